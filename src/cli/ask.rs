@@ -1,0 +1,185 @@
+//! `footpath route`, `nearest` and `drop`.
+
+use footpath::Navigator;
+use footpath::proto::{self, DropTargetRequest, NearestLegalRequest, Point, RouteRequest};
+
+use super::source::Source;
+use super::{print, report};
+
+const ROUTE_EXAMPLES: &str = "\
+Examples:
+  footpath route scenes/playground.toml 150,400 700,400
+  footpath route scenes/entrance.toml 580,457 258,507 --exact-goal
+  footpath route --server 127.0.0.1:50051 pool -50,500 600,545 --variant shade --json";
+
+const NEAREST_EXAMPLES: &str = "\
+Examples:
+  footpath nearest scenes/playground.toml 400,400
+  footpath nearest --server 127.0.0.1:50051 playground -20,380 --reachable-from 150,400";
+
+const DROP_EXAMPLES: &str = "\
+Examples:
+  footpath drop scenes/pool.toml 600,100 --variant poolside
+  footpath drop --server 127.0.0.1:50051 playground 100,-40 --json";
+
+/// Find the cheapest route between two points
+#[derive(clap::Args)]
+#[command(after_help = ROUTE_EXAMPLES)]
+pub struct Route {
+    #[command(flatten)]
+    source: Source,
+
+    /// Where the route begins, as X,Y
+    #[arg(value_parser = point, allow_hyphen_values = true)]
+    start: Point,
+
+    /// Where it should end, as X,Y
+    #[arg(value_parser = point, allow_hyphen_values = true)]
+    goal: Point,
+
+    /// After reaching a snapped goal, hop to the goal itself
+    #[arg(long)]
+    exact_goal: bool,
+
+    /// Give no route at all rather than a partial one
+    #[arg(long)]
+    require_complete: bool,
+
+    /// How to straighten the path of cells
+    #[arg(long, value_enum, default_value = "line-of-sight")]
+    smoothing: Smoothing,
+
+    /// Return at most this many waypoints after the start
+    #[arg(long, value_name = "N")]
+    max_waypoints: Option<u32>,
+
+    /// Give up after expanding this many nodes
+    #[arg(long, value_name = "N")]
+    max_expansions: Option<u32>,
+
+    /// The farthest that the start or the goal may be snapped
+    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
+    max_snap: Option<f64>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Smoothing {
+    None,
+    #[value(alias = "line_of_sight")]
+    LineOfSight,
+}
+
+/// Move a point to the nearest legal one
+#[derive(clap::Args)]
+#[command(after_help = NEAREST_EXAMPLES)]
+pub struct Nearest {
+    #[command(flatten)]
+    source: Source,
+
+    /// The point, as X,Y
+    #[arg(value_parser = point, allow_hyphen_values = true)]
+    point: Point,
+
+    /// Keep to the ground that can be reached from this point
+    #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
+    reachable_from: Option<Point>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Find where a dropped thing lands
+#[derive(clap::Args)]
+#[command(after_help = DROP_EXAMPLES)]
+pub struct Drop {
+    #[command(flatten)]
+    source: Source,
+
+    /// Where it is let go, as X,Y
+    #[arg(value_parser = point, allow_hyphen_values = true)]
+    point: Point,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// Print the response as JSON, zero values included
+    #[arg(long)]
+    json: bool,
+}
+
+impl Output {
+    fn show<A: serde::Serialize>(&self, answer: &A, as_text: fn(&A) -> String) -> anyhow::Result<()> {
+        Ok(print(&if self.json { serde_json::to_string_pretty(answer)? } else { as_text(answer) })?)
+    }
+}
+
+impl Route {
+    pub fn run(self) -> anyhow::Result<()> {
+        let smoothing = match self.smoothing {
+            Smoothing::None => proto::Smoothing::None,
+            Smoothing::LineOfSight => proto::Smoothing::LineOfSight,
+        };
+        let request = |scene| RouteRequest {
+            scene,
+            variant: self.source.variant.clone(),
+            profile: self.source.profile.clone(),
+            start: Some(self.start),
+            goal: Some(self.goal),
+            exact_goal: self.exact_goal,
+            smoothing: smoothing.into(),
+            require_complete: self.require_complete,
+            max_waypoints: self.max_waypoints.unwrap_or(0),
+            max_expansions: self.max_expansions.unwrap_or(0),
+            max_snap: self.max_snap,
+            ..Default::default()
+        };
+        let answer = self
+            .source
+            .ask(request, Navigator::route, async |client, request| client.route(request).await)?;
+        self.output.show(&answer, report::route)
+    }
+}
+
+impl Nearest {
+    pub fn run(self) -> anyhow::Result<()> {
+        let request = |scene| NearestLegalRequest {
+            scene,
+            variant: self.source.variant.clone(),
+            profile: self.source.profile.clone(),
+            point: Some(self.point),
+            reachable_from: self.reachable_from,
+            ..Default::default()
+        };
+        let answer = self.source.ask(request, Navigator::nearest_legal, async |client, request| {
+            client.nearest_legal(request).await
+        })?;
+        self.output.show(&answer, report::nearest)
+    }
+}
+
+impl Drop {
+    pub fn run(self) -> anyhow::Result<()> {
+        let request = |scene| DropTargetRequest {
+            scene,
+            variant: self.source.variant.clone(),
+            profile: self.source.profile.clone(),
+            point: Some(self.point),
+        };
+        let answer = self.source.ask(request, Navigator::drop_target, async |client, request| {
+            client.drop_target(request).await
+        })?;
+        self.output.show(&answer, report::drop)
+    }
+}
+
+fn point(text: &str) -> Result<Point, &'static str> {
+    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    (text.split_once(',').and_then(|(x, y)| Some(Point::new(number(x)?, number(y)?))))
+        .ok_or("expected two finite numbers as X,Y, such as 150,400 or -2.5,0")
+}

@@ -1,0 +1,51 @@
+//! A flag for each of the library's limits.
+
+use footpath::Limits;
+
+/// The flags default to the library's own values, so the two cannot drift apart.
+macro_rules! limit_flags {
+    ($($(#[$help:meta])+ $name:ident: $kind:ty,)+) => {
+        #[derive(clap::Args)]
+        #[command(next_help_heading = "Limits")]
+        pub struct LimitFlags {$(
+            $(#[$help])+
+            #[arg(long, value_name = "N", default_value_t = Limits::default().$name)]
+            $name: $kind,
+        )+}
+
+        impl LimitFlags {
+            pub fn limits(&self) -> Limits {
+                let mut limits = Limits::default();
+                $(limits.$name = self.$name;)+
+                limits
+            }
+        }
+    };
+}
+
+limit_flags! {
+    /// Cells in a grid
+    max_cells: usize,
+    /// Cells along a side of a grid, up to 32768
+    max_side: usize,
+    /// Shapes in a walk area
+    max_shapes: usize,
+    /// Points in a polygon or line
+    max_outline_points: usize,
+    /// Variants in a scene
+    max_variants: usize,
+    /// Profiles in a scene
+    max_profiles: usize,
+    /// Distance of a coordinate from zero, up to 1e12
+    max_coordinate: f64,
+    /// Work to draw a scene's shapes, very roughly in nanoseconds
+    max_drawing_work: u64,
+    /// Nodes that a query may expand
+    max_expansions: u32,
+    /// Bytes in a query
+    max_query_bytes: usize,
+    /// Bytes in a scene, or in a file or request that holds one
+    max_scene_bytes: usize,
+    /// Bytes of compiled grids to keep
+    cache_bytes: usize,
+}

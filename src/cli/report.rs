@@ -1,0 +1,67 @@
+//! Answers as text for people. Programs should use `--json`, whose form is stable.
+
+use footpath::proto::{
+    DropTargetResponse, GridSummary, Movement, NearestLegalResponse, Outcome, Point, RouteResponse,
+};
+
+pub fn variant(name: &str, summary: &GridSummary) -> String {
+    let GridSummary { columns, rows, walkable_cells, islands, .. } = *summary;
+    let figures = format!(
+        "  {name}: {columns} x {rows} cells, {walkable_cells} walkable, {}",
+        counted(islands as usize, "island")
+    );
+    summary.warnings.iter().fold(figures, |text, warning| format!("{text}\n    warning: {warning}"))
+}
+
+pub fn route(route: &RouteResponse) -> String {
+    let outcome = match route.outcome() {
+        Outcome::Complete => "complete",
+        Outcome::Partial => "partial (the goal is cut off)",
+        Outcome::BudgetExhausted => "budget exhausted",
+        Outcome::Unreachable => "unreachable",
+        other => other.as_str_name(),
+    };
+    let waypoints = counted(route.waypoints.len(), "waypoint");
+    let mut lines =
+        vec![format!("{outcome}: {waypoints}, length {}, cost {}", number(route.length), number(route.cost))];
+    for waypoint in &route.waypoints {
+        let how = if waypoint.movement() == Movement::Exempt { " (exempt hop)" } else { "" };
+        lines.push(format!("  {},{}{how}", number(waypoint.x), number(waypoint.y)));
+    }
+    let notes = [
+        (route.start_snapped, "The start is not on legal ground, so it was snapped."),
+        (route.goal_snapped, "The goal is not on legal ground, so it was snapped."),
+        (route.truncated, "The route is truncated; ask again from its last waypoint."),
+    ];
+    lines.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()));
+    lines.join("\n")
+}
+
+pub fn nearest(nearest: &NearestLegalResponse) -> String {
+    let how = if nearest.snapped {
+        format!("moved by {}", number(nearest.distance))
+    } else {
+        "already legal".to_owned()
+    };
+    format!("{} ({how})", point(nearest.point))
+}
+
+pub fn drop(landing: &DropTargetResponse) -> String {
+    let place = if landing.in_column { "straight below" } else { "nothing below, so the nearest ground" };
+    let (height, seconds) = (number(landing.fall_height), number(landing.fall_seconds));
+    format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point))
+}
+
+fn point(point: Option<Point>) -> String {
+    point.map(|point| format!("{},{}", number(point.x), number(point.y))).unwrap_or_default()
+}
+
+/// To three decimals or six significant digits, whichever keeps more, without trailing zeros.
+fn number(value: f64) -> String {
+    let decimals = (5.0 - value.abs().log10().floor()).clamp(3.0, 12.0) as usize;
+    format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,147 @@
+//! The one error type. Not getting somewhere is an outcome, never an error.
+
+use crate::meter::Stopped;
+
+/// Why a call failed. Its text is for people and may change; [`Error::reason`] does not.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A field is missing, not finite, out of range, or at odds with another.
+    #[error("{field}: {problem}")]
+    #[non_exhaustive]
+    InvalidField {
+        /// Its path in the request, such as `scene.variants.default.blocked[2].rect.width`.
+        field: String,
+        /// What is wrong, and what would be right.
+        problem: String,
+    },
+    /// A field goes past one of the [`Limits`](crate::Limits).
+    #[error("{field}: {problem}")]
+    #[non_exhaustive]
+    LimitExceeded {
+        /// Its path in the request.
+        field: String,
+        /// The amount and the limit.
+        problem: String,
+    },
+    /// A file cannot be read, or does not hold a valid scene.
+    #[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+    #[non_exhaustive]
+    InvalidFile {
+        /// Its path.
+        file: String,
+        /// Counted from 1, where the fault is on one line.
+        line: Option<usize>,
+        /// What is wrong.
+        problem: String,
+    },
+    /// There is no such scene.
+    #[error("scene: there is no scene {}; {choices}", quoted(name))]
+    #[non_exhaustive]
+    SceneNotFound {
+        /// The name asked for.
+        name: String,
+        /// Says which there are.
+        choices: String,
+    },
+    /// The scene has no such variant.
+    #[error("variant: the scene has no variant {}; {choices}", quoted(name))]
+    #[non_exhaustive]
+    VariantNotFound {
+        /// The name asked for.
+        name: String,
+        /// Says which there are.
+        choices: String,
+    },
+    /// The scene has no such profile.
+    #[error("profile: the scene has no profile {}; {choices}", quoted(name))]
+    #[non_exhaustive]
+    ProfileNotFound {
+        /// The name asked for.
+        name: String,
+        /// Says which there are.
+        choices: String,
+    },
+    /// There is nowhere legal to stand.
+    #[error("variant: it has no legal ground at all; give it some with RebuildGrid")]
+    NoGround,
+    /// The scene is not at `expected_revision`.
+    #[error("expected_revision: the scene is at revision {actual}, not {expected}; read it again and retry")]
+    #[non_exhaustive]
+    StaleRevision {
+        /// What the request said.
+        expected: u32,
+        /// The scene's revision, or 0 if it does not exist.
+        actual: u32,
+    },
+    /// The server's queue is full.
+    #[error("the server has too much work queued; retry after a pause")]
+    Overloaded,
+    /// The call's deadline passed.
+    #[error("the deadline passed before the call was done")]
+    DeadlineExceeded,
+    /// The caller gave up.
+    #[error("the call was cancelled")]
+    Cancelled,
+    /// A fault in footpath.
+    #[error("internal error, please report it: {problem}")]
+    #[non_exhaustive]
+    Internal {
+        /// What happened.
+        problem: String,
+    },
+}
+
+impl Error {
+    /// A stable name for the cause, the same that the server sends in `google.rpc.ErrorInfo`.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::InvalidField { .. } => "INVALID_FIELD",
+            Self::LimitExceeded { .. } => "LIMIT_EXCEEDED",
+            Self::InvalidFile { .. } => "INVALID_FILE",
+            Self::SceneNotFound { .. } => "SCENE_NOT_FOUND",
+            Self::VariantNotFound { .. } => "VARIANT_NOT_FOUND",
+            Self::ProfileNotFound { .. } => "PROFILE_NOT_FOUND",
+            Self::NoGround => "NO_GROUND",
+            Self::StaleRevision { .. } => "STALE_REVISION",
+            Self::Overloaded => "OVERLOADED",
+            Self::DeadlineExceeded => "DEADLINE_EXCEEDED",
+            Self::Cancelled => "CANCELLED",
+            Self::Internal { .. } => "INTERNAL",
+        }
+    }
+}
+
+impl From<Stopped> for Error {
+    fn from(stopped: Stopped) -> Self {
+        match stopped {
+            Stopped::OutOfTime => Self::DeadlineExceeded,
+            Stopped::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+/// A caller's text, cut short: a message travels in a header, which clients limit to a few kilobytes.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Ends a message by saying what would have been right.
+pub(crate) fn choices<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let mut names = names.into_iter();
+    let mut list = String::new();
+    while list.len() < 400
+        && let Some(name) = names.next()
+    {
+        list += if list.is_empty() { "choose from " } else { ", " };
+        list += &quoted(name.as_ref());
+    }
+    match names.count() {
+        _ if list.is_empty() => "there are none".to_owned(),
+        0 => list,
+        more => format!("{list} and {more} more"),
+    }
+}

@@ -1,0 +1,59 @@
+//! The shapes that scenes are drawn with, in world units.
+
+use super::Vec2;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Geometry {
+    /// Holds its low edges and not its high ones.
+    Rect(Extent),
+    /// Holds its edge.
+    Circle { centre: Vec2, radius: f64 },
+    /// Does not cross itself. Holds its edges, so that its mirror image takes the mirrored cells.
+    Polygon(Vec<Vec2>),
+    /// A chain of segments without width.
+    Line(Vec<Vec2>),
+}
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extent {
+    pub low: Vec2,
+    pub high: Vec2,
+}
+
+impl Extent {
+    /// Its union with any box is that box.
+    pub const EMPTY: Self = Self {
+        low: Vec2::new(f64::INFINITY, f64::INFINITY),
+        high: Vec2::new(f64::NEG_INFINITY, f64::NEG_INFINITY),
+    };
+
+    pub fn around(points: &[Vec2]) -> Self {
+        points.iter().fold(Self::EMPTY, |extent, &point| extent.union(Self { low: point, high: point }))
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            low: Vec2::new(self.low.x.min(other.low.x), self.low.y.min(other.low.y)),
+            high: Vec2::new(self.high.x.max(other.high.x), self.high.y.max(other.high.y)),
+        }
+    }
+}
+
+impl Geometry {
+    pub fn extent(&self) -> Extent {
+        match self {
+            Self::Rect(extent) => *extent,
+            Self::Circle { centre, radius } => Extent {
+                low: Vec2::new(centre.x - radius, centre.y - radius),
+                high: Vec2::new(centre.x + radius, centre.y + radius),
+            },
+            Self::Polygon(points) | Self::Line(points) => Extent::around(points),
+        }
+    }
+}
+
+/// A polygon's edges, the closing one included.
+pub(super) fn edges(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
+    points.iter().copied().zip(points.iter().copied().cycle().skip(1))
+}

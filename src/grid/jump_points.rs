@@ -1,0 +1,158 @@
+//! Block jump point search (Harabor and Grastien, 2014), for ground of one cost.
+//!
+//! Of the many equally cheap paths it follows only those that take diagonal steps first, so a path
+//! needs a node only where it comes round a corner. Straight scans for corners read 64-bit words.
+
+use super::bitmap::{Bitmap, WINDOW};
+use super::cells::Cells;
+use super::octile::{Numbering, Octile};
+use crate::geom::Cell;
+use crate::search::{Cost, Graph, Node};
+
+/// A diagonal scan pauses in a node after this many steps, so that the queue can abandon one that
+/// leads away from the goal.
+const DIAGONAL_STEPS: i32 = 16;
+
+/// Windows overlap by a cell, since a corner shows only beside the cell before it.
+const ADVANCE: i32 = WINDOW - 1;
+
+/// Each edge runs diagonally and then straight; either part may be empty.
+pub struct JumpPoints<'a> {
+    pub cells: &'a Cells,
+    pub numbering: Numbering,
+    pub octile: Octile,
+    pub goal: Cell,
+}
+
+impl Graph for JumpPoints<'_> {
+    fn node_limit(&self) -> usize {
+        self.numbering.limit()
+    }
+
+    #[inline]
+    fn is_goal(&self, node: Node) -> bool {
+        node == self.numbering.node(self.goal)
+    }
+
+    #[inline]
+    fn estimate(&self, node: Node) -> Cost {
+        self.octile.between(self.numbering.cell(node), self.goal)
+    }
+
+    #[inline]
+    fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
+        let (from, parent) = (self.numbering.cell(node), self.numbering.cell(parent));
+        let mut scan = Scan {
+            cells: self.cells,
+            goal: self.goal,
+            work: 0,
+            found: |cell| visit(self.numbering.node(cell), self.octile.between(from, cell)),
+        };
+        let (across, down) = (from.x - parent.x, from.y - parent.y);
+        let (dx, dy) = (across.signum(), down.signum());
+        let open = |dx, dy| self.cells.is_open(from.offset(dx, dy));
+        if from == parent {
+            for sign in [1, -1] {
+                scan.along_row(from, sign);
+                scan.along_column(from, sign);
+                scan.diagonally(from, sign, 1);
+                scan.diagonally(from, sign, -1);
+            }
+        } else if across.abs() == down.abs() {
+            scan.along_row(from, dx);
+            scan.along_column(from, dy);
+            scan.diagonally(from, dx, dy);
+        } else if across.abs() > down.abs() {
+            scan.along_row(from, dx);
+            for side in [1, -1] {
+                if open(0, side) & !open(-dx, side) {
+                    scan.along_column(from, side);
+                    scan.diagonally(from, dx, side);
+                }
+            }
+        } else {
+            scan.along_column(from, dy);
+            for side in [1, -1] {
+                if open(side, 0) & !open(side, -dy) {
+                    scan.along_row(from, side);
+                    scan.diagonally(from, side, dy);
+                }
+            }
+        }
+        scan.work
+    }
+}
+
+/// The scans of one expansion.
+struct Scan<'a, F> {
+    cells: &'a Cells,
+    goal: Cell,
+    work: usize,
+    found: F,
+}
+
+impl<F: FnMut(Cell)> Scan<'_, F> {
+    #[inline(always)]
+    fn along_row(&mut self, from: Cell, dx: i32) {
+        let goal = (from.y == self.goal.y).then_some(self.goal.x);
+        if let Some(x) = jump(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
+            (self.found)(Cell::new(x, from.y));
+        }
+    }
+
+    #[inline(always)]
+    fn along_column(&mut self, from: Cell, dy: i32) {
+        let goal = (from.x == self.goal.x).then_some(self.goal.y);
+        if let Some(y) = jump(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
+            (self.found)(Cell::new(from.x, y));
+        }
+    }
+
+    #[inline]
+    fn diagonally(&mut self, mut at: Cell, dx: i32, dy: i32) {
+        for step in 1.. {
+            if !self.cells.can_step(at, dx, dy) {
+                return;
+            }
+            at = at.offset(dx, dy);
+            if at == self.goal || step == DIAGONAL_STEPS {
+                return (self.found)(at);
+            }
+            self.along_row(at, dx);
+            self.along_column(at, dy);
+        }
+    }
+}
+
+/// Scans row `y` from `x` for the goal's column, or for a cell just past a wall in a row beside it.
+#[inline(always)]
+fn jump(open: &Bitmap, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
+    let stride = open.stride();
+    let mut bit = open.bit(x, y);
+    let mut distance = 0;
+    let at_corner = loop {
+        *work += 2;
+        let (offset, at_corner) = if direction > 0 {
+            let [before, own, after] = [bit - stride, bit, bit + stride].map(|bit| open.window_from(bit));
+            let corners = (before & !(before << 1) | after & !(after << 1)) & !1;
+            let offset = (corners | !own).trailing_zeros();
+            bit += ADVANCE as usize;
+            (offset as i32, own.wrapping_shr(offset) & 1 == 1)
+        } else {
+            let [before, own, after] = [bit - stride, bit, bit + stride].map(|bit| open.window_to(bit));
+            let corners = (before & !(before >> 1) | after & !(after >> 1)) & (u64::MAX >> 1);
+            let offset = (corners | !own).leading_zeros();
+            bit -= ADVANCE as usize;
+            (offset as i32, own.wrapping_shl(offset) >> 63 == 1)
+        };
+        if offset < WINDOW {
+            distance += offset;
+            break at_corner;
+        }
+        distance += ADVANCE;
+    };
+    match goal {
+        Some(goal) if (1..distance).contains(&((goal - x) * direction)) => Some(goal),
+        _ => at_corner.then_some(x + distance * direction),
+    }
+}

@@ -1,0 +1,54 @@
+//! Whether a straight walk is legal, tested a row's run at a time.
+
+use super::bitmap::Bitmap;
+use super::cells::Cells;
+use crate::geom::Vec2;
+
+/// In cells. A segment that passes this close to a corner is taken to go through it, which covers
+/// the rounding of its ends to world units and back. One between two cell centres either hits a
+/// corner or misses it by four times this or more, so for those the test is exact.
+const CORNER_MARGIN: f64 = 1.0 / (1 << 19) as f64;
+
+/// Fixed-point bits. Over the longest side, steps at this precision drift far less than the margin.
+const FRACTION: u32 = 40;
+const ONE: f64 = (1_u64 << FRACTION) as f64;
+
+/// Columns a row, more than any grid has. Only a segment that crosses into one new row can be flatter.
+const FLATTEST: f64 = (1 << 16) as f64;
+
+/// Both ends are in cells, and inside the grid.
+#[inline]
+pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
+    if (b.x - a.x).abs() >= (b.y - a.y).abs() {
+        runs_are_open(&cells.rows, a, b)
+    } else {
+        runs_are_open(&cells.columns, a.transposed(), b.transposed())
+    }
+}
+
+/// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
+/// the two on each side.
+fn runs_are_open(open: &Bitmap, a: Vec2, b: Vec2) -> bool {
+    let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
+    let (first_row, last_row) = (low.y as i32, high.y as i32);
+    let (first_column, last_column) = (low.x as i32, high.x as i32);
+    let is_open = |row: i32, a: i32, b: i32| open.find_forward(row, a.min(b), a.max(b), false).is_none();
+    let mut entered_at = first_column;
+    if first_row < last_row {
+        let (dx, dy) = (high.x - low.x, high.y - low.y);
+        let slope = (dx / dy).clamp(-FLATTEST, FLATTEST);
+        let step = (slope * ONE) as i64;
+        let margin = ((CORNER_MARGIN * (dx.abs() + dy) / dy).min(FLATTEST).copysign(dx) * ONE) as i64;
+        let mut crossing = ((low.x + (f64::from(first_row + 1) - low.y) / dy * dx) * ONE) as i64;
+        let (left, right) = (first_column.min(last_column), first_column.max(last_column));
+        let column = |x: i64| ((x >> FRACTION) as i32).max(left).min(right);
+        for row in first_row..last_row {
+            if !is_open(row, entered_at, column(crossing + margin)) {
+                return false;
+            }
+            entered_at = column(crossing - margin);
+            crossing += step;
+        }
+    }
+    is_open(last_row, entered_at, last_column)
+}

@@ -1,0 +1,86 @@
+//! Scene files: the `Scene` message as TOML or JSON.
+
+use std::path::Path;
+
+use serde::de::DeserializeSeed;
+
+use super::text::{Misread, line_at};
+use super::walkers::{FailAt, UniqueKeys};
+use crate::field::{Fault, Step};
+use crate::proto;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Toml,
+    Json,
+}
+
+impl Syntax {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "toml" => Some(Self::Toml),
+            "json" => Some(Self::Json),
+            _ => None,
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Result<proto::Scene, Misread> {
+        match self {
+            Self::Toml => {
+                let document = toml::Deserializer::parse(text).map_err(|error| toml_misread(&error, text))?;
+                serde_path_to_error::deserialize(document)
+                    .map_err(|error| name_field(toml_misread(error.inner(), text), error.path()))
+            }
+            Self::Json => {
+                // Unlike TOML, JSON lets a second variant of one name replace the first unnoticed.
+                serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_misread(&error))?;
+                serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+                    .map_err(|error| name_field(json_misread(error.inner()), error.path()))
+            }
+        }
+    }
+
+    /// Puts a fault of the parsed scene on the line of its field, or of the nearest field around it
+    /// that the file has.
+    pub fn locate(self, fault: &Fault, text: &str) -> Misread {
+        let line = (1..=fault.path.len()).rev().find_map(|depth| self.line_of(&fault.path[..depth], text));
+        Misread { line: line.or(Some(1)), problem: format!("{}: {}", fault.field(), fault.problem) }
+    }
+
+    fn line_of(self, path: &[Step], text: &str) -> Option<usize> {
+        match self {
+            Self::Toml => {
+                let error = FailAt(path).deserialize(toml::Deserializer::parse(text).ok()?).err()?;
+                toml_misread(&error, text).line
+            }
+            Self::Json => {
+                Some(FailAt(path).deserialize(&mut serde_json::Deserializer::from_str(text)).err()?.line())
+            }
+        }
+    }
+}
+
+fn toml_misread(error: &toml::de::Error, text: &str) -> Misread {
+    let line = error.span().map(|span| line_at(text.as_bytes(), span.start));
+    Misread { line, problem: error.message().to_owned() }
+}
+
+fn json_misread(error: &serde_json::Error) -> Misread {
+    let text = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    Misread::at(error.line().max(1), text.trim_end_matches(&position))
+}
+
+fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread {
+    // pbjson reads numbers through an untagged enum, whose message names only that enum.
+    if misread.problem.contains("untagged enum") {
+        let field = path.to_string();
+        let is_whole = field.ends_with(".column") || field.ends_with(".row");
+        misread.problem = if is_whole { "expected a whole number" } else { "expected a number" }.to_owned();
+    }
+    misread.problem = misread.problem.replace("struct footpath.v1.", "the fields of a ");
+    if path.iter().next().is_some() {
+        misread.problem = format!("{path}: {}", misread.problem);
+    }
+    misread
+}

@@ -1,0 +1,95 @@
+//! How much a scene or a request may ask for.
+
+use crate::field::{Fault, Field};
+
+/// The line-of-sight test is exact, and a cell's number fits 32 bits, up to this side.
+const LONGEST_SIDE: usize = 32_768;
+
+/// Up to here a double resolves a ten-thousandth of a unit.
+const FARTHEST_COORDINATE: f64 = 1e12;
+
+/// Bounds on size and work, each checked before the memory or the time is spent.
+///
+/// ```
+/// let mut limits = footpath::Limits::default();
+/// limits.cache_bytes = 64 << 20;
+/// let navigator = footpath::Navigator::with_limits(limits)?;
+/// # Ok::<(), footpath::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Cells in a grid. The default is 4096 x 4096.
+    pub max_cells: usize,
+    /// Cells along one side of a grid: 16,384 by default, and at most 32,768.
+    pub max_side: usize,
+    /// Shapes in one walk area. The default is 100,000.
+    pub max_shapes: usize,
+    /// Points in one polygon or line. The default is 10,000.
+    pub max_outline_points: usize,
+    /// Variants in a scene. The default is 256.
+    pub max_variants: usize,
+    /// Profiles in a scene. The default is 256.
+    pub max_profiles: usize,
+    /// How far a coordinate may be from zero: 10^9 by default, and at most 10^12.
+    pub max_coordinate: f64,
+    /// The work of drawing all the shapes of a scene, in units of very roughly a nanosecond.
+    /// The default is 10^9.
+    pub max_drawing_work: u64,
+    /// Nodes that one query may expand. The default is more than any grid has.
+    pub max_expansions: u32,
+    /// Bytes in a message to the server that holds no scene. The default is 1 MiB.
+    pub max_query_bytes: usize,
+    /// Bytes in a scene file, a level file, a stored scene, or a message that holds a scene or a walk
+    /// area. The default is 64 MiB.
+    pub max_scene_bytes: usize,
+    /// Bytes of compiled grids to keep. The default is 1 GiB.
+    pub cache_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_cells: 4096 * 4096,
+            max_side: 16_384,
+            max_shapes: 100_000,
+            max_outline_points: 10_000,
+            max_variants: 256,
+            max_profiles: 256,
+            max_coordinate: 1e9,
+            max_drawing_work: 1_000_000_000,
+            max_expansions: u32::MAX,
+            max_query_bytes: 1 << 20,
+            max_scene_bytes: 64 << 20,
+            cache_bytes: 1 << 30,
+        }
+    }
+}
+
+impl Limits {
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        if !(1..=LONGEST_SIDE).contains(&self.max_side) {
+            return Err(Field::top("max_side").invalid(format!("must be from 1 to {LONGEST_SIDE}")));
+        }
+        if !(self.max_coordinate > 0.0 && self.max_coordinate <= FARTHEST_COORDINATE) {
+            let problem = format!("must be above 0 and at most {FARTHEST_COORDINATE:e}");
+            return Err(Field::top("max_coordinate").invalid(problem));
+        }
+        if self.max_expansions == 0 {
+            return Err(Field::top("max_expansions").invalid("must be at least 1"));
+        }
+        Ok(())
+    }
+
+    /// Counts come as doubles because a bad scene can ask for more cells than an integer holds.
+    pub(crate) fn check_grid_size(&self, columns: f64, rows: f64, field: &Field) -> Result<(), Fault> {
+        let size = || format!("a grid of {columns} x {rows} cells");
+        if columns.max(rows) > self.max_side as f64 {
+            return Err(field.past_limit(size(), format!("{} on a side", self.max_side), "max_side"));
+        }
+        if columns * rows > self.max_cells as f64 {
+            return Err(field.past_limit(size(), format!("{} in all", self.max_cells), "max_cells"));
+        }
+        Ok(())
+    }
+}

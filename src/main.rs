@@ -1,0 +1,7 @@
+//! The `footpath` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,53 @@
+//! Lets long work notice a deadline or a caller that has gone.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+/// Work between two looks at the clock. A unit is about one word of a bitmap, a few nanoseconds.
+const WORK_BETWEEN_CHECKS: usize = 4096;
+
+/// Why work was given up. It never yields a part of an answer, so timing cannot change an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stopped {
+    OutOfTime,
+    Cancelled,
+}
+
+/// Counts the work of one call, and stops it when it is no longer wanted.
+#[derive(Debug, Default)]
+pub struct Meter<'a> {
+    pub deadline: Option<Instant>,
+    pub cancelled: Option<&'a AtomicBool>,
+    /// Set on an async thread, which must not compile or wait for a lock.
+    pub must_not_block: bool,
+    pub unchecked_work: usize,
+}
+
+impl Meter<'_> {
+    pub fn unlimited() -> Self {
+        Self::default()
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result<(), Stopped> {
+        self.unchecked_work += work;
+        if self.unchecked_work < WORK_BETWEEN_CHECKS { Ok(()) } else { self.check() }
+    }
+
+    #[cold]
+    pub fn check(&mut self) -> Result<(), Stopped> {
+        self.unchecked_work = 0;
+        if self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Stopped::Cancelled);
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Stopped::OutOfTime);
+        }
+        Ok(())
+    }
+
+    /// Call before work that cannot be interrupted.
+    pub fn before_blocking(&mut self) -> Result<(), Stopped> {
+        if self.must_not_block { Err(Stopped::OutOfTime) } else { self.check() }
+    }
+}

@@ -1,0 +1,105 @@
+//! The synchronous facade: scenes, their revisions, and the cache of compiled grids.
+
+mod cache;
+mod reads;
+mod registry;
+#[cfg(test)]
+mod tests;
+mod writes;
+
+use std::fmt;
+
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, DropTargetRequest, DropTargetResponse};
+use crate::proto::{GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse};
+use crate::proto::{ListScenesRequest, ListScenesResponse, NearestLegalRequest, NearestLegalResponse};
+use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
+use crate::proto::{RouteRequest, RouteResponse};
+use cache::GridCache;
+use registry::Registry;
+
+/// Holds scenes and answers the API's requests in process, exactly as the server does.
+///
+/// Share one between threads. Queries run side by side and never wait for a write; each sees one
+/// whole revision of its scene. The request and response messages document each call.
+pub struct Navigator {
+    pub(crate) limits: Limits,
+    scenes: Registry,
+    grids: GridCache,
+}
+
+impl Navigator {
+    /// One without scenes, with the default limits.
+    pub fn new() -> Self {
+        Self::with_checked_limits(Limits::default())
+    }
+
+    /// One without scenes. It fails if a limit is beyond what its documentation allows.
+    pub fn with_limits(limits: Limits) -> Result<Self, Error> {
+        limits.check()?;
+        Ok(Self::with_checked_limits(limits))
+    }
+
+    fn with_checked_limits(limits: Limits) -> Self {
+        Self { scenes: Registry::new(), grids: GridCache::new(limits.cache_bytes), limits }
+    }
+
+    /// Finds the cheapest route between two points.
+    pub fn route(&self, request: &RouteRequest) -> Result<RouteResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Moves a point to the nearest legal one.
+    pub fn nearest_legal(&self, request: &NearestLegalRequest) -> Result<NearestLegalResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Finds where a dropped thing lands.
+    pub fn drop_target(&self, request: &DropTargetRequest) -> Result<DropTargetResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Fetches a compiled grid.
+    pub fn get_grid(&self, request: &GetGridRequest) -> Result<GetGridResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Fetches a scene as it is stored.
+    pub fn get_scene(&self, request: &GetSceneRequest) -> Result<GetSceneResponse, Error> {
+        self.read_scene(request, &mut Meter::unlimited())
+    }
+
+    /// Lists the scenes by name.
+    pub fn list_scenes(&self, request: &ListScenesRequest) -> Result<ListScenesResponse, Error> {
+        self.list(request, &mut Meter::unlimited())
+    }
+
+    /// Adds a scene, or replaces the one of that name.
+    pub fn put_scene(&self, request: PutSceneRequest) -> Result<PutSceneResponse, Error> {
+        self.put(request, &mut Meter::unlimited())
+    }
+
+    /// Edits or replaces one variant, and swaps its new grid in.
+    pub fn rebuild_grid(&self, request: RebuildGridRequest) -> Result<RebuildGridResponse, Error> {
+        self.rebuild(request, &mut Meter::unlimited())
+    }
+
+    /// Deletes a scene.
+    pub fn delete_scene(&self, request: DeleteSceneRequest) -> Result<DeleteSceneResponse, Error> {
+        self.delete(request, &mut Meter::unlimited())
+    }
+}
+
+impl Default for Navigator {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Navigator {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Navigator").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,27 @@
+//! The messages of `footpath.v1`, and with the `server` feature its gRPC clients.
+//!
+//! Every message implements serde's traits with the standard protobuf JSON mapping. Zero values are
+//! written out. Field names are read in `snake_case` or `camelCase`, and enum values by their full or
+//! short name in any case.
+
+mod enums;
+
+// The generated clients leave their modules undocumented, and pbjson's code predates some lints.
+#[allow(missing_docs, clippy::all)]
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/footpath.v1.rs"));
+    include!(concat!(env!("OUT_DIR"), "/footpath.v1.serde.rs"));
+}
+
+pub use generated::*;
+
+/// The encoded `FileDescriptorSet` of the whole API.
+#[cfg(feature = "server")]
+pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+impl Point {
+    /// A point of a flat scene.
+    pub const fn new(x: f64, y: f64) -> Self {
+        Self { x, y }
+    }
+}

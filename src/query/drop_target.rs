@@ -1,0 +1,43 @@
+//! `DropTarget`.
+
+use super::{Address, Query, View, point_message};
+use crate::error::Error;
+use crate::field::Field;
+use crate::geom::Vec2;
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::proto::{DropTargetRequest, DropTargetResponse};
+use crate::scene::{Fall, values};
+
+impl Query for DropTargetRequest {
+    type Checked = Vec2;
+    type Response = DropTargetResponse;
+
+    fn address(&self) -> Address<'_> {
+        Address { scene: &self.scene, variant: &self.variant, profile: &self.profile }
+    }
+
+    fn check(&self, limits: &Limits) -> Result<Vec2, Error> {
+        Ok(values::required_point(self.point.as_ref(), &Field::top("point"), limits)?)
+    }
+
+    fn answer(&self, release: Vec2, view: &View, meter: &mut Meter) -> Result<DropTargetResponse, Error> {
+        let below = view.grid.ground_below(release, view.scene.fall);
+        let landing = match below {
+            Some(point) => point,
+            None => view.snap(release, None, meter)?.place.point,
+        };
+        let descent = match view.scene.fall {
+            Fall::TowardHighY => landing.y - release.y,
+            Fall::TowardLowY => release.y - landing.y,
+        };
+        let fall_height = if descent > 0.0 { descent } else { 0.0 };
+        Ok(DropTargetResponse {
+            point: point_message(landing),
+            in_column: below.is_some(),
+            fall_height,
+            fall_seconds: fall_height / view.scene.fall_speed,
+            revision: view.revision,
+        })
+    }
+}

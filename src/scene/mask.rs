@@ -1,0 +1,163 @@
+//! Cells written as text.
+
+use std::ops::Range;
+
+use crate::field::{Fault, Field};
+use crate::geom::Frame;
+use crate::limits::Limits;
+use crate::proto;
+
+/// A rectangle of marks, at least one cell large.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mask {
+    pub columns: Range<i64>,
+    pub rows: Range<i64>,
+    /// Row after row.
+    marks: Vec<u8>,
+}
+
+impl Mask {
+    pub const GROUND: u8 = b'.';
+    pub const BLOCKED: u8 = b'#';
+    const BLANK: u8 = b' ';
+    const ERASE: u8 = b'_';
+
+    /// Gives `None` for a mask without cells.
+    pub fn new(message: Option<&proto::Mask>, field: &Field, limits: &Limits) -> Result<Option<Self>, Fault> {
+        Self::read(message, false, field, limits)
+    }
+
+    /// A patch's paint, which may erase.
+    pub fn stroke(
+        message: Option<&proto::Mask>,
+        field: &Field,
+        limits: &Limits,
+    ) -> Result<Option<Self>, Fault> {
+        Self::read(message, true, field, limits)
+    }
+
+    fn read(
+        message: Option<&proto::Mask>,
+        may_erase: bool,
+        field: &Field,
+        limits: &Limits,
+    ) -> Result<Option<Self>, Fault> {
+        let Some(message) = message else { return Ok(None) };
+        let (width, height) = (message.rows.first().map_or(0, String::len), message.rows.len());
+        let rows_field = field.member("rows");
+        limits.check_grid_size(width as f64, height as f64, &rows_field)?;
+        let is_mark = |mark: u8| {
+            matches!(mark, Self::GROUND | Self::BLOCKED | Self::BLANK) || (may_erase && mark == Self::ERASE)
+        };
+        let mut marks = Vec::with_capacity(width * height);
+        for (index, row) in message.rows.iter().enumerate() {
+            // Every mark is ASCII, so the first bad byte begins a character.
+            if let Some(column) = row.bytes().position(|mark| !is_mark(mark)) {
+                let bad = row[column..].chars().next().unwrap_or_default();
+                return Err(rows_field.item(index).invalid(format!(
+                    "{bad:?} in column {column} is not '.' (ground), '#' (blocked) or ' ' (unchanged); \
+                     only a patch's paint may hold '_' (erase)"
+                )));
+            }
+            if row.len() != width {
+                let problem = format!("has {} cells, but the first row has {width}", row.len());
+                return Err(rows_field.item(index).invalid(problem));
+            }
+            marks.extend_from_slice(row.as_bytes());
+        }
+        let span = |first: i32, count: usize| i64::from(first)..i64::from(first) + count as i64;
+        let (columns, rows) = (span(message.column, width), span(message.row, height));
+        if columns.end.max(rows.end) > i32::MAX.into() {
+            return Err(field.invalid(format!("its columns and rows must stay below {}", i32::MAX)));
+        }
+        Ok((!marks.is_empty()).then_some(Self { columns, rows, marks }))
+    }
+
+    pub fn to_message(&self) -> proto::Mask {
+        let rows = self.marked_rows().map(|(_, marks)| String::from_utf8_lossy(marks).into_owned()).collect();
+        proto::Mask { rows, column: self.columns.start as i32, row: self.rows.start as i32 }
+    }
+
+    fn width(&self) -> usize {
+        (self.columns.end - self.columns.start) as usize
+    }
+
+    fn marked_rows(&self) -> impl Iterator<Item = (i64, &[u8])> {
+        self.rows.clone().zip(self.marks.chunks_exact(self.width()))
+    }
+
+    /// How many cells it changes.
+    pub fn marked_cells(&self) -> usize {
+        self.marks.iter().filter(|&&mark| mark != Self::BLANK).count()
+    }
+
+    /// The runs that change cells of the frame: their columns, their row and their mark.
+    pub fn runs_in(&self, frame: &Frame) -> impl Iterator<Item = (Range<i32>, i32, u8)> {
+        let (shift_x, shift_y) = frame.mask_shift;
+        let left = self.columns.start + shift_x;
+        let index_of = |column: i64| (column - left).clamp(0, self.width() as i64) as usize;
+        let visible = index_of(0)..index_of(frame.columns.into());
+        let rows = 0..i64::from(frame.rows);
+        self.marked_rows().filter(move |(row, _)| rows.contains(&(row + shift_y))).flat_map(
+            move |(row, marks)| {
+                let mut end = left.max(0) as i32;
+                marks[visible.clone()].chunk_by(|a, b| a == b).filter_map(move |run| {
+                    end += run.len() as i32;
+                    (run[0] != Self::BLANK).then_some((
+                        end - run.len() as i32..end,
+                        (row + shift_y) as i32,
+                        run[0],
+                    ))
+                })
+            },
+        )
+    }
+
+    /// This mask with `top` written over it, in the rectangle that holds both.
+    pub fn beneath(&self, top: &Self, field: &Field, limits: &Limits) -> Result<Self, Fault> {
+        let both = |a: &Range<i64>, b: &Range<i64>| a.start.min(b.start)..a.end.max(b.end);
+        let (columns, rows) = (both(&self.columns, &top.columns), both(&self.rows, &top.rows));
+        limits
+            .check_grid_size((columns.end - columns.start) as f64, (rows.end - rows.start) as f64, field)
+            .map_err(|fault| fault.advise("that is its size together with the cells that it is written over"))?;
+        let mut merged = Self::blank(columns, rows);
+        merged.write(self);
+        merged.write(top);
+        Ok(merged)
+    }
+
+    /// Without the blank rows and columns at its edges, and `None` if that is all of them.
+    pub fn trimmed(&self) -> Option<Self> {
+        let is_marked = |&mark: &u8| !matches!(mark, Self::BLANK | Self::ERASE);
+        let (columns, rows) = (self.marked_rows())
+            .filter_map(|(row, marks)| {
+                let (first, last) = (marks.iter().position(is_marked)?, marks.iter().rposition(is_marked)?);
+                Some((self.columns.start + first as i64..self.columns.start + last as i64 + 1, row..row + 1))
+            })
+            .reduce(|a, b| (a.0.start.min(b.0.start)..a.0.end.max(b.0.end), a.1.start..b.1.end))?;
+        let mut trimmed = Self::blank(columns, rows);
+        trimmed.write(self);
+        Some(trimmed)
+    }
+
+    fn blank(columns: Range<i64>, rows: Range<i64>) -> Self {
+        let marks = vec![Self::BLANK; ((columns.end - columns.start) * (rows.end - rows.start)) as usize];
+        Self { columns, rows, marks }
+    }
+
+    /// Writes the part of `top` that lies on this mask.
+    fn write(&mut self, top: &Self) {
+        let (first, width) = (self.columns.start.max(top.columns.start), self.width());
+        for (row, marks) in top.marked_rows().filter(|(row, _)| self.rows.contains(row)) {
+            let own = &mut self.marks[(row - self.rows.start) as usize * width..][..width];
+            let own = own.iter_mut().skip((first - self.columns.start) as usize);
+            for (cell, &mark) in own.zip(marks.iter().skip((first - top.columns.start) as usize)) {
+                *cell = match mark {
+                    Self::BLANK => *cell,
+                    Self::ERASE => Self::BLANK,
+                    _ => mark,
+                };
+            }
+        }
+    }
+}

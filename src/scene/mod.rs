@@ -1,0 +1,202 @@
+//! Validated scenes. Whatever this layer accepts compiles without error, in bounded time.
+
+mod area;
+mod framing;
+mod mask;
+mod patch;
+mod profile;
+pub mod values;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use prost::Message;
+
+use crate::error::{Error, choices};
+use crate::field::{Fault, Field};
+use crate::geom::Frame;
+use crate::limits::Limits;
+use crate::proto;
+use area::AreaReader;
+pub use area::{Area, Shape};
+pub use mask::Mask;
+pub use patch::patched;
+pub use profile::Profile;
+
+/// The variant or profile that an empty name stands for.
+pub const DEFAULT_NAME: &str = "default";
+
+const DEFAULT_FALL_SPEED: f64 = 420.0;
+/// Keeps the time of the longest fall finite.
+const SLOWEST_FALL_SPEED: f64 = 1e-6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fall {
+    TowardHighY,
+    TowardLowY,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// As it was given, less its variants.
+    pub header: proto::Scene,
+    pub frame: Frame,
+    pub fall: Fall,
+    /// World units a second.
+    pub fall_speed: f64,
+    /// Shared with other revisions of the scene, where they are the same.
+    pub variants: BTreeMap<String, Arc<Variant>>,
+    pub profiles: BTreeMap<String, Profile>,
+}
+
+#[derive(Debug)]
+pub struct Variant {
+    /// Unique in the process, so that it can stand for the contents in a cache key.
+    pub id: u64,
+    pub area: Area,
+    /// As it was given.
+    pub message: proto::WalkArea,
+    encoded_bytes: usize,
+}
+
+impl Variant {
+    fn new(message: proto::WalkArea, field: &Field, reader: &mut AreaReader) -> Result<Arc<Self>, Fault> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let area = reader.area(&message, field)?;
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Ok(Arc::new(Self { id, area, encoded_bytes: message.encoded_len(), message }))
+    }
+}
+
+impl Scene {
+    /// Sources must have been read in already.
+    pub fn new(mut message: proto::Scene, field: &Field, limits: &Limits) -> Result<Self, Fault> {
+        values::name(&message.name, &field.member("name"))?;
+        values::enum_value(message.kind, &field.member("kind"), proto::SceneKind::as_str_name)?;
+        let fall = match values::enum_value(message.up, &field.member("up"), proto::UpAxis::as_str_name)? {
+            proto::UpAxis::Unspecified | proto::UpAxis::NegativeY => Fall::TowardHighY,
+            proto::UpAxis::Y => Fall::TowardLowY,
+        };
+        let fall_speed = message.fall_speed.unwrap_or(DEFAULT_FALL_SPEED);
+        if !(fall_speed >= SLOWEST_FALL_SPEED && fall_speed.is_finite()) {
+            let problem =
+                format!("must be a finite number, {SLOWEST_FALL_SPEED:e} or more, not {fall_speed:?}");
+            return Err(field.member("fall_speed").invalid(problem));
+        }
+        let profiles = read_profiles(&message.profiles, &field.member("profiles"), limits)?;
+
+        let variants_field = field.member("variants");
+        let variants = read_variants(std::mem::take(&mut message.variants), &variants_field, limits)?;
+        let areas = variants.values().map(|variant| &variant.area);
+        let frame = framing::frame(&message, areas, field, &variants_field, limits)?;
+        let scene = Self { header: message, frame, fall, fall_speed, variants, profiles };
+        scene.check_size(&variants_field, limits)?;
+        Ok(scene)
+    }
+
+    /// This scene with one variant replaced or added. `field` is the part of the request that does it.
+    pub fn with_variant(
+        mut self,
+        name: &str,
+        message: proto::WalkArea,
+        field: &Field,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
+        values::name(name, &Field::top("variant"))?;
+        self.variants.insert(name.to_owned(), Variant::new(message, field, &mut AreaReader::new(limits))?);
+        Field::top("variant").at_most(
+            self.variants.len(),
+            "variants",
+            limits.max_variants,
+            "max_variants",
+        )?;
+        let areas = self.variants.values().map(|variant| &variant.area);
+        self.frame = framing::frame(&self.header, areas, &Field::top("scene"), field, limits)?;
+        self.check_size(field, limits)?;
+        Ok(self)
+    }
+
+    /// Takes over the variants of `earlier` that are unchanged, and so their compiled grids.
+    /// Returns whether the two scenes are the same throughout.
+    pub fn share_with(&mut self, earlier: &Self) -> bool {
+        let mut same = self.header == earlier.header && self.variants.len() == earlier.variants.len();
+        for (name, variant) in &mut self.variants {
+            match earlier.variants.get(name) {
+                Some(old) if old.id == variant.id || old.message == variant.message => {
+                    *variant = Arc::clone(old)
+                }
+                _ => same = false,
+            }
+        }
+        same
+    }
+
+    pub fn to_message(&self) -> proto::Scene {
+        let variants = self.variants.iter().map(|(name, variant)| (name.clone(), variant.message.clone()));
+        proto::Scene { variants: variants.collect(), ..self.header.clone() }
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        self.header.encoded_len() + self.variants.values().map(|variant| variant.encoded_bytes).sum::<usize>()
+    }
+
+    #[inline]
+    pub fn variant(&self, name: &str) -> Result<&Variant, Error> {
+        let name = or_default(name);
+        let missing =
+            || Error::VariantNotFound { name: name.to_owned(), choices: choices(self.variants.keys()) };
+        self.variants.get(name).map(Arc::as_ref).ok_or_else(missing)
+    }
+
+    #[inline]
+    pub fn profile(&self, name: &str) -> Result<&Profile, Error> {
+        let name = or_default(name);
+        let missing =
+            || Error::ProfileNotFound { name: name.to_owned(), choices: choices(self.profiles.keys()) };
+        self.profiles.get(name).ok_or_else(missing)
+    }
+
+    /// Patches and sources can grow a scene past what one message could have brought.
+    fn check_size(&self, field: &Field, limits: &Limits) -> Result<(), Fault> {
+        field.at_most(self.size_in_bytes(), "bytes in the scene", limits.max_scene_bytes, "max_scene_bytes")
+    }
+}
+
+#[inline]
+pub fn or_default(name: &str) -> &str {
+    if name.is_empty() { DEFAULT_NAME } else { name }
+}
+
+fn read_profiles(
+    messages: &BTreeMap<String, proto::Profile>,
+    field: &Field,
+    limits: &Limits,
+) -> Result<BTreeMap<String, Profile>, Fault> {
+    field.at_most(messages.len(), "profiles", limits.max_profiles, "max_profiles")?;
+    let mut profiles = BTreeMap::from([(DEFAULT_NAME.to_owned(), Profile::default())]);
+    for (name, message) in messages {
+        values::name(name, &field.member(name))?;
+        profiles.insert(name.clone(), Profile::new(message, &field.member(name))?);
+    }
+    Ok(profiles)
+}
+
+fn read_variants(
+    messages: BTreeMap<String, proto::WalkArea>,
+    field: &Field,
+    limits: &Limits,
+) -> Result<BTreeMap<String, Arc<Variant>>, Fault> {
+    if messages.is_empty() {
+        return Err(field.invalid("a scene needs at least one, usually named \"default\""));
+    }
+    field.at_most(messages.len(), "variants", limits.max_variants, "max_variants")?;
+    let mut reader = AreaReader::new(limits);
+    let mut variants = BTreeMap::new();
+    for (name, message) in messages {
+        values::name(&name, &field.member(&name))?;
+        let variant = Variant::new(message, &field.member(&name), &mut reader)?;
+        variants.insert(name, variant);
+    }
+    Ok(variants)
+}

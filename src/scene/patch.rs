@@ -1,0 +1,64 @@
+//! Applies an editor's patch to a walk area.
+
+use std::collections::HashSet;
+
+use super::{AreaReader, Mask, Variant};
+use crate::error::{choices, quoted};
+use crate::field::{Fault, Field};
+use crate::limits::Limits;
+use crate::proto;
+
+/// The variant's walk area with the patch applied.
+pub fn patched(
+    variant: &Variant,
+    patch: proto::Patch,
+    field: &Field,
+    limits: &Limits,
+) -> Result<proto::WalkArea, Fault> {
+    let mut area = variant.message.clone();
+    remove(&mut area, &patch.remove, &field.member("remove"))?;
+
+    let Some(mut add) = patch.add else { return Ok(area) };
+    let field = field.member("add");
+    for (name, is_set) in [("mask", add.mask.is_some()), ("source", add.source.is_some())] {
+        if is_set {
+            return Err(field.member(name).invalid("cannot be in a patch; use paint, or send a whole area"));
+        }
+    }
+    let paint_field = field.member("paint");
+    let stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
+    // Checked on their own first, so that a fault is named by its place in the patch.
+    AreaReader::new(limits).area(&add, &field)?;
+    area.walkable.append(&mut add.walkable);
+    area.blocked.append(&mut add.blocked);
+
+    if let Some(stroke) = stroke {
+        let before = variant.area.paint.as_ref();
+        // Trimming lets the default bounds shrink back when paint is erased.
+        let after = match before {
+            Some(paint) => paint.beneath(&stroke, &paint_field, limits)?.trimmed(),
+            None => stroke.trimmed(),
+        };
+        if after != before.and_then(Mask::trimmed) {
+            area.paint = after.as_ref().map(Mask::to_message);
+        }
+    }
+    Ok(area)
+}
+
+fn remove(area: &mut proto::WalkArea, names: &[String], field: &Field) -> Result<(), Fault> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let present =
+        || area.walkable.iter().chain(&area.blocked).map(|shape| &shape.name).filter(|name| !name.is_empty());
+    let known: HashSet<&String> = present().collect();
+    if let Some(index) = names.iter().position(|name| !known.contains(name)) {
+        let problem = format!("no shape is named {}; {}", quoted(&names[index]), choices(present()));
+        return Err(field.item(index).invalid(problem));
+    }
+    let unwanted: HashSet<&String> = names.iter().collect();
+    area.walkable.retain(|shape| !unwanted.contains(&shape.name));
+    area.blocked.retain(|shape| !unwanted.contains(&shape.name));
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! A* over any graph with integer costs.
+
+mod scratch;
+
+use crate::meter::{Meter, Stopped};
+pub use scratch::Scratch;
+
+/// A graph's own number for a node.
+pub type Node = u32;
+pub type Cost = u64;
+
+/// What taking a node from the queue costs, in a meter's units.
+const EXPANSION_WORK: usize = 32;
+
+/// A graph together with the goal of one search.
+pub trait Graph {
+    /// Every node is below this.
+    fn node_limit(&self) -> usize;
+
+    fn is_goal(&self, node: Node) -> bool;
+
+    /// A lower bound on the cost to the goal, which no edge lowers by more than that edge costs.
+    fn estimate(&self, node: Node) -> Cost;
+
+    /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was
+    /// reached from `parent`. The start is its own parent. Returns the work done, in a meter's units.
+    fn successors(&self, node: Node, parent: Node, visit: impl FnMut(Node, Cost)) -> usize;
+}
+
+/// How a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Reached,
+    /// Everything that can be reached was tried.
+    NoWay,
+    OutOfExpansions,
+}
+
+/// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
+/// the lowest estimate.
+pub fn astar(
+    graph: &impl Graph,
+    start: Node,
+    max_expansions: u32,
+    scratch: &mut Scratch,
+    meter: &mut Meter,
+) -> Result<Ending, Stopped> {
+    scratch.begin(graph.node_limit(), start);
+    let mut expansions_left = max_expansions;
+    let ending = loop {
+        let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };
+        if graph.is_goal(current.node) {
+            scratch.trace(current.slot);
+            return Ok(Ending::Reached);
+        }
+        if expansions_left == 0 {
+            break Ending::OutOfExpansions;
+        }
+        expansions_left -= 1;
+        let work = graph.successors(current.node, current.parent, |next, step| {
+            scratch.offer(next, current.cost.saturating_add(step), current.slot, || graph.estimate(next));
+        });
+        meter.spend(EXPANSION_WORK + work)?;
+    };
+    scratch.trace(scratch.slot_with_least(|node| graph.estimate(node)));
+    Ok(ending)
+}

@@ -1,0 +1,114 @@
+//! The memory of a search, kept between searches so that a warm one allocates nothing.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Cost, Node};
+
+/// After a search that found more nodes than this, their memory is handed back.
+const RECORDS_KEPT: usize = 1 << 20;
+
+/// A position in [`Scratch::records`].
+pub(super) type Slot = u32;
+
+#[derive(Clone, Copy)]
+struct Record {
+    cost: Cost,
+    node: Node,
+    parent: Slot,
+    closed: bool,
+}
+
+/// A node taken from the queue.
+pub(super) struct Closed {
+    pub slot: Slot,
+    pub node: Node,
+    pub parent: Node,
+    pub cost: Cost,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    /// With `records`, a sparse set: a slot counts only if its record names the node back. So
+    /// nothing is cleared between searches, and a node that is never found costs four bytes.
+    slots: Vec<Slot>,
+    records: Vec<Record>,
+    /// From the high bits: the estimated total, the estimate that remains, and the slot.
+    open: BinaryHeap<Reverse<u128>>,
+    path: Vec<Node>,
+}
+
+impl Scratch {
+    /// The last search's path, from its start.
+    pub fn path(&self) -> &[Node] {
+        &self.path
+    }
+
+    pub(super) fn begin(&mut self, node_limit: usize, start: Node) {
+        if self.slots.len() < node_limit {
+            // Not `resize`: fresh zeroed pages cost nothing until they are touched.
+            self.slots = vec![0; node_limit];
+        }
+        self.records.clear();
+        self.records.shrink_to(RECORDS_KEPT);
+        self.open.clear();
+        self.open.shrink_to(RECORDS_KEPT);
+        self.offer(start, 0, 0, || 0);
+    }
+
+    /// Queues `node` unless it has been reached as cheaply already.
+    #[inline]
+    pub(super) fn offer(&mut self, node: Node, cost: Cost, parent: Slot, estimate: impl FnOnce() -> Cost) {
+        let slot = &mut self.slots[node as usize];
+        let offered = Record { cost, node, parent, closed: false };
+        match self.records.get_mut(*slot as usize) {
+            Some(known) if known.node == node => {
+                if known.cost <= cost {
+                    return;
+                }
+                *known = offered;
+            }
+            _ => {
+                *slot = self.records.len() as Slot;
+                self.records.push(offered);
+            }
+        }
+        let remaining = estimate();
+        // Among equal totals the node nearest the goal goes first; the top bits are enough for that.
+        let nearness = (remaining >> 16).min(u32::MAX.into());
+        let total = cost.saturating_add(remaining);
+        self.open.push(Reverse(u128::from(total) << 64 | u128::from(nearness << 32 | u64::from(*slot))));
+    }
+
+    #[inline]
+    pub(super) fn close_cheapest(&mut self) -> Option<Closed> {
+        loop {
+            let slot = self.open.pop()?.0 as Slot;
+            let record = &mut self.records[slot as usize];
+            // A node that was offered again leaves its dearer entries in the queue.
+            if !record.closed {
+                record.closed = true;
+                let Record { cost, node, parent, .. } = *record;
+                return Some(Closed { slot, node, parent: self.records[parent as usize].node, cost });
+            }
+        }
+    }
+
+    pub(super) fn slot_with_least(&self, score: impl Fn(Node) -> Cost) -> Slot {
+        let best = self.records.iter().zip(0..).min_by_key(|(record, _)| (score(record.node), record.cost));
+        best.map_or(0, |(_, slot)| slot)
+    }
+
+    pub(super) fn trace(&mut self, mut slot: Slot) {
+        self.path.clear();
+        loop {
+            let record = &self.records[slot as usize];
+            self.path.push(record.node);
+            if slot == 0 {
+                break;
+            }
+            slot = record.parent;
+        }
+        self.path.reverse();
+    }
+}

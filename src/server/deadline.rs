@@ -1,0 +1,39 @@
+//! A call's deadline, from its `grpc-timeout` header.
+
+use std::time::{Duration, Instant};
+
+use http::HeaderMap;
+
+/// tonic times calls too, and reports its own expiry as `CANCELLED`. Its timers tick every
+/// millisecond, so a deadline this much earlier always answers first.
+const HEAD_START: Duration = Duration::from_millis(1);
+
+/// A header that breaks the protocol's grammar sets no deadline, as in tonic.
+pub fn from_headers(headers: &HeaderMap) -> Option<Instant> {
+    let (digits, unit) = match headers.get("grpc-timeout")?.as_bytes() {
+        [digits @ .., unit] if digits.len() <= 8 => (digits, unit),
+        _ => return None,
+    };
+    let count: u64 = str::from_utf8(digits).ok()?.parse().ok()?;
+    let timeout = match unit {
+        b'H' => Duration::from_secs(count * 3600),
+        b'M' => Duration::from_secs(count * 60),
+        b'S' => Duration::from_secs(count),
+        b'm' => Duration::from_millis(count),
+        b'u' => Duration::from_micros(count),
+        b'n' => Duration::from_nanos(count),
+        _ => return None,
+    };
+    Instant::now().checked_add(timeout)
+}
+
+/// `None` if the deadline comes first. Work that needs no waiting always finishes.
+pub async fn within<T>(deadline: Option<Instant>, work: impl Future<Output = T>) -> Option<T> {
+    match deadline {
+        None => Some(work.await),
+        Some(deadline) => {
+            let early = deadline.checked_sub(HEAD_START).unwrap_or(deadline);
+            tokio::time::timeout_at(early.into(), work).await.ok()
+        }
+    }
+}

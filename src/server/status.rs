@@ -1,0 +1,42 @@
+//! The one place where an error becomes a gRPC status.
+
+use std::collections::HashMap;
+
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+use crate::error::Error;
+
+/// The domain of every `google.rpc.ErrorInfo` that the server sends.
+const DOMAIN: &str = "footpath";
+
+/// A message goes twice into headers, escaped, and stock clients allow those 8 KiB in all.
+const LONGEST_MESSAGE: usize = 1200;
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::InvalidField { .. } | Error::LimitExceeded { .. } | Error::InvalidFile { .. } => {
+                Code::InvalidArgument
+            }
+            Error::SceneNotFound { .. } | Error::VariantNotFound { .. } | Error::ProfileNotFound { .. } => {
+                Code::NotFound
+            }
+            Error::NoGround => Code::FailedPrecondition,
+            Error::StaleRevision { .. } => Code::Aborted,
+            Error::Overloaded => Code::ResourceExhausted,
+            Error::DeadlineExceeded => Code::DeadlineExceeded,
+            Error::Cancelled => Code::Cancelled,
+            Error::Internal { .. } => Code::Internal,
+        };
+        let mut message = error.to_string();
+        if let Some(end) = (LONGEST_MESSAGE..message.len()).find(|&end| message.is_char_boundary(end)) {
+            message.replace_range(end.., "...");
+        }
+        Self::with_error_details(
+            code,
+            message,
+            ErrorDetails::with_error_info(error.reason(), DOMAIN, HashMap::new()),
+        )
+    }
+}
