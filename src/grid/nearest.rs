@@ -61,7 +61,8 @@ struct Axis {
 
 impl Axis {
     fn new(target: f64, low: i32, high: i32) -> Self {
-        Self { target, closest: (target as i32).clamp(low, high), low, high }
+        // A target on an edge is as close to the index below it, which wins the tie.
+        Self { target, closest: ((target.ceil() - 1.0) as i32).clamp(low, high), low, high }
     }
 
     /// How much the squared distance to the centre of `index` exceeds that of the closest. The square

@@ -1,1 +1,134 @@
+//! What the public API hides by design: what is cached, what waits, and what a deadline stops.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Barrier};
+
+use serde_json::{Value, from_value, json};
+
+use super::*;
+use crate::grid::Grid;
+
+fn floor(side: u32) -> Value {
+    json!({"walkable": [{"rect": {"width": side, "height": side}}]})
+}
+
+fn scene(variants: Value) -> PutSceneRequest {
+    from_value(json!({"scene": {"name": "s", "cell_size": 1, "variants": variants}})).unwrap()
+}
+
+fn key(navigator: &Navigator, variant: &str) -> cache::Key {
+    let scene = &navigator.scenes.get("s").unwrap().scene;
+    cache::Key::new(scene, scene.variant(variant).unwrap())
+}
+
+fn cached(navigator: &Navigator, variant: &str) -> Option<Arc<Grid>> {
+    navigator.grids.get(&key(navigator, variant))
+}
+
+fn click(variant: &str) -> NearestLegalRequest {
+    from_value(json!({"scene": "s", "variant": variant, "point": {}})).unwrap()
+}
+
+fn without_blocking() -> Meter<'static> {
+    Meter { must_not_block: true, ..Meter::unlimited() }
+}
+
+#[test]
+fn a_write_keeps_the_grids_that_it_does_not_change_and_frees_the_others() {
+    let navigator = Navigator::new();
+    navigator.put_scene(scene(json!({"a": floor(100), "b": floor(50)}))).unwrap();
+    let (a, bytes) = (cached(&navigator, "a").unwrap(), navigator.grids.bytes());
+    navigator
+        .rebuild_grid(from_value(json!({"scene": "s", "variant": "b", "area": floor(60)})).unwrap())
+        .unwrap();
+    navigator.put_scene(scene(json!({"a": floor(100), "b": floor(50)}))).unwrap();
+    assert!(Arc::ptr_eq(&a, &cached(&navigator, "a").unwrap()));
+    assert_eq!(navigator.grids.bytes(), bytes);
+
+    // This moves the bounds, and so changes both grids.
+    navigator
+        .rebuild_grid(from_value(json!({"scene": "s", "variant": "b", "area": floor(200)})).unwrap())
+        .unwrap();
+    assert_eq!(cached(&navigator, "a").unwrap().frame.columns, 200);
+    navigator.delete_scene(from_value(json!({"scene": "s"})).unwrap()).unwrap();
+    assert_eq!(navigator.grids.bytes(), 0);
+}
+
+#[test]
+fn the_cache_keeps_to_its_bytes_and_evicts_the_least_recently_used() {
+    let roomy = Navigator::new();
+    roomy.put_scene(scene(json!({"a": floor(100)}))).unwrap();
+    let cache_bytes = roomy.grids.bytes() * 5 / 2;
+    let navigator = Navigator::with_limits(Limits { cache_bytes, ..Limits::default() }).unwrap();
+    navigator.put_scene(scene(json!({"a": floor(100), "b": floor(100), "c": floor(100)}))).unwrap();
+    for variant in ["a", "c"] {
+        navigator.nearest_legal(&click(variant)).unwrap();
+        assert!(navigator.grids.bytes() <= cache_bytes);
+    }
+    assert_eq!(["a", "b", "c"].map(|variant| cached(&navigator, variant).is_some()), [true, false, true]);
+    assert_eq!(navigator.query(&click("b"), &mut without_blocking()), Err(Error::DeadlineExceeded));
+}
+
+#[test]
+fn misses_at_the_same_time_compile_once() {
+    let navigator = Navigator::new();
+    navigator.put_scene(scene(json!({"a": floor(10)}))).unwrap();
+    let (key, grid) = (key(&navigator, "a"), cached(&navigator, "a").unwrap());
+    navigator.grids.remove(&key);
+    let (compiles, together) = (AtomicUsize::new(0), Barrier::new(8));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                together.wait();
+                navigator.grids.get_or_insert(key, || {
+                    compiles.fetch_add(1, Relaxed);
+                    // This would deadlock if the map's guard were held.
+                    assert!(navigator.grids.get(&key).is_none());
+                    std::thread::sleep(std::time::Duration::from_millis(20));
+                    Arc::clone(&grid)
+                })
+            });
+        }
+    });
+    assert_eq!(compiles.load(Relaxed), 1);
+}
+
+#[test]
+fn a_query_never_waits_for_a_write() {
+    let navigator = Navigator::new();
+    navigator.put_scene(scene(json!({"a": floor(10)}))).unwrap();
+    let held = navigator.scenes.writer("s", &mut Meter::unlimited()).unwrap();
+    navigator.query(&click("a"), &mut without_blocking()).unwrap();
+    drop(held);
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for side in 0..2000 {
+                navigator.put_scene(scene(json!({"a": floor(11 + side % 2)}))).unwrap();
+            }
+        });
+        while !writer.is_finished() {
+            navigator.query(&click("a"), &mut without_blocking()).unwrap();
+        }
+    });
+}
+
+#[test]
+fn cancelling_stops_a_search_a_snap_and_a_write() {
+    let navigator = Navigator::new();
+    let rows = vec![["..".repeat(200), ".#".repeat(200)]; 200].concat();
+    navigator.put_scene(scene(json!({"default": {"mask": {"rows": rows}}}))).unwrap();
+    let flag = AtomicBool::new(true);
+    let cancelled = || Meter { cancelled: Some(&flag), ..Meter::unlimited() };
+
+    let route: RouteRequest =
+        from_value(json!({"scene": "s", "start": {}, "goal": {"x": 398, "y": 398}})).unwrap();
+    assert_eq!(navigator.query(&route, &mut cancelled()), Err(Error::Cancelled));
+    assert_eq!(navigator.put(scene(json!({"a": floor(9)})), &mut cancelled()), Err(Error::Cancelled));
+    assert_eq!(navigator.route(&route).unwrap().revision, 1);
+
+    let ring = json!({"walkable": floor(2000)["walkable"], "blocked": [{"circle": {"x": 1000, "y": 1000, "radius": 990}}]});
+    navigator.put_scene(scene(json!({"default": ring}))).unwrap();
+    let middle: NearestLegalRequest =
+        from_value(json!({"scene": "s", "point": {"x": 1000, "y": 1000}})).unwrap();
+    assert_eq!(navigator.query(&middle, &mut cancelled()), Err(Error::Cancelled));
+}

@@ -1,0 +1,136 @@
+//! Short ways to build scenes and requests.
+
+pub mod oracle;
+#[cfg(feature = "server")]
+pub mod server;
+
+use footpath::proto::*;
+use footpath::{Limits, Navigator, read_scenes};
+use serde_json::{Value, json};
+
+pub type Xy = (f64, f64);
+
+/// The name of the scene that the helpers make and ask.
+pub const SCENE: &str = "test";
+
+pub fn message<M: serde::de::DeserializeOwned>(value: Value) -> M {
+    serde_json::from_value(value).unwrap()
+}
+
+/// `base` with the members of `more` added or replaced.
+pub fn with(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+pub fn rect(x: f64, y: f64, width: f64, height: f64) -> Value {
+    json!({"rect": {"x": x, "y": y, "width": width, "height": height}})
+}
+
+pub fn outline(points: &[Xy]) -> Value {
+    json!({"points": points.iter().map(|(x, y)| json!({"x": x, "y": y})).collect::<Vec<_>>()})
+}
+
+pub fn put_request(scene: Value) -> PutSceneRequest {
+    PutSceneRequest { scene: Some(message(with(json!({"name": SCENE}), scene))), ..Default::default() }
+}
+
+pub fn navigator_with(scene: Value) -> Navigator {
+    let navigator = Navigator::new();
+    navigator.put_scene(put_request(scene)).unwrap();
+    navigator
+}
+
+pub fn examples() -> Navigator {
+    let navigator = Navigator::new();
+    for file in read_scenes(["scenes"], &Limits::default()).unwrap() {
+        navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() }).unwrap();
+    }
+    navigator
+}
+
+pub fn point((x, y): Xy) -> Option<Point> {
+    Some(Point::new(x, y))
+}
+
+pub fn xy(point: Option<Point>) -> Xy {
+    point.map(|point| (point.x, point.y)).unwrap()
+}
+
+pub fn points(route: &RouteResponse) -> Vec<Xy> {
+    route.waypoints.iter().map(|waypoint| (waypoint.x, waypoint.y)).collect()
+}
+
+pub fn route_request(scene: &str, start: Xy, goal: Xy) -> RouteRequest {
+    RouteRequest { scene: scene.into(), start: point(start), goal: point(goal), ..Default::default() }
+}
+
+pub fn nearest_request(scene: &str, click: Xy) -> NearestLegalRequest {
+    NearestLegalRequest { scene: scene.into(), point: point(click), ..Default::default() }
+}
+
+pub fn drop_request(scene: &str, release: Xy) -> DropTargetRequest {
+    DropTargetRequest { scene: scene.into(), point: point(release), ..Default::default() }
+}
+
+pub fn grid_request(scene: &str, variant: &str) -> GetGridRequest {
+    GetGridRequest { scene: scene.into(), variant: variant.into(), ..Default::default() }
+}
+
+/// A grid as text: rows joined by `/`, with `.` for ground and `#` for the rest.
+pub fn picture(navigator: &Navigator, variant: &str) -> String {
+    oracle::Oracle::of(navigator, SCENE, variant).picture()
+}
+
+/// A map of cells of 1, written with `/` between rows, `#` for walls, and `S` and `G` for the ends.
+pub struct Drawn {
+    pub navigator: Navigator,
+    pub request: RouteRequest,
+}
+
+impl Drawn {
+    pub fn new(map: &str) -> Self {
+        let rows: Vec<String> = map.split('/').map(|row| row.replace(['S', 'G'], ".")).collect();
+        let navigator =
+            navigator_with(json!({"cell_size": 1, "variants": {"default": {"mask": {"rows": rows}}}}));
+        let find = |mark: char| {
+            let mut rows = map.split('/').enumerate();
+            rows.find_map(|(y, row)| point((row.find(mark)? as f64 + 0.5, y as f64 + 0.5)))
+        };
+        let request =
+            RouteRequest { scene: SCENE.into(), start: find('S'), goal: find('G'), ..Default::default() };
+        Self { navigator, request }
+    }
+
+    /// The route from `S` to `G`, with these fields changed. Every leg is checked for legality.
+    pub fn route(&self, changes: Value) -> RouteResponse {
+        let request = with(serde_json::to_value(&self.request).unwrap(), changes);
+        let route = self.navigator.route(&message(request)).unwrap();
+        oracle::Oracle::of(&self.navigator, SCENE, "").assert_legal(&route);
+        route
+    }
+}
+
+/// A square of scattered walls, which no search crosses quickly. Its corners are joined.
+pub fn noise_scene(side: usize) -> Value {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut row = |y: usize| -> String {
+        let near_corner = |x: usize| x + y < 16 || x + y > 2 * side - 16;
+        (0..side).map(|x| if random.u8(0..5) == 0 && !near_corner(x) { '#' } else { '.' }).collect()
+    };
+    let rows: Vec<String> = (0..side).map(&mut row).collect();
+    json!({"cell_size": 1, "variants": {"default": {"mask": {"rows": rows}}}})
+}
+
+#[track_caller]
+pub fn assert_close(actual: f64, expected: f64) {
+    assert!((actual - expected).abs() <= 1e-5 * expected.abs(), "{actual} is not {expected}");
+}
+
+#[track_caller]
+pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "{text:?} does not mention {part:?}");
+    }
+}

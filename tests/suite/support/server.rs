@@ -1,0 +1,74 @@
+//! A real server on a free port.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use footpath::Navigator;
+use footpath::proto::navigation_service_client::NavigationServiceClient;
+use footpath::proto::scene_service_client::SceneServiceClient;
+use footpath::server::Server;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tonic::Status;
+use tonic::transport::Channel;
+
+pub struct Running {
+    pub navigator: Arc<Navigator>,
+    pub address: SocketAddr,
+    pub channel: Channel,
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<std::io::Result<()>>,
+}
+
+impl Running {
+    pub async fn start(navigator: Navigator) -> Self {
+        let navigator = Arc::new(navigator);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let (stop, stopped) = oneshot::channel();
+        let task =
+            tokio::spawn(Server::new(Arc::clone(&navigator)).run(listener, async { drop(stopped.await) }));
+        let channel = Channel::from_shared(format!("http://{address}")).unwrap().connect().await.unwrap();
+        Self { navigator, address, channel, stop, task }
+    }
+
+    pub fn navigation(&self) -> NavigationServiceClient<Channel> {
+        NavigationServiceClient::new(self.channel.clone())
+    }
+
+    pub fn scenes(&self) -> SceneServiceClient<Channel> {
+        SceneServiceClient::new(self.channel.clone())
+    }
+
+    pub async fn stop(self) {
+        self.stop.send(()).unwrap();
+        self.task.await.unwrap().unwrap();
+    }
+
+    /// Sends any bytes as a message, by HTTP/2 alone, and returns the status. Unlike tonic's client
+    /// it runs no timer of its own for a `grpc-timeout`.
+    pub async fn raw(&self, method: &str, message: &[u8], timeout: Option<&str>) -> Status {
+        let (client, connection) =
+            h2::client::handshake(TcpStream::connect(self.address).await.unwrap()).await.unwrap();
+        tokio::spawn(connection);
+        let mut request = http::Request::post(format!("http://{}/footpath.v1.{method}", self.address))
+            .header("content-type", "application/grpc")
+            .header("te", "trailers");
+        if let Some(timeout) = timeout {
+            request = request.header("grpc-timeout", timeout);
+        }
+        let (response, mut body) =
+            client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap();
+        body.send_data([&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into(), true)
+            .unwrap();
+        let (head, mut body) = response.await.unwrap().into_parts();
+        if let Some(status) = Status::from_header_map(&head.headers) {
+            return status;
+        }
+        while let Some(data) = body.data().await {
+            body.flow_control().release_capacity(data.unwrap().len()).unwrap();
+        }
+        Status::from_header_map(&body.trailers().await.unwrap().unwrap()).unwrap()
+    }
+}
