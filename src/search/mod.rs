@@ -1,5 +1,6 @@
 //! A* over any graph with integer costs.
 
+mod queue;
 mod scratch;
 
 use crate::meter::{Meter, Stopped};

@@ -1,8 +1,6 @@
 //! The memory of a search, kept between searches so that a warm one allocates nothing.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::queue::Queue;
 use super::{Cost, Node};
 
 /// After a search that found more nodes than this, their memory is handed back.
@@ -33,8 +31,8 @@ pub struct Scratch {
     /// nothing is cleared between searches, and a node that is never found costs four bytes.
     slots: Vec<Slot>,
     records: Vec<Record>,
-    /// From the high bits: the estimated total, the estimate that remains, and the slot.
-    open: BinaryHeap<Reverse<u128>>,
+    /// Slots, by the estimated cost of a whole path through them.
+    open: Queue,
     path: Vec<Node>,
 }
 
@@ -51,8 +49,7 @@ impl Scratch {
         }
         self.records.clear();
         self.records.shrink_to(RECORDS_KEPT);
-        self.open.clear();
-        self.open.shrink_to(RECORDS_KEPT);
+        self.open.clear(RECORDS_KEPT);
         self.offer(start, 0, 0, || 0);
     }
 
@@ -73,17 +70,13 @@ impl Scratch {
                 self.records.push(offered);
             }
         }
-        let remaining = estimate();
-        // Among equal totals the node nearest the goal goes first; the top bits are enough for that.
-        let nearness = (remaining >> 16).min(u32::MAX.into());
-        let total = cost.saturating_add(remaining);
-        self.open.push(Reverse(u128::from(total) << 64 | u128::from(nearness << 32 | u64::from(*slot))));
+        self.open.push(cost.saturating_add(estimate()), *slot);
     }
 
     #[inline]
     pub(super) fn close_cheapest(&mut self) -> Option<Closed> {
         loop {
-            let slot = self.open.pop()?.0 as Slot;
+            let slot = self.open.pop()?;
             let record = &mut self.records[slot as usize];
             // A node that was offered again leaves its dearer entries in the queue.
             if !record.closed {
