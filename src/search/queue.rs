@@ -35,7 +35,15 @@ pub struct Queue {
 impl Default for Queue {
     fn default() -> Self {
         let (buckets, filled) = (Box::new([[NONE; 64]; LEVELS]), [0; LEVELS]);
-        Self { entries: Vec::new(), last_key: 0, ready: NONE, unused: NONE, buckets, filled, filled_levels: 0 }
+        Self {
+            entries: Vec::new(),
+            last_key: 0,
+            ready: NONE,
+            unused: NONE,
+            buckets,
+            filled,
+            filled_levels: 0,
+        }
     }
 }
 
@@ -44,7 +52,8 @@ impl Queue {
     pub fn clear(&mut self, kept: usize) {
         self.entries.clear();
         self.entries.shrink_to(kept);
-        (self.last_key, self.ready, self.unused, self.filled, self.filled_levels) = (0, NONE, NONE, [0; LEVELS], 0);
+        (self.last_key, self.ready, self.unused, self.filled, self.filled_levels) =
+            (0, NONE, NONE, [0; LEVELS], 0);
     }
 
     #[inline]

@@ -41,10 +41,13 @@ enum Kind {
     Upload,
 }
 
+/// From an encoded request to an encoded response.
+type Run = fn(&Navigator, &[u8], &mut Meter) -> Result<Vec<u8>, Error>;
+
 pub struct Method {
     pub path: &'static str,
     kind: Kind,
-    run: fn(&Navigator, &[u8], &mut Meter) -> Result<Vec<u8>, Error>,
+    run: Run,
 }
 
 static METHODS: [Method; 9] = [
@@ -76,10 +79,7 @@ static METHODS: [Method; 9] = [
 ];
 
 impl Method {
-    const fn read(
-        path: &'static str,
-        run: fn(&Navigator, &[u8], &mut Meter) -> Result<Vec<u8>, Error>,
-    ) -> Self {
+    const fn read(path: &'static str, run: Run) -> Self {
         Self { path, kind: Kind::Read, run }
     }
 

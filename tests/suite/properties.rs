@@ -21,7 +21,7 @@ impl World {
         let mut random = Rng::with_seed(seed);
         let long = random.choice([1, 2, 7, 55, 56, 57, 58, 62, 63, 64, 65, 66, 113, 127, 128, 129]).unwrap();
         let short = random.i64(1..45);
-        let (columns, rows) = if seed % 3 == 0 { (short, long) } else { (long, short) };
+        let (columns, rows) = if seed.is_multiple_of(3) { (short, long) } else { (long, short) };
         let frames =
             [((0., 0.), 1.), ((-320., 75.), 10.), ((0.3, -7.7), 0.1), ((-1e6, 3e6), 0.25), ((1e8, 5.), 3.3)];
         let (origin, cell_size) = random.choice(frames).unwrap();
