@@ -2,6 +2,7 @@
 
 mod bitmap;
 mod cells;
+mod elbows;
 mod islands;
 mod jump_points;
 mod nearest;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::Grid;
+use super::elbows::push_without_elbows;
 use super::jump_points::JumpPoints;
 use super::octile::{Numbering, Octile, elbow};
 use super::sight::in_sight;
@@ -118,7 +119,7 @@ impl Grid {
         points.push(frame.in_cells(start));
         match request.smoothing {
             Smoothing::LineOfSight => {
-                points.extend(turns.iter().map(|cell| cell.centre()));
+                meter.spend(push_without_elbows(&self.cells, turns, points))?;
                 points.push(frame.in_cells(end));
                 straighten(&self.cells, points, meter)?;
             }

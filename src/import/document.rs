@@ -68,12 +68,21 @@ fn toml_misread(error: &toml::de::Error, text: &str) -> Misread {
 fn json_misread(error: &serde_json::Error) -> Misread {
     let text = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
-    Misread::at(error.line().max(1), text.trim_end_matches(&position))
+    let cause = text.trim_end_matches(&position);
+    let problem = if error.is_data() {
+        cause.to_owned()
+    } else {
+        format!("not valid JSON at column {}: {cause}", error.column())
+    };
+    Misread::at(error.line().max(1), problem)
 }
 
 fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread {
-    // pbjson reads numbers through an untagged enum, whose message names only that enum.
-    if misread.problem.contains("untagged enum") {
+    // pbjson's messages for a number speak of how it tried to read one.
+    if ["untagged enum", "float literal", "from empty string", "digit found"]
+        .iter()
+        .any(|text| misread.problem.contains(text))
+    {
         let field = path.to_string();
         let is_whole = field.ends_with(".column") || field.ends_with(".row");
         misread.problem = if is_whole { "expected a whole number" } else { "expected a number" }.to_owned();

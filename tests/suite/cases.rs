@@ -32,6 +32,19 @@ fn the_playground_route_goes_round_the_slide() {
 }
 
 #[test]
+fn a_route_turns_at_the_corner_that_is_in_its_way() {
+    let (navigator, west, corner, south) = (examples(), (150.0, 400.0), (235.0, 445.0), (500.0, 500.0));
+    assert_eq!(
+        points(&navigator.route(&route_request("playground", west, south)).unwrap()),
+        [west, corner, south]
+    );
+    assert_eq!(
+        points(&navigator.route(&route_request("playground", south, west)).unwrap()),
+        [south, corner, west]
+    );
+}
+
+#[test]
 fn an_exact_goal_reaches_the_shovel_by_an_exempt_hop() {
     let (navigator, shovel) = (examples(), (258.0, 507.0));
     let request = RouteRequest { exact_goal: true, ..route_request("entrance", (580.0, 457.0), shovel) };
