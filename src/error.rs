@@ -62,8 +62,17 @@ pub enum Error {
         /// Says which there are.
         choices: String,
     },
+    /// No variant of the scene names such a flag.
+    #[error("world.flags: the scene has no flag {}; {choices}, or set ignore_unknown_flags", quoted(name))]
+    #[non_exhaustive]
+    FlagNotFound {
+        /// The name asked for.
+        name: String,
+        /// Says which there are.
+        choices: String,
+    },
     /// There is nowhere legal to stand.
-    #[error("variant: it has no legal ground at all; give it some with RebuildGrid")]
+    #[error("variant: it has no legal ground at all for this profile, with these flags and obstacles")]
     NoGround,
     /// The scene is not at `expected_revision`.
     #[error("expected_revision: the scene is at revision {actual}, not {expected}; read it again and retry")]
@@ -102,12 +111,40 @@ impl Error {
             Self::SceneNotFound { .. } => "SCENE_NOT_FOUND",
             Self::VariantNotFound { .. } => "VARIANT_NOT_FOUND",
             Self::ProfileNotFound { .. } => "PROFILE_NOT_FOUND",
+            Self::FlagNotFound { .. } => "FLAG_NOT_FOUND",
             Self::NoGround => "NO_GROUND",
             Self::StaleRevision { .. } => "STALE_REVISION",
             Self::Overloaded => "OVERLOADED",
             Self::DeadlineExceeded => "DEADLINE_EXCEEDED",
             Self::Cancelled => "CANCELLED",
             Self::Internal { .. } => "INTERNAL",
+        }
+    }
+
+    /// The gRPC status code. It is here, below tonic, because a batch's failures carry it too.
+    pub(crate) fn code(&self) -> i32 {
+        const CANCELLED: i32 = 1;
+        const INVALID_ARGUMENT: i32 = 3;
+        const DEADLINE_EXCEEDED: i32 = 4;
+        const NOT_FOUND: i32 = 5;
+        const RESOURCE_EXHAUSTED: i32 = 8;
+        const FAILED_PRECONDITION: i32 = 9;
+        const ABORTED: i32 = 10;
+        const INTERNAL: i32 = 13;
+        match self {
+            Self::InvalidField { .. } | Self::LimitExceeded { .. } | Self::InvalidFile { .. } => {
+                INVALID_ARGUMENT
+            }
+            Self::SceneNotFound { .. }
+            | Self::VariantNotFound { .. }
+            | Self::ProfileNotFound { .. }
+            | Self::FlagNotFound { .. } => NOT_FOUND,
+            Self::NoGround => FAILED_PRECONDITION,
+            Self::StaleRevision { .. } => ABORTED,
+            Self::Overloaded => RESOURCE_EXHAUSTED,
+            Self::DeadlineExceeded => DEADLINE_EXCEEDED,
+            Self::Cancelled => CANCELLED,
+            Self::Internal { .. } => INTERNAL,
         }
     }
 }

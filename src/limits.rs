@@ -31,6 +31,21 @@ pub struct Limits {
     pub max_variants: usize,
     /// Profiles in a scene. The default is 256.
     pub max_profiles: usize,
+    /// Flags in a scene. The default is 256.
+    pub max_flags: usize,
+    /// Links in one walk area. The default is 4,096.
+    pub max_links: usize,
+    /// A profile's radius, in cells. The default is 64.
+    pub max_radius_cells: usize,
+    /// Obstacles in a world: 4,096 by default, and at most 65,535.
+    pub max_obstacles: usize,
+    /// Cells in the boxes around a request's obstacles, added up; and likewise around a walk area's
+    /// shapes that depend on flags. The default is four times 4096 x 4096.
+    pub max_overlay_cells: usize,
+    /// Queries in a batch. The default is 4,096.
+    pub max_batch_queries: usize,
+    /// Waypoints in all the answers of a batch. The default is 2^21.
+    pub max_batch_waypoints: usize,
     /// How far a coordinate may be from zero: 10^9 by default, and at most 10^12.
     pub max_coordinate: f64,
     /// The work of drawing all the shapes of a scene, in units of very roughly a nanosecond.
@@ -56,6 +71,13 @@ impl Default for Limits {
             max_outline_points: 10_000,
             max_variants: 256,
             max_profiles: 256,
+            max_flags: 256,
+            max_links: 4096,
+            max_radius_cells: 64,
+            max_obstacles: 4096,
+            max_overlay_cells: 4 * 4096 * 4096,
+            max_batch_queries: 4096,
+            max_batch_waypoints: 1 << 21,
             max_coordinate: 1e9,
             max_drawing_work: 1_000_000_000,
             max_expansions: u32::MAX,
@@ -74,6 +96,10 @@ impl Limits {
         if !(self.max_coordinate > 0.0 && self.max_coordinate <= FARTHEST_COORDINATE) {
             let problem = format!("must be above 0 and at most {FARTHEST_COORDINATE:e}");
             return Err(Field::top("max_coordinate").invalid(problem));
+        }
+        // An overlay numbers its soft obstacles in 16 bits.
+        if self.max_obstacles > u16::MAX.into() {
+            return Err(Field::top("max_obstacles").invalid(format!("must be at most {}", u16::MAX)));
         }
         if self.max_expansions == 0 {
             return Err(Field::top("max_expansions").invalid("must be at least 1"));

@@ -14,7 +14,7 @@ pub enum Stopped {
 }
 
 /// Counts the work of one call, and stops it when it is no longer wanted.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Meter<'a> {
     pub deadline: Option<Instant>,
     pub cancelled: Option<&'a AtomicBool>,

@@ -10,6 +10,7 @@ const ROUTE_EXAMPLES: &str = "\
 Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath route scenes/entrance.toml 580,457 258,507 --exact-goal
+  footpath route scenes/island.toml 35,35 145,85 --profile jumper --flag gate_open
   footpath route --server 127.0.0.1:50051 pool -50,500 600,545 --variant shade --json";
 
 const NEAREST_EXAMPLES: &str = "\
@@ -45,9 +46,9 @@ pub struct Route {
     #[arg(long)]
     require_complete: bool,
 
-    /// How to straighten the path of cells
-    #[arg(long, value_enum, default_value = "line-of-sight")]
-    smoothing: Smoothing,
+    /// How to straighten the path of cells [default: line-of-sight, or none for a four-way profile]
+    #[arg(long, value_enum)]
+    smoothing: Option<Smoothing>,
 
     /// Return at most this many waypoints after the start
     #[arg(long, value_name = "N")]
@@ -58,8 +59,12 @@ pub struct Route {
     max_expansions: Option<u32>,
 
     /// The farthest that the start or the goal may be snapped
-    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
+    #[arg(long, value_name = "DISTANCE", value_parser = distance, allow_negative_numbers = true)]
     max_snap: Option<f64>,
+
+    /// End at any legal cell centre this near to the goal
+    #[arg(long, value_name = "DISTANCE", value_parser = distance, allow_negative_numbers = true)]
+    stop_within: Option<f64>,
 
     #[command(flatten)]
     output: Output,
@@ -122,13 +127,15 @@ impl Output {
 impl Route {
     pub fn run(self) -> anyhow::Result<()> {
         let smoothing = match self.smoothing {
-            Smoothing::None => proto::Smoothing::None,
-            Smoothing::LineOfSight => proto::Smoothing::LineOfSight,
+            None => proto::Smoothing::Unspecified,
+            Some(Smoothing::None) => proto::Smoothing::None,
+            Some(Smoothing::LineOfSight) => proto::Smoothing::LineOfSight,
         };
         let request = |scene| RouteRequest {
             scene,
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
+            world: self.source.world(),
             start: Some(self.start),
             goal: Some(self.goal),
             exact_goal: self.exact_goal,
@@ -137,6 +144,7 @@ impl Route {
             max_waypoints: self.max_waypoints.unwrap_or(0),
             max_expansions: self.max_expansions.unwrap_or(0),
             max_snap: self.max_snap,
+            stop_within: self.stop_within.unwrap_or(0.0),
             ..Default::default()
         };
         let answer = self
@@ -152,6 +160,7 @@ impl Nearest {
             scene,
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
+            world: self.source.world(),
             point: Some(self.point),
             reachable_from: self.reachable_from,
             ..Default::default()
@@ -169,13 +178,22 @@ impl Drop {
             scene,
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
+            world: self.source.world(),
             point: Some(self.point),
+            ..Default::default()
         };
         let answer = self.source.ask(request, Navigator::drop_target, async |client, request| {
             client.drop_target(request).await
         })?;
         self.output.show(&answer, report::drop)
     }
+}
+
+fn distance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|distance| (0.0..f64::INFINITY).contains(distance))
+        .ok_or("expected a number, 0 or more")
 }
 
 fn point(text: &str) -> Result<Point, &'static str> {

@@ -36,6 +36,20 @@ limit_flags! {
     max_variants: usize,
     /// Profiles in a scene
     max_profiles: usize,
+    /// Flags in a scene
+    max_flags: usize,
+    /// Links in a walk area
+    max_links: usize,
+    /// A profile's radius, in cells
+    max_radius_cells: usize,
+    /// Obstacles in a world, up to 65535
+    max_obstacles: usize,
+    /// Cells covered by a request's obstacles, or by a walk area's shapes that depend on flags
+    max_overlay_cells: usize,
+    /// Queries in a batch
+    max_batch_queries: usize,
+    /// Waypoints in all the answers of a batch
+    max_batch_waypoints: usize,
     /// Distance of a coordinate from zero, up to 1e12
     max_coordinate: f64,
     /// Work to draw a scene's shapes, very roughly in nanoseconds

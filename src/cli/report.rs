@@ -18,19 +18,25 @@ pub fn route(route: &RouteResponse) -> String {
         Outcome::Complete => "complete",
         Outcome::Partial => "partial (the goal is cut off)",
         Outcome::BudgetExhausted => "budget exhausted",
-        Outcome::Unreachable => "unreachable",
+        Outcome::Unreachable => "unreachable (the goal is cut off, or an end is past --max-snap)",
         other => other.as_str_name(),
     };
     let waypoints = counted(route.waypoints.len(), "waypoint");
     let mut lines =
         vec![format!("{outcome}: {waypoints}, length {}, cost {}", number(route.length), number(route.cost))];
     for waypoint in &route.waypoints {
-        let how = if waypoint.movement() == Movement::Exempt { " (exempt hop)" } else { "" };
-        lines.push(format!("  {},{}{how}", number(waypoint.x), number(waypoint.y)));
+        let how = match waypoint.movement() {
+            Movement::Jump => " (jump)".to_owned(),
+            Movement::Slide => " (slide)".to_owned(),
+            Movement::Link => format!(" (link {:?})", waypoint.link),
+            Movement::Exempt => " (exempt hop)".to_owned(),
+            _ => String::new(),
+        };
+        lines.push(format!("  {},{}{how}", waypoint.x, waypoint.y));
     }
     let notes = [
-        (route.start_snapped, "The start is not on legal ground, so it was snapped."),
-        (route.goal_snapped, "The goal is not on legal ground, so it was snapped."),
+        (route.start_snapped, "The start is not on legal ground."),
+        (route.goal_snapped, "The goal is not on legal ground."),
         (route.truncated, "The route is truncated; ask again from its last waypoint."),
     ];
     lines.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()));
@@ -52,8 +58,9 @@ pub fn drop(landing: &DropTargetResponse) -> String {
     format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point))
 }
 
+/// In full, since a rounded point might not be legal.
 fn point(point: Option<Point>) -> String {
-    point.map(|point| format!("{},{}", number(point.x), number(point.y))).unwrap_or_default()
+    point.map(|point| format!("{},{}", point.x, point.y)).unwrap_or_default()
 }
 
 /// To three decimals or six significant digits, whichever keeps more, without trailing zeros.

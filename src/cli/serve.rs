@@ -9,6 +9,7 @@ use footpath::proto::PutSceneRequest;
 use footpath::server::Server;
 use footpath::{Navigator, read_scenes};
 use tokio::net::TcpListener;
+use tokio::sync::Notify;
 use tracing_subscriber::filter::LevelFilter;
 
 use super::limits::LimitFlags;
@@ -50,12 +51,21 @@ impl Serve {
         let navigator = self.load()?;
         tokio::runtime::Runtime::new()?.block_on(async {
             // Before the address is printed, so that whoever waits for that can send a signal at once.
-            let stop = stop_signal().context("cannot listen for signals")?;
+            let mut signal = stop_signals().context("cannot listen for signals")?;
             let listener = TcpListener::bind(&self.listen).await.with_context(|| {
                 format!("cannot listen on {} (choose HOST:PORT with --listen)", self.listen)
             })?;
             print(&format!("Listening on {}", listener.local_addr()?))?;
-            Ok(Server::new(Arc::new(navigator)).run(listener, stop).await?)
+            let stop = Notify::new();
+            let second_signal = async {
+                signal().await;
+                stop.notify_one();
+                signal().await;
+            };
+            tokio::select! {
+                result = Server::new(Arc::new(navigator)).run(listener, stop.notified()) => Ok(result?),
+                () = second_signal => Ok(()),
+            }
         })
     }
 
@@ -92,12 +102,13 @@ impl Serve {
     }
 }
 
+/// Completes at each SIGINT or SIGTERM.
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+fn stop_signals() -> io::Result<impl AsyncFnMut()> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
+    Ok(async move || {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
@@ -106,9 +117,9 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+fn stop_signals() -> io::Result<impl AsyncFnMut()> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
+    Ok(async move || {
         interrupt.recv().await;
     })
 }

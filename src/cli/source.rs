@@ -1,11 +1,12 @@
 //! Where a question goes: to a file, in process, or to a running server.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use footpath::proto::PutSceneRequest;
 use footpath::proto::navigation_service_client::NavigationServiceClient;
+use footpath::proto::{PutSceneRequest, World};
 use footpath::tonic::transport::{Channel, Endpoint};
 use footpath::tonic::{Response, Status};
 use footpath::{Error, Limits, Navigator, read_scenes};
@@ -32,9 +33,17 @@ pub struct Source {
     /// The kind of character
     #[arg(long, value_name = "NAME", default_value = "default")]
     pub profile: String,
+
+    /// Set a flag of the scene, such as a door's; repeat it for more
+    #[arg(long = "flag", value_name = "NAME")]
+    flags: Vec<String>,
 }
 
 impl Source {
+    pub fn world(&self) -> Option<World> {
+        Some(World { flags: self.flags.clone(), ..Default::default() })
+    }
+
     /// `request` is given the scene's name, and goes to whichever of `local` and `remote` applies.
     pub fn ask<Q, A>(
         &self,
@@ -67,7 +76,11 @@ impl Source {
             bail!("{} does not hold exactly one scene; name one file", self.scene);
         };
         let (navigator, name) = (Navigator::new(), file.scene.name.clone());
-        navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() })?;
+        let stored =
+            navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() })?;
+        for warning in stored.variants.get(&self.variant).iter().flat_map(|summary| &summary.warnings) {
+            writeln!(io::stderr(), "warning: {warning}")?;
+        }
         Ok((navigator, name))
     }
 }

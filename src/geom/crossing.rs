@@ -1,7 +1,5 @@
 //! Finds where a polygon crosses itself.
 
-use robust::{Coord, orient2d};
-
 use super::shape::edges;
 use super::{Extent, Vec2};
 
@@ -46,10 +44,12 @@ pub fn find_self_crossing(points: &[Vec2], comparisons_left: &mut u64) -> SelfCr
     SelfCrossing::None
 }
 
-/// Whether the ends of `other` lie strictly on opposite sides of the line through `edge`.
+/// Whether the ends of `other` lie on opposite sides of the line through `edge`, by more than rounding.
 fn straddles(edge: (Vec2, Vec2), other: (Vec2, Vec2)) -> bool {
-    let coord = |point: Vec2| Coord { x: point.x, y: point.y };
-    let side = |point: Vec2| orient2d(coord(edge.0), coord(edge.1), coord(point));
-    let (first, second) = (side(other.0), side(other.1));
-    (first < 0.0 && second > 0.0) || (first > 0.0 && second < 0.0)
+    let along = edge.0.to(edge.1);
+    let side = |point: Vec2| {
+        let (left, right) = (along.x * (point.y - edge.0.y), along.y * (point.x - edge.0.x));
+        if (left - right).abs() > 1e-12 * (left.abs() + right.abs()) { left - right } else { 0.0 }
+    };
+    side(other.0) * side(other.1) < 0.0
 }

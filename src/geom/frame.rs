@@ -1,6 +1,12 @@
 //! Where a grid lies in the world.
 
+use std::ops::Range;
+
 use super::Vec2;
+
+/// In cells. Positions this close are one, so that an edge at 0.15 goes through the centre of a cell of
+/// 0.1 wherever the grid's origin is.
+pub const EDGE_TOLERANCE: f64 = 1e-6;
 
 /// A column and a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +20,18 @@ impl Cell {
         Self { x, y }
     }
 
+    /// The cell of a point that is given in cells and is not negative.
+    #[inline]
+    pub fn holding(point: Vec2) -> Self {
+        Self::new(point.x as i32, point.y as i32)
+    }
+
     pub const fn offset(self, dx: i32, dy: i32) -> Self {
         Self::new(self.x + dx, self.y + dy)
+    }
+
+    pub const fn transposed(self) -> Self {
+        Self::new(self.y, self.x)
     }
 
     /// In cells from the grid's corner.
@@ -32,6 +48,53 @@ pub struct CellBox {
 }
 
 impl CellBox {
+    pub const fn of(cell: Cell) -> Self {
+        Self { low: cell, high: cell }
+    }
+
+    /// `columns` must not be empty.
+    pub const fn run(row: i32, columns: Range<i32>) -> Self {
+        Self { low: Cell::new(columns.start, row), high: Cell::new(columns.end - 1, row) }
+    }
+
+    pub const fn columns(self) -> Range<i32> {
+        self.low.x..self.high.x + 1
+    }
+
+    pub const fn rows(self) -> Range<i32> {
+        self.low.y..self.high.y + 1
+    }
+
+    pub const fn transposed(self) -> Self {
+        Self { low: self.low.transposed(), high: self.high.transposed() }
+    }
+
+    pub const fn grown(self, cells: i32) -> Self {
+        Self { low: self.low.offset(-cells, -cells), high: self.high.offset(cells, cells) }
+    }
+
+    #[inline]
+    pub fn nearest_to(self, cell: Cell) -> Cell {
+        Cell::new(cell.x.max(self.low.x).min(self.high.x), cell.y.max(self.low.y).min(self.high.y))
+    }
+
+    #[inline]
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let low = Cell::new(self.low.x.max(other.low.x), self.low.y.max(other.low.y));
+        let high = Cell::new(self.high.x.min(other.high.x), self.high.y.min(other.high.y));
+        (low.x <= high.x && low.y <= high.y).then_some(Self { low, high })
+    }
+
+    /// Adds this run to `boxes`, as one more row of the last box if it fits there.
+    pub fn stack_on(self, boxes: &mut Vec<Self>) {
+        match boxes.last_mut() {
+            Some(last) if last.columns() == self.columns() && last.high.y + 1 == self.low.y => {
+                last.high = self.high
+            }
+            _ => boxes.push(self),
+        }
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             low: Cell::new(self.low.x.min(other.low.x), self.low.y.min(other.low.y)),
@@ -74,9 +137,23 @@ impl Frame {
     #[inline]
     pub fn cell_at(&self, point: Vec2) -> Option<Cell> {
         let at = self.in_cells(point);
-        let inside =
-            at.x >= 0.0 && at.y >= 0.0 && at.x < f64::from(self.columns) && at.y < f64::from(self.rows);
-        inside.then(|| Cell::new(at.x as i32, at.y as i32))
+        self.holds(at).then(|| Cell::holding(at))
+    }
+
+    /// Whether a point that is given in cells is on the grid.
+    #[inline]
+    pub fn holds(&self, at: Vec2) -> bool {
+        at.x >= 0.0 && at.y >= 0.0 && at.x < f64::from(self.columns) && at.y < f64::from(self.rows)
+    }
+
+    pub fn all_cells(&self) -> CellBox {
+        CellBox { low: Cell::new(0, 0), high: Cell::new(self.columns - 1, self.rows - 1) }
+    }
+
+    /// A cell's place in an array of all the cells, row after row.
+    #[inline]
+    pub fn index(&self, cell: Cell) -> usize {
+        cell.y as usize * self.columns as usize + cell.x as usize
     }
 
     pub fn cell_count(&self) -> usize {
@@ -87,7 +164,7 @@ impl Frame {
 /// `length / cell_size` rounded up, without letting 1.1 / 0.1 come to twelve cells.
 pub fn cells_to_cover(length: f64, cell_size: f64) -> f64 {
     let cells = length / cell_size;
-    if (cells - cells.round()).abs() < 1e-6 { cells.round() } else { cells.ceil() }
+    if (cells - cells.round()).abs() < EDGE_TOLERANCE { cells.round() } else { cells.ceil() }
 }
 
 /// `length / cell_size` rounded down, with the same allowance.

@@ -2,112 +2,89 @@
 
 use std::ops::Range;
 
+use super::frame::EDGE_TOLERANCE;
 use super::shape::edges;
 use super::{Frame, Geometry, Vec2};
 
-/// In cells. A line that passes this close to a corner goes through it, despite rounding.
-const CORNER_REACH: f64 = 1e-9;
-
 /// What a row costs beyond its words, in a meter's units, for a rectangle and for any other shape.
 const RECT_ROW_WORK: u64 = 4;
-const OUTLINE_ROW_WORK: u64 = 16;
+const OUTLINE_ROW_WORK: u64 = 32;
 
-/// The columns or the rows of a frame.
+/// How many columns or rows there are. Its methods take positions in cells.
 #[derive(Clone, Copy)]
-struct Axis {
-    origin: f64,
-    cell_size: f64,
-    count: i32,
-}
+struct Axis(i32);
 
 impl Axis {
-    fn both(frame: &Frame) -> (Self, Self) {
-        let axis = |origin, count| Self { origin, cell_size: frame.cell_size, count };
-        (axis(frame.origin.x, frame.columns), axis(frame.origin.y, frame.rows))
+    fn clamp(self, index: f64) -> i32 {
+        (index as i32).clamp(0, self.0)
     }
 
-    fn centre(self, index: i32) -> f64 {
-        self.origin + (f64::from(index) + 0.5) * self.cell_size
-    }
-
-    /// The first index whose centre `is_past` accepts, which happens close to `near`.
-    /// Division only guesses. The test on the centre decides, so rounding cannot move an edge.
-    fn first_past(self, near: f64, is_past: impl Fn(f64) -> bool) -> i32 {
-        let mut index = (((near - self.origin) / self.cell_size + 0.5) as i32).clamp(0, self.count);
-        while index > 0 && is_past(self.centre(index - 1)) {
-            index -= 1;
-        }
-        while index < self.count && !is_past(self.centre(index)) {
-            index += 1;
-        }
-        index
-    }
-
-    fn first_from(self, edge: f64) -> i32 {
-        self.first_past(edge, |centre| centre >= edge)
+    fn first_centre_from(self, edge: f64) -> i32 {
+        self.clamp((edge - 0.5 - EDGE_TOLERANCE).ceil())
     }
 
     /// The indices with `low <= centre < high`.
     fn between(self, low: f64, high: f64) -> Range<i32> {
-        self.first_from(low)..self.first_from(high)
+        self.first_centre_from(low)..self.first_centre_from(high)
     }
 
     /// The indices with `low <= centre <= high`.
     fn within(self, low: f64, high: f64) -> Range<i32> {
-        self.first_from(low)..self.first_past(high, |centre| centre > high)
+        self.first_centre_from(low)..self.clamp(high + 0.5 + EDGE_TOLERANCE)
     }
 
-    /// The indices whose centre is in a circle, on a line `across` away from the circle's middle.
-    fn chord(self, middle: f64, across: f64, radius: f64) -> Range<i32> {
-        let inside = |centre: f64| (centre - middle) * (centre - middle) + across * across <= radius * radius;
-        let half = (radius * radius - across * across).max(0.0).sqrt();
-        self.first_past(middle - half, |centre| centre >= middle || inside(centre))
-            ..self.first_past(middle + half, |centre| centre >= middle && !inside(centre))
-    }
-
-    /// The cells that hold `low` and `high`, given in cells, and those between.
+    /// The cells that hold `low` and `high`, and those between.
     fn holding(self, low: f64, high: f64) -> Range<i32> {
-        let clamp = |cells: f64| (cells as i32).clamp(0, self.count);
-        clamp(low.floor())..clamp(high.floor() + 1.0)
+        self.clamp(low)..self.clamp(high + 1.0)
     }
 }
 
 impl Geometry {
-    /// Calls `visit` with a row and some of its columns, until every cell of the shape has been given.
-    /// The runs are inside the frame and not empty, but may overlap.
-    pub fn for_each_span(&self, frame: &Frame, mut visit: impl FnMut(i32, Range<i32>)) {
-        let (columns, rows) = Axis::both(frame);
-        let mut emit = |row: i32, span: Range<i32>| {
-            if !span.is_empty() {
-                visit(row, span);
-            }
-        };
+    /// Calls `visit` with a row and some of its columns, until every cell of the shape has been given
+    /// or `visit` fails. The runs are inside the frame and not empty, but may overlap.
+    pub fn for_each_span<E>(
+        &self,
+        frame: &Frame,
+        mut visit: impl FnMut(i32, Range<i32>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (columns, rows) = (Axis(frame.columns), Axis(frame.rows));
+        let mut emit = |row: i32, span: Range<i32>| if span.is_empty() { Ok(()) } else { visit(row, span) };
         match self {
             Self::Rect(rect) => {
-                let span = columns.between(rect.low.x, rect.high.x);
-                rows.between(rect.low.y, rect.high.y).for_each(|row| emit(row, span.clone()));
+                let (low, high) = (frame.in_cells(rect.low), frame.in_cells(rect.high));
+                let span = columns.between(low.x, high.x);
+                rows.between(low.y, high.y).try_for_each(|row| emit(row, span.clone()))
             }
             Self::Circle { centre, radius } => {
-                for row in rows.chord(centre.y, 0.0, *radius) {
-                    emit(row, columns.chord(centre.x, rows.centre(row) - centre.y, *radius));
-                }
+                let (centre, radius) = (frame.in_cells(*centre), radius / frame.cell_size);
+                rows.within(centre.y - radius, centre.y + radius).try_for_each(|row| {
+                    let across = f64::from(row) + 0.5 - centre.y;
+                    let half = ((radius - across) * (radius + across)).max(0.0).sqrt();
+                    emit(row, columns.within(centre.x - half, centre.x + half))
+                })
             }
-            Self::Polygon(points) => polygon_spans(points, columns, rows, emit),
-            Self::Line(points) => {
-                for ends in points.windows(2) {
-                    segment_spans(frame.in_cells(ends[0]), frame.in_cells(ends[1]), columns, rows, &mut emit);
-                }
-            }
+            Self::Polygon(points) => polygon_spans(&corners(points, frame), columns, rows, emit),
+            Self::Line(points) => (corners(points, frame).windows(2))
+                .try_for_each(|ends| segment_spans(ends[0], ends[1], columns, rows, &mut emit)),
         }
     }
 
+    /// An upper estimate of how many cells the shape takes.
+    pub fn cells_covered(&self, frame: &Frame) -> u64 {
+        if let Self::Line(points) = self {
+            let sizes = points.windows(2).map(|ends| box_size(frame, ends[0], ends[1]));
+            return sizes.map(|(width, height)| width + 2 * height).sum();
+        }
+        let extent = self.extent();
+        let (width, height) = box_size(frame, extent.low, extent.high);
+        width * height
+    }
+
     /// An upper estimate of the work of drawing the shape, in a meter's units.
-    pub fn drawing_work(&self, frame: &Frame) -> u64 {
-        let (columns, rows) = Axis::both(frame);
-        let count = |axis: Axis, a: f64, b: f64| axis.holding(a.min(b), a.max(b)).len() as u64;
+    pub fn drawing_work(&self, frame: &Frame, cells_in_word: u64) -> u64 {
         let size = |a: Vec2, b: Vec2| {
-            let (a, b) = (frame.in_cells(a), frame.in_cells(b));
-            (count(columns, a.x, b.x) / 64, count(rows, a.y, b.y) + 1)
+            let (width, height) = box_size(frame, a, b);
+            (width / cells_in_word, height + 1)
         };
         let extent = self.extent();
         let (words, height) = size(extent.low, extent.high);
@@ -124,38 +101,78 @@ impl Geometry {
     }
 }
 
-/// A scan line through the centres of each row, filling between pairs of crossings.
-fn polygon_spans(points: &[Vec2], columns: Axis, rows: Axis, mut emit: impl FnMut(i32, Range<i32>)) {
-    let mut waiting: Vec<(Range<i32>, Vec2, Vec2)> = Vec::with_capacity(points.len());
+/// The columns and rows of the frame that the box between two world points touches.
+fn box_size(frame: &Frame, a: Vec2, b: Vec2) -> (u64, u64) {
+    let (a, b) = (frame.in_cells(a), frame.in_cells(b));
+    let count = |axis: Axis, a: f64, b: f64| axis.holding(a.min(b), a.max(b)).len() as u64;
+    (count(Axis(frame.columns), a.x, b.x), count(Axis(frame.rows), a.y, b.y))
+}
+
+/// In cells, and exactly on the edge or the centre of a cell where only rounding says otherwise.
+fn corners(points: &[Vec2], frame: &Frame) -> Vec<Vec2> {
+    let settle = |value: f64| {
+        let half = (2.0 * value).round() / 2.0;
+        if (value - half).abs() < EDGE_TOLERANCE { half } else { value }
+    };
+    points
+        .iter()
+        .map(|&point| frame.in_cells(point))
+        .map(|at| Vec2::new(settle(at.x), settle(at.y)))
+        .collect()
+}
+
+struct Edge {
+    /// The rows whose scan lines cross it.
+    rows: Range<i32>,
+    low: Vec2,
+    high: Vec2,
+    /// 1 if the outline runs from `low` to `high`, and otherwise -1.
+    winding: i32,
+}
+
+/// A scan line through the centres of each row. It fills where the winding number is not zero, so an
+/// outline that laps itself at a shared corner leaves no hole.
+fn polygon_spans<E>(
+    points: &[Vec2],
+    columns: Axis,
+    rows: Axis,
+    mut emit: impl FnMut(i32, Range<i32>) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut waiting = Vec::with_capacity(points.len());
     for (a, b) in edges(points) {
-        // From low y to high, so that two polygons that share the edge round it alike.
-        let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
+        let (low, high, winding) = if a.y <= b.y { (a, b, 1) } else { (b, a, -1) };
         // The scan leaves out an edge's high end, so as to count each corner once, and all of a level edge.
         let other_end = if low.y == high.y { low.x } else { high.x };
         for row in rows.within(high.y, high.y) {
-            emit(row, columns.within(high.x.min(other_end), high.x.max(other_end)));
+            emit(row, columns.within(high.x.min(other_end), high.x.max(other_end)))?;
         }
-        waiting.push((rows.between(low.y, high.y), low, high));
+        waiting.push(Edge { rows: rows.between(low.y, high.y), low, high, winding });
     }
-    waiting.retain(|(crossed, ..)| !crossed.is_empty());
-    waiting.sort_by_key(|(crossed, ..)| -crossed.start);
-    let Some(mut row) = waiting.last().map(|(crossed, ..)| crossed.start) else { return };
-    let mut active = Vec::new();
-    let mut crossings = Vec::new();
+    waiting.retain(|edge| !edge.rows.is_empty());
+    waiting.sort_by_key(|edge| -edge.rows.start);
+    let mut row = waiting.last().map_or(0, |edge| edge.rows.start);
+    // Each with its crossing of the row. The order changes little from row to row, so it sorts quickly.
+    let mut active: Vec<(f64, Edge)> = Vec::new();
     while !(waiting.is_empty() && active.is_empty()) {
-        while let Some(edge) = waiting.pop_if(|(crossed, ..)| crossed.start == row) {
-            active.push(edge);
+        while let Some(edge) = waiting.pop_if(|edge| edge.rows.start == row) {
+            active.push((0.0, edge));
         }
-        let y = rows.centre(row);
-        crossings.clear();
-        crossings.extend(active.iter().map(|&(_, low, high)| x_at(low, high, y)));
-        crossings.sort_unstable_by(f64::total_cmp);
-        for pair in crossings.chunks_exact(2) {
-            emit(row, columns.within(pair[0], pair[1]));
+        active.iter_mut().for_each(|(x, edge)| *x = x_at(edge.low, edge.high, f64::from(row) + 0.5));
+        active.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut winding, mut from) = (0, 0.0);
+        for (x, edge) in &active {
+            if winding == 0 {
+                from = *x;
+            }
+            winding += edge.winding;
+            if winding == 0 {
+                emit(row, columns.within(from, *x))?;
+            }
         }
         row += 1;
-        active.retain(|(crossed, ..)| crossed.end > row);
+        active.retain(|(_, edge)| edge.rows.end > row);
     }
+    Ok(())
 }
 
 /// Where the line through two points of different heights is at `y`.
@@ -163,16 +180,22 @@ fn x_at(low: Vec2, high: Vec2, y: f64) -> f64 {
     low.x + (y - low.y) * (high.x - low.x) / (high.y - low.y)
 }
 
-/// The cells that must be walkable for the segment, given in cells, to be legal.
-fn segment_spans(a: Vec2, b: Vec2, columns: Axis, rows: Axis, emit: &mut impl FnMut(i32, Range<i32>)) {
+/// The cells that must be walkable for the segment to be legal.
+fn segment_spans<E>(
+    a: Vec2,
+    b: Vec2,
+    columns: Axis,
+    rows: Axis,
+    emit: &mut impl FnMut(i32, Range<i32>) -> Result<(), E>,
+) -> Result<(), E> {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (left, right) = (a.x.min(b.x), a.x.max(b.x));
-    for row in rows.holding(low.y, high.y) {
+    rows.holding(low.y, high.y).try_for_each(|row| {
         let (bottom, top) = (f64::from(row), f64::from(row + 1));
         let enter = if bottom > low.y { x_at(low, high, bottom) } else { low.x };
         let leave = if top <= high.y { x_at(low, high, top) } else { high.x };
-        let from = (enter.min(leave) - CORNER_REACH).max(left);
-        let to = (enter.max(leave) + CORNER_REACH).min(right);
-        emit(row, columns.holding(from, to));
-    }
+        let from = (enter.min(leave) - EDGE_TOLERANCE).max(left);
+        let to = (enter.max(leave) + EDGE_TOLERANCE).min(right);
+        emit(row, columns.holding(from, to))
+    })
 }

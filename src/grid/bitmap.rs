@@ -1,12 +1,12 @@
-//! One bit a cell, laid out so that a run of a row can be read from any cell in one load.
+//! One bit a cell, for writing. [`Bits`] reads it.
 
 use std::ops::Range;
 
-/// How many bits of a window are always real. A load starts on a byte, so up to seven are lost.
-pub const WINDOW: i32 = 57;
+use super::bits::Bits;
+use crate::geom::CellBox;
 
 /// Rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Bitmap {
     /// Little-endian 64-bit words: one of padding, the rows with their border, and one more.
     bytes: Vec<u8>,
@@ -18,8 +18,19 @@ pub struct Bitmap {
 
 impl Bitmap {
     pub fn new(width: i32, height: i32) -> Self {
-        let stride = (width as usize / 64 + 1) * 64;
-        Self { bytes: vec![0; (height as usize + 2) * stride / 8 + 16], stride, width, height }
+        let mut bitmap = Self::default();
+        bitmap.reshape(width, height);
+        bitmap
+    }
+
+    /// Gives a wholly clear bitmap another size. It touches no cell, so the size does not matter.
+    #[inline]
+    pub fn reshape(&mut self, width: i32, height: i32) {
+        (self.stride, self.width, self.height) = ((width as usize / 64 + 1) * 64, width, height);
+        let needed = (height as usize + 2) * self.stride / 8 + 16;
+        if self.bytes.len() < needed {
+            self.bytes = vec![0; needed];
+        }
     }
 
     pub fn width(&self) -> i32 {
@@ -39,23 +50,9 @@ impl Bitmap {
         self.bytes.len()
     }
 
-    /// The position of a cell among all the bits.
     #[inline]
     pub fn bit(&self, x: i32, y: i32) -> usize {
-        (y + 1) as usize * self.stride + (x + 64) as usize
-    }
-
-    #[inline]
-    pub fn get(&self, x: i32, y: i32) -> bool {
-        let bit = self.bit(x, y);
-        self.bytes[bit / 8] >> (bit % 8) & 1 == 1
-    }
-
-    #[inline]
-    fn load(&self, byte: usize) -> u64 {
-        let mut word = [0; 8];
-        word.copy_from_slice(&self.bytes[byte..byte + 8]);
-        u64::from_le_bytes(word)
+        self.bits().bit(x, y)
     }
 
     pub fn word_count(&self) -> usize {
@@ -64,24 +61,28 @@ impl Bitmap {
 
     #[inline]
     pub fn word(&self, index: usize) -> u64 {
-        self.load(index * 8)
+        u64::from_le_bytes(self.bytes.as_chunks().0[index])
     }
 
     #[inline]
     fn set_word(&mut self, index: usize, word: u64) {
-        self.bytes[index * 8..index * 8 + 8].copy_from_slice(&word.to_le_bytes());
+        self.bytes.as_chunks_mut().0[index] = word.to_le_bytes();
     }
 
-    /// A window with `bit` lowest and those after it above.
     #[inline]
-    pub fn window_from(&self, bit: usize) -> u64 {
-        self.load(bit / 8) >> (bit % 8)
+    pub fn bits(&self) -> Bits<'_> {
+        Bits::new(&self.bytes, &[], self.stride, self.width, self.height)
     }
 
-    /// A window with `bit` highest and those before it below.
+    /// The cells that are set here and not in `closed`, which has the same shape.
     #[inline]
-    pub fn window_to(&self, bit: usize) -> u64 {
-        self.load(bit / 8 - 7) << (7 - bit % 8)
+    pub fn less<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
+        Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
+    }
+
+    #[inline]
+    pub fn fill_box(&mut self, cells: CellBox, value: bool) {
+        cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
     }
 
     /// Sets or clears a run of row `y`, which must not be empty.
@@ -107,34 +108,6 @@ impl Bitmap {
         (0..self.word_count()).map(|index| self.word(index).count_ones()).sum()
     }
 
-    /// The first column in `from..=to` of row `y` that has `value`.
-    #[inline]
-    pub fn find_forward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
-        let invert = if value { 0 } else { u64::MAX };
-        while from <= to {
-            let offset = (self.window_from(self.bit(from, y)) ^ invert).trailing_zeros() as i32;
-            if offset < WINDOW {
-                return Some(from + offset).filter(|&found| found <= to);
-            }
-            from += WINDOW;
-        }
-        None
-    }
-
-    /// The last column in `to..=from` of row `y` that has `value`.
-    #[inline]
-    pub fn find_backward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
-        let invert = if value { 0 } else { u64::MAX };
-        while from >= to {
-            let offset = (self.window_to(self.bit(from, y)) ^ invert).leading_zeros() as i32;
-            if offset < WINDOW {
-                return Some(from - offset).filter(|&found| found >= to);
-            }
-            from -= WINDOW;
-        }
-        None
-    }
-
     /// The same cells with columns for rows.
     pub fn transposed(&self) -> Self {
         let mut turned = Self::new(self.height, self.width);
@@ -153,26 +126,29 @@ impl Bitmap {
         turned
     }
 
-    /// The rows end to end without any padding, lowest bit first.
-    pub fn packed(&self) -> Vec<u8> {
-        const CHUNK: i32 = 56;
-        let mut packed = Vec::with_capacity(self.bytes.len());
-        let (mut pending, mut pending_bits) = (0_u64, 0);
-        for y in 0..self.height {
-            for x in (0..self.width).step_by(CHUNK as usize) {
-                let count = CHUNK.min(self.width - x);
-                pending |= (self.window_from(self.bit(x, y)) & ((1 << count) - 1)) << pending_bits;
-                pending_bits += count;
-                let whole_bytes = pending_bits / 8;
-                packed.extend_from_slice(&pending.to_le_bytes()[..whole_bytes as usize]);
-                pending >>= whole_bytes * 8;
-                pending_bits %= 8;
-            }
+    /// Clears every cell that has a clear cell to its left or right.
+    pub fn narrow(&mut self) {
+        let mut before = 0;
+        for index in 1..self.word_count() - 1 {
+            let (word, after) = (self.word(index), self.word(index + 1));
+            self.set_word(index, word & (word << 1 | before >> 63) & (word >> 1 | after << 63));
+            before = word;
         }
-        if pending_bits > 0 {
-            packed.push(pending as u8);
+    }
+
+    /// Keeps the cells for which `other`, of the same size, has the cell `dy` rows on.
+    pub fn keep_where(&mut self, other: &Self, dy: i32) {
+        let shift = dy as isize * (self.stride / 64) as isize;
+        for index in 0..self.word_count() {
+            let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());
+            self.set_word(index, self.word(index) & there.map_or(0, |there| other.word(there)));
         }
-        packed
+    }
+
+    /// A copy with the cells of `closed`, which has the same shape, cleared.
+    pub fn without(&self, closed: &Self) -> Self {
+        let bytes = self.bytes.iter().zip(&closed.bytes).map(|(open, closed)| open & !closed).collect();
+        Self { bytes, ..*self }
     }
 }
 

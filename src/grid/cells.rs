@@ -1,20 +1,58 @@
-//! The walkable cells, readable a word at a time along either axis.
+//! A set of cells that can be read a word at a time along either axis.
 
 use super::bitmap::Bitmap;
-use crate::geom::Cell;
+use super::bits::Bits;
+use crate::geom::{Cell, CellBox, Frame};
 
-#[derive(Debug)]
-pub struct Cells {
+/// A bitmap and its transpose.
+#[derive(Debug, Default)]
+pub struct Planes {
     pub rows: Bitmap,
-    /// The transpose of `rows`.
     pub columns: Bitmap,
 }
 
-impl Cells {
+impl Planes {
     pub fn new(rows: Bitmap) -> Self {
         Self { columns: rows.transposed(), rows }
     }
 
+    /// Both must be wholly clear.
+    #[inline]
+    pub fn reshape(&mut self, frame: &Frame) {
+        self.rows.reshape(frame.columns, frame.rows);
+        self.columns.reshape(frame.rows, frame.columns);
+    }
+
+    #[inline]
+    pub fn fill(&mut self, cells: CellBox, value: bool) {
+        self.rows.fill_box(cells, value);
+        self.columns.fill_box(cells.transposed(), value);
+    }
+
+    /// These cells, less any in `closed`.
+    #[inline]
+    pub fn less<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
+        match closed {
+            Some(closed) => {
+                Cells { rows: self.rows.less(&closed.rows), columns: self.columns.less(&closed.columns) }
+            }
+            None => Cells { rows: self.rows.bits(), columns: self.columns.bits() },
+        }
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        self.rows.size_in_bytes() + self.columns.size_in_bytes()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub rows: Bits<'a>,
+    /// The transpose of `rows`.
+    pub columns: Bits<'a>,
+}
+
+impl Cells<'_> {
     /// The cell may be one step outside the grid.
     #[inline]
     pub fn is_open(&self, cell: Cell) -> bool {
@@ -27,9 +65,5 @@ impl Cells {
         self.is_open(from.offset(dx, dy))
             & self.is_open(from.offset(dx, 0))
             & self.is_open(from.offset(0, dy))
-    }
-
-    pub fn size_in_bytes(&self) -> usize {
-        self.rows.size_in_bytes() + self.columns.size_in_bytes()
     }
 }

@@ -8,29 +8,37 @@ use super::cells::Cells;
 use crate::geom::{Cell, Vec2};
 
 /// Appends the centres of a legal chain from the first of `turns` to the last. Returns the work done.
-pub fn push_without_elbows(cells: &Cells, turns: &[Cell], points: &mut Vec<Vec2>) -> usize {
+///
+/// An elbow stays unless `is_no_dearer` accepts the chain that would replace it.
+pub fn push_without_elbows(
+    cells: &Cells,
+    turns: &[Cell],
+    points: &mut Vec<Vec2>,
+    is_no_dearer: impl Fn(&[Vec2], &[Vec2]) -> bool,
+) -> usize {
     points.push(turns[0].centre());
     let (mut rest, mut work) = (turns, 0);
     while let [from, turn, after @ ..] = rest {
-        rest = match after {
-            [to, ..] if is_elbow(*from, *turn, *to) => {
-                work += push_hull(cells, *from, *to, points);
-                after
-            }
+        let first = points.len() - 1;
+        match after {
+            [to, ..] if is_elbow(*from, *turn, *to) => work += push_hull(cells, *from, *to, points),
             // A walk that needed no search may be straight first.
             [to] if is_elbow(*to, *turn, *from) => {
-                points.pop();
-                let first = points.len();
-                points.push(to.centre());
+                points[first] = to.centre();
                 work += push_hull(cells, *to, *from, points);
                 points[first..].reverse();
-                after
             }
-            _ => {
-                points.push(turn.centre());
-                &rest[1..]
-            }
-        };
+            _ => {}
+        }
+        if points.len() > first + 1
+            && is_no_dearer(&points[first..], &[*from, *turn, after[0]].map(Cell::centre))
+        {
+            rest = after;
+        } else {
+            points.truncate(first + 1);
+            points.push(turn.centre());
+            rest = &rest[1..];
+        }
     }
     work
 }

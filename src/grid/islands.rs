@@ -5,6 +5,7 @@
 
 use super::bitmap::{Bitmap, set_bits};
 use crate::geom::{Cell, CellBox};
+use crate::meter::{Meter, Stopped};
 
 pub type Island = u32;
 
@@ -21,7 +22,7 @@ pub struct Islands {
 }
 
 impl Islands {
-    pub fn label(open: &Bitmap) -> Self {
+    pub fn label(open: &Bitmap, meter: &mut Meter) -> Result<Self, Stopped> {
         let mut runs_before = Vec::with_capacity(open.word_count());
         let mut runs = 0;
         runs_before.push(0);
@@ -30,9 +31,9 @@ impl Islands {
             runs += run_starts(open, word).count_ones();
         }
         let mut islands = Self { runs_before, labels: (0..runs).collect(), boxes: Vec::new(), ground: None };
-        islands.join_touching_runs(open);
-        islands.number_and_measure(open);
-        islands
+        islands.join_touching_runs(open, meter)?;
+        islands.number_and_measure(open, meter)?;
+        Ok(islands)
     }
 
     pub fn count(&self) -> u32 {
@@ -61,9 +62,10 @@ impl Islands {
     }
 
     /// Union-find, with `labels` as the parents. A parent is never later than its child.
-    fn join_touching_runs(&mut self, open: &Bitmap) {
+    fn join_touching_runs(&mut self, open: &Bitmap, meter: &mut Meter) -> Result<(), Stopped> {
         let words_in_row = open.stride() / 64;
         for word in words_in_row + 1..open.word_count() {
+            meter.spend(4)?;
             let shared = open.word(word) & open.word(word - words_in_row);
             for bit in set_bits(shared & !(shared << 1)).map(|offset| word * 64 + offset) {
                 let here = self.root(self.run_at(open, bit));
@@ -71,6 +73,7 @@ impl Islands {
                 self.labels[here.max(before)] = here.min(before) as u32;
             }
         }
+        Ok(())
     }
 
     fn root(&mut self, mut run: usize) -> usize {
@@ -82,13 +85,12 @@ impl Islands {
     }
 
     /// Replaces each parent by an island's number, in the order of the runs.
-    fn number_and_measure(&mut self, open: &Bitmap) {
+    fn number_and_measure(&mut self, open: &Bitmap, meter: &mut Meter) -> Result<(), Stopped> {
         let mut run = 0;
         for y in 0..open.height() {
-            let mut end = 0;
-            while let Some(start) = open.find_forward(y, end, open.width(), true) {
-                end = open.find_forward(y, start, open.width(), false).unwrap_or(open.width());
-                let (first, last, row) = (start as u16, (end - 1) as u16, y as u16);
+            meter.spend(open.stride() / 16)?;
+            for columns in open.bits().runs(y, 0..open.width(), true) {
+                let (first, last, row) = (columns.start as u16, (columns.end - 1) as u16, y as u16);
                 let parent = self.labels[run] as usize;
                 if parent == run {
                     self.labels[run] = self.count();
@@ -103,6 +105,7 @@ impl Islands {
         }
         self.boxes.shrink_to_fit();
         self.ground = (0..self.count()).map(|island| self.box_of(island)).reduce(CellBox::union);
+        Ok(())
     }
 }
 

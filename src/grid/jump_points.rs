@@ -3,8 +3,9 @@
 //! Of the many equally cheap paths it follows only those that take diagonal steps first, so a path
 //! needs a node only where it comes round a corner. Straight scans for corners read 64-bit words.
 
-use super::bitmap::{Bitmap, WINDOW};
+use super::bits::{Bits, WINDOW};
 use super::cells::Cells;
+use super::goal::Goal;
 use super::octile::{Numbering, Octile};
 use crate::geom::Cell;
 use crate::search::{Cost, Graph, Node};
@@ -18,10 +19,10 @@ const ADVANCE: i32 = WINDOW - 1;
 
 /// Each edge runs diagonally and then straight; either part may be empty.
 pub struct JumpPoints<'a> {
-    pub cells: &'a Cells,
+    pub cells: &'a Cells<'a>,
     pub numbering: Numbering,
     pub octile: Octile,
-    pub goal: Cell,
+    pub goal: &'a Goal,
 }
 
 impl Graph for JumpPoints<'_> {
@@ -31,12 +32,12 @@ impl Graph for JumpPoints<'_> {
 
     #[inline]
     fn is_goal(&self, node: Node) -> bool {
-        node == self.numbering.node(self.goal)
+        self.goal.contains(self.numbering.cell(node))
     }
 
     #[inline]
     fn estimate(&self, node: Node) -> Cost {
-        self.octile.between(self.numbering.cell(node), self.goal)
+        self.octile.to_box(self.numbering.cell(node), self.goal.bounds)
     }
 
     #[inline]
@@ -85,8 +86,8 @@ impl Graph for JumpPoints<'_> {
 
 /// The scans of one expansion.
 struct Scan<'a, F> {
-    cells: &'a Cells,
-    goal: Cell,
+    cells: &'a Cells<'a>,
+    goal: &'a Goal,
     work: usize,
     found: F,
 }
@@ -94,7 +95,7 @@ struct Scan<'a, F> {
 impl<F: FnMut(Cell)> Scan<'_, F> {
     #[inline(always)]
     fn along_row(&mut self, from: Cell, dx: i32) {
-        let goal = (from.y == self.goal.y).then_some(self.goal.x);
+        let goal = self.goal.first_in_row(from, dx);
         if let Some(x) = jump(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
             (self.found)(Cell::new(x, from.y));
         }
@@ -102,7 +103,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
 
     #[inline(always)]
     fn along_column(&mut self, from: Cell, dy: i32) {
-        let goal = (from.x == self.goal.x).then_some(self.goal.y);
+        let goal = self.goal.first_in_column(from, dy);
         if let Some(y) = jump(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
             (self.found)(Cell::new(from.x, y));
         }
@@ -115,7 +116,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
                 return;
             }
             at = at.offset(dx, dy);
-            if at == self.goal || step == DIAGONAL_STEPS {
+            if self.goal.contains(at) || step == DIAGONAL_STEPS {
                 return (self.found)(at);
             }
             self.along_row(at, dx);
@@ -126,8 +127,8 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
 
 /// Scans row `y` from `x` for the goal's column, or for a cell just past a wall in a row beside it.
 #[inline(always)]
-fn jump(open: &Bitmap, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
-    let stride = open.stride();
+fn jump(open: &Bits, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
+    let stride = open.stride;
     let mut bit = open.bit(x, y);
     let mut distance = 0;
     let at_corner = loop {

@@ -1,105 +1,124 @@
 //! The grid back end: compiling a walk area, and the geometric questions that queries are made of.
+//!
+//! A [`Grid`] is compiled once. An [`Overlay`] lays a match over it and gives each query its [`Ground`],
+//! on which a [`Reach`] from a start finds paths.
 
 mod bitmap;
+mod bits;
 mod cells;
+mod clearance;
 mod elbows;
+mod estimate;
+mod flood;
+mod goal;
+mod ground;
 mod islands;
 mod jump_points;
+mod jumps;
+mod legs;
+mod links;
+mod marks;
 mod nearest;
 mod octile;
+mod overlay;
 mod path;
 mod rasterise;
+mod reach;
+mod rules;
 mod sight;
 mod smooth;
-#[cfg(test)]
+mod spare;
 mod steps;
+mod summary;
+mod sweep;
+mod switches;
 #[cfg(test)]
 mod tests;
+mod waypoints;
 
-use crate::geom::{Cell, Frame, Vec2};
+use crate::geom::{Cell, Frame};
 use crate::meter::{Meter, Stopped};
-use crate::scene::{Area, Fall};
-use cells::Cells;
-pub use islands::Island;
-use islands::Islands;
-pub use path::{Path, PathRequest, Place, Smoothing};
+use crate::scene::{Area, Link, Profile, Terrain, World};
+use cells::Planes;
+pub use goal::Goal;
+pub use ground::{Ground, Place};
+use islands::{Island, Islands};
+pub use overlay::Overlay;
+pub use path::{Path, PathRequest, Smoothing};
+use rasterise::Canvas;
+pub use reach::Reach;
+use rules::Rules;
+pub use summary::Summary;
+use switches::Switches;
+pub use waypoints::Movement;
 
-/// A compiled walk area. It never changes, so any number of queries can share it.
+/// A walk area compiled for one profile, with every cell open that any flags could open. It never
+/// changes, so any number of matches can share it.
 #[derive(Debug)]
 pub struct Grid {
     pub frame: Frame,
-    pub walkable_cells: u32,
-    pub warnings: Vec<String>,
-    cells: Cells,
+    /// Those that the profile may use.
+    links: Vec<Link>,
+    rules: Rules,
+    /// The cells whose centre is legal.
+    open: Planes,
+    open_cells: u32,
+    /// The cells that the profile can enter, if its radius makes those more than the open ones.
+    enterable: Option<Planes>,
+    /// For each cell when no shape that depends on a flag is there; empty if the rules do not need it.
+    terrain: Vec<Terrain>,
+    switches: Switches,
     islands: Islands,
+    warnings: Vec<String>,
 }
 
 impl Grid {
-    pub fn compile(area: &Area, frame: &Frame, meter: &mut Meter) -> Result<Self, Stopped> {
-        let (open, mut warnings) = rasterise::rasterise(area, frame, meter)?;
-        let walkable_cells = open.count_ones();
-        if walkable_cells == 0 {
-            warnings.insert(0, "there is no ground, so every query will fail".to_owned());
-        }
-        meter.spend(open.word_count())?;
-        let islands = Islands::label(&open);
-        Ok(Self { frame: *frame, walkable_cells, warnings, cells: Cells::new(open), islands })
+    pub fn compile(
+        area: &Area,
+        frame: &Frame,
+        profile: &Profile,
+        meter: &mut Meter,
+    ) -> Result<Self, Stopped> {
+        let rules = Rules::new(profile, area, frame);
+        let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, meter)?;
+        let switches = Switches::new(area, frame, &rules, &mut enterable, meter)?;
+        let (open, enterable) = match rules.clearance.margin() {
+            0 => (enterable, None),
+            _ => (rules.clearance.erode(&enterable, meter)?, Some(Planes::new(enterable))),
+        };
+        Ok(Self {
+            frame: *frame,
+            links: area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect(),
+            rules,
+            islands: Islands::label(&open, meter)?,
+            open_cells: open.count_ones(),
+            open: Planes::new(open),
+            enterable,
+            terrain,
+            switches,
+            warnings,
+        })
+    }
+
+    /// With no flags and no obstacles. The area and the profile are those that it was compiled from.
+    pub fn summary(&self, area: &Area, profile: &Profile, meter: &mut Meter) -> Result<Summary, Stopped> {
+        Overlay::new(self, &World::default()).ground(&[], &[], meter)?.summary(
+            &area.links,
+            &profile.name,
+            meter,
+        )
     }
 
     pub fn size_in_bytes(&self) -> usize {
         let warnings: usize = self.warnings.iter().map(String::len).sum();
-        size_of::<Self>() + warnings + self.cells.size_in_bytes() + self.islands.size_in_bytes()
+        let planes: usize = self.enterable.iter().chain([&self.open]).map(Planes::size_in_bytes).sum();
+        let parts = self.islands.size_in_bytes() + self.switches.size_in_bytes() + self.terrain.len();
+        size_of::<Self>() + size_of_val(&*self.links) + warnings + planes + parts
     }
 
-    pub fn island_count(&self) -> u32 {
-        self.islands.count()
-    }
-
-    /// One bit a cell, row after row.
-    pub fn packed_cells(&self) -> Vec<u8> {
-        self.cells.rows.packed()
-    }
-
-    /// The point as a place, if it is legal.
+    /// The island of an open cell. Flags and obstacles can split islands, but never join them.
     #[inline]
-    pub fn place(&self, point: Vec2) -> Option<Place> {
-        self.frame.cell_at(point).filter(|&cell| self.cells.is_open(cell)).map(|cell| Place { point, cell })
-    }
-
-    #[inline]
-    pub fn island(&self, place: Place) -> Island {
-        self.islands.of(&self.cells.rows, place.cell)
-    }
-
-    /// The walkable cell centre nearest to a point, on one island or on any.
-    pub fn nearest_centre(
-        &self,
-        point: Vec2,
-        island: Option<Island>,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
-        let Some(within) = island.map(|island| self.islands.box_of(island)).or(self.islands.ground) else {
-            return Ok(None);
-        };
-        let open = &self.cells.rows;
-        let accept = |cell| island.is_none_or(|island| self.islands.of(open, cell) == island);
-        let found = nearest::nearest_open(open, self.frame.in_cells(point), within, accept, meter)?;
-        Ok(found.map(|cell| Place { point: self.frame.centre(cell), cell }))
-    }
-
-    /// The point's x at the centre height of the first walkable cell that a fall from it meets.
-    pub fn ground_below(&self, point: Vec2, fall: Fall) -> Option<Vec2> {
-        let at = self.frame.in_cells(point);
-        // These casts saturate, so a point far outside stays outside.
-        let (column, row) = (at.x.floor() as i32, at.y.floor() as i32);
-        if !(0..self.frame.columns).contains(&column) {
-            return None;
-        }
-        let last_row = self.frame.rows - 1;
-        let landing = match fall {
-            Fall::TowardHighY => self.cells.columns.find_forward(column, row.max(0), last_row, true),
-            Fall::TowardLowY => self.cells.columns.find_backward(column, row.min(last_row), 0, true),
-        }?;
-        Some(Vec2::new(point.x, self.frame.centre(Cell::new(column, landing)).y))
+    fn island(&self, cell: Cell) -> Island {
+        self.islands.of(&self.open.rows, cell)
     }
 }

@@ -1,6 +1,6 @@
 //! The open cell whose centre is nearest to a point.
 
-use super::bitmap::Bitmap;
+use super::bits::Bits;
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::meter::{Meter, Stopped};
 
@@ -9,7 +9,7 @@ use crate::meter::{Meter, Stopped};
 ///
 /// Only cells in `within` that `accept` passes count. It must answer alike for a whole run of cells.
 pub fn nearest_open(
-    open: &Bitmap,
+    open: &Bits,
     target: Vec2,
     within: CellBox,
     accept: impl Fn(Cell) -> bool,
@@ -24,7 +24,7 @@ pub fn nearest_open(
             break;
         }
         // A column `n` from the closest has an excess of at least n * (n - 1).
-        let reach = (best.0 - row_excess).sqrt().min(f64::from(open.width())) as i32 + 2;
+        let reach = (best.0 - row_excess).sqrt().min(f64::from(open.width)) as i32 + 2;
         let (left, right) =
             ((columns.closest - reach).max(columns.low), (columns.closest + reach).min(columns.high));
         let mut runs_passed = 0;

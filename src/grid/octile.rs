@@ -1,11 +1,11 @@
 //! What eight-way steps cost, and how a search numbers cells.
 
-use crate::geom::{Cell, Frame};
+use crate::geom::{Cell, CellBox, Frame};
 use crate::search::{Cost, Node};
 
 /// The search's cost of a straight step. A power of ten keeps a diagonal of 1.4 exact, and the
 /// longest path on the largest grid still needs only 51 bits.
-const STRAIGHT: Cost = 1_000_000;
+pub const STRAIGHT: Cost = 1_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Octile {
@@ -14,6 +14,9 @@ pub struct Octile {
 }
 
 impl Octile {
+    /// A diagonal costs the two straight steps that stand in for it.
+    pub const FOUR_WAY: Self = Self { diagonal_extra: STRAIGHT };
+
     pub fn new(diagonal_cost: f64) -> Self {
         // Jump point search relies on a diagonal costing strictly between one and two straight steps.
         let extra = ((diagonal_cost - 1.0) * STRAIGHT as f64 + 0.5) as Cost;
@@ -25,6 +28,15 @@ impl Octile {
     pub fn between(self, a: Cell, b: Cell) -> Cost {
         let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
         Cost::from(dx.max(dy)) * STRAIGHT + Cost::from(dx.min(dy)) * self.diagonal_extra
+    }
+
+    #[inline]
+    pub fn to_box(self, from: Cell, cells: CellBox) -> Cost {
+        self.between(from, cells.nearest_to(from))
+    }
+
+    pub fn diagonal(self) -> Cost {
+        STRAIGHT + self.diagonal_extra
     }
 }
 

@@ -1,23 +1,18 @@
-//! The cheapest path between two cells, and the points that a character walks through to follow it.
+//! The cheapest path from a start to a goal that it can reach, by the engine that suits the ground.
 
 use std::cell::RefCell;
 
-use super::Grid;
-use super::elbows::push_without_elbows;
+use super::goal::Goal;
 use super::jump_points::JumpPoints;
-use super::octile::{Numbering, Octile, elbow};
+use super::legs::Legs;
+use super::octile::{Numbering, elbow};
+use super::reach::Reach;
 use super::sight::in_sight;
-use super::smooth::straighten;
+use super::steps::Steps;
+use super::waypoints::{Movement, Waypoints};
 use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
 use crate::search::{Ending, Scratch, astar};
-
-/// A legal point, in world units, with its cell.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub point: Vec2,
-    pub cell: Cell,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Smoothing {
@@ -27,9 +22,9 @@ pub enum Smoothing {
 
 #[derive(Clone, Copy, Debug)]
 pub struct PathRequest {
-    pub start: Place,
-    pub end: Place,
-    pub diagonal_cost: f64,
+    pub goal: Goal,
+    /// The world point to end at once the goal is reached. Without it, the centre of the cell.
+    pub end: Option<Vec2>,
     pub max_expansions: u32,
     pub smoothing: Smoothing,
 }
@@ -37,7 +32,7 @@ pub struct PathRequest {
 pub struct Path<'a> {
     pub ending: Ending,
     /// In world units, from the start. Neighbours differ.
-    pub points: &'a [Vec2],
+    pub waypoints: &'a [(Vec2, Movement)],
     /// Of the cells, in world units.
     pub cost: f64,
 }
@@ -46,16 +41,15 @@ pub struct Path<'a> {
 #[derive(Default)]
 struct Buffers {
     search: Scratch,
-    /// The cells where the path starts, turns and ends. It is straight or diagonal between them.
-    turns: Vec<Cell>,
-    points: Vec<Vec2>,
+    legs: Legs,
+    waypoints: Waypoints,
 }
 
 thread_local! {
     static BUFFERS: RefCell<Buffers> = RefCell::default();
 }
 
-impl Grid {
+impl Reach<'_> {
     /// Hands the path to `read`, which saves copying it out of this thread's buffers.
     pub fn with_path<T>(
         &self,
@@ -63,108 +57,69 @@ impl Grid {
         meter: &mut Meter,
         read: impl FnOnce(Path) -> T,
     ) -> Result<T, Stopped> {
-        BUFFERS.with_borrow_mut(|Buffers { search, turns, points }| {
-            let ending = self.find_turns(request, search, turns, meter)?;
-            let end = (ending == Ending::Reached).then_some(request.end.point);
-            self.lay_points(request, end, turns, points, meter)?;
-            let cost = cost_in_cells(turns, request.diagonal_cost) * self.frame.cell_size;
-            Ok(read(Path { ending, points, cost }))
+        let (ground, rules) = (self.ground, self.ground.rules);
+        let only_walks = self.hops.0.is_empty() && rules.jump.is_none();
+        BUFFERS.with_borrow_mut(|Buffers { search, legs, waypoints }| {
+            legs.0.clear();
+            let ending = if only_walks && !rules.four_way && ground.uniform_factor().is_some() {
+                self.search_uniform_ground(request, search, legs, meter)?
+            } else {
+                self.search_step_by_step(request, search, legs, meter)?
+            };
+            let end = request.end.filter(|_| ending == Ending::Reached);
+            waypoints.lay(ground, (self.start, end), &legs.0, request.smoothing, meter)?;
+            Ok(read(Path { ending, waypoints: &waypoints.laid, cost: legs.cost(ground) }))
         })
     }
 
-    fn find_turns(
+    fn search_uniform_ground(
         &self,
         request: &PathRequest,
         search: &mut Scratch,
-        turns: &mut Vec<Cell>,
+        legs: &mut Legs,
         meter: &mut Meter,
     ) -> Result<Ending, Stopped> {
-        let (start, goal) = (request.start.cell, request.end.cell);
-        turns.clear();
-        turns.push(start);
+        let (ground, start) = (self.ground, self.start.cell);
+        let mut push = |from: Cell, turn: Cell, to: Cell| {
+            legs.push_steps(ground, from, turn);
+            legs.push_steps(ground, turn, to);
+        };
         // A walk that costs no more than the estimate needs no search.
-        let is_clear = |a: Cell, b: Cell| in_sight(&self.cells, a.centre(), b.centre());
-        for turn in [elbow(start, goal), elbow(goal, start)] {
-            if is_clear(start, turn) && is_clear(turn, goal) {
-                extend_to(turns, turn);
-                extend_to(turns, goal);
+        if let Some(goal) = request.goal.only_cell() {
+            let is_clear = |a: Cell, b: Cell| in_sight(&ground.open, a.centre(), b.centre());
+            let turns = [elbow(start, goal), elbow(goal, start)];
+            if let Some(turn) = turns.into_iter().find(|&turn| is_clear(start, turn) && is_clear(turn, goal))
+            {
+                push(start, turn, goal);
                 return Ok(Ending::Reached);
             }
         }
 
-        let numbering = Numbering::new(&self.frame);
+        let numbering = Numbering::new(ground.frame);
         let graph =
-            JumpPoints { cells: &self.cells, numbering, octile: Octile::new(request.diagonal_cost), goal };
+            JumpPoints { cells: &ground.open, numbering, octile: ground.rules.octile, goal: &request.goal };
         let ending = astar(&graph, numbering.node(start), request.max_expansions, search, meter)?;
         for edge in search.path().windows(2) {
             let (from, to) = (numbering.cell(edge[0]), numbering.cell(edge[1]));
-            extend_to(turns, elbow(from, to));
-            extend_to(turns, to);
+            push(from, elbow(from, to), to);
         }
         Ok(ending)
     }
 
-    /// Without an `end`, the points stop at the centre of the last cell.
-    fn lay_points(
+    fn search_step_by_step(
         &self,
         request: &PathRequest,
-        end: Option<Vec2>,
-        turns: &[Cell],
-        points: &mut Vec<Vec2>,
+        search: &mut Scratch,
+        legs: &mut Legs,
         meter: &mut Meter,
-    ) -> Result<(), Stopped> {
-        let (frame, start) = (&self.frame, request.start.point);
-        let end = end.unwrap_or_else(|| frame.centre(turns[turns.len() - 1]));
-        points.clear();
-        points.push(frame.in_cells(start));
-        match request.smoothing {
-            Smoothing::LineOfSight => {
-                meter.spend(push_without_elbows(&self.cells, turns, points))?;
-                points.push(frame.in_cells(end));
-                straighten(&self.cells, points, meter)?;
-            }
-            Smoothing::None => {
-                if start != end {
-                    points.push(turns[0].centre());
-                }
-                for leg in turns.windows(2) {
-                    let (dx, dy) = heading(leg[0], leg[1]);
-                    let steps = (leg[1].x - leg[0].x).abs().max((leg[1].y - leg[0].y).abs());
-                    meter.spend(4 * steps as usize)?;
-                    points.extend((1..=steps).map(|step| leg[0].offset(dx * step, dy * step).centre()));
-                }
-                points.push(frame.in_cells(end));
-            }
+    ) -> Result<Ending, Stopped> {
+        let numbering = Numbering::new(self.ground.frame);
+        meter.spend(64 * self.hops.0.len())?;
+        let graph = Steps::new(self.ground, &self.hops, &request.goal);
+        let ending = astar(&graph, numbering.node(self.start.cell), request.max_expansions, search, meter)?;
+        for edge in search.path().windows(2) {
+            legs.push_move(self.ground, &graph, &self.hops, numbering.cell(edge[0]), numbering.cell(edge[1]));
         }
-        points.iter_mut().for_each(|point| *point = frame.in_world(*point));
-        // The caller's own points must come back as they were given, not rounded through cells.
-        let last = points.len() - 1;
-        (points[0], points[last]) = (start, end);
-        points.dedup();
-        Ok(())
+        Ok(ending)
     }
-}
-
-fn heading(from: Cell, to: Cell) -> (i32, i32) {
-    ((to.x - from.x).signum(), (to.y - from.y).signum())
-}
-
-/// Adds a straight or diagonal leg, merged with the one before if it has the same heading.
-fn extend_to(turns: &mut Vec<Cell>, next: Cell) {
-    match turns.as_mut_slice() {
-        [.., last] if *last == next => {}
-        [.., before, last] if heading(*before, *last) == heading(*last, next) => *last = next,
-        _ => turns.push(next),
-    }
-}
-
-/// From the counts of steps, so that it has none of the rounding of the search's integers.
-fn cost_in_cells(turns: &[Cell], diagonal_cost: f64) -> f64 {
-    let (mut straight, mut diagonal) = (0, 0);
-    for leg in turns.windows(2) {
-        let (dx, dy) = (leg[0].x.abs_diff(leg[1].x), leg[0].y.abs_diff(leg[1].y));
-        straight += dx.abs_diff(dy);
-        diagonal += dx.min(dy);
-    }
-    f64::from(straight) + f64::from(diagonal) * diagonal_cost
 }

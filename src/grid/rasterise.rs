@@ -1,85 +1,98 @@
-//! Draws a walk area into cells, and notes what looks like a mistake.
+//! Draws what a walk area has whatever the flags, and notes what looks like a mistake.
+
+use std::ops::Range;
 
 use super::bitmap::Bitmap;
-use crate::geom::Frame;
+use super::rules::Rules;
+use crate::geom::{Cell, Frame};
 use crate::meter::{Meter, Stopped};
-use crate::scene::{Area, Mask, Shape};
+use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL};
 
-/// The rest are counted, so that a summary stays small.
-const MOST_WARNINGS: usize = 20;
-
-/// Returns the open cells and the warnings.
-pub fn rasterise(area: &Area, frame: &Frame, meter: &mut Meter) -> Result<(Bitmap, Vec<String>), Stopped> {
-    let mut canvas =
-        Canvas { frame, open: Bitmap::new(frame.columns, frame.rows), warnings: Vec::new(), left_out: 0 };
-    if let Some(mask) = &area.mask {
-        canvas.draw_mask("mask", mask, meter)?;
-    }
-    canvas.draw_shapes("walkable", &area.walkable, true, meter)?;
-    if let Some(paint) = &area.paint {
-        canvas.draw_mask("paint", paint, meter)?;
-    }
-    canvas.draw_shapes("blocked", &area.blocked, false, meter)?;
-    if let Some(paint) = &area.paint {
-        canvas.check_paint_shows(paint);
-    }
-    if canvas.left_out > 0 {
-        canvas.warnings.push(format!("and {} more warnings", canvas.left_out));
-    }
-    Ok((canvas.open, canvas.warnings))
-}
-
-struct Canvas<'a> {
+pub struct Canvas<'a> {
     frame: &'a Frame,
-    open: Bitmap,
-    warnings: Vec<String>,
-    left_out: usize,
+    rules: &'a Rules,
+    pub enterable: Bitmap,
+    /// For each cell, or empty if the rules do not need it.
+    pub terrain: Vec<Terrain>,
+    pub warnings: Vec<String>,
+    warnings_left_out: usize,
 }
 
-impl Canvas<'_> {
+impl<'a> Canvas<'a> {
+    pub fn draw(area: &Area, frame: &'a Frame, rules: &'a Rules, meter: &mut Meter) -> Result<Self, Stopped> {
+        let mut canvas = Self {
+            frame,
+            rules,
+            enterable: Bitmap::new(frame.columns, frame.rows),
+            terrain: vec![WALL; if rules.needs_terrain() { frame.cell_count() } else { 0 }],
+            warnings: Vec::new(),
+            warnings_left_out: 0,
+        };
+        if let Some(mask) = &area.mask {
+            canvas.draw_layer("mask", mask, meter)?;
+        }
+        canvas.draw_shapes("walkable", &area.walkable, meter)?;
+        if let Some(paint) = &area.paint {
+            canvas.draw_layer("paint", paint, meter)?;
+        }
+        canvas.draw_shapes("blocked", &area.blocked, meter)?;
+        if let Some(paint) = &area.paint {
+            canvas.check_paint_shows(paint);
+        }
+        if canvas.warnings_left_out > 0 {
+            canvas.warnings.push(format!("and {} more warnings", canvas.warnings_left_out));
+        }
+        Ok(canvas)
+    }
+
     fn warn(&mut self, text: impl FnOnce() -> String) {
         if self.warnings.len() < MOST_WARNINGS {
             self.warnings.push(text());
         } else {
-            self.left_out += 1;
+            self.warnings_left_out += 1;
         }
     }
 
-    fn draw_mask(&mut self, layer: &str, mask: &Mask, meter: &mut Meter) -> Result<(), Stopped> {
+    #[inline]
+    fn fill(&mut self, row: i32, columns: Range<i32>, terrain: Terrain) {
+        if !self.terrain.is_empty() {
+            self.terrain[self.frame.index(Cell::new(columns.start, row))..][..columns.len()].fill(terrain);
+        }
+        self.enterable.fill(row, columns, self.rules.of(terrain).can_enter);
+    }
+
+    fn draw_layer(&mut self, name: &str, layer: &Layer, meter: &mut Meter) -> Result<(), Stopped> {
         let mut drawn = 0;
-        for (columns, row, mark) in mask.runs_in(self.frame) {
+        for (columns, row, mark) in layer.cells.runs_in(self.frame) {
             meter.spend(2 + columns.len() / 4)?;
             drawn += columns.len();
-            self.open.fill(row, columns, mark == Mask::GROUND);
+            self.fill(row, columns, layer.terrains[usize::from(mark)]);
         }
-        let outside = mask.marked_cells() - drawn;
+        let outside = layer.cells.marked_cells() - drawn;
         if outside > 0 {
-            self.warn(|| format!("{layer} has {} outside the scene's bounds", cells(outside)));
+            self.warn(|| format!("{name} has {} outside the scene's bounds", cells(outside)));
         }
         Ok(())
     }
 
-    fn draw_shapes(
-        &mut self,
-        layer: &str,
-        shapes: &[Shape],
-        value: bool,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+    fn draw_shapes(&mut self, layer: &str, shapes: &[Shape], meter: &mut Meter) -> Result<(), Stopped> {
         for (index, shape) in shapes.iter().enumerate() {
-            let mut words = 0;
+            let mut takes_a_cell = false;
+            meter.spend(16)?;
             shape.geometry.for_each_span(self.frame, |row, columns| {
-                words += 1 + columns.len() / 64;
-                self.open.fill(row, columns, value);
-            });
-            meter.spend(16 + words)?;
-            if words == 0 {
+                takes_a_cell = true;
+                meter.spend(4 + columns.len() / 64)?;
+                if shape.condition.is_constant() {
+                    self.fill(row, columns, shape.terrain);
+                }
+                Ok(())
+            })?;
+            if !takes_a_cell {
                 self.warn(|| {
-                    let name =
-                        if shape.name.is_empty() { String::new() } else { format!(" {:?}", shape.name) };
                     format!(
-                        "{layer}[{index}]{name} takes no cell: it lies outside the grid or between cell \
-                         centres; for something thin, use a line or a smaller cell_size"
+                        "{} takes no cell: it lies outside the grid or between cell centres; for something \
+                         thin, use a line or a smaller cell_size",
+                        piece(layer, index, &shape.name)
                     )
                 });
             }
@@ -87,15 +100,22 @@ impl Canvas<'_> {
         Ok(())
     }
 
-    fn check_paint_shows(&mut self, paint: &Mask) {
-        let open = &self.open;
-        let hidden: usize = (paint.runs_in(self.frame).filter(|&(_, _, mark)| mark == Mask::GROUND))
-            .map(|(columns, row, _)| columns.filter(|&column| !open.get(column, row)).count())
+    fn check_paint_shows(&mut self, paint: &Layer) {
+        let (enterable, rules) = (self.enterable.bits(), self.rules);
+        let hidden: usize = (paint.cells.runs_in(self.frame))
+            .filter(|&(_, _, mark)| rules.of(paint.terrains[usize::from(mark)]).can_enter)
+            .flat_map(|(columns, row, _)| enterable.runs(row, columns, false))
+            .map(|columns| columns.len())
             .sum();
         if hidden > 0 {
             self.warn(|| format!("paint has {} of ground hidden under blocked shapes", cells(hidden)));
         }
     }
+}
+
+/// How a warning names a shape or a link.
+pub fn piece(list: &str, index: usize, name: &str) -> String {
+    if name.is_empty() { format!("{list}[{index}]") } else { format!("{list}[{index}] {name:?}") }
 }
 
 fn cells(count: usize) -> String {

@@ -1,8 +1,8 @@
 //! Whether a straight walk is legal, tested a row's run at a time.
 
-use super::bitmap::Bitmap;
+use super::bits::Bits;
 use super::cells::Cells;
-use crate::geom::Vec2;
+use crate::geom::{Cell, Vec2};
 
 /// In cells. A segment that passes this close to a corner is taken to go through it, which covers
 /// the rounding of its ends to world units and back. One between two cell centres either hits a
@@ -28,7 +28,7 @@ pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
 
 /// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
 /// the two on each side.
-fn runs_are_open(open: &Bitmap, a: Vec2, b: Vec2) -> bool {
+fn runs_are_open(open: &Bits, a: Vec2, b: Vec2) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
@@ -51,4 +51,28 @@ fn runs_are_open(open: &Bitmap, a: Vec2, b: Vec2) -> bool {
         }
     }
     is_open(last_row, entered_at, last_column)
+}
+
+/// As [`in_sight`], but with no margin at corners: just what the contract calls legal.
+pub fn is_exactly_in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
+    if in_sight(cells, a, b) {
+        return true;
+    }
+    let (mut at, end) = (Cell::holding(a), Cell::holding(b));
+    let (dx, dy) = ((end.x - at.x).signum(), (end.y - at.y).signum());
+    while at != end {
+        let corner = Vec2::new((at.x + dx.max(0)).into(), (at.y + dy.max(0)).into());
+        // Positive if the line passes the corner into the next column, and negative into the next row.
+        let side = match (at.x == end.x, at.y == end.y) {
+            (true, _) => -1.0,
+            (_, true) => 1.0,
+            _ => a.side_of_line(b, corner) * f64::from(dx * dy),
+        };
+        let step = (if side >= 0.0 { dx } else { 0 }, if side <= 0.0 { dy } else { 0 });
+        if !(cells.is_open(at) && cells.can_step(at, step.0, step.1)) {
+            return false;
+        }
+        at = at.offset(step.0, step.1);
+    }
+    cells.is_open(end)
 }

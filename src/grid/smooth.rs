@@ -1,27 +1,84 @@
-//! Line-of-sight smoothing.
+//! Line-of-sight smoothing, which never makes a walk dearer.
 
-use super::cells::Cells;
-use super::sight::in_sight;
-use crate::geom::Vec2;
+use super::elbows::push_without_elbows;
+use super::ground::Ground;
+use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
 
-/// Removes every point of a legal chain, in cells, that its neighbours can see past. Each removal
-/// tests the point before it again, so none is left that could go.
-pub fn straighten(cells: &Cells, points: &mut Vec<Vec2>, meter: &mut Meter) -> Result<(), Stopped> {
-    let mut kept = 0;
-    for index in 0..points.len() {
-        let next = points[index];
-        while kept >= 2 {
-            let anchor = points[kept - 2];
-            meter.spend(8 + (next.x - anchor.x).abs().min((next.y - anchor.y).abs()) as usize)?;
-            if !in_sight(cells, anchor, next) {
-                break;
+/// Rounding must not make a straight line look dearer than its own two halves.
+const ROUNDING: f64 = 1e-9;
+
+impl Ground<'_> {
+    /// Fills `points` with a chain from `start` to `end` that stands in for the walk through `turns`.
+    /// All are in cells.
+    pub(super) fn smooth(
+        &self,
+        (start, end): (Vec2, Vec2),
+        turns: &[Cell],
+        points: &mut Vec<Vec2>,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        let is_plain = self.uniform_factor().is_some() && !self.rules.can_slide;
+        let is_no_dearer = |new: &[Vec2], old: &[Vec2]| is_plain || self.is_no_dearer(new, old);
+        points.clear();
+        points.push(start);
+        meter.spend(push_without_elbows(&self.open, turns, points, is_no_dearer))?;
+        points.push(end);
+
+        // Each removal tests the point before it again, so none is left that could go.
+        let mut kept = 0;
+        for index in 0..points.len() {
+            let next = points[index];
+            while let [.., anchor, turn] = points[..kept] {
+                meter.spend(
+                    self.sight_work(anchor, next)
+                        + if is_plain { 0 } else { 4 * anchor.distance(next) as usize },
+                )?;
+                if !(self.is_safe_segment(anchor, next)
+                    && is_no_dearer(&[anchor, next], &[anchor, turn, next]))
+                {
+                    break;
+                }
+                kept -= 1;
             }
-            kept -= 1;
+            points[kept] = next;
+            kept += 1;
         }
-        points[kept] = next;
-        kept += 1;
+        points.truncate(kept);
+        Ok(())
     }
-    points.truncate(kept);
-    Ok(())
+
+    fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
+        let weight = |chain: &[Vec2]| chain.windows(2).map(|leg| self.weight(leg[0], leg[1])).sum::<f64>();
+        let new = weight(new);
+        new.is_finite() && new <= weight(old) * (1.0 + ROUNDING)
+    }
+
+    /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right
+    /// through slippery ground, since the slide there would go unreported.
+    fn weight(&self, a: Vec2, b: Vec2) -> f64 {
+        let (first, last) = (Cell::holding(a), Cell::holding(b));
+        let (dx, dy) = ((last.x - first.x).signum(), (last.y - first.y).signum());
+        let (per_column, per_row) = (1.0 / (b.x - a.x), 1.0 / (b.y - a.y));
+        let (mut at, mut entered, mut total) = (first, 0.0, 0.0);
+        while at != last {
+            // The shares of the segment at which it leaves this column and this row.
+            let by_side = if at.x == last.x { 2.0 } else { (f64::from(at.x + dx.max(0)) - a.x) * per_column };
+            let by_end = if at.y == last.y { 2.0 } else { (f64::from(at.y + dy.max(0)) - a.y) * per_row };
+            let left = by_side.min(by_end);
+            if left - entered > 1e-12 {
+                if at != first && self.slides(at) {
+                    return f64::INFINITY;
+                }
+                total += (left - entered) * self.factor(at);
+                entered = left;
+            }
+            at = if at.y == last.y || (at.x != last.x && by_side < by_end) {
+                at.offset(dx, 0)
+            } else {
+                at.offset(0, dy)
+            };
+        }
+        (total + (1.0 - entered) * self.factor(last)) * a.distance(b)
+    }
 }

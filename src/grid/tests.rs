@@ -1,56 +1,71 @@
 //! Jump point search against A* over single steps. The tests in `tests/` check whole answers.
 
-use super::bitmap::Bitmap;
-use super::cells::Cells;
+use serde_json::json;
+
 use super::jump_points::JumpPoints;
-use super::octile::{Numbering, Octile};
+use super::links::Hops;
+use super::octile::Numbering;
 use super::steps::Steps;
-use crate::geom::{Cell, Frame, Vec2};
-use crate::meter::Meter;
-use crate::search::{Ending, Scratch, astar};
+use super::*;
+use crate::field::Field;
+use crate::limits::Limits;
+use crate::scene::Scene;
+use crate::search::{Ending, Graph, Scratch, astar};
+
+/// Scattered walls, and some large ones.
+fn random_grid(random: &mut fastrand::Rng) -> Grid {
+    let (columns, rows) = (random.i32(1..200), random.i32(1..140));
+    let density = random.choice([0.0, 0.001, 0.01, 0.1, 0.25, 0.4]).unwrap();
+    let mut row = |_| (0..columns).map(|_| if random.f64() < density { '#' } else { '.' }).collect();
+    let mask: Vec<String> = (0..rows).map(&mut row).collect();
+    let walls: Vec<_> = (0..random.u32(0..12))
+        .map(|_| json!({"rect": {"x": random.i32(0..columns), "y": random.i32(0..rows), "width": random.u32(1..70), "height": random.u32(1..30)}}))
+        .collect();
+    let message = json!({
+        "name": "s",
+        "cell_size": 1,
+        "variants": {"default": {"mask": {"rows": mask}, "blocked": walls}},
+        "profiles": {"default": {"diagonal_cost": 1.001 + 0.998 * random.f64()}},
+    });
+    let scene =
+        Scene::new(serde_json::from_value(message).unwrap(), &Field::Root, &Limits::default()).unwrap();
+    let (variant, profile) = (scene.variant("").unwrap(), scene.profile("").unwrap());
+    Grid::compile(&variant.area, &scene.frame, profile, &mut Meter::unlimited()).unwrap()
+}
+
+/// The cost to the goal, if it can be reached.
+fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
+    let (numbering, mut scratch) = (Numbering::new(&grid.frame), Scratch::default());
+    let ending = astar(graph, numbering.node(start), u32::MAX, &mut scratch, &mut Meter::unlimited());
+    let edges = scratch.path().windows(2);
+    let cost =
+        edges.map(|edge| grid.rules.octile.between(numbering.cell(edge[0]), numbering.cell(edge[1]))).sum();
+    (ending == Ok(Ending::Reached)).then_some(cost)
+}
 
 #[test]
 fn jump_points_cost_what_single_steps_cost() {
-    let (mut scratch, mut reached, mut cut_off) = (Scratch::default(), 0, 0);
+    let (mut reached, mut cut_off) = (0, 0);
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (columns, rows) = (random.i32(1..200), random.i32(1..140));
-        let density = [0.0, 0.001, 0.01, 0.1, 0.25, 0.4][seed as usize % 6];
-        let mut open = Bitmap::new(columns, rows);
-        for (x, y) in (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))) {
-            open.fill(y, x..x + 1, random.f64() >= density);
-        }
-        for _ in 0..random.u32(0..12) {
-            let (x, y) = (random.i32(0..columns), random.i32(0..rows));
-            let (right, bottom) = (random.i32(x..columns).min(x + 70), random.i32(y..rows).min(y + 30));
-            (y..=bottom).for_each(|row| open.fill(row, x..right + 1, false));
-        }
-        let cells = &Cells::new(open);
-        let frame = Frame { origin: Vec2::new(0.0, 0.0), cell_size: 1.0, columns, rows, mask_shift: (0, 0) };
-        let (numbering, octile) = (Numbering::new(&frame), Octile::new(1.0 + random.f64()));
-
+        let (grid, world, hops) = (random_grid(&mut random), World::default(), Hops::default());
+        let ground = Ground::new(&grid, &world, Default::default());
+        let (frame, octile) = (&grid.frame, grid.rules.octile);
         for _ in 0..12 {
-            let [start, goal] = [(); 2].map(|()| Cell::new(random.i32(0..columns), random.i32(0..rows)));
-            if !cells.is_open(start) || !cells.is_open(goal) {
+            let [start, end] =
+                [(); 2].map(|()| Cell::new(random.i32(0..frame.columns), random.i32(0..frame.rows)));
+            if !ground.open.is_open(start) || !ground.open.is_open(end) {
                 continue;
             }
-            let cost = |scratch: &Scratch| -> u64 {
-                let edges = scratch.path().windows(2);
-                edges.map(|edge| octile.between(numbering.cell(edge[0]), numbering.cell(edge[1]))).sum()
-            };
-            let (from, meter) = (numbering.node(start), &mut Meter::unlimited());
-            let slow = astar(&Steps { cells, numbering, octile, goal }, from, u32::MAX, &mut scratch, meter);
-            let slow_cost = cost(&scratch);
-            let fast =
-                astar(&JumpPoints { cells, numbering, octile, goal }, from, u32::MAX, &mut scratch, meter);
-            assert_eq!(fast, slow, "seed {seed}");
-            if slow == Ok(Ending::Reached) {
-                assert_eq!(cost(&scratch), slow_cost, "seed {seed}, {start:?} to {goal:?}");
-                reached += 1;
-            } else {
-                cut_off += 1;
+            let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
+            for goal in &[Goal::at(end), disc] {
+                let slow = cost(&Steps::new(&ground, &hops, goal), &grid, start);
+                let jump_points =
+                    JumpPoints { cells: &ground.open, numbering: Numbering::new(frame), octile, goal };
+                assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
+                *(if slow.is_some() { &mut reached } else { &mut cut_off }) += 1;
             }
         }
     }
-    assert!(reached > 1000 && cut_off > 100, "{reached} reached, {cut_off} cut off");
+    assert!(reached > 2000 && cut_off > 200, "{reached} reached, {cut_off} cut off");
 }

@@ -15,6 +15,9 @@ use crate::limits::Limits;
 use crate::proto;
 use crate::scene::{DEFAULT_NAME, Scene};
 
+/// The TOML parser takes over half a kilobyte for each value.
+const SCENE_BYTES_PER_TOML_VALUE: usize = 64;
+
 /// A scene and where it came from.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -39,8 +42,10 @@ pub fn read_scenes(
 ) -> Result<Vec<SceneFile>, Error> {
     limits.check()?;
     let mut reader = Reader { limits, scenes: Vec::new(), by_name: HashMap::new(), sources: HashSet::new() };
-    for path in paths {
-        let path = path.as_ref();
+    // Bare levels come last, when it is known which of them are the sources of scene files.
+    let (levels, others): (Vec<_>, Vec<_>) =
+        paths.into_iter().partition(|path| LevelFormat::of(path.as_ref()).is_some());
+    for path in others.iter().chain(&levels).map(AsRef::as_ref) {
         if path.is_dir() { reader.folder(path) } else { reader.file(path) }?;
     }
     Ok(reader.scenes)
@@ -76,9 +81,13 @@ impl Reader<'_> {
 
     fn file(&mut self, path: &Path) -> Result<(), Error> {
         let scene = self.scene_in(path).map_err(|misread| misread.in_file(path))?;
-        match self.by_name.insert(scene.name.clone(), path.to_owned()) {
-            None => self.scenes.push(SceneFile { path: path.to_owned(), scene }),
-            Some(other) if real_path(&other) == real_path(path) => {}
+        match self.by_name.get(&scene.name) {
+            None => {
+                self.by_name.insert(scene.name.clone(), path.to_owned());
+                self.scenes.push(SceneFile { path: path.to_owned(), scene });
+            }
+            Some(other) if real_path(other) == real_path(path) || self.sources.contains(&real_path(path)) => {
+            }
             Some(other) => {
                 let problem =
                     format!("{} also has a scene named {}; rename one", other.display(), quoted(&scene.name));
@@ -106,6 +115,20 @@ impl Reader<'_> {
             let levels = LevelFormat::EXTENSIONS;
             Misread::whole(format!("expected a scene file (.toml or .json) or a level file ({levels})"))
         })?;
+        if syntax == Syntax::Toml {
+            let values = bytes.iter().filter(|&&byte| byte == b'=').count();
+            let most = limits.max_scene_bytes / SCENE_BYTES_PER_TOML_VALUE;
+            Field::Root
+                .at_most(
+                    values,
+                    "values",
+                    most,
+                    &format!("one for every {SCENE_BYTES_PER_TOML_VALUE} of max_scene_bytes"),
+                )
+                .map_err(|fault| {
+                    Misread::whole(fault.advise("JSON needs far less memory for a scene this large").problem)
+                })?;
+        }
         let text = decode(&bytes)?;
         let mut scene = syntax.parse(&text)?;
         if scene.name.is_empty() {

@@ -87,6 +87,9 @@ fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread
         let is_whole = field.ends_with(".column") || field.ends_with(".row");
         misread.problem = if is_whole { "expected a whole number" } else { "expected a number" }.to_owned();
     }
+    if misread.problem.starts_with("duplicate field") {
+        misread.problem += "; give each field once, and a shape only one geometry";
+    }
     misread.problem = misread.problem.replace("struct footpath.v1.", "the fields of a ");
     if path.iter().next().is_some() {
         misread.problem = format!("{path}: {}", misread.problem);

@@ -9,19 +9,20 @@ use parking_lot::Mutex;
 
 use crate::geom::Frame;
 use crate::grid::Grid;
-use crate::scene::{Scene, Variant};
+use crate::scene::{Profile, Scene, Variant};
 
-/// All that a compile reads. So an entry is never out of date: a changed variant has another key.
+/// All that a compile reads. So an entry is never out of date: a changed variant or profile has another key.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Key {
     variant: u64,
+    profile: u64,
     frame: Frame,
 }
 
 impl Key {
     #[inline]
-    pub fn new(scene: &Scene, variant: &Variant) -> Self {
-        Self { variant: variant.id, frame: scene.frame }
+    pub fn new(scene: &Scene, variant: &Variant, profile: &Profile) -> Self {
+        Self { variant: variant.id, profile: profile.id, frame: scene.frame }
     }
 }
 
@@ -30,7 +31,7 @@ impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(self.variant);
+        hasher.write_u64(self.variant ^ self.profile.rotate_left(32));
     }
 }
 

@@ -12,9 +12,11 @@ use std::fmt;
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::meter::Meter;
+use crate::proto::{BatchRequest, BatchResponse, CheckPathRequest, CheckPathResponse};
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, DropTargetRequest, DropTargetResponse};
 use crate::proto::{GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse};
 use crate::proto::{ListScenesRequest, ListScenesResponse, NearestLegalRequest, NearestLegalResponse};
+use crate::proto::{MoveAlongRequest, MoveAlongResponse, RaycastRequest, RaycastResponse};
 use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
 use crate::proto::{RouteRequest, RouteResponse};
 use cache::GridCache;
@@ -59,6 +61,27 @@ impl Navigator {
     /// Finds where a dropped thing lands.
     pub fn drop_target(&self, request: &DropTargetRequest) -> Result<DropTargetResponse, Error> {
         self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Tests a straight walk, and finds how far it gets.
+    pub fn raycast(&self, request: &RaycastRequest) -> Result<RaycastResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Moves toward a point, sliding along whatever is in the way.
+    pub fn move_along(&self, request: &MoveAlongRequest) -> Result<MoveAlongResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Tests whether a route can still be followed.
+    pub fn check_path(&self, request: &CheckPathRequest) -> Result<CheckPathResponse, Error> {
+        self.query(request, &mut Meter::unlimited())
+    }
+
+    /// Answers many queries about one match, from one revision. A long batch is spread over the
+    /// threads of the current `rayon` pool.
+    pub fn batch(&self, request: &BatchRequest) -> Result<BatchResponse, Error> {
+        self.answer_batch(request, &mut Meter::unlimited())
     }
 
     /// Fetches a compiled grid.

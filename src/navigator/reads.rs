@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::Navigator;
 use super::cache::Key;
+use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
-use crate::grid::Grid;
-use crate::limits::Limits;
+use crate::grid::{Grid, Overlay};
 use crate::meter::Meter;
-use crate::proto::{self, GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse};
+use crate::proto::{self, BatchRequest, BatchResponse, GetSceneRequest, GetSceneResponse};
 use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo};
-use crate::query::{Address, Query, View};
-use crate::scene::{Scene, Variant};
+use crate::query::{Batch, Query, Setting};
+use crate::scene::{Profile, World};
 
 const DEFAULT_PAGE_SIZE: usize = 100;
 const LARGEST_PAGE_SIZE: usize = 1000;
@@ -23,39 +23,84 @@ const PAGE_TOKEN_PREFIX: &str = "after:";
 /// Bytes that can be copied and encoded on an async thread.
 const QUICK_BYTES: usize = 32 << 10;
 
+/// Scenes that can be listed on an async thread.
+const QUICK_SCENES: usize = 100;
+
 impl Navigator {
     pub(crate) fn query<Q: Query>(&self, request: &Q, meter: &mut Meter) -> Result<Q::Response, Error> {
         let checked = request.check(&self.limits)?;
         let address = request.address();
         loop {
             let snapshot = self.scenes.get(address.scene)?;
-            let (scene, revision) = (&snapshot.scene, snapshot.revision);
-            let (variant, profile) = (scene.variant(address.variant)?, scene.profile(address.profile)?);
-            let key = Key::new(scene, variant);
-            let grid = match self.grids.get(&key) {
-                Some(grid) => grid,
-                // A write has swapped this grid for a newer one in the last moment.
-                None if !Arc::ptr_eq(&snapshot, &self.scenes.get(address.scene)?) => continue,
-                None => {
-                    meter.before_blocking()?;
-                    self.compile_missing(key, variant, scene)
-                }
-            };
-            return request.answer(checked, &View { scene, profile, grid: &grid, revision }, meter);
+            let setting = snapshot.setting(address.variant)?;
+            let world = World::new(address.world, setting.scene, setting.variant, &self.limits)?;
+            let profile = setting.scene.profile(address.profile)?;
+            if let Some(grid) = self.grid(&snapshot, setting, profile, meter)? {
+                return request.answer_on(
+                    checked,
+                    (setting, profile),
+                    &mut Overlay::new(&grid, &world),
+                    meter,
+                );
+            }
         }
     }
 
-    /// No deadline stops this. Others may be waiting for it, and callers with short deadlines would
-    /// otherwise start it again for ever.
-    #[cold]
-    fn compile_missing(&self, key: Key, variant: &Variant, scene: &Scene) -> Arc<Grid> {
+    pub(crate) fn answer_batch(
+        &self,
+        request: &BatchRequest,
+        meter: &mut Meter,
+    ) -> Result<BatchResponse, Error> {
+        let (queries, limits) = (&request.queries, &self.limits);
+        Field::top("queries").at_most(
+            queries.len(),
+            "queries",
+            limits.max_batch_queries,
+            "max_batch_queries",
+        )?;
+        loop {
+            let snapshot = self.scenes.get(&request.scene)?;
+            let setting = snapshot.setting(&request.variant)?;
+            let world = &World::new(request.world.as_ref(), setting.scene, setting.variant, limits)?;
+            let grid_for =
+                |profile: &Profile, meter: &mut Meter| self.grid(&snapshot, setting, profile, meter);
+            if let Some(answers) = (Batch { setting, world, queries, limits }).answer(grid_for, meter)? {
+                return Ok(BatchResponse { answers, revision: setting.revision });
+            }
+        }
+    }
+
+    /// `None` if a write has just swapped the grid for a newer one, so that the caller should start again.
+    #[inline]
+    fn grid(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        setting: Setting,
+        profile: &Profile,
+        meter: &mut Meter,
+    ) -> Result<Option<Arc<Grid>>, Error> {
+        let (Setting { scene, variant, .. }, name) = (setting, &setting.scene.header.name);
+        let key = Key::new(scene, variant, profile);
+        if let Some(grid) = self.grids.get(&key) {
+            return Ok(Some(grid));
+        }
+        if !Arc::ptr_eq(snapshot, &self.scenes.get(name)?) {
+            return Ok(None);
+        }
+        // No deadline stops this compile. Others may be waiting for it, and callers with short deadlines
+        // would otherwise start it again for ever.
+        meter.before_blocking()?;
         let grid = self.grids.get_or_insert(key, || {
-            tracing::debug!(scene = scene.header.name, "compiling a grid that is not in the cache");
-            let compiled = Grid::compile(&variant.area, &scene.frame, &mut Meter::unlimited());
+            tracing::debug!(
+                scene = name,
+                profile = profile.name,
+                "compiling a grid that is not in the cache"
+            );
+            let compiled = Grid::compile(&variant.area, &scene.frame, profile, &mut Meter::unlimited());
             Arc::new(compiled.expect("an unlimited meter never stops"))
         });
         self.grids.trim();
-        grid
+        Ok(Some(grid))
     }
 
     pub(crate) fn read_scene(
@@ -89,7 +134,9 @@ impl Navigator {
                 Field::top("page_token").invalid("must be empty, or the next_page_token of an earlier page")
             })?,
         };
-        meter.before_blocking()?;
+        if self.scenes.len() > QUICK_SCENES {
+            meter.before_blocking()?;
+        }
         let mut scenes: Vec<SceneInfo> = (self.scenes.after(after, page_size + 1).iter())
             .map(|snapshot| SceneInfo {
                 name: snapshot.scene.header.name.clone(),
@@ -97,6 +144,7 @@ impl Navigator {
                 kind: proto::SceneKind::Grid.into(),
                 variants: snapshot.scene.variants.keys().cloned().collect(),
                 profiles: snapshot.scene.profiles.keys().cloned().collect(),
+                flags: snapshot.scene.flags.iter().cloned().collect(),
             })
             .collect();
         let mut next_page_token = String::new();
@@ -105,47 +153,5 @@ impl Navigator {
             next_page_token = format!("{PAGE_TOKEN_PREFIX}{}", scenes[page_size - 1].name);
         }
         Ok(ListScenesResponse { scenes, next_page_token })
-    }
-}
-
-impl Query for GetGridRequest {
-    type Checked = ();
-    type Response = GetGridResponse;
-
-    fn address(&self) -> Address<'_> {
-        Address { scene: &self.scene, variant: &self.variant, profile: &self.profile }
-    }
-
-    fn check(&self, _: &Limits) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn answer(&self, (): (), view: &View, meter: &mut Meter) -> Result<GetGridResponse, Error> {
-        let frame = &view.grid.frame;
-        if frame.cell_count() / 8 > QUICK_BYTES {
-            meter.before_blocking()?;
-        }
-        Ok(GetGridResponse {
-            bounds: Some(proto::Rect {
-                x: frame.origin.x,
-                y: frame.origin.y,
-                width: f64::from(frame.columns) * frame.cell_size,
-                height: f64::from(frame.rows) * frame.cell_size,
-            }),
-            cell_size: frame.cell_size,
-            walkable: view.grid.packed_cells(),
-            summary: Some(summary(view.grid)),
-            revision: view.revision,
-        })
-    }
-}
-
-pub(super) fn summary(grid: &Grid) -> proto::GridSummary {
-    proto::GridSummary {
-        columns: grid.frame.columns as u32,
-        rows: grid.frame.rows as u32,
-        walkable_cells: grid.walkable_cells,
-        islands: grid.island_count(),
-        warnings: grid.warnings.clone(),
     }
 }

@@ -10,6 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::error::{Error, choices};
 use crate::field::Field;
 use crate::meter::Meter;
+use crate::query::Setting;
 use crate::scene::Scene;
 
 /// Scenes share this many write locks, so that a name leaves nothing behind by being asked for.
@@ -23,6 +24,13 @@ const MOST_SCENES_NAMED: usize = 1000;
 pub struct Snapshot {
     pub scene: Scene,
     pub revision: u32,
+}
+
+impl Snapshot {
+    #[inline]
+    pub fn setting(&self, variant: &str) -> Result<Setting<'_>, Error> {
+        Ok(Setting { scene: &self.scene, variant: self.scene.variant(variant)?, revision: self.revision })
+    }
 }
 
 #[derive(Debug)]
@@ -69,6 +77,10 @@ impl Registry {
         } else {
             Error::SceneNotFound { name: name.to_owned(), choices }
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.current.len()
     }
 
     /// The first `count` scenes whose names come after `name`.

@@ -18,7 +18,7 @@ fn scene(variants: Value) -> PutSceneRequest {
 
 fn key(navigator: &Navigator, variant: &str) -> cache::Key {
     let scene = &navigator.scenes.get("s").unwrap().scene;
-    cache::Key::new(scene, scene.variant(variant).unwrap())
+    cache::Key::new(scene, scene.variant(variant).unwrap(), scene.profile("").unwrap())
 }
 
 fn cached(navigator: &Navigator, variant: &str) -> Option<Arc<Grid>> {
@@ -67,6 +67,42 @@ fn the_cache_keeps_to_its_bytes_and_evicts_the_least_recently_used() {
     }
     assert_eq!(["a", "b", "c"].map(|variant| cached(&navigator, variant).is_some()), [true, false, true]);
     assert_eq!(navigator.query(&click("b"), &mut without_blocking()), Err(Error::DeadlineExceeded));
+}
+
+#[test]
+fn new_flags_neither_compile_nor_leave_anything_behind() {
+    let navigator = Navigator::new();
+    let doors: Vec<Value> = (0..16)
+        .map(|door| json!({"rect": {"x": door, "width": 1, "height": 1}, "when": door.to_string()}))
+        .collect();
+    navigator.put_scene(scene(json!({"a": {"walkable": floor(100)["walkable"], "blocked": doors}}))).unwrap();
+    let bytes = navigator.grids.bytes();
+    for set in 0..5000_u32 {
+        let flags = (0..16).filter(|door| set >> door & 1 == 1).map(|door| door.to_string()).collect();
+        let request = NearestLegalRequest {
+            world: Some(crate::proto::World { flags, ..Default::default() }),
+            ..click("a")
+        };
+        assert_eq!(navigator.query(&request, &mut without_blocking()).unwrap().snapped, set % 2 == 1);
+    }
+    assert_eq!(navigator.grids.bytes(), bytes);
+}
+
+#[test]
+fn a_write_compiles_the_profiles_that_are_in_use_and_no_others() {
+    let navigator = Navigator::new();
+    let put = |side| {
+        let mut request = scene(json!({"a": floor(side)}));
+        request.scene.as_mut().unwrap().profiles =
+            from_value(json!({"used": {"radius": 1}, "idle": {}})).unwrap();
+        navigator.put_scene(request).unwrap()
+    };
+    let click_as = |profile: &str| NearestLegalRequest { profile: profile.into(), ..click("a") };
+    put(10);
+    navigator.nearest_legal(&click_as("used")).unwrap();
+    put(20);
+    assert_eq!(navigator.query(&click_as("used"), &mut without_blocking()).unwrap().revision, 2);
+    assert_eq!(navigator.query(&click_as("idle"), &mut without_blocking()), Err(Error::DeadlineExceeded));
 }
 
 #[test]
@@ -123,6 +159,9 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
     let route: RouteRequest =
         from_value(json!({"scene": "s", "start": {}, "goal": {"x": 398, "y": 398}})).unwrap();
     assert_eq!(navigator.query(&route, &mut cancelled()), Err(Error::Cancelled));
+    let snapshot = navigator.scenes.get("s").unwrap();
+    let (area, profile) = (&snapshot.scene.variant("").unwrap().area, snapshot.scene.profile("").unwrap());
+    assert!(Grid::compile(area, &snapshot.scene.frame, profile, &mut cancelled()).is_err());
     assert_eq!(navigator.put(scene(json!({"a": floor(9)})), &mut cancelled()), Err(Error::Cancelled));
     assert_eq!(navigator.route(&route).unwrap().revision, 1);
 

@@ -1,31 +1,28 @@
 //! `DropTarget`.
 
-use super::{Address, Query, View, point_message};
+use super::{Query, View, address_from_fields, point_message, required_point};
 use crate::error::Error;
-use crate::field::Field;
 use crate::geom::Vec2;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{DropTargetRequest, DropTargetResponse};
-use crate::scene::{Fall, values};
+use crate::scene::Fall;
 
 impl Query for DropTargetRequest {
     type Checked = Vec2;
     type Response = DropTargetResponse;
 
-    fn address(&self) -> Address<'_> {
-        Address { scene: &self.scene, variant: &self.variant, profile: &self.profile }
-    }
+    address_from_fields!();
 
     fn check(&self, limits: &Limits) -> Result<Vec2, Error> {
-        Ok(values::required_point(self.point.as_ref(), &Field::top("point"), limits)?)
+        required_point(self.point, "point", limits)
     }
 
     fn answer(&self, release: Vec2, view: &View, meter: &mut Meter) -> Result<DropTargetResponse, Error> {
-        let below = view.grid.ground_below(release, view.scene.fall);
+        let below = view.ground.ground_below(release, view.scene.fall);
         let landing = match below {
             Some(point) => point,
-            None => view.snap(release, None, meter)?.place.point,
+            None => view.legal_point(release, meter)?,
         };
         let descent = match view.scene.fall {
             Fall::TowardHighY => landing.y - release.y,

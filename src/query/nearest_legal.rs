@@ -1,13 +1,12 @@
 //! `NearestLegal`.
 
-use super::{Address, Query, View, check_snap, point_message};
+use super::{Query, View, address_from_fields, check_snap, point_message, required_point};
 use crate::error::Error;
-use crate::field::Field;
 use crate::geom::Vec2;
+use crate::grid::Reach;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{NearestLegalRequest, NearestLegalResponse};
-use crate::scene::values;
 
 pub struct Checked {
     point: Vec2,
@@ -18,16 +17,15 @@ impl Query for NearestLegalRequest {
     type Checked = Checked;
     type Response = NearestLegalResponse;
 
-    fn address(&self) -> Address<'_> {
-        Address { scene: &self.scene, variant: &self.variant, profile: &self.profile }
-    }
+    address_from_fields!();
 
     fn check(&self, limits: &Limits) -> Result<Checked, Error> {
         check_snap(self.snap)?;
         Ok(Checked {
-            point: values::required_point(self.point.as_ref(), &Field::top("point"), limits)?,
-            reachable_from: (self.reachable_from.as_ref())
-                .map(|from| values::position(from.x, from.y, &Field::top("reachable_from"), limits))
+            point: required_point(self.point, "point", limits)?,
+            reachable_from: self
+                .reachable_from
+                .map(|from| required_point(Some(from), "reachable_from", limits))
                 .transpose()?,
         })
     }
@@ -38,15 +36,21 @@ impl Query for NearestLegalRequest {
         view: &View,
         meter: &mut Meter,
     ) -> Result<NearestLegalResponse, Error> {
-        let island = match checked.reachable_from {
-            Some(from) => Some(view.grid.island(view.snap(from, None, meter)?.place)),
-            None => None,
+        let click = checked.point;
+        let nearest = match checked.reachable_from {
+            None => view.legal_point(click, meter)?,
+            Some(from) => {
+                let mut reach = Reach::new(&view.ground, view.place(from, meter)?, meter)?;
+                match view.ground.place(click) {
+                    Some(place) if reach.includes(place, meter)? => click,
+                    _ => reach.nearest_centre(click, meter)?.point,
+                }
+            }
         };
-        let nearest = view.snap(checked.point, island, meter)?;
         Ok(NearestLegalResponse {
-            point: point_message(nearest.place.point),
-            snapped: nearest.moved,
-            distance: checked.point.distance(nearest.place.point),
+            point: point_message(nearest),
+            snapped: nearest != click,
+            distance: click.distance(nearest),
             revision: view.revision,
         })
     }

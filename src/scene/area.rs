@@ -1,6 +1,7 @@
 //! A validated walk area.
 
-use super::{Mask, values};
+use super::names::{Condition, Flags, GROUND, Terrain, Terrains, WALL};
+use super::{Link, Mask, values};
 use crate::field::{Fault, Field};
 use crate::geom::{Geometry, SelfCrossing, Vec2, find_self_crossing};
 use crate::limits::Limits;
@@ -12,49 +13,101 @@ const COMPARISON_WORK: u64 = 16;
 /// The layers in the order in which they apply.
 #[derive(Debug)]
 pub struct Area {
-    pub mask: Option<Mask>,
+    pub mask: Option<Layer>,
     pub walkable: Vec<Shape>,
-    pub paint: Option<Mask>,
+    pub paint: Option<Layer>,
     pub blocked: Vec<Shape>,
+    pub links: Vec<Link>,
+    pub terrains: Terrains,
+    pub flags: Flags,
+}
+
+impl Area {
+    pub fn shapes(&self) -> impl Iterator<Item = &Shape> {
+        self.walkable.iter().chain(&self.blocked)
+    }
+}
+
+/// A mask, and the terrain of each of its marks.
+#[derive(Debug)]
+pub struct Layer {
+    pub cells: Mask,
+    pub terrains: Box<[Terrain; 128]>,
 }
 
 #[derive(Debug)]
 pub struct Shape {
     pub name: String,
     pub geometry: Geometry,
+    /// The wall, for a blocked shape.
+    pub terrain: Terrain,
+    pub condition: Condition,
 }
 
 /// Validates the walk areas of one request, which share one allowance of work.
 pub struct AreaReader<'a> {
     limits: &'a Limits,
     comparisons_left: u64,
+    /// Of the area being read.
+    terrains: Terrains,
+    flags: Flags,
 }
 
 impl<'a> AreaReader<'a> {
     pub fn new(limits: &'a Limits) -> Self {
-        Self { limits, comparisons_left: limits.max_drawing_work / COMPARISON_WORK }
+        Self {
+            limits,
+            comparisons_left: limits.max_drawing_work / COMPARISON_WORK,
+            terrains: Terrains::default(),
+            flags: Flags::default(),
+        }
     }
 
     /// Any `source` must have been read in already.
     pub fn area(&mut self, message: &proto::WalkArea, field: &Field) -> Result<Area, Fault> {
         let shapes = message.walkable.len() + message.blocked.len();
         field.at_most(shapes, "shapes", self.limits.max_shapes, "max_shapes")?;
+        let links_field = field.member("links");
+        links_field.at_most(message.links.len(), "links", self.limits.max_links, "max_links")?;
         Ok(Area {
-            mask: Mask::new(message.mask.as_ref(), &field.member("mask"), self.limits)?,
-            walkable: self.shapes(&message.walkable, &field.member("walkable"))?,
-            paint: Mask::new(message.paint.as_ref(), &field.member("paint"), self.limits)?,
-            blocked: self.shapes(&message.blocked, &field.member("blocked"))?,
+            mask: self.layer(message.mask.as_ref(), &field.member("mask"))?,
+            walkable: self.shapes(&message.walkable, true, &field.member("walkable"))?,
+            paint: self.layer(message.paint.as_ref(), &field.member("paint"))?,
+            blocked: self.shapes(&message.blocked, false, &field.member("blocked"))?,
+            links: (message.links.iter().enumerate())
+                .map(|(index, link)| Link::new(link, &mut self.flags, &links_field.item(index), self.limits))
+                .collect::<Result<_, _>>()?,
+            terrains: std::mem::take(&mut self.terrains),
+            flags: std::mem::take(&mut self.flags),
         })
     }
 
-    fn shapes(&mut self, messages: &[proto::Shape], field: &Field) -> Result<Vec<Shape>, Fault> {
-        messages.iter().enumerate().map(|(index, message)| self.shape(message, &field.item(index))).collect()
+    fn layer(&mut self, message: Option<&proto::Mask>, field: &Field) -> Result<Option<Layer>, Fault> {
+        let Some(cells) = Mask::new(message, field, self.limits)? else { return Ok(None) };
+        let mut terrains = Box::new([WALL; 128]);
+        terrains[usize::from(Mask::GROUND)] = GROUND;
+        self.terrains.uses_ground |= cells.has(Mask::GROUND);
+        for (&mark, name) in cells.legend.iter().filter(|&(&mark, _)| cells.has(mark)) {
+            terrains[usize::from(mark)] = self.terrains.number(name, &field.member("legend"))?;
+        }
+        Ok(Some(Layer { cells, terrains }))
     }
 
-    fn shape(&mut self, message: &proto::Shape, field: &Field) -> Result<Shape, Fault> {
-        if !message.name.is_empty() {
-            values::name(&message.name, &field.member("name"))?;
-        }
+    fn shapes(
+        &mut self,
+        messages: &[proto::Shape],
+        is_ground: bool,
+        field: &Field,
+    ) -> Result<Vec<Shape>, Fault> {
+        messages
+            .iter()
+            .enumerate()
+            .map(|(index, shape)| self.shape(shape, is_ground, &field.item(index)))
+            .collect()
+    }
+
+    fn shape(&mut self, message: &proto::Shape, is_ground: bool, field: &Field) -> Result<Shape, Fault> {
+        values::optional_name(&message.name, &field.member("name"))?;
         let limits = self.limits;
         let geometry = match &message.geometry {
             None => return Err(field.invalid("needs one of rect, circle, polygon or line")),
@@ -75,7 +128,19 @@ impl<'a> AreaReader<'a> {
                 Geometry::Line(self.points(outline, 2, &field.member("line"))?)
             }
         };
-        Ok(Shape { name: message.name.clone(), geometry })
+        let terrain_field = field.member("terrain");
+        let terrain = match (is_ground, message.terrain.as_str()) {
+            (true, name) => self.terrains.number(name, &terrain_field)?,
+            (false, "") => WALL,
+            (false, _) => {
+                return Err(terrain_field.invalid(
+                    "a blocked shape has none; to block only some characters, make the shape walkable and list its \
+                     terrain in their blocked_terrains",
+                ));
+            }
+        };
+        let condition = self.flags.condition(&message.when, &message.unless, field)?;
+        Ok(Shape { name: message.name.clone(), geometry, terrain, condition })
     }
 
     fn polygon(&mut self, outline: &proto::Outline, field: &Field) -> Result<Vec<Vec2>, Fault> {

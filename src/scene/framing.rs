@@ -47,8 +47,16 @@ pub fn frame<'a>(
     let frame = Frame { origin, cell_size, columns: size.x as i32, rows: size.y as i32, mask_shift };
     check_distance_from_zero(&frame, field, limits)?;
 
-    let shapes = areas.flat_map(|area| area.walkable.iter().chain(&area.blocked));
-    let work: u64 = shapes.map(|shape| shape.geometry.drawing_work(&frame)).sum();
+    let mut work = 0;
+    for area in areas {
+        // Terrain is drawn in bytes as well as in bits.
+        let cells_in_word = if area.terrains.len() > 2 { 16 } else { 64 };
+        work += area.shapes().map(|shape| shape.geometry.drawing_work(&frame, cells_in_word)).sum::<u64>();
+        let conditional = area.shapes().filter(|shape| !shape.condition.is_constant());
+        let cells: u64 = conditional.map(|shape| shape.geometry.cells_covered(&frame)).sum();
+        let things = "cells under shapes that depend on flags";
+        areas_field.at_most(cells as usize, things, limits.max_overlay_cells, "max_overlay_cells")?;
+    }
     if work > limits.max_drawing_work {
         return Err(areas_field
             .past_limit(
@@ -65,7 +73,7 @@ pub fn frame<'a>(
 fn cells_around<'a>(areas: impl Iterator<Item = &'a Area>, cell_size: f64) -> Extent {
     let mut around = Extent::EMPTY;
     for area in areas {
-        for mask in area.mask.iter().chain(&area.paint) {
+        for mask in area.mask.iter().chain(&area.paint).map(|layer| &layer.cells) {
             let corner = |x: i64, y: i64| Vec2::new(x as f64, y as f64);
             let (low, high) =
                 (corner(mask.columns.start, mask.rows.start), corner(mask.columns.end, mask.rows.end));
@@ -74,10 +82,7 @@ fn cells_around<'a>(areas: impl Iterator<Item = &'a Area>, cell_size: f64) -> Ex
         for shape in &area.walkable {
             // A line takes the cell that holds its end, even where that is on the cell's low edge.
             let is_line = matches!(shape.geometry, Geometry::Line(_));
-            let first = |edge: f64| {
-                let cell = cells_within(edge, cell_size);
-                if is_line && cell * cell_size > edge { cell - 1.0 } else { cell }
-            };
+            let first = |edge: f64| cells_within(edge, cell_size);
             let end = |edge: f64| {
                 if is_line { cells_within(edge, cell_size) + 1.0 } else { cells_to_cover(edge, cell_size) }
             };

@@ -1,7 +1,9 @@
 //! Cells written as text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::values;
 use crate::field::{Fault, Field};
 use crate::geom::Frame;
 use crate::limits::Limits;
@@ -14,6 +16,8 @@ pub struct Mask {
     pub rows: Range<i64>,
     /// Row after row.
     marks: Vec<u8>,
+    /// The terrain of each mark that is not one of the four with a fixed meaning.
+    pub legend: BTreeMap<u8, String>,
 }
 
 impl Mask {
@@ -46,17 +50,20 @@ impl Mask {
         let (width, height) = (message.rows.first().map_or(0, String::len), message.rows.len());
         let rows_field = field.member("rows");
         limits.check_grid_size(width as f64, height as f64, &rows_field)?;
-        let is_mark = |mark: u8| {
-            matches!(mark, Self::GROUND | Self::BLOCKED | Self::BLANK) || (may_erase && mark == Self::ERASE)
-        };
+        let legend = Self::read_legend(&message.legend, &field.member("legend"))?;
+        let mut is_mark = [false; 256];
+        for &mark in [Self::GROUND, Self::BLOCKED, Self::BLANK].iter().chain(legend.keys()) {
+            is_mark[usize::from(mark)] = true;
+        }
+        is_mark[usize::from(Self::ERASE)] = may_erase;
         let mut marks = Vec::with_capacity(width * height);
         for (index, row) in message.rows.iter().enumerate() {
             // Every mark is ASCII, so the first bad byte begins a character.
-            if let Some(column) = row.bytes().position(|mark| !is_mark(mark)) {
+            if let Some(column) = row.bytes().position(|mark| !is_mark[usize::from(mark)]) {
                 let bad = row[column..].chars().next().unwrap_or_default();
                 return Err(rows_field.item(index).invalid(format!(
-                    "{bad:?} in column {column} is not '.' (ground), '#' (blocked) or ' ' (unchanged); \
-                     only a patch's paint may hold '_' (erase)"
+                    "{bad:?} in column {column} is not '.' (ground), '#' (blocked), ' ' (unchanged) or in the \
+                     legend; only a patch's paint may hold '_' (erase)"
                 )));
             }
             if row.len() != width {
@@ -70,12 +77,30 @@ impl Mask {
         if columns.end.max(rows.end) > i32::MAX.into() {
             return Err(field.invalid(format!("its columns and rows must stay below {}", i32::MAX)));
         }
-        Ok((!marks.is_empty()).then_some(Self { columns, rows, marks }))
+        Ok((!marks.is_empty()).then_some(Self { columns, rows, marks, legend }))
+    }
+
+    /// The marks that a legend may give a meaning.
+    fn free_marks() -> impl Iterator<Item = u8> {
+        (b'!'..=b'~').filter(|mark| ![Self::GROUND, Self::BLOCKED, Self::ERASE].contains(mark))
+    }
+
+    fn read_legend(legend: &BTreeMap<String, String>, field: &Field) -> Result<BTreeMap<u8, String>, Fault> {
+        let entry = |(key, terrain): (&String, &String)| {
+            let field = field.member(key);
+            let mark = Self::free_marks().find(|&mark| key.as_bytes() == [mark]).ok_or_else(|| {
+                field.invalid("a key must be one printable ASCII character other than '.', '#', ' ' and '_'")
+            })?;
+            values::name(terrain, &field).map(|()| (mark, terrain.clone()))
+        };
+        legend.iter().map(entry).collect()
     }
 
     pub fn to_message(&self) -> proto::Mask {
         let rows = self.marked_rows().map(|(_, marks)| String::from_utf8_lossy(marks).into_owned()).collect();
-        proto::Mask { rows, column: self.columns.start as i32, row: self.rows.start as i32 }
+        let legend =
+            self.legend.iter().map(|(&mark, terrain)| (char::from(mark).into(), terrain.clone())).collect();
+        proto::Mask { rows, legend, column: self.columns.start as i32, row: self.rows.start as i32 }
     }
 
     fn width(&self) -> usize {
@@ -120,13 +145,48 @@ impl Mask {
         limits
             .check_grid_size((columns.end - columns.start) as f64, (rows.end - rows.start) as f64, field)
             .map_err(|fault| fault.advise("that is its size together with the cells that it is written over"))?;
-        let mut merged = Self::blank(columns, rows);
-        merged.write(self);
-        merged.write(top);
+        let mut merged = self.cut_to(columns, rows);
+        // The two legends may use one mark for different terrains.
+        let mut top = top.clone();
+        let mut marks: [u8; 256] = std::array::from_fn(|mark| mark as u8);
+        for (&own, terrain) in &top.legend {
+            let same = merged.legend.iter().find(|(_, other)| *other == terrain).map(|(&mark, _)| mark);
+            let unused =
+                || [own].into_iter().chain(Self::free_marks()).find(|mark| !merged.legend.contains_key(mark));
+            let mark = same.or_else(unused).ok_or_else(|| {
+                field.invalid(
+                    "with the cells that it is written over, it has more terrains than there are characters",
+                )
+            })?;
+            merged.legend.insert(mark, terrain.clone());
+            marks[usize::from(own)] = mark;
+        }
+        top.marks.iter_mut().for_each(|mark| *mark = marks[usize::from(*mark)]);
+        merged.write(&top);
         Ok(merged)
     }
 
-    /// Without the blank rows and columns at its edges, and `None` if that is all of them.
+    /// The part that lies on the frame, if any does.
+    pub fn clipped_to(&self, frame: &Frame) -> Option<Self> {
+        let within = |own: &Range<i64>, shift: i64, count: i32| {
+            own.start.max(-shift)..own.end.min(i64::from(count) - shift)
+        };
+        let columns = within(&self.columns, frame.mask_shift.0, frame.columns);
+        let rows = within(&self.rows, frame.mask_shift.1, frame.rows);
+        if columns.is_empty() || rows.is_empty() {
+            return None;
+        }
+        let marks = (self.marked_rows().filter(|(row, _)| rows.contains(row))).flat_map(|(_, marks)| {
+            &marks[(columns.start - self.columns.start) as usize..(columns.end - self.columns.start) as usize]
+        });
+        Some(Self { marks: marks.copied().collect(), columns, rows, legend: self.legend.clone() })
+    }
+
+    pub fn has(&self, mark: u8) -> bool {
+        self.marks.contains(&mark)
+    }
+
+    /// Without unused terrains or blank rows and columns at its edges; `None` if all are blank.
     pub fn trimmed(&self) -> Option<Self> {
         let is_marked = |&mark: &u8| !matches!(mark, Self::BLANK | Self::ERASE);
         let (columns, rows) = (self.marked_rows())
@@ -135,14 +195,17 @@ impl Mask {
                 Some((self.columns.start + first as i64..self.columns.start + last as i64 + 1, row..row + 1))
             })
             .reduce(|a, b| (a.0.start.min(b.0.start)..a.0.end.max(b.0.end), a.1.start..b.1.end))?;
-        let mut trimmed = Self::blank(columns, rows);
-        trimmed.write(self);
+        let mut trimmed = self.cut_to(columns, rows);
+        trimmed.legend.retain(|mark, _| trimmed.marks.contains(mark));
         Some(trimmed)
     }
 
-    fn blank(columns: Range<i64>, rows: Range<i64>) -> Self {
+    /// This mask as if written on a blank one of another extent.
+    fn cut_to(&self, columns: Range<i64>, rows: Range<i64>) -> Self {
         let marks = vec![Self::BLANK; ((columns.end - columns.start) * (rows.end - rows.start)) as usize];
-        Self { columns, rows, marks }
+        let mut cut = Self { columns, rows, marks, legend: self.legend.clone() };
+        cut.write(self);
+        cut
     }
 
     /// Writes the part of `top` that lies on this mask.

@@ -2,30 +2,39 @@
 
 mod area;
 mod framing;
+mod link;
 mod mask;
+mod names;
 mod patch;
 mod profile;
 pub mod values;
+mod world;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use prost::Message;
 
-use crate::error::{Error, choices};
+use crate::error::{Error, choices, quoted};
 use crate::field::{Fault, Field};
 use crate::geom::Frame;
 use crate::limits::Limits;
 use crate::proto;
 use area::AreaReader;
-pub use area::{Area, Shape};
+pub use area::{Area, Layer, Shape};
+pub use link::Link;
 pub use mask::Mask;
+pub use names::{Condition, Terrain, WALL};
 pub use patch::patched;
-pub use profile::Profile;
+pub use profile::{Jump, Profile};
+pub use world::{Obstacle, World};
 
 /// The variant or profile that an empty name stands for.
 pub const DEFAULT_NAME: &str = "default";
+
+/// Of each kind, so that a summary stays small.
+pub const MOST_WARNINGS: usize = 20;
 
 const DEFAULT_FALL_SPEED: f64 = 420.0;
 /// Keeps the time of the longest fall finite.
@@ -47,7 +56,11 @@ pub struct Scene {
     pub fall_speed: f64,
     /// Shared with other revisions of the scene, where they are the same.
     pub variants: BTreeMap<String, Arc<Variant>>,
-    pub profiles: BTreeMap<String, Profile>,
+    pub profiles: BTreeMap<String, Arc<Profile>>,
+    /// Those that any variant names.
+    pub flags: BTreeSet<String>,
+    /// About the profiles. Each grid has its own too.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -60,11 +73,15 @@ pub struct Variant {
     encoded_bytes: usize,
 }
 
+fn next_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl Variant {
     fn new(message: proto::WalkArea, field: &Field, reader: &mut AreaReader) -> Result<Arc<Self>, Fault> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let area = reader.area(&message, field)?;
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let id = next_id();
         Ok(Arc::new(Self { id, area, encoded_bytes: message.encoded_len(), message }))
     }
 }
@@ -90,8 +107,13 @@ impl Scene {
         let variants = read_variants(std::mem::take(&mut message.variants), &variants_field, limits)?;
         let areas = variants.values().map(|variant| &variant.area);
         let frame = framing::frame(&message, areas, field, &variants_field, limits)?;
-        let scene = Self { header: message, frame, fall, fall_speed, variants, profiles };
-        scene.check_size(&variants_field, limits)?;
+        let (flags, warnings) = Default::default();
+        let mut scene =
+            Self { header: message, frame, fall, fall_speed, variants, profiles, flags, warnings };
+        for (name, variant) in &scene.variants {
+            scene.check_links(&variant.area, &variants_field.member(name))?;
+        }
+        scene.survey(field, &variants_field, limits)?;
         Ok(scene)
     }
 
@@ -104,7 +126,9 @@ impl Scene {
         limits: &Limits,
     ) -> Result<Self, Fault> {
         values::name(name, &Field::top("variant"))?;
-        self.variants.insert(name.to_owned(), Variant::new(message, field, &mut AreaReader::new(limits))?);
+        let variant = Variant::new(message, field, &mut AreaReader::new(limits))?;
+        self.check_links(&variant.area, field)?;
+        self.variants.insert(name.to_owned(), variant);
         Field::top("variant").at_most(
             self.variants.len(),
             "variants",
@@ -113,11 +137,11 @@ impl Scene {
         )?;
         let areas = self.variants.values().map(|variant| &variant.area);
         self.frame = framing::frame(&self.header, areas, &Field::top("scene"), field, limits)?;
-        self.check_size(field, limits)?;
+        self.survey(&Field::top("scene"), field, limits)?;
         Ok(self)
     }
 
-    /// Takes over the variants of `earlier` that are unchanged, and so their compiled grids.
+    /// Takes over the variants and profiles of `earlier` that are unchanged, and so their compiled grids.
     /// Returns whether the two scenes are the same throughout.
     pub fn share_with(&mut self, earlier: &Self) -> bool {
         let mut same = self.header == earlier.header && self.variants.len() == earlier.variants.len();
@@ -127,6 +151,13 @@ impl Scene {
                     *variant = Arc::clone(old)
                 }
                 _ => same = false,
+            }
+        }
+        for (name, profile) in &mut self.profiles {
+            if let Some(old) = earlier.profiles.get(name)
+                && earlier.header.profiles.get(name) == self.header.profiles.get(name)
+            {
+                *profile = Arc::clone(old);
             }
         }
         same
@@ -154,12 +185,52 @@ impl Scene {
         let name = or_default(name);
         let missing =
             || Error::ProfileNotFound { name: name.to_owned(), choices: choices(self.profiles.keys()) };
-        self.profiles.get(name).ok_or_else(missing)
+        self.profiles.get(name).map(Arc::as_ref).ok_or_else(missing)
     }
 
-    /// Patches and sources can grow a scene past what one message could have brought.
-    fn check_size(&self, field: &Field, limits: &Limits) -> Result<(), Fault> {
-        field.at_most(self.size_in_bytes(), "bytes in the scene", limits.max_scene_bytes, "max_scene_bytes")
+    fn check_links(&self, area: &Area, field: &Field) -> Result<(), Fault> {
+        for (index, link) in area.links.iter().enumerate() {
+            if let Some(name) = link.profiles.iter().find(|name| !self.profiles.contains_key(*name)) {
+                let problem =
+                    format!("the scene has no profile {}; {}", quoted(name), choices(self.profiles.keys()));
+                return Err(field.member("links").item(index).member("profiles").invalid(problem));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks and notes what depends on all the variants together. `areas_field` is where they came from.
+    fn survey(&mut self, scene_field: &Field, areas_field: &Field, limits: &Limits) -> Result<(), Fault> {
+        // Patches and sources can grow a scene past what one message could have brought.
+        areas_field.at_most(
+            self.size_in_bytes(),
+            "bytes in the scene",
+            limits.max_scene_bytes,
+            "max_scene_bytes",
+        )?;
+        for (name, profile) in &self.profiles {
+            let cells = profile.radius / self.frame.cell_size;
+            if cells > limits.max_radius_cells as f64 {
+                let (amount, limit) = (format!("{cells:?} cells"), limits.max_radius_cells);
+                return Err(scene_field.member("profiles").member(name).member("radius").past_limit(
+                    amount,
+                    limit,
+                    "max_radius_cells",
+                ));
+            }
+        }
+        let areas = || self.variants.values().map(|variant| &variant.area);
+        let flags: BTreeSet<&String> = areas().flat_map(|area| area.flags.0.keys()).collect();
+        areas_field.at_most(flags.len(), "flags", limits.max_flags, "max_flags")?;
+        self.flags = flags.into_iter().cloned().collect();
+        let terrains = areas().flat_map(|area| area.terrains.in_use()).map(|(_, name)| name).collect();
+        self.warnings = self
+            .profiles
+            .values()
+            .flat_map(|profile| profile.warnings(&terrains))
+            .take(MOST_WARNINGS)
+            .collect();
+        Ok(())
     }
 }
 
@@ -172,12 +243,11 @@ fn read_profiles(
     messages: &BTreeMap<String, proto::Profile>,
     field: &Field,
     limits: &Limits,
-) -> Result<BTreeMap<String, Profile>, Fault> {
+) -> Result<BTreeMap<String, Arc<Profile>>, Fault> {
     field.at_most(messages.len(), "profiles", limits.max_profiles, "max_profiles")?;
-    let mut profiles = BTreeMap::from([(DEFAULT_NAME.to_owned(), Profile::default())]);
-    for (name, message) in messages {
-        values::name(name, &field.member(name))?;
-        profiles.insert(name.clone(), Profile::new(message, &field.member(name))?);
+    let (mut profiles, default) = (BTreeMap::new(), (DEFAULT_NAME.to_owned(), proto::Profile::default()));
+    for (name, message) in [(&default.0, &default.1)].into_iter().chain(messages) {
+        profiles.insert(name.clone(), Arc::new(Profile::new(name, message, &field.member(name))?));
     }
     Ok(profiles)
 }

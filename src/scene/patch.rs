@@ -2,23 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::{AreaReader, Mask, Variant};
+use super::{AreaReader, Mask, Scene, Variant};
 use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
 use crate::proto;
 
-/// The variant's walk area with the patch applied.
+/// The walk area of one of the scene's variants with the patch applied, and any warning about that.
 pub fn patched(
+    scene: &Scene,
     variant: &Variant,
     patch: proto::Patch,
     field: &Field,
     limits: &Limits,
-) -> Result<proto::WalkArea, Fault> {
+) -> Result<(proto::WalkArea, Option<String>), Fault> {
     let mut area = variant.message.clone();
     remove(&mut area, &patch.remove, &field.member("remove"))?;
 
-    let Some(mut add) = patch.add else { return Ok(area) };
+    let Some(mut add) = patch.add else { return Ok((area, None)) };
     let field = field.member("add");
     for (name, is_set) in [("mask", add.mask.is_some()), ("source", add.source.is_some())] {
         if is_set {
@@ -26,14 +27,24 @@ pub fn patched(
         }
     }
     let paint_field = field.member("paint");
-    let stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
+    let mut stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
     // Checked on their own first, so that a fault is named by its place in the patch.
-    AreaReader::new(limits).area(&add, &field)?;
+    scene.check_links(&AreaReader::new(limits).area(&add, &field)?, &field)?;
     area.walkable.append(&mut add.walkable);
     area.blocked.append(&mut add.blocked);
+    area.links.append(&mut add.links);
 
+    // Paint is one rectangle, so a stray cell far outside the bounds would bloat it for good.
+    let mut warning = None;
+    if scene.header.bounds.is_some() {
+        let marked = |stroke: &Option<Mask>| stroke.as_ref().map_or(0, Mask::marked_cells);
+        let whole = marked(&stroke);
+        stroke = stroke.and_then(|stroke| stroke.clipped_to(&scene.frame));
+        let lost = whole - marked(&stroke);
+        warning = (lost > 0).then(|| format!("of the patch's paint, {lost} of {whole} cells are outside the scene's bounds and were left out"));
+    }
     if let Some(stroke) = stroke {
-        let before = variant.area.paint.as_ref();
+        let before = variant.area.paint.as_ref().map(|paint| &paint.cells);
         // Trimming lets the default bounds shrink back when paint is erased.
         let after = match before {
             Some(paint) => paint.beneath(&stroke, &paint_field, limits)?.trimmed(),
@@ -43,22 +54,25 @@ pub fn patched(
             area.paint = after.as_ref().map(Mask::to_message);
         }
     }
-    Ok(area)
+    Ok((area, warning))
 }
 
 fn remove(area: &mut proto::WalkArea, names: &[String], field: &Field) -> Result<(), Fault> {
     if names.is_empty() {
         return Ok(());
     }
-    let present =
-        || area.walkable.iter().chain(&area.blocked).map(|shape| &shape.name).filter(|name| !name.is_empty());
+    let present = || {
+        let shapes = area.walkable.iter().chain(&area.blocked).map(|shape| &shape.name);
+        shapes.chain(area.links.iter().map(|link| &link.name)).filter(|name| !name.is_empty())
+    };
     let known: HashSet<&String> = present().collect();
     if let Some(index) = names.iter().position(|name| !known.contains(name)) {
-        let problem = format!("no shape is named {}; {}", quoted(&names[index]), choices(present()));
+        let problem = format!("no shape or link is named {}; {}", quoted(&names[index]), choices(present()));
         return Err(field.item(index).invalid(problem));
     }
     let unwanted: HashSet<&String> = names.iter().collect();
     area.walkable.retain(|shape| !unwanted.contains(&shape.name));
     area.blocked.retain(|shape| !unwanted.contains(&shape.name));
+    area.links.retain(|link| !unwanted.contains(&link.name));
     Ok(())
 }

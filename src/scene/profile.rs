@@ -1,27 +1,123 @@
 //! A validated kind of character.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::names::MOST_TERRAINS;
+use super::values;
+use crate::error::quoted;
 use crate::field::{Fault, Field};
 use crate::proto;
 
-#[derive(Clone, Debug)]
+const DEFAULT_DIAGONAL_COST: f64 = 1.4;
+const DEFAULT_JUMP_COST: f64 = 3.0;
+const CHEAPEST_FACTOR: f64 = 1e-6;
+
+#[derive(Debug)]
 pub struct Profile {
+    /// Unique in the process, so that it can stand for the name and contents in a cache key.
+    pub id: u64,
+    pub name: String,
+    /// In world units.
+    pub radius: f64,
+    pub terrain_costs: BTreeMap<String, f64>,
+    pub blocked_terrains: BTreeSet<String>,
+    pub slides_on: BTreeSet<String>,
+    pub four_way: bool,
     /// Relative to a straight step.
     pub diagonal_cost: f64,
+    pub jump: Option<Jump>,
+    pub jumps_over: BTreeSet<String>,
 }
 
-impl Default for Profile {
-    fn default() -> Self {
-        Self { diagonal_cost: 1.4 }
-    }
+#[derive(Clone, Copy, Debug)]
+pub struct Jump {
+    pub max_cells: u32,
+    /// The factor on its length.
+    pub cost: f64,
 }
 
 impl Profile {
-    pub fn new(message: &proto::Profile, field: &Field) -> Result<Self, Fault> {
-        let diagonal_cost = message.diagonal_cost.unwrap_or(Self::default().diagonal_cost);
+    pub fn new(name: &str, message: &proto::Profile, field: &Field) -> Result<Self, Fault> {
+        values::name(name, field)?;
+        let diagonal_cost = message.diagonal_cost.unwrap_or(DEFAULT_DIAGONAL_COST);
         if !(diagonal_cost > 1.0 && diagonal_cost < 2.0) {
             let problem = format!("must be above 1 and below 2, not {diagonal_cost:?}");
             return Err(field.member("diagonal_cost").invalid(problem));
         }
-        Ok(Self { diagonal_cost })
+        let costs_field = field.member("terrain_costs");
+        check_count(message.terrain_costs.len(), &costs_field)?;
+        for (terrain, &cost) in &message.terrain_costs {
+            values::name(terrain, &costs_field.member(terrain))?;
+            values::cost_factor(cost, CHEAPEST_FACTOR, &costs_field.member(terrain))?;
+        }
+        let mut profile = Self {
+            id: super::next_id(),
+            name: name.to_owned(),
+            radius: values::not_negative(message.radius, &field.member("radius"))?,
+            terrain_costs: message.terrain_costs.clone(),
+            blocked_terrains: terrain_set(&message.blocked_terrains, &field.member("blocked_terrains"))?,
+            slides_on: terrain_set(&message.slides_on, &field.member("slides_on"))?,
+            four_way: message.four_way,
+            diagonal_cost,
+            jump: None,
+            jumps_over: BTreeSet::new(),
+        };
+        if let Some(jump) = &message.jump {
+            profile.read_jump(jump, &field.member("jump"))?;
+        }
+        Ok(profile)
     }
+
+    fn read_jump(&mut self, jump: &proto::Jump, field: &Field) -> Result<(), Fault> {
+        let over_field = field.member("over");
+        self.jumps_over = terrain_set(&jump.over, &over_field)?;
+        if jump.over.is_empty() {
+            return Err(over_field.invalid("must name at least one of the profile's blocked_terrains"));
+        }
+        if let Some(index) = jump.over.iter().position(|terrain| !self.blocked_terrains.contains(terrain)) {
+            let problem = format!(
+                "{} must be in blocked_terrains too, or it is walked over",
+                quoted(&jump.over[index])
+            );
+            return Err(over_field.item(index).invalid(problem));
+        }
+        if jump.max_cells == 0 {
+            return Err(field.member("max_cells").invalid("must be at least 1"));
+        }
+        let cost = jump.cost.unwrap_or(DEFAULT_JUMP_COST);
+        let cost = values::cost_factor(cost, CHEAPEST_FACTOR, &field.member("cost"))?;
+        self.jump = Some(Jump { max_cells: jump.max_cells, cost });
+        Ok(())
+    }
+
+    /// The parts of the profile that can have no effect, given the terrains of all the variants.
+    pub fn warnings(&self, terrains: &BTreeSet<&str>) -> impl Iterator<Item = String> {
+        let if_entered = self.terrain_costs.keys().chain(&self.slides_on);
+        let named: BTreeSet<&String> = if_entered.clone().chain(&self.blocked_terrains).collect();
+        let absent = named.into_iter().filter(|terrain| !terrains.contains(terrain.as_str()));
+        let blocked = if_entered.filter(|terrain| self.blocked_terrains.contains(*terrain));
+        let name = &self.name;
+        (absent.map(move |terrain| {
+            format!("profile {name:?} names the terrain {terrain:?}, which no variant has")
+        }))
+        .chain(blocked.map(move |terrain| {
+            format!("profile {name:?} cannot enter {terrain:?}, so its cost or slide there has no effect")
+        }))
+    }
+}
+
+fn check_count(count: usize, field: &Field) -> Result<(), Fault> {
+    if count <= MOST_TERRAINS {
+        return Ok(());
+    }
+    Err(field.invalid(format!("can name at most {MOST_TERRAINS} terrains, not {count}")))
+}
+
+fn terrain_set(names: &[String], field: &Field) -> Result<BTreeSet<String>, Fault> {
+    check_count(names.len(), field)?;
+    names
+        .iter()
+        .enumerate()
+        .map(|(index, name)| values::name(name, &field.item(index)).map(|()| name.clone()))
+        .collect()
 }

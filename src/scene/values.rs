@@ -6,6 +6,7 @@ use crate::limits::Limits;
 use crate::proto;
 
 const LONGEST_NAME: usize = 200;
+const DEAREST_FACTOR: f64 = 1e9;
 
 #[inline]
 pub fn coordinate(value: f64, field: &Field, limits: &Limits) -> Result<f64, Fault> {
@@ -49,6 +50,15 @@ pub fn not_negative(value: f64, field: &Field) -> Result<f64, Fault> {
     }
 }
 
+/// A factor on a cost, from `least` up.
+pub fn cost_factor(value: f64, least: f64, field: &Field) -> Result<f64, Fault> {
+    if (least..=DEAREST_FACTOR).contains(&value) {
+        Ok(value)
+    } else {
+        Err(field.invalid(format!("must be from {least:?} to {DEAREST_FACTOR:e}, not {value:?}")))
+    }
+}
+
 pub fn rect(rect: &proto::Rect, field: &Field, limits: &Limits) -> Result<Extent, Fault> {
     let low = position(rect.x, rect.y, field, limits)?;
     let width = length(rect.width, &field.member("width"), limits)?;
@@ -64,6 +74,11 @@ pub fn name(name: &str, field: &Field) -> Result<(), Fault> {
         Some(control) => Err(field.invalid(format!("a name cannot hold the control character {control:?}"))),
         None => Ok(()),
     }
+}
+
+/// A name that may be left empty.
+pub fn optional_name(text: &str, field: &Field) -> Result<(), Fault> {
+    if text.is_empty() { Ok(()) } else { name(text, field) }
 }
 
 /// A client built on a later contract may send a value that this version does not serve.

@@ -35,6 +35,8 @@ pub enum Ending {
     /// Everything that can be reached was tried.
     NoWay,
     OutOfExpansions,
+    /// A goal was reached, but at more than a [`Cost`] holds, so the path may not be the cheapest.
+    TooDear,
 }
 
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
@@ -52,7 +54,7 @@ pub fn astar(
         let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };
         if graph.is_goal(current.node) {
             scratch.trace(current.slot);
-            return Ok(Ending::Reached);
+            return Ok(if current.cost == Cost::MAX { Ending::TooDear } else { Ending::Reached });
         }
         if expansions_left == 0 {
             break Ending::OutOfExpansions;

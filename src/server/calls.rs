@@ -9,12 +9,15 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::census::Census;
+use super::intake::Intake;
 use super::pool::{Pool, guarded};
+use super::turns::Turns;
 use crate::error::Error;
 use crate::field::Field;
 use crate::meter::Meter;
 use crate::navigator::Navigator;
-use crate::proto::{DropTargetRequest, GetGridRequest, NearestLegalRequest, RouteRequest};
+use crate::proto::{CheckPathRequest, DropTargetRequest, GetGridRequest, MoveAlongRequest};
+use crate::proto::{NearestLegalRequest, RaycastRequest, RouteRequest};
 use crate::query::Query;
 
 /// A read gets this long on the async thread, and then starts again on the pool. The hop costs about
@@ -23,11 +26,13 @@ const INLINE_TIME: Duration = Duration::from_micros(100);
 /// A larger request would take longer than that to decode.
 const INLINE_BYTES: usize = 16 << 10;
 
-/// A job takes one place in its queue, and one more for each of these that its request holds.
-const BYTES_PER_PLACE: usize = 256 << 10;
+/// Calls that may be queued or running on each pool.
 const READ_PLACES: usize = 4096;
-const WRITE_PLACES: usize = 2048;
-/// A write to a busy scene holds a thread while it waits, so even a small machine has a few.
+const WRITE_PLACES: usize = 1024;
+/// The requests in hand may total as much as so many of the largest size.
+const LARGEST_QUERIES_HELD: usize = 256;
+const LARGEST_UPLOADS_HELD: usize = 8;
+/// Even on a small machine, a long compile or two must leave a thread for other scenes.
 const FEWEST_WRITE_THREADS: usize = 4;
 
 /// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
@@ -36,9 +41,9 @@ const BYTES_PER_ITEM: usize = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Read,
-    Write,
-    /// A write that carries geometry.
-    Upload,
+    Delete,
+    Rebuild,
+    Put,
 }
 
 /// From an encoded request to an encoded response.
@@ -50,10 +55,16 @@ pub struct Method {
     run: Run,
 }
 
-static METHODS: [Method; 9] = [
+static METHODS: [Method; 13] = [
     Method::read("/footpath.v1.NavigationService/Route", query::<RouteRequest>),
     Method::read("/footpath.v1.NavigationService/NearestLegal", query::<NearestLegalRequest>),
     Method::read("/footpath.v1.NavigationService/DropTarget", query::<DropTargetRequest>),
+    Method::read("/footpath.v1.NavigationService/Raycast", query::<RaycastRequest>),
+    Method::read("/footpath.v1.NavigationService/MoveAlong", query::<MoveAlongRequest>),
+    Method::read("/footpath.v1.NavigationService/CheckPath", query::<CheckPathRequest>),
+    Method::read("/footpath.v1.NavigationService/Batch", |navigator, request, meter| {
+        encoded(navigator.answer_batch(&decoded(request)?, meter))
+    }),
     Method::read("/footpath.v1.SceneService/GetGrid", query::<GetGridRequest>),
     Method::read("/footpath.v1.SceneService/GetScene", |navigator, request, meter| {
         encoded(navigator.read_scene(&decoded(request)?, meter))
@@ -63,17 +74,17 @@ static METHODS: [Method; 9] = [
     }),
     Method {
         path: "/footpath.v1.SceneService/RebuildGrid",
-        kind: Kind::Upload,
+        kind: Kind::Rebuild,
         run: |navigator, request, meter| encoded(navigator.rebuild(decoded(request)?, meter)),
     },
     Method {
         path: "/footpath.v1.SceneService/PutScene",
-        kind: Kind::Upload,
+        kind: Kind::Put,
         run: |navigator, request, meter| encoded(navigator.put(decoded(request)?, meter)),
     },
     Method {
         path: "/footpath.v1.SceneService/DeleteScene",
-        kind: Kind::Write,
+        kind: Kind::Delete,
         run: |navigator, request, meter| encoded(navigator.delete(decoded(request)?, meter)),
     },
 ];
@@ -113,30 +124,34 @@ pub struct Calls {
     /// Writes have threads of their own, so that no query queues behind a compile.
     reads: Pool,
     writes: Pool,
+    turns: Turns,
+    queries: Arc<Intake>,
+    uploads: Arc<Intake>,
 }
 
 impl Calls {
     pub fn new(navigator: Arc<Navigator>) -> io::Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        // The largest write that the limits allow must fit, however they are set.
-        let places = |usual: usize, largest: usize| usual.max(2 * (1 + largest / BYTES_PER_PLACE));
         Ok(Self {
             census: Arc::new(Census::new().map_err(io::Error::other)?),
-            reads: Pool::new("read", cores, places(READ_PLACES, navigator.limits.max_query_bytes))?,
-            writes: Pool::new(
-                "write",
-                cores.max(FEWEST_WRITE_THREADS),
-                places(WRITE_PLACES, navigator.limits.max_scene_bytes),
-            )?,
+            reads: Pool::new("read", cores, READ_PLACES)?,
+            writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS), WRITE_PLACES)?,
+            turns: Turns::new(),
+            queries: Intake::new(navigator.limits.max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),
+            uploads: Intake::new(navigator.limits.max_scene_bytes.saturating_mul(LARGEST_UPLOADS_HELD)),
             navigator,
         })
+    }
+
+    pub fn intake(&self, method: &Method) -> &Arc<Intake> {
+        if matches!(method.kind, Kind::Rebuild | Kind::Put) { &self.uploads } else { &self.queries }
     }
 
     /// The size limit of the method's request, and the name of that setting.
     pub fn size_limit(&self, method: &Method) -> (usize, &'static str) {
         match method.kind {
-            Kind::Upload => (self.navigator.limits.max_scene_bytes, "max_scene_bytes"),
-            Kind::Read | Kind::Write => (self.navigator.limits.max_query_bytes, "max_query_bytes"),
+            Kind::Rebuild | Kind::Put => (self.navigator.limits.max_scene_bytes, "max_scene_bytes"),
+            Kind::Read | Kind::Delete => (self.navigator.limits.max_query_bytes, "max_query_bytes"),
         }
     }
 
@@ -159,9 +174,16 @@ impl Calls {
             }
         }
         let pool = if method.kind == Kind::Read { &self.reads } else { &self.writes };
+        let place = pool.place()?;
+        let turn = match method.kind {
+            Kind::Read => None,
+            Kind::Delete | Kind::Rebuild => Some(self.turns.wait(&request, 1).await),
+            Kind::Put => Some(self.turns.wait(&request, 2).await),
+        };
         let (navigator, census) = (Arc::clone(&self.navigator), Arc::clone(&self.census));
         let (most_bytes, setting) = self.size_limit(method);
-        pool.run(1 + (request.len() / BYTES_PER_PLACE) as u32, deadline, move |meter| {
+        pool.run(place, deadline, move |meter| {
+            let _turn = turn;
             let most_items = (most_bytes / BYTES_PER_ITEM).max(INLINE_BYTES);
             if census.exceeds(method.name(), &request, most_items) {
                 let setting = format!("one for every {BYTES_PER_ITEM} of {setting}");

@@ -25,9 +25,11 @@ mod calls;
 mod census;
 mod codec;
 mod deadline;
+mod intake;
 mod pool;
 mod router;
 mod status;
+mod turns;
 
 use std::io;
 use std::sync::Arc;
@@ -95,7 +97,7 @@ impl Server {
             }
             draining.notify_one();
             tokio::time::sleep(SHUTDOWN_GRACE).await;
-            tracing::warn!("calls are still open after {SHUTDOWN_GRACE:?}; stopping without them");
+            tracing::warn!("connections are still open after {SHUTDOWN_GRACE:?}; stopping without them");
         };
         tokio::select! {
             result = serving => result.map_err(io::Error::other),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use crate::error::Error;
 use crate::meter::Meter;
@@ -34,15 +34,17 @@ impl Pool {
         Ok(Self { threads, places: Arc::new(Semaphore::new(places)) })
     }
 
-    /// Runs a job that takes `places` in the queue, or fails at once if there are not that many.
+    /// Fails at once if the queue is full.
+    pub fn place(&self) -> Result<OwnedSemaphorePermit, Error> {
+        Arc::clone(&self.places).try_acquire_owned().map_err(|_| Error::Overloaded)
+    }
+
     pub async fn run<T: Send + 'static>(
         &self,
-        places: u32,
+        place: OwnedSemaphorePermit,
         deadline: Option<Instant>,
         job: impl FnOnce(&mut Meter) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let places =
-            Arc::clone(&self.places).try_acquire_many_owned(places).map_err(|_| Error::Overloaded)?;
         let cancelled = Arc::new(AtomicBool::new(false));
         let _cancel = CancelOnDrop(Arc::clone(&cancelled));
         let (sender, receiver) = oneshot::channel();
@@ -51,7 +53,7 @@ impl Pool {
             let _entered = span.enter();
             let mut meter = Meter { deadline, cancelled: Some(&cancelled), ..Meter::unlimited() };
             let result = meter.check().map_err(Error::from).and_then(|()| guarded(|| job(&mut meter)));
-            drop(places);
+            drop(place);
             // Sending fails only if the caller has gone.
             let _ = sender.send(result);
         });
@@ -87,7 +89,7 @@ mod tests {
         let pool = Pool::new("test", 1, 1).unwrap();
         let (started, has_started) = oneshot::channel();
         let (ended, has_ended) = mpsc::channel();
-        let mut endless = Box::pin(pool.run(1, None, move |meter| {
+        let mut endless = Box::pin(pool.run(pool.place().unwrap(), None, move |meter| {
             started.send(()).unwrap();
             ended.send(spin(meter)).unwrap();
             Ok(())
@@ -96,26 +98,27 @@ mod tests {
             _ = &mut endless => panic!("the job ended by itself"),
             _ = has_started => {}
         }
-        assert_eq!(pool.run(1, None, |_| Ok(())).await, Err(Error::Overloaded));
+        assert_eq!(pool.place().err(), Some(Error::Overloaded));
         drop(endless);
         assert_eq!(has_ended.recv().unwrap(), Err(Error::Cancelled));
         drop(pool.places.acquire().await);
-        assert_eq!(pool.run(1, None, |_| Ok(7)).await, Ok(7));
+        assert_eq!(pool.run(pool.place().unwrap(), None, |_| Ok(7)).await, Ok(7));
     }
 
     #[tokio::test]
     async fn a_deadline_stops_the_job_itself() {
         let deadline = Instant::now() + std::time::Duration::from_millis(5);
-        let result = Pool::new("test", 1, 1).unwrap().run(1, Some(deadline), spin).await;
+        let pool = Pool::new("test", 1, 1).unwrap();
+        let result = pool.run(pool.place().unwrap(), Some(deadline), spin).await;
         assert_eq!(result, Err(Error::DeadlineExceeded));
     }
 
     #[tokio::test]
     async fn a_panic_is_one_internal_error() {
         let pool = Pool::new("test", 1, 1).unwrap();
-        let error = pool.run::<()>(1, None, |_| panic!("on purpose")).await.unwrap_err();
+        let error = pool.run::<()>(pool.place().unwrap(), None, |_| panic!("on purpose")).await.unwrap_err();
         assert!(error.to_string().contains("on purpose"));
         assert_eq!(tonic::Status::from(error).code(), tonic::Code::Internal);
-        assert_eq!(pool.run(1, None, |_| Ok(7)).await, Ok(7));
+        assert_eq!(pool.run(pool.place().unwrap(), None, |_| Ok(7)).await, Ok(7));
     }
 }

@@ -118,7 +118,10 @@ impl Call {
     async fn respond(self, request: Request) -> Result<Response, Infallible> {
         let (most_bytes, _) = self.calls.size_limit(self.method);
         let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(most_bytes);
-        let response = deadline::within(self.deadline, grpc.unary(self, request)).await;
+        let (head, body) = request.into_parts();
+        let (body, _holding) = self.calls.intake(self.method).count(body);
+        let response =
+            deadline::within(self.deadline, grpc.unary(self, http::Request::from_parts(head, body))).await;
         Ok(response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http()))
     }
 }

@@ -1,4 +1,4 @@
-//! The one place where an error becomes a gRPC status.
+//! An error as a gRPC status.
 
 use std::collections::HashMap;
 
@@ -15,20 +15,7 @@ const LONGEST_MESSAGE: usize = 1200;
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let code = match error {
-            Error::InvalidField { .. } | Error::LimitExceeded { .. } | Error::InvalidFile { .. } => {
-                Code::InvalidArgument
-            }
-            Error::SceneNotFound { .. } | Error::VariantNotFound { .. } | Error::ProfileNotFound { .. } => {
-                Code::NotFound
-            }
-            Error::NoGround => Code::FailedPrecondition,
-            Error::StaleRevision { .. } => Code::Aborted,
-            Error::Overloaded => Code::ResourceExhausted,
-            Error::DeadlineExceeded => Code::DeadlineExceeded,
-            Error::Cancelled => Code::Cancelled,
-            Error::Internal { .. } => Code::Internal,
-        };
+        let code = Code::from_i32(error.code());
         let mut message = error.to_string();
         if let Some(end) = (LONGEST_MESSAGE..message.len()).find(|&end| message.is_char_boundary(end)) {
             message.replace_range(end.., "...");

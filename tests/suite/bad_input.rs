@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
-use crate::support::server::Running;
+use crate::support::server::{Running, status_of};
 use crate::support::*;
 
 const INVALID: (Code, &str) = (Code::InvalidArgument, "INVALID_FIELD");
@@ -40,7 +40,22 @@ fn numbered(count: usize) -> Value {
 async fn bad_queries() {
     let server = Running::start(examples()).await;
     let good = json!({"scene": "playground", "start": {}, "goal": {}});
-    let cases: [(Value, _, &[&str]); 11] = [
+    let obstacle = |obstacle: Value| json!({"world": {"obstacles": [{"at": {}}, obstacle]}});
+    let cases: [(Value, _, &[&str]); 21] = [
+        (
+            json!({"scene": "island", "world": {"flags": ["gate"]}}),
+            (Code::NotFound, "FLAG_NOT_FOUND"),
+            &["world.flags", "gate_open"],
+        ),
+        (obstacle(json!({})), INVALID, &["world.obstacles[1]", "rect or at"]),
+        (obstacle(json!({"at": {}, "radius": -1})), INVALID, &["world.obstacles[1].radius"]),
+        (obstacle(json!({"at": {"x": "NaN"}})), INVALID, &["world.obstacles[1].at.x"]),
+        (obstacle(json!({"at": {}, "cost": 0.5})), INVALID, &["world.obstacles[1].cost", "1.0"]),
+        (obstacle(with(rect(0., 0., 1., 1.), json!({"radius": 1}))), INVALID, &["radius", "only with `at`"]),
+        (json!({"world": {"obstacles": vec![json!({"at": {}}); 4097]}}), LIMIT, &["world.obstacles", "4096"]),
+        (json!({"visited": vec![json!({}); 51]}), INVALID, &["visited", "50"]),
+        (json!({"visited": [{"y": "Infinity"}]}), INVALID, &["visited[0].y"]),
+        (json!({"stop_within": -1}), INVALID, &["stop_within"]),
         (json!({"scene": ""}), INVALID, &["scene: is required", "playground"]),
         (json!({"scene": "park"}), (Code::NotFound, "SCENE_NOT_FOUND"), &["park", "entrance", "pool"]),
         (json!({"scene": "é".repeat(400_000)}), (Code::NotFound, "SCENE_NOT_FOUND"), &["éé\"..."]),
@@ -82,6 +97,63 @@ async fn bad_queries() {
 }
 
 #[tokio::test]
+async fn bad_paths_and_batches() {
+    let mut limits = Limits::default();
+    (limits.max_overlay_cells, limits.max_batch_waypoints) = (150, 20);
+    let server = Running::start(Navigator::with_limits(limits).unwrap()).await;
+    server.navigator.put_scene(put_request(in_shape(rect(0., 0., 100., 100.)))).unwrap();
+    let mut client = server.navigation();
+    for (waypoints, field) in [
+        (json!([]), "waypoints: needs"),
+        (json!([{}, {"x": "NaN"}]), "waypoints[1].x"),
+        (json!([{"link": "a"}]), "waypoints[0].link"),
+    ] {
+        let request: CheckPathRequest = message(json!({"scene": SCENE, "waypoints": waypoints}));
+        assert_status(&client.check_path(request).await.unwrap_err(), INVALID, &[field]);
+    }
+    let status =
+        client.raycast(message::<RaycastRequest>(json!({"scene": SCENE, "start": {}}))).await.unwrap_err();
+    assert_status(&status, INVALID, &["target: is required"]);
+    for (batch, setting) in [
+        (json!({"queries": vec![json!({}); 4097]}), "max_batch_queries"),
+        (
+            json!({"queries": vec![json!({"route": {"start": {}, "goal": {"x": 5}}}); 11]}),
+            "max_batch_waypoints",
+        ),
+        (json!({"world": {"obstacles": vec![json!({"at": {}, "radius": 1e9}); 2]}}), "max_overlay_cells"),
+    ] {
+        let request: BatchRequest = message(with(batch, json!({"scene": SCENE})));
+        assert_status(&client.batch(request).await.unwrap_err(), LIMIT, &[setting]);
+    }
+}
+
+#[test]
+fn costs_too_far_apart_to_add_up_are_an_error_and_not_a_wrong_route() {
+    let drawn = Drawn::with("S~G*", json!({}), json!({"terrain_costs": {"~": 1e9, "*": 1e-6}}));
+    assert_mentions(drawn.navigator.route(&drawn.request).unwrap_err(), &["profile", "closer together"]);
+}
+
+#[tokio::test]
+async fn too_many_uploads_at_once_are_refused_while_queries_go_on() {
+    let mut limits = Limits::default();
+    limits.max_scene_bytes = 100_000;
+    let server = Running::start(Navigator::with_limits(limits).unwrap()).await;
+    let (mut unfinished, mut answers) = (Vec::new(), tokio::task::JoinSet::new());
+    for _ in 0..12 {
+        let (response, mut body) = server.open("SceneService/PutScene", None).await;
+        body.send_data([&[0][..], &100_000_u32.to_be_bytes(), &[0; 99_000]].concat().into(), false).unwrap();
+        unfinished.push(body);
+        answers.spawn(status_of(response));
+    }
+    assert_status(
+        &answers.join_next().await.unwrap().unwrap(),
+        (Code::ResourceExhausted, "OVERLOADED"),
+        &["retry"],
+    );
+    server.scenes().list_scenes(ListScenesRequest::default()).await.unwrap();
+}
+
+#[tokio::test]
 async fn queries_on_no_ground() {
     let server = Running::start(navigator_with(in_area(json!({})))).await;
     let (mut client, here) = (server.navigation(), (0.0, 0.0));
@@ -101,6 +173,13 @@ async fn queries_on_no_ground() {
 async fn bad_scenes_change_nothing() {
     let good = in_shape(rect(0., 0., 10., 10.));
     let server = Running::start(navigator_with(good.clone())).await;
+    let profile = |profile: Value| json!({"profiles": {"a": profile}});
+    let link = |link: Value| in_area(json!({"links": [with(json!({"entry": {}, "exit": {"x": 1}}), link)]}));
+    let many_shapes = |count: u32, side: f64, field: &str| {
+        let shapes =
+            (0..count).map(|number| with(rect(0., 0., side, side), json!({field: number.to_string()})));
+        in_area(json!({"walkable": shapes.collect::<Vec<_>>()}))
+    };
     let bow_tie = outline(&[(0., 0.), (9., 9.), (9., 0.), (0., 9.)]);
     let cases: Vec<(Value, _, &[&str])> = vec![
         (json!({"name": ""}), INVALID, &["scene.name"]),
@@ -112,6 +191,36 @@ async fn bad_scenes_change_nothing() {
         (json!({"profiles": numbered(257)}), LIMIT, &["scene.profiles", "256"]),
         (json!({"profiles": {"a": {"diagonal_cost": 2}}}), INVALID, &["scene.profiles.a.diagonal_cost"]),
         (json!({"profiles": {"a": {"diagonal_cost": 1}}}), INVALID, &["diagonal_cost"]),
+        (profile(json!({"radius": -1})), INVALID, &["scene.profiles.a.radius"]),
+        (profile(json!({"radius": 641})), LIMIT, &["scene.profiles.a.radius", "max_radius_cells"]),
+        (profile(json!({"terrain_costs": {"mud": 0}})), INVALID, &["profiles.a.terrain_costs.mud"]),
+        (profile(json!({"blocked_terrains": [""]})), INVALID, &["profiles.a.blocked_terrains[0]"]),
+        (profile(json!({"jump": {"max_cells": 1}})), INVALID, &["jump.over"]),
+        (
+            profile(json!({"jump": {"over": ["mud"], "max_cells": 1}})),
+            INVALID,
+            &["jump.over[0]", "blocked_terrains"],
+        ),
+        (
+            profile(json!({"blocked_terrains": ["mud"], "jump": {"over": ["mud"]}})),
+            INVALID,
+            &["jump.max_cells"],
+        ),
+        (link(json!({"exit": null})), INVALID, &["links[0].exit: is required"]),
+        (link(json!({"exit": {}})), INVALID, &["links[0].exit", "differ"]),
+        (link(json!({"cost": -1})), INVALID, &["links[0].cost"]),
+        (link(json!({"profiles": ["boat"]})), INVALID, &["links[0].profiles", "boat", "default"]),
+        (link(json!({"when": "a", "unless": "a"})), INVALID, &["links[0].unless"]),
+        (in_area(json!({"links": vec![json!({}); 4097]})), LIMIT, &["links", "max_links"]),
+        (
+            in_area(json!({"blocked": [with(rect(0., 0., 1., 1.), json!({"terrain": "mud"}))]})),
+            INVALID,
+            &["blocked[0].terrain"],
+        ),
+        (many_shapes(257, 1., "when"), LIMIT, &["257 flags"]),
+        (many_shapes(255, 1., "terrain"), INVALID, &["walkable[254].terrain", "255"]),
+        (many_shapes(5, 40_960., "unless"), LIMIT, &["max_overlay_cells"]),
+        (in_area(json!({"mask": {"legend": {"#": "mud"}}})), INVALID, &["mask.legend[\"#\"]"]),
         (json!({"cell_size": 0}), INVALID, &["scene.cell_size"]),
         (json!({"cell_size": 1e-300}), INVALID, &["scene.cell_size"]),
         (json!({"fall_speed": 0}), INVALID, &["scene.fall_speed"]),

@@ -89,6 +89,17 @@ fn each_route_flag_is_honoured() {
 }
 
 #[test]
+fn a_profile_and_flags_can_be_given() {
+    let route = "route scenes/island.toml 35,35 145,85 --profile jumper";
+    assert_mentions(run(route, 0), &["partial"]);
+    assert_mentions(run(&format!("{route} --flag gate_open"), 0), &["complete", ",75 (jump)"]);
+    assert_mentions(run(&format!("{route} --flag gate_open --stop-within 30"), 0), &["complete", "145,55\n"]);
+    assert_mentions(run(&format!("{route} --flag gate"), 1), &["gate_open"]);
+    assert_mentions(run("nearest scenes/island.toml 115,35 --flag gate_open", 0), &["already legal"]);
+    assert_mentions(run("drop scenes/island.toml 35,35 --profile boat", 0), &["35,95"]);
+}
+
+#[test]
 fn a_server_answers_as_the_file_does() {
     let serving = Serving::start("scenes");
     assert_mentions(&serving.printed, &["playground", "1374 walkable", "poolside"]);

@@ -124,6 +124,37 @@ fn a_part_of_a_cell_counts_but_a_rounding_error_does_not() {
 }
 
 #[test]
+fn an_edge_through_a_centre_takes_the_same_cells_wherever_the_origin_is() {
+    for (tenths, step) in
+        (0..40).flat_map(|tenths| (0..20).map(move |step| (f64::from(tenths), f64::from(step))))
+    {
+        let wall = rect((step + 0.5) / 10.0, 0., 0.1, 0.1);
+        let navigator = navigator_with(json!({"cell_size": 0.1, "variants": {
+            "default": {"walkable": [rect(0., 0., 2.2, 0.1)], "blocked": [wall]},
+            "other": {"walkable": [rect(-tenths / 10.0, 0., 0.1, 0.1)]},
+        }}));
+        let expected = [
+            "#".repeat(tenths as usize),
+            ".".repeat(step as usize),
+            "#".into(),
+            ".".repeat(21 - step as usize),
+        ];
+        assert_eq!(picture(&navigator, ""), expected.concat());
+    }
+    let touching = json!({"walkable": [rect(0.1, 0., 0.35, 0.3), rect(0.45, 0., 1., 0.3)]});
+    assert_eq!(
+        picture(&navigator_with(json!({"cell_size": 0.3, "variants": {"default": touching}})), ""),
+        "....."
+    );
+}
+
+#[test]
+fn an_outline_that_laps_itself_at_a_corner_leaves_no_hole() {
+    let twice = [[(0., 0.), (3., 0.), (3., 2.), (0., 2.)]; 2].concat();
+    assert_eq!(drawn(json!({"walkable": [{"polygon": outline(&twice)}]})), "...#/...#/####");
+}
+
+#[test]
 fn likely_mistakes_are_warned_of() {
     let bounds = json!({"width": 20, "height": 10});
     let scene = |area: Value| json!({"bounds": bounds, "variants": {"default": area}});

@@ -34,6 +34,67 @@ async fn the_queries_answer_as_the_navigator_does() {
 }
 
 #[tokio::test]
+async fn a_match_is_played_singly_and_in_a_batch() {
+    let server = Running::start(examples()).await;
+    let mut client = server.navigation();
+    let way = json!({"start": {"x": 95, "y": 35}, "target": {"x": 135, "y": 35}});
+    let walk = json!({"waypoints": [way["start"], way["target"]]});
+    for (flags, is_open, end) in [(json!([]), false, 109.9), (json!(["gate_open"]), true, 135.0)] {
+        let game = json!({"scene": "island", "world": {"flags": flags}});
+        let ray = client
+            .raycast(message::<RaycastRequest>(with(game.clone(), way.clone())))
+            .await
+            .unwrap()
+            .into_inner();
+        let moved = client
+            .move_along(message::<MoveAlongRequest>(with(game.clone(), way.clone())))
+            .await
+            .unwrap()
+            .into_inner();
+        let check = client
+            .check_path(message::<CheckPathRequest>(with(game.clone(), walk.clone())))
+            .await
+            .unwrap()
+            .into_inner();
+        assert_eq!((ray.clear, !moved.blocked, check.valid), (is_open, is_open, is_open));
+        assert_eq!((xy(ray.stop), xy(moved.point)), ((end, 35.0), (end, 35.0)));
+
+        let queries =
+            json!([{"raycast": way}, {}, {"move_along": way}, {"raycast": game}, {"check_path": walk}]);
+        let batch = client
+            .batch(message::<BatchRequest>(with(game, json!({"queries": queries}))))
+            .await
+            .unwrap()
+            .into_inner();
+        let answers = json!(batch.answers);
+        assert_eq!(
+            [&answers[0]["raycast"], &answers[2]["moveAlong"], &answers[4]["checkPath"]],
+            [&json!(ray), &json!(moved), &json!(check)]
+        );
+        assert_mentions(&answers[1], &["\"code\":3", "query: needs one"]);
+        assert_mentions(&answers[3], &["\"code\":3", "scene: must be left unset"]);
+    }
+}
+
+#[tokio::test]
+async fn the_largest_batch_ends_at_its_deadline() {
+    let server = Running::start(navigator_with(noise_scene(1000))).await;
+    let obstacles: Vec<_> = (0..4096)
+        .map(|id| json!({"id": id.to_string(), "at": {"x": id / 5, "y": 500}, "radius": 60, "cost": 3}))
+        .collect();
+    let route =
+        |id: u32| json!({"route": {"start": {}, "goal": {"x": 999, "y": 999}, "ignore": [id.to_string()]}});
+    let batch = json!({"scene": SCENE, "world": {"obstacles": obstacles}, "queries": (0..4096).map(route).collect::<Vec<_>>()});
+    let status = server
+        .raw("NavigationService/Batch", &message::<BatchRequest>(batch).encode_to_vec(), Some("300m"))
+        .await;
+    assert_eq!(status.code(), Code::DeadlineExceeded, "{status}");
+    // The batch is minutes of work for every thread of the pool, so this is answered only if it stopped.
+    let request = route_request(SCENE, (0.5, 0.5), (999.5, 999.5)).encode_to_vec();
+    assert_eq!(server.raw("NavigationService/Route", &request, Some("60S")).await.code(), Code::Ok);
+}
+
+#[tokio::test]
 async fn a_scene_is_put_read_rebuilt_listed_and_deleted() {
     let server = Running::start(Navigator::new()).await;
     let mut client = server.scenes();

@@ -5,6 +5,7 @@ use footpath::Navigator;
 use footpath::proto::*;
 use serde_json::json;
 
+use crate::support::model::distance;
 use crate::support::oracle::Oracle;
 use crate::support::*;
 
@@ -88,10 +89,6 @@ impl World {
         }
         xy(nearest.point)
     }
-}
-
-fn distance(a: Xy, b: Xy) -> f64 {
-    (a.0 - b.0).hypot(a.1 - b.1)
 }
 
 fn for_each_world(seeds: std::ops::Range<u64>, mut check: impl FnMut(&mut World)) {

@@ -49,6 +49,33 @@ fn strokes_gather_in_the_paint_and_can_be_erased() {
 }
 
 #[test]
+fn strokes_keep_their_terrains_and_stay_within_the_bounds() {
+    let navigator = navigator_with(with(yard(), json!({"bounds": {"width": 4, "height": 2}})));
+    let stroke = |paint: Value| {
+        rebuild(&navigator, json!({"patch": {"add": {"paint": paint}}})).unwrap().summary.unwrap()
+    };
+    stroke(json!({"rows": ["~"], "legend": {"~": "water"}}));
+    assert_mentions(
+        &stroke(json!({"rows": ["#"], "column": 5000, "row": 5000})).warnings[0],
+        &["1 of 1 cells are outside"],
+    );
+    stroke(json!({"rows": ["~w~"], "legend": {"~": "mud", "w": "water"}, "column": 2}));
+    let paint = json!({"rows": ["~ !~"], "legend": {"~": "water", "!": "mud"}});
+    assert_eq!(stored(&navigator).scene.unwrap().variants["default"].paint, Some(message(paint)));
+}
+
+#[test]
+fn a_patch_adds_and_removes_links_and_their_flags() {
+    let navigator = navigator_with(yard());
+    let flags = || navigator.list_scenes(&ListScenesRequest::default()).unwrap().scenes.remove(0).flags;
+    let link = json!({"name": "rope", "entry": {}, "exit": {"x": 3}, "when": "tied"});
+    rebuild(&navigator, json!({"patch": {"add": {"links": [link]}}})).unwrap();
+    assert_eq!(flags(), ["tied"]);
+    rebuild(&navigator, json!({"patch": {"remove": ["rope"]}})).unwrap();
+    assert!(flags().is_empty());
+}
+
+#[test]
 fn an_area_adds_a_variant_and_moves_the_default_bounds_of_the_others() {
     let navigator = navigator_with(yard());
     rebuild(&navigator, json!({"variant": "wide", "area": {"walkable": [rect(-1., 0., 2., 1.)]}})).unwrap();

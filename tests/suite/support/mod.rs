@@ -1,6 +1,8 @@
 //! Short ways to build scenes and requests.
 
+pub mod model;
 pub mod oracle;
+pub mod random_match;
 #[cfg(feature = "server")]
 pub mod server;
 
@@ -83,6 +85,7 @@ pub fn picture(navigator: &Navigator, variant: &str) -> String {
 }
 
 /// A map of cells of 1, written with `/` between rows, `#` for walls, and `S` and `G` for the ends.
+/// Each of `~*=` is a terrain of that name.
 pub struct Drawn {
     pub navigator: Navigator,
     pub request: RouteRequest,
@@ -90,9 +93,16 @@ pub struct Drawn {
 
 impl Drawn {
     pub fn new(map: &str) -> Self {
+        Self::with(map, json!({}), json!({}))
+    }
+
+    /// With more in its walk area, and with a default profile.
+    pub fn with(map: &str, area: Value, profile: Value) -> Self {
         let rows: Vec<String> = map.split('/').map(|row| row.replace(['S', 'G'], ".")).collect();
-        let navigator =
-            navigator_with(json!({"cell_size": 1, "variants": {"default": {"mask": {"rows": rows}}}}));
+        let area = with(area, json!({"mask": {"rows": rows, "legend": {"~": "~", "*": "*", "=": "="}}}));
+        let navigator = navigator_with(
+            json!({"cell_size": 1, "variants": {"default": area}, "profiles": {"default": profile}}),
+        );
         let find = |mark: char| {
             let mut rows = map.split('/').enumerate();
             rows.find_map(|(y, row)| point((row.find(mark)? as f64 + 0.5, y as f64 + 0.5)))
@@ -102,7 +112,7 @@ impl Drawn {
         Self { navigator, request }
     }
 
-    /// The route from `S` to `G`, with these fields changed. Every leg is checked for legality.
+    /// The route from `S` to `G`, with these fields changed. Every walk is checked against the walls.
     pub fn route(&self, changes: Value) -> RouteResponse {
         let request = with(serde_json::to_value(&self.request).unwrap(), changes);
         let route = self.navigator.route(&message(request)).unwrap();

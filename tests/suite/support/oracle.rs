@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use footpath::Navigator;
-use footpath::proto::{Movement, RouteResponse};
+use footpath::proto::{GetGridResponse, Movement, RouteResponse};
 
 use super::{Xy, grid_request};
 
@@ -21,7 +21,10 @@ pub struct Oracle {
 impl Oracle {
     /// Over the cells that `GetGrid` reports.
     pub fn of(navigator: &Navigator, scene: &str, variant: &str) -> Self {
-        let grid = navigator.get_grid(&grid_request(scene, variant)).unwrap();
+        Self::from(navigator.get_grid(&grid_request(scene, variant)).unwrap())
+    }
+
+    pub fn from(grid: GetGridResponse) -> Self {
         let (bounds, summary) = (grid.bounds.unwrap(), grid.summary.unwrap());
         let count = (summary.columns * summary.rows) as usize;
         assert_eq!(grid.walkable.len(), count.div_ceil(8));
@@ -111,7 +114,7 @@ impl Oracle {
             assert_ne!(from, to, "{route:?}");
             if leg[1].movement() == Movement::Exempt {
                 assert_eq!(index + 2, route.waypoints.len(), "only the last hop may be exempt");
-            } else {
+            } else if matches!(leg[1].movement(), Movement::Walk | Movement::Slide) {
                 assert!(self.is_legal_segment(from, to), "{from:?} to {to:?} is illegal in {route:?}");
             }
         }

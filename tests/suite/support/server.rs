@@ -4,9 +4,12 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use footpath::Navigator;
+use footpath::prost::bytes::Bytes;
 use footpath::proto::navigation_service_client::NavigationServiceClient;
 use footpath::proto::scene_service_client::SceneServiceClient;
 use footpath::server::Server;
+use h2::SendStream;
+use h2::client::ResponseFuture;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -49,6 +52,14 @@ impl Running {
     /// Sends any bytes as a message, by HTTP/2 alone, and returns the status. Unlike tonic's client
     /// it runs no timer of its own for a `grpc-timeout`.
     pub async fn raw(&self, method: &str, message: &[u8], timeout: Option<&str>) -> Status {
+        let (response, mut body) = self.open(method, timeout).await;
+        body.send_data([&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into(), true)
+            .unwrap();
+        status_of(response).await
+    }
+
+    /// Starts a call on a connection of its own.
+    pub async fn open(&self, method: &str, timeout: Option<&str>) -> (ResponseFuture, SendStream<Bytes>) {
         let (client, connection) =
             h2::client::handshake(TcpStream::connect(self.address).await.unwrap()).await.unwrap();
         tokio::spawn(connection);
@@ -58,17 +69,17 @@ impl Running {
         if let Some(timeout) = timeout {
             request = request.header("grpc-timeout", timeout);
         }
-        let (response, mut body) =
-            client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap();
-        body.send_data([&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into(), true)
-            .unwrap();
-        let (head, mut body) = response.await.unwrap().into_parts();
-        if let Some(status) = Status::from_header_map(&head.headers) {
-            return status;
-        }
-        while let Some(data) = body.data().await {
-            body.flow_control().release_capacity(data.unwrap().len()).unwrap();
-        }
-        Status::from_header_map(&body.trailers().await.unwrap().unwrap()).unwrap()
+        client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap()
     }
+}
+
+pub async fn status_of(response: ResponseFuture) -> Status {
+    let (head, mut body) = response.await.unwrap().into_parts();
+    if let Some(status) = Status::from_header_map(&head.headers) {
+        return status;
+    }
+    while let Some(data) = body.data().await {
+        body.flow_control().release_capacity(data.unwrap().len()).unwrap();
+    }
+    Status::from_header_map(&body.trailers().await.unwrap().unwrap()).unwrap()
 }

@@ -1,14 +1,13 @@
-//! The benchmark maps and their queries, and a fair way to time things.
+//! The Moving AI maps in `$FOOTPATH_TEST_DATA/movingai`.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use footpath::proto::{GetGridRequest, Point, PutSceneRequest, RouteRequest, Scene};
+use footpath::proto::{GetGridRequest, Point, PutSceneRequest, RouteRequest, Scene, WalkArea};
 use footpath::{Limits, Navigator, read_scenes};
 
-pub const MAPS: [&str; 8] = [
+pub(crate) const MAPS: [&str; 8] = [
     "den520d",
     "brc202d",
     "AR0011SR",
@@ -21,21 +20,25 @@ pub const MAPS: [&str; 8] = [
 
 const QUERIES_PER_MAP: usize = 300;
 
-/// A pass over the queries is repeated until this much time has been measured.
-const MEASURING_TIME: Duration = Duration::from_millis(700);
-
+/// A column and a row.
 pub type Cell = (i32, i32);
 
+/// A map with cells of 1, and the queries to time on it.
 pub struct Map {
+    /// As footpath reads it.
     pub scene: Scene,
+    /// Its width in cells.
     pub columns: i32,
+    /// Its height in cells.
     pub rows: i32,
-    open: Vec<bool>,
+    /// For each cell, row after row.
+    pub open: Vec<bool>,
     /// Starts and goals, spread evenly over the published scenarios in order of length.
     pub queries: Vec<(Cell, Cell)>,
 }
 
 impl Map {
+    /// Reads `NAME.map` and `NAME.map.scen`.
     pub fn load(name: &str) -> Result<Self> {
         let data = env::var_os("FOOTPATH_TEST_DATA")
             .context("FOOTPATH_TEST_DATA must name the test data's folder")?;
@@ -63,13 +66,34 @@ impl Map {
         Ok(Self { scene, columns: summary.columns as i32, rows: summary.rows as i32, open, queries })
     }
 
+    /// A cell's place in `open`.
     #[inline]
-    pub fn is_open(&self, (x, y): Cell) -> bool {
-        (0..self.columns).contains(&x)
-            && (0..self.rows).contains(&y)
-            && self.open[(y * self.columns + x) as usize]
+    pub fn index(&self, (x, y): Cell) -> usize {
+        (y * self.columns + x) as usize
     }
 
+    /// False outside the map.
+    #[inline]
+    pub fn is_open(&self, (x, y): Cell) -> bool {
+        (0..self.columns).contains(&x) && (0..self.rows).contains(&y) && self.open[self.index((x, y))]
+    }
+
+    /// Any open cell, each as likely as another.
+    pub fn random_cell(&self, random: &mut fastrand::Rng) -> Cell {
+        loop {
+            let cell = (random.i32(0..self.columns), random.i32(0..self.rows));
+            if self.is_open(cell) {
+                return cell;
+            }
+        }
+    }
+
+    /// The scene's one walk area.
+    pub fn area(&mut self) -> &mut WalkArea {
+        self.scene.variants.entry("default".into()).or_default()
+    }
+
+    /// The queries, with nothing but their ends set.
     pub fn requests(&self) -> Vec<RouteRequest> {
         let request = |&(start, goal): &(Cell, Cell)| RouteRequest {
             scene: self.scene.name.clone(),
@@ -81,32 +105,20 @@ impl Map {
     }
 }
 
+/// The middle of a cell of 1.
 pub fn centre((x, y): Cell) -> Point {
     Point::new(f64::from(x) + 0.5, f64::from(y) + 0.5)
 }
 
+/// A navigator that has this one scene.
 pub fn navigator(scene: &Scene) -> Result<Navigator> {
     let navigator = Navigator::new();
     navigator.put_scene(PutSceneRequest { scene: Some(scene.clone()), ..Default::default() })?;
     Ok(navigator)
 }
 
-/// The maps named on the command line, or all of them.
+/// The maps named on the command line, or else the usual eight.
 pub fn chosen_maps() -> Vec<String> {
     let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     if named.is_empty() { MAPS.map(String::from).into() } else { named }
-}
-
-/// Mean microseconds for an input. The caller's check of the answers has warmed the caches.
-pub fn mean_micros<T, A>(inputs: &[T], mut run: impl FnMut(&T) -> A) -> f64 {
-    let (started, mut runs) = (Instant::now(), 0);
-    while started.elapsed() < MEASURING_TIME {
-        inputs.iter().for_each(|input| drop(std::hint::black_box(run(input))));
-        runs += inputs.len();
-    }
-    started.elapsed().as_secs_f64() * 1e6 / runs as f64
-}
-
-pub fn geometric_mean(values: &[f64]) -> f64 {
-    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }

@@ -1,0 +1,117 @@
+//! Reads a bitmap, less the cells that a request has closed, a run at a time.
+
+use std::ops::Range;
+
+/// How many bits of a window are always real. A load starts on a byte, so up to seven are lost.
+pub const WINDOW: i32 = 57;
+
+/// Columns -1 and `width`, and rows -1 and `height`, can be read, and are clear.
+#[derive(Clone, Copy)]
+pub struct Bits<'a> {
+    open: &'a [u8],
+    /// Empty if nothing is closed. The bounds check that every load needs anyway tells the two apart.
+    closed: &'a [u8],
+    /// Bits from one row to the next.
+    pub stride: usize,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl<'a> Bits<'a> {
+    #[inline]
+    pub(super) fn new(open: &'a [u8], closed: &'a [u8], stride: usize, width: i32, height: i32) -> Self {
+        Self { open, closed, stride, width, height }
+    }
+
+    /// The position of a cell among all the bits.
+    #[inline]
+    pub fn bit(&self, x: i32, y: i32) -> usize {
+        (y + 1) as usize * self.stride + (x + 64) as usize
+    }
+
+    #[inline]
+    pub fn get(&self, x: i32, y: i32) -> bool {
+        let bit = self.bit(x, y);
+        (self.open[bit / 8] & !self.closed.get(bit / 8).unwrap_or(&0)) >> (bit % 8) & 1 == 1
+    }
+
+    #[inline(always)]
+    fn load(&self, byte: usize) -> u64 {
+        let word = |bytes: &[u8]| Some(u64::from_le_bytes(bytes.get(byte..byte + 8)?.try_into().ok()?));
+        let open = word(self.open).expect("the bitmap is padded");
+        word(self.closed).map_or(open, |closed| open & !closed)
+    }
+
+    /// A window with `bit` lowest and those after it above.
+    #[inline(always)]
+    pub fn window_from(&self, bit: usize) -> u64 {
+        self.load(bit / 8) >> (bit % 8)
+    }
+
+    /// A window with `bit` highest and those before it below.
+    #[inline(always)]
+    pub fn window_to(&self, bit: usize) -> u64 {
+        self.load(bit / 8 - 7) << (7 - bit % 8)
+    }
+
+    /// The first column in `from..=to` of row `y` that has `value`.
+    #[inline]
+    pub fn find_forward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
+        let invert = if value { 0 } else { u64::MAX };
+        while from <= to {
+            let offset = (self.window_from(self.bit(from, y)) ^ invert).trailing_zeros() as i32;
+            if offset < WINDOW {
+                return Some(from + offset).filter(|&found| found <= to);
+            }
+            from += WINDOW;
+        }
+        None
+    }
+
+    /// The last column in `to..=from` of row `y` that has `value`.
+    #[inline]
+    pub fn find_backward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
+        let invert = if value { 0 } else { u64::MAX };
+        while from >= to {
+            let offset = (self.window_to(self.bit(from, y)) ^ invert).leading_zeros() as i32;
+            if offset < WINDOW {
+                return Some(from - offset).filter(|&found| found >= to);
+            }
+            from -= WINDOW;
+        }
+        None
+    }
+
+    /// The longest runs within some columns of row `y` whose cells have `value`.
+    #[inline]
+    pub fn runs(self, y: i32, columns: Range<i32>, value: bool) -> impl Iterator<Item = Range<i32>> {
+        let mut end = columns.start;
+        std::iter::from_fn(move || {
+            let start = self.find_forward(y, end, columns.end - 1, value)?;
+            end = self.find_forward(y, start, columns.end - 1, !value).unwrap_or(columns.end);
+            Some(start..end)
+        })
+    }
+
+    /// The rows end to end without any padding, lowest bit first.
+    pub fn packed(&self) -> Vec<u8> {
+        const CHUNK: i32 = 56;
+        let mut packed = Vec::with_capacity(self.open.len());
+        let (mut pending, mut pending_bits) = (0_u64, 0);
+        for y in 0..self.height {
+            for x in (0..self.width).step_by(CHUNK as usize) {
+                let count = CHUNK.min(self.width - x);
+                pending |= (self.window_from(self.bit(x, y)) & ((1 << count) - 1)) << pending_bits;
+                pending_bits += count;
+                let whole_bytes = pending_bits / 8;
+                packed.extend_from_slice(&pending.to_le_bytes()[..whole_bytes as usize]);
+                pending >>= whole_bytes * 8;
+                pending_bits %= 8;
+            }
+        }
+        if pending_bits > 0 {
+            packed.push(pending as u8);
+        }
+        packed
+    }
+}

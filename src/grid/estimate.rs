@@ -1,0 +1,50 @@
+//! A lower bound on the cost to the goal that holds however cheap a link is.
+//!
+//! A link that costs less than open ground between its ends is a shortcut. Shortcuts are gathered into
+//! a few groups by where they start, and each group gets a bound on the cost from its box onward. The
+//! estimate is the least of going straight to the goal and going by way of each box.
+
+use super::links::{Hop, Hops};
+use super::octile::Octile;
+use crate::geom::{Cell, CellBox};
+use crate::search::Cost;
+
+/// Each costs every node one more distance. Up to this many shortcuts, each is a group of its own.
+const MOST_GROUPS: usize = 8;
+
+pub struct Estimate {
+    octile: Octile,
+    goal: CellBox,
+    groups: Vec<(CellBox, Cost)>,
+}
+
+impl Estimate {
+    pub(super) fn new(octile: Octile, goal: CellBox, hops: &Hops) -> Self {
+        let is_shortcut = |hop: &&Hop| hop.cost < octile.between(hop.from.cell, hop.to.cell);
+        let shortcuts: Vec<&Hop> = hops.0.iter().filter(is_shortcut).collect();
+        let members = shortcuts.chunks(shortcuts.len().div_ceil(MOST_GROUPS).max(1));
+        let entries =
+            |group: &[&Hop]| group.iter().map(|hop| CellBox::of(hop.from.cell)).reduce(CellBox::union);
+        let groups = members.clone().filter_map(entries).map(|cells| (cells, Cost::MAX)).collect();
+        let mut estimate = Self { octile, goal, groups };
+        // Bellman-Ford: no best way passes through a group twice, so this ends within as many rounds.
+        let mut is_settled = false;
+        while !is_settled {
+            is_settled = true;
+            for (index, group) in members.clone().enumerate() {
+                let onward =
+                    group.iter().map(|hop| hop.cost + estimate.from(hop.to.cell)).min().unwrap_or(Cost::MAX);
+                is_settled &= onward == estimate.groups[index].1;
+                estimate.groups[index].1 = onward;
+            }
+        }
+        estimate
+    }
+
+    #[inline]
+    pub fn from(&self, cell: Cell) -> Cost {
+        let by_way_of =
+            self.groups.iter().map(|&(cells, onward)| self.octile.to_box(cell, cells).saturating_add(onward));
+        by_way_of.fold(self.octile.to_box(cell, self.goal), Cost::min)
+    }
+}

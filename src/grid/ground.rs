@@ -1,0 +1,179 @@
+//! A grid as one query sees it: which points are legal, and what each cell costs.
+
+use super::Grid;
+use super::cells::{Cells, Planes};
+use super::clearance::{CALLERS_SLACK, OWN_SLACK};
+use super::marks::{Mark, Marks};
+use super::nearest::nearest_open;
+use super::rules::{Rules, TerrainRule};
+use super::sight::{in_sight, is_exactly_in_sight};
+use crate::geom::{Cell, CellBox, Frame, Vec2};
+use crate::meter::{Meter, Stopped};
+use crate::scene::{Fall, World};
+
+/// A legal point, in world units, and the open cell whose centre it can walk straight to.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub point: Vec2,
+    pub cell: Cell,
+}
+
+/// What an overlay has drawn.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Changes<'a> {
+    pub closed: Option<&'a Planes>,
+    /// The cells whose centre is no longer legal.
+    pub shaded: Option<&'a Planes>,
+    pub marks: Option<&'a Marks>,
+    /// Some cell has a soft obstacle or a visit.
+    pub has_costs: bool,
+}
+
+pub struct Ground<'a> {
+    pub(super) grid: &'a Grid,
+    pub(super) world: &'a World<'a>,
+    pub(super) changes: Changes<'a>,
+    pub(super) rules: &'a Rules,
+    pub frame: &'a Frame,
+    /// The cells whose centre is legal. Searches, snaps and drops use these.
+    pub(super) open: Cells<'a>,
+    /// The cells that the character may be in, and must keep its radius within.
+    pub(super) enterable: Cells<'a>,
+}
+
+impl<'a> Ground<'a> {
+    #[inline]
+    pub(super) fn new(grid: &'a Grid, world: &'a World<'a>, changes: Changes<'a>) -> Self {
+        let enterable = grid.enterable.as_ref().unwrap_or(&grid.open).less(changes.closed);
+        let open = grid.open.less(changes.shaded);
+        Self { grid, world, changes, rules: &grid.rules, frame: &grid.frame, open, enterable }
+    }
+
+    #[inline]
+    pub fn is_legal(&self, point: Vec2) -> bool {
+        let at = self.frame.in_cells(point);
+        self.frame.holds(at)
+            && self.enterable.is_open(Cell::holding(at))
+            && self.rules.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK)
+    }
+
+    /// Exactly by the contract, for world points of the caller's.
+    pub fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+        let (a, b) = (self.frame.in_cells(a), self.frame.in_cells(b));
+        if !(self.frame.holds(a) && self.frame.holds(b)) {
+            return Ok(false);
+        }
+        meter.spend(self.sight_work(a, b))?;
+        Ok(is_exactly_in_sight(&self.enterable, a, b)
+            && self.rules.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
+    }
+
+    /// Whether a segment between two points of the grid, in cells, is legal and stays so after rounding.
+    #[inline]
+    pub(super) fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
+        in_sight(&self.enterable, a, b) && self.rules.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
+    }
+
+    /// What testing a segment costs, in a meter's units.
+    #[inline]
+    pub(super) fn sight_work(&self, a: Vec2, b: Vec2) -> usize {
+        let (dx, dy, radius) = ((b.x - a.x).abs(), (b.y - a.y).abs(), self.rules.clearance.radius);
+        8 + (dx.max(dy) / 32.0 + (dx.min(dy) + 2.0 * radius) * if radius > 0.0 { 8.0 } else { 1.0 }) as usize
+    }
+
+    /// The point as a place, if a route can end at it.
+    #[inline]
+    pub fn place(&self, point: Vec2) -> Option<Place> {
+        let own = self.frame.cell_at(point)?;
+        if self.rules.clearance.radius == 0.0 {
+            return self.open.is_open(own).then_some(Place { point, cell: own });
+        }
+        self.nearby_centre(self.frame.in_cells(point), own).map(|cell| Place { point, cell })
+    }
+
+    /// With a radius, a legal point may be unable to use the centre of its own cell.
+    fn nearby_centre(&self, at: Vec2, own: Cell) -> Option<Cell> {
+        let can_use = |cell: Cell| {
+            self.open.is_open(cell)
+                && in_sight(&self.enterable, at, cell.centre())
+                && self.rules.clearance.is_kept(&self.enterable, at, cell.centre(), CALLERS_SLACK)
+        };
+        if can_use(own) {
+            return Some(own);
+        }
+        if !self.rules.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK) {
+            return None;
+        }
+        let around = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| own.offset(dx, dy)));
+        around
+            .filter(|&cell| can_use(cell))
+            .min_by(|a, b| at.distance(a.centre()).total_cmp(&at.distance(b.centre())))
+    }
+
+    /// The legal cell centre nearest to a point.
+    pub fn nearest_centre(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
+        let Some(within) = self.grid.islands.ground else { return Ok(None) };
+        self.nearest_centre_where(point, within, |_| true, meter)
+    }
+
+    pub(super) fn nearest_centre_where(
+        &self,
+        point: Vec2,
+        within: CellBox,
+        accept: impl Fn(Cell) -> bool,
+        meter: &mut Meter,
+    ) -> Result<Option<Place>, Stopped> {
+        let found = nearest_open(&self.open.rows, self.frame.in_cells(point), within, accept, meter)?;
+        Ok(found.map(|cell| Place { point: self.frame.centre(cell), cell }))
+    }
+
+    /// The point's x at the centre height of the first open cell that a fall from it meets.
+    pub fn ground_below(&self, point: Vec2, fall: Fall) -> Option<Vec2> {
+        let at = self.frame.in_cells(point);
+        // These casts saturate, so a point far outside stays outside.
+        let (column, row) = (at.x.floor() as i32, at.y.floor() as i32);
+        if !(0..self.frame.columns).contains(&column) {
+            return None;
+        }
+        let last_row = self.frame.rows - 1;
+        let landing = match fall {
+            Fall::TowardHighY => self.open.columns.find_forward(column, row.max(0), last_row, true),
+            Fall::TowardLowY => self.open.columns.find_backward(column, row.min(last_row), 0, true),
+        }?;
+        let centre = self.frame.centre(Cell::new(column, landing));
+        // The x itself may be within the radius of a wall, though the centre is not.
+        Some(Some(Vec2::new(point.x, centre.y)).filter(|&below| self.is_legal(below)).unwrap_or(centre))
+    }
+
+    #[inline]
+    pub(super) fn mark(&self, index: usize) -> Mark {
+        self.changes.marks.map_or(Mark::NONE, |marks| marks.at(index))
+    }
+
+    /// Only for rules that need the terrain.
+    #[inline]
+    pub(super) fn terrain(&self, cell: Cell) -> &TerrainRule {
+        let index = self.frame.index(cell);
+        self.rules.of(self.mark(index).terrain().unwrap_or(self.grid.terrain[index]))
+    }
+
+    #[inline]
+    pub(super) fn slides(&self, cell: Cell) -> bool {
+        self.rules.can_slide && self.terrain(cell).slides
+    }
+
+    /// The factor of every cell, if they all have the same.
+    #[inline]
+    pub(super) fn uniform_factor(&self) -> Option<f64> {
+        self.rules.uniform_factor.filter(|_| !self.changes.has_costs)
+    }
+
+    /// The factor on a step into the cell.
+    #[inline]
+    pub(super) fn factor(&self, cell: Cell) -> f64 {
+        let mark = self.mark(self.frame.index(cell));
+        let terrain = self.rules.uniform_factor.unwrap_or_else(|| self.terrain(cell).factor);
+        let soft = mark.soft_obstacle().and_then(|number| self.world.obstacles[number].cost);
+        terrain * soft.unwrap_or(1.0) * f64::from(1 + mark.visits())
+    }
+}

@@ -1,0 +1,131 @@
+//! Which cells can be reached from a start, known before any search.
+//!
+//! Island labels settle it for a grid that a request leaves as compiled. Otherwise two floods take
+//! turns, forward from the start and backward from the cell, until they meet or one runs out. So the
+//! work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
+
+use std::cell::Cell as Slot;
+
+use super::flood::{Course, Flood};
+use super::ground::{Ground, Place};
+use super::islands::Island;
+use super::links::Hops;
+use super::spare::Spare;
+use crate::geom::{Cell, Vec2};
+use crate::meter::{Meter, Stopped};
+
+/// After this many nearest cells have proved cut off, flooding all that is reachable is the safer bet.
+const MOST_GUESSES: usize = 8;
+
+#[derive(Default)]
+struct Floods {
+    forward: Flood,
+    /// Between questions, only cells that are known to be cut off.
+    backward: Flood,
+}
+
+thread_local! {
+    static FLOODS: Slot<Option<Box<Floods>>> = const { Slot::new(None) };
+}
+
+pub struct Reach<'a> {
+    pub(super) ground: &'a Ground<'a>,
+    pub(super) start: Place,
+    pub(super) hops: Hops,
+    /// The start's island, if nothing leads off it.
+    island: Option<Island>,
+    /// The floods and the reversed hops, if labels are not enough.
+    floods: Option<(Spare<Floods>, Hops)>,
+}
+
+impl<'a> Reach<'a> {
+    #[inline]
+    pub fn new(ground: &'a Ground<'a>, start: Place, meter: &mut Meter) -> Result<Self, Stopped> {
+        let hops = ground.hops(meter)?;
+        let only_walks = hops.0.is_empty() && ground.rules.jump.is_none();
+        let island = only_walks.then(|| ground.grid.island(start.cell));
+        let floods = (!only_walks || ground.changes.closed.is_some()).then(|| {
+            let mut floods = Spare::take(&FLOODS);
+            floods.forward.reshape(ground.frame);
+            floods.backward.reshape(ground.frame);
+            (floods, hops.reversed())
+        });
+        Ok(Self { ground, start, hops, island, floods })
+    }
+
+    #[inline]
+    pub fn includes(&mut self, place: Place, meter: &mut Meter) -> Result<bool, Stopped> {
+        if !self.may_include(place.cell) {
+            return Ok(false);
+        }
+        if self.floods.is_none() { Ok(true) } else { self.floods_meet(place.cell, meter) }
+    }
+
+    /// The reachable cell centre nearest to a point.
+    pub fn nearest_centre(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+        let ground = self.ground;
+        let within =
+            self.island.map_or(ground.frame.all_cells(), |island| ground.grid.islands.box_of(island));
+        for guess in 0.. {
+            if guess == MOST_GUESSES {
+                self.flood_everything(meter)?;
+            }
+            match ground.nearest_centre_where(point, within, |cell| self.may_include(cell), meter)? {
+                Some(place) if self.includes(place, meter)? => return Ok(place),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        unreachable!("the start's own cell is reachable")
+    }
+
+    /// False only for an open cell that is known to be cut off.
+    #[inline]
+    fn may_include(&self, cell: Cell) -> bool {
+        self.island.is_none_or(|island| self.ground.grid.island(cell) == island)
+            && self.floods.as_ref().is_none_or(|(floods, _)| {
+                let is_whole = floods.forward.len() > 0 && floods.forward.is_spent();
+                if is_whole { floods.forward.has(cell) } else { !floods.backward.has(cell) }
+            })
+    }
+
+    fn floods_meet(&mut self, cell: Cell, meter: &mut Meter) -> Result<bool, Stopped> {
+        let (ground, start, hops) = (self.ground, self.start.cell, &self.hops);
+        let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
+        let Floods { forward, backward } = &mut **floods;
+        let cut_off = backward.len();
+        forward.enter(start, &Course { ground, hops, target: cell, other: backward });
+        let mut have_met =
+            backward.enter(cell, &Course { ground, hops: reversed, target: start, other: forward });
+        while !(have_met || forward.is_spent() || backward.is_spent()) {
+            have_met = backward
+                .spread(&Course { ground, hops: reversed, target: start, other: forward }, meter)?
+                || forward.spread(&Course { ground, hops, target: cell, other: backward }, meter)?;
+        }
+        if have_met || !backward.is_spent() {
+            backward.truncate(cut_off);
+        }
+        Ok(have_met)
+    }
+
+    fn flood_everything(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
+        let Some((floods, _)) = &mut self.floods else { return Ok(()) };
+        let Floods { forward, backward } = &mut **floods;
+        let course =
+            Course { ground: self.ground, hops: &self.hops, target: self.start.cell, other: backward };
+        while !forward.is_spent() {
+            forward.spread(&course, meter)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Reach<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((floods, _)) = &mut self.floods {
+            floods.forward.truncate(0);
+            floods.backward.truncate(0);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! A profile, resolved against the terrains of one walk area.
+
+use super::clearance::Clearance;
+use super::octile::{Octile, STRAIGHT};
+use crate::geom::Frame;
+use crate::scene::{Area, Jump, Profile, Terrain};
+use crate::search::Cost;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TerrainRule {
+    pub can_enter: bool,
+    pub can_jump_over: bool,
+    pub slides: bool,
+    /// The factor on a step into it.
+    pub factor: f64,
+    /// What the search pays for a straight and for a diagonal step into it.
+    pub step_costs: [Cost; 2],
+}
+
+#[derive(Debug)]
+pub struct Rules {
+    terrains: Vec<TerrainRule>,
+    pub clearance: Clearance,
+    pub four_way: bool,
+    pub diagonal_cost: f64,
+    /// `None` also if the area has nothing that it could jump.
+    pub jump: Option<Jump>,
+    pub can_slide: bool,
+    /// The factor of every terrain that it can enter, if they all have the same.
+    pub uniform_factor: Option<f64>,
+    /// The search's costs are relative to this, the least factor on any step or jump. So open ground
+    /// at the cheapest is a lower bound, and rounding is as fine for factors below 1 as above.
+    cheapest_factor: f64,
+    pub octile: Octile,
+}
+
+impl Rules {
+    pub fn new(profile: &Profile, area: &Area, frame: &Frame) -> Self {
+        let mut terrains = vec![TerrainRule::default(); area.terrains.len()];
+        for (number, name) in area.terrains.in_use() {
+            let can_enter = !profile.blocked_terrains.contains(name);
+            terrains[number] = TerrainRule {
+                can_enter,
+                can_jump_over: profile.jumps_over.contains(name),
+                slides: can_enter && profile.slides_on.contains(name),
+                factor: profile.terrain_costs.get(name).copied().unwrap_or(1.0),
+                step_costs: [0; 2],
+            };
+        }
+        let factors = || terrains.iter().filter(|rule| rule.can_enter).map(|rule| rule.factor);
+        let least = factors().reduce(f64::min).unwrap_or(1.0);
+        let jump = profile.jump.filter(|_| terrains.iter().any(|rule| rule.can_jump_over));
+        let mut rules = Self {
+            clearance: Clearance::new(profile.radius / frame.cell_size),
+            four_way: profile.four_way,
+            diagonal_cost: profile.diagonal_cost,
+            jump,
+            can_slide: terrains.iter().any(|rule| rule.slides),
+            uniform_factor: factors().all(|factor| factor == least).then_some(least),
+            cheapest_factor: jump.map_or(least, |jump| jump.cost.min(least)),
+            octile: if profile.four_way { Octile::FOUR_WAY } else { Octile::new(profile.diagonal_cost) },
+            terrains: Vec::new(),
+        };
+        terrains.iter_mut().for_each(|rule| rule.step_costs = rules.step_costs(rule.factor));
+        rules.terrains = terrains;
+        rules
+    }
+
+    #[inline]
+    pub fn of(&self, terrain: Terrain) -> &TerrainRule {
+        &self.terrains[usize::from(terrain)]
+    }
+
+    /// Whether every point of ground is legal.
+    pub fn goes_anywhere(&self) -> bool {
+        // The wall and any unused terrain have no factor.
+        self.clearance.radius == 0.0 && self.terrains.iter().all(|rule| rule.can_enter || rule.factor == 0.0)
+    }
+
+    /// Whether queries need to know more of a cell than that it is open.
+    pub fn needs_terrain(&self) -> bool {
+        self.uniform_factor.is_none() || self.jump.is_some() || self.can_slide
+    }
+
+    /// What the search pays for a straight and for a diagonal step with this factor.
+    #[inline]
+    pub fn step_costs(&self, factor: f64) -> [Cost; 2] {
+        [STRAIGHT, self.octile.diagonal()]
+            .map(|cost| (cost as f64 * (factor / self.cheapest_factor) + 0.5) as Cost)
+    }
+
+    /// What the search pays for something that costs as much as so many straight steps at a factor of 1.
+    pub fn search_cost(&self, steps: f64) -> Cost {
+        (steps / self.cheapest_factor * STRAIGHT as f64 + 0.5) as Cost
+    }
+}

@@ -1,0 +1,175 @@
+//! `Batch`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::{Query, Setting};
+use crate::error::Error;
+use crate::field::Field;
+use crate::grid::{Grid, Overlay};
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::proto::{self, Answer, Failure, answer, query};
+use crate::scene::{Profile, World, or_default};
+
+/// A batch that takes longer than this is shared out over the cores. Waking them costs tens of
+/// microseconds, and each has to draw the overlay for itself.
+const TIME_ALONE: Duration = Duration::from_micros(300);
+
+/// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer.
+macro_rules! with_request {
+    ($query:expr, |$request:ident, $answer:pat_param| $body:expr) => {
+        with_request!($query, $request, $answer, $body, Route NearestLegal DropTarget Raycast MoveAlong CheckPath)
+    };
+    ($query:expr, $request:ident, $answer:pat_param, $body:expr, $($kind:ident)+) => {
+        match $query {$(
+            query::Query::$kind($request) => {
+                let $answer = answer::Answer::$kind;
+                $body
+            }
+        )+}
+    };
+}
+
+/// Queries that share a setting and a match.
+pub struct Batch<'a> {
+    pub setting: Setting<'a>,
+    pub world: &'a World<'a>,
+    pub queries: &'a [proto::Query],
+    pub limits: &'a Limits,
+}
+
+/// The queries of one profile, which share an overlay.
+struct Group<'a> {
+    profile: &'a Profile,
+    grid: &'a Grid,
+    /// Each with its place in the batch.
+    queries: &'a [(usize, &'a query::Query)],
+    taken: AtomicUsize,
+    waypoints: &'a AtomicUsize,
+}
+
+impl Batch<'_> {
+    /// `grid_for` gives the grid of a profile. If it has none, this gives up before answering anything.
+    pub fn answer(
+        &self,
+        mut grid_for: impl FnMut(&Profile, &mut Meter) -> Result<Option<Arc<Grid>>, Error>,
+        meter: &mut Meter,
+    ) -> Result<Option<Vec<Answer>>, Error> {
+        let mut answers = vec![Answer::default(); self.queries.len()];
+        let mut queries = Vec::with_capacity(self.queries.len());
+        for (index, message) in self.queries.iter().enumerate() {
+            match &message.query {
+                Some(query) => queries.push((index, query)),
+                None => {
+                    answers[index] =
+                        failure(&Field::top("query").invalid("needs one of its kinds to be set").into())
+                }
+            }
+        }
+        queries.sort_by_key(|(_, query)| profile_name(query));
+
+        let mut groups = Vec::new();
+        for queries in queries.chunk_by(|a, b| profile_name(a.1) == profile_name(b.1)) {
+            let profile = match self.setting.scene.profile(profile_name(queries[0].1)) {
+                Ok(profile) => profile,
+                Err(unknown) => {
+                    for &(index, query) in queries {
+                        let own_fault = with_request!(query, |request, _| self.check(request).err());
+                        answers[index] = failure(own_fault.as_ref().unwrap_or(&unknown));
+                    }
+                    continue;
+                }
+            };
+            let Some(grid) = grid_for(profile, meter)? else { return Ok(None) };
+            groups.push((profile, grid, queries));
+        }
+
+        let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
+        for (profile, grid, queries) in groups {
+            let group = Group { profile, grid: &grid, queries, taken: AtomicUsize::new(0), waypoints };
+            let mut done = self.work(&group, Some(spread_at), meter)?;
+            let left = queries.len() - done.len();
+            if left > 0 {
+                meter.before_blocking()?;
+                let workers = (0..left.min(rayon::current_num_threads())).into_par_iter();
+                let shares: Result<Vec<_>, Error> =
+                    workers.map(|_| self.work(&group, None, &mut meter.clone())).collect();
+                done.extend(shares?.into_iter().flatten());
+            }
+            done.into_iter().for_each(|(index, answer)| answers[index] = answer);
+        }
+        Ok(Some(answers))
+    }
+
+    /// Answers queries of the group until none is left, or until a time at which several are.
+    fn work(
+        &self,
+        group: &Group,
+        until: Option<Instant>,
+        meter: &mut Meter,
+    ) -> Result<Vec<(usize, Answer)>, Error> {
+        let mut overlay = Overlay::new(group.grid, self.world);
+        let mut done = Vec::with_capacity(group.queries.len());
+        let should_share = || {
+            group.taken.load(Relaxed) + 1 < group.queries.len()
+                && until.is_some_and(|until| Instant::now() > until)
+        };
+        while !should_share()
+            && let Some(&(index, query)) = group.queries.get(group.taken.fetch_add(1, Relaxed))
+        {
+            meter.spend(64)?;
+            let result = with_request!(query, |request, answer| self.check(request).and_then(|checked| {
+                request.answer_on(checked, (self.setting, group.profile), &mut overlay, meter).map(answer)
+            }));
+            if let Ok(answer::Answer::Route(route)) = &result {
+                self.count_waypoints(group, route.waypoints.len())?;
+            }
+            done.push(match result {
+                Ok(answer) => (index, Answer { answer: Some(answer) }),
+                Err(stopped @ (Error::DeadlineExceeded | Error::Cancelled)) => return Err(stopped),
+                Err(error) => (index, failure(&error)),
+            });
+        }
+        Ok(done)
+    }
+
+    fn check<Q: Query>(&self, request: &Q) -> Result<Q::Checked, Error> {
+        let address = request.address();
+        let own = [
+            ("scene", !address.scene.is_empty()),
+            ("variant", !address.variant.is_empty()),
+            ("world", address.world.is_some()),
+        ];
+        match own.into_iter().find(|&(_, is_set)| is_set) {
+            Some((name, _)) => {
+                Err(Field::top(name).invalid("must be left unset in a batch, which has its own").into())
+            }
+            None => request.check(self.limits),
+        }
+    }
+
+    /// The whole batch fails, because which query went past the limit would depend on timing.
+    fn count_waypoints(&self, group: &Group, more: usize) -> Result<(), Error> {
+        let most = self.limits.max_batch_waypoints;
+        if group.waypoints.fetch_add(more, Relaxed) + more <= most {
+            return Ok(());
+        }
+        let fault =
+            Field::top("queries").past_limit("the count of their waypoints", most, "max_batch_waypoints");
+        Err(fault.advise("set max_waypoints, or send smaller batches").into())
+    }
+}
+
+fn profile_name(query: &query::Query) -> &str {
+    or_default(with_request!(query, |request, _| request.address().profile))
+}
+
+fn failure(error: &Error) -> Answer {
+    let failure =
+        Failure { code: error.code(), reason: error.reason().to_owned(), message: error.to_string() };
+    Answer { answer: Some(answer::Answer::Failure(failure)) }
+}

@@ -1,0 +1,112 @@
+//! A validated match: the flags and obstacles of one request.
+
+use super::{Scene, Variant, values};
+use crate::error::{Error, choices};
+use crate::field::{Fault, Field};
+use crate::geom::{Geometry, Vec2};
+use crate::limits::Limits;
+use crate::proto::{self, obstacle};
+
+const FIELD: Field = Field::top("world");
+
+/// With more ids than this to ignore, sorting them is quicker than trying each.
+const FEW_IDS: usize = 8;
+
+#[derive(Debug, Default)]
+pub struct World<'a> {
+    /// Whether each flag of the variant is set, by its number. Any beyond the end is not.
+    pub flags: Vec<bool>,
+    pub obstacles: Vec<Obstacle<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Obstacle<'a> {
+    id: &'a str,
+    pub middle: Vec2,
+    /// `None` if it takes only the cell of its middle.
+    pub geometry: Option<Geometry>,
+    /// `None` if it is hard.
+    pub cost: Option<f64>,
+}
+
+impl<'a> World<'a> {
+    #[inline]
+    pub fn new(
+        message: Option<&'a proto::World>,
+        scene: &Scene,
+        variant: &Variant,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        let Some(message) = message else { return Ok(Self::default()) };
+        let field = FIELD.member("obstacles");
+        field.at_most(message.obstacles.len(), "obstacles", limits.max_obstacles, "max_obstacles")?;
+        let mut obstacles = Vec::with_capacity(message.obstacles.len());
+        for (index, obstacle) in message.obstacles.iter().enumerate() {
+            obstacles.push(Obstacle::new(obstacle, &field.item(index), limits)?);
+        }
+        let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
+        let cells: u64 = shapes.map(|shape| shape.cells_covered(&scene.frame)).sum();
+        field.at_most(
+            cells as usize,
+            "cells under obstacles",
+            limits.max_overlay_cells,
+            "max_overlay_cells",
+        )?;
+
+        let numbers = &variant.area.flags.0;
+        let mut flags = vec![false; numbers.len()];
+        for name in &message.flags {
+            match numbers.get(name) {
+                Some(&number) => flags[number] = true,
+                None if message.ignore_unknown_flags || scene.flags.contains(name) => {}
+                None => {
+                    return Err(Error::FlagNotFound { name: name.clone(), choices: choices(&scene.flags) });
+                }
+            }
+        }
+        Ok(Self { flags, obstacles })
+    }
+
+    /// For each obstacle, whether it has one of the ids.
+    pub fn ignored(&self, ids: &'a [String]) -> impl Iterator<Item = bool> {
+        let mut sorted: Vec<&str> = Vec::new();
+        if ids.len() > FEW_IDS {
+            sorted.extend(ids.iter().map(String::as_str));
+            sorted.sort_unstable();
+        }
+        self.obstacles.iter().map(move |&Obstacle { id, .. }| {
+            !id.is_empty()
+                && if sorted.is_empty() {
+                    ids.iter().any(|other| other == id)
+                } else {
+                    sorted.binary_search(&id).is_ok()
+                }
+        })
+    }
+}
+
+impl<'a> Obstacle<'a> {
+    fn new(message: &'a proto::Obstacle, field: &Field, limits: &Limits) -> Result<Self, Fault> {
+        let radius_field = field.member("radius");
+        let radius = values::not_negative(message.radius, &radius_field)?;
+        let (middle, geometry) = match &message.geometry {
+            None => return Err(field.invalid("needs one of rect or at")),
+            Some(obstacle::Geometry::Rect(_)) if radius != 0.0 => {
+                return Err(radius_field.invalid("goes only with `at`; make the rect larger instead"));
+            }
+            Some(obstacle::Geometry::Rect(rect)) => {
+                let extent = values::rect(rect, &field.member("rect"), limits)?;
+                (extent.low.along(Vec2::new(rect.width, rect.height), 0.5), Some(Geometry::Rect(extent)))
+            }
+            Some(obstacle::Geometry::At(at)) => {
+                let centre = values::position(at.x, at.y, &field.member("at"), limits)?;
+                let radius =
+                    (radius > 0.0).then(|| values::length(radius, &radius_field, limits)).transpose()?;
+                (centre, radius.map(|radius| Geometry::Circle { centre, radius }))
+            }
+        };
+        let cost =
+            message.cost.map(|cost| values::cost_factor(cost, 1.0, &field.member("cost"))).transpose()?;
+        Ok(Self { id: &message.id, middle, geometry, cost })
+    }
+}

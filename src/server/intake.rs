@@ -1,0 +1,83 @@
+//! Bounds the memory of the requests that the server holds, from their first byte to their answer.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http_body::Frame;
+use tonic::Status;
+use tonic::body::Body;
+
+use crate::error::Error;
+
+/// The start of each request is not counted, so that small ones share no counter and are never refused.
+const FREE_BYTES: usize = 16 << 10;
+
+/// Bytes that requests may hold between them.
+pub struct Intake {
+    held: AtomicUsize,
+    most: usize,
+}
+
+/// What one request holds, until this is dropped.
+pub struct Holding {
+    intake: Arc<Intake>,
+    received: AtomicUsize,
+}
+
+impl Intake {
+    pub fn new(most: usize) -> Arc<Self> {
+        Arc::new(Self { held: AtomicUsize::new(0), most })
+    }
+
+    /// The body fails as soon as a part of it takes the total past the bound.
+    pub fn count(self: &Arc<Self>, body: Body) -> (CountedBody, Arc<Holding>) {
+        let holding = Arc::new(Holding { intake: Arc::clone(self), received: AtomicUsize::new(0) });
+        (CountedBody { body, holding: Arc::clone(&holding) }, holding)
+    }
+}
+
+impl Holding {
+    fn has_room_for(&self, bytes: usize) -> bool {
+        let before = self.received.fetch_add(bytes, Relaxed);
+        let more = (before + bytes).saturating_sub(FREE_BYTES) - before.saturating_sub(FREE_BYTES);
+        more == 0 || self.intake.held.fetch_add(more, Relaxed) + more <= self.intake.most
+    }
+}
+
+impl Drop for Holding {
+    fn drop(&mut self) {
+        if let Some(counted) = self.received.get_mut().checked_sub(FREE_BYTES) {
+            self.intake.held.fetch_sub(counted, Relaxed);
+        }
+    }
+}
+
+pub struct CountedBody {
+    body: Body,
+    holding: Arc<Holding>,
+}
+
+impl http_body::Body for CountedBody {
+    type Data = Bytes;
+    type Error = Status;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let bytes = frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum();
+        Poll::Ready(if self.holding.has_room_for(bytes) {
+            frame
+        } else {
+            Some(Err(Error::Overloaded.into()))
+        })
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+}

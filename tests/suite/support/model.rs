@@ -1,0 +1,241 @@
+//! Characters and matches worked out the slow way, from the same messages that the product is sent.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use footpath::proto::*;
+
+use super::oracle::{Cell, Oracle};
+use super::{Xy, xy};
+
+/// Knows masks and rectangles, in a scene with bounds and one variant.
+pub struct Model<'a> {
+    pub profile: &'a Profile,
+    /// The cells that the character may be in.
+    pub enterable: Oracle,
+    /// Those whose centre is legal.
+    pub open: Oracle,
+    pub terrain: Vec<Option<&'a str>>,
+    pub factors: Vec<f64>,
+    pub links: Vec<&'a Link>,
+    hard: Vec<bool>,
+}
+
+fn holds(rect: &Rect, (x, y): Xy) -> bool {
+    rect.x <= x && x < rect.x + rect.width && rect.y <= y && y < rect.y + rect.height
+}
+
+pub fn distance(a: Xy, b: Xy) -> f64 {
+    (a.0 - b.0).hypot(a.1 - b.1)
+}
+
+fn terrain_at<'a>(
+    area: &'a WalkArea,
+    exists: impl Fn(&str, &str) -> bool,
+    cell: Cell,
+    centre: Xy,
+) -> Option<&'a str> {
+    let marked = |mask: &'a Option<Mask>, beneath| {
+        let Some(mask) = mask else { return beneath };
+        let row = mask.rows.get((cell.1 - i64::from(mask.row)) as usize);
+        match row.and_then(|row| row.get((cell.0 - i64::from(mask.column)) as usize..)?.get(..1)) {
+            None | Some(" ") => beneath,
+            Some("#") => None,
+            Some(".") => Some("ground"),
+            Some(mark) => Some(mask.legend[mark].as_str()),
+        }
+    };
+    let covers = |shape: &&Shape| {
+        exists(&shape.when, &shape.unless)
+            && matches!(&shape.geometry, Some(shape::Geometry::Rect(rect)) if holds(rect, centre))
+    };
+    let walkable = area.walkable.iter().rfind(covers).map(|shape| shape.terrain.as_str());
+    marked(&area.paint, walkable.or(marked(&area.mask, None)))
+        .filter(|_| !area.blocked.iter().any(|shape| covers(&shape)))
+}
+
+impl<'a> Model<'a> {
+    /// For the profile, world, `ignore` and `visited` of a route.
+    pub fn new(scene: &'a Scene, request: &'a RouteRequest) -> Self {
+        let (area, profile) = (&scene.variants["default"], &scene.profiles[&request.profile]);
+        let (bounds, cell_size, world) =
+            (scene.bounds.unwrap(), scene.cell_size(), request.world.as_ref().unwrap());
+        let (columns, rows) = ((bounds.width / cell_size) as i64, (bounds.height / cell_size) as i64);
+        let grid = |open| Oracle { origin: (bounds.x, bounds.y), cell_size, columns, rows, open };
+        let cells = grid(Vec::new());
+        let is_set = |flag: &str| world.flags.iter().any(|set| set == flag);
+        let exists = |when: &str, unless: &str| (when.is_empty() || is_set(when)) && !is_set(unless);
+        let terrain: Vec<_> =
+            cells.cells().map(|cell| terrain_at(area, exists, cell, cells.centre(cell))).collect();
+
+        let (mut hard, mut factors) = (Vec::new(), Vec::new());
+        for (cell, terrain) in cells.cells().zip(&terrain) {
+            let seen = world
+                .obstacles
+                .iter()
+                .filter(|obstacle| obstacle.id.is_empty() || !request.ignore.contains(&obstacle.id));
+            let here = seen.filter(|obstacle| match obstacle.geometry.unwrap() {
+                obstacle::Geometry::Rect(rect) => {
+                    holds(&rect, cells.centre(cell))
+                        || cells.cell((rect.x + rect.width / 2.0, rect.y + rect.height / 2.0)) == cell
+                }
+                obstacle::Geometry::At(at) => {
+                    distance((at.x, at.y), cells.centre(cell)) <= obstacle.radius
+                        || cells.cell((at.x, at.y)) == cell
+                }
+                _ => unreachable!(),
+            });
+            hard.push(here.clone().any(|obstacle| obstacle.cost.is_none()));
+            let visits =
+                request.visited.iter().filter(|point| cells.cell((point.x, point.y)) == cell).count();
+            let own = terrain.and_then(|name| profile.terrain_costs.get(name)).unwrap_or(&1.0);
+            factors.push(
+                own * here.filter_map(|obstacle| obstacle.cost).fold(1.0, f64::max) * (1 + visits) as f64,
+            );
+        }
+        let allowed = |terrain: &Option<&str>| {
+            terrain.is_some_and(|name| !profile.blocked_terrains.iter().any(|other| other == name))
+        };
+        let enterable =
+            grid(terrain.iter().zip(&hard).map(|(terrain, hard)| allowed(terrain) && !hard).collect());
+        let is_usable = |link: &&Link| {
+            exists(&link.when, &link.unless)
+                && (link.profiles.is_empty() || link.profiles.contains(&request.profile))
+        };
+        let links = area.links.iter().filter(is_usable).collect();
+        let mut model = Self { profile, enterable, open: grid(Vec::new()), terrain, factors, links, hard };
+        model.open.open =
+            cells.cells().map(|cell| model.is_legal(cells.centre(cell), cells.centre(cell))).collect();
+        model
+    }
+
+    /// A segment, or with equal ends a point.
+    pub fn is_legal(&self, a: Xy, b: Xy) -> bool {
+        self.is_clear_by(a, b, 0.0)
+    }
+
+    /// With `margin` cells to spare.
+    pub fn is_clear_by(&self, a: Xy, b: Xy, margin: f64) -> bool {
+        let grid = &self.enterable;
+        if !(grid.is_legal(a) && grid.is_legal(b) && grid.is_clear_by(a, b, margin)) {
+            return false;
+        }
+        let (a, b, radius) = (grid.in_cells(a), grid.in_cells(b), self.profile.radius / grid.cell_size);
+        let near =
+            |a: f64, b: f64| (a.min(b) - radius - 1.0).floor() as i64..=(a.max(b) + radius + 1.0) as i64;
+        let mut walls = near(a.1, b.1)
+            .flat_map(|y| near(a.0, b.0).map(move |x| (x, y)))
+            .filter(|&cell| !grid.is_open(cell));
+        radius == 0.0 || walls.all(|cell| gap_to_square(a, b, cell) >= radius - 2e-6 + 2.0 * margin)
+    }
+
+    /// The cell from which a route that ends at the point is searched.
+    pub fn anchor(&self, point: Xy) -> Option<Cell> {
+        let (grid, own) = (&self.open, self.open.cell(point));
+        let usable = |cell: &Cell| grid.is_open(*cell) && self.is_legal(point, grid.centre(*cell));
+        let around = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| (own.0 + dx, own.1 + dy))).filter(usable);
+        let gap = |cell: &Cell| distance(point, grid.centre(*cell));
+        Some(own).filter(usable).or_else(|| around.min_by(|a, b| gap(a).total_cmp(&gap(b))))
+    }
+
+    pub fn slides(&self, cell: Cell) -> bool {
+        self.terrain[self.open.index(cell)]
+            .is_some_and(|name| self.profile.slides_on.iter().any(|other| other == name))
+    }
+
+    pub fn jump(&self, from: Cell, (dx, dy): Cell) -> Option<Cell> {
+        let (jump, grid) = (self.profile.jump.as_ref()?, &self.open);
+        let along = |step: i64| (from.0 + dx * step, from.1 + dy * step);
+        let length = (1..grid.columns + grid.rows).find(|&step| grid.is_open(along(step)))?;
+        let is_gap = |cell: Cell| {
+            (0..grid.columns).contains(&cell.0)
+                && (0..grid.rows).contains(&cell.1)
+                && !self.hard[grid.index(cell)]
+                && self.terrain[grid.index(cell)]
+                    .is_some_and(|name| jump.over.iter().any(|other| other == name))
+        };
+        let gap = (1..length).filter(|&step| is_gap(along(step))).count() as u32;
+        let (a, b) = (grid.in_cells(grid.centre(from)), grid.in_cells(grid.centre(along(length))));
+        let body = (self.profile.radius / grid.cell_size - 2e-6).max(0.1);
+        let is_stopped = || {
+            grid.cells().any(|cell| {
+                !self.enterable.is_open(cell) && !is_gap(cell) && gap_to_square(a, b, cell) < body
+            })
+        };
+        ((1..=jump.max_cells).contains(&gap) && !is_stopped()).then(|| along(length))
+    }
+
+    /// Dijkstra's algorithm over steps, jumps and links, in world units.
+    pub fn costs_from(&self, start: Cell) -> Vec<f64> {
+        let grid = &self.open;
+        let mut hops = Vec::new();
+        for link in &self.links {
+            if let (Some(entry), Some(exit)) = (self.anchor(xy(link.entry)), self.anchor(xy(link.exit))) {
+                let cost = link.cost.unwrap_or(distance(xy(link.entry), xy(link.exit)));
+                hops.push((entry, exit, cost));
+                hops.extend(link.two_way.then_some((exit, entry, cost)));
+            }
+        }
+        let mut costs = vec![f64::INFINITY; grid.open.len()];
+        let mut queue = BinaryHeap::from([Reverse((0_f64.to_bits(), start))]);
+        while let Some(Reverse((cost, (x, y)))) = queue.pop() {
+            if costs[grid.index((x, y))].is_finite() {
+                continue;
+            }
+            costs[grid.index((x, y))] = f64::from_bits(cost);
+            let mut offer =
+                |next: Cell, more: f64| queue.push(Reverse(((f64::from_bits(cost) + more).to_bits(), next)));
+            for (dx, dy) in [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)] {
+                let (next, is_diagonal) = ((x + dx, y + dy), dx != 0 && dy != 0);
+                if grid.is_open(next)
+                    && grid.is_open((x + dx, y))
+                    && grid.is_open((x, y + dy))
+                    && !(is_diagonal && self.profile.four_way)
+                {
+                    let length = if is_diagonal { self.profile.diagonal_cost.unwrap_or(1.4) } else { 1.0 };
+                    offer(next, length * grid.cell_size * self.factors[grid.index(next)]);
+                } else if !is_diagonal && let Some(landing) = self.jump((x, y), (dx, dy)) {
+                    let factor = self.profile.jump.as_ref().unwrap().cost.unwrap_or(3.0);
+                    offer(landing, factor * distance(grid.centre((x, y)), grid.centre(landing)));
+                }
+            }
+            hops.iter().filter(|hop| hop.0 == (x, y)).for_each(|&(_, exit, cost)| offer(exit, cost));
+        }
+        costs
+    }
+
+    /// The pieces of a segment between the grid's lines: each one's cell and length.
+    pub fn pieces(&self, a: Xy, b: Xy) -> Vec<(Cell, f64)> {
+        let (from, to) = (self.open.in_cells(a), self.open.in_cells(b));
+        let cuts = |a: f64, b: f64| {
+            (a.min(b).floor() as i64 + 1..a.max(b).ceil() as i64).map(move |line| (line as f64 - a) / (b - a))
+        };
+        let mut shares: Vec<f64> = cuts(from.0, to.0).chain(cuts(from.1, to.1)).chain([0.0, 1.0]).collect();
+        shares.sort_by(f64::total_cmp);
+        let cell = |share: f64| {
+            ((from.0 + (to.0 - from.0) * share) as i64, (from.1 + (to.1 - from.1) * share) as i64)
+        };
+        let pieces = shares.windows(2).filter(|pair| pair[1] - pair[0] > 1e-9);
+        pieces.map(|pair| (cell(pair[0].midpoint(pair[1])), (pair[1] - pair[0]) * distance(a, b))).collect()
+    }
+
+    /// Length weighted by the cost of the cells crossed.
+    pub fn weight(&self, a: Xy, b: Xy) -> f64 {
+        self.pieces(a, b).into_iter().map(|(cell, length)| length * self.factors[self.open.index(cell)]).sum()
+    }
+}
+
+/// The distance from a segment to a cell, which is convex along the segment, by ternary search.
+fn gap_to_square(a: Xy, b: Xy, (x, y): Cell) -> f64 {
+    let gap = |share: f64| {
+        let outside =
+            |a: f64, b: f64, cell: i64| ((a + (b - a) * share - cell as f64 - 0.5).abs() - 0.5).max(0.0);
+        (outside(a.0, b.0, x).powi(2) + outside(a.1, b.1, y).powi(2)).sqrt()
+    };
+    let (mut low, mut high) = (0.0, if a == b { 0.0 } else { 1.0 });
+    while high - low > 1e-9 {
+        let third = (high - low) / 3.0;
+        if gap(low + third) < gap(high - third) { high -= third } else { low += third }
+    }
+    gap(low)
+}
