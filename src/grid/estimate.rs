@@ -41,7 +41,7 @@ impl Estimate {
         estimate
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from(&self, cell: Cell) -> Cost {
         let by_way_of =
             self.groups.iter().map(|&(cells, onward)| self.octile.to_box(cell, cells).saturating_add(onward));

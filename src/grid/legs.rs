@@ -75,7 +75,7 @@ impl Legs {
         let is_diagonal = dx != 0 && dy != 0;
         let can_step =
             leg.steps() == 1 && ground.open.can_step(from, dx, dy) && !(is_diagonal && ground.rules.four_way);
-        let step = can_step.then(|| (graph.step_costs(to)[usize::from(is_diagonal)], By::Walk));
+        let step = can_step.then(|| (graph.step_cost(to, is_diagonal), By::Walk));
         let can_jump = !can_step && !is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to);
         let jump = can_jump.then(|| (graph.jump_cost(from, to), By::Jump));
         let links =

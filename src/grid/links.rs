@@ -35,14 +35,17 @@ impl Hops {
     }
 
     /// Those that leave from a run of cells.
-    #[inline]
+    #[inline(always)]
     pub fn leaving_run(&self, row: i32, columns: Range<i32>) -> &[Hop] {
+        if self.0.is_empty() {
+            return &[];
+        }
         let before =
             |column: i32| self.0.partition_point(|hop| (hop.from.cell.y, hop.from.cell.x) < (row, column));
-        if self.0.is_empty() { &[] } else { &self.0[before(columns.start)..before(columns.end)] }
+        &self.0[before(columns.start)..before(columns.end)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leaving(&self, cell: Cell) -> &[Hop] {
         self.leaving_run(cell.y, cell.x..cell.x + 1)
     }

@@ -13,13 +13,13 @@ pub struct TerrainRule {
     pub slides: bool,
     /// The factor on a step into it.
     pub factor: f64,
-    /// What the search pays for a straight and for a diagonal step into it.
-    pub step_costs: [Cost; 2],
 }
 
 #[derive(Debug)]
 pub struct Rules {
     terrains: Vec<TerrainRule>,
+    /// [`Self::step_costs`] by terrain. Where all cost alike, any number gives that cost.
+    pub terrain_step_costs: [[Cost; 2]; 256],
     pub clearance: Clearance,
     pub four_way: bool,
     pub diagonal_cost: f64,
@@ -44,7 +44,6 @@ impl Rules {
                 can_jump_over: profile.jumps_over.contains(name),
                 slides: can_enter && profile.slides_on.contains(name),
                 factor: profile.terrain_costs.get(name).copied().unwrap_or(1.0),
-                step_costs: [0; 2],
             };
         }
         let factors = || terrains.iter().filter(|rule| rule.can_enter).map(|rule| rule.factor);
@@ -59,10 +58,12 @@ impl Rules {
             uniform_factor: factors().all(|factor| factor == least).then_some(least),
             cheapest_factor: jump.map_or(least, |jump| jump.cost.min(least)),
             octile: if profile.four_way { Octile::FOUR_WAY } else { Octile::new(profile.diagonal_cost) },
-            terrains: Vec::new(),
+            terrains,
+            terrain_step_costs: [[0; 2]; 256],
         };
-        terrains.iter_mut().for_each(|rule| rule.step_costs = rules.step_costs(rule.factor));
-        rules.terrains = terrains;
+        for number in 0..rules.terrains.len() {
+            rules.terrain_step_costs[number] = rules.step_costs(rules.terrains[number].factor.max(least));
+        }
         rules
     }
 

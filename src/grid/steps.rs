@@ -8,6 +8,7 @@ use super::links::Hops;
 use super::marks::Mark;
 use super::octile::Numbering;
 use crate::geom::Cell;
+use crate::scene::{GROUND, Terrain};
 use crate::search::{Cost, Graph, Node};
 
 /// A set of the eight neighbours has bit `3 * (dy + 1) + dx + 1` for each.
@@ -50,36 +51,38 @@ pub struct Steps<'a> {
     goal: &'a Goal,
     estimate: Estimate,
     numbering: Numbering,
-    /// Of a step into an unmarked cell, where the grid keeps no terrain.
-    uniform_costs: [Cost; 2],
+    terrain: &'a [Terrain],
+    step_costs: &'a [[Cost; 2]; 256],
 }
 
 impl<'a> Steps<'a> {
     pub(super) fn new(ground: &'a Ground<'a>, hops: &'a Hops, goal: &'a Goal) -> Self {
         let (rules, numbering) = (ground.rules, Numbering::new(ground.frame));
-        let uniform_costs = rules.step_costs(rules.uniform_factor.unwrap_or(1.0));
         Self {
             ground,
             hops,
             goal,
             estimate: Estimate::new(rules.octile, goal.bounds, hops),
             numbering,
-            uniform_costs,
+            terrain: &ground.grid.terrain,
+            step_costs: &rules.terrain_step_costs,
         }
     }
 
-    /// Of a straight and of a diagonal step into the cell.
-    #[inline]
-    pub fn step_costs(&self, cell: Cell) -> [Cost; 2] {
-        let (ground, index) = (self.ground, self.ground.frame.index(cell));
-        if ground.mark(index) != Mark::NONE {
-            return ground.rules.step_costs(ground.factor(cell));
+    /// Of a step into the cell.
+    #[inline(always)]
+    pub fn step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
+        let index = self.ground.frame.index(cell);
+        if self.ground.mark(index) != Mark::NONE {
+            return self.marked_step_cost(cell, is_diagonal);
         }
-        ground
-            .grid
-            .terrain
-            .get(index)
-            .map_or(self.uniform_costs, |&terrain| ground.rules.of(terrain).step_costs)
+        let terrain = self.terrain.get(index).map_or(GROUND, |&terrain| terrain);
+        self.step_costs[usize::from(terrain)][usize::from(is_diagonal)]
+    }
+
+    #[cold]
+    fn marked_step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
+        self.ground.rules.step_costs(self.ground.factor(cell))[usize::from(is_diagonal)]
     }
 
     pub fn jump_cost(&self, from: Cell, to: Cell) -> Cost {
@@ -103,10 +106,11 @@ impl<'a> Steps<'a> {
     /// Whether a cell and its neighbours, which are on the grid, have one terrain and no marks.
     #[inline]
     fn is_amid_its_like(&self, cell: Cell) -> bool {
-        let (terrain, width) = (&self.ground.grid.terrain, self.ground.frame.columns as usize);
+        let (terrain, width) = (self.terrain, self.ground.frame.columns as usize);
         let index = self.ground.frame.index(cell);
         let rows = [index - width - 1, index - 1, index + width - 1];
-        (terrain.is_empty() || rows.iter().all(|&first| terrain[first..first + 3] == [terrain[index]; 3]))
+        let three = |first: usize| [terrain[first], terrain[first + 1], terrain[first + 2]];
+        (terrain.is_empty() || rows.iter().all(|&first| three(first) == [terrain[index]; 3]))
             && (self.ground.changes.marks).is_none_or(|marks| {
                 rows.iter().all(|&first| (first..first + 3).all(|at| marks.at(at) == Mark::NONE))
             })
@@ -145,7 +149,7 @@ impl Graph for Steps<'_> {
             steps &= steps - 1;
             let to = from.offset(OFFSETS[position].0, OFFSETS[position].1);
             // The corners of the three by three are its even positions.
-            visit(self.numbering.node(to), self.step_costs(to)[1 - position % 2]);
+            visit(self.numbering.node(to), self.step_cost(to, position.is_multiple_of(2)));
         }
 
         let mut work = 0;

@@ -25,7 +25,7 @@ use area::AreaReader;
 pub use area::{Area, Layer, Shape};
 pub use link::Link;
 pub use mask::Mask;
-pub use names::{Condition, Terrain, WALL};
+pub use names::{Condition, GROUND, Terrain, WALL};
 pub use patch::patched;
 pub use profile::{Jump, Profile};
 pub use world::{Obstacle, World};

@@ -60,9 +60,14 @@ pub fn astar(
             break Ending::OutOfExpansions;
         }
         expansions_left -= 1;
-        let work = graph.successors(current.node, current.parent, |next, step| {
-            scratch.offer(next, current.cost.saturating_add(step), current.slot, || graph.estimate(next));
-        });
+        let work = graph.successors(
+            current.node,
+            current.parent,
+            #[inline(always)]
+            |next, step| {
+                scratch.offer(next, current.cost.saturating_add(step), current.slot, || graph.estimate(next));
+            },
+        );
         meter.spend(EXPANSION_WORK + work)?;
     };
     scratch.trace(scratch.slot_with_least(|node| graph.estimate(node)));

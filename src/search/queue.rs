@@ -56,7 +56,7 @@ impl Queue {
             (0, NONE, NONE, [0; LEVELS], 0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: Cost, value: u32) {
         debug_assert!(key >= self.last_key, "the estimate is not consistent");
         let entry = Entry { key, value, next: NONE };
@@ -83,7 +83,7 @@ impl Queue {
         Some(entry.value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn file(&mut self, index: u32, key: Cost) {
         let next = if key <= self.last_key {
             std::mem::replace(&mut self.ready, index)

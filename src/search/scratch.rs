@@ -9,12 +9,15 @@ const RECORDS_KEPT: usize = 1 << 20;
 /// A position in [`Scratch::records`].
 pub(super) type Slot = u32;
 
+/// No graph has so many nodes that a slot needs this bit.
+const CLOSED: Slot = 1 << 31;
+
 #[derive(Clone, Copy)]
 struct Record {
     cost: Cost,
     node: Node,
+    /// With [`CLOSED`] once the node has been taken from the queue.
     parent: Slot,
-    closed: bool,
 }
 
 /// A node taken from the queue.
@@ -54,10 +57,10 @@ impl Scratch {
     }
 
     /// Queues `node` unless it has been reached as cheaply already.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer(&mut self, node: Node, cost: Cost, parent: Slot, estimate: impl FnOnce() -> Cost) {
         let slot = &mut self.slots[node as usize];
-        let offered = Record { cost, node, parent, closed: false };
+        let offered = Record { cost, node, parent };
         match self.records.get_mut(*slot as usize) {
             Some(known) if known.node == node => {
                 if known.cost <= cost {
@@ -79,9 +82,9 @@ impl Scratch {
             let slot = self.open.pop()?;
             let record = &mut self.records[slot as usize];
             // A node that was offered again leaves its dearer entries in the queue.
-            if !record.closed {
-                record.closed = true;
-                let Record { cost, node, parent, .. } = *record;
+            let Record { cost, node, parent } = *record;
+            if parent & CLOSED == 0 {
+                record.parent |= CLOSED;
                 return Some(Closed { slot, node, parent: self.records[parent as usize].node, cost });
             }
         }
@@ -100,7 +103,7 @@ impl Scratch {
             if slot == 0 {
                 break;
             }
-            slot = record.parent;
+            slot = record.parent & !CLOSED;
         }
         self.path.reverse();
     }

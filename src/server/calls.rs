@@ -23,6 +23,8 @@ use crate::query::Query;
 /// A read gets this long on the async thread, and then starts again on the pool. The hop costs about
 /// as much as a small query; a long one inline would delay every call on its thread.
 const INLINE_TIME: Duration = Duration::from_micros(100);
+/// A tick's batch is a handful of small queries, and starting it again would double its cost.
+const INLINE_BATCH_TIME: Duration = Duration::from_micros(300);
 /// A larger request would take longer than that to decode.
 const INLINE_BYTES: usize = 16 << 10;
 
@@ -162,12 +164,13 @@ impl Calls {
         deadline: Option<Instant>,
     ) -> Result<Vec<u8>, Error> {
         if method.kind == Kind::Read && request.len() <= INLINE_BYTES {
+            let inline_time = if method.name() == "Batch" { INLINE_BATCH_TIME } else { INLINE_TIME };
             let now = Instant::now();
             if deadline.is_some_and(|deadline| deadline <= now) {
                 return Err(Error::DeadlineExceeded);
             }
             let mut meter =
-                Meter { deadline: Some(now + INLINE_TIME), must_not_block: true, ..Meter::unlimited() };
+                Meter { deadline: Some(now + inline_time), must_not_block: true, ..Meter::unlimited() };
             match guarded(|| (method.run)(&self.navigator, &request, &mut meter)) {
                 Err(Error::DeadlineExceeded) => {}
                 answer => return answer,
