@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use footpath::proto::{Obstacle, RouteRequest, World, obstacle};
-use support::{Map, centre, navigator, time};
+use support::{Map, centre, navigator, race};
 
 fn main() -> Result<()> {
     println!(
@@ -29,8 +29,13 @@ fn main() -> Result<()> {
                 .iter()
                 .map(|request| RouteRequest { goal: request.start, ..request.clone() })
                 .collect();
-            let [whole, fixed] =
-                [requests, standing].map(|requests| time(&requests, |request| navigator.route(request)).mean);
+            let [whole, fixed] = race(
+                requests.len(),
+                [&|input| navigator.route(&requests[input]).is_ok(), &|input| {
+                    navigator.route(&standing[input]).is_ok()
+                }],
+            )
+            .map(|time| time.mean);
             let (base, fixed_base) = *without.get_or_insert((whole, fixed));
             println!("| {name} | {count} | {whole:.1} | {:.1} | {:.1} |", whole - base, fixed - fixed_base);
         }

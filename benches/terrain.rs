@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use footpath::proto::Profile;
-use support::{Map, STRAIGHT, chosen_maps, judge, navigator, plain_astar, time};
+use support::{Map, STRAIGHT, chosen_maps, judge, navigator, plain_astar, race};
 
 /// The factors of the terrains, each marked by its own digit.
 const FACTORS: [u8; 4] = [1, 2, 3, 5];
@@ -49,7 +49,11 @@ fn compare(name: &str, terrain: fn(&Map, &mut Rng) -> Vec<u8>) -> Result<(f64, f
         let cost = (navigator.route(request)?.cost * f64::from(STRAIGHT)).round() as u32;
         ensure!(Some(cost) == peer(query), "{name}: the costs of {query:?} differ");
     }
-    Ok((time(&requests, |request| navigator.route(request)).mean, time(&map.queries, peer).mean))
+    let [ours, theirs] = race(
+        requests.len(),
+        [&|input| navigator.route(&requests[input]).is_ok(), &|input| peer(&map.queries[input]).is_some()],
+    );
+    Ok((ours.mean, theirs.mean))
 }
 
 fn main() -> Result<()> {

@@ -1,9 +1,19 @@
 //! What the benchmarks share: the maps and their queries, the peers, and a fair way to time things.
 
+mod any_angle;
+mod building;
+mod chart;
+#[cfg(feature = "detour")]
+mod detour;
 mod map;
 mod plain_astar;
 mod timing;
 
+pub use any_angle::{AnyAngle, island};
+pub use building::{Built, build};
+pub use chart::write_chart;
+#[cfg(feature = "detour")]
+pub use detour::Detour;
 pub use map::{Cell, Map, centre, chosen_maps, navigator};
 pub use plain_astar::{STRAIGHT, plain_astar};
-pub use timing::{Timing, judge, time};
+pub use timing::{Contender, Timing, judge, percentile, race};

@@ -75,6 +75,7 @@ enum Smoothing {
     None,
     #[value(alias = "line_of_sight")]
     LineOfSight,
+    Taut,
 }
 
 /// Move a point to the nearest legal one
@@ -128,6 +129,7 @@ impl Route {
     pub fn run(self) -> anyhow::Result<()> {
         let smoothing = match self.smoothing {
             None => proto::Smoothing::Unspecified,
+            Some(Smoothing::Taut) => proto::Smoothing::Taut,
             Some(Smoothing::None) => proto::Smoothing::None,
             Some(Smoothing::LineOfSight) => proto::Smoothing::LineOfSight,
         };

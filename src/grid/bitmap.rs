@@ -65,7 +65,7 @@ impl Bitmap {
     }
 
     #[inline]
-    fn set_word(&mut self, index: usize, word: u64) {
+    pub fn set_word(&mut self, index: usize, word: u64) {
         self.bytes.as_chunks_mut().0[index] = word.to_le_bytes();
     }
 

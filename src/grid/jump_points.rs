@@ -6,6 +6,7 @@
 use super::bits::{Bits, WINDOW};
 use super::cells::Cells;
 use super::goal::Goal;
+use super::index::Guide;
 use super::octile::{Numbering, Octile};
 use crate::geom::Cell;
 use crate::search::{Cost, Graph, Node};
@@ -23,6 +24,7 @@ pub struct JumpPoints<'a> {
     pub numbering: Numbering,
     pub octile: Octile,
     pub goal: &'a Goal,
+    pub guide: Option<Guide<'a>>,
 }
 
 impl Graph for JumpPoints<'_> {
@@ -37,7 +39,10 @@ impl Graph for JumpPoints<'_> {
 
     #[inline]
     fn estimate(&self, node: Node) -> Cost {
-        self.octile.to_box(self.numbering.cell(node), self.goal.bounds)
+        let cell = self.numbering.cell(node);
+        self.octile
+            .to_box(cell, self.goal.bounds)
+            .max(self.guide.as_ref().map_or(0, |guide| guide.bound_at(cell)))
     }
 
     #[inline]

@@ -10,8 +10,10 @@ mod clearance;
 mod elbows;
 mod estimate;
 mod flood;
+mod funnel;
 mod goal;
 mod ground;
+mod index;
 mod islands;
 mod jump_points;
 mod jumps;
@@ -32,8 +34,10 @@ mod steps;
 mod summary;
 mod sweep;
 mod switches;
+mod taut;
 #[cfg(test)]
 mod tests;
+mod vector;
 mod waypoints;
 
 use crate::geom::{Cell, Frame};
@@ -42,6 +46,7 @@ use crate::scene::{Area, Link, Profile, Terrain, World};
 use cells::Planes;
 pub use goal::Goal;
 pub use ground::{Ground, Place};
+use index::Index;
 use islands::{Island, Islands};
 pub use overlay::Overlay;
 pub use path::{Path, PathRequest, Smoothing};
@@ -69,6 +74,8 @@ pub struct Grid {
     terrain: Vec<Terrain>,
     switches: Switches,
     islands: Islands,
+    /// For uniform ground, unless it would be too large.
+    index: Option<Index>,
     warnings: Vec<String>,
 }
 
@@ -86,13 +93,20 @@ impl Grid {
             0 => (enterable, None),
             _ => (rules.clearance.erode(&enterable, meter)?, Some(Planes::new(enterable))),
         };
+        let links: Vec<Link> = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();
+        let (islands, open_cells, open) =
+            (Islands::label(&open, meter)?, open.count_ones(), Planes::new(open));
+        let may_be_uniform =
+            rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
+        let index = if may_be_uniform { Index::build(&open, &islands, rules.octile, meter)? } else { None };
         Ok(Self {
             frame: *frame,
-            links: area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect(),
+            links,
             rules,
-            islands: Islands::label(&open, meter)?,
-            open_cells: open.count_ones(),
-            open: Planes::new(open),
+            islands,
+            index,
+            open_cells,
+            open,
             enterable,
             terrain,
             switches,
@@ -113,7 +127,12 @@ impl Grid {
         let warnings: usize = self.warnings.iter().map(String::len).sum();
         let planes: usize = self.enterable.iter().chain([&self.open]).map(Planes::size_in_bytes).sum();
         let parts = self.islands.size_in_bytes() + self.switches.size_in_bytes() + self.terrain.len();
-        size_of::<Self>() + size_of_val(&*self.links) + warnings + planes + parts
+        size_of::<Self>()
+            + size_of_val(&*self.links)
+            + warnings
+            + planes
+            + parts
+            + self.index.as_ref().map_or(0, Index::size_in_bytes)
     }
 
     /// The island of an open cell. Flags and obstacles can split islands, but never join them.

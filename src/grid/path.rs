@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 
 use super::goal::Goal;
+use super::index::IndexScratch;
 use super::jump_points::JumpPoints;
 use super::legs::Legs;
 use super::octile::{Numbering, elbow};
 use super::reach::Reach;
 use super::sight::in_sight;
 use super::steps::Steps;
+use super::vector::with_best_instructions;
 use super::waypoints::{Movement, Waypoints};
 use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
@@ -18,6 +20,7 @@ use crate::search::{Ending, Scratch, astar};
 pub enum Smoothing {
     None,
     LineOfSight,
+    Taut,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +44,7 @@ pub struct Path<'a> {
 #[derive(Default)]
 struct Buffers {
     search: Scratch,
+    index: IndexScratch,
     legs: Legs,
     waypoints: Waypoints,
 }
@@ -58,11 +62,10 @@ impl Reach<'_> {
         read: impl FnOnce(Path) -> T,
     ) -> Result<T, Stopped> {
         let (ground, rules) = (self.ground, self.ground.rules);
-        let only_walks = self.hops.0.is_empty() && rules.jump.is_none();
-        BUFFERS.with_borrow_mut(|Buffers { search, legs, waypoints }| {
+        BUFFERS.with_borrow_mut(|Buffers { search, index, legs, waypoints }| {
             legs.0.clear();
-            let ending = if only_walks && !rules.four_way && ground.uniform_factor().is_some() {
-                self.search_uniform_ground(request, search, legs, meter)?
+            let ending = if rules.suit_jump_points() && self.hops.0.is_empty() && !ground.changes.has_costs {
+                self.search_uniform_ground(request, (index, search), legs, meter)?
             } else {
                 self.search_step_by_step(request, search, legs, meter)?
             };
@@ -75,7 +78,7 @@ impl Reach<'_> {
     fn search_uniform_ground(
         &self,
         request: &PathRequest,
-        search: &mut Scratch,
+        (index_scratch, search): (&mut IndexScratch, &mut Scratch),
         legs: &mut Legs,
         meter: &mut Meter,
     ) -> Result<Ending, Stopped> {
@@ -95,9 +98,26 @@ impl Reach<'_> {
             }
         }
 
+        let (grid, mut guide) = (ground.grid, None);
+        if let (Some(index), Some(goal)) = (&grid.index, request.goal.only_cell()) {
+            if ground.changes.closed.is_none() {
+                let (scratch, visit) = ((index_scratch, search), |from, to| push(from, elbow(from, to), to));
+                return with_best_instructions(
+                    #[inline(always)]
+                    || index.search(&grid.open, (start, goal), request.max_expansions, scratch, meter, visit),
+                );
+            }
+            guide = Some(index.guide(&grid.open, goal, |_| {}));
+        }
+
         let numbering = Numbering::new(ground.frame);
-        let graph =
-            JumpPoints { cells: &ground.open, numbering, octile: ground.rules.octile, goal: &request.goal };
+        let graph = JumpPoints {
+            cells: &ground.open,
+            numbering,
+            octile: ground.rules.octile,
+            goal: &request.goal,
+            guide,
+        };
         let ending = astar(&graph, numbering.node(start), request.max_expansions, search, meter)?;
         for edge in search.path().windows(2) {
             let (from, to) = (numbering.cell(edge[0]), numbering.cell(edge[1]));

@@ -78,6 +78,12 @@ impl Rules {
         self.clearance.radius == 0.0 && self.terrains.iter().all(|rule| rule.can_enter || rule.factor == 0.0)
     }
 
+    /// Whether the character only takes eight-way steps, all on ground of one cost.
+    #[inline]
+    pub fn suit_jump_points(&self) -> bool {
+        self.uniform_factor.is_some() && self.jump.is_none() && !self.four_way
+    }
+
     /// Whether queries need to know more of a cell than that it is open.
     pub fn needs_terrain(&self) -> bool {
         self.uniform_factor.is_none() || self.jump.is_some() || self.can_slide

@@ -18,24 +18,23 @@ impl Ground<'_> {
         points: &mut Vec<Vec2>,
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
-        let is_plain = self.uniform_factor().is_some() && !self.rules.can_slide;
-        let is_no_dearer = |new: &[Vec2], old: &[Vec2]| is_plain || self.is_no_dearer(new, old);
         points.clear();
         points.push(start);
-        meter.spend(push_without_elbows(&self.open, turns, points, is_no_dearer))?;
+        meter
+            .spend(push_without_elbows(&self.open, turns, points, |new, old| self.is_no_dearer(new, old)))?;
         points.push(end);
+        self.drop_spare_turns(points, meter)
+    }
 
-        // Each removal tests the point before it again, so none is left that could go.
+    /// Each removal tests the point before it again, so none is left that could go.
+    pub(super) fn drop_spare_turns(&self, points: &mut Vec<Vec2>, meter: &mut Meter) -> Result<(), Stopped> {
         let mut kept = 0;
         for index in 0..points.len() {
             let next = points[index];
             while let [.., anchor, turn] = points[..kept] {
-                meter.spend(
-                    self.sight_work(anchor, next)
-                        + if is_plain { 0 } else { 4 * anchor.distance(next) as usize },
-                )?;
+                meter.spend(self.smoothing_work(anchor, next))?;
                 if !(self.is_safe_segment(anchor, next)
-                    && is_no_dearer(&[anchor, next], &[anchor, turn, next]))
+                    && self.is_no_dearer(&[anchor, next], &[anchor, turn, next]))
                 {
                     break;
                 }
@@ -48,10 +47,24 @@ impl Ground<'_> {
         Ok(())
     }
 
-    fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
+    /// Whether a shorter walk is always a cheaper one.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.uniform_factor().is_some() && !self.rules.can_slide
+    }
+
+    /// What testing and weighing a segment costs, in a meter's units.
+    #[inline]
+    pub(super) fn smoothing_work(&self, a: Vec2, b: Vec2) -> usize {
+        self.sight_work(a, b) + if self.is_plain() { 0 } else { 4 * a.distance(b) as usize }
+    }
+
+    /// `new` must be no longer than `old`.
+    #[inline]
+    pub(super) fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
         let weight = |chain: &[Vec2]| chain.windows(2).map(|leg| self.weight(leg[0], leg[1])).sum::<f64>();
-        let new = weight(new);
-        new.is_finite() && new <= weight(old) * (1.0 + ROUNDING)
+        self.is_plain()
+            || Some(weight(new)).is_some_and(|new| new.is_finite() && new <= weight(old) * (1.0 + ROUNDING))
     }
 
     /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right

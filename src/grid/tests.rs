@@ -1,4 +1,4 @@
-//! Jump point search against A* over single steps. The tests in `tests/` check whole answers.
+//! Jump point search and the index against A* over single steps. The tests in `tests/` check whole answers.
 
 use serde_json::json;
 
@@ -6,6 +6,7 @@ use super::jump_points::JumpPoints;
 use super::links::Hops;
 use super::octile::Numbering;
 use super::steps::Steps;
+use super::vector::with_best_instructions;
 use super::*;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -27,6 +28,10 @@ fn random_grid(random: &mut fastrand::Rng) -> Grid {
         "variants": {"default": {"mask": {"rows": mask}, "blocked": walls}},
         "profiles": {"default": {"diagonal_cost": 1.001 + 0.998 * random.f64()}},
     });
+    compiled(message)
+}
+
+fn compiled(message: serde_json::Value) -> Grid {
     let scene =
         Scene::new(serde_json::from_value(message).unwrap(), &Field::Root, &Limits::default()).unwrap();
     let (variant, profile) = (scene.variant("").unwrap(), scene.profile("").unwrap());
@@ -43,9 +48,34 @@ fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
     (ending == Ok(Ending::Reached)).then_some(cost)
 }
 
+#[inline(always)]
+fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
+    let (mut path, scratch) = (Vec::new(), (&mut Default::default(), &mut Scratch::default()));
+    let visit = |from, to| path.push((from, to));
+    let ending = grid.index.as_ref().unwrap().search(
+        &grid.open,
+        (start, goal),
+        u32::MAX,
+        scratch,
+        &mut Meter::unlimited(),
+        visit,
+    );
+    assert_eq!(ending, Ok(Ending::Reached));
+    path
+}
+
 #[test]
-fn jump_points_cost_what_single_steps_cost() {
-    let (mut reached, mut cut_off) = (0, 0);
+fn a_large_field_of_pillars_has_no_index() {
+    for (side, has_index) in [(200, true), (1200, false)] {
+        let rows = vec![["..".repeat(side / 2), ".#".repeat(side / 2)]; side / 2].concat();
+        let grid = compiled(json!({"name": "s", "variants": {"default": {"mask": {"rows": rows}}}}));
+        assert_eq!(grid.index.is_some(), has_index);
+    }
+}
+
+#[test]
+fn every_engine_costs_what_single_steps_cost() {
+    let (mut reached, mut cut_off, mut indexed) = (0, 0, 0);
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
         let (grid, world, hops) = (random_grid(&mut random), World::default(), Hops::default());
@@ -60,12 +90,38 @@ fn jump_points_cost_what_single_steps_cost() {
             let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
             for goal in &[Goal::at(end), disc] {
                 let slow = cost(&Steps::new(&ground, &hops, goal), &grid, start);
-                let jump_points =
-                    JumpPoints { cells: &ground.open, numbering: Numbering::new(frame), octile, goal };
+                let jump_points = JumpPoints {
+                    cells: &ground.open,
+                    numbering: Numbering::new(frame),
+                    octile,
+                    goal,
+                    guide: None,
+                };
                 assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
+                if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
+                    let guide = grid.index.as_ref().map(|index| index.guide(&grid.open, end, |_| {}));
+                    assert_eq!(cost(&JumpPoints { guide, ..jump_points }, &grid, start), slow, "seed {seed}");
+                    let portable = index_path(&grid, start, end);
+                    assert_eq!(
+                        portable,
+                        with_best_instructions(
+                            #[inline(always)]
+                            || index_path(&grid, start, end)
+                        )
+                    );
+                    assert_eq!(
+                        Some(portable.iter().map(|&(from, to)| octile.between(from, to)).sum()),
+                        slow,
+                        "seed {seed}"
+                    );
+                    indexed += 1;
+                }
                 *(if slow.is_some() { &mut reached } else { &mut cut_off }) += 1;
             }
         }
     }
-    assert!(reached > 2000 && cut_off > 200, "{reached} reached, {cut_off} cut off");
+    assert!(
+        indexed > 400 && reached > 2000 && cut_off > 200,
+        "{reached} reached, {indexed} by the index, {cut_off} cut off"
+    );
 }

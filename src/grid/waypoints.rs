@@ -3,6 +3,7 @@
 use super::ground::{Ground, Place};
 use super::legs::{By, Leg};
 use super::path::Smoothing;
+use super::taut::Tightener;
 use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
 
@@ -21,6 +22,7 @@ pub(super) struct Waypoints {
     pub laid: Vec<(Vec2, Movement)>,
     turns: Vec<Cell>,
     points: Vec<Vec2>,
+    tightener: Tightener,
 }
 
 impl Waypoints {
@@ -87,12 +89,15 @@ impl Waypoints {
                     leg.cells().for_each(|cell| self.push(frame.centre(cell), Movement::Walk));
                 }
             }
-            Smoothing::LineOfSight => {
+            Smoothing::LineOfSight | Smoothing::Taut => {
                 self.turns.clear();
                 self.turns.push(from.cell);
                 self.turns.extend(legs.iter().map(|leg| leg.to));
                 let ends = (frame.in_cells(from.point), frame.in_cells(to));
                 ground.smooth(ends, &self.turns, &mut self.points, meter)?;
+                if smoothing == Smoothing::Taut {
+                    self.tightener.tighten(ground, &mut self.points, meter)?;
+                }
                 for index in 1..self.points.len() - 1 {
                     self.push(frame.in_world(self.points[index]), Movement::Walk);
                 }

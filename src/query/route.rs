@@ -96,6 +96,7 @@ impl Query for RouteRequest {
                 proto::Smoothing::Unspecified if view.profile.four_way => Smoothing::None,
                 proto::Smoothing::Unspecified | proto::Smoothing::LineOfSight => Smoothing::LineOfSight,
                 proto::Smoothing::None => Smoothing::None,
+                proto::Smoothing::Taut => Smoothing::Taut,
             },
         };
         reach.with_path(&request, meter, |path| {

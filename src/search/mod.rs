@@ -4,6 +4,7 @@ mod queue;
 mod scratch;
 
 use crate::meter::{Meter, Stopped};
+pub use queue::Queue;
 pub use scratch::Scratch;
 
 /// A graph's own number for a node.
@@ -20,7 +21,8 @@ pub trait Graph {
 
     fn is_goal(&self, node: Node) -> bool;
 
-    /// A lower bound on the cost to the goal, which no edge lowers by more than that edge costs.
+    /// A lower bound on the cost to the goal. If an edge lowers it by more than the edge costs, a node may
+    /// be expanded twice, but the path is still the cheapest.
     fn estimate(&self, node: Node) -> Cost;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was
@@ -41,6 +43,7 @@ pub enum Ending {
 
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
 /// the lowest estimate.
+#[inline(always)]
 pub fn astar(
     graph: &impl Graph,
     start: Node,

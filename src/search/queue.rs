@@ -56,9 +56,9 @@ impl Queue {
             (0, NONE, NONE, [0; LEVELS], 0);
     }
 
+    /// A key below the last one taken counts as equal to it.
     #[inline(always)]
     pub fn push(&mut self, key: Cost, value: u32) {
-        debug_assert!(key >= self.last_key, "the estimate is not consistent");
         let entry = Entry { key, value, next: NONE };
         let mut index = self.unused;
         if let Some(unused) = self.entries.get_mut(index as usize) {
@@ -71,7 +71,7 @@ impl Queue {
     }
 
     /// The value with the least key.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<u32> {
         if self.ready == NONE {
             self.open_first_bucket()?;

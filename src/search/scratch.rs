@@ -76,7 +76,7 @@ impl Scratch {
         self.open.push(cost.saturating_add(estimate()), *slot);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close_cheapest(&mut self) -> Option<Closed> {
         loop {
             let slot = self.open.pop()?;

@@ -45,6 +45,17 @@ fn a_route_turns_at_the_corner_that_is_in_its_way() {
 }
 
 #[test]
+fn a_taut_route_turns_just_clear_of_the_corners() {
+    let route = Drawn::new("S##G/....").route(json!({"smoothing": "taut"}));
+    assert_eq!(points(&route), [(0.5, 0.5), (0.99, 1.01), (3.01, 1.01), (3.5, 0.5)]);
+
+    // The shortest way for a disc of 0.25 is two tangents, two arcs and the wall's length: 3.931.
+    let route =
+        Drawn::with("S##G/....", json!({}), json!({"radius": 0.25})).route(json!({"smoothing": "taut"}));
+    assert!((3.9..4.1).contains(&route.length), "{route:?}");
+}
+
+#[test]
 fn an_exact_goal_reaches_the_shovel_by_an_exempt_hop() {
     let (navigator, shovel) = (examples(), (258.0, 507.0));
     let request = RouteRequest { exact_goal: true, ..route_request("entrance", (580.0, 457.0), shovel) };

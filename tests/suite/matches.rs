@@ -87,7 +87,15 @@ fn routes_are_the_cheapest_and_pass_check_path() {
                 .navigator
                 .route(&RouteRequest { smoothing: Smoothing::None.into(), ..request.clone() })
                 .unwrap();
-            for route in [&route, &plain] {
+            let taut = game
+                .navigator
+                .route(&RouteRequest { smoothing: Smoothing::Taut.into(), ..request.clone() })
+                .unwrap();
+            assert!(
+                taut.length <= route.length + 1e-9
+                    && weight(model, &taut.waypoints) <= weight(model, &route.waypoints) * (1.0 + 1e-6)
+            );
+            for route in [&route, &plain, &taut] {
                 check_legs(model, route);
                 assert!(
                     game.navigator
@@ -137,11 +145,14 @@ fn check_legs(model: &Model, route: &RouteResponse) {
     }
 }
 
+/// Of the walks.
+fn weight(model: &Model, waypoints: &[Waypoint]) -> f64 {
+    let walks = waypoints.windows(2).filter(|leg| leg[1].movement() == Movement::Walk);
+    walks.map(|leg| model.weight(ends(leg).0, ends(leg).1)).sum()
+}
+
 fn check_smoothing(model: &Model, smoothed: &RouteResponse, plain: &RouteResponse) {
-    let weight = |leg: &[Waypoint]| {
-        if leg[1].movement() == Movement::Walk { model.weight(ends(leg).0, ends(leg).1) } else { 0.0 }
-    };
-    let total = |waypoints: &[Waypoint]| waypoints.windows(2).map(weight).sum::<f64>();
+    let total = |waypoints: &[Waypoint]| weight(model, waypoints);
     assert!(
         total(&smoothed.waypoints) <= total(&plain.waypoints) * (1.0 + 1e-7),
         "{smoothed:?} is dearer than {plain:?}"

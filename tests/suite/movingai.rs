@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use footpath::proto::{Outcome, PutSceneRequest};
+use footpath::proto::{Outcome, PutSceneRequest, RouteRequest, Smoothing};
 use footpath::{Limits, Navigator, read_scenes};
 use serde_json::json;
 
@@ -48,6 +48,10 @@ fn check_scenarios(path: &Path) {
         let rounding = (1e-5 * number(8)).max(if has_two_decimals { 0.005_01 } else { 0.0 });
         assert!((route.cost - number(8)).abs() <= rounding, "{name}: {line} costs {}", route.cost);
         oracle.assert_legal(&route);
+        let taut = RouteRequest { smoothing: Smoothing::Taut.into(), ..route_request(&name, start, goal) };
+        let taut = navigator.route(&taut).unwrap();
+        oracle.assert_legal(&taut);
+        assert!(taut.length <= route.length, "{name}: {line}");
         checked += 1;
     }
     assert!(checked > 0, "{name} has no scenarios");

@@ -110,7 +110,7 @@ fn the_compiled_grid_is_the_one_drawn() {
 
 #[test]
 fn routes_are_cheapest_legal_and_have_no_spare_waypoint() {
-    let (mut complete, mut partial) = (0, 0);
+    let (mut complete, mut partial, mut loose) = (0, 0, 0);
     for_each_world(1000..1300, |world| {
         let start = world.point();
         let legal_start = world.snapped(start);
@@ -141,10 +141,38 @@ fn routes_are_cheapest_legal_and_have_no_spare_waypoint() {
                 assert_eq!(turn[1], oracle.centre(oracle.cell(turn[1])));
                 assert!(!oracle.is_clear_by(turn[0], turn[2], 2e-6), "{:?} is spare in {route:?}", turn[1]);
             }
+            loose += usize::from(!is_taut(world, request.clone(), &route));
             check_unsmoothed(world, request, &route);
         }
     });
     assert!(complete > 2000 && partial > 500, "{complete} complete, {partial} partial");
+    // Keeping clear of a corner that the default route grazes can be the longer way, and is then not done.
+    assert!(loose < 10, "{loose} routes were not pulled tight");
+}
+
+/// Checks the taut route, and returns whether each of its turns is round a corner and just clear of it.
+fn is_taut(world: &World, request: RouteRequest, default: &RouteResponse) -> bool {
+    let (oracle, request) = (&world.oracle, RouteRequest { smoothing: Smoothing::Taut.into(), ..request });
+    let route = world.navigator.route(&request).unwrap();
+    oracle.assert_legal(&route);
+    assert_eq!(
+        (route.waypoints.first(), route.waypoints.last()),
+        (default.waypoints.first(), default.waypoints.last())
+    );
+    assert!(route.cost == default.cost && route.length <= default.length + 1e-6 * oracle.cell_size);
+    let waypoints: Vec<Xy> = points(&route).into_iter().map(|point| oracle.in_cells(point)).collect();
+    waypoints.windows(3).all(|turn| {
+        let ((x, y), corner) = (turn[1], (turn[1].0.round(), turn[1].1.round()));
+        let wall = ((2.0 * corner.0 - x).floor() as i64, (2.0 * corner.1 - y).floor() as i64);
+        let side = |to: Xy| (x - turn[0].0) * (to.1 - y) - (y - turn[0].1) * (to.0 - x);
+        let is_just_clear = [x - corner.0, y - corner.1].iter().all(|gap| (gap.abs() - 0.01).abs() < 1e-6);
+        let is_at_an_end =
+            [waypoints[0], waypoints[waypoints.len() - 1]].iter().any(|&end| distance(end, turn[1]) < 0.03);
+        is_at_an_end
+            || (is_just_clear
+                && !oracle.is_open(wall)
+                && side(turn[2]) * side((wall.0 as f64 + 0.5, wall.1 as f64 + 0.5)) > 0.0)
+    })
 }
 
 fn check_unsmoothed(world: &World, request: RouteRequest, smoothed: &RouteResponse) {

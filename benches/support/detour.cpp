@@ -1,0 +1,145 @@
+// Recast and Detour behind three C functions. Our y is Detour's z.
+
+#include <DetourCommon.h>
+#include <DetourNavMesh.h>
+#include <DetourNavMeshBuilder.h>
+#include <DetourNavMeshQuery.h>
+#include <Recast.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace {
+
+constexpr int kTileCells = 64;
+// What Recast's own tiled sample uses for a radius of 0.
+constexpr int kBorderCells = 3;
+// Recast's usual setting. It may clip a wall a little, and a finer one makes Detour several times slower.
+constexpr float kContourError = 1.3F;
+constexpr int kSearchNodes = 65535;
+constexpr int kLongestPath = 16384;
+constexpr int kHeadroom = 2;
+
+template <typename T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+}  // namespace
+
+struct Peer {
+    Owned<dtNavMesh> mesh{dtAllocNavMesh(), dtFreeNavMesh};
+    Owned<dtNavMeshQuery> query{dtAllocNavMeshQuery(), dtFreeNavMeshQuery};
+    dtQueryFilter filter;
+    std::vector<dtPolyRef> polygons = std::vector<dtPolyRef>(kLongestPath);
+    std::vector<float> corners = std::vector<float>(std::size_t{3} * kLongestPath);
+};
+
+namespace {
+
+// Returns the tile's bytes, or -1 if it cannot be built.
+int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_x, int tile_y) {
+    constexpr int side = kTileCells + 2 * kBorderCells;
+    const int left = tile_x * kTileCells - kBorderCells;
+    const int top = tile_y * kTileCells - kBorderCells;
+    const float low[] = {static_cast<float>(left), -1, static_cast<float>(top)};
+    const float high[] = {low[0] + side, 8, low[2] + side};
+
+    rcContext context(false);
+    const Owned<rcHeightfield> field(rcAllocHeightfield(), rcFreeHeightField);
+    const Owned<rcCompactHeightfield> compact(rcAllocCompactHeightfield(), rcFreeCompactHeightfield);
+    const Owned<rcContourSet> contours(rcAllocContourSet(), rcFreeContourSet);
+    const Owned<rcPolyMesh> polygons(rcAllocPolyMesh(), rcFreePolyMesh);
+    bool built = rcCreateHeightfield(&context, *field, side, side, low, high, 1, 1);
+    for (int y = std::max(top, 0); y < std::min(top + side, rows); ++y) {
+        for (int x = std::max(left, 0); x < std::min(left + side, columns); ++x) {
+            if (open[y * columns + x]) {
+                built = built && rcAddSpan(&context, *field, x - left, y - top, 0, 1, RC_WALKABLE_AREA, 1);
+            }
+        }
+    }
+    built = built && rcBuildCompactHeightfield(&context, kHeadroom, 1, *field, *compact) &&
+            rcBuildDistanceField(&context, *compact) && rcBuildRegions(&context, *compact, kBorderCells, 0, 400) &&
+            rcBuildContours(&context, *compact, kContourError, 0, *contours) &&
+            rcBuildPolyMesh(&context, *contours, DT_VERTS_PER_POLYGON, *polygons);
+    if (!built || polygons->npolys == 0) {
+        return built ? 0 : -1;
+    }
+    std::fill_n(polygons->flags, polygons->npolys, 1);
+
+    // The ground is flat, so it needs no detail mesh.
+    dtNavMeshCreateParams tile{};
+    tile.verts = polygons->verts;
+    tile.vertCount = polygons->nverts;
+    tile.polys = polygons->polys;
+    tile.polyAreas = polygons->areas;
+    tile.polyFlags = polygons->flags;
+    tile.polyCount = polygons->npolys;
+    tile.nvp = polygons->nvp;
+    tile.walkableHeight = kHeadroom;
+    tile.walkableClimb = tile.cs = tile.ch = 1;
+    tile.tileX = tile_x;
+    tile.tileY = tile_y;
+    tile.buildBvTree = true;
+    rcVcopy(tile.bmin, polygons->bmin);
+    rcVcopy(tile.bmax, polygons->bmax);
+    unsigned char* data = nullptr;
+    int bytes = 0;
+    const bool added = dtCreateNavMeshData(&tile, &data, &bytes) &&
+                       dtStatusSucceed(mesh.addTile(data, bytes, DT_TILE_FREE_DATA, 0, nullptr));
+    return added ? bytes : -1;
+}
+
+}  // namespace
+
+// Returns null on failure. `bytes` gets the size of the tiles.
+extern "C" Peer* detour_build(const bool* open, int columns, int rows, std::size_t* bytes) {
+    const int across = (columns + kTileCells - 1) / kTileCells;
+    const int down = (rows + kTileCells - 1) / kTileCells;
+    dtNavMeshParams layout{};
+    layout.tileWidth = layout.tileHeight = kTileCells;
+    layout.maxTiles = static_cast<int>(dtNextPow2(across * down));
+    // A polygon's reference has 22 bits for its tile and its number there.
+    layout.maxPolys = std::min((1 << 22) / layout.maxTiles, 1 << 14);
+    auto peer = std::make_unique<Peer>();
+    if (dtStatusFailed(peer->mesh->init(&layout))) {
+        return nullptr;
+    }
+    *bytes = 0;
+    for (int tile = 0; tile < across * down; ++tile) {
+        const int added = add_tile(*peer->mesh, open, columns, rows, tile % across, tile / across);
+        if (added < 0) {
+            return nullptr;
+        }
+        *bytes += added;
+    }
+    return dtStatusFailed(peer->query->init(peer->mesh.get(), kSearchNodes)) ? nullptr : peer.release();
+}
+
+// `ends` is x and y of the start and then of the goal. Returns the length, or -1 without a whole route.
+extern "C" double detour_route(Peer* peer, const float* ends) {
+    const float reach[] = {2, 4, 2};
+    dtPolyRef polygon[2] = {};
+    float snapped[2][3] = {};
+    for (std::size_t end = 0; end < 2; ++end) {
+        const float point[] = {ends[2 * end], 0, ends[2 * end + 1]};
+        peer->query->findNearestPoly(point, reach, &peer->filter, &polygon[end], snapped[end]);
+    }
+    int polygons = 0;
+    peer->query->findPath(polygon[0], polygon[1], snapped[0], snapped[1], &peer->filter, peer->polygons.data(),
+                          &polygons, kLongestPath);
+    if (polygons == 0 || peer->polygons[polygons - 1] != polygon[1]) {
+        return -1;
+    }
+    int corners = 0;
+    peer->query->findStraightPath(snapped[0], snapped[1], peer->polygons.data(), polygons, peer->corners.data(),
+                                  nullptr, nullptr, &corners, kLongestPath);
+    double length = 0;
+    for (std::size_t corner = 1; corner < static_cast<std::size_t>(corners); ++corner) {
+        length += dtVdist2D(&peer->corners[3 * corner - 3], &peer->corners[3 * corner]);
+    }
+    return length;
+}
+
+extern "C" void detour_free(Peer* peer) { delete peer; }

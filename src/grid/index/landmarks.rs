@@ -1,0 +1,152 @@
+//! Distances from a few far-flung corners. Two places are at least as far apart as their distances from
+//! any third differ, which knows of walls where the octile distance does not.
+
+use super::Index;
+use super::corners::{HEADINGS, Scanner};
+use crate::geom::Cell;
+use crate::grid::cells::Planes;
+use crate::grid::islands::Islands;
+use crate::meter::{Meter, Stopped};
+use crate::search::{Cost, Node, Queue};
+
+const COUNT: usize = 16;
+
+/// Distances are stored in units of this much cost, a thousandth of a step.
+const UNIT: Cost = 1000;
+/// Any greater distance is stored as this, which only weakens the bound. Two of them add up within an `i32`.
+const FARTHEST: i32 = i32::MAX / 2;
+
+/// A place's distance from each landmark of its island: one cache line, and two vectors.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct Bearings([i32; COUNT]);
+
+impl Bearings {
+    pub const UNKNOWN: Self = Self([FARTHEST; COUNT]);
+
+    /// Takes in a way to this place that leaves from another at a further cost.
+    #[inline(always)]
+    pub fn improve(&mut self, by_way_of: &Self, cost: Cost) {
+        let further = stored(cost);
+        for (own, other) in self.0.iter_mut().zip(by_way_of.0) {
+            *own = (*own).min(other + further);
+        }
+    }
+}
+
+#[inline(always)]
+fn stored(cost: Cost) -> i32 {
+    (cost / UNIT).min(FARTHEST as Cost) as i32
+}
+
+#[derive(Debug, Default)]
+pub struct Landmarks {
+    bearings: Vec<Bearings>,
+    /// Units by which rounding down may have widened a difference.
+    rounding: i32,
+}
+
+impl Landmarks {
+    pub const BYTES_PER_NODE: usize = size_of::<Bearings>();
+
+    /// In each island, the first corner, and then each time the one farthest from those before.
+    pub fn choose(
+        index: &Index,
+        open: &Planes,
+        islands: &Islands,
+        meter: &mut Meter,
+    ) -> Result<Self, Stopped> {
+        let nodes = index.exits.len();
+        let island_of: Vec<u32> =
+            (0..nodes as Node).map(|node| islands.of(&open.rows, index.corners.cell(node))).collect();
+        let mut bearings = vec![Bearings::UNKNOWN; nodes];
+        let (mut from_any, mut spread) = (vec![Cost::MAX; nodes], Spread::default());
+        // Islands without a corner have no entry, so that a great many of them cost nothing.
+        let mut present = island_of.clone();
+        present.sort_unstable();
+        present.dedup();
+        let place_of: Vec<usize> =
+            island_of.iter().map(|island| present.partition_point(|other| other < island)).collect();
+        for landmark in 0..COUNT {
+            let mut farthest: Vec<Option<Node>> = vec![None; present.len()];
+            for (node, &place) in place_of.iter().enumerate() {
+                if farthest[place].is_none_or(|best| from_any[node] > from_any[best as usize]) {
+                    farthest[place] = Some(node as Node);
+                }
+            }
+            spread.run(index, open, farthest.into_iter().flatten(), meter)?;
+            for ((bearings, from_any), &(cost, _)) in
+                bearings.iter_mut().zip(&mut from_any).zip(&spread.reached)
+            {
+                bearings.0[landmark] = stored(cost);
+                *from_any = cost.min(*from_any);
+            }
+        }
+        Ok(Self { bearings, rounding: if index.octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 } })
+    }
+
+    #[inline(always)]
+    pub fn of(&self, node: Node) -> &Bearings {
+        &self.bearings[node as usize]
+    }
+
+    /// A lower bound on the cost from a corner to a place on its island.
+    #[inline(always)]
+    pub fn bound(&self, node: Node, place: &Bearings) -> Cost {
+        let mut widest = self.rounding;
+        for (a, b) in self.of(node).0.iter().zip(&place.0) {
+            widest = widest.max(a.wrapping_sub(*b).wrapping_abs());
+        }
+        (widest - self.rounding) as Cost * UNIT
+    }
+}
+
+/// Dijkstra's algorithm over the index, from one corner in each island at once.
+#[derive(Default)]
+struct Spread {
+    /// For each corner, its cost and the cell that it was reached from, or `None` once it is settled.
+    reached: Vec<(Cost, Option<[u16; 2]>)>,
+    queue: Queue,
+}
+
+impl Spread {
+    fn run(
+        &mut self,
+        index: &Index,
+        open: &Planes,
+        sources: impl Iterator<Item = Node>,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        self.reached.clear();
+        self.reached.resize(index.exits.len(), (Cost::MAX, None));
+        self.queue.clear(usize::MAX);
+        let mut scanner = Scanner::new(open, &index.corners);
+        for source in sources {
+            let cell = index.corners.cell(source);
+            self.reached[source as usize].0 = 0;
+            for (dx, dy) in HEADINGS {
+                scanner.scan(cell, dx, dy, &mut |next| self.offer(index, cell, 0, next));
+            }
+        }
+        while let Some(node) = self.queue.pop() {
+            let (cost, before) = &mut self.reached[node as usize];
+            let (cost, Some([x, y])) = (*cost, before.take()) else { continue };
+            let cell = index.corners.cell(node);
+            index.for_each_onward(node, cell, Cell::new(x.into(), y.into()), |next| {
+                self.offer(index, cell, cost, next)
+            });
+            meter.spend(16)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, index: &Index, from: Cell, so_far: Cost, next: Node) {
+        let cost = so_far + index.octile.between(from, index.corners.cell(next));
+        let known = &mut self.reached[next as usize];
+        if cost < known.0 {
+            *known = (cost, Some([from.x as u16, from.y as u16]));
+            self.queue.push(cost, next);
+        }
+    }
+}
