@@ -43,7 +43,7 @@ fn measure(name: &str) -> Result<Results> {
         let routes = [ours.route(&requests[input])?, ours.route(&taut[input])?];
         let cost = plain_astar(&map, query, |_| 1).context("pathfinding found no route")?;
         ensure!(
-            (routes[0].cost * f64::from(STRAIGHT)).round() == cost.into(),
+            (routes[0].cost * f64::from(STRAIGHT)).round() == f64::from(cost),
             "{name}: the costs of {query:?} differ"
         );
         for route in &routes {

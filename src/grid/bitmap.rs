@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bits::Bits;
-use crate::geom::CellBox;
+use crate::geom::{Cell, CellBox};
 
 /// Rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be read.
 #[derive(Clone, Debug, Default)]
@@ -111,8 +111,15 @@ impl Bitmap {
     /// The same cells with columns for rows.
     pub fn transposed(&self) -> Self {
         let mut turned = Self::new(self.height, self.width);
-        for y in (0..self.height).step_by(64) {
-            for x in (0..self.width).step_by(64) {
+        let all = CellBox { low: Cell::new(0, 0), high: Cell::new(self.width - 1, self.height - 1) };
+        self.transpose_into(&mut turned, all);
+        turned
+    }
+
+    /// Copies `cells`, and the rest of the blocks of 64 x 64 that they are in, with columns for rows.
+    pub fn transpose_into(&self, turned: &mut Self, cells: CellBox) {
+        for y in (cells.low.y & !63..=cells.high.y).step_by(64) {
+            for x in (cells.low.x & !63..=cells.high.x).step_by(64) {
                 let mut block = [0; 64];
                 for (word, row) in block.iter_mut().zip(y..self.height) {
                     *word = self.word(self.bit(x, row) / 64);
@@ -123,7 +130,6 @@ impl Bitmap {
                 }
             }
         }
-        turned
     }
 
     /// Clears every cell that has a clear cell to its left or right.
@@ -143,6 +149,11 @@ impl Bitmap {
             let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());
             self.set_word(index, self.word(index) & there.map_or(0, |there| other.word(there)));
         }
+    }
+
+    /// `other` has the same shape.
+    pub fn union(&self, other: &Self) -> Self {
+        Self { bytes: self.bytes.iter().zip(&other.bytes).map(|(own, other)| own | other).collect(), ..*self }
     }
 
     /// A copy with the cells of `closed`, which has the same shape, cleared.

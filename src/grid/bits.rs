@@ -68,6 +68,16 @@ impl<'a> Bits<'a> {
         None
     }
 
+    /// Whether the columns `first..=last` of row `y` are all set.
+    #[inline(always)]
+    pub fn is_run_open(&self, y: i32, first: i32, last: i32) -> bool {
+        if last - first < WINDOW {
+            !self.window_from(self.bit(first, y)) << (63 - (last - first)) == 0
+        } else {
+            self.find_forward(y, first, last, false).is_none()
+        }
+    }
+
     /// The last column in `to..=from` of row `y` that has `value`.
     #[inline]
     pub fn find_backward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {

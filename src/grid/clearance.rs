@@ -2,7 +2,7 @@
 
 use super::bitmap::Bitmap;
 use super::bits::Bits;
-use super::cells::{Cells, Planes};
+use super::cells::Cells;
 use crate::geom::{CellBox, Vec2};
 use crate::meter::{Meter, Stopped};
 
@@ -51,12 +51,7 @@ impl Clearance {
     }
 
     /// Sets the cells within `clip` whose centre `blocked` rules out.
-    pub fn shade(&self, shaded: &mut Planes, blocked: CellBox, clip: CellBox) {
-        self.shade_rows(&mut shaded.rows, blocked, clip);
-        self.shade_rows(&mut shaded.columns, blocked.transposed(), clip.transposed());
-    }
-
-    fn shade_rows(&self, shaded: &mut Bitmap, blocked: CellBox, clip: CellBox) {
+    pub fn shade(&self, shaded: &mut Bitmap, blocked: CellBox, clip: CellBox) {
         for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
             let reach = self.reach[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
             let columns =

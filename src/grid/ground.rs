@@ -5,6 +5,7 @@ use super::cells::{Cells, Planes};
 use super::clearance::{CALLERS_SLACK, OWN_SLACK};
 use super::marks::{Mark, Marks};
 use super::nearest::nearest_open;
+use super::pieces::Effect;
 use super::rules::{Rules, TerrainRule};
 use super::sight::{in_sight, is_exactly_in_sight};
 use crate::geom::{Cell, CellBox, Frame, Vec2};
@@ -24,6 +25,8 @@ pub(super) struct Changes<'a> {
     pub closed: Option<&'a Planes>,
     /// The cells whose centre is no longer legal.
     pub shaded: Option<&'a Planes>,
+    /// The cells that flags have closed, as against obstacles.
+    pub shut: &'a [(CellBox, Effect)],
     pub marks: Option<&'a Marks>,
     /// Some cell has a soft obstacle or a visit.
     pub has_costs: bool,

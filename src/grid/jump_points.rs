@@ -7,6 +7,7 @@ use super::bits::{Bits, WINDOW};
 use super::cells::Cells;
 use super::goal::Goal;
 use super::index::Guide;
+use super::link_stops::LinkStops;
 use super::octile::{Numbering, Octile};
 use crate::geom::Cell;
 use crate::search::{Cost, Graph, Node};
@@ -18,13 +19,14 @@ const DIAGONAL_STEPS: i32 = 16;
 /// Windows overlap by a cell, since a corner shows only beside the cell before it.
 const ADVANCE: i32 = WINDOW - 1;
 
-/// Each edge runs diagonally and then straight; either part may be empty.
+/// Each edge but a link's runs diagonally and then straight; either part may be empty.
 pub struct JumpPoints<'a> {
     pub cells: &'a Cells<'a>,
     pub numbering: Numbering,
     pub octile: Octile,
     pub goal: &'a Goal,
     pub guide: Option<Guide<'a>>,
+    pub stops: Option<&'a LinkStops<'a>>,
 }
 
 impl Graph for JumpPoints<'_> {
@@ -40,6 +42,9 @@ impl Graph for JumpPoints<'_> {
     #[inline]
     fn estimate(&self, node: Node) -> Cost {
         let cell = self.numbering.cell(node);
+        if let Some(stops) = self.stops {
+            return stops.estimate.from(cell);
+        }
         self.octile
             .to_box(cell, self.goal.bounds)
             .max(self.guide.as_ref().map_or(0, |guide| guide.bound_at(cell)))
@@ -48,7 +53,10 @@ impl Graph for JumpPoints<'_> {
     #[inline]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (from, parent) = (self.numbering.cell(node), self.numbering.cell(parent));
+        let links_from = |cell: Cell| self.stops.map_or(&[][..], |stops| stops.hops.leaving(cell));
+        links_from(from).iter().for_each(|hop| visit(self.numbering.node(hop.to.cell), hop.cost));
         let mut scan = Scan {
+            stops: self.stops,
             cells: self.cells,
             goal: self.goal,
             work: 0,
@@ -57,7 +65,7 @@ impl Graph for JumpPoints<'_> {
         let (across, down) = (from.x - parent.x, from.y - parent.y);
         let (dx, dy) = (across.signum(), down.signum());
         let open = |dx, dy| self.cells.is_open(from.offset(dx, dy));
-        if from == parent {
+        if from == parent || links_from(parent).iter().any(|hop| hop.to.cell == from) {
             for sign in [1, -1] {
                 scan.along_row(from, sign);
                 scan.along_column(from, sign);
@@ -93,6 +101,7 @@ impl Graph for JumpPoints<'_> {
 struct Scan<'a, F> {
     cells: &'a Cells<'a>,
     goal: &'a Goal,
+    stops: Option<&'a LinkStops<'a>>,
     work: usize,
     found: F,
 }
@@ -101,6 +110,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     #[inline(always)]
     fn along_row(&mut self, from: Cell, dx: i32) {
         let goal = self.goal.first_in_row(from, dx);
+        let goal = self.stops.map_or(goal, |stops| stops.first_in_row(from, dx, goal));
         if let Some(x) = jump(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
             (self.found)(Cell::new(x, from.y));
         }
@@ -109,6 +119,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     #[inline(always)]
     fn along_column(&mut self, from: Cell, dy: i32) {
         let goal = self.goal.first_in_column(from, dy);
+        let goal = self.stops.map_or(goal, |stops| stops.first_in_column(from, dy, goal));
         if let Some(y) = jump(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
             (self.found)(Cell::new(from.x, y));
         }
@@ -121,7 +132,8 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
                 return;
             }
             at = at.offset(dx, dy);
-            if self.goal.contains(at) || step == DIAGONAL_STEPS {
+            let is_entry = self.stops.is_some_and(|stops| !stops.hops.leaving(at).is_empty());
+            if is_entry || self.goal.contains(at) || step == DIAGONAL_STEPS {
                 return (self.found)(at);
             }
             self.along_row(at, dx);
@@ -130,7 +142,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     }
 }
 
-/// Scans row `y` from `x` for the goal's column, or for a cell just past a wall in a row beside it.
+/// Scans row `y` from `x` for the column `goal`, or for a cell just past a wall in a row beside it.
 #[inline(always)]
 fn jump(open: &Bits, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
     let stride = open.stride;

@@ -2,6 +2,7 @@
 
 use super::ground::Ground;
 use super::links::{Hop, Hops};
+use super::octile::elbow;
 use super::steps::Steps;
 use crate::geom::Cell;
 
@@ -52,6 +53,20 @@ impl Legs {
             self.merge(Leg { from, to, by: if ground.slides(from) { By::Slide } else { By::Walk } });
             from = to;
         }
+    }
+
+    /// Adds the walk that takes its diagonal steps first.
+    #[inline]
+    pub fn push_walk(&mut self, ground: &Ground, from: Cell, to: Cell) {
+        self.push_steps(ground, from, elbow(from, to));
+        self.push_steps(ground, elbow(from, to), to);
+    }
+
+    /// Whether no step enters a cell with a soft obstacle or a visit. The terrain must be of one cost.
+    pub fn are_unmarked(&self, ground: &Ground) -> bool {
+        let steps =
+            self.0.iter().filter(|leg| matches!(leg.by, By::Walk | By::Slide)).flat_map(|leg| leg.cells());
+        steps.map(|cell| ground.factor(cell)).all(|factor| Some(factor) == ground.rules.uniform_factor)
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::bits::Bits;
 use super::cells::Cells;
+use super::octile::elbow;
 use crate::geom::{Cell, Vec2};
 
 /// In cells. A segment that passes this close to a corner is taken to go through it, which covers
@@ -26,13 +27,26 @@ pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
     }
 }
 
+/// Whether the walk from one open cell to another that takes its diagonal steps first is legal.
+#[inline]
+pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
+    let turn = elbow(from, to);
+    // The straight part is the quicker to test.
+    let straight = if turn.y == to.y {
+        cells.rows.is_run_open(to.y, turn.x.min(to.x), turn.x.max(to.x))
+    } else {
+        cells.columns.is_run_open(to.x, turn.y.min(to.y), turn.y.max(to.y))
+    };
+    straight && runs_are_open(&cells.rows, from.centre(), turn.centre())
+}
+
 /// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
 /// the two on each side.
 fn runs_are_open(open: &Bits, a: Vec2, b: Vec2) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
-    let is_open = |row: i32, a: i32, b: i32| open.find_forward(row, a.min(b), a.max(b), false).is_none();
+    let is_open = |row: i32, a: i32, b: i32| open.is_run_open(row, a.min(b), a.max(b));
     let mut entered_at = first_column;
     if first_row < last_row {
         let (dx, dy) = (high.x - low.x, high.y - low.y);

@@ -50,7 +50,7 @@ fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
 
 #[inline(always)]
 fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
-    let (mut path, scratch) = (Vec::new(), (&mut Default::default(), &mut Scratch::default()));
+    let (mut path, scratch) = (Vec::new(), &mut Scratch::default());
     let visit = |from, to| path.push((from, to));
     let ending = grid.index.as_ref().unwrap().search(
         &grid.open,
@@ -96,10 +96,11 @@ fn every_engine_costs_what_single_steps_cost() {
                     octile,
                     goal,
                     guide: None,
+                    stops: None,
                 };
                 assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
                 if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
-                    let guide = grid.index.as_ref().map(|index| index.guide(&grid.open, end, |_| {}));
+                    let guide = grid.index.as_ref().map(|index| index.guide(&grid.open, end));
                     assert_eq!(cost(&JumpPoints { guide, ..jump_points }, &grid, start), slow, "seed {seed}");
                     let portable = index_path(&grid, start, end);
                     assert_eq!(

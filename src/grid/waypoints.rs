@@ -4,7 +4,7 @@ use super::ground::{Ground, Place};
 use super::legs::{By, Leg};
 use super::path::Smoothing;
 use super::taut::Tightener;
-use crate::geom::{Cell, Vec2};
+use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
 use crate::meter::{Meter, Stopped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,18 @@ impl Waypoints {
             let (from, to, movement) = match leg.by {
                 By::Link(hop) => (hop.from, hop.to, Movement::Link(hop.link)),
                 By::Jump => (centre(leg.from), centre(leg.to), Movement::Jump),
-                By::Slide | By::Walk => (centre(leg.from), centre(leg.to), Movement::Slide),
+                By::Slide | By::Walk => {
+                    let first = Some(at.point).filter(|_| walk.is_empty() && self.laid.len() == 1);
+                    let last = end.filter(|_| after.is_empty());
+                    let [from, to] =
+                        [(leg.from, first, 1.0), (leg.to, last, -1.0)].map(|(cell, point, inward)| {
+                            let along = point
+                                .filter(|_| smoothing != Smoothing::None)
+                                .and_then(|point| abreast(ground, &leg, cell, point, inward));
+                            along.map_or(centre(cell), |point| Place { point, cell })
+                        });
+                    (from, to, Movement::Slide)
+                }
             };
             self.walk(ground, (at, from.point), walk, smoothing, meter)?;
             if movement == Movement::Slide && smoothing == Smoothing::None {
@@ -106,4 +117,22 @@ impl Waypoints {
         self.push(to, Movement::Walk);
         Ok(())
     }
+}
+
+/// The point of a slide that is level with a route's end, if that is past the centre of `cell`, the slide's
+/// first or last. Going back to the centre would trap a character that asks for a new route every tick.
+/// `inward` is 1 at the first cell and -1 at the last.
+fn abreast(ground: &Ground, slide: &Leg, cell: Cell, end: Vec2, inward: f64) -> Option<Vec2> {
+    let (at, (dx, dy)) = (ground.frame.in_cells(end), slide.heading());
+    let heading = Vec2::new(f64::from(dx) * inward, f64::from(dy) * inward);
+    let passed = cell.centre().to(at).dot(heading) / heading.dot(heading);
+    let level = cell.centre().along(heading, passed);
+    if !(passed > 0.0
+        && passed < 0.5 - EDGE_TOLERANCE
+        && Cell::holding(at) == cell
+        && ground.is_safe_segment(at, level))
+    {
+        return None;
+    }
+    Some(if at.distance(level) < EDGE_TOLERANCE { end } else { ground.frame.in_world(level) })
 }

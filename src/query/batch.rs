@@ -1,7 +1,8 @@
 //! `Batch`.
 
-use std::sync::Arc;
+use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -18,6 +19,10 @@ use crate::scene::{Profile, World, or_default};
 /// A batch that takes longer than this is shared out over the cores. Waking them costs tens of
 /// microseconds, and each has to draw the overlay for itself.
 const TIME_ALONE: Duration = Duration::from_micros(300);
+
+/// A batch takes no more threads than this, so that a pool with more can serve other callers meanwhile.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 /// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer.
 macro_rules! with_request {
@@ -95,7 +100,7 @@ impl Batch<'_> {
             let left = queries.len() - done.len();
             if left > 0 {
                 meter.before_blocking()?;
-                let workers = (0..left.min(rayon::current_num_threads())).into_par_iter();
+                let workers = (0..left.min(*CORES)).into_par_iter();
                 let shares: Result<Vec<_>, Error> =
                     workers.map(|_| self.work(&group, None, &mut meter.clone())).collect();
                 done.extend(shares?.into_iter().flatten());

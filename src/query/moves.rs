@@ -52,7 +52,10 @@ impl Query for MoveAlongRequest {
         view: &View,
         meter: &mut Meter,
     ) -> Result<MoveAlongResponse, Error> {
-        let (point, blocked) = view.ground.slide(view.legal_point(start, meter)?, target, meter)?;
-        Ok(MoveAlongResponse { point: point_message(point), blocked, revision: view.revision })
+        let start_snapped = !view.ground.is_legal(start);
+        let way_out = if start_snapped { view.ground.way_out(start, meter)? } else { Some(start) };
+        let start = way_out.map_or_else(|| view.legal_point(start, meter), Ok)?;
+        let (point, blocked) = view.ground.slide(start, target, meter)?;
+        Ok(MoveAlongResponse { point: point_message(point), blocked, revision: view.revision, start_snapped })
     }
 }

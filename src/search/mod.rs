@@ -52,17 +52,16 @@ pub fn astar(
     meter: &mut Meter,
 ) -> Result<Ending, Stopped> {
     scratch.begin(graph.node_limit(), start);
-    let mut expansions_left = max_expansions;
     let ending = loop {
         let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };
         if graph.is_goal(current.node) {
             scratch.trace(current.slot);
             return Ok(if current.cost == Cost::MAX { Ending::TooDear } else { Ending::Reached });
         }
-        if expansions_left == 0 {
+        if scratch.expansions == max_expansions {
             break Ending::OutOfExpansions;
         }
-        expansions_left -= 1;
+        scratch.expansions += 1;
         let work = graph.successors(
             current.node,
             current.parent,

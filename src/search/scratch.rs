@@ -37,6 +37,8 @@ pub struct Scratch {
     /// Slots, by the estimated cost of a whole path through them.
     open: Queue,
     path: Vec<Node>,
+    /// Of the last search.
+    pub expansions: u32,
 }
 
 impl Scratch {
@@ -50,6 +52,7 @@ impl Scratch {
             // Not `resize`: fresh zeroed pages cost nothing until they are touched.
             self.slots = vec![0; node_limit];
         }
+        self.expansions = 0;
         self.records.clear();
         self.records.shrink_to(RECORDS_KEPT);
         self.open.clear(RECORDS_KEPT);

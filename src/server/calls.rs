@@ -31,6 +31,8 @@ const INLINE_BYTES: usize = 16 << 10;
 /// Calls that may be queued or running on each pool.
 const READ_PLACES: usize = 4096;
 const WRITE_PLACES: usize = 1024;
+/// A search cannot be paused, so spare threads let the system fit short ones in beside long ones.
+const READ_THREADS_PER_CORE: usize = 4;
 /// The requests in hand may total as much as so many of the largest size.
 const LARGEST_QUERIES_HELD: usize = 256;
 const LARGEST_UPLOADS_HELD: usize = 8;
@@ -136,7 +138,7 @@ impl Calls {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Ok(Self {
             census: Arc::new(Census::new().map_err(io::Error::other)?),
-            reads: Pool::new("read", cores, READ_PLACES)?,
+            reads: Pool::new("read", cores * READ_THREADS_PER_CORE, READ_PLACES)?,
             writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS), WRITE_PLACES)?,
             turns: Turns::new(),
             queries: Intake::new(navigator.limits.max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),

@@ -117,6 +117,48 @@ fn steps_from_ice_are_slides() {
 }
 
 #[test]
+fn a_character_that_routes_again_every_tick_crosses_the_ice() {
+    let (drawn, mut here) = (with_profile("..***../..***.G", json!({"slides_on": ["*"]})), (0.3, 1.2));
+    for _ in 0..60 {
+        let Some(&next) = points(&drawn.route(json!({"start": at(here.0, here.1)}))).get(1) else { return };
+        let share = 0.2 / model::distance(here, next);
+        here = if share >= 1.0 {
+            next
+        } else {
+            (here.0 + (next.0 - here.0) * share, here.1 + (next.1 - here.1) * share)
+        };
+    }
+    panic!("it is stuck at {here:?}");
+}
+
+#[test]
+fn a_character_under_another_is_not_pushed_through_a_wall_or_a_door() {
+    for (map, radius) in [("....#...", 0.0), ("....#...", 0.4), ("........", 0.0)] {
+        let drawn = Drawn::with(map, json!({"blocked": [door(4., "shut")]}), json!({"radius": radius}));
+        let world = json!({"flags": ["shut"], "obstacles": [{"at": at(3.0, 0.5), "radius": 0.5}]});
+        let request = json!({"scene": SCENE, "world": world, "start": at(3.9, 0.5), "target": at(5.6, 0.5)});
+        let moved = drawn.navigator.move_along(&message(request)).unwrap();
+        assert!(moved.start_snapped && moved.blocked && (1.5..2.0).contains(&xy(moved.point).0), "{moved:?}");
+    }
+}
+
+#[test]
+fn links_and_soft_obstacles_off_the_path_keep_the_jump_point_search() {
+    let link = json!({"entry": at(900.5, 8.5), "exit": at(5.5, 8.5), "cost": 1});
+    let area =
+        json!({"walkable": [rect(0., 0., 1000., 9.)], "blocked": [rect(500., 2., 1., 7.)], "links": [link]});
+    let navigator = navigator_with(json!({"cell_size": 1, "variants": {"default": area}}));
+    let world = Some(message(json!({"obstacles": [{"at": at(700.5, 8.5), "cost": 9}]})));
+    for (start, goal, cost) in [((0.5, 4.5), (999.5, 4.5), 1001.4), ((999.5, 4.5), (0.5, 4.5), 108.2)] {
+        let request =
+            RouteRequest { world: world.clone(), max_expansions: 20, ..route_request(SCENE, start, goal) };
+        let route = navigator.route(&request).unwrap();
+        assert_eq!(route.outcome(), Outcome::Complete);
+        assert_close(route.cost, cost);
+    }
+}
+
+#[test]
 fn a_free_link_behind_the_start_is_taken_in_its_direction_only() {
     let link = json!({"name": "chute", "entry": at(0.25, 0.25), "exit": at(9.75, 0.75), "cost": 0});
     let drawn = Drawn::with("..S.....G.", json!({"links": [link]}), json!({}));

@@ -166,7 +166,12 @@ fn check_smoothing(model: &Model, smoothed: &RouteResponse, plain: &RouteRespons
                 .map(|leg| distance(ends(leg).0, ends(leg).1))
                 .sum()
         };
-        assert_close(length(smoothed), length(plain));
+        // A slide at either end of the route begins or ends level with it, not at the centre.
+        let leeway = if kind == Movement::Slide { 2_f64.sqrt() * model.open.cell_size } else { 0.0 };
+        assert!(
+            (-1e-9..=leeway + 1e-9).contains(&(length(plain) - length(smoothed))),
+            "{smoothed:?} lost a move of {plain:?}"
+        );
     }
     for turn in smoothed
         .waypoints

@@ -1,11 +1,12 @@
 //! Distances from a few far-flung corners. Two places are at least as far apart as their distances from
 //! any third differ, which knows of walls where the octile distance does not.
 
-use super::Index;
-use super::corners::{HEADINGS, Scanner};
+use super::corners::{Corners, HEADINGS, Scanner};
+use super::web::Web;
 use crate::geom::Cell;
 use crate::grid::cells::Planes;
 use crate::grid::islands::Islands;
+use crate::grid::octile::Octile;
 use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Node, Queue};
 
@@ -39,7 +40,7 @@ fn stored(cost: Cost) -> i32 {
     (cost / UNIT).min(FARTHEST as Cost) as i32
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Landmarks {
     bearings: Vec<Bearings>,
     /// Units by which rounding down may have widened a difference.
@@ -51,16 +52,21 @@ impl Landmarks {
 
     /// In each island, the first corner, and then each time the one farthest from those before.
     pub fn choose(
-        index: &Index,
         open: &Planes,
         islands: &Islands,
+        corners: &Corners,
+        web: Web,
+        octile: Octile,
         meter: &mut Meter,
     ) -> Result<Self, Stopped> {
-        let nodes = index.exits.len();
+        let nodes = corners.count();
         let island_of: Vec<u32> =
-            (0..nodes as Node).map(|node| islands.of(&open.rows, index.corners.cell(node))).collect();
+            (0..nodes as Node).map(|node| islands.of(&open.rows, corners.cell(node))).collect();
         let mut bearings = vec![Bearings::UNKNOWN; nodes];
-        let (mut from_any, mut spread) = (vec![Cost::MAX; nodes], Spread::default());
+        let (mut from_any, mut spread) = (
+            vec![Cost::MAX; nodes],
+            Spread { corners, web: &web, octile, reached: Vec::new(), queue: Queue::default() },
+        );
         // Islands without a corner have no entry, so that a great many of them cost nothing.
         let mut present = island_of.clone();
         present.sort_unstable();
@@ -74,7 +80,7 @@ impl Landmarks {
                     farthest[place] = Some(node as Node);
                 }
             }
-            spread.run(index, open, farthest.into_iter().flatten(), meter)?;
+            spread.run(open, farthest.into_iter().flatten(), meter)?;
             for ((bearings, from_any), &(cost, _)) in
                 bearings.iter_mut().zip(&mut from_any).zip(&spread.reached)
             {
@@ -82,7 +88,7 @@ impl Landmarks {
                 *from_any = cost.min(*from_any);
             }
         }
-        Ok(Self { bearings, rounding: if index.octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 } })
+        Ok(Self { bearings, rounding: if octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 } })
     }
 
     #[inline(always)]
@@ -101,39 +107,40 @@ impl Landmarks {
     }
 }
 
-/// Dijkstra's algorithm over the index, from one corner in each island at once.
-#[derive(Default)]
-struct Spread {
+/// Dijkstra's algorithm over a web, from one corner in each island at once.
+struct Spread<'a> {
+    corners: &'a Corners,
+    web: &'a Web,
+    octile: Octile,
     /// For each corner, its cost and the cell that it was reached from, or `None` once it is settled.
     reached: Vec<(Cost, Option<[u16; 2]>)>,
     queue: Queue,
 }
 
-impl Spread {
+impl Spread<'_> {
     fn run(
         &mut self,
-        index: &Index,
         open: &Planes,
         sources: impl Iterator<Item = Node>,
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
         self.reached.clear();
-        self.reached.resize(index.exits.len(), (Cost::MAX, None));
+        self.reached.resize(self.corners.count(), (Cost::MAX, None));
         self.queue.clear(usize::MAX);
-        let mut scanner = Scanner::new(open, &index.corners);
+        let mut scanner = Scanner::of_all(open, self.corners);
         for source in sources {
-            let cell = index.corners.cell(source);
+            let cell = self.corners.cell(source);
             self.reached[source as usize].0 = 0;
             for (dx, dy) in HEADINGS {
-                scanner.scan(cell, dx, dy, &mut |next| self.offer(index, cell, 0, next));
+                scanner.scan(cell, dx, dy, |next| self.offer(cell, 0, next));
             }
         }
         while let Some(node) = self.queue.pop() {
             let (cost, before) = &mut self.reached[node as usize];
             let (cost, Some([x, y])) = (*cost, before.take()) else { continue };
-            let cell = index.corners.cell(node);
-            index.for_each_onward(node, cell, Cell::new(x.into(), y.into()), |next| {
-                self.offer(index, cell, cost, next)
+            let cell = self.corners.cell(node);
+            self.web.for_each_onward(node, cell, Cell::new(x.into(), y.into()), |next| {
+                self.offer(cell, cost, next)
             });
             meter.spend(16)?;
         }
@@ -141,8 +148,8 @@ impl Spread {
     }
 
     #[inline(always)]
-    fn offer(&mut self, index: &Index, from: Cell, so_far: Cost, next: Node) {
-        let cost = so_far + index.octile.between(from, index.corners.cell(next));
+    fn offer(&mut self, from: Cell, so_far: Cost, next: Node) {
+        let cost = so_far + self.octile.between(from, self.corners.cell(next));
         let known = &mut self.reached[next as usize];
         if cost < known.0 {
             *known = (cost, Some([from.x as u16, from.y as u16]));

@@ -5,17 +5,9 @@ use super::corners::{HEADINGS, Scanner};
 use super::landmarks::Bearings;
 use crate::geom::Cell;
 use crate::grid::cells::Planes;
+use crate::grid::sight::is_walk_open;
 use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
-
-/// What a thread keeps from one search of an index to the next.
-#[derive(Default)]
-pub struct IndexScratch {
-    after_start: Vec<Node>,
-    before_goal: Vec<Node>,
-    /// A bit for each corner in `before_goal`, and no others.
-    leads_to_goal: Vec<u64>,
-}
 
 /// What the landmarks say of the way to one goal. Closing cells only makes ways longer, so it stays a
 /// lower bound under any flags and obstacles.
@@ -33,18 +25,20 @@ impl Guide<'_> {
 }
 
 impl Index {
-    /// Calls `found` with each corner that may be the last before the goal.
     #[inline(always)]
-    pub fn guide(&self, open: &Planes, goal: Cell, mut found: impl FnMut(Node)) -> Guide<'_> {
-        let mut bearings = Bearings::UNKNOWN;
-        let mut take = |corner: Node| {
-            bearings.improve(self.landmarks.of(corner), self.octile.between(self.corners.cell(corner), goal));
-            found(corner);
-        };
-        match self.corners.at(goal) {
-            Some(corner) => take(corner),
-            None => Scanner::new(open, &self.corners).scan_nearest(goal, &mut take),
+    pub fn guide(&self, open: &Planes, goal: Cell) -> Guide<'_> {
+        if let Some(corner) = self.corners.at(goal) {
+            return Guide { index: self, goal: *self.landmarks.of(corner) };
         }
+        let mut bearings = Bearings::UNKNOWN;
+        Scanner::of_all(open, &self.corners).scan_nearest(
+            goal,
+            #[inline(always)]
+            |corner| {
+                bearings
+                    .improve(self.landmarks.of(corner), self.octile.between(self.corners.cell(corner), goal));
+            },
+        );
         Guide { index: self, goal: bearings }
     }
 
@@ -56,30 +50,19 @@ impl Index {
         open: &Planes,
         (start, goal): (Cell, Cell),
         max_expansions: u32,
-        (scratch, search): (&mut IndexScratch, &mut Scratch),
+        scratch: &mut Scratch,
         meter: &mut Meter,
         mut visit: impl FnMut(Cell, Cell),
     ) -> Result<Ending, Stopped> {
-        let IndexScratch { after_start, before_goal, leads_to_goal } = scratch;
-        before_goal.drain(..).for_each(|corner| leads_to_goal[corner as usize / 64] = 0);
-        if leads_to_goal.len() * 64 < self.exits.len() {
-            *leads_to_goal = vec![0; self.exits.len().div_ceil(64)];
-        }
-        let guide = self.guide(open, goal, |corner| {
-            before_goal.push(corner);
-            leads_to_goal[corner as usize / 64] |= 1 << (corner % 64);
-        });
-        let mut scanner = Scanner::new(open, &self.corners);
-        after_start.clear();
-        for (dx, dy) in HEADINGS {
-            scanner.scan(start, dx, dy, &mut |corner| after_start.push(corner));
-        }
-        meter.spend(2 * scanner.work)?;
-
-        let graph =
-            Joined { guide, start, goal, after_start, leads_to_goal, corners: self.exits.len() as Node };
-        let ending = astar(&graph, graph.corners, max_expansions, search, meter)?;
-        search.path().windows(2).for_each(|edge| visit(graph.cell(edge[0]), graph.cell(edge[1])));
+        let graph = Joined {
+            guide: self.guide(open, goal),
+            open,
+            start,
+            goal,
+            corners: self.corners.count() as Node,
+        };
+        let ending = astar(&graph, graph.corners, max_expansions, scratch, meter)?;
+        scratch.path().windows(2).for_each(|edge| visit(graph.cell(edge[0]), graph.cell(edge[1])));
         Ok(ending)
     }
 }
@@ -87,10 +70,9 @@ impl Index {
 /// The index with two more nodes: the start, numbered after the corners, and then the goal.
 struct Joined<'a> {
     guide: Guide<'a>,
+    open: &'a Planes,
     start: Cell,
     goal: Cell,
-    after_start: &'a [Node],
-    leads_to_goal: &'a [u64],
     corners: Node,
 }
 
@@ -129,24 +111,34 @@ impl Graph for Joined<'_> {
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (index, cell) = (self.guide.index, self.cell(node));
-        if node == self.corners {
-            for &next in self.after_start {
-                visit(next, index.octile.between(cell, index.corners.cell(next)));
-            }
-            return self.after_start.len();
+        let to_goal = index.octile.between(cell, self.goal);
+        // The walk is tried only if the landmarks do not already show that the way is longer.
+        let may_see_goal = node < self.corners && index.landmarks.bound(node, &self.guide.goal) <= to_goal;
+        if may_see_goal && is_walk_open(&self.open.less(None), cell, self.goal) {
+            visit(self.corners + 1, to_goal);
+            return 8;
         }
-        index.for_each_onward(
+        let cost_to = |next: Node| index.octile.between(cell, index.corners.cell(next));
+        if node == self.corners {
+            let mut scanner = Scanner::of_turns(self.open, &index.corners);
+            for (dx, dy) in HEADINGS {
+                scanner.scan(
+                    cell,
+                    dx,
+                    dy,
+                    #[inline(always)]
+                    |next| visit(next, cost_to(next)),
+                );
+            }
+            return 2 * scanner.work;
+        }
+        index.web.for_each_onward(
             node,
             cell,
             self.cell(parent),
             #[inline(always)]
-            |next| {
-                visit(next, index.octile.between(cell, index.corners.cell(next)));
-            },
+            |next| visit(next, cost_to(next)),
         );
-        if self.leads_to_goal[node as usize / 64] >> (node % 64) & 1 == 1 {
-            visit(self.corners + 1, index.octile.between(cell, self.goal));
-        }
-        8
+        if may_see_goal { 64 } else { 8 }
     }
 }

@@ -1,0 +1,113 @@
+//! Chooses the search that suits the ground. The choice depends on the scene and the request alone.
+
+use super::goal::Goal;
+use super::jump_points::JumpPoints;
+use super::legs::{By, Leg, Legs};
+use super::link_stops::LinkStops;
+use super::octile::{Numbering, elbow};
+use super::reach::Reach;
+use super::sight::is_walk_open;
+use super::steps::Steps;
+use super::vector::with_best_instructions;
+use crate::geom::Cell;
+use crate::meter::{Meter, Stopped};
+use crate::search::{Ending, Scratch, astar};
+
+/// One search, which leaves the cheapest path in `legs`.
+pub(super) struct Search<'a> {
+    pub reach: &'a Reach<'a>,
+    pub goal: &'a Goal,
+    pub max_expansions: u32,
+    pub scratch: &'a mut Scratch,
+    pub legs: &'a mut Legs,
+}
+
+impl Search<'_> {
+    pub fn run(mut self, meter: &mut Meter) -> Result<Ending, Stopped> {
+        let ground = self.reach.ground;
+        meter.spend(64 * self.reach.hops.0.len())?;
+        self.legs.0.clear();
+        if ground.rules.suit_jump_points() {
+            let ending = self.over_uniform_ground(meter)?;
+            // Soft obstacles and visits only add cost, so a path that meets none is still the cheapest.
+            if !ground.changes.has_costs || ending != Ending::Reached || self.legs.are_unmarked(ground) {
+                return Ok(ending);
+            }
+            self.legs.0.clear();
+        }
+        self.step_by_step(meter)
+    }
+
+    fn over_uniform_ground(&mut self, meter: &mut Meter) -> Result<Ending, Stopped> {
+        let Reach { ground, hops, .. } = self.reach;
+        let (grid, start, octile) = (ground.grid, self.reach.start.cell, ground.rules.octile);
+        let stops = (!hops.0.is_empty()).then(|| LinkStops::new(hops, octile, self.goal.bounds));
+        let mut guide = None;
+        if let Some(goal) = self.goal.only_cell() {
+            // A walk that costs no more than the estimate needs no search.
+            if stops.as_ref().is_none_or(|stops| stops.estimate.from(start) == octile.between(start, goal))
+                && let Some((a, b)) = [(start, goal), (goal, start)]
+                    .into_iter()
+                    .find(|&(a, b)| is_walk_open(&ground.open, a, b))
+            {
+                self.legs.push_steps(ground, start, elbow(a, b));
+                self.legs.push_steps(ground, elbow(a, b), goal);
+                return Ok(Ending::Reached);
+            }
+            match grid.index.as_ref().filter(|_| stops.is_none()) {
+                Some(index) if ground.changes.closed.is_none() => {
+                    let visit = |from, to| self.legs.push_walk(ground, from, to);
+                    let ending = with_best_instructions(
+                        #[inline(always)]
+                        || {
+                            index.search(
+                                &grid.open,
+                                (start, goal),
+                                self.max_expansions,
+                                self.scratch,
+                                meter,
+                                visit,
+                            )
+                        },
+                    );
+                    self.max_expansions -= self.scratch.expansions;
+                    return ending;
+                }
+                index => guide = index.map(|index| index.guide(&grid.open, goal)),
+            }
+        }
+
+        let numbering = Numbering::new(ground.frame);
+        let graph = JumpPoints {
+            cells: &ground.open,
+            numbering,
+            octile,
+            goal: self.goal,
+            guide,
+            stops: stops.as_ref(),
+        };
+        let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, meter)?;
+        self.max_expansions -= self.scratch.expansions;
+        for edge in self.scratch.path().windows(2) {
+            let (from, to): (Cell, Cell) = (numbering.cell(edge[0]), numbering.cell(edge[1]));
+            let link = hops.leaving(from).iter().filter(|hop| hop.to.cell == to).min_by_key(|hop| hop.cost);
+            match link
+                .filter(|hop| hop.cost < octile.between(from, to) || !is_walk_open(&ground.open, from, to))
+            {
+                Some(&hop) => self.legs.0.push(Leg { from, to, by: By::Link(hop) }),
+                None => self.legs.push_walk(ground, from, to),
+            }
+        }
+        Ok(ending)
+    }
+
+    fn step_by_step(self, meter: &mut Meter) -> Result<Ending, Stopped> {
+        let Reach { ground, hops, start, .. } = self.reach;
+        let (numbering, graph) = (Numbering::new(ground.frame), Steps::new(ground, hops, self.goal));
+        let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, meter)?;
+        for edge in self.scratch.path().windows(2) {
+            self.legs.push_move(ground, &graph, hops, numbering.cell(edge[0]), numbering.cell(edge[1]));
+        }
+        Ok(ending)
+    }
+}
