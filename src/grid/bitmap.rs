@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::bits::Bits;
 use crate::geom::{Cell, CellBox};
 
+/// Rows in a band.
+pub const BAND: i32 = 8;
+
 /// Rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be read.
 #[derive(Clone, Debug, Default)]
 pub struct Bitmap {
@@ -62,6 +65,16 @@ impl Bitmap {
     #[inline]
     pub fn word(&self, index: usize) -> u64 {
         u64::from_le_bytes(self.bytes.as_chunks().0[index])
+    }
+
+    /// For each cell of a word, the cell before it on a walk along its row.
+    #[inline]
+    pub fn word_behind(&self, index: usize, is_forward: bool) -> u64 {
+        if is_forward {
+            self.word(index) << 1 | self.word(index - 1) >> 63
+        } else {
+            self.word(index) >> 1 | self.word(index + 1) << 63
+        }
     }
 
     #[inline]
@@ -149,6 +162,18 @@ impl Bitmap {
             let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());
             self.set_word(index, self.word(index) & there.map_or(0, |there| other.word(there)));
         }
+    }
+
+    /// A row for each [`BAND`] rows, with the columns that are set in all of them.
+    pub fn banded(&self) -> Self {
+        let mut bands = Self::new(self.width, self.height / BAND);
+        for (band, x) in
+            (0..bands.height).flat_map(|band| (0..self.width).step_by(64).map(move |x| (band, x)))
+        {
+            let words = (band * BAND..(band + 1) * BAND).map(|y| self.word(self.bit(x, y) / 64));
+            bands.set_word(bands.bit(x, band) / 64, words.fold(u64::MAX, |all, word| all & word));
+        }
+        bands
     }
 
     /// `other` has the same shape.

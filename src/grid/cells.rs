@@ -9,11 +9,14 @@ use crate::geom::{Cell, CellBox, Frame};
 pub struct Planes {
     pub rows: Bitmap,
     pub columns: Bitmap,
+    /// Of the rows and of the columns. Only a compiled grid has them.
+    bands: Option<[Bitmap; 2]>,
 }
 
 impl Planes {
     pub fn new(rows: Bitmap) -> Self {
-        Self { columns: rows.transposed(), rows }
+        let columns = rows.transposed();
+        Self { bands: Some([rows.banded(), columns.banded()]), rows, columns }
     }
 
     /// Both must be wholly clear.
@@ -33,15 +36,19 @@ impl Planes {
     #[inline]
     pub fn less<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
         match closed {
-            Some(closed) => {
-                Cells { rows: self.rows.less(&closed.rows), columns: self.columns.less(&closed.columns) }
+            Some(closed) => Cells {
+                rows: self.rows.less(&closed.rows),
+                columns: self.columns.less(&closed.columns),
+                bands: None,
+            },
+            None => {
+                Cells { rows: self.rows.bits(), columns: self.columns.bits(), bands: self.bands.as_ref() }
             }
-            None => Cells { rows: self.rows.bits(), columns: self.columns.bits() },
         }
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        self.rows.size_in_bytes() + self.columns.size_in_bytes()
+        self.bands.iter().flatten().chain([&self.rows, &self.columns]).map(Bitmap::size_in_bytes).sum()
     }
 }
 
@@ -50,6 +57,8 @@ pub struct Cells<'a> {
     pub rows: Bits<'a>,
     /// The transpose of `rows`.
     pub columns: Bits<'a>,
+    /// Both in bands, unless a request has closed any cell.
+    pub bands: Option<&'a [Bitmap; 2]>,
 }
 
 impl Cells<'_> {

@@ -113,7 +113,12 @@ impl Funnel {
             ends = if to.first > before.first { [low, high] } else { [high, low] };
             self.add(Vec2::new(ends[0].0.x, f64::from(from.row) + 0.5), ends[1].1, taut);
         }
-        for (point, side) in ends {
+        // Along a straight wall there is nothing to turn at, but a turn back needs both ends of both openings.
+        let turns_back = |middle: usize| {
+            middle > 0 && self.runs.get(middle + 1).is_some_and(|run| run.row == self.runs[middle - 1].row)
+        };
+        let needs_both = turns_back(index - 1) || turns_back(index);
+        for (point, side) in ends.into_iter().filter(|(point, _)| needs_both || point.y != line) {
             self.add(point, side, taut);
         }
     }

@@ -112,5 +112,5 @@ impl Islands {
 /// The bits of a word at which a run begins. The bitmap's border ends every run with its row.
 #[inline]
 fn run_starts(open: &Bitmap, word: usize) -> u64 {
-    open.word(word) & !(open.word(word) << 1 | open.word(word - 1) >> 63)
+    open.word(word) & !open.word_behind(word, true)
 }

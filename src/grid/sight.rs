@@ -1,5 +1,6 @@
 //! Whether a straight walk is legal, tested a row's run at a time.
 
+use super::bitmap::{BAND, Bitmap};
 use super::bits::Bits;
 use super::cells::Cells;
 use super::octile::elbow;
@@ -21,9 +22,9 @@ const FLATTEST: f64 = (1 << 16) as f64;
 #[inline]
 pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
     if (b.x - a.x).abs() >= (b.y - a.y).abs() {
-        runs_are_open(&cells.rows, a, b)
+        runs_are_open(&cells.rows, cells.bands.map(|bands| &bands[0]), a, b)
     } else {
-        runs_are_open(&cells.columns, a.transposed(), b.transposed())
+        runs_are_open(&cells.columns, cells.bands.map(|bands| &bands[1]), a.transposed(), b.transposed())
     }
 }
 
@@ -37,12 +38,12 @@ pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
     } else {
         cells.columns.is_run_open(to.x, turn.y.min(to.y), turn.y.max(to.y))
     };
-    straight && runs_are_open(&cells.rows, from.centre(), turn.centre())
+    straight && in_sight(cells, from.centre(), turn.centre())
 }
 
 /// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
 /// the two on each side.
-fn runs_are_open(open: &Bits, a: Vec2, b: Vec2) -> bool {
+fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
@@ -56,12 +57,23 @@ fn runs_are_open(open: &Bits, a: Vec2, b: Vec2) -> bool {
         let mut crossing = ((low.x + (f64::from(first_row + 1) - low.y) / dy * dx) * ONE) as i64;
         let (left, right) = (first_column.min(last_column), first_column.max(last_column));
         let column = |x: i64| ((x >> FRACTION) as i32).max(left).min(right);
-        for row in first_row..last_row {
+        let mut row = first_row;
+        while row < last_row {
+            // Away from walls, one run of a band stands for all its rows.
+            if let Some(bands) = bands.filter(|_| row % BAND == 0 && row + BAND <= last_row) {
+                let beyond = crossing + step * i64::from(BAND - 1);
+                let left_at = column(beyond + margin);
+                if bands.bits().is_run_open(row / BAND, entered_at.min(left_at), entered_at.max(left_at)) {
+                    (entered_at, crossing, row) = (column(beyond - margin), beyond + step, row + BAND);
+                    continue;
+                }
+            }
             if !is_open(row, entered_at, column(crossing + margin)) {
                 return false;
             }
             entered_at = column(crossing - margin);
             crossing += step;
+            row += 1;
         }
     }
     is_open(last_row, entered_at, last_column)

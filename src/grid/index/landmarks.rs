@@ -1,7 +1,8 @@
 //! Distances from a few far-flung corners. Two places are at least as far apart as their distances from
 //! any third differ, which knows of walls where the octile distance does not.
 
-use super::corners::{Corners, HEADINGS, Scanner};
+use super::corners::Corners;
+use super::lanes::{HEADINGS, Lanes};
 use super::web::Web;
 use crate::geom::Cell;
 use crate::grid::cells::Planes;
@@ -50,22 +51,30 @@ pub struct Landmarks {
 impl Landmarks {
     pub const BYTES_PER_NODE: usize = size_of::<Bearings>();
 
-    /// In each island, the first corner, and then each time the one farthest from those before.
+    /// In each island, the first corner, and then each time the one farthest from those before. Also returns
+    /// the corners that were chosen.
     pub fn choose(
         open: &Planes,
         islands: &Islands,
         corners: &Corners,
-        web: Web,
+        (lanes, web): (Lanes, Web),
         octile: Octile,
         meter: &mut Meter,
-    ) -> Result<Self, Stopped> {
+    ) -> Result<(Self, Vec<Node>), Stopped> {
         let nodes = corners.count();
         let island_of: Vec<u32> =
             (0..nodes as Node).map(|node| islands.of(&open.rows, corners.cell(node))).collect();
         let mut bearings = vec![Bearings::UNKNOWN; nodes];
         let (mut from_any, mut spread) = (
             vec![Cost::MAX; nodes],
-            Spread { corners, web: &web, octile, reached: Vec::new(), queue: Queue::default() },
+            Spread {
+                corners,
+                lanes: &lanes,
+                web: &web,
+                octile,
+                reached: Vec::new(),
+                queue: Queue::default(),
+            },
         );
         // Islands without a corner have no entry, so that a great many of them cost nothing.
         let mut present = island_of.clone();
@@ -73,6 +82,7 @@ impl Landmarks {
         present.dedup();
         let place_of: Vec<usize> =
             island_of.iter().map(|island| present.partition_point(|other| other < island)).collect();
+        let mut chosen = Vec::new();
         for landmark in 0..COUNT {
             let mut farthest: Vec<Option<Node>> = vec![None; present.len()];
             for (node, &place) in place_of.iter().enumerate() {
@@ -80,6 +90,7 @@ impl Landmarks {
                     farthest[place] = Some(node as Node);
                 }
             }
+            chosen.extend(farthest.iter().flatten());
             spread.run(open, farthest.into_iter().flatten(), meter)?;
             for ((bearings, from_any), &(cost, _)) in
                 bearings.iter_mut().zip(&mut from_any).zip(&spread.reached)
@@ -88,7 +99,8 @@ impl Landmarks {
                 *from_any = cost.min(*from_any);
             }
         }
-        Ok(Self { bearings, rounding: if octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 } })
+        let rounding = if octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 };
+        Ok((Self { bearings, rounding }, chosen))
     }
 
     #[inline(always)]
@@ -110,6 +122,7 @@ impl Landmarks {
 /// Dijkstra's algorithm over a web, from one corner in each island at once.
 struct Spread<'a> {
     corners: &'a Corners,
+    lanes: &'a Lanes,
     web: &'a Web,
     octile: Octile,
     /// For each corner, its cost and the cell that it was reached from, or `None` once it is settled.
@@ -127,12 +140,11 @@ impl Spread<'_> {
         self.reached.clear();
         self.reached.resize(self.corners.count(), (Cost::MAX, None));
         self.queue.clear(usize::MAX);
-        let mut scanner = Scanner::of_all(open, self.corners);
         for source in sources {
             let cell = self.corners.cell(source);
             self.reached[source as usize].0 = 0;
-            for (dx, dy) in HEADINGS {
-                scanner.scan(cell, dx, dy, |next| self.offer(cell, 0, next));
+            for heading in HEADINGS {
+                self.lanes.scan(open, self.corners, cell, heading, |next| self.offer(cell, 0, next));
             }
         }
         while let Some(node) = self.queue.pop() {

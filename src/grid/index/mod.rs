@@ -6,6 +6,7 @@
 
 mod corners;
 mod landmarks;
+mod lanes;
 mod query;
 mod web;
 
@@ -13,12 +14,13 @@ use super::cells::Planes;
 use super::islands::Islands;
 use super::octile::Octile;
 use crate::meter::{Meter, Stopped};
-use corners::{Corners, Scanner};
+use corners::Corners;
 use landmarks::Landmarks;
+use lanes::Lanes;
 pub use query::Guide;
 use web::Web;
 
-/// An index may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that
+/// Its nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that
 /// needs more, such as a large field of pillars, has none.
 const BYTES_PER_CELL: usize = 16;
 const BYTES_ON_ANY_GRID: usize = 28_000_000;
@@ -26,6 +28,7 @@ const BYTES_ON_ANY_GRID: usize = 28_000_000;
 #[derive(Debug)]
 pub struct Index {
     corners: Corners,
+    lanes: Lanes,
     web: Web,
     landmarks: Landmarks,
     octile: Octile,
@@ -41,26 +44,23 @@ impl Index {
     ) -> Result<Option<Self>, Stopped> {
         let cells = open.rows.width() as usize * open.rows.height() as usize;
         let allowed = (cells * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID);
-        let turns = corners::turning_cells(&open.rows);
-        let corner_cells = turns[0].union(&turns[1]);
         let node_bytes = Corners::BYTES_PER_NODE + Web::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
-        let Some(edge_bytes) = allowed.checked_sub(corner_cells.count_ones() as usize * node_bytes) else {
-            return Ok(None);
-        };
-        let corners = Corners::new(open, corner_cells, turns);
+        let Some(corners) = Corners::new(&open.rows, allowed / node_bytes) else { return Ok(None) };
+        let edge_bytes = allowed - corners.count() * node_bytes;
 
         // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
         // Searches skip the corners that they only pass or run into, which are most of them.
-        let Some(dense) = Web::spin(&corners, Scanner::of_all(open, &corners), edge_bytes, meter)? else {
-            return Ok(None);
-        };
-        let landmarks = Landmarks::choose(open, islands, &corners, dense, octile, meter)?;
-        let web = Web::spin(&corners, Scanner::of_turns(open, &corners), edge_bytes, meter)?;
-        Ok(web.map(|web| Self { corners, web, landmarks, octile }))
+        let lanes = Lanes::stopping_at_all(open, &corners);
+        let Some(dense) = Web::spin(open, &corners, &lanes, edge_bytes, meter)? else { return Ok(None) };
+        let (landmarks, chosen) = Landmarks::choose(open, islands, &corners, (lanes, dense), octile, meter)?;
+        let lanes = Lanes::stopping_at_turns(open, &corners, &chosen);
+        let web = Web::spin(open, &corners, &lanes, edge_bytes, meter)?;
+        Ok(web.map(|web| Self { corners, lanes, web, landmarks, octile }))
     }
 
     pub fn size_in_bytes(&self) -> usize {
         self.corners.size_in_bytes()
+            + self.lanes.size_in_bytes()
             + self.web.size_in_bytes()
             + self.corners.count() * Landmarks::BYTES_PER_NODE
     }

@@ -1,8 +1,8 @@
 //! Joins a start and a goal to the index, and searches it.
 
 use super::Index;
-use super::corners::{HEADINGS, Scanner};
 use super::landmarks::Bearings;
+use super::lanes::HEADINGS;
 use crate::geom::Cell;
 use crate::grid::cells::Planes;
 use crate::grid::sight::is_walk_open;
@@ -25,20 +25,29 @@ impl Guide<'_> {
 }
 
 impl Index {
+    /// A cheapest path from the goal to a landmark stops first at a turn or at the landmark itself, so those
+    /// stops give the goal's own distances exactly.
     #[inline(always)]
     pub fn guide(&self, open: &Planes, goal: Cell) -> Guide<'_> {
         if let Some(corner) = self.corners.at(goal) {
             return Guide { index: self, goal: *self.landmarks.of(corner) };
         }
         let mut bearings = Bearings::UNKNOWN;
-        Scanner::of_all(open, &self.corners).scan_nearest(
-            goal,
-            #[inline(always)]
-            |corner| {
-                bearings
-                    .improve(self.landmarks.of(corner), self.octile.between(self.corners.cell(corner), goal));
-            },
-        );
+        for heading in HEADINGS {
+            self.lanes.scan(
+                open,
+                &self.corners,
+                goal,
+                heading,
+                #[inline(always)]
+                |corner| {
+                    bearings.improve(
+                        self.landmarks.of(corner),
+                        self.octile.between(self.corners.cell(corner), goal),
+                    );
+                },
+            );
+        }
         Guide { index: self, goal: bearings }
     }
 
@@ -120,17 +129,18 @@ impl Graph for Joined<'_> {
         }
         let cost_to = |next: Node| index.octile.between(cell, index.corners.cell(next));
         if node == self.corners {
-            let mut scanner = Scanner::of_turns(self.open, &index.corners);
-            for (dx, dy) in HEADINGS {
-                scanner.scan(
+            let mut work = 0;
+            for heading in HEADINGS {
+                work += index.lanes.scan(
+                    self.open,
+                    &index.corners,
                     cell,
-                    dx,
-                    dy,
+                    heading,
                     #[inline(always)]
                     |next| visit(next, cost_to(next)),
                 );
             }
-            return 2 * scanner.work;
+            return 2 * work;
         }
         index.web.for_each_onward(
             node,

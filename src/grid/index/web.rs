@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::corners::{Corners, HEADINGS, Scanner};
+use super::corners::Corners;
+use super::lanes::{HEADINGS, Lanes};
 use crate::geom::Cell;
+use crate::grid::cells::{Cells, Planes};
 use crate::meter::{Meter, Stopped};
 use crate::search::Node;
 
@@ -30,22 +32,28 @@ pub struct Web {
 impl Web {
     pub const BYTES_PER_NODE: usize = size_of::<Exits>();
 
-    /// Of the corners that the scanner stops at. `None` if the edges would take more than `edge_bytes`.
+    /// Of the corners that the lanes stop at. `None` if the edges would take more than `edge_bytes`.
     pub fn spin(
+        open: &Planes,
         corners: &Corners,
-        mut scanner: Scanner,
+        lanes: &Lanes,
         edge_bytes: usize,
         meter: &mut Meter,
     ) -> Result<Option<Self>, Stopped> {
         let (mut exits, mut edges) = (Vec::with_capacity(corners.count()), Vec::new());
+        let mut all_work = 0;
         for node in 0..corners.count() as Node {
-            let work_before = scanner.work;
-            let Some(found) = find_exits(&mut scanner, corners.cell(node), &mut edges) else {
+            let (cell, mut work) = (corners.cell(node), 0);
+            let scan = |heading, edges: &mut Vec<Node>| {
+                work += lanes.scan(open, corners, cell, heading, |end| edges.push(end))
+            };
+            let Some(found) = find_exits(&open.less(None), cell, &mut edges, scan) else {
                 return Ok(None);
             };
             exits.push(found);
-            meter.spend(64 + scanner.work - work_before)?;
-            if size_of_val(&*edges) > edge_bytes || scanner.work > edge_bytes * WORK_PER_BYTE {
+            meter.spend(64 + work)?;
+            all_work += work;
+            if size_of_val(&*edges) > edge_bytes || all_work > edge_bytes * WORK_PER_BYTE {
                 return Ok(None);
             }
         }
@@ -98,8 +106,12 @@ fn arrival(from: Cell, to: Cell) -> usize {
 }
 
 /// Appends a corner's edges. `None` if they are too many to count.
-fn find_exits(scanner: &mut Scanner, cell: Cell, edges: &mut Vec<Node>) -> Option<Exits> {
-    let open = scanner.open;
+fn find_exits(
+    open: &Cells,
+    cell: Cell,
+    edges: &mut Vec<Node>,
+    mut scan: impl FnMut((i32, i32), &mut Vec<Node>),
+) -> Option<Exits> {
     let bit = |dx: i32, dy: i32| 1_u8 << heading_number(dx, dy);
     let mut onward = HEADINGS.map(|(dx, dy)| {
         if !open.can_step(cell, -dx, -dy) {
@@ -116,10 +128,10 @@ fn find_exits(scanner: &mut Scanner, cell: Cell, edges: &mut Vec<Node>) -> Optio
     let wanted = onward.iter().fold(0, |all, headings| all | headings);
 
     let (first_edge, mut ends) = (edges.len(), [0; 8]);
-    for (number, &(dx, dy)) in HEADINGS.iter().enumerate() {
+    for (number, &heading) in HEADINGS.iter().enumerate() {
         let before = edges.len();
         if wanted >> number & 1 == 1 {
-            scanner.scan(cell, dx, dy, |corner| edges.push(corner));
+            scan(heading, edges);
         }
         if edges.len() == before {
             onward.iter_mut().for_each(|headings| *headings &= !(1 << number));
