@@ -4,6 +4,7 @@
 //! Line of sight can only keep or drop that elbow. Here it is replaced by the cells at the corners
 //! that really are in the way, at the cost of one word scan for each diagonal step.
 
+use super::bitmap::BAND;
 use super::cells::Cells;
 use crate::geom::{Cell, Vec2};
 
@@ -56,6 +57,7 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
     let is_steep = (to.y - from.y).abs() > (to.x - from.x).abs();
     let turned = |cell: Cell| if is_steep { Cell::new(cell.y, cell.x) } else { cell };
     let (open, from, to) = (if is_steep { &cells.columns } else { &cells.rows }, turned(from), turned(to));
+    let bands = cells.bands.map(|bands| &bands[usize::from(is_steep)]);
     let (length, rise) = ((to.x - from.x).abs(), (to.y - from.y).abs());
     let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
 
@@ -71,9 +73,19 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
         }
         points.push(next);
     };
-    for step in 0..rise {
-        // A wall beyond `far` has its corner on the other side of the straight line.
-        let (row, near, far) = (from.y + step * dy, step + 2, length * (step + 1) / rise + 1);
+    let (slope, mut step) = (f64::from(length) / f64::from(rise), 0);
+    // A wall beyond this many columns has its corner on the other side of the straight line.
+    let far_at = |step: i32| (slope * f64::from(step + 1)) as i32 + 2;
+    while step < rise {
+        let (row, near, far) = (from.y + step * dy, step + 2, far_at(step));
+        if let Some(bands) = bands.filter(|_| (row + i32::from(dy < 0)) % BAND == 0 && step + BAND <= rise) {
+            let (a, b) = (from.x + dx * near, from.x + dx * far_at(step + BAND - 1).min(length));
+            if bands.bits().is_run_open(row / BAND, a.min(b), a.max(b)) {
+                step += BAND;
+                continue;
+            }
+        }
+        step += 1;
         let wall = if dx > 0 {
             open.find_forward(row, from.x + near, from.x + far.min(length), false)
         } else {

@@ -42,7 +42,6 @@ impl Search<'_> {
         let Reach { ground, hops, .. } = self.reach;
         let (grid, start, octile) = (ground.grid, self.reach.start.cell, ground.rules.octile);
         let stops = (!hops.0.is_empty()).then(|| LinkStops::new(hops, octile, self.goal.bounds));
-        let mut guide = None;
         if let Some(goal) = self.goal.only_cell() {
             // A walk that costs no more than the estimate needs no search.
             if stops.as_ref().is_none_or(|stops| stops.estimate.from(start) == octile.between(start, goal))
@@ -54,38 +53,31 @@ impl Search<'_> {
                 self.legs.push_steps(ground, elbow(a, b), goal);
                 return Ok(Ending::Reached);
             }
-            match grid.index.as_ref().filter(|_| stops.is_none()) {
-                Some(index) if ground.changes.closed.is_none() => {
-                    let visit = |from, to| self.legs.push_walk(ground, from, to);
-                    let ending = with_best_instructions(
-                        #[inline(always)]
-                        || {
-                            index.search(
-                                &grid.open,
-                                (start, goal),
-                                self.max_expansions,
-                                self.scratch,
-                                meter,
-                                visit,
-                            )
-                        },
-                    );
-                    self.max_expansions -= self.scratch.expansions;
-                    return ending;
-                }
-                index => guide = index.map(|index| index.guide(&grid.open, goal)),
+            if let Some(index) =
+                grid.index.as_ref().filter(|_| stops.is_none() && ground.changes.closed.is_none())
+            {
+                let visit = |from, to| self.legs.push_walk(ground, from, to);
+                let ending = with_best_instructions(
+                    #[inline(always)]
+                    || {
+                        index.search(
+                            &grid.open,
+                            (start, goal),
+                            self.max_expansions,
+                            self.scratch,
+                            meter,
+                            visit,
+                        )
+                    },
+                );
+                self.max_expansions -= self.scratch.expansions;
+                return ending;
             }
         }
 
         let numbering = Numbering::new(ground.frame);
-        let graph = JumpPoints {
-            cells: &ground.open,
-            numbering,
-            octile,
-            goal: self.goal,
-            guide,
-            stops: stops.as_ref(),
-        };
+        let graph =
+            JumpPoints { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
         let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, meter)?;
         self.max_expansions -= self.scratch.expansions;
         for edge in self.scratch.path().windows(2) {

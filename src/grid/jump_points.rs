@@ -6,7 +6,6 @@
 use super::bits::{Bits, WINDOW};
 use super::cells::Cells;
 use super::goal::Goal;
-use super::index::Guide;
 use super::link_stops::LinkStops;
 use super::octile::{Numbering, Octile};
 use crate::geom::Cell;
@@ -25,7 +24,6 @@ pub struct JumpPoints<'a> {
     pub numbering: Numbering,
     pub octile: Octile,
     pub goal: &'a Goal,
-    pub guide: Option<Guide<'a>>,
     pub stops: Option<&'a LinkStops<'a>>,
 }
 
@@ -42,12 +40,8 @@ impl Graph for JumpPoints<'_> {
     #[inline]
     fn estimate(&self, node: Node) -> Cost {
         let cell = self.numbering.cell(node);
-        if let Some(stops) = self.stops {
-            return stops.estimate.from(cell);
-        }
-        self.octile
-            .to_box(cell, self.goal.bounds)
-            .max(self.guide.as_ref().map_or(0, |guide| guide.bound_at(cell)))
+        self.stops
+            .map_or_else(|| self.octile.to_box(cell, self.goal.bounds), |stops| stops.estimate.from(cell))
     }
 
     #[inline]

@@ -43,12 +43,17 @@ pub(super) struct Legs(pub Vec<Leg>);
 
 impl Legs {
     /// Adds a straight or diagonal stretch of steps, each a slide if it starts on slippery ground.
-    #[inline]
-    pub fn push_steps(&mut self, ground: &Ground, mut from: Cell, to: Cell) {
+    #[inline(always)]
+    pub fn push_steps(&mut self, ground: &Ground, from: Cell, to: Cell) {
         let whole = Leg { from, to, by: By::Walk };
         if !ground.rules.can_slide {
             return self.merge(whole);
         }
+        self.push_slippery_steps(ground, whole);
+    }
+
+    fn push_slippery_steps(&mut self, ground: &Ground, whole: Leg) {
+        let mut from = whole.from;
         for to in whole.cells() {
             self.merge(Leg { from, to, by: if ground.slides(from) { By::Slide } else { By::Walk } });
             from = to;

@@ -32,6 +32,9 @@ impl Ground<'_> {
         for index in 0..points.len() {
             let next = points[index];
             while let [.., anchor, turn] = points[..kept] {
+                if self.has_wall_abreast(anchor, turn, next) {
+                    break;
+                }
                 meter.spend(self.smoothing_work(anchor, next))?;
                 if !(self.is_safe_segment(anchor, next)
                     && self.is_no_dearer(&[anchor, next], &[anchor, turn, next]))
@@ -45,6 +48,16 @@ impl Ground<'_> {
         }
         points.truncate(kept);
         Ok(())
+    }
+
+    /// Whether the point of the shortcut that is nearest the turn is blocked. A turn is usually round a
+    /// wall, so this one cell settles most of the tests that would fail.
+    #[inline]
+    fn has_wall_abreast(&self, from: Vec2, turn: Vec2, to: Vec2) -> bool {
+        let way = from.to(to);
+        let share = from.to(turn).dot(way) / way.dot(way);
+        // At the very ends, rounding could put the point in a cell that the shortcut never enters.
+        share > 0.001 && share < 0.999 && !self.enterable.is_open(Cell::holding(from.along(way, share)))
     }
 
     /// Whether a shorter walk is always a cheaper one.

@@ -95,13 +95,11 @@ fn every_engine_costs_what_single_steps_cost() {
                     numbering: Numbering::new(frame),
                     octile,
                     goal,
-                    guide: None,
+
                     stops: None,
                 };
                 assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
                 if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
-                    let guide = grid.index.as_ref().map(|index| index.guide(&grid.open, end));
-                    assert_eq!(cost(&JumpPoints { guide, ..jump_points }, &grid, start), slow, "seed {seed}");
                     let portable = index_path(&grid, start, end);
                     assert_eq!(
                         portable,

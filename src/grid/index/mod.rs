@@ -17,7 +17,6 @@ use crate::meter::{Meter, Stopped};
 use corners::Corners;
 use landmarks::Landmarks;
 use lanes::Lanes;
-pub use query::Guide;
 use web::Web;
 
 /// Its nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that

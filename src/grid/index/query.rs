@@ -9,28 +9,13 @@ use crate::grid::sight::is_walk_open;
 use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 
-/// What the landmarks say of the way to one goal. Closing cells only makes ways longer, so it stays a
-/// lower bound under any flags and obstacles.
-pub struct Guide<'a> {
-    index: &'a Index,
-    goal: Bearings,
-}
-
-impl Guide<'_> {
-    /// Zero for a cell that is not a corner of the compiled grid.
-    #[inline(always)]
-    pub fn bound_at(&self, cell: Cell) -> Cost {
-        self.index.corners.at(cell).map_or(0, |corner| self.index.landmarks.bound(corner, &self.goal))
-    }
-}
-
 impl Index {
     /// A cheapest path from the goal to a landmark stops first at a turn or at the landmark itself, so those
     /// stops give the goal's own distances exactly.
     #[inline(always)]
-    pub fn guide(&self, open: &Planes, goal: Cell) -> Guide<'_> {
+    fn bearings_of(&self, open: &Planes, goal: Cell) -> Bearings {
         if let Some(corner) = self.corners.at(goal) {
-            return Guide { index: self, goal: *self.landmarks.of(corner) };
+            return *self.landmarks.of(corner);
         }
         let mut bearings = Bearings::UNKNOWN;
         for heading in HEADINGS {
@@ -48,7 +33,7 @@ impl Index {
                 },
             );
         }
-        Guide { index: self, goal: bearings }
+        bearings
     }
 
     /// Calls `visit` with the ends of each diagonal-first walk of the path. The goal must be on the start's
@@ -64,7 +49,8 @@ impl Index {
         mut visit: impl FnMut(Cell, Cell),
     ) -> Result<Ending, Stopped> {
         let graph = Joined {
-            guide: self.guide(open, goal),
+            index: self,
+            goal_bearings: self.bearings_of(open, goal),
             open,
             start,
             goal,
@@ -78,7 +64,8 @@ impl Index {
 
 /// The index with two more nodes: the start, numbered after the corners, and then the goal.
 struct Joined<'a> {
-    guide: Guide<'a>,
+    index: &'a Index,
+    goal_bearings: Bearings,
     open: &'a Planes,
     start: Cell,
     goal: Cell,
@@ -89,7 +76,7 @@ impl Joined<'_> {
     #[inline(always)]
     fn cell(&self, node: Node) -> Cell {
         match node.checked_sub(self.corners) {
-            None => self.guide.index.corners.cell(node),
+            None => self.index.corners.cell(node),
             Some(0) => self.start,
             Some(_) => self.goal,
         }
@@ -108,10 +95,10 @@ impl Graph for Joined<'_> {
 
     #[inline(always)]
     fn estimate(&self, node: Node) -> Cost {
-        let index = self.guide.index;
+        let index = self.index;
         let open_ground = index.octile.between(self.cell(node), self.goal);
         if node < self.corners {
-            open_ground.max(index.landmarks.bound(node, &self.guide.goal))
+            open_ground.max(index.landmarks.bound(node, &self.goal_bearings))
         } else {
             open_ground
         }
@@ -119,10 +106,10 @@ impl Graph for Joined<'_> {
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let (index, cell) = (self.guide.index, self.cell(node));
+        let (index, cell) = (self.index, self.cell(node));
         let to_goal = index.octile.between(cell, self.goal);
         // The walk is tried only if the landmarks do not already show that the way is longer.
-        let may_see_goal = node < self.corners && index.landmarks.bound(node, &self.guide.goal) <= to_goal;
+        let may_see_goal = node < self.corners && index.landmarks.bound(node, &self.goal_bearings) <= to_goal;
         if may_see_goal && is_walk_open(&self.open.less(None), cell, self.goal) {
             visit(self.corners + 1, to_goal);
             return 8;

@@ -12,8 +12,10 @@ use crate::search::Node;
 /// Finding the edges may take this many words of scanning for each byte that they are allowed.
 const WORK_PER_BYTE: usize = 4;
 
+const STRIP_COLUMNS: i32 = 256;
+
 /// Where a node's edges are.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 struct Exits {
     first_edge: u32,
     /// For each heading, where its edges end, counted from the first.
@@ -40,9 +42,12 @@ impl Web {
         edge_bytes: usize,
         meter: &mut Meter,
     ) -> Result<Option<Self>, Stopped> {
-        let (mut exits, mut edges) = (Vec::with_capacity(corners.count()), Vec::new());
+        let (mut exits, mut edges) = (vec![Exits::default(); corners.count()], Vec::new());
+        // Strip by strip, so that the cells being scanned stay in the processor's cache on a wide grid.
+        let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
+        nodes.sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
         let mut all_work = 0;
-        for node in 0..corners.count() as Node {
+        for node in nodes {
             let (cell, mut work) = (corners.cell(node), 0);
             let scan = |heading, edges: &mut Vec<Node>| {
                 work += lanes.scan(open, corners, cell, heading, |end| edges.push(end))
@@ -50,7 +55,7 @@ impl Web {
             let Some(found) = find_exits(&open.less(None), cell, &mut edges, scan) else {
                 return Ok(None);
             };
-            exits.push(found);
+            exits[node as usize] = found;
             meter.spend(64 + work)?;
             all_work += work;
             if size_of_val(&*edges) > edge_bytes || all_work > edge_bytes * WORK_PER_BYTE {
