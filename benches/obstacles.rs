@@ -12,7 +12,7 @@ fn main() -> Result<()> {
         let map = Map::load(name)?;
         let (navigator, mut random) = (navigator(&map.scene)?, fastrand::Rng::with_seed(1));
         let mut without = None;
-        for count in [0, 50, 500] {
+        for count in [0, 1, 50, 500] {
             let mut requests = map.requests();
             for request in &mut requests {
                 let unit = |id: u32| Obstacle {

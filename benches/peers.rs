@@ -54,6 +54,7 @@ fn measure(name: &str) -> Result<Results> {
             };
             ensure!(ours.check_path(&check)?.valid, "{name}: the route of {query:?} is not legal");
         }
+        ensure!(routes[1].length <= routes[0].length, "{name}: the taut route of {query:?} is the longer");
         let peers = [detour.route(query), any_angle_route(input)];
         missed.iter_mut().zip(peers).for_each(|(missed, length)| *missed += usize::from(length.is_none()));
         let [Some(by_detour), Some(shortest)] = peers else { continue };
@@ -129,5 +130,6 @@ fn main() -> Result<()> {
         judge("Default smoothing beside pathfinding", &ratios(0, 4), 40.0),
     ];
     ensure!(ratios(0, 2).iter().all(|&ratio| ratio >= 1.0), "Detour is faster on a map");
+    ensure!(results.iter().all(|row| row.lengths[1] <= 1.01), "taut routes are over 1% too long on a map");
     verdicts.into_iter().collect()
 }

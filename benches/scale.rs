@@ -64,6 +64,10 @@ fn main() -> Result<()> {
             x % 2 == 0 || y % 2 == 0
         })?;
     }
+    for side in [1024, 4096] {
+        let is_open = |(x, y): Cell| fastrand::Rng::with_seed((y * side + x) as u64).u32(..1000) != 0;
+        measure("A pillar in one cell of 1,000", Map::load("Aurora")?, side, is_open)?;
+    }
     let rebuild = playground_rebuild()?;
     println!("\nA rebuild of the playground takes {rebuild:.0} µs.");
     ensure!(

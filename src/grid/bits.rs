@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::geom::Cell;
+
 /// How many bits of a window are always real. A load starts on a byte, so up to seven are lost.
 pub const WINDOW: i32 = 57;
 
@@ -90,6 +92,24 @@ impl<'a> Bits<'a> {
             from -= WINDOW;
         }
         None
+    }
+
+    /// How many cells in a row are set after `from`. The border ends every run.
+    #[inline(always)]
+    pub fn set_ahead(&self, from: Cell, direction: i32) -> i32 {
+        let mut steps = 0;
+        loop {
+            let bit = self.bit(from.x + direction * (steps + 1), from.y);
+            let run = if direction > 0 {
+                self.window_from(bit).trailing_ones()
+            } else {
+                self.window_to(bit).leading_ones()
+            };
+            if (run as i32) < WINDOW {
+                return steps + run as i32;
+            }
+            steps += WINDOW;
+        }
     }
 
     /// The longest runs within some columns of row `y` whose cells have `value`.

@@ -53,6 +53,15 @@ impl Search<'_> {
                 self.legs.push_steps(ground, elbow(a, b), goal);
                 return Ok(Ending::Reached);
             }
+            if self.reach.open_way.last() == Some(&goal) {
+                let way = self.reach.open_way.iter().copied();
+                [start]
+                    .into_iter()
+                    .chain(way.clone())
+                    .zip(way)
+                    .for_each(|(from, to)| self.legs.push_walk(ground, from, to));
+                return Ok(Ending::Reached);
+            }
             if let Some(index) =
                 grid.index.as_ref().filter(|_| stops.is_none() && ground.changes.closed.is_none())
             {

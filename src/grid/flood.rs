@@ -62,9 +62,8 @@ impl Flood {
             return false;
         }
         let rows = &course.ground.open.rows;
-        let before = rows.find_backward(cell.y, cell.x, 0, false).unwrap_or(-1);
-        let after = rows.find_forward(cell.y, cell.x, rows.width - 1, false).unwrap_or(rows.width);
-        let run = CellBox::run(cell.y, before + 1..after);
+        let run =
+            CellBox::run(cell.y, cell.x - rows.set_ahead(cell, -1)..cell.x + 1 + rows.set_ahead(cell, 1));
         let nearest = run.nearest_to(course.target);
         let distance = nearest.x.abs_diff(course.target.x) + nearest.y.abs_diff(course.target.y);
         self.frontier.push(Reverse((distance, self.runs.len() as u32)));

@@ -1,11 +1,9 @@
 //! Pulls a legal chain tight round the corners that it passes: the funnel algorithm, over the runs of
 //! open cells that the chain goes through.
 
-use std::collections::VecDeque;
-
 use super::bits::Bits;
 use super::cells::Cells;
-use crate::geom::Vec2;
+use crate::geom::{Cell, Vec2};
 
 /// In cells: how far from a corner, along each axis, a taut route turns.
 pub const CLEARANCE: f64 = 0.01;
@@ -18,24 +16,42 @@ struct Run {
     end: i32,
 }
 
+impl Run {
+    #[inline(always)]
+    fn around(open: &Bits, cell: Cell) -> Self {
+        Self {
+            row: cell.y,
+            first: cell.x - open.set_ahead(cell, -1),
+            end: cell.x + 1 + open.set_ahead(cell, 1),
+        }
+    }
+}
+
 /// A cross product below this is three corners of one straight wall, and rounding.
 const STRAIGHT: f64 = 1e-7;
 
-/// Which hand a corner is passed on, with y upward.
+/// Which hand a corner is passed on, with y upward. The right is its negative.
 const LEFT: f64 = 1.0;
-const RIGHT: f64 = -1.0;
+
+/// The last settled point, and after it the corners on one hand that may yet be turned at.
+#[derive(Default)]
+struct Side {
+    points: Vec<Vec2>,
+    apex: usize,
+}
 
 #[derive(Default)]
 pub struct Funnel {
     runs: Vec<Run>,
-    /// The corners that may yet be turned at, on the left and on the right, from the last settled one on.
-    sides: [VecDeque<Vec2>; 2],
+    /// The left and the right.
+    sides: [Side; 2],
 }
 
 impl Funnel {
     /// Fills `taut` with the shortest chain that passes each wall on the same side as `chain` does, keeping
     /// [`CLEARANCE`] from all. Its ends are those of `chain`, moved that far into their cells. Returns the
     /// work done.
+    #[inline(always)]
     pub fn pull(&mut self, cells: &Cells, chain: &[Vec2], taut: &mut Vec<Vec2>) -> usize {
         let travel = |axis: fn(Vec2) -> f64| {
             chain.windows(2).map(|leg| (axis(leg[1]) - axis(leg[0])).abs()).sum::<f64>()
@@ -52,26 +68,26 @@ impl Funnel {
             [chain[0], chain[chain.len() - 1]].map(|end| turned(Vec2::new(inside(end.x), inside(end.y))));
         taut.clear();
         taut.push(start);
-        self.sides.iter_mut().for_each(VecDeque::clear);
+        for side in &mut self.sides {
+            side.points.clear();
+            side.points.push(start);
+            side.apex = 0;
+        }
         for index in 1..self.runs.len() {
             self.cross(index, taut);
         }
         self.add(end, LEFT, taut);
-        taut.extend(self.sides[0].drain(..));
+        taut.extend(&self.sides[0].points[self.sides[0].apex + 1..]);
         taut.iter_mut().for_each(|point| *point = turned(*point));
         work
     }
 
     /// A run that the chain leaves the way it came in is dropped, since a taut chain would not enter it.
+    #[inline(always)]
     fn gather_runs(&mut self, open: &Bits, mut chain: impl Iterator<Item = Vec2>) -> usize {
-        let run_at = |x: i32, row: i32| Run {
-            row,
-            first: open.find_backward(row, x, -1, false).map_or(0, |wall| wall + 1),
-            end: open.find_forward(row, x, open.width, false).unwrap_or(open.width),
-        };
         self.runs.clear();
         let Some(mut from) = chain.next() else { return 0 };
-        self.runs.push(run_at(from.x as i32, from.y as i32));
+        self.runs.push(Run::around(open, Cell::holding(from)));
         let mut work = 0;
         for to in chain {
             let (mut row, last_row) = (from.y as i32, to.y as i32);
@@ -80,7 +96,7 @@ impl Funnel {
             while row != last_row {
                 let crossing = from.x + (f64::from(row + dy.max(0)) - from.y) * slope;
                 row += dy;
-                let run = run_at((crossing as i32).max(left).min(right), row);
+                let run = Run::around(open, Cell::new((crossing as i32).max(left).min(right), row));
                 work += 8 + (run.end - run.first) as usize / 64;
                 match self.runs[..] {
                     [.., before, _] if before == run => drop(self.runs.pop()),
@@ -93,7 +109,7 @@ impl Funnel {
     }
 
     /// Adds the ends of the opening into the run at `index` from the one before.
-    #[inline]
+    #[inline(always)]
     fn cross(&mut self, index: usize, taut: &mut Vec<Vec2>) {
         let (from, to) = (self.runs[index - 1], self.runs[index]);
         let (heading, line) = (f64::from(to.row - from.row), f64::from(from.row.max(to.row)));
@@ -101,49 +117,51 @@ impl Funnel {
         let end = |x: f64, reach_of_to: i32| {
             Vec2::new(x, line + heading * CLEARANCE * f64::from(reach_of_to.signum()))
         };
-        let low =
-            (end(f64::from(from.first.max(to.first)) + CLEARANCE, from.first - to.first), heading * LEFT);
-        let high = (end(f64::from(from.end.min(to.end)) - CLEARANCE, to.end - from.end), heading * RIGHT);
+        // Going toward higher rows, the low end is on the left.
+        let low = end(f64::from(from.first.max(to.first)) + CLEARANCE, from.first - to.first);
+        let high = end(f64::from(from.end.min(to.end)) - CLEARANCE, to.end - from.end);
 
-        let mut ends = if (low.0.y - high.0.y) * heading <= 0.0 { [low, high] } else { [high, low] };
-        if let Some(before) =
-            index.checked_sub(2).map(|index| self.runs[index]).filter(|before| before.row == to.row)
-        {
-            // A turn back round a wall. A point beyond the wall's tip keeps the funnel under half a circle.
-            ends = if to.first > before.first { [low, high] } else { [high, low] };
-            self.add(Vec2::new(ends[0].0.x, f64::from(from.row) + 0.5), ends[1].1, taut);
-        }
         // Along a straight wall there is nothing to turn at, but a turn back needs both ends of both openings.
-        let turns_back = |middle: usize| {
-            middle > 0 && self.runs.get(middle + 1).is_some_and(|run| run.row == self.runs[middle - 1].row)
+        let turns_back = index > 1 && self.runs[index - 2].row == to.row;
+        let needs_both = turns_back || self.runs.get(index + 1).is_some_and(|next| next.row == from.row);
+        let is_low_first = if turns_back {
+            to.first > self.runs[index - 2].first
+        } else {
+            (low.y - high.y) * heading <= 0.0
         };
-        let needs_both = turns_back(index - 1) || turns_back(index);
-        for (point, side) in ends.into_iter().filter(|(point, _)| needs_both || point.y != line) {
-            self.add(point, side, taut);
+        let (first, second, side) =
+            if is_low_first { (low, high, heading * LEFT) } else { (high, low, -heading * LEFT) };
+        if turns_back {
+            // A point beyond the tip of the wall keeps the funnel under half a circle.
+            self.add(Vec2::new(first.x, f64::from(from.row) + 0.5), -side, taut);
+        }
+        if needs_both || first.y != line {
+            self.add(first, side, taut);
+        }
+        if needs_both || second.y != line {
+            self.add(second, -side, taut);
         }
     }
 
     /// Adds a point that must be passed on one side, and settles any corners of the other that it lies beyond.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, point: Vec2, side: f64, taut: &mut Vec<Vec2>) {
         let [left, right] = &mut self.sides;
         let (own, other) = if side == LEFT { (left, right) } else { (right, left) };
         let bend = |a: Vec2, b: Vec2| ((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) * side;
-        let mut apex = taut[taut.len() - 1];
-        while let Some(&last) = own.back() {
-            let before = own.len().checked_sub(2).map_or(apex, |index| own[index]);
-            if bend(before, last) > STRAIGHT {
-                break;
-            }
-            own.pop_back();
-        }
-        while own.is_empty()
-            && let Some(&corner) = other.front().filter(|&&corner| bend(apex, corner) < -STRAIGHT)
+        while let [.., before, last] = own.points[own.apex..]
+            && bend(before, last) <= STRAIGHT
         {
-            other.pop_front();
-            taut.push(corner);
-            apex = corner;
+            own.points.pop();
         }
-        own.push_back(point);
+        while own.points.len() == own.apex + 1
+            && let [apex, corner, ..] = other.points[other.apex..]
+            && bend(apex, corner) < -STRAIGHT
+        {
+            taut.push(corner);
+            other.apex += 1;
+            own.points[own.apex] = corner;
+        }
+        own.points.push(point);
     }
 }

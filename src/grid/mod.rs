@@ -25,6 +25,7 @@ mod links;
 mod marks;
 mod nearest;
 mod octile;
+mod open_way;
 mod overlay;
 mod path;
 mod pieces;

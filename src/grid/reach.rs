@@ -34,6 +34,8 @@ pub struct Reach<'a> {
     pub(super) hops: Hops,
     /// The start's island, if nothing leads off it.
     island: Option<Island>,
+    /// From [`Ground::open_way`], to the last cell that was asked about.
+    pub(super) open_way: Vec<Cell>,
     /// The floods and the reversed hops, if labels are not enough.
     floods: Option<(Spare<Floods>, Hops)>,
 }
@@ -50,7 +52,7 @@ impl<'a> Reach<'a> {
             floods.backward.reshape(ground.frame);
             (floods, hops.reversed())
         });
-        Ok(Self { ground, start, hops, island, floods })
+        Ok(Self { ground, start, hops, island, floods, open_way: Vec::new() })
     }
 
     #[inline]
@@ -58,7 +60,13 @@ impl<'a> Reach<'a> {
         if !self.may_include(place.cell) {
             return Ok(false);
         }
-        if self.floods.is_none() { Ok(true) } else { self.floods_meet(place.cell, meter) }
+        if self.floods.is_none() {
+            return Ok(true);
+        }
+        if self.island.is_some() {
+            self.open_way = self.ground.open_way(self.start.cell, place.cell, meter)?;
+        }
+        Ok(!self.open_way.is_empty() || self.floods_meet(place.cell, meter)?)
     }
 
     /// The reachable cell centre nearest to a point.

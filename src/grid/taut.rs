@@ -2,6 +2,7 @@
 
 use super::funnel::{CLEARANCE, Funnel};
 use super::ground::Ground;
+use super::vector::with_best_instructions;
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
 
@@ -27,7 +28,10 @@ impl Tightener {
         }
         // The funnel knows walls, but neither a radius nor costs.
         if ground.rules.clearance.radius == 0.0 {
-            meter.spend(self.funnel.pull(&ground.open, chain, &mut self.taut))?;
+            meter.spend(with_best_instructions(
+                #[inline(always)]
+                || self.funnel.pull(&ground.open, chain, &mut self.taut),
+            ))?;
             self.restore_ends(ground, chain[0], chain[chain.len() - 1]);
             if length(&self.taut) <= length(chain) && ground.is_no_dearer(&self.taut, chain) {
                 std::mem::swap(chain, &mut self.taut);

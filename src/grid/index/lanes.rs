@@ -3,7 +3,7 @@
 use super::corners::{Corners, turning_cells};
 use crate::geom::Cell;
 use crate::grid::bitmap::Bitmap;
-use crate::grid::bits::{Bits, WINDOW};
+use crate::grid::bits::Bits;
 use crate::grid::cells::Planes;
 use crate::search::Node;
 
@@ -78,7 +78,7 @@ impl Lanes {
         let mut work = 2;
         loop {
             if is_diagonal {
-                let skipped = set_ahead(&quiet.lines.bits(), quiet.place_of(open.rows.bit(at.x, at.y)), dy);
+                let skipped = quiet.lines.bits().set_ahead(quiet.place_of(open.rows.bit(at.x, at.y)), dy);
                 work += 4 + skipped as usize / 64;
                 at = at.offset(dx * skipped, dy * skipped);
                 if !open.can_step(at, dx, dy) {
@@ -89,11 +89,11 @@ impl Lanes {
             let corner = if is_diagonal { corners.at(at) } else { None };
             let mut ends = [corner, None];
             if corner.is_none() && dx != 0 {
-                let steps = 1 + set_ahead(&self.straight[0][across].bits(), at, dx);
+                let steps = 1 + self.straight[0][across].bits().set_ahead(at, dx);
                 (ends[0], work) = (corners.at(at.offset(dx * steps, 0)), work + steps as usize / 64);
             }
             if corner.is_none() && dy != 0 {
-                let steps = 1 + set_ahead(&self.straight[1][down].bits(), at.transposed(), dy);
+                let steps = 1 + self.straight[1][down].bits().set_ahead(at.transposed(), dy);
                 (ends[1], work) = (corners.at(at.offset(0, dy * steps)), work + steps as usize / 64);
             }
             for end in ends.into_iter().flatten() {
@@ -111,31 +111,13 @@ fn cells_that_meet(stops: &Bitmap, lane: &Bitmap, is_forward: bool) -> Bitmap {
     let mut meeting = Bitmap::new(stops.width(), stops.height());
     for y in 0..stops.height() {
         for x in stops.bits().runs(y, 0..stops.width(), true).flatten() {
-            let length = set_ahead(&lane.bits(), Cell::new(x, y), if is_forward { -1 } else { 1 });
+            let length = lane.bits().set_ahead(Cell::new(x, y), if is_forward { -1 } else { 1 });
             if length > 0 {
                 meeting.fill(y, if is_forward { x - length..x } else { x + 1..x + 1 + length }, true);
             }
         }
     }
     meeting
-}
-
-/// How many cells in a row are set after `from`. The border ends every run.
-#[inline(always)]
-fn set_ahead(bits: &Bits, from: Cell, direction: i32) -> i32 {
-    let mut steps = 0;
-    loop {
-        let bit = bits.bit(from.x + direction * (steps + 1), from.y);
-        let run = if direction > 0 {
-            bits.window_from(bit).trailing_ones()
-        } else {
-            bits.window_to(bit).leading_ones()
-        };
-        if (run as i32) < WINDOW {
-            return steps + run as i32;
-        }
-        steps += WINDOW;
-    }
 }
 
 /// A bitmap with its diagonals for rows. A diagonal step moves a row and one bit more or less through a

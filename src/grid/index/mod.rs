@@ -14,6 +14,7 @@ use super::cells::Planes;
 use super::islands::Islands;
 use super::octile::Octile;
 use crate::meter::{Meter, Stopped};
+use crate::search::Node;
 use corners::Corners;
 use landmarks::Landmarks;
 use lanes::Lanes;
@@ -23,6 +24,11 @@ use web::Web;
 /// needs more, such as a large field of pillars, has none.
 const BYTES_PER_CELL: usize = 16;
 const BYTES_ON_ANY_GRID: usize = 28_000_000;
+
+/// Each landmark costs a pass over the edges, so this bounds the time of a build likewise. Thinly scattered
+/// pillars see each other from afar, and go past it.
+const EDGES_PER_CELL: usize = 2;
+const EDGES_ON_ANY_GRID: usize = 2_000_000;
 
 #[derive(Debug)]
 pub struct Index {
@@ -45,7 +51,8 @@ impl Index {
         let allowed = (cells * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID);
         let node_bytes = Corners::BYTES_PER_NODE + Web::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
         let Some(corners) = Corners::new(&open.rows, allowed / node_bytes) else { return Ok(None) };
-        let edge_bytes = allowed - corners.count() * node_bytes;
+        let most_edges = (cells * EDGES_PER_CELL).max(EDGES_ON_ANY_GRID);
+        let edge_bytes = (allowed - corners.count() * node_bytes).min(most_edges * size_of::<Node>());
 
         // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
         // Searches skip the corners that they only pass or run into, which are most of them.

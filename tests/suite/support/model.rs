@@ -225,8 +225,15 @@ impl<'a> Model<'a> {
     }
 }
 
-/// The distance from a segment to a cell, which is convex along the segment, by ternary search.
+/// The distance from a segment to a cell, which is convex along the segment, by ternary search. Beyond any
+/// radius used here, a lower bound will do.
 fn gap_to_square(a: Xy, b: Xy, (x, y): Cell) -> f64 {
+    let (centre, way) = ((x as f64 + 0.5 - a.0, y as f64 + 0.5 - a.1), (b.0 - a.0, b.1 - a.1));
+    let share =
+        ((centre.0 * way.0 + centre.1 * way.1) / (way.0 * way.0 + way.1 * way.1 + 1e-18)).clamp(0.0, 1.0);
+    if (centre.0 - way.0 * share).abs().max((centre.1 - way.1 * share).abs()) > 2.6 {
+        return 1.8;
+    }
     let gap = |share: f64| {
         let outside =
             |a: f64, b: f64, cell: i64| ((a + (b - a) * share - cell as f64 - 0.5).abs() - 0.5).max(0.0);

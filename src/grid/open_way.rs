@@ -1,0 +1,41 @@
+//! The cheapest path of the compiled grid, if a match leaves it open.
+//!
+//! Closing cells makes no path cheaper, so that one is then still the best. The index finds it in less
+//! time than it takes to show by flooding that there is any path.
+
+use std::cell::RefCell;
+
+use super::ground::Ground;
+use super::sight::is_walk_open;
+use super::vector::with_best_instructions;
+use crate::geom::Cell;
+use crate::meter::{Meter, Stopped};
+use crate::search::{Ending, Scratch};
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+impl Ground<'_> {
+    /// The cells after `start` that it leads through by diagonal-first walks, up to `goal`, which is on the
+    /// same island. Empty if it is blocked now, or is a direct walk, or the grid has no index.
+    pub(super) fn open_way(&self, start: Cell, goal: Cell, meter: &mut Meter) -> Result<Vec<Cell>, Stopped> {
+        let (compiled, mut way, mut is_open) = (&self.grid.open, Vec::new(), true);
+        let Some(index) =
+            self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.less(None), start, goal))
+        else {
+            return Ok(way);
+        };
+        let visit = |from, to| {
+            is_open = is_open && is_walk_open(&self.open, from, to);
+            way.extend(is_open.then_some(to));
+        };
+        let ending = SCRATCH.with_borrow_mut(|scratch| {
+            with_best_instructions(
+                #[inline(always)]
+                || index.search(compiled, (start, goal), u32::MAX, scratch, meter, visit),
+            )
+        })?;
+        Ok(if is_open && ending == Ending::Reached { way } else { Vec::new() })
+    }
+}
