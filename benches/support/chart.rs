@@ -27,7 +27,7 @@ pub fn write_chart(path: &Path, maps: &[&str], series: [(&str, &[f64]); 2]) -> R
     writeln!(svg, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
     writeln!(
         svg,
-        r#"<text x="16" y="26" font-size="14" font-weight="bold">A whole route in process, on uniform ground without obstacles: times faster than Detour</text>"#
+        r#"<text x="16" y="26" font-size="14" font-weight="bold">Times faster than Detour: a whole route on uniform ground, with no obstacles</text>"#
     )?;
     for (row, map) in maps.iter().enumerate() {
         writeln!(

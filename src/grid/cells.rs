@@ -63,13 +63,13 @@ pub struct Cells<'a> {
 
 impl Cells<'_> {
     /// The cell may be one step outside the grid.
-    #[inline]
+    #[inline(always)]
     pub fn is_open(&self, cell: Cell) -> bool {
         self.rows.get(cell.x, cell.y)
     }
 
     /// Whether one step can be taken from an open cell without cutting a corner.
-    #[inline]
+    #[inline(always)]
     pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
         self.is_open(from.offset(dx, dy))
             & self.is_open(from.offset(dx, 0))
