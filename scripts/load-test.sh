@@ -2,14 +2,15 @@
 # Load-tests a release build on loopback with ghz, and fails on any status but OK.
 #
 # Needs Linux, jq, and either ghz or Go to build it.
-# CALLS sets the calls in each run, and ROUNDS how often health and Route are compared.
+# CALLS sets the calls in each run, and ROUNDS how often health and Route are compared. Many short
+# runs are steadier than a few long ones on a machine whose speed drifts.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/server.sh
 source scripts/server.sh
 
-calls=${CALLS:-50000}
-rounds=${ROUNDS:-5}
+calls=${CALLS:-10000}
+rounds=${ROUNDS:-31}
 target_dir=$(cargo metadata --format-version 1 --no-deps | jq -r .target_directory)
 export PATH="$PATH:$target_dir/tools"
 hash ghz 2>/dev/null || GOBIN="$target_dir/tools" go install github.com/bojand/ghz/cmd/ghz@v0.121.0
@@ -47,16 +48,16 @@ row() {
         "| \($name) | \(.count) | \(.rps | round) | \(ms(50)) | \(ms(99)) | \($cpu) |"' "$scratch/$2.report"
 }
 
-server_ticks() {
-    awk '{ print $14 + $15 }' "/proc/$server_pid/stat"
+server_nanoseconds() {
+    awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$server_pid"/task/*/schedstat
 }
 
 # measure REPORT METHOD REQUESTS: sets cpu to the server's microseconds a call.
 measure() {
     local before
-    before=$(server_ticks)
+    before=$(server_nanoseconds)
     load "$@" --total "$calls" --concurrency 64 --connections 4
-    cpu=$(jq -n "($(server_ticks) - $before) / $(getconf CLK_TCK) * 1e7 / $calls | round / 10")
+    cpu=$(jq -n "($(server_nanoseconds) - $before) / 100 / $calls | round / 10")
     check "$1"
 }
 
