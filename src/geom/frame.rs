@@ -79,6 +79,11 @@ impl CellBox {
     }
 
     #[inline]
+    pub fn contains(self, cell: Cell) -> bool {
+        self.nearest_to(cell) == cell
+    }
+
+    #[inline]
     pub fn intersection(self, other: Self) -> Option<Self> {
         let low = Cell::new(self.low.x.max(other.low.x), self.low.y.max(other.low.y));
         let high = Cell::new(self.high.x.min(other.high.x), self.high.y.min(other.high.y));

@@ -55,7 +55,7 @@ fn is_elbow(from: Cell, turn: Cell, to: Cell) -> bool {
 /// hull of the cells diagonally off the corners that lie between that walk and the straight line.
 fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usize {
     let is_steep = (to.y - from.y).abs() > (to.x - from.x).abs();
-    let turned = |cell: Cell| if is_steep { Cell::new(cell.y, cell.x) } else { cell };
+    let turned = |cell: Cell| if is_steep { cell.transposed() } else { cell };
     let (open, from, to) = (if is_steep { &cells.columns } else { &cells.rows }, turned(from), turned(to));
     let bands = cells.bands.map(|bands| &bands[usize::from(is_steep)]);
     let (length, rise) = ((to.x - from.x).abs(), (to.y - from.y).abs());

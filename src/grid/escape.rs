@@ -15,8 +15,8 @@ const MOST_CELLS: usize = 1 << 16;
 impl Ground<'_> {
     /// The nearest legal centre that no wall or shut door parts from a world point, if one is near.
     pub fn way_out(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
-        let compiled = self.grid.enterable.as_ref().unwrap_or(&self.grid.open).less(None);
-        let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.nearest_to(cell) == cell);
+        let compiled = self.grid.enterable().less(None);
+        let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.contains(cell));
         let is_ground =
             |cell: Cell| self.enterable.is_open(cell) || (compiled.is_open(cell) && !is_shut(cell));
         let Some(first) = self.frame.cell_at(point).filter(|&cell| is_ground(cell)) else { return Ok(None) };

@@ -32,7 +32,7 @@ impl Goal {
 
     #[inline]
     pub fn contains(&self, cell: Cell) -> bool {
-        self.bounds.nearest_to(cell) == cell
+        self.bounds.contains(cell)
             && self.disc.is_none_or(|(middle, squared_radius)| {
                 let offset = middle.to(cell.centre());
                 offset.dot(offset) <= squared_radius

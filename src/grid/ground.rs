@@ -47,7 +47,7 @@ pub struct Ground<'a> {
 impl<'a> Ground<'a> {
     #[inline]
     pub(super) fn new(grid: &'a Grid, world: &'a World<'a>, changes: Changes<'a>) -> Self {
-        let enterable = grid.enterable.as_ref().unwrap_or(&grid.open).less(changes.closed);
+        let enterable = grid.enterable().less(changes.closed);
         let open = grid.open.less(changes.shaded);
         Self { grid, world, changes, rules: &grid.rules, frame: &grid.frame, open, enterable }
     }

@@ -1,7 +1,7 @@
 //! Jumps over terrain that a character cannot enter. One that works one way works the other.
 
 use super::ground::{Ground, Place};
-use crate::geom::{Cell, CellBox, Vec2};
+use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
 
 pub const AXES: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
@@ -16,7 +16,9 @@ impl Ground<'_> {
         let (mut at, mut gap) = (from.offset(dx, dy), 0);
         while !self.open.is_open(at) {
             // The take-off is legal, so the cells to either side are inside the grid if this one is.
-            inside.intersection(CellBox::of(at))?;
+            if !inside.contains(at) {
+                return None;
+            }
             *work += 2 + 2 * margin as usize;
             let mut body = (-margin..=margin).map(|side| at.offset(side * dy, side * dx));
             gap += u32::from(!self.enterable.is_open(at));

@@ -140,6 +140,12 @@ impl Grid {
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
     }
 
+    /// The cells that the profile can enter.
+    #[inline]
+    fn enterable(&self) -> &Planes {
+        self.enterable.as_ref().unwrap_or(&self.open)
+    }
+
     /// The island of an open cell. Flags and obstacles can split islands, but never join them.
     #[inline]
     fn island(&self, cell: Cell) -> Island {

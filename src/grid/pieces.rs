@@ -109,7 +109,7 @@ impl Pieces {
                 meter.spend(4)
             })?;
         }
-        let is_left_out = |&middle: &_| boxes.iter().all(|cells| cells.nearest_to(middle) != middle);
+        let is_left_out = |&middle: &_| !boxes.iter().any(|cells| cells.contains(middle));
         boxes.extend(frame.cell_at(obstacle.middle).filter(is_left_out).map(CellBox::of));
         self.all.extend(boxes.iter().map(|&cells| (cells, Effect::Obstacle(number))));
         self.around_obstacles.push(boxes.iter().copied().reduce(CellBox::union));

@@ -75,9 +75,12 @@ impl Ground<'_> {
     /// `new` must be no longer than `old`.
     #[inline]
     pub(super) fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
+        if self.is_plain() {
+            return true;
+        }
         let weight = |chain: &[Vec2]| chain.windows(2).map(|leg| self.weight(leg[0], leg[1])).sum::<f64>();
-        self.is_plain()
-            || Some(weight(new)).is_some_and(|new| new.is_finite() && new <= weight(old) * (1.0 + ROUNDING))
+        let new = weight(new);
+        new.is_finite() && new <= weight(old) * (1.0 + ROUNDING)
     }
 
     /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right

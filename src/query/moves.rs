@@ -53,8 +53,13 @@ impl Query for MoveAlongRequest {
         meter: &mut Meter,
     ) -> Result<MoveAlongResponse, Error> {
         let start_snapped = !view.ground.is_legal(start);
-        let way_out = if start_snapped { view.ground.way_out(start, meter)? } else { Some(start) };
-        let start = way_out.map_or_else(|| view.legal_point(start, meter), Ok)?;
+        let start = if !start_snapped {
+            start
+        } else if let Some(way_out) = view.ground.way_out(start, meter)? {
+            way_out
+        } else {
+            view.nearest_centre(start, meter)?.point
+        };
         let (point, blocked) = view.ground.slide(start, target, meter)?;
         Ok(MoveAlongResponse { point: point_message(point), blocked, revision: view.revision, start_snapped })
     }

@@ -42,9 +42,10 @@ const FEWEST_WRITE_THREADS: usize = 4;
 /// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
 const BYTES_PER_ITEM: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Kind {
-    Read,
+    /// With how long it may run on the async thread.
+    Read(Duration),
     Delete,
     Rebuild,
     Put,
@@ -66,9 +67,11 @@ static METHODS: [Method; 13] = [
     Method::read("/footpath.v1.NavigationService/Raycast", query::<RaycastRequest>),
     Method::read("/footpath.v1.NavigationService/MoveAlong", query::<MoveAlongRequest>),
     Method::read("/footpath.v1.NavigationService/CheckPath", query::<CheckPathRequest>),
-    Method::read("/footpath.v1.NavigationService/Batch", |navigator, request, meter| {
-        encoded(navigator.answer_batch(&decoded(request)?, meter))
-    }),
+    Method {
+        path: "/footpath.v1.NavigationService/Batch",
+        kind: Kind::Read(INLINE_BATCH_TIME),
+        run: |navigator, request, meter| encoded(navigator.answer_batch(&decoded(request)?, meter)),
+    },
     Method::read("/footpath.v1.SceneService/GetGrid", query::<GetGridRequest>),
     Method::read("/footpath.v1.SceneService/GetScene", |navigator, request, meter| {
         encoded(navigator.read_scene(&decoded(request)?, meter))
@@ -95,7 +98,7 @@ static METHODS: [Method; 13] = [
 
 impl Method {
     const fn read(path: &'static str, run: Run) -> Self {
-        Self { path, kind: Kind::Read, run }
+        Self { path, kind: Kind::Read(INLINE_TIME), run }
     }
 
     pub fn at(path: &str) -> Option<&'static Self> {
@@ -155,7 +158,7 @@ impl Calls {
     pub fn size_limit(&self, method: &Method) -> (usize, &'static str) {
         match method.kind {
             Kind::Rebuild | Kind::Put => (self.navigator.limits.max_scene_bytes, "max_scene_bytes"),
-            Kind::Read | Kind::Delete => (self.navigator.limits.max_query_bytes, "max_query_bytes"),
+            Kind::Read(_) | Kind::Delete => (self.navigator.limits.max_query_bytes, "max_query_bytes"),
         }
     }
 
@@ -165,8 +168,9 @@ impl Calls {
         request: Bytes,
         deadline: Option<Instant>,
     ) -> Result<Vec<u8>, Error> {
-        if method.kind == Kind::Read && request.len() <= INLINE_BYTES {
-            let inline_time = if method.name() == "Batch" { INLINE_BATCH_TIME } else { INLINE_TIME };
+        if let Kind::Read(inline_time) = method.kind
+            && request.len() <= INLINE_BYTES
+        {
             let now = Instant::now();
             if deadline.is_some_and(|deadline| deadline <= now) {
                 return Err(Error::DeadlineExceeded);
@@ -178,10 +182,10 @@ impl Calls {
                 answer => return answer,
             }
         }
-        let pool = if method.kind == Kind::Read { &self.reads } else { &self.writes };
+        let pool = if matches!(method.kind, Kind::Read(_)) { &self.reads } else { &self.writes };
         let place = pool.place()?;
         let turn = match method.kind {
-            Kind::Read => None,
+            Kind::Read(_) => None,
             Kind::Delete | Kind::Rebuild => Some(self.turns.wait(&request, 1).await),
             Kind::Put => Some(self.turns.wait(&request, 2).await),
         };
