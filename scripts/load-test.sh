@@ -1,55 +1,21 @@
 #!/usr/bin/env bash
 # Load-tests a release build on loopback with ghz, and fails on any status but OK.
 #
-# Needs Linux, jq, and either ghz or Go to build it.
 # CALLS sets the calls in each run, and ROUNDS how often health and Route are compared. Many short
 # runs are steadier than a few long ones on a machine whose speed drifts.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-# shellcheck source=scripts/server.sh
-source scripts/server.sh
+# shellcheck source=scripts/ghz.sh
+source scripts/ghz.sh
 
 calls=${CALLS:-10000}
 rounds=${ROUNDS:-31}
-target_dir=$(cargo metadata --format-version 1 --no-deps | jq -r .target_directory)
-export PATH="$PATH:$target_dir/tools"
-hash ghz 2>/dev/null || GOBIN="$target_dir/tools" go install github.com/bojand/ghz/cmd/ghz@v0.121.0
-cargo build --locked --release
-start_server "$target_dir/release/footpath" scenes
-
-# requests NAME FILTER: a thousand requests from a jq filter, in which `spot(n)` is a point on the screen.
-requests() {
-    jq -n "def spot(n): {x: (n * 7919 % 800), y: (n * 6007 % 600)}; [range(1000) | $2]" >"$scratch/$1.json"
-}
-requests health '{}'
-requests route '{scene: "playground", start: spot(.), goal: spot(. * 31 + 17)}'
-requests point '{scene: "playground", point: spot(.)}'
-requests rebuild '{scene: "playground", patch: {add: {paint: {rows: [if . % 2 == 0 then "###" else "___" end], column: 40, row: 50}}}}'
-
-# load REPORT METHOD REQUESTS GHZ_FLAG...
-load() {
-    ghz --insecure --call "$2" --data-file "$scratch/$3.json" --disable-template-data --duration-stop wait \
-        --format json --output "$scratch/$1.report" "${@:4}" "$address"
-}
-
-# ghz counts failed calls in its rate, and exits with 0 whatever they were.
-check() {
-    if ! jq -e '.count > 0 and .statusCodeDistribution == {OK: .count}' "$scratch/$1.report" >/dev/null; then
-        echo "$1 had calls that failed:" >&2
-        jq '{statusCodeDistribution, errorDistribution}' "$scratch/$1.report" >&2
-        exit 1
-    fi
-}
 
 # row LABEL REPORT CPU
 row() {
     jq -r --arg name "$1" --arg cpu "$3" '
         def ms(share): .latencyDistribution[] | select(.percentage == share) | .latency / 1e4 | round / 100;
         "| \($name) | \(.count) | \(.rps | round) | \(ms(50)) | \(ms(99)) | \($cpu) |"' "$scratch/$2.report"
-}
-
-server_nanoseconds() {
-    awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$server_pid"/task/*/schedstat
 }
 
 # measure REPORT METHOD REQUESTS: sets cpu to the server's microseconds a call.

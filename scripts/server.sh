@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
-# start_server BINARY PATH...
+# start_server BINARY ARGUMENT...
 # Serves on a free loopback port until the script exits. Sets address, server_pid and scratch.
 start_server() {
     scratch=$(mktemp -d)
-    "$1" serve --listen 127.0.0.1:0 "${@:2}" >"$scratch/server.log" 2>&1 &
+    FOOTPATH_STORE="$scratch/footpath.db" "$1" serve --listen 127.0.0.1:0 "${@:2}" >"$scratch/server.log" 2>&1 &
     server_pid=$!
     trap 'kill "$server_pid" 2>/dev/null && wait "$server_pid"; rm -rf "$scratch"' EXIT
     for _ in {1..300}; do

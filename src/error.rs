@@ -83,6 +83,40 @@ pub enum Error {
         /// The scene's revision, or 0 if it does not exist.
         actual: u32,
     },
+    /// The scene has not reached `world.min_revision` here.
+    #[error("world.min_revision: the scene {} is at revision {actual} here, not yet {wanted}", quoted(scene))]
+    #[non_exhaustive]
+    RevisionNotReached {
+        /// The scene's name.
+        scene: String,
+        /// What the request said.
+        wanted: u32,
+        /// The scene's revision, or 0 if it has never existed.
+        actual: u32,
+    },
+    /// The server cannot use its store.
+    #[error("the store {store} {problem}")]
+    #[non_exhaustive]
+    StoreUnavailable {
+        /// Its path, or its address without the password.
+        store: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The call has no token that the server knows.
+    #[error("this call needs a valid token, sent as `authorization: Bearer TOKEN`")]
+    Unauthenticated,
+    /// The call's token does not allow writes.
+    #[error("this token may read but not write")]
+    ReadOnlyToken,
+    /// The server takes writes from nobody.
+    #[error(
+        "this server refuses writes; start it with FOOTPATH_WRITE_TOKEN or --write-token-file, or with --allow-open-writes"
+    )]
+    WritesDisabled,
+    /// The server is shutting down.
+    #[error("the server is stopping; call again")]
+    Stopping,
     /// The server's queue is full.
     #[error("the server has too much work queued; retry after a pause")]
     Overloaded,
@@ -114,6 +148,12 @@ impl Error {
             Self::FlagNotFound { .. } => "FLAG_NOT_FOUND",
             Self::NoGround => "NO_GROUND",
             Self::StaleRevision { .. } => "STALE_REVISION",
+            Self::RevisionNotReached { .. } => "REVISION_NOT_REACHED",
+            Self::StoreUnavailable { .. } => "STORE_UNAVAILABLE",
+            Self::Unauthenticated => "UNAUTHENTICATED",
+            Self::ReadOnlyToken => "READ_ONLY_TOKEN",
+            Self::WritesDisabled => "WRITES_DISABLED",
+            Self::Stopping => "STOPPING",
             Self::Overloaded => "OVERLOADED",
             Self::DeadlineExceeded => "DEADLINE_EXCEEDED",
             Self::Cancelled => "CANCELLED",
@@ -127,10 +167,13 @@ impl Error {
         const INVALID_ARGUMENT: i32 = 3;
         const DEADLINE_EXCEEDED: i32 = 4;
         const NOT_FOUND: i32 = 5;
+        const PERMISSION_DENIED: i32 = 7;
         const RESOURCE_EXHAUSTED: i32 = 8;
         const FAILED_PRECONDITION: i32 = 9;
         const ABORTED: i32 = 10;
         const INTERNAL: i32 = 13;
+        const UNAVAILABLE: i32 = 14;
+        const UNAUTHENTICATED: i32 = 16;
         match self {
             Self::InvalidField { .. } | Self::LimitExceeded { .. } | Self::InvalidFile { .. } => {
                 INVALID_ARGUMENT
@@ -141,6 +184,9 @@ impl Error {
             | Self::FlagNotFound { .. } => NOT_FOUND,
             Self::NoGround => FAILED_PRECONDITION,
             Self::StaleRevision { .. } => ABORTED,
+            Self::RevisionNotReached { .. } | Self::StoreUnavailable { .. } | Self::Stopping => UNAVAILABLE,
+            Self::Unauthenticated => UNAUTHENTICATED,
+            Self::ReadOnlyToken | Self::WritesDisabled => PERMISSION_DENIED,
             Self::Overloaded => RESOURCE_EXHAUSTED,
             Self::DeadlineExceeded => DEADLINE_EXCEEDED,
             Self::Cancelled => CANCELLED,

@@ -30,6 +30,8 @@
 //! versions of the re-exported `prost` and `tonic`, whether a message derives `Copy`, `Eq` or `Hash`,
 //! and whether a literal that names every field of a message compiles.
 
+#[cfg(feature = "server")]
+mod cli;
 mod error;
 mod field;
 mod geom;
@@ -38,13 +40,21 @@ mod import;
 mod limits;
 mod meter;
 mod navigator;
+#[cfg(feature = "server")]
+mod panics;
 pub mod proto;
 mod query;
 mod scene;
 mod search;
 #[cfg(feature = "server")]
 pub mod server;
+#[cfg(feature = "server")]
+mod store;
 
+// Only for this package's own `main`. It is no part of the API.
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub use cli::run as __run_command_line;
 pub use error::Error;
 pub use import::{SceneFile, read_scenes};
 pub use limits::Limits;

@@ -1,7 +1,5 @@
 //! The `footpath` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::run()
+    footpath::__run_command_line()
 }

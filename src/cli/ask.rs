@@ -1,7 +1,7 @@
 //! `footpath route`, `nearest` and `drop`.
 
-use footpath::Navigator;
-use footpath::proto::{self, DropTargetRequest, NearestLegalRequest, Point, RouteRequest};
+use crate::Navigator;
+use crate::proto::{self, DropTargetRequest, NearestLegalRequest, Point, RouteRequest};
 
 use super::source::Source;
 use super::{print, report};

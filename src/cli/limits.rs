@@ -1,6 +1,6 @@
 //! A flag for each of the library's limits.
 
-use footpath::Limits;
+use crate::Limits;
 
 /// The flags default to the library's own values, so the two cannot drift apart.
 macro_rules! limit_flags {
@@ -9,7 +9,7 @@ macro_rules! limit_flags {
         #[command(next_help_heading = "Limits")]
         pub struct LimitFlags {$(
             $(#[$help])+
-            #[arg(long, value_name = "N", default_value_t = Limits::default().$name)]
+            #[arg(long, value_name = "N", hide_short_help = true, default_value_t = Limits::default().$name)]
             $name: $kind,
         )+}
 

@@ -1,15 +1,18 @@
-//! The command line. It uses only the library's public items.
+//! The command line.
 
 mod ask;
 mod limits;
+mod manage;
+mod remote;
 mod report;
+mod secrets;
 mod serve;
 mod source;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +20,7 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath nearest --server 127.0.0.1:50051 playground -20,380
   footpath drop scenes/pool.toml 600,100 --variant poolside --json
+  footpath push town.toml
 
 Exit codes: 0 for an answer, even one that says there is no way; 1 for a failure; 2 for bad usage.";
 
@@ -30,18 +34,28 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     Route(ask::Route),
     Nearest(ask::Nearest),
     Drop(ask::Drop),
+    Push(manage::Push),
+    Pull(manage::Pull),
+    List(manage::List),
+    Delete(manage::Delete),
 }
 
+/// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let result = match Arguments::parse().command {
+    let matches = Arguments::command().mut_subcommand("serve", with_variables).get_matches();
+    let result = match Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Serve(command) => command.run(),
         Command::Route(command) => command.run(),
         Command::Nearest(command) => command.run(),
         Command::Drop(command) => command.run(),
+        Command::Push(command) => command.run(),
+        Command::Pull(command) => command.run(),
+        Command::List(command) => command.run(),
+        Command::Delete(command) => command.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -51,6 +65,15 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Gives each flag its variable: `--max-cells` is also `FOOTPATH_MAX_CELLS`.
+fn with_variables(command: clap::Command) -> clap::Command {
+    command.mut_args(|argument| match argument.get_long().map(|flag| flag.to_uppercase().replace('-', "_")) {
+        // A store's URL holds a password.
+        Some(name) => argument.env(format!("FOOTPATH_{name}")).hide_env_values(true),
+        None => argument,
+    })
 }
 
 /// Prints a line. A reader that has stopped reading, such as `head`, is no failure.

@@ -1,10 +1,28 @@
 //! Answers as text for people. Programs should use `--json`, whose form is stable.
 
-use footpath::proto::{
-    DropTargetResponse, GridSummary, Movement, NearestLegalResponse, Outcome, Point, RouteResponse,
+use std::collections::BTreeMap;
+
+use crate::proto::{
+    DropTargetResponse, GridSummary, Movement, NearestLegalResponse, Outcome, Point, RouteResponse, SceneInfo,
 };
 
-pub fn variant(name: &str, summary: &GridSummary) -> String {
+pub fn scene(heading: &str, variants: &BTreeMap<String, GridSummary>) -> String {
+    variants
+        .iter()
+        .fold(heading.to_owned(), |text, (name, summary)| format!("{text}\n{}", variant(name, summary)))
+}
+
+pub fn scenes(scenes: &[SceneInfo]) -> String {
+    let Some(width) = scenes.iter().map(|scene| scene.name.chars().count().max(5)).max() else {
+        return "There are no scenes.".to_owned();
+    };
+    let row = |scene: &SceneInfo| {
+        format!("\n{:width$}  {:>8}  {}", scene.name, scene.revision, scene.variants.join(", "))
+    };
+    format!("{:width$}  REVISION  VARIANTS{}", "SCENE", scenes.iter().map(row).collect::<String>())
+}
+
+fn variant(name: &str, summary: &GridSummary) -> String {
     let GridSummary { columns, rows, walkable_cells, islands, .. } = *summary;
     let figures = format!(
         "  {name}: {columns} x {rows} cells, {walkable_cells} walkable, {}",
@@ -69,6 +87,6 @@ fn number(value: f64) -> String {
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,19 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
-use footpath::proto::navigation_service_client::NavigationServiceClient;
-use footpath::proto::{PutSceneRequest, World};
-use footpath::tonic::transport::{Channel, Endpoint};
-use footpath::tonic::{Response, Status};
-use footpath::{Error, Limits, Navigator, read_scenes};
+use anyhow::bail;
+use tonic::{Response, Status};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
+use super::remote::{Connection, Remote, answer};
+use crate::proto::navigation_service_client::NavigationServiceClient;
+use crate::proto::{PutSceneRequest, World};
+use crate::{Error, Limits, Navigator, read_scenes};
 
-pub type Client = NavigationServiceClient<Channel>;
+pub type Client = NavigationServiceClient<Connection>;
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -22,7 +19,7 @@ pub struct Source {
     #[arg(value_name = "SCENE")]
     scene: String,
 
-    /// Ask the server at this host and port instead of reading a file
+    /// Ask the server at this host and port instead of reading a file [default: FOOTPATH_SERVER, if SCENE is no file]
     #[arg(long, value_name = "ADDR")]
     server: Option<String>,
 
@@ -37,6 +34,9 @@ pub struct Source {
     /// Set a flag of the scene, such as a door's; repeat it for more
     #[arg(long = "flag", value_name = "NAME")]
     flags: Vec<String>,
+
+    #[command(flatten)]
+    remote: Remote,
 }
 
 impl Source {
@@ -51,16 +51,16 @@ impl Source {
         local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
         remote: impl AsyncFnOnce(&mut Client, Q) -> Result<Response<A>, Status>,
     ) -> anyhow::Result<A> {
-        let Some(address) = &self.server else {
+        let from_variable =
+            || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
+        let Some(address) = self.server.clone().or_else(from_variable) else {
             let (navigator, name) = self.load()?;
             return Ok(local(&navigator, &request(name))?);
         };
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let mut client = connect(address).await?;
-            let response = remote(&mut client, request(self.scene.clone())).await;
-            response
-                .map(Response::into_inner)
-                .map_err(|status| anyhow!("{} ({:?})", status.message(), status.code()))
+        self.remote.with(&address, async |connection| {
+            // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
+            let mut client = Client::new(connection).max_decoding_message_size(usize::MAX);
+            answer(remote(&mut client, request(self.scene.clone())).await)
         })
     }
 
@@ -83,17 +83,4 @@ impl Source {
         }
         Ok((navigator, name))
     }
-}
-
-async fn connect(address: &str) -> anyhow::Result<Client> {
-    let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-    if !url.starts_with("http://") {
-        bail!("--server must be HOST:PORT or an http:// URL, not {address:?}");
-    }
-    let endpoint =
-        Endpoint::from_shared(url).with_context(|| format!("--server must be HOST:PORT, not {address:?}"))?;
-    let channel = (endpoint.connect_timeout(CONNECT_TIMEOUT).timeout(ANSWER_TIMEOUT).connect().await)
-        .map_err(|error| anyhow!("cannot reach a server at {address}: {}", anyhow!(error).root_cause()))?;
-    // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
-    Ok(Client::new(channel).max_decoding_message_size(usize::MAX))
 }

@@ -10,13 +10,10 @@ use super::level::LevelFormat;
 use super::sources::{Files, read_scene_sources};
 use super::text::{Misread, decode};
 use crate::error::{Error, quoted};
-use crate::field::{Fault, Field};
+use crate::field::Field;
 use crate::limits::Limits;
 use crate::proto;
 use crate::scene::{DEFAULT_NAME, Scene};
-
-/// The TOML parser takes over half a kilobyte for each value.
-const SCENE_BYTES_PER_TOML_VALUE: usize = 64;
 
 /// A scene and where it came from.
 #[derive(Clone, Debug)]
@@ -41,125 +38,115 @@ pub fn read_scenes(
     limits: &Limits,
 ) -> Result<Vec<SceneFile>, Error> {
     limits.check()?;
-    let mut reader = Reader { limits, scenes: Vec::new(), by_name: HashMap::new(), sources: HashSet::new() };
-    // Bare levels come last, when it is known which of them are the sources of scene files.
-    let (levels, others): (Vec<_>, Vec<_>) =
-        paths.into_iter().partition(|path| LevelFormat::of(path.as_ref()).is_some());
-    for path in others.iter().chain(&levels).map(AsRef::as_ref) {
-        if path.is_dir() { reader.folder(path) } else { reader.file(path) }?;
-    }
-    Ok(reader.scenes)
-}
-
-struct Reader<'a> {
-    limits: &'a Limits,
-    scenes: Vec<SceneFile>,
-    by_name: HashMap<String, PathBuf>,
-    /// The real paths of the level files that have been read as sources.
-    sources: HashSet<PathBuf>,
-}
-
-impl Reader<'_> {
-    fn folder(&mut self, folder: &Path) -> Result<(), Error> {
-        let mut paths: Vec<PathBuf> = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .map_err(|error| Misread::whole(error.to_string()).in_file(folder))?;
-        let is_hidden =
-            |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        paths.retain(|path| !is_hidden(path) && !path.is_dir());
-        paths.sort();
-        for path in paths.iter().filter(|path| Syntax::of(path).is_some()) {
-            self.file(path)?;
+    let (mut scenes, mut by_name) = (Vec::new(), HashMap::<String, PathBuf>::new());
+    let mut sources = HashSet::new();
+    for Listed { path, is_in_folder } in list_files(paths)? {
+        let is_source = sources.contains(&real_path(&path));
+        if is_source && is_in_folder {
+            continue;
         }
-        for path in paths.iter().filter(|path| LevelFormat::of(path).is_some()) {
-            if !self.sources.contains(&real_path(path)) {
-                self.file(path)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn file(&mut self, path: &Path) -> Result<(), Error> {
-        let scene = self.scene_in(path).map_err(|misread| misread.in_file(path))?;
-        match self.by_name.get(&scene.name) {
+        let scene = read_scene(&path, limits, &mut |source| sources.extend([real_path(source)]))?;
+        match by_name.get(&scene.header.name) {
             None => {
-                self.by_name.insert(scene.name.clone(), path.to_owned());
-                self.scenes.push(SceneFile { path: path.to_owned(), scene });
+                by_name.insert(scene.header.name.clone(), path.clone());
+                scenes.push(SceneFile { path, scene: scene.to_message() });
             }
-            Some(other) if real_path(other) == real_path(path) || self.sources.contains(&real_path(path)) => {
-            }
-            Some(other) => {
-                let problem =
-                    format!("{} also has a scene named {}; rename one", other.display(), quoted(&scene.name));
-                return Err(Misread::whole(problem).in_file(path));
-            }
+            Some(_) if is_source => {}
+            Some(other) => return Err(name_clash(&path, other, &scene.header.name)),
         }
-        Ok(())
     }
+    Ok(scenes)
+}
 
-    fn scene_in(&mut self, path: &Path) -> Result<proto::Scene, Misread> {
-        let limits = self.limits;
-        let bytes = read_file(path, limits).map_err(Misread::whole)?;
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let validated = |scene| Scene::new(scene, &Field::Root, limits).map(|scene| scene.to_message());
+/// A file that may hold a scene.
+pub struct Listed {
+    pub path: PathBuf,
+    pub is_in_folder: bool,
+}
 
-        if let Some(format) = LevelFormat::of(path) {
-            let level = format.read(&bytes, limits)?;
-            let area = proto::WalkArea { mask: Some(level.mask), ..Default::default() };
-            let variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
-            let scene =
-                proto::Scene { name: stem, cell_size: Some(level.cell_size), variants, ..Default::default() };
-            return validated(scene).map_err(|fault: Fault| Misread::whole(fault.problem));
+/// Each file once. Bare levels come last, when it is known which of them are the sources of scene files.
+pub fn list_files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Listed>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        let path = path.as_ref();
+        if !path.is_dir() {
+            files.push(Listed { path: path.to_owned(), is_in_folder: false });
+            continue;
         }
-        let syntax = Syntax::of(path).ok_or_else(|| {
-            let levels = LevelFormat::EXTENSIONS;
-            Misread::whole(format!("expected a scene file (.toml or .json) or a level file ({levels})"))
-        })?;
-        if syntax == Syntax::Toml {
-            let values = bytes.iter().filter(|&&byte| byte == b'=').count();
-            let most = limits.max_scene_bytes / SCENE_BYTES_PER_TOML_VALUE;
-            Field::Root
-                .at_most(
-                    values,
-                    "values",
-                    most,
-                    &format!("one for every {SCENE_BYTES_PER_TOML_VALUE} of max_scene_bytes"),
-                )
-                .map_err(|fault| {
-                    Misread::whole(fault.advise("JSON needs far less memory for a scene this large").problem)
-                })?;
-        }
-        let text = decode(&bytes)?;
-        let mut scene = syntax.parse(&text)?;
-        if scene.name.is_empty() {
-            scene.name = stem;
-        }
-        let mut files = Beside { scene_file: path, limits, sources: &mut self.sources };
-        read_scene_sources(&mut scene, &mut files, &Field::Root, limits)
-            .and_then(|()| validated(scene))
-            .map_err(|fault| syntax.locate(&fault, &text))
+        let mut inside: Vec<PathBuf> = fs::read_dir(path)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+            .map_err(|error| Misread::whole(error.to_string()).in_file(path))?;
+        inside.retain(|path| {
+            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            (Syntax::of(path).is_some() || LevelFormat::of(path).is_some()) && !is_hidden && !path.is_dir()
+        });
+        inside.sort();
+        files.extend(inside.into_iter().map(|path| Listed { path, is_in_folder: true }));
     }
+    // A level that is named itself is read even if a scene file in its folder uses it.
+    files.sort_by_key(|file| LevelFormat::of(&file.path).map(|_| file.is_in_folder));
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(real_path(&file.path)));
+    Ok(files)
+}
+
+pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
+    Misread::whole(format!("{} also has a scene named {}; rename one", other.display(), quoted(name)))
+        .in_file(path)
+}
+
+/// `on_source` is told of each other file just before it is read.
+pub fn read_scene(path: &Path, limits: &Limits, on_source: &mut dyn FnMut(&Path)) -> Result<Scene, Error> {
+    scene_in(Beside { scene_file: path, limits, on_source }).map_err(|misread| misread.in_file(path))
+}
+
+fn scene_in(mut files: Beside) -> Result<Scene, Misread> {
+    let (path, limits) = (files.scene_file, files.limits);
+    let bytes = read_file(path, limits).map_err(Misread::whole)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+
+    if let Some(format) = LevelFormat::of(path) {
+        let level = format.read(&bytes, limits)?;
+        let area = proto::WalkArea { mask: Some(level.mask), ..Default::default() };
+        let variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
+        let scene =
+            proto::Scene { name: stem, cell_size: Some(level.cell_size), variants, ..Default::default() };
+        return Scene::new(scene, &Field::Root, limits).map_err(|fault| Misread::whole(fault.problem));
+    }
+    let syntax = Syntax::of(path).ok_or_else(|| {
+        let levels = LevelFormat::EXTENSIONS;
+        Misread::whole(format!("expected a scene file (.toml or .json) or a level file ({levels})"))
+    })?;
+    syntax.check_size(&bytes, limits).map_err(|fault| Misread::whole(fault.problem))?;
+    let text = decode(&bytes)?;
+    let mut scene = syntax.parse(&text)?;
+    if scene.name.is_empty() {
+        scene.name = stem;
+    }
+    read_scene_sources(&mut scene, &mut files, &Field::Root, limits)
+        .and_then(|()| Scene::new(scene, &Field::Root, limits))
+        .map_err(|fault| syntax.locate(&fault, &text))
 }
 
 /// The files that a scene file names, by paths relative to its own.
 struct Beside<'a> {
     scene_file: &'a Path,
     limits: &'a Limits,
-    sources: &'a mut HashSet<PathBuf>,
+    on_source: &'a mut dyn FnMut(&Path),
 }
 
 impl Files for Beside<'_> {
     fn read(&mut self, name: &str) -> Result<Cow<'_, [u8]>, String> {
         // A scene written on Windows must load on a server that is not.
         let path = self.scene_file.with_file_name("").join(name.replace('\\', "/"));
-        self.sources.insert(real_path(&path));
+        (self.on_source)(&path);
         read_file(&path, self.limits)
             .map(Cow::Owned)
             .map_err(|problem| format!("{}: {problem}", path.display()))
     }
 }
 
-fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 

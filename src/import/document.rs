@@ -6,8 +6,12 @@ use serde::de::DeserializeSeed;
 
 use super::text::{Misread, line_at};
 use super::walkers::{FailAt, UniqueKeys};
-use crate::field::{Fault, Step};
+use crate::field::{Fault, Field, Step};
+use crate::limits::Limits;
 use crate::proto;
+
+/// The TOML parser takes over half a kilobyte for each value.
+const SCENE_BYTES_PER_TOML_VALUE: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -22,6 +26,18 @@ impl Syntax {
             "json" => Some(Self::Json),
             _ => None,
         }
+    }
+
+    pub fn check_size(self, bytes: &[u8], limits: &Limits) -> Result<(), Fault> {
+        Field::Root.at_most(bytes.len(), "bytes", limits.max_scene_bytes, "max_scene_bytes")?;
+        if self == Self::Json {
+            return Ok(());
+        }
+        let values = bytes.iter().filter(|&&byte| byte == b'=').count();
+        let setting = format!("one for every {SCENE_BYTES_PER_TOML_VALUE} of max_scene_bytes");
+        Field::Root
+            .at_most(values, "values", limits.max_scene_bytes / SCENE_BYTES_PER_TOML_VALUE, &setting)
+            .map_err(|fault| fault.advise("JSON needs far less memory for a scene this large"))
     }
 
     pub fn parse(self, text: &str) -> Result<proto::Scene, Misread> {

@@ -64,12 +64,15 @@ pub struct GridCache {
     clock: AtomicU64,
     /// Keeps two threads from each evicting for the same excess.
     trimming: Mutex<()>,
+    /// Grids that were compiled for a query.
+    pub misses: AtomicU64,
+    pub evictions: AtomicU64,
 }
 
 impl GridCache {
     pub fn new(most_bytes: usize) -> Self {
-        let (bytes, clock, trimming) = Default::default();
-        Self { entries: DashMap::new(), bytes, most_bytes, clock, trimming }
+        let (bytes, clock, trimming, misses, evictions) = Default::default();
+        Self { entries: DashMap::new(), bytes, most_bytes, clock, trimming, misses, evictions }
     }
 
     /// Never waits for a compile.
@@ -131,12 +134,13 @@ impl GridCache {
             && let Some((_, size, key)) = compiled.pop()
         {
             self.remove(&key);
+            self.evictions.fetch_add(1, Relaxed);
             excess = excess.saturating_sub(size);
         }
     }
 }
 
-#[cfg(test)]
+#[cfg(any(test, feature = "server"))]
 impl GridCache {
     pub fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)

@@ -1,8 +1,10 @@
 //! The synchronous facade: scenes, their revisions, and the cache of compiled grids.
 
 mod cache;
+mod journal;
 mod reads;
 mod registry;
+mod swap;
 #[cfg(test)]
 mod tests;
 mod writes;
@@ -20,7 +22,13 @@ use crate::proto::{MoveAlongRequest, MoveAlongResponse, RaycastRequest, RaycastR
 use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
 use crate::proto::{RouteRequest, RouteResponse};
 use cache::GridCache;
+pub(crate) use journal::NoJournal;
 use registry::Registry;
+#[cfg(feature = "server")]
+pub(crate) use {
+    journal::Journal,
+    registry::{Listener, Writer},
+};
 
 /// Holds scenes and answers the API's requests in process, exactly as the server does.
 ///
@@ -28,8 +36,8 @@ use registry::Registry;
 /// whole revision of its scene. The request and response messages document each call.
 pub struct Navigator {
     pub(crate) limits: Limits,
-    scenes: Registry,
-    grids: GridCache,
+    pub(crate) scenes: Registry,
+    pub(crate) grids: GridCache,
 }
 
 impl Navigator {
@@ -101,17 +109,17 @@ impl Navigator {
 
     /// Adds a scene, or replaces the one of that name.
     pub fn put_scene(&self, request: PutSceneRequest) -> Result<PutSceneResponse, Error> {
-        self.put(request, &mut Meter::unlimited())
+        self.put(request, &NoJournal, &mut Meter::unlimited())
     }
 
     /// Edits or replaces one variant, and swaps its new grid in.
     pub fn rebuild_grid(&self, request: RebuildGridRequest) -> Result<RebuildGridResponse, Error> {
-        self.rebuild(request, &mut Meter::unlimited())
+        self.rebuild(request, &NoJournal, &mut Meter::unlimited())
     }
 
     /// Deletes a scene.
     pub fn delete_scene(&self, request: DeleteSceneRequest) -> Result<DeleteSceneResponse, Error> {
-        self.delete(request, &mut Meter::unlimited())
+        self.delete(request, &NoJournal, &mut Meter::unlimited())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The calls that change nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Navigator;
 use super::cache::Key;
@@ -31,7 +32,7 @@ impl Navigator {
         let checked = request.check(&self.limits)?;
         let address = request.address();
         loop {
-            let snapshot = self.scenes.get(address.scene)?;
+            let snapshot = self.scenes.get_at_least(address.scene, min_revision(address.world))?;
             let setting = snapshot.setting(address.variant)?;
             let world = World::new(address.world, setting.scene, setting.variant, &self.limits)?;
             let profile = setting.scene.profile(address.profile)?;
@@ -59,7 +60,7 @@ impl Navigator {
             "max_batch_queries",
         )?;
         loop {
-            let snapshot = self.scenes.get(&request.scene)?;
+            let snapshot = self.scenes.get_at_least(&request.scene, min_revision(request.world.as_ref()))?;
             let setting = snapshot.setting(&request.variant)?;
             let world = &World::new(request.world.as_ref(), setting.scene, setting.variant, limits)?;
             let grid_for =
@@ -91,6 +92,7 @@ impl Navigator {
         // would otherwise start it again for ever.
         meter.before_blocking()?;
         let grid = self.grids.get_or_insert(key, || {
+            self.grids.misses.fetch_add(1, Relaxed);
             tracing::debug!(
                 scene = name,
                 profile = profile.name,
@@ -154,4 +156,9 @@ impl Navigator {
         }
         Ok(ListScenesResponse { scenes, next_page_token })
     }
+}
+
+#[inline]
+fn min_revision(world: Option<&proto::World>) -> u32 {
+    world.map_or(0, |world| world.min_revision)
 }

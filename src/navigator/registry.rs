@@ -1,11 +1,11 @@
 //! The current revision of each scene.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use dashmap::DashMap;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use crate::error::{Error, choices};
 use crate::field::Field;
@@ -33,26 +33,39 @@ impl Snapshot {
     }
 }
 
-#[derive(Debug)]
+/// Is told the name of each scene that has just changed or gone. It must not block.
+pub trait Listener: Send + Sync {
+    fn changed(&self, name: &str);
+}
+
 pub struct Registry {
     current: DashMap<String, Arc<Snapshot>>,
     /// The last revision of each deleted scene.
     deleted: DashMap<String, u32>,
     write_locks: Vec<Mutex<()>>,
     hasher: RandomState,
+    listeners: RwLock<Vec<Weak<dyn Listener>>>,
 }
 
 /// The sole right to change one scene.
 pub struct Writer<'a> {
     registry: &'a Registry,
-    name: &'a str,
+    pub name: &'a str,
     _lock: MutexGuard<'a, ()>,
 }
 
 impl Registry {
     pub fn new() -> Self {
         let write_locks = (0..WRITE_LOCKS).map(|_| Mutex::new(())).collect();
-        Self { current: DashMap::new(), deleted: DashMap::new(), write_locks, hasher: RandomState::new() }
+        let (current, deleted, hasher, listeners) = Default::default();
+        Self { current, deleted, write_locks, hasher, listeners }
+    }
+
+    #[cfg(feature = "server")]
+    pub fn listen(&self, listener: Weak<dyn Listener>) {
+        let mut listeners = self.listeners.write();
+        listeners.retain(|listener| listener.strong_count() > 0);
+        listeners.push(listener);
     }
 
     #[inline]
@@ -63,6 +76,27 @@ impl Registry {
     #[inline]
     pub fn get(&self, name: &str) -> Result<Arc<Snapshot>, Error> {
         self.find(name).ok_or_else(|| self.not_found(name))
+    }
+
+    /// The scene, if it has reached a revision.
+    #[inline]
+    pub fn get_at_least(&self, name: &str, wanted: u32) -> Result<Arc<Snapshot>, Error> {
+        match self.find(name) {
+            Some(snapshot) if snapshot.revision >= wanted => Ok(snapshot),
+            found => {
+                let actual =
+                    found.map_or_else(|| self.last_revision_of_deleted(name), |found| found.revision);
+                if actual < wanted && !name.is_empty() {
+                    return Err(Error::RevisionNotReached { scene: name.to_owned(), wanted, actual });
+                }
+                Err(self.not_found(name))
+            }
+        }
+    }
+
+    /// 0 unless the scene is deleted.
+    pub fn last_revision_of_deleted(&self, name: &str) -> u32 {
+        self.deleted.get(name).map_or(0, |last| *last)
     }
 
     #[cold]
@@ -105,8 +139,13 @@ impl Registry {
 }
 
 impl Writer<'_> {
+    /// 0 if the scene is not served.
+    pub fn revision(&self) -> u32 {
+        self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision)
+    }
+
     pub fn check_revision(&self, expected: Option<u32>) -> Result<(), Error> {
-        let actual = self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision);
+        let actual = self.revision();
         match expected {
             Some(expected) if expected != actual => Err(Error::StaleRevision { expected, actual }),
             _ => Ok(()),
@@ -114,21 +153,29 @@ impl Writer<'_> {
     }
 
     pub fn next_revision(&self) -> Result<u32, Error> {
-        let current = self.registry.find(self.name).map(|snapshot| snapshot.revision);
-        let last = current.or_else(|| self.registry.deleted.get(self.name).map(|last| *last)).unwrap_or(0);
+        let last = self.revision().max(self.registry.last_revision_of_deleted(self.name));
         let used_up =
             || Field::top("scene").invalid("its revisions are used up; put it under a new name").into();
         last.checked_add(1).ok_or_else(used_up)
     }
 
-    pub fn publish(&self, snapshot: Arc<Snapshot>) {
+    pub(super) fn publish(&self, snapshot: Arc<Snapshot>) {
         self.registry.current.insert(self.name.to_owned(), snapshot);
         self.registry.deleted.remove(self.name);
+        self.announce();
     }
 
-    pub fn delete(&self) {
-        if let Some((name, snapshot)) = self.registry.current.remove(self.name) {
-            self.registry.deleted.insert(name, snapshot.revision);
+    /// Gives what was served.
+    pub(super) fn retire(&self, revision: u32) -> Option<Arc<Snapshot>> {
+        self.registry.deleted.insert(self.name.to_owned(), revision);
+        let old = self.registry.current.remove(self.name);
+        self.announce();
+        old.map(|(_, snapshot)| snapshot)
+    }
+
+    fn announce(&self) {
+        for listener in self.registry.listeners.read().iter().filter_map(Weak::upgrade) {
+            listener.changed(self.name);
         }
     }
 }

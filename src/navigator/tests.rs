@@ -162,7 +162,10 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
     let snapshot = navigator.scenes.get("s").unwrap();
     let (area, profile) = (&snapshot.scene.variant("").unwrap().area, snapshot.scene.profile("").unwrap());
     assert!(Grid::compile(area, &snapshot.scene.frame, profile, &mut cancelled()).is_err());
-    assert_eq!(navigator.put(scene(json!({"a": floor(9)})), &mut cancelled()), Err(Error::Cancelled));
+    assert_eq!(
+        navigator.put(scene(json!({"a": floor(9)})), &NoJournal, &mut cancelled()),
+        Err(Error::Cancelled)
+    );
     assert_eq!(navigator.route(&route).unwrap().revision, 1);
 
     let ring = json!({"walkable": floor(2000)["walkable"], "blocked": [{"circle": {"x": 1000, "y": 1000, "radius": 990}}]});

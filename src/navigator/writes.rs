@@ -1,80 +1,50 @@
-//! The calls that change scenes. Each validates and compiles first, so a failure changes nothing.
+//! The calls that change scenes. Each compiles, records and only then swaps, so a failure changes nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Navigator;
-use super::cache::Key;
-use super::registry::{Snapshot, Writer};
+use super::journal::{Journal, NoJournal};
+use super::registry::Writer;
+use super::swap::Staged;
 use crate::error::Error;
 use crate::field::Field;
-use crate::grid::Grid;
 use crate::import::{read_area_source, read_scene_sources};
 use crate::meter::Meter;
 use crate::proto::rebuild_grid_request::Change;
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, PutSceneRequest, PutSceneResponse};
 use crate::proto::{RebuildGridRequest, RebuildGridResponse, WalkArea};
-use crate::query::summary_message;
-use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant, or_default, patched};
+use crate::scene::{Scene, or_default, patched};
 
-/// Grids compiled for a write. They stay out of the cache until the swap, so that they cannot evict
-/// the grids that they replace while those still serve.
-struct Staged {
-    grids: HashMap<Key, Arc<Grid>>,
-    /// Bytes that the cache could still hold. A grid past that is dropped once it is summarised.
-    room: usize,
-}
-
-impl Staged {
-    fn compile(
-        &mut self,
-        scene: &Scene,
-        variant: &Variant,
-        profile: &Profile,
-        meter: &mut Meter,
-    ) -> Result<Arc<Grid>, Error> {
-        let grid = Arc::new(Grid::compile(&variant.area, &scene.frame, profile, meter)?);
-        if let Some(room) = self.room.checked_sub(grid.size_in_bytes()) {
-            self.room = room;
-            self.grids.insert(Key::new(scene, variant, profile), Arc::clone(&grid));
-        }
-        Ok(grid)
-    }
-}
+/// How often a write starts again because another replica wrote to its scene first.
+const MOST_ATTEMPTS: usize = 100;
 
 impl Navigator {
-    pub(crate) fn put(&self, request: PutSceneRequest, meter: &mut Meter) -> Result<PutSceneResponse, Error> {
+    pub(crate) fn put(
+        &self,
+        request: PutSceneRequest,
+        journal: &dyn Journal,
+        meter: &mut Meter,
+    ) -> Result<PutSceneResponse, Error> {
         let PutSceneRequest { scene, expected_revision, mut files } = request;
         let field = Field::top("scene");
         let mut message = scene.ok_or_else(|| field.invalid("is required"))?;
         check_files_are_wanted(&files, message.variants.values())?;
         read_scene_sources(&mut message, &mut files, &field, &self.limits)?;
-        let mut scene = Scene::new(message, &field, &self.limits)?;
+        let scene = Scene::new(message, &field, &self.limits)?;
 
-        let name = scene.header.name.clone();
-        let writer = self.scenes.writer(&name, meter)?;
-        writer.check_revision(expected_revision)?;
-        let old = self.scenes.find(&name);
-        let unchanged = old.as_ref().filter(|old| scene.share_with(&old.scene));
-        let revision = unchanged.map_or_else(|| writer.next_revision(), |old| Ok(old.revision))?;
-
-        let mut staged = self.stage();
-        let (mut variants, profile) = (BTreeMap::new(), scene.profile(DEFAULT_NAME)?);
-        for (name, variant) in &scene.variants {
-            let grid = match self.grids.get(&Key::new(&scene, variant, profile)) {
-                Some(grid) => grid,
-                None => staged.compile(&scene, variant, profile, meter)?,
-            };
-            let figures = summary_message(&scene, grid.summary(&variant.area, profile, meter)?);
-            variants.insert(name.clone(), figures);
-        }
-        self.swap(&writer, old.as_deref(), Snapshot { scene, revision }, staged, meter)?;
-        Ok(PutSceneResponse { revision, variants })
+        self.write(&scene.header.name, journal, meter, |writer, meter| {
+            writer.check_revision(expected_revision)?;
+            let mut staged = self.stage(writer, scene.clone());
+            let variants = staged.compile_variants(meter)?;
+            let revision = commit(staged, writer, journal, meter)?;
+            Ok(revision.map(|revision| PutSceneResponse { revision, variants }))
+        })
     }
 
     pub(crate) fn rebuild(
         &self,
         request: RebuildGridRequest,
+        journal: &dyn Journal,
         meter: &mut Meter,
     ) -> Result<RebuildGridResponse, Error> {
         let RebuildGridRequest { scene: name, variant, change, expected_revision, dry_run, mut files } =
@@ -83,36 +53,56 @@ impl Navigator {
         let area = if let Some(Change::Area(area)) = &change { Some(area) } else { None };
         check_files_are_wanted(&files, area.into_iter())?;
 
-        let writer = self.scenes.writer(&name, meter)?;
-        let old = self.scenes.get(&name)?;
-        writer.check_revision(expected_revision)?;
-        let (mut scene, warning) = self.changed(old.scene.clone(), variant, change, &mut files)?;
-        let revision =
-            if scene.share_with(&old.scene) || dry_run { old.revision } else { writer.next_revision()? };
-
-        let mut staged = self.stage();
-        let (variant, profile) = (scene.variant(variant)?, scene.profile(DEFAULT_NAME)?);
-        let grid = staged.compile(&scene, variant, profile, meter)?;
-        let mut figures = summary_message(&scene, grid.summary(&variant.area, profile, meter)?);
-        figures.warnings.extend(warning);
-        if !dry_run {
-            self.swap(&writer, Some(&old), Snapshot { scene, revision }, staged, meter)?;
-        }
-        Ok(RebuildGridResponse { revision, summary: Some(figures) })
+        self.write(&name, journal, meter, |writer, meter| {
+            let old = self.scenes.get(&name)?;
+            writer.check_revision(expected_revision)?;
+            let (scene, warning) = self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
+            let mut staged = self.stage(writer, scene);
+            let mut summary = staged.recompile(variant, meter)?;
+            summary.warnings.extend(warning);
+            let revision = match (dry_run, &change) {
+                (true, _) => Some(old.revision),
+                // Compiling again is no edit, so there is nothing to record.
+                (false, None) => commit(staged, writer, &NoJournal, meter)?,
+                (false, Some(_)) => commit(staged, writer, journal, meter)?,
+            };
+            Ok(revision.map(|revision| RebuildGridResponse { revision, summary: Some(summary) }))
+        })
     }
 
     pub(crate) fn delete(
         &self,
         request: DeleteSceneRequest,
+        journal: &dyn Journal,
         meter: &mut Meter,
     ) -> Result<DeleteSceneResponse, Error> {
-        let writer = self.scenes.writer(&request.scene, meter)?;
-        let old = self.scenes.get(&request.scene)?;
-        writer.check_revision(request.expected_revision)?;
-        writer.delete();
-        entries(&old.scene).for_each(|(.., key)| self.grids.remove(&key));
-        tracing::debug!(scene = request.scene, "deleted");
-        Ok(DeleteSceneResponse {})
+        self.write(&request.scene, journal, meter, |writer, _| {
+            let revision = self.scenes.get(&request.scene)?.revision;
+            writer.check_revision(request.expected_revision)?;
+            Ok(journal.record(writer, revision, None)?.then(|| {
+                self.retire(writer, revision);
+                DeleteSceneResponse {}
+            }))
+        })
+    }
+
+    /// Runs `attempt` on the scene as it was last recorded, and again while that gives `None`.
+    pub(crate) fn write<T>(
+        &self,
+        name: &str,
+        journal: &dyn Journal,
+        meter: &mut Meter,
+        mut attempt: impl FnMut(&Writer, &mut Meter) -> Result<Option<T>, Error>,
+    ) -> Result<T, Error> {
+        let writer = self.scenes.writer(name, meter)?;
+        for _ in 0..MOST_ATTEMPTS {
+            journal.catch_up(&writer)?;
+            meter.check()?;
+            if let Some(done) = attempt(&writer, meter)? {
+                return Ok(done);
+            }
+        }
+        Err(Error::Overloaded)
     }
 
     /// The scene after a rebuild's change, and any warning about the change itself.
@@ -150,55 +140,21 @@ impl Navigator {
             }
         }
     }
-
-    fn stage(&self) -> Staged {
-        Staged { grids: HashMap::new(), room: self.limits.cache_bytes }
-    }
-
-    /// The new grids go in before the new revision, and the old ones come out after, so a query
-    /// finds the grid of whichever revision it took.
-    fn swap(
-        &self,
-        writer: &Writer,
-        old: Option<&Snapshot>,
-        new: Snapshot,
-        mut staged: Staged,
-        meter: &mut Meter,
-    ) -> Result<(), Error> {
-        // Whatever is in use and changes is compiled now, so that no query has to wait for it.
-        let mut outdated = Vec::new();
-        for (variant, profile, old_key) in old.iter().flat_map(|old| entries(&old.scene)) {
-            let scene = &new.scene;
-            let successor = scene.variants.get(variant).zip(scene.profiles.get(profile));
-            let key = successor.map(|(variant, profile)| Key::new(scene, variant, profile));
-            if key == Some(old_key) {
-                continue;
-            }
-            if let Some(((variant, profile), key)) = successor.zip(key)
-                && self.grids.has(&old_key)
-                && !staged.grids.contains_key(&key)
-            {
-                staged.compile(scene, variant, profile, meter)?;
-            }
-            outdated.push(old_key);
-        }
-        meter.check()?;
-        for (key, grid) in staged.grids {
-            self.grids.get_or_insert(key, || grid);
-        }
-        tracing::debug!(scene = new.scene.header.name, revision = new.revision, "stored");
-        writer.publish(Arc::new(new));
-        outdated.iter().for_each(|key| self.grids.remove(key));
-        self.grids.trim();
-        Ok(())
-    }
 }
 
-/// The name of each variant and profile, with the key of their grid.
-fn entries(scene: &Scene) -> impl Iterator<Item = (&String, &String, Key)> {
-    scene.variants.iter().flat_map(move |(name, variant)| {
-        scene.profiles.values().map(move |profile| (name, &profile.name, Key::new(scene, variant, profile)))
-    })
+/// Gives the scene's revision, or `None` if another write was recorded first.
+fn commit(
+    mut staged: Staged,
+    writer: &Writer,
+    journal: &dyn Journal,
+    meter: &mut Meter,
+) -> Result<Option<u32>, Error> {
+    let revision = if staged.is_unchanged { writer.revision() } else { writer.next_revision()? };
+    staged.compile_grids_in_use(meter)?;
+    Ok(journal.record(writer, revision, Some(&staged.scene))?.then(|| {
+        staged.swap(writer, revision);
+        revision
+    }))
 }
 
 fn check_files_are_wanted<'a>(

@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::{Query, Setting};
 use crate::error::Error;
 use crate::field::Field;
@@ -20,9 +18,25 @@ use crate::scene::{Profile, World, or_default};
 /// microseconds, and each has to draw the overlay for itself.
 const TIME_ALONE: Duration = Duration::from_micros(300);
 
-/// A batch takes no more threads than this, so that a pool with more can serve other callers meanwhile.
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+/// Threads that batches may still borrow. With none left a batch works alone, so it never waits for another.
+static SPARE_THREADS: LazyLock<AtomicUsize> =
+    LazyLock::new(|| (std::thread::available_parallelism().map_or(1, NonZero::get) - 1).into());
+
+/// A count taken from [`SPARE_THREADS`].
+struct Borrowed(usize);
+
+impl Borrowed {
+    fn up_to(most: usize) -> Self {
+        let spare = SPARE_THREADS.fetch_update(Relaxed, Relaxed, |spare| Some(spare.saturating_sub(most)));
+        Self(spare.unwrap_or(0).min(most))
+    }
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        SPARE_THREADS.fetch_add(self.0, Relaxed);
+    }
+}
 
 /// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer.
 macro_rules! with_request {
@@ -96,14 +110,21 @@ impl Batch<'_> {
         let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
         for (profile, grid, queries) in groups {
             let group = Group { profile, grid: &grid, queries, taken: AtomicUsize::new(0), waypoints };
-            let mut done = self.work(&group, Some(spread_at), meter)?;
-            let left = queries.len() - done.len();
-            if left > 0 {
-                meter.before_blocking()?;
-                let workers = (0..left.min(*CORES)).into_par_iter();
-                let shares: Result<Vec<_>, Error> =
-                    workers.map(|_| self.work(&group, None, &mut meter.clone())).collect();
-                done.extend(shares?.into_iter().flatten());
+            let can_spread = !meter.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
+            let mut done = self.work(&group, can_spread.then_some(spread_at), meter)?;
+            if done.len() < queries.len() {
+                let helpers = Borrowed::up_to(queries.len() - done.len() - 1);
+                let mut shares = vec![Ok(Vec::new()); helpers.0];
+                done.extend(rayon::in_place_scope(|scope| {
+                    for share in &mut shares {
+                        let (group, mut meter) = (&group, meter.clone());
+                        scope.spawn(move |_| *share = self.work(group, None, &mut meter));
+                    }
+                    self.work(&group, None, meter)
+                })?);
+                for share in shares {
+                    done.extend(share?);
+                }
             }
             done.into_iter().for_each(|(index, answer)| answers[index] = answer);
         }

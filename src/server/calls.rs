@@ -1,206 +1,250 @@
-//! The RPCs, from an encoded request to an encoded answer, and which thread runs each.
+//! Which thread runs each call, and what it waits for.
+//!
+//! A read is tried on the async thread, for microseconds. Then it runs to its end in the long lane, if that
+//! has a free thread. If not, it gets a few milliseconds in the brief lane before it queues for the long one.
+//! So a query waits behind long work only if it is long itself, whoever sent that work.
 
 use std::io;
-use std::num::NonZero;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use prost::Message;
+use tokio::sync::Semaphore;
 
+use super::Settings;
 use super::census::Census;
+use super::changes::Changes;
+use super::gate::{Caller, Gate};
 use super::intake::Intake;
-use super::pool::{Pool, guarded};
+use super::methods::{Kind, Method, Served};
+use super::pool::Pool;
 use super::turns::Turns;
 use crate::error::Error;
 use crate::field::Field;
 use crate::meter::Meter;
-use crate::navigator::Navigator;
-use crate::proto::{CheckPathRequest, DropTargetRequest, GetGridRequest, MoveAlongRequest};
-use crate::proto::{NearestLegalRequest, RaycastRequest, RouteRequest};
-use crate::query::Query;
+use crate::panics::guarded;
 
-/// A read gets this long on the async thread, and then starts again on the pool. The hop costs about
-/// as much as a small query; a long one inline would delay every call on its thread.
-const INLINE_TIME: Duration = Duration::from_micros(100);
-/// A tick's batch is a handful of small queries, and starting it again would double its cost.
-const INLINE_BATCH_TIME: Duration = Duration::from_micros(300);
-/// A larger request would take longer than that to decode.
+/// A larger request would take longer to decode than a read may run on the async thread.
 const INLINE_BYTES: usize = 16 << 10;
-
-/// Calls that may be queued or running on each pool.
-const READ_PLACES: usize = 4096;
-const WRITE_PLACES: usize = 1024;
-/// A search cannot be paused, so spare threads let the system fit short ones in beside long ones.
-const READ_THREADS_PER_CORE: usize = 4;
-/// The requests in hand may total as much as so many of the largest size.
-const LARGEST_QUERIES_HELD: usize = 256;
-const LARGEST_UPLOADS_HELD: usize = 8;
+const BRIEF_TIME: Duration = Duration::from_millis(5);
+/// Brief work drains that much faster, so its queue is so many times the long one.
+const BRIEF_QUEUE_FACTOR: usize = 8;
+/// A search cannot be paused, so spare threads let the system fit shorter ones in beside the longest.
+const LONG_THREADS_PER_CORE: usize = 4;
 /// Even on a small machine, a long compile or two must leave a thread for other scenes.
 const FEWEST_WRITE_THREADS: usize = 4;
+
+/// The requests and answers in hand may total as much as so many of the largest size.
+const LARGEST_QUERIES_HELD: usize = 256;
+const LARGEST_SCENES_HELD: usize = 8;
 
 /// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
 const BYTES_PER_ITEM: usize = 16;
 
-#[derive(Clone, Copy)]
-enum Kind {
-    /// With how long it may run on the async thread.
-    Read(Duration),
-    Delete,
-    Rebuild,
-    Put,
+const REVISION_WAIT: Duration = Duration::from_secs(5);
+
+/// A call whose request has arrived.
+#[derive(Clone)]
+pub struct Job {
+    pub method: &'static Method,
+    pub request: Bytes,
+    pub caller: Caller,
+    pub deadline: Option<Instant>,
 }
 
-/// From an encoded request to an encoded response.
-type Run = fn(&Navigator, &[u8], &mut Meter) -> Result<Vec<u8>, Error>;
-
-pub struct Method {
-    pub path: &'static str,
-    kind: Kind,
-    run: Run,
-}
-
-static METHODS: [Method; 13] = [
-    Method::read("/footpath.v1.NavigationService/Route", query::<RouteRequest>),
-    Method::read("/footpath.v1.NavigationService/NearestLegal", query::<NearestLegalRequest>),
-    Method::read("/footpath.v1.NavigationService/DropTarget", query::<DropTargetRequest>),
-    Method::read("/footpath.v1.NavigationService/Raycast", query::<RaycastRequest>),
-    Method::read("/footpath.v1.NavigationService/MoveAlong", query::<MoveAlongRequest>),
-    Method::read("/footpath.v1.NavigationService/CheckPath", query::<CheckPathRequest>),
-    Method {
-        path: "/footpath.v1.NavigationService/Batch",
-        kind: Kind::Read(INLINE_BATCH_TIME),
-        run: |navigator, request, meter| encoded(navigator.answer_batch(&decoded(request)?, meter)),
-    },
-    Method::read("/footpath.v1.SceneService/GetGrid", query::<GetGridRequest>),
-    Method::read("/footpath.v1.SceneService/GetScene", |navigator, request, meter| {
-        encoded(navigator.read_scene(&decoded(request)?, meter))
-    }),
-    Method::read("/footpath.v1.SceneService/ListScenes", |navigator, request, meter| {
-        encoded(navigator.list(&decoded(request)?, meter))
-    }),
-    Method {
-        path: "/footpath.v1.SceneService/RebuildGrid",
-        kind: Kind::Rebuild,
-        run: |navigator, request, meter| encoded(navigator.rebuild(decoded(request)?, meter)),
-    },
-    Method {
-        path: "/footpath.v1.SceneService/PutScene",
-        kind: Kind::Put,
-        run: |navigator, request, meter| encoded(navigator.put(decoded(request)?, meter)),
-    },
-    Method {
-        path: "/footpath.v1.SceneService/DeleteScene",
-        kind: Kind::Delete,
-        run: |navigator, request, meter| encoded(navigator.delete(decoded(request)?, meter)),
-    },
-];
-
-impl Method {
-    const fn read(path: &'static str, run: Run) -> Self {
-        Self { path, kind: Kind::Read(INLINE_TIME), run }
-    }
-
-    pub fn at(path: &str) -> Option<&'static Self> {
-        METHODS.iter().find(|method| method.path == path)
-    }
-
-    fn name(&self) -> &'static str {
-        self.path.rsplit('/').next().unwrap_or_default()
-    }
-}
-
-fn query<Q>(navigator: &Navigator, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error>
-where
-    Q: Query<Response: Message> + Message + Default,
-{
-    encoded(navigator.query(&decoded::<Q>(request)?, meter))
-}
-
-fn decoded<M: Message + Default>(bytes: &[u8]) -> Result<M, Error> {
-    M::decode(bytes).map_err(|error| Field::top("request").invalid(error.to_string()).into())
-}
-
-fn encoded(response: Result<impl Message, Error>) -> Result<Vec<u8>, Error> {
-    response.map(|message| message.encode_to_vec())
+struct Lane {
+    gate: Arc<Gate>,
+    pool: Pool,
 }
 
 pub struct Calls {
-    navigator: Arc<Navigator>,
+    pub served: Arc<Served>,
+    pub changes: Arc<Changes>,
     census: Arc<Census>,
+    brief: Lane,
+    long: Lane,
     /// Writes have threads of their own, so that no query queues behind a compile.
-    reads: Pool,
     writes: Pool,
+    /// One for each write that may be waiting or running.
+    write_places: Arc<Semaphore>,
+    most_writes: usize,
     turns: Turns,
     queries: Arc<Intake>,
     uploads: Arc<Intake>,
+    pub answers: Arc<Intake>,
 }
 
 impl Calls {
-    pub fn new(navigator: Arc<Navigator>) -> io::Result<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    pub fn new(served: Served, settings: &Settings) -> io::Result<Self> {
+        let (cores, queue, limits) = (settings.threads, settings.max_queue(), &served.navigator.limits);
+        let lane = |name, threads, each_caller, queue| {
+            io::Result::Ok(Lane {
+                gate: Gate::new(threads, each_caller, queue),
+                pool: Pool::new(name, threads)?,
+            })
+        };
+        let long_threads = cores * LONG_THREADS_PER_CORE;
         Ok(Self {
+            changes: Changes::of(&served.navigator),
             census: Arc::new(Census::new().map_err(io::Error::other)?),
-            reads: Pool::new("read", cores * READ_THREADS_PER_CORE, READ_PLACES)?,
-            writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS), WRITE_PLACES)?,
+            brief: lane("brief", cores, cores, queue.saturating_mul(BRIEF_QUEUE_FACTOR))?,
+            long: lane("long", long_threads, long_threads / 2, queue)?,
+            writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS))?,
+            write_places: Arc::new(Semaphore::new(settings.max_writes)),
+            most_writes: settings.max_writes,
             turns: Turns::new(),
-            queries: Intake::new(navigator.limits.max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),
-            uploads: Intake::new(navigator.limits.max_scene_bytes.saturating_mul(LARGEST_UPLOADS_HELD)),
-            navigator,
+            queries: Intake::new(limits.max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),
+            uploads: Intake::new(limits.max_scene_bytes.saturating_mul(LARGEST_SCENES_HELD)),
+            answers: Intake::new(limits.max_scene_bytes.max(64 << 20).saturating_mul(LARGEST_SCENES_HELD)),
+            served: Arc::new(served),
         })
     }
 
-    pub fn intake(&self, method: &Method) -> &Arc<Intake> {
-        if matches!(method.kind, Kind::Rebuild | Kind::Put) { &self.uploads } else { &self.queries }
+    pub fn intake(&self, uploads: bool) -> &Arc<Intake> {
+        if uploads { &self.uploads } else { &self.queries }
     }
 
-    /// The size limit of the method's request, and the name of that setting.
-    pub fn size_limit(&self, method: &Method) -> (usize, &'static str) {
-        match method.kind {
-            Kind::Rebuild | Kind::Put => (self.navigator.limits.max_scene_bytes, "max_scene_bytes"),
-            Kind::Read(_) | Kind::Delete => (self.navigator.limits.max_query_bytes, "max_query_bytes"),
+    /// The size limit of a request, and the name of that setting.
+    pub fn size_limit(&self, uploads: bool) -> (usize, &'static str) {
+        let limits = &self.served.navigator.limits;
+        if uploads {
+            (limits.max_scene_bytes, "max_scene_bytes")
+        } else {
+            (limits.max_query_bytes, "max_query_bytes")
         }
     }
 
-    pub async fn run(
-        &self,
-        method: &'static Method,
-        request: Bytes,
-        deadline: Option<Instant>,
-    ) -> Result<Vec<u8>, Error> {
-        if let Kind::Read(inline_time) = method.kind
-            && request.len() <= INLINE_BYTES
-        {
-            let now = Instant::now();
-            if deadline.is_some_and(|deadline| deadline <= now) {
-                return Err(Error::DeadlineExceeded);
+    /// The calls that are waiting or running in each lane.
+    pub fn queue_lengths(&self) -> [(&'static str, usize); 3] {
+        let writes = self.most_writes - self.write_places.available_permits();
+        [("brief", self.brief.gate.load()), ("long", self.long.gate.load()), ("write", writes)]
+    }
+
+    pub async fn run(&self, job: Job) -> Result<Vec<u8>, Error> {
+        let Kind::Read(inline_time) = job.method.kind else { return Box::pin(self.write(job)).await };
+        let mut give_up_at = None;
+        loop {
+            // The rare paths are boxed, so that the future of a small query is small.
+            let answer = match self.read_inline(&job, inline_time) {
+                Some(answer) => answer,
+                None => Box::pin(self.read_on_a_lane(&job)).await,
+            };
+            let Err(Error::RevisionNotReached { scene, wanted, .. }) = &answer else { return answer };
+            let until = *give_up_at.get_or_insert_with(|| Instant::now() + REVISION_WAIT);
+            if Instant::now() >= until {
+                return answer;
             }
-            let mut meter =
-                Meter { deadline: Some(now + inline_time), must_not_block: true, ..Meter::unlimited() };
-            match guarded(|| (method.run)(&self.navigator, &request, &mut meter)) {
-                Err(Error::DeadlineExceeded) => {}
-                answer => return answer,
-            }
+            Box::pin(self.changes.wait_for_revision(scene, *wanted, until)).await?;
         }
-        let pool = if matches!(method.kind, Kind::Read(_)) { &self.reads } else { &self.writes };
-        let place = pool.place()?;
-        let turn = match method.kind {
-            Kind::Read(_) => None,
-            Kind::Delete | Kind::Rebuild => Some(self.turns.wait(&request, 1).await),
-            Kind::Put => Some(self.turns.wait(&request, 2).await),
+    }
+
+    /// `None` if it needs longer.
+    fn read_inline(&self, job: &Job, time: Duration) -> Option<Result<Vec<u8>, Error>> {
+        let now = Instant::now();
+        if job.deadline.is_some_and(|deadline| deadline <= now) {
+            return Some(Err(Error::DeadlineExceeded));
+        }
+        let mut meter = Meter { deadline: Some(now + time), must_not_block: true, ..Meter::unlimited() };
+        (job.request.len() <= INLINE_BYTES)
+            .then(|| guarded(|| (job.method.run)(&self.served, &job.request, &mut meter)))
+            .filter(|answer| !matches!(answer, Err(Error::DeadlineExceeded)))
+    }
+
+    async fn read_on_a_lane(&self, job: &Job) -> Result<Vec<u8>, Error> {
+        if let Some(pass) = self.long.gate.try_enter(job.caller) {
+            return self.long.pool.run(pass, job.deadline, self.work(job)).await;
+        }
+        let (pass, work) = (self.brief.gate.enter(job.caller).await?, self.work(job));
+        let briefly = move |meter: &mut Meter| {
+            let limit = Instant::now() + BRIEF_TIME;
+            (meter.deadline, meter.must_not_block) =
+                (Some(meter.deadline.map_or(limit, |own| own.min(limit))), true);
+            work(meter)
         };
-        let (navigator, census) = (Arc::clone(&self.navigator), Arc::clone(&self.census));
-        let (most_bytes, setting) = self.size_limit(method);
-        pool.run(place, deadline, move |meter| {
-            let _turn = turn;
+        match self.brief.pool.run(pass, job.deadline, briefly).await {
+            Err(Error::DeadlineExceeded) => {}
+            answer => return answer,
+        }
+        self.long.pool.run(self.long.gate.enter(job.caller).await?, job.deadline, self.work(job)).await
+    }
+
+    async fn write(&self, job: Job) -> Result<Vec<u8>, Error> {
+        let place = Arc::clone(&self.write_places).try_acquire_owned().map_err(|_| Error::Overloaded)?;
+        let turn =
+            self.turns.wait(&job.request, if matches!(job.method.kind, Kind::Put) { 2 } else { 1 }).await;
+        self.writes.run((place, turn), job.deadline, self.work(&job)).await
+    }
+
+    fn work(&self, job: &Job) -> impl FnOnce(&mut Meter) -> Result<Vec<u8>, Error> + use<> {
+        let (served, census, Job { method, request, .. }) =
+            (Arc::clone(&self.served), Arc::clone(&self.census), job.clone());
+        let (most_bytes, setting) = self.size_limit(method.uploads());
+        move |meter| {
             let most_items = (most_bytes / BYTES_PER_ITEM).max(INLINE_BYTES);
             if census.exceeds(method.name(), &request, most_items) {
                 let setting = format!("one for every {BYTES_PER_ITEM} of {setting}");
                 let amount = "its count of shapes, points, rows and other items";
                 return Err(Field::top("request").past_limit(amount, most_items, &setting).into());
             }
-            (method.run)(&navigator, &request, meter)
-        })
-        .await
+            (method.run)(&served, &request, meter)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::navigator::NoJournal;
+    use crate::server::metrics::Metrics;
+
+    static PANICS: Method = Method::read("/Panics", |_, _, _| panic!("on purpose"));
+    static PANICS_IN_A_WRITE: Method = Method { kind: Kind::Delete, ..Method::read("/Panics", PANICS.run) };
+    static ECHOES: Method = Method::read("/Echoes", |_, request, _| Ok(request.to_vec()));
+    static NEVER_ENDS: Method = Method::read("/NeverEnds", |_, _, meter| {
+        loop {
+            meter.before_blocking()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    });
+
+    fn calls() -> Arc<Calls> {
+        let served =
+            Served { navigator: Arc::default(), journal: Arc::new(NoJournal), metrics: Metrics::default() };
+        Arc::new(
+            Calls::new(served, &Settings { threads: 1, max_queue: Some(3), ..Settings::default() }).unwrap(),
+        )
+    }
+
+    fn job(method: &'static Method, bytes: usize) -> Job {
+        Job { method, request: vec![0; bytes].into(), caller: None, deadline: None }
+    }
+
+    #[tokio::test]
+    async fn a_panic_is_one_internal_error_on_every_thread() {
+        let calls = calls();
+        for _ in 0..10 {
+            for job in [job(&PANICS, 0), job(&PANICS, INLINE_BYTES + 1), job(&PANICS_IN_A_WRITE, 0)] {
+                let status = tonic::Status::from(calls.run(job).await.unwrap_err());
+                assert_eq!(
+                    (status.code(), status.message().contains("on purpose")),
+                    (tonic::Code::Internal, true)
+                );
+            }
+        }
+        assert!(calls.run(job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
+        assert_eq!(calls.queue_lengths().map(|(_, length)| length), [0; 3]);
+    }
+
+    #[tokio::test]
+    async fn past_a_full_queue_long_work_is_refused_and_brief_work_is_done() {
+        let (calls, mut endless) = (calls(), tokio::task::JoinSet::new());
+        // Two run for this caller, and three wait.
+        for _ in 0..6 {
+            let calls = Arc::clone(&calls);
+            endless.spawn(async move { calls.run(job(&NEVER_ENDS, 0)).await });
+        }
+        assert_eq!(endless.join_next().await.unwrap().unwrap(), Err(Error::Overloaded));
+        assert_eq!(calls.queue_lengths()[1], ("long", 5));
+        assert!(calls.run(job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
     }
 }

@@ -9,7 +9,7 @@ use http::HeaderMap;
 const HEAD_START: Duration = Duration::from_millis(1);
 
 /// A header that breaks the protocol's grammar sets no deadline, as in tonic.
-pub fn from_headers(headers: &HeaderMap) -> Option<Instant> {
+pub fn from_headers(headers: &HeaderMap, now: Instant) -> Option<Instant> {
     let (digits, unit) = match headers.get("grpc-timeout")?.as_bytes() {
         [digits @ .., unit] if digits.len() <= 8 => (digits, unit),
         _ => return None,
@@ -24,7 +24,7 @@ pub fn from_headers(headers: &HeaderMap) -> Option<Instant> {
         b'n' => Duration::from_nanos(count),
         _ => return None,
     };
-    Instant::now().checked_add(timeout)
+    now.checked_add(timeout)
 }
 
 /// `None` if the deadline comes first. Work that needs no waiting always finishes.

@@ -1,4 +1,5 @@
-//! Bounds the memory of the requests that the server holds, from their first byte to their answer.
+//! Bounds the memory of the messages that the server holds: a request from its first byte to its answer, and
+//! an answer until it is sent.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -37,9 +38,34 @@ impl Intake {
         let holding = Arc::new(Holding { intake: Arc::clone(self), received: AtomicUsize::new(0) });
         (CountedBody { body, holding: Arc::clone(&holding) }, holding)
     }
+
+    /// `None` if so few bytes are not counted.
+    pub fn hold(self: &Arc<Self>, bytes: usize) -> Result<Option<Arc<Holding>>, Error> {
+        if bytes <= FREE_BYTES {
+            return Ok(None);
+        }
+        let holding = Arc::new(Holding { intake: Arc::clone(self), received: AtomicUsize::new(0) });
+        if holding.has_room_for(bytes) { Ok(Some(holding)) } else { Err(Error::Overloaded) }
+    }
+}
+
+struct Held {
+    data: Bytes,
+    _holding: Arc<Holding>,
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.data
+    }
 }
 
 impl Holding {
+    /// The same bytes, which keep this alive.
+    pub fn until_dropped(self: &Arc<Self>, data: Bytes) -> Bytes {
+        Bytes::from_owner(Held { data, _holding: Arc::clone(self) })
+    }
+
     fn has_room_for(&self, bytes: usize) -> bool {
         let before = self.received.fetch_add(bytes, Relaxed);
         let more = (before + bytes).saturating_sub(FREE_BYTES) - before.saturating_sub(FREE_BYTES);

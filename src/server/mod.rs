@@ -21,87 +21,209 @@
 //! # }
 //! ```
 
+mod access;
 mod calls;
 mod census;
+mod changes;
 mod codec;
 mod deadline;
+mod gate;
+mod grpc;
+mod incoming;
 mod intake;
+mod methods;
+mod metrics;
+mod monitor;
 mod pool;
 mod router;
+mod standard;
 mod status;
 mod turns;
 
-use std::io;
+use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
+use std::{fmt, io};
 
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
-use tonic::transport::server::TcpIncoming;
+use tonic::transport::ServerTlsConfig;
 use tonic_health::ServingStatus;
-use tonic_health::server::HealthReporter;
 
-use crate::navigator::Navigator;
+use crate::navigator::{Navigator, NoJournal};
+use crate::store::Keeper;
+use access::Access;
 use calls::Calls;
-use router::Router;
-
-/// The names that health answers for; the empty one is the whole server.
-const SERVICES: [&str; 3] = ["", "footpath.v1.NavigationService", "footpath.v1.SceneService"];
+use methods::Served;
+use monitor::Monitor;
+use router::{Router, Routes};
+use standard::Health;
 
 /// With the default windows, a client that pipelines thousands of small messages is disconnected.
 const CONNECTION_WINDOW: u32 = 16 << 20;
 const STREAM_WINDOW: u32 = 256 << 10;
 const STREAMS_PER_CONNECTION: u32 = 1024;
-const KEEPALIVE: Duration = Duration::from_secs(60);
+const TLS_HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
-/// How long calls in flight get to finish. Docker waits ten seconds before it kills.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+/// With searches of 20 ms, the last in a queue of this many waits 1.3 seconds.
+const QUEUE_PER_THREAD: usize = 64;
 
 /// Serves a [`Navigator`] over gRPC, with standard health and reflection.
-#[derive(Debug)]
+///
+/// On a loopback address anyone may read and write, unless tokens are set. On any other, writes are refused
+/// until there is a [write token](Self::write_token) or they are [opened to all](Self::allow_open_writes).
 pub struct Server {
     navigator: Arc<Navigator>,
+    pub(crate) settings: Settings,
+    pub(crate) keeper: Option<Arc<Keeper>>,
+    pub(crate) metrics_listener: Option<TcpListener>,
+}
+
+/// The flags of `serve` say what each means.
+#[derive(Debug)]
+pub(crate) struct Settings {
+    pub access: Access,
+    pub tls: Option<ServerTlsConfig>,
+    pub threads: usize,
+    pub max_queue: Option<usize>,
+    pub max_writes: usize,
+    pub max_calls: usize,
+    pub max_connection_age: Option<Duration>,
+    pub shutdown_delay: Duration,
+    pub shutdown_grace: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            access: Access::default(),
+            tls: None,
+            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
+            max_queue: None,
+            max_writes: 1024,
+            max_calls: 32_768,
+            max_connection_age: None,
+            shutdown_delay: Duration::ZERO,
+            // Docker waits ten seconds before it kills.
+            shutdown_grace: Duration::from_secs(5),
+        }
+    }
+}
+
+impl Settings {
+    fn max_queue(&self) -> usize {
+        self.max_queue.unwrap_or(self.threads * QUEUE_PER_THREAD)
+    }
+
+    /// Whether writes need no write token on this address.
+    pub fn has_open_writes(&self, address: std::net::SocketAddr) -> bool {
+        let access = &self.access;
+        let is_local = address.ip().to_canonical().is_loopback() && access.readers.is_empty();
+        access.writers.is_empty() && (access.has_open_writes || is_local)
+    }
+
+    /// It fails if the certificates or the key cannot be used.
+    pub fn transport(&self) -> Result<tonic::transport::Server, tonic::transport::Error> {
+        let mut transport = tonic::transport::Server::builder()
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .initial_stream_window_size(STREAM_WINDOW)
+            .max_concurrent_streams(STREAMS_PER_CONNECTION)
+            .http2_keepalive_interval(Some(incoming::KEEPALIVE));
+        if let Some(age) = self.max_connection_age {
+            // Setting its grace too would suppress the GOAWAY.
+            transport = transport.max_connection_age(age);
+        }
+        match &self.tls {
+            Some(tls) => transport.tls_config(tls.clone().timeout(TLS_HANDSHAKE_TIME)),
+            None => Ok(transport),
+        }
+    }
 }
 
 impl Server {
-    /// The caller may keep using the navigator while it is served.
+    /// The caller may keep using the navigator while it is served. Its scenes live in memory only.
     pub fn new(navigator: Arc<Navigator>) -> Self {
-        Self { navigator }
+        Self { navigator, settings: Settings::default(), keeper: None, metrics_listener: None }
+    }
+
+    /// Adds a token that may read and write. Once there is one, every write needs one.
+    #[must_use]
+    pub fn write_token(mut self, token: &str) -> Self {
+        self.settings.access.writers.add(token);
+        self
+    }
+
+    /// Adds a token that may only read. Once there is one, every call but a health check needs a token.
+    #[must_use]
+    pub fn read_token(mut self, token: &str) -> Self {
+        self.settings.access.readers.add(token);
+        self
+    }
+
+    /// While there is no write token, lets whoever may read write too, on any address.
+    #[must_use]
+    pub fn allow_open_writes(mut self) -> Self {
+        self.settings.access.has_open_writes = true;
+        self
+    }
+
+    /// Serves TLS, and no plain text.
+    #[must_use]
+    pub fn tls(mut self, config: ServerTlsConfig) -> Self {
+        self.settings.tls = Some(config);
+        self
     }
 
     /// Serves until `shutdown` completes, and then until the calls in flight end, for at most five
     /// seconds more.
     pub async fn run(self, listener: TcpListener, shutdown: impl Future<Output = ()>) -> io::Result<()> {
-        let mut health = HealthReporter::new();
-        for service in SERVICES {
-            health.set_service_status(service, ServingStatus::Serving).await;
-        }
-        let router = Router::new(Calls::new(self.navigator)?, health.clone())?;
-        // The builder's own TCP settings do not apply to a listener that it is given.
-        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).with_keepalive(Some(KEEPALIVE));
+        let Self { navigator, mut settings, keeper, metrics_listener } = self;
+        settings.access.has_open_writes = settings.has_open_writes(listener.local_addr()?);
+        let mut health = Health::default();
+        health.set(ServingStatus::Serving).await;
+        let journal = keeper.clone().map_or_else(|| Arc::new(NoJournal) as _, |keeper| keeper as _);
+        let calls = Calls::new(Served { navigator, journal, metrics: Default::default() }, &settings)?;
+        let routes = Arc::new(Routes::new(calls, &health, &settings)?);
+        let monitor = Arc::new(Monitor { routes: Arc::clone(&routes), keeper, is_serving: true.into() });
 
         let draining = Notify::new();
-        let serving = tonic::transport::Server::builder()
-            .initial_connection_window_size(CONNECTION_WINDOW)
-            .initial_stream_window_size(STREAM_WINDOW)
-            .max_concurrent_streams(STREAMS_PER_CONNECTION)
-            .http2_keepalive_interval(Some(KEEPALIVE))
-            .serve_with_incoming_shutdown(router, incoming, draining.notified());
+        let serving = settings.transport().map_err(io::Error::other)?.serve_with_incoming_shutdown(
+            Router(Arc::clone(&routes)),
+            incoming::accept(listener),
+            draining.notified(),
+        );
+        let monitoring = async {
+            match metrics_listener {
+                Some(listener) => Arc::clone(&monitor).serve(listener).await,
+                None => std::future::pending().await,
+            }
+        };
         let stopping = async {
             shutdown.await;
             tracing::info!("stopping");
-            for service in SERVICES {
-                health.set_service_status(service, ServingStatus::NotServing).await;
-                // This ends the service's Watch streams, any one of which would hold its connection open.
-                health.clear_service_status(service).await;
-            }
+            monitor.is_serving.store(false, Relaxed);
+            health.set(ServingStatus::NotServing).await;
+            tokio::time::sleep(settings.shutdown_delay).await;
+            health.end_watches().await;
+            routes.calls.changes.stop();
             draining.notify_one();
-            tokio::time::sleep(SHUTDOWN_GRACE).await;
-            tracing::warn!("connections are still open after {SHUTDOWN_GRACE:?}; stopping without them");
+            tokio::time::sleep(settings.shutdown_grace).await;
+            tracing::warn!(
+                "connections are still open after {:?}; stopping without them",
+                settings.shutdown_grace
+            );
         };
         tokio::select! {
             result = serving => result.map_err(io::Error::other),
+            never = monitoring => match never {},
             () = stopping => Ok(()),
         }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Server").field("settings", &self.settings).finish_non_exhaustive()
     }
 }

@@ -1,71 +1,83 @@
-//! Sends each HTTP/2 request to its service, inside a span and its deadline.
+//! Admits each HTTP/2 request or refuses it, sends it to its method, and counts how it ended.
 
 use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Instant;
 
-use bytes::Bytes;
-use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service};
-use tonic::server::Grpc;
 use tonic::{Code, Status};
-use tonic_health::pb::health_server::HealthServer;
-use tonic_health::server::{HealthReporter, HealthService};
 use tracing::Instrument;
 
-use super::calls::{Calls, Method};
-use super::codec::BytesCodec;
-use super::deadline;
+use super::access::Access;
+use super::calls::Calls;
+use super::methods::{METHODS, Method};
+use super::metrics::MethodMetrics;
+use super::standard::{Handler, Health, Request, Response, reflection};
+use super::{Settings, deadline, grpc};
 use crate::error::{Error, quoted};
-use crate::proto::DESCRIPTORS;
 
-type Request = http::Request<Body>;
-type Response = http::Response<Body>;
-type Handler = Box<dyn Fn(Request) -> BoxFuture<Response, Infallible> + Send + Sync>;
-
-#[derive(Clone)]
-pub struct Router {
-    calls: Arc<Calls>,
-    /// The standard services, by the start of their paths.
-    standard: Arc<[(&'static str, Handler)]>,
+enum Target {
+    Unary(&'static Method),
+    Watch,
+    /// Probes carry no token, and must be answered under overload too.
+    Health(Handler),
+    Reflection(Handler),
+    Unknown,
 }
 
-impl Router {
-    pub fn new(calls: Calls, health: HealthReporter) -> io::Result<Self> {
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(DESCRIPTORS)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-                // So that a stock client can print the ErrorInfo of a status.
-                .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-        };
-        let standard = [
-            (
-                "/grpc.health.v1.Health/",
-                handler(HealthServer::new(HealthService::from_health_reporter(health))),
-            ),
-            (
-                "/grpc.reflection.v1.ServerReflection/",
-                handler(reflection().build_v1().map_err(io::Error::other)?),
-            ),
-            (
-                "/grpc.reflection.v1alpha.ServerReflection/",
-                handler(reflection().build_v1alpha().map_err(io::Error::other)?),
-            ),
+struct Route {
+    /// A whole path, or with a final slash the start of one.
+    path: &'static str,
+    target: Target,
+    metrics: MethodMetrics,
+}
+
+pub struct Routes {
+    pub calls: Calls,
+    /// The last takes any path.
+    table: Vec<Route>,
+    access: Access,
+    pub in_flight: AtomicUsize,
+    most_in_flight: usize,
+}
+
+#[derive(Clone)]
+pub struct Router(pub Arc<Routes>);
+
+impl Routes {
+    pub fn new(calls: Calls, health: &Health, settings: &Settings) -> io::Result<Self> {
+        let [v1, v1alpha] = reflection()?;
+        let unary = METHODS.iter().map(|method| (method.path, method.name(), Target::Unary(method)));
+        let others = [
+            ("/footpath.v1.SceneService/WatchScenes", "WatchScenes", Target::Watch),
+            ("/grpc.health.v1.Health/", "health", Target::Health(health.handler())),
+            ("/grpc.reflection.v1.ServerReflection/", "reflection", Target::Reflection(v1)),
+            ("/grpc.reflection.v1alpha.ServerReflection/", "reflection", Target::Reflection(v1alpha)),
+            ("/", "unknown", Target::Unknown),
         ];
-        Ok(Self { calls: Arc::new(calls), standard: Arc::new(standard) })
+        let route =
+            |(path, label, target)| Route { path, target, metrics: calls.served.metrics.of_method(label) };
+        let (table, access) = (unary.chain(others).map(route).collect(), settings.access.clone());
+        Ok(Self { calls, table, access, in_flight: 0.into(), most_in_flight: settings.max_calls })
+    }
+
+    fn find(&self, path: &str) -> usize {
+        let takes =
+            |route: &Route| route.path == path || (route.path.ends_with('/') && path.starts_with(route.path));
+        self.table.iter().position(takes).unwrap_or(self.table.len() - 1)
     }
 }
 
-fn handler<S>(service: S) -> Handler
-where
-    S: Service<Request, Response = Response, Error = Infallible, Future = BoxFuture<Response, Infallible>>,
-    S: Clone + Send + Sync + 'static,
-{
-    // Generated services are always ready.
-    Box::new(move |request| service.clone().call(request))
+/// One call, from its headers to its answer. It is counted when it is dropped, however that comes about.
+struct InFlight {
+    routes: Arc<Routes>,
+    route: usize,
+    started: Instant,
+    is_past_bound: bool,
+    code: Code,
 }
 
 impl Service<Request> for Router {
@@ -78,60 +90,56 @@ impl Service<Request> for Router {
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        let path = request.uri().path();
-        let span = tracing::info_span!("call", method = path);
-        if let Some(method) = Method::at(path) {
-            // Read here and not in the future, so that it counts from before tonic's own timer does.
-            let deadline = deadline::from_headers(request.headers());
-            let call = Call { calls: Arc::clone(&self.calls), method, deadline };
-            return Box::pin(logged(call.respond(request)).instrument(span));
-        }
-        match self.standard.iter().find(|(prefix, _)| path.starts_with(prefix)) {
-            Some((_, handler)) => Box::pin(logged(handler(request)).instrument(span)),
-            None => {
-                let status = Status::unimplemented(format!("this server has no method {}", quoted(path)));
-                Box::pin(logged(async { Ok(status.into_http()) }).instrument(span))
-            }
-        }
+        let (routes, path) = (Arc::clone(&self.0), request.uri().path());
+        let (route, span) = (routes.find(path), tracing::info_span!("call", method = path));
+        let is_past_bound = routes.in_flight.fetch_add(1, Relaxed) >= routes.most_in_flight;
+        // Read here and not in the future, so that a deadline counts from before tonic's own timer does.
+        let call = InFlight { routes, route, started: Instant::now(), is_past_bound, code: Code::Cancelled };
+        Box::pin(call.respond(request).instrument(span))
     }
 }
 
-async fn logged(call: impl Future<Output = Result<Response, Infallible>>) -> Result<Response, Infallible> {
-    let started = tracing::enabled!(tracing::Level::DEBUG).then(Instant::now);
-    let response = call.await?;
-    if let Some(elapsed) = started.map(|started| started.elapsed()) {
+impl InFlight {
+    async fn respond(mut self, request: Request) -> Result<Response, Infallible> {
+        let (calls, target) = (&self.routes.calls, &self.routes.table[self.route].target);
+        let response = match (self.admit(target, &request), target) {
+            (Err(refusal), _) => Status::from(refusal).into_http(),
+            (_, Target::Unary(method)) => {
+                let deadline = deadline::from_headers(request.headers(), self.started);
+                grpc::unary(calls, method, request, deadline).await
+            }
+            (_, Target::Watch) => Box::pin(grpc::watch(calls, request)).await,
+            (_, Target::Health(handler) | Target::Reflection(handler)) => handler(request).await?,
+            (_, Target::Unknown) => {
+                Status::unimplemented(format!("this server has no method {}", quoted(request.uri().path())))
+                    .into_http()
+            }
+        };
         let status = response.extensions().get::<Status>();
         let (code, error) = (status.map_or(Code::Ok, Status::code), status.map(Status::message));
-        tracing::debug!(?code, error, ?elapsed, "answered");
+        match code {
+            Code::Internal => tracing::error!(?code, error, "failed"),
+            _ => tracing::debug!(?code, error, elapsed = ?self.started.elapsed(), "answered"),
+        }
+        self.code = code;
+        Ok(response)
     }
-    Ok(response)
-}
 
-/// One call of one of footpath's own methods.
-struct Call {
-    calls: Arc<Calls>,
-    method: &'static Method,
-    deadline: Option<Instant>,
-}
-
-impl Call {
-    async fn respond(self, request: Request) -> Result<Response, Infallible> {
-        let (most_bytes, _) = self.calls.size_limit(self.method);
-        let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(most_bytes);
-        let (head, body) = request.into_parts();
-        let (body, _holding) = self.calls.intake(self.method).count(body);
-        let response =
-            deadline::within(self.deadline, grpc.unary(self, http::Request::from_parts(head, body))).await;
-        Ok(response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http()))
+    /// It looks at the headers alone, so a refused call's body is never read.
+    fn admit(&self, target: &Target, request: &Request) -> Result<(), Error> {
+        let writes = match target {
+            Target::Health(_) => return Ok(()),
+            Target::Unary(method) => method.writes(),
+            Target::Watch | Target::Reflection(_) | Target::Unknown => false,
+        };
+        self.routes.access.check(request.headers(), writes)?;
+        if self.is_past_bound { Err(Error::Overloaded) } else { Ok(()) }
     }
 }
 
-impl tonic::server::UnaryService<Bytes> for Call {
-    type Response = Vec<u8>;
-    type Future = BoxFuture<tonic::Response<Vec<u8>>, Status>;
-
-    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
-        let (calls, method, deadline) = (Arc::clone(&self.calls), self.method, self.deadline);
-        Box::pin(async move { Ok(calls.run(method, request.into_inner(), deadline).await?.into()) })
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        self.routes.in_flight.fetch_sub(1, Relaxed);
+        self.routes.table[self.route].metrics.count(self.code, self.started.elapsed());
     }
 }

@@ -1,6 +1,8 @@
 //! Tests of the public API. They are one program, so that they link once.
 
 #[cfg(feature = "server")]
+mod access;
+#[cfg(feature = "server")]
 mod bad_input;
 mod cases;
 mod characters;
@@ -10,8 +12,22 @@ mod drawing;
 mod files;
 #[cfg(feature = "server")]
 mod grpc;
+#[cfg(feature = "server")]
+mod managing;
 mod matches;
 mod movingai;
+#[cfg(all(feature = "server", unix))]
+mod operating;
 mod properties;
+#[cfg(feature = "server")]
+mod reloading;
+#[cfg(all(feature = "server", unix))]
+mod replicas;
+#[cfg(all(feature = "server", unix))]
+mod sqlite;
+#[cfg(all(feature = "server", unix))]
+mod stores;
 mod support;
+#[cfg(feature = "server")]
+mod watching;
 mod writes;

@@ -1,7 +1,13 @@
 //! Short ways to build scenes and requests.
 
+#[cfg(feature = "server")]
+pub mod certificates;
 pub mod model;
 pub mod oracle;
+#[cfg(all(feature = "server", unix))]
+pub mod postgres;
+#[cfg(feature = "server")]
+pub mod process;
 pub mod random_match;
 #[cfg(feature = "server")]
 pub mod server;

@@ -60,17 +60,25 @@ impl Running {
 
     /// Starts a call on a connection of its own.
     pub async fn open(&self, method: &str, timeout: Option<&str>) -> (ResponseFuture, SendStream<Bytes>) {
-        let (client, connection) =
-            h2::client::handshake(TcpStream::connect(self.address).await.unwrap()).await.unwrap();
-        tokio::spawn(connection);
-        let mut request = http::Request::post(format!("http://{}/footpath.v1.{method}", self.address))
-            .header("content-type", "application/grpc")
-            .header("te", "trailers");
-        if let Some(timeout) = timeout {
-            request = request.header("grpc-timeout", timeout);
-        }
-        client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap()
+        let headers: Vec<_> = timeout.map(|timeout| ("grpc-timeout", timeout)).into_iter().collect();
+        open_call(&self.address.to_string(), &format!("footpath.v1.{method}"), &headers).await
     }
+}
+
+pub async fn open_call(
+    address: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+) -> (ResponseFuture, SendStream<Bytes>) {
+    let stream = TcpStream::connect(address).await.unwrap();
+    stream.set_nodelay(true).unwrap();
+    let (client, connection) = h2::client::handshake(stream).await.unwrap();
+    tokio::spawn(connection);
+    let mut request = http::Request::post(format!("http://{address}/{path}"));
+    for (name, value) in [("content-type", "application/grpc"), ("te", "trailers")].iter().chain(headers) {
+        request = request.header(*name, *value);
+    }
+    client.ready().await.unwrap().send_request(request.body(()).unwrap(), false).unwrap()
 }
 
 pub async fn status_of(response: ResponseFuture) -> Status {

@@ -1,0 +1,54 @@
+//! Tokens, certificates and keys. No flag takes a secret itself, since other users can see a command's arguments.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tonic::transport::{Certificate, Identity};
+
+use crate::import::decode;
+
+/// The tokens of a variable and of a file, one to a line. Either, if it is given, must hold one.
+pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
+    let mut texts = Vec::new();
+    if let Some(path) = file {
+        let text = decode(&read(path)?).map_err(|misread| misread.in_file(path))?.into_owned();
+        texts.push((path.display().to_string(), text));
+    }
+    if let Some(value) = std::env::var_os(variable) {
+        texts.push((variable.to_owned(), value.to_string_lossy().into_owned()));
+    }
+    let mut tokens = Vec::new();
+    for (origin, text) in texts {
+        let found: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        if found.is_empty() {
+            bail!("{origin} holds no token");
+        }
+        if !found.iter().all(|token| token.bytes().all(|byte| byte.is_ascii_graphic())) {
+            bail!("{origin}: a token must be printable ASCII without spaces, and on a line of its own");
+        }
+        tokens.extend(found.into_iter().map(str::to_owned));
+    }
+    Ok(tokens)
+}
+
+pub fn certificates(path: &Path) -> anyhow::Result<Certificate> {
+    let pem = read(path)?;
+    if CertificateDer::from_pem_slice(&pem).is_err() {
+        bail!("{} holds no PEM certificate", path.display());
+    }
+    Ok(Certificate::from_pem(pem))
+}
+
+pub fn identity(certificate: &Path, key: &Path) -> anyhow::Result<Identity> {
+    let pem = read(key)?;
+    if PrivateKeyDer::from_pem_slice(&pem).is_err() {
+        bail!("{} holds no unencrypted PEM private key", key.display());
+    }
+    Ok(Identity::from_pem(certificates(certificate)?, pem))
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}

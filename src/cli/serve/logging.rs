@@ -1,0 +1,60 @@
+//! What the server says, and in which form.
+
+use std::io::{self, IsTerminal};
+
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::cli::print;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Logging {
+    /// What to log to standard error: off, error, warn, info, or debug for every call
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+
+    /// With json, all output is one object a line, on standard error
+    #[arg(long, value_name = "FORMAT", value_enum, default_value = "text")]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Logging {
+    pub fn start(self) {
+        // The libraries' own debug lines would bury ours, and some of them show headers and so tokens.
+        let filter = Targets::new()
+            .with_target("footpath", self.log_level)
+            .with_default(self.log_level.min(LevelFilter::WARN));
+        // A log that cannot be written is no reason to stop serving.
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .log_internal_errors(false);
+        let registry = tracing_subscriber::registry().with(filter);
+        match self.log_format {
+            Format::Text => registry.with(lines.with_ansi(io::stderr().is_terminal())).init(),
+            Format::Json => {
+                registry.with(lines.json().flatten_event(true).with_span_list(false)).init();
+                std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+            }
+        }
+    }
+
+    pub fn is_json(self) -> bool {
+        self.log_format == Format::Json && self.log_level != LevelFilter::OFF
+    }
+
+    /// For what a person who starts the server wants to see.
+    pub fn announce(self, text: &str) -> io::Result<()> {
+        match self.log_format {
+            Format::Text => print(text)?,
+            Format::Json => tracing::info!("{text}"),
+        }
+        Ok(())
+    }
+}

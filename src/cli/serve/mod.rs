@@ -1,0 +1,160 @@
+//! `footpath serve`.
+
+mod flags;
+mod loading;
+mod logging;
+mod signals;
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+use tokio::sync::Notify;
+
+use super::limits::LimitFlags;
+use crate::Navigator;
+use crate::server::{Server, Settings};
+use crate::store::{Keeper, follow};
+use flags::{AccessFlags, LoadFlags};
+use logging::Logging;
+
+const EXAMPLES: &str = "\
+Examples:
+  footpath serve scenes
+  footpath serve --store memory town.toml maps/arena.map
+  footpath serve --listen 0.0.0.0:50051 --write-token-file token.txt --store /var/lib/footpath.db
+  FOOTPATH_STORE=postgres://footpath:PASSWORD@db/game footpath serve --metrics-listen 127.0.0.1:9090";
+
+const NO_SCENES: &str = "\
+No scenes are loaded. Name a folder or a .toml, .json, .map or .walk file, as in
+`footpath serve scenes`, or send one with `footpath push` or footpath.v1.SceneService/PutScene.";
+
+/// Serve scenes over gRPC until interrupted
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Serve {
+    /// Folders, scene files (.toml, .json) and bare level files (.map, .walk) [env: FOOTPATH_PATHS, separated as in PATH]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Host and port to listen on; port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    listen: String,
+
+    /// A SQLite file, a postgres:// URL, or memory to keep nothing [default: footpath.db, made at the first write]
+    #[arg(long, value_name = "STORE")]
+    store: Option<String>,
+
+    /// How often to look for changes to the files; 0s for never
+    #[arg(long, value_name = "TIME", default_value = "500ms")]
+    reload_interval: humantime::Duration,
+
+    /// Serve /metrics and /healthz, in plain HTTP and without a token, on this host and port
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
+
+    #[command(flatten)]
+    logging: Logging,
+
+    #[command(flatten)]
+    access: AccessFlags,
+
+    #[command(flatten)]
+    load: LoadFlags,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+impl Serve {
+    pub fn run(&self) -> anyhow::Result<()> {
+        self.logging.start();
+        match self.start() {
+            Err(error) if self.logging.is_json() => {
+                tracing::error!("{error:#}");
+                std::process::exit(1)
+            }
+            result => result,
+        }
+    }
+
+    fn start(&self) -> anyhow::Result<()> {
+        let settings = flags::settings(&self.access, &self.load)?;
+        let navigator = Arc::new(Navigator::with_limits(self.limits.limits())?);
+        let keeper = Arc::new(Keeper::open(self.store.as_deref(), navigator)?);
+        let served = self.load_scenes(&keeper).and_then(|()| {
+            let runtime = tokio::runtime::Builder::new_multi_thread()
+                .worker_threads(settings.threads)
+                .enable_all()
+                .build()?;
+            runtime.block_on(self.serve(&keeper, settings))
+        });
+        keeper.close();
+        served
+    }
+
+    fn load_scenes(&self, keeper: &Arc<Keeper>) -> anyhow::Result<()> {
+        let scenes = &keeper.navigator.scenes;
+        if scenes.len() > 0 {
+            let count = super::report::counted(scenes.len(), "scene");
+            self.logging.announce(&format!("Loaded {count} from the store {}", keeper.name))?;
+        }
+        let mut paths = self.paths.clone();
+        if let Some(list) = env::var_os("FOOTPATH_PATHS").filter(|_| paths.is_empty()) {
+            paths.extend(env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()));
+        }
+        loading::load(keeper, paths, *self.reload_interval, self.logging)?;
+        if scenes.len() == 0 {
+            self.logging.announce(NO_SCENES)?;
+        }
+        Ok(follow(keeper)?)
+    }
+
+    async fn serve(&self, keeper: &Arc<Keeper>, settings: Settings) -> anyhow::Result<()> {
+        // Before the address is printed, so that whoever waits for that can send a signal at once.
+        let mut signal = signals::stop_signals().context("cannot listen for signals")?;
+        let listener = bind(&self.listen, "--listen").await?;
+        let address = listener.local_addr()?;
+        warn_of_access(&settings, address);
+
+        let mut server = Server::new(Arc::clone(&keeper.navigator));
+        (server.settings, server.keeper) = (settings, Some(Arc::clone(keeper)));
+        if let Some(address) = &self.metrics_listen {
+            let listener = server.metrics_listener.insert(bind(address, "--metrics-listen").await?);
+            self.logging.announce(&format!("Metrics on http://{}/metrics", listener.local_addr()?))?;
+        }
+        self.logging.announce(&format!("Listening on {address}"))?;
+        let stop = Notify::new();
+        let second_signal = async {
+            signal().await;
+            stop.notify_one();
+            signal().await;
+        };
+        tokio::select! {
+            result = server.run(listener, stop.notified()) => Ok(result?),
+            () = second_signal => Ok(()),
+        }
+    }
+}
+
+async fn bind(address: &str, flag: &str) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address} (choose HOST:PORT with {flag})"))
+}
+
+fn warn_of_access(settings: &Settings, address: std::net::SocketAddr) {
+    let (access, is_local) = (&settings.access, address.ip().to_canonical().is_loopback());
+    match settings.has_open_writes(address) {
+        true if !is_local => tracing::warn!("whoever may read from {address} may also write"),
+        false if access.writers.is_empty() => tracing::warn!("{}", crate::Error::WritesDisabled),
+        _ => {}
+    }
+    if !(is_local || settings.tls.is_some() || access.writers.is_empty() && access.readers.is_empty()) {
+        tracing::warn!(
+            "tokens reach this server in plain text; set --tls-cert and --tls-key unless the network is trusted"
+        );
+    }
+}

@@ -1,0 +1,91 @@
+//! Reads a gRPC request's message and writes its answer, within the limits on memory and time.
+
+use std::time::Instant;
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use tonic::Status;
+use tonic::body::Body;
+use tonic::server::{Grpc, ServerStreamingService, UnaryService};
+use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
+
+use super::calls::{Calls, Job};
+use super::changes::Watch;
+use super::codec::BytesCodec;
+use super::deadline;
+use super::gate::Caller;
+use super::methods::{Method, decoded};
+use super::standard::{Request, Response};
+use crate::error::Error;
+
+pub async fn unary(
+    calls: &Calls,
+    method: &'static Method,
+    request: Request,
+    deadline: Option<Instant>,
+) -> Response {
+    let (most_bytes, _) = calls.size_limit(method.uploads());
+    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(most_bytes);
+    let (caller, (head, body)) = (caller_of(&request), request.into_parts());
+    let (body, _holding) = calls.intake(method.uploads()).count(body);
+    let mut answer_holding = None;
+    let slot = &mut answer_holding;
+    let service = Once(Some(move |request| async move {
+        let answer = calls.run(Job { method, request, caller, deadline }).await?;
+        // A write has happened by now, and its caller must hear so.
+        if !method.writes() {
+            *slot = calls.answers.hold(answer.len())?;
+        }
+        Ok(answer.into())
+    }));
+    let response =
+        deadline::within(deadline, grpc.unary(service, http::Request::from_parts(head, body))).await;
+    let response = response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http());
+    match answer_holding {
+        None => response,
+        // It counts until its reader has taken it.
+        Some(holding) => response.map(|body| {
+            Body::new(body.map_frame(move |frame| frame.map_data(|data| holding.until_dropped(data))))
+        }),
+    }
+}
+
+pub async fn watch(calls: &Calls, request: Request) -> Response {
+    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(calls.size_limit(false).0);
+    let (head, body) = request.into_parts();
+    let (body, _holding) = calls.intake(false).count(body);
+    grpc.server_streaming(Watching(calls), http::Request::from_parts(head, body)).await
+}
+
+fn caller_of(request: &Request) -> Caller {
+    let found = request.extensions();
+    let over_tls = || found.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
+    found.get::<TcpConnectInfo>().or_else(over_tls)?.remote_addr()
+}
+
+/// A service for a single call.
+struct Once<F>(Option<F>);
+
+impl<F: FnOnce(Bytes) -> A, A: Future<Output = Result<tonic::Response<Vec<u8>>, Status>>> UnaryService<Bytes>
+    for Once<F>
+{
+    type Response = Vec<u8>;
+    type Future = A;
+
+    fn call(&mut self, request: tonic::Request<Bytes>) -> A {
+        self.0.take().expect("a unary call has one request")(request.into_inner())
+    }
+}
+
+struct Watching<'a>(&'a Calls);
+
+impl ServerStreamingService<Bytes> for Watching<'_> {
+    type Response = Vec<u8>;
+    type ResponseStream = Watch;
+    type Future = std::future::Ready<Result<tonic::Response<Watch>, Status>>;
+
+    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
+        let watch = decoded(request.get_ref()).and_then(|request| self.0.changes.watch(request));
+        std::future::ready(watch.map(tonic::Response::new).map_err(Status::from))
+    }
+}

@@ -1,0 +1,28 @@
+//! Accepts connections.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::net::{TcpListener, TcpStream};
+use tonic::codegen::tokio_stream::{Stream, StreamExt};
+use tonic::transport::server::TcpIncoming;
+
+pub const KEEPALIVE: Duration = Duration::from_secs(60);
+
+/// With no file descriptors left, accepting fails at once and for as long as it is tried.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
+
+pub fn accept(listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> {
+    // The TCP settings of tonic's builder do not apply to a listener that it is given.
+    TcpIncoming::from(listener).with_nodelay(Some(true)).with_keepalive(Some(KEEPALIVE)).then(
+        async |accepted| {
+            if let Err(error) = &accepted
+                && error.kind() != io::ErrorKind::ConnectionAborted
+            {
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+            }
+            accepted
+        },
+    )
+}

@@ -1,0 +1,154 @@
+//! Keeps a navigator and a store in step.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use dashmap::DashMap;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+
+use super::record::{Digest, Head, Record, Stamp, encode, new_stamp};
+use super::{Found, Problem, Store};
+use crate::error::Error;
+use crate::field::Field;
+use crate::meter::Meter;
+use crate::navigator::{Journal, Navigator, Writer};
+use crate::scene::{Scene, values};
+
+pub struct Keeper {
+    pub navigator: Arc<Navigator>,
+    /// For messages. It holds no password.
+    pub name: String,
+    pub(super) store: Box<dyn Store>,
+    /// Each record as it was last read or written. An entry changes only under its scene's lock.
+    pub(super) heads: DashMap<String, Head>,
+    /// The scenes of the files that this server was given, as those files last had them.
+    pub(super) files: DashMap<String, Digest>,
+    /// Whether the last write to the store, or the last comparison with it, worked.
+    pub is_up: AtomicBool,
+    pub failures: Counter,
+    pub write_seconds: Histogram,
+}
+
+impl Keeper {
+    /// Opens what `--store` names, and serves the scenes in it that need no file.
+    pub fn open(setting: Option<&str>, navigator: Arc<Navigator>) -> Result<Self, Error> {
+        let (name, store) = super::open(setting)?;
+        let (heads, files, failures) = Default::default();
+        let write_seconds = Histogram::new(exponential_buckets(0.000_25, 2.0, 15));
+        let keeper =
+            Self { navigator, name, store, heads, files, is_up: true.into(), failures, write_seconds };
+        keeper.outdated()?.iter().try_for_each(|(name, _)| keeper.refresh(name))?;
+        Ok(keeper)
+    }
+
+    pub fn close(&self) {
+        self.store.close();
+    }
+
+    /// The scenes whose records are not as this server knows them, with their stamps in the store.
+    pub(super) fn outdated(&self) -> Result<Vec<(String, Option<Stamp>)>, Error> {
+        let stamps: BTreeMap<String, Stamp> = self.noted(self.store.stamps())?.into_iter().collect();
+        let missing =
+            self.heads.iter().map(|entry| entry.key().clone()).filter(|name| !stamps.contains_key(name));
+        let mut outdated: Vec<_> = missing.map(|name| (name, None)).collect();
+        let changed = stamps
+            .into_iter()
+            .filter(|(name, stamp)| self.head(name).is_none_or(|head| head.stamp != *stamp));
+        outdated.extend(changed.map(|(name, stamp)| (name, Some(stamp))));
+        Ok(outdated)
+    }
+
+    pub(super) fn refresh(&self, name: &str) -> Result<(), Error> {
+        self.catch_up(&self.navigator.scenes.writer(name, &mut Meter::unlimited())?)
+    }
+
+    pub(super) fn head(&self, name: &str) -> Option<Head> {
+        self.heads.get(name).map(|head| *head)
+    }
+
+    /// Gives the record a new stamp and writes it, unless another server has written it first.
+    pub(super) fn write(&self, writer: &Writer, head: Head, scene: Option<Vec<u8>>) -> Result<bool, Error> {
+        let (name, head) = (writer.name.to_owned(), Head { stamp: new_stamp(), ..head });
+        let (known, started) = (self.head(&name).map(|head| head.stamp), Instant::now());
+        let is_written = self.noted(self.store.write(Record { name: name.clone(), head, scene }, known))?;
+        self.write_seconds.observe(started.elapsed().as_secs_f64());
+        if is_written {
+            self.heads.insert(name, head);
+        }
+        Ok(is_written)
+    }
+
+    fn noted<T>(&self, result: Result<T, Problem>) -> Result<T, Error> {
+        self.is_up.store(result.is_ok(), Relaxed);
+        result.map_err(|problem| self.failure(problem))
+    }
+
+    fn failure(&self, problem: Problem) -> Error {
+        self.failures.inc();
+        Error::StoreUnavailable { store: self.name.clone(), problem }
+    }
+
+    fn adopt(&self, writer: &Writer, record: Record) -> Result<(), Error> {
+        let (navigator, head) = (&self.navigator, record.head);
+        let is_served = head.from_api || self.files.contains_key(writer.name);
+        let scene = if is_served { record.decode(&navigator.limits) } else { Ok(None) };
+        if head.revision < writer.revision() {
+            tracing::warn!(
+                scene = writer.name,
+                revision = head.revision,
+                "the store has gone back to an earlier revision"
+            );
+        }
+        match scene.map_err(|problem| self.failure(problem))? {
+            Some(scene) => {
+                // No deadline stops this. The revision is agreed, and must be served sooner or later.
+                let (mut staged, meter) = (navigator.stage(writer, scene), &mut Meter::unlimited());
+                staged.compile_variants(meter)?;
+                staged.compile_grids_in_use(meter)?;
+                staged.swap(writer, head.revision);
+            }
+            None => navigator.retire(writer, head.revision),
+        }
+        self.heads.insert(record.name, head);
+        Ok(())
+    }
+}
+
+impl Journal for Keeper {
+    fn catch_up(&self, writer: &Writer) -> Result<(), Error> {
+        // No record has such a name, and a database may refuse to look for it.
+        if values::name(writer.name, &Field::Root).is_err() {
+            return Ok(());
+        }
+        let known = self.head(writer.name);
+        let found = self.store.read(writer.name, known.map(|head| head.stamp));
+        match (found.map_err(|problem| self.failure(problem))?, known) {
+            (Found::Changed(record), _) => self.adopt(writer, record),
+            (Found::Missing, Some(head)) => {
+                tracing::warn!(scene = writer.name, "the store no longer has this scene");
+                self.heads.remove(writer.name);
+                self.navigator.retire(writer, head.revision);
+                Ok(())
+            }
+            (Found::Missing, None) | (Found::Unchanged, _) => Ok(()),
+        }
+    }
+
+    fn record(&self, writer: &Writer, revision: u32, scene: Option<&Scene>) -> Result<bool, Error> {
+        let (bytes, digest) = scene.map(encode).unzip();
+        let known = self.head(writer.name);
+        let (last_agreed, file) =
+            (known.and_then(|head| head.file_digest), self.files.get(writer.name).map(|file| *file));
+        // A write of what the file holds settles any conflict with it. A deletion must outlast the file as it is.
+        let file_digest = if digest == file || digest.is_none() { file.or(last_agreed) } else { last_agreed };
+        if known.is_some_and(|head| {
+            head.from_api && (head.revision, head.digest, head.file_digest) == (revision, digest, file_digest)
+        }) {
+            return Ok(true);
+        }
+        self.write(writer, Head { stamp: 0, revision, digest, file_digest, from_api: true }, bytes)
+    }
+}

@@ -1,0 +1,20 @@
+//! The store that keeps nothing.
+
+use super::record::{Record, Stamp};
+use super::{Found, Problem, Store};
+
+pub struct Memory;
+
+impl Store for Memory {
+    fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem> {
+        Ok(Vec::new())
+    }
+
+    fn read(&self, _: &str, _: Option<Stamp>) -> Result<Found, Problem> {
+        Ok(Found::Unchanged)
+    }
+
+    fn write(&self, _: Record, _: Option<Stamp>) -> Result<bool, Problem> {
+        Ok(true)
+    }
+}

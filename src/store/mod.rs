@@ -1,0 +1,91 @@
+//! Where scenes last: SQLite, PostgreSQL or nowhere, behind one small trait.
+
+mod files;
+mod follower;
+mod keeper;
+mod memory;
+mod postgres;
+mod record;
+mod reload;
+mod sqlite;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::Error;
+pub use files::Offered;
+pub use follower::follow;
+pub use keeper::Keeper;
+use record::{Record, Stamp};
+pub use reload::{Event, Reloader};
+
+/// In the working folder.
+const DEFAULT_FILE: &str = "footpath.db";
+
+/// What is wrong with a store, worded to follow its name: "is damaged: ...".
+type Problem = String;
+
+/// Holds one record for each scene that has ever been written. Every call blocks, for a bounded time.
+trait Store: Send + Sync {
+    /// The name and stamp of every record.
+    fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem>;
+
+    /// The record, unless it still has the stamp `known`.
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem>;
+
+    /// Writes durably if the record still has the stamp `known`, or for `None` if there is no record.
+    fn write(&self, record: Record, known: Option<Stamp>) -> Result<bool, Problem>;
+
+    /// Whether other servers write to it too.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Waits for a hint that another server has written, and gives the scene's name. `None` means that any
+    /// scene may have changed.
+    fn next_hint(&self, longest: Duration) -> Option<String> {
+        std::thread::sleep(longest);
+        None
+    }
+
+    /// Leaves its files tidy. Later calls fail.
+    fn close(&self) {}
+}
+
+enum Found {
+    Unchanged,
+    Missing,
+    Changed(Record),
+}
+
+/// Opens what `--store` names, and gives its name for messages too.
+fn open(setting: Option<&str>) -> Result<(String, Box<dyn Store>), Error> {
+    let (name, store): (String, Result<Box<dyn Store>, Problem>) = match setting {
+        Some("memory") => ("in memory".to_owned(), Ok(Box::new(memory::Memory))),
+        Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+            (postgres::name_of(url), postgres::Postgres::open(url).map(|store| Box::new(store) as _))
+        }
+        // It may hold a password, so it is not repeated.
+        Some(text) if text.is_empty() || text.contains("://") || text.contains("password=") => {
+            ("setting".to_owned(), Err("must be a file's path, a postgres:// URL or `memory`".to_owned()))
+        }
+        file => {
+            let path = PathBuf::from(file.unwrap_or(DEFAULT_FILE));
+            let name = path.display().to_string();
+            (name, sqlite::Sqlite::open(path, file.is_some()).map(|store| Box::new(store) as _))
+        }
+    };
+    match store {
+        Ok(store) => Ok((name, store)),
+        Err(problem) => Err(Error::StoreUnavailable { store: name, problem }),
+    }
+}
+
+/// The steps of `migrations` that a store of format `version` still needs.
+fn pending<'a>(migrations: &'a [&'a str], version: i64) -> Result<&'a [&'a str], Problem> {
+    let known = migrations.len();
+    let version = usize::try_from(version).map_err(|_| format!("is damaged: its format is {version}"))?;
+    migrations.get(version..).ok_or_else(|| {
+        format!("has format {version}, from a newer footpath; this one reads formats up to {known}")
+    })
+}

@@ -1,0 +1,175 @@
+//! One PostgreSQL database, which any number of replicas share.
+
+mod connections;
+mod tls;
+mod url;
+
+use std::time::Duration;
+
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Row};
+
+use super::record::{Columns, Digest, Record, Stamp};
+use super::{Found, Problem, Store, pending};
+use connections::Connections;
+pub use url::name_of;
+
+/// Step n takes a store from format n to n + 1. A step that has been released never changes.
+const MIGRATIONS: [&str; 1] = ["
+    CREATE TABLE footpath_format (version bigint NOT NULL);
+    INSERT INTO footpath_format VALUES (0);
+    CREATE TABLE footpath_scenes (
+        name text PRIMARY KEY,
+        stamp bigint NOT NULL,
+        revision bigint NOT NULL,
+        digest bytea,
+        file_digest bytea,
+        from_api boolean NOT NULL,
+        scene bytea
+    )"];
+
+/// "footpath", as the advisory lock that lets replicas start together.
+const MIGRATION_LOCK: i64 = 0x666F_6F74_7061_7468;
+
+/// Each notification carries a scene's name.
+const CHANNEL: &str = "footpath_scenes";
+
+/// A record with a larger scene is fetched by a second query, which is allowed more time.
+const SMALL_SCENE_BYTES: usize = 1 << 20;
+
+pub struct Postgres {
+    connections: Connections,
+}
+
+impl Postgres {
+    pub fn open(url: &str) -> Result<Self, Problem> {
+        let connections = Connections::new(url::parse(url)?)?;
+        connections.run(0, |mut client| async move { Ok((migrate(&mut client).await?, client)) })??;
+        connections.listen(CHANNEL);
+        Ok(Self { connections })
+    }
+
+    /// Runs one statement in a transaction of its own, which is not committed unless its answer comes in time.
+    fn query(&self, bytes: usize, statement: String, values: Vec<Value>) -> Result<Vec<Row>, Problem> {
+        self.connections.run(bytes, move |mut client| async move {
+            let values: Vec<(&(dyn ToSql + Sync), Type)> =
+                values.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
+            let transaction = client.transaction().await?;
+            let settings = connections::transaction_settings(bytes);
+            let ((), rows) = tokio::try_join!(
+                transaction.batch_execute(&settings),
+                transaction.query_typed(&statement, &values)
+            )?;
+            transaction.commit().await?;
+            Ok((rows, client))
+        })
+    }
+}
+
+type Value = (Box<dyn ToSql + Send + Sync>, Type);
+
+fn value(value: impl ToSql + Send + Sync + 'static, kind: Type) -> Value {
+    (Box::new(value), kind)
+}
+
+async fn migrate(client: &mut Client) -> Result<Result<(), Problem>, tokio_postgres::Error> {
+    let transaction = client.transaction().await?;
+    transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&MIGRATION_LOCK]).await?;
+    let exists: bool =
+        transaction.query_one("SELECT to_regclass('footpath_format') IS NOT NULL", &[]).await?.try_get(0)?;
+    let mut version = 0;
+    if exists {
+        version = transaction
+            .query_one("SELECT coalesce(max(version), -1) FROM footpath_format", &[])
+            .await?
+            .try_get(0)?;
+    }
+    match pending(&MIGRATIONS, version) {
+        Err(problem) => return Ok(Err(problem)),
+        Ok([]) => {}
+        Ok(steps) => {
+            let (steps, version) = (steps.join(";"), MIGRATIONS.len());
+            transaction
+                .batch_execute(&format!("{steps}; UPDATE footpath_format SET version = {version}"))
+                .await?;
+        }
+    }
+    transaction.commit().await.map(Ok)
+}
+
+fn columns(row: &Row) -> Result<Columns, tokio_postgres::Error> {
+    Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?, row.try_get(3)?, row.try_get(4)?, row.try_get(5)?))
+}
+
+fn damaged(error: tokio_postgres::Error) -> Problem {
+    format!("is damaged: {}", connections::cause(&error))
+}
+
+impl Store for Postgres {
+    fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem> {
+        let rows = self.query(0, "SELECT name, stamp FROM footpath_scenes".to_owned(), Vec::new())?;
+        rows.iter()
+            .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
+            .collect::<Result<_, _>>()
+            .map_err(damaged)
+    }
+
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem> {
+        let mut most_bytes = SMALL_SCENE_BYTES;
+        loop {
+            let statement = "SELECT stamp, revision, digest, file_digest, from_api,
+                    CASE WHEN stamp IS DISTINCT FROM $2 AND octet_length(scene) <= $3 THEN scene END,
+                    coalesce(octet_length(scene), 0), (SELECT max(version) FROM footpath_format)
+                FROM (VALUES ($1)) AS wanted (name) LEFT JOIN footpath_scenes USING (name)";
+            let values = vec![
+                value(name.to_owned(), Type::TEXT),
+                value(known, Type::INT8),
+                value(most_bytes as i64, Type::INT8),
+            ];
+            let rows = self.query(most_bytes, statement.to_owned(), values)?;
+            let Some(row) = rows.first() else { return Ok(Found::Missing) };
+            // A newer replica may have migrated the store since this one started.
+            pending(&MIGRATIONS, row.try_get(7).map_err(damaged)?)?;
+            let bytes = row.try_get::<_, i32>(6).map_err(damaged)? as usize;
+            match row.try_get::<_, Option<Stamp>>(0).map_err(damaged)? {
+                None => return Ok(Found::Missing),
+                stamp if stamp == known => return Ok(Found::Unchanged),
+                _ if bytes > most_bytes => most_bytes = bytes,
+                _ => return Record::from_columns(name, columns(row).map_err(damaged)?).map(Found::Changed),
+            }
+        }
+    }
+
+    fn write(&self, Record { name, head, scene }: Record, known: Option<Stamp>) -> Result<bool, Problem> {
+        let change = match known {
+            None => "INSERT INTO footpath_scenes VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+            Some(_) => "UPDATE footpath_scenes SET (stamp, revision, digest, file_digest, from_api, scene) = ($2, $3, $4, $5, $6, $7)
+                WHERE name = $1 AND stamp = $8",
+        };
+        let statement = format!(
+            "WITH written AS ({change} RETURNING name) SELECT pg_notify('{CHANNEL}', name) FROM written"
+        );
+        let (bytes, digest) = (scene.as_ref().map_or(0, Vec::len), |digest: Option<Digest>| {
+            value(digest.map(Vec::from), Type::BYTEA)
+        });
+        let values = vec![
+            value(name, Type::TEXT),
+            value(head.stamp, Type::INT8),
+            value(i64::from(head.revision), Type::INT8),
+            digest(head.digest),
+            digest(head.file_digest),
+            value(head.from_api, Type::BOOL),
+            value(scene, Type::BYTEA),
+            value(known, Type::INT8),
+        ];
+        Ok(!self.query(bytes, statement, values)?.is_empty())
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn next_hint(&self, longest: Duration) -> Option<String> {
+        self.connections.next_hint(longest)
+    }
+}

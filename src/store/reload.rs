@@ -1,0 +1,193 @@
+//! Reads the files that the server was given, and reads them again when they change.
+//!
+//! It polls, because mounted volumes and network folders send no events.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::files::Offered;
+use super::keeper::Keeper;
+use crate::error::Error;
+use crate::import::{Listed, list_files, name_clash, read_scene, real_path};
+use crate::panics::guarded;
+use crate::scene::Scene;
+
+/// What a look at the files brought about.
+pub enum Event<'a> {
+    Read {
+        path: &'a Path,
+        name: &'a str,
+        offered: Offered,
+    },
+    /// Its file has gone, and it was never written through the API.
+    Withdrawn {
+        name: &'a str,
+    },
+    /// What was served goes on being served.
+    Failed(Error),
+}
+
+pub struct Reloader {
+    keeper: Arc<Keeper>,
+    paths: Vec<PathBuf>,
+    files: BTreeMap<PathBuf, File>,
+    /// The file that each scene comes from.
+    owners: HashMap<String, PathBuf>,
+    has_looked: bool,
+    listing_error: Option<Error>,
+}
+
+#[derive(Default)]
+struct File {
+    /// The file itself and then its sources, each as it was just before it was last read.
+    inputs: Vec<(PathBuf, Mark)>,
+    /// The inputs' marks at the last look. A change must stand for two looks, so that no half-saved file is read.
+    seen: Vec<Mark>,
+    /// It was not listed at the last look. Editors save by deleting and renaming.
+    was_missing: bool,
+    /// Of its last good scene.
+    name: Option<String>,
+    /// A scene that has been read, but that the store has not taken or whose name another file has.
+    waiting: Option<Scene>,
+    reported: Option<Error>,
+}
+
+/// Changes whenever a file does. `None` if there is no file.
+type Mark = Option<(u64, Option<SystemTime>, [i64; 3])>;
+
+fn mark(path: &Path) -> Mark {
+    let metadata = path.metadata().ok()?;
+    // A copy can keep a file's time and size, but not these.
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+    };
+    #[cfg(not(unix))]
+    let identity = [0; 3];
+    Some((metadata.len(), metadata.modified().ok(), identity))
+}
+
+impl Reloader {
+    pub fn new(keeper: Arc<Keeper>, paths: Vec<PathBuf>) -> Self {
+        let (files, owners) = Default::default();
+        Self { keeper, paths, files, owners, has_looked: false, listing_error: None }
+    }
+
+    /// The first look reads every file. A failure is reported once, however long it lasts.
+    pub fn look(&mut self, report: &mut dyn FnMut(Event)) {
+        let listed = match self.list() {
+            Ok(listed) => listed,
+            Err(error) => return report_once(&mut self.listing_error, error, report),
+        };
+        self.listing_error = None;
+        let (mut sources, mut present) = (HashSet::new(), Vec::new());
+        for Listed { path, is_in_folder } in listed {
+            let is_source = !sources.is_empty() && sources.contains(&real_path(&path));
+            if !(is_source && is_in_folder) {
+                let file = self.files.entry(path.clone()).or_default();
+                file.read_if_changed(&path, &self.keeper, !self.has_looked, report);
+                sources.extend(file.inputs.iter().skip(1).map(|(source, _)| real_path(source)));
+                present.push((path, is_source));
+            }
+        }
+        let is_present: HashSet<&PathBuf> = present.iter().map(|(path, _)| path).collect();
+        self.files.retain(|path, file| {
+            let is_missing = !is_present.contains(path);
+            !(std::mem::replace(&mut file.was_missing, is_missing) && is_missing)
+        });
+        let mut orphans = Vec::new();
+        self.owners.retain(|name, path| {
+            let is_kept = self.files.get(path).is_some_and(|file| file.name.as_ref() == Some(name));
+            orphans.extend((!is_kept).then(|| name.clone()));
+            is_kept
+        });
+        present.iter().for_each(|(path, is_source)| self.offer(path, *is_source, report));
+        for name in orphans.iter().filter(|name| !self.owners.contains_key(*name)) {
+            if self.keeper.withdraw(name) == Ok(true) {
+                report(Event::Withdrawn { name });
+            }
+        }
+        self.has_looked = true;
+    }
+
+    fn list(&self) -> Result<Vec<Listed>, Error> {
+        // A folder that has vanished is more likely unmounted than emptied.
+        let held_files = |path: &&PathBuf| self.files.keys().any(|file| file.parent() == Some(path));
+        match self.paths.iter().filter(|path| !path.exists()).find(held_files) {
+            Some(folder) => Err(Error::InvalidFile {
+                file: folder.display().to_string(),
+                line: None,
+                problem: "the folder has gone".to_owned(),
+            }),
+            None => list_files(&self.paths),
+        }
+    }
+
+    fn offer(&mut self, path: &Path, is_source: bool, report: &mut dyn FnMut(Event)) {
+        let Some(file) = self.files.get_mut(path) else { return };
+        let Some(scene) = &file.waiting else { return };
+        let name = &scene.header.name;
+        let owner = self.owners.entry(name.clone()).or_insert_with(|| path.to_owned());
+        let result = match owner == path {
+            true => guarded(|| self.keeper.offer(scene)),
+            false if is_source => return,
+            false => Err(name_clash(path, owner, name)),
+        };
+        match result {
+            Ok(offered) => {
+                report(Event::Read { path, name, offered });
+                (file.waiting, file.reported) = (None, None);
+            }
+            Err(error) => report_once(&mut file.reported, error, report),
+        }
+    }
+}
+
+impl File {
+    fn read_if_changed(
+        &mut self,
+        path: &Path,
+        keeper: &Keeper,
+        at_once: bool,
+        report: &mut dyn FnMut(Event),
+    ) {
+        let mut marks = vec![mark(path)];
+        marks.extend(self.inputs.iter().skip(1).map(|(source, _)| mark(source)));
+        let has_changed = !marks.iter().eq(self.inputs.iter().map(|(_, mark)| mark));
+        // A shared store can be restored from a backup that is older than the file.
+        let is_lost = self.waiting.is_none()
+            && self.reported.is_none()
+            && self.name.as_ref().is_some_and(|name| keeper.head(name).is_none());
+        let is_settled = at_once || marks == self.seen;
+        self.seen = marks;
+        if !(is_settled && (has_changed || is_lost)) {
+            return;
+        }
+        let mut inputs = vec![(path.to_owned(), self.seen[0])];
+        let mut note = |source: &Path| inputs.push((source.to_owned(), mark(source)));
+        self.reported = None;
+        match guarded(|| read_scene(path, &keeper.navigator.limits, &mut note)) {
+            Ok(scene) => (self.name, self.waiting) = (Some(scene.header.name.clone()), Some(scene)),
+            Err(error) => {
+                // The sources of its last good scene are still not scenes of their own.
+                for (source, _) in self.inputs.iter().skip(1) {
+                    if inputs.iter().all(|(other, _)| other != source) {
+                        inputs.push((source.clone(), mark(source)));
+                    }
+                }
+                report_once(&mut self.reported, error, report);
+            }
+        }
+        self.inputs = inputs;
+    }
+}
+
+fn report_once(reported: &mut Option<Error>, error: Error, report: &mut dyn FnMut(Event)) {
+    if reported.as_ref() != Some(&error) {
+        *reported = Some(error.clone());
+        report(Event::Failed(error));
+    }
+}

@@ -1,0 +1,173 @@
+//! One SQLite file, which one server holds locked.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
+
+use super::record::{Digest, Record, Stamp};
+use super::{Found, Problem, Store, pending};
+
+/// "foot", in the file's header.
+const APPLICATION_ID: i64 = 0x666F_6F74;
+
+/// Step n takes a store from format n to n + 1. A step that has been released never changes.
+const MIGRATIONS: [&str; 1] = ["CREATE TABLE scenes (
+    name TEXT PRIMARY KEY NOT NULL,
+    stamp INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    digest BLOB,
+    file_digest BLOB,
+    from_api INTEGER NOT NULL,
+    scene BLOB
+) STRICT"];
+
+/// Long enough for a server that was just killed to have let go.
+const LOCK_WAIT: Duration = Duration::from_secs(1);
+
+pub struct Sqlite {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+enum State {
+    /// There is no file until the first write through the API. These records of scene files wait for it.
+    Unmade(BTreeMap<String, Record>),
+    Open(Connection),
+    Closed,
+}
+
+impl Sqlite {
+    pub fn open(path: PathBuf, create_now: bool) -> Result<Self, Problem> {
+        // SQLite gives a meaning of its own to a name such as `:memory:`.
+        let path = std::path::absolute(path).map_err(|error| format!("cannot be opened: {error}"))?;
+        let state = if create_now || path.exists() {
+            State::Open(connect(&path)?)
+        } else {
+            State::Unmade(BTreeMap::new())
+        };
+        Ok(Self { path, state: Mutex::new(state) })
+    }
+
+    fn create(&self, waiting: &BTreeMap<String, Record>, first: &Record) -> Result<Connection, Problem> {
+        let mut connection = connect(&self.path)?;
+        if !stamps(&connection).map_err(describe)?.is_empty() {
+            return Err("was made by another server after this one started; restart this one".to_owned());
+        }
+        let transaction = connection.transaction().map_err(describe)?;
+        for record in waiting.values().chain([first]) {
+            insert(&transaction, record).map_err(describe)?;
+        }
+        transaction.commit().map_err(describe)?;
+        Ok(connection)
+    }
+}
+
+/// Nothing is written to a file until it is known to be a whole store that this version can read.
+fn connect(path: &Path) -> Result<Connection, Problem> {
+    // SQLite takes a file of one byte for an empty one.
+    if path.metadata().is_ok_and(|file| file.len() == 1) {
+        return Err("is damaged: file is not a database".to_owned());
+    }
+    let flags =
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(path, flags).map_err(describe)?;
+    connection.busy_timeout(LOCK_WAIT).map_err(describe)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(describe)?;
+    // With a rollback journal, unlike a write-ahead log, the one file holds every acknowledged write.
+    let settings = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
+    connection.execute_batch(settings).map_err(describe)?;
+    let transaction =
+        connection.transaction_with_behavior(TransactionBehavior::Exclusive).map_err(describe)?;
+
+    let number = |query: &str| transaction.query_row(query, [], |row| row.get::<_, i64>(0)).map_err(describe);
+    let (id, version) = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+    let is_new = (id, version, number("SELECT count(*) FROM sqlite_schema")?) == (0, 0, 0);
+    if id != APPLICATION_ID && !is_new {
+        return Err("is a database of some other program".to_owned());
+    }
+    let steps = pending(&MIGRATIONS, version)?;
+    let check: String =
+        transaction.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0)).map_err(describe)?;
+    if check != "ok" {
+        return Err(format!("is damaged: {}", check.replace('\n', " ")));
+    }
+    if !steps.is_empty() {
+        let (steps, version) = (steps.join(";"), MIGRATIONS.len());
+        let script =
+            format!("{steps}; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}");
+        transaction.execute_batch(&script).map_err(describe)?;
+    }
+    transaction.commit().map_err(describe)?;
+    Ok(connection)
+}
+
+fn describe(error: rusqlite::Error) -> Problem {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy) => "is in use by another server or program".to_owned(),
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => format!("is damaged: {error}"),
+        Some(ErrorCode::CannotOpen) => {
+            format!("cannot be opened; its folder must exist and be writable: {error}")
+        }
+        _ => format!("failed: {error}"),
+    }
+}
+
+fn stamps(connection: &Connection) -> rusqlite::Result<Vec<(String, Stamp)>> {
+    connection.prepare("SELECT name, stamp FROM scenes")?.query_map([], |row| row.try_into())?.collect()
+}
+
+fn insert(connection: &Connection, Record { name, head, scene }: &Record) -> rusqlite::Result<()> {
+    let digests = [&head.digest, &head.file_digest].map(|digest| digest.as_ref().map(Digest::as_slice));
+    connection.execute(
+        "INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?, ?, ?, ?)",
+        params![name, head.stamp, head.revision, digests[0], digests[1], head.from_api, scene],
+    )?;
+    Ok(())
+}
+
+const CLOSED: &str = "is closed, because the server is stopping";
+
+/// Nobody else can write to the file, so what this server knows of a record is never out of date.
+impl Store for Sqlite {
+    fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem> {
+        match &*self.state.lock() {
+            State::Unmade(_) => Ok(Vec::new()),
+            State::Open(connection) => stamps(connection).map_err(describe),
+            State::Closed => Err(CLOSED.to_owned()),
+        }
+    }
+
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem> {
+        if known.is_some() {
+            return Ok(Found::Unchanged);
+        }
+        let State::Open(connection) = &*self.state.lock() else { return Ok(Found::Unchanged) };
+        let query = "SELECT stamp, revision, digest, file_digest, from_api, scene FROM scenes WHERE name = ?";
+        match connection.query_row(query, [name], |row| row.try_into()).optional().map_err(describe)? {
+            Some(columns) => Record::from_columns(name, columns).map(Found::Changed),
+            None => Ok(Found::Missing),
+        }
+    }
+
+    fn write(&self, record: Record, _: Option<Stamp>) -> Result<bool, Problem> {
+        let mut state = self.state.lock();
+        match &mut *state {
+            State::Unmade(waiting) if record.head.from_api => {
+                *state = State::Open(self.create(waiting, &record)?)
+            }
+            State::Unmade(waiting) => drop(waiting.insert(record.name.clone(), record)),
+            State::Open(_) if !self.path.exists() => return Err("has been moved or deleted".to_owned()),
+            State::Open(connection) => insert(connection, &record).map_err(describe)?,
+            State::Closed => return Err(CLOSED.to_owned()),
+        }
+        Ok(true)
+    }
+
+    fn close(&self) {
+        *self.state.lock() = State::Closed;
+    }
+}
