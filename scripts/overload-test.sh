@@ -12,7 +12,7 @@ route=footpath.v1.NavigationService/Route
 rebuild=footpath.v1.SceneService/RebuildGrid
 
 # Random terrain costs leave no shortcut to a search. SIDE sets how long one across the map takes.
-side=${SIDE:-360}
+side=${SIDE:-470}
 awk -v side="$side" 'BEGIN {
     print "cell_size = 1\nprofiles.default.terrain_costs.mud = 5\n[variants.default.mask]\nlegend.m = \"mud\"\nrows = ["
     for (y = 0; y < side; y++) { row = ""; for (x = 0; x < side; x++) row = row (rand() < 0.5 ? "m" : "."); print "\"" row "\"," }

@@ -1,8 +1,8 @@
 //! Which thread runs each call, and what it waits for.
 //!
 //! A read is tried on the async thread, for microseconds. Then it runs to its end in the long lane, if that
-//! has a free thread. If not, it gets a few milliseconds in the brief lane before it queues for the long one.
-//! So a query waits behind long work only if it is long itself, whoever sent that work.
+//! has a free thread. If not, it gets two milliseconds in the brief lane before it queues for the long one.
+//! So a query waits behind long work only if it is long itself, or if its own caller floods the server.
 
 use std::io;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::changes::Changes;
 use super::gate::{Caller, Gate};
 use super::intake::Intake;
 use super::methods::{Kind, Method, Served};
-use super::pool::Pool;
+use super::pool::{Pool, Priority};
 use super::turns::Turns;
 use crate::error::Error;
 use crate::field::Field;
@@ -26,7 +26,7 @@ use crate::panics::guarded;
 
 /// A larger request would take longer to decode than a read may run on the async thread.
 const INLINE_BYTES: usize = 16 << 10;
-const BRIEF_TIME: Duration = Duration::from_millis(5);
+const BRIEF_TIME: Duration = Duration::from_millis(2);
 /// Brief work drains that much faster, so its queue is so many times the long one.
 const BRIEF_QUEUE_FACTOR: usize = 8;
 /// A search cannot be paused, so spare threads let the system fit shorter ones in beside the longest.
@@ -77,19 +77,26 @@ pub struct Calls {
 impl Calls {
     pub fn new(served: Served, settings: &Settings) -> io::Result<Self> {
         let (cores, queue, limits) = (settings.threads, settings.max_queue(), &served.navigator.limits);
-        let lane = |name, threads, each_caller, queue| {
+        let lane = |name, threads, each_caller, queue, priority| {
             io::Result::Ok(Lane {
                 gate: Gate::new(threads, each_caller, queue),
-                pool: Pool::new(name, threads)?,
+                pool: Pool::new(name, threads, priority)?,
             })
         };
-        let long_threads = cores * LONG_THREADS_PER_CORE;
+        // Trying long work briefly is a waste, so that lane may take only half of the cores.
+        let (brief_threads, long_threads) = (cores.div_ceil(2), cores * LONG_THREADS_PER_CORE);
         Ok(Self {
             changes: Changes::of(&served.navigator),
             census: Arc::new(Census::new().map_err(io::Error::other)?),
-            brief: lane("brief", cores, cores, queue.saturating_mul(BRIEF_QUEUE_FACTOR))?,
-            long: lane("long", long_threads, long_threads / 2, queue)?,
-            writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS))?,
+            brief: lane(
+                "brief",
+                brief_threads,
+                brief_threads,
+                queue.saturating_mul(BRIEF_QUEUE_FACTOR),
+                Priority::Usual,
+            )?,
+            long: lane("long", long_threads, long_threads / 2, queue, Priority::Low)?,
+            writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS), Priority::Low)?,
             write_places: Arc::new(Semaphore::new(settings.max_writes)),
             most_writes: settings.max_writes,
             turns: Turns::new(),
@@ -154,16 +161,23 @@ impl Calls {
         if let Some(pass) = self.long.gate.try_enter(job.caller) {
             return self.long.pool.run(pass, job.deadline, self.work(job)).await;
         }
-        let (pass, work) = (self.brief.gate.enter(job.caller).await?, self.work(job));
-        let briefly = move |meter: &mut Meter| {
-            let limit = Instant::now() + BRIEF_TIME;
-            (meter.deadline, meter.must_not_block) =
-                (Some(meter.deadline.map_or(limit, |own| own.min(limit))), true);
-            work(meter)
+        // A flood must not fill the brief queue too, and its refusals must be quick.
+        let pass = match self.long.gate.is_crowded_by(job.caller) {
+            true => self.brief.gate.try_enter(job.caller),
+            false => Some(self.brief.gate.enter(job.caller).await?),
         };
-        match self.brief.pool.run(pass, job.deadline, briefly).await {
-            Err(Error::DeadlineExceeded) => {}
-            answer => return answer,
+        if let Some(pass) = pass {
+            let work = self.work(job);
+            let briefly = move |meter: &mut Meter| {
+                let limit = Instant::now() + BRIEF_TIME;
+                (meter.deadline, meter.must_not_block) =
+                    (Some(meter.deadline.map_or(limit, |own| own.min(limit))), true);
+                work(meter)
+            };
+            match self.brief.pool.run(pass, job.deadline, briefly).await {
+                Err(Error::DeadlineExceeded) => {}
+                answer => return answer,
+            }
         }
         self.long.pool.run(self.long.gate.enter(job.caller).await?, job.deadline, self.work(job)).await
     }

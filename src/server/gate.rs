@@ -60,6 +60,13 @@ impl Gate {
         state.running + state.waiting
     }
 
+    /// Whether the queue is over half full, and the caller has calls in it.
+    pub fn is_crowded_by(&self, caller: Caller) -> bool {
+        let state = self.state.lock();
+        state.waiting > self.most_waiting / 2
+            && state.callers.get(&caller).is_some_and(|share| !share.waiting.is_empty())
+    }
+
     pub fn try_enter(self: &Arc<Self>, caller: Caller) -> Option<Pass> {
         self.pass_for(caller, &mut self.state.lock())
     }

@@ -15,6 +15,28 @@ use crate::panics::guarded;
 /// Not rayon's: a batch that waited for its helpers there could steal another whole call meanwhile.
 pub struct Pool(Sender<Box<dyn FnOnce() + Send>>);
 
+/// Whether a pool's threads give way to the others when the cores are busy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Priority {
+    Usual,
+    Low,
+}
+
+/// Elsewhere a priority belongs to the whole process.
+fn lower_own_priority() {
+    #[cfg(target_os = "linux")]
+    {
+        /// It leaves a thread about a tenth of the usual share.
+        const NICENESS: i32 = 10;
+        let thread = Some(rustix::thread::gettid());
+        let lowered = rustix::process::getpriority_process(thread)
+            .and_then(|usual| rustix::process::setpriority_process(thread, usual + NICENESS));
+        if let Err(error) = lowered {
+            tracing::debug!("cannot lower a thread's priority: {error}");
+        }
+    }
+}
+
 /// Stops a job when the future that waits for it is dropped.
 struct CancelOnDrop(Arc<AtomicBool>);
 
@@ -25,13 +47,16 @@ impl Drop for CancelOnDrop {
 }
 
 impl Pool {
-    pub fn new(name: &str, threads: usize) -> io::Result<Self> {
+    pub fn new(name: &str, threads: usize, priority: Priority) -> io::Result<Self> {
         let (sender, receiver) = crossbeam_channel::unbounded::<Box<dyn FnOnce() + Send>>();
         for index in 0..threads {
             let jobs = receiver.clone();
-            std::thread::Builder::new()
-                .name(format!("{name}-{index}"))
-                .spawn(move || jobs.iter().for_each(|job| job()))?;
+            std::thread::Builder::new().name(format!("{name}-{index}")).spawn(move || {
+                if priority == Priority::Low {
+                    lower_own_priority();
+                }
+                jobs.iter().for_each(|job| job());
+            })?;
         }
         Ok(Self(sender))
     }
@@ -74,7 +99,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_dropped_caller_frees_its_thread() {
-        let pool = Pool::new("test", 1).unwrap();
+        let pool = Pool::new("test", 1, Priority::Usual).unwrap();
         let (started, has_started) = oneshot::channel();
         let (ended, has_ended) = mpsc::channel();
         let mut endless = Box::pin(pool.run((), None, move |meter| {
@@ -94,7 +119,7 @@ mod tests {
     #[tokio::test]
     async fn a_deadline_stops_the_job_itself() {
         let deadline = Instant::now() + std::time::Duration::from_millis(5);
-        let result = Pool::new("test", 1).unwrap().run((), Some(deadline), spin).await;
+        let result = Pool::new("test", 1, Priority::Usual).unwrap().run((), Some(deadline), spin).await;
         assert_eq!(result, Err(Error::DeadlineExceeded));
     }
 }
