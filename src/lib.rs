@@ -34,10 +34,12 @@
 mod cli;
 mod error;
 mod field;
+mod footing;
 mod geom;
 mod grid;
 mod import;
 mod limits;
+mod mesh;
 mod meter;
 mod navigator;
 #[cfg(feature = "server")]

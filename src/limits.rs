@@ -27,6 +27,9 @@ pub struct Limits {
     pub max_shapes: usize,
     /// Points in one polygon or line. The default is 10,000.
     pub max_outline_points: usize,
+    /// Corners of shapes, and crossings of their edges, in the walk boxes of one variant or round the obstacles of
+    /// one request. A circle has 64. The default is 500,000.
+    pub max_mesh_points: usize,
     /// Variants in a scene. The default is 256.
     pub max_variants: usize,
     /// Profiles in a scene. The default is 256.
@@ -35,7 +38,7 @@ pub struct Limits {
     pub max_flags: usize,
     /// Links in one walk area. The default is 4,096.
     pub max_links: usize,
-    /// A profile's radius, in cells. The default is 64.
+    /// A profile's radius on a grid, in cells. The default is 64.
     pub max_radius_cells: usize,
     /// Obstacles in a world: 4,096 by default, and at most 65,535.
     pub max_obstacles: usize,
@@ -69,6 +72,7 @@ impl Default for Limits {
             max_side: 16_384,
             max_shapes: 100_000,
             max_outline_points: 10_000,
+            max_mesh_points: 500_000,
             max_variants: 256,
             max_profiles: 256,
             max_flags: 256,

@@ -62,9 +62,13 @@ pub struct Route {
     #[arg(long, value_name = "DISTANCE", value_parser = distance, allow_negative_numbers = true)]
     max_snap: Option<f64>,
 
-    /// End at any legal cell centre this near to the goal
+    /// End at any legal place this near to the goal
     #[arg(long, value_name = "DISTANCE", value_parser = distance, allow_negative_numbers = true)]
     stop_within: Option<f64>,
+
+    /// How to move a goal that is not legal
+    #[arg(long, value_enum, default_value = "nearest")]
+    snap: Snap,
 
     #[command(flatten)]
     output: Output,
@@ -76,6 +80,14 @@ enum Smoothing {
     #[value(alias = "line_of_sight")]
     LineOfSight,
     Taut,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Snap {
+    /// In any direction
+    Nearest = proto::Snap::Nearest as isize,
+    /// Straight along an axis, or else to a corner
+    Cross = proto::Snap::Cross as isize,
 }
 
 /// Move a point to the nearest legal one
@@ -92,6 +104,10 @@ pub struct Nearest {
     /// Keep to the ground that can be reached from this point
     #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
     reachable_from: Option<Point>,
+
+    /// How to move it
+    #[arg(long, value_enum, default_value = "nearest")]
+    snap: Snap,
 
     #[command(flatten)]
     output: Output,
@@ -146,6 +162,7 @@ impl Route {
             max_waypoints: self.max_waypoints.unwrap_or(0),
             max_expansions: self.max_expansions.unwrap_or(0),
             max_snap: self.max_snap,
+            snap: self.snap as i32,
             stop_within: self.stop_within.unwrap_or(0.0),
             ..Default::default()
         };
@@ -165,6 +182,7 @@ impl Nearest {
             world: self.source.world(),
             point: Some(self.point),
             reachable_from: self.reachable_from,
+            snap: self.snap as i32,
             ..Default::default()
         };
         let answer = self.source.ask(request, Navigator::nearest_legal, async |client, request| {

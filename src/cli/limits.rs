@@ -32,6 +32,8 @@ limit_flags! {
     max_shapes: usize,
     /// Points in a polygon or line
     max_outline_points: usize,
+    /// Corners and crossings in the walk boxes of a variant
+    max_mesh_points: usize,
     /// Variants in a scene
     max_variants: usize,
     /// Profiles in a scene

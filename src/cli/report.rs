@@ -23,11 +23,13 @@ pub fn scenes(scenes: &[SceneInfo]) -> String {
 }
 
 fn variant(name: &str, summary: &GridSummary) -> String {
-    let GridSummary { columns, rows, walkable_cells, islands, .. } = *summary;
-    let figures = format!(
-        "  {name}: {columns} x {rows} cells, {walkable_cells} walkable, {}",
-        counted(islands as usize, "island")
-    );
+    let GridSummary { columns, rows, walkable_cells, boxes, islands, .. } = *summary;
+    let size = match (columns, boxes) {
+        (0, 1) => "1 walk box".to_owned(),
+        (0, _) => format!("{boxes} walk boxes"),
+        _ => format!("{columns} x {rows} cells, {walkable_cells} walkable"),
+    };
+    let figures = format!("  {name}: {size}, {}", counted(islands as usize, "island"));
     summary.warnings.iter().fold(figures, |text, warning| format!("{text}\n    warning: {warning}"))
 }
 

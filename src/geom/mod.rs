@@ -9,6 +9,14 @@ pub use crossing::{SelfCrossing, find_self_crossing};
 pub use frame::{Cell, CellBox, EDGE_TOLERANCE, Frame, cells_to_cover, cells_within};
 pub use shape::{Extent, Geometry};
 
+/// Where a scene's walk boxes lie in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Plan {
+    pub extent: Extent,
+    /// There are no cells. Clearances are measured in this all the same.
+    pub cell_size: f64,
+}
+
 /// A position, in world units or in cells as its use says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Vec2 {
@@ -46,6 +54,42 @@ impl Vec2 {
     pub fn side_of_line(self, toward: Self, point: Self) -> f64 {
         let coord = |point: Self| robust::Coord { x: point.x, y: point.y };
         robust::orient2d(coord(self), coord(toward), coord(point))
+    }
+
+    /// This vector turned a quarter of the way round, to its left with y upward.
+    pub fn leftward(self) -> Self {
+        Self::new(-self.y, self.x)
+    }
+
+    /// This vector turned to its left by an angle in radians.
+    pub fn turned(self, angle: f64) -> Self {
+        let (sine, cosine) = angle.sin_cos();
+        Self::new(self.x * cosine - self.y * sine, self.x * sine + self.y * cosine)
+    }
+
+    /// `None` if it has no length.
+    pub fn unit(self) -> Option<Self> {
+        let length = self.dot(self).sqrt();
+        (length > 0.0).then(|| Self::new(self.x / length, self.y / length))
+    }
+
+    /// The point of a segment that is nearest to this one.
+    pub fn nearest_on(self, a: Self, b: Self) -> Self {
+        let way = a.to(b);
+        match a.to(self).dot(way) {
+            ..=0.0 => a,
+            along if along >= way.dot(way) => b,
+            along => a.along(way, along / way.dot(way)),
+        }
+    }
+
+    /// Ties go to the lower y, and then the lower x.
+    pub fn nearest_of(self, points: impl Iterator<Item = Self>) -> Option<Self> {
+        points.min_by(|&a, &b| self.compare_distances(a, b))
+    }
+
+    pub fn compare_distances(self, a: Self, b: Self) -> std::cmp::Ordering {
+        self.distance(a).total_cmp(&self.distance(b)).then(a.y.total_cmp(&b.y)).then(a.x.total_cmp(&b.x))
     }
 
     pub fn transposed(self) -> Self {

@@ -32,6 +32,28 @@ impl Extent {
         points.iter().fold(Self::EMPTY, |extent, &point| extent.union(Self { low: point, high: point }))
     }
 
+    pub fn grown(self, margin: f64) -> Self {
+        let outward = Vec2::new(1.0, 1.0);
+        Self { low: self.low.along(outward, -margin), high: self.high.along(outward, margin) }
+    }
+
+    pub fn longer_side(self) -> f64 {
+        (self.high.x - self.low.x).max(self.high.y - self.low.y)
+    }
+
+    /// From the low one, anticlockwise with y upward.
+    pub fn corners(self) -> [Vec2; 4] {
+        let Self { low, high } = self;
+        [low, Vec2::new(high.x, low.y), high, Vec2::new(low.x, high.y)]
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.low.x <= other.high.x
+            && other.low.x <= self.high.x
+            && self.low.y <= other.high.y
+            && other.low.y <= self.high.y
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             low: Vec2::new(self.low.x.min(other.low.x), self.low.y.min(other.low.y)),

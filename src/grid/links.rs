@@ -3,12 +3,9 @@
 use std::ops::Range;
 
 use super::ground::{Ground, Place};
-use crate::geom::{Cell, Vec2};
+use crate::geom::Cell;
 use crate::meter::{Meter, Stopped};
 use crate::search::Cost;
-
-/// In cells. A waypoint this close to the end of a link is that end, as after a trip through `f32`.
-const END_TOLERANCE: f64 = 0.01;
 
 /// One direction of a link.
 #[derive(Clone, Copy)]
@@ -72,23 +69,5 @@ impl Ground<'_> {
             }
         }
         Ok(Hops::sorted(hops))
-    }
-
-    pub fn link_name(&self, link: usize) -> &str {
-        &self.grid.links[link].name
-    }
-
-    /// Whether a link of this name leads from one world point to another now.
-    pub fn is_link(&self, name: &str, from: Vec2, to: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
-        meter.spend(self.grid.links.len())?;
-        let is_at = |point: Vec2, end: Vec2| point.distance(end) <= END_TOLERANCE * self.frame.cell_size;
-        Ok(self.grid.links.iter().any(|link| {
-            let joins = |from, to| is_at(from, link.entry) && is_at(to, link.exit);
-            link.name == name
-                && (joins(from, to) || (link.two_way && joins(to, from)))
-                && link.condition.holds(&self.world.flags)
-                && self.place(link.entry).is_some()
-                && self.place(link.exit).is_some()
-        }))
     }
 }

@@ -1,8 +1,9 @@
 //! The grid back end: compiling a walk area, and the geometric questions that queries are made of.
 //!
-//! A [`Grid`] is compiled once. An [`Overlay`] lays a match over it and gives each query its [`Ground`],
-//! on which a [`Reach`] from a start finds paths.
+//! A [`Grid`] is compiled once. An [`Overlay`] lays a match over it and gives each query its ground,
+//! on which a reach from a start finds paths.
 
+mod axes;
 mod bitmap;
 mod bits;
 mod cells;
@@ -12,6 +13,7 @@ mod engines;
 mod escape;
 mod estimate;
 mod flood;
+mod footing;
 mod funnel;
 mod goal;
 mod ground;
@@ -47,20 +49,14 @@ mod waypoints;
 
 use crate::geom::{Cell, Frame};
 use crate::meter::{Meter, Stopped};
-use crate::scene::{Area, Link, Profile, Terrain, World};
+use crate::scene::{Area, Link, Profile, Terrain};
 use cells::Planes;
-pub use goal::Goal;
-pub use ground::{Ground, Place};
 use index::Index;
 use islands::{Island, Islands};
 pub use overlay::Overlay;
-pub use path::{Path, PathRequest, Smoothing};
 use rasterise::Canvas;
-pub use reach::Reach;
 use rules::Rules;
-pub use summary::Summary;
 use switches::Switches;
-pub use waypoints::Movement;
 
 /// A walk area compiled for one profile, with every cell open that any flags could open. It never
 /// changes, so any number of matches can share it.
@@ -117,15 +113,6 @@ impl Grid {
             switches,
             warnings,
         })
-    }
-
-    /// With no flags and no obstacles. The area and the profile are those that it was compiled from.
-    pub fn summary(&self, area: &Area, profile: &Profile, meter: &mut Meter) -> Result<Summary, Stopped> {
-        Overlay::new(self, &World::default()).ground(&[], &[], meter)?.summary(
-            &area.links,
-            &profile.name,
-            meter,
-        )
     }
 
     pub fn size_in_bytes(&self) -> usize {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::bitmap::Bitmap;
 use super::rules::Rules;
+use crate::footing::piece;
 use crate::geom::{Cell, Frame};
 use crate::meter::{Meter, Stopped};
 use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL};
@@ -111,11 +112,6 @@ impl<'a> Canvas<'a> {
             self.warn(|| format!("paint has {} of ground hidden under blocked shapes", cells(hidden)));
         }
     }
-}
-
-/// How a warning names a shape or a link.
-pub fn piece(list: &str, index: usize, name: &str) -> String {
-    if name.is_empty() { format!("{list}[{index}]") } else { format!("{list}[{index}] {name:?}") }
 }
 
 fn cells(count: usize) -> String {

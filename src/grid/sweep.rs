@@ -1,29 +1,16 @@
-//! Moving in a straight line until something is in the way, and sliding along it.
+//! Moving in a straight line until something is in the way.
 
 use super::ground::Ground;
+use crate::footing::{Contact, LONGEST_RETREAT, STAND_OFF};
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::meter::{Meter, Stopped};
 
-/// In cells: how far short of a wall a stop is set.
-const STAND_OFF: f64 = 0.01;
-/// In cells: the most that a glancing move is taken back along its own line to get that clear.
-const LONGEST_RETREAT: f64 = 0.05;
 /// In cells: how closely the first contact is found.
 const PRECISION: f64 = 1e-7;
 /// In cells: how far before the contact to look for what was hit.
 const LOOK_BACK: f64 = 1e-3;
 /// A stop's distance is rounded to this many parts of a cell, which keeps round numbers round.
 const PARTS_OF_CELL: f64 = 1e5;
-/// Enough to turn along a wall, round a corner and into a nook.
-const MOST_SLIDES: usize = 4;
-
-/// Where a straight move ends early.
-pub struct Contact {
-    /// In world units. The way there is legal.
-    pub stop: Vec2,
-    /// A unit vector away from what was hit.
-    normal: Vec2,
-}
 
 impl Ground<'_> {
     /// From a legal world point. `None` if the whole way is legal.
@@ -85,19 +72,5 @@ impl Ground<'_> {
             }
         }
         Ok(nearest.1)
-    }
-
-    /// Where a move from a legal world point ends, and whether anything was in its way.
-    pub fn slide(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<(Vec2, bool), Stopped> {
-        let (mut at, mut aim) = (start, target);
-        for slides in 0..MOST_SLIDES {
-            let Some(Contact { stop, normal }) = self.sweep(at, aim, meter)? else {
-                return Ok((aim, slides > 0));
-            };
-            let tangent = Vec2::new(-normal.y, normal.x);
-            // To the point along the wall that is nearest the target, so that no slide loses ground.
-            (at, aim) = (stop, stop.along(tangent, stop.to(target).dot(tangent)));
-        }
-        Ok((at, true))
     }
 }

@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use super::goal::Goal;
+use super::ground::Ground;
 use super::jump_points::JumpPoints;
 use super::links::Hops;
 use super::octile::Numbering;
@@ -11,6 +13,7 @@ use super::*;
 use crate::field::Field;
 use crate::limits::Limits;
 use crate::scene::Scene;
+use crate::scene::World;
 use crate::search::{Ending, Graph, Scratch, astar};
 
 /// Scattered walls, and some large ones.
@@ -35,7 +38,8 @@ fn compiled(message: serde_json::Value) -> Grid {
     let scene =
         Scene::new(serde_json::from_value(message).unwrap(), &Field::Root, &Limits::default()).unwrap();
     let (variant, profile) = (scene.variant("").unwrap(), scene.profile("").unwrap());
-    Grid::compile(&variant.area, &scene.frame, profile, &mut Meter::unlimited()).unwrap()
+    let crate::scene::Layout::Cells(frame) = &scene.layout else { panic!("it is no grid") };
+    Grid::compile(&variant.area, frame, profile, &mut Meter::unlimited()).unwrap()
 }
 
 /// The cost to the goal, if it can be reached.

@@ -2,19 +2,10 @@
 
 use super::ground::{Ground, Place};
 use super::legs::{By, Leg};
-use super::path::Smoothing;
 use super::taut::Tightener;
+use crate::footing::{Movement, Smoothing};
 use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
 use crate::meter::{Meter, Stopped};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Movement {
-    Walk,
-    Slide,
-    Jump,
-    /// By the grid's link with this number.
-    Link(usize),
-}
 
 #[derive(Default)]
 pub(super) struct Waypoints {

@@ -9,7 +9,7 @@ use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
 use crate::proto;
-use crate::scene::Mask;
+use crate::scene::{Mask, needs_cells};
 
 /// Where sources come from. A request's never come from the disk.
 pub trait Files {
@@ -33,10 +33,10 @@ pub fn read_scene_sources(
 ) -> Result<(), Fault> {
     let variants_field = field.member("variants");
     variants_field.at_most(scene.variants.len(), "variants", limits.max_variants, "max_variants")?;
-    let (size_is_given, mut cells) = (scene.cell_size.is_some(), 0);
+    let (size_is_given, kind, mut cells) = (scene.cell_size.is_some(), scene.kind(), 0);
     for (name, area) in &mut scene.variants {
         let area_field = variants_field.member(name);
-        let Some(own_size) = read_area_source(area, files, &area_field, limits)? else { continue };
+        let Some(own_size) = read_area_source(area, kind, files, &area_field, limits)? else { continue };
         // Many variants can name one large file.
         cells += area.mask.iter().flat_map(|mask| &mask.rows).map(String::len).sum::<usize>();
         variants_field.at_most(cells, "bytes of level files", limits.max_scene_bytes, "max_scene_bytes")?;
@@ -53,12 +53,16 @@ pub fn read_scene_sources(
 /// Replaces the area's source, if it has one, by its cells, and returns the file's own cell size.
 pub fn read_area_source(
     area: &mut proto::WalkArea,
+    kind: proto::SceneKind,
     files: &mut impl Files,
     field: &Field,
     limits: &Limits,
 ) -> Result<Option<f64>, Fault> {
     let Some(proto::LevelSource { file }) = area.source.take() else { return Ok(None) };
     let source_field = field.member("source");
+    if kind == proto::SceneKind::WalkBoxes {
+        return Err(needs_cells(&source_field, "these level files hold only cells"));
+    }
     let file_field = source_field.member("file");
     let format = LevelFormat::of(Path::new(&file)).ok_or_else(|| {
         file_field.invalid(format!("must name a {} file, not {}", LevelFormat::EXTENSIONS, quoted(&file)))

@@ -1,5 +1,6 @@
 //! Compiled grids, bounded in bytes, the least recently used going first.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -7,37 +8,52 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 use parking_lot::Mutex;
 
-use crate::geom::Frame;
-use crate::grid::Grid;
-use crate::scene::{Profile, Scene, Variant};
+use crate::error::Error;
+use crate::query::Compiled;
+use crate::scene::{Layout, Profile, Scene, Variant};
+
+/// What a compile that went past a limit counts as. It is kept so that it is not tried at every query.
+const FAILURE_BYTES: usize = 1024;
+
+pub type Outcome = Result<Arc<Compiled>, Error>;
 
 /// All that a compile reads. So an entry is never out of date: a changed variant or profile has another key.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Key {
     variant: u64,
     profile: u64,
-    frame: Frame,
+    layout: Layout,
+    /// Of walk boxes, the numbers of the flags that are set and that a shape depends on.
+    flags: Vec<usize>,
 }
 
 impl Key {
+    /// `flags` says by number which are set.
     #[inline]
-    pub fn new(scene: &Scene, variant: &Variant, profile: &Profile) -> Self {
-        Self { variant: variant.id, profile: profile.id, frame: scene.frame }
+    pub fn new(scene: &Scene, variant: &Variant, profile: &Profile, flags: &[bool]) -> Self {
+        let flags = match scene.layout {
+            Layout::Cells(_) => Vec::new(),
+            Layout::Boxes(_) => {
+                variant.shape_flags.iter().copied().filter(|&flag| flags.get(flag) == Some(&true)).collect()
+            }
+        };
+        Self { variant: variant.id, profile: profile.id, layout: scene.layout, flags }
     }
 }
 
-/// A validated frame holds no NaN.
+/// A validated layout holds no NaN.
 impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write_u64(self.variant ^ self.profile.rotate_left(32));
+        self.flags.iter().for_each(|&flag| hasher.write_usize(flag));
     }
 }
 
 #[derive(Debug)]
 struct Entry {
-    grid: OnceLock<Arc<Grid>>,
+    grid: OnceLock<Outcome>,
     last_used: AtomicU64,
     /// The cache's total, to which this entry adds its grid for as long as it lives.
     bytes: Arc<AtomicUsize>,
@@ -45,8 +61,12 @@ struct Entry {
 
 impl Entry {
     fn size_in_bytes(&self) -> usize {
-        self.grid.get().map_or(0, |grid| grid.size_in_bytes())
+        self.grid.get().map_or(0, size_in_bytes)
     }
+}
+
+fn size_in_bytes(outcome: &Outcome) -> usize {
+    outcome.as_ref().map_or(FAILURE_BYTES, |compiled| compiled.size_in_bytes())
 }
 
 impl Drop for Entry {
@@ -77,7 +97,7 @@ impl GridCache {
 
     /// Never waits for a compile.
     #[inline]
-    pub fn get(&self, key: &Key) -> Option<Arc<Grid>> {
+    pub fn get(&self, key: &Key) -> Option<Outcome> {
         let entry = self.entries.get(key)?;
         let now = self.clock.load(Relaxed);
         if entry.last_used.load(Relaxed) != now {
@@ -93,29 +113,41 @@ impl GridCache {
 
     /// Of callers that miss together, one runs `compile` and the others wait for its grid.
     /// Call [`Self::trim`] afterwards.
-    pub fn get_or_insert(&self, key: Key, compile: impl FnOnce() -> Arc<Grid>) -> Arc<Grid> {
+    pub fn get_or_insert(&self, key: Key, compile: impl FnOnce() -> Outcome) -> Outcome {
         let vacant =
             || Arc::new(Entry { grid: OnceLock::new(), last_used: 0.into(), bytes: Arc::clone(&self.bytes) });
         // The map's guard ends with this statement, before the compile.
-        let entry = Arc::clone(&self.entries.entry(key).or_insert_with(vacant));
+        let entry = Arc::clone(&self.entries.entry(key.clone()).or_insert_with(vacant));
         let grid = entry.grid.get_or_init(|| {
             let grid = compile();
-            self.bytes.fetch_add(grid.size_in_bytes(), Relaxed);
+            self.bytes.fetch_add(size_in_bytes(&grid), Relaxed);
             entry.last_used.store(self.clock.fetch_add(2, Relaxed) + 1, Relaxed);
             grid
         });
-        if grid.size_in_bytes() > self.most_bytes {
+        if size_in_bytes(grid) > self.most_bytes {
             tracing::warn!(
-                bytes = grid.size_in_bytes(),
+                bytes = size_in_bytes(grid),
                 "a grid is larger than the cache, so each use compiles it"
             );
             self.remove(&key);
         }
-        Arc::clone(grid)
+        grid.clone()
     }
 
     pub fn remove(&self, key: &Key) {
         self.entries.remove(key);
+    }
+
+    /// Removes these keys, which have no flags. For walk boxes it also removes them with any flags.
+    pub fn remove_all(&self, keys: Vec<Key>) {
+        keys.iter().for_each(|key| self.remove(key));
+        let meshes: HashSet<Key> =
+            keys.into_iter().filter(|key| matches!(key.layout, Layout::Boxes(_))).collect();
+        if !meshes.is_empty() {
+            self.entries.retain(|key, _| {
+                key.flags.is_empty() || !meshes.contains(&Key { flags: Vec::new(), ..*key })
+            });
+        }
     }
 
     /// Evicts until the grids fit.
@@ -126,7 +158,7 @@ impl GridCache {
             return;
         }
         let mut compiled: Vec<(u64, usize, Key)> = (self.entries.iter())
-            .map(|entry| (entry.last_used.load(Relaxed), entry.size_in_bytes(), *entry.key()))
+            .map(|entry| (entry.last_used.load(Relaxed), entry.size_in_bytes(), entry.key().clone()))
             .filter(|&(_, size, _)| size > 0)
             .collect();
         compiled.sort_unstable_by_key(|&(last_used, ..)| std::cmp::Reverse(last_used));

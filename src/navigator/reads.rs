@@ -8,12 +8,11 @@ use super::cache::Key;
 use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
-use crate::grid::{Grid, Overlay};
 use crate::meter::Meter;
 use crate::proto::{self, BatchRequest, BatchResponse, GetSceneRequest, GetSceneResponse};
 use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo};
-use crate::query::{Batch, Query, Setting};
-use crate::scene::{Profile, World};
+use crate::query::{Batch, Compiled, Query, Setting};
+use crate::scene::{Layout, Profile, World};
 
 const DEFAULT_PAGE_SIZE: usize = 100;
 const LARGEST_PAGE_SIZE: usize = 1000;
@@ -36,13 +35,8 @@ impl Navigator {
             let setting = snapshot.setting(address.variant)?;
             let world = World::new(address.world, setting.scene, setting.variant, &self.limits)?;
             let profile = setting.scene.profile(address.profile)?;
-            if let Some(grid) = self.grid(&snapshot, setting, profile, meter)? {
-                return request.answer_on(
-                    checked,
-                    (setting, profile),
-                    &mut Overlay::new(&grid, &world),
-                    meter,
-                );
+            if let Some(grid) = self.grid(&snapshot, setting, profile, &world, meter)? {
+                return grid.under(&world, &self.limits).answer(request, &checked, setting, profile, meter);
             }
         }
     }
@@ -64,7 +58,7 @@ impl Navigator {
             let setting = snapshot.setting(&request.variant)?;
             let world = &World::new(request.world.as_ref(), setting.scene, setting.variant, limits)?;
             let grid_for =
-                |profile: &Profile, meter: &mut Meter| self.grid(&snapshot, setting, profile, meter);
+                |profile: &Profile, meter: &mut Meter| self.grid(&snapshot, setting, profile, world, meter);
             if let Some(answers) = (Batch { setting, world, queries, limits }).answer(grid_for, meter)? {
                 return Ok(BatchResponse { answers, revision: setting.revision });
             }
@@ -78,12 +72,13 @@ impl Navigator {
         snapshot: &Arc<Snapshot>,
         setting: Setting,
         profile: &Profile,
+        world: &World,
         meter: &mut Meter,
-    ) -> Result<Option<Arc<Grid>>, Error> {
+    ) -> Result<Option<Arc<Compiled>>, Error> {
         let (Setting { scene, variant, .. }, name) = (setting, &setting.scene.header.name);
-        let key = Key::new(scene, variant, profile);
+        let key = Key::new(scene, variant, profile, &world.flags);
         if let Some(grid) = self.grids.get(&key) {
-            return Ok(Some(grid));
+            return grid.map(Some);
         }
         if !Arc::ptr_eq(snapshot, &self.scenes.get(name)?) {
             return Ok(None);
@@ -98,11 +93,11 @@ impl Navigator {
                 profile = profile.name,
                 "compiling a grid that is not in the cache"
             );
-            let compiled = Grid::compile(&variant.area, &scene.frame, profile, &mut Meter::unlimited());
-            Arc::new(compiled.expect("an unlimited meter never stops"))
+            Compiled::new(scene, variant, profile, &world.flags, &self.limits, &mut Meter::unlimited())
+                .map(Arc::new)
         });
         self.grids.trim();
-        Ok(Some(grid))
+        grid.map(Some)
     }
 
     pub(crate) fn read_scene(
@@ -143,7 +138,10 @@ impl Navigator {
             .map(|snapshot| SceneInfo {
                 name: snapshot.scene.header.name.clone(),
                 revision: snapshot.revision,
-                kind: proto::SceneKind::Grid.into(),
+                kind: match snapshot.scene.layout {
+                    Layout::Cells(_) => proto::SceneKind::Grid.into(),
+                    Layout::Boxes(_) => proto::SceneKind::WalkBoxes.into(),
+                },
                 variants: snapshot.scene.variants.keys().cloned().collect(),
                 profiles: snapshot.scene.profiles.keys().cloned().collect(),
                 flags: snapshot.scene.flags.iter().cloned().collect(),

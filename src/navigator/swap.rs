@@ -7,11 +7,11 @@ use super::Navigator;
 use super::cache::Key;
 use super::registry::{Snapshot, Writer};
 use crate::error::Error;
-use crate::grid::Grid;
+use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::GridSummary;
-use crate::query::summary_message;
-use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant};
+use crate::query::{Compiled, Figures, Setting};
+use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant, World};
 
 /// A revision that is made ready to serve. Its grids stay out of the cache until the swap, so that they
 /// cannot evict the grids that they replace while those still serve.
@@ -21,7 +21,11 @@ pub struct Staged<'a> {
     /// Whether the scene that is served is this one already.
     pub is_unchanged: bool,
     old: Option<Arc<Snapshot>>,
-    grids: HashMap<Key, Arc<Grid>>,
+    compiled: Shelf,
+}
+
+struct Shelf {
+    grids: HashMap<Key, Arc<Compiled>>,
     /// Bytes that the cache could still hold. A grid past that is dropped once it is summarised.
     room: usize,
 }
@@ -35,15 +39,14 @@ impl Navigator {
             scene,
             is_unchanged,
             old,
-            grids: HashMap::new(),
-            room: self.limits.cache_bytes,
+            compiled: Shelf { grids: HashMap::new(), room: self.limits.cache_bytes },
         }
     }
 
     /// Stops serving a scene, if it is served, and remembers its last revision.
     pub(crate) fn retire(&self, writer: &Writer, revision: u32) {
         if let Some(old) = writer.retire(revision) {
-            entries(&old.scene).for_each(|(.., key)| self.grids.remove(&key));
+            self.grids.remove_all(entries(&old.scene).map(|(.., key)| key).collect());
             tracing::debug!(scene = writer.name, "removed");
         }
     }
@@ -67,11 +70,13 @@ impl Staged<'_> {
     fn summary(&mut self, variant: &str, may_reuse: bool, meter: &mut Meter) -> Result<GridSummary, Error> {
         let scene = &self.scene;
         let (variant, profile) = (scene.variant(variant)?, scene.profile(DEFAULT_NAME)?);
-        let grid = match self.navigator.grids.get(&Key::new(scene, variant, profile)).filter(|_| may_reuse) {
-            Some(grid) => grid,
-            None => compile((&mut self.grids, &mut self.room), scene, variant, profile, meter)?,
-        };
-        Ok(summary_message(scene, grid.summary(&variant.area, profile, meter)?))
+        let grid =
+            match self.navigator.grids.get(&Key::new(scene, variant, profile, &[])).filter(|_| may_reuse) {
+                Some(grid) => grid?,
+                None => self.compiled.add(scene, variant, profile, &self.navigator.limits, meter)?,
+            };
+        let (world, setting) = (World::default(), Setting { scene, variant, revision: 0 });
+        grid.under(&world, &self.navigator.limits).answer(&Figures, &(), setting, profile, meter)
     }
 
     /// Compiles whatever else is in use and changes, so that no query has to wait for it.
@@ -79,12 +84,12 @@ impl Staged<'_> {
         let scene = &self.scene;
         for (variant, profile, old_key) in self.old.iter().flat_map(|old| entries(&old.scene)) {
             if let Some((variant, profile)) = scene.variants.get(variant).zip(scene.profiles.get(profile))
-                && let key = Key::new(scene, variant, profile)
+                && let key = Key::new(scene, variant, profile, &[])
                 && key != old_key
                 && self.navigator.grids.has(&old_key)
-                && !self.grids.contains_key(&key)
+                && !self.compiled.grids.contains_key(&key)
             {
-                compile((&mut self.grids, &mut self.room), scene, variant, profile, meter)?;
+                self.compiled.add(scene, variant, profile, &self.navigator.limits, meter)?;
             }
         }
         Ok(meter.check()?)
@@ -93,42 +98,48 @@ impl Staged<'_> {
     /// The new grids go in before the new revision, and the old ones come out after, so a query finds the
     /// grid of whichever revision it took.
     pub fn swap(self, writer: &Writer, revision: u32) {
-        let Self { navigator, scene, old, grids, .. } = self;
-        let is_kept = |variant: &String, profile: &String, key: Key| {
+        let Self { navigator, scene, old, compiled, .. } = self;
+        let is_kept = |variant: &String, profile: &String, key: &Key| {
             (scene.variants.get(variant).zip(scene.profiles.get(profile)))
-                .is_some_and(|(variant, profile)| Key::new(&scene, variant, profile) == key)
+                .is_some_and(|(variant, profile)| Key::new(&scene, variant, profile, &[]) == *key)
         };
         let outdated: Vec<Key> = (old.iter().flat_map(|old| entries(&old.scene)))
-            .filter_map(|(variant, profile, key)| (!is_kept(variant, profile, key)).then_some(key))
+            .filter_map(|(variant, profile, key)| (!is_kept(variant, profile, &key)).then_some(key))
             .collect();
-        for (key, grid) in grids {
-            navigator.grids.get_or_insert(key, || grid);
+        for (key, grid) in compiled.grids {
+            navigator.grids.get_or_insert(key, || Ok(grid)).ok();
         }
         tracing::debug!(scene = writer.name, revision, "serving");
         writer.publish(Arc::new(Snapshot { scene, revision }));
-        outdated.iter().for_each(|key| navigator.grids.remove(key));
+        navigator.grids.remove_all(outdated);
         navigator.grids.trim();
     }
 }
 
-fn compile(
-    (grids, room): (&mut HashMap<Key, Arc<Grid>>, &mut usize),
-    scene: &Scene,
-    variant: &Variant,
-    profile: &Profile,
-    meter: &mut Meter,
-) -> Result<Arc<Grid>, Error> {
-    let grid = Arc::new(Grid::compile(&variant.area, &scene.frame, profile, meter)?);
-    if let Some(left) = room.checked_sub(grid.size_in_bytes()) {
-        *room = left;
-        grids.insert(Key::new(scene, variant, profile), Arc::clone(&grid));
+impl Shelf {
+    fn add(
+        &mut self,
+        scene: &Scene,
+        variant: &Variant,
+        profile: &Profile,
+        limits: &Limits,
+        meter: &mut Meter,
+    ) -> Result<Arc<Compiled>, Error> {
+        let grid = Arc::new(Compiled::new(scene, variant, profile, &[], limits, meter)?);
+        if let Some(room) = self.room.checked_sub(grid.size_in_bytes()) {
+            self.room = room;
+            self.grids.insert(Key::new(scene, variant, profile, &[]), Arc::clone(&grid));
+        }
+        Ok(grid)
     }
-    Ok(grid)
 }
 
 /// The name of each variant and profile, with the key of their grid.
 fn entries(scene: &Scene) -> impl Iterator<Item = (&String, &String, Key)> {
     scene.variants.iter().flat_map(move |(name, variant)| {
-        scene.profiles.values().map(move |profile| (name, &profile.name, Key::new(scene, variant, profile)))
+        scene
+            .profiles
+            .values()
+            .map(move |profile| (name, &profile.name, Key::new(scene, variant, profile, &[])))
     })
 }

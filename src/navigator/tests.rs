@@ -6,7 +6,7 @@ use std::sync::{Arc, Barrier};
 use serde_json::{Value, from_value, json};
 
 use super::*;
-use crate::grid::Grid;
+use crate::query::Compiled;
 
 fn floor(side: u32) -> Value {
     json!({"walkable": [{"rect": {"width": side, "height": side}}]})
@@ -18,11 +18,11 @@ fn scene(variants: Value) -> PutSceneRequest {
 
 fn key(navigator: &Navigator, variant: &str) -> cache::Key {
     let scene = &navigator.scenes.get("s").unwrap().scene;
-    cache::Key::new(scene, scene.variant(variant).unwrap(), scene.profile("").unwrap())
+    cache::Key::new(scene, scene.variant(variant).unwrap(), scene.profile("").unwrap(), &[])
 }
 
-fn cached(navigator: &Navigator, variant: &str) -> Option<Arc<Grid>> {
-    navigator.grids.get(&key(navigator, variant))
+fn cached(navigator: &Navigator, variant: &str) -> Option<Arc<Compiled>> {
+    navigator.grids.get(&key(navigator, variant)).map(Result::unwrap)
 }
 
 fn click(variant: &str) -> NearestLegalRequest {
@@ -49,7 +49,7 @@ fn a_write_keeps_the_grids_that_it_does_not_change_and_frees_the_others() {
     navigator
         .rebuild_grid(from_value(json!({"scene": "s", "variant": "b", "area": floor(200)})).unwrap())
         .unwrap();
-    assert_eq!(cached(&navigator, "a").unwrap().frame.columns, 200);
+    assert!(matches!(&*cached(&navigator, "a").unwrap(), Compiled::Grid(grid) if grid.frame.columns == 200));
     navigator.delete_scene(from_value(json!({"scene": "s"})).unwrap()).unwrap();
     assert_eq!(navigator.grids.bytes(), 0);
 }
@@ -116,12 +116,12 @@ fn misses_at_the_same_time_compile_once() {
         for _ in 0..8 {
             scope.spawn(|| {
                 together.wait();
-                navigator.grids.get_or_insert(key, || {
+                navigator.grids.get_or_insert(key.clone(), || {
                     compiles.fetch_add(1, Relaxed);
                     // This would deadlock if the map's guard were held.
                     assert!(navigator.grids.get(&key).is_none());
                     std::thread::sleep(std::time::Duration::from_millis(20));
-                    Arc::clone(&grid)
+                    Ok(Arc::clone(&grid))
                 })
             });
         }
@@ -160,8 +160,10 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
         from_value(json!({"scene": "s", "start": {}, "goal": {"x": 398, "y": 398}})).unwrap();
     assert_eq!(navigator.query(&route, &mut cancelled()), Err(Error::Cancelled));
     let snapshot = navigator.scenes.get("s").unwrap();
-    let (area, profile) = (&snapshot.scene.variant("").unwrap().area, snapshot.scene.profile("").unwrap());
-    assert!(Grid::compile(area, &snapshot.scene.frame, profile, &mut cancelled()).is_err());
+    let (variant, profile) = (snapshot.scene.variant("").unwrap(), snapshot.scene.profile("").unwrap());
+    assert!(
+        Compiled::new(&snapshot.scene, variant, profile, &[], &navigator.limits, &mut cancelled()).is_err()
+    );
     assert_eq!(
         navigator.put(scene(json!({"a": floor(9)})), &NoJournal, &mut cancelled()),
         Err(Error::Cancelled)
@@ -173,4 +175,27 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
     let middle: NearestLegalRequest =
         from_value(json!({"scene": "s", "point": {"x": 1000, "y": 1000}})).unwrap();
     assert_eq!(navigator.query(&middle, &mut cancelled()), Err(Error::Cancelled));
+}
+
+#[test]
+fn walk_boxes_compile_once_for_each_set_of_flags_and_a_write_frees_them_all() {
+    let navigator = Navigator::new();
+    let put = |side: u32| {
+        let door = json!({"rect": {"width": 1, "height": 1}, "when": "shut"});
+        let link = json!({"entry": {}, "exit": {"x": 1}, "when": "lift"});
+        let mut request =
+            scene(json!({"a": {"walkable": floor(side)["walkable"], "blocked": [door], "links": [link]}}));
+        request.scene.as_mut().unwrap().set_kind(crate::proto::SceneKind::WalkBoxes);
+        navigator.put_scene(request).unwrap();
+        navigator.grids.bytes()
+    };
+    let with_flags = |flags: Value| NearestLegalRequest {
+        world: from_value(json!({"flags": flags})).unwrap(),
+        ..click("a")
+    };
+    let bytes = put(10);
+    assert!(!navigator.query(&with_flags(json!(["lift"])), &mut without_blocking()).unwrap().snapped);
+    assert!(navigator.nearest_legal(&with_flags(json!(["shut"]))).unwrap().snapped);
+    assert!(navigator.query(&with_flags(json!(["lift", "shut"])), &mut without_blocking()).unwrap().snapped);
+    assert_eq!(put(20), bytes);
 }

@@ -123,10 +123,10 @@ impl Navigator {
             }
             Some(Change::Area(mut area)) => {
                 let field = Field::top("area");
-                let own_size = read_area_source(&mut area, files, &field, limits)?;
+                let own_size = read_area_source(&mut area, scene.header.kind(), files, &field, limits)?;
                 let mut warning = None;
                 if let (Some(own_size), None) = (own_size, scene.header.cell_size) {
-                    let size = scene.frame.cell_size;
+                    let size = scene.layout.cell_size();
                     if own_size == size || scene.variants.keys().all(|name| name == variant) {
                         scene.header.cell_size = Some(own_size);
                     } else {

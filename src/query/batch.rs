@@ -5,10 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use super::{Query, Setting};
+use super::{Compiled, Query, Setting};
 use crate::error::Error;
 use crate::field::Field;
-use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{self, Answer, Failure, answer, query};
@@ -64,7 +63,7 @@ pub struct Batch<'a> {
 /// The queries of one profile, which share an overlay.
 struct Group<'a> {
     profile: &'a Profile,
-    grid: &'a Grid,
+    grid: &'a Compiled,
     /// Each with its place in the batch.
     queries: &'a [(usize, &'a query::Query)],
     taken: AtomicUsize,
@@ -75,7 +74,7 @@ impl Batch<'_> {
     /// `grid_for` gives the grid of a profile. If it has none, this gives up before answering anything.
     pub fn answer(
         &self,
-        mut grid_for: impl FnMut(&Profile, &mut Meter) -> Result<Option<Arc<Grid>>, Error>,
+        mut grid_for: impl FnMut(&Profile, &mut Meter) -> Result<Option<Arc<Compiled>>, Error>,
         meter: &mut Meter,
     ) -> Result<Option<Vec<Answer>>, Error> {
         let mut answers = vec![Answer::default(); self.queries.len()];
@@ -93,18 +92,18 @@ impl Batch<'_> {
 
         let mut groups = Vec::new();
         for queries in queries.chunk_by(|a, b| profile_name(a.1) == profile_name(b.1)) {
-            let profile = match self.setting.scene.profile(profile_name(queries[0].1)) {
-                Ok(profile) => profile,
-                Err(unknown) => {
+            let found = self.setting.scene.profile(profile_name(queries[0].1));
+            match found.and_then(|profile| Ok((profile, grid_for(profile, meter)?))) {
+                Ok((profile, Some(grid))) => groups.push((profile, grid, queries)),
+                Ok((_, None)) => return Ok(None),
+                Err(fault @ (Error::ProfileNotFound { .. } | Error::LimitExceeded { .. })) => {
                     for &(index, query) in queries {
                         let own_fault = with_request!(query, |request, _| self.check(request).err());
-                        answers[index] = failure(own_fault.as_ref().unwrap_or(&unknown));
+                        answers[index] = failure(own_fault.as_ref().unwrap_or(&fault));
                     }
-                    continue;
                 }
-            };
-            let Some(grid) = grid_for(profile, meter)? else { return Ok(None) };
-            groups.push((profile, grid, queries));
+                Err(error) => return Err(error),
+            }
         }
 
         let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
@@ -138,7 +137,7 @@ impl Batch<'_> {
         until: Option<Instant>,
         meter: &mut Meter,
     ) -> Result<Vec<(usize, Answer)>, Error> {
-        let mut overlay = Overlay::new(group.grid, self.world);
+        let mut stage = group.grid.under(self.world, self.limits);
         let mut done = Vec::with_capacity(group.queries.len());
         let should_share = || {
             group.taken.load(Relaxed) + 1 < group.queries.len()
@@ -149,7 +148,7 @@ impl Batch<'_> {
         {
             meter.spend(64)?;
             let result = with_request!(query, |request, answer| self.check(request).and_then(|checked| {
-                request.answer_on(checked, (self.setting, group.profile), &mut overlay, meter).map(answer)
+                stage.answer(request, &checked, self.setting, group.profile, meter).map(answer)
             }));
             if let Ok(answer::Answer::Route(route)) = &result {
                 self.count_waypoints(group, route.waypoints.len())?;

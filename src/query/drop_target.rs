@@ -2,6 +2,7 @@
 
 use super::{Query, View, address_from_fields, point_message, required_point};
 use crate::error::Error;
+use crate::footing::{Footing, Located};
 use crate::geom::Vec2;
 use crate::limits::Limits;
 use crate::meter::Meter;
@@ -18,11 +19,17 @@ impl Query for DropTargetRequest {
         required_point(self.point, "point", limits)
     }
 
-    fn answer(&self, release: Vec2, view: &View, meter: &mut Meter) -> Result<DropTargetResponse, Error> {
-        let below = view.ground.ground_below(release, view.scene.fall);
+    fn answer(
+        &self,
+        &release: &Vec2,
+        view: &View<impl Footing>,
+        meter: &mut Meter,
+    ) -> Result<DropTargetResponse, Error> {
+        let below = view.ground.ground_below(release, view.scene.fall, meter)?;
         let landing = match below {
             Some(point) => point,
-            None => view.legal_point(release, meter)?,
+            None if view.ground.is_legal(release) => release,
+            None => view.nearest(release, meter)?.point(),
         };
         let descent = match view.scene.fall {
             Fall::TowardHighY => landing.y - release.y,

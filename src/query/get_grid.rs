@@ -1,15 +1,12 @@
-//! `GetGrid`.
+//! `GetGrid`, and the figures that a write reports.
 
 use super::{Address, Query, View};
 use crate::error::Error;
-use crate::grid::Summary;
+use crate::footing::{Footing, Picture, Summary};
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::proto::{GetGridRequest, GetGridResponse, GridSummary, Rect};
-use crate::scene::Scene;
-
-/// Cells that can be packed and encoded on an async thread.
-const QUICK_CELLS: usize = 512 * 512;
+use crate::proto::{GetGridRequest, GetGridResponse, GridSummary, Point, Rect, WalkBox};
+use crate::scene::Layout;
 
 impl Query for GetGridRequest {
     type Checked = ();
@@ -24,35 +21,67 @@ impl Query for GetGridRequest {
         Ok(())
     }
 
-    fn answer(&self, (): (), view: &View, meter: &mut Meter) -> Result<GetGridResponse, Error> {
-        let frame = view.ground.frame;
-        if frame.cell_count() > QUICK_CELLS {
-            meter.before_blocking()?;
-        }
-        let summary = view.ground.summary(&view.variant.area.links, &view.profile.name, meter)?;
+    fn answer(
+        &self,
+        (): &(),
+        view: &View<impl Footing>,
+        meter: &mut Meter,
+    ) -> Result<GetGridResponse, Error> {
+        let (walkable, boxes) = match view.ground.picture(meter)? {
+            Picture::Cells(bits) => (bits, Vec::new()),
+            Picture::Boxes(boxes) => (Vec::new(), boxes),
+        };
+        let polygons = boxes.into_iter().map(|(corners, terrain, island)| WalkBox {
+            points: corners.into_iter().map(|corner| Point::new(corner.x, corner.y)).collect(),
+            terrain: view.variant.area.terrains.name(terrain).to_owned(),
+            island,
+        });
+        let (corner, width, height) = match view.scene.layout {
+            Layout::Cells(frame) => (
+                frame.origin,
+                f64::from(frame.columns) * frame.cell_size,
+                f64::from(frame.rows) * frame.cell_size,
+            ),
+            Layout::Boxes(plan) => (
+                plan.extent.low,
+                plan.extent.high.x - plan.extent.low.x,
+                plan.extent.high.y - plan.extent.low.y,
+            ),
+        };
         Ok(GetGridResponse {
-            bounds: Some(Rect {
-                x: frame.origin.x,
-                y: frame.origin.y,
-                width: f64::from(frame.columns) * frame.cell_size,
-                height: f64::from(frame.rows) * frame.cell_size,
-            }),
-            cell_size: frame.cell_size,
-            walkable: view.ground.packed_cells(),
-            summary: Some(summary_message(view.scene, summary)),
+            bounds: Some(Rect { x: corner.x, y: corner.y, width, height }),
+            cell_size: view.scene.layout.cell_size(),
+            walkable,
+            polygons: polygons.collect(),
+            summary: Some(Figures.answer(&(), view, meter)?),
             revision: view.revision,
         })
     }
 }
 
-pub fn summary_message(scene: &Scene, summary: Summary) -> GridSummary {
-    let Summary { walkable_cells, islands, mut warnings } = summary;
-    warnings.extend_from_slice(&scene.warnings);
-    GridSummary {
-        columns: scene.frame.columns as u32,
-        rows: scene.frame.rows as u32,
-        walkable_cells,
-        islands,
-        warnings,
+/// Asks for a summary alone.
+pub struct Figures;
+
+impl Query for Figures {
+    type Checked = ();
+    type Response = GridSummary;
+
+    fn address(&self) -> Address<'_> {
+        Address { scene: "", variant: "", profile: "", world: None, ignore: &[] }
+    }
+
+    fn check(&self, _: &Limits) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn answer(&self, (): &(), view: &View<impl Footing>, meter: &mut Meter) -> Result<GridSummary, Error> {
+        let Summary { walkable_cells, boxes, islands, mut warnings } =
+            view.ground.summary(&view.variant.area.links, &view.profile.name, meter)?;
+        warnings.extend_from_slice(&view.scene.warnings);
+        let (columns, rows) = match view.scene.layout {
+            Layout::Cells(frame) => (frame.columns as u32, frame.rows as u32),
+            Layout::Boxes(_) => (0, 0),
+        };
+        Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings })
     }
 }

@@ -3,6 +3,7 @@
 
 mod batch;
 mod check_path;
+mod compiled;
 mod drop_target;
 mod get_grid;
 mod moves;
@@ -11,16 +12,17 @@ mod route;
 
 use crate::error::Error;
 use crate::field::Field;
+use crate::footing::{Footing, Located, Reachable};
 use crate::geom::Vec2;
-use crate::grid::{Ground, Overlay, Place};
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto;
 use crate::scene::{Profile, Scene, Variant, values};
 pub use batch::Batch;
-pub use get_grid::summary_message;
+pub use compiled::Compiled;
+pub use get_grid::Figures;
 
-/// A request that is answered from one compiled grid.
+/// A request that is answered from one compiled walk area.
 pub trait Query {
     /// The request's own values, validated.
     type Checked;
@@ -36,22 +38,17 @@ pub trait Query {
         &[]
     }
 
-    fn answer(&self, checked: Self::Checked, view: &View, meter: &mut Meter)
-    -> Result<Self::Response, Error>;
-
-    /// Answers on the grid of the overlay, which is the one for `profile`.
-    #[inline]
-    fn answer_on<'a>(
-        &'a self,
-        checked: Self::Checked,
-        (setting, profile): (Setting, &Profile),
-        overlay: &mut Overlay<'a>,
-        meter: &mut Meter,
-    ) -> Result<Self::Response, Error> {
-        let ground = overlay.ground(self.address().ignore, Self::visited(&checked), meter)?;
-        let Setting { scene, variant, revision } = setting;
-        self.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
+    /// Refuses what only a grid can honour.
+    fn check_for_walk_boxes(&self) -> Result<(), Error> {
+        Ok(())
     }
+
+    fn answer(
+        &self,
+        checked: &Self::Checked,
+        view: &View<impl Footing>,
+        meter: &mut Meter,
+    ) -> Result<Self::Response, Error>;
 }
 
 /// The fields by which every request chooses its ground.
@@ -84,35 +81,56 @@ pub struct Setting<'a> {
 }
 
 /// A setting as one kind of character sees it in one match.
-pub struct View<'a> {
+pub struct View<'a, G> {
     scene: &'a Scene,
     variant: &'a Variant,
     profile: &'a Profile,
-    ground: Ground<'a>,
+    ground: &'a G,
     revision: u32,
 }
 
-impl View<'_> {
-    /// The point itself if a route can end there, and otherwise the nearest legal cell centre.
+impl<G: Footing> View<'_, G> {
+    /// The point itself if a route can end there, and otherwise the nearest place.
     #[inline]
-    fn place(&self, point: Vec2, meter: &mut Meter) -> Result<Place, Error> {
-        self.ground.place(point).map_or_else(|| self.nearest_centre(point, meter), Ok)
+    fn place(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
+        self.ground.place(point).map_or_else(|| self.nearest(point, meter), Ok)
     }
 
-    /// The point itself if it is legal, and otherwise the nearest legal cell centre.
-    fn legal_point(&self, point: Vec2, meter: &mut Meter) -> Result<Vec2, Error> {
-        if self.ground.is_legal(point) { Ok(point) } else { Ok(self.nearest_centre(point, meter)?.point) }
+    fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
+        self.ground.nearest(point, meter)?.ok_or(Error::NoGround)
     }
 
-    fn nearest_centre(&self, point: Vec2, meter: &mut Meter) -> Result<Place, Error> {
-        self.ground.nearest_centre(point, meter)?.ok_or(Error::NoGround)
+    /// Where a point that will not do goes. With `reach`, only to ground that is in that.
+    fn snapped(
+        &self,
+        point: Vec2,
+        snap: proto::Snap,
+        mut reach: Option<&mut G::Reach<'_>>,
+        meter: &mut Meter,
+    ) -> Result<G::Place, Error> {
+        if snap != proto::Snap::Cross {
+            return match reach {
+                Some(reach) => Ok(reach.nearest(point, meter)?),
+                None => self.nearest(point, meter),
+            };
+        }
+        let mut places = self.ground.along_axes(point, meter)?;
+        places.sort_by(|a, b| point.compare_distances(a.point(), b.point()));
+        for place in places {
+            if reach.as_mut().map_or(Ok(true), |reach| reach.includes(place, meter))? {
+                return Ok(place);
+            }
+        }
+        match reach {
+            Some(reach) => Ok(reach.nearest_corner(point, meter)?),
+            None => self.ground.nearest_corner(point, meter)?.ok_or(Error::NoGround),
+        }
     }
 }
 
 fn check_snap(snap: i32) -> Result<(), Error> {
-    match values::enum_value(snap, &Field::top("snap"), proto::Snap::as_str_name)? {
-        proto::Snap::Unspecified | proto::Snap::Nearest => Ok(()),
-    }
+    values::enum_value(snap, &Field::top("snap"), proto::Snap::as_str_name)?;
+    Ok(())
 }
 
 #[inline]

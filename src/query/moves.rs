@@ -2,10 +2,14 @@
 
 use super::{Query, View, address_from_fields, point_message, required_point};
 use crate::error::Error;
+use crate::footing::{Contact, Footing, Located};
 use crate::geom::Vec2;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, Point, RaycastRequest, RaycastResponse};
+
+/// Enough to turn along a wall, round a corner and into a nook.
+const MOST_SLIDES: usize = 4;
 
 fn check_ends(start: Option<Point>, target: Option<Point>, limits: &Limits) -> Result<(Vec2, Vec2), Error> {
     Ok((required_point(start, "start", limits)?, required_point(target, "target", limits)?))
@@ -23,8 +27,8 @@ impl Query for RaycastRequest {
 
     fn answer(
         &self,
-        (start, target): (Vec2, Vec2),
-        view: &View,
+        &(start, target): &(Vec2, Vec2),
+        view: &View<impl Footing>,
         meter: &mut Meter,
     ) -> Result<RaycastResponse, Error> {
         let revision = view.revision;
@@ -48,8 +52,8 @@ impl Query for MoveAlongRequest {
 
     fn answer(
         &self,
-        (start, target): (Vec2, Vec2),
-        view: &View,
+        &(start, target): &(Vec2, Vec2),
+        view: &View<impl Footing>,
         meter: &mut Meter,
     ) -> Result<MoveAlongResponse, Error> {
         let start_snapped = !view.ground.is_legal(start);
@@ -58,9 +62,23 @@ impl Query for MoveAlongRequest {
         } else if let Some(way_out) = view.ground.way_out(start, meter)? {
             way_out
         } else {
-            view.nearest_centre(start, meter)?.point
+            view.nearest(start, meter)?.point()
         };
-        let (point, blocked) = view.ground.slide(start, target, meter)?;
+        let (point, blocked) = slide(view.ground, start, target, meter)?;
         Ok(MoveAlongResponse { point: point_message(point), blocked, revision: view.revision, start_snapped })
     }
+}
+
+/// Where a move from a legal point ends, and whether anything was in its way.
+fn slide(ground: &impl Footing, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<(Vec2, bool), Error> {
+    let (mut at, mut aim) = (start, target);
+    for slides in 0..MOST_SLIDES {
+        let Some(Contact { stop, normal }) = ground.sweep(at, aim, meter)? else {
+            return Ok((aim, slides > 0));
+        };
+        let tangent = normal.leftward();
+        // To the point along the wall that is nearest the target, so that no slide loses ground.
+        (at, aim) = (stop, stop.along(tangent, stop.to(target).dot(tangent)));
+    }
+    Ok((at, true))
 }

@@ -2,8 +2,8 @@
 
 use super::{Query, View, address_from_fields, check_snap, point_message, required_point};
 use crate::error::Error;
+use crate::footing::{Footing, Located, Reachable};
 use crate::geom::Vec2;
-use crate::grid::Reach;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{NearestLegalRequest, NearestLegalResponse};
@@ -32,18 +32,19 @@ impl Query for NearestLegalRequest {
 
     fn answer(
         &self,
-        checked: Checked,
-        view: &View,
+        checked: &Checked,
+        view: &View<impl Footing>,
         meter: &mut Meter,
     ) -> Result<NearestLegalResponse, Error> {
         let click = checked.point;
         let nearest = match checked.reachable_from {
-            None => view.legal_point(click, meter)?,
+            None if view.ground.is_legal(click) => click,
+            None => view.snapped(click, self.snap(), None, meter)?.point(),
             Some(from) => {
-                let mut reach = Reach::new(&view.ground, view.place(from, meter)?, meter)?;
+                let mut reach = view.ground.reach(view.place(from, meter)?, meter)?;
                 match view.ground.place(click) {
                     Some(place) if reach.includes(place, meter)? => click,
-                    _ => reach.nearest_centre(click, meter)?.point,
+                    _ => view.snapped(click, self.snap(), Some(&mut reach), meter)?.point(),
                 }
             }
         };

@@ -3,12 +3,12 @@
 use super::{Query, View, address_from_fields, check_snap, required_point};
 use crate::error::Error;
 use crate::field::Field;
+use crate::footing::{self, Footing, Located, Path, PathRequest, Reachable, Smoothing};
 use crate::geom::Vec2;
-use crate::grid::{self, Goal, Path, PathRequest, Reach, Smoothing};
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{self, Movement, Outcome, RouteRequest, RouteResponse, Waypoint};
-use crate::scene::values;
+use crate::scene::{needs_cells, values};
 use crate::search::Ending;
 
 const MOST_VISITED: usize = 50;
@@ -23,9 +23,10 @@ pub struct Checked {
 }
 
 /// Where a route is to end.
-struct Destination {
-    goal: Goal,
-    end: Option<Vec2>,
+struct Destination<Place> {
+    end: Place,
+    /// Anywhere within `stop_within` of the goal will do as well.
+    is_a_disc: bool,
     is_cut_off: bool,
     is_snapped: bool,
 }
@@ -71,26 +72,41 @@ impl Query for RouteRequest {
         &checked.visited
     }
 
-    fn answer(&self, checked: Checked, view: &View, meter: &mut Meter) -> Result<RouteResponse, Error> {
+    fn check_for_walk_boxes(&self) -> Result<(), Error> {
+        if !self.visited.is_empty() {
+            return Err(needs_cells(&Field::top("visited"), "leave it empty").into());
+        }
+        if self.smoothing() == proto::Smoothing::None {
+            return Err(needs_cells(&Field::top("smoothing"), "routes there are always taut").into());
+        }
+        Ok(())
+    }
+
+    fn answer(
+        &self,
+        checked: &Checked,
+        view: &View<impl Footing>,
+        meter: &mut Meter,
+    ) -> Result<RouteResponse, Error> {
         let start = view.place(checked.start, meter)?;
-        let mut reach = Reach::new(&view.ground, start, meter)?;
-        let destination = self.destination(&checked, view, &mut reach, meter)?;
+        let mut reach = view.ground.reach(start, meter)?;
+        let destination = self.destination(checked, view, &mut reach, meter)?;
         let mut response = RouteResponse {
             outcome: Outcome::Unreachable.into(),
-            start_snapped: start.point != checked.start,
+            start_snapped: start.point() != checked.start,
             goal_snapped: destination.is_snapped,
             revision: view.revision,
             ..Default::default()
         };
-        if checked.start.distance(start.point) > checked.max_snap
+        if checked.start.distance(start.point()) > checked.max_snap
             || (destination.is_cut_off && self.require_complete)
         {
             return Ok(response);
         }
 
         let request = PathRequest {
-            goal: destination.goal,
             end: destination.end,
+            within: destination.is_a_disc.then_some((checked.goal, self.stop_within)),
             max_expansions: checked.max_expansions,
             smoothing: match checked.smoothing {
                 proto::Smoothing::Unspecified if view.profile.four_way => Smoothing::None,
@@ -116,42 +132,25 @@ impl Query for RouteRequest {
 }
 
 impl RouteRequest {
-    fn destination(
+    fn destination<G: Footing>(
         &self,
         checked: &Checked,
-        view: &View,
-        reach: &mut Reach,
+        view: &View<G>,
+        reach: &mut G::Reach<'_>,
         meter: &mut Meter,
-    ) -> Result<Destination, Error> {
-        let cut_off = |nearest: grid::Place, is_snapped| Destination {
-            goal: Goal::at(nearest.cell),
-            end: None,
-            is_cut_off: true,
-            is_snapped,
-        };
-        // If any centre of a disc is legal, or reachable, then the one nearest to its middle is.
-        if self.stop_within > 0.0
-            && let Some(disc) = Goal::within(self.stop_within, checked.goal, view.ground.frame)
-            && disc.contains(view.nearest_centre(checked.goal, meter)?.cell)
+    ) -> Result<Destination<G::Place>, Error> {
+        let (ground, wanted) = (view.ground, checked.goal);
+        // If any of a disc is legal, or reachable, then what is nearest to its middle is.
+        if self.stop_within > 0.0 && ground.is_within(view.nearest(wanted, meter)?, wanted, self.stop_within)
         {
-            let nearest = reach.nearest_centre(checked.goal, meter)?;
-            let within = Destination { goal: disc, end: None, is_cut_off: false, is_snapped: false };
-            return Ok(if disc.contains(nearest.cell) { within } else { cut_off(nearest, false) });
+            let end = reach.nearest(wanted, meter)?;
+            let is_a_disc = ground.is_within(end, wanted, self.stop_within);
+            return Ok(Destination { end, is_a_disc, is_cut_off: !is_a_disc, is_snapped: false });
         }
-        let goal = view.place(checked.goal, meter)?;
-        let is_snapped = goal.point != checked.goal;
-        if checked.goal.distance(goal.point) <= checked.max_snap && reach.includes(goal, meter)? {
-            return Ok(Destination {
-                goal: Goal::at(goal.cell),
-                end: Some(goal.point),
-                is_cut_off: false,
-                is_snapped,
-            });
-        }
-        Ok(cut_off(
-            if self.require_complete { goal } else { reach.nearest_centre(checked.goal, meter)? },
-            is_snapped,
-        ))
+        let goal = ground.place(wanted).map_or_else(|| view.snapped(wanted, self.snap(), None, meter), Ok)?;
+        let is_cut_off = wanted.distance(goal.point()) > checked.max_snap || !reach.includes(goal, meter)?;
+        let end = if is_cut_off && !self.require_complete { reach.nearest(wanted, meter)? } else { goal };
+        Ok(Destination { end, is_a_disc: false, is_cut_off, is_snapped: goal.point() != wanted })
     }
 }
 
@@ -164,7 +163,7 @@ fn too_dear() -> Error {
 
 fn write_waypoints(
     response: &mut RouteResponse,
-    view: &View,
+    view: &View<impl Footing>,
     path: &Path,
     exempt_hop: Option<Vec2>,
     max_waypoints: u32,
@@ -172,10 +171,10 @@ fn write_waypoints(
     let available = path.waypoints.len() + usize::from(exempt_hop.is_some());
     let count = if max_waypoints == 0 { available } else { available.min(max_waypoints as usize + 1) };
     let legal = path.waypoints.iter().map(|&(point, movement)| match movement {
-        grid::Movement::Walk => (point, Movement::Walk, String::new()),
-        grid::Movement::Slide => (point, Movement::Slide, String::new()),
-        grid::Movement::Jump => (point, Movement::Jump, String::new()),
-        grid::Movement::Link(link) => (point, Movement::Link, view.ground.link_name(link).to_owned()),
+        footing::Movement::Walk => (point, Movement::Walk, String::new()),
+        footing::Movement::Slide => (point, Movement::Slide, String::new()),
+        footing::Movement::Jump => (point, Movement::Jump, String::new()),
+        footing::Movement::Link(link) => (point, Movement::Link, view.ground.links()[link].name.clone()),
     });
     let mut previous = path.waypoints[0].0;
     response.waypoints.reserve_exact(count);

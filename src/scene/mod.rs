@@ -1,4 +1,4 @@
-//! Validated scenes. Whatever this layer accepts compiles without error, in bounded time.
+//! Validated scenes. A grid that this layer accepts compiles without error, in bounded time.
 
 mod area;
 mod framing;
@@ -8,6 +8,7 @@ mod names;
 mod patch;
 mod profile;
 pub mod values;
+mod walk_boxes;
 mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +19,7 @@ use prost::Message;
 
 use crate::error::{Error, choices, quoted};
 use crate::field::{Fault, Field};
-use crate::geom::Frame;
+use crate::geom::{Frame, Plan};
 use crate::limits::Limits;
 use crate::proto;
 use area::AreaReader;
@@ -28,6 +29,7 @@ pub use mask::Mask;
 pub use names::{Condition, GROUND, Terrain, WALL};
 pub use patch::patched;
 pub use profile::{Jump, Profile};
+pub use walk_boxes::needs_cells;
 pub use world::{Obstacle, World};
 
 /// The variant or profile that an empty name stands for.
@@ -46,11 +48,42 @@ pub enum Fall {
     TowardLowY,
 }
 
+/// What a scene's variants compile to, and where that lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layout {
+    Cells(Frame),
+    Boxes(Plan),
+}
+
+impl Layout {
+    pub fn cell_size(&self) -> f64 {
+        match self {
+            Self::Cells(frame) => frame.cell_size,
+            Self::Boxes(plan) => plan.cell_size,
+        }
+    }
+
+    /// `areas_field` is blamed for what is drawn.
+    fn new(
+        header: &proto::Scene,
+        variants: &BTreeMap<String, Arc<Variant>>,
+        field: &Field,
+        areas_field: &Field,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
+        let areas = variants.values().map(|variant| &variant.area);
+        match header.kind() {
+            proto::SceneKind::WalkBoxes => walk_boxes::plan(header, areas, field, limits).map(Self::Boxes),
+            _ => framing::frame(header, areas, field, areas_field, limits).map(Self::Cells),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Scene {
     /// As it was given, less its variants.
     pub header: proto::Scene,
-    pub frame: Frame,
+    pub layout: Layout,
     pub fall: Fall,
     /// World units a second.
     pub fall_speed: f64,
@@ -68,6 +101,8 @@ pub struct Variant {
     /// Unique in the process, so that it can stand for the contents in a cache key.
     pub id: u64,
     pub area: Area,
+    /// The numbers of the flags that its shapes depend on, in order.
+    pub shape_flags: Vec<usize>,
     /// As it was given.
     pub message: proto::WalkArea,
     encoded_bytes: usize,
@@ -81,8 +116,9 @@ fn next_id() -> u64 {
 impl Variant {
     fn new(message: proto::WalkArea, field: &Field, reader: &mut AreaReader) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
-        let id = next_id();
-        Ok(Arc::new(Self { id, area, encoded_bytes: message.encoded_len(), message }))
+        let shape_flags =
+            Vec::from_iter(BTreeSet::from_iter(area.shapes().flat_map(|shape| shape.condition.flags())));
+        Ok(Arc::new(Self { id: next_id(), area, shape_flags, encoded_bytes: message.encoded_len(), message }))
     }
 }
 
@@ -105,13 +141,12 @@ impl Scene {
 
         let variants_field = field.member("variants");
         let variants = read_variants(std::mem::take(&mut message.variants), &variants_field, limits)?;
-        let areas = variants.values().map(|variant| &variant.area);
-        let frame = framing::frame(&message, areas, field, &variants_field, limits)?;
+        let layout = Layout::new(&message, &variants, field, &variants_field, limits)?;
         let (flags, warnings) = Default::default();
         let mut scene =
-            Self { header: message, frame, fall, fall_speed, variants, profiles, flags, warnings };
+            Self { header: message, layout, fall, fall_speed, variants, profiles, flags, warnings };
         for (name, variant) in &scene.variants {
-            scene.check_links(&variant.area, &variants_field.member(name))?;
+            scene.check_area(&variant.message, &variant.area, &variants_field.member(name))?;
         }
         scene.survey(field, &variants_field, limits)?;
         Ok(scene)
@@ -127,7 +162,7 @@ impl Scene {
     ) -> Result<Self, Fault> {
         values::name(name, &Field::top("variant"))?;
         let variant = Variant::new(message, field, &mut AreaReader::new(limits))?;
-        self.check_links(&variant.area, field)?;
+        self.check_area(&variant.message, &variant.area, field)?;
         self.variants.insert(name.to_owned(), variant);
         Field::top("variant").at_most(
             self.variants.len(),
@@ -135,8 +170,7 @@ impl Scene {
             limits.max_variants,
             "max_variants",
         )?;
-        let areas = self.variants.values().map(|variant| &variant.area);
-        self.frame = framing::frame(&self.header, areas, &Field::top("scene"), field, limits)?;
+        self.layout = Layout::new(&self.header, &self.variants, &Field::top("scene"), field, limits)?;
         self.survey(&Field::top("scene"), field, limits)?;
         Ok(self)
     }
@@ -188,7 +222,11 @@ impl Scene {
         self.profiles.get(name).map(Arc::as_ref).ok_or_else(missing)
     }
 
-    fn check_links(&self, area: &Area, field: &Field) -> Result<(), Fault> {
+    /// Whether an area suits the rest of the scene.
+    fn check_area(&self, message: &proto::WalkArea, area: &Area, field: &Field) -> Result<(), Fault> {
+        if let Layout::Boxes(_) = self.layout {
+            walk_boxes::check_area(message, area, field)?;
+        }
         for (index, link) in area.links.iter().enumerate() {
             if let Some(name) = link.profiles.iter().find(|name| !self.profiles.contains_key(*name)) {
                 let problem =
@@ -208,8 +246,12 @@ impl Scene {
             limits.max_scene_bytes,
             "max_scene_bytes",
         )?;
-        for (name, profile) in &self.profiles {
-            let cells = profile.radius / self.frame.cell_size;
+        for (name, profile) in &self.header.profiles {
+            let Layout::Cells(frame) = self.layout else {
+                walk_boxes::check_profile(profile, &scene_field.member("profiles").member(name))?;
+                continue;
+            };
+            let cells = profile.radius / frame.cell_size;
             if cells > limits.max_radius_cells as f64 {
                 let (amount, limit) = (format!("{cells:?} cells"), limits.max_radius_cells);
                 return Err(scene_field.member("profiles").member(name).member("radius").past_limit(

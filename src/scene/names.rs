@@ -45,6 +45,10 @@ impl Terrains {
         Ok(terrain)
     }
 
+    pub fn name(&self, terrain: Terrain) -> &str {
+        &self.names[usize::from(terrain)]
+    }
+
     /// One more than the highest number.
     pub fn len(&self) -> usize {
         self.names.len()
@@ -92,6 +96,10 @@ impl Flags {
 }
 
 impl Condition {
+    pub fn flags(self) -> impl Iterator<Item = usize> {
+        self.when.into_iter().chain(self.unless)
+    }
+
     pub fn is_constant(self) -> bool {
         self.when.is_none() && self.unless.is_none()
     }

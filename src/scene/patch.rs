@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{AreaReader, Mask, Scene, Variant};
+use super::{AreaReader, Layout, Mask, Scene, Variant, needs_cells};
 use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
@@ -27,19 +27,22 @@ pub fn patched(
         }
     }
     let paint_field = field.member("paint");
+    if add.paint.is_some() && matches!(scene.layout, Layout::Boxes(_)) {
+        return Err(needs_cells(&paint_field, "add shapes instead"));
+    }
     let mut stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
     // Checked on their own first, so that a fault is named by its place in the patch.
-    scene.check_links(&AreaReader::new(limits).area(&add, &field)?, &field)?;
+    scene.check_area(&add, &AreaReader::new(limits).area(&add, &field)?, &field)?;
     area.walkable.append(&mut add.walkable);
     area.blocked.append(&mut add.blocked);
     area.links.append(&mut add.links);
 
     // Paint is one rectangle, so a stray cell far outside the bounds would bloat it for good.
     let mut warning = None;
-    if scene.header.bounds.is_some() {
+    if let (Some(_), Layout::Cells(frame)) = (scene.header.bounds, &scene.layout) {
         let marked = |stroke: &Option<Mask>| stroke.as_ref().map_or(0, Mask::marked_cells);
         let whole = marked(&stroke);
-        stroke = stroke.and_then(|stroke| stroke.clipped_to(&scene.frame));
+        stroke = stroke.and_then(|stroke| stroke.clipped_to(frame));
         let lost = whole - marked(&stroke);
         warning = (lost > 0).then(|| format!("of the patch's paint, {lost} of {whole} cells are outside the scene's bounds and were left out"));
     }

@@ -1,6 +1,6 @@
 //! A validated match: the flags and obstacles of one request.
 
-use super::{Scene, Variant, values};
+use super::{Layout, Scene, Variant, needs_cells, values};
 use crate::error::{Error, choices};
 use crate::field::{Fault, Field};
 use crate::geom::{Geometry, Vec2};
@@ -44,14 +44,32 @@ impl<'a> World<'a> {
         for (index, obstacle) in message.obstacles.iter().enumerate() {
             obstacles.push(Obstacle::new(obstacle, &field.item(index), limits)?);
         }
-        let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
-        let cells: u64 = shapes.map(|shape| shape.cells_covered(&scene.frame)).sum();
-        field.at_most(
-            cells as usize,
-            "cells under obstacles",
-            limits.max_overlay_cells,
-            "max_overlay_cells",
-        )?;
+        match &scene.layout {
+            Layout::Cells(frame) => {
+                let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
+                let cells: u64 = shapes.map(|shape| shape.cells_covered(frame)).sum();
+                field.at_most(
+                    cells as usize,
+                    "cells under obstacles",
+                    limits.max_overlay_cells,
+                    "max_overlay_cells",
+                )?;
+            }
+            Layout::Boxes(_) => {
+                if let Some(index) = obstacles.iter().position(|obstacle| obstacle.cost.is_some()) {
+                    return Err(
+                        needs_cells(&field.item(index).member("cost"), "obstacles there are hard").into()
+                    );
+                }
+                if let Some(index) = obstacles.iter().position(|obstacle| obstacle.geometry.is_none()) {
+                    return Err(needs_cells(
+                        &field.item(index).member("radius"),
+                        "a radius of 0 blocks nothing there",
+                    )
+                    .into());
+                }
+            }
+        }
 
         let numbers = &variant.area.flags.0;
         let mut flags = vec![false; numbers.len()];

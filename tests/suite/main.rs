@@ -4,10 +4,13 @@
 mod access;
 #[cfg(feature = "server")]
 mod bad_input;
+mod box_cases;
+mod box_properties;
 mod cases;
 mod characters;
 #[cfg(feature = "server")]
 mod command_line;
+mod contract;
 mod drawing;
 mod files;
 #[cfg(feature = "server")]

@@ -11,6 +11,7 @@ pub mod process;
 pub mod random_match;
 #[cfg(feature = "server")]
 pub mod server;
+pub mod shapes;
 
 use footpath::proto::*;
 use footpath::{Limits, Navigator, read_scenes};

@@ -1,0 +1,122 @@
+//! The grid's answers to what every back end is asked.
+
+use super::goal::Goal;
+use super::ground::{Ground, Place};
+use super::reach::Reach;
+use crate::footing::{Contact, Footing, Located, Path, PathRequest, Picture, Reachable, Summary};
+use crate::geom::Vec2;
+use crate::meter::{Meter, Stopped};
+use crate::scene::{Fall, Link};
+
+/// Cells that can be packed and encoded on an async thread.
+const QUICK_CELLS: usize = 512 * 512;
+
+impl Located for Place {
+    #[inline]
+    fn point(self) -> Vec2 {
+        self.point
+    }
+}
+
+impl Footing for Ground<'_> {
+    type Place = Place;
+    type Reach<'a>
+        = Reach<'a>
+    where
+        Self: 'a;
+
+    #[inline]
+    fn is_legal(&self, point: Vec2) -> bool {
+        Ground::is_legal(self, point)
+    }
+
+    fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+        Ground::is_legal_segment(self, a, b, meter)
+    }
+
+    fn is_jump(&self, from: Vec2, to: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+        Ground::is_jump(self, from, to, meter)
+    }
+
+    #[inline]
+    fn place(&self, point: Vec2) -> Option<Place> {
+        Ground::place(self, point)
+    }
+
+    fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
+        self.nearest_centre(point, meter)
+    }
+
+    fn nearest_corner(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
+        self.nearest_centre(point, meter)
+    }
+
+    fn along_axes(&self, point: Vec2, meter: &mut Meter) -> Result<Vec<Place>, Stopped> {
+        Ground::along_axes(self, point, meter)
+    }
+
+    fn way_out(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
+        Ground::way_out(self, point, meter)
+    }
+
+    fn ground_below(&self, point: Vec2, fall: Fall, _: &mut Meter) -> Result<Option<Vec2>, Stopped> {
+        Ok(Ground::ground_below(self, point, fall))
+    }
+
+    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
+        Ground::sweep(self, start, target, meter)
+    }
+
+    fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
+        Goal::within(distance, middle, self.frame).is_some_and(|disc| disc.contains(place.cell))
+    }
+
+    #[inline]
+    fn reach(&self, start: Place, meter: &mut Meter) -> Result<Reach<'_>, Stopped> {
+        Reach::new(self, start, meter)
+    }
+
+    fn flags(&self) -> &[bool] {
+        &self.world.flags
+    }
+
+    fn links(&self) -> &[Link] {
+        &self.grid.links
+    }
+
+    fn summary(&self, links: &[Link], profile: &str, meter: &mut Meter) -> Result<Summary, Stopped> {
+        Ground::summary(self, links, profile, meter)
+    }
+
+    fn picture(&self, meter: &mut Meter) -> Result<Picture, Stopped> {
+        if self.frame.cell_count() > QUICK_CELLS {
+            meter.before_blocking()?;
+        }
+        Ok(Picture::Cells(self.open.rows.packed()))
+    }
+}
+
+impl Reachable<Place> for Reach<'_> {
+    #[inline]
+    fn includes(&mut self, place: Place, meter: &mut Meter) -> Result<bool, Stopped> {
+        Reach::includes(self, place, meter)
+    }
+
+    fn nearest(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+        self.nearest_centre(point, meter)
+    }
+
+    fn nearest_corner(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+        self.nearest_centre(point, meter)
+    }
+
+    #[inline]
+    fn with_path<T>(
+        &self,
+        request: &PathRequest<Place>,
+        meter: &mut Meter,
+        read: impl FnOnce(Path) -> T,
+    ) -> Result<T, Stopped> {
+        Reach::with_path(self, request, meter, read)
+    }
+}

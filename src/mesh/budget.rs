@@ -1,0 +1,44 @@
+//! Bounds the building of a mesh, whose size is known only as it goes.
+
+use crate::error::Error;
+use crate::field::Field;
+use crate::limits::Limits;
+use crate::meter::Meter;
+
+/// What looking at a pair of edges costs, in units of drawing work.
+const PAIR_WORK: u64 = 4;
+
+pub struct Budget<'a, 'm> {
+    pub meter: &'a mut Meter<'m>,
+    limits: &'a Limits,
+    /// What is blamed for going past a limit.
+    field: &'static str,
+    work: u64,
+}
+
+impl<'a, 'm> Budget<'a, 'm> {
+    pub fn new(field: &'static str, limits: &'a Limits, meter: &'a mut Meter<'m>) -> Self {
+        Self { meter, limits, field, work: 0 }
+    }
+
+    pub fn compare_edges(&mut self, pairs: usize) -> Result<(), Error> {
+        self.work += pairs as u64 * PAIR_WORK;
+        if self.work > self.limits.max_drawing_work {
+            let fault = Field::top(self.field).past_limit(
+                "joining the shapes",
+                self.limits.max_drawing_work,
+                "max_drawing_work",
+            );
+            return Err(fault.advise("use fewer shapes that overlap").into());
+        }
+        Ok(self.meter.spend(4 * pairs)?)
+    }
+
+    pub fn check_points(&self, count: usize) -> Result<(), Error> {
+        if count <= self.limits.max_mesh_points {
+            return Ok(());
+        }
+        let amount = "the count of corners and crossings in its walk boxes";
+        Err(Field::top(self.field).past_limit(amount, self.limits.max_mesh_points, "max_mesh_points").into())
+    }
+}

@@ -1,0 +1,125 @@
+//! Whole-number coordinates, on which every test of sides is exact.
+
+use std::ops::Sub;
+
+use crate::footing::STAND_OFF;
+use crate::geom::{Extent, Plan, Vec2};
+
+/// The scene's longer side takes at most this many steps, and more than a tenth of them. Two differences of
+/// coordinates then multiply within 63 bits, even with a radius added.
+const MOST_STEPS: f64 = 1e9;
+/// A double holds every whole number up to here with room to spare, so a point survives the trip there and back.
+const FARTHEST_STEP: f64 = 1e14;
+/// In steps. A smaller clearance would be lost in rounding.
+const LEAST_CLEARANCE: f64 = 16.0;
+
+/// A point of the lattice, or the vector between two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Dot {
+    pub x: i32,
+    pub y: i32,
+}
+
+impl Dot {
+    pub fn nearest_to(point: Vec2) -> Self {
+        Self { x: point.x.round() as i32, y: point.y.round() as i32 }
+    }
+
+    #[inline]
+    pub fn float(self) -> Vec2 {
+        Vec2::new(self.x.into(), self.y.into())
+    }
+
+    /// Positive if `other` points to the left of this vector, with y upward.
+    #[inline]
+    pub fn cross(self, other: Self) -> i64 {
+        i64::from(self.x) * i64::from(other.y) - i64::from(self.y) * i64::from(other.x)
+    }
+
+    #[inline]
+    pub fn dot(self, other: Self) -> i64 {
+        i64::from(self.x) * i64::from(other.x) + i64::from(self.y) * i64::from(other.y)
+    }
+
+    /// Positive if `point` is to the left of the line from here to `toward`.
+    #[inline]
+    pub fn side(self, toward: Self, point: Self) -> i64 {
+        (toward - self).cross(point - self)
+    }
+
+    #[inline]
+    pub fn distance(self, other: Self) -> f64 {
+        self.float().distance(other.float())
+    }
+
+    pub fn is_on(self, a: Self, b: Self) -> bool {
+        a.side(b, self) == 0 && (a - self).dot(b - self) <= 0
+    }
+}
+
+impl Sub for Dot {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+}
+
+/// A step is a power of ten in world units, so coordinates that are written in decimals lie on it exactly.
+#[derive(Clone, Copy, Debug)]
+pub struct Lattice {
+    /// Steps in a world unit.
+    pub scale: f64,
+    /// In steps from the world's zero.
+    middle: Vec2,
+    /// In steps. No ground lies outside it.
+    pub extent: Extent,
+    /// In steps: how far from a wall a computed point is set.
+    pub clearance: f64,
+}
+
+impl Lattice {
+    pub fn new(plan: &Plan) -> Self {
+        let Extent { low, high } = plan.extent;
+        let farthest = [low.x, low.y, high.x, high.y].into_iter().map(f64::abs).fold(0.0, f64::max);
+        let mut scale = 1e15;
+        while plan.extent.longer_side() * scale > MOST_STEPS || farthest * scale > FARTHEST_STEP {
+            scale /= 10.0;
+        }
+        let middle =
+            Vec2::new((low.x.midpoint(high.x) * scale).round(), (low.y.midpoint(high.y) * scale).round());
+        let clearance = (plan.cell_size * STAND_OFF * scale).clamp(LEAST_CLEARANCE, MOST_STEPS);
+        let unbounded = Self { scale, middle, extent: Extent::EMPTY, clearance };
+        let [low, high] = [low, high].map(|corner| Dot::nearest_to(unbounded.in_steps(corner)).float());
+        Self { extent: Extent { low, high }, ..unbounded }
+    }
+
+    #[inline]
+    pub fn in_steps(&self, point: Vec2) -> Vec2 {
+        Vec2::new(point.x * self.scale - self.middle.x, point.y * self.scale - self.middle.y)
+    }
+
+    #[inline]
+    pub fn in_world(&self, dot: Dot) -> Vec2 {
+        Vec2::new(
+            (f64::from(dot.x) + self.middle.x) / self.scale,
+            (f64::from(dot.y) + self.middle.y) / self.scale,
+        )
+    }
+
+    /// The nearest dot to a point in steps, unless that is so far outside that its sums might overflow.
+    #[inline]
+    pub fn dot_near(point: Vec2) -> Option<Dot> {
+        (point.x.abs().max(point.y.abs()) <= 0.75 * MOST_STEPS).then(|| Dot::nearest_to(point))
+    }
+
+    /// The farthest dot on the way from one to a point in steps, that is safe to add up.
+    pub fn dot_toward(from: Dot, point: Vec2) -> Dot {
+        Self::dot_near(point).unwrap_or_else(|| {
+            let way = from.float().to(point);
+            let share = |start: i32, way: f64| ((0.75 * MOST_STEPS).copysign(way) - f64::from(start)) / way;
+            Dot::nearest_to(from.float().along(way, share(from.x, way.x).min(share(from.y, way.y))))
+        })
+    }
+}

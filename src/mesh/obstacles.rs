@@ -1,0 +1,94 @@
+//! Cuts out of the boxes only the obstacles that matter to a query.
+//!
+//! The query is first answered without any. Taking ground away makes no answer better, so if no obstacle comes near
+//! the points and segments that the answer rests on, it stands. Otherwise those are cut out, and it is asked again.
+
+use std::cell::{Cell, RefCell};
+
+use super::Mesh;
+use super::budget::Budget;
+use super::ground::Ground;
+use super::outlines::Layer;
+use super::weld::SEAL;
+use crate::error::Error;
+use crate::geom::{Extent, Geometry, Vec2};
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::scene::World;
+
+/// Each round takes in obstacles from twice as far, so that a crowd is not found one at a time.
+const ROUNDS_BEFORE_ALL: u32 = 8;
+
+/// A polygon round a circle is at most this much larger.
+const ROUNDNESS: f64 = 1.01;
+
+/// What an answer rests on.
+#[derive(Default)]
+pub struct Trail {
+    /// Segments that were found legal, in world units. A point is one of no length.
+    pub segments: RefCell<Vec<[Vec2; 2]>>,
+    /// Ground was taken to be reachable, and no path has shown it.
+    pub lacks_path: Cell<bool>,
+    /// It depends on all the ground.
+    pub is_everywhere: Cell<bool>,
+}
+
+impl Mesh {
+    pub fn with_obstacles<T>(
+        &self,
+        world: &World,
+        ignore: &[String],
+        limits: &Limits,
+        meter: &mut Meter,
+        mut answer: impl FnMut(&Ground, &mut Meter) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let seen = world.obstacles.iter().zip(world.ignored(ignore)).filter(|&(_, is_ignored)| !is_ignored);
+        let mut waiting: Vec<&Geometry> =
+            seen.filter_map(|(obstacle, _)| obstacle.geometry.as_ref()).collect();
+        let (mut cut_out, mut carved) = (Vec::new(), None);
+        for round in 0.. {
+            let trail = (!waiting.is_empty()).then(Trail::default);
+            let ground = Ground {
+                mesh: self,
+                boxes: carved.as_ref().unwrap_or(&self.boxes),
+                flags: &world.flags,
+                trail,
+            };
+            let answered = answer(&ground, meter)?;
+            let Some(Trail { segments, lacks_path, is_everywhere }) = ground.trail else {
+                return Ok(answered);
+            };
+
+            let (segments, needs_all) = (segments.into_inner(), lacks_path.get() || is_everywhere.get());
+            meter.spend(8 * waiting.len() * segments.len())?;
+            meter.check()?;
+            let is_near = |obstacle: &Geometry, widths: f64| {
+                segments.iter().any(|&segment| self.comes_near(obstacle, widths, segment))
+            };
+            if !needs_all && !waiting.iter().any(|obstacle| is_near(obstacle, 0.0)) {
+                return Ok(answered);
+            }
+            meter.before_blocking()?;
+            let (takes_all, widths) =
+                (needs_all || round == ROUNDS_BEFORE_ALL, f64::from((1 << round) - 1) / 2.0);
+            let taken = waiting.extract_if(.., |obstacle| takes_all || is_near(obstacle, widths));
+            cut_out.extend(taken.map(|obstacle| Layer::of_obstacle(obstacle, self.radius, &self.lattice)));
+            carved = Some(self.boxes.carved(cut_out.clone(), &mut Budget::new("world", limits, meter))?);
+        }
+        unreachable!("the last round leaves no obstacle waiting")
+    }
+
+    /// Whether a segment may touch the obstacle, once that is grown by the radius and by so many of its own widths.
+    fn comes_near(&self, obstacle: &Geometry, widths: f64, [a, b]: [Vec2; 2]) -> bool {
+        let extent = obstacle.extent();
+        let margin = ROUNDNESS * self.radius
+            + 2.0 * SEAL / self.lattice.scale
+            + widths * (extent.longer_side() + 2.0 * self.radius);
+        if let &Geometry::Circle { centre, radius } = obstacle {
+            return centre.nearest_on(a, b).distance(centre) <= ROUNDNESS * radius + margin;
+        }
+        let (grown, own) = (extent.grown(margin), Extent::around(&[a, b]));
+        let sides = grown.corners().map(|corner| a.to(b).leftward().dot(a.to(corner)));
+        grown.meets(own) && sides.iter().any(|&side| side >= 0.0) && sides.iter().any(|&side| side <= 0.0)
+    }
+}

@@ -1,0 +1,156 @@
+//! From the legs that a search found to waypoints: turns set clear of their corners, and slides marked.
+
+use super::Rule;
+use super::ground::{Ground, Place};
+use super::lattice::{Dot, Lattice};
+use super::locate::Spot;
+use super::walk::Walked;
+use crate::footing::Movement;
+use crate::geom::Vec2;
+use crate::meter::{Meter, Stopped};
+
+/// In clearances: the farthest that a hairpin turn is moved out.
+const WIDEST_TURN: f64 = 3.0;
+/// In clearances. Setting a turn clear can put this much of a leg on the ground beside it.
+const SHORTEST_STRETCH: f64 = 8.0;
+
+#[derive(Clone, Copy)]
+pub struct Leg {
+    pub to: Place,
+    /// Its place in the mesh's links, if it is not a walk.
+    pub link: Option<usize>,
+    /// In world units.
+    pub cost: f64,
+}
+
+impl Ground<'_> {
+    pub(super) fn lay(
+        &self,
+        start: Place,
+        found: &[Leg],
+        meter: &mut Meter,
+    ) -> Result<Vec<(Vec2, Movement)>, Stopped> {
+        let mut legs = vec![Leg { to: start, link: None, cost: 0.0 }];
+        for &leg in found {
+            // A corner that is only brushed is no turn.
+            if let [.., before, last] = &legs[..]
+                && last.link.is_none()
+                && leg.link.is_none()
+                && last.to.spot.dot.is_on(before.to.spot.dot, leg.to.spot.dot)
+            {
+                legs.pop();
+            }
+            legs.push(leg);
+        }
+        let (mut waypoints, can_slide) =
+            (vec![(start.point, Movement::Walk)], self.mesh.rules.iter().any(|rule| rule.slides));
+        for index in 1..legs.len() {
+            let from = legs[index - 1].to;
+            if let Some(next) =
+                legs.get(index + 1).filter(|next| next.link.is_none() && legs[index].link.is_none())
+            {
+                legs[index].to = self.set_clear(from.spot, legs[index].to, next.to.spot, meter)?;
+            }
+            let Leg { to, link, .. } = legs[index];
+            self.rely_on(if link.is_some() { to.point } else { from.point }, to.point);
+            match link {
+                Some(link) => waypoints.push((to.point, Movement::Link(link))),
+                None if from.point == to.point => {}
+                None if can_slide => self.lay_slides(from.spot, to, &mut waypoints, meter)?,
+                None => waypoints.push((to.point, Movement::Walk)),
+            }
+        }
+        Ok(waypoints)
+    }
+
+    /// Moves a turn outward, away from the wall or the dearer ground that it bends round, as far as stays legal.
+    fn set_clear(&self, from: Spot, turn: Place, to: Spot, meter: &mut Meter) -> Result<Place, Stopped> {
+        let (boxes, at) = (self.boxes, turn.spot.dot);
+        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else {
+            return Ok(turn);
+        };
+        let Some(outward) = inward.along(onward, 1.0).unit() else { return Ok(turn) };
+        let distance =
+            self.mesh.lattice.clearance * (1.0 / outward.dot(inward.leftward()).abs()).min(WIDEST_TURN);
+        for dot in [1.0, 0.125]
+            .into_iter()
+            .filter_map(|share| Lattice::dot_near(at.float().along(outward, distance * share)))
+        {
+            if let Some(moved) = boxes.walk_to(from, dot, meter)?
+                && boxes.sees(moved, to, meter)?
+            {
+                return Ok(self.at(moved));
+            }
+        }
+        Ok(turn)
+    }
+
+    fn lay_slides(
+        &self,
+        mut from: Spot,
+        to: Place,
+        waypoints: &mut Vec<(Vec2, Movement)>,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        // Whether each stretch slides, and the share of the way at which it ends.
+        let mut stretches: Vec<(bool, f64)> = Vec::new();
+        let merged = |later: &mut (bool, f64), earlier: &mut (bool, f64)| {
+            (later.0 == earlier.0).then(|| earlier.1 = later.1).is_some()
+        };
+        self.trace(from, to.spot.dot, meter, |rule, share| stretches.push((rule.slides, share)))?;
+        stretches.dedup_by(merged);
+        let (start, way) = (from.dot.float(), (to.spot.dot - from.dot).float());
+        let least = (SHORTEST_STRETCH * self.mesh.lattice.clearance / from.dot.distance(to.spot.dot))
+            .min(0.5 / stretches.len() as f64);
+        let mut before = 0.0;
+        stretches.retain(|&(_, end)| end - std::mem::replace(&mut before, end) >= least);
+        stretches.dedup_by(merged);
+
+        let movement = |slides: bool| if slides { Movement::Slide } else { Movement::Walk };
+        let Some((&(last, _), earlier)) = stretches.split_last() else { return Ok(()) };
+        for &(slides, share) in earlier {
+            if let Some(border) = self.boxes.spot(start.along(way, share))
+                && self.boxes.sees(from, border, meter)?
+                && self.boxes.sees(border, to.spot, meter)?
+            {
+                waypoints.push((self.at(border).point, movement(slides)));
+                from = border;
+            }
+        }
+        waypoints.push((to.point, movement(last)));
+        Ok(())
+    }
+
+    /// Where a legal walk ends, and its cost in world units.
+    pub(super) fn priced_walk(
+        &self,
+        from: Spot,
+        to: Dot,
+        meter: &mut Meter,
+    ) -> Result<Option<(Spot, f64)>, Stopped> {
+        let (mut mean_factor, mut before) = (0.0, 0.0);
+        let end = self.trace(from, to, meter, |rule, share| {
+            mean_factor += rule.factor * (share - std::mem::replace(&mut before, share))
+        })?;
+        Ok(end.map(|end| (end, mean_factor * from.dot.distance(to) / self.mesh.lattice.scale)))
+    }
+
+    /// Gives `visit` the rule of each part of a walk, and the share of the way at which that ends. Along a border,
+    /// it is the cheaper side's.
+    fn trace(
+        &self,
+        from: Spot,
+        to: Dot,
+        meter: &mut Meter,
+        mut visit: impl FnMut(Rule, f64),
+    ) -> Result<Option<Spot>, Stopped> {
+        let boxes = self.boxes;
+        let walked = boxes.walk(from, to, meter, |polygon, share| {
+            let is_along = |&side: &u32| boxes.edge(side).iter().all(|&end| from.dot.side(to, end) == 0);
+            let beside = boxes.polygon(polygon).sides().find(is_along).and_then(|side| boxes.beyond(side));
+            let (own, other) = (self.rule(polygon), self.rule(beside.unwrap_or(polygon)));
+            visit(if (other.factor, other.slides) < (own.factor, own.slides) { other } else { own }, share);
+        })?;
+        Ok(if let Walked::Arrived(end) = walked { Some(end) } else { None })
+    }
+}

@@ -1,0 +1,308 @@
+//! What every kind of scene must do. Each test runs on each kind, with one house.
+//!
+//! ```text
+//!  0        40 44      100   120   140
+//!  +---------+--+--------+    +-----+  0
+//!  |  west   |  |  mud   |    | isle|
+//!  |          door       |    +-----+  20   the door is from y = 20 to 32
+//!  |         |  |  ice   |
+//!  +---------+--+--------+             60
+//! ```
+
+use footpath::Navigator;
+use footpath::proto::*;
+use serde_json::{Value, json};
+
+use crate::support::shapes::distance;
+use crate::support::*;
+
+struct House {
+    navigator: Navigator,
+    /// How far a computed point may be from where the shapes put it.
+    leeway: f64,
+}
+
+impl House {
+    fn new(kind: &str, leeway: f64) -> Self {
+        let made_of = |shape: Value, terrain: &str| with(shape, json!({"terrain": terrain}));
+        let area = json!({
+            "walkable": [rect(0., 0., 100., 60.), rect(120., 0., 20., 20.), made_of(rect(60., 0., 20., 16.), "mud"), made_of(rect(60., 40., 20., 20.), "ice")],
+            "blocked": [rect(40., 0., 4., 20.), with(rect(40., 32., 4., 28.), json!({"name": "wall"})), with(rect(40., 20., 4., 12.), json!({"when": "shut"}))],
+            "links": [{"name": "ferry", "entry": {"x": 95, "y": 10}, "exit": {"x": 125, "y": 10}, "cost": 7, "when": "tide"}],
+        });
+        let profiles = json!({
+            "slim": {"radius": 4}, "wide": {"radius": 7}, "neat": {"terrain_costs": {"mud": 10}}, "skater": {"slides_on": ["ice"]},
+            "pig": {"blocked_terrains": ["ground"]}, "ghost": {"blocked_terrains": ["ground", "mud", "ice"]},
+        });
+        let variants = json!({"default": area, "ruin": {"walkable": [rect(0., 0., 100., 60.)]}});
+        Self {
+            navigator: navigator_with(
+                json!({"kind": kind, "cell_size": 1, "variants": variants, "profiles": profiles}),
+            ),
+            leeway,
+        }
+    }
+
+    fn request<R: serde::de::DeserializeOwned>(own: Value, more: Value) -> R {
+        message(with(with(json!({"scene": SCENE}), own), more))
+    }
+
+    /// It is checked, and asked again in a batch.
+    fn route(&self, start: Xy, goal: Xy, more: Value) -> RouteResponse {
+        let request: RouteRequest = Self::request(json!({"start": point(start), "goal": point(goal)}), more);
+        let route = self.navigator.route(&request).unwrap();
+        let RouteRequest { scene, variant, profile, world, ignore, .. } = request.clone();
+        let check =
+            CheckPathRequest { profile, ignore, waypoints: route.waypoints.clone(), ..Default::default() };
+        let own = RouteRequest { scene: String::new(), variant: String::new(), world: None, ..request };
+        let queries = [query::Query::Route(own), query::Query::CheckPath(check)]
+            .map(|query| Query { query: Some(query) });
+        let answers = json!(
+            self.navigator
+                .batch(&BatchRequest { scene, variant, world, queries: queries.into() })
+                .unwrap()
+                .answers
+        );
+        assert_eq!(answers[0]["route"], json!(route));
+        assert!(route.waypoints.is_empty() || answers[1]["checkPath"]["valid"] == true, "{route:?}");
+        route
+    }
+
+    fn nearest(&self, click: Xy, more: Value) -> Xy {
+        xy(self.navigator.nearest_legal(&Self::request(json!({"point": point(click)}), more)).unwrap().point)
+    }
+
+    #[track_caller]
+    fn assert_near(&self, actual: Xy, expected: Xy) {
+        assert!(distance(actual, expected) <= self.leeway, "{actual:?} is not near {expected:?}");
+    }
+
+    #[track_caller]
+    fn assert_ends(&self, route: &RouteResponse, outcome: Outcome, end: Xy) {
+        assert_eq!(route.outcome(), outcome, "{route:?}");
+        self.assert_near(*points(route).last().unwrap(), end);
+    }
+}
+
+macro_rules! on_every_kind {
+    ($($test:ident),+ $(,)?) => {
+        mod on_a_grid {$(
+            #[test]
+            fn $test() {
+                super::$test(super::House::new("grid", 0.8))
+            }
+        )+}
+        mod on_walk_boxes {$(
+            #[test]
+            fn $test() {
+                super::$test(super::House::new("walk_boxes", 0.03))
+            }
+        )+}
+    };
+}
+
+on_every_kind!(
+    routes_keep_their_ends_and_go_round_walls,
+    ends_are_snapped_and_cut_off_goals_are_outcomes,
+    routes_are_cut_short_on_request,
+    clicks_snap_to_the_nearest_or_along_a_cross,
+    drops_land_on_the_first_ground_below,
+    rays_stop_and_moves_slide,
+    flags_links_and_variants_belong_to_the_request,
+    profiles_have_a_radius_and_terrains,
+    obstacles_block_unless_they_are_ignored,
+    a_rebuild_is_seen_at_once,
+);
+
+fn routes_keep_their_ends_and_go_round_walls(house: House) {
+    assert_eq!(points(&house.route((3.3, 26.1), (97.7, 25.9), json!({}))), [(3.3, 26.1), (97.7, 25.9)]);
+    let still = house.route((3.3, 4.4), (3.3, 4.4), json!({}));
+    assert_eq!((still.outcome(), still.waypoints.len(), still.cost), (Outcome::Complete, 1, 0.0));
+    let round = house.route((20., 5.), (47., 16.), json!({"smoothing": "taut"}));
+    assert_eq!(round.waypoints.len(), 4);
+    assert!((34.0..34.1).contains(&round.length), "{round:?}");
+}
+
+fn ends_are_snapped_and_cut_off_goals_are_outcomes(house: House) {
+    let snapped = house.route((40.5, 5.5), (50.5, 70.), json!({}));
+    assert!(snapped.start_snapped && snapped.goal_snapped);
+    house.assert_near(points(&snapped)[0], (40., 5.5));
+    house.assert_ends(&snapped, Outcome::Complete, (50.5, 60.));
+    let exact = house.route((50., 5.), (50.5, 70.), json!({"exact_goal": true})).waypoints.pop().unwrap();
+    assert_eq!((exact.x, exact.y, exact.movement()), (50.5, 70., Movement::Exempt));
+
+    house.assert_ends(
+        &house.route((50., 5.), (130., 10.5), json!({"exact_goal": true})),
+        Outcome::Partial,
+        (100., 10.5),
+    );
+    house.assert_ends(
+        &house.route((50., 5.), (50.5, 70.), json!({"max_snap": 5})),
+        Outcome::Partial,
+        (50.5, 60.),
+    );
+    for (start, more) in
+        [((50., 5.), json!({"require_complete": true})), ((130., 30.), json!({"max_snap": 5}))]
+    {
+        let none = house.route(start, (130., 10.), more);
+        assert_eq!((none.outcome(), none.waypoints.len()), (Outcome::Unreachable, 0));
+    }
+}
+
+fn routes_are_cut_short_on_request(house: House) {
+    let (whole, first) = (
+        house.route((20., 5.), (47., 3.), json!({})),
+        house.route((20., 5.), (47., 3.), json!({"max_waypoints": 1})),
+    );
+    assert_eq!(
+        (first.truncated, first.cost, &first.waypoints[..]),
+        (true, whole.cost, &whole.waypoints[..2])
+    );
+    assert_eq!(
+        house.route((20., 5.), (47., 3.), json!({"max_expansions": 1})).outcome(),
+        Outcome::BudgetExhausted
+    );
+
+    house.assert_ends(
+        &house.route((5.5, 5.5), (30.5, 5.5), json!({"stop_within": 10})),
+        Outcome::Complete,
+        (20.5, 5.5),
+    );
+    let through_the_wall = house.route((5.5, 5.5), (45.5, 5.5), json!({"stop_within": 8}));
+    house.assert_ends(&through_the_wall, Outcome::Complete, (37.5, 5.5));
+    house.assert_ends(
+        &house.route((50., 5.), (125., 10.5), json!({"stop_within": 8})),
+        Outcome::Partial,
+        (100., 10.5),
+    );
+}
+
+fn clicks_snap_to_the_nearest_or_along_a_cross(house: House) {
+    let cross = json!({"snap": "cross"});
+    assert_eq!(
+        [house.nearest((0.123, 59.9), json!({})), house.nearest((0.123, 59.9), cross.clone())],
+        [(0.123, 59.9); 2]
+    );
+    house.assert_near(house.nearest((116., 23.3), json!({})), (120., 20.));
+    let level = house.nearest((116., 23.3), cross.clone());
+    house.assert_near(level, (100., 23.3));
+    assert_eq!(level.1, 23.3);
+    assert_eq!(house.nearest((130.3, 90.), cross.clone()).0, 130.3);
+    house.assert_near(house.nearest((105., 70.), cross.clone()), (100., 60.));
+    house.assert_ends(&house.route((50., 5.), (116., 23.3), cross.clone()), Outcome::Complete, (100., 23.3));
+
+    let from_the_west = json!({"reachable_from": {"x": 5, "y": 5}});
+    house.assert_near(house.nearest((130., 10.5), from_the_west.clone()), (100., 10.5));
+    house.assert_near(house.nearest((130., 30.), with(cross, from_the_west)), (100., 30.));
+}
+
+fn drops_land_on_the_first_ground_below(house: House) {
+    let landing = house.navigator.drop_target(&drop_request(SCENE, (41.7, -64.))).unwrap();
+    house.assert_near(xy(landing.point), (41.7, 20.));
+    assert_eq!(
+        (xy(landing.point).0, landing.in_column, landing.fall_seconds),
+        (41.7, true, landing.fall_height / 420.)
+    );
+    let rise = house.navigator.drop_target(&drop_request(SCENE, (10.5, 99.))).unwrap();
+    house.assert_near(xy(rise.point), (10.5, 60.));
+    assert_eq!((rise.in_column, rise.fall_height), (false, 0.0));
+}
+
+fn rays_stop_and_moves_slide(house: House) {
+    let way = |start: Xy, target: Xy| json!({"start": point(start), "target": point(target)});
+    let ray =
+        |start, target| house.navigator.raycast(&House::request(way(start, target), json!({}))).unwrap();
+    assert!(ray((5., 25.), (95., 26.)).clear && ray((41., 5.), (5., 5.)).stop.is_none());
+    assert_eq!(xy(ray((30., 5.), (50., 5.)).stop), (39.99, 5.));
+    let moved = house.navigator.move_along(&House::request(way((30., 5.), (50., 15.)), json!({}))).unwrap();
+    assert!(moved.blocked && distance(xy(moved.point), (39.99, 15.)) < 1e-3, "{moved:?}");
+
+    // The far side of the wall is nearer than the way out from under the obstacle.
+    let crowded = json!({"world": {"obstacles": [rect(30., 0., 10., 15.)]}});
+    let freed = house.navigator.move_along(&House::request(way((39., 2.), (39., 2.)), crowded)).unwrap();
+    assert!(freed.start_snapped && xy(freed.point).0 < 40.);
+
+    let walk = outline(&[(5., 5.), (30., 5.), (50., 5.)]);
+    let check =
+        house.navigator.check_path(&House::request(json!({"waypoints": walk["points"]}), json!({}))).unwrap();
+    assert_eq!((check.valid, check.blocked_waypoint), (false, Some(2)));
+}
+
+fn flags_links_and_variants_belong_to_the_request(house: House) {
+    let flags = |flag: &str| json!({"world": {"flags": [flag]}});
+    house.assert_ends(&house.route((5., 25.5), (50., 25.5), flags("shut")), Outcome::Partial, (40., 25.5));
+    assert_eq!(house.route((5., 25.5), (50., 25.5), json!({})).outcome(), Outcome::Complete);
+    assert_eq!(house.route((20., 5.), (47., 3.), json!({"variant": "ruin"})).waypoints.len(), 2);
+
+    let ferried = house.route((85., 10.), (135., 10.), flags("tide"));
+    assert_eq!(points(&ferried), [(85., 10.), (95., 10.), (125., 10.), (135., 10.)]);
+    assert_eq!(
+        (ferried.waypoints[2].movement(), ferried.waypoints[2].link.as_str(), ferried.cost),
+        (Movement::Link, "ferry", 27.)
+    );
+    assert_eq!(house.route((135., 10.), (85., 10.), flags("tide")).outcome(), Outcome::Partial);
+    let stale = house
+        .navigator
+        .check_path(&House::request(json!({"waypoints": ferried.waypoints}), json!({})))
+        .unwrap();
+    assert_eq!(stale.blocked_waypoint, Some(2));
+}
+
+fn profiles_have_a_radius_and_terrains(house: House) {
+    let by = |profile: &str| json!({"profile": profile});
+    let outcomes = ["slim", "wide"].map(|profile| house.route((20., 10.), (55., 50.), by(profile)).outcome());
+    assert_eq!(outcomes, [Outcome::Complete, Outcome::Partial]);
+    house.assert_near(house.nearest((1., 30.5), by("slim")), (4., 30.5));
+    house.assert_near(house.nearest((50., 5.5), by("pig")), (60., 5.5));
+    assert_eq!(
+        house
+            .navigator
+            .nearest_legal(&House::request(json!({"point": {}}), by("ghost")))
+            .unwrap_err()
+            .reason(),
+        "NO_GROUND"
+    );
+
+    let detour = house.route((50., 8.), (90., 8.), by("neat"));
+    assert!(detour.cost < 48. && points(&detour).iter().any(|&(_, y)| y >= 16.), "{detour:?}");
+    let slide = house.route((50.5, 50.5), (90.5, 50.5), by("skater"));
+    assert_eq!(
+        slide.waypoints[1..].iter().map(Waypoint::movement).collect::<Vec<_>>(),
+        [Movement::Walk, Movement::Slide, Movement::Walk]
+    );
+    house.assert_near(points(&slide)[1], (60., 50.5));
+    house.assert_near(points(&slide)[2], (80., 50.5));
+}
+
+fn obstacles_block_unless_they_are_ignored(house: House) {
+    let guard = |radius: f64| json!({"world": {"obstacles": [{"id": "guard", "at": {"x": 42, "y": 26}, "radius": radius}]}});
+    let (start, goal) = ((5., 26.), (55., 26.));
+    assert_eq!(house.route(start, goal, guard(7.)).outcome(), Outcome::Partial);
+    assert_eq!(house.route(start, goal, with(guard(7.), json!({"ignore": ["guard"]}))).waypoints.len(), 2);
+    let past = house.route(start, goal, guard(3.));
+    assert!(past.outcome() == Outcome::Complete && past.length > 50.3);
+    assert_eq!(
+        house.route(start, goal, with(guard(3.), json!({"profile": "slim"}))).outcome(),
+        Outcome::Partial
+    );
+    house.assert_near(
+        house.nearest((55., 26.5), with(guard(7.), json!({"reachable_from": point(start)}))),
+        xy(house.route(start, (55., 26.5), guard(7.)).waypoints.pop().map(|end| Point::new(end.x, end.y))),
+    );
+    assert_eq!(
+        house.navigator.get_grid(&House::request(json!({}), guard(7.))).unwrap().summary.unwrap().islands,
+        3
+    );
+}
+
+fn a_rebuild_is_seen_at_once(house: House) {
+    let shut = json!({"world": {"flags": ["shut"]}});
+    assert_eq!(house.route((5., 50.), (50., 50.), shut.clone()).outcome(), Outcome::Partial);
+    let rebuilt = house
+        .navigator
+        .rebuild_grid(House::request(json!({"patch": {"remove": ["wall"]}}), json!({})))
+        .unwrap();
+    assert_eq!((rebuilt.revision, rebuilt.summary.unwrap().islands), (2, 2));
+    let straight = house.route((5., 50.), (50., 50.), shut);
+    assert_eq!((straight.waypoints.len(), straight.revision), (2, 2));
+}
