@@ -23,6 +23,8 @@ services:
 
   footpath:
     build: ..
+    # No files: push your scenes to the balancer.
+    command: [serve]
     environment:
       FOOTPATH_STORE: postgres://footpath:${POSTGRES_PASSWORD:?choose one of letters and digits}@postgres/footpath
       FOOTPATH_WRITE_TOKEN: ${FOOTPATH_WRITE_TOKEN:?choose the token that editors will send}

@@ -37,7 +37,7 @@ spec:
           readinessProbe:
             httpGet: {path: /healthz, port: probes}
           livenessProbe:
-            httpGet: {path: /healthz, port: probes}
+            tcpSocket: {port: probes}
           lifecycle:
             # Until the service has stopped sending it new connections.
             preStop:

@@ -3,6 +3,7 @@
 mod ask;
 mod limits;
 mod manage;
+mod pull;
 mod remote;
 mod report;
 mod secrets;
@@ -39,7 +40,7 @@ enum Command {
     Nearest(ask::Nearest),
     Drop(ask::Drop),
     Push(manage::Push),
-    Pull(manage::Pull),
+    Pull(pull::Pull),
     List(manage::List),
     Delete(manage::Delete),
 }

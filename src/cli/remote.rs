@@ -90,7 +90,12 @@ impl Remote {
                 |cause: &dyn std::fmt::Display| anyhow!("cannot reach a server at {address}: {cause}");
             let channel = (tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await)
                 .map_err(|_| unreachable(&"it does not answer"))?
-                .map_err(|error| unreachable(&anyhow!(error).root_cause()))?;
+                .map_err(|error| match anyhow!(error).root_cause().to_string() {
+                    cause if cause.contains("CaUsedAsEndEntity") => unreachable(
+                        &"its certificate is marked as an issuer's; make one with basicConstraints=CA:FALSE",
+                    ),
+                    cause => unreachable(&cause),
+                })?;
             work(InterceptedService::new(channel, headers)).await
         })
     }
@@ -132,6 +137,9 @@ pub fn answer<A>(result: Result<Response<A>, Status>) -> anyhow::Result<A> {
             "the connection failed: {}; a server with TLS needs an https:// address or --ca-cert, and perhaps --client-cert",
             anyhow!(status).root_cause()
         ),
+        (_, None) if status.message().contains("invalid compression flag") => {
+            anyhow!("the answer is not gRPC; a proxy may have no server to pass the call to: {}", status.message())
+        }
         (code, None) => anyhow!("{} ({code:?})", status.message()),
     })
 }

@@ -9,7 +9,7 @@ use tonic::transport::{Certificate, Identity};
 
 use crate::import::decode;
 
-/// The tokens of a variable and of a file, one to a line. Either, if it is given, must hold one.
+/// The tokens of a variable and of a file, one to a line, but for lines that start with `#`. Either, if it is given, must hold one.
 pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
     let mut texts = Vec::new();
     if let Some(path) = file {
@@ -21,7 +21,8 @@ pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>
     }
     let mut tokens = Vec::new();
     for (origin, text) in texts {
-        let found: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let found: Vec<&str> =
+            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
         if found.is_empty() {
             bail!("{origin} holds no token");
         }

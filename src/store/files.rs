@@ -1,9 +1,10 @@
-//! Decides between a scene's file and what was written through the API.
+//! Serves the scenes of files, where [`verdict`] lets them.
 
 use std::collections::BTreeMap;
 
 use super::keeper::Keeper;
-use super::record::{Head, encode};
+use super::precedence::{Verdict, after_file, verdict};
+use super::record::encode;
 use crate::error::Error;
 use crate::meter::Meter;
 use crate::proto::GridSummary;
@@ -23,31 +24,28 @@ impl Keeper {
     /// Call at the start, and whenever the file has changed.
     pub(super) fn offer(&self, scene: &Scene) -> Result<Offered, Error> {
         let (navigator, name, (bytes, file)) = (&self.navigator, &scene.header.name, encode(scene));
-        navigator.write(name, self, &mut Meter::unlimited(), |writer, meter| {
-            self.files.insert(name.clone(), file);
+        let earlier = self.files.get(name).map(|earlier| *earlier);
+        let offered = navigator.write(name, self, &mut Meter::unlimited(), |writer, meter| {
             let known = self.head(name);
-            let (mut from_api, mut is_recorded, mut revision) = (false, false, None);
-            if let Some(head) = known {
-                let is_deleted = head.digest.is_none();
-                if head.digest == Some(file) {
-                    (is_recorded, revision) = (head.file_digest == Some(file), Some(head.revision));
-                } else if head.file_digest == Some(file) {
-                    return Ok(Some(Offered::Superseded { is_deleted }));
-                } else if head.digest != head.file_digest {
-                    return Ok(Some(Offered::InConflict { is_deleted }));
-                }
-                from_api = head.from_api && !is_deleted;
-            }
-            let revision = revision.map_or_else(|| writer.next_revision(), Ok)?;
+            let is_deleted = known.is_some_and(|head| head.digest.is_none());
+            let revision = match (verdict(known, file, earlier), known) {
+                (Verdict::Superseded, _) => return Ok(Some(Offered::Superseded { is_deleted })),
+                (Verdict::InConflict, _) => return Ok(Some(Offered::InConflict { is_deleted })),
+                (Verdict::Agrees, Some(head)) => head.revision,
+                _ => writer.next_revision()?,
+            };
             let mut staged = navigator.stage(writer, scene.clone());
             let variants = staged.compile_variants(meter)?;
             staged.compile_grids_in_use(meter)?;
-            let head = Head { stamp: 0, revision, digest: Some(file), file_digest: Some(file), from_api };
-            Ok((is_recorded || self.write(writer, head, Some(bytes.clone()))?).then(|| {
+            let head = after_file(known, revision, file);
+            Ok((known == Some(head) || self.write(writer, head, Some(bytes.clone()))?).then(|| {
+                self.files.insert(name.clone(), file);
                 staged.swap(writer, revision);
                 Offered::Served(variants)
             }))
-        })
+        })?;
+        self.files.insert(name.clone(), file);
+        Ok(offered)
     }
 
     /// Call when no file has the scene any more. Gives whether that ends its being served.

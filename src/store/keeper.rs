@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
+use super::precedence::after_write;
 use super::record::{Digest, Head, Record, Stamp, encode, new_stamp};
 use super::{Found, Problem, Store};
 use crate::error::Error;
@@ -26,6 +27,8 @@ pub struct Keeper {
     pub(super) heads: DashMap<String, Head>,
     /// The scenes of the files that this server was given, as those files last had them.
     pub(super) files: DashMap<String, Digest>,
+    /// The scenes that the store has gone back on, as after a restored backup. Their files must be offered again.
+    pub(super) rewound: DashSet<String>,
     /// Whether the last write to the store, or the last comparison with it, worked.
     pub is_up: AtomicBool,
     pub failures: Counter,
@@ -36,10 +39,19 @@ impl Keeper {
     /// Opens what `--store` names, and serves the scenes in it that need no file.
     pub fn open(setting: Option<&str>, navigator: Arc<Navigator>) -> Result<Self, Error> {
         let (name, store) = super::open(setting)?;
-        let (heads, files, failures) = Default::default();
+        let (heads, files, rewound, failures) = Default::default();
         let write_seconds = Histogram::new(exponential_buckets(0.000_25, 2.0, 15));
-        let keeper =
-            Self { navigator, name, store, heads, files, is_up: true.into(), failures, write_seconds };
+        let keeper = Self {
+            navigator,
+            name,
+            store,
+            heads,
+            files,
+            rewound,
+            is_up: true.into(),
+            failures,
+            write_seconds,
+        };
         keeper.outdated()?.iter().try_for_each(|(name, _)| keeper.refresh(name))?;
         Ok(keeper)
     }
@@ -96,6 +108,7 @@ impl Keeper {
         let is_served = head.from_api || self.files.contains_key(writer.name);
         let scene = if is_served { record.decode(&navigator.limits) } else { Ok(None) };
         if head.revision < writer.revision() {
+            self.rewound.insert(writer.name.to_owned());
             tracing::warn!(
                 scene = writer.name,
                 revision = head.revision,
@@ -130,6 +143,7 @@ impl Journal for Keeper {
             (Found::Missing, Some(head)) => {
                 tracing::warn!(scene = writer.name, "the store no longer has this scene");
                 self.heads.remove(writer.name);
+                self.rewound.insert(writer.name.to_owned());
                 self.navigator.retire(writer, head.revision);
                 Ok(())
             }
@@ -140,15 +154,7 @@ impl Journal for Keeper {
     fn record(&self, writer: &Writer, revision: u32, scene: Option<&Scene>) -> Result<bool, Error> {
         let (bytes, digest) = scene.map(encode).unzip();
         let known = self.head(writer.name);
-        let (last_agreed, file) =
-            (known.and_then(|head| head.file_digest), self.files.get(writer.name).map(|file| *file));
-        // A write of what the file holds settles any conflict with it. A deletion must outlast the file as it is.
-        let file_digest = if digest == file || digest.is_none() { file.or(last_agreed) } else { last_agreed };
-        if known.is_some_and(|head| {
-            head.from_api && (head.revision, head.digest, head.file_digest) == (revision, digest, file_digest)
-        }) {
-            return Ok(true);
-        }
-        self.write(writer, Head { stamp: 0, revision, digest, file_digest, from_api: true }, bytes)
+        let head = after_write(known, revision, digest, self.files.get(writer.name).map(|file| *file));
+        if known == Some(head) { Ok(true) } else { self.write(writer, head, bytes) }
     }
 }

@@ -5,6 +5,7 @@ mod follower;
 mod keeper;
 mod memory;
 mod postgres;
+mod precedence;
 mod record;
 mod reload;
 mod sqlite;
@@ -65,8 +66,7 @@ fn open(setting: Option<&str>) -> Result<(String, Box<dyn Store>), Error> {
         Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
             (postgres::name_of(url), postgres::Postgres::open(url).map(|store| Box::new(store) as _))
         }
-        // It may hold a password, so it is not repeated.
-        Some(text) if text.is_empty() || text.contains("://") || text.contains("password=") => {
+        Some(text) if text.is_empty() || is_like_a_url(text) => {
             ("setting".to_owned(), Err("must be a file's path, a postgres:// URL or `memory`".to_owned()))
         }
         file => {
@@ -79,6 +79,11 @@ fn open(setting: Option<&str>) -> Result<(String, Box<dyn Store>), Error> {
         Ok(store) => Ok((name, store)),
         Err(problem) => Err(Error::StoreUnavailable { store: name, problem }),
     }
+}
+
+/// Even with a slip of the pen. Such a text may hold a password, and must not be repeated.
+pub fn is_like_a_url(text: &str) -> bool {
+    text.contains("://") || text.contains("password=") || (text.contains('@') && text.starts_with("postgres"))
 }
 
 /// The steps of `migrations` that a store of format `version` still needs.

@@ -20,14 +20,16 @@ pub type Stamp = i64;
 pub type Digest = [u8; 32];
 
 /// A record without its scene.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Head {
     pub stamp: Stamp,
     pub revision: u32,
     /// `None` if the scene is deleted.
     pub digest: Option<Digest>,
-    /// The scene as its file had it when the two last agreed.
-    pub file_digest: Option<Digest>,
+    /// The contents of a file that a write through the API has replaced.
+    pub overruled: Option<Digest>,
+    /// Whether a file has held these very contents.
+    pub is_in_a_file: bool,
     /// Whether it was ever written through the API, and so is served without its file.
     pub from_api: bool,
 }
@@ -41,7 +43,7 @@ pub struct Record {
 }
 
 /// The columns of a record, in the order in which both databases have them.
-pub type Columns = (Stamp, i64, Option<Vec<u8>>, Option<Vec<u8>>, bool, Option<Vec<u8>>);
+pub type Columns = (Stamp, i64, Option<Vec<u8>>, Option<Vec<u8>>, bool, bool, Option<Vec<u8>>);
 
 pub fn new_stamp() -> Stamp {
     // The standard library keys this hasher from the system's random source.
@@ -60,7 +62,7 @@ fn digest_of(bytes: &[u8]) -> Digest {
 
 impl Record {
     pub fn from_columns(name: &str, columns: Columns) -> Result<Self, Problem> {
-        let (stamp, revision, digest, file_digest, from_api, scene) = columns;
+        let (stamp, revision, digest, overruled, is_in_a_file, from_api, scene) = columns;
         let damaged = |part: &str| format!("is damaged: the scene {} has a wrong {part}", quoted(name));
         let actual = scene.as_deref().map(digest_of);
         if digest.as_deref() != actual.as_ref().map(Digest::as_slice) {
@@ -74,10 +76,8 @@ impl Record {
                 .filter(|&revision| revision > 0)
                 .ok_or_else(|| damaged("revision"))?,
             digest: actual,
-            file_digest: file_digest
-                .map(Digest::try_from)
-                .transpose()
-                .map_err(|_| damaged("file checksum"))?,
+            is_in_a_file,
+            overruled: overruled.map(Digest::try_from).transpose().map_err(|_| damaged("file checksum"))?,
             from_api,
         };
         Ok(Self { name: name.to_owned(), head, scene })

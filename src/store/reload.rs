@@ -157,13 +157,10 @@ impl File {
         let mut marks = vec![mark(path)];
         marks.extend(self.inputs.iter().skip(1).map(|(source, _)| mark(source)));
         let has_changed = !marks.iter().eq(self.inputs.iter().map(|(_, mark)| mark));
-        // A shared store can be restored from a backup that is older than the file.
-        let is_lost = self.waiting.is_none()
-            && self.reported.is_none()
-            && self.name.as_ref().is_some_and(|name| keeper.head(name).is_none());
         let is_settled = at_once || marks == self.seen;
         self.seen = marks;
-        if !(is_settled && (has_changed || is_lost)) {
+        let is_rewound = || self.name.as_ref().is_some_and(|name| keeper.rewound.remove(name).is_some());
+        if !(is_settled && (has_changed || is_rewound())) {
             return;
         }
         let mut inputs = vec![(path.to_owned(), self.seen[0])];

@@ -20,7 +20,8 @@ const MIGRATIONS: [&str; 1] = ["CREATE TABLE scenes (
     stamp INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     digest BLOB,
-    file_digest BLOB,
+    overruled BLOB,
+    is_in_a_file INTEGER NOT NULL,
     from_api INTEGER NOT NULL,
     scene BLOB
 ) STRICT"];
@@ -36,7 +37,8 @@ pub struct Sqlite {
 enum State {
     /// There is no file until the first write through the API. These records of scene files wait for it.
     Unmade(BTreeMap<String, Record>),
-    Open(Connection),
+    /// With the identity of the file that it has open.
+    Open(Connection, Option<(u64, u64)>),
     Closed,
 }
 
@@ -45,7 +47,7 @@ impl Sqlite {
         // SQLite gives a meaning of its own to a name such as `:memory:`.
         let path = std::path::absolute(path).map_err(|error| format!("cannot be opened: {error}"))?;
         let state = if create_now || path.exists() {
-            State::Open(connect(&path)?)
+            State::Open(connect(&path)?, identity(&path))
         } else {
             State::Unmade(BTreeMap::new())
         };
@@ -105,6 +107,17 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
     Ok(connection)
 }
 
+/// Tells a file from another that takes its name. Elsewhere than on Unix, a file that is open keeps its name.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().ok().map(|file| (file.dev(), file.ino()))
+    }
+    #[cfg(not(unix))]
+    path.exists().then_some((0, 0))
+}
+
 fn describe(error: rusqlite::Error) -> Problem {
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => "is in use by another server or program".to_owned(),
@@ -121,10 +134,19 @@ fn stamps(connection: &Connection) -> rusqlite::Result<Vec<(String, Stamp)>> {
 }
 
 fn insert(connection: &Connection, Record { name, head, scene }: &Record) -> rusqlite::Result<()> {
-    let digests = [&head.digest, &head.file_digest].map(|digest| digest.as_ref().map(Digest::as_slice));
+    let digests = [&head.digest, &head.overruled].map(|digest| digest.as_ref().map(Digest::as_slice));
     connection.execute(
-        "INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?, ?, ?, ?)",
-        params![name, head.stamp, head.revision, digests[0], digests[1], head.from_api, scene],
+        "INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        params![
+            name,
+            head.stamp,
+            head.revision,
+            digests[0],
+            digests[1],
+            head.is_in_a_file,
+            head.from_api,
+            scene
+        ],
     )?;
     Ok(())
 }
@@ -136,7 +158,7 @@ impl Store for Sqlite {
     fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem> {
         match &*self.state.lock() {
             State::Unmade(_) => Ok(Vec::new()),
-            State::Open(connection) => stamps(connection).map_err(describe),
+            State::Open(connection, _) => stamps(connection).map_err(describe),
             State::Closed => Err(CLOSED.to_owned()),
         }
     }
@@ -145,8 +167,8 @@ impl Store for Sqlite {
         if known.is_some() {
             return Ok(Found::Unchanged);
         }
-        let State::Open(connection) = &*self.state.lock() else { return Ok(Found::Unchanged) };
-        let query = "SELECT stamp, revision, digest, file_digest, from_api, scene FROM scenes WHERE name = ?";
+        let State::Open(connection, _) = &*self.state.lock() else { return Ok(Found::Unchanged) };
+        let query = "SELECT stamp, revision, digest, overruled, is_in_a_file, from_api, scene FROM scenes WHERE name = ?";
         match connection.query_row(query, [name], |row| row.try_into()).optional().map_err(describe)? {
             Some(columns) => Record::from_columns(name, columns).map(Found::Changed),
             None => Ok(Found::Missing),
@@ -157,11 +179,13 @@ impl Store for Sqlite {
         let mut state = self.state.lock();
         match &mut *state {
             State::Unmade(waiting) if record.head.from_api => {
-                *state = State::Open(self.create(waiting, &record)?)
+                *state = State::Open(self.create(waiting, &record)?, identity(&self.path))
             }
             State::Unmade(waiting) => drop(waiting.insert(record.name.clone(), record)),
-            State::Open(_) if !self.path.exists() => return Err("has been moved or deleted".to_owned()),
-            State::Open(connection) => insert(connection, &record).map_err(describe)?,
+            State::Open(_, opened) if *opened != identity(&self.path) => {
+                return Err("has been moved, replaced or deleted; restart the server".to_owned());
+            }
+            State::Open(connection, _) => insert(connection, &record).map_err(describe)?,
             State::Closed => return Err(CLOSED.to_owned()),
         }
         Ok(true)

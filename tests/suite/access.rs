@@ -42,7 +42,7 @@ async fn assert_admission(server: &Serving, path: &str, authorization: Option<&s
 #[tokio::test]
 async fn every_rpc_refuses_a_missing_or_wrong_token_where_one_is_set() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("tokens"), "\u{feff}w-secret-old\r\n\r\nw-secret\r\n").unwrap();
+    fs::write(folder.path().join("tokens"), "\u{feff}w-secret-old\r\n\r\nw-secret\r\n#gone").unwrap();
     let (unknown, denied) = (Some(Code::Unauthenticated), Some(Code::PermissionDenied));
     // The refusals of a stranger's read and write, and of a reader's write.
     for (arguments, has_read_token, refusals) in [
@@ -63,6 +63,7 @@ async fn every_rpc_refuses_a_missing_or_wrong_token_where_one_is_set() {
                 Some("Bearer w-secre"),
                 Some("Bearer w-secret2"),
                 Some("Bearer "),
+                Some("Bearer #gone"),
                 Some("Basic  w-secret"),
             ] {
                 assert_admission(&server, &path, stranger, refusals[usize::from(writes)]).await;

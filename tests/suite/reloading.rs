@@ -62,6 +62,14 @@ async fn saving_a_level_reloads_the_scene_that_uses_it() {
     server.reaches("town", Some((2, 1))).await;
     assert_mentions(server.run("pull town", 0), &["\".#\""]);
 
+    let elsewhere = tempfile::tempdir().unwrap();
+    fs::copy(folder.path().join("town.toml"), elsewhere.path().join("town.toml")).unwrap();
+    let pulled = command("pull town -o town.toml")
+        .current_dir(&elsewhere)
+        .env("FOOTPATH_SERVER", &server.address)
+        .output();
+    assert_mentions(String::from_utf8(pulled.unwrap().stderr).unwrap(), &["no longer uses floor.map"]);
+
     fs::write(folder.path().join("town.toml"), "oops").unwrap();
     server.wait_for("town.toml:1");
     save_scene(&folder, "later", 1);

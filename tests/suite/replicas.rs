@@ -178,6 +178,22 @@ async fn replicas_follow_a_restored_backup_and_agree_on_files() {
         server.reaches("b", None).await;
         server.reaches("file", Some((3, 2))).await;
     }
+    postgres.sql("DROP TABLE backup; CREATE TABLE backup AS SELECT * FROM footpath_scenes");
+    save_scene(postgres.path(), "file", 3);
+    for server in &servers {
+        server.reaches("file", Some((4, 3))).await;
+    }
+    postgres.sql("DELETE FROM footpath_scenes; INSERT INTO footpath_scenes SELECT * FROM backup");
+    eventually(|| {
+        (postgres.sql("SELECT revision FROM footpath_scenes WHERE name = 'file'") == "4").then_some(())
+    });
+    servers[0].reaches("file", Some((4, 3))).await;
+
+    postgres.sql("ALTER DATABASE postgres SET default_transaction_read_only = on");
+    assert_mentions(
+        output(serve_in(postgres.path(), "").env("FOOTPATH_STORE", postgres.url()), 1),
+        &["does not allow writes"],
+    );
 }
 
 #[test]

@@ -31,8 +31,9 @@ async fn the_default_file_is_made_at_the_first_write_and_memory_makes_none() {
     for (name, state) in [("town", Some((2, 2))), ("new", Some((1, 1))), ("lost", None), ("other", None)] {
         assert_eq!(server.state_of(name).await, state, "{name}");
     }
-    fs::remove_file(file).unwrap();
-    assert_mentions(server.put("new", 2).await.unwrap_err(), &["moved or deleted"]);
+    fs::write(folder.path().join("backup"), fs::read(&file).unwrap()).unwrap();
+    fs::rename(folder.path().join("backup"), file).unwrap();
+    assert_mentions(server.put("new", 2).await.unwrap_err(), &["replaced"]);
 }
 
 #[test]
@@ -58,7 +59,10 @@ fn a_file_that_is_no_whole_store_is_refused_and_left_untouched() {
         output(&mut serve_in(&folder, "--store no/folder.db"), 1),
         &["no/folder.db", "must exist"],
     );
-    assert!(!output(&mut serve_in(&folder, "--store mysql://me:secret@db"), 1).contains("secret"));
+    for slip in ["--store mysql://me:secret@db", "--store postgres:/me:secret@db", "postgres://me:secret@db"]
+    {
+        assert!(!output(&mut serve_in(&folder, slip), 1).contains("secret"));
+    }
 }
 
 #[tokio::test]

@@ -273,6 +273,14 @@ async fn an_edit_outlasts_its_file_and_a_conflict_is_settled(store: Store) {
     let reloads = server.said().matches("reloaded").count();
     server.run(&format!("pull town --output {file}"), 0);
     eventually(|| (server.said().matches("reloaded").count() > reloads).then_some(()));
+    drop(server);
+
+    // An old copy of the file, as on a replica that has not been updated yet.
+    let pulled = std::fs::read(&file).unwrap();
+    save_scene(&store.folder, "town", 4);
+    assert_eq!(store.serve(".").state_of("town").await, Some((5, 5)));
+    std::fs::write(&file, pulled).unwrap();
+    let server = store.serve(".");
     save_scene(&store.folder, "town", 6);
     server.reaches("town", Some((6, 6))).await;
     drop(server);

@@ -93,6 +93,9 @@ pub fn settings(access: &AccessFlags, load: &LoadFlags) -> anyhow::Result<Settin
     if access.allow_open_writes && !writers.is_empty() {
         bail!("--allow-open-writes and a write token contradict each other; set only one");
     }
+    if readers.iter().any(|token| writers.contains(token)) {
+        bail!("a read token is also a write token, so whoever has it could write");
+    }
     writers.iter().for_each(|token| settings.access.writers.add(token));
     readers.iter().for_each(|token| settings.access.readers.add(token));
     settings.access.has_open_writes = access.allow_open_writes;

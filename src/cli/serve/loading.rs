@@ -62,7 +62,7 @@ fn log(event: Event) {
             let (what, advice) = settle(path, name, is_deleted);
             tracing::warn!(
                 scene = name,
-                "{} has changed, but the scene was also {what} through the API, and that stands. {advice}",
+                "{} has changed or is out of date, and the scene was {what} through the API, so that stands. {advice}",
                 path.display()
             );
         }

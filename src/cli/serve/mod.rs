@@ -16,7 +16,7 @@ use tokio::sync::Notify;
 use super::limits::LimitFlags;
 use crate::Navigator;
 use crate::server::{Server, Settings};
-use crate::store::{Keeper, follow};
+use crate::store::{Keeper, follow, is_like_a_url};
 use flags::{AccessFlags, LoadFlags};
 use logging::Logging;
 
@@ -82,17 +82,33 @@ impl Serve {
 
     fn start(&self) -> anyhow::Result<()> {
         let settings = flags::settings(&self.access, &self.load)?;
-        let navigator = Arc::new(Navigator::with_limits(self.limits.limits())?);
-        let keeper = Arc::new(Keeper::open(self.store.as_deref(), navigator)?);
-        let served = self.load_scenes(&keeper).and_then(|()| {
-            let runtime = tokio::runtime::Builder::new_multi_thread()
-                .worker_threads(settings.threads)
-                .enable_all()
-                .build()?;
-            runtime.block_on(self.serve(&keeper, settings))
-        });
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(settings.threads)
+            .enable_all()
+            .build()?;
+        // A container's first process ignores the signals that it does not listen for, and loading can take long.
+        let mut signal =
+            runtime.block_on(async { signals::stop_signals() }).context("cannot listen for signals")?;
+        let keeper = std::thread::scope(|scope| {
+            let (sender, loaded) = tokio::sync::oneshot::channel();
+            scope.spawn(move || drop(sender.send(self.open())));
+            runtime.block_on(async {
+                tokio::select! {
+                    keeper = loaded => keeper.context("loading failed")?,
+                    () = signal() => std::process::exit(0),
+                }
+            })
+        })?;
+        let served = runtime.block_on(self.serve(&keeper, settings, signal));
         keeper.close();
         served
+    }
+
+    fn open(&self) -> anyhow::Result<Arc<Keeper>> {
+        let navigator = Arc::new(Navigator::with_limits(self.limits.limits())?);
+        let keeper = Arc::new(Keeper::open(self.store.as_deref(), navigator)?);
+        self.load_scenes(&keeper).inspect_err(|_| keeper.close())?;
+        Ok(keeper)
     }
 
     fn load_scenes(&self, keeper: &Arc<Keeper>) -> anyhow::Result<()> {
@@ -105,6 +121,9 @@ impl Serve {
         if let Some(list) = env::var_os("FOOTPATH_PATHS").filter(|_| paths.is_empty()) {
             paths.extend(env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()));
         }
+        if paths.iter().any(|path| is_like_a_url(&path.to_string_lossy())) {
+            anyhow::bail!("a URL is no path of a scene; give a database's as --store");
+        }
         loading::load(keeper, paths, *self.reload_interval, self.logging)?;
         if scenes.len() == 0 {
             self.logging.announce(NO_SCENES)?;
@@ -112,9 +131,12 @@ impl Serve {
         Ok(follow(keeper)?)
     }
 
-    async fn serve(&self, keeper: &Arc<Keeper>, settings: Settings) -> anyhow::Result<()> {
-        // Before the address is printed, so that whoever waits for that can send a signal at once.
-        let mut signal = signals::stop_signals().context("cannot listen for signals")?;
+    async fn serve(
+        &self,
+        keeper: &Arc<Keeper>,
+        settings: Settings,
+        mut signal: impl AsyncFnMut(),
+    ) -> anyhow::Result<()> {
         let listener = bind(&self.listen, "--listen").await?;
         let address = listener.local_addr()?;
         warn_of_access(&settings, address);

@@ -23,7 +23,8 @@ const MIGRATIONS: [&str; 1] = ["
         stamp bigint NOT NULL,
         revision bigint NOT NULL,
         digest bytea,
-        file_digest bytea,
+        overruled bytea,
+        is_in_a_file boolean NOT NULL,
         from_api boolean NOT NULL,
         scene bytea
     )"];
@@ -98,7 +99,15 @@ async fn migrate(client: &mut Client) -> Result<Result<(), Problem>, tokio_postg
 }
 
 fn columns(row: &Row) -> Result<Columns, tokio_postgres::Error> {
-    Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?, row.try_get(3)?, row.try_get(4)?, row.try_get(5)?))
+    Ok((
+        row.try_get(0)?,
+        row.try_get(1)?,
+        row.try_get(2)?,
+        row.try_get(3)?,
+        row.try_get(4)?,
+        row.try_get(5)?,
+        row.try_get(6)?,
+    ))
 }
 
 fn damaged(error: tokio_postgres::Error) -> Problem {
@@ -117,7 +126,7 @@ impl Store for Postgres {
     fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem> {
         let mut most_bytes = SMALL_SCENE_BYTES;
         loop {
-            let statement = "SELECT stamp, revision, digest, file_digest, from_api,
+            let statement = "SELECT stamp, revision, digest, overruled, is_in_a_file, from_api,
                     CASE WHEN stamp IS DISTINCT FROM $2 AND octet_length(scene) <= $3 THEN scene END,
                     coalesce(octet_length(scene), 0), (SELECT max(version) FROM footpath_format)
                 FROM (VALUES ($1)) AS wanted (name) LEFT JOIN footpath_scenes USING (name)";
@@ -129,8 +138,8 @@ impl Store for Postgres {
             let rows = self.query(most_bytes, statement.to_owned(), values)?;
             let Some(row) = rows.first() else { return Ok(Found::Missing) };
             // A newer replica may have migrated the store since this one started.
-            pending(&MIGRATIONS, row.try_get(7).map_err(damaged)?)?;
-            let bytes = row.try_get::<_, i32>(6).map_err(damaged)? as usize;
+            pending(&MIGRATIONS, row.try_get(8).map_err(damaged)?)?;
+            let bytes = row.try_get::<_, i32>(7).map_err(damaged)? as usize;
             match row.try_get::<_, Option<Stamp>>(0).map_err(damaged)? {
                 None => return Ok(Found::Missing),
                 stamp if stamp == known => return Ok(Found::Unchanged),
@@ -142,9 +151,10 @@ impl Store for Postgres {
 
     fn write(&self, Record { name, head, scene }: Record, known: Option<Stamp>) -> Result<bool, Problem> {
         let change = match known {
-            None => "INSERT INTO footpath_scenes VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
-            Some(_) => "UPDATE footpath_scenes SET (stamp, revision, digest, file_digest, from_api, scene) = ($2, $3, $4, $5, $6, $7)
-                WHERE name = $1 AND stamp = $8",
+            None => "INSERT INTO footpath_scenes VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
+            Some(_) => "UPDATE footpath_scenes SET (stamp, revision, digest, overruled, is_in_a_file, from_api, scene)
+                = ($2, $3, $4, $5, $6, $7, $8)
+                WHERE name = $1 AND stamp = $9",
         };
         let statement = format!(
             "WITH written AS ({change} RETURNING name) SELECT pg_notify('{CHANNEL}', name) FROM written"
@@ -157,7 +167,8 @@ impl Store for Postgres {
             value(head.stamp, Type::INT8),
             value(i64::from(head.revision), Type::INT8),
             digest(head.digest),
-            digest(head.file_digest),
+            digest(head.overruled),
+            value(head.is_in_a_file, Type::BOOL),
             value(head.from_api, Type::BOOL),
             value(scene, Type::BYTEA),
             value(known, Type::INT8),

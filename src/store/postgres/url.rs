@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::Problem;
@@ -21,13 +21,16 @@ pub struct Target {
 pub fn name_of(url: &str) -> String {
     let rest = url.split_once("://").map_or("", |(_, rest)| rest);
     let (before_parameters, parameters) = rest.split_once('?').unwrap_or((rest, ""));
-    if parameters.contains('@') {
+    if parameters.contains('@') || before_parameters.contains("password=") {
         return "in PostgreSQL".to_owned();
     }
     format!("postgres://{}", before_parameters.rsplit('@').next().unwrap_or_default())
 }
 
 pub fn parse(url: &str) -> Result<Target, Problem> {
+    if url.split('?').next().is_some_and(|base| base.contains("password=")) {
+        return Err("has a bad URL: its parameters must follow a ?".to_owned());
+    }
     let (base, query) = url.split_once('?').unwrap_or((url, ""));
     let (mut others, mut mode, mut tls) = (Vec::new(), "prefer".to_owned(), TlsSettings::default());
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
@@ -65,6 +68,9 @@ pub fn parse(url: &str) -> Result<Target, Problem> {
     // As in libpq, a root certificate is not given in vain, and the system's roots are trusted only with a name.
     config.ssl_mode(if tls.checks == Checks::IssuerAndName { SslMode::Require } else { ssl_mode });
     tls.checks = tls.checks.max(checks).max(if tls.roots.is_some() { Checks::Issuer } else { Checks::None });
+    if config.get_target_session_attrs() == TargetSessionAttrs::Any {
+        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+    }
     if config.get_application_name().is_none() {
         config.application_name("footpath");
     }
@@ -81,6 +87,7 @@ mod tests {
             for url in [
                 format!("postgres://me:{password}@db/game"),
                 format!("postgres://db/game?password={password}"),
+                format!("postgres://db/game&password={password}"),
             ] {
                 let said = format!("{} {}", name_of(&url), parse(&url).err().unwrap_or_default());
                 assert!(!said.contains("Ec") && !said.contains("ReT"), "{said}");

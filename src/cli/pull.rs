@@ -1,0 +1,135 @@
+//! `footpath pull`.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::limits::LimitFlags;
+use super::manage::{Target, all_scenes};
+use super::print;
+use super::remote::answer;
+use crate::import::{Syntax, read_scene, write_scene};
+use crate::proto::GetSceneRequest;
+
+const PULL_EXAMPLES: &str = "\
+Examples:
+  footpath pull playground
+  footpath pull playground --output scenes/playground.toml
+  footpath pull --all --output backup";
+
+/// What some system does not allow in a file's name, or hides a file for.
+const UNFIT_FOR_FILES: &AsciiSet = &CONTROLS
+    .add(b'/')
+    .add(b'\\')
+    .add(b':')
+    .add(b'*')
+    .add(b'?')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'|')
+    .add(b'%')
+    .add(b'.');
+
+/// Fetch a running server's scenes as scene files
+#[derive(clap::Args)]
+#[command(after_help = PULL_EXAMPLES)]
+pub struct Pull {
+    /// The scene's name
+    #[arg(required_unless_present = "all")]
+    scene: Option<String>,
+
+    /// Fetch every scene into the folder that --output names
+    #[arg(long, conflicts_with = "scene", requires = "output")]
+    all: bool,
+
+    /// A .toml or .json file, or a folder, to write to [default: standard output]
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+
+    /// Write JSON and not TOML
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    target: Target,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+impl Pull {
+    pub fn run(self) -> anyhow::Result<()> {
+        let folder = self.output.as_deref().filter(|path| {
+            self.all || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+        });
+        let syntax = match self.output.as_deref().filter(|_| folder.is_none()).map(Syntax::of) {
+            Some(None) => bail!("--output must be a folder, or end in .toml or .json"),
+            Some(Some(Syntax::Toml)) if self.json => bail!("--json cannot write a .toml file"),
+            Some(Some(syntax)) => syntax,
+            None if self.json => Syntax::Json,
+            None => Syntax::Toml,
+        };
+        self.target.with(async |client| {
+            let names: Vec<String> = match &self.scene {
+                Some(name) => vec![name.clone()],
+                None => all_scenes(client).await?.into_iter().map(|scene| scene.name).collect(),
+            };
+            if let Some(folder) = folder {
+                std::fs::create_dir_all(folder)
+                    .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+            }
+            let mut stems = HashSet::new();
+            for name in names {
+                let found = answer(client.get_scene(GetSceneRequest { scene: name.clone() }).await)?;
+                let text = write_scene(&found.scene.unwrap_or_default(), syntax, &self.limits.limits())
+                    .with_context(|| format!("the file of {name} could not be read back"))?;
+                let in_folder = folder.map(|folder| {
+                    let mut stem: String =
+                        utf8_percent_encode(&name, UNFIT_FOR_FILES).flat_map(str::chars).take(200).collect();
+                    // Some systems take two names that differ only in case for one.
+                    while !stems.insert(stem.to_lowercase()) {
+                        stem += "_";
+                    }
+                    folder.join(format!("{stem}.{}", if self.json { "json" } else { "toml" }))
+                });
+                match in_folder.as_ref().or(self.output.as_ref()) {
+                    Some(path) => {
+let mut levels = Vec::new();
+// Only the names matter, and a file that is missing or broken may have none.
+let _ = read_scene(path, &self.limits.limits(), &mut |level| levels.push(level.display().to_string()));
+                        replace_file(path, &text)
+                            .with_context(|| format!("cannot write {}", path.display()))?;
+                        print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
+for level in levels {
+let advice = "move it out of any folder that is served, or it will be taken for a scene of its own";
+writeln!(io::stderr(), "warning: the file no longer uses {level}, but holds its cells; {advice}")?;
+}
+                    }
+                    None => {
+                        print(text.trim_end())?;
+                        writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// A failure leaves the old file whole, and a server that watches it never sees a part.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let draft = path.with_file_name(format!(".footpath-pull-{}", std::process::id()));
+    let written = std::fs::File::create(&draft).and_then(|mut file| {
+        if let Ok(old) = path.metadata() {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    });
+    written.and_then(|()| std::fs::rename(&draft, &path)).inspect_err(|_| drop(std::fs::remove_file(&draft)))
+}
