@@ -117,6 +117,13 @@ pub enum Error {
     /// The server is shutting down.
     #[error("the server is stopping; call again")]
     Stopping,
+    /// An [`Actor`](crate::Actor) cannot do that now.
+    #[error("the actor cannot do that while it is {doing}")]
+    #[non_exhaustive]
+    ActorBusy {
+        /// Its state, in a word.
+        doing: &'static str,
+    },
     /// The server's queue is full.
     #[error("the server has too much work queued; retry after a pause")]
     Overloaded,
@@ -154,6 +161,7 @@ impl Error {
             Self::ReadOnlyToken => "READ_ONLY_TOKEN",
             Self::WritesDisabled => "WRITES_DISABLED",
             Self::Stopping => "STOPPING",
+            Self::ActorBusy { .. } => "ACTOR_BUSY",
             Self::Overloaded => "OVERLOADED",
             Self::DeadlineExceeded => "DEADLINE_EXCEEDED",
             Self::Cancelled => "CANCELLED",
@@ -182,7 +190,7 @@ impl Error {
             | Self::VariantNotFound { .. }
             | Self::ProfileNotFound { .. }
             | Self::FlagNotFound { .. } => NOT_FOUND,
-            Self::NoGround => FAILED_PRECONDITION,
+            Self::NoGround | Self::ActorBusy { .. } => FAILED_PRECONDITION,
             Self::StaleRevision { .. } => ABORTED,
             Self::RevisionNotReached { .. } | Self::StoreUnavailable { .. } | Self::Stopping => UNAVAILABLE,
             Self::Unauthenticated => UNAUTHENTICATED,

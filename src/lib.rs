@@ -1,6 +1,7 @@
 //! A navigation service for games: routes, legal points and drop targets on cached grids.
 //!
-//! [`Navigator`] answers in process the same requests that the server answers over gRPC.
+//! [`Navigator`] answers in process the same requests that the server answers over gRPC, and an
+//! [`Actor`] follows the routes of either.
 //!
 //! ```
 //! use footpath::proto::{Outcome, Point, PutSceneRequest, RouteRequest};
@@ -30,6 +31,7 @@
 //! versions of the re-exported `prost` and `tonic`, whether a message derives `Copy`, `Eq` or `Hash`,
 //! and whether a literal that names every field of a message compiles.
 
+pub mod actor;
 #[cfg(feature = "server")]
 mod cli;
 mod error;
@@ -54,6 +56,7 @@ pub mod server;
 mod store;
 
 // Only for this package's own `main`. It is no part of the API.
+pub use actor::Actor;
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub use cli::run as __run_command_line;

@@ -6,7 +6,7 @@ use crate::field::{Fault, Field};
 const LONGEST_SIDE: usize = 32_768;
 
 /// Up to here a double resolves a ten-thousandth of a unit.
-const FARTHEST_COORDINATE: f64 = 1e12;
+pub(crate) const FARTHEST_COORDINATE: f64 = 1e12;
 
 /// Bounds on size and work, each checked before the memory or the time is spent.
 ///

@@ -43,7 +43,7 @@ pub fn island(map: &Map, on: Cell) -> Vec<bool> {
 
 /// Each ring keeps the ground on its left. Where two walls meet at a corner, the rings are set a little
 /// apart into the ground, so that the mesh has no way through there and no vertex twice.
-fn outlines(map: &Map, on: Cell) -> Vec<Vec<Vec2>> {
+pub(crate) fn outlines(map: &Map, on: Cell) -> Vec<Vec<Vec2>> {
     const APART: f32 = 0.01;
     let inside = island(map, on);
     let is_ground = |cell: Cell| map.is_open(cell) && inside[map.index(cell)];

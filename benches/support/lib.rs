@@ -8,6 +8,7 @@ mod detour;
 mod map;
 mod plain_astar;
 mod timing;
+mod tracing;
 
 pub use any_angle::{AnyAngle, island};
 pub use building::{Built, build};
@@ -17,3 +18,4 @@ pub use detour::Detour;
 pub use map::{Cell, Map, centre, chosen_maps, navigator};
 pub use plain_astar::{STRAIGHT, plain_astar};
 pub use timing::{Contender, Timing, judge, percentile, race};
+pub use tracing::traced;

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use rstar::{RTreeNode, RTreeObject};
 
+use super::arrange::NONE;
 use super::boxes::Boxes;
 use super::index::{distance_to, meeting};
 use super::lattice::{Dot, Lattice};
@@ -37,15 +38,16 @@ impl Boxes {
         sides.into_iter().all(|side| std::mem::replace(&mut from, self.side(side).start).side(from, dot) >= 0)
     }
 
-    /// A point always has the same spot, so that no walk passes a corner by stopping on it.
+    /// A point always has the same spot, so that no walk passes a corner by stopping on it. That is on the side
+    /// where a route could turn round it.
     pub fn spot(&self, point: Vec2) -> Option<Spot> {
         let dot = Lattice::dot_near(point)?;
         let near = |margin: f64| self.meeting(Extent::around(&[dot.float()]).grown(margin));
+        let turns_at = |polygon: u32, dot: Dot| {
+            self.polygon(polygon).sides().any(|side| self.side(side).start == dot && self.side(side).corner != NONE)
+        };
         let exactly = |dot: Dot, margin: f64| {
-            near(margin)
-                .filter(|&polygon| self.holds(polygon, dot))
-                .min()
-                .map(|polygon| Spot { dot, polygon })
+            near(margin).filter(|&polygon| self.holds(polygon, dot)).min_by_key(|&polygon| (!turns_at(polygon, dot), polygon)).map(|polygon| Spot { dot, polygon })
         };
         exactly(dot, 0.0).or_else(|| {
             near(2.0).find(|&polygon| self.nearest_in(polygon, dot.float()).distance(dot.float()) <= 2.0)?;

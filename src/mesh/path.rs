@@ -1,8 +1,10 @@
 //! From the legs that a search found to waypoints: turns set clear of their corners, and slides marked.
 
+use std::f64::consts::FRAC_PI_4;
+
 use super::Rule;
 use super::ground::{Ground, Place};
-use super::lattice::{Dot, Lattice};
+use super::lattice::Dot;
 use super::locate::Spot;
 use super::walk::Walked;
 use crate::footing::Movement;
@@ -11,6 +13,8 @@ use crate::meter::{Meter, Stopped};
 
 /// In clearances: the farthest that a hairpin turn is moved out.
 const WIDEST_TURN: f64 = 3.0;
+/// The share by which setting a turn clear may raise the cost of its legs.
+const COST_LEEWAY: f64 = 1e-4;
 /// In clearances. Setting a turn clear can put this much of a leg on the ground beside it.
 const SHORTEST_STRETCH: f64 = 8.0;
 
@@ -31,13 +35,14 @@ impl Ground<'_> {
         meter: &mut Meter,
     ) -> Result<Vec<(Vec2, Movement)>, Stopped> {
         let mut legs = vec![Leg { to: start, link: None, cost: 0.0 }];
-        for &leg in found {
+        for &(mut leg) in found {
             // A corner that is only brushed is no turn.
             if let [.., before, last] = &legs[..]
                 && last.link.is_none()
                 && leg.link.is_none()
                 && last.to.spot.dot.is_on(before.to.spot.dot, leg.to.spot.dot)
             {
+                leg.cost += last.cost;
                 legs.pop();
             }
             legs.push(leg);
@@ -49,7 +54,7 @@ impl Ground<'_> {
             if let Some(next) =
                 legs.get(index + 1).filter(|next| next.link.is_none() && legs[index].link.is_none())
             {
-                legs[index].to = self.set_clear(from.spot, legs[index].to, next.to.spot, meter)?;
+                legs[index].to = self.set_clear(from.spot, legs[index], *next, meter)?;
             }
             let Leg { to, link, .. } = legs[index];
             self.rely_on(if link.is_some() { to.point } else { from.point }, to.point);
@@ -63,26 +68,36 @@ impl Ground<'_> {
         Ok(waypoints)
     }
 
-    /// Moves a turn outward, away from the wall or the dearer ground that it bends round, as far as stays legal.
-    fn set_clear(&self, from: Spot, turn: Place, to: Spot, meter: &mut Meter) -> Result<Place, Stopped> {
-        let (boxes, at) = (self.boxes, turn.spot.dot);
-        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else {
-            return Ok(turn);
-        };
-        let Some(outward) = inward.along(onward, 1.0).unit() else { return Ok(turn) };
-        let distance =
-            self.mesh.lattice.clearance * (1.0 / outward.dot(inward.leftward()).abs()).min(WIDEST_TURN);
-        for dot in [1.0, 0.125]
-            .into_iter()
-            .filter_map(|share| Lattice::dot_near(at.float().along(outward, distance * share)))
-        {
-            if let Some(moved) = boxes.walk_to(from, dot, meter)?
-                && boxes.sees(moved, to, meter)?
-            {
+    /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it
+    /// bends round.
+    fn set_clear(&self, from: Spot, first: Leg, second: Leg, meter: &mut Meter) -> Result<Place, Stopped> {
+        let (boxes, clearance, turn, to) = (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
+        let at = turn.spot.dot;
+        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else { return Ok(turn) };
+        let outward = inward.along(onward, 1.0).unit().unwrap_or(inward.leftward());
+        let usual = (outward, clearance * (1.0 / outward.dot(inward.leftward()).abs()).min(WIDEST_TURN));
+        let others = [clearance, clearance / 8.0].into_iter().flat_map(|distance| {
+            [0, 1, -1, 2, -2, 3, -3, 4].map(|eighths| (outward.turned(f64::from(eighths) * FRAC_PI_4), distance))
+        });
+        let leeway = (first.cost + second.cost) * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.dot.distance(at) + at.distance(to.dot)));
+        let mut best = (f64::INFINITY, turn);
+        // Where it is comes last. Its spot is looked up, as a caller's would be.
+        for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
+            let Some(moved) = boxes.spot(at.float().along(direction, distance)) else { continue };
+            if !(boxes.sees(from, moved, meter)? && boxes.sees(moved, to, meter)?) {
+                continue;
+            }
+            // A leg along a border must stay on its cheaper side.
+            let mut price = |from: Spot, to: Spot| Ok(self.priced_walk(from, to.dot, meter)?.map_or(0.0, |(_, cost)| cost));
+            let cost = if self.mesh.is_uniform { 0.0 } else { price(from, moved)? + price(moved, to)? };
+            if cost <= first.cost + second.cost + leeway {
                 return Ok(self.at(moved));
             }
+            if cost < best.0 {
+                best = (cost, self.at(moved));
+            }
         }
-        Ok(turn)
+        Ok(best.1)
     }
 
     fn lay_slides(

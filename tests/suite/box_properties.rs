@@ -1,4 +1,4 @@
-//! Random walk boxes against brute force. `FOOTPATH_SEEDS` multiplies how many are tried.
+//! Random walk boxes against brute force. `FOOTPATH_SEEDS=0..5000` tries more of them.
 
 use fastrand::Rng;
 use footpath::Navigator;
@@ -12,8 +12,11 @@ use crate::support::*;
 const CLEARANCES: f64 = 5e-3;
 
 fn seeds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let times = std::env::var("FOOTPATH_SEEDS").map_or(1, |times| times.parse().unwrap());
-    (0..count * times).map(|seed| (seed, Rng::with_seed(seed)))
+    let chosen = std::env::var("FOOTPATH_SEEDS").ok().map(|range| range.split("..").map(|end| end.parse().unwrap()).collect::<Vec<u64>>());
+    chosen.map_or(0..count, |ends| ends[0]..ends[1]).map(|seed| {
+        println!("seed {seed}");
+        (seed, Rng::with_seed(seed))
+    })
 }
 
 fn ends(shapes: &Shapes, random: &mut Rng, count: usize) -> Vec<(Xy, Xy)> {

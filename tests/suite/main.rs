@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 mod access;
+mod actor;
 #[cfg(feature = "server")]
 mod bad_input;
 mod box_cases;

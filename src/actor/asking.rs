@@ -1,0 +1,68 @@
+//! An actor's questions, until the game takes them.
+
+use std::collections::VecDeque;
+
+use super::{Question, Surroundings, Ticket};
+use crate::geom::Vec2;
+use crate::proto::{
+    BatchRequest, CheckPathRequest, DropTargetRequest, Point, Query, RouteRequest, answer, query,
+};
+
+#[derive(Clone, Debug)]
+pub struct Asker {
+    pub surroundings: Surroundings,
+    /// Until the scene turns out to be of walk boxes.
+    pub has_cells: bool,
+    pub waiting: VecDeque<Question>,
+    asked: u64,
+}
+
+impl Asker {
+    pub fn new(surroundings: Surroundings) -> Self {
+        Self { surroundings, has_cells: true, waiting: VecDeque::new(), asked: 0 }
+    }
+
+    pub fn ask(&mut self, queries: Vec<query::Query>) -> Ticket {
+        let Surroundings { scene, variant, world, .. } = self.surroundings.clone();
+        let queries = queries.into_iter().map(|query| Query { query: Some(query) }).collect();
+        self.asked += 1;
+        let ticket = Ticket(self.asked);
+        self.waiting.push_back(Question {
+            ticket,
+            request: BatchRequest { scene, variant, world: Some(world), queries },
+        });
+        ticket
+    }
+
+    pub fn ask_for_drop(&mut self, from: Vec2) -> Ticket {
+        let (RouteRequest { profile, ignore, .. }, point) = (self.route(), Some(Point::new(from.x, from.y)));
+        self.ask(vec![query::Query::DropTarget(DropTargetRequest {
+            profile,
+            ignore,
+            point,
+            ..Default::default()
+        })])
+    }
+
+    /// With only what says who is asking.
+    pub fn route(&self) -> RouteRequest {
+        RouteRequest {
+            profile: self.surroundings.profile.clone(),
+            ignore: self.surroundings.ignore.clone(),
+            ..Default::default()
+        }
+    }
+
+    pub fn check(&self) -> CheckPathRequest {
+        let RouteRequest { profile, ignore, .. } = self.route();
+        CheckPathRequest { profile, ignore, ..Default::default() }
+    }
+
+    /// Of an answer that is not of the kind asked for.
+    pub fn complaint(answer: Option<answer::Answer>) -> String {
+        match answer {
+            Some(answer::Answer::Failure(failure)) => failure.message,
+            _ => "the answer does not belong to the question".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Keeps from an actor any number that would leave it nowhere.
+
+use super::{Settings, Walk};
+use crate::field::{Fault, Field};
+use crate::geom::Vec2;
+use crate::limits::{FARTHEST_COORDINATE, Limits};
+use crate::proto::Point;
+use crate::scene::values;
+
+/// The actor cannot know its server's, so it allows what any could.
+fn limits() -> Limits {
+    Limits { max_coordinate: FARTHEST_COORDINATE, ..Limits::default() }
+}
+
+pub fn finite(point: Point, name: &str) -> Result<Vec2, Fault> {
+    values::position(point.x, point.y, &Field::top(name), &limits())
+}
+
+pub fn walk(walk: &Walk) -> Result<(), Fault> {
+    finite(walk.goal, "goal")?;
+    values::not_negative(walk.stop_within, &Field::top("stop_within"))?;
+    values::not_negative(walk.max_snap.unwrap_or(0.0), &Field::top("max_snap")).map(drop)
+}
+
+pub fn settings(settings: &Settings) -> Result<(), Fault> {
+    let Settings {
+        speed,
+        body,
+        drag_threshold,
+        landing_seconds,
+        link_seconds,
+        turn_rate,
+        cell_size,
+        cell_origin,
+    } = *settings;
+    for (name, value) in [("speed", speed), ("turn_rate", turn_rate.unwrap_or(1.0)), ("cell_size", cell_size)]
+    {
+        values::length(value, &Field::top(name), &limits())?;
+    }
+    for (name, value) in [
+        ("drag_threshold", drag_threshold),
+        ("landing_seconds", landing_seconds),
+        ("link_seconds", link_seconds.unwrap_or(0.0)),
+    ] {
+        values::not_negative(value, &Field::top(name))?;
+    }
+    values::rect(&body, &Field::top("body"), &limits())?;
+    finite(cell_origin, "cell_origin").map(drop)
+}

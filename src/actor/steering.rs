@@ -1,0 +1,59 @@
+//! Curves that could take the place of a sharp turn. Whether they are legal is for `CheckPath` to say.
+
+use crate::geom::Vec2;
+
+/// In radians: the most that the heading changes from one chord of a curve to the next.
+const STEP: f64 = 0.05;
+/// Chords are shorter than their arcs, by less than this factor, and so would turn a little too fast.
+const CHORD_ALLOWANCE: f64 = 1.001;
+
+/// The legs that meet at a corner, and how much of each a curve may take.
+pub struct Turn {
+    pub before: Vec2,
+    pub corner: Vec2,
+    pub after: Vec2,
+    pub room: f64,
+}
+
+impl Turn {
+    /// The better first. Each runs from a point of the first leg to one of the second.
+    ///
+    /// One cuts the corner. A route often turns right at a wall's end, so the other swings out first, and then goes
+    /// through the corner itself.
+    pub fn curves(&self, radius: f64) -> Vec<Vec<Vec2>> {
+        let Some((inward, onward)) =
+            self.before.to(self.corner).unit().zip(self.corner.to(self.after).unit())
+        else {
+            return Vec::new();
+        };
+        let (radius, turn) =
+            (radius * CHORD_ALLOWANCE, inward.leftward().dot(onward).atan2(inward.dot(onward)));
+        let half = turn.abs() / 2.0;
+        let swing = half.cos().midpoint(1.0).acos();
+        let outward = -swing.copysign(turn);
+        let shapes = [
+            (radius * half.tan(), vec![turn]),
+            (radius * (half.sin() + 2.0 * swing.sin()), vec![outward, turn - 2.0 * outward, outward]),
+        ];
+        let fitting = shapes.into_iter().filter(|&(setback, _)| turn.abs() > STEP && setback <= self.room);
+        fitting
+            .map(|(setback, arcs)| chords(self.corner.along(inward, -setback), inward, radius, &arcs))
+            .collect()
+    }
+}
+
+/// Along arcs of these angles, one after another.
+fn chords(start: Vec2, mut heading: Vec2, radius: f64, arcs: &[f64]) -> Vec<Vec2> {
+    let (mut at, mut points) = (start, vec![start]);
+    for &angle in arcs {
+        // An even count puts a point at the arc's middle.
+        let count = 2.0 * (angle.abs() / STEP / 2.0).ceil();
+        let step = angle / count;
+        for _ in 0..count as u32 {
+            at = at.along(heading.turned(step / 2.0), 2.0 * radius * (step.abs() / 2.0).sin());
+            heading = heading.turned(step);
+            points.push(at);
+        }
+    }
+    points
+}

@@ -1,0 +1,285 @@
+//! One walk: its legs, and the questions that it is waiting on.
+
+use std::collections::VecDeque;
+
+use super::asking::Asker;
+use super::body::Body;
+use super::steering::Turn;
+use super::{Event, Settings, Ticket, Walk};
+use crate::geom::{EDGE_TOLERANCE, Vec2};
+use crate::proto::{
+    Answer, CheckPathRequest, Movement, Outcome, Point, RouteRequest, RouteResponse, Waypoint, answer, query,
+};
+
+/// In one question. With their points, these stay well within a server's default size for a query.
+const MOST_CURVES: usize = 64;
+
+#[derive(Clone, Debug)]
+struct Leg {
+    /// Stays the same as legs before it are rounded or done.
+    number: u64,
+    /// Where the route has it begin. A curve may take the first part.
+    from: Vec2,
+    to: Vec2,
+    movement: Movement,
+    link: String,
+    /// Whether the turn at its end has been proposed, or is part of a curve.
+    is_settled: bool,
+    has_begun: bool,
+}
+
+/// A curve for the turn at the end of a leg.
+#[derive(Clone, Debug)]
+struct Proposal {
+    leg: u64,
+    points: Vec<Vec2>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Walking {
+    pub walk: Walk,
+    legs: VecDeque<Leg>,
+    legs_made: u64,
+    /// Of the last piece of the route. `None` while there is more to come.
+    outcome: Option<Outcome>,
+    /// The route that has been asked for, and whether it was asked with `visited`.
+    asked: Option<(Ticket, bool)>,
+    proposals: Vec<(Ticket, Vec<Proposal>)>,
+    /// Time that the last update had left when the legs ran out before the route did.
+    spare_seconds: f64,
+}
+
+impl Leg {
+    fn is_reported(&self) -> bool {
+        matches!(self.movement, Movement::Jump | Movement::Slide | Movement::Link)
+    }
+
+    fn end_report(&self, body: &mut Body) {
+        if self.has_begun && self.is_reported() {
+            body.events.push(Event::Ended(self.movement, self.link.clone()));
+        }
+    }
+}
+
+impl Walking {
+    /// A jump or link that `earlier` is in the middle of is finished first.
+    pub fn new(walk: Walk, earlier: Option<Self>, body: &mut Body, asker: &mut Asker) -> Self {
+        let (legs, proposals) = Default::default();
+        let mut walking =
+            Self { walk, legs, legs_made: 0, outcome: None, asked: None, proposals, spare_seconds: 0.0 };
+        if let Some(mut earlier) = earlier {
+            walking.legs.extend(earlier.take_hop().map(|hop| Leg { number: u64::MAX, ..hop }));
+            earlier.interrupt(body);
+        }
+        walking.ask_for_route(body, asker);
+        walking
+    }
+
+    /// The leg that it is on, if there is no ground under it.
+    fn take_hop(&mut self) -> Option<Leg> {
+        let is_hop = |leg: &Leg| leg.has_begun && matches!(leg.movement, Movement::Jump | Movement::Link);
+        if self.legs.front().is_some_and(is_hop) { self.legs.pop_front() } else { None }
+    }
+
+    /// It is not left in the middle of a jump or a link, but put at the end.
+    pub fn interrupt(mut self, body: &mut Body) {
+        self.legs.front().into_iter().for_each(|leg| leg.end_report(body));
+        body.position = self.take_hop().map_or(body.position, |hop| hop.to);
+    }
+
+    fn last_point(&self, body: &Body) -> Vec2 {
+        self.legs.back().map_or(body.position, |leg| leg.to)
+    }
+
+    fn ask_for_route(&mut self, body: &Body, asker: &mut Asker) {
+        let Walk {
+            goal,
+            tag: _,
+            stop_within,
+            exact_goal,
+            require_complete,
+            snap,
+            max_snap,
+            smoothing,
+            max_waypoints,
+        } = self.walk;
+        let (start, visited) =
+            (self.last_point(body), if asker.has_cells { body.memory.visited() } else { Vec::new() });
+        let has_visited = !visited.is_empty();
+        let request = RouteRequest {
+            start: Some(Point::new(start.x, start.y)),
+            goal: Some(goal),
+            snap: snap.into(),
+            smoothing: smoothing.into(),
+            stop_within,
+            exact_goal,
+            require_complete,
+            max_snap,
+            max_waypoints,
+            visited,
+            ..asker.route()
+        };
+        self.asked = Some((asker.ask(vec![query::Query::Route(request)]), has_visited));
+    }
+
+    /// An answer to no question of this walk changes nothing. An error ends the walk.
+    pub fn hear(
+        &mut self,
+        ticket: Ticket,
+        answers: Result<Vec<Answer>, String>,
+        body: &Body,
+        asker: &mut Asker,
+        settings: &Settings,
+    ) -> Result<(), String> {
+        if let Some(index) = self.proposals.iter().position(|(own, _)| *own == ticket) {
+            let (_, proposals) = self.proposals.remove(index);
+            let has_passed = |answer: &Answer| matches!(answer.answer, Some(answer::Answer::CheckPath(check)) if check.valid);
+            let passed = proposals
+                .into_iter()
+                .zip(answers.into_iter().flatten())
+                .filter(|(_, answer)| has_passed(answer));
+            passed.for_each(|(proposal, _)| self.round(proposal, body));
+            return Ok(());
+        }
+        let Some((_, has_visited)) = self.asked.take_if(|(own, _)| *own == ticket) else { return Ok(()) };
+        match answers?.pop().and_then(|answer| answer.answer) {
+            Some(answer::Answer::Route(route)) => self.follow(route, body),
+            // Walk boxes refuse `visited`, and only a query can tell which kind a scene is.
+            Some(answer::Answer::Failure(failure))
+                if has_visited && failure.message.starts_with("visited:") =>
+            {
+                asker.has_cells = false;
+                self.ask_for_route(body, asker);
+            }
+            other => return Err(Asker::complaint(other)),
+        }
+        if let Some(turn_rate) = settings.turn_rate {
+            self.propose_curves(settings.speed / turn_rate, body, asker);
+        }
+        self.look_ahead(body, asker);
+        Ok(())
+    }
+
+    /// The first waypoint is a walk too, so an actor that stands off the ground walks to the snapped start.
+    fn follow(&mut self, route: RouteResponse, body: &Body) {
+        self.outcome = (!route.truncated).then_some(route.outcome());
+        for waypoint in route.waypoints {
+            let (from, to, movement) =
+                (self.last_point(body), Vec2::new(waypoint.x, waypoint.y), waypoint.movement());
+            if from != to {
+                self.legs_made += 1;
+                let (number, link) = (self.legs_made, waypoint.link);
+                self.legs.push_back(Leg {
+                    number,
+                    from,
+                    to,
+                    movement,
+                    link,
+                    is_settled: false,
+                    has_begun: false,
+                });
+            }
+        }
+    }
+
+    /// The rest of a truncated route is asked for on its last leg: as late as can be without a pause.
+    fn look_ahead(&mut self, body: &Body, asker: &mut Asker) {
+        if self.outcome.is_none() && self.asked.is_none() && self.legs.len() <= 1 {
+            self.ask_for_route(body, asker);
+        }
+    }
+
+    fn propose_curves(&mut self, radius: f64, body: &Body, asker: &mut Asker) {
+        let mut found = Vec::new();
+        for index in 1..self.legs.len() {
+            let (first, second) = (&self.legs[index - 1], &self.legs[index]);
+            if first.is_settled || first.movement != Movement::Walk || second.movement != Movement::Walk {
+                continue;
+            }
+            // A leg with a turn at each end gives half to each.
+            let is_last = index + 1 == self.legs.len() && self.outcome.is_some();
+            let room_before = if index == 1 {
+                body.position.distance(first.to)
+            } else {
+                first.from.distance(first.to) / 2.0
+            };
+            let room = room_before.min(second.from.distance(second.to) / if is_last { 1.0 } else { 2.0 });
+            let turn = Turn { before: first.from, corner: first.to, after: second.to, room };
+            for points in turn.curves(radius) {
+                // With what is left of both legs, since the curve's ends are rounded off them.
+                let way = [turn.before].into_iter().chain(points.iter().copied()).chain([turn.after]);
+                let waypoints =
+                    way.map(|point| Waypoint { x: point.x, y: point.y, ..Default::default() }).collect();
+                found.push((
+                    Proposal { leg: first.number, points },
+                    query::Query::CheckPath(CheckPathRequest { waypoints, ..asker.check() }),
+                ));
+            }
+            self.legs[index - 1].is_settled = true;
+        }
+        for some in found.chunks(MOST_CURVES) {
+            let (proposals, checks) = some.iter().cloned().unzip();
+            self.proposals.push((asker.ask(checks), proposals));
+        }
+    }
+
+    /// Unless the turn has been rounded already, or the actor is past the start of the curve.
+    fn round(&mut self, Proposal { leg, points }: Proposal, body: &Body) {
+        let Some(index) = self.legs.iter().position(|other| other.number == leg) else { return };
+        let corner = self.legs[index].clone();
+        if index == 0 && body.position.distance(corner.to) < points[0].distance(corner.to) {
+            return;
+        }
+        self.legs.remove(index);
+        for &to in points.iter().rev() {
+            self.legs.insert(index, Leg { number: 0, to, ..corner.clone() });
+        }
+    }
+
+    /// Gives the walk's last event if it has ended.
+    pub fn advance(
+        &mut self,
+        seconds: f64,
+        body: &mut Body,
+        asker: &mut Asker,
+        settings: &Settings,
+    ) -> Option<Event> {
+        let is_waiting = self.legs.is_empty();
+        let mut left = seconds + std::mem::take(&mut self.spare_seconds);
+        while let Some(leg) = self.legs.front_mut() {
+            let (from, distance) = (body.position, body.position.distance(leg.to));
+            let needed = match settings.link_seconds.filter(|_| leg.movement == Movement::Link) {
+                Some(whole) => whole * distance / leg.from.distance(leg.to),
+                None => distance / settings.speed,
+            };
+            if left == 0.0 && needed > 0.0 {
+                break;
+            }
+            if !std::mem::replace(&mut leg.has_begun, true) && leg.is_reported() {
+                body.events.push(Event::Began(leg.movement, leg.link.clone()));
+            }
+            body.face(leg.to);
+            body.position = if needed <= left { leg.to } else { from.along(from.to(leg.to), left / needed) };
+            body.memory.note_move(from, body.position, settings);
+            if needed > left {
+                break;
+            }
+            left -= needed;
+            leg.end_report(body);
+            self.legs.pop_front();
+        }
+        self.look_ahead(body, asker);
+        if self.legs.is_empty() && !is_waiting {
+            self.spare_seconds = left;
+        }
+        let outcome = self.outcome.filter(|_| self.legs.is_empty())?;
+        // The grid's own test of `stop_within` allows as much for rounding.
+        let leeway = if self.walk.stop_within > 0.0 {
+            self.walk.stop_within + 2.0 * EDGE_TOLERANCE * settings.cell_size
+        } else {
+            0.0
+        };
+        let has_arrived = body.position.distance(Vec2::new(self.walk.goal.x, self.walk.goal.y)) <= leeway;
+        Some(if has_arrived { Event::Arrived(self.walk.tag.take()) } else { Event::StoppedShort(outcome) })
+    }
+}
