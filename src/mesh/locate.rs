@@ -38,21 +38,29 @@ impl Boxes {
         sides.into_iter().all(|side| std::mem::replace(&mut from, self.side(side).start).side(from, dot) >= 0)
     }
 
-    /// A point always has the same spot, so that no walk passes a corner by stopping on it. That is on the side
-    /// where a route could turn round it.
+    /// A point always has the same spot, so that no walk passes a corner by stopping on it.
     pub fn spot(&self, point: Vec2) -> Option<Spot> {
         let dot = Lattice::dot_near(point)?;
         let near = |margin: f64| self.meeting(Extent::around(&[dot.float()]).grown(margin));
-        let turns_at = |polygon: u32, dot: Dot| {
-            self.polygon(polygon).sides().any(|side| self.side(side).start == dot && self.side(side).corner != NONE)
-        };
         let exactly = |dot: Dot, margin: f64| {
-            near(margin).filter(|&polygon| self.holds(polygon, dot)).min_by_key(|&polygon| (!turns_at(polygon, dot), polygon)).map(|polygon| Spot { dot, polygon })
+            near(margin)
+                .filter(|&polygon| self.holds(polygon, dot))
+                .min_by_key(|&polygon| (self.rank_at(polygon, dot), polygon))
+                .map(|polygon| Spot { dot, polygon })
         };
         exactly(dot, 0.0).or_else(|| {
             near(2.0).find(|&polygon| self.nearest_in(polygon, dot.float()).distance(dot.float()) <= 2.0)?;
             STEPS_BACK.into_iter().find_map(|(x, y)| exactly(Dot { x: dot.x + x, y: dot.y + y }, 2.0))
         })
+    }
+
+    /// Where walls touch, the point belongs to the side on which a route could turn round it. Failing that it goes by
+    /// the heading of the walls, which does not depend on how the ground is cut up.
+    fn rank_at(&self, polygon: u32, dot: Dot) -> Option<(bool, i64)> {
+        let side = self.polygon(polygon).sides().find(|&side| self.side(side).start == dot)?;
+        // Turned, so that the angle wraps round at a heading that no drawn wall has.
+        let normal = self.normal(self.walls_at(side)?.0).turned(1.0);
+        Some((self.side(side).corner == NONE, (normal.y.atan2(normal.x) * 1e12) as i64))
     }
 
     /// Every box that holds the spot on its own side of any wall.

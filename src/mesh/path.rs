@@ -71,15 +71,20 @@ impl Ground<'_> {
     /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it
     /// bends round.
     fn set_clear(&self, from: Spot, first: Leg, second: Leg, meter: &mut Meter) -> Result<Place, Stopped> {
-        let (boxes, clearance, turn, to) = (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
+        let (boxes, clearance, turn, to) =
+            (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
         let at = turn.spot.dot;
-        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else { return Ok(turn) };
+        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else {
+            return Ok(turn);
+        };
         let outward = inward.along(onward, 1.0).unit().unwrap_or(inward.leftward());
         let usual = (outward, clearance * (1.0 / outward.dot(inward.leftward()).abs()).min(WIDEST_TURN));
         let others = [clearance, clearance / 8.0].into_iter().flat_map(|distance| {
-            [0, 1, -1, 2, -2, 3, -3, 4].map(|eighths| (outward.turned(f64::from(eighths) * FRAC_PI_4), distance))
+            [0, 1, -1, 2, -2, 3, -3, 4]
+                .map(|eighths| (outward.turned(f64::from(eighths) * FRAC_PI_4), distance))
         });
-        let leeway = (first.cost + second.cost) * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.dot.distance(at) + at.distance(to.dot)));
+        let leeway = (first.cost + second.cost)
+            * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.dot.distance(at) + at.distance(to.dot)));
         let mut best = (f64::INFINITY, turn);
         // Where it is comes last. Its spot is looked up, as a caller's would be.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
@@ -88,7 +93,9 @@ impl Ground<'_> {
                 continue;
             }
             // A leg along a border must stay on its cheaper side.
-            let mut price = |from: Spot, to: Spot| Ok(self.priced_walk(from, to.dot, meter)?.map_or(0.0, |(_, cost)| cost));
+            let mut price = |from: Spot, to: Spot| {
+                Ok(self.priced_walk(from, to.dot, meter)?.map_or(0.0, |(_, cost)| cost))
+            };
             let cost = if self.mesh.is_uniform { 0.0 } else { price(from, moved)? + price(moved, to)? };
             if cost <= first.cost + second.cost + leeway {
                 return Ok(self.at(moved));

@@ -12,7 +12,9 @@ use crate::support::*;
 const CLEARANCES: f64 = 5e-3;
 
 fn seeds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let chosen = std::env::var("FOOTPATH_SEEDS").ok().map(|range| range.split("..").map(|end| end.parse().unwrap()).collect::<Vec<u64>>());
+    let chosen = std::env::var("FOOTPATH_SEEDS")
+        .ok()
+        .map(|range| range.split("..").map(|end| end.parse().unwrap()).collect::<Vec<u64>>());
     chosen.map_or(0..count, |ends| ends[0]..ends[1]).map(|seed| {
         println!("seed {seed}");
         (seed, Rng::with_seed(seed))

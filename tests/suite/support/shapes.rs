@@ -154,7 +154,7 @@ impl Shapes {
         let (length, across) = (distance(a, b), (b.1 - a.1).atan2(b.0 - a.0) + std::f64::consts::FRAC_PI_2);
         let parts = shares
             .windows(2)
-            .filter(|ends| (ends[1] - ends[0]) * length > 1e-11 + 10.0 * leeway)
+            .filter(|ends| (ends[1] - ends[0]) * length > 1e-13 + 10.0 * leeway)
             .map(|ends| {
                 let middle = between(a, b, ends[0] + (ends[1] - ends[0]) * 0.47);
                 let sides = [leeway, -leeway].into_iter().take(if leeway == 0.0 { 1 } else { 2 });
