@@ -35,6 +35,7 @@ fn measure(name: &str) -> Result<f64> {
     let crowded: Vec<_> =
         requests.iter().map(|request| RouteRequest { world: world.clone(), ..request.clone() }).collect();
 
+    crowded.iter().try_for_each(|request| ours.route(request).map(drop))?;
     let mut longest = 0.0_f64;
     for (request, &query) in requests.iter().zip(&map.queries) {
         let route = ours.route(request)?;

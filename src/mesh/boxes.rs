@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::arrange::NONE;
+use super::dead_ends::DeadEnds;
 use super::index::{Leaf, Tree, tree};
 use super::lattice::Dot;
 use super::outlines::Edge;
@@ -21,6 +22,7 @@ pub struct Boxes {
     /// Where a wall juts out, so that a route may turn round it.
     pub corners: Vec<Corner>,
     pub islands: u32,
+    pub dead_ends: DeadEnds,
     /// Of the compiled boxes, and of any that have been added round obstacles.
     pub trees: Vec<Arc<Tree>>,
 }
@@ -133,7 +135,7 @@ impl Boxes {
         Some((leaving, self.previous(fan.last().unwrap_or(leaving))))
     }
 
-    /// Indexes the boxes from `first_new` on, and works out the islands and corners of all.
+    /// Indexes the boxes from `first_new` on, and works out the islands, dead ends and corners of all.
     pub fn finish(&mut self, first_new: usize) {
         let extent = |polygon: &Polygon| {
             polygon
@@ -146,6 +148,7 @@ impl Boxes {
         );
         self.trees.push(Arc::new(new));
         self.label_islands();
+        self.dead_ends = DeadEnds::of(self);
 
         self.corners.clear();
         self.sides.iter_mut().for_each(|side| side.corner = NONE);
@@ -206,6 +209,7 @@ impl Boxes {
         size_of_val(&*self.polygons)
             + size_of_val(&*self.sides)
             + size_of_val(&*self.corners)
+            + self.dead_ends.size_in_bytes()
             + 2 * self.polygons.len() * size_of::<Leaf>()
     }
 }

@@ -175,6 +175,7 @@ impl Search<'_> {
             if twin != NONE
                 && (starts_inside || (near_within.0 < 0 && far_within.0 > 0))
                 && from.side(near, far) > 0
+                && !quest.is_dead_end(twin)
             {
                 let right = if starts_inside { near - from } else { cone.right };
                 let left = if far_within.1 >= 0 { far - from } else { cone.left };

@@ -6,6 +6,7 @@ mod arrange;
 mod boxes;
 mod budget;
 mod cones;
+mod dead_ends;
 mod funnel;
 mod ground;
 mod index;

@@ -28,6 +28,8 @@ pub struct Quest<'a> {
     pub max_expansions: u32,
     /// Each once for every box that holds it, sorted by that.
     targets: Vec<(u32, Target)>,
+    /// The numbers that those boxes have among the dead ends, sorted.
+    numbers: Vec<u32>,
     /// In steps. The search may end at up to `slack` from here.
     pub middle: Vec2,
     pub slack: f64,
@@ -55,6 +57,7 @@ impl<'a> Quest<'a> {
             hops,
             max_expansions,
             targets: Vec::new(),
+            numbers: Vec::new(),
             middle,
             slack,
             by_shortcut: f64::INFINITY,
@@ -76,6 +79,9 @@ impl<'a> Quest<'a> {
             quest.add_where_walls_cross_the_circle(reach, meter)?;
         }
         quest.targets.sort_by_key(|&(polygon, _)| polygon);
+        quest.numbers =
+            quest.targets.iter().map(|&(polygon, _)| ground.boxes.dead_ends.number(polygon)).collect();
+        quest.numbers.sort_unstable();
         Ok(quest)
     }
 
@@ -118,6 +124,17 @@ impl<'a> Quest<'a> {
             .iter()
             .take_while(move |&&(other, _)| other == polygon)
             .map(|&(_, target)| target)
+    }
+
+    /// Whether a side leads, into its own box, only to a dead end with nothing that is looked for. With slack, the end
+    /// may be anywhere.
+    #[inline]
+    pub fn is_dead_end(&self, side: u32) -> bool {
+        let boxes = self.ground.boxes;
+        boxes.dead_ends.behind(boxes.side(side).polygon, side).is_some_and(|behind| {
+            let first = self.numbers.partition_point(|&number| number < behind.start);
+            self.slack == 0.0 && self.numbers.get(first).is_none_or(|&number| number >= behind.end)
+        })
     }
 
     pub fn cost_of(&self, hop: &Hop) -> f64 {
