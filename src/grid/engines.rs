@@ -53,8 +53,10 @@ impl Search<'_> {
                 self.legs.push_steps(ground, elbow(a, b), goal);
                 return Ok(Ending::Reached);
             }
-            if self.reach.open_way.last() == Some(&goal) {
-                let way = self.reach.open_way.iter().copied();
+            let open_way = &self.reach.open_way;
+            if open_way.cells.last() == Some(&goal) && open_way.expansions <= self.max_expansions {
+                self.max_expansions -= open_way.expansions;
+                let way = open_way.cells.iter().copied();
                 [start]
                     .into_iter()
                     .chain(way.clone())

@@ -16,26 +16,38 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+#[derive(Default)]
+pub(super) struct OpenWay {
+    /// Those after the start that it leads through by diagonal-first walks.
+    pub cells: Vec<Cell>,
+    /// What finding it took. It may be a route's path only if the route's budget allows as many.
+    pub expansions: u32,
+}
+
 impl Ground<'_> {
-    /// The cells after `start` that it leads through by diagonal-first walks, up to `goal`, which is on the
-    /// same island. Empty if it is blocked now, or is a direct walk, or the grid has no index.
-    pub(super) fn open_way(&self, start: Cell, goal: Cell, meter: &mut Meter) -> Result<Vec<Cell>, Stopped> {
+    /// `goal` is on the same island. The way is empty if it is blocked now, or is a direct walk, or the grid has no index.
+    pub(super) fn open_way(&self, start: Cell, goal: Cell, meter: &mut Meter) -> Result<OpenWay, Stopped> {
         let (compiled, mut way, mut is_open) = (&self.grid.open, Vec::new(), true);
         let Some(index) =
             self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.less(None), start, goal))
         else {
-            return Ok(way);
+            return Ok(OpenWay::default());
         };
         let visit = |from, to| {
             is_open = is_open && is_walk_open(&self.open, from, to);
             way.extend(is_open.then_some(to));
         };
-        let ending = SCRATCH.with_borrow_mut(|scratch| {
+        let (ending, expansions) = SCRATCH.with_borrow_mut(|scratch| {
             with_best_instructions(
                 #[inline(always)]
                 || index.search(compiled, (start, goal), u32::MAX, scratch, meter, visit),
             )
+            .map(|ending| (ending, scratch.expansions))
         })?;
-        Ok(if is_open && ending == Ending::Reached { way } else { Vec::new() })
+        Ok(if is_open && ending == Ending::Reached {
+            OpenWay { cells: way, expansions }
+        } else {
+            OpenWay::default()
+        })
     }
 }

@@ -10,6 +10,7 @@ use super::flood::{Course, Flood};
 use super::ground::{Ground, Place};
 use super::islands::Island;
 use super::links::Hops;
+use super::open_way::OpenWay;
 use super::spare::Spare;
 use crate::geom::{Cell, Vec2};
 use crate::meter::{Meter, Stopped};
@@ -35,7 +36,7 @@ pub struct Reach<'a> {
     /// The start's island, if nothing leads off it.
     island: Option<Island>,
     /// From [`Ground::open_way`], to the last cell that was asked about.
-    pub(super) open_way: Vec<Cell>,
+    pub(super) open_way: OpenWay,
     /// The floods and the reversed hops, if labels are not enough.
     floods: Option<(Spare<Floods>, Hops)>,
 }
@@ -52,7 +53,7 @@ impl<'a> Reach<'a> {
             floods.backward.reshape(ground.frame);
             (floods, hops.reversed())
         });
-        Ok(Self { ground, start, hops, island, floods, open_way: Vec::new() })
+        Ok(Self { ground, start, hops, island, floods, open_way: OpenWay::default() })
     }
 
     #[inline]
@@ -66,7 +67,7 @@ impl<'a> Reach<'a> {
         if self.island.is_some() {
             self.open_way = self.ground.open_way(self.start.cell, place.cell, meter)?;
         }
-        Ok(!self.open_way.is_empty() || self.floods_meet(place.cell, meter)?)
+        Ok(!self.open_way.cells.is_empty() || self.floods_meet(place.cell, meter)?)
     }
 
     /// The reachable cell centre nearest to a point.

@@ -54,6 +54,18 @@ impl Boxes {
         })
     }
 
+    /// Whether a caller who sent back the spot's point would be given this spot, and not one beyond a wall.
+    pub fn is_own(&self, spot: Spot) -> bool {
+        self.spot(spot.dot.float()).is_some_and(|own| self.is_same(own, spot))
+    }
+
+    /// The mean of a box's corners.
+    pub fn middle(&self, polygon: u32) -> Vec2 {
+        let sides = self.polygon(polygon).sides();
+        let share = 1.0 / sides.len() as f64;
+        sides.fold(Vec2::new(0.0, 0.0), |sum, side| sum.along(self.side(side).start.float(), share))
+    }
+
     /// Where walls touch, the point belongs to the side on which a route could turn round it. Failing that it goes by
     /// the heading of the walls, which does not depend on how the ground is cut up.
     fn rank_at(&self, polygon: u32, dot: Dot) -> Option<(bool, i64)> {

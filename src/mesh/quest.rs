@@ -171,7 +171,12 @@ impl<'a> Quest<'a> {
         else {
             return Ok(None);
         };
-        Ok(self.ground.boxes.walk_to(from.spot, rim, meter)?.map(|spot| self.ground.at(spot)))
+        Ok(self
+            .ground
+            .boxes
+            .walk_to(from.spot, rim, meter)?
+            .filter(|&spot| self.ground.boxes.is_own(spot))
+            .map(|spot| self.ground.at(spot)))
     }
 
     /// `factor` is the terrain's own.

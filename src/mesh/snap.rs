@@ -87,8 +87,7 @@ impl Ground<'_> {
             .min_by(|&a, &b| edge.distance(start(a)).total_cmp(&edge.distance(start(b))))
             .unwrap_or(sides.start);
         let wall = sides.clone().filter(|&side| boxes.twin(side).is_none() && distance(side) < 1.0).min();
-        let middle =
-            sides.clone().fold(edge, |sum, side| sum.along(edge.to(start(side)), 1.0 / sides.len() as f64));
+        let middle = boxes.middle(polygon);
 
         // Each is tried from a dot that is surely in the box.
         let mut wishes = Vec::new();

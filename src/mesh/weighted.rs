@@ -115,7 +115,9 @@ impl Search<'_> {
                 .middle
                 .along(quest.middle.to(from.at), (quest.slack / quest.middle.distance(from.at)).min(1.0))
         });
-        let rim = rim.and_then(Lattice::dot_near).filter(|&dot| ground.boxes.holds(through, dot));
+        let rim = rim.and_then(Lattice::dot_near).filter(|&dot| {
+            ground.boxes.holds(through, dot) && ground.boxes.is_own(Spot { dot, polygon: through })
+        });
         let rim = rim.map(|dot| Target { place: ground.at(Spot { dot, polygon: through }), hop: None });
         for target in quest.targets_in(through).chain(rim) {
             let (at, slot) = (target.place.spot.dot.float(), target.hop.unwrap_or(quest.hops.len()));
@@ -211,10 +213,12 @@ impl Search<'_> {
                         continue;
                     }
                     // The search ran out here. A corner of the box is surely on the ground.
-                    let corner = Spot { dot: boxes.side(side).start, polygon: node.through };
-                    quest.ground.at(Some(Spot { dot: Dot::nearest_to(node.at), ..corner })
-                        .filter(|spot| boxes.holds(spot.polygon, spot.dot))
-                        .unwrap_or(corner))
+                    let spot = |dot: Dot| Spot { dot, polygon: node.through };
+                    let wishes = [node.at, boxes.middle(node.through)].map(Dot::nearest_to).map(spot);
+                    let found = wishes
+                        .into_iter()
+                        .find(|&spot| boxes.holds(spot.polygon, spot.dot) && boxes.is_own(spot));
+                    quest.ground.at(found.unwrap_or(spot(boxes.side(side).start)))
                 }
                 Kind::Target(target) => target.place,
                 Kind::Exit(hop) => {

@@ -158,10 +158,14 @@ fn routes_are_cut_short_on_request(house: House) {
         (first.truncated, first.cost, &first.waypoints[..]),
         (true, whole.cost, &whole.waypoints[..2])
     );
-    assert_eq!(
-        house.route((20., 5.), (47., 3.), json!({"max_expansions": 1})).outcome(),
-        Outcome::BudgetExhausted
-    );
+    for obstacles in [json!([]), json!([rect(90., 50., 2., 2.)])] {
+        let short = house.route(
+            (20., 5.),
+            (47., 3.),
+            json!({"max_expansions": 1, "world": {"obstacles": obstacles}}),
+        );
+        assert_eq!(short.outcome(), Outcome::BudgetExhausted);
+    }
 
     house.assert_ends(
         &house.route((5.5, 5.5), (30.5, 5.5), json!({"stop_within": 10})),
