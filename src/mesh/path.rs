@@ -28,12 +28,13 @@ pub struct Leg {
 }
 
 impl Ground<'_> {
+    /// Gives the cost too.
     pub(super) fn lay(
         &self,
         start: Place,
         found: &[Leg],
         meter: &mut Meter,
-    ) -> Result<Vec<(Vec2, Movement)>, Stopped> {
+    ) -> Result<(Vec<(Vec2, Movement)>, f64), Stopped> {
         let mut legs = vec![Leg { to: start, link: None, cost: 0.0 }];
         for &(mut leg) in found {
             // A corner that is only brushed is no turn.
@@ -49,6 +50,7 @@ impl Ground<'_> {
         }
         let (mut waypoints, can_slide) =
             (vec![(start.point, Movement::Walk)], self.mesh.rules.iter().any(|rule| rule.slides));
+        let mut cost = 0.0;
         for index in 1..legs.len() {
             let from = legs[index - 1].to;
             if let Some(next) =
@@ -58,6 +60,13 @@ impl Ground<'_> {
             }
             let Leg { to, link, .. } = legs[index];
             self.rely_on(if link.is_some() { to.point } else { from.point }, to.point);
+            // Along a border, even a clearance can change what a leg costs.
+            let repriced = if self.mesh.is_uniform || link.is_some() {
+                None
+            } else {
+                self.priced_walk(from.spot, to.spot.dot, meter)?
+            };
+            cost += repriced.map_or(legs[index].cost, |(_, cost)| cost);
             match link {
                 Some(link) => waypoints.push((to.point, Movement::Link(link))),
                 None if from.point == to.point => {}
@@ -65,7 +74,7 @@ impl Ground<'_> {
                 None => waypoints.push((to.point, Movement::Walk)),
             }
         }
-        Ok(waypoints)
+        Ok((waypoints, cost))
     }
 
     /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it

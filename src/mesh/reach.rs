@@ -89,12 +89,8 @@ impl Reachable<Place> for Reach<'_> {
             true => cones::search(&quest, meter)?,
             false => weighted::search(&quest, meter)?,
         };
-        let waypoints = self.ground.lay(self.start, &legs, meter)?;
+        let (waypoints, cost) = self.ground.lay(self.start, &legs, meter)?;
         self.note_lack_of_path(ending != Ending::Reached);
-        Ok(read(Path {
-            ending,
-            waypoints: &waypoints,
-            cost: legs.iter().map(|leg| leg.cost).sum::<f64>() + 0.0,
-        }))
+        Ok(read(Path { ending, waypoints: &waypoints, cost }))
     }
 }
