@@ -29,8 +29,7 @@ impl Game {
         if let (false, Pointer::Press(at)) = (self.actor.pointer(event)?, event) {
             let mut walk = Walk::to(at);
             if (at.x - BOTTLE.x).hypot(at.y - BOTTLE.y) <= BOTTLE_RADIUS {
-                walk = Walk::to(BOTTLE).tagged("bottle");
-                walk.stop_within = 20.0;
+                walk = Walk::to(BOTTLE).tagged("bottle").stopping_within(20.0);
             }
             self.actor.walk(walk)?;
         }

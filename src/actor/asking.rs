@@ -1,6 +1,7 @@
 //! An actor's questions, until the game takes them.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Question, Surroundings, Ticket};
 use crate::geom::Vec2;
@@ -14,19 +15,19 @@ pub struct Asker {
     /// Until the scene turns out to be of walk boxes.
     pub has_cells: bool,
     pub waiting: VecDeque<Question>,
-    asked: u64,
 }
 
 impl Asker {
     pub fn new(surroundings: Surroundings) -> Self {
-        Self { surroundings, has_cells: true, waiting: VecDeque::new(), asked: 0 }
+        Self { surroundings, has_cells: true, waiting: VecDeque::new() }
     }
 
     pub fn ask(&mut self, queries: Vec<query::Query>) -> Ticket {
         let Surroundings { scene, variant, world, .. } = self.surroundings.clone();
         let queries = queries.into_iter().map(|query| Query { query: Some(query) }).collect();
-        self.asked += 1;
-        let ticket = Ticket(self.asked);
+        // Counted over all actors, so that none takes another's late answer for its own.
+        static ASKED: AtomicU64 = AtomicU64::new(0);
+        let ticket = Ticket(ASKED.fetch_add(1, Relaxed));
         self.waiting.push_back(Question {
             ticket,
             request: BatchRequest { scene, variant, world: Some(world), queries },

@@ -5,9 +5,8 @@ use std::collections::VecDeque;
 use super::Settings;
 use crate::geom::Vec2;
 use crate::proto::Point;
+use crate::query::MOST_VISITED;
 
-/// As many as a route's `visited` takes.
-const MOST_CELLS: usize = 50;
 /// Going there and back enters a cell twice. A third time is a circle.
 const CIRCLING_VISITS: usize = 3;
 const SAMPLES_PER_CELL: f64 = 4.0;
@@ -21,7 +20,7 @@ impl Memory {
         let (size, origin, length) = (settings.cell_size, settings.cell_origin, from.distance(to));
         let centre = |value: f64, origin: f64| origin + (((value - origin) / size).floor() + 0.5) * size;
         // Of a long move, only the end would be remembered.
-        let samples = (length / size).min(2.0 * MOST_CELLS as f64) * SAMPLES_PER_CELL;
+        let samples = (length / size).min(2.0 * MOST_VISITED as f64) * SAMPLES_PER_CELL;
         for back in (0..=samples as u32).rev() {
             let at = to.along(
                 to.to(from).unit().unwrap_or(Vec2::new(0.0, 0.0)),
@@ -29,7 +28,7 @@ impl Memory {
             );
             let cell = Point::new(centre(at.x, origin.x), centre(at.y, origin.y));
             if self.0.back() != Some(&cell) {
-                self.0.drain(..self.0.len().saturating_sub(MOST_CELLS - 1));
+                self.0.drain(..self.0.len().saturating_sub(MOST_VISITED - 1));
                 self.0.push_back(cell);
             }
         }

@@ -34,7 +34,7 @@ use crate::error::Error;
 use crate::field::Field;
 use crate::geom::Vec2;
 use crate::navigator::Navigator;
-use crate::proto::{BatchResponse, Point, answer};
+use crate::proto::{BatchResponse, Outcome, Point, answer};
 use crate::scene::values;
 use asking::Asker;
 use body::Body;
@@ -105,6 +105,18 @@ impl Actor {
         }
     }
 
+    /// How it moves.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// They apply at once, in mid-walk too, but for curves that have been proposed already.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        checks::settings(&settings)?;
+        self.settings = settings;
+        Ok(())
+    }
+
     /// The ground that it asks about.
     pub fn surroundings(&self) -> &Surroundings {
         &self.asker.surroundings
@@ -152,7 +164,7 @@ impl Actor {
         Ok(())
     }
 
-    /// Ends its talk, or cancels its walk. In the middle of a jump or a link, it is put at the end of that.
+    /// Ends its talk, or cancels its walk. In the middle of a jump or a link, it is put at the nearer end.
     pub fn stop(&mut self) {
         self.cancel_walk();
         if let Pose::Talking = self.pose {
@@ -235,7 +247,7 @@ impl Actor {
         if let (Pose::Standing, Some(walking)) = (self.pose, &mut self.walking)
             && let Some(ending) = walking.advance(seconds, &mut self.body, &mut self.asker, &self.settings)
         {
-            if let Event::Arrived(_) = ending {
+            if let Event::Arrived(_) | Event::StoppedShort(Outcome::Complete) = ending {
                 self.body.memory.clear();
             }
             self.walking = None;

@@ -93,6 +93,12 @@ impl Walk {
         Self { goal, ..Self::default() }
     }
 
+    /// The same walk, with a `stop_within`.
+    #[must_use]
+    pub fn stopping_within(self, stop_within: f64) -> Self {
+        Self { stop_within, ..self }
+    }
+
     /// The same walk, with a tag.
     #[must_use]
     pub fn tagged(self, tag: impl Into<String>) -> Self {
@@ -152,7 +158,7 @@ pub enum Event {
     Released,
     /// It reached the drop target, and the landing began.
     Landed,
-    /// The landing ended.
+    /// The landing ran to its end.
     Recovered,
     /// A route or a drop target could not be had, for this reason. A walk has ended. A dropped actor is back where
     /// it was picked up.

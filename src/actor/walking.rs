@@ -81,10 +81,12 @@ impl Walking {
         if self.legs.front().is_some_and(is_hop) { self.legs.pop_front() } else { None }
     }
 
-    /// It is not left in the middle of a jump or a link, but put at the end.
+    /// It is not left in the middle of a jump or a link, but put at the nearer end.
     pub fn interrupt(mut self, body: &mut Body) {
         self.legs.front().into_iter().for_each(|leg| leg.end_report(body));
-        body.position = self.take_hop().map_or(body.position, |hop| hop.to);
+        body.position = self.take_hop().map_or(body.position, |hop| {
+            if body.position.distance(hop.from) < body.position.distance(hop.to) { hop.from } else { hop.to }
+        });
     }
 
     fn last_point(&self, body: &Body) -> Vec2 {
@@ -145,9 +147,7 @@ impl Walking {
         match answers?.pop().and_then(|answer| answer.answer) {
             Some(answer::Answer::Route(route)) => self.follow(route, body),
             // Walk boxes refuse `visited`, and only a query can tell which kind a scene is.
-            Some(answer::Answer::Failure(failure))
-                if has_visited && failure.message.starts_with("visited:") =>
-            {
+            Some(answer::Answer::Failure(failure)) if has_visited && failure.reason == "INVALID_FIELD" => {
                 asker.has_cells = false;
                 self.ask_for_route(body, asker);
             }

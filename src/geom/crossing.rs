@@ -14,6 +14,9 @@ pub enum SelfCrossing {
 
 /// Edges that only touch or overlap do not count, so an outline may run out to a hole and back.
 pub fn find_self_crossing(points: &[Vec2], comparisons_left: &mut u64) -> SelfCrossing {
+    let numbers: Vec<usize> =
+        (0..points.len()).filter(|&index| points[index] != points[(index + 1) % points.len()]).collect();
+    let points = &numbers.iter().map(|&index| points[index]).collect::<Vec<_>>();
     let mut sorted: Vec<(Extent, usize)> =
         edges(points).enumerate().map(|(index, (a, b))| (Extent::around(&[a, b]), index)).collect();
     // Sweep along the axis on which the edges overlap less: a comb is then as cheap as a circle.
@@ -36,12 +39,34 @@ pub fn find_self_crossing(points: &[Vec2], comparisons_left: &mut u64) -> SelfCr
             let Some(left) = comparisons_left.checked_sub(1) else { return SelfCrossing::Unknown };
             *comparisons_left = left;
             let near = other.low.y <= extent.high.y && extent.low.y <= other.high.y;
-            if near && straddles(edge(first), edge(second)) && straddles(edge(second), edge(first)) {
-                return SelfCrossing::Between(first.min(second), first.max(second));
+            let passes = |first, second| passes_through(points, first, second);
+            if near
+                && (straddles(edge(first), edge(second)) && straddles(edge(second), edge(first))
+                    || passes(first, second)
+                    || passes(second, first))
+            {
+                return SelfCrossing::Between(numbers[first.min(second)], numbers[first.max(second)]);
             }
         }
     }
     SelfCrossing::None
+}
+
+/// Whether a corner lies on an edge or at its start, and the outline goes from one side to the other there.
+fn passes_through(points: &[Vec2], edge: usize, corner: usize) -> bool {
+    let around =
+        |index: usize| [index + points.len() - 1, index, index + 1].map(|index| points[index % points.len()]);
+    let ([before, start, end], [from, at, to]) = (around(edge), around(corner));
+    if at != start && (at.to(start).dot(at.to(end)) >= 0.0 || start.side_of_line(end, at) != 0.0) {
+        return false;
+    }
+    let before = if at == start { before } else { start };
+    // Positive on the left of the way through the corner, and zero on it.
+    let side = |point: Vec2| {
+        let sides = [before.side_of_line(at, point), at.side_of_line(end, point)];
+        if before.side_of_line(at, end) >= 0.0 { sides[0].min(sides[1]) } else { sides[0].max(sides[1]) }
+    };
+    side(from) * side(to) < 0.0
 }
 
 /// Whether the ends of `other` lie on opposite sides of the line through `edge`, by more than rounding.

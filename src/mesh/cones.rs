@@ -70,13 +70,14 @@ struct Search<'a> {
 pub fn search(quest: &Quest, meter: &mut Meter) -> Result<(Ending, Vec<Leg>), Stopped> {
     let mut search = Search { quest, boxes: quest.ground.boxes, buffers: BUFFERS.take() };
     let found = search.run(meter).map(|(ending, last)| (ending, search.legs_to(last)));
-    let Buffers { roots, steps, queue, least, .. } = &mut search.buffers;
+    let Buffers { roots, steps, queue, least, onward } = &mut search.buffers;
     roots
         .drain(..)
         .filter(|root| root.slot != NONE)
         .for_each(|root| least[root.slot as usize] = f64::INFINITY);
     steps.clear();
     queue.clear();
+    onward.clear();
     BUFFERS.set(search.buffers);
     found
 }

@@ -69,6 +69,7 @@ impl Ground<'_> {
     }
 }
 
+/// Whatever a method finds legal or reachable, it must note in the trail, or an obstacle there would be missed.
 impl Footing for Ground<'_> {
     type Place = Place;
     type Reach<'a>

@@ -16,6 +16,7 @@ mod merge;
 mod obstacles;
 mod outlines;
 mod path;
+mod prices;
 mod quest;
 mod reach;
 mod refract;

@@ -13,6 +13,9 @@ const CIRCLE_SIDES: usize = 64;
 /// In a whole turn round an obstacle or a corner, which is then within 0.5% of its radius.
 const TURN_SIDES: usize = 32;
 
+/// In steps. A thinner wall is thickened, or rounding would leave nothing of it.
+const THINNEST_WALL: f64 = 16.0;
+
 pub type Edge = [Dot; 2];
 
 /// An area of one terrain, or of wall, that covers those before it.
@@ -30,7 +33,13 @@ impl Layer {
     fn new(terrain: Terrain, rings: impl IntoIterator<Item = Vec<Vec2>>, lattice: &Lattice) -> Self {
         let mut edges = Vec::new();
         for ring in rings {
-            add_ring(&mut edges, &clipped(ring, lattice.extent));
+            if terrain == WALL && is_sliver(&ring) {
+                for (&a, &b) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+                    add_ring(&mut edges, &clipped(thin_wall(a, b, THINNEST_WALL), lattice.extent));
+                }
+            } else {
+                add_ring(&mut edges, &clipped(ring, lattice.extent));
+            }
         }
         Self { terrain, edges, seals: terrain == WALL }
     }
@@ -48,7 +57,7 @@ impl Layer {
                         .along(Vec2::new(1.0, 0.0).turned(TAU * corner as f64 / CIRCLE_SIDES as f64), radius)
                 };
                 vec![match terrain {
-                    WALL => around(centre, Vec2::new(1.0, 0.0), TAU, radius, CIRCLE_SIDES).collect(),
+                    WALL => round(centre, radius, CIRCLE_SIDES),
                     _ => (0..CIRCLE_SIDES).map(inside).collect(),
                 }]
             }
@@ -63,14 +72,9 @@ impl Layer {
     /// A rectangle or a circle, and all within `radius` world units of it.
     pub fn of_obstacle(geometry: &Geometry, radius: f64, lattice: &Lattice) -> Self {
         let ring = match *geometry {
-            Geometry::Circle { centre, radius: own } => around(
-                lattice.in_steps(centre),
-                Vec2::new(1.0, 0.0),
-                TAU,
-                (own + radius) * lattice.scale,
-                TURN_SIDES,
-            )
-            .collect(),
+            Geometry::Circle { centre, radius: own } => {
+                round(lattice.in_steps(centre), (own + radius) * lattice.scale, TURN_SIDES)
+            }
             _ if radius == 0.0 => return Self::of_shape(geometry, WALL, lattice),
             _ => {
                 let outward =
@@ -101,6 +105,17 @@ pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl 
         radius,
         (angle.abs() / TAU * TURN_SIDES as f64 - 1e-9).ceil().max(1.0) as usize,
     )
+}
+
+/// It has corners on the axes and the diagonals. A move by the keys would stick on a side that was square to it.
+fn round(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
+    around(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
+}
+
+fn is_sliver(ring: &[Vec2]) -> bool {
+    let edges = || ring.iter().zip(ring.iter().cycle().skip(1));
+    let twice_area: f64 = edges().map(|(&a, &b)| ring[0].to(a).leftward().dot(ring[0].to(b))).sum();
+    twice_area.abs() < THINNEST_WALL * edges().map(|(&a, &b)| a.distance(b)).sum::<f64>()
 }
 
 fn around(centre: Vec2, first: Vec2, angle: f64, radius: f64, sides: usize) -> impl Iterator<Item = Vec2> {

@@ -2,11 +2,8 @@
 
 use std::f64::consts::FRAC_PI_4;
 
-use super::Rule;
 use super::ground::{Ground, Place};
-use super::lattice::Dot;
 use super::locate::Spot;
-use super::walk::Walked;
 use crate::footing::Movement;
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
@@ -48,16 +45,22 @@ impl Ground<'_> {
             }
             legs.push(leg);
         }
+        // With terrain, where a turn is best put depends on where the next one went.
+        let exact = legs.clone();
+        for _ in 0..if self.mesh.is_uniform { 1 } else { 2 } {
+            for index in (1..legs.len() - 1)
+                .filter(|&index| exact[index].link.is_none() && exact[index + 1].link.is_none())
+            {
+                legs[index].to = self
+                    .set_clear(legs[index - 1].to.spot, exact[index], legs[index + 1], meter)?
+                    .unwrap_or(legs[index].to);
+            }
+        }
         let (mut waypoints, can_slide) =
             (vec![(start.point, Movement::Walk)], self.mesh.rules.iter().any(|rule| rule.slides));
         let mut cost = 0.0;
         for index in 1..legs.len() {
             let from = legs[index - 1].to;
-            if let Some(next) =
-                legs.get(index + 1).filter(|next| next.link.is_none() && legs[index].link.is_none())
-            {
-                legs[index].to = self.set_clear(from.spot, legs[index], *next, meter)?;
-            }
             let Leg { to, link, .. } = legs[index];
             self.rely_on(if link.is_some() { to.point } else { from.point }, to.point);
             // Along a border, even a clearance can change what a leg costs.
@@ -78,13 +81,19 @@ impl Ground<'_> {
     }
 
     /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it
-    /// bends round.
-    fn set_clear(&self, from: Spot, first: Leg, second: Leg, meter: &mut Meter) -> Result<Place, Stopped> {
+    /// bends round. `None` if it cannot be moved.
+    fn set_clear(
+        &self,
+        from: Spot,
+        first: Leg,
+        second: Leg,
+        meter: &mut Meter,
+    ) -> Result<Option<Place>, Stopped> {
         let (boxes, clearance, turn, to) =
             (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
         let at = turn.spot.dot;
         let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else {
-            return Ok(turn);
+            return Ok(None);
         };
         let outward = inward.along(onward, 1.0).unit().unwrap_or(inward.leftward());
         let usual = (outward, clearance * (1.0 / outward.dot(inward.leftward()).abs()).min(WIDEST_TURN));
@@ -94,7 +103,7 @@ impl Ground<'_> {
         });
         let leeway = (first.cost + second.cost)
             * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.dot.distance(at) + at.distance(to.dot)));
-        let mut best = (f64::INFINITY, turn);
+        let mut best = (f64::INFINITY, None);
         // Where it is comes last. Its spot is looked up, as a caller's would be.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
             let Some(moved) = boxes.spot(at.float().along(direction, distance)) else { continue };
@@ -107,10 +116,10 @@ impl Ground<'_> {
             };
             let cost = if self.mesh.is_uniform { 0.0 } else { price(from, moved)? + price(moved, to)? };
             if cost <= first.cost + second.cost + leeway {
-                return Ok(self.at(moved));
+                return Ok(Some(self.at(moved)));
             }
             if cost < best.0 {
-                best = (cost, self.at(moved));
+                best = (cost, Some(self.at(moved)));
             }
         }
         Ok(best.1)
@@ -150,38 +159,5 @@ impl Ground<'_> {
         }
         waypoints.push((to.point, movement(last)));
         Ok(())
-    }
-
-    /// Where a legal walk ends, and its cost in world units.
-    pub(super) fn priced_walk(
-        &self,
-        from: Spot,
-        to: Dot,
-        meter: &mut Meter,
-    ) -> Result<Option<(Spot, f64)>, Stopped> {
-        let (mut mean_factor, mut before) = (0.0, 0.0);
-        let end = self.trace(from, to, meter, |rule, share| {
-            mean_factor += rule.factor * (share - std::mem::replace(&mut before, share))
-        })?;
-        Ok(end.map(|end| (end, mean_factor * from.dot.distance(to) / self.mesh.lattice.scale)))
-    }
-
-    /// Gives `visit` the rule of each part of a walk, and the share of the way at which that ends. Along a border,
-    /// it is the cheaper side's.
-    fn trace(
-        &self,
-        from: Spot,
-        to: Dot,
-        meter: &mut Meter,
-        mut visit: impl FnMut(Rule, f64),
-    ) -> Result<Option<Spot>, Stopped> {
-        let boxes = self.boxes;
-        let walked = boxes.walk(from, to, meter, |polygon, share| {
-            let is_along = |&side: &u32| boxes.edge(side).iter().all(|&end| from.dot.side(to, end) == 0);
-            let beside = boxes.polygon(polygon).sides().find(is_along).and_then(|side| boxes.beyond(side));
-            let (own, other) = (self.rule(polygon), self.rule(beside.unwrap_or(polygon)));
-            visit(if (other.factor, other.slides) < (own.factor, own.slides) { other } else { own }, share);
-        })?;
-        Ok(if let Walked::Arrived(end) = walked { Some(end) } else { None })
     }
 }

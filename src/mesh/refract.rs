@@ -16,6 +16,10 @@ use crate::meter::{Meter, Stopped};
 /// Halving from the length of the whole scene to a clearance takes 17, and moves take some more.
 const MOST_ROUNDS: usize = 60;
 
+/// In clearances. A turn that saves less is left out. Turns are set clear of their borders, so a route that is asked
+/// for again from one would otherwise begin by turning there once more, for ever.
+const NEGLIGIBLE_GAIN: f64 = 4.0;
+
 /// A side by which a path leaves a box, and where on it, in steps.
 pub struct Crossing {
     pub side: u32,
@@ -172,15 +176,14 @@ fn shortened(
             found.filter(|&(end, cost)| cost <= most * (1.0 + 1e-9) && ground.boxes.is_same(end, to.spot));
         Ok::<_, Stopped>(found.map(|(_, cost)| Leg { to, link: None, cost }))
     };
+    let factor = |from: Spot, leg: &Leg| leg.cost / from.dot.distance(leg.to.spot.dot).max(1.0);
+    let negligible = NEGLIGIBLE_GAIN * ground.mesh.lattice.clearance;
     let mut kept: Vec<Leg> = Vec::new();
     for mut leg in legs {
         while let Some((last, earlier)) = kept.split_last()
-            && let Some(direct) = straight(
-                earlier.last().map_or(start, |leg| leg.to.spot),
-                leg.to,
-                last.cost + leg.cost,
-                meter,
-            )?
+            && let from = earlier.last().map_or(start, |leg| leg.to.spot)
+            && let dearer = factor(from, last).max(factor(last.to.spot, &leg))
+            && let Some(direct) = straight(from, leg.to, last.cost + leg.cost + dearer * negligible, meter)?
         {
             leg = direct;
             kept.pop();

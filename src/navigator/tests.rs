@@ -199,3 +199,38 @@ fn walk_boxes_compile_once_for_each_set_of_flags_and_a_write_frees_them_all() {
     assert!(navigator.query(&with_flags(json!(["lift", "shut"])), &mut without_blocking()).unwrap().snapped);
     assert_eq!(put(20), bytes);
 }
+
+#[test]
+fn a_query_that_is_stopped_at_any_point_leaves_nothing_for_the_next() {
+    let posts: Vec<Value> = (0..49)
+        .map(|post| json!({"rect": {"x": 2 + post % 7 * 4, "y": 2 + post / 7 * 4, "width": 2, "height": 2}}))
+        .collect();
+    let flag = AtomicBool::new(true);
+    for (kind, cost) in [("grid", 1), ("grid", 2), ("walk_boxes", 1), ("walk_boxes", 2)] {
+        let (navigator, mud) =
+            (Navigator::new(), json!({"rect": {"width": 9, "height": 9}, "terrain": "mud"}));
+        let variants = json!({"a": {"walkable": [floor(30)["walkable"][0], mud], "blocked": posts}});
+        let profiles = json!({"default": {"terrain_costs": {"mud": cost}}});
+        let scene =
+            json!({"name": "s", "kind": kind, "cell_size": 1, "variants": variants, "profiles": profiles});
+        navigator.put_scene(from_value(json!({"scene": scene})).unwrap()).unwrap();
+        let route = |start: [u32; 2], goal: [u32; 2]| -> RouteRequest {
+            let [start, goal] = [start, goal].map(|[x, y]| json!({"x": x, "y": y}));
+            from_value(json!({"scene": "s", "variant": "a", "start": start, "goal": goal})).unwrap()
+        };
+        let (stopped, next) = (route([1, 1], [29, 25]), route([29, 3], [21, 3]));
+        let (expected, mut stops) = (navigator.route(&next), 0);
+        for unchecked_work in (0..4096).step_by(32) {
+            stops += usize::from(
+                navigator
+                    .query(
+                        &stopped,
+                        &mut Meter { cancelled: Some(&flag), unchecked_work, ..Meter::unlimited() },
+                    )
+                    .is_err(),
+            );
+            assert_eq!(navigator.route(&next), expected, "{kind}");
+        }
+        assert!(stops > 0);
+    }
+}

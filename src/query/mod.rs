@@ -21,6 +21,7 @@ use crate::scene::{Profile, Scene, Variant, values};
 pub use batch::Batch;
 pub use compiled::Compiled;
 pub use get_grid::Figures;
+pub use route::MOST_VISITED;
 
 /// A request that is answered from one compiled walk area.
 pub trait Query {
@@ -90,10 +91,17 @@ pub struct View<'a, G> {
 }
 
 impl<G: Footing> View<'_, G> {
-    /// The point itself if a route can end there, and otherwise the nearest place.
+    /// The point itself if a route can start there. Otherwise the nearest place, and on its own side of any wall if
+    /// only an obstacle or the radius is at fault.
     #[inline]
-    fn place(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
-        self.ground.place(point).map_or_else(|| self.nearest(point, meter), Ok)
+    fn start(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
+        if let Some(place) = self.ground.place(point) {
+            return Ok(place);
+        }
+        match self.ground.way_out(point, meter)?.and_then(|way_out| self.ground.place(way_out)) {
+            Some(place) => Ok(place),
+            None => self.nearest(point, meter),
+        }
     }
 
     fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {

@@ -57,13 +57,7 @@ impl Query for MoveAlongRequest {
         meter: &mut Meter,
     ) -> Result<MoveAlongResponse, Error> {
         let start_snapped = !view.ground.is_legal(start);
-        let start = if !start_snapped {
-            start
-        } else if let Some(way_out) = view.ground.way_out(start, meter)? {
-            way_out
-        } else {
-            view.nearest(start, meter)?.point()
-        };
+        let start = if start_snapped { view.start(start, meter)?.point() } else { start };
         let (point, blocked) = slide(view.ground, start, target, meter)?;
         Ok(MoveAlongResponse { point: point_message(point), blocked, revision: view.revision, start_snapped })
     }

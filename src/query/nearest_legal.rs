@@ -41,7 +41,7 @@ impl Query for NearestLegalRequest {
             None if view.ground.is_legal(click) => click,
             None => view.snapped(click, self.snap(), None, meter)?.point(),
             Some(from) => {
-                let mut reach = view.ground.reach(view.place(from, meter)?, meter)?;
+                let mut reach = view.ground.reach(view.start(from, meter)?, meter)?;
                 match view.ground.place(click) {
                     Some(place) if reach.includes(place, meter)? => click,
                     _ => view.snapped(click, self.snap(), Some(&mut reach), meter)?.point(),

@@ -11,7 +11,7 @@ use crate::proto::{self, Movement, Outcome, RouteRequest, RouteResponse, Waypoin
 use crate::scene::{needs_cells, values};
 use crate::search::Ending;
 
-const MOST_VISITED: usize = 50;
+pub const MOST_VISITED: usize = 50;
 
 pub struct Checked {
     start: Vec2,
@@ -88,7 +88,7 @@ impl Query for RouteRequest {
         view: &View<impl Footing>,
         meter: &mut Meter,
     ) -> Result<RouteResponse, Error> {
-        let start = view.place(checked.start, meter)?;
+        let start = view.start(checked.start, meter)?;
         let mut reach = view.ground.reach(start, meter)?;
         let destination = self.destination(checked, view, &mut reach, meter)?;
         let mut response = RouteResponse {

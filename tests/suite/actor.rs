@@ -157,9 +157,12 @@ fn jumps_slides_and_links_are_reported_and_a_new_walk_lets_a_jump_finish() {
     let mut game = game(None);
     game.actor.walk(tagged((11.5, 0.5))).unwrap();
     game.step(2.0);
-    let mut stopped = game.actor.clone();
-    stopped.stop();
-    assert_eq!(stopped.position(), at((4.5, 0.5)));
+    for (seconds, end) in [(0.0, 1.5), (1.0, 4.5)] {
+        let mut stopped = game.actor.clone();
+        stopped.update(seconds).unwrap();
+        stopped.stop();
+        assert_eq!(stopped.position(), at((end, 0.5)));
+    }
     game.actor.walk(Walk::to(at((0.5, 0.5)))).unwrap();
     assert_eq!(
         (game.step(2.0), game.position()),
@@ -384,7 +387,7 @@ fn steering_keeps_to_its_turn_rate_and_to_legal_ground() {
 
 #[test]
 fn no_curve_leaves_the_ground_however_late_its_check_comes() {
-    let mut random = fastrand::Rng::with_seed(9);
+    let (mut random, mut steps_on_curves) = (fastrand::Rng::with_seed(9), 0);
     for _ in 0..60 {
         let shapes = shapes::Shapes::random(&mut random, &[1.0]);
         let Some((start, goal)) = shapes.random_point(&mut random).zip(shapes.random_point(&mut random))
@@ -400,7 +403,7 @@ fn no_curve_leaves_the_ground_however_late_its_check_comes() {
         walk.max_waypoints = random.u32(0..3);
         game.actor.walk(walk).unwrap();
         while game.actor.state() == State::Walking {
-            let before = game.position();
+            let (before, heading) = (game.position(), xy(Some(game.actor.heading())));
             if random.u8(0..20) == 0 {
                 game.actor.ask(&game.navigator);
             }
@@ -409,8 +412,11 @@ fn no_curve_leaves_the_ground_however_late_its_check_comes() {
                 shapes.around(game.position(), 1e-7).any(|factor| factor.is_some())
                     && distance(before, game.position()) <= 0.1 + 1e-9
             );
+            steps_on_curves +=
+                usize::from((0.01..0.3).contains(&distance(heading, xy(Some(game.actor.heading())))));
         }
     }
+    assert!(steps_on_curves > 100, "{steps_on_curves}");
 }
 
 #[test]
@@ -448,4 +454,18 @@ fn bad_numbers_are_refused_by_name_and_change_nothing() {
     assert_mentions(game.actor.pointer(Pointer::Press(nowhere)).unwrap_err(), &["pointer.x"]);
     assert_mentions(game.actor.update(-1.0).unwrap_err(), &["seconds"]);
     assert_eq!(game.step(1e300), [arrived()]);
+}
+
+#[test]
+fn it_changes_speed_in_mid_walk_and_takes_no_other_actors_answer() {
+    let (mut game, mut other) = (Game::playground(), Game::playground());
+    game.actor.walk(tagged((150.0, 550.0))).unwrap();
+    other.actor.walk(tagged((70.0, 400.0))).unwrap();
+    let question = other.actor.next_question().unwrap();
+    game.actor.answer(question.ticket, game.navigator.batch(&question.request));
+    game.step(0.5);
+    let mut running = game.actor.settings().clone();
+    running.speed = 200.0;
+    game.actor.set_settings(running).unwrap();
+    assert_eq!(game.step(0.5), [arrived()]);
 }

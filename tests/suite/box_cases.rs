@@ -113,7 +113,8 @@ fn boxes_hold_their_edges_and_curves_err_toward_the_wall() {
 fn walls_that_meet_but_for_rounding_do_not_leak_and_a_near_miss_is_reported() {
     let halves = [rect(4., -1., 1., 6.), rect(4., 5. + 1e-7, 1., 6.)];
     let line = json!({"line": outline(&[(3., 0.), (5., 5.), (5., 5.), (3., 10.)])});
-    for blocked in [json!(halves), json!([line])] {
+    let slivers = [rect(4., -1., 1e-12, 12.), polygon(&[(3., -1.), (5., 11.), (5. + 1e-9, 11.)])];
+    for blocked in [json!(halves), json!([line]), json!([slivers[0]]), json!([slivers[1]])] {
         let room = navigator_with(scene(json!({"walkable": [rect(0., 0., 10., 10.)], "blocked": blocked})));
         assert_eq!(route(&room, (1., 5.), (9., 5.)).outcome(), Outcome::Partial);
     }
@@ -202,6 +203,16 @@ fn what_needs_cells_is_refused_by_name() {
             profile(json!({"blocked_terrains": ["a"], "jump": {"over": ["a"], "max_cells": 1}})),
             ["cat.jump", "needs cells"],
         ),
+        (
+            in_area(
+                json!({"walkable": [polygon(&[(0., 0.), (5., 5.), (5., 5.), (9., 9.), (9., 1.), (5., 5.), (1., 9.)])]}),
+            ),
+            ["walkable[0].polygon", "crosses itself"],
+        ),
+        (
+            in_area(json!({"walkable": [polygon(&[(0., 0.), (9., 9.), (9., 1.), (5., 5.), (1., 9.)])]})),
+            ["walkable[0].polygon", "crosses itself"],
+        ),
         (in_area(json!({"blocked": [bow_tie]})), ["blocked[0].polygon", "crosses itself"]),
     ] {
         assert_mentions(Navigator::new().put_scene(put_request(scene)).unwrap_err(), &parts);
@@ -232,7 +243,7 @@ fn crossings_past_the_limit_are_refused_and_far_points_are_answered() {
         navigator.put_scene(put_request(scene(json!({"walkable": bars})))).unwrap_err(),
         &["max_mesh_points"],
     );
-    let huge = json!({"circle": {"x": 1e9, "y": 0, "radius": 1e9 - 15.}});
+    let huge = polygon(&[(15., -1e9), (1e9, 0.), (15., 1e9)]);
     navigator
         .put_scene(put_request(scene(json!({"walkable": [rect(0., 0., 20., 20.)], "blocked": [huge]}))))
         .unwrap();
@@ -253,4 +264,19 @@ fn crossings_past_the_limit_are_refused_and_far_points_are_answered() {
     assert!(distance(xy(ray.stop), (0., 3.)) < 0.01);
     let far_out = boxes(&[rect(999_999_990., -5., 6., 2.), rect(999_999_994., -3., 2., 4.)]);
     assert_close(route(&far_out, (999_999_991., -4.), (999_999_995., 0.)).cost, 40_f64.sqrt());
+}
+
+#[test]
+fn a_move_by_the_keys_slides_round_a_pillar() {
+    let area = json!({"walkable": [rect(0., 0., 800., 600.)], "blocked": [{"circle": {"x": 400, "y": 300, "radius": 50}}]});
+    let navigator = navigator_with(with(scene(area), json!({"profiles": {"wide": {"radius": 10}}})));
+    for (profile, obstacles) in
+        [("", json!([])), ("wide", json!([])), ("", json!([{"at": {"x": 320, "y": 300}, "radius": 15}]))]
+    {
+        let end = (0..300).fold((300., 301.), |at: Xy, _| {
+            let request = json!({"scene": SCENE, "profile": profile, "world": {"obstacles": obstacles}, "start": point(at), "target": point((at.0 + 2., at.1))});
+            xy(navigator.move_along(&message(request)).unwrap().point)
+        });
+        assert!(end.0 > 460., "{profile} {obstacles}: {end:?}");
+    }
 }

@@ -344,3 +344,20 @@ fn is_near_ground(shapes: &Shapes, leg: &[Xy]) -> bool {
     };
     (0..=100).all(|step| is_by_ground(between(leg[0], leg[1], f64::from(step) / 100.0)))
 }
+
+#[test]
+fn a_route_that_is_asked_for_one_waypoint_at_a_time_gets_there() {
+    for (seed, mut random) in seeds(40) {
+        let shapes = Shapes::random(&mut random, &[1.0, 0.5, 3.0][..1 + 2 * (seed % 2) as usize]);
+        let navigator = navigator_with(shapes.scene(json!({"slides_on": ["3"]})));
+        for (mut at, goal) in ends(&shapes, &mut random, 3) {
+            let mut calls = 0..3 * route(&navigator, (at, goal), json!({})).waypoints.len() + 5;
+            while let piece = route(&navigator, (at, goal), json!({"maxWaypoints": 1}))
+                && piece.truncated
+            {
+                assert!(calls.next().is_some(), "seed {seed}: still at {at:?} for {goal:?}");
+                at = points(&piece)[1];
+            }
+        }
+    }
+}

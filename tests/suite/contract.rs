@@ -223,8 +223,10 @@ fn rays_stop_and_moves_slide(house: House) {
 
     // The far side of the wall is nearer than the way out from under the obstacle.
     let crowded = json!({"world": {"obstacles": [rect(30., 0., 10., 15.)]}});
-    let freed = house.navigator.move_along(&House::request(way((39., 2.), (39., 2.)), crowded)).unwrap();
+    let freed =
+        house.navigator.move_along(&House::request(way((39., 2.), (39., 2.)), crowded.clone())).unwrap();
     assert!(freed.start_snapped && xy(freed.point).0 < 40.);
+    house.assert_near(points(&house.route((39., 2.), (50., 2.), crowded))[0], (30., 2.));
 
     let walk = outline(&[(5., 5.), (30., 5.), (50., 5.)]);
     let check =

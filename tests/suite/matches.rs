@@ -43,11 +43,16 @@ fn placed(model: &Model, point: Xy) -> (Xy, (i64, i64)) {
     model.anchor(point).map_or_else(nearest, |cell| (point, cell))
 }
 
+fn start_of(model: &Model, point: Xy) -> (Xy, (i64, i64)) {
+    let way_out = model.way_out(point).filter(|_| model.anchor(point).is_none());
+    way_out.map_or_else(|| placed(model, point), |cell| (model.open.centre(cell), cell))
+}
+
 #[test]
 fn routes_are_the_cheapest_and_pass_check_path() {
     let mut seen = std::collections::BTreeMap::new();
     for_each_request(0..350, |game, model, request| {
-        let (grid, (start, start_cell)) = (&model.open, placed(model, xy(request.start)));
+        let (grid, (start, start_cell)) = (&model.open, start_of(model, xy(request.start)));
         let costs = model.costs_from(start_cell);
         let cost_of = |cell| costs[grid.index(cell)];
         for _ in 0..4 {
@@ -194,7 +199,7 @@ fn grids_snaps_and_drops_obey_the_profile_and_the_match() {
             xy(game.navigator.nearest_legal(&like(request, json!({"point": request.goal}))).unwrap().point);
         assert_eq!(nearest, if model.is_legal(click, click) { click } else { placed(model, click).0 });
 
-        let costs = model.costs_from(placed(model, xy(request.start)).1);
+        let costs = model.costs_from(start_of(model, xy(request.start)).1);
         let is_reachable = |cell| costs[grid.index(cell)].is_finite();
         let found = game
             .navigator

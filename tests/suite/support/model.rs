@@ -138,6 +138,28 @@ impl<'a> Model<'a> {
         Some(own).filter(usable).or_else(|| around.min_by(|a, b| gap(a).total_cmp(&gap(b))))
     }
 
+    /// The first open cell in a spread from the point, always to the nearest next cell, that crosses obstacles but no wall.
+    pub fn way_out(&self, point: Xy) -> Option<Cell> {
+        let grid = &self.open;
+        let is_ground = |&(x, y): &Cell| {
+            (0..grid.columns).contains(&x)
+                && (0..grid.rows).contains(&y)
+                && self.terrain[grid.index((x, y))]
+                    .is_some_and(|name| !self.profile.blocked_terrains.iter().any(|other| other == name))
+        };
+        let mut spread = vec![Some(grid.cell(point)).filter(is_ground)?];
+        while !grid.is_open(spread[spread.len() - 1]) {
+            let beside = spread.iter().flat_map(|&(x, y)| [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]);
+            let rank = |&(x, y): &Cell| {
+                let (dx, dy) =
+                    (grid.in_cells(point).0 - x as f64 - 0.5, grid.in_cells(point).1 - y as f64 - 0.5);
+                ((dx * dx + dy * dy).sqrt().to_bits(), y, x)
+            };
+            spread.push(beside.filter(|cell| is_ground(cell) && !spread.contains(cell)).min_by_key(rank)?);
+        }
+        spread.pop()
+    }
+
     pub fn slides(&self, cell: Cell) -> bool {
         self.terrain[self.open.index(cell)]
             .is_some_and(|name| self.profile.slides_on.iter().any(|other| other == name))

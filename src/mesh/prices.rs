@@ -1,0 +1,43 @@
+//! What a straight walk crosses, and what that costs.
+
+use super::Rule;
+use super::ground::Ground;
+use super::lattice::Dot;
+use super::locate::Spot;
+use super::walk::Walked;
+use crate::meter::{Meter, Stopped};
+
+impl Ground<'_> {
+    /// Where a legal walk ends, and its cost in world units.
+    pub(super) fn priced_walk(
+        &self,
+        from: Spot,
+        to: Dot,
+        meter: &mut Meter,
+    ) -> Result<Option<(Spot, f64)>, Stopped> {
+        let (mut mean_factor, mut before) = (0.0, 0.0);
+        let end = self.trace(from, to, meter, |rule, share| {
+            mean_factor += rule.factor * (share - std::mem::replace(&mut before, share))
+        })?;
+        Ok(end.map(|end| (end, mean_factor * from.dot.distance(to) / self.mesh.lattice.scale)))
+    }
+
+    /// Gives `visit` the rule of each part of a walk, and the share of the way at which that ends. Along a border,
+    /// it is the cheaper side's.
+    pub(super) fn trace(
+        &self,
+        from: Spot,
+        to: Dot,
+        meter: &mut Meter,
+        mut visit: impl FnMut(Rule, f64),
+    ) -> Result<Option<Spot>, Stopped> {
+        let boxes = self.boxes;
+        let walked = boxes.walk(from, to, meter, |polygon, share| {
+            let is_along = |&side: &u32| boxes.edge(side).iter().all(|&end| from.dot.side(to, end) == 0);
+            let beside = boxes.polygon(polygon).sides().find(is_along).and_then(|side| boxes.beyond(side));
+            let (own, other) = (self.rule(polygon), self.rule(beside.unwrap_or(polygon)));
+            visit(if (other.factor, other.slides) < (own.factor, own.slides) { other } else { own }, share);
+        })?;
+        Ok(if let Walked::Arrived(end) = walked { Some(end) } else { None })
+    }
+}
