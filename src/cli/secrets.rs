@@ -9,7 +9,8 @@ use tonic::transport::{Certificate, Identity};
 
 use crate::import::decode;
 
-/// The tokens of a variable and of a file, one to a line, but for lines that start with `#`. Either, if it is given, must hold one.
+/// The tokens of a variable and of a file, one to a line, but for lines that start with `#`.
+/// Either, if it is given, must hold one.
 pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
     let mut texts = Vec::new();
     if let Some(path) = file {

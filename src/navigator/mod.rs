@@ -86,8 +86,8 @@ impl Navigator {
         self.query(request, &mut Meter::unlimited())
     }
 
-    /// Answers many queries about one match, from one revision. A long batch is spread over the
-    /// threads of the current `rayon` pool.
+    /// Answers many queries about one match, from one revision. A long batch borrows
+    /// threads of the current `rayon` pool, while other batches leave any.
     pub fn batch(&self, request: &BatchRequest) -> Result<BatchResponse, Error> {
         self.answer_batch(request, &mut Meter::unlimited())
     }

@@ -1,18 +1,15 @@
 //! One walk: its legs, and the questions that it is waiting on.
 
+mod rounding;
+
 use std::collections::VecDeque;
 
 use super::asking::Asker;
 use super::body::Body;
-use super::steering::Turn;
 use super::{Event, Settings, Ticket, Walk};
 use crate::geom::{EDGE_TOLERANCE, Vec2};
-use crate::proto::{
-    Answer, CheckPathRequest, Movement, Outcome, Point, RouteRequest, RouteResponse, Waypoint, answer, query,
-};
-
-/// In one question. With their points, these stay well within a server's default size for a query.
-const MOST_CURVES: usize = 64;
+use crate::proto::{Answer, Movement, Outcome, Point, RouteRequest, RouteResponse, answer, query};
+use rounding::Proposal;
 
 #[derive(Clone, Debug)]
 struct Leg {
@@ -26,13 +23,6 @@ struct Leg {
     /// Whether the turn at its end has been proposed, or is part of a curve.
     is_settled: bool,
     has_begun: bool,
-}
-
-/// A curve for the turn at the end of a leg.
-#[derive(Clone, Debug)]
-struct Proposal {
-    leg: u64,
-    points: Vec<Vec2>,
 }
 
 #[derive(Clone, Debug)]
@@ -135,12 +125,7 @@ impl Walking {
     ) -> Result<(), String> {
         if let Some(index) = self.proposals.iter().position(|(own, _)| *own == ticket) {
             let (_, proposals) = self.proposals.remove(index);
-            let has_passed = |answer: &Answer| matches!(answer.answer, Some(answer::Answer::CheckPath(check)) if check.valid);
-            let passed = proposals
-                .into_iter()
-                .zip(answers.into_iter().flatten())
-                .filter(|(_, answer)| has_passed(answer));
-            passed.for_each(|(proposal, _)| self.round(proposal, body));
+            self.take_curves(proposals, answers.unwrap_or_default(), body);
             return Ok(());
         }
         let Some((_, has_visited)) = self.asked.take_if(|(own, _)| *own == ticket) else { return Ok(()) };
@@ -186,53 +171,6 @@ impl Walking {
     fn look_ahead(&mut self, body: &Body, asker: &mut Asker) {
         if self.outcome.is_none() && self.asked.is_none() && self.legs.len() <= 1 {
             self.ask_for_route(body, asker);
-        }
-    }
-
-    fn propose_curves(&mut self, radius: f64, body: &Body, asker: &mut Asker) {
-        let mut found = Vec::new();
-        for index in 1..self.legs.len() {
-            let (first, second) = (&self.legs[index - 1], &self.legs[index]);
-            if first.is_settled || first.movement != Movement::Walk || second.movement != Movement::Walk {
-                continue;
-            }
-            // A leg with a turn at each end gives half to each.
-            let is_last = index + 1 == self.legs.len() && self.outcome.is_some();
-            let room_before = if index == 1 {
-                body.position.distance(first.to)
-            } else {
-                first.from.distance(first.to) / 2.0
-            };
-            let room = room_before.min(second.from.distance(second.to) / if is_last { 1.0 } else { 2.0 });
-            let turn = Turn { before: first.from, corner: first.to, after: second.to, room };
-            for points in turn.curves(radius) {
-                // With what is left of both legs, since the curve's ends are rounded off them.
-                let way = [turn.before].into_iter().chain(points.iter().copied()).chain([turn.after]);
-                let waypoints =
-                    way.map(|point| Waypoint { x: point.x, y: point.y, ..Default::default() }).collect();
-                found.push((
-                    Proposal { leg: first.number, points },
-                    query::Query::CheckPath(CheckPathRequest { waypoints, ..asker.check() }),
-                ));
-            }
-            self.legs[index - 1].is_settled = true;
-        }
-        for some in found.chunks(MOST_CURVES) {
-            let (proposals, checks) = some.iter().cloned().unzip();
-            self.proposals.push((asker.ask(checks), proposals));
-        }
-    }
-
-    /// Unless the turn has been rounded already, or the actor is past the start of the curve.
-    fn round(&mut self, Proposal { leg, points }: Proposal, body: &Body) {
-        let Some(index) = self.legs.iter().position(|other| other.number == leg) else { return };
-        let corner = self.legs[index].clone();
-        if index == 0 && body.position.distance(corner.to) < points[0].distance(corner.to) {
-            return;
-        }
-        self.legs.remove(index);
-        for &to in points.iter().rev() {
-            self.legs.insert(index, Leg { number: 0, to, ..corner.clone() });
         }
     }
 
