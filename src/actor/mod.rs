@@ -182,7 +182,6 @@ impl Actor {
 
     /// Drops it from where it is, whatever it was doing: as when the ground has gone from under it.
     pub fn let_fall(&mut self) {
-        self.cancel_walk();
         self.take_off(Pose::Standing);
         self.pose = Pose::Hanging(self.asker.ask_for_drop(self.body.position));
     }
@@ -300,12 +299,13 @@ impl Actor {
     }
 
     fn grab(&mut self, offset: Vec2) {
-        self.cancel_walk();
         self.take_off(Pose::Dragged(offset));
         self.body.events.push(Event::Grabbed);
     }
 
     fn take_off(&mut self, pose: Pose) {
+        // First, since ending a walk may move the body.
+        self.cancel_walk();
         if !matches!(self.state(), State::Dragged | State::Falling) {
             self.home = self.body.position;
         }

@@ -26,8 +26,7 @@ impl Turn {
         else {
             return Vec::new();
         };
-        let (radius, turn) =
-            (radius * CHORD_ALLOWANCE, inward.leftward().dot(onward).atan2(inward.dot(onward)));
+        let (radius, turn) = (radius * CHORD_ALLOWANCE, inward.angle_to(onward));
         let half = turn.abs() / 2.0;
         let swing = half.cos().midpoint(1.0).acos();
         let outward = -swing.copysign(turn);

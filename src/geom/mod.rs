@@ -7,7 +7,7 @@ mod spans;
 
 pub use crossing::{SelfCrossing, find_self_crossing};
 pub use frame::{Cell, CellBox, EDGE_TOLERANCE, Frame, cells_to_cover, cells_within};
-pub use shape::{Extent, Geometry};
+pub use shape::{Extent, Geometry, edges};
 
 /// Where a scene's walk boxes lie in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,11 @@ impl Vec2 {
     /// This vector turned a quarter of the way round, to its left with y upward.
     pub fn leftward(self) -> Self {
         Self::new(-self.y, self.x)
+    }
+
+    /// The turn to the left, in radians from -π to π, that points this vector the way of the other.
+    pub fn angle_to(self, other: Self) -> f64 {
+        self.leftward().dot(other).atan2(self.dot(other))
     }
 
     /// This vector turned to its left by an angle in radians.

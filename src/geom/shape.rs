@@ -76,6 +76,6 @@ impl Geometry {
 }
 
 /// A polygon's edges, the closing one included.
-pub(super) fn edges(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
+pub fn edges(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
     points.iter().copied().zip(points.iter().copied().cycle().skip(1))
 }

@@ -14,7 +14,7 @@ use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 use super::budget::Budget;
 use super::index::{meeting, tree};
 use super::lattice::Dot;
-use super::outlines::{Edge, Layer};
+use super::outlines::{Edge, Layer, edges_of};
 use super::weld::extent_of;
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
@@ -36,11 +36,7 @@ pub struct Triangles {
 /// The layers must have been welded. Unless `keeps_corners`, a corner in the middle of a straight border is dropped.
 pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Result<Triangles, Error> {
     let mut pieces = Triangles::between(cut_at_crossings(layers), budget)?;
-    let edges: Vec<(usize, Edge)> = layers
-        .iter()
-        .enumerate()
-        .flat_map(|(layer, Layer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
-        .collect();
+    let edges = edges_of(layers);
     let index = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
     let mut windings = Vec::new();
     pieces.paint(|triangles, piece| {

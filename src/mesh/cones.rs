@@ -105,8 +105,7 @@ impl Search<'_> {
                 Step::Through(side, cone) => self.look_through(number, side, cone, meter)?,
                 Step::RoundCorner(cone) => {
                     let boxes = self.boxes;
-                    let first = boxes.corners[root.slot as usize].side;
-                    for side in std::iter::successors(Some(first), |&side| boxes.twin(boxes.previous(side))) {
+                    for side in boxes.fan(boxes.corners[root.slot as usize].side) {
                         self.look_in(number, side, cone, true);
                     }
                 }

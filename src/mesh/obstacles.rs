@@ -73,7 +73,7 @@ impl Mesh {
                 (needs_all || round == ROUNDS_BEFORE_ALL, f64::from((1 << round) - 1) / 2.0);
             let taken = waiting.extract_if(.., |obstacle| takes_all || is_near(obstacle, widths));
             cut_out.extend(taken.map(|obstacle| Layer::of_obstacle(obstacle, self.radius, &self.lattice)));
-            carved = Some(self.boxes.carved(cut_out.clone(), &mut Budget::new("world", limits, meter))?);
+            carved = Some(self.boxes.carved(&cut_out, &mut Budget::new("world", limits, meter))?);
         }
         unreachable!("the last round leaves no obstacle waiting")
     }

@@ -5,7 +5,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::lattice::{Dot, Lattice};
-use crate::geom::{Extent, Geometry, Vec2};
+use crate::geom::{self, Extent, Geometry, Vec2};
 use crate::scene::{Terrain, WALL};
 
 /// Of a scene's circle, which is then within 0.13% of its radius.
@@ -34,7 +34,7 @@ impl Layer {
         let mut edges = Vec::new();
         for ring in rings {
             if terrain == WALL && is_sliver(&ring) {
-                for (&a, &b) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+                for (a, b) in geom::edges(&ring) {
                     add_ring(&mut edges, &clipped(thin_wall(a, b, THINNEST_WALL), lattice.extent));
                 }
             } else {
@@ -90,6 +90,15 @@ impl Layer {
     }
 }
 
+/// Every edge, with the number of its layer.
+pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
+    layers
+        .iter()
+        .enumerate()
+        .flat_map(|(layer, Layer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
+        .collect()
+}
+
 pub fn add_ring(edges: &mut Vec<Edge>, ring: &[Vec2]) {
     let dots = ring.iter().map(|&point| Dot::nearest_to(point));
     edges.extend(dots.clone().zip(dots.cycle().skip(1)).filter(|(a, b)| a != b).map(Edge::from));
@@ -113,9 +122,8 @@ fn round(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
 }
 
 fn is_sliver(ring: &[Vec2]) -> bool {
-    let edges = || ring.iter().zip(ring.iter().cycle().skip(1));
-    let twice_area: f64 = edges().map(|(&a, &b)| ring[0].to(a).leftward().dot(ring[0].to(b))).sum();
-    twice_area.abs() < THINNEST_WALL * edges().map(|(&a, &b)| a.distance(b)).sum::<f64>()
+    let twice_area: f64 = geom::edges(ring).map(|(a, b)| ring[0].to(a).leftward().dot(ring[0].to(b))).sum();
+    twice_area.abs() < THINNEST_WALL * geom::edges(ring).map(|(a, b)| a.distance(b)).sum::<f64>()
 }
 
 fn around(centre: Vec2, first: Vec2, angle: f64, radius: f64, sides: usize) -> impl Iterator<Item = Vec2> {
@@ -143,7 +151,7 @@ fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
             continue;
         }
         let mut kept = Vec::with_capacity(ring.len() + 2);
-        for (&a, &b) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+        for (a, b) in geom::edges(&ring) {
             kept.extend(is_inside(a).then_some(a));
             if is_inside(a) != is_inside(b) {
                 // From the inner end, so that an edge of two shapes is cut at the same point in both.

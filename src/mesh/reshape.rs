@@ -34,7 +34,7 @@ impl Boxes {
             let Some((leaving, arriving)) = self.walls_at(corner.side) else { continue };
             let (at, first, last) =
                 (self.side(leaving).start.float(), self.normal(leaving), self.normal(arriving));
-            let angle = first.leftward().dot(last).atan2(first.dot(last)).abs();
+            let angle = first.angle_to(last).abs();
             let arc = round_corner(at, first, angle, radius);
             add_ring(
                 &mut edges,
@@ -53,7 +53,7 @@ impl Boxes {
     }
 
     /// These boxes less the obstacles. Only the boxes that those may touch are made again.
-    pub fn carved(&self, obstacles: Vec<Layer>, budget: &mut Budget) -> Result<Self, Error> {
+    pub fn carved(&self, obstacles: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
         let extent = |layer: &Layer| {
             layer.edges.iter().map(|&edge| extent_of(edge)).fold(Extent::EMPTY, Extent::union)
         };
@@ -63,10 +63,10 @@ impl Boxes {
             budget.compare_edges(near.len())?;
             touched.extend(near);
         }
-        if let Some(carved) = self.remade(&touched, &obstacles, budget)? {
+        if let Some(carved) = self.remade(&touched, obstacles, budget)? {
             return Ok(carved);
         }
-        Ok(self.remade(&self.standing().collect(), &obstacles, budget)?.expect("no box is left to join to"))
+        Ok(self.remade(&self.standing().collect(), obstacles, budget)?.expect("no box is left to join to"))
     }
 
     /// `None` if rounding changed a side that the new boxes must share with an old one.

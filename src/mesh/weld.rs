@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::budget::Budget;
 use super::index::{meeting, tree};
 use super::lattice::Dot;
-use super::outlines::{Edge, Layer};
+use super::outlines::{Edge, Layer, edges_of};
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 
@@ -27,11 +27,7 @@ pub fn extent_of([a, b]: Edge) -> Extent {
 /// Gives the corners of ground that miss other ground by at most `widest_gap` steps, each with the point that it
 /// misses. It also counts the crossings, before any memory is taken for them.
 pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Result<Vec<[Vec2; 2]>, Error> {
-    let edges: Vec<(usize, Edge)> = layers
-        .iter()
-        .enumerate()
-        .flat_map(|(layer, Layer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
-        .collect();
+    let edges = edges_of(layers);
     budget.check_points(edges.len())?;
     let index = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
     let (mut moves, mut targets, mut stops) = (HashMap::new(), HashSet::new(), Vec::new());
