@@ -75,7 +75,7 @@ impl Match {
     fn new(map: &Arc<Map>, seed: u32) -> Self {
         let mut random = Rng::with_seed(seed.into());
         let mut stand = |_| {
-            let Point { x, y } = centre(map.random_cell(&mut random));
+            let Point { x, y, .. } = centre(map.random_cell(&mut random));
             vec![Waypoint { x, y, ..Default::default() }]
         };
         let units = (0..UNITS).map(&mut stand).collect();

@@ -1,10 +1,10 @@
-//! The geometric questions that queries are made of. The grid and the mesh each answer them all.
+//! The geometric questions that queries are made of. Each back end answers them all.
 //!
-//! Points and distances are in world units. Where the mesh gives any legal point, the grid gives a cell centre.
+//! Points and distances are in world units. Where the mesh gives any legal point, the others give a cell centre.
 
-use crate::geom::Vec2;
+use crate::geom::{Vec2, Vec3};
 use crate::meter::{Meter, Stopped};
-use crate::scene::{Fall, Link, MOST_WARNINGS, Terrain};
+use crate::scene::{Fall, Link, MOST_WARNINGS, Terrain, piece};
 use crate::search::Ending;
 
 /// In cells: how far from a wall a computed point is set.
@@ -12,35 +12,64 @@ pub const STAND_OFF: f64 = 0.01;
 /// In cells: the most that a glancing move is taken back along its own line to get that clear.
 pub const LONGEST_RETREAT: f64 = 0.05;
 
+/// A point with as many dimensions as its back end has.
+pub trait Position: Copy + From<Vec3> + Into<Vec3> {
+    #[inline]
+    fn in_3d(self) -> Vec3 {
+        self.into()
+    }
+}
+
+impl Position for Vec2 {}
+impl Position for Vec3 {}
+
 /// A legal point that a route can start or end at.
 pub trait Located: Copy {
-    fn point(self) -> Vec2;
+    type Point: Position;
+
+    fn point(self) -> Self::Point;
 }
 
 /// A walk area as one kind of character sees it in one match.
 pub trait Footing {
-    type Place: Located;
+    type Point: Position;
+    type Place: Located<Point = Self::Point>;
     type Reach<'a>: Reachable<Self::Place>
     where
         Self: 'a;
 
-    fn is_legal(&self, point: Vec2) -> bool;
-    fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped>;
-    fn is_jump(&self, from: Vec2, to: Vec2, meter: &mut Meter) -> Result<bool, Stopped>;
+    /// The point, set on the ground, if it is legal.
+    fn settled(&self, point: Self::Point) -> Option<Self::Point>;
+    fn is_legal_segment(&self, a: Self::Point, b: Self::Point, meter: &mut Meter) -> Result<bool, Stopped>;
+    fn is_jump(&self, from: Self::Point, to: Self::Point, meter: &mut Meter) -> Result<bool, Stopped>;
 
-    /// The point itself, if a route can end at it.
-    fn place(&self, point: Vec2) -> Option<Self::Place>;
-    fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
-    fn nearest_corner(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
+    /// The point, set on the ground, if a route can end at it.
+    fn place(&self, point: Self::Point) -> Option<Self::Place>;
+    fn nearest(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
+    fn nearest_corner(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
     /// Where lines from the point along both axes first meet each stretch of ground, in any order.
-    fn along_axes(&self, point: Vec2, meter: &mut Meter) -> Result<Vec<Self::Place>, Stopped>;
+    fn along_axes(&self, point: Self::Point, meter: &mut Meter) -> Result<Vec<Self::Place>, Stopped>;
     /// The nearest legal point that no wall or shut door parts from an illegal one, if one is near.
-    fn way_out(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped>;
-    fn ground_below(&self, point: Vec2, fall: Fall, meter: &mut Meter) -> Result<Option<Vec2>, Stopped>;
-    /// From a legal point. `None` if the whole way is legal.
-    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped>;
+    fn way_out(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Point>, Stopped>;
+    fn ground_below(
+        &self,
+        point: Self::Point,
+        fall: Fall,
+        meter: &mut Meter,
+    ) -> Result<Option<Self::Point>, Stopped>;
+    /// A straight walk from a legal point, to or over another.
+    fn sweep(
+        &self,
+        start: Self::Point,
+        target: Vec2,
+        meter: &mut Meter,
+    ) -> Result<Sweep<Self::Point>, Stopped>;
+    /// Whether a point over or under a settled one is on the same floor.
+    fn is_on_floor_of(&self, _point: Self::Point, _settled: Self::Point) -> bool {
+        true
+    }
 
-    fn is_within(&self, place: Self::Place, middle: Vec2, distance: f64) -> bool;
+    fn is_within(&self, place: Self::Place, middle: Self::Point, distance: f64) -> bool;
     fn reach(&self, start: Self::Place, meter: &mut Meter) -> Result<Self::Reach<'_>, Stopped>;
 
     /// Says by number which are set.
@@ -53,25 +82,25 @@ pub trait Footing {
 }
 
 /// The ground that walks, jumps and links lead to from one start.
-pub trait Reachable<Place> {
+pub trait Reachable<Place: Located> {
     fn includes(&mut self, place: Place, meter: &mut Meter) -> Result<bool, Stopped>;
-    fn nearest(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped>;
-    fn nearest_corner(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped>;
+    fn nearest(&mut self, point: Place::Point, meter: &mut Meter) -> Result<Place, Stopped>;
+    fn nearest_corner(&mut self, point: Place::Point, meter: &mut Meter) -> Result<Place, Stopped>;
     /// Hands the cheapest path to `read`, which saves copying it out of this thread's buffers.
     fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
         meter: &mut Meter,
-        read: impl FnOnce(Path) -> T,
+        read: impl FnOnce(Path<Place::Point>) -> T,
     ) -> Result<T, Stopped>;
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct PathRequest<Place> {
+#[derive(Clone, Copy)]
+pub struct PathRequest<Place: Located> {
     /// It can be reached.
     pub end: Place,
     /// A middle and a distance. The path may end anywhere that near, as `end` is.
-    pub within: Option<(Vec2, f64)>,
+    pub within: Option<(Place::Point, f64)>,
     pub max_expansions: u32,
     pub smoothing: Smoothing,
 }
@@ -93,14 +122,31 @@ pub enum Movement {
     Link(usize),
 }
 
-pub struct Path<'a> {
+pub struct Path<'a, Point = Vec2> {
     pub ending: Ending,
     /// From the start. Neighbours differ.
-    pub waypoints: &'a [(Vec2, Movement)],
+    pub waypoints: &'a [(Point, Movement)],
     pub cost: f64,
 }
 
-/// Where a straight move ends early.
+/// Where a straight move ends.
+pub struct Sweep<Point> {
+    /// The way there is legal.
+    pub stop: Point,
+    /// A unit vector away from what was hit, if anything was.
+    pub normal: Option<Vec2>,
+}
+
+impl Sweep<Vec2> {
+    pub fn of(contact: Option<Contact>, target: Vec2) -> Self {
+        match contact {
+            Some(Contact { stop, normal }) => Self { stop, normal: Some(normal) },
+            None => Self { stop: target, normal: None },
+        }
+    }
+}
+
+/// Where a straight move on flat ground ends early.
 pub struct Contact {
     /// The way there is legal.
     pub stop: Vec2,
@@ -121,18 +167,28 @@ pub enum Picture {
     Cells(Vec<u8>),
     /// The corners, terrain and island of each.
     Boxes(Vec<(Vec<Vec2>, Terrain, u32)>),
+    /// The bits of the cells that have a floor, and those floors.
+    Floors(Vec<u8>, Floors),
+}
+
+/// As in the message of that name.
+#[derive(Default)]
+pub struct Floors {
+    pub counts: Vec<u32>,
+    pub heights: Vec<f32>,
+    pub steps: Vec<u8>,
 }
 
 impl Summary {
-    /// Adds the warnings that both back ends give. `is_off_ground` judges one end of a link.
-    pub fn checked(mut self, links: &[Link], is_off_ground: impl Fn(&Link, Vec2) -> bool) -> Self {
+    /// Adds the warnings that all back ends give. `is_off_ground` judges one end of a link.
+    pub fn checked<P: Position>(mut self, links: &[Link], is_off_ground: impl Fn(&Link, P) -> bool) -> Self {
         if self.islands == 0 {
             self.warnings.insert(0, "there is no ground for this profile".to_owned());
         }
         let unusable = links.iter().enumerate().filter_map(|(index, link)| {
             let (end, _) = [("entry", link.entry), ("exit", link.exit)]
                 .into_iter()
-                .find(|&(_, end)| is_off_ground(link, end))?;
+                .find(|&(_, end)| is_off_ground(link, end.into()))?;
             Some(format!(
                 "{} cannot be used: its {end} is not on legal ground",
                 piece("links", index, &link.name)
@@ -141,9 +197,4 @@ impl Summary {
         self.warnings.extend(unusable.take(MOST_WARNINGS));
         self
     }
-}
-
-/// A shape or a link, as a warning names it.
-pub fn piece(list: &str, index: usize, name: &str) -> String {
-    if name.is_empty() { format!("{list}[{index}]") } else { format!("{list}[{index}] {name:?}") }
 }

@@ -54,6 +54,7 @@ mod search;
 pub mod server;
 #[cfg(feature = "server")]
 mod store;
+mod surface;
 
 // Only for this package's own `main`. It is no part of the API.
 pub use actor::Actor;

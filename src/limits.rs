@@ -19,13 +19,15 @@ pub(crate) const FARTHEST_COORDINATE: f64 = 1e12;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Cells in a grid. The default is 4096 x 4096.
+    /// Cells in a grid, and also floors in a scene of surfaces. The default is 4096 x 4096.
     pub max_cells: usize,
     /// Cells along one side of a grid: 16,384 by default, and at most 32,768.
     pub max_side: usize,
-    /// Shapes in one walk area. The default is 100,000.
+    /// Shapes, quads, walls and meshes in one walk area. The default is 100,000.
     pub max_shapes: usize,
-    /// Points in one polygon or line. The default is 10,000.
+    /// Triangles in the meshes of one walk area. The default is 2,000,000.
+    pub max_triangles: usize,
+    /// Points in one polygon, line or face. The default is 10,000.
     pub max_outline_points: usize,
     /// Corners of shapes, and crossings of their edges, in the walk boxes of one variant or round the obstacles of
     /// one request. A circle has 64. The default is 500,000.
@@ -71,6 +73,7 @@ impl Default for Limits {
             max_cells: 4096 * 4096,
             max_side: 16_384,
             max_shapes: 100_000,
+            max_triangles: 2_000_000,
             max_outline_points: 10_000,
             max_mesh_points: 500_000,
             max_variants: 256,

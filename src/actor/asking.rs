@@ -3,11 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Question, Surroundings, Ticket};
-use crate::geom::Vec2;
-use crate::proto::{
-    BatchRequest, CheckPathRequest, DropTargetRequest, Point, Query, RouteRequest, answer, query,
-};
+use super::{Question, Surroundings, Ticket, message};
+use crate::geom::Vec3;
+use crate::proto::{BatchRequest, CheckPathRequest, DropTargetRequest, Query, RouteRequest, answer, query};
 
 #[derive(Clone, Debug)]
 pub struct Asker {
@@ -35,8 +33,8 @@ impl Asker {
         ticket
     }
 
-    pub fn ask_for_drop(&mut self, from: Vec2) -> Ticket {
-        let (RouteRequest { profile, ignore, .. }, point) = (self.route(), Some(Point::new(from.x, from.y)));
+    pub fn ask_for_drop(&mut self, from: Vec3) -> Ticket {
+        let (RouteRequest { profile, ignore, .. }, point) = (self.route(), Some(message(from)));
         self.ask(vec![query::Query::DropTarget(DropTargetRequest {
             profile,
             ignore,

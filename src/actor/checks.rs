@@ -2,7 +2,7 @@
 
 use super::{Settings, Walk};
 use crate::field::{Fault, Field};
-use crate::geom::Vec2;
+use crate::geom::Vec3;
 use crate::limits::{FARTHEST_COORDINATE, Limits};
 use crate::proto::Point;
 use crate::scene::values;
@@ -12,8 +12,8 @@ fn limits() -> Limits {
     Limits { max_coordinate: FARTHEST_COORDINATE, ..Limits::default() }
 }
 
-pub fn finite(point: Point, name: &str) -> Result<Vec2, Fault> {
-    values::position(point.x, point.y, &Field::top(name), &limits())
+pub fn finite(point: Point, name: &str) -> Result<Vec3, Fault> {
+    values::point(&point, &Field::top(name), &limits())
 }
 
 pub fn walk(walk: &Walk) -> Result<(), Fault> {
@@ -24,6 +24,7 @@ pub fn walk(walk: &Walk) -> Result<(), Fault> {
 
 pub fn settings(settings: &Settings) -> Result<(), Fault> {
     let Settings {
+        axes: _,
         speed,
         body,
         drag_threshold,

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Settings;
-use crate::geom::Vec2;
+use super::{Settings, message, vector};
+use crate::geom::{Vec2, Vec3};
 use crate::proto::Point;
 use crate::query::MOST_VISITED;
 
@@ -11,34 +11,48 @@ use crate::query::MOST_VISITED;
 const CIRCLING_VISITS: usize = 3;
 const SAMPLES_PER_CELL: f64 = 4.0;
 
-/// Their centres, the oldest first.
+#[derive(Clone, Copy, Debug)]
+struct Visit {
+    /// Its centre.
+    cell: Vec2,
+    height: f64,
+}
+
+/// The oldest first.
 #[derive(Clone, Debug, Default)]
-pub struct Memory(VecDeque<Point>);
+pub struct Memory(VecDeque<Visit>);
 
 impl Memory {
-    pub fn note_move(&mut self, from: Vec2, to: Vec2, settings: &Settings) {
-        let (size, origin, length) = (settings.cell_size, settings.cell_origin, from.distance(to));
+    pub fn note_move(&mut self, from: Vec3, to: Vec3, settings: &Settings) {
+        let (size, space, length) = (settings.cell_size, settings.space(), from.distance(to));
+        let origin = space.exchange(vector(settings.cell_origin));
         let centre = |value: f64, origin: f64| origin + (((value - origin) / size).floor() + 0.5) * size;
         // Of a long move, only the end would be remembered.
         let samples = (length / size).min(2.0 * MOST_VISITED as f64) * SAMPLES_PER_CELL;
         for back in (0..=samples as u32).rev() {
-            let at = to.along(
-                to.to(from).unit().unwrap_or(Vec2::new(0.0, 0.0)),
-                f64::from(back) * size / SAMPLES_PER_CELL,
-            );
-            let cell = Point::new(centre(at.x, origin.x), centre(at.y, origin.y));
-            if self.0.back() != Some(&cell) {
+            let share = if back == 0 { 0.0 } else { f64::from(back) * size / SAMPLES_PER_CELL / length };
+            let at = space.exchange(to.along(to.to(from), share));
+            let visit =
+                Visit { cell: Vec2::new(centre(at.x, origin.x), centre(at.y, origin.y)), height: at.z };
+            if self.0.back().is_none_or(|last| last.cell != visit.cell) {
                 self.0.drain(..self.0.len().saturating_sub(MOST_VISITED - 1));
-                self.0.push_back(cell);
+                self.0.push_back(visit);
             }
         }
     }
 
     /// Empty unless the actor is going round in circles.
-    pub fn visited(&self) -> Vec<Point> {
-        let is_circling =
-            self.0.iter().any(|cell| self.0.iter().filter(|&other| other == cell).count() >= CIRCLING_VISITS);
-        if is_circling { self.0.iter().copied().collect() } else { Vec::new() }
+    pub fn visited(&self, settings: &Settings) -> Vec<Point> {
+        // Floors are farther apart than the ground rises within a cell.
+        let is_same = |a: &Visit, b: &Visit| {
+            a.cell == b.cell && (a.height - b.height).abs() <= 2.0 * settings.cell_size
+        };
+        let is_circling = self
+            .0
+            .iter()
+            .any(|visit| self.0.iter().filter(|other| is_same(visit, other)).count() >= CIRCLING_VISITS);
+        let point = |visit: &Visit| message(settings.space().exchange(Vec3::above(visit.cell, visit.height)));
+        if is_circling { self.0.iter().map(point).collect() } else { Vec::new() }
     }
 
     pub fn clear(&mut self) {

@@ -32,14 +32,14 @@ use std::fmt::Display;
 
 use crate::error::Error;
 use crate::field::Field;
-use crate::geom::Vec2;
+use crate::geom::Vec3;
 use crate::navigator::Navigator;
 use crate::proto::{BatchResponse, Outcome, Point, answer};
 use crate::scene::values;
 use asking::Asker;
 use body::Body;
 use checks::finite;
-pub use types::{Event, Pointer, Question, Settings, State, Surroundings, Ticket, Walk};
+pub use types::{Axes, Event, Pointer, Question, Settings, State, Surroundings, Ticket, Walk};
 use walking::Walking;
 
 /// A state machine that reads no clock and makes no call: the same inputs give the same events.
@@ -55,9 +55,9 @@ pub struct Actor {
     /// It moves only while standing. One that is given during a landing waits.
     walking: Option<Walking>,
     /// A press that may become a drag: where it was, and the actor's position from there.
-    armed: Option<(Vec2, Vec2)>,
+    armed: Option<(Vec3, Vec3)>,
     /// Where it was last picked up.
-    home: Vec2,
+    home: Vec3,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,11 +65,11 @@ enum Pose {
     Standing,
     Talking,
     /// With its position from the pointer.
-    Dragged(Vec2),
+    Dragged(Vec3),
     /// It has been let go, and has asked where to.
     Hanging(Ticket),
     /// With its target and the seconds left.
-    Falling(Vec2, f64),
+    Falling(Vec3, f64),
     /// With the seconds left.
     Landing(f64),
 }
@@ -85,12 +85,12 @@ impl Actor {
 
     /// Where its feet are.
     pub fn position(&self) -> Point {
-        Point::new(self.body.position.x, self.body.position.y)
+        message(self.body.position)
     }
 
-    /// A unit vector along its latest step; at first, along x.
+    /// A level unit vector along its latest step; at first, along x.
     pub fn heading(&self) -> Point {
-        Point::new(self.body.heading.x, self.body.heading.y)
+        message(self.body.heading)
     }
 
     /// What it is doing.
@@ -139,8 +139,13 @@ impl Actor {
     pub fn ask_again(&mut self) {
         self.asker.waiting.clear();
         if let Some(earlier) = self.walking.take() {
-            self.walking =
-                Some(Walking::new(earlier.walk.clone(), Some(earlier), &mut self.body, &mut self.asker));
+            self.walking = Some(Walking::new(
+                earlier.walk.clone(),
+                Some(earlier),
+                &mut self.body,
+                &mut self.asker,
+                &self.settings,
+            ));
         } else if self.state() == State::Falling {
             self.pose = Pose::Hanging(self.asker.ask_for_drop(self.body.position));
         }
@@ -153,7 +158,7 @@ impl Actor {
         let earlier = self.walking.take();
         self.body.events.extend(earlier.is_some().then_some(Event::Cancelled));
         self.asker.waiting.clear();
-        self.walking = Some(Walking::new(walk, earlier, &mut self.body, &mut self.asker));
+        self.walking = Some(Walking::new(walk, earlier, &mut self.body, &mut self.asker, &self.settings));
         Ok(())
     }
 
@@ -273,9 +278,7 @@ impl Actor {
                         }
                         other => Err(Asker::complaint(other)),
                     });
-                let fall = fall.map(|(target, seconds)| {
-                    self.pose = Pose::Falling(Vec2::new(target.x, target.y), seconds)
-                });
+                let fall = fall.map(|(target, seconds)| self.pose = Pose::Falling(vector(target), seconds));
                 fall.inspect_err(|_| (self.pose, self.body.position) = (Pose::Standing, self.home))
             }
             (_, Some(walking)) => walking.hear(ticket, answers, &self.body, &mut self.asker, &self.settings),
@@ -293,12 +296,19 @@ impl Actor {
         }
     }
 
-    fn is_under(&self, point: Vec2) -> bool {
+    fn is_under(&self, point: Vec3) -> bool {
         let (at, body) = (self.body.position.to(point), self.settings.body);
-        (body.x..=body.x + body.width).contains(&at.x) && (body.y..=body.y + body.height).contains(&at.y)
+        let (across, up) = (body.x..=body.x + body.width, body.y..=body.y + body.height);
+        let Vec3 { x, y, z } = self.settings.space().exchange(at);
+        across.contains(&x)
+            && if self.settings.axes == Axes::Flat {
+                up.contains(&y)
+            } else {
+                across.contains(&y) && up.contains(&z)
+            }
     }
 
-    fn grab(&mut self, offset: Vec2) {
+    fn grab(&mut self, offset: Vec3) {
         self.take_off(Pose::Dragged(offset));
         self.body.events.push(Event::Grabbed);
     }
@@ -340,4 +350,13 @@ impl Actor {
         };
         Err(Error::ActorBusy { doing })
     }
+}
+
+/// The actor's own vectors are in the scene's axes.
+fn vector(Point { x, y, z }: Point) -> Vec3 {
+    Vec3 { x, y, z }
+}
+
+fn message(Vec3 { x, y, z }: Vec3) -> Point {
+    Point { x, y, z }
 }

@@ -1,15 +1,31 @@
 //! What a game tells an actor, and what it hears back.
 
+use crate::geom::Space;
 use crate::proto::{BatchRequest, Movement, Outcome, Point, Rect, Smoothing, Snap, World};
+
+/// The axes of the scene that an actor is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Axes {
+    /// A grid or walk boxes.
+    #[default]
+    Flat,
+    /// Surfaces, with y up.
+    YUp,
+    /// Surfaces, with z up.
+    ZUp,
+}
 
 /// How an actor moves. Lengths are in world units and times in seconds.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
+    /// It turns, and remembers where it has been, in the level plane of these.
+    pub axes: Axes,
     /// For walks, slides and jumps. The default is 120 a second.
     pub speed: f64,
     /// Where a press is on the actor, relative to its position. The default is 40 wide and 80 tall, standing on its
-    /// position as on a screen.
+    /// position as on a screen. On surfaces, its x is for both level axes and its y is for the height.
     pub body: Rect,
     /// A pressed pointer takes the actor once it is farther than this from the press. The default is 8.
     pub drag_threshold: f64,
@@ -28,6 +44,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            axes: Axes::Flat,
             speed: 120.0,
             body: Rect { x: -20.0, y: -80.0, width: 40.0, height: 80.0 },
             drag_threshold: 8.0,
@@ -37,6 +54,19 @@ impl Default for Settings {
             cell_size: 10.0,
             cell_origin: Point::default(),
         }
+    }
+}
+
+impl Settings {
+    /// For surfaces in metres: a speed of 3, cells of 0.25, a drag after 0.1, and a body 0.6 wide and 1.8 tall.
+    pub fn in_metres(axes: Axes) -> Self {
+        let body = Rect { x: -0.3, y: 0.0, width: 0.6, height: 1.8 };
+        Self { axes, speed: 3.0, body, drag_threshold: 0.1, cell_size: 0.25, ..Self::default() }
+    }
+
+    /// It keeps the z of a flat scene's points, so an actor that has not been told of its axes still follows routes.
+    pub(super) fn space(&self) -> Space {
+        if self.axes == Axes::YUp { Space::YUp } else { Space::ZUp }
     }
 }
 

@@ -11,6 +11,7 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath route scenes/entrance.toml 580,457 258,507 --exact-goal
   footpath route scenes/island.toml 35,35 145,85 --profile jumper --flag gate_open
+  footpath route scenes/courtyard.toml 0,0,-6 0,3,0
   footpath route --server 127.0.0.1:50051 pool -50,500 600,545 --variant shade --json";
 
 const NEAREST_EXAMPLES: &str = "\
@@ -30,13 +31,13 @@ pub struct Route {
     #[command(flatten)]
     source: Source,
 
-    /// Where the route begins, as X,Y
+    /// Where the route begins, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    start: Point,
+    start: Typed,
 
-    /// Where it should end, as X,Y
+    /// Where it should end, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    goal: Point,
+    goal: Typed,
 
     /// After reaching a snapped goal, hop to the goal itself
     #[arg(long)]
@@ -97,13 +98,13 @@ pub struct Nearest {
     #[command(flatten)]
     source: Source,
 
-    /// The point, as X,Y
+    /// The point, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    point: Point,
+    point: Typed,
 
     /// Keep to the ground that can be reached from this point
-    #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
-    reachable_from: Option<Point>,
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
+    reachable_from: Option<Typed>,
 
     /// How to move it
     #[arg(long, value_enum, default_value = "nearest")]
@@ -120,9 +121,9 @@ pub struct Drop {
     #[command(flatten)]
     source: Source,
 
-    /// Where it is let go, as X,Y
+    /// Where it is let go, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    point: Point,
+    point: Typed,
 
     #[command(flatten)]
     output: Output,
@@ -136,7 +137,7 @@ struct Output {
 }
 
 impl Output {
-    fn show<A: serde::Serialize>(&self, answer: &A, as_text: fn(&A) -> String) -> anyhow::Result<()> {
+    fn show<A: serde::Serialize>(&self, answer: &A, as_text: impl Fn(&A) -> String) -> anyhow::Result<()> {
         Ok(print(&if self.json { serde_json::to_string_pretty(answer)? } else { as_text(answer) })?)
     }
 }
@@ -154,8 +155,8 @@ impl Route {
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
             world: self.source.world(),
-            start: Some(self.start),
-            goal: Some(self.goal),
+            start: Some(self.start.point),
+            goal: Some(self.goal.point),
             exact_goal: self.exact_goal,
             smoothing: smoothing.into(),
             require_complete: self.require_complete,
@@ -166,10 +167,11 @@ impl Route {
             stop_within: self.stop_within.unwrap_or(0.0),
             ..Default::default()
         };
+        let is_3d = are_3d([self.start, self.goal])?;
         let answer = self
             .source
-            .ask(request, Navigator::route, async |client, request| client.route(request).await)?;
-        self.output.show(&answer, report::route)
+            .ask(is_3d, request, Navigator::route, async |client, request| client.route(request).await)?;
+        self.output.show(&answer, |answer| report::route(answer, is_3d))
     }
 }
 
@@ -180,15 +182,16 @@ impl Nearest {
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
             world: self.source.world(),
-            point: Some(self.point),
-            reachable_from: self.reachable_from,
+            point: Some(self.point.point),
+            reachable_from: self.reachable_from.map(|typed| typed.point),
             snap: self.snap as i32,
             ..Default::default()
         };
-        let answer = self.source.ask(request, Navigator::nearest_legal, async |client, request| {
+        let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
+        let answer = self.source.ask(is_3d, request, Navigator::nearest_legal, async |client, request| {
             client.nearest_legal(request).await
         })?;
-        self.output.show(&answer, report::nearest)
+        self.output.show(&answer, |answer| report::nearest(answer, is_3d))
     }
 }
 
@@ -199,13 +202,14 @@ impl Drop {
             variant: self.source.variant.clone(),
             profile: self.source.profile.clone(),
             world: self.source.world(),
-            point: Some(self.point),
+            point: Some(self.point.point),
             ..Default::default()
         };
-        let answer = self.source.ask(request, Navigator::drop_target, async |client, request| {
+        let is_3d = self.point.has_z;
+        let answer = self.source.ask(is_3d, request, Navigator::drop_target, async |client, request| {
             client.drop_target(request).await
         })?;
-        self.output.show(&answer, report::drop)
+        self.output.show(&answer, |answer| report::drop(answer, is_3d))
     }
 }
 
@@ -216,8 +220,28 @@ fn distance(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number, 0 or more")
 }
 
-fn point(text: &str) -> Result<Point, &'static str> {
+/// A point as it was typed.
+#[derive(Clone, Copy)]
+struct Typed {
+    point: Point,
+    has_z: bool,
+}
+
+fn point(text: &str) -> Result<Typed, &'static str> {
     let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    (text.split_once(',').and_then(|(x, y)| Some(Point::new(number(x)?, number(y)?))))
-        .ok_or("expected two finite numbers as X,Y, such as 150,400 or -2.5,0")
+    match text.split(',').map(number).collect::<Option<Vec<f64>>>().as_deref() {
+        Some(&[x, y]) => Ok(Typed { point: Point::new(x, y), has_z: false }),
+        Some(&[x, y, z]) => Ok(Typed { point: Point::new_3d(x, y, z), has_z: true }),
+        _ => Err("expected finite numbers as X,Y or X,Y,Z, such as 150,400 or -2.5,0,3"),
+    }
+}
+
+/// Whether they have three coordinates.
+fn are_3d(points: impl IntoIterator<Item = Typed>) -> anyhow::Result<bool> {
+    let each: Vec<bool> = points.into_iter().map(|typed| typed.has_z).collect();
+    anyhow::ensure!(
+        each.iter().all(|&has_z| has_z == each[0]),
+        "give every point as X,Y, or every point as X,Y,Z"
+    );
+    Ok(each[0])
 }

@@ -24,13 +24,15 @@ macro_rules! limit_flags {
 }
 
 limit_flags! {
-    /// Cells in a grid
+    /// Cells in a grid, or floors in a scene of surfaces
     max_cells: usize,
     /// Cells along a side of a grid, up to 32768
     max_side: usize,
     /// Shapes in a walk area
     max_shapes: usize,
-    /// Points in a polygon or line
+    /// Triangles in a walk area
+    max_triangles: usize,
+    /// Points in a polygon, line or face
     max_outline_points: usize,
     /// Corners and crossings in the walk boxes of a variant
     max_mesh_points: usize,

@@ -33,7 +33,7 @@ fn variant(name: &str, summary: &GridSummary) -> String {
     summary.warnings.iter().fold(figures, |text, warning| format!("{text}\n    warning: {warning}"))
 }
 
-pub fn route(route: &RouteResponse) -> String {
+pub fn route(route: &RouteResponse, is_3d: bool) -> String {
     let outcome = match route.outcome() {
         Outcome::Complete => "complete",
         Outcome::Partial => "partial (the goal is cut off)",
@@ -52,7 +52,7 @@ pub fn route(route: &RouteResponse) -> String {
             Movement::Exempt => " (exempt hop)".to_owned(),
             _ => String::new(),
         };
-        lines.push(format!("  {},{}{how}", waypoint.x, waypoint.y));
+        lines.push(format!("  {}{how}", point(Some(waypoint.point()), is_3d)));
     }
     let notes = [
         (route.start_snapped, "The start is not on legal ground."),
@@ -63,24 +63,25 @@ pub fn route(route: &RouteResponse) -> String {
     lines.join("\n")
 }
 
-pub fn nearest(nearest: &NearestLegalResponse) -> String {
+pub fn nearest(nearest: &NearestLegalResponse, is_3d: bool) -> String {
     let how = if nearest.snapped {
         format!("moved by {}", number(nearest.distance))
     } else {
         "already legal".to_owned()
     };
-    format!("{} ({how})", point(nearest.point))
+    format!("{} ({how})", point(nearest.point, is_3d))
 }
 
-pub fn drop(landing: &DropTargetResponse) -> String {
+pub fn drop(landing: &DropTargetResponse, is_3d: bool) -> String {
     let place = if landing.in_column { "straight below" } else { "nothing below, so the nearest ground" };
     let (height, seconds) = (number(landing.fall_height), number(landing.fall_seconds));
-    format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point))
+    format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point, is_3d))
 }
 
 /// In full, since a rounded point might not be legal.
-fn point(point: Option<Point>) -> String {
-    point.map(|point| format!("{},{}", point.x, point.y)).unwrap_or_default()
+fn point(point: Option<Point>, is_3d: bool) -> String {
+    let Point { x, y, z } = point.unwrap_or_default();
+    if is_3d { format!("{x},{y},{z}") } else { format!("{x},{y}") }
 }
 
 /// To three decimals or six significant digits, whichever keeps more, without trailing zeros.

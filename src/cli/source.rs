@@ -6,9 +6,11 @@ use std::path::Path;
 use anyhow::bail;
 use tonic::{Response, Status};
 
+use super::manage::all_scenes;
 use super::remote::{Connection, Remote, answer};
 use crate::proto::navigation_service_client::NavigationServiceClient;
-use crate::proto::{PutSceneRequest, World};
+use crate::proto::scene_service_client::SceneServiceClient;
+use crate::proto::{PutSceneRequest, SceneKind, World};
 use crate::{Error, Limits, Navigator, read_scenes};
 
 pub type Client = NavigationServiceClient<Connection>;
@@ -44,9 +46,11 @@ impl Source {
         Some(World { flags: self.flags.clone(), ..Default::default() })
     }
 
-    /// `request` is given the scene's name, and goes to whichever of `local` and `remote` applies.
+    /// `request` is given the scene's name, and goes to whichever of `local` and `remote` applies. `is_3d` says whether
+    /// the points were typed with three coordinates.
     pub fn ask<Q, A>(
         &self,
+        is_3d: bool,
         request: impl FnOnce(String) -> Q,
         local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
         remote: impl AsyncFnOnce(&mut Client, Q) -> Result<Response<A>, Status>,
@@ -54,17 +58,21 @@ impl Source {
         let from_variable =
             || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
         let Some(address) = self.server.clone().or_else(from_variable) else {
-            let (navigator, name) = self.load()?;
+            let (navigator, name) = self.load(is_3d)?;
             return Ok(local(&navigator, &request(name))?);
         };
         self.remote.with(&address, async |connection| {
+            // Any error that matters will come from the query too, in better words.
+            if let Some(kind) = kind_of(&self.scene, connection.clone()).await {
+                check_dimensions(kind, is_3d)?;
+            }
             // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
             let mut client = Client::new(connection).max_decoding_message_size(usize::MAX);
             answer(remote(&mut client, request(self.scene.clone())).await)
         })
     }
 
-    fn load(&self) -> anyhow::Result<(Navigator, String)> {
+    fn load(&self, is_3d: bool) -> anyhow::Result<(Navigator, String)> {
         let path = Path::new(&self.scene);
         if path.extension().is_none() && !path.exists() {
             bail!(
@@ -75,6 +83,7 @@ impl Source {
         let Ok([file]) = <[_; 1]>::try_from(read_scenes([path], &Limits::default())?) else {
             bail!("{} does not hold exactly one scene; name one file", self.scene);
         };
+        check_dimensions(file.scene.kind(), is_3d)?;
         let (navigator, name) = (Navigator::new(), file.scene.name.clone());
         let stored =
             navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() })?;
@@ -82,5 +91,19 @@ impl Source {
             writeln!(io::stderr(), "warning: {warning}")?;
         }
         Ok((navigator, name))
+    }
+}
+
+async fn kind_of(name: &str, connection: Connection) -> Option<SceneKind> {
+    let scenes = all_scenes(&mut SceneServiceClient::new(connection)).await.ok()?;
+    scenes.into_iter().find(|scene| scene.name == name).map(|scene| scene.kind())
+}
+
+/// Two numbers on surfaces would most likely be meant as x and z, and be taken as x and y.
+fn check_dimensions(kind: SceneKind, is_3d: bool) -> anyhow::Result<()> {
+    match (kind == SceneKind::Surfaces, is_3d) {
+        (true, false) => bail!("the scene has surfaces; give its points as X,Y,Z"),
+        (false, true) => bail!("the scene is flat; give its points as X,Y"),
+        _ => Ok(()),
     }
 }

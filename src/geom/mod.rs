@@ -3,11 +3,13 @@
 mod crossing;
 mod frame;
 mod shape;
+mod space;
 mod spans;
 
 pub use crossing::{SelfCrossing, find_self_crossing};
 pub use frame::{Cell, CellBox, EDGE_TOLERANCE, Frame, cells_to_cover, cells_within};
 pub use shape::{Extent, Geometry, edges};
+pub use space::{Space, Vec3};
 
 /// Where a scene's walk boxes lie in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,6 @@
 //! a few groups by where they start, and each group gets a bound on the cost from its box onward. The
 //! estimate is the least of going straight to the goal and going by way of each box.
 
-use super::links::{Hop, Hops};
 use super::octile::Octile;
 use crate::geom::{Cell, CellBox};
 use crate::search::Cost;
@@ -19,12 +18,13 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub(super) fn new(octile: Octile, goal: CellBox, hops: &Hops) -> Self {
-        let is_shortcut = |hop: &&Hop| hop.cost < octile.between(hop.from.cell, hop.to.cell);
-        let shortcuts: Vec<&Hop> = hops.0.iter().filter(is_shortcut).collect();
+    /// Each of `hops` is from a cell, to a cell, at a cost.
+    pub fn new(octile: Octile, goal: CellBox, hops: impl Iterator<Item = (Cell, Cell, Cost)>) -> Self {
+        let shortcuts: Vec<_> = hops.filter(|&(from, to, cost)| cost < octile.between(from, to)).collect();
         let members = shortcuts.chunks(shortcuts.len().div_ceil(MOST_GROUPS).max(1));
-        let entries =
-            |group: &[&Hop]| group.iter().map(|hop| CellBox::of(hop.from.cell)).reduce(CellBox::union);
+        let entries = |group: &[(Cell, Cell, Cost)]| {
+            group.iter().map(|&(from, ..)| CellBox::of(from)).reduce(CellBox::union)
+        };
         let groups = members.clone().filter_map(entries).map(|cells| (cells, Cost::MAX)).collect();
         let mut estimate = Self { octile, goal, groups };
         // Bellman-Ford: no best way passes through a group twice, so this ends within as many rounds.
@@ -33,7 +33,7 @@ impl Estimate {
             is_settled = true;
             for (index, group) in members.clone().enumerate() {
                 let onward =
-                    group.iter().map(|hop| hop.cost + estimate.from(hop.to.cell)).min().unwrap_or(Cost::MAX);
+                    group.iter().map(|&(_, to, cost)| cost + estimate.from(to)).min().unwrap_or(Cost::MAX);
                 is_settled &= onward == estimate.groups[index].1;
                 estimate.groups[index].1 = onward;
             }

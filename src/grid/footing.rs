@@ -3,7 +3,7 @@
 use super::goal::Goal;
 use super::ground::{Ground, Place};
 use super::reach::Reach;
-use crate::footing::{Contact, Footing, Located, Path, PathRequest, Picture, Reachable, Summary};
+use crate::footing::{Footing, Located, Path, PathRequest, Picture, Reachable, Summary, Sweep};
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
 use crate::scene::{Fall, Link};
@@ -12,6 +12,8 @@ use crate::scene::{Fall, Link};
 const QUICK_CELLS: usize = 512 * 512;
 
 impl Located for Place {
+    type Point = Vec2;
+
     #[inline]
     fn point(self) -> Vec2 {
         self.point
@@ -19,6 +21,7 @@ impl Located for Place {
 }
 
 impl Footing for Ground<'_> {
+    type Point = Vec2;
     type Place = Place;
     type Reach<'a>
         = Reach<'a>
@@ -26,8 +29,8 @@ impl Footing for Ground<'_> {
         Self: 'a;
 
     #[inline]
-    fn is_legal(&self, point: Vec2) -> bool {
-        Ground::is_legal(self, point)
+    fn settled(&self, point: Vec2) -> Option<Vec2> {
+        self.is_legal(point).then_some(point)
     }
 
     fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
@@ -63,8 +66,8 @@ impl Footing for Ground<'_> {
         Ok(Ground::ground_below(self, point, fall))
     }
 
-    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
-        Ground::sweep(self, start, target, meter)
+    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Sweep<Vec2>, Stopped> {
+        Ok(Sweep::of(Ground::sweep(self, start, target, meter)?, target))
     }
 
     fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {

@@ -141,7 +141,9 @@ impl<'a> Ground<'a> {
         let last_row = self.frame.rows - 1;
         let landing = match fall {
             Fall::TowardHighY => self.open.columns.find_forward(column, row.max(0), last_row, true),
-            Fall::TowardLowY => self.open.columns.find_backward(column, row.min(last_row), 0, true),
+            Fall::TowardLowY | Fall::TowardLowZ => {
+                self.open.columns.find_backward(column, row.min(last_row), 0, true)
+            }
         }?;
         let centre = self.frame.centre(Cell::new(column, landing));
         // The x itself may be within the radius of a wall, though the centre is not.

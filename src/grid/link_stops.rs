@@ -17,7 +17,7 @@ impl<'a> LinkStops<'a> {
         let by_row: Vec<(i32, i32)> = hops.0.iter().map(|hop| (hop.from.cell.y, hop.from.cell.x)).collect();
         let mut by_column: Vec<(i32, i32)> = by_row.iter().map(|&(row, column)| (column, row)).collect();
         by_column.sort_unstable();
-        Self { hops, estimate: Estimate::new(octile, goal, hops), entries: [by_row, by_column] }
+        Self { hops, estimate: Estimate::new(octile, goal, hops.priced()), entries: [by_row, by_column] }
     }
 
     /// The column of the next entry along a row, or `goal` if that is ahead and nearer.

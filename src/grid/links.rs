@@ -27,6 +27,10 @@ impl Hops {
         Self(hops)
     }
 
+    pub fn priced(&self) -> impl Iterator<Item = (Cell, Cell, Cost)> {
+        self.0.iter().map(|hop| (hop.from.cell, hop.to.cell, hop.cost))
+    }
+
     pub fn reversed(&self) -> Self {
         Self::sorted(self.0.iter().map(|hop| Hop { from: hop.to, to: hop.from, ..*hop }).collect())
     }
@@ -54,9 +58,9 @@ impl Ground<'_> {
     pub(super) fn hops(&self, meter: &mut Meter) -> Result<Hops, Stopped> {
         let mut hops = Vec::new();
         for (index, link) in self.grid.links.iter().enumerate() {
-            meter.spend(4 * self.sight_work(link.entry, link.entry))?;
+            meter.spend(4 * self.sight_work(link.entry.plan(), link.entry.plan()))?;
             if link.condition.holds(&self.world.flags)
-                && let (Some(from), Some(to)) = (self.place(link.entry), self.place(link.exit))
+                && let (Some(from), Some(to)) = (self.place(link.entry.plan()), self.place(link.exit.plan()))
             {
                 let hop = Hop {
                     from,

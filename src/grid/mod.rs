@@ -55,8 +55,11 @@ use index::Index;
 use islands::{Island, Islands};
 pub use overlay::Overlay;
 use rasterise::Canvas;
-use rules::Rules;
+pub use rules::Rules;
 use switches::Switches;
+pub use {
+    estimate::Estimate, index::Bearings, octile::STRAIGHT, spare::Spare, vector::with_best_instructions,
+};
 
 /// A walk area compiled for one profile, with every cell open that any flags could open. It never
 /// changes, so any number of matches can share it.

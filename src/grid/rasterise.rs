@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::bitmap::Bitmap;
 use super::rules::Rules;
-use crate::footing::piece;
 use crate::geom::{Cell, Frame};
 use crate::meter::{Meter, Stopped};
+use crate::scene::piece;
 use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL};
 
 pub struct Canvas<'a> {

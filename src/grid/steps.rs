@@ -62,7 +62,7 @@ impl<'a> Steps<'a> {
             ground,
             hops,
             goal,
-            estimate: Estimate::new(rules.octile, goal.bounds, hops),
+            estimate: Estimate::new(rules.octile, goal.bounds, hops.priced()),
             numbering,
             terrain: &ground.grid.terrain,
             step_costs: &rules.terrain_step_costs,

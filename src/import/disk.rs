@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::document::Syntax;
-use super::level::LevelFormat;
+use super::level::{Level, LevelFormat};
 use super::sources::{Files, read_scene_sources};
 use super::text::{Misread, decode};
 use crate::error::{Error, quoted};
@@ -25,7 +25,7 @@ pub struct SceneFile {
     pub scene: proto::Scene,
 }
 
-/// Reads scene files (`.toml`, `.json`), bare level files (`.map`, `.walk`) and folders of them.
+/// Reads scene files (`.toml`, `.json`), bare level files (`.map`, `.walk`, `.obj`) and folders of them.
 ///
 /// In a folder it passes over subfolders, hidden files, other extensions, and the level files that
 /// the folder's scene files use as sources.
@@ -106,11 +106,13 @@ fn scene_in(mut files: Beside) -> Result<Scene, Misread> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
 
     if let Some(format) = LevelFormat::of(path) {
-        let level = format.read(&bytes, limits)?;
-        let area = proto::WalkArea { mask: Some(level.mask), ..Default::default() };
-        let variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
-        let scene =
-            proto::Scene { name: stem, cell_size: Some(level.cell_size), variants, ..Default::default() };
+        let (mut scene, mut area) =
+            (proto::Scene { name: stem, ..Default::default() }, proto::WalkArea::default());
+        match format.read(&bytes, limits)? {
+            Level::Cells(mask, cell_size) => (area.mask, scene.cell_size) = (Some(mask), Some(cell_size)),
+            Level::Mesh(mesh) => (area.meshes, scene.kind) = (vec![mesh], proto::SceneKind::Surfaces.into()),
+        }
+        scene.variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
         return Scene::new(scene, &Field::Root, limits).map_err(|fault| Misread::whole(fault.problem));
     }
     let syntax = Syntax::of(path).ok_or_else(|| {

@@ -33,7 +33,8 @@ impl Syntax {
         if self == Self::Json {
             return Ok(());
         }
-        let values = bytes.iter().filter(|&&byte| byte == b'=').count();
+        let count = |mark: u8| bytes.iter().filter(|&&byte| byte == mark).count();
+        let values = count(b'=').max(count(b','));
         let setting = format!("one for every {SCENE_BYTES_PER_TOML_VALUE} of max_scene_bytes");
         Field::Root
             .at_most(values, "values", limits.max_scene_bytes / SCENE_BYTES_PER_TOML_VALUE, &setting)

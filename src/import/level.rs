@@ -1,8 +1,8 @@
-//! Level files: Moving AI `.map` and `.walk`.
+//! Level files: Moving AI `.map`, `.walk` and Wavefront `.obj`.
 
 use std::path::Path;
 
-use super::text::{Misread, decode};
+use super::text::{Misread, decode, decode_leniently};
 use crate::error::quoted;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -10,15 +10,17 @@ use crate::proto;
 use crate::scene::Mask;
 
 /// What every reader ends in.
-pub struct Level {
-    pub mask: proto::Mask,
-    pub cell_size: f64,
+pub enum Level {
+    /// With the size of a cell.
+    Cells(proto::Mask, f64),
+    Mesh(proto::TriangleMesh),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelFormat {
     MovingAi,
     Walk,
+    Obj,
 }
 
 /// What a format's header says.
@@ -34,29 +36,32 @@ struct Header {
 type Lines<'a> = dyn Iterator<Item = (usize, &'a str)> + 'a;
 
 impl LevelFormat {
-    pub const EXTENSIONS: &str = ".map or .walk";
+    pub const EXTENSIONS: &str = ".map, .walk or .obj";
 
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "map" => Some(Self::MovingAi),
             "walk" => Some(Self::Walk),
+            "obj" => Some(Self::Obj),
             _ => None,
         }
     }
 
     pub fn read(self, bytes: &[u8], limits: &Limits) -> Result<Level, Misread> {
+        let header = match self {
+            Self::MovingAi => moving_ai_header,
+            Self::Walk => walk_header,
+            Self::Obj => return super::obj::read(&decode_leniently(bytes)?, limits).map(Level::Mesh),
+        };
         let text = decode(bytes)?;
         let mut lines =
             (1..).zip(text.trim_end().lines().map(str::trim_end)).skip_while(|(_, line)| line.is_empty());
-        let (last_line, header) = match self {
-            Self::MovingAi => moving_ai_header(&mut lines)?,
-            Self::Walk => walk_header(&mut lines)?,
-        };
+        let (last_line, header) = header(&mut lines)?;
         limits
             .check_grid_size(header.width as f64, header.height as f64, &Field::Root)
             .map_err(|fault| Misread::at(last_line, fault.problem))?;
         let rows = read_rows(&mut lines, &header, last_line)?;
-        Ok(Level { mask: proto::Mask { rows, ..Default::default() }, cell_size: header.cell_size })
+        Ok(Level::Cells(proto::Mask { rows, ..Default::default() }, header.cell_size))
     }
 }
 

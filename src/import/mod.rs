@@ -3,6 +3,7 @@
 mod disk;
 mod document;
 mod level;
+mod obj;
 mod sources;
 mod text;
 mod walkers;

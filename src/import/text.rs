@@ -43,6 +43,16 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Misread> {
     Ok(if text.contains('\n') { text } else { Cow::Owned(text.replace('\r', "\n")) })
 }
 
+/// For a format whose meaning is all in ASCII, while its comments and names are in whatever an exporter likes.
+pub fn decode_leniently(bytes: &[u8]) -> Result<Cow<'_, str>, Misread> {
+    match decode(bytes) {
+        Err(Misread { line: Some(_), .. }) => {
+            Ok(Cow::Owned(decode(String::from_utf8_lossy(bytes).as_bytes())?.into_owned()))
+        }
+        decoded => decoded,
+    }
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Misread> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();

@@ -7,7 +7,7 @@ use super::obstacles::Trail;
 use super::reach::Reach;
 use super::walk::Walked;
 use super::{Mesh, Rule};
-use crate::footing::{Contact, Footing, LONGEST_RETREAT, Located, Picture, STAND_OFF, Summary};
+use crate::footing::{Contact, Footing, LONGEST_RETREAT, Located, Picture, STAND_OFF, Summary, Sweep};
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
 use crate::scene::{Fall, Link};
@@ -31,6 +31,8 @@ pub struct Place {
 }
 
 impl Located for Place {
+    type Point = Vec2;
+
     fn point(self) -> Vec2 {
         self.point
     }
@@ -64,6 +66,32 @@ impl Ground<'_> {
         place
     }
 
+    /// `None` if the whole way is legal.
+    fn contact(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
+        let (lattice, standing) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
+        let (Some(from), end) = (self.spot(start), self.spot(target)) else { return Ok(Some(standing)) };
+        let to = end.map_or_else(|| Lattice::dot_toward(from.dot, lattice.in_steps(target)), |end| end.dot);
+        let Some(direction) = (to - from.dot).float().unit() else {
+            return Ok(end.is_none().then_some(standing));
+        };
+        let (share, normal) = match self.boxes.walk(from, to, meter, |_, _| {})? {
+            Walked::Arrived(spot) if end.is_some_and(|end| self.boxes.is_same(spot, end)) => {
+                self.rely_on(start, target);
+                return Ok(None);
+            }
+            // At a corner that belongs to the box on its far side.
+            Walked::Arrived(_) => (1.0, Vec2::new(-direction.x, -direction.y)),
+            Walked::Blocked(share, normal) => (share, normal),
+        };
+        let clear = share * from.dot.distance(to);
+        self.rely_on(start, start.along(direction, clear / lattice.scale));
+        let retreat =
+            lattice.clearance * (1.0 / normal.dot(direction).abs()).min(LONGEST_RETREAT / STAND_OFF);
+        let stop = Dot::nearest_to(from.dot.float().along(direction, (clear - retreat).max(0.0)));
+        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.in_world(stop), meter)?;
+        Ok(Some(Contact { stop: if has_moved { lattice.in_world(stop) } else { start }, normal }))
+    }
+
     pub(super) fn rely_on_everything(&self) {
         self.trail.iter().for_each(|trail| trail.is_everywhere.set(true));
     }
@@ -71,14 +99,15 @@ impl Ground<'_> {
 
 /// Whatever a method finds legal or reachable, it must note in the trail, or an obstacle there would be missed.
 impl Footing for Ground<'_> {
+    type Point = Vec2;
     type Place = Place;
     type Reach<'a>
         = Reach<'a>
     where
         Self: 'a;
 
-    fn is_legal(&self, point: Vec2) -> bool {
-        self.place(point).is_some()
+    fn settled(&self, point: Vec2) -> Option<Vec2> {
+        self.place(point).map(|_| point)
     }
 
     fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
@@ -119,36 +148,15 @@ impl Footing for Ground<'_> {
     }
 
     fn ground_below(&self, point: Vec2, fall: Fall, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
-        if self.is_legal(point) {
+        if self.place(point).is_some() {
             return Ok(Some(point));
         }
         let down = Vec2::new(0.0, if fall == Fall::TowardHighY { 1.0 } else { -1.0 });
         Ok(self.entries(point, down, meter)?.next().map(|place| self.relied_on(place).point))
     }
 
-    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
-        let (lattice, standing) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
-        let (Some(from), end) = (self.spot(start), self.spot(target)) else { return Ok(Some(standing)) };
-        let to = end.map_or_else(|| Lattice::dot_toward(from.dot, lattice.in_steps(target)), |end| end.dot);
-        let Some(direction) = (to - from.dot).float().unit() else {
-            return Ok(end.is_none().then_some(standing));
-        };
-        let (share, normal) = match self.boxes.walk(from, to, meter, |_, _| {})? {
-            Walked::Arrived(spot) if end.is_some_and(|end| self.boxes.is_same(spot, end)) => {
-                self.rely_on(start, target);
-                return Ok(None);
-            }
-            // At a corner that belongs to the box on its far side.
-            Walked::Arrived(_) => (1.0, Vec2::new(-direction.x, -direction.y)),
-            Walked::Blocked(share, normal) => (share, normal),
-        };
-        let clear = share * from.dot.distance(to);
-        self.rely_on(start, start.along(direction, clear / lattice.scale));
-        let retreat =
-            lattice.clearance * (1.0 / normal.dot(direction).abs()).min(LONGEST_RETREAT / STAND_OFF);
-        let stop = Dot::nearest_to(from.dot.float().along(direction, (clear - retreat).max(0.0)));
-        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.in_world(stop), meter)?;
-        Ok(Some(Contact { stop: if has_moved { lattice.in_world(stop) } else { start }, normal }))
+    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Sweep<Vec2>, Stopped> {
+        Ok(Sweep::of(self.contact(start, target, meter)?, target))
     }
 
     fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {

@@ -27,10 +27,10 @@ mod weighted;
 mod weld;
 
 use crate::error::Error;
-use crate::footing::piece;
 use crate::geom::{Plan, Vec2};
 use crate::limits::Limits;
 use crate::meter::Meter;
+use crate::scene::piece;
 use crate::scene::{Area, Link, MOST_WARNINGS, Profile, WALL};
 use boxes::Boxes;
 use budget::Budget;

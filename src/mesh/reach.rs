@@ -36,7 +36,7 @@ impl<'a> Reach<'a> {
             ground.mesh.links.iter().enumerate().filter(|(_, link)| link.condition.holds(ground.flags))
         {
             meter.spend(400)?;
-            if let Some((from, to)) = place(link.entry).zip(place(link.exit)) {
+            if let Some((from, to)) = place(link.entry.plan()).zip(place(link.exit.plan())) {
                 hops.push(Hop { from, to, link: index });
                 hops.extend(link.two_way.then_some(Hop { from: to, to: from, link: index }));
             }

@@ -23,7 +23,7 @@ pub struct Key {
     variant: u64,
     profile: u64,
     layout: Layout,
-    /// Of walk boxes, the numbers of the flags that are set and that a shape depends on.
+    /// Of walk boxes and surfaces, the numbers of the flags that are set and that a shape depends on.
     flags: Vec<usize>,
 }
 
@@ -31,11 +31,10 @@ impl Key {
     /// `flags` says by number which are set.
     #[inline]
     pub fn new(scene: &Scene, variant: &Variant, profile: &Profile, flags: &[bool]) -> Self {
-        let flags = match scene.layout {
-            Layout::Cells(_) => Vec::new(),
-            Layout::Boxes(_) => {
-                variant.shape_flags.iter().copied().filter(|&flag| flags.get(flag) == Some(&true)).collect()
-            }
+        let flags = if scene.layout.compiles_flags() {
+            variant.shape_flags.iter().copied().filter(|&flag| flags.get(flag) == Some(&true)).collect()
+        } else {
+            Vec::new()
         };
         Self { variant: variant.id, profile: profile.id, layout: scene.layout, flags }
     }
@@ -138,14 +137,13 @@ impl GridCache {
         self.entries.remove(key);
     }
 
-    /// Removes these keys, which have no flags. For walk boxes it also removes them with any flags.
+    /// Removes these keys, which have no flags. For walk boxes and surfaces it also removes them with any flags.
     pub fn remove_all(&self, keys: Vec<Key>) {
         keys.iter().for_each(|key| self.remove(key));
-        let meshes: HashSet<Key> =
-            keys.into_iter().filter(|key| matches!(key.layout, Layout::Boxes(_))).collect();
-        if !meshes.is_empty() {
+        let flagged: HashSet<Key> = keys.into_iter().filter(|key| key.layout.compiles_flags()).collect();
+        if !flagged.is_empty() {
             self.entries.retain(|key, _| {
-                key.flags.is_empty() || !meshes.contains(&Key { flags: Vec::new(), ..*key })
+                key.flags.is_empty() || !flagged.contains(&Key { flags: Vec::new(), ..*key })
             });
         }
     }

@@ -19,9 +19,28 @@ pub use generated::*;
 #[cfg(feature = "server")]
 pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
+impl From<Point> for Waypoint {
+    /// One that is walked to.
+    fn from(Point { x, y, z }: Point) -> Self {
+        Self { x, y, z, movement: Movement::Walk.into(), ..Self::default() }
+    }
+}
+
+impl Waypoint {
+    /// Where it is.
+    pub const fn point(&self) -> Point {
+        Point::new_3d(self.x, self.y, self.z)
+    }
+}
+
 impl Point {
     /// A point of a flat scene.
     pub const fn new(x: f64, y: f64) -> Self {
-        Self { x, y }
+        Self { x, y, z: 0.0 }
+    }
+
+    /// A point of a scene of surfaces.
+    pub const fn new_3d(x: f64, y: f64, z: f64) -> Self {
+        Self { x, y, z }
     }
 }

@@ -3,8 +3,8 @@
 use super::{Query, View, address_from_fields};
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::Footing;
-use crate::geom::Vec2;
+use crate::footing::{Footing, Located, Position};
+use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{CheckPathRequest, CheckPathResponse, Movement, Waypoint};
@@ -26,7 +26,7 @@ impl Query for CheckPathRequest {
         }
         for (index, waypoint) in self.waypoints.iter().enumerate() {
             let field = list.item(index);
-            values::position(waypoint.x, waypoint.y, &field, limits)?;
+            values::point(&waypoint.point(), &field, limits)?;
             let movement =
                 values::enum_value(waypoint.movement, &field.member("movement"), Movement::as_str_name)?;
             if movement != Movement::Link && !waypoint.link.is_empty() {
@@ -36,14 +36,15 @@ impl Query for CheckPathRequest {
         Ok(())
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
         (): &(),
-        view: &View<impl Footing>,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<CheckPathResponse, Error> {
-        let (ground, position) = (view.ground, |waypoint: &Waypoint| Vec2::new(waypoint.x, waypoint.y));
-        let mut blocked_waypoint = (!ground.is_legal(position(&self.waypoints[0]))).then_some(0);
+        let (ground, position) =
+            (view.ground, |&Waypoint { x, y, z, .. }: &Waypoint| view.point(Vec3::new(x, y, z)));
+        let mut blocked_waypoint = ground.settled(position(&self.waypoints[0])).is_none().then_some(0);
         let mut legs = (1..).zip(self.waypoints.windows(2));
         while blocked_waypoint.is_none()
             && let Some((index, leg)) = legs.next()
@@ -64,23 +65,24 @@ impl Query for CheckPathRequest {
 }
 
 /// Whether a link of this name leads from one point to another now.
-fn is_link(
-    view: &View<impl Footing>,
+fn is_link<G: Footing>(
+    view: &View<G>,
     name: &str,
-    from: Vec2,
-    to: Vec2,
+    from: G::Point,
+    to: G::Point,
     meter: &mut Meter,
 ) -> Result<bool, Error> {
     let (ground, tolerance) = (view.ground, END_TOLERANCE * view.scene.layout.cell_size());
     meter.spend(ground.links().len())?;
+    // On surfaces a link's end may be written a little off the ground, and so may a waypoint.
+    let is_at = |point: G::Point, end: Vec3| {
+        let is_over = point.in_3d().plan().distance(end.plan()) <= tolerance;
+        is_over && ground.place(end.into()).is_some_and(|end| ground.is_on_floor_of(point, end.point()))
+    };
     Ok(ground.links().iter().any(|link| {
-        let joins = |from: Vec2, to: Vec2| {
-            from.distance(link.entry) <= tolerance && to.distance(link.exit) <= tolerance
-        };
+        let joins = |from: G::Point, to: G::Point| is_at(from, link.entry) && is_at(to, link.exit);
         link.name == name
-            && (joins(from, to) || (link.two_way && joins(to, from)))
             && link.condition.holds(ground.flags())
-            && ground.place(link.entry).is_some()
-            && ground.place(link.exit).is_some()
+            && (joins(from, to) || (link.two_way && joins(to, from)))
     }))
 }

@@ -1,12 +1,14 @@
-//! The two back ends, in one closed enum.
+//! The back ends, in one closed enum.
 
 use super::{Query, Setting, View};
 use crate::error::Error;
+use crate::geom::Vec2;
 use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
 use crate::mesh::Mesh;
 use crate::meter::Meter;
 use crate::scene::{Layout, Profile, Scene, Variant, World};
+use crate::surface::{self, Level};
 
 /// A walk area compiled for one profile.
 #[derive(Debug)]
@@ -15,12 +17,15 @@ pub enum Compiled {
     Grid(Box<Grid>),
     /// For one set of flags.
     Mesh(Box<Mesh>),
+    /// For one set of flags.
+    Level(Box<Level>),
 }
 
 /// A compiled area under one match, on which queries take turns.
 pub enum Stage<'a> {
     Grid(Overlay<'a>),
     Mesh(&'a Mesh, &'a World<'a>, &'a Limits),
+    Level(surface::Overlay<'a>),
 }
 
 impl Compiled {
@@ -38,6 +43,9 @@ impl Compiled {
             Layout::Boxes(plan) => {
                 Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, meter)?.into())
             }
+            Layout::Columns(frame) => {
+                Self::Level(Level::compile(&variant.area, frame, profile, flags, limits, meter)?.into())
+            }
         })
     }
 
@@ -45,6 +53,7 @@ impl Compiled {
         match self {
             Self::Grid(grid) => grid.size_in_bytes(),
             Self::Mesh(mesh) => mesh.size_in_bytes(),
+            Self::Level(level) => level.size_in_bytes(),
         }
     }
 
@@ -53,6 +62,7 @@ impl Compiled {
         match self {
             Self::Grid(grid) => Stage::Grid(Overlay::new(grid, world)),
             Self::Mesh(mesh) => Stage::Mesh(mesh, world, limits),
+            Self::Level(level) => Stage::Level(surface::Overlay::new(level, world, limits)),
         }
     }
 }
@@ -71,7 +81,13 @@ impl<'a> Stage<'a> {
         let (Setting { scene, variant, revision }, ignore) = (setting, request.address().ignore);
         match self {
             Self::Grid(overlay) => {
-                let ground = &overlay.ground(ignore, Q::visited(checked), meter)?;
+                let visited: Vec<Vec2> = Q::visited(checked).iter().map(|point| point.plan()).collect();
+                let ground = &overlay.ground(ignore, &visited, meter)?;
+                request.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
+            }
+            Self::Level(overlay) => {
+                let visited = Q::visited(checked).iter().map(|&point| scene.space.exchange(point));
+                let ground = &overlay.ground(ignore, visited, meter)?;
                 request.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
             }
             Self::Mesh(mesh, world, limits) => {

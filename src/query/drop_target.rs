@@ -1,43 +1,45 @@
 //! `DropTarget`.
 
-use super::{Query, View, address_from_fields, point_message, required_point};
+use super::{Query, View, address_from_fields, required_point};
 use crate::error::Error;
-use crate::footing::{Footing, Located};
-use crate::geom::Vec2;
+use crate::footing::{Footing, Located, Position};
+use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{DropTargetRequest, DropTargetResponse};
 use crate::scene::Fall;
 
 impl Query for DropTargetRequest {
-    type Checked = Vec2;
+    type Checked = Vec3;
     type Response = DropTargetResponse;
 
     address_from_fields!();
 
-    fn check(&self, limits: &Limits) -> Result<Vec2, Error> {
+    fn check(&self, limits: &Limits) -> Result<Vec3, Error> {
         required_point(self.point, "point", limits)
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
-        &release: &Vec2,
-        view: &View<impl Footing>,
+        &release: &Vec3,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<DropTargetResponse, Error> {
+        let release = view.point(release);
         let below = view.ground.ground_below(release, view.scene.fall, meter)?;
-        let landing = match below {
+        let landing = match below.or_else(|| view.ground.settled(release)) {
             Some(point) => point,
-            None if view.ground.is_legal(release) => release,
             None => view.nearest(release, meter)?.point(),
         };
+        let way = release.in_3d().to(landing.in_3d());
         let descent = match view.scene.fall {
-            Fall::TowardHighY => landing.y - release.y,
-            Fall::TowardLowY => release.y - landing.y,
+            Fall::TowardHighY => way.y,
+            Fall::TowardLowY => -way.y,
+            Fall::TowardLowZ => -way.z,
         };
         let fall_height = if descent > 0.0 { descent } else { 0.0 };
         Ok(DropTargetResponse {
-            point: point_message(landing),
+            point: Some(view.message(landing)),
             in_column: below.is_some(),
             fall_height,
             fall_seconds: fall_height / view.scene.fall_speed,

@@ -2,10 +2,10 @@
 
 use super::{Address, Query, View};
 use crate::error::Error;
-use crate::footing::{Footing, Picture, Summary};
+use crate::footing::{self, Footing, Picture, Summary};
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::proto::{GetGridRequest, GetGridResponse, GridSummary, Point, Rect, WalkBox};
+use crate::proto::{Floors, GetGridRequest, GetGridResponse, GridSummary, Point, Rect, WalkBox};
 use crate::scene::Layout;
 
 impl Query for GetGridRequest {
@@ -21,15 +21,18 @@ impl Query for GetGridRequest {
         Ok(())
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
         (): &(),
-        view: &View<impl Footing>,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<GetGridResponse, Error> {
-        let (walkable, boxes) = match view.ground.picture(meter)? {
-            Picture::Cells(bits) => (bits, Vec::new()),
-            Picture::Boxes(boxes) => (Vec::new(), boxes),
+        let (walkable, boxes, floors) = match view.ground.picture(meter)? {
+            Picture::Cells(bits) => (bits, Vec::new(), None),
+            Picture::Boxes(boxes) => (Vec::new(), boxes, None),
+            Picture::Floors(bits, footing::Floors { counts, heights, steps }) => {
+                (bits, Vec::new(), Some(Floors { counts, heights, steps }))
+            }
         };
         let polygons = boxes.into_iter().map(|(corners, terrain, island)| WalkBox {
             points: corners.into_iter().map(|corner| Point::new(corner.x, corner.y)).collect(),
@@ -37,7 +40,7 @@ impl Query for GetGridRequest {
             island,
         });
         let (corner, width, height) = match view.scene.layout {
-            Layout::Cells(frame) => (
+            Layout::Cells(frame) | Layout::Columns(frame) => (
                 frame.origin,
                 f64::from(frame.columns) * frame.cell_size,
                 f64::from(frame.rows) * frame.cell_size,
@@ -53,6 +56,7 @@ impl Query for GetGridRequest {
             cell_size: view.scene.layout.cell_size(),
             walkable,
             polygons: polygons.collect(),
+            floors,
             summary: Some(Figures.answer(&(), view, meter)?),
             revision: view.revision,
         })
@@ -74,12 +78,12 @@ impl Query for Figures {
         Ok(())
     }
 
-    fn answer(&self, (): &(), view: &View<impl Footing>, meter: &mut Meter) -> Result<GridSummary, Error> {
+    fn answer<G: Footing>(&self, (): &(), view: &View<G>, meter: &mut Meter) -> Result<GridSummary, Error> {
         let Summary { walkable_cells, boxes, islands, mut warnings } =
             view.ground.summary(&view.variant.area.links, &view.profile.name, meter)?;
         warnings.extend_from_slice(&view.scene.warnings);
         let (columns, rows) = match view.scene.layout {
-            Layout::Cells(frame) => (frame.columns as u32, frame.rows as u32),
+            Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),
             Layout::Boxes(_) => (0, 0),
         };
         Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings })

@@ -12,8 +12,8 @@ mod route;
 
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::{Footing, Located, Reachable};
-use crate::geom::Vec2;
+use crate::footing::{Footing, Located, Position, Reachable};
+use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto;
@@ -25,7 +25,7 @@ pub use route::MOST_VISITED;
 
 /// A request that is answered from one compiled walk area.
 pub trait Query {
-    /// The request's own values, validated.
+    /// The request's own values, validated. Its points are in the scene's own axes.
     type Checked;
     type Response;
 
@@ -35,7 +35,7 @@ pub trait Query {
     fn check(&self, limits: &Limits) -> Result<Self::Checked, Error>;
 
     /// Positions that cost more for this query alone.
-    fn visited(_: &Self::Checked) -> &[Vec2] {
+    fn visited(_: &Self::Checked) -> &[Vec3] {
         &[]
     }
 
@@ -44,10 +44,10 @@ pub trait Query {
         Ok(())
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
         checked: &Self::Checked,
-        view: &View<impl Footing>,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<Self::Response, Error>;
 }
@@ -91,27 +91,40 @@ pub struct View<'a, G> {
 }
 
 impl<G: Footing> View<'_, G> {
+    /// From the scene's own axes.
+    #[inline]
+    fn point(&self, given: Vec3) -> G::Point {
+        self.scene.space.exchange(given).into()
+    }
+
+    #[inline]
+    fn message(&self, point: G::Point) -> proto::Point {
+        let Vec3 { x, y, z } = self.scene.space.exchange(point.in_3d());
+        proto::Point { x, y, z }
+    }
+
     /// The point itself if a route can start there. Otherwise the nearest place, and on its own side of any wall if
     /// only an obstacle or the radius is at fault.
     #[inline]
-    fn start(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
-        if let Some(place) = self.ground.place(point) {
-            return Ok(place);
-        }
+    fn start(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
+        self.ground.place(point).map_or_else(|| self.snapped_start(point, meter), Ok)
+    }
+
+    fn snapped_start(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
         match self.ground.way_out(point, meter)?.and_then(|way_out| self.ground.place(way_out)) {
             Some(place) => Ok(place),
             None => self.nearest(point, meter),
         }
     }
 
-    fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<G::Place, Error> {
+    fn nearest(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
         self.ground.nearest(point, meter)?.ok_or(Error::NoGround)
     }
 
     /// Where a point that will not do goes. With `reach`, only to ground that is in that.
     fn snapped(
         &self,
-        point: Vec2,
+        point: G::Point,
         snap: proto::Snap,
         mut reach: Option<&mut G::Reach<'_>>,
         meter: &mut Meter,
@@ -123,7 +136,7 @@ impl<G: Footing> View<'_, G> {
             };
         }
         let mut places = self.ground.along_axes(point, meter)?;
-        places.sort_by(|a, b| point.compare_distances(a.point(), b.point()));
+        places.sort_by(|a, b| point.in_3d().compare_distances(a.point().in_3d(), b.point().in_3d()));
         for place in places {
             if reach.as_mut().map_or(Ok(true), |reach| reach.includes(place, meter))? {
                 return Ok(place);
@@ -142,10 +155,11 @@ fn check_snap(snap: i32) -> Result<(), Error> {
 }
 
 #[inline]
-fn required_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> Result<Vec2, Error> {
+fn required_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> Result<Vec3, Error> {
     Ok(values::required_point(point.as_ref(), &Field::top(name), limits)?)
 }
 
-fn point_message(point: Vec2) -> Option<proto::Point> {
-    Some(proto::Point::new(point.x, point.y))
+#[inline]
+fn distance<P: Position>(a: P, b: P) -> f64 {
+    a.in_3d().distance(b.in_3d())
 }

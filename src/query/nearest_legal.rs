@@ -1,16 +1,16 @@
 //! `NearestLegal`.
 
-use super::{Query, View, address_from_fields, check_snap, point_message, required_point};
+use super::{Query, View, address_from_fields, check_snap, distance, required_point};
 use crate::error::Error;
 use crate::footing::{Footing, Located, Reachable};
-use crate::geom::Vec2;
+use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{NearestLegalRequest, NearestLegalResponse};
 
 pub struct Checked {
-    point: Vec2,
-    reachable_from: Option<Vec2>,
+    point: Vec3,
+    reachable_from: Option<Vec3>,
 }
 
 impl Query for NearestLegalRequest {
@@ -30,28 +30,31 @@ impl Query for NearestLegalRequest {
         })
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
         checked: &Checked,
-        view: &View<impl Footing>,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<NearestLegalResponse, Error> {
-        let click = checked.point;
-        let nearest = match checked.reachable_from {
-            None if view.ground.is_legal(click) => click,
-            None => view.snapped(click, self.snap(), None, meter)?.point(),
+        let click = view.point(checked.point);
+        let (own, mut reach) = match checked.reachable_from {
+            None => (view.ground.settled(click), None),
             Some(from) => {
-                let mut reach = view.ground.reach(view.start(from, meter)?, meter)?;
+                let mut reach = view.ground.reach(view.start(view.point(from), meter)?, meter)?;
                 match view.ground.place(click) {
-                    Some(place) if reach.includes(place, meter)? => click,
-                    _ => view.snapped(click, self.snap(), Some(&mut reach), meter)?.point(),
+                    Some(place) if reach.includes(place, meter)? => (Some(place.point()), None),
+                    _ => (None, Some(reach)),
                 }
             }
         };
+        let nearest = match own {
+            Some(point) => point,
+            None => view.snapped(click, self.snap(), reach.as_mut(), meter)?.point(),
+        };
         Ok(NearestLegalResponse {
-            point: point_message(nearest),
-            snapped: nearest != click,
-            distance: click.distance(nearest),
+            point: Some(view.message(nearest)),
+            snapped: own.is_none(),
+            distance: distance(click, nearest),
             revision: view.revision,
         })
     }

@@ -1,10 +1,10 @@
 //! `Route`.
 
-use super::{Query, View, address_from_fields, check_snap, required_point};
+use super::{Query, View, address_from_fields, check_snap, distance, required_point};
 use crate::error::Error;
 use crate::field::Field;
 use crate::footing::{self, Footing, Located, Path, PathRequest, Reachable, Smoothing};
-use crate::geom::Vec2;
+use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::meter::Meter;
 use crate::proto::{self, Movement, Outcome, RouteRequest, RouteResponse, Waypoint};
@@ -14,12 +14,12 @@ use crate::search::Ending;
 pub const MOST_VISITED: usize = 50;
 
 pub struct Checked {
-    start: Vec2,
-    goal: Vec2,
+    start: Vec3,
+    goal: Vec3,
     smoothing: proto::Smoothing,
     max_expansions: u32,
     max_snap: f64,
-    visited: Vec<Vec2>,
+    visited: Vec<Vec3>,
 }
 
 /// Where a route is to end.
@@ -63,12 +63,12 @@ impl Query for RouteRequest {
                 None => f64::INFINITY,
             },
             visited: (self.visited.iter().enumerate())
-                .map(|(index, point)| values::position(point.x, point.y, &visited.item(index), limits))
+                .map(|(index, point)| values::point(point, &visited.item(index), limits))
                 .collect::<Result<_, _>>()?,
         })
     }
 
-    fn visited(checked: &Checked) -> &[Vec2] {
+    fn visited(checked: &Checked) -> &[Vec3] {
         &checked.visited
     }
 
@@ -82,23 +82,25 @@ impl Query for RouteRequest {
         Ok(())
     }
 
-    fn answer(
+    fn answer<G: Footing>(
         &self,
         checked: &Checked,
-        view: &View<impl Footing>,
+        view: &View<G>,
         meter: &mut Meter,
     ) -> Result<RouteResponse, Error> {
-        let start = view.start(checked.start, meter)?;
+        let given = view.point(checked.start);
+        let own = view.ground.place(given);
+        let start = own.map_or_else(|| view.snapped_start(given, meter), Ok)?;
         let mut reach = view.ground.reach(start, meter)?;
         let destination = self.destination(checked, view, &mut reach, meter)?;
         let mut response = RouteResponse {
             outcome: Outcome::Unreachable.into(),
-            start_snapped: start.point() != checked.start,
+            start_snapped: own.is_none(),
             goal_snapped: destination.is_snapped,
             revision: view.revision,
             ..Default::default()
         };
-        if checked.start.distance(start.point()) > checked.max_snap
+        if (own.is_none() && distance(given, start.point()) > checked.max_snap)
             || (destination.is_cut_off && self.require_complete)
         {
             return Ok(response);
@@ -106,7 +108,7 @@ impl Query for RouteRequest {
 
         let request = PathRequest {
             end: destination.end,
-            within: destination.is_a_disc.then_some((checked.goal, self.stop_within)),
+            within: destination.is_a_disc.then_some((view.point(checked.goal), self.stop_within)),
             max_expansions: checked.max_expansions,
             smoothing: match checked.smoothing {
                 proto::Smoothing::Unspecified if view.profile.four_way => Smoothing::None,
@@ -124,7 +126,7 @@ impl Query for RouteRequest {
             };
             response.set_outcome(outcome);
             let hop = (self.exact_goal && destination.is_snapped && outcome == Outcome::Complete)
-                .then_some(checked.goal);
+                .then_some(view.point(checked.goal));
             write_waypoints(&mut response, view, &path, hop, self.max_waypoints);
             Ok(response)
         })?
@@ -139,7 +141,7 @@ impl RouteRequest {
         reach: &mut G::Reach<'_>,
         meter: &mut Meter,
     ) -> Result<Destination<G::Place>, Error> {
-        let (ground, wanted) = (view.ground, checked.goal);
+        let (ground, wanted) = (view.ground, view.point(checked.goal));
         // If any of a disc is legal, or reachable, then what is nearest to its middle is.
         if self.stop_within > 0.0 && ground.is_within(view.nearest(wanted, meter)?, wanted, self.stop_within)
         {
@@ -147,10 +149,12 @@ impl RouteRequest {
             let is_a_disc = ground.is_within(end, wanted, self.stop_within);
             return Ok(Destination { end, is_a_disc, is_cut_off: !is_a_disc, is_snapped: false });
         }
-        let goal = ground.place(wanted).map_or_else(|| view.snapped(wanted, self.snap(), None, meter), Ok)?;
-        let is_cut_off = wanted.distance(goal.point()) > checked.max_snap || !reach.includes(goal, meter)?;
+        let own = ground.place(wanted);
+        let goal = own.map_or_else(|| view.snapped(wanted, self.snap(), None, meter), Ok)?;
+        let is_cut_off = (own.is_none() && distance(wanted, goal.point()) > checked.max_snap)
+            || !reach.includes(goal, meter)?;
         let end = if is_cut_off && !self.require_complete { reach.nearest(wanted, meter)? } else { goal };
-        Ok(Destination { end, is_a_disc: false, is_cut_off, is_snapped: goal.point() != wanted })
+        Ok(Destination { end, is_a_disc: false, is_cut_off, is_snapped: own.is_none() })
     }
 }
 
@@ -161,11 +165,11 @@ fn too_dear() -> Error {
     Field::top("profile").invalid(problem).into()
 }
 
-fn write_waypoints(
+fn write_waypoints<G: Footing>(
     response: &mut RouteResponse,
-    view: &View<impl Footing>,
-    path: &Path,
-    exempt_hop: Option<Vec2>,
+    view: &View<G>,
+    path: &Path<G::Point>,
+    exempt_hop: Option<G::Point>,
     max_waypoints: u32,
 ) {
     let available = path.waypoints.len() + usize::from(exempt_hop.is_some());
@@ -181,8 +185,9 @@ fn write_waypoints(
     for (point, movement, link) in
         legal.chain(exempt_hop.map(|point| (point, Movement::Exempt, String::new()))).take(count)
     {
-        response.length += previous.distance(point);
-        response.waypoints.push(Waypoint { x: point.x, y: point.y, movement: movement.into(), link });
+        response.length += distance(previous, point);
+        let proto::Point { x, y, z } = view.message(point);
+        response.waypoints.push(Waypoint { x, y, z, movement: movement.into(), link });
         previous = point;
     }
     response.truncated = count < available;

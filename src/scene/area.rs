@@ -1,9 +1,9 @@
 //! A validated walk area.
 
 use super::names::{Condition, Flags, GROUND, Terrain, Terrains, WALL};
-use super::{Link, Mask, values};
+use super::{Link, Mask, Structure, surfaces, values};
 use crate::field::{Fault, Field};
-use crate::geom::{Geometry, SelfCrossing, Vec2, find_self_crossing};
+use crate::geom::{Geometry, SelfCrossing, Space, Vec2, find_self_crossing};
 use crate::limits::Limits;
 use crate::proto::{self, shape};
 
@@ -17,6 +17,8 @@ pub struct Area {
     pub walkable: Vec<Shape>,
     pub paint: Option<Layer>,
     pub blocked: Vec<Shape>,
+    /// Empty in a flat scene.
+    pub structure: Structure,
     pub links: Vec<Link>,
     pub terrains: Terrains,
     pub flags: Flags,
@@ -47,6 +49,7 @@ pub struct Shape {
 /// Validates the walk areas of one request, which share one allowance of work.
 pub struct AreaReader<'a> {
     limits: &'a Limits,
+    space: Space,
     comparisons_left: u64,
     /// Of the area being read.
     terrains: Terrains,
@@ -54,8 +57,9 @@ pub struct AreaReader<'a> {
 }
 
 impl<'a> AreaReader<'a> {
-    pub fn new(limits: &'a Limits) -> Self {
+    pub fn new(space: Space, limits: &'a Limits) -> Self {
         Self {
+            space,
             limits,
             comparisons_left: limits.max_drawing_work / COMPARISON_WORK,
             terrains: Terrains::default(),
@@ -65,7 +69,12 @@ impl<'a> AreaReader<'a> {
 
     /// Any `source` must have been read in already.
     pub fn area(&mut self, message: &proto::WalkArea, field: &Field) -> Result<Area, Fault> {
-        let shapes = message.walkable.len() + message.blocked.len();
+        surfaces::check_fields(message, self.space, field)?;
+        let shapes = message.walkable.len()
+            + message.blocked.len()
+            + message.surfaces.len()
+            + message.walls.len()
+            + message.meshes.len();
         field.at_most(shapes, "shapes", self.limits.max_shapes, "max_shapes")?;
         let links_field = field.member("links");
         links_field.at_most(message.links.len(), "links", self.limits.max_links, "max_links")?;
@@ -74,8 +83,17 @@ impl<'a> AreaReader<'a> {
             walkable: self.shapes(&message.walkable, true, &field.member("walkable"))?,
             paint: self.layer(message.paint.as_ref(), &field.member("paint"))?,
             blocked: self.shapes(&message.blocked, false, &field.member("blocked"))?,
+            structure: Structure::new(
+                message,
+                self.space,
+                (&mut self.terrains, &mut self.flags),
+                field,
+                self.limits,
+            )?,
             links: (message.links.iter().enumerate())
-                .map(|(index, link)| Link::new(link, &mut self.flags, &links_field.item(index), self.limits))
+                .map(|(index, link)| {
+                    Link::new(link, self.space, &mut self.flags, &links_field.item(index), self.limits)
+                })
                 .collect::<Result<_, _>>()?,
             terrains: std::mem::take(&mut self.terrains),
             flags: std::mem::take(&mut self.flags),

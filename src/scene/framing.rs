@@ -22,30 +22,16 @@ pub fn frame<'a>(
     areas_field: &Field,
     limits: &Limits,
 ) -> Result<Frame, Fault> {
-    let size_field = scene_field.member("cell_size");
-    let cell_size = values::length(scene.cell_size.unwrap_or(DEFAULT_CELL_SIZE), &size_field, limits)?;
-    if cell_size < SMALLEST_CELL_SIZE {
-        return Err(size_field.invalid(format!("must be at least {SMALLEST_CELL_SIZE:e}, not {cell_size:e}")));
-    }
-    let bounds_field = scene_field.member("bounds");
-    let (origin, size, mask_shift, field) = match &scene.bounds {
+    let cell_size = cell_size(scene.cell_size.unwrap_or(DEFAULT_CELL_SIZE), scene_field, limits)?;
+    let frame = match &scene.bounds {
         Some(bounds) => {
-            let cells = |length: f64| cells_to_cover(length, cell_size).max(1.0);
-            let origin = values::rect(bounds, &bounds_field, limits)?.low;
-            (origin, Vec2::new(cells(bounds.width), cells(bounds.height)), (0, 0), &bounds_field)
+            let (cells, field) =
+                (|length: f64| cells_to_cover(length, cell_size).max(1.0), &scene_field.member("bounds"));
+            let origin = values::rect(bounds, field, limits)?.low;
+            checked(origin, Vec2::new(cells(bounds.width), cells(bounds.height)), cell_size, field, limits)?
         }
-        None => {
-            let Extent { low, high } = cells_around(areas.clone(), cell_size);
-            // Adding zero turns a negative zero into a plain one.
-            let origin = Vec2::new(low.x * cell_size + 0.0, low.y * cell_size + 0.0);
-            (origin, Vec2::new(high.x - low.x, high.y - low.y), (-low.x as i64, -low.y as i64), areas_field)
-        }
+        None => around_cells(cells_around(areas.clone(), cell_size), cell_size, areas_field, limits)?,
     };
-    limits
-        .check_grid_size(size.x, size.y, field)
-        .map_err(|fault| fault.advise("use a larger cell_size or smaller bounds"))?;
-    let frame = Frame { origin, cell_size, columns: size.x as i32, rows: size.y as i32, mask_shift };
-    check_distance_from_zero(&frame, field, limits)?;
 
     let mut work = 0;
     for area in areas {
@@ -57,16 +43,53 @@ pub fn frame<'a>(
         let things = "cells under shapes that depend on flags";
         areas_field.at_most(cells as usize, things, limits.max_overlay_cells, "max_overlay_cells")?;
     }
-    if work > limits.max_drawing_work {
-        return Err(areas_field
-            .past_limit(
-                format!("{work} units of work to draw the shapes"),
-                limits.max_drawing_work,
-                "max_drawing_work",
-            )
-            .advise("use fewer large shapes, or a larger cell_size"));
+    check_work(work, areas_field, limits).map(|()| frame)
+}
+
+pub fn cell_size(size: f64, scene_field: &Field, limits: &Limits) -> Result<f64, Fault> {
+    let field = scene_field.member("cell_size");
+    if values::length(size, &field, limits)? < SMALLEST_CELL_SIZE {
+        return Err(field.invalid(format!("must be at least {SMALLEST_CELL_SIZE:e}, not {size:e}")));
     }
-    Ok(frame)
+    Ok(size)
+}
+
+/// The grid of a box that is given in whole cells from the world's zero.
+pub fn around_cells(
+    Extent { low, high }: Extent,
+    cell_size: f64,
+    field: &Field,
+    limits: &Limits,
+) -> Result<Frame, Fault> {
+    // Adding zero turns a negative zero into a plain one.
+    let origin = Vec2::new(low.x * cell_size + 0.0, low.y * cell_size + 0.0);
+    let frame = checked(origin, low.to(high), cell_size, field, limits)?;
+    Ok(Frame { mask_shift: (-low.x as i64, -low.y as i64), ..frame })
+}
+
+fn checked(
+    origin: Vec2,
+    cells: Vec2,
+    cell_size: f64,
+    field: &Field,
+    limits: &Limits,
+) -> Result<Frame, Fault> {
+    limits
+        .check_grid_size(cells.x, cells.y, field)
+        .map_err(|fault| fault.advise("use a larger cell_size or smaller bounds"))?;
+    let frame =
+        Frame { origin, cell_size, columns: cells.x as i32, rows: cells.y as i32, mask_shift: (0, 0) };
+    check_distance_from_zero(&frame, field, limits).map(|()| frame)
+}
+
+pub fn check_work(work: u64, field: &Field, limits: &Limits) -> Result<(), Fault> {
+    if work <= limits.max_drawing_work {
+        return Ok(());
+    }
+    let amount = format!("{work} units of work to draw the shapes");
+    Err(field
+        .past_limit(amount, limits.max_drawing_work, "max_drawing_work")
+        .advise("use fewer large shapes, or a larger cell_size"))
 }
 
 /// The box around every mask, paint and walkable shape, in whole cells from the world's zero.

@@ -3,15 +3,15 @@
 use super::names::{Condition, Flags};
 use super::values;
 use crate::field::{Fault, Field};
-use crate::geom::Vec2;
+use crate::geom::{Space, Vec3};
 use crate::limits::Limits;
 use crate::proto;
 
 #[derive(Clone, Debug)]
 pub struct Link {
     pub name: String,
-    pub entry: Vec2,
-    pub exit: Vec2,
+    pub entry: Vec3,
+    pub exit: Vec3,
     /// In world units.
     pub cost: f64,
     pub two_way: bool,
@@ -23,6 +23,7 @@ pub struct Link {
 impl Link {
     pub fn new(
         message: &proto::Link,
+        space: Space,
         flags: &mut Flags,
         field: &Field,
         limits: &Limits,
@@ -30,6 +31,7 @@ impl Link {
         values::optional_name(&message.name, &field.member("name"))?;
         let entry = values::required_point(message.entry.as_ref(), &field.member("entry"), limits)?;
         let exit = values::required_point(message.exit.as_ref(), &field.member("exit"), limits)?;
+        let (entry, exit) = (space.exchange(entry), space.exchange(exit));
         if entry == exit {
             return Err(field.member("exit").invalid("must differ from the entry"));
         }

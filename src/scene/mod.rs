@@ -7,6 +7,8 @@ mod mask;
 mod names;
 mod patch;
 mod profile;
+mod structure;
+mod surfaces;
 pub mod values;
 mod walk_boxes;
 mod world;
@@ -19,7 +21,7 @@ use prost::Message;
 
 use crate::error::{Error, choices, quoted};
 use crate::field::{Fault, Field};
-use crate::geom::{Frame, Plan};
+use crate::geom::{Frame, Plan, Space};
 use crate::limits::Limits;
 use crate::proto;
 use area::AreaReader;
@@ -28,7 +30,9 @@ pub use link::Link;
 pub use mask::Mask;
 pub use names::{Condition, GROUND, Terrain, WALL};
 pub use patch::patched;
-pub use profile::{Jump, Profile};
+pub use profile::{Build, Jump, Profile};
+pub use structure::{Sheet, Structure};
+pub use surfaces::needs_flat;
 pub use walk_boxes::needs_cells;
 pub use world::{Obstacle, World};
 
@@ -38,7 +42,8 @@ pub const DEFAULT_NAME: &str = "default";
 /// Of each kind, so that a summary stays small.
 pub const MOST_WARNINGS: usize = 20;
 
-const DEFAULT_FALL_SPEED: f64 = 420.0;
+const FLAT_FALL_SPEED: f64 = 420.0;
+const SURFACES_FALL_SPEED: f64 = 5.0;
 /// Keeps the time of the longest fall finite.
 const SLOWEST_FALL_SPEED: f64 = 1e-6;
 
@@ -46,6 +51,8 @@ const SLOWEST_FALL_SPEED: f64 = 1e-6;
 pub enum Fall {
     TowardHighY,
     TowardLowY,
+    /// On surfaces, whatever the scene's own axes.
+    TowardLowZ,
 }
 
 /// What a scene's variants compile to, and where that lies.
@@ -53,14 +60,22 @@ pub enum Fall {
 pub enum Layout {
     Cells(Frame),
     Boxes(Plan),
+    /// Cells with several floors each.
+    Columns(Frame),
 }
 
 impl Layout {
     pub fn cell_size(&self) -> f64 {
         match self {
-            Self::Cells(frame) => frame.cell_size,
+            Self::Cells(frame) | Self::Columns(frame) => frame.cell_size,
             Self::Boxes(plan) => plan.cell_size,
         }
+    }
+
+    /// Whether each set of flags is compiled on its own.
+    #[inline]
+    pub fn compiles_flags(&self) -> bool {
+        !matches!(self, Self::Cells(_))
     }
 
     /// `areas_field` is blamed for what is drawn.
@@ -74,6 +89,9 @@ impl Layout {
         let areas = variants.values().map(|variant| &variant.area);
         match header.kind() {
             proto::SceneKind::WalkBoxes => walk_boxes::plan(header, areas, field, limits).map(Self::Boxes),
+            proto::SceneKind::Surfaces => {
+                surfaces::frame(header, areas, field, areas_field, limits).map(Self::Columns)
+            }
             _ => framing::frame(header, areas, field, areas_field, limits).map(Self::Cells),
         }
     }
@@ -84,6 +102,7 @@ pub struct Scene {
     /// As it was given, less its variants.
     pub header: proto::Scene,
     pub layout: Layout,
+    pub space: Space,
     pub fall: Fall,
     /// World units a second.
     pub fall_speed: f64,
@@ -116,8 +135,8 @@ fn next_id() -> u64 {
 impl Variant {
     fn new(message: proto::WalkArea, field: &Field, reader: &mut AreaReader) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
-        let shape_flags =
-            Vec::from_iter(BTreeSet::from_iter(area.shapes().flat_map(|shape| shape.condition.flags())));
+        let conditions = area.shapes().map(|shape| shape.condition).chain(area.structure.conditions());
+        let shape_flags = Vec::from_iter(BTreeSet::from_iter(conditions.flat_map(Condition::flags)));
         Ok(Arc::new(Self { id: next_id(), area, shape_flags, encoded_bytes: message.encoded_len(), message }))
     }
 }
@@ -126,12 +145,15 @@ impl Scene {
     /// Sources must have been read in already.
     pub fn new(mut message: proto::Scene, field: &Field, limits: &Limits) -> Result<Self, Fault> {
         values::name(&message.name, &field.member("name"))?;
-        values::enum_value(message.kind, &field.member("kind"), proto::SceneKind::as_str_name)?;
-        let fall = match values::enum_value(message.up, &field.member("up"), proto::UpAxis::as_str_name)? {
-            proto::UpAxis::Unspecified | proto::UpAxis::NegativeY => Fall::TowardHighY,
-            proto::UpAxis::Y => Fall::TowardLowY,
+        let kind = values::enum_value(message.kind, &field.member("kind"), proto::SceneKind::as_str_name)?;
+        let up = values::enum_value(message.up, &field.member("up"), proto::UpAxis::as_str_name)?;
+        let space = surfaces::space(kind, up, &field.member("up"))?;
+        let (fall, usual_speed) = match (space, up) {
+            (Space::Flat, proto::UpAxis::Y) => (Fall::TowardLowY, FLAT_FALL_SPEED),
+            (Space::Flat, _) => (Fall::TowardHighY, FLAT_FALL_SPEED),
+            _ => (Fall::TowardLowZ, SURFACES_FALL_SPEED),
         };
-        let fall_speed = message.fall_speed.unwrap_or(DEFAULT_FALL_SPEED);
+        let fall_speed = message.fall_speed.unwrap_or(usual_speed);
         if !(fall_speed >= SLOWEST_FALL_SPEED && fall_speed.is_finite()) {
             let problem =
                 format!("must be a finite number, {SLOWEST_FALL_SPEED:e} or more, not {fall_speed:?}");
@@ -140,11 +162,11 @@ impl Scene {
         let profiles = read_profiles(&message.profiles, &field.member("profiles"), limits)?;
 
         let variants_field = field.member("variants");
-        let variants = read_variants(std::mem::take(&mut message.variants), &variants_field, limits)?;
+        let variants = read_variants(std::mem::take(&mut message.variants), space, &variants_field, limits)?;
         let layout = Layout::new(&message, &variants, field, &variants_field, limits)?;
         let (flags, warnings) = Default::default();
         let mut scene =
-            Self { header: message, layout, fall, fall_speed, variants, profiles, flags, warnings };
+            Self { header: message, layout, space, fall, fall_speed, variants, profiles, flags, warnings };
         for (name, variant) in &scene.variants {
             scene.check_area(&variant.message, &variant.area, &variants_field.member(name))?;
         }
@@ -161,7 +183,7 @@ impl Scene {
         limits: &Limits,
     ) -> Result<Self, Fault> {
         values::name(name, &Field::top("variant"))?;
-        let variant = Variant::new(message, field, &mut AreaReader::new(limits))?;
+        let variant = Variant::new(message, field, &mut AreaReader::new(self.space, limits))?;
         self.check_area(&variant.message, &variant.area, field)?;
         self.variants.insert(name.to_owned(), variant);
         Field::top("variant").at_most(
@@ -181,7 +203,10 @@ impl Scene {
         let mut same = self.header == earlier.header && self.variants.len() == earlier.variants.len();
         for (name, variant) in &mut self.variants {
             match earlier.variants.get(name) {
-                Some(old) if old.id == variant.id || old.message == variant.message => {
+                Some(old)
+                    if old.id == variant.id
+                        || (self.space == earlier.space && old.message == variant.message) =>
+                {
                     *variant = Arc::clone(old)
                 }
                 _ => same = false,
@@ -247,7 +272,10 @@ impl Scene {
             "max_scene_bytes",
         )?;
         for (name, profile) in &self.header.profiles {
-            let Layout::Cells(frame) = self.layout else {
+            if self.space == Space::Flat {
+                surfaces::check_flat_profile(profile, &scene_field.member("profiles").member(name))?;
+            }
+            let (Layout::Cells(frame) | Layout::Columns(frame)) = self.layout else {
                 walk_boxes::check_profile(profile, &scene_field.member("profiles").member(name))?;
                 continue;
             };
@@ -281,6 +309,11 @@ pub fn or_default(name: &str) -> &str {
     if name.is_empty() { DEFAULT_NAME } else { name }
 }
 
+/// An item of a walk area, as a warning names it.
+pub fn piece(list: &str, index: usize, name: &str) -> String {
+    if name.is_empty() { format!("{list}[{index}]") } else { format!("{list}[{index}] {name:?}") }
+}
+
 fn read_profiles(
     messages: &BTreeMap<String, proto::Profile>,
     field: &Field,
@@ -296,6 +329,7 @@ fn read_profiles(
 
 fn read_variants(
     messages: BTreeMap<String, proto::WalkArea>,
+    space: Space,
     field: &Field,
     limits: &Limits,
 ) -> Result<BTreeMap<String, Arc<Variant>>, Fault> {
@@ -303,7 +337,7 @@ fn read_variants(
         return Err(field.invalid("a scene needs at least one, usually named \"default\""));
     }
     field.at_most(messages.len(), "variants", limits.max_variants, "max_variants")?;
-    let mut reader = AreaReader::new(limits);
+    let mut reader = AreaReader::new(space, limits);
     let mut variants = BTreeMap::new();
     for (name, message) in messages {
         values::name(&name, &field.member(&name))?;

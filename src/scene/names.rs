@@ -96,6 +96,8 @@ impl Flags {
 }
 
 impl Condition {
+    pub const ALWAYS: Self = Self { when: None, unless: None };
+
     pub fn flags(self) -> impl Iterator<Item = usize> {
         self.when.into_iter().chain(self.unless)
     }

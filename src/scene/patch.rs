@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{AreaReader, Layout, Mask, Scene, Variant, needs_cells};
+use super::{AreaReader, Layout, Mask, Scene, Variant, needs_cells, surfaces};
 use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
@@ -26,16 +26,20 @@ pub fn patched(
             return Err(field.member(name).invalid("cannot be in a patch; use paint, or send a whole area"));
         }
     }
+    surfaces::check_fields(&add, scene.space, &field)?;
     let paint_field = field.member("paint");
     if add.paint.is_some() && matches!(scene.layout, Layout::Boxes(_)) {
         return Err(needs_cells(&paint_field, "add shapes instead"));
     }
     let mut stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
     // Checked on their own first, so that a fault is named by its place in the patch.
-    scene.check_area(&add, &AreaReader::new(limits).area(&add, &field)?, &field)?;
+    scene.check_area(&add, &AreaReader::new(scene.space, limits).area(&add, &field)?, &field)?;
     area.walkable.append(&mut add.walkable);
     area.blocked.append(&mut add.blocked);
     area.links.append(&mut add.links);
+    area.surfaces.append(&mut add.surfaces);
+    area.walls.append(&mut add.walls);
+    area.meshes.append(&mut add.meshes);
 
     // Paint is one rectangle, so a stray cell far outside the bounds would bloat it for good.
     let mut warning = None;
@@ -66,7 +70,11 @@ fn remove(area: &mut proto::WalkArea, names: &[String], field: &Field) -> Result
     }
     let present = || {
         let shapes = area.walkable.iter().chain(&area.blocked).map(|shape| &shape.name);
-        shapes.chain(area.links.iter().map(|link| &link.name)).filter(|name| !name.is_empty())
+        (shapes.chain(area.links.iter().map(|link| &link.name)))
+            .chain(area.surfaces.iter().map(|quad| &quad.name))
+            .chain(area.walls.iter().map(|wall| &wall.name))
+            .chain(area.meshes.iter().map(|mesh| &mesh.name))
+            .filter(|name| !name.is_empty())
     };
     let known: HashSet<&String> = present().collect();
     if let Some(index) = names.iter().position(|name| !known.contains(name)) {
@@ -77,5 +85,8 @@ fn remove(area: &mut proto::WalkArea, names: &[String], field: &Field) -> Result
     area.walkable.retain(|shape| !unwanted.contains(&shape.name));
     area.blocked.retain(|shape| !unwanted.contains(&shape.name));
     area.links.retain(|link| !unwanted.contains(&link.name));
+    area.surfaces.retain(|quad| !unwanted.contains(&quad.name));
+    area.walls.retain(|wall| !unwanted.contains(&wall.name));
+    area.meshes.retain(|mesh| !unwanted.contains(&mesh.name));
     Ok(())
 }

@@ -10,6 +10,11 @@ use crate::proto;
 
 const DEFAULT_DIAGONAL_COST: f64 = 1.4;
 const DEFAULT_JUMP_COST: f64 = 3.0;
+const DEFAULT_HEIGHT: f64 = 1.8;
+const DEFAULT_MAX_SLOPE: f64 = 45.0;
+const DEFAULT_MAX_STEP: f64 = 0.3;
+/// In degrees. Steeper ground rises by more than a character's height within one cell.
+const STEEPEST_SLOPE: f64 = 85.0;
 const CHEAPEST_FACTOR: f64 = 1e-6;
 
 #[derive(Debug)]
@@ -27,6 +32,36 @@ pub struct Profile {
     pub diagonal_cost: f64,
     pub jump: Option<Jump>,
     pub jumps_over: BTreeSet<String>,
+    pub build: Build,
+}
+
+/// What a character needs of surfaces.
+#[derive(Clone, Copy, Debug)]
+pub struct Build {
+    pub height: f64,
+    /// In degrees.
+    pub max_slope: f64,
+    pub max_step: f64,
+}
+
+impl Build {
+    fn new(message: &proto::Profile, field: &Field) -> Result<Self, Fault> {
+        let height = values::not_negative(message.height.unwrap_or(DEFAULT_HEIGHT), &field.member("height"))?;
+        let max_step =
+            values::not_negative(message.max_step.unwrap_or(DEFAULT_MAX_STEP), &field.member("max_step"))?;
+        if max_step >= height {
+            let field = field.member(if message.max_step.is_some() { "max_step" } else { "height" });
+            return Err(
+                field.invalid(format!("max_step ({max_step:?}) must be less than height ({height:?})"))
+            );
+        }
+        let max_slope = message.max_slope.unwrap_or(DEFAULT_MAX_SLOPE);
+        if !(0.0..=STEEPEST_SLOPE).contains(&max_slope) {
+            let problem = format!("must be from 0 to {STEEPEST_SLOPE} degrees, not {max_slope:?}");
+            return Err(field.member("max_slope").invalid(problem));
+        }
+        Ok(Self { height, max_slope, max_step })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +96,7 @@ impl Profile {
             diagonal_cost,
             jump: None,
             jumps_over: BTreeSet::new(),
+            build: Build::new(message, field)?,
         };
         if let Some(jump) = &message.jump {
             profile.read_jump(jump, &field.member("jump"))?;

@@ -1,7 +1,7 @@
 //! Checks on single values, for scenes and queries alike.
 
 use crate::field::{Fault, Field};
-use crate::geom::{Extent, Vec2};
+use crate::geom::{Extent, Vec2, Vec3};
 use crate::limits::Limits;
 use crate::proto;
 
@@ -24,10 +24,19 @@ pub fn position(x: f64, y: f64, field: &Field, limits: &Limits) -> Result<Vec2, 
     Ok(Vec2::new(coordinate(x, &field.member("x"), limits)?, coordinate(y, &field.member("y"), limits)?))
 }
 
+/// In the scene's own axes.
 #[inline]
-pub fn required_point(point: Option<&proto::Point>, field: &Field, limits: &Limits) -> Result<Vec2, Fault> {
-    let point = point.ok_or_else(|| field.invalid("is required: give its x and y"))?;
-    position(point.x, point.y, field, limits)
+pub fn point(
+    &proto::Point { x, y, z }: &proto::Point,
+    field: &Field,
+    limits: &Limits,
+) -> Result<Vec3, Fault> {
+    Ok(Vec3::above(position(x, y, field, limits)?, coordinate(z, &field.member("z"), limits)?))
+}
+
+#[inline]
+pub fn required_point(message: Option<&proto::Point>, field: &Field, limits: &Limits) -> Result<Vec3, Fault> {
+    point(message.ok_or_else(|| field.invalid("is required: give its x and y"))?, field, limits)
 }
 
 /// Positive, and no longer than the range of coordinates.

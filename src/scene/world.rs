@@ -1,9 +1,9 @@
 //! A validated match: the flags and obstacles of one request.
 
-use super::{Layout, Scene, Variant, needs_cells, values};
+use super::{Layout, Scene, Variant, needs_cells, needs_flat, values};
 use crate::error::{Error, choices};
 use crate::field::{Fault, Field};
-use crate::geom::{Geometry, Vec2};
+use crate::geom::{Geometry, Space, Vec2};
 use crate::limits::Limits;
 use crate::proto::{self, obstacle};
 
@@ -23,6 +23,8 @@ pub struct World<'a> {
 pub struct Obstacle<'a> {
     id: &'a str,
     pub middle: Vec2,
+    /// Of the middle, on surfaces.
+    pub height: f64,
     /// `None` if it takes only the cell of its middle.
     pub geometry: Option<Geometry>,
     /// `None` if it is hard.
@@ -42,10 +44,10 @@ impl<'a> World<'a> {
         field.at_most(message.obstacles.len(), "obstacles", limits.max_obstacles, "max_obstacles")?;
         let mut obstacles = Vec::with_capacity(message.obstacles.len());
         for (index, obstacle) in message.obstacles.iter().enumerate() {
-            obstacles.push(Obstacle::new(obstacle, &field.item(index), limits)?);
+            obstacles.push(Obstacle::new(obstacle, scene.space, &field.item(index), limits)?);
         }
         match &scene.layout {
-            Layout::Cells(frame) => {
+            Layout::Cells(frame) | Layout::Columns(frame) => {
                 let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
                 let cells: u64 = shapes.map(|shape| shape.cells_covered(frame)).sum();
                 field.at_most(
@@ -104,27 +106,41 @@ impl<'a> World<'a> {
 }
 
 impl<'a> Obstacle<'a> {
-    fn new(message: &'a proto::Obstacle, field: &Field, limits: &Limits) -> Result<Self, Fault> {
+    fn new(
+        message: &'a proto::Obstacle,
+        space: Space,
+        field: &Field,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
         let radius_field = field.member("radius");
         let radius = values::not_negative(message.radius, &radius_field)?;
         let (middle, geometry) = match &message.geometry {
             None => return Err(field.invalid("needs one of rect or at")),
+            Some(obstacle::Geometry::Rect(_)) if space != Space::Flat => {
+                return Err(needs_flat(
+                    &field.member("rect"),
+                    "use `at` and a radius, or a wall with a flag",
+                ));
+            }
             Some(obstacle::Geometry::Rect(_)) if radius != 0.0 => {
                 return Err(radius_field.invalid("goes only with `at`; make the rect larger instead"));
             }
             Some(obstacle::Geometry::Rect(rect)) => {
                 let extent = values::rect(rect, &field.member("rect"), limits)?;
-                (extent.low.along(Vec2::new(rect.width, rect.height), 0.5), Some(Geometry::Rect(extent)))
+                (
+                    extent.low.along(Vec2::new(rect.width, rect.height), 0.5).into(),
+                    Some(Geometry::Rect(extent)),
+                )
             }
             Some(obstacle::Geometry::At(at)) => {
-                let centre = values::position(at.x, at.y, &field.member("at"), limits)?;
+                let middle = space.exchange(values::point(at, &field.member("at"), limits)?);
                 let radius =
                     (radius > 0.0).then(|| values::length(radius, &radius_field, limits)).transpose()?;
-                (centre, radius.map(|radius| Geometry::Circle { centre, radius }))
+                (middle, radius.map(|radius| Geometry::Circle { centre: middle.plan(), radius }))
             }
         };
         let cost =
             message.cost.map(|cost| values::cost_factor(cost, 1.0, &field.member("cost"))).transpose()?;
-        Ok(Self { id: &message.id, middle, geometry, cost })
+        Ok(Self { id: &message.id, middle: middle.plan(), height: middle.z, geometry, cost })
     }
 }

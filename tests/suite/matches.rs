@@ -260,7 +260,7 @@ fn rays_moves_and_path_checks_are_exact() {
             );
             assert_eq!(ray.stop.is_some(), model.is_legal(start, start));
             assert!(model.is_legal(end, end));
-            let Some(Point { x, y }) = ray.stop else { continue };
+            let Some(Point { x, y, .. }) = ray.stop else { continue };
 
             assert_eq!(moved.blocked, !ray.clear);
             assert!(model.is_legal(start, (x, y)));

@@ -6,9 +6,9 @@ use std::collections::VecDeque;
 
 use super::asking::Asker;
 use super::body::Body;
-use super::{Event, Settings, Ticket, Walk};
-use crate::geom::{EDGE_TOLERANCE, Vec2};
-use crate::proto::{Answer, Movement, Outcome, Point, RouteRequest, RouteResponse, answer, query};
+use super::{Event, Settings, Ticket, Walk, message, vector};
+use crate::geom::{EDGE_TOLERANCE, Vec3};
+use crate::proto::{Answer, Movement, Outcome, RouteRequest, RouteResponse, answer, query};
 use rounding::Proposal;
 
 #[derive(Clone, Debug)]
@@ -16,8 +16,8 @@ struct Leg {
     /// Stays the same as legs before it are rounded or done.
     number: u64,
     /// Where the route has it begin. A curve may take the first part.
-    from: Vec2,
-    to: Vec2,
+    from: Vec3,
+    to: Vec3,
     movement: Movement,
     link: String,
     /// Whether the turn at its end has been proposed, or is part of a curve.
@@ -32,6 +32,7 @@ pub struct Walking {
     legs_made: u64,
     /// Of the last piece of the route. `None` while there is more to come.
     outcome: Option<Outcome>,
+    is_goal_snapped: bool,
     /// The route that has been asked for, and whether it was asked with `visited`.
     asked: Option<(Ticket, bool)>,
     proposals: Vec<(Ticket, Vec<Proposal>)>,
@@ -53,15 +54,29 @@ impl Leg {
 
 impl Walking {
     /// A jump or link that `earlier` is in the middle of is finished first.
-    pub fn new(walk: Walk, earlier: Option<Self>, body: &mut Body, asker: &mut Asker) -> Self {
+    pub fn new(
+        walk: Walk,
+        earlier: Option<Self>,
+        body: &mut Body,
+        asker: &mut Asker,
+        settings: &Settings,
+    ) -> Self {
         let (legs, proposals) = Default::default();
-        let mut walking =
-            Self { walk, legs, legs_made: 0, outcome: None, asked: None, proposals, spare_seconds: 0.0 };
+        let mut walking = Self {
+            walk,
+            legs,
+            legs_made: 0,
+            outcome: None,
+            is_goal_snapped: false,
+            asked: None,
+            proposals,
+            spare_seconds: 0.0,
+        };
         if let Some(mut earlier) = earlier {
             walking.legs.extend(earlier.take_hop().map(|hop| Leg { number: u64::MAX, ..hop }));
             earlier.interrupt(body);
         }
-        walking.ask_for_route(body, asker);
+        walking.ask_for_route(body, asker, settings);
         walking
     }
 
@@ -79,11 +94,11 @@ impl Walking {
         });
     }
 
-    fn last_point(&self, body: &Body) -> Vec2 {
+    fn last_point(&self, body: &Body) -> Vec3 {
         self.legs.back().map_or(body.position, |leg| leg.to)
     }
 
-    fn ask_for_route(&mut self, body: &Body, asker: &mut Asker) {
+    fn ask_for_route(&mut self, body: &Body, asker: &mut Asker, settings: &Settings) {
         let Walk {
             goal,
             tag: _,
@@ -96,10 +111,10 @@ impl Walking {
             max_waypoints,
         } = self.walk;
         let (start, visited) =
-            (self.last_point(body), if asker.has_cells { body.memory.visited() } else { Vec::new() });
+            (self.last_point(body), if asker.has_cells { body.memory.visited(settings) } else { Vec::new() });
         let has_visited = !visited.is_empty();
         let request = RouteRequest {
-            start: Some(Point::new(start.x, start.y)),
+            start: Some(message(start)),
             goal: Some(goal),
             snap: snap.into(),
             smoothing: smoothing.into(),
@@ -134,23 +149,23 @@ impl Walking {
             // Walk boxes refuse `visited`, and only a query can tell which kind a scene is.
             Some(answer::Answer::Failure(failure)) if has_visited && failure.reason == "INVALID_FIELD" => {
                 asker.has_cells = false;
-                self.ask_for_route(body, asker);
+                self.ask_for_route(body, asker, settings);
             }
             other => return Err(Asker::complaint(other)),
         }
         if let Some(turn_rate) = settings.turn_rate {
-            self.propose_curves(settings.speed / turn_rate, body, asker);
+            self.propose_curves(settings.speed / turn_rate, settings.space(), body, asker);
         }
-        self.look_ahead(body, asker);
+        self.look_ahead(body, asker, settings);
         Ok(())
     }
 
     /// The first waypoint is a walk too, so an actor that stands off the ground walks to the snapped start.
     fn follow(&mut self, route: RouteResponse, body: &Body) {
         self.outcome = (!route.truncated).then_some(route.outcome());
+        self.is_goal_snapped = route.goal_snapped;
         for waypoint in route.waypoints {
-            let (from, to, movement) =
-                (self.last_point(body), Vec2::new(waypoint.x, waypoint.y), waypoint.movement());
+            let (from, to, movement) = (self.last_point(body), vector(waypoint.point()), waypoint.movement());
             if from != to {
                 self.legs_made += 1;
                 let (number, link) = (self.legs_made, waypoint.link);
@@ -168,9 +183,9 @@ impl Walking {
     }
 
     /// The rest of a truncated route is asked for on its last leg: as late as can be without a pause.
-    fn look_ahead(&mut self, body: &Body, asker: &mut Asker) {
+    fn look_ahead(&mut self, body: &Body, asker: &mut Asker, settings: &Settings) {
         if self.outcome.is_none() && self.asked.is_none() && self.legs.len() <= 1 {
-            self.ask_for_route(body, asker);
+            self.ask_for_route(body, asker, settings);
         }
     }
 
@@ -196,7 +211,7 @@ impl Walking {
             if !std::mem::replace(&mut leg.has_begun, true) && leg.is_reported() {
                 body.events.push(Event::Began(leg.movement, leg.link.clone()));
             }
-            body.face(leg.to);
+            body.face(leg.to, settings);
             body.position = if needed <= left { leg.to } else { from.along(from.to(leg.to), left / needed) };
             body.memory.note_move(from, body.position, settings);
             if needed > left {
@@ -206,7 +221,7 @@ impl Walking {
             leg.end_report(body);
             self.legs.pop_front();
         }
-        self.look_ahead(body, asker);
+        self.look_ahead(body, asker, settings);
         if self.legs.is_empty() && !is_waiting {
             self.spare_seconds = left;
         }
@@ -217,7 +232,9 @@ impl Walking {
         } else {
             0.0
         };
-        let has_arrived = body.position.distance(Vec2::new(self.walk.goal.x, self.walk.goal.y)) <= leeway;
+        // On surfaces, a legal goal may be a little off the ground that the route ends on.
+        let has_arrived = (outcome == Outcome::Complete && !self.is_goal_snapped)
+            || body.position.distance(vector(self.walk.goal)) <= leeway;
         Some(if has_arrived { Event::Arrived(self.walk.tag.take()) } else { Event::StoppedShort(outcome) })
     }
 }

@@ -3,8 +3,9 @@
 use super::{Leg, Walking};
 use crate::actor::asking::Asker;
 use crate::actor::body::Body;
+use crate::actor::message;
 use crate::actor::steering::Turn;
-use crate::geom::Vec2;
+use crate::geom::{Space, Vec2, Vec3};
 use crate::proto::{Answer, CheckPathRequest, Movement, Waypoint, answer, query};
 
 /// In one question. With their points, these stay well within a server's default size for a query.
@@ -14,11 +15,11 @@ const MOST_CURVES: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Proposal {
     leg: u64,
-    points: Vec<Vec2>,
+    points: Vec<Vec3>,
 }
 
 impl Walking {
-    pub(super) fn propose_curves(&mut self, radius: f64, body: &Body, asker: &mut Asker) {
+    pub(super) fn propose_curves(&mut self, radius: f64, space: Space, body: &Body, asker: &mut Asker) {
         let mut found = Vec::new();
         for index in 1..self.legs.len() {
             let (first, second) = (&self.legs[index - 1], &self.legs[index]);
@@ -27,18 +28,21 @@ impl Walking {
             }
             // A leg with a turn at each end gives half to each.
             let is_last = index + 1 == self.legs.len() && self.outcome.is_some();
-            let room_before = if index == 1 {
-                body.position.distance(first.to)
-            } else {
-                first.from.distance(first.to) / 2.0
-            };
-            let room = room_before.min(second.from.distance(second.to) / if is_last { 1.0 } else { 2.0 });
-            let turn = Turn { before: first.from, corner: first.to, after: second.to, room };
+            let [here, before, corner, after] =
+                [body.position, first.from, first.to, second.to].map(|point| space.exchange(point));
+            let level = |point: Vec3| point.plan().distance(corner.plan());
+            let room_before = if index == 1 { level(here) } else { level(before) / 2.0 };
+            let room = room_before.min(level(after) / if is_last { 1.0 } else { 2.0 });
+            let turn = Turn { before: before.plan(), corner: corner.plan(), after: after.plan(), room };
             for points in turn.curves(radius) {
+                let height = heights(before, corner, after);
+                let points: Vec<Vec3> = points
+                    .into_iter()
+                    .map(|point| space.exchange(Vec3::above(point, height(point))))
+                    .collect();
                 // With what is left of both legs, since the curve's ends are rounded off them.
-                let way = [turn.before].into_iter().chain(points.iter().copied()).chain([turn.after]);
-                let waypoints =
-                    way.map(|point| Waypoint { x: point.x, y: point.y, ..Default::default() }).collect();
+                let way = [first.from].into_iter().chain(points.iter().copied()).chain([second.to]);
+                let waypoints = way.map(|point| Waypoint::from(message(point))).collect();
                 found.push((
                     Proposal { leg: first.number, points },
                     query::Query::CheckPath(CheckPathRequest { waypoints, ..asker.check() }),
@@ -72,4 +76,10 @@ impl Walking {
             self.legs.insert(index, Leg { number: 0, to, ..corner.clone() });
         }
     }
+}
+
+/// Those of the plane through two legs that turn, which is the ground's unless it bends there.
+fn heights(before: Vec3, corner: Vec3, after: Vec3) -> impl Fn(Vec2) -> f64 {
+    let normal = corner.to(before).cross(corner.to(after));
+    move |point| corner.z - corner.plan().to(point).dot(normal.plan()) / normal.z
 }

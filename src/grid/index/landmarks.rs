@@ -24,7 +24,27 @@ const FARTHEST: i32 = i32::MAX / 2;
 pub struct Bearings([i32; COUNT]);
 
 impl Bearings {
+    pub const COUNT: usize = COUNT;
     pub const UNKNOWN: Self = Self([FARTHEST; COUNT]);
+
+    /// Units by which rounding down may widen a difference, in a graph with edges made of these costs.
+    pub fn rounding(costs: impl IntoIterator<Item = Cost>) -> i32 {
+        if costs.into_iter().all(|cost| cost.is_multiple_of(UNIT)) { 0 } else { 2 }
+    }
+
+    pub fn set(&mut self, landmark: usize, cost: Cost) {
+        self.0[landmark] = stored(cost);
+    }
+
+    /// A lower bound on the cost between two places of one island.
+    #[inline(always)]
+    pub fn bound(&self, other: &Self, rounding: i32) -> Cost {
+        let mut widest = rounding;
+        for (a, b) in self.0.iter().zip(&other.0) {
+            widest = widest.max(a.wrapping_sub(*b).wrapping_abs());
+        }
+        (widest - rounding) as Cost * UNIT
+    }
 
     /// Takes in a way to this place that leaves from another at a further cost.
     #[inline(always)]
@@ -44,7 +64,7 @@ fn stored(cost: Cost) -> i32 {
 #[derive(Debug)]
 pub struct Landmarks {
     bearings: Vec<Bearings>,
-    /// Units by which rounding down may have widened a difference.
+    /// For [`Bearings::bound`].
     rounding: i32,
 }
 
@@ -95,11 +115,11 @@ impl Landmarks {
             for ((bearings, from_any), &(cost, _)) in
                 bearings.iter_mut().zip(&mut from_any).zip(&spread.reached)
             {
-                bearings.0[landmark] = stored(cost);
+                bearings.set(landmark, cost);
                 *from_any = cost.min(*from_any);
             }
         }
-        let rounding = if octile.diagonal().is_multiple_of(UNIT) { 0 } else { 2 };
+        let rounding = Bearings::rounding([octile.diagonal()]);
         Ok((Self { bearings, rounding }, chosen))
     }
 
@@ -111,11 +131,7 @@ impl Landmarks {
     /// A lower bound on the cost from a corner to a place on its island.
     #[inline(always)]
     pub fn bound(&self, node: Node, place: &Bearings) -> Cost {
-        let mut widest = self.rounding;
-        for (a, b) in self.of(node).0.iter().zip(&place.0) {
-            widest = widest.max(a.wrapping_sub(*b).wrapping_abs());
-        }
-        (widest - self.rounding) as Cost * UNIT
+        self.of(node).bound(place, self.rounding)
     }
 }
 

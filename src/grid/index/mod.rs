@@ -16,6 +16,7 @@ use super::octile::Octile;
 use crate::meter::{Meter, Stopped};
 use crate::search::Node;
 use corners::Corners;
+pub use landmarks::Bearings;
 use landmarks::Landmarks;
 use lanes::Lanes;
 use web::Web;

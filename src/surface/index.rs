@@ -1,0 +1,357 @@
+//! A graph of corners with landmarks, for ground that costs the same throughout. It gives the costs that steps give.
+//!
+//! A corner is a floor with two steps at a right angle and no diagonal between them, or the end of a hop. Between
+//! corners a cheapest path can take its steps in any order, so the graph needs an edge only where a fan of
+//! diagonal-first walks meets no other corner first. This is Uras, Koenig and Hernández's simple subgoal graph.
+
+use smallvec::SmallVec;
+
+use super::Level;
+use super::floors::{FloorId, Floors, mark};
+use super::ground::Ground;
+use super::lists::Lists;
+use super::workshop::Workshop;
+use crate::error::Error;
+use crate::geom::Cell;
+use crate::grid::{Bearings, with_best_instructions};
+use crate::meter::{Meter, Stopped};
+use crate::search::{Cost, Ending, Graph, Node, Queue, Scratch, astar};
+
+/// A level with more corners than one to so many floors has no index, unless they are few in any case.
+const FLOORS_PER_CORNER: usize = 8;
+const CORNERS_ON_ANY_LEVEL: usize = 200_000;
+const SHARE_CORNERS: usize = 1024;
+
+/// In a lane, this goes with the number of the corner that it ends at. Without it, a lane is its count of steps.
+const AT_CORNER: u32 = 1 << 31;
+
+#[derive(Debug)]
+pub struct Index {
+    /// In the order of their floors.
+    corners: Vec<Corner>,
+    /// For each floor and side, how steps that way end.
+    lanes: Vec<[u32; 4]>,
+    edges: Lists<Node>,
+    bearings: Vec<Bearings>,
+    /// Of a straight step and of a diagonal one.
+    step_costs: [Cost; 2],
+    /// For [`Bearings::bound`].
+    rounding: i32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Corner {
+    floor: FloorId,
+    place: [u16; 2],
+}
+
+impl Corner {
+    #[inline(always)]
+    fn cell(self) -> Cell {
+        Cell::new(self.place[0].into(), self.place[1].into())
+    }
+}
+
+#[inline(always)]
+pub fn is_corner(floors: &Floors, floor: FloorId) -> bool {
+    let steps = floors[floor].steps;
+    let right_angles = steps & (steps >> 1 & 7 | steps << 3) & 0xF;
+    right_angles != steps >> 4 || floors[floor].is(mark::HOPS)
+}
+
+/// The headings of the diagonal and the straight steps between two cells, each with its count.
+#[inline]
+pub fn runs(from: Cell, to: Cell) -> [(usize, i32); 2] {
+    let (dx, dy) = (to.x - from.x, to.y - from.y);
+    let diagonals = dx.abs().min(dy.abs());
+    let diagonal = if dy > 0 { 5 - usize::from(dx > 0) } else { 6 + usize::from(dx > 0) };
+    let straight = if dx.abs() > dy.abs() { 2 * usize::from(dx < 0) } else { 1 + 2 * usize::from(dy < 0) };
+    [(diagonal, diagonals), (straight, dx.abs().max(dy.abs()) - diagonals)]
+}
+
+impl Index {
+    pub fn build(level: &Level, workshop: &Workshop) -> Result<Option<Self>, Error> {
+        let (floors, rules) = (&level.floors, &level.rules);
+        let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
+        let corners = floors.ids().filter(|&floor| is_corner(floors, floor));
+        let corners: Vec<Corner> =
+            corners.map(|floor| Corner { floor, place: floors[floor].place }).collect();
+        if corners.len() > CORNERS_ON_ANY_LEVEL.max(floors.all.len() / FLOORS_PER_CORNER) {
+            return Ok(None);
+        }
+        let step_costs = rules.step_costs(factor);
+        let rounding =
+            Bearings::rounding(step_costs.into_iter().chain(level.hops.all().iter().map(|hop| hop.cost)));
+        let (lanes, (edges, bearings)) = (vec![[0; 4]; floors.all.len()], Default::default());
+        let mut index = Self { corners, lanes, edges, bearings, step_costs, rounding };
+        index.measure_lanes(floors);
+        index.edges = Lists::joined(workshop.share_out(index.corners.len(), SHARE_CORNERS, |share| {
+            let (mut edges, mut found) = (Lists::default(), Vec::new());
+            for corner in &index.corners[share] {
+                index.fan(floors, corner.floor, |end| found.push(end));
+                edges.push(found.drain(..));
+            }
+            Ok(edges)
+        })?);
+        index.bearings = index.take_bearings(level, workshop)?;
+        Ok(Some(index))
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        let nodes = size_of_val(&*self.corners) + size_of_val(&*self.bearings);
+        nodes + size_of_val(&*self.lanes) + self.edges.size_in_bytes()
+    }
+
+    /// Of a floor that is one.
+    #[inline]
+    fn corner(&self, floor: FloorId) -> Node {
+        self.corners.partition_point(|corner| corner.floor < floor) as Node
+    }
+
+    /// Sides 0 and 1 lead to later floors, and the others to earlier ones.
+    fn measure_lanes(&mut self, floors: &Floors) {
+        let forward = floors.ids().map(|floor| (floor, 2..4));
+        for (floor, sides) in forward.chain(floors.ids().rev().map(|floor| (floor, 0..2))) {
+            for side in sides.filter(|&side| floors[floor].can_step(side)) {
+                let next = floors[floor].next[side];
+                self.lanes[floor as usize][side] = match self.lanes[next as usize][side] {
+                    _ if is_corner(floors, next) => AT_CORNER | self.corner(next),
+                    lane => lane + u32::from(lane < AT_CORNER),
+                };
+            }
+        }
+    }
+
+    /// Calls `visit` with each corner that a floor has an edge to.
+    #[inline(always)]
+    fn fan(&self, floors: &Floors, from: FloorId, mut visit: impl FnMut(Node)) {
+        // Gives how far the lanes beyond this one may go.
+        let look = |floor: FloorId, side: usize, most: u32, visit: &mut dyn FnMut(Node)| {
+            let lane = self.lanes[floor as usize][side % 4];
+            if lane < AT_CORNER {
+                return lane.min(most);
+            }
+            let steps = u32::from(
+                self.corners[(lane - AT_CORNER) as usize].place[side % 2]
+                    .abs_diff(floors[floor].place[side % 2]),
+            );
+            if steps <= most {
+                visit(lane - AT_CORNER);
+            }
+            most.min(steps - 1)
+        };
+        let lengths = [0, 1, 2, 3].map(|side| look(from, side, u32::MAX, &mut visit));
+        for side in 0..4 {
+            let (mut at, mut most) = (from, [lengths[side], lengths[(side + 1) % 4]]);
+            while floors[at].can_step(side + 4) {
+                at = floors.step(at, side + 4);
+                if is_corner(floors, at) {
+                    visit(self.corner(at));
+                    break;
+                }
+                most = [look(at, side, most[0], &mut visit), look(at, side + 1, most[1], &mut visit)];
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn cost(&self, a: Cell, b: Cell) -> Cost {
+        let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
+        Cost::from(dx.abs_diff(dy)) * self.step_costs[0] + Cost::from(dx.min(dy)) * self.step_costs[1]
+    }
+
+    /// Every hop counts both ways, whatever the flags, so the bound holds for any of them.
+    fn take_bearings(&self, level: &Level, workshop: &Workshop) -> Result<Vec<Bearings>, Error> {
+        let count = self.corners.len();
+        let (mut bearings, mut from_any, mut queue) =
+            (vec![Bearings::UNKNOWN; count], vec![Cost::MAX; count], Queue::default());
+        let (mut costs, mut is_settled, mut members) =
+            (vec![Cost::MAX; count], vec![false; count], Vec::new());
+        for first in 0..count {
+            if from_any[first] != Cost::MAX {
+                continue;
+            }
+            let mut source = first;
+            for landmark in 0..Bearings::COUNT {
+                queue.clear(usize::MAX);
+                queue.push(0, source as Node);
+                costs[source] = 0;
+                while let Some(node) = queue.pop() {
+                    if std::mem::replace(&mut is_settled[node as usize], true) {
+                        continue;
+                    }
+                    members.push(node as usize);
+                    let (corner, so_far) = (self.corners[node as usize], costs[node as usize]);
+                    let walks =
+                        self.edges.get(node).iter().map(|&next| {
+                            (next, self.cost(corner.cell(), self.corners[next as usize].cell()))
+                        });
+                    let hops = if level.floors[corner.floor].is(mark::HOPS) {
+                        level.hops.leaving(corner.floor)
+                    } else {
+                        &[]
+                    };
+                    for (next, cost) in walks.chain(hops.iter().map(|hop| (self.corner(hop.to), hop.cost))) {
+                        let cost = so_far.saturating_add(cost).min(Cost::MAX - 1);
+                        if cost < costs[next as usize] {
+                            costs[next as usize] = cost;
+                            queue.push(cost, next);
+                        }
+                    }
+                }
+                for &member in &members {
+                    bearings[member].set(landmark, costs[member]);
+                    from_any[member] = from_any[member].min(costs[member]);
+                    (costs[member], is_settled[member]) = (Cost::MAX, false);
+                }
+                source = members.drain(..).max_by_key(|&member| from_any[member]).unwrap_or(first);
+                workshop.check()?;
+            }
+        }
+        Ok(bearings)
+    }
+
+    /// Leaves in `path` the floors between which the cheapest path takes a hop, or steps in a fan. It takes no
+    /// notice of obstacles.
+    pub fn search(
+        &self,
+        ground: &Ground,
+        (start, goal): (FloorId, FloorId),
+        max_expansions: u32,
+        (scratch, path): (&mut Scratch, &mut Vec<FloorId>),
+        meter: &mut Meter,
+    ) -> Result<Ending, Stopped> {
+        let (floors, has_shortcuts) = (ground.floors, ground.level.hops.shortcuts().next().is_some());
+        let has_hops = !ground.level.hops.all().is_empty();
+        let is_direct = is_direct(floors, start, goal);
+        if is_direct && !has_hops {
+            path.extend([start, goal]);
+            return Ok(Ending::Reached);
+        }
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                let (mut last_corners, mut bearings, goal_cell) =
+                    (SmallVec::new(), Bearings::UNKNOWN, floors[goal].cell());
+                self.around(floors, goal, |corner| {
+                    bearings.improve(
+                        &self.bearings[corner as usize],
+                        self.cost(self.corners[corner as usize].cell(), goal_cell),
+                    );
+                    last_corners.push(corner);
+                });
+                last_corners.sort_unstable();
+                let first = self.corners.len() as Node;
+                let graph = Joined {
+                    index: self,
+                    ground,
+                    start,
+                    goal: goal_cell,
+                    first,
+                    is_direct,
+                    has_shortcuts,
+                    last_corners,
+                    bearings,
+                };
+                let ending = astar(&graph, first, max_expansions, scratch, meter)?;
+                let floor = |node: Node| {
+                    self.corners
+                        .get(node as usize)
+                        .map_or(if node == first { start } else { goal }, |corner| corner.floor)
+                };
+                path.extend(scratch.path().iter().map(|&node| floor(node)));
+                Ok(ending)
+            },
+        )
+    }
+
+    /// The corners by which a path from a floor joins the graph.
+    #[inline(always)]
+    fn around(&self, floors: &Floors, floor: FloorId, mut visit: impl FnMut(Node)) {
+        if is_corner(floors, floor) { visit(self.corner(floor)) } else { self.fan(floors, floor, visit) }
+    }
+}
+
+/// Whether steps lead from one floor to another, the diagonal ones first.
+#[inline]
+pub fn is_direct(floors: &Floors, from: FloorId, to: FloorId) -> bool {
+    let mut at = from;
+    for (heading, count) in runs(floors[from].cell(), floors[to].cell()) {
+        for _ in 0..count {
+            if !floors[at].can_step(heading) {
+                return false;
+            }
+            at = floors.step(at, heading);
+        }
+    }
+    at == to
+}
+
+/// The index with two more nodes: the start, numbered after the corners, and then the goal.
+struct Joined<'a> {
+    index: &'a Index,
+    ground: &'a Ground<'a>,
+    start: FloorId,
+    goal: Cell,
+    /// The start's number.
+    first: Node,
+    is_direct: bool,
+    has_shortcuts: bool,
+    /// Those with an edge to the goal, in order.
+    last_corners: SmallVec<[Node; 64]>,
+    bearings: Bearings,
+}
+
+impl Graph for Joined<'_> {
+    fn node_limit(&self) -> usize {
+        self.first as usize + 2
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, node: Node) -> bool {
+        node > self.first
+    }
+
+    #[inline(always)]
+    fn estimate(&self, node: Node) -> Cost {
+        let index = self.index;
+        match index.corners.get(node as usize) {
+            Some(_) if self.has_shortcuts => {
+                index.bearings[node as usize].bound(&self.bearings, index.rounding)
+            }
+            Some(corner) => index.bearings[node as usize]
+                .bound(&self.bearings, index.rounding)
+                .max(index.cost(corner.cell(), self.goal)),
+            None if node == self.first => index.cost(self.ground.floors[self.start].cell(), self.goal),
+            None => 0,
+        }
+    }
+
+    #[inline(always)]
+    fn successors(&self, node: Node, _: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
+        let (index, floors) = (self.index, self.ground.floors);
+        let Some(corner) = index.corners.get(node as usize) else {
+            let cell = floors[self.start].cell();
+            index.around(floors, self.start, |next| {
+                visit(next, index.cost(cell, index.corners[next as usize].cell()))
+            });
+            if self.is_direct {
+                visit(self.first + 1, index.cost(cell, self.goal));
+            }
+            return 64;
+        };
+        let (cell, edges) = (corner.cell(), index.edges.get(node));
+        for &next in edges {
+            visit(next, index.cost(cell, index.corners[next as usize].cell()));
+        }
+        if floors[corner.floor].is(mark::HOPS) {
+            let hops = self.ground.level.hops.leaving(corner.floor).iter();
+            hops.filter(|hop| self.ground.is_offered(hop, false))
+                .for_each(|hop| visit(index.corner(hop.to), hop.cost));
+        }
+        if self.last_corners.binary_search(&node).is_ok() {
+            visit(self.first + 1, index.cost(cell, self.goal));
+        }
+        edges.len()
+    }
+}

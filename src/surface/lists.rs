@@ -1,0 +1,70 @@
+//! Many short lists in one allocation.
+
+#[derive(Debug)]
+pub struct Lists<T> {
+    /// One more than there are lists.
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
+impl<T> Lists<T> {
+    /// Gives the list's number.
+    pub fn push(&mut self, list: impl IntoIterator<Item = T>) -> u32 {
+        self.items.extend(list);
+        self.starts.push(self.items.len() as u32);
+        self.starts.len() as u32 - 2
+    }
+
+    pub fn joined(all: impl IntoIterator<Item = Self>) -> Self {
+        let mut joined = Self::default();
+        for Self { starts, items } in all {
+            let before = joined.items.len() as u32;
+            joined.starts.extend(starts[1..].iter().map(|start| before + start));
+            joined.items.extend(items);
+        }
+        joined.shrunk()
+    }
+
+    pub fn shrunk(mut self) -> Self {
+        self.starts.shrink_to_fit();
+        self.items.shrink_to_fit();
+        self
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn get(&self, number: u32) -> &[T] {
+        &self.items[self.starts[number as usize] as usize..self.starts[number as usize + 1] as usize]
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of_val(&*self.starts) + size_of_val(&*self.items)
+    }
+}
+
+impl Lists<u32> {
+    /// From the number of a list and an item for it. Each list keeps the order of its items.
+    pub fn gathered(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let mut starts = vec![0; count + 2];
+        pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);
+        for index in 2..starts.len() {
+            starts[index] += starts[index - 1];
+        }
+        let mut items = vec![0; starts.pop().unwrap_or(0) as usize];
+        for (list, item) in pairs {
+            let next = &mut starts[list as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        }
+        Self { starts, items }
+    }
+}

@@ -1,0 +1,106 @@
+//! The back end for surfaces: a grid with several floors in a column.
+//!
+//! The cells say which ground adjoins which, and are what is searched. Heights come from the facets themselves, and
+//! walls and edges are barriers that lie where the geometry has them, so neither shows the cells' stair-steps.
+
+mod barrier;
+mod column;
+mod convex;
+mod fences;
+mod floors;
+mod footing;
+mod ground;
+mod hops;
+mod index;
+mod islands;
+mod join;
+mod lists;
+mod nearest;
+mod overlay;
+mod parts;
+mod path;
+mod pyramid;
+mod rasterise;
+mod reach;
+mod relief;
+mod rims;
+mod search;
+mod smooth;
+mod steps;
+mod taut;
+mod walk;
+mod workshop;
+
+use crate::error::Error;
+use crate::geom::Frame;
+use crate::grid::Rules;
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::scene::{Area, Build, Link, Profile};
+use fences::Fences;
+use floors::{Floors, mark};
+use ground::Ground;
+use hops::Hops;
+use index::Index;
+use islands::Islands;
+pub use overlay::Overlay;
+use parts::Parts;
+use pyramid::Pyramid;
+use workshop::Workshop;
+
+/// A walk area compiled for one profile and one set of flags.
+#[derive(Debug)]
+pub struct Level {
+    floors: Floors,
+    fences: Fences,
+    rules: Rules,
+    build: Build,
+    /// Those that the profile may use.
+    links: Vec<Link>,
+    hops: Hops,
+    islands: Islands,
+    pyramid: Pyramid,
+    index: Option<Index>,
+    warnings: Vec<String>,
+}
+
+impl Level {
+    pub fn compile(
+        area: &Area,
+        frame: &Frame,
+        profile: &Profile,
+        flags: &[bool],
+        limits: &Limits,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
+        meter.before_blocking()?;
+        let (rules, build, workshop) =
+            (Rules::new(profile, area, frame), profile.build, &Workshop::new(limits, meter));
+        let mut parts = Parts::new(area, frame, build, flags);
+        let warnings = std::mem::take(&mut parts.warnings);
+        let (mut floors, outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
+        join::join(&mut floors, &outlines, build.max_step, workshop)?;
+        let rims = rims::trace(&floors, &outlines, &rules, build.max_step, workshop)?;
+        drop(outlines);
+        let fences = Fences::new(&mut floors, rims, profile.radius / frame.cell_size, workshop)?;
+
+        let links = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();
+        let (hops, islands, pyramid, index) = Default::default();
+        let mut level = Self { floors, fences, rules, build, links, hops, islands, pyramid, index, warnings };
+        steps::lay(&mut level, workshop)?;
+        let hops = Hops::find(&Ground::bare(&level), workshop)?;
+        hops.all().iter().for_each(|hop| level.floors.all[hop.from as usize].marks |= mark::HOPS);
+        level.hops = hops;
+        level.islands = Islands::label(&level.floors, &level.hops);
+        level.pyramid = Pyramid::new(&level.floors, &level.islands);
+        level.index = Index::build(&level, workshop)?;
+        Ok(level)
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        let ground = self.floors.size_in_bytes() + self.fences.size_in_bytes() + size_of_val(self.hops.all());
+        let guides = self.islands.size_in_bytes() + self.pyramid.size_in_bytes();
+        let index = self.index.as_ref().map_or(0, Index::size_in_bytes);
+        size_of::<Self>() + size_of_val(&*self.links) + ground + guides + index
+    }
+}

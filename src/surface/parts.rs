@@ -1,0 +1,162 @@
+//! The triangles and walls of an area, for one profile and one set of flags.
+//!
+//! From here on x and y are in cells from the grid's corner, and heights stay in world units.
+
+use super::convex::{Convex, HAIR};
+use crate::geom::{Frame, Vec2, Vec3};
+use crate::scene::{Area, Build, MOST_WARNINGS, Sheet, Terrain};
+
+/// In degrees, by which a slope may be past the limit.
+const SLOPE_TOLERANCE: f64 = 1e-6;
+/// A quad that is steeper than this, in degrees, is taken to be meant as a wall.
+const UPRIGHT: f64 = 89.0;
+
+/// The corners of each face of a wall, in order.
+const FACES: [[usize; 4]; 6] =
+    [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]];
+
+/// A triangle that is flat enough to stand on.
+#[derive(Clone, Copy, Debug)]
+pub struct Facet {
+    /// Anticlockwise.
+    pub corners: [Vec3; 3],
+    /// The rise for each cell along x and along y.
+    pub slope: Vec2,
+    pub terrain: Terrain,
+}
+
+impl Facet {
+    fn new(corners @ [a, b, c]: [Vec3; 3], terrain: Terrain) -> Option<Self> {
+        let normal = a.to(b).cross(a.to(c));
+        let slope = Vec2::new(-normal.x / normal.z, -normal.y / normal.z);
+        (normal.z > 0.0).then_some(Self { corners, slope, terrain })
+    }
+
+    /// Of its plane.
+    #[inline]
+    pub fn height_at(&self, point: Vec2) -> f64 {
+        self.corners[0].z + self.corners[0].plan().to(point).dot(self.slope)
+    }
+
+    #[inline]
+    pub fn edges(&self) -> [(Vec2, Vec2); 3] {
+        let [a, b, c] = self.corners.map(Vec3::plan);
+        [(a, b), (b, c), (c, a)]
+    }
+
+    #[inline]
+    pub fn contains(&self, point: Vec2) -> bool {
+        self.edges().into_iter().all(|(a, b)| a.to(b).leftward().dot(a.to(point)) >= 0.0)
+    }
+
+    pub fn nearest_edge_point(&self, point: Vec2) -> Vec2 {
+        point.nearest_of(self.edges().into_iter().map(|(a, b)| point.nearest_on(a, b))).unwrap_or(point)
+    }
+}
+
+/// Facets are numbered first, then faces, and then walls.
+#[derive(Default)]
+pub struct Parts {
+    pub facets: Vec<Facet>,
+    /// The triangles that are not ground, each with whether it faces upward at all.
+    faces: Vec<([Vec3; 3], bool)>,
+    walls: Vec<[Vec3; 8]>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    Ground(&'a Facet),
+    /// It faces upward, but is too steep.
+    Slope(&'a [Vec3; 3]),
+    /// It is upright, or faces downward.
+    Sheer(&'a [Vec3; 3]),
+    Wall(&'a [Vec3; 8]),
+}
+
+impl<'a> Part<'a> {
+    pub fn corners(self) -> &'a [Vec3] {
+        match self {
+            Self::Ground(facet) => &facet.corners,
+            Self::Slope(corners) | Self::Sheer(corners) => corners,
+            Self::Wall(corners) => corners,
+        }
+    }
+}
+
+/// As seen from above, the part of a wall that `trim` keeps of its faces.
+pub fn section(corners: &[Vec3; 8], trim: impl Fn(&mut Convex)) -> Convex {
+    Convex::hull(FACES.into_iter().flat_map(|face| {
+        let mut face = Convex(face.into_iter().map(|corner| corners[corner]).collect());
+        trim(&mut face);
+        face.0
+    }))
+}
+
+impl Parts {
+    pub fn new(area: &Area, frame: &Frame, build: Build, flags: &[bool]) -> Self {
+        let mut parts = Self { warnings: area.structure.warnings.clone(), ..Self::default() };
+        let mut warnings = Vec::new();
+        for sheet in area.structure.sheets.iter().filter(|sheet| sheet.condition.holds(flags)) {
+            warnings.extend(parts.add(sheet, frame, build.max_slope));
+        }
+        parts.warnings.extend(warnings.into_iter().take(MOST_WARNINGS));
+        let walls = area.structure.walls.iter().filter(|wall| wall.condition.holds(flags));
+        parts.walls = walls.map(|wall| wall.corners.map(|corner| in_cells(corner, frame))).collect();
+        parts
+    }
+
+    /// Gives a warning if it seems to be meant as ground, and has none.
+    fn add(&mut self, sheet: &Sheet, frame: &Frame, max_slope: f64) -> Option<String> {
+        let limit = max_slope + SLOPE_TOLERANCE;
+        let (mut least, mut most) = (180.0_f64, 0.0_f64);
+        for corners @ [a, b, c] in sheet.corners() {
+            let normal = a.to(b).cross(a.to(c));
+            let degrees = normal.plan().distance(Vec2::new(0.0, 0.0)).atan2(normal.z).to_degrees();
+            (least, most) = (least.min(degrees), most.max(degrees));
+            let corners = corners.map(|corner| in_cells(corner, frame));
+            if degrees <= limit {
+                self.facets.extend(Facet::new(corners, sheet.terrain));
+            } else {
+                self.faces.push((corners, degrees < 90.0));
+            }
+        }
+        let label = &sheet.label;
+        match sheet.is_quad {
+            _ if least <= limit => None,
+            true => (least < UPRIGHT).then(|| {
+                format!(
+                    "{label} is not ground: it slopes by {least:.2} degrees, and max_slope is {max_slope}"
+                )
+            }),
+            false => (180.0 - most <= limit).then(|| {
+                format!(
+                    "{label} has no ground, but would have if it were inside out; check its winding and `up`"
+                )
+            }),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.facets.len() + self.faces.len() + self.walls.len()
+    }
+
+    #[inline]
+    pub fn get(&self, number: u32) -> Part<'_> {
+        let Some(number) = (number as usize).checked_sub(self.facets.len()) else {
+            return Part::Ground(&self.facets[number as usize]);
+        };
+        match self.faces.get(number) {
+            Some((corners, true)) => Part::Slope(corners),
+            Some((corners, false)) => Part::Sheer(corners),
+            None => Part::Wall(&self.walls[number - self.faces.len()]),
+        }
+    }
+}
+
+/// Exactly on a cell's edge where only rounding says otherwise.
+fn in_cells(point: Vec3, frame: &Frame) -> Vec3 {
+    let settle = |value: f64| if (value - value.round()).abs() < HAIR { value.round() } else { value };
+    let at = frame.in_cells(point.plan());
+    Vec3::new(settle(at.x), settle(at.y), point.z)
+}

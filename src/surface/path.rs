@@ -1,0 +1,160 @@
+//! From a path of floors to waypoints.
+
+use std::cell::Cell;
+
+use super::floors::FloorId;
+use super::ground::{Ground, Place, Spot};
+use super::hops::Hop;
+use super::index::is_corner;
+use super::reach::Reach;
+use super::relief::Relief;
+use super::search::{Goal, Trail};
+use super::smooth::Smoother;
+use crate::footing::{Movement, Path, PathRequest, Smoothing};
+use crate::geom::Vec3;
+use crate::grid::Spare;
+use crate::meter::{Meter, Stopped};
+use crate::search::Ending;
+
+thread_local! {
+    static BUFFERS: Cell<Option<Box<Buffers>>> = const { Cell::new(None) };
+}
+
+#[derive(Default)]
+struct Buffers {
+    stops: Vec<Stop>,
+    kept: Vec<Stop>,
+    relief: Relief,
+    waypoints: Vec<(Vec3, Movement)>,
+}
+
+/// A point at which a route may turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    pub spot: Spot,
+    /// In world units, if it is a caller's point or a link's, which must come back unchanged.
+    pub given: Option<Vec3>,
+    pub movement: Movement,
+    /// The weighted length of the route up to it, where that counts.
+    pub weight: f64,
+}
+
+impl Stop {
+    fn at(spot: Spot, movement: Movement) -> Self {
+        Self { spot, given: None, movement, weight: 0.0 }
+    }
+
+    fn of(place: Place, movement: Movement) -> Self {
+        Self { given: Some(place.point), ..Self::at(place.spot, movement) }
+    }
+}
+
+impl Reach<'_> {
+    pub(super) fn path<T>(
+        &self,
+        request: &PathRequest<Place>,
+        meter: &mut Meter,
+        read: impl FnOnce(Path<Vec3>) -> T,
+    ) -> Result<T, Stopped> {
+        let (ground, mut trail, mut buffers) = (self.ground, Trail::take(), Spare::take(&BUFFERS));
+        let Buffers { stops, kept, relief, waypoints } = &mut *buffers;
+        let is_there = |place: Place| {
+            request.within.is_some_and(|(middle, distance)| ground.is_near(place.point, middle, distance))
+        };
+        waypoints.clear();
+        waypoints.push((self.start.point, Movement::Walk));
+        if is_there(self.start) || self.start.point == request.end.point {
+            return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
+        }
+        let goal = Goal { floor: request.end.centre, within: request.within };
+        let ending = ground.find(self.start.centre, goal, request.max_expansions, &mut trail, meter)?;
+
+        let last = ground.place_at_centre(trail.floors[trail.floors.len() - 1].0);
+        let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
+        let smoother = Smoother::new(ground);
+        let skips =
+            trail.turns_only_at_corners && !smoother.is_priced && request.smoothing != Smoothing::None;
+        ground.lay_stops((self.start, end), &trail.floors, skips, stops);
+        if request.smoothing != Smoothing::None {
+            smoother.smooth(stops, kept, request.smoothing == Smoothing::Taut, meter)?;
+        }
+        for leg in stops.windows(2) {
+            let (from, to) = (
+                waypoints[waypoints.len() - 1].0,
+                leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot)),
+            );
+            if let Movement::Walk | Movement::Slide = leg[1].movement {
+                relief.trace(ground, leg[0].spot, leg[1].spot.at, meter)?;
+                relief.for_each_bend(ground, (from.z, to.z), |bend| waypoints.push((bend, leg[1].movement)));
+            }
+            waypoints.extend((from != to).then_some((to, leg[1].movement)));
+        }
+        Ok(read(Path { ending, waypoints, cost: ground.cost_of(&trail.floors) }))
+    }
+}
+
+impl Ground<'_> {
+    /// With `skips`, only the centres of corners and of the two ends.
+    fn lay_stops(
+        &self,
+        (start, end): (Place, Place),
+        path: &[(FloorId, Option<Hop>)],
+        skips: bool,
+        stops: &mut Vec<Stop>,
+    ) {
+        let can_slide = self.level.rules.can_slide;
+        let leaving =
+            |floor: FloorId| if can_slide && self.slides(floor) { Movement::Slide } else { Movement::Walk };
+        stops.clear();
+        stops.push(Stop::of(start, Movement::Walk));
+        let mut before = start.centre;
+        for (index, &(floor, hop)) in path.iter().enumerate() {
+            let centre = self.centre(floor);
+            match hop.map(|hop| (hop.link, self.ends_of(&hop))) {
+                Some((Some((link, _)), Some((entry, exit)))) => {
+                    push_end(stops, entry, leaving(before));
+                    stops.extend([
+                        Stop::of(exit, Movement::Link(link as usize)),
+                        Stop::at(centre, leaving(floor)),
+                    ]);
+                }
+                Some(_) => stops.push(Stop::at(centre, Movement::Jump)),
+                None if skips && index != 0 && index + 1 != path.len() && !is_corner(self.floors, floor) => {}
+                None => stops.push(Stop::at(centre, leaving(before))),
+            }
+            before = floor;
+        }
+        push_end(stops, end, leaving(before));
+    }
+
+    fn cost_of(&self, path: &[(FloorId, Option<Hop>)]) -> f64 {
+        let (rules, size) = (&self.level.rules, self.floors.frame.cell_size);
+        let uniform = rules.uniform_factor.filter(|_| !self.has_surcharges());
+        // Straight and diagonal steps are added up apart, so that rounding does not build up over a long path.
+        let (mut steps, mut hops) = ([0.0; 2], 0.0);
+        for pair in path.windows(2) {
+            let (from, to) = (self.floors[pair[0].0].cell(), self.floors[pair[1].0].cell());
+            match pair[1].1.map(|hop| hop.link) {
+                None => {
+                    steps[usize::from(from.x != to.x && from.y != to.y)] +=
+                        uniform.unwrap_or_else(|| self.factor(pair[1].0))
+                }
+                Some(None) => {
+                    hops +=
+                        from.centre().distance(to.centre()) * size * rules.jump.map_or(0.0, |jump| jump.cost)
+                }
+                Some(Some((link, _))) => hops += self.level.links[link as usize].cost,
+            }
+        }
+        (steps[0] + steps[1] * rules.diagonal_cost) * size + hops
+    }
+}
+
+/// The last little way from a centre is covered as the way to the centre was.
+fn push_end(stops: &mut Vec<Stop>, end: Place, otherwise: Movement) {
+    let earlier = stops
+        .last()
+        .map(|stop| stop.movement)
+        .filter(|movement| matches!(movement, Movement::Walk | Movement::Slide));
+    stops.push(Stop::of(end, earlier.unwrap_or(otherwise)));
+}

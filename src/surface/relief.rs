@@ -1,0 +1,171 @@
+//! The height of the ground along a straight leg, and the waypoints that keep a route on it.
+
+use super::barrier::Ray;
+use super::convex::HAIR;
+use super::floors::{Floors, mark};
+use super::ground::{Ground, Spot};
+use super::parts::Facet;
+use super::walk::Care;
+use crate::footing::STAND_OFF;
+use crate::geom::{Vec2, Vec3};
+use crate::meter::{Meter, Stopped};
+
+/// A stretch of a ray over one facet's plane. Distances are in cells.
+#[derive(Clone, Copy)]
+struct Run {
+    from: f64,
+    to: f64,
+    /// Of the plane, at the ray's start.
+    base: f64,
+    /// For each cell along the ray.
+    rise: f64,
+}
+
+impl Run {
+    #[inline(always)]
+    fn over(facet: &Facet, ray: &Ray, from: f64, to: f64) -> Self {
+        Self { from, to, base: facet.height_at(ray.start), rise: facet.slope.dot(ray.direction) }
+    }
+
+    /// What of `from..to` is over the facet itself.
+    #[inline(always)]
+    fn within(facet: &Facet, ray: &Ray, mut from: f64, mut to: f64) -> Option<Self> {
+        for (a, b) in facet.edges() {
+            let inward = a.to(b).leftward();
+            // The allowance keeps a ray that runs along an edge over the facets on both sides.
+            let (depth, gain) = (
+                inward.dot(a.to(ray.start)) + 1e-9 * (inward.x.abs() + inward.y.abs()),
+                inward.dot(ray.direction),
+            );
+            if gain > 0.0 {
+                from = from.max(-depth / gain);
+            } else if gain < 0.0 {
+                to = to.min(-depth / gain);
+            } else if depth < 0.0 {
+                return None;
+            }
+        }
+        (to - from > HAIR).then(|| Self::over(facet, ray, from, to))
+    }
+
+    #[inline(always)]
+    fn height(&self, distance: f64) -> f64 {
+        self.base + self.rise * distance
+    }
+}
+
+#[derive(Default)]
+pub struct Relief {
+    ray: Option<Ray>,
+    /// In order. There is none over a crack.
+    runs: Vec<Run>,
+    /// Those of one uneven floor, which may overlap.
+    layers: Vec<Run>,
+    /// A distance and a height for each.
+    bends: Vec<(f64, f64)>,
+}
+
+impl Relief {
+    /// The floors must go on to the end.
+    pub fn trace(&mut self, ground: &Ground, from: Spot, to: Vec2, meter: &mut Meter) -> Result<(), Stopped> {
+        let (floors, ray) = (ground.floors, Ray::new(from.at, to));
+        self.ray = Some(ray);
+        self.runs.clear();
+        let mut last_facet = u32::MAX;
+        let visit = |floor, enter: f64, leave: f64| {
+            let floor = &floors[floor];
+            if floor.is(mark::UNEVEN) {
+                last_facet = u32::MAX;
+                self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+            } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
+                run.to = leave;
+            } else if leave - enter > HAIR {
+                last_facet = floor.facets;
+                self.push(Run::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
+            }
+        };
+        let _ = ground.walk(from.floor, &ray, Care::Nothing, visit);
+        meter.spend(4 * ray.length as usize)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, run: Run) {
+        match self.runs.last_mut() {
+            Some(last) if (last.base, last.rise) == (run.base, run.rise) => last.to = run.to,
+            _ => self.runs.push(run),
+        }
+    }
+
+    /// Follows whichever facet is on top.
+    fn cross_uneven(&mut self, floors: &Floors, list: u32, ray: &Ray, mut from: f64, leave: f64) {
+        let facets = floors.uneven.get(list).iter().map(|&facet| &floors.facets[facet as usize]);
+        self.layers.clear();
+        self.layers.extend(facets.filter_map(|facet| Run::within(facet, ray, from, leave)));
+        while leave - from > HAIR {
+            let just_on = from + HAIR;
+            let here = self.layers.iter().filter(|run| run.from <= just_on && run.to > just_on);
+            let top = here.max_by(|a, b| a.height(just_on).total_cmp(&b.height(just_on))).copied();
+            let mut to = top.map_or(leave, |top| top.to);
+            for run in &self.layers {
+                to = to.min(match top {
+                    _ if run.from > just_on => run.from,
+                    Some(top) if run.rise > top.rise && run.to > just_on => {
+                        Some((top.base - run.base) / (run.rise - top.rise))
+                            .filter(|&crossing| crossing > just_on)
+                            .unwrap_or(to)
+                    }
+                    _ => to,
+                });
+            }
+            top.into_iter().for_each(|top| self.push(Run { from, to, ..top }));
+            from = to;
+        }
+    }
+
+    /// Whether a straight line between two heights keeps within `leeway` of the ground.
+    pub fn keeps_near(&self, (first, last): (f64, f64), leeway: f64) -> bool {
+        let length = self.ray.map_or(0.0, |ray| ray.length);
+        let is_near = |run: &Run, distance: f64| {
+            (first + (last - first) * distance / length - run.height(distance)).abs() <= leeway
+        };
+        self.runs.iter().all(|run| is_near(run, run.from) && is_near(run, run.to))
+    }
+
+    /// Between ends at these heights, the world points without which the leg would be more than [`STAND_OFF`] off
+    /// the ground. A ledge has one on each side.
+    pub fn for_each_bend(&mut self, ground: &Ground, (first, last): (f64, f64), mut visit: impl FnMut(Vec3)) {
+        let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
+        let tolerance = STAND_OFF * frame.cell_size;
+        let end = |distance: f64, base: f64| Run { from: distance, to: distance, base, rise: 0.0 };
+        let mut before = end(0.0, first);
+        self.bends.clear();
+        for run in self.runs.iter().copied().chain([end(ray.length, last)]) {
+            if run.from - before.to <= HAIR
+                && (run.height(run.from) - before.height(before.to)).abs() <= 1e-3 * tolerance
+            {
+                self.bends.push((run.from, run.height(run.from)));
+            } else {
+                let inset = |run: &Run| STAND_OFF.min((run.to - run.from) / 2.0);
+                let (near, far) = (before.to - inset(&before), run.from + inset(&run));
+                self.bends.extend([(near, before.height(near)), (far, run.height(far))]);
+            }
+            before = run;
+        }
+        self.bends.retain(|&(distance, _)| distance > HAIR && distance < ray.length - HAIR);
+        self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= HAIR);
+
+        // The slopes from the last waypoint that pass near enough to all the bends since.
+        let (mut anchor, mut previous) = ((0.0, first), (0.0, first));
+        let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
+        for bend @ (distance, height) in self.bends.iter().copied().chain([(ray.length, last)]) {
+            if !(least..=most).contains(&((height - anchor.1) / (distance - anchor.0))) && previous != anchor
+            {
+                visit(Vec3::above(frame.in_world(ray.at(previous.0)), previous.1));
+                (anchor, least, most) = (previous, f64::NEG_INFINITY, f64::INFINITY);
+            }
+            least = least.max((height - tolerance - anchor.1) / (distance - anchor.0));
+            most = most.min((height + tolerance - anchor.1) / (distance - anchor.0));
+            previous = bend;
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Drops the stops that a route can do without.
+
+use super::barrier::Ray;
+use super::ground::{Ground, Spot};
+use super::path::Stop;
+use super::walk::{Care, LEGAL};
+use crate::footing::Movement;
+use crate::meter::{Meter, Stopped};
+
+/// A shortcut may be dearer by this share, for rounding.
+const WEIGHT_TOLERANCE: f64 = 1e-12;
+
+pub struct Smoother<'a> {
+    pub ground: &'a Ground<'a>,
+    /// Whether it matters which floors a leg crosses.
+    pub is_priced: bool,
+}
+
+impl<'a> Smoother<'a> {
+    pub fn new(ground: &'a Ground<'a>) -> Self {
+        let rules = &ground.level.rules;
+        Self {
+            ground,
+            is_priced: rules.uniform_factor.is_none() || rules.can_slide || ground.has_surcharges(),
+        }
+    }
+
+    /// `kept` is only memory to work in.
+    pub fn smooth(
+        &self,
+        stops: &mut Vec<Stop>,
+        kept: &mut Vec<Stop>,
+        is_taut: bool,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        if self.is_priced {
+            for index in 1..stops.len() {
+                let leg = self.weigh(stops[index - 1].spot, stops[index], Care::Nothing, meter)?;
+                stops[index].weight = stops[index - 1].weight + leg.unwrap_or(0.0);
+            }
+        }
+        kept.clear();
+        kept.push(stops[0]);
+        let mut first = 0;
+        for stretch in stops[1..].chunk_by(|a, b| a.movement == b.movement && is_on_foot(a)) {
+            let all = &stops[first..=first + stretch.len()];
+            first += stretch.len();
+            if is_on_foot(&stretch[0]) {
+                let from = kept.len() - 1;
+                self.pull(all, kept, meter)?;
+                self.prune(kept, from, meter)?;
+                if is_taut {
+                    self.tighten(kept, from, meter)?;
+                }
+            } else {
+                kept.extend_from_slice(stretch);
+            }
+        }
+        std::mem::swap(stops, kept);
+        Ok(())
+    }
+
+    /// The weighted length of a leg, if it is legal and is all of its own kind of movement. Where nothing is priced
+    /// it is 0.
+    #[inline(always)]
+    pub fn weigh(&self, from: Spot, to: Stop, care: Care, meter: &mut Meter) -> Result<Option<f64>, Stopped> {
+        let (ground, ray) = (self.ground, Ray::new(from.at, to.spot.at));
+        meter.spend(4 + ray.length as usize)?;
+        if !self.is_priced {
+            return Ok(ground
+                .walk(from.floor, &ray, care, |_, _, _| {})
+                .ok()
+                .filter(|&floor| floor == to.spot.floor)
+                .map(|_| 0.0));
+        }
+        let (mut weight, mut is_pure) = (0.0, true);
+        let end = ground.walk(from.floor, &ray, care, |floor, enter, leave| {
+            weight += (leave - enter) * ground.factor(floor);
+            let is_crossed = leave - enter > super::convex::HAIR && floor != to.spot.floor;
+            is_pure &= !is_crossed || ground.slides(floor) == (to.movement == Movement::Slide);
+        });
+        Ok(((is_pure || care == Care::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
+            .then_some(weight))
+    }
+
+    /// The weight of the straight leg between two stops, if it will do in place of the route between them.
+    #[inline]
+    fn shortcut(&self, from: &Stop, to: &Stop, meter: &mut Meter) -> Result<Option<f64>, Stopped> {
+        let allowed = to.weight - from.weight + WEIGHT_TOLERANCE * to.weight;
+        Ok(self.weigh(from.spot, *to, LEGAL, meter)?.filter(|&weight| weight <= allowed))
+    }
+
+    /// From each stop that it keeps, it goes to a far one that it can see, found by doubling and then by halving.
+    fn pull(&self, stops: &[Stop], kept: &mut Vec<Stop>, meter: &mut Meter) -> Result<(), Stopped> {
+        let (mut anchor, last) = (0, stops.len() - 1);
+        while anchor < last {
+            let (mut seen, mut weight) = (anchor + 1, stops[anchor + 1].weight - stops[anchor].weight);
+            let mut hidden = last + 1;
+            while seen + 1 < hidden {
+                let trial = match hidden > last {
+                    true if anchor == 0 && seen == 1 => last,
+                    true => last.min(2 * seen - anchor),
+                    false => seen.midpoint(hidden).min(2 * seen - anchor),
+                };
+                match self.shortcut(&stops[anchor], &stops[trial], meter)? {
+                    Some(found) => (seen, weight) = (trial, found),
+                    None => hidden = trial,
+                }
+            }
+            kept.push(Stop { weight: kept[kept.len() - 1].weight + weight, ..stops[seen] });
+            anchor = seen;
+        }
+        Ok(())
+    }
+
+    /// Until no stop after `first` could be skipped.
+    pub fn prune(&self, stops: &mut Vec<Stop>, first: usize, meter: &mut Meter) -> Result<(), Stopped> {
+        let (mut count, mut saved) = (first + 1, 0.0);
+        for index in first + 1..stops.len() {
+            let mut stop = Stop { weight: stops[index].weight - saved, ..stops[index] };
+            while count >= first + 2
+                && let Some(weight) = self.shortcut(&stops[count - 2], &stop, meter)?
+            {
+                let gain = stop.weight - stops[count - 2].weight - weight;
+                (stop.weight, saved, count) = (stop.weight - gain, saved + gain, count - 1);
+            }
+            stops[count] = stop;
+            count += 1;
+        }
+        stops.truncate(count);
+        Ok(())
+    }
+}
+
+fn is_on_foot(stop: &Stop) -> bool {
+    matches!(stop.movement, Movement::Walk | Movement::Slide)
+}

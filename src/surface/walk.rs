@@ -1,0 +1,157 @@
+//! A straight walk from floor to floor. Every test of sight and every move is one of these.
+
+use super::barrier::{Hit, Ray};
+use super::floors::{FloorId, HEADINGS, NO_FLOOR, mark};
+use super::ground::{Ground, Spot};
+use crate::footing::{LONGEST_RETREAT, STAND_OFF};
+use crate::geom::Vec2;
+
+/// What stops a walk.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    /// Whatever is within the radius, and so many cells more, up to [`STAND_OFF`].
+    Legal(f64),
+    /// The same, but for terrain that the profile jumps over.
+    Jump,
+    /// Only crossing a wall or an edge.
+    Escape,
+    /// Only the end of the floors.
+    Nothing,
+}
+
+pub const LEGAL: Care = Care::Legal(0.0);
+
+impl Ground<'_> {
+    /// Gives the floor that it ends on, or a hit that need not be the first. `visit` gets each floor that is
+    /// crossed, with the distances at which the ray enters and leaves it.
+    #[inline(always)]
+    pub(super) fn walk(
+        &self,
+        from: FloorId,
+        ray: &Ray,
+        care: Care,
+        mut visit: impl FnMut(FloorId, f64, f64),
+    ) -> Result<FloorId, Hit> {
+        self.cross(from, ray, |floor, enter, leave| {
+            if let Some(hit) = self.hit(floor, ray, care) {
+                return Err(hit);
+            }
+            visit(floor, enter, leave);
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn hit(&self, floor: FloorId, ray: &Ray, care: Care) -> Option<Hit> {
+        let fences = &self.level.fences;
+        let (reach, margin) = match care {
+            Care::Nothing => return None,
+            Care::Escape => return fences.hit(floor, ray, super::convex::HAIR, false),
+            Care::Jump => (fences.reach, 0.0),
+            Care::Legal(margin) => (fences.reach + margin, margin),
+        };
+        let is_fringe = self.floors[floor].is(mark::FRINGE);
+        let hit = if is_fringe { fences.hit(floor, ray, reach, care == Care::Jump) } else { None };
+        match &self.crowd {
+            Some(crowd) if crowd.is_near(floor) => Hit::earlier(hit, crowd.hit(floor, ray, margin)),
+            _ => hit,
+        }
+    }
+
+    #[inline(always)]
+    fn cross(
+        &self,
+        mut floor: FloorId,
+        ray: &Ray,
+        mut visit: impl FnMut(FloorId, f64, f64) -> Result<(), Hit>,
+    ) -> Result<FloorId, Hit> {
+        let cell = self.floors[floor].cell();
+        let mut x = Crossings::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0);
+        let mut y = Crossings::new(cell.y, (ray.start.y, ray.end.y), ray.direction.y, 1);
+        let mut enter = 0.0;
+        while x.left | y.left != 0 {
+            let (leave, side) = if x.next <= y.next { x.take() } else { y.take() };
+            visit(floor, enter, leave)?;
+            let own = &self.floors[floor];
+            floor =
+                if own.is(mark::FORKS) { self.fork(floor, side, ray.at(leave)) } else { own.next[side % 4] };
+            if floor == NO_FLOOR {
+                let (dx, dy) = HEADINGS[side];
+                return Err(Hit { distance: leave, normal: Vec2::new((-dx).into(), (-dy).into()) });
+            }
+            enter = leave;
+        }
+        visit(floor, enter, ray.length).map(|()| floor)
+    }
+
+    #[cold]
+    fn fork(&self, floor: FloorId, side: usize, crossing: Vec2) -> FloorId {
+        let along = if side.is_multiple_of(2) { crossing.y } else { crossing.x };
+        let fork = self
+            .floors
+            .forks_of(floor)
+            .iter()
+            .find(|fork| fork.side == side && fork.stretch.contains(&along));
+        fork.map_or(self.floors[floor].next[side], |fork| fork.to)
+    }
+
+    #[inline]
+    pub(super) fn sees(&self, from: Spot, to: Spot) -> bool {
+        self.gets_to(from, to, LEGAL)
+    }
+
+    #[inline(always)]
+    pub(super) fn gets_to(&self, from: Spot, to: Spot, care: Care) -> bool {
+        self.walk(from.floor, &Ray::new(from.at, to.at), care, |_, _, _| {})
+            .is_ok_and(|floor| floor == to.floor)
+    }
+
+    /// Where a move from a legal spot stops, unless it stays there, and the normal of anything that stops it.
+    pub(super) fn slide(&self, from: Spot, target: Vec2, work: &mut usize) -> (Option<Spot>, Option<Vec2>) {
+        let (ray, mut first) = (Ray::new(from.at, target), None);
+        let ended = self.cross(from.floor, &ray, |floor, _, leave| {
+            *work += 2;
+            first = Hit::earlier(first, self.hit(floor, &ray, LEGAL));
+            first.filter(|hit| hit.distance <= leave).map_or(Ok(()), Err)
+        });
+        let hit = match ended.map(|floor| Spot { floor, at: target }) {
+            Ok(end) if self.allows(end) => return (Some(end), None),
+            Ok(_) => Hit { distance: ray.length, normal: Vec2::new(-ray.direction.x, -ray.direction.y) },
+            Err(hit) => hit,
+        };
+        let fences = &self.level.fences;
+        let clearance = STAND_OFF + fences.radius - fences.reach;
+        let distance = hit.distance - (clearance / hit.normal.dot(ray.direction).abs()).min(LONGEST_RETREAT);
+        let at = ray.at(distance);
+        let floor =
+            (distance > 0.0).then(|| self.walk(from.floor, &Ray::new(from.at, at), LEGAL, |_, _, _| {}).ok());
+        (floor.flatten().map(|floor| Spot { floor, at }).filter(|&stop| self.allows(stop)), Some(hit.normal))
+    }
+}
+
+/// Where a ray crosses the cells' edges on one axis.
+struct Crossings {
+    /// Counted from the cell of its end, so that rounding cannot make it stop in another.
+    left: u64,
+    next: f64,
+    apart: f64,
+    side: usize,
+}
+
+impl Crossings {
+    #[inline(always)]
+    fn new(cell: i32, (start, end): (f64, f64), heading: f64, axis: usize) -> Self {
+        let cells = (end as i64 - i64::from(end < 0.0)).saturating_sub(cell.into());
+        let (edge, apart) = (f64::from(cell + i32::from(cells > 0)), 1.0 / heading.abs());
+        let next = if cells == 0 { f64::INFINITY } else { ((edge - start).abs() * apart).min(f64::MAX) };
+        Self { left: cells.unsigned_abs(), next, apart, side: axis + 2 * usize::from(cells < 0) }
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> (f64, usize) {
+        let now = self.next;
+        self.left -= 1;
+        self.next = if self.left == 0 { f64::INFINITY } else { now + self.apart };
+        (now, self.side)
+    }
+}
