@@ -1,4 +1,4 @@
-// Recast and Detour behind three C functions. Our y is Detour's z.
+// Recast and Detour behind a few C functions. A flat map's y is Detour's z.
 
 #include <DetourCommon.h>
 #include <DetourNavMesh.h>
@@ -7,6 +7,7 @@
 #include <Recast.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,6 +21,8 @@ constexpr int kBorderCells = 3;
 // Recast's usual setting. It may clip a wall a little, and a finer one makes Detour several times slower.
 constexpr float kContourError = 1.3F;
 constexpr int kSearchNodes = 65535;
+// Detour clears its table of nodes for each search, so a small level is quicker with a small one.
+constexpr int kLevelSearchNodes = 2048;
 constexpr int kLongestPath = 16384;
 constexpr int kHeadroom = 2;
 
@@ -37,6 +40,24 @@ struct Peer {
 };
 
 namespace {
+
+dtNavMeshCreateParams tile_of(rcPolyMesh& polygons) {
+    std::fill_n(polygons.flags, polygons.npolys, 1);
+    dtNavMeshCreateParams tile{};
+    tile.verts = polygons.verts;
+    tile.vertCount = polygons.nverts;
+    tile.polys = polygons.polys;
+    tile.polyAreas = polygons.areas;
+    tile.polyFlags = polygons.flags;
+    tile.polyCount = polygons.npolys;
+    tile.nvp = polygons.nvp;
+    tile.cs = polygons.cs;
+    tile.ch = polygons.ch;
+    tile.buildBvTree = true;
+    rcVcopy(tile.bmin, polygons.bmin);
+    rcVcopy(tile.bmax, polygons.bmax);
+    return tile;
+}
 
 // Returns the tile's bytes, or -1 if it cannot be built.
 int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_x, int tile_y) {
@@ -66,24 +87,13 @@ int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_
     if (!built || polygons->npolys == 0) {
         return built ? 0 : -1;
     }
-    std::fill_n(polygons->flags, polygons->npolys, 1);
 
     // The ground is flat, so it needs no detail mesh.
-    dtNavMeshCreateParams tile{};
-    tile.verts = polygons->verts;
-    tile.vertCount = polygons->nverts;
-    tile.polys = polygons->polys;
-    tile.polyAreas = polygons->areas;
-    tile.polyFlags = polygons->flags;
-    tile.polyCount = polygons->npolys;
-    tile.nvp = polygons->nvp;
+    dtNavMeshCreateParams tile = tile_of(*polygons);
     tile.walkableHeight = kHeadroom;
-    tile.walkableClimb = tile.cs = tile.ch = 1;
+    tile.walkableClimb = 1;
     tile.tileX = tile_x;
     tile.tileY = tile_y;
-    tile.buildBvTree = true;
-    rcVcopy(tile.bmin, polygons->bmin);
-    rcVcopy(tile.bmax, polygons->bmax);
     unsigned char* data = nullptr;
     int bytes = 0;
     const bool added = dtCreateNavMeshData(&tile, &data, &bytes) &&
@@ -117,14 +127,86 @@ extern "C" Peer* detour_build(const bool* open, int columns, int rows, std::size
     return dtStatusFailed(peer->query->init(peer->mesh.get(), kSearchNodes)) ? nullptr : peer.release();
 }
 
-// `ends` is x and y of the start and then of the goal. Returns the length, or -1 without a whole route.
-extern "C" double detour_route(Peer* peer, const float* ends) {
-    const float reach[] = {2, 4, 2};
+struct Agent {
+    float cell_size;
+    float radius;
+    float height;
+    float max_step;
+    float max_slope;
+};
+
+// One mesh for a whole level, by the steps and with the remaining settings of Recast's own sample.
+extern "C" Peer* detour_build_level(const float* vertices, int vertex_count, const int* triangles, int triangle_count,
+                                    Agent agent, std::size_t* bytes) {
+    constexpr float cell_height = 0.2F;
+    const float size = agent.cell_size;
+    const int height = static_cast<int>(std::ceil(agent.height / cell_height));
+    const int climb = static_cast<int>(std::floor(agent.max_step / cell_height));
+    float low[3];
+    float high[3];
+    int columns = 0;
+    int rows = 0;
+    rcCalcBounds(vertices, vertex_count, low, high);
+    rcCalcGridSize(low, high, size, &columns, &rows);
+
+    rcContext context(false);
+    const Owned<rcHeightfield> field(rcAllocHeightfield(), rcFreeHeightField);
+    const Owned<rcCompactHeightfield> compact(rcAllocCompactHeightfield(), rcFreeCompactHeightfield);
+    const Owned<rcContourSet> contours(rcAllocContourSet(), rcFreeContourSet);
+    const Owned<rcPolyMesh> polygons(rcAllocPolyMesh(), rcFreePolyMesh);
+    const Owned<rcPolyMeshDetail> detail(rcAllocPolyMeshDetail(), rcFreePolyMeshDetail);
+    std::vector<unsigned char> areas(triangle_count);
+    rcMarkWalkableTriangles(&context, agent.max_slope, vertices, vertex_count, triangles, triangle_count, areas.data());
+    if (!rcCreateHeightfield(&context, *field, columns, rows, low, high, size, cell_height) ||
+        !rcRasterizeTriangles(&context, vertices, vertex_count, triangles, areas.data(), triangle_count, *field, climb)) {
+        return nullptr;
+    }
+    rcFilterLowHangingWalkableObstacles(&context, climb, *field);
+    rcFilterLedgeSpans(&context, height, climb, *field);
+    rcFilterWalkableLowHeightSpans(&context, height, *field);
+    if (!rcBuildCompactHeightfield(&context, height, climb, *field, *compact) ||
+        !rcErodeWalkableArea(&context, static_cast<int>(std::ceil(agent.radius / size)), *compact) ||
+        !rcBuildDistanceField(&context, *compact) || !rcBuildRegions(&context, *compact, 0, 64, 400) ||
+        !rcBuildContours(&context, *compact, kContourError, static_cast<int>(12 / size), *contours) ||
+        !rcBuildPolyMesh(&context, *contours, DT_VERTS_PER_POLYGON, *polygons) ||
+        !rcBuildPolyMeshDetail(&context, *polygons, *compact, 6 * size, cell_height, *detail)) {
+        return nullptr;
+    }
+
+    dtNavMeshCreateParams tile = tile_of(*polygons);
+    tile.detailMeshes = detail->meshes;
+    tile.detailVerts = detail->verts;
+    tile.detailVertsCount = detail->nverts;
+    tile.detailTris = detail->tris;
+    tile.detailTriCount = detail->ntris;
+    tile.walkableHeight = agent.height;
+    tile.walkableRadius = agent.radius;
+    tile.walkableClimb = agent.max_step;
+    unsigned char* data = nullptr;
+    int size_in_bytes = 0;
+    auto peer = std::make_unique<Peer>();
+    const bool built = dtCreateNavMeshData(&tile, &data, &size_in_bytes) &&
+                       dtStatusSucceed(peer->mesh->init(data, size_in_bytes, DT_TILE_FREE_DATA)) &&
+                       dtStatusSucceed(peer->query->init(peer->mesh.get(), kLevelSearchNodes));
+    *bytes = size_in_bytes;
+    return built ? peer.release() : nullptr;
+}
+
+// Whether a polygon lies straight over or under the point, within `reach`.
+extern "C" bool detour_covers(Peer* peer, const float* point, const float* reach) {
+    dtPolyRef polygon = 0;
+    float nearest[3] = {};
+    peer->query->findNearestPoly(point, reach, &peer->filter, &polygon, nearest);
+    return polygon != 0 && dtVdist2D(point, nearest) < 1e-3F && std::abs(point[1] - nearest[1]) <= reach[1];
+}
+
+// `ends` is the start and then the goal, each snapped within `reach`. Returns the length as seen from above, or -1
+// without a whole route.
+extern "C" double detour_route(Peer* peer, const float* ends, const float* reach) {
     dtPolyRef polygon[2] = {};
     float snapped[2][3] = {};
     for (std::size_t end = 0; end < 2; ++end) {
-        const float point[] = {ends[2 * end], 0, ends[2 * end + 1]};
-        peer->query->findNearestPoly(point, reach, &peer->filter, &polygon[end], snapped[end]);
+        peer->query->findNearestPoly(&ends[3 * end], reach, &peer->filter, &polygon[end], snapped[end]);
     }
     int polygons = 0;
     peer->query->findPath(polygon[0], polygon[1], snapped[0], snapped[1], &peer->filter, peer->polygons.data(),

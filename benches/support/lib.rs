@@ -5,6 +5,7 @@ mod building;
 mod chart;
 #[cfg(feature = "detour")]
 mod detour;
+mod floor_graph;
 mod map;
 mod plain_astar;
 mod timing;
@@ -14,8 +15,9 @@ pub use any_angle::{AnyAngle, island};
 pub use building::{Built, build};
 pub use chart::write_chart;
 #[cfg(feature = "detour")]
-pub use detour::Detour;
-pub use map::{Cell, Map, centre, chosen_maps, navigator};
+pub use detour::{Agent, Detour};
+pub use floor_graph::FloorGraph;
+pub use map::{Cell, Map, centre, chosen_maps, navigator, test_data};
 pub use plain_astar::{STRAIGHT, plain_astar};
 pub use timing::{Contender, Timing, judge, percentile, race};
 pub use tracing::traced;

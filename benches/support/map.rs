@@ -37,12 +37,17 @@ pub struct Map {
     pub queries: Vec<(Cell, Cell)>,
 }
 
+/// The folder that holds it.
+pub fn test_data() -> Result<PathBuf> {
+    Ok(env::var_os("FOOTPATH_TEST_DATA")
+        .context("FOOTPATH_TEST_DATA must name the test data's folder")?
+        .into())
+}
+
 impl Map {
     /// Reads `NAME.map` and `NAME.map.scen`.
     pub fn load(name: &str) -> Result<Self> {
-        let data = env::var_os("FOOTPATH_TEST_DATA")
-            .context("FOOTPATH_TEST_DATA must name the test data's folder")?;
-        let path = PathBuf::from(data).join("movingai").join(format!("{name}.map"));
+        let path = test_data()?.join("movingai").join(format!("{name}.map"));
         let scene = read_scenes([&path], &Limits::default())?.remove(0).scene;
         let grid =
             navigator(&scene)?.get_grid(&GetGridRequest { scene: name.into(), ..Default::default() })?;

@@ -76,7 +76,7 @@ fn checked(
 ) -> Result<Frame, Fault> {
     limits
         .check_grid_size(cells.x, cells.y, field)
-        .map_err(|fault| fault.advise("use a larger cell_size or smaller bounds"))?;
+        .map_err(|fault| fault.advise("use a larger cell_size, or make the scene smaller"))?;
     let frame =
         Frame { origin, cell_size, columns: cells.x as i32, rows: cells.y as i32, mask_shift: (0, 0) };
     check_distance_from_zero(&frame, field, limits).map(|()| frame)

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::convex::{Convex, HAIR, SLIVER};
+use super::convex::{Convex, HAIR, HalfPlane, SLIVER};
 use super::parts::{Facet, Part, Parts, section};
 use super::workshop::Workshop;
 use crate::error::Error;
@@ -18,6 +18,9 @@ pub const HEIGHT_TOLERANCE: f64 = 1e-6;
 /// In world units. Facets that are this close all over a cell are one plane there.
 const SAME_PLANE: f64 = 1e-9;
 
+/// In cells: how far a wall may lean or stand back from the edge of the ground, and still be what ends it.
+const NEAR_A_WALL: f64 = 0.1;
+
 /// Up to this many parts, comparing each with each is not counted as work.
 const FEW_PARTS: usize = 24;
 /// In units of drawing work.
@@ -28,6 +31,9 @@ const CUT_WORK: usize = 64;
 pub struct Draft {
     /// The facets that it is made of, or one of them if they lie in a plane.
     pub facets: SmallVec<[u32; 4]>,
+    /// If there are any, these stand in for them. Where something has cut a crack in a facet, that facet must not
+    /// give the height.
+    pub cut_facets: Vec<Facet>,
     /// At the cell's centre, or nearest to it.
     pub terrain: Terrain,
     /// Whether the profile can enter none of it.
@@ -56,6 +62,7 @@ struct Fragment<'a> {
 /// Ground with headroom.
 struct Piece {
     facet: u32,
+    is_cut: bool,
     shape: Convex,
     low: f64,
     high: f64,
@@ -108,7 +115,13 @@ impl<'a> Surveyor<'a> {
         };
         if numbers.len() == 1 && Convex::square(cell).0.iter().all(|corner| first.contains(corner.plan())) {
             let (terrain, is_barred) = (first.terrain, !self.rules.of(first.terrain).can_enter);
-            drafts.push(Draft { facets: SmallVec::from_slice(numbers), terrain, is_barred, outline: None });
+            drafts.push(Draft {
+                facets: SmallVec::from_slice(numbers),
+                cut_facets: Vec::new(),
+                terrain,
+                is_barred,
+                outline: None,
+            });
             return Ok(());
         }
         if numbers.len() > FEW_PARTS {
@@ -185,7 +198,7 @@ impl<'a> Surveyor<'a> {
         let own = &self.fragments[index];
         let Part::Ground(facet) = own.part else { return Ok(()) };
         let Some(whole) = own.shape.clone().solid() else { return Ok(()) };
-        let (mut left, mut cuts) = (vec![whole], 0);
+        let (area, mut left, mut cuts) = (whole.area(), vec![whole], 0);
         for other in &self.fragments {
             let from = match other.part {
                 Part::Ground(_) if other.number > own.number => -HEIGHT_TOLERANCE,
@@ -209,7 +222,7 @@ impl<'a> Surveyor<'a> {
         let facet = own.number;
         self.pieces.extend(left.into_iter().map(|shape| {
             let (low, high) = shape.heights();
-            Piece { facet, shape, low, high }
+            Piece { facet, is_cut: shape.area() < area, shape, low, high }
         }));
         Ok(())
     }
@@ -234,16 +247,63 @@ impl<'a> Surveyor<'a> {
         };
         facets.truncate(if plane.is_some() { 1 } else { facets.len() });
 
+        let is_whole = pieces.iter().map(|piece| piece.shape.area()).sum::<f64>() >= 1.0 - SLIVER;
+        if !is_whole
+            && !blocks.is_empty()
+            && pieces.len().max(blocks.len()) <= FEW_PARTS
+            && self.is_walled(pieces, &blocks)
+        {
+            let mut void = vec![Convex::square(self.cell)];
+            for piece in pieces {
+                std::mem::take(&mut void).into_iter().for_each(|part| part.subtract(&piece.shape, &mut void));
+            }
+            blocks.extend(void.into_iter().map(|part| (part, false)));
+        }
+
         let rule = |piece: &Piece| self.rules.of(self.facet(piece).terrain);
         let is_barred = pieces.iter().all(|piece| !rule(piece).can_enter);
         let barred = pieces.iter().filter(|piece| !is_barred && !rule(piece).can_enter);
         blocks.extend(barred.map(|piece| (piece.shape.clone(), rule(piece).can_jump_over)));
 
-        let is_whole = pieces.iter().map(|piece| piece.shape.area()).sum::<f64>() >= 1.0 - SLIVER;
         let hull =
             (!is_whole).then(|| Convex::hull(pieces.iter().flat_map(|piece| piece.shape.0.iter().copied())));
         let outline = (hull.is_some() || !blocks.is_empty()).then(|| Box::new(Outline { hull, blocks }));
-        Ok(Draft { facets, terrain: self.terrain_at(centre, pieces), is_barred, outline })
+        let has_cracks = plane.is_none() && !is_whole && pieces.iter().any(|piece| piece.is_cut);
+        let cut_facets = pieces.iter().filter(|_| has_cracks).flat_map(|piece| {
+            let (corners, facet) = (&piece.shape.0, *self.facet(piece));
+            let fan = corners[1..]
+                .windows(2)
+                .map(move |pair| Facet { corners: [corners[0], pair[0], pair[1]], ..facet });
+            fan.filter(|facet| Convex(SmallVec::from_slice(&facet.corners)).area() > HAIR * HAIR)
+        });
+        Ok(Draft {
+            facets,
+            cut_facets: cut_facets.collect(),
+            terrain: self.terrain_at(centre, pieces),
+            is_barred,
+            outline,
+        })
+    }
+
+    /// Whether the ground ends mostly at upright triangles. What lies behind them is then the inside of a wall, and no
+    /// crack, however thin it is.
+    fn is_walled(&self, pieces: &[Piece], blocks: &[(Convex, bool)]) -> bool {
+        let upright = blocks
+            .iter()
+            .filter(|(block, _)| block.area().abs() <= NEAR_A_WALL)
+            .filter_map(|(block, _)| block.ends());
+        let upright: SmallVec<[(Vec2, Vec2); 8]> = upright.collect();
+        let mut balance = 0.0;
+        for (a, b) in pieces.iter().flat_map(|piece| piece.shape.edges()).filter(|_| !upright.is_empty()) {
+            let Some(side) = HalfPlane::of(a, b) else { continue };
+            let past = a.along(a.to(b), 0.5).along(side.inward, -SLIVER);
+            if Cell::holding(past) == self.cell && !pieces.iter().any(|piece| piece.shape.contains(past)) {
+                let is_at_wall =
+                    upright.iter().any(|&(from, to)| past.distance(past.nearest_on(from, to)) <= NEAR_A_WALL);
+                balance += if is_at_wall { a.distance(b) } else { -a.distance(b) };
+            }
+        }
+        balance > 0.0
     }
 
     fn terrain_at(&self, point: Vec2, pieces: &[Piece]) -> Terrain {

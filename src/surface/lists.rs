@@ -31,6 +31,10 @@ impl<T> Lists<T> {
         joined.shrunk()
     }
 
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     pub fn shrunk(mut self) -> Self {
         self.starts.shrink_to_fit();
         self.items.shrink_to_fit();

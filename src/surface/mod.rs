@@ -6,6 +6,7 @@
 mod barrier;
 mod column;
 mod convex;
+mod cracks;
 mod fences;
 mod floors;
 mod footing;

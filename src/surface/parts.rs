@@ -46,12 +46,20 @@ impl Facet {
 
     #[inline]
     pub fn contains(&self, point: Vec2) -> bool {
-        self.edges().into_iter().all(|(a, b)| a.to(b).leftward().dot(a.to(point)) >= 0.0)
+        self.edges().into_iter().all(|edge| depth(edge, point) >= 0.0)
     }
 
     pub fn nearest_edge_point(&self, point: Vec2) -> Vec2 {
         point.nearest_of(self.edges().into_iter().map(|(a, b)| point.nearest_on(a, b))).unwrap_or(point)
     }
+}
+
+/// Positive on the left of an edge, in proportion to its length. The allowance puts a point of an edge on the facets
+/// on both sides, in spite of rounding.
+#[inline(always)]
+pub fn depth((a, b): (Vec2, Vec2), point: Vec2) -> f64 {
+    let inward = a.to(b).leftward();
+    inward.dot(a.to(point)) + 1e-9 * (inward.x.abs() + inward.y.abs())
 }
 
 /// Facets are numbered first, then faces, and then walls.

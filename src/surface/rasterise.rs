@@ -6,7 +6,7 @@ use super::column::{Draft, Outline, Surveyor};
 use super::convex::HAIR;
 use super::floors::{Floor, Floors, NO_FLOOR, mark};
 use super::lists::Lists;
-use super::parts::Parts;
+use super::parts::{Facet, Parts};
 use super::workshop::Workshop;
 use crate::error::Error;
 use crate::geom::{Cell, Frame, Vec3};
@@ -24,6 +24,8 @@ struct Strip {
     floors: Vec<Floor>,
     outlines: Outlines,
     uneven: Lists<u32>,
+    /// In those lists, they are numbered on from the parts' facets.
+    cut_facets: Vec<Facet>,
 }
 
 /// The floors are not joined yet.
@@ -53,7 +55,7 @@ pub fn rasterise(
             for column in 0..frame.columns {
                 let cell = Cell::new(column, row as i32);
                 surveyor.survey(cell, by_column.get(column as u32), &mut drafts)?;
-                drafts.drain(..).for_each(|draft| strip.add(cell, draft));
+                drafts.drain(..).for_each(|draft| strip.add(cell, draft, parts.facets.len()));
             }
             workshop.count_floors(strip.floors.len() - before)?;
         }
@@ -63,11 +65,19 @@ pub fn rasterise(
 }
 
 impl Strip {
-    fn add(&mut self, cell: Cell, Draft { facets, terrain, is_barred, outline }: Draft) {
+    fn add(
+        &mut self,
+        cell: Cell,
+        Draft { facets, cut_facets, terrain, is_barred, outline }: Draft,
+        whole_facets: usize,
+    ) {
+        let first = (whole_facets + self.cut_facets.len()) as u32;
         let (facets, unevenness) = match facets[..] {
             [only] => (only, 0),
-            _ => (self.uneven.push(facets), mark::UNEVEN),
+            _ if cut_facets.is_empty() => (self.uneven.push(facets), mark::UNEVEN),
+            _ => (self.uneven.push(first..first + cut_facets.len() as u32), mark::UNEVEN),
         };
+        self.cut_facets.extend(cut_facets);
         let (place, marks) =
             ([cell.x as u16, cell.y as u16], unevenness | if is_barred { mark::BARRED } else { 0 });
         self.floors.push(Floor { next: [NO_FLOOR; 4], facets, place, steps: 0, terrain, marks });
@@ -78,8 +88,16 @@ impl Strip {
 fn assemble(strips: Vec<Strip>, parts: Parts, frame: &Frame) -> (Floors, Outlines) {
     let count = strips.iter().map(|strip| strip.floors.len()).sum();
     let (mut all, mut outlines) = (Vec::<Floor>::with_capacity(count), Vec::with_capacity(count));
-    let mut lists = 0;
-    let uneven = Lists::joined(strips.into_iter().map(|strip| {
+    let (mut lists, whole_facets, mut facets) = (0, parts.facets.len() as u32, parts.facets);
+    let uneven = Lists::joined(strips.into_iter().map(|mut strip| {
+        let earlier_cuts = facets.len() as u32 - whole_facets;
+        strip
+            .uneven
+            .items_mut()
+            .iter_mut()
+            .filter(|facet| **facet >= whole_facets)
+            .for_each(|facet| *facet += earlier_cuts);
+        facets.extend(strip.cut_facets);
         let shift = |floor: &Floor| if floor.is(mark::UNEVEN) { lists } else { 0 };
         all.extend(strip.floors.iter().map(|floor| Floor { facets: floor.facets + shift(floor), ..*floor }));
         outlines.extend(strip.outlines);
@@ -91,7 +109,6 @@ fn assemble(strips: Vec<Strip>, parts: Parts, frame: &Frame) -> (Floors, Outline
     for index in 1..firsts.len() {
         firsts[index] += firsts[index - 1];
     }
-    let mut facets = parts.facets;
     facets.shrink_to_fit();
     (Floors { frame: *frame, all, firsts, facets, uneven, forks: Vec::new() }, outlines)
 }

@@ -4,7 +4,7 @@ use super::barrier::Ray;
 use super::convex::HAIR;
 use super::floors::{Floors, mark};
 use super::ground::{Ground, Spot};
-use super::parts::Facet;
+use super::parts::{Facet, depth};
 use super::walk::Care;
 use crate::footing::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
@@ -31,12 +31,7 @@ impl Run {
     #[inline(always)]
     fn within(facet: &Facet, ray: &Ray, mut from: f64, mut to: f64) -> Option<Self> {
         for (a, b) in facet.edges() {
-            let inward = a.to(b).leftward();
-            // The allowance keeps a ray that runs along an edge over the facets on both sides.
-            let (depth, gain) = (
-                inward.dot(a.to(ray.start)) + 1e-9 * (inward.x.abs() + inward.y.abs()),
-                inward.dot(ray.direction),
-            );
+            let (depth, gain) = (depth((a, b), ray.start), a.to(b).leftward().dot(ray.direction));
             if gain > 0.0 {
                 from = from.max(-depth / gain);
             } else if gain < 0.0 {

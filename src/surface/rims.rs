@@ -5,18 +5,16 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::barrier::Barrier;
-use super::column::HEIGHT_TOLERANCE;
 use super::convex::{Convex, HAIR, HalfPlane};
+use super::cracks::Filler;
 use super::floors::{FloorId, Floors, NO_FLOOR, mark};
-use super::join::{Side, hull_of};
+use super::join::Side;
 use super::rasterise::Outlines;
 use super::workshop::Workshop;
 use crate::error::Error;
 use crate::geom::{Cell, Vec2};
 use crate::grid::Rules;
 
-/// In cells from an edge: where ground is looked for. So a crack or a bevel under a cell wide is walked over.
-const FEELERS: [f64; 6] = [0.001, 0.1, 0.3, 0.5, 0.75, 0.99];
 /// In cells. A barrier this close to another adds nothing.
 const REDUNDANT: f64 = 1e-4;
 
@@ -34,13 +32,6 @@ struct Tracer<'a> {
     floors: &'a Floors,
     outlines: &'a Outlines,
     rules: &'a Rules,
-    max_step: f64,
-}
-
-/// What is left of a cell within a floor's open edges.
-struct Region {
-    shape: Convex,
-    edges: SmallVec<[HalfPlane; 2]>,
 }
 
 pub fn trace(
@@ -50,16 +41,16 @@ pub fn trace(
     max_step: f64,
     workshop: &Workshop,
 ) -> Result<Rims, Error> {
-    let tracer = Tracer { floors, outlines, rules, max_step };
+    let (tracer, filler) = (Tracer { floors, outlines, rules }, Filler { floors, outlines, max_step });
     let regions = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
-        Ok(share.map(|floor| tracer.region(floor as FloorId)).collect::<Vec<_>>())
+        Ok(share.map(|floor| filler.region(floor as FloorId).map(Box::new)).collect::<Vec<_>>())
     })?;
     let region =
         |floor: FloorId| regions[floor as usize / SHARE_FLOORS][floor as usize % SHARE_FLOORS].as_deref();
     let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
         let mut rims = Rims::default();
         for floor in share.map(|floor| floor as FloorId) {
-            tracer.trace_sides(floor, |floor| region(floor).map(|region| &region.shape), &mut rims);
+            tracer.trace_sides(floor, region, &mut rims);
             tracer.trace_inside(floor, region(floor), &mut rims, workshop)?;
         }
         Ok(rims)
@@ -81,30 +72,6 @@ fn inner_edges(shape: &Convex, cell: Cell) -> impl Iterator<Item = (Vec2, Vec2)>
 }
 
 impl Tracer<'_> {
-    /// `None` if it is the whole cell.
-    fn region(&self, floor: FloorId) -> Option<Box<Region>> {
-        let cell = self.floors[floor].cell();
-        let open = inner_edges(hull_of(self.outlines, floor)?, cell).filter_map(|(a, b)| {
-            HalfPlane::of(a, b)
-                .filter(|edge| !self.has_ground_past(floor, a.along(a.to(b), 0.5), edge.inward))
-        });
-        let (mut shape, edges) = (Convex::square(cell), open.collect::<SmallVec<[HalfPlane; 2]>>());
-        edges.iter().for_each(|edge| shape.keep(|at| edge.depth(at.plan())));
-        (!edges.is_empty()).then(|| Box::new(Region { shape, edges }))
-    }
-
-    fn has_ground_past(&self, floor: FloorId, edge: Vec2, inward: Vec2) -> bool {
-        let height = self.floors.height_at(floor, edge.along(inward, HAIR));
-        FEELERS.into_iter().map(|distance| edge.along(inward, -distance)).any(|point| {
-            self.floors.in_column_of(point).any(|other| {
-                other != floor
-                    && (self.floors.height_at(other, point) - height).abs()
-                        <= self.max_step + HEIGHT_TOLERANCE
-                    && hull_of(self.outlines, other).is_none_or(|hull| hull.contains(point))
-            })
-        })
-    }
-
     /// 0 if it can be walked on, 1 if it can be jumped over, and otherwise 2.
     fn hindrance(&self, floor: FloorId) -> u8 {
         let floor = &self.floors[floor];
@@ -150,7 +117,7 @@ impl Tracer<'_> {
     fn trace_inside(
         &self,
         floor: FloorId,
-        region: Option<&Region>,
+        region: Option<&Convex>,
         rims: &mut Rims,
         workshop: &Workshop,
     ) -> Result<(), Error> {
@@ -158,14 +125,18 @@ impl Tracer<'_> {
         else {
             return Ok(());
         };
-        let (cell, edges) = (self.floors[floor].cell(), region.map_or(&[][..], |region| &region.edges));
+        let open_edges =
+            || region.into_iter().flat_map(|region| inner_edges(region, self.floors[floor].cell()));
+        let (cell, edges) =
+            (self.floors[floor].cell(), open_edges().filter_map(|(a, b)| HalfPlane::of(a, b)));
+        let edges: SmallVec<[HalfPlane; 4]> = edges.collect();
         let mut add_hole =
             |hole: &Convex| rims.holes.push((floor, hole.0.iter().map(|at| at.plan()).collect()));
         let mut found: Vec<Barrier> = Vec::new();
         let mut add =
             |(a, b): (Vec2, Vec2), can_be_jumped: bool| found.push(Barrier { ends: [a, b], can_be_jumped });
-        region.iter().flat_map(|region| inner_edges(&region.shape, cell)).for_each(|edge| add(edge, false));
-        for edge in edges {
+        open_edges().for_each(|edge| add(edge, false));
+        for edge in &edges {
             let mut beyond = Convex::square(cell);
             beyond.keep(|at| -edge.depth(at.plan()));
             beyond.solid().inspect(&mut add_hole);

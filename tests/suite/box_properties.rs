@@ -11,16 +11,6 @@ use crate::support::*;
 /// A computed point is about a ten-thousandth from its wall in these scenes.
 const CLEARANCES: f64 = 5e-3;
 
-fn seeds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let chosen = std::env::var("FOOTPATH_SEEDS")
-        .ok()
-        .map(|range| range.split("..").map(|end| end.parse().unwrap()).collect::<Vec<u64>>());
-    chosen.map_or(0..count, |ends| ends[0]..ends[1]).map(|seed| {
-        println!("seed {seed}");
-        (seed, Rng::with_seed(seed))
-    })
-}
-
 fn ends(shapes: &Shapes, random: &mut Rng, count: usize) -> Vec<(Xy, Xy)> {
     (0..count).filter_map(|_| shapes.random_point(random).zip(shapes.random_point(random))).collect()
 }

@@ -18,12 +18,27 @@ fn answers_are_readable_text() {
 }
 
 #[test]
+fn surfaces_take_three_coordinates_and_flat_scenes_two() {
+    assert_mentions(
+        run("route scenes/courtyard.toml 0,0,-8 0,3,0", 0),
+        &["complete", "\n  0,0,-8\n", "\n  0,3,0\n"],
+    );
+    assert_eq!(
+        run("drop scenes/courtyard.toml -1,5,0.5", 0),
+        "-1,3,0.5 (straight below; falls 2 in 0.4 s)\n"
+    );
+    assert_mentions(run("route scenes/courtyard.toml 0,0,-8 0,3", 1), &["every point"]);
+    assert_mentions(run("nearest scenes/playground.toml 1,2,3", 1), &["flat", "X,Y"]);
+    assert_mentions(Serving::start("scenes").run("nearest courtyard 1,2", 1), &["surfaces", "X,Y,Z"]);
+}
+
+#[test]
 fn json_has_its_zero_values() {
     let answer: Value =
         serde_json::from_str(&run("nearest scenes/playground.toml 150,400 --json", 0)).unwrap();
     assert_eq!(
         answer,
-        json!({"point": {"x": 150.0, "y": 400.0}, "snapped": false, "distance": 0.0, "revision": 1})
+        json!({"point": {"x": 150.0, "y": 400.0, "z": 0.0}, "snapped": false, "distance": 0.0, "revision": 1})
     );
 }
 
@@ -89,7 +104,7 @@ fn failures_and_bad_usage_have_their_exit_codes() {
 
     assert_mentions(
         run("serve --store memory --listen 127.0.0.1:0 --max-cells 100 scenes", 1),
-        &["entrance.toml:3", "max_cells"],
+        &["courtyard.toml:4", "max_cells"],
     );
     assert_mentions(run("drop playground 0,0", 1), &["--server"]);
     assert_mentions(run("drop scenes/pool.toml 0,0 --variant shade --profile boat", 1), &["boat"]);

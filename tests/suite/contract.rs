@@ -20,12 +20,14 @@ struct House {
     navigator: Navigator,
     /// How far a computed point may be from where the shapes put it.
     leeway: f64,
+    /// It has z up, and its ground is at z = 0.
+    has_surfaces: bool,
 }
 
 impl House {
     fn new(kind: &str, leeway: f64) -> Self {
         let made_of = |shape: Value, terrain: &str| with(shape, json!({"terrain": terrain}));
-        let area = json!({
+        let mut area = json!({
             "walkable": [rect(0., 0., 100., 60.), rect(120., 0., 20., 20.), made_of(rect(60., 0., 20., 16.), "mud"), made_of(rect(60., 40., 20., 20.), "ice")],
             "blocked": [rect(40., 0., 4., 20.), with(rect(40., 32., 4., 28.), json!({"name": "wall"})), with(rect(40., 20., 4., 12.), json!({"when": "shut"}))],
             "links": [{"name": "ferry", "entry": {"x": 95, "y": 10}, "exit": {"x": 125, "y": 10}, "cost": 7, "when": "tide"}],
@@ -34,12 +36,18 @@ impl House {
             "slim": {"radius": 4}, "wide": {"radius": 7}, "neat": {"terrain_costs": {"mud": 10}}, "skater": {"slides_on": ["ice"]},
             "pig": {"blocked_terrains": ["ground"]}, "ghost": {"blocked_terrains": ["ground", "mud", "ice"]},
         });
-        let variants = json!({"default": area, "ruin": {"walkable": [rect(0., 0., 100., 60.)]}});
+        let (mut ruin, has_surfaces) = (json!({"walkable": [rect(0., 0., 100., 60.)]}), kind == "surfaces");
+        if has_surfaces {
+            [area, ruin] = [area, ruin].map(raised);
+        }
+        let (variants, up) =
+            (json!({"default": area, "ruin": ruin}), if has_surfaces { "z" } else { "negative_y" });
         Self {
             navigator: navigator_with(
-                json!({"kind": kind, "cell_size": 1, "variants": variants, "profiles": profiles}),
+                json!({"kind": kind, "up": up, "cell_size": 1, "variants": variants, "profiles": profiles}),
             ),
             leeway,
+            has_surfaces,
         }
     }
 
@@ -84,6 +92,28 @@ impl House {
     }
 }
 
+/// The same area with quads for its ground and walls for the rest.
+fn raised(mut area: Value) -> Value {
+    for (flat, solid) in [("walkable", "surfaces"), ("blocked", "walls")] {
+        let shapes = area.as_object_mut().unwrap().remove(flat).unwrap_or(json!([]));
+        let raise = |shape: &Value| {
+            let mut rest = shape.clone();
+            let Rect { x, y, width, height } = message(rest.as_object_mut().unwrap().remove("rect").unwrap());
+            let center = [x + width / 2., y + height / 2., 0.];
+            with(
+                if flat == "walkable" {
+                    site::quad(center, width, height)
+                } else {
+                    site::wall(center, [width, height, 6.])
+                },
+                rest,
+            )
+        };
+        area[solid] = shapes.as_array().unwrap().iter().map(raise).collect();
+    }
+    area
+}
+
 macro_rules! on_every_kind {
     ($($test:ident),+ $(,)?) => {
         mod on_a_grid {$(
@@ -96,6 +126,12 @@ macro_rules! on_every_kind {
             #[test]
             fn $test() {
                 super::$test(super::House::new("walk_boxes", 0.03))
+            }
+        )+}
+        mod on_surfaces {$(
+            #[test]
+            fn $test() {
+                super::$test(super::House::new("surfaces", 0.8))
             }
         )+}
     };
@@ -158,7 +194,7 @@ fn routes_are_cut_short_on_request(house: House) {
         (first.truncated, first.cost, &first.waypoints[..]),
         (true, whole.cost, &whole.waypoints[..2])
     );
-    for obstacles in [json!([]), json!([rect(90., 50., 2., 2.)])] {
+    for obstacles in [json!([]), json!([{"at": {"x": 91, "y": 51}, "radius": 1}])] {
         let short = house.route(
             (20., 5.),
             (47., 3.),
@@ -201,6 +237,18 @@ fn clicks_snap_to_the_nearest_or_along_a_cross(house: House) {
 }
 
 fn drops_land_on_the_first_ground_below(house: House) {
+    if house.has_surfaces {
+        let drop = |point| {
+            house
+                .navigator
+                .drop_target(&House::request(json!({"point": site::at(point)}), json!({})))
+                .unwrap()
+        };
+        let landings = [[30.7, 8., 64.], [10.5, 99., -3.]]
+            .map(drop)
+            .map(|drop| (site::xyz(drop.point), drop.in_column, drop.fall_seconds));
+        return assert_eq!(landings, [([30.7, 8., 0.], true, 64. / 5.), ([10.5, 59.5, 0.], false, 0.)]);
+    }
     let landing = house.navigator.drop_target(&drop_request(SCENE, (41.7, -64.))).unwrap();
     house.assert_near(xy(landing.point), (41.7, 20.));
     assert_eq!(
@@ -222,7 +270,12 @@ fn rays_stop_and_moves_slide(house: House) {
     assert!(moved.blocked && distance(xy(moved.point), (39.99, 15.)) < 1e-3, "{moved:?}");
 
     // The far side of the wall is nearer than the way out from under the obstacle.
-    let crowded = json!({"world": {"obstacles": [rect(30., 0., 10., 15.)]}});
+    let cart = if house.has_surfaces {
+        json!({"at": {"x": 39, "y": 3}, "radius": 9})
+    } else {
+        rect(30., 0., 10., 15.)
+    };
+    let crowded = json!({"world": {"obstacles": [cart]}});
     let freed =
         house.navigator.move_along(&House::request(way((39., 2.), (39., 2.)), crowded.clone())).unwrap();
     assert!(freed.start_snapped && xy(freed.point).0 < 40.);

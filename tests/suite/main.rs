@@ -32,6 +32,9 @@ mod sqlite;
 #[cfg(all(feature = "server", unix))]
 mod stores;
 mod support;
+mod surface_cases;
+mod surface_files;
+mod surface_properties;
 #[cfg(feature = "server")]
 mod watching;
 mod writes;

@@ -13,9 +13,7 @@ use crate::support::*;
 #[test]
 #[ignore = "needs FOOTPATH_TEST_DATA"]
 fn every_scenario_costs_its_published_optimum() {
-    let data =
-        std::env::var_os("FOOTPATH_TEST_DATA").expect("FOOTPATH_TEST_DATA must name the test data's folder");
-    let files = fs::read_dir(Path::new(&data).join("movingai")).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(test_data("movingai")).unwrap().map(|entry| entry.unwrap().path());
     let scenarios: Vec<PathBuf> =
         files.filter(|path| path.extension().is_some_and(|end| end == "scen")).collect();
     assert!(!scenarios.is_empty(), "there are no .scen files");

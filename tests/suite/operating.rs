@@ -129,7 +129,7 @@ fn with_json_logs_every_line_is_an_object() {
     server.signal("TERM");
     let said = server.ended() + &run("serve --store memory --log-format json missing.toml", 1);
     let lines: Vec<Value> = said.lines().map(|line| line.parse().unwrap()).collect();
-    let call = lines.iter().find(|line| line["message"] == "answered").unwrap();
+    let call = lines.iter().rfind(|line| line["message"] == "answered").unwrap();
     assert_eq!(
         [&call["code"], &call["span"]["method"]],
         ["NotFound", "/footpath.v1.NavigationService/DropTarget"]

@@ -12,6 +12,8 @@ pub mod random_match;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod shapes;
+pub mod site;
+pub mod soup;
 
 use footpath::proto::*;
 use footpath::{Limits, Navigator, read_scenes};
@@ -21,6 +23,13 @@ pub type Xy = (f64, f64);
 
 /// The name of the scene that the helpers make and ask.
 pub const SCENE: &str = "test";
+
+/// A file or folder of the test data.
+pub fn test_data(path: &str) -> std::path::PathBuf {
+    let data =
+        std::env::var_os("FOOTPATH_TEST_DATA").expect("FOOTPATH_TEST_DATA must name the test data's folder");
+    std::path::Path::new(&data).join(path)
+}
 
 pub fn message<M: serde::de::DeserializeOwned>(value: Value) -> M {
     serde_json::from_value(value).unwrap()
@@ -150,4 +159,15 @@ pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{text:?} does not mention {part:?}");
     }
+}
+
+/// The first so many, or those of a range such as `FOOTPATH_SEEDS=0..5000`.
+pub fn seeds(count: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
+    let chosen = std::env::var("FOOTPATH_SEEDS")
+        .ok()
+        .map(|range| range.split("..").map(|end| end.parse().unwrap()).collect::<Vec<u64>>());
+    chosen.map_or(0..count, |ends| ends[0]..ends[1]).map(|seed| {
+        println!("seed {seed}");
+        (seed, fastrand::Rng::with_seed(seed))
+    })
 }

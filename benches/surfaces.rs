@@ -1,0 +1,142 @@
+//! Surfaces beside Recast, Detour and `pathfinding`, on Recast's own two sample levels.
+
+use anyhow::{Context, Result, ensure};
+use footpath::proto::{
+    GetGridRequest, Obstacle, Outcome, Profile, RouteRequest, RouteResponse, Smoothing, World, obstacle,
+};
+use footpath::{Limits, read_scenes};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use support::{Agent, Detour, FloorGraph, build, navigator, race, test_data};
+
+/// The defaults of Recast's sample.
+const AGENT: Agent = Agent { cell_size: 0.3, radius: 0.6, height: 2.0, max_step: 0.9, max_slope: 45.0 };
+const PAIRS: usize = 1000;
+const OBSTACLES: usize = 50;
+
+/// The number that a setting is written as.
+fn exactly(value: f32) -> Result<f64> {
+    Ok(value.to_string().parse()?)
+}
+
+/// The count of allocations is per thread, so memory too is measured this way.
+fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (all, mut one) = (sched_getaffinity(None)?, CpuSet::new());
+    one.set((0..CpuSet::MAX_CPU).find(|&core| all.is_set(core)).context("there is no core")?);
+    sched_setaffinity(None, &one)?;
+    let result = work();
+    sched_setaffinity(None, &all)?;
+    result
+}
+
+fn length_from_above(route: &RouteResponse) -> f64 {
+    route.waypoints.windows(2).map(|leg| (leg[1].x - leg[0].x).hypot(leg[1].z - leg[0].z)).sum()
+}
+
+fn measure(name: &str) -> Result<()> {
+    let path = test_data()?.join(format!("levels/obj/{name}.obj"));
+    let mut scene = read_scenes([path], &Limits::default())?.remove(0).scene;
+    let [radius, height, max_step, max_slope] =
+        [AGENT.radius, AGENT.height, AGENT.max_step, AGENT.max_slope].map(exactly);
+    let profile = Profile {
+        radius: radius?,
+        height: Some(height?),
+        max_step: Some(max_step?),
+        max_slope: Some(max_slope?),
+        ..Default::default()
+    };
+    scene.profiles.insert("default".into(), profile);
+    scene.cell_size = Some(exactly(AGENT.cell_size)?);
+    let (ours, alone) = on_one_core(|| build(|| navigator(&scene)))?;
+    let (_, shared) = build(|| navigator(&scene))?;
+    let (detour, recast) = build(|| Detour::of_level(&scene.variants["default"].meshes[0], AGENT))?;
+
+    let floors =
+        FloorGraph::new(ours.get_grid(&GetGridRequest { scene: name.into(), ..Default::default() })?)?;
+    let common: Vec<usize> =
+        (0..floors.centres.len()).filter(|&floor| detour.covers(floors.centres[floor])).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut any = || common[random.usize(..common.len())];
+    let ends = |pair: [usize; 2]| pair.map(|floor| floors.centres[floor]);
+    let request = |pair: [usize; 2]| {
+        let [start, goal] = ends(pair).map(Some);
+        RouteRequest { scene: name.into(), start, goal, ..Default::default() }
+    };
+    let taut = |pair| RouteRequest { smoothing: Smoothing::Taut.into(), ..request(pair) };
+    let (mut joined, mut only, mut ratios, mut waypoints) = (Vec::new(), [0; 2], [0.0; 2], 0);
+    for pair in (0..PAIRS).map(|_| [any(), any()]).filter(|pair| pair[0] != pair[1]) {
+        let route = ours.route(&request(pair))?;
+        let tenths = (route.cost * 10.0 / f64::from(AGENT.cell_size)).round() as u32;
+        let cost = (route.outcome() == Outcome::Complete).then_some(tenths);
+        ensure!(cost == floors.cost(pair), "{name}: the costs of {:?} differ", ends(pair));
+        match (cost, detour.route_on_level(ends(pair))) {
+            (Some(_), Some(theirs)) => {
+                ratios[0] += length_from_above(&route) / theirs;
+                ratios[1] += length_from_above(&ours.route(&taut(pair))?) / theirs;
+                waypoints += route.waypoints.len();
+                joined.push(pair);
+            }
+            (Some(_), None) => only[0] += 1,
+            (None, Some(_)) => only[1] += 1,
+            (None, None) => {}
+        }
+    }
+
+    let unit = |_| Obstacle {
+        geometry: Some(obstacle::Geometry::At(floors.centres[any()])),
+        radius: 0.6,
+        ..Default::default()
+    };
+    let world = Some(World { obstacles: (0..OBSTACLES).map(unit).collect(), ..Default::default() });
+    let crowded = |pair| RouteRequest { world: world.clone(), ..request(pair) };
+    let requests: Vec<_> = joined.iter().map(|&pair| [request(pair), taut(pair), crowded(pair)]).collect();
+    let [plain, tight, among, by_detour, by_astar] = race(
+        joined.len(),
+        [
+            &|input| ours.route(&requests[input][0]).is_ok(),
+            &|input| ours.route(&requests[input][1]).is_ok(),
+            &|input| ours.route(&requests[input][2]).is_ok(),
+            &|input| detour.route_on_level(ends(joined[input])).is_some(),
+            &|input| floors.cost(joined[input]).is_some(),
+        ],
+    )
+    .map(|time| time.mean);
+
+    let [longer, longer_taut] = ratios.map(|sum| 100.0 * (sum / joined.len() as f64 - 1.0));
+    let (megabytes, agreed) = (|bytes: usize| bytes as f64 / 1e6, PAIRS - only[0] - only[1]);
+    println!("{name}: {} floors, {} of them on Detour's mesh", floors.centres.len(), common.len());
+    println!(
+        "  Build: {:.0} ms, or {:.0} on one core; Recast {:.0}",
+        shared.millis, alone.millis, recast.millis
+    );
+    println!(
+        "  Memory: {:.2} MB, at the most {:.2}; Detour {:.2}",
+        megabytes(alone.bytes),
+        megabytes(alone.peak_bytes),
+        megabytes(detour.bytes)
+    );
+    println!(
+        "  Reach: {agreed} of {PAIRS} pairs agree; joined only by footpath {}, only by Detour {}",
+        only[0], only[1]
+    );
+    println!(
+        "  Length beside Detour's, over {} routes: {longer:+.2}%, taut {longer_taut:+.2}%",
+        joined.len()
+    );
+    println!(
+        "  Route: {plain:.1} µs with {} waypoints, taut {tight:.1}, among {OBSTACLES} units {among:.0}",
+        waypoints / joined.len()
+    );
+    println!(
+        "  Detour {by_detour:.1} µs ({:.2} times ours); pathfinding {by_astar:.0} ({:.0} times)",
+        by_detour / plain,
+        by_astar / plain
+    );
+    ensure!(shared.millis <= recast.millis, "{name}: the build is slower than Recast's");
+    ensure!(longer <= 2.0, "{name}: routes are over 2% longer than Detour's");
+    ensure!(by_astar >= 3.0 * plain, "{name}: routes are not 3 times faster than pathfinding's");
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    ["dungeon", "nav_test"].map(measure).into_iter().collect()
+}
