@@ -311,12 +311,13 @@ impl<'a> Surveyor<'a> {
         if pieces.iter().all(|piece| self.facet(piece).terrain == first) {
             return first;
         }
-        let depth =
-            |piece: &Piece| piece.shape.sides().map(|side| side.depth(point)).fold(f64::INFINITY, f64::min);
-        pieces
-            .iter()
-            .max_by(|a, b| depth(a).total_cmp(&depth(b)))
-            .map_or(first, |piece| self.facet(piece).terrain)
+        // The top one there, as for the height.
+        let rank = |piece: &Piece| {
+            let depth = piece.shape.sides().map(|side| side.depth(point)).fold(0.0, f64::min);
+            (depth.min(-1e-9), self.facet(piece).height_at(point), piece.facet)
+        };
+        let top = pieces.iter().max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal));
+        top.map_or(first, |piece| self.facet(piece).terrain)
     }
 
     fn blocks_over_plane(&self, plane: &Facet, pieces: &[Piece], own: &[u32]) -> Vec<(Convex, bool)> {
