@@ -2,12 +2,13 @@
 
 use super::{Area, framing};
 use crate::field::{Fault, Field};
-use crate::geom::{Extent, Frame, Space, Vec2, Vec3, cells_to_cover, cells_within, edges};
+use crate::geom::{Extent, Frame, Space, Vec2, Vec3, cells_to_cover, cells_within};
 use crate::limits::Limits;
 use crate::proto::{self, SceneKind, UpAxis};
 
 const DEFAULT_CELL_SIZE: f64 = 0.25;
-/// What a triangle or a wall costs in each cell that it touches, in units of drawing work.
+const WALL_FACES: f64 = 6.0;
+/// What a triangle or a wall's face costs in each cell that it touches, in units of drawing work.
 const CELL_WORK: f64 = 16.0;
 
 fn needs_surfaces(field: &Field) -> Fault {
@@ -74,19 +75,21 @@ pub fn frame<'a>(
     let high = Vec2::new(cells_to_cover(high.x, cell_size), cells_to_cover(high.y, cell_size));
     let frame = framing::around_cells(Extent { low, high }, cell_size, areas_field, limits)?;
 
-    // No convex thing touches more cells than its area and its perimeter come to, or than the grid has.
-    let cells = |corners: &[Vec3]| {
-        let corners: smallvec::SmallVec<[Vec2; 4]> =
-            corners.iter().map(|at| frame.in_cells(at.plan())).collect();
-        let area: f64 = edges(&corners).map(|(a, b)| corners[0].to(a).leftward().dot(a.to(b)) / 2.0).sum();
-        let perimeter: f64 = edges(&corners).map(|(a, b)| a.distance(b)).sum();
-        (area.abs() + perimeter + 1.0).min(frame.cell_count() as f64)
+    // No convex thing touches more cells than its area and its width and depth come to, or than the grid has.
+    let cells = |area: f64, Extent { low, high }: Extent| {
+        ((area / cell_size + low.to(high).x + low.to(high).y) / cell_size + 1.0)
+            .min(frame.cell_count() as f64)
     };
-    let walls = areas.clone().flat_map(|area| &area.structure.walls);
-    let faces = walls.flat_map(|wall| {
-        [[0, 1, 3, 2], [0, 1, 5, 4], [0, 2, 6, 4]].map(|face| face.map(|at| wall.corners[at]))
+    let parallelogram = |a: Vec3, b: Vec3, c: Vec3| a.to(b).cross(a.to(c)).z.abs();
+    let of_triangles = triangles().map(|corners @ [a, b, c]| {
+        cells(parallelogram(a, b, c) / 2.0, Extent::around(&corners.map(Vec3::plan)))
     });
-    let all: f64 = triangles().map(|corners| cells(&corners)).chain(faces.map(|face| cells(&face))).sum();
+    let of_walls = areas.clone().flat_map(|area| &area.structure.walls).map(|wall| {
+        let faces = [(1, 2), (1, 4), (2, 4)]
+            .map(|(b, c)| parallelogram(wall.corners[0], wall.corners[b], wall.corners[c]));
+        WALL_FACES * cells(faces.iter().sum(), Extent::around(&wall.corners.map(Vec3::plan)))
+    });
+    let all: f64 = of_triangles.chain(of_walls).sum();
     framing::check_work((all * CELL_WORK) as u64, areas_field, limits)?;
     Ok(frame)
 }

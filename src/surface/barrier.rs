@@ -86,8 +86,10 @@ impl Ray {
     #[inline(always)]
     pub fn hit_segment(&self, ends: [Vec2; 2], reach: f64) -> Option<Hit> {
         let [a, b] = ends.map(|end| self.sees(end));
-        let is_to_one_side = (a.y >= reach && b.y >= reach) || (a.y <= -reach && b.y <= -reach);
-        if is_to_one_side { None } else { self.hit_near_segment(ends, [a, b], reach) }
+        let is_to_one_side = ((a.y >= reach) & (b.y >= reach)) | ((a.y <= -reach) & (b.y <= -reach));
+        let is_past_an_end =
+            ((a.x <= 0.0) & (b.x <= 0.0)) | ((a.x >= self.length + reach) & (b.x >= self.length + reach));
+        if is_to_one_side | is_past_an_end { None } else { self.hit_near_segment(ends, [a, b], reach) }
     }
 
     fn hit_near_segment(&self, ends: [Vec2; 2], [a, b]: [Vec2; 2], reach: f64) -> Option<Hit> {

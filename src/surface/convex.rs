@@ -1,4 +1,8 @@
 //! Convex polygons in space that are cut and measured as seen from above. Lengths are in cells.
+//!
+//! A polygon may be empty, a point or a segment, as an upright wall is from above.
+
+use std::ops::Index;
 
 use smallvec::SmallVec;
 
@@ -8,10 +12,6 @@ use crate::geom::{Cell, Extent, Vec2, Vec3};
 pub const HAIR: f64 = 1e-6;
 /// A polygon with less area than this is what rounding has left of nothing.
 pub const SLIVER: f64 = 1e-5;
-
-/// It may be empty, a point or a segment, as an upright wall is from above.
-#[derive(Clone, Debug, Default)]
-pub struct Convex(pub SmallVec<[Vec3; 8]>);
 
 /// All on one side of a line.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ pub struct HalfPlane {
 impl HalfPlane {
     /// What is on the left of an edge.
     #[inline]
-    pub fn of(a: Vec2, b: Vec2) -> Option<Self> {
+    pub fn of((a, b): (Vec2, Vec2)) -> Option<Self> {
         let (way, length) = (a.to(b), a.distance(b));
         (length > HAIR).then(|| Self { point: a, inward: Vec2::new(-way.y / length, way.x / length) })
     }
@@ -36,136 +36,251 @@ impl HalfPlane {
     }
 }
 
-impl Convex {
-    /// Anticlockwise.
-    pub fn square(cell: Cell) -> Self {
-        let corner = |(dx, dy): (i32, i32)| Vec3::new((cell.x + dx).into(), (cell.y + dy).into(), 0.0);
-        Self([(0, 0), (1, 0), (1, 1), (0, 1)].into_iter().map(corner).collect())
+/// `f64::min` also looks for NaN, which shows in these loops.
+#[inline(always)]
+pub fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let widen =
+        |(low, high), value| (if value < low { value } else { low }, if value > high { value } else { high });
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+}
+
+/// What can be asked of a polygon's corners.
+pub trait Convex {
+    fn corners(&self) -> &[Vec3];
+
+    #[inline(always)]
+    fn edges(&self) -> impl Iterator<Item = (Vec2, Vec2)> {
+        let mut last = self.corners().last().copied().unwrap_or_default().plan();
+        self.corners().iter().map(move |corner| (std::mem::replace(&mut last, corner.plan()), corner.plan()))
     }
 
-    /// Anticlockwise, by Andrew's monotone chain.
-    pub fn hull(points: impl Iterator<Item = Vec3>) -> Self {
-        let mut points: SmallVec<[Vec3; 32]> = points.collect();
-        points.sort_unstable_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
-        let mut hull = Self::default();
-        for _ in 0..2 {
-            let first = hull.0.len();
-            for &point in &points {
-                while let [.., a, b] = hull.0[first..]
-                    && a.plan().side_of_line(b.plan(), point.plan()) <= 0.0
-                {
-                    hull.0.pop();
-                }
-                hull.0.push(point);
-            }
-            hull.0.pop();
-            points.reverse();
-        }
-        hull
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn edges(&self) -> impl Iterator<Item = (Vec2, Vec2)> {
-        let after = |index: usize| if index + 1 == self.0.len() { 0 } else { index + 1 };
-        (0..self.0.len()).map(move |index| (self.0[index].plan(), self.0[after(index)].plan()))
+    /// Those that do not lie along the edge of a cell.
+    #[inline(always)]
+    fn inner_edges(&self, cell: Cell) -> impl Iterator<Item = (Vec2, Vec2)> {
+        let centre = cell.centre();
+        let is_outer = |a: f64, b: f64, centre: f64| (a.midpoint(b) - centre).abs() >= 0.5 - HAIR / 2.0;
+        self.edges().filter(move |(a, b)| !(is_outer(a.x, b.x, centre.x) | is_outer(a.y, b.y, centre.y)))
     }
 
     /// Of an anticlockwise one.
-    pub fn sides(&self) -> impl Iterator<Item = HalfPlane> {
-        self.edges().filter_map(|(a, b)| HalfPlane::of(a, b))
+    #[inline(always)]
+    fn sides(&self) -> impl Iterator<Item = HalfPlane> {
+        self.edges().filter_map(HalfPlane::of)
     }
 
     /// Negative if it runs clockwise.
-    pub fn area(&self) -> f64 {
-        self.edges().map(|(a, b)| self.0[0].plan().to(a).leftward().dot(a.to(b))).sum::<f64>() / 2.0
-    }
-
-    /// Anticlockwise, if it has any area.
-    pub fn solid(mut self) -> Option<Self> {
-        let area = self.area();
-        if area < 0.0 {
-            self.0.reverse();
-        }
-        (area.abs() > SLIVER).then_some(self)
+    #[inline]
+    fn area(&self) -> f64 {
+        let [first, rest @ ..] = self.corners() else { return 0.0 };
+        rest.windows(2).map(|edge| first.to(edge[0]).cross(first.to(edge[1])).z).sum::<f64>() / 2.0
     }
 
     /// The lowest and the highest.
-    pub fn heights(&self) -> (f64, f64) {
-        self.0
-            .iter()
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), at| (low.min(at.z), high.max(at.z)))
+    #[inline]
+    fn heights(&self) -> (f64, f64) {
+        span(self.corners().iter().map(|corner| corner.z))
     }
 
-    pub fn extent(&self) -> Extent {
-        self.0.iter().fold(Extent::EMPTY, |all, at| all.union(Extent { low: at.plan(), high: at.plan() }))
+    #[inline]
+    fn extent(&self) -> Extent {
+        let (x, y) = (span(self.corners().iter().map(|at| at.x)), span(self.corners().iter().map(|at| at.y)));
+        Extent { low: Vec2::new(x.0, y.0), high: Vec2::new(x.1, y.1) }
     }
 
     /// Of an anticlockwise one with some area.
-    pub fn contains(&self, point: Vec2) -> bool {
+    fn holds(&self, point: Vec2) -> bool {
         self.sides().all(|side| side.depth(point) >= -HAIR)
     }
 
-    /// Keeps the part where `depth`, which is linear, is not negative. `on_cut` may correct a new corner.
+    /// Whether all of another lies outside one edge of this anticlockwise one, or on it.
     #[inline]
-    fn cut(&mut self, depth: impl Fn(Vec3) -> f64, on_cut: impl Fn(Vec3) -> Vec3) {
-        if self.0.iter().all(|&corner| depth(corner) >= 0.0) {
-            return;
-        }
-        let mut kept = SmallVec::new();
-        let mut last = self.0[self.0.len() - 1];
-        let mut last_depth = depth(last);
-        for &corner in &self.0 {
-            let own_depth = depth(corner);
-            if last_depth * own_depth < 0.0 {
-                kept.push(on_cut(last.along(last.to(corner), last_depth / (last_depth - own_depth))));
-            }
-            if own_depth >= 0.0 {
-                kept.push(corner);
-            }
-            (last, last_depth) = (corner, own_depth);
-        }
-        self.0 = kept;
+    fn shuts_out(&self, other: &[Vec3]) -> bool {
+        self.has_edge_past(other, HAIR)
     }
 
+    /// Of an anticlockwise one. It may be true of two that are apart.
     #[inline]
-    pub fn keep(&mut self, depth: impl Fn(Vec3) -> f64) {
-        self.cut(depth, |corner| corner);
+    fn touches(&self, other: &[Vec3]) -> bool {
+        !self.has_edge_past(other, -HAIR)
     }
 
-    /// The cell's edges count, and new corners lie exactly on them.
-    pub fn keep_in(&mut self, cell: Cell) {
-        let (x, y) = (f64::from(cell.x), f64::from(cell.y));
-        self.cut(|at| at.y - y, |at| Vec3 { y, ..at });
-        self.cut(|at| y + 1.0 - at.y, |at| Vec3 { y: y + 1.0, ..at });
-        self.cut(|at| at.x - x, |at| Vec3 { x, ..at });
-        self.cut(|at| x + 1.0 - at.x, |at| Vec3 { x: x + 1.0, ..at });
-    }
-
-    /// Adds what is left of this without `other` to `rest`. Both are anticlockwise, with some area.
-    pub fn subtract(mut self, other: &Self, rest: &mut Vec<Self>) {
-        let parts =
-            |a: &Self, b: &Self| a.sides().any(|side| b.0.iter().all(|at| side.depth(at.plan()) <= HAIR));
-        if parts(other, &self) || parts(&self, other) {
-            return rest.push(self);
-        }
-        for side in other.sides() {
-            let mut outside = self.clone();
-            outside.keep(|at| -side.depth(at.plan()));
-            rest.extend(outside.solid());
-            self.keep(|at| side.depth(at.plan()));
-        }
+    /// Whether another comes no deeper than this inside one of its edges.
+    #[inline]
+    fn has_edge_past(&self, other: &[Vec3], depth: f64) -> bool {
+        self.edges().any(|(a, b)| {
+            let inward = a.to(b).leftward();
+            let length = inward.x.abs() + inward.y.abs();
+            length > HAIR && span(other.iter().map(|at| a.to(at.plan()).dot(inward))).1 <= depth * length
+        })
     }
 
     /// Of one that has no area, the two corners that are farthest apart.
-    pub fn ends(&self) -> Option<(Vec2, Vec2)> {
-        let farthest = |from: Vec2| {
-            let corners = self.0.iter().map(|at| at.plan());
-            corners.max_by(|&a, &b| from.distance(a).total_cmp(&from.distance(b)))
-        };
-        let first = farthest(self.0.first()?.plan())?;
-        Some((first, farthest(first)?))
+    fn ends(&self) -> Option<(Vec2, Vec2)> {
+        let Extent { low, high } = self.extent();
+        let along = |at: &Vec2| if high.x - low.x >= high.y - low.y { at.x } else { at.y };
+        let corners = || self.corners().iter().map(|at| at.plan());
+        corners()
+            .min_by(|a, b| along(a).total_cmp(&along(b)))
+            .zip(corners().max_by(|a, b| along(a).total_cmp(&along(b))))
+    }
+}
+
+impl Convex for [Vec3] {
+    #[inline(always)]
+    fn corners(&self) -> &[Vec3] {
+        self
+    }
+}
+
+/// Anticlockwise.
+#[inline]
+pub fn square(cell: Cell) -> [Vec3; 4] {
+    [(0, 0), (1, 0), (1, 1), (0, 1)]
+        .map(|(dx, dy)| Vec3::new((cell.x + dx).into(), (cell.y + dy).into(), 0.0))
+}
+
+/// A polygon of a [`Shapes`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Shape {
+    start: u32,
+    end: u32,
+}
+
+impl Shape {
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// The corners of many polygons. A cut adds a new polygon, so that none is ever moved or copied.
+#[derive(Default)]
+pub struct Shapes(pub Vec<Vec3>);
+
+impl Index<Shape> for Shapes {
+    type Output = [Vec3];
+
+    #[inline(always)]
+    fn index(&self, shape: Shape) -> &[Vec3] {
+        &self.0[shape.start as usize..shape.end as usize]
+    }
+}
+
+impl Shapes {
+    #[inline]
+    fn since(&self, start: usize) -> Shape {
+        Shape { start: start as u32, end: self.0.len() as u32 }
+    }
+
+    #[inline]
+    pub fn add(&mut self, corners: &[Vec3]) -> Shape {
+        self.0.extend(corners.iter().copied());
+        self.since(self.0.len() - corners.len())
+    }
+
+    /// Of all the corners of some polygons, anticlockwise, by Andrew's monotone chain.
+    pub fn hull(&mut self, shapes: impl Iterator<Item = Shape>) -> Shape {
+        let first = self.0.len();
+        shapes.for_each(|shape| self.0.extend_from_within(shape.start as usize..shape.end as usize));
+        let (points, start) = (&mut self.0, first..);
+        points[start].sort_unstable_by(|a, b| {
+            (a.x, a.y).partial_cmp(&(b.x, b.y)).unwrap_or(std::cmp::Ordering::Equal)
+        });
+        let (end, count) = (points.len(), points.len() - first);
+        for is_upper in [false, true].into_iter().filter(|_| count > 0) {
+            let chain = points.len();
+            for index in 0..count {
+                let point = points[if is_upper { end - 1 - index } else { first + index }];
+                while let [.., a, b] = points[chain..]
+                    && a.to(b).cross(b.to(point)).z <= 0.0
+                {
+                    points.pop();
+                }
+                points.push(point);
+            }
+            points.pop();
+        }
+        self.since(end)
+    }
+
+    /// It anticlockwise, with its area, if it has any.
+    #[inline]
+    pub fn solid(&mut self, shape: Shape) -> Option<(Shape, f64)> {
+        let (area, start) = (self[shape].area(), self.0.len());
+        if area >= -SLIVER {
+            return (area > SLIVER).then_some((shape, area));
+        }
+        self.0.extend_from_within(shape.start as usize..shape.end as usize);
+        self.0[start..].reverse();
+        Some((self.since(start), -area))
+    }
+
+    /// The part where `depth`, which is linear, is not negative. `on_cut` may correct a new corner.
+    #[inline(always)]
+    fn cut(&mut self, shape: Shape, depth: impl Fn(Vec3) -> f64, on_cut: impl Fn(Vec3) -> Vec3) -> Shape {
+        let (least, most) = span(self[shape].iter().map(|&corner| depth(corner)));
+        if least >= 0.0 || most < 0.0 {
+            return if least >= 0.0 { shape } else { Shape::default() };
+        }
+        // Every corner and crossing is written, and only those that count are kept, since a branch on each would be
+        // guessed wrong half the time.
+        let (start, mut count) = (self.0.len(), 0);
+        self.0.resize(start + 2 * (shape.end - shape.start) as usize, Vec3::default());
+        let (old, new) = self.0.split_at_mut(start);
+        let corners = &old[shape.start as usize..shape.end as usize];
+        let (mut last, mut last_depth) = (corners[corners.len() - 1], depth(corners[corners.len() - 1]));
+        for &corner in corners {
+            let own_depth = depth(corner);
+            new[count] = on_cut(last.along(last.to(corner), last_depth / (last_depth - own_depth)));
+            count += usize::from(last_depth * own_depth < 0.0);
+            new[count] = corner;
+            count += usize::from(own_depth >= 0.0);
+            (last, last_depth) = (corner, own_depth);
+        }
+        self.0.truncate(start + count);
+        self.since(start)
+    }
+
+    #[inline(always)]
+    pub fn keep(&mut self, shape: Shape, depth: impl Fn(Vec3) -> f64) -> Shape {
+        self.cut(shape, depth, |corner| corner)
+    }
+
+    /// The row's edges count, and new corners lie exactly on them.
+    pub fn keep_in_row(&mut self, shape: Shape, row: i32) -> Shape {
+        let y = f64::from(row);
+        let shape = self.cut(shape, |at| at.y - y, |at| Vec3 { y, ..at });
+        self.cut(shape, |at| y + 1.0 - at.y, |at| Vec3 { y: y + 1.0, ..at })
+    }
+
+    pub fn keep_in_column(&mut self, shape: Shape, column: i32) -> Shape {
+        let x = f64::from(column);
+        let shape = self.cut(shape, |at| at.x - x, |at| Vec3 { x, ..at });
+        self.cut(shape, |at| x + 1.0 - at.x, |at| Vec3 { x: x + 1.0, ..at })
+    }
+
+    /// Takes a polygon out of each of some others. All are anticlockwise, with some area.
+    pub fn subtract(&mut self, shapes: &mut Vec<Shape>, other: Shape, cell: Cell) {
+        // An edge along the cell's own cuts nothing off.
+        let mut sides = SmallVec::<[HalfPlane; 8]>::new();
+        self[other].inner_edges(cell).filter_map(HalfPlane::of).for_each(|side| sides.push(side));
+        'shapes: for index in (0..shapes.len()).rev() {
+            let (mut rest, mut cutting) = (shapes[index], SmallVec::<[HalfPlane; 8]>::new());
+            for &side in &sides {
+                match span(self[rest].iter().map(|at| side.depth(at.plan()))) {
+                    (_, most) if most <= HAIR => continue 'shapes,
+                    (least, _) if least < -HAIR => cutting.push(side),
+                    _ => {}
+                }
+            }
+            if cutting.len() > 1 && self[rest].shuts_out(&self[other]) {
+                continue;
+            }
+            shapes.swap_remove(index);
+            while let Some(side) = cutting.pop() {
+                let outside = self.keep(rest, |at| -side.depth(at.plan()));
+                shapes.extend(self.solid(outside).map(|(shape, _)| shape));
+                rest = if cutting.is_empty() { rest } else { self.keep(rest, |at| side.depth(at.plan())) };
+            }
+        }
     }
 }

@@ -5,16 +5,20 @@
 use smallvec::SmallVec;
 
 use super::column::HEIGHT_TOLERANCE;
-use super::convex::{Convex, HAIR, HalfPlane, SLIVER};
+use super::convex::{Convex, HAIR, HalfPlane, SLIVER, Shapes, span, square};
 use super::floors::{FloorId, Floors};
-use super::join::hull_of;
-use super::rasterise::Outlines;
-use crate::geom::{Cell, Vec2, Vec3};
+use super::outlines::Outlines;
+use super::workshop::{SHARE_FLOORS, Workshop};
+use crate::error::Error;
+use crate::geom::{Vec2, Vec3};
 
 /// In cells.
 const WIDEST: f64 = 1.0;
 /// In cells: how exactly the end of a crack is found.
 const PRECISION: f64 = 0.02;
+
+/// In cells. An edge borders on a crack only if some ground nearby reaches this far past its line.
+const LEAST_FAR_SIDE: f64 = 0.25;
 
 /// The lines that are tried, a sixteenth of a turn apart.
 const LINES: [Vec2; 8] = {
@@ -25,33 +29,92 @@ const LINES: [Vec2; 8] = {
     [a, b, c, d, Vec2::new(0.0, 1.0), Vec2::new(-near, far), Vec2::new(-half, half), Vec2::new(-far, near)]
 };
 
-pub struct Filler<'a> {
-    pub floors: &'a Floors,
-    pub outlines: &'a Outlines,
-    pub max_step: f64,
+/// Widens each floor's hull to take in the cracks beside it.
+pub fn fill(
+    floors: &Floors,
+    outlines: &mut Outlines,
+    max_step: f64,
+    workshop: &Workshop,
+) -> Result<(), Error> {
+    let filler = Filler { floors, outlines, step: max_step + HEIGHT_TOLERANCE };
+    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
+        let mut shapes = Shapes::default();
+        let widened = share.map(|floor| floor as FloorId).filter_map(|floor| {
+            let points = filler.crack_points(floor)?;
+            let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
+            Some((floor, shapes.hull(both.into_iter())))
+        });
+        Ok((Vec::from_iter(widened), shapes))
+    })?;
+    for (widened, shapes) in shares {
+        for (floor, hull) in widened {
+            outlines
+                .replace_hull(floor, if shapes[hull].area() < 1.0 - SLIVER { &shapes[hull] } else { &[] });
+        }
+    }
+    Ok(())
+}
+
+struct Filler<'a> {
+    floors: &'a Floors,
+    outlines: &'a Outlines,
+    step: f64,
 }
 
 impl Filler<'_> {
-    /// The hull of a floor's ground and of the cracks beside it. `None` if that is its whole cell.
-    pub fn region(&self, floor: FloorId) -> Option<Convex> {
-        let (hull, corners) = (hull_of(self.outlines, floor)?, Convex::square(self.floors[floor].cell()));
-        let is_crack = |point: Vec2| !hull.contains(point) && self.is_in_crack(floor, hull, point);
-        let in_cracks: SmallVec<[bool; 4]> = corners.0.iter().map(|corner| is_crack(corner.plan())).collect();
-        let mut points: SmallVec<[Vec3; 16]> = SmallVec::from_slice(&hull.0);
-        points.extend((0..4).filter(|&index| in_cracks[index]).map(|index| corners.0[index]));
+    /// The floors of its own cell and those round it that come within a step of a floor's heights.
+    #[inline]
+    fn around(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
+        let (cell, [low, high]) = (self.floors[floor].cell(), self.outlines.heights(floor));
+        let row = move |dy: i32| self.floors.in_row(cell.y + dy, cell.x - 1..cell.x + 2);
+        row(-1).chain(row(0)).chain(row(1)).filter(move |&other| {
+            let [other_low, other_high] = self.outlines.heights(other);
+            other_low <= high + self.step && other_high >= low - self.step
+        })
+    }
+
+    #[inline]
+    fn with_hull<T>(&self, floor: FloorId, work: impl FnOnce(&[Vec3]) -> T) -> T {
+        work(self.outlines.hull(floor).unwrap_or(&square(self.floors[floor].cell())))
+    }
+
+    /// The corners of a floor's cell that are in a crack, and the ends of cracks along its sides, if there are any.
+    #[inline]
+    fn crack_points(&self, floor: FloorId) -> Option<SmallVec<[Vec3; 8]>> {
+        let (hull, cell) = (
+            self.outlines.hull(floor).filter(|_| !self.outlines.is_walled(floor))?,
+            self.floors[floor].cell(),
+        );
+        let has_far_side = |edge: HalfPlane| {
+            let least_depth = |hull: &[Vec3]| span(hull.iter().map(|at| edge.depth(at.plan()))).0;
+            self.around(floor).any(|other| self.with_hull(other, least_depth) <= -LEAST_FAR_SIDE)
+        };
+        let edges: SmallVec<[HalfPlane; 4]> = hull.inner_edges(cell).filter_map(HalfPlane::of).collect();
+        if !edges.iter().copied().any(has_far_side) {
+            return None;
+        }
+
+        let is_off_ground = |point: Vec2| edges.iter().any(|edge| edge.depth(point) < -HAIR);
+        let ground: SmallVec<[(FloorId, SmallVec<[HalfPlane; 6]>); 9]> = self
+            .around(floor)
+            .map(|other| (other, self.with_hull(other, |hull| hull.sides().collect())))
+            .collect();
+        let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, &ground);
+        let corners = square(cell).map(Vec3::plan);
+        let in_cracks = corners.map(is_crack);
+        let mut points: SmallVec<[Vec3; 8]> =
+            (0..4).filter(|&index| in_cracks[index]).map(|index| corners[index].into()).collect();
         // A crack may end along a side, on the way to a corner that is off the ground.
-        for index in (0..4).filter(|&index| !in_cracks[index] && !hull.contains(corners.0[index].plan())) {
-            let corner = corners.0[index].plan();
+        for index in (0..4).filter(|&index| !in_cracks[index] && is_off_ground(corners[index])) {
             for other in [(index + 1) % 4, (index + 3) % 4] {
-                let far = corners.0[other].plan();
+                let (corner, far) = (corners[index], corners[other]);
                 let on_side = hull
-                    .0
                     .iter()
                     .map(|at| at.plan())
                     .filter(|at| at.nearest_on(corner, far).distance(*at) <= HAIR);
                 let first = corner
                     .nearest_of(on_side)
-                    .map(|end| end.along(corner.to(far), -PRECISION.min(end.distance(corner))));
+                    .map(|end| end.along(far.to(corner), PRECISION.min(end.distance(corner))));
                 let first =
                     first.map_or(in_cracks[other].then_some(far), |first| is_crack(first).then_some(first));
                 let Some(mut inside) = first else { continue };
@@ -63,56 +126,50 @@ impl Filler<'_> {
                 points.push(inside.into());
             }
         }
-        let region =
-            if points.len() > hull.0.len() { Convex::hull(points.into_iter()) } else { hull.clone() };
-        (region.area() < 1.0 - SLIVER).then_some(region)
+        (!points.is_empty()).then_some(points)
     }
 
-    /// Of a point on the edge of a floor's cell, outside its hull.
-    fn is_in_crack(&self, floor: FloorId, own: &Convex, point: Vec2) -> bool {
-        let cells = |at: f64| (at - WIDEST + HAIR).floor() as i32..=(at + WIDEST - HAIR) as i32;
-        let height = self.floors.height_at(floor, point);
-        let near = cells(point.y)
-            .flat_map(|y| cells(point.x).flat_map(move |x| self.floors.in_cell(Cell::new(x, y))));
-        let near: SmallVec<[FloorId; 8]> = near
-            .filter(|&other| {
-                (self.floors.height_at(other, point) - height).abs() <= self.max_step + HEIGHT_TOLERANCE
-            })
-            .collect();
-        let with_hull = |other: FloorId, work: &dyn Fn(&Convex) -> f64| match hull_of(self.outlines, other) {
-            Some(hull) => work(hull),
-            None => work(&Convex::square(self.floors[other].cell())),
-        };
-
-        // At a plain edge, all the ground is farther in than the point.
-        let least_depth = |side: HalfPlane| {
-            let of_hull =
-                |hull: &Convex| hull.0.iter().map(|at| side.depth(at.plan())).fold(f64::INFINITY, f64::min);
-            near.iter().map(|&other| with_hull(other, &of_hull)).fold(f64::INFINITY, f64::min)
-        };
-        if own.sides().any(|side| side.depth(point) < -HAIR && least_depth(side) > side.depth(point) + HAIR) {
-            return false;
+    /// Of a point on the edge of a floor's cell. `ground` has the sides of each hull that is near.
+    fn is_in_crack(
+        &self,
+        floor: FloorId,
+        point: Vec2,
+        ground: &[(FloorId, SmallVec<[HalfPlane; 6]>)],
+    ) -> bool {
+        let (mut to_ground, [low, high]) = ([[f64::INFINITY; 8]; 2], self.outlines.heights(floor));
+        for (other, sides) in ground {
+            let (way, [other_low, other_high]) =
+                (point.to(self.floors[*other].cell().centre()), self.outlines.heights(*other));
+            let is_level = high - other_low <= self.step && other_high - low <= self.step;
+            let rise = || (self.floors.height_at(*other, point) - self.floors.height_at(floor, point)).abs();
+            if way.x.abs().max(way.y.abs()) < WIDEST + 0.5 - HAIR && (is_level || rise() <= self.step) {
+                meet(sides, point, &mut to_ground);
+            }
         }
-        let to_ground = |way: Vec2| {
-            near.iter()
-                .map(|&other| with_hull(other, &|hull| entry(hull, point, way)))
-                .fold(f64::INFINITY, f64::min)
-        };
-        LINES.into_iter().any(|way| to_ground(way) + to_ground(Vec2::new(-way.x, -way.y)) <= WIDEST)
+        (0..8).any(|line| to_ground[0][line] + to_ground[1][line] <= WIDEST)
     }
 }
 
-/// How far a ray goes before it meets a polygon.
-fn entry(polygon: &Convex, start: Vec2, way: Vec2) -> f64 {
-    let (mut enter, mut leave) = (0.0_f64, f64::INFINITY);
-    for side in polygon.sides() {
-        let (depth, gain) = (side.depth(start) + HAIR, side.inward.dot(way));
-        match gain {
-            gain if gain > 0.0 => enter = enter.max(-depth / gain),
-            gain if gain < 0.0 => leave = leave.min(-depth / gain),
-            _ if depth < 0.0 => return f64::INFINITY,
-            _ => {}
+/// Lowers how far it is to the ground along each line, forward and backward, to how far it is to a polygon.
+#[inline]
+fn meet(sides: &[HalfPlane], point: Vec2, [forward, backward]: &mut [[f64; 8]; 2]) {
+    let (mut enter, mut leave) = ([f64::NEG_INFINITY; 8], [f64::INFINITY; 8]);
+    for side in sides {
+        let depth = side.depth(point) + HAIR;
+        for line in 0..8 {
+            // Adding zero turns a negative zero into a plain one.
+            let gain = side.inward.dot(LINES[line]) + 0.0;
+            let crossing = -depth / gain;
+            enter[line] = if gain >= 0.0 && crossing > enter[line] { crossing } else { enter[line] };
+            leave[line] = if gain < 0.0 && crossing < leave[line] { crossing } else { leave[line] };
         }
     }
-    if enter <= leave { enter } else { f64::INFINITY }
+    for line in (0..8).filter(|&line| enter[line] <= leave[line]) {
+        if leave[line] >= 0.0 {
+            forward[line] = forward[line].min(enter[line].max(0.0));
+        }
+        if enter[line] <= 0.0 {
+            backward[line] = backward[line].min(-leave[line].min(0.0));
+        }
+    }
 }

@@ -1,20 +1,20 @@
 //! For each floor, the barriers that are near enough to matter there.
 
-use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::barrier::{Barrier, Hit, Ray};
 use super::convex::HAIR;
-use super::floors::{FloorId, Floors, mark, of_floor};
+use super::floors::{FloorId, Floors, NO_FLOOR, mark};
 use super::lists::Lists;
-use super::rims::Rims;
+use super::rims::{Holes, Rims};
 use super::workshop::Workshop;
 use crate::error::Error;
 use crate::footing::STAND_OFF;
-use crate::geom::{Cell, Extent, Vec2, edges};
+use crate::geom::{Cell, Extent, Vec2};
 
 /// What trying a barrier on a floor costs, in units of drawing work.
 const SPREAD_WORK: usize = 4;
-const SHARE_BARRIERS: usize = 2048;
+const SHARE_BARRIERS: usize = 256;
 
 #[derive(Debug)]
 pub struct Fences {
@@ -24,52 +24,37 @@ pub struct Fences {
     pub reach: f64,
     barriers: Vec<Barrier>,
     near: Lists<u32>,
-    holes: Vec<(FloorId, Box<[Vec2]>)>,
-}
-
-/// What spreading some of the barriers found.
-#[derive(Default)]
-struct Spread {
-    near: Vec<(FloorId, u32)>,
-    /// Floors that are wholly within one's reach.
-    shut: Bits,
+    holes: Holes,
 }
 
 impl Fences {
     /// A barrier spreads from floor to floor, so that one under a bridge is nothing to those on it.
     pub fn new(floors: &mut Floors, rims: Rims, radius: f64, workshop: &Workshop) -> Result<Self, Error> {
-        let (Rims { barriers, mut holes }, reach) = (rims, (radius - 2.0 * HAIR).max(HAIR));
-        let shares = workshop.share_out(barriers.len(), SHARE_BARRIERS, |share| {
-            let (mut spread, mut flood) = (Spread::default(), Flood::new(reach));
-            for number in share {
-                workshop.spend(
-                    SPREAD_WORK * flood.spread(floors, number as u32, barriers[number], &mut spread),
-                )?;
-            }
-            Ok(spread)
-        })?;
-        for floor in shares.iter().flat_map(|share| share.shut.iter()) {
-            floors.all[floor as usize].marks |= mark::SHUT;
-        }
+        let (Rims { barriers, owners, holes }, reach) = (rims, (radius - 2.0 * HAIR).max(HAIR));
+        let is_shut: Vec<AtomicBool> = floors.ids().map(|_| false.into()).collect();
         // Only a character that has to get out of a shut floor asks what is on it.
-        let matters = |&&(floor, number): &&(FloorId, u32)| {
-            !floors[floor].is(mark::SHUT) || barriers[number as usize].0 == floor
+        let matters = |floor: FloorId, number: u32| {
+            !is_shut[floor as usize].load(Relaxed) || owners.get(number).contains(&floor)
         };
-        let near = Lists::gathered(
-            floors.all.len(),
-            shares.iter().flat_map(|share| &share.near).filter(matters).copied(),
-        );
-        for (floor, number) in floors.all.iter_mut().zip(0..) {
-            floor.marks |= if near.get(number).is_empty() { 0 } else { mark::FRINGE };
+        let shares = workshop.share_out(barriers.len(), SHARE_BARRIERS, |share| {
+            let (mut flood, mut work) = (Flood::new(floors, reach, &is_shut), 0);
+            for number in share.map(|number| number as u32) {
+                work += SPREAD_WORK * flood.spread(number, barriers[number as usize], owners.get(number));
+                if work > 1 << 16 {
+                    workshop.spend(std::mem::take(&mut work))?;
+                }
+            }
+            flood.near.retain(|&(floor, number)| matters(floor, number));
+            workshop.spend(work).map(|()| flood.near)
+        })?;
+        let pairs: Vec<(FloorId, u32)> =
+            shares.iter().flatten().copied().filter(|&(floor, number)| matters(floor, number)).collect();
+        let near = Lists::gathered(floors.all.len(), pairs.iter().copied());
+        for ((floor, is_shut), number) in floors.all.iter_mut().zip(is_shut).zip(0..) {
+            floor.marks |= u8::from(is_shut.into_inner()) * mark::SHUT
+                + u8::from(!near.get(number).is_empty()) * mark::FRINGE;
         }
-        holes.shrink_to_fit();
-        Ok(Self {
-            radius,
-            reach,
-            barriers: barriers.iter().map(|&(_, barrier)| barrier).collect(),
-            near,
-            holes,
-        })
+        Ok(Self { radius, reach, barriers, near, holes })
     }
 
     #[inline(always)]
@@ -78,25 +63,16 @@ impl Fences {
     }
 
     #[inline(always)]
-    pub fn hit(&self, floor: FloorId, ray: &Ray, reach: f64, is_jump: bool) -> Option<Hit> {
-        let mut first = None;
-        for barrier in self.near(floor) {
-            if let hit @ Some(_) = ray.hit_segment(barrier.ends, reach)
-                && !(is_jump && barrier.can_be_jumped)
-            {
-                first = Hit::earlier(first, hit);
-            }
-        }
-        first
+    pub fn hits(&self, floor: FloorId, ray: &Ray, reach: f64, is_jump: bool) -> impl Iterator<Item = Hit> {
+        let barriers = self.near(floor).filter(move |barrier| !(is_jump && barrier.can_be_jumped));
+        barriers.filter_map(move |barrier| ray.hit_segment(barrier.ends, reach))
     }
 
     /// Whether a point of the floor's cell is ground that the profile can enter, whatever its radius.
     #[inline]
     pub fn is_ground(&self, floors: &Floors, floor: FloorId, point: Vec2) -> bool {
-        let is_in =
-            |hole: &[Vec2]| edges(hole).all(|(a, b)| a.to(b).leftward().dot(a.to(point)) >= -HAIR * HAIR);
-        let is_in_a_hole = || of_floor(&self.holes, floor, |hole| hole.0).iter().any(|(_, hole)| is_in(hole));
-        !(floors[floor].is(mark::BARRED) || (floors[floor].is(mark::FRINGE) && is_in_a_hole()))
+        !(floors[floor].is(mark::BARRED)
+            || (floors[floor].is(mark::FRINGE) && self.holes.contain(floor, point)))
     }
 
     #[inline]
@@ -108,8 +84,7 @@ impl Fences {
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        let holes: usize = self.holes.iter().map(|hole| size_of_val(hole) + size_of_val(&*hole.1)).sum();
-        size_of_val(&*self.barriers) + self.near.size_in_bytes() + holes
+        size_of_val(&*self.barriers) + self.near.size_in_bytes() + self.holes.size_in_bytes()
     }
 }
 
@@ -127,83 +102,90 @@ pub fn distance_to(Extent { low, high }: Extent, point: Vec2) -> f64 {
     point.distance(Vec2::new(point.x.clamp(low.x, high.x), point.y.clamp(low.y, high.y)))
 }
 
-/// A set of floors whose numbers are close together.
-#[derive(Default)]
-struct Bits(BTreeMap<u32, u64>);
-
-impl Bits {
-    fn insert(&mut self, floor: FloorId) {
-        *self.0.entry(floor / 64).or_default() |= 1 << (floor % 64);
-    }
-
-    fn iter(&self) -> impl Iterator<Item = FloorId> {
-        self.0.iter().flat_map(|(word, bits)| {
-            (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| word * 64 + bit)
-        })
-    }
-}
-
-struct Flood {
+struct Flood<'a> {
+    floors: &'a Floors,
     reach: f64,
-    /// How many cells it may go each way.
-    margin: i32,
-    /// For each cell round the barrier's own, the number of the last barrier that came there, and on which floor.
+    /// Set for the floors that are wholly within one barrier's reach.
+    is_shut: &'a [AtomicBool],
+    /// Each other floor that is near a barrier, and each that one lies on, with the barrier's number.
+    near: Vec<(FloorId, u32)>,
+    /// `seen` has two to this power of cells on a side, and repeats over the grid. No flood is that wide.
+    bits: u32,
+    /// For each cell, the number of the last barrier that came there, and on which floor.
     seen: Vec<(u32, FloorId)>,
     /// The floors of cells that it has come to on another floor before.
     seen_too: Vec<FloorId>,
     waiting: Vec<FloorId>,
 }
 
-impl Flood {
-    fn new(reach: f64) -> Self {
-        let margin = (reach + STAND_OFF) as i32 + 2;
-        let seen = vec![(u32::MAX, 0); (2 * margin as usize + 1).pow(2)];
-        Self { reach, margin, seen, seen_too: Vec::new(), waiting: Vec::new() }
+impl<'a> Flood<'a> {
+    fn new(floors: &'a Floors, reach: f64, is_shut: &'a [AtomicBool]) -> Self {
+        let bits = (2 * reach as u32 + 14).next_power_of_two().ilog2();
+        let (near, seen_too, waiting) = Default::default();
+        Self {
+            floors,
+            reach,
+            is_shut,
+            near,
+            bits,
+            seen: vec![(u32::MAX, 0); 1 << (2 * bits)],
+            seen_too,
+            waiting,
+        }
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, floor: FloorId, [x, y]: [u16; 2], number: u32) {
+        let wrap = |index: u16| usize::from(index) & ((1 << self.bits) - 1);
+        let slot = wrap(y) << self.bits | wrap(x);
+        match &mut self.seen[slot] {
+            seen if seen.0 != number => *seen = (number, floor),
+            seen if seen.1 == floor || self.seen_too.contains(&floor) => return,
+            _ => self.seen_too.push(floor),
+        }
+        self.waiting.push(floor);
     }
 
     /// Gives how many floors it tried.
-    fn spread(
-        &mut self,
-        floors: &Floors,
-        number: u32,
-        (own, barrier): (FloorId, Barrier),
-        found: &mut Spread,
-    ) -> usize {
-        let (home, wanted, mut tried) = (floors[own].cell(), self.reach + STAND_OFF, 0);
+    fn spread(&mut self, number: u32, barrier: Barrier, owners: &[FloorId]) -> usize {
+        let (floors, [start, end]) = (self.floors, barrier.ends);
+        let (length, way) = (start.distance(end), start.to(end).unit().unwrap_or(Vec2::new(1.0, 0.0)));
+        // No point of a cell is farther than this from its centre, along the barrier or across it.
+        let half = (way.x.abs() + way.y.abs()) / 2.0;
         self.seen_too.clear();
-        self.waiting.push(own);
-        while let Some(floor) = self.waiting.pop() {
-            let cell = floors[floor].cell();
-            let slot =
-                (cell.y - home.y + self.margin) * (2 * self.margin + 1) + cell.x - home.x + self.margin;
-            match &mut self.seen[slot as usize] {
-                (last, first) if *last == number && (*first == floor || self.seen_too.contains(&floor)) => {
-                    continue;
-                }
-                (last, _) if *last == number => self.seen_too.push(floor),
-                seen => *seen = (number, floor),
-            }
+        self.waiting.clear();
+        owners.iter().for_each(|&floor| self.meet(floor, floors[floor].place, number));
+        let (owned, mut tried) = (self.waiting.len(), 0);
+        while let Some(&floor) = self.waiting.get(tried) {
+            let (own, is_owner) = (&floors[floor], tried < owned);
             tried += 1;
-            // No point of a cell is farther than this from its centre.
-            let (distance, leeway) = (barrier.distance(cell.centre()), std::f64::consts::FRAC_1_SQRT_2);
-            let to_corners = || square(cell).corners().into_iter().map(|corner| barrier.distance(corner));
-            let to_ends = barrier.ends.into_iter().map(|end| distance_to(square(cell), end));
-            if floor != own
-                && distance > wanted + 0.5
-                && (distance > wanted + leeway || to_corners().chain(to_ends).all(|gap| gap > wanted))
-            {
+            let offset = start.to(own.cell().centre());
+            let (past, beside) =
+                ((offset.dot(way) - length / 2.0).abs() - length / 2.0, offset.dot(way.leftward()).abs());
+            let squared = |margin: f64| (past + margin).max(0.0).powi(2) + (beside + margin).max(0.0).powi(2);
+            if squared(-half) > (self.reach + STAND_OFF).powi(2) && !is_owner {
                 continue;
             }
-            let shuts = !barrier.can_be_jumped
-                && distance < self.reach
-                && (distance + leeway < self.reach || to_corners().all(|gap| gap < self.reach));
+            let shuts = !barrier.can_be_jumped && squared(half) < self.reach * self.reach;
             if shuts {
-                found.shut.insert(floor);
+                self.is_shut[floor as usize].store(true, Relaxed);
             }
-            if !shuts || floor == own {
-                found.near.push((floor, number));
+            if !shuts || is_owner {
+                self.near.push((floor, number));
             }
-            self.waiting.extend(floors.beside(floor));
+            for (next, (dx, dy)) in own
+                .next
+                .into_iter()
+                .zip([(1, 0), (0, 1), (-1, 0), (0, -1)])
+                .filter(|(next, _)| *next != NO_FLOOR)
+            {
+                self.meet(
+                    next,
+                    [own.place[0].wrapping_add_signed(dx), own.place[1].wrapping_add_signed(dy)],
+                    number,
+                );
+            }
+            floors.forks_of(floor).iter().for_each(|fork| self.meet(fork.to, floors[fork.to].place, number));
         }
         tried
     }

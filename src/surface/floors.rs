@@ -109,6 +109,14 @@ impl Floors {
         self.firsts[index]..self.firsts[index + 1]
     }
 
+    /// Those of some cells of a row, which may reach outside the grid.
+    #[inline]
+    pub fn in_row(&self, row: i32, columns: Range<i32>) -> Range<FloorId> {
+        let first =
+            |column: i32| self.firsts[self.frame.index(Cell::new(column.clamp(0, self.frame.columns), row))];
+        if (0..self.frame.rows).contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
+    }
+
     #[inline]
     pub fn in_column_of(&self, point: Vec2) -> Range<FloorId> {
         if self.frame.holds(point) { self.in_cell(Cell::holding(point)) } else { 0..0 }

@@ -86,9 +86,9 @@ impl Index {
         let mut index = Self { corners, lanes, edges, bearings, step_costs, rounding };
         index.measure_lanes(floors);
         index.edges = Lists::joined(workshop.share_out(index.corners.len(), SHARE_CORNERS, |share| {
-            let (mut edges, mut found) = (Lists::default(), Vec::new());
+            let (mut edges, mut found) = (Lists::default(), SmallVec::new());
             for corner in &index.corners[share] {
-                index.fan(floors, corner.floor, |end| found.push(end));
+                index.fan(floors, corner.floor, &mut found);
                 edges.push(found.drain(..));
             }
             Ok(edges)
@@ -122,11 +122,10 @@ impl Index {
         }
     }
 
-    /// Calls `visit` with each corner that a floor has an edge to.
-    #[inline(always)]
-    fn fan(&self, floors: &Floors, from: FloorId, mut visit: impl FnMut(Node)) {
+    /// Adds each corner that a floor has an edge to.
+    fn fan(&self, floors: &Floors, from: FloorId, found: &mut SmallVec<[Node; 64]>) {
         // Gives how far the lanes beyond this one may go.
-        let look = |floor: FloorId, side: usize, most: u32, visit: &mut dyn FnMut(Node)| {
+        let look = |floor: FloorId, side: usize, most: u32, found: &mut SmallVec<[Node; 64]>| {
             let lane = self.lanes[floor as usize][side % 4];
             if lane < AT_CORNER {
                 return lane.min(most);
@@ -136,20 +135,20 @@ impl Index {
                     .abs_diff(floors[floor].place[side % 2]),
             );
             if steps <= most {
-                visit(lane - AT_CORNER);
+                found.push(lane - AT_CORNER);
             }
             most.min(steps - 1)
         };
-        let lengths = [0, 1, 2, 3].map(|side| look(from, side, u32::MAX, &mut visit));
+        let lengths = [0, 1, 2, 3].map(|side| look(from, side, u32::MAX, found));
         for side in 0..4 {
             let (mut at, mut most) = (from, [lengths[side], lengths[(side + 1) % 4]]);
             while floors[at].can_step(side + 4) {
                 at = floors.step(at, side + 4);
                 if is_corner(floors, at) {
-                    visit(self.corner(at));
+                    found.push(self.corner(at));
                     break;
                 }
-                most = [look(at, side, most[0], &mut visit), look(at, side + 1, most[1], &mut visit)];
+                most = [look(at, side, most[0], found), look(at, side + 1, most[1], found)];
             }
         }
     }
@@ -232,14 +231,13 @@ impl Index {
             #[inline(always)]
             || {
                 let (mut last_corners, mut bearings, goal_cell) =
-                    (SmallVec::new(), Bearings::UNKNOWN, floors[goal].cell());
-                self.around(floors, goal, |corner| {
+                    (self.around(floors, goal), Bearings::UNKNOWN, floors[goal].cell());
+                for &corner in &last_corners {
                     bearings.improve(
                         &self.bearings[corner as usize],
                         self.cost(self.corners[corner as usize].cell(), goal_cell),
                     );
-                    last_corners.push(corner);
-                });
+                }
                 last_corners.sort_unstable();
                 let first = self.corners.len() as Node;
                 let graph = Joined {
@@ -267,8 +265,14 @@ impl Index {
 
     /// The corners by which a path from a floor joins the graph.
     #[inline(always)]
-    fn around(&self, floors: &Floors, floor: FloorId, mut visit: impl FnMut(Node)) {
-        if is_corner(floors, floor) { visit(self.corner(floor)) } else { self.fan(floors, floor, visit) }
+    fn around(&self, floors: &Floors, floor: FloorId) -> SmallVec<[Node; 64]> {
+        let mut found = SmallVec::new();
+        if is_corner(floors, floor) {
+            found.push(self.corner(floor))
+        } else {
+            self.fan(floors, floor, &mut found)
+        }
+        found
     }
 }
 
@@ -328,23 +332,31 @@ impl Graph for Joined<'_> {
     }
 
     #[inline(always)]
-    fn successors(&self, node: Node, _: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
+    fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (index, floors) = (self.index, self.ground.floors);
         let Some(corner) = index.corners.get(node as usize) else {
             let cell = floors[self.start].cell();
-            index.around(floors, self.start, |next| {
-                visit(next, index.cost(cell, index.corners[next as usize].cell()))
-            });
+            for &next in &index.around(floors, self.start) {
+                visit(next, index.cost(cell, index.corners[next as usize].cell()));
+            }
             if self.is_direct {
                 visit(self.first + 1, index.cost(cell, self.goal));
             }
             return 64;
         };
         let (cell, edges) = (corner.cell(), index.edges.get(node));
+        // Unless a hop ends here, a cheapest path never turns back.
+        let before =
+            index.corners.get(parent as usize).map_or(floors[self.start].cell(), |corner| corner.cell());
+        let has_hops = floors[corner.floor].is(mark::HOPS);
+        let heading = if has_hops { (0, 0) } else { (cell.x - before.x, cell.y - before.y) };
         for &next in edges {
-            visit(next, index.cost(cell, index.corners[next as usize].cell()));
+            let far = index.corners[next as usize].cell();
+            if heading.0 * (far.x - cell.x) + heading.1 * (far.y - cell.y) >= 0 {
+                visit(next, index.cost(cell, far));
+            }
         }
-        if floors[corner.floor].is(mark::HOPS) {
+        if has_hops {
             let hops = self.ground.level.hops.leaving(corner.floor).iter();
             hops.filter(|hop| self.ground.is_offered(hop, false))
                 .for_each(|hop| visit(index.corner(hop.to), hop.cost));

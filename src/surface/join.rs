@@ -2,17 +2,13 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::column::HEIGHT_TOLERANCE;
-use super::convex::{Convex, HAIR};
-use super::floors::{FloorId, Floors, Fork, HEADINGS, mark};
-use super::rasterise::Outlines;
-use super::workshop::Workshop;
+use super::convex::{HAIR, span};
+use super::floors::{FloorId, Floors, Fork, HEADINGS, NO_FLOOR, mark};
+use super::outlines::Outlines;
+use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
-use crate::geom::{Cell, Vec2};
-
-const SHARE_CELLS: usize = 8192;
+use crate::geom::{Cell, Vec2, Vec3};
 
 /// One side of a cell.
 #[derive(Clone, Copy)]
@@ -36,17 +32,14 @@ impl Side {
         if self.runs_along_y { Vec2::new(self.across, along) } else { Vec2::new(along, self.across) }
     }
 
-    /// How far along it a point is, if it is on it.
-    pub fn position_of(self, point: Vec2) -> Option<f64> {
-        let point = if self.runs_along_y { point } else { point.transposed() };
-        ((point.x - self.across).abs() <= HAIR).then_some(point.y)
-    }
-
-    /// What of it a shape in the cell touches. No shape stands for the whole cell.
-    pub fn stretch_of(self, shape: Option<&Convex>) -> Range<f64> {
-        let Some(shape) = shape else { return self.first..self.first + 1.0 };
-        let on_side = shape.0.iter().filter_map(|corner| self.position_of(corner.plan()));
-        on_side.fold(f64::INFINITY..f64::NEG_INFINITY, |all, at| all.start.min(at)..all.end.max(at))
+    /// What of it a polygon in the cell touches. `None` stands for the whole cell.
+    #[inline]
+    pub fn stretch_of(self, polygon: Option<&[Vec3]>) -> Range<f64> {
+        let Some(corners) = polygon else { return self.first..self.first + 1.0 };
+        let corners =
+            corners.iter().map(|at| if self.runs_along_y { at.plan() } else { at.plan().transposed() });
+        let (start, end) = span(corners.filter(|at| (at.x - self.across).abs() <= HAIR).map(|at| at.y));
+        start..end
     }
 }
 
@@ -59,80 +52,104 @@ struct Meeting {
     rank: (bool, bool, f64),
 }
 
-pub fn hull_of(outlines: &Outlines, floor: FloorId) -> Option<&Convex> {
-    outlines[floor as usize].as_ref()?.hull.as_ref()
-}
-
 pub fn join(
     floors: &mut Floors,
     outlines: &Outlines,
     max_step: f64,
     workshop: &Workshop,
 ) -> Result<(), Error> {
-    let (columns, unjoined) = (floors.frame.columns as usize, &*floors);
-    let shares = workshop.share_out(floors.frame.cell_count(), SHARE_CELLS, |cells| {
-        let (mut joins, mut forks) = (Vec::new(), Vec::new());
-        for cell in cells.map(|index| Cell::new((index % columns) as i32, (index / columns) as i32)) {
-            for side in 0..2 {
-                let first = joins.len();
-                for Meeting { floors: [from, to], stretch, .. } in
-                    meetings(unjoined, outlines, cell, side, max_step)
-                {
-                    if joins[first..].iter().all(|&(own, other, _)| own != from && other != to) {
-                        joins.push((from, to, side as u8));
-                    } else if !stretch.is_empty() {
-                        let back = Fork { from: to, side: side + 2, stretch: stretch.clone(), to: from };
-                        forks.extend([Fork { from, side, stretch, to }, back]);
-                    }
-                }
-            }
-        }
-        Ok((joins, forks))
+    let joiner = Joiner { floors, outlines, max_step };
+    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
+        let mut forks = Vec::new();
+        let onward: Vec<[FloorId; 2]> =
+            share.map(|floor| [0, 1].map(|side| joiner.next(floor as FloorId, side, &mut forks))).collect();
+        Ok((onward, forks))
     })?;
-    for (joins, forks) in shares {
-        for (from, to, side) in joins {
-            floors.all[from as usize].next[usize::from(side)] = to;
-            floors.all[to as usize].next[usize::from(side) + 2] = from;
+    for (from, onward) in floors.ids().zip(shares.iter().flat_map(|share| &share.0)) {
+        for (side, &to) in onward.iter().enumerate().filter(|(_, to)| **to != NO_FLOOR) {
+            floors.all[from as usize].next[side] = to;
+            floors.all[to as usize].next[side + 2] = from;
         }
-        forks.iter().for_each(|fork| floors.all[fork.from as usize].marks |= mark::FORKS);
-        floors.forks.extend(forks);
     }
+    floors.forks.extend(shares.into_iter().flat_map(|share| share.1));
+    floors.forks.iter().for_each(|fork| floors.all[fork.from as usize].marks |= mark::FORKS);
     floors.forks.sort_by_key(|fork| fork.from);
     Ok(())
 }
 
-/// In the order of their ranks. Where only some of a side is within a step, the rest is among the lower
-/// floor's blocks.
-fn meetings(
-    floors: &Floors,
-    outlines: &Outlines,
-    cell: Cell,
-    side: usize,
+struct Joiner<'a> {
+    floors: &'a Floors,
+    outlines: &'a Outlines,
     max_step: f64,
-) -> SmallVec<[Meeting; 2]> {
-    let ((dx, dy), side) = (HEADINGS[side], Side::of(cell, side));
-    let (whole, middle) = (side.stretch_of(None), side.first + 0.5);
-    let (mut meetings, mut others) = (SmallVec::<[Meeting; 2]>::new(), floors.in_cell(cell.offset(dx, dy)));
-    let height = |floor: FloorId, along: f64| floors.height_at(floor, side.point(along));
-    for own in floors.in_cell(cell) {
-        // Both cells list their floors upward, so only the nearest few can meet this one.
-        while others.len() > 3 && height(others.start + 2, middle) < height(own, middle) {
-            others.start += 1;
+}
+
+impl Joiner<'_> {
+    /// Of a cell's floors, those that come within a step of one's heights.
+    #[inline]
+    fn near(&self, floor: FloorId, cell: Cell) -> Range<FloorId> {
+        let ([low, high], mut near) = (self.outlines.heights(floor), self.floors.in_cell(cell));
+        let step = self.max_step + HEIGHT_TOLERANCE;
+        while !near.is_empty() && self.outlines.heights(near.start)[1] < low - step {
+            near.start += 1;
         }
-        for other in others.clone().take(4) {
-            let [a, b] = [own, other].map(|floor| side.stretch_of(hull_of(outlines, floor)));
-            let stretch = a.start.max(b.start) + HAIR..a.end.min(b.end) - HAIR;
-            let Range { start, end } = if stretch.is_empty() { whole.clone() } else { stretch.clone() };
-            let mut rises = [0.5, 0.01, 0.99]
-                .into_iter()
-                .map(|share| start + share * (end - start))
-                .map(|along| (height(own, along) - height(other, along)).abs());
-            if let Some(rise) = rises.find(|&rise| rise <= max_step + HEIGHT_TOLERANCE) {
-                let rank = (!stretch.contains(&middle), stretch.is_empty(), rise);
-                meetings.push(Meeting { floors: [own, other], stretch, rank });
+        while !near.is_empty() && self.outlines.heights(near.end - 1)[0] > high + step {
+            near.end -= 1;
+        }
+        near
+    }
+
+    /// The floor across one of the first two sides. Any others that it meets there are added to `forks`.
+    #[inline]
+    fn next(&self, floor: FloorId, side: usize, forks: &mut Vec<Fork>) -> FloorId {
+        let (cell, (dx, dy)) = (self.floors[floor].cell(), HEADINGS[side]);
+        let others = self.near(floor, cell.offset(dx, dy));
+        if others.is_empty() {
+            return NO_FLOOR;
+        }
+        let owns = self.near(others.start, cell).start..self.near(others.end - 1, cell).end;
+        if (owns.len(), others.len()) == (1, 1) {
+            let ([low, high], [other_low, other_high]) =
+                (self.outlines.heights(floor), self.outlines.heights(others.start));
+            let is_level = high - other_low <= self.max_step && other_high - low <= self.max_step;
+            let meets = is_level || self.meeting([floor, others.start], Side::of(cell, side)).is_some();
+            return if meets { others.start } else { NO_FLOOR };
+        }
+        // Both floors of a pair must each find the other the best that it meets.
+        let best = |pairs: &mut dyn Iterator<Item = [FloorId; 2]>| {
+            let meetings = pairs.filter_map(|pair| self.meeting(pair, Side::of(cell, side)));
+            meetings
+                .min_by(|a, b| a.rank.partial_cmp(&b.rank).unwrap_or(std::cmp::Ordering::Equal))
+                .map(|best| best.floors)
+        };
+        let own_best = best(&mut others.clone().map(|other| [floor, other]));
+        let mutual = own_best.filter(|&pair @ [_, other]| {
+            best(&mut self.near(other, cell).map(|own| [own, other])) == Some(pair)
+        });
+        let next = mutual.map_or(NO_FLOOR, |[_, other]| other);
+        for to in others.filter(|&other| other != next) {
+            if let Some(Meeting { stretch, .. }) =
+                self.meeting([floor, to], Side::of(cell, side)).filter(|met| !met.stretch.is_empty())
+            {
+                let back = Fork { from: to, side: side + 2, stretch: stretch.clone(), to: floor };
+                forks.extend([Fork { from: floor, side, stretch, to }, back]);
             }
         }
+        next
     }
-    meetings.sort_by(|a, b| a.rank.partial_cmp(&b.rank).unwrap_or(std::cmp::Ordering::Equal));
-    meetings
+
+    /// Where only some of a side is within a step, the rest is among the lower floor's blocks.
+    fn meeting(&self, floors: [FloorId; 2], side: Side) -> Option<Meeting> {
+        let [a, b] = floors.map(|floor| side.stretch_of(self.outlines.hull(floor)));
+        let stretch = a.start.max(b.start) + HAIR..a.end.min(b.end) - HAIR;
+        let Range { start, end } = if stretch.is_empty() { side.stretch_of(None) } else { stretch.clone() };
+        let rise = |share: f64| {
+            let [own, other] =
+                floors.map(|floor| self.floors.height_at(floor, side.point(start + share * (end - start))));
+            (own - other).abs()
+        };
+        let rise =
+            [0.5, 0.01, 0.99].into_iter().map(rise).find(|&rise| rise <= self.max_step + HEIGHT_TOLERANCE)?;
+        let rank = (!stretch.contains(&(side.first + 0.5)), stretch.is_empty(), rise);
+        Some(Meeting { floors, stretch, rank })
+    }
 }

@@ -56,6 +56,30 @@ impl<T> Lists<T> {
 }
 
 impl Lists<u32> {
+    /// Puts the number of each range in all the lists that it covers.
+    pub fn spanning(count: usize, ranges: impl Iterator<Item = std::ops::Range<u32>> + Clone) -> Self {
+        let mut starts = vec![0_u32; count + 2];
+        for range in ranges.clone() {
+            starts[range.start as usize + 1] = starts[range.start as usize + 1].wrapping_add(1);
+            starts[range.end as usize + 1] = starts[range.end as usize + 1].wrapping_sub(1);
+        }
+        // Each list's start goes one place late, and filling the list moves it on to be the next one's.
+        let (mut open, mut total) = (0_u32, 0);
+        for start in &mut starts[1..] {
+            open = open.wrapping_add(std::mem::replace(start, total));
+            total += open;
+        }
+        starts.pop();
+        let mut items = vec![0; total as usize];
+        for (range, item) in ranges.zip(0..) {
+            for next in &mut starts[range.start as usize + 1..range.end as usize + 1] {
+                items[*next as usize] = item;
+                *next += 1;
+            }
+        }
+        Self { starts, items }
+    }
+
     /// From the number of a list and an item for it. Each list keeps the order of its items.
     pub fn gathered(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut starts = vec![0; count + 2];

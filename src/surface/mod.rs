@@ -7,9 +7,11 @@ mod barrier;
 mod column;
 mod convex;
 mod cracks;
+mod draft;
 mod fences;
 mod floors;
 mod footing;
+mod gentle;
 mod ground;
 mod hops;
 mod index;
@@ -17,6 +19,7 @@ mod islands;
 mod join;
 mod lists;
 mod nearest;
+mod outlines;
 mod overlay;
 mod parts;
 mod path;
@@ -26,10 +29,12 @@ mod reach;
 mod relief;
 mod rims;
 mod search;
+mod slice;
 mod smooth;
 mod steps;
 mod taut;
 mod walk;
+mod welding;
 mod workshop;
 
 use crate::error::Error;
@@ -79,9 +84,10 @@ impl Level {
             (Rules::new(profile, area, frame), profile.build, &Workshop::new(limits, meter));
         let mut parts = Parts::new(area, frame, build, flags);
         let warnings = std::mem::take(&mut parts.warnings);
-        let (mut floors, outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
+        let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;
-        let rims = rims::trace(&floors, &outlines, &rules, build.max_step, workshop)?;
+        cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
+        let rims = rims::trace(&floors, &outlines, &rules, workshop)?;
         drop(outlines);
         let fences = Fences::new(&mut floors, rims, profile.radius / frame.cell_size, workshop)?;
 
@@ -92,9 +98,12 @@ impl Level {
         let hops = Hops::find(&Ground::bare(&level), workshop)?;
         hops.all().iter().for_each(|hop| level.floors.all[hop.from as usize].marks |= mark::HOPS);
         level.hops = hops;
-        level.islands = Islands::label(&level.floors, &level.hops);
-        level.pyramid = Pyramid::new(&level.floors, &level.islands);
-        level.index = Index::build(&level, workshop)?;
+        let label = || {
+            let islands = Islands::label(&level.floors, &level.hops);
+            (Pyramid::new(&level.floors, &islands), islands)
+        };
+        let (index, labels) = workshop.both(level.floors.all.len(), || Index::build(&level, workshop), label);
+        (level.index, (level.pyramid, level.islands)) = (index?, labels);
         Ok(level)
     }
 

@@ -2,17 +2,19 @@
 //!
 //! From here on x and y are in cells from the grid's corner, and heights stay in world units.
 
-use super::convex::{Convex, HAIR};
-use crate::geom::{Frame, Vec2, Vec3};
+use super::convex::HAIR;
+use crate::geom::{Cell, Frame, Vec2, Vec3};
 use crate::scene::{Area, Build, MOST_WARNINGS, Sheet, Terrain};
 
 /// In degrees, by which a slope may be past the limit.
 const SLOPE_TOLERANCE: f64 = 1e-6;
+/// In world units. Facets that are this close are one plane.
+const SAME_PLANE: f64 = 1e-9;
 /// A quad that is steeper than this, in degrees, is taken to be meant as a wall.
 const UPRIGHT: f64 = 89.0;
 
 /// The corners of each face of a wall, in order.
-const FACES: [[usize; 4]; 6] =
+pub const FACES: [[usize; 4]; 6] =
     [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]];
 
 /// A triangle that is flat enough to stand on.
@@ -36,6 +38,13 @@ impl Facet {
     #[inline]
     pub fn height_at(&self, point: Vec2) -> f64 {
         self.corners[0].z + self.corners[0].plan().to(point).dot(self.slope)
+    }
+
+    /// Whether the two are one plane all over a cell.
+    #[inline]
+    pub fn has_plane_of(&self, other: &Self, cell: Cell) -> bool {
+        let (tilt, centre) = (self.slope.to(other.slope), cell.centre());
+        (other.height_at(centre) - self.height_at(centre)).abs() + tilt.x.abs() + tilt.y.abs() <= SAME_PLANE
     }
 
     #[inline]
@@ -92,15 +101,6 @@ impl<'a> Part<'a> {
     }
 }
 
-/// As seen from above, the part of a wall that `trim` keeps of its faces.
-pub fn section(corners: &[Vec3; 8], trim: impl Fn(&mut Convex)) -> Convex {
-    Convex::hull(FACES.into_iter().flat_map(|face| {
-        let mut face = Convex(face.into_iter().map(|corner| corners[corner]).collect());
-        trim(&mut face);
-        face.0
-    }))
-}
-
 impl Parts {
     pub fn new(area: &Area, frame: &Frame, build: Build, flags: &[bool]) -> Self {
         let mut parts = Self { warnings: area.structure.warnings.clone(), ..Self::default() };
@@ -116,28 +116,32 @@ impl Parts {
 
     /// Gives a warning if it seems to be meant as ground, and has none.
     fn add(&mut self, sheet: &Sheet, frame: &Frame, max_slope: f64) -> Option<String> {
-        let limit = max_slope + SLOPE_TOLERANCE;
-        let (mut least, mut most) = (180.0_f64, 0.0_f64);
+        // The squared sine of half the angle is exact near level ground, where the angle's cosine is not.
+        let steepness = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
+        let degrees = |steepness: f64| 2.0 * steepness.sqrt().asin().to_degrees();
+        let (limit, mut least, mut most) = (steepness(max_slope + SLOPE_TOLERANCE), 1.0_f64, 0.0_f64);
         for corners @ [a, b, c] in sheet.corners() {
             let normal = a.to(b).cross(a.to(c));
-            let degrees = normal.plan().distance(Vec2::new(0.0, 0.0)).atan2(normal.z).to_degrees();
-            (least, most) = (least.min(degrees), most.max(degrees));
+            let tilt = normal.to(Vec3::new(0.0, 0.0, normal.length()));
+            let own = (tilt.length() / normal.length() / 2.0).powi(2).min(1.0);
+            (least, most) = (least.min(own), most.max(own));
             let corners = corners.map(|corner| in_cells(corner, frame));
-            if degrees <= limit {
+            if own <= limit {
                 self.facets.extend(Facet::new(corners, sheet.terrain));
             } else {
-                self.faces.push((corners, degrees < 90.0));
+                self.faces.push((corners, normal.z > 0.0));
             }
         }
         let label = &sheet.label;
         match sheet.is_quad {
             _ if least <= limit => None,
-            true => (least < UPRIGHT).then(|| {
+            true => (degrees(least) < UPRIGHT).then(|| {
+                let least = degrees(least);
                 format!(
                     "{label} is not ground: it slopes by {least:.2} degrees, and max_slope is {max_slope}"
                 )
             }),
-            false => (180.0 - most <= limit).then(|| {
+            false => (1.0 - most <= limit).then(|| {
                 format!(
                     "{label} has no ground, but would have if it were inside out; check its winding and `up`"
                 )

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::floors::FloorId;
 use super::ground::{Ground, Place, Spot};
 use super::hops::Hop;
-use super::index::is_corner;
+use super::index::runs;
 use super::reach::Reach;
 use super::relief::Relief;
 use super::search::{Goal, Trail};
@@ -37,11 +37,13 @@ pub struct Stop {
     pub movement: Movement,
     /// The weighted length of the route up to it, where that counts.
     pub weight: f64,
+    /// In cells: the length of the path of steps up to it.
+    pub paces: f64,
 }
 
 impl Stop {
     fn at(spot: Spot, movement: Movement) -> Self {
-        Self { spot, given: None, movement, weight: 0.0 }
+        Self { spot, given: None, movement, weight: 0.0, paces: 0.0 }
     }
 
     fn of(place: Place, movement: Movement) -> Self {
@@ -67,14 +69,13 @@ impl Reach<'_> {
             return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
+        let smoother = Smoother::new(ground);
+        trail.must_be_whole = smoother.is_priced || request.smoothing == Smoothing::None;
         let ending = ground.find(self.start.centre, goal, request.max_expansions, &mut trail, meter)?;
 
         let last = ground.place_at_centre(trail.floors[trail.floors.len() - 1].0);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
-        let smoother = Smoother::new(ground);
-        let skips =
-            trail.turns_only_at_corners && !smoother.is_priced && request.smoothing != Smoothing::None;
-        ground.lay_stops((self.start, end), &trail.floors, skips, stops);
+        ground.lay_stops((self.start, end), &trail.floors, stops);
         if request.smoothing != Smoothing::None {
             smoother.smooth(stops, kept, request.smoothing == Smoothing::Taut, meter)?;
         }
@@ -94,12 +95,11 @@ impl Reach<'_> {
 }
 
 impl Ground<'_> {
-    /// With `skips`, only the centres of corners and of the two ends.
     fn lay_stops(
         &self,
         (start, end): (Place, Place),
         path: &[(FloorId, Option<Hop>)],
-        skips: bool,
+
         stops: &mut Vec<Stop>,
     ) {
         let can_slide = self.level.rules.can_slide;
@@ -108,7 +108,7 @@ impl Ground<'_> {
         stops.clear();
         stops.push(Stop::of(start, Movement::Walk));
         let mut before = start.centre;
-        for (index, &(floor, hop)) in path.iter().enumerate() {
+        for &(floor, hop) in path {
             let centre = self.centre(floor);
             match hop.map(|hop| (hop.link, self.ends_of(&hop))) {
                 Some((Some((link, _)), Some((entry, exit)))) => {
@@ -119,7 +119,7 @@ impl Ground<'_> {
                     ]);
                 }
                 Some(_) => stops.push(Stop::at(centre, Movement::Jump)),
-                None if skips && index != 0 && index + 1 != path.len() && !is_corner(self.floors, floor) => {}
+
                 None => stops.push(Stop::at(centre, leaving(before))),
             }
             before = floor;
@@ -136,8 +136,12 @@ impl Ground<'_> {
             let (from, to) = (self.floors[pair[0].0].cell(), self.floors[pair[1].0].cell());
             match pair[1].1.map(|hop| hop.link) {
                 None => {
-                    steps[usize::from(from.x != to.x && from.y != to.y)] +=
-                        uniform.unwrap_or_else(|| self.factor(pair[1].0))
+                    let ([diagonal, straight], factor) =
+                        (runs(from, to), uniform.unwrap_or_else(|| self.factor(pair[1].0)));
+                    steps = [
+                        steps[0] + f64::from(straight.1) * factor,
+                        steps[1] + f64::from(diagonal.1) * factor,
+                    ];
                 }
                 Some(None) => {
                     hops +=

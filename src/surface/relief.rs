@@ -10,8 +10,10 @@ use crate::footing::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
 use crate::meter::{Meter, Stopped};
 
+const RECENT_FACETS: usize = 16;
+
 /// A stretch of a ray over one facet's plane. Distances are in cells.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Run {
     from: f64,
     to: f64,
@@ -27,20 +29,18 @@ impl Run {
         Self { from, to, base: facet.height_at(ray.start), rise: facet.slope.dot(ray.direction) }
     }
 
-    /// What of `from..to` is over the facet itself.
+    /// What of the ray's line is over the facet itself. It may be empty.
     #[inline(always)]
-    fn within(facet: &Facet, ray: &Ray, mut from: f64, mut to: f64) -> Option<Self> {
+    fn within(facet: &Facet, ray: &Ray) -> Self {
+        let (mut from, mut to) = (f64::NEG_INFINITY, f64::INFINITY);
         for (a, b) in facet.edges() {
             let (depth, gain) = (depth((a, b), ray.start), a.to(b).leftward().dot(ray.direction));
-            if gain > 0.0 {
-                from = from.max(-depth / gain);
-            } else if gain < 0.0 {
-                to = to.min(-depth / gain);
-            } else if depth < 0.0 {
-                return None;
-            }
+            // Adding zero turns a negative zero into a plain one.
+            let crossing = -depth / (gain + 0.0);
+            from = if gain >= 0.0 && crossing > from { crossing } else { from };
+            to = if gain < 0.0 && crossing < to { crossing } else { to };
         }
-        (to - from > HAIR).then(|| Self::over(facet, ray, from, to))
+        Self::over(facet, ray, from, to)
     }
 
     #[inline(always)]
@@ -56,6 +56,8 @@ pub struct Relief {
     runs: Vec<Run>,
     /// Those of one uneven floor, which may overlap.
     layers: Vec<Run>,
+    /// The whole runs of some facets that the ray has met, since most span several cells.
+    recent: [(Option<u32>, Run); RECENT_FACETS],
     /// A distance and a height for each.
     bends: Vec<(f64, f64)>,
 }
@@ -66,20 +68,26 @@ impl Relief {
         let (floors, ray) = (ground.floors, Ray::new(from.at, to));
         self.ray = Some(ray);
         self.runs.clear();
+        self.recent.iter_mut().for_each(|(facet, _)| *facet = None);
         let mut last_facet = u32::MAX;
-        let visit = |floor, enter: f64, leave: f64| {
-            let floor = &floors[floor];
-            if floor.is(mark::UNEVEN) {
-                last_facet = u32::MAX;
-                self.cross_uneven(floors, floor.facets, &ray, enter, leave);
-            } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
-                run.to = leave;
-            } else if leave - enter > HAIR {
-                last_facet = floor.facets;
-                self.push(Run::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
-            }
-        };
-        let _ = ground.walk(from.floor, &ray, Care::Nothing, visit);
+        let _ = ground.walk(
+            from.floor,
+            &ray,
+            Care::Nothing,
+            #[inline(always)]
+            |floor, enter: f64, leave: f64| {
+                let floor = &floors[floor];
+                if floor.is(mark::UNEVEN) {
+                    last_facet = u32::MAX;
+                    self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+                } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
+                    run.to = leave;
+                } else if leave - enter > HAIR {
+                    last_facet = floor.facets;
+                    self.push(Run::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
+                }
+            },
+        );
         meter.spend(4 * ray.length as usize)
     }
 
@@ -93,9 +101,19 @@ impl Relief {
 
     /// Follows whichever facet is on top.
     fn cross_uneven(&mut self, floors: &Floors, list: u32, ray: &Ray, mut from: f64, leave: f64) {
-        let facets = floors.uneven.get(list).iter().map(|&facet| &floors.facets[facet as usize]);
         self.layers.clear();
-        self.layers.extend(facets.filter_map(|facet| Run::within(facet, ray, from, leave)));
+        for &facet in floors.uneven.get(list) {
+            let (known, run) = &mut self.recent[facet as usize % RECENT_FACETS];
+            if *known != Some(facet) {
+                (*known, *run) = (Some(facet), Run::within(&floors.facets[facet as usize], ray));
+            }
+            if run.to > from + HAIR && run.from < leave - HAIR && run.to - run.from > HAIR {
+                self.layers.push(Run { to: if run.to < leave { run.to } else { leave }, ..*run });
+            }
+        }
+        if let [only] = self.layers[..] {
+            return self.push(Run { from: if only.from > from { only.from } else { from }, ..only });
+        }
         while leave - from > HAIR {
             let just_on = from + HAIR;
             let here = self.layers.iter().filter(|run| run.from <= just_on && run.to > just_on);

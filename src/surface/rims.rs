@@ -5,27 +5,61 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::barrier::Barrier;
-use super::convex::{Convex, HAIR, HalfPlane};
-use super::cracks::Filler;
+use super::convex::{Convex, HAIR, HalfPlane, Shapes};
 use super::floors::{FloorId, Floors, NO_FLOOR, mark};
 use super::join::Side;
-use super::rasterise::Outlines;
-use super::workshop::Workshop;
+use super::lists::Lists;
+use super::outlines::Outlines;
+use super::welding::weld;
+use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
-use crate::geom::{Cell, Vec2};
+use crate::geom::Vec2;
 use crate::grid::Rules;
 
-/// In cells. A barrier this close to another adds nothing.
+/// In cells. What is no farther than this inside an open edge adds nothing to it.
 const REDUNDANT: f64 = 1e-4;
 
-const SHARE_FLOORS: usize = 4096;
+pub struct Rims {
+    pub barriers: Vec<Barrier>,
+    /// For each, the floors that it lies on.
+    pub owners: Lists<FloorId>,
+    pub holes: Holes,
+}
 
 /// Each in the order of its floor.
 #[derive(Default)]
-pub struct Rims {
-    pub barriers: Vec<(FloorId, Barrier)>,
-    /// What of a cell is not the floor's, anticlockwise.
-    pub holes: Vec<(FloorId, Box<[Vec2]>)>,
+struct Traced {
+    barriers: Vec<(FloorId, Barrier)>,
+    holes: Holes,
+}
+
+/// What of their cells is not the floors'.
+#[derive(Debug, Default)]
+pub struct Holes {
+    floors: Vec<FloorId>,
+    /// Anticlockwise. Two corners stand for all that is on the left of the line through them.
+    corners: Lists<Vec2>,
+}
+
+impl Holes {
+    fn push(&mut self, floor: FloorId, corners: impl IntoIterator<Item = Vec2>) {
+        self.floors.push(floor);
+        self.corners.push(corners);
+    }
+
+    pub fn contain(&self, floor: FloorId, point: Vec2) -> bool {
+        let is_left = |a: Vec2, b: Vec2| a.to(b).leftward().dot(a.to(point)) >= -HAIR * HAIR;
+        let own = (self.floors.partition_point(|&other| other < floor)..self.floors.len())
+            .take_while(|&hole| self.floors[hole] == floor);
+        own.map(|hole| self.corners.get(hole as u32)).any(|corners| match *corners {
+            [a, b] => is_left(a, b),
+            _ => crate::geom::edges(corners).all(|(a, b)| is_left(a, b)),
+        })
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of_val(&*self.floors) + self.corners.size_in_bytes()
+    }
 }
 
 struct Tracer<'a> {
@@ -38,36 +72,29 @@ pub fn trace(
     floors: &Floors,
     outlines: &Outlines,
     rules: &Rules,
-    max_step: f64,
     workshop: &Workshop,
 ) -> Result<Rims, Error> {
-    let (tracer, filler) = (Tracer { floors, outlines, rules }, Filler { floors, outlines, max_step });
-    let regions = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
-        Ok(share.map(|floor| filler.region(floor as FloorId).map(Box::new)).collect::<Vec<_>>())
-    })?;
-    let region =
-        |floor: FloorId| regions[floor as usize / SHARE_FLOORS][floor as usize % SHARE_FLOORS].as_deref();
-    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
-        let mut rims = Rims::default();
-        for floor in share.map(|floor| floor as FloorId) {
-            tracer.trace_sides(floor, region, &mut rims);
-            tracer.trace_inside(floor, region(floor), &mut rims, workshop)?;
+    let tracer = Tracer { floors, outlines, rules };
+    let shares = workshop.share_out(floors.all.len(), 2 * SHARE_FLOORS, |share| {
+        let (mut rims, mut shapes) = (Traced::default(), Shapes::default());
+        for floor in share.map(|floor| floor as FloorId).filter(|&floor| tracer.hindrance(floor) < 2) {
+            tracer.trace_sides(floor, &mut rims);
+            if !outlines.is_plain(floor) {
+                tracer.trace_inside(floor, &mut shapes, &mut rims, workshop)?;
+            }
         }
-        Ok(rims)
+        let (barriers, owners) = weld(floors, &rims.barriers);
+        Ok(Rims { barriers, owners, holes: rims.holes })
     })?;
-    Ok(shares.into_iter().fold(Rims::default(), |mut all, Rims { barriers, holes }| {
-        all.barriers.extend(barriers);
-        all.holes.extend(holes);
-        all
-    }))
-}
-
-/// Those edges of a shape in a cell that do not lie along the cell's own.
-fn inner_edges(shape: &Convex, cell: Cell) -> impl Iterator<Item = (Vec2, Vec2)> {
-    shape.edges().filter(move |&(a, b)| {
-        (0..4)
-            .map(|side| Side::of(cell, side))
-            .all(|side| side.position_of(a).and(side.position_of(b)).is_none())
+    let (barriers, floors) =
+        (shares.iter().map(|rims| &rims.barriers[..]), shares.iter().map(|rims| &rims.holes.floors[..]));
+    let (barriers, floors) = (barriers.collect::<Vec<_>>().concat(), floors.collect::<Vec<_>>().concat());
+    let (owners, corners): (Vec<_>, Vec<_>) =
+        shares.into_iter().map(|rims| (rims.owners, rims.holes.corners)).unzip();
+    Ok(Rims {
+        barriers,
+        owners: Lists::joined(owners),
+        holes: Holes { floors, corners: Lists::joined(corners) },
     })
 }
 
@@ -79,33 +106,35 @@ impl Tracer<'_> {
     }
 
     /// Wherever its ground reaches a side and no neighbour's goes on.
-    fn trace_sides<'r>(
-        &self,
-        floor: FloorId,
-        region: impl Fn(FloorId) -> Option<&'r Convex>,
-        rims: &mut Rims,
-    ) {
+    fn trace_sides(&self, floor: FloorId, rims: &mut Traced) {
+        let region = |floor: FloorId| self.outlines.hull(floor);
         let (own, hindrance) = (&self.floors[floor], self.hindrance(floor));
-        for (number, &next) in own.next.iter().enumerate().filter(|_| hindrance < 2) {
+        for (number, &next) in own.next.iter().enumerate() {
+            if next != NO_FLOOR && self.outlines.is_plain(next) && !self.floors[next].is(mark::BARRED) {
+                continue;
+            }
             let side = Side::of(own.cell(), number);
             let Range { start: mut from, end } = side.stretch_of(region(floor));
+            if end - from <= HAIR {
+                continue;
+            }
             let forks =
                 self.floors.forks_of(floor).iter().filter(|fork| fork.side == number).map(|fork| fork.to);
             let others = (next != NO_FLOOR).then_some(next).into_iter().chain(forks);
-            let mut others: SmallVec<[(Range<f64>, u8); 2]> = others
-                .map(|other| (side.stretch_of(region(other)), self.hindrance(other)))
-                .filter(|(stretch, hindrance)| !stretch.is_empty() && *hindrance < 2)
-                .collect();
-            others.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+            let mut beyond = SmallVec::<[(Range<f64>, u8); 2]>::new();
+            others.for_each(|other| beyond.push((side.stretch_of(region(other)), self.hindrance(other))));
+            beyond.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
             let mut add = |from: f64, to: f64, can_be_jumped: bool| {
                 if to - from > HAIR {
                     rims.barriers
                         .push((floor, Barrier { ends: [side.point(from), side.point(to)], can_be_jumped }));
                 }
             };
-            for (stretch, other_hindrance) in others {
+            for (stretch, other_hindrance) in
+                beyond.iter().filter(|(stretch, hindrance)| !stretch.is_empty() && *hindrance < 2)
+            {
                 add(from, stretch.start.min(end), false);
-                if other_hindrance > hindrance {
+                if *other_hindrance > hindrance {
                     add(from.max(stretch.start), stretch.end.min(end), true);
                 }
                 from = from.max(stretch.end);
@@ -117,39 +146,32 @@ impl Tracer<'_> {
     fn trace_inside(
         &self,
         floor: FloorId,
-        region: Option<&Convex>,
-        rims: &mut Rims,
+        shapes: &mut Shapes,
+        rims: &mut Traced,
         workshop: &Workshop,
     ) -> Result<(), Error> {
-        let Some(outline) = self.outlines[floor as usize].as_ref().filter(|_| self.hindrance(floor) < 2)
-        else {
-            return Ok(());
-        };
-        let open_edges =
-            || region.into_iter().flat_map(|region| inner_edges(region, self.floors[floor].cell()));
-        let (cell, edges) =
-            (self.floors[floor].cell(), open_edges().filter_map(|(a, b)| HalfPlane::of(a, b)));
-        let edges: SmallVec<[HalfPlane; 4]> = edges.collect();
-        let mut add_hole =
-            |hole: &Convex| rims.holes.push((floor, hole.0.iter().map(|at| at.plan()).collect()));
-        let mut found: Vec<Barrier> = Vec::new();
-        let mut add =
-            |(a, b): (Vec2, Vec2), can_be_jumped: bool| found.push(Barrier { ends: [a, b], can_be_jumped });
-        open_edges().for_each(|edge| add(edge, false));
-        for edge in &edges {
-            let mut beyond = Convex::square(cell);
-            beyond.keep(|at| -edge.depth(at.plan()));
-            beyond.solid().inspect(&mut add_hole);
+        let mut open_edges = SmallVec::<[HalfPlane; 4]>::new();
+        for (a, b) in self.outlines.hull(floor).unwrap_or_default().inner_edges(self.floors[floor].cell()) {
+            if let Some(edge) = HalfPlane::of((a, b)) {
+                open_edges.push(edge);
+                rims.barriers.push((floor, Barrier { ends: [a, b], can_be_jumped: false }));
+                rims.holes.push(floor, [b, a]);
+            }
         }
-        for (block, can_be_jumped) in &outline.blocks {
-            let mut block = block.clone();
-            edges.iter().for_each(|edge| block.keep(|at| edge.depth(at.plan()) - REDUNDANT));
-            match block.clone().solid() {
-                Some(block) => {
-                    block.edges().for_each(|edge| add(edge, *can_be_jumped));
-                    add_hole(&block);
+        let mut found = SmallVec::<[Barrier; 8]>::new();
+        for (block, can_be_jumped) in self.outlines.blocks(floor) {
+            shapes.0.clear();
+            let whole = shapes.add(block);
+            let block = open_edges
+                .iter()
+                .fold(whole, |block, edge| shapes.keep(block, |at| edge.depth(at.plan()) - REDUNDANT));
+            let mut add = |(a, b): (Vec2, Vec2)| found.push(Barrier { ends: [a, b], can_be_jumped });
+            match shapes.solid(block) {
+                Some((block, _)) => {
+                    shapes[block].edges().for_each(add);
+                    rims.holes.push(floor, shapes[block].iter().map(|at| at.plan()));
                 }
-                None => block.ends().into_iter().for_each(|ends| add(ends, *can_be_jumped)),
+                None => shapes[block].ends().into_iter().for_each(&mut add),
             }
         }
 
@@ -159,7 +181,7 @@ impl Tracer<'_> {
         if found.len() > 64 {
             workshop.spend(4 * found.len() * found.len())?;
         }
-        for barrier in found {
+        for &barrier in &found {
             let covers = |other: &Barrier| {
                 (barrier.can_be_jumped || !other.can_be_jumped)
                     && barrier.ends.iter().all(|&end| other.distance(end) <= HAIR / 2.0)

@@ -20,10 +20,10 @@ thread_local! {
 pub struct Trail {
     scratch: Scratch,
     nodes: Vec<FloorId>,
-    /// Every floor, each with the hop that leads to it if no step does.
+    /// Each with the hop that leads to it, if no steps do. The straight line from one to the next is legal.
     pub floors: Vec<(FloorId, Option<Hop>)>,
-    /// Whether the straight line from each corner on it to the next is known to be legal.
-    pub turns_only_at_corners: bool,
+    /// Whether it has to list every floor. If not, it may list only the corners.
+    pub must_be_whole: bool,
 }
 
 impl Trail {
@@ -65,7 +65,6 @@ impl Ground<'_> {
         let ending = astar(&Steps::new(self, goal), start, max_expansions, &mut trail.scratch, meter)?;
         trail.floors.clear();
         trail.floors.push((start, None));
-        trail.turns_only_at_corners = false;
         for &[from, to] in trail.scratch.path().windows(2).filter_map(|pair| pair.first_chunk()) {
             let mut step = None;
             self.for_each_step(from, |heading, next| {
@@ -94,7 +93,8 @@ impl Ground<'_> {
         trail: &mut Trail,
         meter: &mut Meter,
     ) -> Result<Option<Ending>, Stopped> {
-        let (Some(index), Trail { scratch, nodes, floors: path, .. }) = (&self.level.index, &mut *trail)
+        let (Some(index), Trail { scratch, nodes, floors: path, must_be_whole }) =
+            (&self.level.index, &mut *trail)
         else {
             return Ok(None);
         };
@@ -102,6 +102,8 @@ impl Ground<'_> {
         let ending = index.search(self, ends, max_expansions, (scratch, nodes), meter)?;
         path.clear();
         path.push((ends.0, None));
+        // A direct walk may pass corners, which a straight line between its ends would not clear.
+        let is_whole = *must_be_whole || self.crowd.is_some() || nodes.len() == 2;
         for &[mut at, to] in
             nodes.windows(2).filter_map(|pair| pair.first_chunk()).filter(|[from, to]| from != to)
         {
@@ -116,7 +118,8 @@ impl Ground<'_> {
                     continue;
                 }
             }
-            for (heading, count) in runs {
+            path.extend((!is_whole).then_some((to, None)));
+            for (heading, count) in runs.into_iter().filter(|_| is_whole) {
                 path.extend((0..count).map(|_| {
                     at = self.floors.step(at, heading);
                     (at, None)
@@ -128,7 +131,6 @@ impl Ground<'_> {
             pair[1].1.map_or_else(|| self.is_step_free(pair[0].0, pair[1].0), |hop| self.is_hop_free(&hop))
         };
         let is_free = self.crowd.is_none() || path.windows(2).all(is_free);
-        trail.turns_only_at_corners = self.crowd.is_none() && trail.nodes.len() > 2;
         Ok(is_free.then_some(ending))
     }
 

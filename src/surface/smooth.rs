@@ -1,11 +1,16 @@
 //! Drops the stops that a route can do without.
 
 use super::barrier::Ray;
+use super::convex::{HAIR, span};
 use super::ground::{Ground, Spot};
 use super::path::Stop;
 use super::walk::{Care, LEGAL};
 use crate::footing::Movement;
 use crate::meter::{Meter, Stopped};
+
+/// In cells. Beside a legal straight line there is a path of steps, but for passages too narrow for a cell's centre.
+/// So where the cheapest path is longer by this much than open ground would make it, no line need be tried.
+const LONGEST_DETOUR: f64 = 3.0;
 
 /// A shortcut may be dearer by this share, for rounding.
 const WEIGHT_TOLERANCE: f64 = 1e-12;
@@ -33,6 +38,9 @@ impl<'a> Smoother<'a> {
         is_taut: bool,
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
+        for index in 1..stops.len() {
+            stops[index].paces = stops[index - 1].paces + self.paces(&stops[index - 1], &stops[index]);
+        }
         if self.is_priced {
             for index in 1..stops.len() {
                 let leg = self.weigh(stops[index - 1].spot, stops[index], Care::Nothing, meter)?;
@@ -76,32 +84,46 @@ impl<'a> Smoother<'a> {
         let (mut weight, mut is_pure) = (0.0, true);
         let end = ground.walk(from.floor, &ray, care, |floor, enter, leave| {
             weight += (leave - enter) * ground.factor(floor);
-            let is_crossed = leave - enter > super::convex::HAIR && floor != to.spot.floor;
+            let is_crossed = leave - enter > HAIR && floor != to.spot.floor;
             is_pure &= !is_crossed || ground.slides(floor) == (to.movement == Movement::Slide);
         });
         Ok(((is_pure || care == Care::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
             .then_some(weight))
     }
 
+    /// The length of the steps between two stops on open ground.
+    #[inline]
+    fn paces(&self, from: &Stop, to: &Stop) -> f64 {
+        let (way, rules) = (from.spot.at.to(to.spot.at), &self.ground.level.rules);
+        let (short, long) = span([way.x.abs(), way.y.abs()].into_iter());
+        long + short * if rules.four_way { 1.0 } else { rules.diagonal_cost - 1.0 }
+    }
+
+    #[inline]
+    fn may_see(&self, from: &Stop, to: &Stop) -> bool {
+        self.is_priced || to.paces - from.paces <= self.paces(from, to) + LONGEST_DETOUR
+    }
+
     /// The weight of the straight leg between two stops, if it will do in place of the route between them.
     #[inline]
     fn shortcut(&self, from: &Stop, to: &Stop, meter: &mut Meter) -> Result<Option<f64>, Stopped> {
+        if !self.may_see(from, to) {
+            return Ok(None);
+        }
         let allowed = to.weight - from.weight + WEIGHT_TOLERANCE * to.weight;
         Ok(self.weigh(from.spot, *to, LEGAL, meter)?.filter(|&weight| weight <= allowed))
     }
 
-    /// From each stop that it keeps, it goes to a far one that it can see, found by doubling and then by halving.
+    /// From each stop that it keeps, it goes to a far one that it can see, found by halving.
     fn pull(&self, stops: &[Stop], kept: &mut Vec<Stop>, meter: &mut Meter) -> Result<(), Stopped> {
         let (mut anchor, last) = (0, stops.len() - 1);
         while anchor < last {
             let (mut seen, mut weight) = (anchor + 1, stops[anchor + 1].weight - stops[anchor].weight);
-            let mut hidden = last + 1;
+            // The farthest that it might see is tried first, since on open ground that is most often seen.
+            let limit = seen + stops[seen..].partition_point(|stop| self.may_see(&stops[anchor], stop));
+            let mut hidden = limit;
             while seen + 1 < hidden {
-                let trial = match hidden > last {
-                    true if anchor == 0 && seen == 1 => last,
-                    true => last.min(2 * seen - anchor),
-                    false => seen.midpoint(hidden).min(2 * seen - anchor),
-                };
+                let trial = if hidden == limit { limit - 1 } else { seen.midpoint(hidden) };
                 match self.shortcut(&stops[anchor], &stops[trial], meter)? {
                     Some(found) => (seen, weight) = (trial, found),
                     None => hidden = trial,

@@ -3,10 +3,8 @@
 use super::Level;
 use super::floors::{Floor, FloorId, NO_FLOOR, mark};
 use super::ground::Ground;
-use super::workshop::Workshop;
+use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
-
-const SHARE_FLOORS: usize = 16_384;
 
 pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
     let is_open = |ground: &Ground, floor: FloorId| u8::from(ground.allows(ground.centre(floor)));

@@ -36,6 +36,10 @@ impl Smoother<'_> {
                     most > PRECISION && self.replace_turn(stops, index, cut, WORTH_A_TURN, meter)?,
                 );
             }
+            for index in first + 1..stops.len() {
+                // Turns that have moved are no longer on the path of steps, so none is ruled out by its paces.
+                stops[index].paces = stops[first].paces;
+            }
             self.prune(stops, first, meter)?;
             if before - length(&stops[first..]) < PRECISION {
                 break;

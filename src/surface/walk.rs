@@ -1,6 +1,7 @@
 //! A straight walk from floor to floor. Every test of sight and every move is one of these.
 
 use super::barrier::{Hit, Ray};
+use super::convex::HAIR;
 use super::floors::{FloorId, HEADINGS, NO_FLOOR, mark};
 use super::ground::{Ground, Spot};
 use crate::footing::{LONGEST_RETREAT, STAND_OFF};
@@ -32,30 +33,34 @@ impl Ground<'_> {
         care: Care,
         mut visit: impl FnMut(FloorId, f64, f64),
     ) -> Result<FloorId, Hit> {
-        self.cross(from, ray, |floor, enter, leave| {
-            if let Some(hit) = self.hit(floor, ray, care) {
-                return Err(hit);
-            }
-            visit(floor, enter, leave);
-            Ok(())
-        })
+        self.cross(
+            from,
+            ray,
+            #[inline(always)]
+            |floor, enter, leave| {
+                let may_hit =
+                    care != Care::Nothing && (self.floors[floor].is(mark::FRINGE) || self.crowd.is_some());
+                if may_hit && let Some(hit) = self.hit(floor, ray, care) {
+                    return Err(hit);
+                }
+                visit(floor, enter, leave);
+                Ok(())
+            },
+        )
     }
 
-    #[inline(always)]
+    /// Any one.
+    #[inline(never)]
     fn hit(&self, floor: FloorId, ray: &Ray, care: Care) -> Option<Hit> {
         let fences = &self.level.fences;
-        let (reach, margin) = match care {
+        let margin = match care {
             Care::Nothing => return None,
-            Care::Escape => return fences.hit(floor, ray, super::convex::HAIR, false),
-            Care::Jump => (fences.reach, 0.0),
-            Care::Legal(margin) => (fences.reach + margin, margin),
+            Care::Escape => return fences.hits(floor, ray, HAIR, false).next(),
+            Care::Jump => 0.0,
+            Care::Legal(margin) => margin,
         };
-        let is_fringe = self.floors[floor].is(mark::FRINGE);
-        let hit = if is_fringe { fences.hit(floor, ray, reach, care == Care::Jump) } else { None };
-        match &self.crowd {
-            Some(crowd) if crowd.is_near(floor) => Hit::earlier(hit, crowd.hit(floor, ray, margin)),
-            _ => hit,
-        }
+        let hit = fences.hits(floor, ray, fences.reach + margin, care == Care::Jump).next();
+        hit.or_else(|| self.crowd.as_ref()?.hit(floor, ray, margin))
     }
 
     #[inline(always)]
@@ -66,11 +71,14 @@ impl Ground<'_> {
         mut visit: impl FnMut(FloorId, f64, f64) -> Result<(), Hit>,
     ) -> Result<FloorId, Hit> {
         let cell = self.floors[floor].cell();
-        let mut x = Crossings::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0);
-        let mut y = Crossings::new(cell.y, (ray.start.y, ray.end.y), ray.direction.y, 1);
+        let mut crossings = [
+            Crossings::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0),
+            Crossings::new(cell.y, (ray.start.y, ray.end.y), ray.direction.y, 1),
+        ];
         let mut enter = 0.0;
-        while x.left | y.left != 0 {
-            let (leave, side) = if x.next <= y.next { x.take() } else { y.take() };
+        for _ in 0..crossings[0].left.saturating_add(crossings[1].left) {
+            // An index and not a branch, which would be guessed wrong half the time.
+            let (leave, side) = crossings[usize::from(crossings[1].next < crossings[0].next)].take();
             visit(floor, enter, leave)?;
             let own = &self.floors[floor];
             floor =
@@ -108,10 +116,15 @@ impl Ground<'_> {
 
     /// Where a move from a legal spot stops, unless it stays there, and the normal of anything that stops it.
     pub(super) fn slide(&self, from: Spot, target: Vec2, work: &mut usize) -> (Option<Spot>, Option<Vec2>) {
-        let (ray, mut first) = (Ray::new(from.at, target), None);
+        let (fences, ray, mut first) = (&self.level.fences, Ray::new(from.at, target), None);
         let ended = self.cross(from.floor, &ray, |floor, _, leave| {
             *work += 2;
-            first = Hit::earlier(first, self.hit(floor, &ray, LEGAL));
+            let of_crowd = self.crowd.as_ref().and_then(|crowd| crowd.hit(floor, &ray, 0.0));
+            first = fences
+                .hits(floor, &ray, fences.reach, false)
+                .map(Some)
+                .chain([of_crowd])
+                .fold(first, Hit::earlier);
             first.filter(|hit| hit.distance <= leave).map_or(Ok(()), Err)
         });
         let hit = match ended.map(|floor| Spot { floor, at: target }) {
@@ -119,7 +132,6 @@ impl Ground<'_> {
             Ok(_) => Hit { distance: ray.length, normal: Vec2::new(-ray.direction.x, -ray.direction.y) },
             Err(hit) => hit,
         };
-        let fences = &self.level.fences;
         let clearance = STAND_OFF + fences.radius - fences.reach;
         let distance = hit.distance - (clearance / hit.normal.dot(ray.direction).abs()).min(LONGEST_RETREAT);
         let at = ray.at(distance);

@@ -9,17 +9,22 @@ use crate::field::Field;
 use crate::limits::Limits;
 use crate::meter::Meter;
 
+/// Floors that are worth a thread, in the passes that go through them all.
+pub const SHARE_FLOORS: usize = 1024;
+
 /// Each limit is on a total, so whether it is passed does not depend on how the work was shared.
 pub struct Workshop<'a> {
     limits: &'a Limits,
     meter: Meter<'a>,
+    cores: usize,
     work: AtomicU64,
     floors: AtomicUsize,
 }
 
 impl<'a> Workshop<'a> {
     pub fn new(limits: &'a Limits, meter: &Meter<'a>) -> Self {
-        Self { limits, meter: meter.clone(), work: 0.into(), floors: 0.into() }
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self { limits, meter: meter.clone(), cores, work: 0.into(), floors: 0.into() }
     }
 
     pub fn check(&self) -> Result<(), Error> {
@@ -45,6 +50,20 @@ impl<'a> Workshop<'a> {
         Err(fault.advise("use a larger cell_size").into())
     }
 
+    /// At the same time, if there are floors enough for that to pay.
+    pub fn both<A, B: Send>(
+        &self,
+        floors: usize,
+        first: impl FnOnce() -> A,
+        second: impl Fn() -> B + Sync,
+    ) -> (A, B) {
+        std::thread::scope(|scope| {
+            let spawn = || std::thread::Builder::new().spawn_scoped(scope, &second).ok();
+            let helper = (self.cores > 1 && floors > SHARE_FLOORS).then(spawn).flatten();
+            (first(), helper.map_or_else(&second, finish))
+        })
+    }
+
     /// The results, in order, for each `share` of `0..count`.
     ///
     /// These threads are not rayon's: they must keep the caller's low priority, and not hold up batches.
@@ -65,18 +84,21 @@ impl<'a> Workshop<'a> {
             }
             done
         };
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let helpers = if count > share { cores().min(count.div_ceil(share)) - 1 } else { 0 };
+        let helpers = self.cores.min(count.div_ceil(share)).saturating_sub(1);
         let mut done = std::thread::scope(|scope| {
             let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
             let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
             let mut done = work();
             for helper in helpers {
-                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+                done.extend(finish(helper));
             }
             done
         });
         done.sort_unstable_by_key(|&(first, _)| first);
         done.into_iter().map(|(_, result)| result).collect()
     }
+}
+
+fn finish<T>(helper: std::thread::ScopedJoinHandle<T>) -> T {
+    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -144,9 +144,6 @@ fn routes_and_moves_keep_to_the_ground_and_clear_of_walls() {
         let random = &mut random;
         let (yard, mut legal) = (Yard::new(random), 0);
         let site = yard.site();
-        if std::env::var("DBG").is_ok() {
-            println!("{} r={}", yard.area, yard.radius);
-        }
         for smoothing in ["none", "line_of_sight", "line_of_sight", "taut", "taut"] {
             let route = site.route_with(anywhere(random), anywhere(random), json!({"smoothing": smoothing}));
             let stops = stops(&route);
@@ -211,9 +208,6 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
             Site::new(yard.area.clone(), json!({"radius": yard.radius, "terrain_costs": {"mud": mud}}))
                 .under(world);
 
-        if std::env::var("DBG").is_ok() {
-            println!("{} r={} mud={mud} {}", yard.area, yard.radius, site.common);
-        }
         for _ in 0..4 {
             let start = any(random);
             let costs = floors.costs_from(
