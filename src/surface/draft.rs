@@ -42,7 +42,8 @@ impl Surveyor<'_> {
             [only] => only.shape,
             _ => self.shapes.hull(pieces.iter().map(|piece| piece.shape)),
         };
-        let is_walled = !hull.is_empty()
+        if !hull.is_empty() { self.block_low_ceilings(pieces, heights); }
+let is_walled = !hull.is_empty()
             && !self.blocks.is_empty()
             && !self.has_bevels(heights, 1.0 - area)
             && self.block_inside_of_walls(pieces, hull, area);
@@ -150,6 +151,23 @@ impl Surveyor<'_> {
                     shadow = self.shapes.keep(shadow, |at| side.depth(at.plan()) + HAIR);
                 }
                 self.block(shadow);
+            }
+        }
+    }
+
+    /// Ground within a step that has too little headroom is no crack, though the pieces have room enough.
+    fn block_low_ceilings(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
+        let is_a_step_up = |other: &&Fragment| matches!(other.part, Part::Ground(_)) && other.low <= top + self.clearable(other.part);
+        let top = self.fragments.iter().filter(is_a_step_up).fold(top, |top, step| top.max(step.high));
+        let band = Band { over: None, from: bottom + self.headroom(), to: top + self.headroom() };
+        for index in 0..self.fragments.len() {
+            let other = self.fragments[index];
+            if other.high > band.from && other.low < band.to && other.area > SLIVER {
+                let shadow = self.shadow(&other, band);
+                self.left.clear();
+                self.left.extend(self.shapes.solid(shadow).map(|(shadow, _)| shadow));
+                pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
+                self.blocks.extend(self.left.iter().map(|&part| (part, false)));
             }
         }
     }

@@ -99,7 +99,7 @@ impl Ground<'_> {
             .floors
             .forks_of(floor)
             .iter()
-            .find(|fork| fork.side == side && fork.stretch.contains(&along));
+            .find(|fork| fork.side == side && (fork.stretch.start - 2.0 * HAIR..fork.stretch.end + 2.0 * HAIR).contains(&along));
         fork.map_or(self.floors[floor].next[side], |fork| fork.to)
     }
 

@@ -115,7 +115,8 @@ impl Yard {
             let is_overhead = |(distance, height): (f64, f64)| {
                 distance == 0.0 && (floor + STEP + 1e-4..floor + HEIGHT - 1e-4).contains(&height)
             };
-            assert!(!self.all.around(point).any(is_overhead), "seed {seed}: {point:?} has no headroom");
+            let overhead = self.all.around(point).find(|&near| is_overhead(near));
+assert_eq!(overhead, None, "seed {seed}: {point:?} has no headroom in {}", self.area["surfaces"]);
         }
     }
 
