@@ -1,5 +1,6 @@
 //! Lines that a character keeps its radius from, and a straight move's first contact with one. Lengths are in cells.
 
+use super::convex::HAIR;
 use crate::geom::Vec2;
 
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +11,15 @@ pub struct Barrier {
 }
 
 impl Barrier {
+    /// To within half a hair.
+    #[inline]
+    pub fn holds(&self, point: Vec2) -> bool {
+        let ([a, b], way) = (self.ends, self.ends[0].to(self.ends[1]));
+        // Most points are far from its line, which takes no division to see.
+        way.leftward().dot(a.to(point)).abs() <= HAIR * (way.x.abs() + way.y.abs())
+            && point.distance(point.nearest_on(a, b)) <= HAIR / 2.0
+    }
+
     #[inline]
     pub fn distance(&self, point: Vec2) -> f64 {
         point.distance(point.nearest_on(self.ends[0], self.ends[1]))

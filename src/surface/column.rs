@@ -100,18 +100,20 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    /// Adds the cell's floors, upward. `slices` are those that touch it, in the order of their parts.
-    #[inline]
-    pub fn survey(&mut self, cell: Cell, slices: &[&Slice<'a>], strip: &mut Strip) -> Result<(), Error> {
-        self.cell = cell;
-        if self.survey_if_gentle(slices, strip) {
-            return Ok(());
-        }
-        if slices.len() > FEW_PARTS {
-            self.workshop.spend(COMPARISON_WORK * slices.len() * slices.len())?;
-        }
+    /// Adds the floors of one layer, upward. Its facets come first in `slices`.
+    pub fn survey_exactly<'s>(
+        &mut self,
+        slices: impl Iterator<Item = &'s Slice<'a>>,
+        strip: &mut Strip,
+    ) -> Result<(), Error>
+    where
+        'a: 's,
+    {
         let kept = self.shapes.0.len();
         self.gather(slices);
+        if self.fragments.len() > FEW_PARTS {
+            self.workshop.spend(COMPARISON_WORK * self.fragments.len() * self.fragments.len())?;
+        }
         self.find_covers();
         self.pieces.clear();
         for index in 0..self.covers.len() {
@@ -136,10 +138,13 @@ impl<'a> Surveyor<'a> {
         Ok(())
     }
 
-    fn gather(&mut self, slices: &[&Slice<'a>]) {
+    fn gather<'s>(&mut self, slices: impl Iterator<Item = &'s Slice<'a>>)
+    where
+        'a: 's,
+    {
         self.fragments.clear();
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
-        for &slice @ &Slice { number, part, shape, low, high, .. } in slices {
+        for slice @ &Slice { number, part, shape, low, high, .. } in slices {
             let shape = match part {
                 Part::Ground(facet) if slice.corners_of(self.cell) == ALL_CORNERS => {
                     self.shapes.add(&square(self.cell).map(|at| Vec3 { z: facet.height_at(at.plan()), ..at }))

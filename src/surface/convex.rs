@@ -260,6 +260,9 @@ impl Shapes {
 
     /// Takes a polygon out of each of some others. All are anticlockwise, with some area.
     pub fn subtract(&mut self, shapes: &mut Vec<Shape>, other: Shape, cell: Cell) {
+        if shapes.is_empty() {
+            return;
+        }
         // An edge along the cell's own cuts nothing off.
         let mut sides = SmallVec::<[HalfPlane; 8]>::new();
         self[other].inner_edges(cell).filter_map(HalfPlane::of).for_each(|side| sides.push(side));

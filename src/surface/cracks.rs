@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::column::HEIGHT_TOLERANCE;
 use super::convex::{Convex, HAIR, HalfPlane, SLIVER, Shapes, span, square};
-use super::floors::{FloorId, Floors};
+use super::floors::{FloorId, Floors, mark};
 use super::outlines::Outlines;
 use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
@@ -39,11 +39,14 @@ pub fn fill(
     let filler = Filler { floors, outlines, step: max_step + HEIGHT_TOLERANCE };
     let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
         let mut shapes = Shapes::default();
-        let widened = share.map(|floor| floor as FloorId).filter_map(|floor| {
-            let points = filler.crack_points(floor)?;
-            let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
-            Some((floor, shapes.hull(both.into_iter())))
-        });
+        let widened = share
+            .map(|floor| floor as FloorId)
+            .filter(|&floor| !floors[floor].is(mark::SHUT))
+            .filter_map(|floor| {
+                let points = filler.crack_points(floor)?;
+                let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
+                Some((floor, shapes.hull(both.into_iter())))
+            });
         Ok((Vec::from_iter(widened), shapes))
     })?;
     for (widened, shapes) in shares {

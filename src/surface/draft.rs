@@ -27,6 +27,9 @@ impl Surveyor<'_> {
         let (first, centre) = (pieces[0].facet, self.cell.centre());
         let is_in_plane = pieces[1..].iter().all(|piece| first.has_plane_of(piece.facet, self.cell));
         self.blocks.clear();
+        if self.is_lattice(pieces, heights) {
+            return Ok(());
+        }
         if pieces.len() > FEW_PARTS {
             self.workshop.spend(COMPARISON_WORK * pieces.len() * self.fragments.len())?;
         }
@@ -42,8 +45,10 @@ impl Surveyor<'_> {
             [only] => only.shape,
             _ => self.shapes.hull(pieces.iter().map(|piece| piece.shape)),
         };
-        if !hull.is_empty() { self.block_low_ceilings(pieces, heights); }
-let is_walled = !hull.is_empty()
+        if !hull.is_empty() {
+            self.block_low_ceilings(pieces, heights);
+        }
+        let is_walled = !hull.is_empty()
             && !self.blocks.is_empty()
             && !self.has_bevels(heights, 1.0 - area)
             && self.block_inside_of_walls(pieces, hull, area);
@@ -63,6 +68,14 @@ let is_walled = !hull.is_empty()
             strip.outlines.outline_last(&self.shapes[hull], blocks, is_walled);
         }
         Ok(())
+    }
+
+    /// Whether they are many small ledges that rise through a character's whole height, as in a portcullis. Nothing
+    /// stands there, and working out the reason exactly would take longer than all the rest of a room.
+    fn is_lattice(&self, pieces: &[Piece], (bottom, top): (f64, f64)) -> bool {
+        let rise = |piece: &Piece| piece.facet.slope.x.abs() + piece.facet.slope.y.abs();
+        pieces.len() > FEW_PARTS / 2
+            && top - bottom > self.build.height + pieces.iter().map(rise).fold(0.0, f64::max)
     }
 
     /// Where something has cut a crack in a facet, that facet must not give the height, so its pieces stand in for it.
@@ -157,15 +170,18 @@ let is_walled = !hull.is_empty()
 
     /// Ground within a step that has too little headroom is no crack, though the pieces have room enough.
     fn block_low_ceilings(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
-        let is_a_step_up = |other: &&Fragment| matches!(other.part, Part::Ground(_)) && other.low <= top + self.clearable(other.part);
+        let is_a_step_up = |other: &&Fragment| {
+            matches!(other.part, Part::Ground(_)) && other.low <= top + self.clearable(other.part)
+        };
         let top = self.fragments.iter().filter(is_a_step_up).fold(top, |top, step| top.max(step.high));
         let band = Band { over: None, from: bottom + self.headroom(), to: top + self.headroom() };
         for index in 0..self.fragments.len() {
             let other = self.fragments[index];
-            if other.high > band.from && other.low < band.to && other.area > SLIVER {
+            if band.from < band.to && other.high > band.from && other.low < band.to && other.area > SLIVER {
                 let shadow = self.shadow(&other, band);
+                let Some((shadow, _)) = self.shapes.solid(shadow) else { continue };
                 self.left.clear();
-                self.left.extend(self.shapes.solid(shadow).map(|(shadow, _)| shadow));
+                self.left.push(shadow);
                 pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
                 self.blocks.extend(self.left.iter().map(|&part| (part, false)));
             }

@@ -31,7 +31,7 @@ impl Fences {
     /// A barrier spreads from floor to floor, so that one under a bridge is nothing to those on it.
     pub fn new(floors: &mut Floors, rims: Rims, radius: f64, workshop: &Workshop) -> Result<Self, Error> {
         let (Rims { barriers, owners, holes }, reach) = (rims, (radius - 2.0 * HAIR).max(HAIR));
-        let is_shut: Vec<AtomicBool> = floors.ids().map(|_| false.into()).collect();
+        let is_shut: Vec<AtomicBool> = floors.all.iter().map(|floor| floor.is(mark::SHUT).into()).collect();
         // Only a character that has to get out of a shut floor asks what is on it.
         let matters = |floor: FloorId, number: u32| {
             !is_shut[floor as usize].load(Relaxed) || owners.get(number).contains(&floor)
@@ -44,7 +44,7 @@ impl Fences {
                     workshop.spend(std::mem::take(&mut work))?;
                 }
             }
-            flood.near.retain(|&(floor, number)| matters(floor, number));
+
             workshop.spend(work).map(|()| flood.near)
         })?;
         let pairs: Vec<(FloorId, u32)> =
@@ -170,7 +170,8 @@ impl<'a> Flood<'a> {
             if shuts {
                 self.is_shut[floor as usize].store(true, Relaxed);
             }
-            if !shuts || is_owner {
+            // A floor that another barrier has shut already would only be dropped later.
+            if is_owner || !self.is_shut[floor as usize].load(Relaxed) {
                 self.near.push((floor, number));
             }
             for (next, (dx, dy)) in own

@@ -11,13 +11,14 @@ mod draft;
 mod fences;
 mod floors;
 mod footing;
-mod gentle;
 mod ground;
 mod hops;
 mod index;
 mod islands;
 mod join;
+mod layers;
 mod lists;
+mod narrows;
 mod nearest;
 mod outlines;
 mod overlay;
@@ -80,12 +81,24 @@ impl Level {
         meter: &mut Meter,
     ) -> Result<Self, Error> {
         meter.before_blocking()?;
-        let (rules, build, workshop) =
-            (Rules::new(profile, area, frame), profile.build, &Workshop::new(limits, meter));
+        let size = frame.cell_count()
+            + area.structure.sheets.iter().map(|sheet| sheet.triangles.len()).sum::<usize>();
+        Workshop::run(limits, meter, size, |workshop| Self::build(area, frame, profile, flags, workshop))
+    }
+
+    fn build(
+        area: &Area,
+        frame: &Frame,
+        profile: &Profile,
+        flags: &[bool],
+        workshop: &Workshop,
+    ) -> Result<Self, Error> {
+        let (rules, build) = (Rules::new(profile, area, frame), profile.build);
         let mut parts = Parts::new(area, frame, build, flags);
         let warnings = std::mem::take(&mut parts.warnings);
         let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;
+        narrows::shut(&mut floors, profile.radius / frame.cell_size);
         cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
         let rims = rims::trace(&floors, &outlines, &rules, workshop)?;
         drop(outlines);
@@ -102,7 +115,7 @@ impl Level {
             let islands = Islands::label(&level.floors, &level.hops);
             (Pyramid::new(&level.floors, &islands), islands)
         };
-        let (index, labels) = workshop.both(level.floors.all.len(), || Index::build(&level, workshop), label);
+        let (index, labels) = workshop.both(|| Index::build(&level, workshop), label);
         (level.index, (level.pyramid, level.islands)) = (index?, labels);
         Ok(level)
     }

@@ -81,11 +81,11 @@ pub fn rasterise(
                 frame.columns as usize,
                 slices.iter().map(|slice| touched(slice.across, frame.columns)),
             );
-            let (before, mut touching) = (strip.floors.len(), Vec::new());
+            let (before, mut touching, mut patches) = (strip.floors.len(), Vec::new(), Vec::new());
             for column in (0..frame.columns).filter(|&column| !by_column.get(column as u32).is_empty()) {
                 touching.clear();
                 touching.extend(by_column.get(column as u32).iter().map(|&slice| &slices[slice as usize]));
-                surveyor.survey(Cell::new(column, row), &touching, &mut strip)?;
+                surveyor.survey(Cell::new(column, row), &touching, &mut patches, &mut strip)?;
             }
             workshop.count_floors(strip.floors.len() - before)?;
         }

@@ -75,9 +75,12 @@ pub fn trace(
     workshop: &Workshop,
 ) -> Result<Rims, Error> {
     let tracer = Tracer { floors, outlines, rules };
-    let shares = workshop.share_out(floors.all.len(), 2 * SHARE_FLOORS, |share| {
+    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
         let (mut rims, mut shapes) = (Traced::default(), Shapes::default());
-        for floor in share.map(|floor| floor as FloorId).filter(|&floor| tracer.hindrance(floor) < 2) {
+        for floor in share
+            .map(|floor| floor as FloorId)
+            .filter(|&floor| !floors[floor].is(mark::SHUT) && tracer.hindrance(floor) < 2)
+        {
             tracer.trace_sides(floor, &mut rims);
             if !outlines.is_plain(floor) {
                 tracer.trace_inside(floor, &mut shapes, &mut rims, workshop)?;
@@ -184,7 +187,7 @@ impl Tracer<'_> {
         for &barrier in &found {
             let covers = |other: &Barrier| {
                 (barrier.can_be_jumped || !other.can_be_jumped)
-                    && barrier.ends.iter().all(|&end| other.distance(end) <= HAIR / 2.0)
+                    && barrier.ends.iter().all(|&end| other.holds(end))
             };
             if !rims.barriers.iter().rev().take_while(|own| own.0 == floor).any(|(_, other)| covers(other)) {
                 rims.barriers.push((floor, barrier));

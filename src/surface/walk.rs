@@ -95,11 +95,10 @@ impl Ground<'_> {
     #[cold]
     fn fork(&self, floor: FloorId, side: usize, crossing: Vec2) -> FloorId {
         let along = if side.is_multiple_of(2) { crossing.y } else { crossing.x };
-        let fork = self
-            .floors
-            .forks_of(floor)
-            .iter()
-            .find(|fork| fork.side == side && (fork.stretch.start - 2.0 * HAIR..fork.stretch.end + 2.0 * HAIR).contains(&along));
+        let fork = self.floors.forks_of(floor).iter().find(|fork| {
+            fork.side == side
+                && (fork.stretch.start - 2.0 * HAIR..fork.stretch.end + 2.0 * HAIR).contains(&along)
+        });
         fork.map_or(self.floors[floor].next[side], |fork| fork.to)
     }
 

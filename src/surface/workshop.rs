@@ -4,6 +4,8 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use rayon::prelude::*;
+
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -12,19 +14,51 @@ use crate::meter::Meter;
 /// Floors that are worth a thread, in the passes that go through them all.
 pub const SHARE_FLOORS: usize = 1024;
 
+/// A level with fewer cells and triangles is compiled on the caller's thread.
+const WORTH_THREADS: usize = 8192;
+
 /// Each limit is on a total, so whether it is passed does not depend on how the work was shared.
 pub struct Workshop<'a> {
     limits: &'a Limits,
     meter: Meter<'a>,
-    cores: usize,
+    has_pool: bool,
     work: AtomicU64,
     floors: AtomicUsize,
 }
 
 impl<'a> Workshop<'a> {
-    pub fn new(limits: &'a Limits, meter: &Meter<'a>) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Self { limits, meter: meter.clone(), cores, work: 0.into(), floors: 0.into() }
+    /// `size` is in cells and triangles.
+    ///
+    /// The threads are new ones: they must have the caller's low priority, and not hold up batches. The caller waits
+    /// for them as a plain thread, since one of rayon's would take on other work, which might need this very compile.
+    pub fn run<T: Send>(
+        limits: &'a Limits,
+        meter: &Meter<'a>,
+        size: usize,
+        compile: impl Fn(&Self) -> T + Sync,
+    ) -> T {
+        let workshop = |has_pool: bool| Self {
+            limits,
+            meter: meter.clone(),
+            has_pool,
+            work: 0.into(),
+            floors: 0.into(),
+        };
+        let cores = if size < WORTH_THREADS {
+            1
+        } else {
+            std::thread::available_parallelism().map_or(1, NonZero::get)
+        };
+        let pool = (cores > 1)
+            .then(|| rayon::ThreadPoolBuilder::new().num_threads(cores.min(size / SHARE_FLOORS)).build());
+        let Some(Ok(pool)) = pool else { return compile(&workshop(false)) };
+        let (sender, receiver) = std::sync::mpsc::channel();
+        let done = pool.in_place_scope(|scope| {
+            let (compile, workshop) = (&compile, workshop(true));
+            scope.spawn(move |_| drop(sender.send(compile(&workshop))));
+            receiver.recv()
+        });
+        done.expect("the scope passes on a panic of the compile")
     }
 
     pub fn check(&self) -> Result<(), Error> {
@@ -50,55 +84,29 @@ impl<'a> Workshop<'a> {
         Err(fault.advise("use a larger cell_size").into())
     }
 
-    /// At the same time, if there are floors enough for that to pay.
-    pub fn both<A, B: Send>(
+    /// Perhaps at the same time.
+    pub fn both<A: Send, B: Send>(
         &self,
-        floors: usize,
-        first: impl FnOnce() -> A,
-        second: impl Fn() -> B + Sync,
+        first: impl FnOnce() -> A + Send,
+        second: impl FnOnce() -> B + Send,
     ) -> (A, B) {
-        std::thread::scope(|scope| {
-            let spawn = || std::thread::Builder::new().spawn_scoped(scope, &second).ok();
-            let helper = (self.cores > 1 && floors > SHARE_FLOORS).then(spawn).flatten();
-            (first(), helper.map_or_else(&second, finish))
-        })
+        if self.has_pool { rayon::join(first, second) } else { (first(), second()) }
     }
 
     /// The results, in order, for each `share` of `0..count`.
-    ///
-    /// These threads are not rayon's: they must keep the caller's low priority, and not hold up batches.
     pub fn share_out<T: Send>(
         &self,
         count: usize,
         share: usize,
         job: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let taken = AtomicUsize::new(0);
-        let work = || {
-            let mut done = Vec::new();
-            while let first = taken.fetch_add(share, Relaxed)
-                && first < count
-            {
-                let result = self.check().and_then(|()| job(first..count.min(first + share)));
-                done.push((first, result.inspect_err(|_| taken.store(count, Relaxed))));
-            }
-            done
-        };
-        let helpers = self.cores.min(count.div_ceil(share)).saturating_sub(1);
-        let mut done = std::thread::scope(|scope| {
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
-            let mut done = work();
-            for helper in helpers {
-                done.extend(finish(helper));
-            }
-            done
-        });
-        done.sort_unstable_by_key(|&(first, _)| first);
-        done.into_iter().map(|(_, result)| result).collect()
+        let job =
+            |number: usize| self.check().and_then(|()| job(number * share..count.min((number + 1) * share)));
+        let numbers = 0..count.div_ceil(share);
+        if self.has_pool {
+            numbers.into_par_iter().with_max_len(1).map(job).collect()
+        } else {
+            numbers.map(job).collect()
+        }
     }
-}
-
-fn finish<T>(helper: std::thread::ScopedJoinHandle<T>) -> T {
-    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

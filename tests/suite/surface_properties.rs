@@ -116,7 +116,7 @@ impl Yard {
                 distance == 0.0 && (floor + STEP + 1e-4..floor + HEIGHT - 1e-4).contains(&height)
             };
             let overhead = self.all.around(point).find(|&near| is_overhead(near));
-assert_eq!(overhead, None, "seed {seed}: {point:?} has no headroom in {}", self.area["surfaces"]);
+            assert_eq!(overhead, None, "seed {seed}: {point:?} has no headroom in {}", self.area["surfaces"]);
         }
     }
 
