@@ -51,6 +51,10 @@ pub trait Footing {
     fn along_axes(&self, point: Self::Point, meter: &mut Meter) -> Result<Vec<Self::Place>, Stopped>;
     /// The nearest legal point that no wall or shut door parts from an illegal one, if one is near.
     fn way_out(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Point>, Stopped>;
+    /// The same for a move, which needs no cell centre, if the back end has a nearer point than that.
+    fn nudged(&self, _point: Self::Point) -> Option<Self::Point> {
+        None
+    }
     fn ground_below(
         &self,
         point: Self::Point,

@@ -78,11 +78,15 @@ impl Push {
             _ => {}
         }
         self.target.with(async |client| {
-            for file in files {
-                let (name, path) = (file.scene.name.clone(), file.path.display());
-                let request =
-                    PutSceneRequest { scene: Some(file.scene), expected_revision, ..Default::default() };
-                let stored = answer(client.put_scene(request).await).with_context(|| path.to_string())?;
+            for mut file in files {
+                let (name, path) = (file.scene.name.clone(), file.path.display().to_string());
+                let request = PutSceneRequest {
+                    scene: Some(std::mem::take(&mut file.scene)),
+                    expected_revision,
+                    ..Default::default()
+                };
+                let mut stored = answer(client.put_scene(request).await).with_context(|| path.clone())?;
+                file.annotate(&mut stored.variants);
                 print(&report::scene(
                     &format!("Pushed {name} from {path}: revision {}", stored.revision),
                     &stored.variants,

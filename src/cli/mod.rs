@@ -1,6 +1,7 @@
 //! The command line.
 
 mod ask;
+mod check;
 mod limits;
 mod manage;
 mod pull;
@@ -21,6 +22,7 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath nearest --server 127.0.0.1:50051 playground -20,380
   footpath drop scenes/pool.toml 600,100 --variant poolside --json
+  footpath check levels
   footpath push town.toml
 
 Exit codes: 0 for an answer, even one that says there is no way; 1 for a failure; 2 for bad usage.";
@@ -39,6 +41,7 @@ enum Command {
     Route(ask::Route),
     Nearest(ask::Nearest),
     Drop(ask::Drop),
+    Check(check::Check),
     Push(manage::Push),
     Pull(pull::Pull),
     List(manage::List),
@@ -53,6 +56,7 @@ pub fn run() -> ExitCode {
         Command::Route(command) => command.run(),
         Command::Nearest(command) => command.run(),
         Command::Drop(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Push(command) => command.run(),
         Command::Pull(command) => command.run(),
         Command::List(command) => command.run(),

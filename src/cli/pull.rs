@@ -11,7 +11,8 @@ use super::limits::LimitFlags;
 use super::manage::{Target, all_scenes};
 use super::print;
 use super::remote::answer;
-use crate::import::{Syntax, read_scene, write_scene};
+use crate::Limits;
+use crate::import::{LevelFormat, Listed, Syntax, is_level_json, read_file_of_scenes, write_scene};
 use crate::proto::GetSceneRequest;
 
 const PULL_EXAMPLES: &str = "\
@@ -98,16 +99,11 @@ impl Pull {
                 });
                 match in_folder.as_ref().or(self.output.as_ref()) {
                     Some(path) => {
-let mut levels = Vec::new();
-// Only the names matter, and a file that is missing or broken may have none.
-let _ = read_scene(path, &self.limits.limits(), &mut |level| levels.push(level.display().to_string()));
+                        let levels = sources_of(path, &self.limits.limits());
                         replace_file(path, &text)
                             .with_context(|| format!("cannot write {}", path.display()))?;
                         print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
-for level in levels {
-let advice = "move it out of any folder that is served, or it will be taken for a scene of its own";
-writeln!(io::stderr(), "warning: the file no longer uses {level}, but holds its cells; {advice}")?;
-}
+                        levels.iter().try_for_each(|level| warn_of_unused(level))?;
                     }
                     None => {
                         print(text.trim_end())?;
@@ -132,4 +128,22 @@ fn replace_file(path: &Path, text: &str) -> io::Result<()> {
         file.sync_all()
     });
     written.and_then(|()| std::fs::rename(&draft, &path)).inspect_err(|_| drop(std::fs::remove_file(&draft)))
+}
+
+/// The level files that a scene file names now.
+fn sources_of(path: &Path, limits: &Limits) -> Vec<PathBuf> {
+    let (file, mut sources) = (Listed { path: path.to_owned(), is_in_folder: false }, Vec::new());
+    // Only the names matter, and a file that is missing or broken may have none.
+    let _ = read_file_of_scenes(&file, limits, &mut |source| sources.push(source.to_owned()));
+    sources.retain(|source| LevelFormat::of(source).is_some() || is_level_json(source, limits));
+    sources
+}
+
+fn warn_of_unused(level: &Path) -> io::Result<()> {
+    let advice = "move it out of any folder that is served, or it will be taken for a scene of its own";
+    writeln!(
+        io::stderr(),
+        "warning: the file no longer uses {}, but holds its cells; {advice}",
+        level.display()
+    )
 }

@@ -22,7 +22,7 @@ pub fn scenes(scenes: &[SceneInfo]) -> String {
     format!("{:width$}  REVISION  VARIANTS{}", "SCENE", scenes.iter().map(row).collect::<String>())
 }
 
-fn variant(name: &str, summary: &GridSummary) -> String {
+pub fn variant(name: &str, summary: &GridSummary) -> String {
     let GridSummary { columns, rows, walkable_cells, boxes, islands, .. } = *summary;
     let size = match (columns, boxes) {
         (0, 1) => "1 walk box".to_owned(),
@@ -30,6 +30,7 @@ fn variant(name: &str, summary: &GridSummary) -> String {
         _ => format!("{columns} x {rows} cells, {walkable_cells} walkable"),
     };
     let figures = format!("  {name}: {size}, {}", counted(islands as usize, "island"));
+    let figures = summary.notes.iter().fold(figures, |text, note| format!("{text}\n    read {note}"));
     summary.warnings.iter().fold(figures, |text, warning| format!("{text}\n    warning: {warning}"))
 }
 
@@ -79,7 +80,7 @@ pub fn drop(landing: &DropTargetResponse, is_3d: bool) -> String {
 }
 
 /// In full, since a rounded point might not be legal.
-fn point(point: Option<Point>, is_3d: bool) -> String {
+pub fn point(point: Option<Point>, is_3d: bool) -> String {
     let Point { x, y, z } = point.unwrap_or_default();
     if is_3d { format!("{x},{y},{z}") } else { format!("{x},{y}") }
 }

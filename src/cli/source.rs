@@ -8,6 +8,7 @@ use tonic::{Response, Status};
 
 use super::manage::all_scenes;
 use super::remote::{Connection, Remote, answer};
+use crate::error::choices;
 use crate::proto::navigation_service_client::NavigationServiceClient;
 use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{PutSceneRequest, SceneKind, World};
@@ -24,6 +25,10 @@ pub struct Source {
     /// Ask the server at this host and port instead of reading a file [default: FOOTPATH_SERVER, if SCENE is no file]
     #[arg(long, value_name = "ADDR")]
     server: Option<String>,
+
+    /// Which level of an LDtk project
+    #[arg(long, value_name = "NAME", conflicts_with = "server")]
+    level: Option<String>,
 
     /// The scene's state
     #[arg(long, value_name = "NAME", default_value = "default")]
@@ -80,15 +85,35 @@ impl Source {
                 self.scene
             );
         }
-        let Ok([file]) = <[_; 1]>::try_from(read_scenes([path], &Limits::default())?) else {
-            bail!("{} does not hold exactly one scene; name one file", self.scene);
+        let mut files = read_scenes([path], &Limits::default())?;
+        let levels = choices(
+            files
+                .iter()
+                .map(|file| file.scene.name.split_once('/').map_or(&*file.scene.name, |(_, level)| level)),
+        );
+        let is_wanted = |name: &str| {
+            self.level
+                .as_ref()
+                .is_none_or(|level| name.to_lowercase().ends_with(&format!("/{}", level.to_lowercase())))
+        };
+        files.retain(|file| is_wanted(&file.scene.name));
+        let mut file = match <[_; 1]>::try_from(files) {
+            Ok([file]) => file,
+            Err(_) if path.is_dir() => bail!("{} does not hold exactly one scene; name one file", self.scene),
+            Err(_) => {
+                bail!("--level must name one of the levels of the LDtk project {}; {levels}", self.scene)
+            }
         };
         check_dimensions(file.scene.kind(), is_3d)?;
         let (navigator, name) = (Navigator::new(), file.scene.name.clone());
-        let stored =
-            navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() })?;
-        for warning in stored.variants.get(&self.variant).iter().flat_map(|summary| &summary.warnings) {
-            writeln!(io::stderr(), "warning: {warning}")?;
+        let mut stored = navigator.put_scene(PutSceneRequest {
+            scene: Some(std::mem::take(&mut file.scene)),
+            ..Default::default()
+        })?;
+        file.annotate(&mut stored.variants);
+        if let Some(summary) = stored.variants.get(&self.variant) {
+            summary.notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: read {note}"))?;
+            summary.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?;
         }
         Ok((navigator, name))
     }

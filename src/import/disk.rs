@@ -1,14 +1,17 @@
-//! Finds and reads scenes on the disk.
+//! Reads scenes from the disk.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::document::Syntax;
-use super::level::{Level, LevelFormat};
-use super::sources::{Files, read_scene_sources};
+use super::files::{Files, Library, folded};
+use super::level::{Level, LevelFormat, Order, Remarks, Target};
+use super::listing::{Listed, list_files, real_path};
+use super::sniff::{self, Json};
+use super::sources::read_scene_sources;
 use super::text::{Misread, decode};
+use super::{ldtk, png};
 use crate::error::{Error, quoted};
 use crate::field::Field;
 use crate::limits::Limits;
@@ -23,12 +26,32 @@ pub struct SceneFile {
     pub path: PathBuf,
     /// Named, validated, and with its sources read in.
     pub scene: proto::Scene,
+    pub(crate) remarks: BTreeMap<String, Remarks>,
 }
 
-/// Reads scene files (`.toml`, `.json`), bare level files (`.map`, `.walk`, `.obj`) and folders of them.
+impl SceneFile {
+    /// Adds to the summaries of its variants the notes and warnings from reading their level files.
+    pub fn annotate(&self, variants: &mut BTreeMap<String, proto::GridSummary>) {
+        annotate(&self.remarks, variants);
+    }
+}
+
+pub fn annotate(remarks: &BTreeMap<String, Remarks>, variants: &mut BTreeMap<String, proto::GridSummary>) {
+    for (name, summary) in variants {
+        remarks.get(name).cloned().unwrap_or_default().add_to(summary);
+    }
+}
+
+/// A scene of a file, and what its readers had to say of each variant.
+pub struct Found {
+    pub scene: Scene,
+    pub remarks: BTreeMap<String, Remarks>,
+}
+
+/// Reads scene files (`.toml`, `.json`), bare level files, and folders of them. Each level of an LDtk project is a scene.
 ///
-/// In a folder it passes over subfolders, hidden files, other extensions, and the level files that
-/// the folder's scene files use as sources.
+/// In a folder it passes over subfolders, hidden files, files that are neither scenes nor levels, and the level
+/// files that the folder's scene files use as sources.
 ///
 /// # Errors
 ///
@@ -38,56 +61,50 @@ pub fn read_scenes(
     limits: &Limits,
 ) -> Result<Vec<SceneFile>, Error> {
     limits.check()?;
-    let (mut scenes, mut by_name) = (Vec::new(), HashMap::<String, PathBuf>::new());
-    let mut sources = HashSet::new();
-    for Listed { path, is_in_folder } in list_files(paths)? {
-        let is_source = sources.contains(&real_path(&path));
-        if is_source && is_in_folder {
-            continue;
+    let mut reading = Reading::new(limits);
+    let files = list_files(paths, |path| is_level_json(path, limits))?;
+    Ok(files.iter().map(|file| reading.read(file)).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Reads listed files in their order.
+pub struct Reading<'a> {
+    limits: &'a Limits,
+    by_name: HashMap<String, PathBuf>,
+    sources: HashSet<PathBuf>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(limits: &'a Limits) -> Self {
+        Self { limits, by_name: HashMap::new(), sources: HashSet::new() }
+    }
+
+    pub fn is_source(&self, path: &Path) -> bool {
+        self.sources.contains(&real_path(path))
+    }
+
+    pub fn read(&mut self, file @ Listed { path, is_in_folder }: &Listed) -> Result<Vec<SceneFile>, Error> {
+        let (is_source, mut scenes) = (self.is_source(path), Vec::new());
+        if is_source && *is_in_folder {
+            return Ok(scenes);
         }
-        let scene = read_scene(&path, limits, &mut |source| sources.extend([real_path(source)]))?;
-        match by_name.get(&scene.header.name) {
-            None => {
-                by_name.insert(scene.header.name.clone(), path.clone());
-                scenes.push(SceneFile { path, scene: scene.to_message() });
+        for Found { scene, remarks } in
+            read_file_of_scenes(file, self.limits, &mut |source| self.sources.extend([real_path(source)]))?
+        {
+            match self.by_name.get(&scene.header.name) {
+                None => {
+                    self.by_name.insert(scene.header.name.clone(), path.clone());
+                    scenes.push(SceneFile { path: path.clone(), scene: scene.to_message(), remarks });
+                }
+                Some(_) if is_source => {}
+                Some(other) => return Err(name_clash(path, other, &scene.header.name)),
             }
-            Some(_) if is_source => {}
-            Some(other) => return Err(name_clash(&path, other, &scene.header.name)),
         }
+        Ok(scenes)
     }
-    Ok(scenes)
 }
 
-/// A file that may hold a scene.
-pub struct Listed {
-    pub path: PathBuf,
-    pub is_in_folder: bool,
-}
-
-/// Each file once. Bare levels come last, when it is known which of them are the sources of scene files.
-pub fn list_files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Listed>, Error> {
-    let mut files = Vec::new();
-    for path in paths {
-        let path = path.as_ref();
-        if !path.is_dir() {
-            files.push(Listed { path: path.to_owned(), is_in_folder: false });
-            continue;
-        }
-        let mut inside: Vec<PathBuf> = fs::read_dir(path)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .map_err(|error| Misread::whole(error.to_string()).in_file(path))?;
-        inside.retain(|path| {
-            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            (Syntax::of(path).is_some() || LevelFormat::of(path).is_some()) && !is_hidden && !path.is_dir()
-        });
-        inside.sort();
-        files.extend(inside.into_iter().map(|path| Listed { path, is_in_folder: true }));
-    }
-    // A level that is named itself is read even if a scene file in its folder uses it.
-    files.sort_by_key(|file| LevelFormat::of(&file.path).map(|_| file.is_in_folder));
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(real_path(&file.path)));
-    Ok(files)
+pub fn is_level_json(path: &Path, limits: &Limits) -> bool {
+    read_file(path, limits).is_ok_and(|bytes| LevelFormat::of_json(&bytes).is_some())
 }
 
 pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
@@ -95,42 +112,86 @@ pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
         .in_file(path)
 }
 
-/// `on_source` is told of each other file just before it is read.
-pub fn read_scene(path: &Path, limits: &Limits, on_source: &mut dyn FnMut(&Path)) -> Result<Scene, Error> {
-    scene_in(Beside { scene_file: path, limits, on_source }).map_err(|misread| misread.in_file(path))
+/// One in a folder has none if it is neither a scene nor a level. `on_source` is told of each other file just before
+/// it is read.
+pub fn read_file_of_scenes(
+    file: &Listed,
+    limits: &Limits,
+    on_source: &mut dyn FnMut(&Path),
+) -> Result<Vec<Found>, Error> {
+    let mut files = Beside { scene_file: &file.path, limits, on_source };
+    scenes_in(file, &mut Library::new(&mut files, limits), limits)
+        .map_err(|misread| misread.in_file(&file.path))
 }
 
-fn scene_in(mut files: Beside) -> Result<Scene, Misread> {
-    let (path, limits) = (files.scene_file, files.limits);
+fn scenes_in(
+    Listed { path, is_in_folder }: &Listed,
+    library: &mut Library,
+    limits: &Limits,
+) -> Result<Vec<Found>, Misread> {
     let bytes = read_file(path, limits).map_err(Misread::whole)?;
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-
-    if let Some(format) = LevelFormat::of(path) {
-        let (mut scene, mut area) =
-            (proto::Scene { name: stem, ..Default::default() }, proto::WalkArea::default());
-        match format.read(&bytes, limits)? {
-            Level::Cells(mask, cell_size) => (area.mask, scene.cell_size) = (Some(mask), Some(cell_size)),
-            Level::Mesh(mesh) => (area.meshes, scene.kind) = (vec![mesh], proto::SceneKind::Surfaces.into()),
-        }
-        scene.variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
-        return Scene::new(scene, &Field::Root, limits).map_err(|fault| Misread::whole(fault.problem));
+    let (stem, syntax) =
+        (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Syntax::of(path));
+    let json = (syntax == Some(Syntax::Json)).then(|| sniff::json(&bytes));
+    let format = LevelFormat::of(path).or_else(|| json?.level_format());
+    if *is_in_folder
+        && (json == Some(Json::Other)
+            || (format == Some(LevelFormat::Png) && !png::is_a_mask(&bytes, limits)?))
+    {
+        return Ok(Vec::new());
     }
-    let syntax = Syntax::of(path).ok_or_else(|| {
-        let levels = LevelFormat::EXTENSIONS;
-        Misread::whole(format!("expected a scene file (.toml or .json) or a level file ({levels})"))
-    })?;
-    syntax.check_size(&bytes, limits).map_err(|fault| Misread::whole(fault.problem))?;
-    let text = decode(&bytes)?;
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let order = Order { file: &file, selectors: &[], target: Target::default(), limits };
+    match (format, syntax) {
+        (Some(LevelFormat::Ldtk), _) => {
+            let (project, mut size) = (ldtk::Project::parse(&bytes, limits)?, 0);
+            let read = |(name, room): (String, &ldtk::Room)| {
+                let found = bare(format!("{stem}/{name}"), project.read(room, order, library)?, limits)?;
+                size += found.scene.size_in_bytes();
+                Field::Root
+                    .at_most(size, "bytes of levels", limits.max_scene_bytes, "max_scene_bytes")
+                    .map_err(|fault| Misread::whole(fault.problem))?;
+                Ok(found)
+            };
+            project.rooms().map(read).collect()
+        }
+        (Some(format), _) => Ok(vec![bare(stem, format.read(&bytes, "", order, library)?, limits)?]),
+        (None, Some(syntax)) => Ok(vec![scene_file(&bytes, syntax, stem, library, limits)?]),
+        (None, None) => Err(Misread::whole(format!(
+            "expected a scene file (.toml or .json) or a level file ({})",
+            LevelFormat::EXTENSIONS
+        ))),
+    }
+}
+
+fn bare(name: String, Level { area, cell_size, remarks }: Level, limits: &Limits) -> Result<Found, Misread> {
+    let kind =
+        if area.meshes.is_empty() { proto::SceneKind::Unspecified } else { proto::SceneKind::Surfaces };
+    let variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
+    let scene = proto::Scene { name, kind: kind.into(), cell_size, variants, ..Default::default() };
+    let scene = Scene::new(scene, &Field::Root, limits).map_err(|fault| Misread::whole(fault.problem))?;
+    Ok(Found { scene, remarks: BTreeMap::from([(DEFAULT_NAME.to_owned(), remarks)]) })
+}
+
+fn scene_file(
+    bytes: &[u8],
+    syntax: Syntax,
+    stem: String,
+    library: &mut Library,
+    limits: &Limits,
+) -> Result<Found, Misread> {
+    syntax.check_size(bytes, limits).map_err(|fault| Misread::whole(fault.problem))?;
+    let text = decode(bytes)?;
     let mut scene = syntax.parse(&text)?;
     if scene.name.is_empty() {
         scene.name = stem;
     }
-    read_scene_sources(&mut scene, &mut files, &Field::Root, limits)
-        .and_then(|()| Scene::new(scene, &Field::Root, limits))
+    read_scene_sources(&mut scene, library, &Field::Root, limits)
+        .and_then(|remarks| Ok(Found { scene: Scene::new(scene, &Field::Root, limits)?, remarks }))
         .map_err(|fault| syntax.locate(&fault, &text))
 }
 
-/// The files that a scene file names, by paths relative to its own.
+/// The files that a scene file or a level names, by paths relative to its own.
 struct Beside<'a> {
     scene_file: &'a Path,
     limits: &'a Limits,
@@ -138,18 +199,25 @@ struct Beside<'a> {
 }
 
 impl Files for Beside<'_> {
-    fn read(&mut self, name: &str) -> Result<Cow<'_, [u8]>, String> {
-        // A scene written on Windows must load on a server that is not.
-        let path = self.scene_file.with_file_name("").join(name.replace('\\', "/"));
+    fn read(&mut self, name: &str) -> Result<Vec<u8>, String> {
+        let path = as_spelt_here(&self.scene_file.with_file_name("").join(name));
         (self.on_source)(&path);
-        read_file(&path, self.limits)
-            .map(Cow::Owned)
-            .map_err(|problem| format!("{}: {problem}", path.display()))
+        read_file(&path, self.limits).map_err(|problem| format!("{}: {problem}", path.display()))
     }
 }
 
-pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+/// A path that works on Windows or macOS may differ from the files' own names in case or in how accents are encoded.
+fn as_spelt_here(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |folder, step| {
+        let (Component::Normal(name), false) = (step, folder.join(step).exists()) else {
+            return folder.join(step);
+        };
+        let (wanted, entries) = (folded(&name.to_string_lossy()), fs::read_dir(Path::new(".").join(&folder)));
+        let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
+        folder.join(
+            names.filter(|own| folded(&own.to_string_lossy()) == wanted).min().unwrap_or(name.to_owned()),
+        )
+    })
 }
 
 fn read_file(path: &Path, limits: &Limits) -> Result<Vec<u8>, String> {

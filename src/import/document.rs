@@ -82,7 +82,7 @@ fn toml_misread(error: &toml::de::Error, text: &str) -> Misread {
     Misread { line, problem: error.message().to_owned() }
 }
 
-fn json_misread(error: &serde_json::Error) -> Misread {
+pub fn json_misread(error: &serde_json::Error) -> Misread {
     let text = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     let cause = text.trim_end_matches(&position);

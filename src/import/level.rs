@@ -1,19 +1,53 @@
-//! Level files: Moving AI `.map`, `.walk` and Wavefront `.obj`.
+//! The kinds of level file, and what every reader is given and ends in.
 
 use std::path::Path;
 
-use super::text::{Misread, decode, decode_leniently};
-use crate::error::quoted;
-use crate::field::Field;
+use super::files::Library;
+use super::text::{Misread, decode_leniently};
+use super::{cells, ldtk, obj, png, sniff, tiled};
 use crate::limits::Limits;
-use crate::proto;
-use crate::scene::Mask;
+use crate::proto::{self, SceneKind, Selector};
 
-/// What every reader ends in.
-pub enum Level {
-    /// With the size of a cell.
-    Cells(proto::Mask, f64),
-    Mesh(proto::TriangleMesh),
+/// The scene that a level is read for.
+#[derive(Clone, Copy, Default)]
+pub struct Target {
+    pub kind: SceneKind,
+    /// `None` leaves it to the file.
+    pub cell_size: Option<f64>,
+    pub bounds: Option<proto::Rect>,
+}
+
+/// What to read of a file.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    /// As the [`Library`] knows the file.
+    pub file: &'a str,
+    pub selectors: &'a [Selector],
+    pub target: Target,
+    pub limits: &'a Limits,
+}
+
+/// What a reader has to say.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    /// The rules that it went by.
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Remarks {
+    pub fn add_to(self, summary: &mut proto::GridSummary) {
+        summary.notes.extend(self.notes);
+        summary.warnings.extend(self.warnings);
+    }
+}
+
+#[derive(Default)]
+pub struct Level {
+    pub area: proto::WalkArea,
+    /// That of its mask.
+    pub cell_size: Option<f64>,
+    pub remarks: Remarks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,125 +55,63 @@ pub enum LevelFormat {
     MovingAi,
     Walk,
     Obj,
+    Tiled,
+    Ldtk,
+    Png,
 }
-
-/// What a format's header says.
-struct Header {
-    width: usize,
-    height: usize,
-    cell_size: f64,
-    ground: &'static str,
-    blocked: &'static str,
-}
-
-/// Lines with their numbers, without trailing white space.
-type Lines<'a> = dyn Iterator<Item = (usize, &'a str)> + 'a;
 
 impl LevelFormat {
-    pub const EXTENSIONS: &str = ".map, .walk or .obj";
+    pub const EXTENSIONS: &str = ".tmx, .tmj, .ldtk, .png, .obj, .map or .walk";
 
+    /// By its name alone. A `.json` file may be a level too.
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "map" => Some(Self::MovingAi),
             "walk" => Some(Self::Walk),
             "obj" => Some(Self::Obj),
+            "tmx" | "tmj" => Some(Self::Tiled),
+            "ldtk" => Some(Self::Ldtk),
+            "png" => Some(Self::Png),
             _ => None,
         }
     }
 
-    pub fn read(self, bytes: &[u8], limits: &Limits) -> Result<Level, Misread> {
-        let header = match self {
-            Self::MovingAi => moving_ai_header,
-            Self::Walk => walk_header,
-            Self::Obj => return super::obj::read(&decode_leniently(bytes)?, limits).map(Level::Mesh),
+    pub fn of_json(bytes: &[u8]) -> Option<Self> {
+        sniff::json(bytes).level_format()
+    }
+
+    /// `level` names one of an LDtk project's.
+    pub fn read(
+        self,
+        bytes: &[u8],
+        level: &str,
+        order: Order,
+        library: &mut Library,
+    ) -> Result<Level, Misread> {
+        let of_cells = |(mask, cell_size): (proto::Mask, f64)| {
+            let area = proto::WalkArea { mask: Some(mask), ..Default::default() };
+            Level { area, cell_size: Some(cell_size), ..Level::default() }
         };
-        let text = decode(bytes)?;
-        let mut lines =
-            (1..).zip(text.trim_end().lines().map(str::trim_end)).skip_while(|(_, line)| line.is_empty());
-        let (last_line, header) = header(&mut lines)?;
-        limits
-            .check_grid_size(header.width as f64, header.height as f64, &Field::Root)
-            .map_err(|fault| Misread::at(last_line, fault.problem))?;
-        let rows = read_rows(&mut lines, &header, last_line)?;
-        Ok(Level::Cells(proto::Mask { rows, ..Default::default() }, header.cell_size))
-    }
-}
-
-fn moving_ai_header(lines: &mut Lines) -> Result<(usize, Header), Misread> {
-    const EXPECTED: &str =
-        "a Moving AI map begins with the lines `type octile`, `height H`, `width W` and `map`";
-    let (mut width, mut height, mut last_line) = (None, None, 1);
-    for (number, line) in lines {
-        last_line = number;
-        let lower = line.to_ascii_lowercase();
-        match (lower.split_whitespace().take(3).collect::<Vec<_>>().as_slice(), width, height) {
-            ([] | ["type", "octile"], ..) => {}
-            (["width", count], None, _) => width = Some(side(count, "width", number)?),
-            (["height", count], _, None) => height = Some(side(count, "height", number)?),
-            (["map"], Some(width), Some(height)) => {
-                return Ok((
-                    number,
-                    Header { width, height, cell_size: 1.0, ground: ".GS", blocked: "@OTW" },
-                ));
+        match self {
+            Self::MovingAi => cells::read_moving_ai(bytes, order.limits).map(of_cells),
+            Self::Walk => cells::read_walk(bytes, order.limits).map(of_cells),
+            Self::Obj => {
+                let meshes = vec![obj::read(&decode_leniently(bytes)?, order.limits)?];
+                Ok(Level { area: proto::WalkArea { meshes, ..Default::default() }, ..Level::default() })
             }
-            _ => return Err(Misread::at(number, format!("unexpected {}; {EXPECTED}", quoted(line)))),
+            Self::Tiled => tiled::read(bytes, order, library),
+            Self::Ldtk => ldtk::Project::parse(bytes, order.limits)?.read_one(level, order, library),
+            Self::Png => png::read(bytes, order),
         }
-    }
-    Err(Misread::at(last_line, format!("the file ends too soon; {EXPECTED}")))
-}
-
-fn walk_header(lines: &mut Lines) -> Result<(usize, Header), Misread> {
-    let (number, line) = lines.next().unwrap_or((1, ""));
-    match line.split_whitespace().take(4).collect::<Vec<_>>().as_slice() {
-        [word, width, height] if word.eq_ignore_ascii_case("walk") => {
-            let (width, height) = (side(width, "width", number)?, side(height, "height", number)?);
-            Ok((number, Header { width, height, cell_size: 10.0, ground: "#", blocked: "." }))
-        }
-        _ => Err(Misread::at(number, format!("expected `walk WIDTH HEIGHT`, not {}", quoted(line)))),
     }
 }
 
-fn side(text: &str, name: &str, line: usize) -> Result<usize, Misread> {
-    let count = text.parse().ok().filter(|&count| count > 0);
-    count.ok_or_else(|| {
-        Misread::at(line, format!("the {name} must be a whole number above 0, not {}", quoted(text)))
-    })
-}
-
-fn read_rows(lines: &mut Lines, header: &Header, header_line: usize) -> Result<Vec<String>, Misread> {
-    let Header { width, height, ground, blocked, .. } = *header;
-    let mut marks = [None; 128];
-    ground.bytes().for_each(|byte| marks[usize::from(byte)] = Some(Mask::GROUND));
-    blocked.bytes().for_each(|byte| marks[usize::from(byte)] = Some(Mask::BLOCKED));
-
-    let mut rows = Vec::new();
-    for (number, line) in lines {
-        if rows.len() == height {
-            return Err(Misread::at(
-                number,
-                format!("there are more rows than the header's height of {height}"),
-            ));
+impl sniff::Json {
+    pub fn level_format(self) -> Option<LevelFormat> {
+        match self {
+            Self::Tiled => Some(LevelFormat::Tiled),
+            Self::Ldtk => Some(LevelFormat::Ldtk),
+            Self::Scene | Self::Other => None,
         }
-        let mut row = String::with_capacity(width);
-        for (column, character) in (1..).zip(line.chars()) {
-            let Some(&Some(mark)) = marks.get(character as usize) else {
-                let expected = format!("ground is one of `{ground}`, and blocked one of `{blocked}`");
-                return Err(Misread::at(
-                    number,
-                    format!("unknown {character:?} in column {column}; {expected}"),
-                ));
-            };
-            row.push(mark.into());
-        }
-        if row.len() != width {
-            let problem = format!("this row has {} cells, but the header's width is {width}", row.len());
-            return Err(Misread::at(number, problem));
-        }
-        rows.push(row);
     }
-    if rows.len() < height {
-        let problem = format!("the file ends after {} rows, but the header's height is {height}", rows.len());
-        return Err(Misread::at(header_line + rows.len(), problem));
-    }
-    Ok(rows)
 }

@@ -1,110 +1,132 @@
 //! Reads the level files that walk areas name into those areas.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::level::{Level, LevelFormat};
 use prost::Message;
 
-use crate::error::{choices, quoted};
+use super::document::Syntax;
+use super::files::Library;
+use super::level::{Level, LevelFormat, Order, Remarks, Target};
+use super::{ldtk, png, selectors, tiled};
+use crate::error::quoted;
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
-use crate::proto;
-use crate::scene::{Mask, needs_cells, needs_flat};
-
-/// Where sources come from. A request's never come from the disk.
-pub trait Files {
-    /// The contents of a file, or why they cannot be had.
-    fn read(&mut self, name: &str) -> Result<Cow<'_, [u8]>, String>;
-}
-
-impl Files for BTreeMap<String, Vec<u8>> {
-    fn read(&mut self, name: &str) -> Result<Cow<'_, [u8]>, String> {
-        let missing = || format!("the request's `files` has no {}; {}", quoted(name), choices(self.keys()));
-        self.get(name).map(|bytes| Cow::Borrowed(bytes.as_slice())).ok_or_else(missing)
-    }
-}
+use crate::proto::{self, SceneKind};
+use crate::scene::{Mask, needs_cells, needs_flat, values};
 
 /// Replaces every variant's source by its contents, and stores the files' cell size if none is set.
 pub fn read_scene_sources(
     scene: &mut proto::Scene,
-    files: &mut impl Files,
+    library: &mut Library,
     field: &Field,
     limits: &Limits,
-) -> Result<(), Fault> {
+) -> Result<BTreeMap<String, Remarks>, Fault> {
     let variants_field = field.member("variants");
     variants_field.at_most(scene.variants.len(), "variants", limits.max_variants, "max_variants")?;
-    let sources = scene.variants.values().filter_map(|area| area.source.as_ref());
+    let mut sources = scene.variants.values().filter_map(|area| area.source.as_ref());
     if scene.kind == 0
-        && sources
-            .map(|source| LevelFormat::of(Path::new(&source.file)))
-            .any(|format| format == Some(LevelFormat::Obj))
+        && sources.any(|source| LevelFormat::of(Path::new(&source.file)) == Some(LevelFormat::Obj))
     {
-        scene.set_kind(proto::SceneKind::Surfaces);
+        scene.set_kind(SceneKind::Surfaces);
     }
-    let (size_is_given, kind, mut bytes) = (scene.cell_size.is_some(), scene.kind(), 0);
-    for (name, area) in &mut scene.variants {
+    // The readers draw by these, so they cannot wait for the rest of the scene's checks.
+    scene.cell_size.map(|size| values::length(size, &field.member("cell_size"), limits)).transpose()?;
+    scene.bounds.map(|bounds| values::rect(&bounds, &field.member("bounds"), limits)).transpose()?;
+    let target = Target { kind: scene.kind(), cell_size: scene.cell_size, bounds: scene.bounds };
+    let (mut all, mut bytes) = (BTreeMap::new(), 0);
+    for (name, area) in scene.variants.iter_mut().filter(|(_, area)| area.source.is_some()) {
         let area_field = variants_field.member(name);
-        let has_source = area.source.is_some();
-        let own_size = read_area_source(area, kind, files, &area_field, limits)?;
+        let (own_size, remarks) = read_area_source(area, target, library, &area_field, limits)?;
+        all.insert(name.clone(), remarks);
         // Many variants can name one large file.
-        bytes += if has_source { area.encoded_len() } else { 0 };
+        bytes += area.encoded_len();
         variants_field.at_most(bytes, "bytes of level files", limits.max_scene_bytes, "max_scene_bytes")?;
         let Some(own_size) = own_size else { continue };
         let size = *scene.cell_size.get_or_insert(own_size);
-        if !size_is_given && size != own_size {
+        if target.cell_size.is_none() && size != own_size {
             return Err(area_field.member("source").invalid(format!(
                 "has cells of {own_size}, but another variant's has cells of {size}; set the scene's cell_size"
             )));
         }
     }
-    Ok(())
+    Ok(all)
 }
 
-/// Replaces the area's source, if it has one, by its contents, and returns any cell size of the file's own.
+/// Replaces the area's source, if it has one, by its contents, and returns the size of any cells that it has.
 pub fn read_area_source(
     area: &mut proto::WalkArea,
-    kind: proto::SceneKind,
-    files: &mut impl Files,
+    target: Target,
+    library: &mut Library,
     field: &Field,
     limits: &Limits,
-) -> Result<Option<f64>, Fault> {
-    let Some(proto::LevelSource { file }) = area.source.take() else { return Ok(None) };
-    let source_field = field.member("source");
-    let file_field = source_field.member("file");
-    let format = LevelFormat::of(Path::new(&file)).ok_or_else(|| {
-        file_field.invalid(format!("must name a {} file, not {}", LevelFormat::EXTENSIONS, quoted(&file)))
-    })?;
-    match (kind, format) {
-        (proto::SceneKind::Surfaces, LevelFormat::Obj) => {}
-        (proto::SceneKind::Surfaces, _) => return Err(needs_flat(&source_field, "use an .obj file")),
-        (_, LevelFormat::Obj) => {
-            return Err(file_field.invalid("an .obj file needs a scene whose kind is \"surfaces\""));
+) -> Result<(Option<f64>, Remarks), Fault> {
+    let Some(source) = area.source.take() else { return Ok(Default::default()) };
+    let (source_field, path) = (field.member("source"), Path::new(&source.file));
+    let (file_field, named) = (source_field.member("file"), LevelFormat::of(path));
+    let no_level = || {
+        file_field.invalid(format!(
+            "must name a {} file, or Tiled's JSON, not {}",
+            LevelFormat::EXTENSIONS,
+            quoted(&source.file)
+        ))
+    };
+    match named {
+        Some(format) => check_source(&source, format, target.kind, &source_field)?,
+        None if Syntax::of(path) == Some(Syntax::Json) => {}
+        None => return Err(no_level()),
+    }
+    let bytes = library.read(&source.file).map_err(|problem| file_field.invalid(problem))?;
+    let format = named.or_else(|| LevelFormat::of_json(&bytes)).ok_or_else(no_level)?;
+    check_source(&source, format, target.kind, &source_field)?;
+    let order = Order { file: &source.file, selectors: &source.select, target, limits };
+    let Level { area: beneath, cell_size, remarks } = (format.read(&bytes, &source.level, order, library))
+        .map_err(|misread| file_field.invalid(misread.in_file(&source.file).to_string()))?;
+
+    let mask_field = field.member("mask");
+    if let Some(mut mask) = beneath.mask {
+        if let Some(own) = Mask::new(area.mask.as_ref(), &mask_field, limits)?
+            && let Some(beneath) = Mask::new(Some(&mask), &file_field, limits)?
+        {
+            mask = beneath.beneath(&own, &mask_field, limits)?.to_message();
         }
-        (proto::SceneKind::WalkBoxes, _) => {
-            return Err(needs_cells(&source_field, "these level files hold only cells"));
+        area.mask = Some(mask);
+    }
+    // Only ground covers what came before it. The rest go last, so that a fault names the file's own by their places.
+    area.walkable.splice(..0, beneath.walkable);
+    area.blocked.extend(beneath.blocked);
+    area.meshes.extend(beneath.meshes);
+    Ok((cell_size, remarks))
+}
+
+fn check_source(
+    source: &proto::LevelSource,
+    format: LevelFormat,
+    kind: SceneKind,
+    field: &Field,
+) -> Result<(), Fault> {
+    match (kind, format) {
+        (SceneKind::Surfaces, LevelFormat::Obj) => {}
+        (SceneKind::Surfaces, _) => return Err(needs_flat(field, "use an .obj file")),
+        (_, LevelFormat::Obj) => {
+            return Err(field
+                .member("file")
+                .invalid("an .obj file needs a scene whose kind is \"surfaces\""));
+        }
+        (SceneKind::WalkBoxes, LevelFormat::MovingAi | LevelFormat::Walk) => {
+            return Err(needs_cells(field, "these level files hold only cells"));
         }
         _ => {}
     }
-    let bytes = files.read(&file).map_err(|problem| file_field.invalid(problem))?;
-    let level = format
-        .read(&bytes, limits)
-        .map_err(|misread| file_field.invalid(misread.in_file(&file).to_string()))?;
-
-    let mask_field = field.member("mask");
-    let (mut mask, cell_size) = match level {
-        Level::Cells(mask, cell_size) => (mask, cell_size),
-        Level::Mesh(mesh) => {
-            area.meshes.insert(0, mesh);
-            return Ok(None);
-        }
-    };
-    if let Some(own) = Mask::new(area.mask.as_ref(), &mask_field, limits)?
-        && let Some(beneath) = Mask::new(Some(&mask), &file_field, limits)?
-    {
-        mask = beneath.beneath(&own, &mask_field, limits)?.to_message();
+    if format != LevelFormat::Ldtk && !source.level.is_empty() {
+        return Err(field.member("level").invalid("is only for LDtk projects"));
     }
-    area.mask = Some(mask);
-    Ok(Some(cell_size))
+    let conditions = match format {
+        LevelFormat::Tiled => tiled::CONDITIONS,
+        LevelFormat::Ldtk => ldtk::CONDITIONS,
+        LevelFormat::Png => png::CONDITIONS,
+        _ if source.select.is_empty() => &[],
+        _ => return Err(field.member("select").invalid("is only for Tiled, LDtk and PNG files")),
+    };
+    selectors::check(&source.select, conditions, &field.member("select"))
 }

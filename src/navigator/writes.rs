@@ -1,18 +1,16 @@
 //! The calls that change scenes. Each compiles, records and only then swaps, so a failure changes nothing.
 
-use std::collections::{BTreeMap, HashSet};
-
 use super::Navigator;
 use super::journal::{Journal, NoJournal};
 use super::registry::Writer;
 use super::swap::Staged;
 use crate::error::Error;
 use crate::field::Field;
-use crate::import::{read_area_source, read_scene_sources};
+use crate::import::{Enclosed, Library, Remarks, Target, annotate, read_area_source, read_scene_sources};
 use crate::meter::Meter;
 use crate::proto::rebuild_grid_request::Change;
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, PutSceneRequest, PutSceneResponse};
-use crate::proto::{RebuildGridRequest, RebuildGridResponse, WalkArea};
+use crate::proto::{RebuildGridRequest, RebuildGridResponse};
 use crate::scene::{Scene, or_default, patched};
 
 /// How often a write starts again because another replica wrote to its scene first.
@@ -25,17 +23,24 @@ impl Navigator {
         journal: &dyn Journal,
         meter: &mut Meter,
     ) -> Result<PutSceneResponse, Error> {
-        let PutSceneRequest { scene, expected_revision, mut files } = request;
+        let PutSceneRequest { scene, expected_revision, files } = request;
         let field = Field::top("scene");
         let mut message = scene.ok_or_else(|| field.invalid("is required"))?;
-        check_files_are_wanted(&files, message.variants.values())?;
-        read_scene_sources(&mut message, &mut files, &field, &self.limits)?;
+        let mut files = Enclosed::new(&files);
+        let remarks = read_scene_sources(
+            &mut message,
+            &mut Library::new(&mut files, &self.limits),
+            &field,
+            &self.limits,
+        )?;
+        files.check_all_are_used()?;
         let scene = Scene::new(message, &field, &self.limits)?;
 
         self.write(&scene.header.name, journal, meter, |writer, meter| {
             writer.check_revision(expected_revision)?;
             let mut staged = self.stage(writer, scene.clone());
-            let variants = staged.compile_variants(meter)?;
+            let mut variants = staged.compile_variants(meter)?;
+            annotate(&remarks, &mut variants);
             let revision = commit(staged, writer, journal, meter)?;
             Ok(revision.map(|revision| PutSceneResponse { revision, variants }))
         })
@@ -47,19 +52,18 @@ impl Navigator {
         journal: &dyn Journal,
         meter: &mut Meter,
     ) -> Result<RebuildGridResponse, Error> {
-        let RebuildGridRequest { scene: name, variant, change, expected_revision, dry_run, mut files } =
-            request;
+        let RebuildGridRequest { scene: name, variant, change, expected_revision, dry_run, files } = request;
         let variant = or_default(&variant);
-        let area = if let Some(Change::Area(area)) = &change { Some(area) } else { None };
-        check_files_are_wanted(&files, area.into_iter())?;
 
         self.write(&name, journal, meter, |writer, meter| {
             let old = self.scenes.get(&name)?;
             writer.check_revision(expected_revision)?;
-            let (scene, warning) = self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
+            let mut files = Enclosed::new(&files);
+            let (scene, remarks) = self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
+            files.check_all_are_used()?;
             let mut staged = self.stage(writer, scene);
             let mut summary = staged.recompile(variant, meter)?;
-            summary.warnings.extend(warning);
+            remarks.add_to(&mut summary);
             let revision = match (dry_run, &change) {
                 (true, _) => Some(old.revision),
                 // Compiling again is no edit, so there is nothing to record.
@@ -105,38 +109,42 @@ impl Navigator {
         Err(Error::Overloaded)
     }
 
-    /// The scene after a rebuild's change, and any warning about the change itself.
+    /// The scene after a rebuild's change, and any remarks on the change itself.
     fn changed(
         &self,
         mut scene: Scene,
         variant: &str,
         change: Option<Change>,
-        files: &mut BTreeMap<String, Vec<u8>>,
-    ) -> Result<(Scene, Option<String>), Error> {
+        files: &mut Enclosed,
+    ) -> Result<(Scene, Remarks), Error> {
         let limits = &self.limits;
         match change {
-            None => Ok((scene, None)),
+            None => Ok((scene, Remarks::default())),
             Some(Change::Patch(patch)) => {
                 let field = Field::top("patch");
                 let (area, warning) = patched(&scene, scene.variant(variant)?, patch, &field, limits)?;
-                Ok((scene.with_variant(variant, area, &field, limits)?, warning))
+                Ok((
+                    scene.with_variant(variant, area, &field, limits)?,
+                    Remarks { warnings: Vec::from_iter(warning), ..Remarks::default() },
+                ))
             }
             Some(Change::Area(mut area)) => {
                 let field = Field::top("area");
-                let own_size = read_area_source(&mut area, scene.header.kind(), files, &field, limits)?;
-                let mut warning = None;
-                if let (Some(own_size), None) = (own_size, scene.header.cell_size) {
-                    let size = scene.layout.cell_size();
-                    if own_size == size || scene.variants.keys().all(|name| name == variant) {
-                        scene.header.cell_size = Some(own_size);
-                    } else {
-                        // Taking the file's size would redraw variants that the request does not name.
-                        warning = Some(format!(
-                            "the source's cells of {own_size} are scaled to the scene's {size}"
-                        ));
-                    }
+                // Taking the file's size would redraw variants that the request does not name.
+                let (size, is_alone) =
+                    (scene.layout.cell_size(), scene.variants.keys().all(|name| name == variant));
+                let cell_size = scene.header.cell_size.or((!is_alone).then_some(size));
+                let target = Target { kind: scene.header.kind(), cell_size, bounds: scene.header.bounds };
+                let (own_size, mut remarks) =
+                    read_area_source(&mut area, target, &mut Library::new(files, limits), &field, limits)?;
+                match own_size.filter(|_| scene.header.cell_size.is_none()) {
+                    Some(own_size) if own_size == size || is_alone => scene.header.cell_size = Some(own_size),
+                    Some(own_size) => remarks
+                        .warnings
+                        .push(format!("the source's cells of {own_size} are scaled to the scene's {size}")),
+                    None => {}
                 }
-                Ok((scene.with_variant(variant, area, &field, limits)?, warning))
+                Ok((scene.with_variant(variant, area, &field, limits)?, remarks))
             }
         }
     }
@@ -155,18 +163,4 @@ fn commit(
         staged.swap(writer, revision);
         revision
     }))
-}
-
-fn check_files_are_wanted<'a>(
-    files: &BTreeMap<String, Vec<u8>>,
-    areas: impl Iterator<Item = &'a WalkArea>,
-) -> Result<(), Error> {
-    let wanted: HashSet<&String> = areas.filter_map(|area| Some(&area.source.as_ref()?.file)).collect();
-    // A file that is wanted and missing is the likelier mistake, and has a better message of its own.
-    match files.keys().find(|name| !wanted.contains(name)) {
-        Some(name) if wanted.iter().all(|name| files.contains_key(*name)) => {
-            Err(Field::top("files").member(name).invalid("no walk area's source.file names it").into())
-        }
-        _ => Ok(()),
-    }
 }

@@ -86,6 +86,6 @@ impl Query for Figures {
             Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),
             Layout::Boxes(_) => (0, 0),
         };
-        Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings })
+        Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings, notes: Vec::new() })
     }
 }

@@ -60,7 +60,10 @@ impl Query for MoveAlongRequest {
         let (given, target) = (view.point(start), view.point(target).in_3d().plan());
         let (start, start_snapped) = match view.ground.settled(given) {
             Some(start) => (start, false),
-            None => (view.snapped_start(given, meter)?.point(), true),
+            None => match view.ground.nudged(given) {
+                Some(near) => (near, true),
+                None => (view.snapped_start(given, meter)?.point(), true),
+            },
         };
         let (point, blocked) = slide(view.ground, start, target, meter)?;
         Ok(MoveAlongResponse {

@@ -81,7 +81,7 @@ impl Mask {
     }
 
     /// The marks that a legend may give a meaning.
-    fn free_marks() -> impl Iterator<Item = u8> {
+    pub fn free_marks() -> impl Iterator<Item = u8> {
         (b'!'..=b'~').filter(|mark| ![Self::GROUND, Self::BLOCKED, Self::ERASE].contains(mark))
     }
 

@@ -10,9 +10,10 @@ use std::time::SystemTime;
 use super::files::Offered;
 use super::keeper::Keeper;
 use crate::error::Error;
-use crate::import::{Listed, list_files, name_clash, read_scene, real_path};
+use crate::import::{
+    Found, Listed, annotate, is_level_json, list_files, name_clash, read_file_of_scenes, real_path,
+};
 use crate::panics::guarded;
-use crate::scene::Scene;
 
 /// What a look at the files brought about.
 pub enum Event<'a> {
@@ -35,6 +36,8 @@ pub struct Reloader {
     files: BTreeMap<PathBuf, File>,
     /// The file that each scene comes from.
     owners: HashMap<String, PathBuf>,
+    /// Of each `.json` file, whether it was a level when it had that mark.
+    is_level: HashMap<PathBuf, (Mark, bool)>,
     has_looked: bool,
     listing_error: Option<Error>,
 }
@@ -47,10 +50,10 @@ struct File {
     seen: Vec<Mark>,
     /// It was not listed at the last look. Editors save by deleting and renaming.
     was_missing: bool,
-    /// Of its last good scene.
-    name: Option<String>,
-    /// A scene that has been read, but that the store has not taken or whose name another file has.
-    waiting: Option<Scene>,
+    /// Of the scenes that it last had when it was good.
+    names: HashSet<String>,
+    /// Scenes that have been read, but that the store has not taken or whose name another file has.
+    waiting: Vec<Found>,
     reported: Option<Error>,
 }
 
@@ -72,8 +75,8 @@ fn mark(path: &Path) -> Mark {
 
 impl Reloader {
     pub fn new(keeper: Arc<Keeper>, paths: Vec<PathBuf>) -> Self {
-        let (files, owners) = Default::default();
-        Self { keeper, paths, files, owners, has_looked: false, listing_error: None }
+        let (files, owners, is_level) = Default::default();
+        Self { keeper, paths, files, owners, is_level, has_looked: false, listing_error: None }
     }
 
     /// The first look reads every file. A failure is reported once, however long it lasts.
@@ -88,7 +91,7 @@ impl Reloader {
             let is_source = !sources.is_empty() && sources.contains(&real_path(&path));
             if !(is_source && is_in_folder) {
                 let file = self.files.entry(path.clone()).or_default();
-                file.read_if_changed(&path, &self.keeper, !self.has_looked, report);
+                file.read_if_changed(&path, is_in_folder, &self.keeper, !self.has_looked, report);
                 sources.extend(file.inputs.iter().skip(1).map(|(source, _)| real_path(source)));
                 present.push((path, is_source));
             }
@@ -100,7 +103,7 @@ impl Reloader {
         });
         let mut orphans = Vec::new();
         self.owners.retain(|name, path| {
-            let is_kept = self.files.get(path).is_some_and(|file| file.name.as_ref() == Some(name));
+            let is_kept = self.files.get(path).is_some_and(|file| file.names.contains(name));
             orphans.extend((!is_kept).then(|| name.clone()));
             is_kept
         });
@@ -113,7 +116,7 @@ impl Reloader {
         self.has_looked = true;
     }
 
-    fn list(&self) -> Result<Vec<Listed>, Error> {
+    fn list(&mut self) -> Result<Vec<Listed>, Error> {
         // A folder that has vanished is more likely unmounted than emptied.
         let held_files = |path: &&PathBuf| self.files.keys().any(|file| file.parent() == Some(path));
         match self.paths.iter().filter(|path| !path.exists()).find(held_files) {
@@ -122,27 +125,46 @@ impl Reloader {
                 line: None,
                 problem: "the folder has gone".to_owned(),
             }),
-            None => list_files(&self.paths),
+            None => {
+                let mut known = std::mem::take(&mut self.is_level);
+                list_files(&self.paths, |path| {
+                    let (now, limits) = (mark(path), &self.keeper.navigator.limits);
+                    let entry = known
+                        .remove(path)
+                        .filter(|entry| entry.0 == now)
+                        .unwrap_or_else(|| (now, is_level_json(path, limits)));
+                    self.is_level.insert(path.to_owned(), entry);
+                    entry.1
+                })
+            }
         }
     }
 
     fn offer(&mut self, path: &Path, is_source: bool, report: &mut dyn FnMut(Event)) {
         let Some(file) = self.files.get_mut(path) else { return };
-        let Some(scene) = &file.waiting else { return };
-        let name = &scene.header.name;
-        let owner = self.owners.entry(name.clone()).or_insert_with(|| path.to_owned());
-        let result = match owner == path {
-            true => guarded(|| self.keeper.offer(scene)),
-            false if is_source => return,
-            false => Err(name_clash(path, owner, name)),
-        };
-        match result {
-            Ok(offered) => {
-                report(Event::Read { path, name, offered });
-                (file.waiting, file.reported) = (None, None);
+        let mut failure = None;
+        file.waiting.retain(|Found { scene, remarks }| {
+            let name = &scene.header.name;
+            let owner = self.owners.entry(name.clone()).or_insert_with(|| path.to_owned());
+            let result = match owner == path {
+                // A store that is away would make each of a project's levels wait for it.
+                _ if failure.is_some() || (owner != path && is_source) => return true,
+                true => guarded(|| self.keeper.offer(scene)),
+                false => Err(name_clash(path, owner, name)),
+            };
+            match result {
+                Ok(mut offered) => {
+                    if let Offered::Served(variants) = &mut offered {
+                        annotate(remarks, variants);
+                    }
+                    report(Event::Read { path, name, offered });
+                    file.reported = None;
+                }
+                Err(error) => failure = Some(error),
             }
-            Err(error) => report_once(&mut file.reported, error, report),
-        }
+            failure.is_some()
+        });
+        failure.into_iter().for_each(|error| report_once(&mut file.reported, error, report));
     }
 }
 
@@ -150,6 +172,7 @@ impl File {
     fn read_if_changed(
         &mut self,
         path: &Path,
+        is_in_folder: bool,
         keeper: &Keeper,
         at_once: bool,
         report: &mut dyn FnMut(Event),
@@ -159,15 +182,21 @@ impl File {
         let has_changed = !marks.iter().eq(self.inputs.iter().map(|(_, mark)| mark));
         let is_settled = at_once || marks == self.seen;
         self.seen = marks;
-        let is_rewound = || self.name.as_ref().is_some_and(|name| keeper.rewound.remove(name).is_some());
+        let is_rewound =
+            || self.names.iter().filter(|name| keeper.rewound.remove(*name).is_some()).count() > 0;
         if !(is_settled && (has_changed || is_rewound())) {
             return;
         }
         let mut inputs = vec![(path.to_owned(), self.seen[0])];
         let mut note = |source: &Path| inputs.push((source.to_owned(), mark(source)));
         self.reported = None;
-        match guarded(|| read_scene(path, &keeper.navigator.limits, &mut note)) {
-            Ok(scene) => (self.name, self.waiting) = (Some(scene.header.name.clone()), Some(scene)),
+        // A file that has held a scene is broken if it no longer looks like one, and not to be passed over.
+        let file = Listed { path: path.to_owned(), is_in_folder: is_in_folder && self.names.is_empty() };
+        match guarded(|| read_file_of_scenes(&file, &keeper.navigator.limits, &mut note)) {
+            Ok(found) => {
+                (self.names, self.waiting) =
+                    (found.iter().map(|found| found.scene.header.name.clone()).collect(), found)
+            }
             Err(error) => {
                 // The sources of its last good scene are still not scenes of their own.
                 for (source, _) in self.inputs.iter().skip(1) {

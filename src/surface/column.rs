@@ -13,8 +13,8 @@ use crate::geom::{Cell, Extent, Vec3};
 use crate::grid::Rules;
 use crate::scene::Build;
 
-/// In world units: by how much a height may be past a limit.
-pub const HEIGHT_TOLERANCE: f64 = 1e-6;
+/// In world units: by how much a height may be past a limit. Levels are exported in single precision.
+pub const HEIGHT_TOLERANCE: f64 = 1e-4;
 
 /// Up to this many parts, comparing each with each is not counted as work.
 pub const FEW_PARTS: usize = 24;
@@ -117,7 +117,7 @@ impl<'a> Surveyor<'a> {
         self.find_covers();
         self.pieces.clear();
         for index in 0..self.covers.len() {
-            self.expose(index)?;
+            self.expose(index, strip)?;
         }
         let mut pieces = std::mem::take(&mut self.pieces);
         pieces.sort_by(|a, b| a.low.total_cmp(&b.low));
@@ -224,7 +224,7 @@ impl<'a> Surveyor<'a> {
         self.covers.sort_by(|a, b| b.area.total_cmp(&a.area));
     }
 
-    fn expose(&mut self, index: usize) -> Result<(), Error> {
+    fn expose(&mut self, index: usize, strip: &mut Strip) -> Result<(), Error> {
         let (Cover { fragment: own, extent, .. }, mut cuts) = (self.covers[index], 0);
         let Fragment { number, part: Part::Ground(facet), shape, area, low, high } = self.fragments[own]
         else {
@@ -270,6 +270,13 @@ impl<'a> Surveyor<'a> {
             if cuts > FEW_PARTS {
                 self.workshop.spend(CUT_WORK * std::mem::take(&mut cuts))?;
             }
+        }
+        let (covered, height) = (self.cell, low.midpoint(high) as f32);
+        let is_new = |&(cell, last): &(Cell, f32)| {
+            cell != covered || f64::from((last - height).abs()) > self.build.max_step / 2.0
+        };
+        if self.left != [shape] && strip.covered.last().is_none_or(is_new) {
+            strip.covered.push((covered, height));
         }
         let whole = Piece { number, facet, is_cut: false, shape, area, low, high };
         self.pieces.extend(self.left.iter().map(|&left| {

@@ -81,6 +81,8 @@ pub struct Floors {
     pub firsts: Vec<FloorId>,
     pub facets: Vec<Facet>,
     pub uneven: Lists<u32>,
+    /// The heights of ground that is under a wall or has no headroom, in the order of their cells.
+    pub covered: Vec<(Cell, f32)>,
     /// In the order of `from`.
     pub forks: Vec<Fork>,
 }
@@ -120,6 +122,15 @@ impl Floors {
     #[inline]
     pub fn in_column_of(&self, point: Vec2) -> Range<FloorId> {
         if self.frame.holds(point) { self.in_cell(Cell::holding(point)) } else { 0..0 }
+    }
+
+    pub fn covered_at(&self, point: Vec2) -> impl Iterator<Item = f64> {
+        let (cell, is_inside) = (Cell::holding(point), self.frame.holds(point));
+        let first = self.covered.partition_point(|(other, _)| (other.y, other.x) < (cell.y, cell.x));
+        self.covered[first..]
+            .iter()
+            .take_while(move |(other, _)| is_inside && *other == cell)
+            .map(|&(_, height)| height.into())
     }
 
     /// Where a step that can be taken leads.
@@ -164,7 +175,7 @@ impl Floors {
 
     pub fn size_in_bytes(&self) -> usize {
         let lists = size_of_val(&*self.firsts) + self.uneven.size_in_bytes() + size_of_val(&*self.forks);
-        size_of_val(&*self.all) + size_of_val(&*self.facets) + lists
+        size_of_val(&*self.all) + size_of_val(&*self.facets) + size_of_val(&*self.covered) + lists
     }
 }
 

@@ -54,7 +54,11 @@ impl Footing for Ground<'_> {
     }
 
     fn way_out(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
-        self.under(point).map_or(Ok(None), |(spot, _)| self.escape(spot, meter))
+        self.place_beside(point, meter)
+    }
+
+    fn nudged(&self, point: Vec3) -> Option<Vec3> {
+        self.nudge(self.under(point)?.0)
     }
 
     fn ground_below(&self, point: Vec3, _: Fall, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {

@@ -1,11 +1,14 @@
 //! A level as one query sees it, and which points are legal there.
 
 use super::column::HEIGHT_TOLERANCE;
-use super::floors::{FloorId, Floors, HEADINGS, mark};
+use super::floors::{FloorId, Floors, mark};
 use super::overlay::Crowd;
 use super::{Level, barrier::Ray};
 use crate::footing::{Located, STAND_OFF};
 use crate::geom::{Vec2, Vec3};
+
+/// From a point in a passage that is too narrow for a centre, so many floors are tried for one that it can see.
+const MOST_FLOORS_TO_A_CENTRE: usize = 1024;
 
 pub struct Ground<'a> {
     pub(super) level: &'a Level,
@@ -106,18 +109,18 @@ impl<'a> Ground<'a> {
         Place { point: self.in_world(spot), spot, centre: floor }
     }
 
-    /// Of a legal point, if it can walk straight to the centre of its own floor or of one next to it.
+    /// Of a legal point, if it can walk straight to the centre of its own floor or of one nearby.
     #[inline]
     pub(super) fn place_on(&self, spot: Spot, point: Vec3) -> Option<Place> {
         let is_met = |floor: FloorId| self.is_open(floor) && self.sees(spot, self.centre(floor));
         if is_met(spot.floor) {
             return Some(Place { point, spot, centre: spot.floor });
         }
-        let cell = self.floors[spot.floor].cell();
-        let around = HEADINGS.into_iter().flat_map(|(dx, dy)| self.floors.in_cell(cell.offset(dx, dy)));
-        let nearer =
-            |a: &FloorId, b: &FloorId| spot.at.compare_distances(self.centre(*a).at, self.centre(*b).at);
-        around.filter(|&floor| is_met(floor)).min_by(nearer).map(|centre| Place { point, spot, centre })
+        self.outward(spot, MOST_FLOORS_TO_A_CENTRE).find(|&floor| is_met(floor)).map(|centre| Place {
+            point,
+            spot,
+            centre,
+        })
     }
 
     /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.

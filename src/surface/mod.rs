@@ -94,7 +94,7 @@ impl Level {
         workshop: &Workshop,
     ) -> Result<Self, Error> {
         let (rules, build) = (Rules::new(profile, area, frame), profile.build);
-        let mut parts = Parts::new(area, frame, build, flags);
+        let mut parts = Parts::new(area, frame, profile, flags);
         let warnings = std::mem::take(&mut parts.warnings);
         let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;

@@ -2,16 +2,24 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
+use std::f64::consts::TAU;
 
+use super::barrier::Ray;
 use super::floors::FloorId;
 use super::ground::{Ground, Place, Spot};
 use super::pyramid::Seeker;
 use super::walk::Care;
+use crate::footing::STAND_OFF;
 use crate::geom::{Cell, Vec2, Vec3};
 use crate::meter::{Meter, Stopped};
 
 /// An obstacle that covers more floors than this is no unit, and is left by the usual snap.
 const MOST_FLOORS: usize = 1 << 14;
+
+/// In cells: how far from under a wall or a low roof a place on the same storey is looked for.
+const WIDEST_COVER: f64 = 64.0;
+/// The directions in which a nudge is tried.
+const WAYS: u32 = 32;
 
 struct Nearest<'a, 'm, Accept> {
     ground: &'a Ground<'a>,
@@ -24,8 +32,9 @@ struct Nearest<'a, 'm, Accept> {
 
 impl<Accept: FnMut(FloorId, &mut Meter) -> Result<bool, Stopped>> Nearest<'_, '_, Accept> {
     fn offer(&mut self, place: Place) -> Result<(), Stopped> {
-        let is_nearer =
-            self.best.is_none_or(|best| self.point.compare_distances(place.point, best.point).is_lt());
+        let is_nearer = self.best.map_or(self.point.distance(place.point) <= self.limit, |best| {
+            self.point.compare_distances(place.point, best.point).is_lt()
+        });
         if is_nearer && (self.accept)(place.centre, self.meter)? {
             (self.best, self.limit) = (Some(place), self.point.distance(place.point));
         }
@@ -97,31 +106,93 @@ impl Ground<'_> {
         Ok(places)
     }
 
-    /// The nearest open centre that no wall or edge parts from a spot on the ground.
-    pub(super) fn escape(&self, from: Spot, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+    /// Floors that adjoin a spot's own or each other, the nearest first, and no more than `most`.
+    pub(super) fn outward(&self, from: Spot, most: usize) -> impl Iterator<Item = FloorId> {
         // The bits of positive doubles sort as the doubles do. Ties go as in any snap.
-        let rank = |floor: FloorId| Reverse((from.at.distance(self.centre(floor).at).to_bits(), floor));
+        let rank = move |floor: FloorId| Reverse((from.at.distance(self.centre(floor).at).to_bits(), floor));
         let (mut queue, mut seen) = (BinaryHeap::from([rank(from.floor)]), HashSet::from([from.floor]));
-        while seen.len() < MOST_FLOORS
-            && let Some(Reverse((distance, floor))) = queue.pop()
-        {
-            meter.spend(64 + f64::from_bits(distance) as usize)?;
-            if self.is_open(floor) && self.gets_to(from, self.centre(floor), Care::Escape) {
-                return Ok(Some(self.in_world(self.centre(floor))));
-            }
+        let next = move || {
+            let Reverse((_, floor)) = queue.pop()?;
             queue.extend(self.floors.beside(floor).filter(|&next| seen.insert(next)).map(rank));
+            Some(floor)
+        };
+        std::iter::from_fn(next).take(most)
+    }
+
+    /// The nearest open centre that no wall or edge parts from a spot on the ground.
+    fn escape(&self, from: Spot, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+        for centre in self.outward(from, MOST_FLOORS).map(|floor| self.centre(floor)) {
+            meter.spend(64 + from.at.distance(centre.at) as usize)?;
+            if self.is_open(centre.floor) && self.gets_to(from, centre, Care::Escape) {
+                return Ok(Some(self.in_world(centre)));
+            }
         }
         Ok(None)
     }
 
-    /// A thing does not fall through a floor for being too near its edge, or for landing on a unit.
+    /// A legal point that is about as near as any to a spot on the ground, if one is within the radius and a cell.
+    pub(super) fn nudge(&self, from: Spot) -> Option<Vec3> {
+        let distances = std::iter::successors(Some(2.0 * STAND_OFF), |distance| Some(distance * 1.25));
+        let mut rings = distances.take_while(|&distance| distance <= self.level.fences.radius + 1.0);
+        rings.find_map(|distance| {
+            // Of an arc of legal points, the middle is the way straight out.
+            let toward = |way: Vec2| {
+                let at = from.at.along(way, distance);
+                let floor = self.walk(from.floor, &Ray::new(from.at, at), Care::Escape, |_, _, _| {}).ok()?;
+                Some(Spot { floor, at }).filter(|&spot| self.allows(spot))
+            };
+            let ways =
+                (0..WAYS).map(|way| Vec2::new(1.0, 0.0).turned(f64::from(way) * TAU / f64::from(WAYS)));
+            let open: Vec<Vec2> = ways.filter(|&way| toward(way).is_some()).collect();
+            let middle = open.iter().fold(Vec2::new(0.0, 0.0), |sum, &way| sum.along(way, 1.0)).unit();
+            middle.and_then(toward).or_else(|| toward(*open.first()?)).map(|spot| self.in_world(spot))
+        })
+    }
+
+    /// From ground that something covers, the nearest place on the same storey, if there is one nearby.
+    fn beside_cover(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+        let accept = |floor: FloorId, _: &mut Meter| {
+            Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway())
+        };
+        let limit = WIDEST_COVER * self.floors.frame.cell_size;
+        let mut nearest = Nearest { ground: self, point, accept, best: None, limit, meter };
+        self.level.pyramid.search(self.floors, point, u64::MAX, &mut nearest)?;
+        Ok(nearest.best.map(|place| place.point))
+    }
+
+    /// Where a route can start from a point that is on the ground but not legal, without leaving its floor.
+    pub(super) fn place_beside(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+        let is_covered = || {
+            self.floors
+                .covered_at(self.floors.frame.in_cells(point.plan()))
+                .any(|height| (height - point.z).abs() <= self.leeway())
+        };
+        match self.under(point) {
+            Some((spot, _)) => self.escape(spot, meter),
+            None if is_covered() => self.beside_cover(point, meter),
+            None => Ok(None),
+        }
+    }
+
+    /// A thing does not fall through a floor for being too near its edge, for landing on a unit, or for being under
+    /// a table.
     pub(super) fn landing(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
-        let own = self.under(point);
-        let below =
-            self.ground_at(point.plan()).rev().filter(|&(_, height)| height < point.z - self.leeway());
-        for (spot, height) in own.into_iter().chain(below) {
-            let landing =
-                if self.allows(spot) { Some(Vec3 { z: height, ..point }) } else { self.escape(spot, meter)? };
+        let covered = self.floors.covered_at(self.floors.frame.in_cells(point.plan()));
+        // Covered ground is known only roughly, so open ground that is nearly as high comes before it.
+        let mut below: Vec<(f64, f64, Option<Spot>)> =
+            (self.ground_at(point.plan()).map(|(spot, height)| (height + self.leeway(), height, Some(spot))))
+                .chain(covered.map(|height| (height, height, None)))
+                .filter(|&(_, height, _)| height <= point.z + self.leeway())
+                .collect();
+        below.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, z, spot) in below {
+            let landing = match spot {
+                Some(spot) if self.allows(spot) => Some(Vec3 { z, ..point }),
+                Some(spot) => {
+                    self.nudge(spot).map_or_else(|| self.escape(spot, meter), |near| Ok(Some(near)))?
+                }
+                None => self.beside_cover(Vec3 { z, ..point }, meter)?,
+            };
             if landing.is_some() {
                 return Ok(landing);
             }

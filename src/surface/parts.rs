@@ -4,10 +4,10 @@
 
 use super::convex::HAIR;
 use crate::geom::{Cell, Frame, Vec2, Vec3};
-use crate::scene::{Area, Build, MOST_WARNINGS, Sheet, Terrain};
+use crate::scene::{Area, DEFAULT_NAME, MOST_WARNINGS, Profile, Sheet, Terrain};
 
-/// In degrees, by which a slope may be past the limit.
-const SLOPE_TOLERANCE: f64 = 1e-6;
+/// In degrees, by which a slope may be past the limit. Levels are exported with about six digits.
+const SLOPE_TOLERANCE: f64 = 0.01;
 /// In world units. Facets that are this close are one plane.
 const SAME_PLANE: f64 = 1e-9;
 /// A quad that is steeper than this, in degrees, is taken to be meant as a wall.
@@ -102,11 +102,14 @@ impl<'a> Part<'a> {
 }
 
 impl Parts {
-    pub fn new(area: &Area, frame: &Frame, build: Build, flags: &[bool]) -> Self {
+    pub fn new(area: &Area, frame: &Frame, profile: &Profile, flags: &[bool]) -> Self {
         let mut parts = Self { warnings: area.structure.warnings.clone(), ..Self::default() };
         let mut warnings = Vec::new();
         for sheet in area.structure.sheets.iter().filter(|sheet| sheet.condition.holds(flags)) {
-            warnings.extend(parts.add(sheet, frame, build.max_slope));
+            // A ramp that only some kinds of character can climb is no mistake.
+            warnings.extend(
+                parts.add(sheet, frame, profile.build.max_slope).filter(|_| profile.name == DEFAULT_NAME),
+            );
         }
         parts.warnings.extend(warnings.into_iter().take(MOST_WARNINGS));
         let walls = area.structure.walls.iter().filter(|wall| wall.condition.holds(flags));

@@ -25,6 +25,8 @@ pub struct Strip {
     pub uneven: Lists<u32>,
     /// In those lists, they are numbered on from the parts' facets.
     pub cut_facets: Vec<Facet>,
+    /// As in [`Floors`].
+    pub covered: Vec<(Cell, f32)>,
 }
 
 impl Strip {
@@ -132,6 +134,7 @@ fn assemble(strips: Vec<Strip>, mut facets: Vec<Facet>, frame: &Frame) -> (Floor
     let count = strips.iter().map(|strip| strip.floors.len()).sum();
     let (mut all, mut outlines) = (Vec::<Floor>::with_capacity(count), Outlines::with_capacity(count));
     let (mut lists, whole_facets) = (0, facets.len() as u32);
+    let covered = strips.iter().map(|strip| &strip.covered[..]).collect::<Vec<_>>().concat();
     let uneven = Lists::joined(strips.into_iter().map(|mut strip| {
         let earlier_cuts = facets.len() as u32 - whole_facets;
         let cuts = strip.uneven.items_mut().iter_mut().filter(|facet| **facet >= whole_facets);
@@ -150,7 +153,7 @@ fn assemble(strips: Vec<Strip>, mut facets: Vec<Facet>, frame: &Frame) -> (Floor
         *own
     });
     facets.shrink_to_fit();
-    (Floors { frame: *frame, all, firsts, facets, uneven, forks: Vec::new() }, outlines)
+    (Floors { frame: *frame, all, firsts, facets, uneven, covered, forks: Vec::new() }, outlines)
 }
 
 /// Of `count` rows or columns, those that a stretch meets, if only at an edge.

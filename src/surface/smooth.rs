@@ -39,7 +39,9 @@ impl<'a> Smoother<'a> {
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
         for index in 1..stops.len() {
-            stops[index].paces = stops[index - 1].paces + self.paces(&stops[index - 1], &stops[index]);
+            // The way between a given point and its centre may be a detour, and must rule nothing out.
+            let sign = if stops[index - 1].given.or(stops[index].given).is_some() { -1.0 } else { 1.0 };
+            stops[index].paces = stops[index - 1].paces + sign * self.paces(&stops[index - 1], &stops[index]);
         }
         if self.is_priced {
             for index in 1..stops.len() {

@@ -16,6 +16,8 @@ mod drawing;
 mod files;
 #[cfg(feature = "server")]
 mod grpc;
+mod level_data;
+mod levels;
 #[cfg(feature = "server")]
 mod managing;
 mod matches;
@@ -35,6 +37,7 @@ mod support;
 mod surface_cases;
 mod surface_files;
 mod surface_properties;
+mod tiled;
 #[cfg(feature = "server")]
 mod watching;
 mod writes;

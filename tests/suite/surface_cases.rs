@@ -334,8 +334,52 @@ fn a_stream_is_jumped_if_it_is_narrow_enough_and_nothing_is_in_the_way() {
 #[test]
 fn a_drop_near_the_edge_of_a_bridge_stays_on_the_bridge() {
     let landing = bridge(3., json!({"radius": 0.4})).drop([0.1, 9., 0.9]);
-    assert_eq!((xyz(landing.point), landing.in_column), ([0.125, 3., 0.375], true));
+    assert!(landing.in_column && xyz(landing.point)[1] == 3.);
+    assert_at(xyz(landing.point), [0.1, 3., 0.6], 0.08);
     assert!(!bridge(3., json!({})).drop([0., -1., 0.]).in_column);
+}
+
+#[test]
+fn a_wall_or_a_table_upstairs_sends_nothing_through_the_floor() {
+    let storeys = [quad([0.; 3], 20., 20.), quad([0., 3., 0.], 20., 20.), quad([7., 3.7, 7.], 2., 2.)];
+    let site = Site::new(
+        json!({"surfaces": storeys, "walls": [wall([0., 4., 0.], [8., 2., 8.])]}),
+        json!({"radius": 0.4}),
+    );
+    assert_eq!(
+        [[0., 6., 0.], [7., 3.2, 7.], [7., 6., 7.], [0., 2., 0.]].map(|from| xyz(site.drop(from).point)[1]),
+        [3., 3., 3.7, 0.]
+    );
+    let moved = site
+        .navigator
+        .move_along(&site.request(json!({"start": at([0., 3., 0.]), "target": at([0.1, 3., 0.])})))
+        .unwrap();
+    assert_eq!((xyz(moved.point)[1], stops(&site.route([0., 3., 0.], [9., 3., 0.]))[0][1]), (3., 3.));
+}
+
+#[test]
+fn a_passage_without_a_centre_is_entered_and_left_along_itself() {
+    let walls = [-0.55, 0.55].map(|z| wall([0., 1., z], [12., 2., 0.2]));
+    let site =
+        Site::new(json!({"surfaces": [quad([0.; 3], 20., 20.)], "walls": walls}), json!({"radius": 0.4}));
+    assert!(site.joins([-8., 0., 3.], [-4., 0., 0.]) && site.joins([-4., 0., 0.], [-8., 0., 3.]));
+    assert_eq!(stops(&site.route([-4., 0., 0.], [-5., 0., 0.])), [[-4., 0., 0.], [-5., 0., 0.]]);
+    assert_at(xyz(site.drop([0., 1., 0.1]).point), [0., 0., 0.05], 0.02);
+    let site = site.under(json!({"obstacles": [{"at": at([-0.65, 0., 0.]), "radius": 0.3}]}));
+    let moved = site
+        .navigator
+        .move_along(&site.request(json!({"start": at([0.; 3]), "target": at([0.07, 0., 0.])})))
+        .unwrap();
+    assert_eq!(xyz(moved.point), [0.07, 0., 0.]);
+}
+
+#[test]
+fn limits_allow_for_the_rounding_of_an_export() {
+    let ramp = vec![[0., 0., 0.], [1., 0., 1.732051], [3.598076, 3., 0.232051], [2.598076, 3., -1.5]];
+    assert_eq!(Site::new(json!({"meshes": [mesh(&[ramp])]}), json!({})).summary().islands, 1);
+    let treads: Vec<Value> =
+        (0..9).map(|step| quad([step.into(), (200. + 0.3 * step as f32).into(), 0.], 1., 1.)).collect();
+    assert_eq!(of_quads(&treads, json!({})).summary().islands, 1);
 }
 
 #[test]

@@ -1,0 +1,250 @@
+//! `footpath check`.
+
+mod islands;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::ensure;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
+
+use super::limits::LimitFlags;
+use super::{print, report};
+use crate::import::{Reading, is_level_json, list_files};
+use crate::proto::{self, GetGridRequest, GridSummary, PutSceneRequest};
+use crate::scene::DEFAULT_NAME;
+use crate::{Error, Limits, Navigator, SceneFile};
+use islands::Island;
+
+const EXAMPLES: &str = "\
+Examples:
+  footpath check levels
+  footpath check town.tmx --max-islands 1
+  footpath check levels --json --allow-warnings
+
+It fails on any error or warning.";
+
+const ISLANDS_LISTED: usize = 5;
+/// Work that is done sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// Read and compile scenes, and report what looks wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// Folders, scene files and bare level files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Fail only on errors
+    #[arg(long)]
+    allow_warnings: bool,
+
+    /// Warn of a variant whose ground is in more pieces than this, for the default profile
+    #[arg(long, value_name = "N")]
+    max_islands: Option<u32>,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Findings {
+    ok: bool,
+    scenes: Vec<CheckedScene>,
+    /// The files in folders that are neither scenes nor levels.
+    passed_over: Vec<String>,
+    errors: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CheckedScene {
+    name: String,
+    file: String,
+    #[serde(skip)]
+    is_3d: bool,
+    variants: BTreeMap<String, CheckedVariant>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CheckedVariant {
+    summary: GridSummary,
+    largest_islands: Vec<Island>,
+}
+
+impl Check {
+    pub fn run(self) -> anyhow::Result<()> {
+        let (limits, mut findings) = (self.limits.limits(), Findings::default());
+        limits.check().map_err(Error::from)?;
+        let (files, mut reading) =
+            (list_files(&self.paths, |path| is_level_json(path, &limits))?, Reading::new(&limits));
+        let bar = progress_bar(files.len())?;
+        for file in &files {
+            bar.set_message(file.path.display().to_string());
+            match reading.read(file) {
+                Ok(scenes) if scenes.is_empty() && !reading.is_source(&file.path) => {
+                    findings.passed_over.push(file.path.display().to_string())
+                }
+                Ok(scenes) => {
+                    for scene in scenes {
+                        match self.check(scene, &limits) {
+                            Ok(checked) => findings.scenes.push(checked),
+                            Err(error) => findings.errors.push(format!("{}: {error}", file.path.display())),
+                        }
+                    }
+                }
+                Err(error) => findings.errors.push(error.to_string()),
+            }
+            bar.inc(1);
+        }
+        bar.finish_and_clear();
+        if findings.scenes.is_empty() && findings.errors.is_empty() {
+            findings.errors.push("there are no scene files or level files there".to_owned());
+        }
+        let warnings = findings
+            .scenes
+            .iter()
+            .flat_map(|scene| scene.variants.values())
+            .map(|variant| variant.summary.warnings.len())
+            .sum();
+        findings.ok = findings.errors.is_empty() && (warnings == 0 || self.allow_warnings);
+        let counts =
+            [(findings.scenes.len(), "scene"), (warnings, "warning"), (findings.errors.len(), "error")];
+        let tally = counts.map(|(count, noun)| report::counted(count, noun)).join(", ");
+        print(&if self.json { serde_json::to_string_pretty(&findings)? } else { findings.text(&tally) })?;
+        ensure!(findings.ok, "the check failed: {tally}");
+        Ok(())
+    }
+
+    fn check(&self, file: SceneFile, limits: &Limits) -> Result<CheckedScene, Error> {
+        let (navigator, scene) = (Navigator::with_limits(limits.clone())?, &file.scene);
+        let mut summaries = navigator
+            .put_scene(PutSceneRequest { scene: Some(scene.clone()), ..Default::default() })?
+            .variants;
+        file.annotate(&mut summaries);
+        let mut variants = BTreeMap::new();
+        for (variant, mut summary) in summaries {
+            let grid = |profile: &str| {
+                navigator.get_grid(&GetGridRequest {
+                    scene: scene.name.clone(),
+                    variant: variant.clone(),
+                    profile: profile.to_owned(),
+                    ..Default::default()
+                })
+            };
+            let for_all: BTreeSet<String> = summary.warnings.iter().cloned().collect();
+            for profile in scene.profiles.keys().filter(|name| *name != DEFAULT_NAME) {
+                let own = grid(profile)?
+                    .summary
+                    .unwrap_or_default()
+                    .warnings
+                    .into_iter()
+                    .filter(|warning| !for_all.contains(warning));
+                summary.warnings.extend(own.map(|warning| format!("for the profile {profile:?}, {warning}")));
+            }
+            summary.warnings.extend(unused_names(scene, &scene.variants[&variant]));
+            if let Some(most) = self.max_islands.filter(|&most| summary.islands > most) {
+                summary.warnings.push(format!(
+                    "the ground is in {} islands, and --max-islands is {most}",
+                    summary.islands
+                ));
+            }
+            let mut largest_islands = islands::of(&grid(DEFAULT_NAME)?, scene.up());
+            largest_islands.truncate(ISLANDS_LISTED);
+            variants.insert(variant, CheckedVariant { summary, largest_islands });
+        }
+        Ok(CheckedScene {
+            name: scene.name.clone(),
+            file: file.path.display().to_string(),
+            is_3d: scene.kind() == proto::SceneKind::Surfaces,
+            variants,
+        })
+    }
+}
+
+/// Terrains that make no difference to any profile, and characters of a legend that are not in its rows.
+fn unused_names(scene: &proto::Scene, area: &proto::WalkArea) -> Vec<String> {
+    let masks = || area.mask.iter().chain(&area.paint);
+    let (used, unused): (Vec<_>, Vec<_>) = masks()
+        .flat_map(|mask| mask.legend.iter().map(move |entry| (mask, entry)))
+        .partition(|(mask, (mark, _))| mask.rows.iter().any(|row| row.contains(*mark)));
+    let drawn = area
+        .walkable
+        .iter()
+        .map(|shape| &shape.terrain)
+        .chain(area.surfaces.iter().map(|quad| &quad.terrain));
+    let terrains: BTreeSet<&String> =
+        drawn.chain(used.into_iter().map(|(_, (_, terrain))| terrain)).collect();
+    // Ground that is not plain matters to a profile that keeps off plain ground.
+    let matters = |terrain: &String, profile: &proto::Profile| {
+        let mut named =
+            profile.terrain_costs.keys().chain(&profile.blocked_terrains).chain(&profile.slides_on);
+        named.any(|name| name == terrain || name == "ground")
+    };
+    let idle = terrains.into_iter().filter(|terrain| {
+        !["", "ground"].contains(&terrain.as_str())
+            && !scene.profiles.values().any(|profile| matters(terrain, profile))
+    });
+    let idle = idle.map(|terrain| {
+        format!("no profile names the terrain {terrain:?}, so it is plain ground to them all")
+    });
+    idle.chain(
+        unused
+            .into_iter()
+            .map(|(_, (mark, terrain))| format!("no cell is {mark:?}, the legend's mark for {terrain:?}")),
+    )
+    .collect()
+}
+
+/// It shows only at a terminal.
+fn progress_bar(files: usize) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {wide_msg}")?;
+    let bar =
+        ProgressBar::with_draw_target(Some(files as u64), ProgressDrawTarget::hidden()).with_style(style);
+    let later = bar.clone();
+    std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(PATIENCE);
+        if !later.is_finished() {
+            later.set_draw_target(ProgressDrawTarget::stderr());
+            later.enable_steady_tick(PATIENCE / 3);
+        }
+    })?;
+    Ok(bar)
+}
+
+impl Findings {
+    fn text(&self, tally: &str) -> String {
+        let mut lines = Vec::new();
+        for scene in &self.scenes {
+            lines.push(format!("{} in {}", scene.name, scene.file));
+            for (name, CheckedVariant { summary, largest_islands }) in &scene.variants {
+                lines.push(report::variant(name, summary));
+
+                let islands = largest_islands.iter().filter(|_| summary.islands > 1);
+                lines.extend(islands.map(|island| {
+                    format!(
+                        "    an island of {} at {}",
+                        island.size,
+                        report::point(Some(island.at), scene.is_3d)
+                    )
+                }));
+            }
+        }
+        lines.extend(
+            self.passed_over
+                .iter()
+                .map(|file| format!("passed over {file}, which does not look like a level")),
+        );
+        lines.extend(self.errors.iter().map(|error| format!("error: {error}")));
+        lines.push(tally.to_owned());
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,332 @@
+//! Collects what selectors choose, in an editor's pixels, into a walk area.
+//!
+//! On a grid, tiles and ground become one mask. Walls that are objects stay shapes, so that a patch can remove them
+//! and a thin one is warned of. So does whatever depends on a flag, and on walk boxes everything.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::level::{Level, Order, Remarks};
+use crate::field::Field;
+use crate::geom::{
+    Extent, Frame, Geometry, SelfCrossing, Vec2, cells_to_cover, cells_within, find_self_crossing,
+};
+use crate::proto::{self, SceneKind, Selector, shape};
+use crate::scene::{Mask, values};
+
+/// A cell of the map that no selector has chosen.
+const UNCHOSEN: u8 = 0;
+/// What comparing two edges of a polygon costs, in units of drawing work.
+const COMPARISON_WORK: u64 = 16;
+
+pub struct Canvas<'a> {
+    order: Order<'a>,
+    extent: Extent,
+    /// The order's, and then those of the conventions.
+    pub selectors: Vec<Selector>,
+    /// For each, how many things it has chosen, and what it writes in the mask.
+    chosen: Vec<(usize, u8)>,
+    legend: BTreeMap<String, String>,
+    /// Of a grid, with the mask's first column and row.
+    grid: Option<(Frame, [i32; 2])>,
+    marks: Vec<u8>,
+    /// The ground and the walls.
+    shapes: [Vec<proto::Shape>; 2],
+    /// The place of each rectangle that the next row could make taller, by its selector, its sides and its bottom.
+    growing: HashMap<(usize, [u64; 3]), usize>,
+    work: u64,
+    /// In those shapes.
+    points: usize,
+    too_thin: usize,
+}
+
+impl<'a> Canvas<'a> {
+    /// `own_size` is the cell size that suits the file.
+    pub fn new(
+        order: Order<'a>,
+        conventions: Vec<Selector>,
+        extent: Extent,
+        own_size: f64,
+    ) -> Result<Self, String> {
+        let selectors: Vec<Selector> = order.selectors.iter().cloned().chain(conventions).collect();
+        let (mut legend, mut free_marks) =
+            (BTreeMap::<&str, u8>::from([("", Mask::GROUND), ("ground", Mask::GROUND)]), Mask::free_marks());
+        let mut chosen = Vec::new();
+        for selector in &selectors {
+            let mark = match legend.get(selector.terrain.as_str()) {
+                _ if !selector.makes_ground() => Mask::BLOCKED,
+                Some(&mark) => mark,
+                None => {
+                    free_marks.next().ok_or("the selectors have more terrains than a mask has characters")?
+                }
+            };
+            legend.entry(&selector.terrain).or_insert(mark);
+            chosen.push((0, mark));
+        }
+        let legend = legend.into_iter().filter(|&(_, mark)| mark != Mask::GROUND);
+        let legend = legend.map(|(terrain, mark)| (char::from(mark).into(), terrain.to_owned())).collect();
+        let grid = (order.target.kind != SceneKind::WalkBoxes)
+            .then(|| frame(order, extent, own_size))
+            .transpose()?;
+        let (marks, shapes, growing) =
+            (vec![b' '; grid.map_or(0, |grid| grid.0.cell_count())], Default::default(), HashMap::new());
+        let mut canvas = Self {
+            order,
+            extent,
+            selectors,
+            chosen,
+            legend,
+            grid,
+            marks,
+            shapes,
+            growing,
+            work: 0,
+            points: 0,
+            too_thin: 0,
+        };
+        canvas.paint(&Geometry::Rect(extent), |_| UNCHOSEN);
+        Ok(canvas)
+    }
+
+    /// Gives whether it takes any cell.
+    fn paint(&mut self, geometry: &Geometry, change: impl Fn(u8) -> u8) -> bool {
+        let (Some((frame, _)), mut takes_any) = (&self.grid, false) else { return true };
+        let Ok(()) = geometry.for_each_span(frame, |row, columns| {
+            let row = &mut self.marks[row as usize * frame.columns as usize..];
+            row[columns.start as usize..columns.end as usize]
+                .iter_mut()
+                .for_each(|mark| *mark = change(*mark));
+            takes_any = true;
+            Ok::<(), std::convert::Infallible>(())
+        });
+        takes_any
+    }
+
+    pub fn spend(&mut self, work: u64) -> Result<(), String> {
+        let limit = self.order.limits.max_drawing_work;
+        self.work = self.work.saturating_add(work);
+        if self.work > limit {
+            Err(Field::Root.past_limit("the work of drawing it", limit, "max_drawing_work").problem)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Draws a grid of squares from a corner. `choose` is given each one's number, row after row.
+    pub fn draw_cells(
+        &mut self,
+        corner: Vec2,
+        size: Vec2,
+        (columns, rows): (usize, usize),
+        mut choose: impl FnMut(&mut Self, usize) -> Result<Option<usize>, String>,
+    ) -> Result<(), String> {
+        let at = |column: usize, row: usize| {
+            Vec2::new(corner.x + column as f64 * size.x, corner.y + row as f64 * size.y)
+        };
+        for row in (0..rows).filter(|_| columns > 0) {
+            let (mut first, mut current) = (0, None);
+            for column in 0..=columns {
+                let selector = if column < columns { choose(self, row * columns + column)? } else { None };
+                if selector != current {
+                    if let Some(selector) = current {
+                        self.draw(
+                            selector,
+                            Geometry::Rect(Extent { low: at(first, row), high: at(column, row + 1) }),
+                            None,
+                        )?;
+                    }
+                    (first, current) = (column, selector);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `name` is that of an object, which may be empty.
+    pub fn draw(&mut self, selector: usize, geometry: Geometry, name: Option<&str>) -> Result<(), String> {
+        let Extent { low, high } = geometry.extent();
+        let corners = if let Geometry::Polygon(points) | Geometry::Line(points) = &geometry {
+            &points[..]
+        } else {
+            &[low, high]
+        };
+        for value in corners.iter().flat_map(|corner| [corner.x, corner.y]) {
+            values::coordinate(value, &Field::Root, self.order.limits)
+                .map_err(|fault| format!("its position: {}", fault.problem))?;
+        }
+        let limit = self.order.limits.max_outline_points;
+        Field::Root
+            .at_most(corners.len(), "points", limit, "max_outline_points")
+            .map_err(|fault| fault.problem)?;
+        self.chosen[selector].0 += 1;
+        let (mark, has_flag) = (self.chosen[selector].1, self.selectors[selector].has_flag());
+        let stays_a_shape = has_flag || self.grid.is_none() || (mark == Mask::BLOCKED && name.is_some());
+        if stays_a_shape && !self.crosses_itself(&geometry)? {
+            return self.keep(selector, geometry, name);
+        }
+        let Some((frame, _)) = self.grid.filter(|_| !has_flag) else {
+            return Err("its polygon crosses itself; put its corners in order, or split it in two".to_owned());
+        };
+        self.spend(geometry.drawing_work(&frame, 16))?;
+        let takes_any =
+            self.paint(&geometry, |old| if old == Mask::BLOCKED || old == b' ' { old } else { mark });
+        self.too_thin += usize::from(
+            !takes_any && mark == Mask::BLOCKED && geometry.extent().grown(-1e-6).meets(self.extent),
+        );
+        Ok(())
+    }
+
+    fn crosses_itself(&mut self, geometry: &Geometry) -> Result<bool, String> {
+        let Geometry::Polygon(points) = geometry else { return Ok(false) };
+        let allowed = self.order.limits.max_drawing_work / COMPARISON_WORK + 1;
+        let mut left = allowed;
+        let crossing = find_self_crossing(points, &mut left);
+        self.spend((allowed - left) * COMPARISON_WORK).map(|()| crossing != SelfCrossing::None)
+    }
+
+    fn keep(&mut self, selector: usize, geometry: Geometry, name: Option<&str>) -> Result<(), String> {
+        let (own, count) = (&self.selectors[selector], self.shapes[0].len() + self.shapes[1].len());
+        let shapes = &mut self.shapes[usize::from(!own.makes_ground())];
+        if let (Geometry::Rect(Extent { low, high }), None) = (&geometry, name) {
+            let key = |y: f64| (selector, [low.x, high.x, y].map(f64::to_bits));
+            let place = self.growing.remove(&key(low.y)).unwrap_or(shapes.len());
+            self.growing.insert(key(high.y), place);
+            if let Some(shape::Geometry::Rect(rect)) =
+                shapes.get_mut(place).and_then(|shape| shape.geometry.as_mut())
+            {
+                rect.height = high.y - rect.y;
+                return Ok(());
+            }
+        }
+        if self.grid.is_none() && own.makes_ground() && matches!(geometry, Geometry::Line(_)) {
+            return Err("a line has no width to walk on".to_owned());
+        }
+        Field::Root
+            .at_most(count + 1, "shapes", self.order.limits.max_shapes, "max_shapes")
+            .map_err(|fault| fault.problem)?;
+        self.points +=
+            if let Geometry::Polygon(points) | Geometry::Line(points) = &geometry { points.len() } else { 0 };
+        let (bytes, limit) = (self.points * size_of::<proto::Point>(), self.order.limits.max_scene_bytes);
+        Field::Root
+            .at_most(bytes, "bytes of shapes", limit, "max_scene_bytes")
+            .map_err(|fault| fault.problem)?;
+        let name =
+            name.filter(|name| values::name(name, &Field::Root).is_ok()).unwrap_or_default().to_owned();
+        let Selector { terrain, when, unless, .. } = own.clone();
+        shapes.push(proto::Shape { geometry: Some(message(geometry)), name, terrain, when, unless });
+        Ok(())
+    }
+
+    pub fn conventions_have_chosen(&self) -> bool {
+        self.chosen[self.order.selectors.len()..].iter().any(|chosen| chosen.0 > 0)
+    }
+
+    /// Whether a selector has chosen something that makes this more than open ground.
+    fn has_walls(&self) -> bool {
+        let decides = |selector: &Selector| selector.walkable || selector.terrain.is_empty();
+        self.selectors.iter().zip(&self.chosen).any(|(selector, chosen)| chosen.0 > 0 && decides(selector))
+    }
+
+    pub fn finish(self) -> Level {
+        let is_open = !self.selectors.iter().any(|selector| selector.walkable && !selector.has_flag());
+        let remarks = self.remarks(is_open);
+        let [mut walkable, blocked] = self.shapes;
+        let mask = self.grid.map(|(frame, [column, row])| {
+            let unchosen = if is_open { Mask::GROUND } else { Mask::BLOCKED };
+            let text = |row: &[u8]| {
+                row.iter().map(|&mark| char::from(if mark == UNCHOSEN { unchosen } else { mark })).collect()
+            };
+            proto::Mask {
+                rows: self.marks.chunks(frame.columns as usize).map(text).collect(),
+                legend: self.legend,
+                column,
+                row,
+            }
+        });
+        if mask.is_none() && is_open {
+            walkable.insert(
+                0,
+                proto::Shape { geometry: Some(message(Geometry::Rect(self.extent))), ..Default::default() },
+            );
+        }
+        let area = proto::WalkArea { mask, walkable, blocked, ..Default::default() };
+        Level { area, cell_size: self.grid.map(|(frame, _)| frame.cell_size), remarks }
+    }
+
+    fn remarks(&self, is_open: bool) -> Remarks {
+        let (given, mut remarks) = (self.order.selectors.len(), Remarks::default());
+        let each = || self.selectors.iter().zip(&self.chosen).enumerate();
+        let used: Vec<String> = each()
+            .skip(given)
+            .filter(|(_, (_, chosen))| chosen.0 > 0)
+            .map(|(_, (selector, _))| selector.to_toml())
+            .collect();
+        remarks
+            .notes
+            .extend((!used.is_empty()).then(|| format!("by convention, select = [{}]", used.join(", "))));
+        let unused = each().take(given).filter(|(_, (_, chosen))| chosen.0 == 0);
+        remarks.warnings.extend(
+            unused.map(|(index, (selector, _))| {
+                format!("select[{index}] {} chooses nothing", selector.to_toml())
+            }),
+        );
+        remarks.warnings.extend(
+            (is_open && !self.has_walls()).then(|| "nothing in the level file blocks the way".to_owned()),
+        );
+        remarks.warnings.extend((self.too_thin > 0).then(|| {
+            format!(
+                "{} of the level file's walls are too thin to take a cell; set a smaller cell_size",
+                self.too_thin
+            )
+        }));
+        remarks
+    }
+}
+
+/// The cells of the scene's grid that the map lies on.
+fn frame(order: Order, extent: Extent, own_size: f64) -> Result<(Frame, [i32; 2]), String> {
+    let cell_size = order.target.cell_size.unwrap_or(own_size);
+    let corner = order.target.bounds.map_or(Vec2::new(0.0, 0.0), |bounds| Vec2::new(bounds.x, bounds.y));
+    let (low, high) = (corner.to(extent.low), corner.to(extent.high));
+    let first = Vec2::new(cells_within(low.x, cell_size), cells_within(low.y, cell_size));
+    let size = first.to(Vec2::new(cells_to_cover(high.x, cell_size), cells_to_cover(high.y, cell_size)));
+    (order.limits.check_grid_size(size.x, size.y, &Field::Root))
+        .map_err(|fault| fault.advise("set a larger cell_size in a scene file").problem)?;
+    if !(size.x >= 1.0 && size.y >= 1.0 && first.x.abs().max(first.y.abs()) < f64::from(i32::MAX / 2)) {
+        return Err(format!("it is empty, or too far from zero for cells of {cell_size}"));
+    }
+    let frame = Frame {
+        origin: corner.along(first, cell_size),
+        cell_size,
+        columns: size.x as i32,
+        rows: size.y as i32,
+        mask_shift: (0, 0),
+    };
+    Ok((frame, [first.x as i32, first.y as i32]))
+}
+
+fn message(geometry: Geometry) -> shape::Geometry {
+    let outline = |points: Vec<Vec2>| proto::Outline {
+        points: points.into_iter().map(|at| proto::Point::new(at.x, at.y)).collect(),
+    };
+    match geometry {
+        Geometry::Rect(Extent { low, high }) => shape::Geometry::Rect(proto::Rect {
+            x: low.x,
+            y: low.y,
+            width: high.x - low.x,
+            height: high.y - low.y,
+        }),
+        Geometry::Circle { centre, radius } => {
+            shape::Geometry::Circle(proto::Circle { x: centre.x, y: centre.y, radius })
+        }
+        Geometry::Polygon(points) => shape::Geometry::Polygon(outline(points)),
+        Geometry::Line(points) => shape::Geometry::Line(outline(points)),
+    }
+}
+
+/// The side of the largest square that tiles of these sides are all made of.
+pub fn common_side(sides: impl IntoIterator<Item = u32>) -> u32 {
+    fn divisor(a: u32, b: u32) -> u32 {
+        if b == 0 { a } else { divisor(b, a % b) }
+    }
+    sides.into_iter().fold(0, divisor)
+}

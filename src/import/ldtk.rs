@@ -1,0 +1,331 @@
+//! LDtk projects: the IntGrid layers and entities of each level, in the level's own pixels.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::canvas::{Canvas, common_side};
+use super::files::Library;
+use super::json;
+use super::level::{Level, Order};
+use super::selectors::{is_named, listed, means_collision, plain, require};
+use super::text::Misread;
+use crate::error::{choices, quoted};
+use crate::field::Field;
+use crate::geom::{Extent, Geometry, Vec2};
+use crate::limits::Limits;
+use crate::proto::Selector;
+
+pub const CONDITIONS: &[&str] = &["layer", "values", "name", "of_class"];
+
+/// What the values of a layer of collision are called, as [`plain`] leaves them.
+const SOLID_VALUES: [&str; 10] =
+    ["wall", "dirt", "stone", "rock", "brick", "metal", "earth", "tree", "cliff", "fence"];
+const PASSABLE_VALUES: [&str; 12] = [
+    "ladder", "rope", "vine", "stair", "path", "road", "air", "empty", "none", "walkable", "trigger",
+    "bridge",
+];
+
+#[derive(Deserialize)]
+pub struct Project {
+    defs: Definitions,
+    #[serde(default)]
+    levels: Vec<Room>,
+    worlds: Option<Vec<World>>,
+}
+
+#[derive(Deserialize)]
+struct Definitions {
+    layers: Vec<LayerKind>,
+    #[serde(default)]
+    entities: Vec<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    identifier: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LayerKind {
+    identifier: String,
+    #[serde(rename = "__type")]
+    kind: String,
+    #[serde(default)]
+    int_grid_values: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct Value {
+    /// Before version 0.8 it is left out, and is the place in the list.
+    value: Option<u32>,
+    identifier: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct World {
+    identifier: String,
+    levels: Vec<Room>,
+}
+
+/// What LDtk calls a level.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Room {
+    identifier: String,
+    px_wid: u32,
+    px_hei: u32,
+    external_rel_path: Option<String>,
+    layer_instances: Option<Vec<Layer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Layer {
+    #[serde(rename = "__identifier")]
+    name: String,
+    #[serde(rename = "__cWid")]
+    columns: u32,
+    #[serde(rename = "__cHei")]
+    rows: u32,
+    #[serde(rename = "__gridSize")]
+    side: u32,
+    #[serde(rename = "__pxTotalOffsetX", default)]
+    x: f64,
+    #[serde(rename = "__pxTotalOffsetY", default)]
+    y: f64,
+    int_grid_csv: Option<Vec<u32>>,
+    /// Before version 0.8. Its values count from 0.
+    int_grid: Option<Vec<OldCell>>,
+    #[serde(default)]
+    entity_instances: Vec<Entity>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OldCell {
+    coord_id: usize,
+    v: u32,
+}
+
+#[derive(Deserialize)]
+struct Entity {
+    #[serde(rename = "__identifier")]
+    kind: String,
+    px: [f64; 2],
+    #[serde(rename = "__pivot", default)]
+    pivot: [f64; 2],
+    width: Option<f64>,
+    height: Option<f64>,
+}
+
+impl LayerKind {
+    /// Each with its name, which may be empty.
+    fn values(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
+        let values = self.int_grid_values.iter().zip(1..).filter(|_| self.kind == "IntGrid");
+        values.map(|(value, place)| {
+            (value.value.unwrap_or(place), value.identifier.as_deref().unwrap_or_default())
+        })
+    }
+
+    /// The values that block by convention. `None` if it marks collision, but some value is in doubt.
+    fn solid_values(&self, is_the_only_one: bool) -> Option<Vec<u32>> {
+        let is_for_collision = means_collision(&self.identifier) || plain(&self.identifier) == "wall";
+        let is_wall = |name: &str| means_collision(name) || plain(name) == "wall";
+        let is_alone = self.values().count() == 1 && (is_for_collision || is_the_only_one);
+        let has_walls = is_for_collision || self.values().any(|(_, name)| is_wall(name));
+        let verdicts = self.values().map(|(value, name)| match plain(name).as_str() {
+            word if PASSABLE_VALUES.contains(&word) => Some(None),
+            word if is_wall(name) || (has_walls && SOLID_VALUES.contains(&word)) => Some(Some(value)),
+            _ if is_alone && (is_for_collision || name.is_empty()) => Some(Some(value)),
+            "floor" | "gras" | "ground" if !is_for_collision => Some(None),
+            _ => (!has_walls).then_some(None),
+        });
+        verdicts.collect::<Option<Vec<_>>>().map(|values| values.into_iter().flatten().collect())
+    }
+}
+
+impl Project {
+    pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Self, Misread> {
+        let project: Self = json::parse(bytes, limits)?;
+        if project.rooms().next().is_none() { Err(Misread::whole("it has no levels")) } else { Ok(project) }
+    }
+
+    /// Each with its name, which has that of its world first if there are several.
+    pub fn rooms(&self) -> impl Iterator<Item = (String, &Room)> {
+        let worlds = self.worlds.as_deref().unwrap_or_default();
+        let prefix = move |world: &World| {
+            if worlds.len() > 1 { format!("{}/", world.identifier) } else { String::new() }
+        };
+        let in_worlds = worlds.iter().flat_map(move |world| {
+            world.levels.iter().map(move |room| (prefix(world) + &room.identifier, room))
+        });
+        self.levels.iter().map(|room| (room.identifier.clone(), room)).chain(in_worlds)
+    }
+
+    pub fn read_one(&self, wanted: &str, order: Order, library: &mut Library) -> Result<Level, Misread> {
+        let mut named =
+            self.rooms().filter(|(name, room)| is_named(wanted, name) || is_named(wanted, &room.identifier));
+        let problem = match (named.next(), named.next()) {
+            (Some((_, room)), None) => return self.read(room, order, library),
+            (None, _) => format!("it has no level {}", quoted(wanted)),
+            _ => "set source.level to one of its levels".to_owned(),
+        };
+        Err(Misread::whole(format!("{problem}; {}", choices(self.rooms().map(|(name, _)| name)))))
+    }
+
+    fn conventions(&self, order: Order) -> Result<Vec<Selector>, Misread> {
+        let grids: Vec<&LayerKind> =
+            self.defs.layers.iter().filter(|layer| layer.kind == "IntGrid").collect();
+        let selector = |layer: &LayerKind, values: Vec<u32>| Selector {
+            layer: layer.identifier.clone(),
+            values,
+            ..Default::default()
+        };
+        let all: Option<Vec<Selector>> =
+            grids.iter().map(|layer| Some(selector(layer, layer.solid_values(grids.len() == 1)?))).collect();
+        let found = all.map(|all| {
+            Vec::from_iter(all.into_iter().filter(|selector| !selector.values.is_empty()).take(256))
+        });
+        found.filter(|found| !found.is_empty()).ok_or_else(|| {
+            let described = grids.iter().take(8).map(|layer| {
+                let values =
+                    layer.values().map(|(value, name)| format!("{value} {name}").trim_end().to_owned());
+                format!("{} has the values {}", quoted(&layer.identifier), listed(values))
+            });
+            let likeliest = grids.iter().find(|layer| means_collision(&layer.identifier)).or(grids.first());
+            let example = likeliest
+                .map_or(Selector { layer: "Collisions".into(), ..Default::default() }, |layer| {
+                    selector(layer, vec![1])
+                });
+            let found = if grids.is_empty() {
+                "It has no IntGrid layer".to_owned()
+            } else {
+                format!("The IntGrid layer {}", Vec::from_iter(described).join(", and "))
+            };
+            order.cannot_tell(&found, &example)
+        })
+    }
+
+    fn check_selector(&self, selector: &Selector) -> Result<(), Misread> {
+        let layers =
+            self.defs.layers.iter().filter(|layer| ["IntGrid", "Entities"].contains(&layer.kind.as_str()));
+        require(&selector.layer, "IntGrid or entity layer", layers.clone().map(|layer| &layer.identifier))?;
+        require(&selector.of_class, "entity", self.defs.entities.iter().map(|entity| &entity.identifier))?;
+        let values =
+            layers.filter(|layer| is_named(&selector.layer, &layer.identifier)).flat_map(LayerKind::values);
+        require(
+            &selector.name,
+            "IntGrid value",
+            values.clone().map(|(_, name)| name).filter(|name| !name.is_empty()),
+        )?;
+        selector.values.iter().try_for_each(|value| {
+            require(&value.to_string(), "IntGrid value", values.clone().map(|(value, _)| value.to_string()))
+        })
+    }
+
+    pub fn read(&self, room: &Room, order: Order, library: &mut Library) -> Result<Level, Misread> {
+        order.selectors.iter().try_for_each(|selector| self.check_selector(selector))?;
+        let conventions = if order.needs_conventions() { self.conventions(order)? } else { Vec::new() };
+        let in_room =
+            |problem: String| Misread::whole(format!("level {}: {problem}", quoted(&room.identifier)));
+        let separate = match (&room.layer_instances, &room.external_rel_path) {
+            (None, Some(path)) => {
+                let read = library.follow(order.file, path, |bytes| json::parse::<Room>(bytes, order.limits));
+                Some(read.map_err(|misread| in_room(misread.problem))?.1)
+            }
+            _ => None,
+        };
+        self.draw(separate.as_ref().unwrap_or(room), conventions, order).map_err(in_room)
+    }
+
+    fn draw(&self, room: &Room, conventions: Vec<Selector>, order: Order) -> Result<Level, String> {
+        let layers = room.layer_instances.as_deref().ok_or("it has no layers")?;
+        let is_chosen = |layer: &&Layer| {
+            order.selectors.iter().chain(&conventions).any(|selector| is_named(&selector.layer, &layer.name))
+        };
+        let side = common_side(layers.iter().filter(is_chosen).map(|layer| layer.side)).max(1);
+        let extent =
+            Extent { low: Vec2::new(0.0, 0.0), high: Vec2::new(room.px_wid.into(), room.px_hei.into()) };
+        let mut canvas = Canvas::new(order, conventions, extent, side.into())?;
+        for layer in layers {
+            canvas.spend(self.defs.layers.len() as u64)?;
+            let kind =
+                self.defs.layers.iter().find(|kind| kind.identifier == layer.name && kind.kind == "IntGrid");
+            let drawn = kind
+                .map_or(Ok(()), |kind| layer.draw_cells(kind, order.limits, &mut canvas))
+                .and_then(|()| layer.draw_entities(&mut canvas));
+            drawn.map_err(|problem| format!("layer {}: {problem}", quoted(&layer.name)))?;
+        }
+        Ok(canvas.finish())
+    }
+}
+
+impl Layer {
+    fn draw_cells(&self, kind: &LayerKind, limits: &Limits, canvas: &mut Canvas) -> Result<(), String> {
+        limits
+            .check_grid_size(self.columns.into(), self.rows.into(), &Field::Root)
+            .map_err(|fault| fault.problem)?;
+        let size @ (columns, rows) = (self.columns as usize, self.rows as usize);
+        let old: HashMap<usize, u32> =
+            self.int_grid.iter().flatten().map(|cell| (cell.coord_id, cell.v.saturating_add(1))).collect();
+        if let Some(values) = self.int_grid_csv.as_ref().filter(|values| values.len() != columns * rows) {
+            return Err(format!("it has {} values for {columns} x {rows} cells", values.len()));
+        }
+        if self.side == 0 || (self.int_grid_csv.is_none() && self.int_grid.is_none()) {
+            return Err("it needs an intGridCsv, and a __gridSize above 0".to_owned());
+        }
+        canvas
+            .spend((8 * columns * rows + 8 * kind.int_grid_values.len() * canvas.selectors.len()) as u64)?;
+        let chooses = |selector: &Selector, value: u32, name: &str| {
+            let has_value = selector.values.is_empty() || selector.values.contains(&value);
+            has_value
+                && selector.of_class.is_empty()
+                && is_named(&selector.layer, &self.name)
+                && is_named(&selector.name, name)
+        };
+        let choice = |value: u32, name: &str| {
+            canvas.selectors.iter().position(|selector| chooses(selector, value, name))
+        };
+        let choices: HashMap<u32, Option<usize>> =
+            kind.values().map(|(value, name)| (value, choice(value, name))).collect();
+        let (side, mut last) = (Vec2::new(self.side.into(), self.side.into()), (0, None));
+        canvas.draw_cells(Vec2::new(self.x, self.y), side, size, |_, number| {
+            let value = self
+                .int_grid_csv
+                .as_ref()
+                .map_or_else(|| old.get(&number).copied().unwrap_or(0), |values| values[number]);
+            if value != last.0 {
+                last = (value, choices.get(&value).copied().flatten().filter(|_| value != 0));
+            }
+            Ok(last.1)
+        })
+    }
+
+    fn draw_entities(&self, canvas: &mut Canvas) -> Result<(), String> {
+        for entity in &self.entity_instances {
+            canvas.spend(8 * canvas.selectors.len() as u64)?;
+            let chooses = |selector: &Selector| {
+                let is_of_cells = !selector.values.is_empty() || !selector.name.is_empty();
+                !is_of_cells
+                    && is_named(&selector.layer, &self.name)
+                    && is_named(&selector.of_class, &entity.kind)
+            };
+            let [width, height] = [entity.width, entity.height].map(|side| side.unwrap_or(self.side.into()));
+            let low = Vec2::new(
+                self.x + entity.px[0] - entity.pivot[0] * width,
+                self.y + entity.px[1] - entity.pivot[1] * height,
+            );
+            if let Some(selector) =
+                canvas.selectors.iter().position(chooses).filter(|_| width > 0.0 && height > 0.0)
+            {
+                let rect = Geometry::Rect(Extent { low, high: Vec2::new(low.x + width, low.y + height) });
+                canvas
+                    .draw(selector, rect, Some(&entity.kind))
+                    .map_err(|problem| format!("entity {}: {problem}", quoted(&entity.kind)))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! What the readers of Tiled, LDtk and PNG files share about selectors.
+
+use super::files::folded;
+use super::level::Order;
+use super::text::Misread;
+use crate::error::{choices, quoted};
+use crate::field::{Fault, Field};
+use crate::proto::Selector;
+use crate::scene::values;
+
+/// In one source. Each tile or colour is tried against them all.
+const MOST_SELECTORS: usize = 256;
+
+/// The names that games give a layer, a class or a property of collision, as [`plain`] leaves them.
+const COLLISION_NAMES: [&str; 16] = [
+    "collision",
+    "collide",
+    "collider",
+    "collidable",
+    "gecollide",
+    "solid",
+    "issolid",
+    "block",
+    "blocked",
+    "blocking",
+    "isblocking",
+    "isblocked",
+    "obstacle",
+    "impassable",
+    "unwalkable",
+    "nowalk",
+];
+
+/// In lower case, with only its letters, and without a plural's `s` or the word "layer".
+pub fn plain(name: &str) -> String {
+    let letters: String =
+        name.chars().filter(|letter| letter.is_alphabetic()).flat_map(char::to_lowercase).collect();
+    let letters = letters.strip_suffix("layer").unwrap_or(&letters);
+    letters.strip_suffix('s').unwrap_or(letters).to_owned()
+}
+
+pub fn means_collision(name: &str) -> bool {
+    COLLISION_NAMES.contains(&plain(name).as_str())
+}
+
+/// A blank condition holds of anything.
+pub fn is_named(wanted: &str, name: &str) -> bool {
+    wanted.is_empty()
+        || wanted.eq_ignore_ascii_case(name)
+        || (!(wanted.is_ascii() && name.is_ascii()) && folded(wanted) == folded(name))
+}
+
+impl Selector {
+    pub(super) fn has_flag(&self) -> bool {
+        !(self.when.is_empty() && self.unless.is_empty())
+    }
+
+    pub(super) fn makes_ground(&self) -> bool {
+        self.walkable || !self.terrain.is_empty()
+    }
+
+    /// Each that is set, with its value as TOML.
+    fn conditions(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let text = |text: &str| (!text.is_empty()).then(|| quoted(text));
+        let list = |items: Vec<String>| {
+            (!items.is_empty()).then(|| format!("[{}]", items[..items.len().min(16)].join(", ")))
+        };
+        let all = [
+            ("layer", text(&self.layer)),
+            ("property", text(&self.property)),
+            ("equals", text(&self.equals)),
+            ("of_class", text(&self.of_class)),
+            ("name", text(&self.name)),
+            ("tile_shapes", self.tile_shapes.then(|| "true".to_owned())),
+            ("skip_tile_objects", self.skip_tile_objects.then(|| "true".to_owned())),
+            ("values", list(self.values.iter().map(u32::to_string).collect())),
+            ("colors", list(self.colors.iter().map(|colour| quoted(colour)).collect())),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    /// As it would be written in a scene file, but for its terrain and flags.
+    pub(super) fn to_toml(&self) -> String {
+        let fields = self.conditions().chain(self.walkable.then(|| ("walkable", "true".to_owned())));
+        format!(
+            "{{ {} }}",
+            fields.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+/// `allowed` are the conditions that the file's format has.
+pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<(), Fault> {
+    if selectors.len() > MOST_SELECTORS {
+        return Err(
+            field.invalid(format!("can have at most {MOST_SELECTORS} selectors, not {}", selectors.len()))
+        );
+    }
+    for (index, selector) in selectors.iter().enumerate() {
+        let field = field.item(index);
+        if let Some((name, _)) = selector.conditions().find(|(name, _)| !allowed.contains(name)) {
+            return Err(field
+                .member(name)
+                .invalid(format!("means nothing in this kind of file; {}", choices(allowed))));
+        }
+        if selector.conditions().next().is_none() {
+            return Err(field.invalid(format!("needs a condition; {}", choices(allowed))));
+        }
+        if selector.property.is_empty() && !selector.equals.is_empty() {
+            return Err(field.member("equals").invalid("goes only with `property`"));
+        }
+        if selector.values.len().max(selector.colors.len()) > MOST_SELECTORS {
+            return Err(field.invalid(format!("can list at most {MOST_SELECTORS} values or colors")));
+        }
+        for (name, text) in
+            [("terrain", &selector.terrain), ("when", &selector.when), ("unless", &selector.unless)]
+        {
+            values::optional_name(text, &field.member(name))?;
+        }
+        if !selector.when.is_empty() && selector.when == selector.unless {
+            return Err(field
+                .member("unless")
+                .invalid("is the same flag as `when`, so this could never exist"));
+        }
+    }
+    Ok(())
+}
+
+/// A selector names something that the file must have.
+pub fn require<T: AsRef<str>>(
+    wanted: &str,
+    thing: &str,
+    names: impl IntoIterator<Item = T> + Clone,
+) -> Result<(), Misread> {
+    if wanted.is_empty() || names.clone().into_iter().any(|name| is_named(wanted, name.as_ref())) {
+        return Ok(());
+    }
+    Err(Misread::whole(format!("it has no {thing} {}; {}", quoted(wanted), choices(names))))
+}
+
+impl Order<'_> {
+    /// Whether the selectors leave it open what blocks.
+    pub fn needs_conventions(&self) -> bool {
+        !self
+            .selectors
+            .iter()
+            .any(|selector| !selector.has_flag() && (selector.walkable || selector.terrain.is_empty()))
+    }
+
+    /// `found` says what the file has, and `example` is a selector that might suit it.
+    pub fn cannot_tell(&self, found: &str, example: &Selector) -> Misread {
+        Misread::whole(format!(
+            "cannot tell what blocks the way. {found}. Say so in a scene file, such as:\n  [variants.default.source]\n  file = {:?}\n  select = [{}]",
+            self.file,
+            example.to_toml()
+        ))
+    }
+}
+
+/// Up to a few of them, for a message.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    choices(names).trim_start_matches("choose from ").replace("there are none", "none")
+}

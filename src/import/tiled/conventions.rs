@@ -1,0 +1,130 @@
+//! What names a map has, and the selectors that those suggest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::assets::Assets;
+use super::things::{Nested, is_false, is_true};
+use crate::error::quoted;
+use crate::import::level::Order;
+use crate::import::selectors::{is_named, listed, means_collision, plain, require};
+use crate::import::text::Misread;
+use crate::proto::{SceneKind, Selector};
+
+/// Of each kind. Real maps have one or two.
+const MOST_CONVENTIONS: usize = 32;
+
+#[derive(Default)]
+pub struct Names<'a> {
+    layers: Vec<&'a str>,
+    /// Each with its values.
+    properties: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    classes: BTreeSet<&'a str>,
+    objects: BTreeSet<&'a str>,
+    has_tile_shapes: bool,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(layers: &'a [Nested<'a>], assets: &'a Assets) -> Self {
+        let tiles = || assets.sets.iter().flat_map(|set| set.tiles.values());
+        let objects = || {
+            layers
+                .iter()
+                .flat_map(|nested| &nested.layer().objects)
+                .chain(assets.templates.values().map(|template| &template.0))
+        };
+        let mut names = Self {
+            layers: layers.iter().map(|nested| nested.layer().name.as_str()).collect(),
+            ..Self::default()
+        };
+        let properties = (layers.iter().map(|nested| &nested.layer().properties))
+            .chain(objects().map(|object| &object.properties));
+        for (name, value) in
+            properties.chain(tiles().map(|tile| &tile.properties)).flat_map(|properties| properties.iter())
+        {
+            names.properties.entry(name).or_default().insert(value);
+        }
+        let classes = objects()
+            .flat_map(|object| [&object.kind, &object.class])
+            .chain(tiles().flat_map(|tile| [&tile.kind, &tile.class]));
+        names.classes = classes.filter_map(Option::as_deref).filter(|class| !class.is_empty()).collect();
+        names.objects =
+            objects().filter_map(|object| object.name.as_deref()).filter(|name| !name.is_empty()).collect();
+        names.has_tile_shapes =
+            tiles().any(|tile| tile.objectgroup.as_ref().is_some_and(|group| !group.objects.is_empty()));
+        names
+    }
+
+    pub fn check(&self, selector: &Selector, layers: &[Nested]) -> Result<(), Misread> {
+        if !layers.iter().any(|nested| nested.is_called(&selector.layer)) {
+            require(&selector.layer, "layer", &self.layers)?;
+        }
+        require(&selector.property, "property", self.properties.keys())?;
+        require(&selector.of_class, "class", &self.classes)?;
+        require(&selector.name, "object named", &self.objects)
+    }
+
+    fn layers_where(&self, is_meant: impl Fn(&str) -> bool, walkable: bool) -> Vec<Selector> {
+        let names: BTreeSet<&&str> = self.layers.iter().filter(|name| is_meant(name)).collect();
+        names
+            .into_iter()
+            .take(MOST_CONVENTIONS)
+            .map(|&name| Selector { layer: name.to_owned(), walkable, ..Default::default() })
+            .collect()
+    }
+
+    /// The ways to read the map, of which the first that chooses anything is taken.
+    pub fn conventions(&self, order: Order) -> Result<Vec<Vec<Selector>>, Misread> {
+        let collision = self.properties.iter().filter(|(name, _)| means_collision(name));
+        if let Some((name, values)) = collision
+            .clone()
+            .find(|(_, values)| values.iter().any(|value| !is_true(value) && !is_false(value)))
+        {
+            let equals = values.iter().find(|value| !is_false(value)).copied().unwrap_or_default().to_owned();
+            let found = format!(
+                "The property {} is not just true or false, but has the values {}",
+                quoted(name),
+                listed(values)
+            );
+            return Err(order.cannot_tell(
+                &found,
+                &Selector { property: (*name).to_owned(), equals, ..Default::default() },
+            ));
+        }
+        let property = |name: &str, equals: &str| Selector {
+            property: name.to_owned(),
+            equals: equals.to_owned(),
+            ..Default::default()
+        };
+        let bodies = self.properties.iter().filter(|(name, values)| {
+            plain(name) == "bodytype" && values.iter().any(|value| is_named("static", value))
+        });
+        let classes = self.classes.iter().filter(|class| means_collision(class) && plain(class) != "block");
+        let mut marked = self.layers_where(means_collision, false);
+        marked.extend(collision.map(|(name, _)| property(name, "")).take(MOST_CONVENTIONS));
+        marked.extend(
+            classes
+                .map(|&class| Selector { of_class: class.to_owned(), ..Default::default() })
+                .take(MOST_CONVENTIONS),
+        );
+        marked.extend(self.has_tile_shapes.then(|| Selector { tile_shapes: true, ..Default::default() }));
+        marked.extend(bodies.map(|(name, _)| property(name, "static")).take(MOST_CONVENTIONS));
+        let meshes = self.layers_where(
+            |name| ["navmesh", "walkable", "walkablearea", "walkboxe"].contains(&plain(name).as_str()),
+            true,
+        );
+        // A layer of walls may be only their look, where something else marks collision.
+        let mut ways = vec![marked, self.layers_where(|name| plain(name) == "wall", false)];
+        ways.insert(if order.target.kind == SceneKind::WalkBoxes { 0 } else { 2 }, meshes);
+        Ok(ways.into_iter().filter(|way| !way.is_empty()).collect())
+    }
+
+    pub fn cannot_tell(&self, order: Order) -> Misread {
+        let (layers, properties, classes) =
+            (listed(&self.layers), listed(self.properties.keys()), listed(&self.classes));
+        let example = Selector {
+            layer: self.layers.last().copied().unwrap_or("Collision").to_owned(),
+            ..Default::default()
+        };
+        order.cannot_tell(&format!("No usual mark of collision is on anything in it. Layers: {layers}. Properties: {properties}. Classes: {classes}"), &example)
+    }
+}

@@ -1,0 +1,242 @@
+//! A Tiled map, tileset or template, with the names that its JSON has. TMX is read into the same.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+#[derive(Default, Deserialize)]
+pub struct Map {
+    pub orientation: Option<String>,
+    #[serde(default)]
+    pub width: u32,
+    #[serde(default)]
+    pub height: u32,
+    pub tilewidth: u32,
+    pub tileheight: u32,
+    pub layers: Vec<Layer>,
+    #[serde(default)]
+    pub tilesets: Vec<Tileset>,
+}
+
+/// Of tiles, of objects, or of other layers.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Layer {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub offsetx: f64,
+    pub offsety: f64,
+    pub properties: Properties,
+    pub width: u32,
+    pub height: u32,
+    pub data: Option<Data>,
+    pub chunks: Option<Vec<Chunk>>,
+    pub encoding: String,
+    pub compression: String,
+    pub objects: Vec<Object>,
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Deserialize)]
+pub struct Chunk {
+    pub x: i32,
+    pub y: i32,
+    pub width: u32,
+    pub height: u32,
+    pub data: Data,
+}
+
+/// Gids, or text in the layer's encoding.
+pub type Data = Either<u32, Text>;
+
+/// What is `None` comes from its template, if it has one.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    pub id: u32,
+    pub template: Option<String>,
+    pub name: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    /// Version 1.9 has this in place of `type`.
+    pub class: Option<String>,
+    pub x: f64,
+    pub y: f64,
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    pub rotation: Option<f64>,
+    pub gid: Option<u32>,
+    pub ellipse: bool,
+    pub capsule: bool,
+    pub point: bool,
+    pub text: Option<IgnoredAny>,
+    pub polygon: Option<Vec<Offset>>,
+    pub polyline: Option<Vec<Offset>>,
+    pub properties: Properties,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+pub struct Offset {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Tileset {
+    pub firstgid: u32,
+    pub source: Option<String>,
+    pub tilewidth: f64,
+    pub tileheight: f64,
+    pub tileoffset: Offset,
+    pub objectalignment: String,
+    pub tilerendersize: String,
+    pub grid: Option<Grid>,
+    /// Before version 1.2, these are keyed by id, and so are their properties.
+    pub tiles: Either<Tile, Tile>,
+    pub tileproperties: BTreeMap<String, Properties>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Grid {
+    pub orientation: String,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Tile {
+    pub id: u32,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub class: Option<String>,
+    /// Of the part of its own image that it shows.
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    pub imagewidth: Option<f64>,
+    pub imageheight: Option<f64>,
+    pub properties: Properties,
+    pub objectgroup: Option<Box<Layer>>,
+}
+
+#[derive(Deserialize)]
+pub struct Template {
+    pub object: Object,
+    pub tileset: Option<Tileset>,
+}
+
+/// Before version 1.2, they are keyed by name.
+pub type Properties = Either<Property, Text>;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Property {
+    pub name: String,
+    pub value: Text,
+}
+
+impl Properties {
+    /// Each name with its value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        let (list, keyed) = match self {
+            Self::List(list) => (&list[..], None),
+            Self::Keyed(keyed) => (&[][..], Some(keyed)),
+            Self::Text(_) => (&[][..], None),
+        };
+        let keyed = keyed.into_iter().flatten().map(|(name, value)| (name.as_str(), value.0.as_str()));
+        list.iter().map(|property| (property.name.as_str(), property.value.0.as_str())).chain(keyed)
+    }
+}
+
+/// A value that may have several forms. Serde's own untagged enums would hold a whole layer in memory twice over.
+#[derive(Clone)]
+pub enum Either<Item, Entry> {
+    List(Vec<Item>),
+    Keyed(BTreeMap<String, Entry>),
+    Text(String),
+}
+
+impl<Item, Entry> Default for Either<Item, Entry> {
+    fn default() -> Self {
+        Self::List(Vec::new())
+    }
+}
+
+impl<'de, Item: Deserialize<'de>, Entry: Deserialize<'de>> Deserialize<'de> for Either<Item, Entry> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Forms<T>(PhantomData<T>);
+
+        impl<'de, Item: Deserialize<'de>, Entry: Deserialize<'de>> Visitor<'de> for Forms<Either<Item, Entry>> {
+            type Value = Either<Item, Entry>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a list")
+            }
+
+            fn visit_unit<E>(self) -> Result<Self::Value, E> {
+                Ok(Either::default())
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Either::Text(text.to_owned()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(items)).map(Either::List)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(entries)).map(Either::Keyed)
+            }
+        }
+        deserializer.deserialize_any(Forms(PhantomData))
+    }
+}
+
+/// Any value, as TMX would have it. One with members is empty.
+#[derive(Clone, Default)]
+pub struct Text(pub String);
+
+macro_rules! written_out {
+    ($($method:ident($kind:ty)),*) => {$(
+        fn $method<E: Error>(self, value: $kind) -> Result<Self, E> {
+            Ok(Self(value.to_string()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Text {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    written_out!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_map(entries).map(|_| self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}

@@ -1,0 +1,246 @@
+//! Where Tiled draws a tile or an object, in the map's own coordinates.
+//!
+//! Those are pixels. On an isometric map they run along the tiles' edges, a tile being `tileheight` long each way,
+//! while offsets, turns and images are in the pixels of the screen.
+
+use std::f64::consts::TAU;
+
+use super::assets::Set;
+use super::model::{Object, Offset};
+use super::things::Thing;
+use crate::geom::{Extent, Geometry, Vec2};
+
+/// The corners of an ellipse that is not a circle.
+const ELLIPSE_CORNERS: usize = 64;
+
+/// A linear map and then a shift.
+#[derive(Clone, Copy)]
+pub struct Affine {
+    x: Vec2,
+    y: Vec2,
+    shift: Vec2,
+}
+
+impl Affine {
+    const IDENTITY: Self = Self::scale(1.0, 1.0);
+
+    const fn scale(x: f64, y: f64) -> Self {
+        Self { x: Vec2::new(x, 0.0), y: Vec2::new(0.0, y), shift: Vec2::new(0.0, 0.0) }
+    }
+
+    /// Clockwise on a screen. Quarter turns are exact, so that a rectangle stays one.
+    fn turn(degrees: f64) -> Self {
+        let x = Vec2::new(1.0, 0.0).turned(degrees.to_radians());
+        let x = if degrees % 90.0 == 0.0 { Vec2::new(x.x.round(), x.y.round()) } else { x };
+        Self { x, y: x.leftward(), ..Self::IDENTITY }
+    }
+
+    pub fn of(self, point: Vec2) -> Vec2 {
+        self.shift.along(self.x, point.x).along(self.y, point.y)
+    }
+
+    fn then(self, next: Self) -> Self {
+        let linear = Self { shift: Vec2::new(0.0, 0.0), ..next };
+        Self { x: linear.of(self.x), y: linear.of(self.y), shift: next.of(self.shift) }
+    }
+
+    fn shifted(self, by: Vec2) -> Self {
+        Self { shift: self.shift.along(by, 1.0), ..self }
+    }
+
+    fn rectangle(self, size: Vec2) -> Geometry {
+        let corners = Extent { low: Vec2::new(0.0, 0.0), high: size }.corners().map(|corner| self.of(corner));
+        let (extent, is_upright) =
+            (Extent::around(&corners), self.x.x * self.x.y == 0.0 && self.y.x * self.y.y == 0.0);
+        if is_upright && extent.low.x < extent.high.x && extent.low.y < extent.high.y {
+            Geometry::Rect(extent)
+        } else {
+            Geometry::Polygon(corners.into())
+        }
+    }
+
+    /// A rectangle whose corners are quarter ellipses of these radii.
+    fn rounded(self, size: Vec2, radii: Vec2) -> Geometry {
+        let (across, down) = (self.x.dot(self.x).sqrt() * radii.x, self.y.dot(self.y).sqrt() * radii.y);
+        let centre = Vec2::new(size.x / 2.0, size.y / 2.0);
+        if radii == centre && across > 0.0 && (across - down).abs() + self.x.dot(self.y).abs() < 1e-9 {
+            return Geometry::Circle { centre: self.of(centre), radius: across };
+        }
+        let corner = |number: usize| {
+            let way = Vec2::new(1.0, 0.0).turned((number as f64 + 0.5) * TAU / ELLIPSE_CORNERS as f64);
+            let out =
+                |way: f64, centre: f64, radius: f64| centre + (centre - radius).copysign(way) + radius * way;
+            self.of(Vec2::new(out(way.x, centre.x, radii.x), out(way.y, centre.y, radii.y)))
+        };
+        Geometry::Polygon((0..ELLIPSE_CORNERS).map(corner).collect())
+    }
+}
+
+/// Between a map's own coordinates and the screen.
+#[derive(Clone, Copy)]
+pub struct Projection {
+    /// A tile, on the screen.
+    tile: Vec2,
+    is_isometric: bool,
+}
+
+impl Projection {
+    pub fn new(width: f64, height: f64, is_isometric: bool) -> Self {
+        Self { tile: Vec2::new(width, height), is_isometric }
+    }
+
+    /// A tile, in the map's own coordinates.
+    pub fn cell(self) -> Vec2 {
+        if self.is_isometric { Vec2::new(self.tile.y, self.tile.y) } else { self.tile }
+    }
+
+    fn to_screen(self) -> Affine {
+        let half = self.tile.x / self.tile.y / 2.0;
+        if self.is_isometric {
+            Affine { x: Vec2::new(half, 0.5), y: Vec2::new(-half, 0.5), ..Affine::IDENTITY }
+        } else {
+            Affine::IDENTITY
+        }
+    }
+
+    pub fn to_map(self) -> Affine {
+        let ratio = self.tile.y / self.tile.x;
+        if self.is_isometric {
+            Affine { x: Vec2::new(ratio, -ratio), y: Vec2::new(1.0, 1.0), ..Affine::IDENTITY }
+        } else {
+            Affine::IDENTITY
+        }
+    }
+
+    /// From what an object draws round its own position on the screen, to the screen.
+    fn placing(self, at: Vec2, degrees: f64) -> Affine {
+        Affine::turn(degrees).shifted(self.to_screen().of(at))
+    }
+
+    /// What an object that shows no tile covers, if anything. `outer` leads on from the screen.
+    fn outline(self, [object, template]: [Option<&Object>; 2], outer: Affine) -> Option<Geometry> {
+        let field =
+            |get: fn(&Object) -> Option<f64>| object.and_then(get).or(template.and_then(get)).unwrap_or(0.0);
+        let at = object.map(|object| Vec2::new(object.x, object.y))?;
+        let place = self.to_screen().then(self.placing(at, field(|object| object.rotation))).then(outer);
+        let has_shape = |object: &&Object| {
+            object.ellipse
+                || object.capsule
+                || object.point
+                || object.text.is_some()
+                || object.polygon.is_some()
+                || object.polyline.is_some()
+        };
+        let (shape, size) = (
+            object.filter(has_shape).or(template).or(object)?,
+            Vec2::new(field(|object| object.width), field(|object| object.height)),
+        );
+        if let Some(points) = shape.polygon.as_ref().or(shape.polyline.as_ref()) {
+            let mut points: Vec<Vec2> =
+                points.iter().map(|&Offset { x, y }| place.of(Vec2::new(x, y))).collect();
+            points.dedup();
+            return (points.len() > 1).then(|| {
+                if shape.polygon.is_some() && points.len() > 2 {
+                    Geometry::Polygon(points)
+                } else {
+                    Geometry::Line(points)
+                }
+            });
+        }
+        let shortest = size.x.min(size.y) / 2.0;
+        match (size.x != 0.0, size.y != 0.0) {
+            _ if shape.point || shape.text.is_some() => None,
+            (false, false) => None,
+            (true, true) if shape.ellipse => Some(place.rounded(size, Vec2::new(size.x / 2.0, size.y / 2.0))),
+            (true, true) if shape.capsule => Some(place.rounded(size, Vec2::new(shortest, shortest))),
+            (true, true) => Some(place.rectangle(size)),
+            _ => Some(Geometry::Line(vec![place.shift, place.of(size)])),
+        }
+    }
+
+    /// The collision shapes of a tile of a layer. `corner` is the low one of its cell, before the layer's offset.
+    pub fn shapes_in_cell(self, thing: &Thing, set: &Set, gid: u32, corner: Vec2) -> Vec<Geometry> {
+        let (own, is_fitted) = (image_size(thing, set), set.sheet.tilerendersize == "grid");
+        let size = if is_fitted { self.tile } else { own };
+        let size = if gid >> 29 & 1 == 1 && !is_fitted { size.transposed() } else { size };
+        let bottom_left = self
+            .to_screen()
+            .of(corner)
+            .along(Vec2::new(if self.is_isometric { -self.tile.x / 2.0 } else { 0.0 }, self.tile.y), 1.0);
+        let Offset { x, y } = set.sheet.tileoffset;
+        let place = image(own, size, gid).shifted(Vec2::new(bottom_left.x + x, bottom_left.y + y - size.y));
+        collision_shapes(thing, set, place.shifted(thing.nested.offset).then(self.to_map()))
+    }
+
+    /// What an object covers; or with `only_shapes`, what its tile's collision shapes do.
+    pub fn object(self, thing: &Thing, set: Option<&Set>, only_shapes: bool) -> Vec<Geometry> {
+        let outer = Affine::IDENTITY.shifted(thing.nested.offset).then(self.to_map());
+        let Some((gid, object)) = thing.field(|object| object.gid).zip(thing.objects[0]) else {
+            return Vec::from_iter(self.outline(thing.objects, outer));
+        };
+        let own = set.map_or(self.tile, |set| image_size(thing, set));
+        let side = |get: fn(&Object) -> Option<f64>, own: f64| {
+            thing.field(get).filter(|&side| side != 0.0).unwrap_or(own)
+        };
+        let size = Vec2::new(side(|object| object.width, own.x), side(|object| object.height, own.y));
+        let (alignment, offset) =
+            set.map_or(("", Offset::default()), |set| (&set.sheet.objectalignment, set.sheet.tileoffset));
+        let anchor = self.anchor(alignment);
+        let top_left =
+            Vec2::new((offset.x / own.x - anchor.x) * size.x, (offset.y / own.y - anchor.y) * size.y);
+        let placing =
+            self.placing(Vec2::new(object.x, object.y), thing.field(|object| object.rotation).unwrap_or(0.0));
+        let place = Affine::IDENTITY.shifted(top_left).then(placing).then(outer);
+        match set.filter(|_| only_shapes) {
+            Some(set) => collision_shapes(thing, set, image(own, size, gid).then(place)),
+            None => vec![place.rectangle(size)],
+        }
+    }
+
+    /// The point of a tile object's image that is at its position, as shares of its sides.
+    fn anchor(self, alignment: &str) -> Vec2 {
+        if ["", "unspecified"].contains(&alignment) {
+            return Vec2::new(if self.is_isometric { 0.5 } else { 0.0 }, 1.0);
+        }
+        let share = |low: &str, high: &str| {
+            0.5 + (f64::from(alignment.contains(high)) - f64::from(alignment.contains(low))) / 2.0
+        };
+        Vec2::new(share("left", "right"), share("top", "bottom"))
+    }
+}
+
+fn image_size(thing: &Thing, set: &Set) -> Vec2 {
+    let (width, height) = thing
+        .tile
+        .map_or((None, None), |tile| (tile.width.or(tile.imagewidth), tile.height.or(tile.imageheight)));
+    Vec2::new(width.unwrap_or(set.sheet.tilewidth).max(1.0), height.unwrap_or(set.sheet.tileheight).max(1.0))
+}
+
+/// From the pixels of a tile's image to a box of `size` at zero. The diagonal flip comes first.
+fn image(own: Vec2, size: Vec2, gid: u32) -> Affine {
+    let unit = Affine::scale(1.0 / own.x, 1.0 / own.y);
+    let unit = if gid >> 29 & 1 == 1 {
+        Affine { x: unit.x.transposed(), y: unit.y.transposed(), ..unit }
+    } else {
+        unit
+    };
+    let [across, down] = [31, 30].map(|bit| f64::from(gid >> bit & 1));
+    let flips = Affine::scale(1.0 - 2.0 * across, 1.0 - 2.0 * down).shifted(Vec2::new(across, down));
+    unit.then(flips).then(Affine::scale(size.x, size.y))
+}
+
+/// In a tileset with an isometric grid, they are drawn as on a map of one such tile at the image's bottom left.
+fn collision_shapes(thing: &Thing, set: &Set, place: Affine) -> Vec<Geometry> {
+    let grid = set
+        .sheet
+        .grid
+        .as_ref()
+        .filter(|grid| grid.orientation == "isometric" && grid.width > 0.0 && grid.height > 0.0);
+    let editor =
+        grid.map_or(Projection::new(1.0, 1.0, false), |grid| Projection::new(grid.width, grid.height, true));
+    let origin = grid.map_or(Vec2::new(0.0, 0.0), |grid| {
+        Vec2::new(grid.width / 2.0, image_size(thing, set).y - grid.height)
+    });
+    let place = Affine::IDENTITY.shifted(origin).then(place);
+    thing.shapes().iter().filter_map(|shape| editor.outline([Some(shape), None], place)).collect()
+}

@@ -1,0 +1,131 @@
+//! The tiles and objects of a map as selectors see them, with all that they inherit.
+
+use super::assets::{Assets, TileId};
+use super::model::{Layer, Object, Properties, Tile};
+use crate::geom::Vec2;
+use crate::import::selectors::{is_named, means_collision};
+use crate::proto::Selector;
+
+/// A layer in its groups.
+pub struct Nested<'a> {
+    /// From the outermost group to the layer itself.
+    pub chain: Vec<&'a Layer>,
+    /// In the pixels of the screen.
+    pub offset: Vec2,
+}
+
+impl<'a> Nested<'a> {
+    /// Every layer and group, from the bottom.
+    pub fn all(layers: &'a [Layer], outer: &Self, found: &mut Vec<Self>) {
+        for layer in layers {
+            let offset = outer.offset.along(Vec2::new(layer.offsetx, layer.offsety), 1.0);
+            let nested = || Self { chain: [&outer.chain[..], &[layer]].concat(), offset };
+            found.push(nested());
+            Self::all(&layer.layers, &nested(), found);
+        }
+    }
+
+    pub fn layer(&self) -> &'a Layer {
+        self.chain[self.chain.len() - 1]
+    }
+
+    /// By its own name, by a group's, or by a path through some of them.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        let is_path = |layers: &[&Layer]| {
+            wanted.split('/').zip(layers).all(|(step, layer)| !step.is_empty() && is_named(step, &layer.name))
+        };
+        self.chain.iter().any(|layer| is_named(wanted, &layer.name))
+            || self.chain.windows(wanted.split('/').count()).any(is_path)
+    }
+}
+
+/// A tile of a layer, or an object.
+pub struct Thing<'a> {
+    pub nested: &'a Nested<'a>,
+    /// The object and then its template's. It is empty for a tile of a layer.
+    pub objects: [Option<&'a Object>; 2],
+    pub tile_id: Option<TileId>,
+    pub tile: Option<&'a Tile>,
+}
+
+impl<'a> Thing<'a> {
+    pub fn of_gid(nested: &'a Nested<'a>, gid: u32, assets: &'a Assets) -> Self {
+        let tile_id = assets.tile_of(gid);
+        Self { nested, objects: [None; 2], tile_id, tile: tile_id.and_then(|id| assets.tile(id)) }
+    }
+
+    pub fn of_object(nested: &'a Nested<'a>, object: &'a Object, assets: &'a Assets) -> Self {
+        let template = object.template.as_ref().and_then(|reference| assets.templates.get(reference));
+        let tile_id = object.gid.map_or(template.and_then(|template| template.1), |gid| assets.tile_of(gid));
+        Self {
+            nested,
+            objects: [Some(object), template.map(|template| &template.0)],
+            tile_id,
+            tile: tile_id.and_then(|id| assets.tile(id)),
+        }
+    }
+
+    /// The object's own, or else its template's.
+    pub fn field<T>(&self, get: impl Fn(&'a Object) -> Option<T>) -> Option<T> {
+        self.objects.into_iter().flatten().find_map(get)
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.field(|object| object.name.as_deref()).unwrap_or_default()
+    }
+
+    pub fn class(&self) -> &'a str {
+        let set = |kind: &'a Option<String>, class: &'a Option<String>| {
+            kind.iter().chain(class).find(|name| !name.is_empty())
+        };
+        let own = self.field(|object| set(&object.kind, &object.class));
+        own.or_else(|| self.tile.and_then(|tile| set(&tile.kind, &tile.class))).map_or("", String::as_str)
+    }
+
+    /// The nearest first.
+    pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let own = self
+            .objects
+            .into_iter()
+            .flatten()
+            .map(|object| &object.properties)
+            .chain(self.tile.map(|tile| &tile.properties));
+        own.chain(self.nested.chain.iter().rev().map(|layer| &layer.properties)).flat_map(Properties::iter)
+    }
+
+    pub fn shapes(&self) -> &'a [Object] {
+        self.tile.and_then(|tile| tile.objectgroup.as_deref()).map_or(&[], |group| &group.objects)
+    }
+
+    pub fn is_chosen_by(&self, selector: &Selector) -> bool {
+        let has_property = || {
+            let value = self.properties().find(|(name, _)| is_named(&selector.property, name));
+            value.is_some_and(|(_, value)| {
+                if selector.equals.is_empty() {
+                    is_true(value)
+                } else {
+                    is_named(&selector.equals, value.trim())
+                }
+            })
+        };
+        let is_said_not_to_collide = || {
+            self.properties()
+                .find(|(name, _)| means_collision(name))
+                .is_some_and(|(_, value)| is_false(value))
+        };
+        self.nested.is_called(&selector.layer)
+            && is_named(&selector.of_class, self.class())
+            && is_named(&selector.name, self.name())
+            && (selector.property.is_empty() || has_property())
+            && !(selector.skip_tile_objects && self.field(|object| object.gid).is_some())
+            && !(selector.tile_shapes && (self.shapes().is_empty() || is_said_not_to_collide()))
+    }
+}
+
+pub fn is_true(value: &str) -> bool {
+    ["true", "1", "yes"].iter().any(|word| word.eq_ignore_ascii_case(value.trim()))
+}
+
+pub fn is_false(value: &str) -> bool {
+    ["false", "0", "no"].iter().any(|word| word.eq_ignore_ascii_case(value.trim()))
+}
