@@ -116,11 +116,9 @@ impl<'a> Ground<'a> {
         if is_met(spot.floor) {
             return Some(Place { point, spot, centre: spot.floor });
         }
-        self.outward(spot, MOST_FLOORS_TO_A_CENTRE).find(|&floor| is_met(floor)).map(|centre| Place {
-            point,
-            spot,
-            centre,
-        })
+        self.outward(spot, MOST_FLOORS_TO_A_CENTRE, mark::SHUT)
+            .find(|&floor| is_met(floor))
+            .map(|centre| Place { point, spot, centre })
     }
 
     /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.

@@ -106,14 +106,20 @@ impl Ground<'_> {
         Ok(places)
     }
 
-    /// Floors that adjoin a spot's own or each other, the nearest first, and no more than `most`.
-    pub(super) fn outward(&self, from: Spot, most: usize) -> impl Iterator<Item = FloorId> {
+    /// Floors that adjoin a spot's own or each other, the nearest first, and no more than `most`. It goes
+    /// through none that has one of the marks in `avoid`.
+    pub(super) fn outward(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
         // The bits of positive doubles sort as the doubles do. Ties go as in any snap.
         let rank = move |floor: FloorId| Reverse((from.at.distance(self.centre(floor).at).to_bits(), floor));
         let (mut queue, mut seen) = (BinaryHeap::from([rank(from.floor)]), HashSet::from([from.floor]));
         let next = move || {
             let Reverse((_, floor)) = queue.pop()?;
-            queue.extend(self.floors.beside(floor).filter(|&next| seen.insert(next)).map(rank));
+            queue.extend(
+                self.floors
+                    .beside(floor)
+                    .filter(|&next| !self.floors[next].is(avoid) && seen.insert(next))
+                    .map(rank),
+            );
             Some(floor)
         };
         std::iter::from_fn(next).take(most)
@@ -121,7 +127,7 @@ impl Ground<'_> {
 
     /// The nearest open centre that no wall or edge parts from a spot on the ground.
     fn escape(&self, from: Spot, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
-        for centre in self.outward(from, MOST_FLOORS).map(|floor| self.centre(floor)) {
+        for centre in self.outward(from, MOST_FLOORS, 0).map(|floor| self.centre(floor)) {
             meter.spend(64 + from.at.distance(centre.at) as usize)?;
             if self.is_open(centre.floor) && self.gets_to(from, centre, Care::Escape) {
                 return Ok(Some(self.in_world(centre)));

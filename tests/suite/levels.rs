@@ -262,7 +262,7 @@ mod command {
         let empty = Serving::start("");
         assert_mentions(empty.run(&format!("push {path}/town.tmx"), 0), &["19 walkable", "by convention"]);
 
-        let serving = Serving::start(&format!("{path} --reload-interval 20ms"));
+        let serving = Serving::start(&format!("{path}"));
         assert_mentions(serving.said(), &["Loaded keep/Cellar", "by convention"]);
         for (file, old, new, question) in [
             ("art/Tuiles d'été.tsx", "\"true\"", "\"false\"", "nearest town 40,8"),
