@@ -8,7 +8,7 @@ use crate::footing::{Located, STAND_OFF};
 use crate::geom::{Vec2, Vec3};
 
 /// From a point in a passage that is too narrow for a centre, so many floors are tried for one that it can see.
-const MOST_FLOORS_TO_A_CENTRE: usize = 1024;
+const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
 
 pub struct Ground<'a> {
     pub(super) level: &'a Level,

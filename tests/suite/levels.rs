@@ -210,7 +210,9 @@ mod command {
     fn check_reports_figures_islands_and_mistakes() {
         let folder = folder();
         let check = |flags: &str, exit_code: i32| {
-            run(&format!("check {} {flags}", folder.path().display()), exit_code)
+            let output = command(&format!("check {} {flags}", folder.path().display())).output().unwrap();
+            assert_eq!(output.status.code(), Some(exit_code), "{output:?}");
+            String::from_utf8(output.stdout).unwrap()
         };
         assert_mentions(
             check("", 0),
