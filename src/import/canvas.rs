@@ -157,7 +157,7 @@ impl<'a> Canvas<'a> {
         Field::Root
             .at_most(corners.len(), "points", limit, "max_outline_points")
             .map_err(|fault| fault.problem)?;
-        self.chosen[selector].0 += 1;
+        self.chosen[selector].0 += usize::from(geometry.extent().meets(self.extent.grown(-1e-6)));
         let (mark, has_flag) = (self.chosen[selector].1, self.selectors[selector].has_flag());
         let stays_a_shape = has_flag || self.grid.is_none() || (mark == Mask::BLOCKED && name.is_some());
         if stays_a_shape && !self.crosses_itself(&geometry)? {
@@ -216,8 +216,14 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    pub fn conventions_have_chosen(&self) -> bool {
-        self.chosen[self.order.selectors.len()..].iter().any(|chosen| chosen.0 > 0)
+    /// How many of its selectors are the order's.
+    pub fn given(&self) -> usize {
+        self.order.selectors.len()
+    }
+
+    /// Whether one of the first so many conventions has chosen anything on the map.
+    pub fn conventions_have_chosen(&self, count: usize) -> bool {
+        self.chosen[self.given()..][..count].iter().any(|chosen| chosen.0 > 0)
     }
 
     /// Whether a selector has chosen something that makes this more than open ground.

@@ -140,6 +140,9 @@ fn scenes_in(
     {
         return Ok(Vec::new());
     }
+    if *is_in_folder && syntax == Some(Syntax::Toml) && sniff::is_other_toml(&bytes, limits) {
+        return Ok(Vec::new());
+    }
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let order = Order { file: &file, selectors: &[], target: Target::default(), limits };
     match (format, syntax) {

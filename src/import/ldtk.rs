@@ -8,7 +8,7 @@ use super::canvas::{Canvas, common_side};
 use super::files::Library;
 use super::json;
 use super::level::{Level, Order};
-use super::selectors::{is_named, listed, means_collision, plain, require};
+use super::selectors::{is_named, layer_means_collision, listed, means_collision, plain, require};
 use super::text::Misread;
 use crate::error::{choices, quoted};
 use crate::field::Field;
@@ -131,9 +131,10 @@ impl LayerKind {
 
     /// The values that block by convention. `None` if it marks collision, but some value is in doubt.
     fn solid_values(&self, is_the_only_one: bool) -> Option<Vec<u32>> {
-        let is_for_collision = means_collision(&self.identifier) || plain(&self.identifier) == "wall";
+        let is_for_collision = layer_means_collision(&self.identifier) || plain(&self.identifier) == "wall";
         let is_wall = |name: &str| means_collision(name) || plain(name) == "wall";
-        let is_alone = self.values().count() == 1 && (is_for_collision || is_the_only_one);
+        let is_unnamed = is_the_only_one && plain(&self.identifier) == "intgrid";
+        let is_alone = self.values().count() == 1 && (is_for_collision || is_unnamed);
         let has_walls = is_for_collision || self.values().any(|(_, name)| is_wall(name));
         let verdicts = self.values().map(|(value, name)| match plain(name).as_str() {
             word if PASSABLE_VALUES.contains(&word) => Some(None),

@@ -23,6 +23,8 @@ const MOST_COLOURS: usize = 4096;
 const TOLERANCE: u8 = 24;
 /// A mask of black and white may have this share of pixels between, from smoothed edges.
 const MOST_GREY: f64 = 0.2;
+/// A smaller silhouette is more likely a sprite than a room.
+const FEWEST_PIXELS: usize = 64 * 64 + 1;
 /// In pixels. A painted palette's runs of one colour are this long on average, and a sprite's are not.
 const SHORTEST_RUNS: usize = 12;
 
@@ -30,6 +32,8 @@ const SHORTEST_RUNS: usize = 12;
 struct Pixel {
     rgb: [u8; 3],
     is_opaque: bool,
+    /// It is wholly transparent.
+    is_clear: bool,
     index: Option<u8>,
 }
 
@@ -47,8 +51,12 @@ impl Pixel {
         red.abs_diff(green).max(green.abs_diff(blue)) <= TOLERANCE
     }
 
-    fn hex(self) -> String {
-        format!("#{:02x}{:02x}{:02x}", self.rgb[0], self.rgb[1], self.rgb[2])
+    fn name(self) -> String {
+        match (self.is_opaque, self.is_clear) {
+            (true, _) => format!("#{:02x}{:02x}{:02x}", self.rgb[0], self.rgb[1], self.rgb[2]),
+            (_, true) => "transparent".to_owned(),
+            _ => "translucent".to_owned(),
+        }
     }
 
     /// `None` if that is no colour.
@@ -65,7 +73,8 @@ impl Pixel {
         match named {
             Some((_, holds)) => Some(self.is_opaque && holds),
             None if is_hex => Some(self.is_opaque && self.rgb == rgb),
-            None => colour.eq_ignore_ascii_case("transparent").then_some(!self.is_opaque),
+            None if colour.eq_ignore_ascii_case("translucent") => Some(!self.is_opaque && !self.is_clear),
+            None => colour.eq_ignore_ascii_case("transparent").then_some(self.is_clear),
         }
     }
 }
@@ -115,6 +124,7 @@ impl Image {
         let entry = |index: u8| Pixel {
             rgb: colours.as_chunks().0.get(usize::from(index)).copied().unwrap_or_default(),
             is_opaque: alphas.get(usize::from(index)).is_none_or(|&alpha| alpha == u8::MAX),
+            is_clear: alphas.get(usize::from(index)) == Some(&0),
             index: Some(index),
         };
         let (palette, bits) = (
@@ -143,7 +153,12 @@ impl Image {
             16 => ([bytes[0]; 3], bytes[1]),
             bits => ([bytes[0], bytes[1], bytes[2]], if bits == 32 { bytes[3] } else { u8::MAX }),
         };
-        Pixel { rgb: if alpha == u8::MAX { rgb } else { [0; 3] }, is_opaque: alpha == u8::MAX, index: None }
+        Pixel {
+            rgb: if alpha == u8::MAX { rgb } else { [0; 3] },
+            is_opaque: alpha == u8::MAX,
+            is_clear: alpha == 0,
+            index: None,
+        }
     }
 
     /// How many pixels each colour has, and how many runs of one colour there are.
@@ -177,7 +192,11 @@ impl Image {
         match counts.len() {
             _ if opaque.is_empty() => {}
             _ if pixels().any(|pixel| !pixel.is_opaque) => {
-                return Ok((walkable("opaque"), opaque.len() == 1));
+                // With both black and white drawn, either could be the walls.
+                let has = |is: fn(Pixel) -> bool| pixels().any(|pixel| pixel.is_opaque && is(pixel));
+                if !(has(Pixel::is_black) && has(Pixel::is_white)) {
+                    return Ok((walkable("opaque"), opaque.len() == 1 && all >= FEWEST_PIXELS));
+                }
             }
             _ if is_black_and_white && between as f64 <= MOST_GREY * all as f64 => {
                 return Ok((walkable("light"), true));
@@ -211,7 +230,7 @@ pub fn read(bytes: &[u8], order: Order) -> Result<Level, Misread> {
         .find(|colour| image.pixel(0).is(colour).is_none())
     {
         return Err(Misread::whole(format!(
-            "{} is no colour; write \"#rrggbb\", opaque, transparent, light or dark",
+            "{} is no colour; write \"#rrggbb\", opaque, translucent, transparent, light or dark",
             quoted(colour)
         )));
     }
@@ -219,10 +238,12 @@ pub fn read(bytes: &[u8], order: Order) -> Result<Level, Misread> {
         return Err(Misread::whole("it has no palette for `values` to choose from; use `colors`"));
     }
     let convention = order.needs_conventions().then(|| image.convention()).transpose().map_err(|pixels| {
-        let names =
-            pixels.iter().map(|pixel| if pixel.is_opaque { pixel.hex() } else { "transparent".to_owned() });
-        let example =
-            Selector { colors: names.clone().take(1).collect(), walkable: true, ..Default::default() };
+        let names = pixels.iter().map(|pixel| pixel.name());
+        let example = Selector {
+            colors: names.clone().filter(|name| name != "transparent").take(1).collect(),
+            walkable: true,
+            ..Default::default()
+        };
         order.cannot_tell(&format!("Its colours are {}", listed(names)), &example)
     })?;
     let extent =

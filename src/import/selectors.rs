@@ -43,6 +43,14 @@ pub fn means_collision(name: &str) -> bool {
     COLLISION_NAMES.contains(&plain(name).as_str())
 }
 
+/// A layer's name may say more, as "Wall Collision" does.
+pub fn layer_means_collision(name: &str) -> bool {
+    let mut words = name.split(|letter: char| !letter.is_alphabetic()).map(plain);
+    let has_word = words.clone().any(|word| ["collision", "collider"].contains(&word.as_str()));
+    means_collision(name)
+        || (has_word && !words.any(|word| ["no", "non", "not", "without"].contains(&word.as_str())))
+}
+
 /// A blank condition holds of anything.
 pub fn is_named(wanted: &str, name: &str) -> bool {
     wanted.is_empty()
@@ -57,6 +65,11 @@ impl Selector {
 
     pub(super) fn makes_ground(&self) -> bool {
         self.walkable || !self.terrain.is_empty()
+    }
+
+    /// Whether it says only what all of a layer is made of, which is no reason to open the walls in it.
+    pub(super) fn only_coats_a_layer(&self) -> bool {
+        self.makes_ground() && !self.has_flag() && self.conditions().all(|(name, _)| name == "layer")
     }
 
     /// Each that is set, with its value as TOML.

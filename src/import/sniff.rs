@@ -1,4 +1,4 @@
-//! Tells what a `.json` file is, by the keys at its top.
+//! Tells what a `.json` or `.toml` file is, by the keys at its top.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,7 +6,9 @@ use std::fmt;
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 
+use super::document::Syntax;
 use super::text::decode_leniently;
+use crate::limits::Limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Json {
@@ -18,7 +20,7 @@ pub enum Json {
 
 /// A file of each kind has all the keys of one of its lists.
 const SIGNS: [(Json, &[&[&str]]); 3] = [
-    (Json::Scene, &[&["variants"], &["variant"], &["cell_size"], &["cellSize"], &["walkable"], &["blocked"]]),
+    (Json::Scene, &[&["variants"], &["variant"], &["cell_size"], &["cellSize"]]),
     (Json::Tiled, &[&["layers", "tilewidth"], &["layers", "orientation"]]),
     (Json::Ldtk, &[&["defs", "levels"], &["defs", "worlds"]]),
 ];
@@ -34,6 +36,16 @@ pub fn json(bytes: &[u8]) -> Json {
     let is_cut_short = is_broken && has(&"layers") && has(&"tilelayer");
     let found = SIGNS.into_iter().find(|(_, lists)| lists.iter().any(|list| list.iter().all(has)));
     found.map_or(if is_cut_short { Json::Tiled } else { Json::Other }, |(kind, _)| kind)
+}
+
+/// Whether it is sound, has something in it, and is plainly no scene, as `Cargo.toml` is.
+pub fn is_other_toml(bytes: &[u8], limits: &Limits) -> bool {
+    let Ok(text) = decode_leniently(bytes) else { return false };
+    let has_signs = ["variant", "cell_size", "cellSize", "walkable"].iter().any(|sign| text.contains(sign));
+    !has_signs
+        && text.contains('=')
+        && Syntax::Toml.check_size(bytes, limits).is_ok()
+        && toml::Deserializer::parse(&text).is_ok()
 }
 
 /// Those among the signs that a file has.

@@ -55,6 +55,13 @@ fn an_ldtk_project_in_doubt_lists_its_values() {
         r#"select = [{ layer = "Collisions", values = [1] }]"#,
     ];
     assert_mentions(hall(&KEEP.replace("ladder", "goo"), json!([])).err().unwrap(), &words);
+    let floor = KEEP
+        .replace("Collisions", "Floor")
+        .replace(r#""identifier": "stone" }, { "value": 2, "identifier": "ladder""#, r#""identifier": null"#);
+    assert_mentions(
+        hall(&floor, json!([])).err().unwrap(),
+        &["cannot tell", r#""Floor" has the values "1""#],
+    );
     assert_mentions(hall(KEEP, json!([{"values": [3]}])).err().unwrap(), &["no IntGrid value \"3\""]);
     assert_mentions(
         hall(&KEEP.replace("[0, 1, 2, ", "["), json!([])).err().unwrap(),
@@ -161,6 +168,10 @@ fn colours_are_chosen_or_listed() {
         &["max_side"],
     );
     assert_mentions(refusal(&painted[..painted.len() - 20]), &["a.png", "not a whole PNG"]);
+    let with_alpha =
+        |samples: &[u16]| image(samples.len() / 2, samples, ColorType::GrayscaleAlpha, BitDepth::Eight, &[]);
+    assert_mentions(refusal(&with_alpha(&[0, 255, 255, 255, 255, 254])), &["cannot tell"]);
+    assert_mentions(refusal(&with_alpha(&[0, 0, 0, 0, 90, 128])), &[r#"colors = ["translucent"]"#]);
     // An optimiser may put white first in a palette.
     let reordered = image(2, &[0, 1], ColorType::Indexed, BitDepth::One, &[255, 255, 255, 0, 0, 0]);
     assert_eq!(serve(&[("a.png", &reordered)], json!({}), json!({})).unwrap().picture(json!({})), ".#");
@@ -190,6 +201,7 @@ fn a_folder_serves_its_levels_and_passes_over_the_rest() {
             .map(|files| files.into_iter().map(|file| file.scene.name).collect::<Vec<_>>())
     };
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    write("Cargo.toml", "[package]\nname = 'game'");
     write("tsconfig.json", "// not JSON\n{}");
     std::fs::rename(folder.path().join("art"), folder.path().join("Art")).unwrap();
     assert_eq!(names().unwrap(), ["cave", "keep/Hall", "keep/Cellar", "porch", "town"]);

@@ -139,6 +139,45 @@ fn conventions_find_properties_shapes_and_templates_and_say_so() {
 }
 
 #[test]
+fn one_mark_of_collision_hides_no_other() {
+    let barrel = r#"<tileset firstgid="1" tilewidth="8" tileheight="8"><tile id="0"><objectgroup><object width="8" height="8"/>
+        <object x="8" width="8" height="8" type="trigger"/></objectgroup></tile></tileset><objectgroup><object gid="1" y="32"/></objectgroup>"#;
+    let flag = r#"<properties><property name="walkable" value="false"/></properties>"#;
+    for (layer, object, inside) in [
+        ("name='Walls'", "", ""),
+        ("name='Wall Collision'", "", ""),
+        ("class='Solid'", "", ""),
+        ("", "type='Block'", ""),
+        ("", "class='wall'", ""),
+        ("", "", flag),
+    ] {
+        let text = map(
+            "",
+            &format!(
+                "{barrel}<objectgroup {layer}><object width='8' height='8' {object}>{inside}</object></objectgroup>"
+            ),
+        );
+        assert_eq!(serve_map(&text, json!({})).unwrap().picture(json!({})), "#.../..../..../#...", "{text}");
+    }
+    assert_eq!(
+        town(TOWN, json!([{"layer": "Ground", "terrain": "grass"}]), json!({})).unwrap().picture(json!({})),
+        TOWN_PICTURE
+    );
+
+    let shifted = |data: &str| {
+        map(
+            "",
+            &format!(
+                r#"<layer name="Collision" offsetx="32" width="2" height="1"><data encoding="csv">{data}</data></layer>"#
+            ),
+        )
+    };
+    assert_mentions(serve_map(&shifted("1,0"), json!({})).err().unwrap(), &["cannot tell"]);
+    let infinite = serve_map(&shifted(r#"<chunk width="2" height="1">1,0</chunk>"#), json!({})).unwrap();
+    assert_eq!((infinite.is_legal(36., 4.), infinite.is_legal(44., 4.)), (false, true));
+}
+
+#[test]
 fn selectors_make_terrains_and_doors_in_the_editors_pixels_at_any_cell_size() {
     let select = json!([{"of_class": "water", "terrain": "water"}, {"layer": "things/PROPS", "name": "gate", "unless": "open"}]);
     let served =

@@ -35,7 +35,7 @@ No scenes are loaded. Name a folder or a .toml, .json, .map or .walk file, as in
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Serve {
-    /// Folders, scene files (.toml, .json) and bare level files (.map, .walk) [env: FOOTPATH_PATHS, separated as in PATH]
+    /// Folders, scene files (.toml, .json) and bare level files (.tmx, .tmj, .ldtk, .png, .obj, .map, .walk) [env: FOOTPATH_PATHS, separated as in PATH]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 

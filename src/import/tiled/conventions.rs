@@ -6,12 +6,20 @@ use super::assets::Assets;
 use super::things::{Nested, is_false, is_true};
 use crate::error::quoted;
 use crate::import::level::Order;
-use crate::import::selectors::{is_named, listed, means_collision, plain, require};
+use crate::import::selectors::{is_named, layer_means_collision, listed, means_collision, plain, require};
 use crate::import::text::Misread;
 use crate::proto::{SceneKind, Selector};
 
 /// Of each kind. Real maps have one or two.
 const MOST_CONVENTIONS: usize = 32;
+
+/// One way to read a map.
+pub struct Way {
+    pub selectors: Vec<Selector>,
+    /// It fits if one of the first so many chooses anything.
+    pub decisive: usize,
+    pub passed_over: Vec<Selector>,
+}
 
 #[derive(Default)]
 pub struct Names<'a> {
@@ -46,7 +54,11 @@ impl<'a> Names<'a> {
         let classes = objects()
             .flat_map(|object| [&object.kind, &object.class])
             .chain(tiles().flat_map(|tile| [&tile.kind, &tile.class]));
-        names.classes = classes.filter_map(Option::as_deref).filter(|class| !class.is_empty()).collect();
+        names.classes = classes
+            .chain(layers.iter().map(|nested| &nested.layer().class))
+            .filter_map(Option::as_deref)
+            .filter(|class| !class.is_empty())
+            .collect();
         names.objects =
             objects().filter_map(|object| object.name.as_deref()).filter(|name| !name.is_empty()).collect();
         names.has_tile_shapes =
@@ -72,9 +84,15 @@ impl<'a> Names<'a> {
             .collect()
     }
 
-    /// The ways to read the map, of which the first that chooses anything is taken.
-    pub fn conventions(&self, order: Order) -> Result<Vec<Vec<Selector>>, Misread> {
-        let collision = self.properties.iter().filter(|(name, _)| means_collision(name));
+    /// The ways to read the map, of which the first that fits is taken.
+    pub fn conventions(&self, order: Order) -> Result<[Way; 2], Misread> {
+        let is_boolean =
+            |values: &BTreeSet<&str>| values.iter().all(|value| is_true(value) || is_false(value));
+        // A `block` with other values says what kind of block a tile is.
+        let collision = self
+            .properties
+            .iter()
+            .filter(|(name, values)| means_collision(name) && (plain(name) != "block" || is_boolean(values)));
         if let Some((name, values)) = collision
             .clone()
             .find(|(_, values)| values.iter().any(|value| !is_true(value) && !is_false(value)))
@@ -98,24 +116,39 @@ impl<'a> Names<'a> {
         let bodies = self.properties.iter().filter(|(name, values)| {
             plain(name) == "bodytype" && values.iter().any(|value| is_named("static", value))
         });
-        let classes = self.classes.iter().filter(|class| means_collision(class) && plain(class) != "block");
-        let mut marked = self.layers_where(means_collision, false);
-        marked.extend(collision.map(|(name, _)| property(name, "")).take(MOST_CONVENTIONS));
-        marked.extend(
+        let classes = self.classes.iter().filter(|class| means_collision(class) || plain(class) == "wall");
+        let passable = self
+            .properties
+            .iter()
+            .filter(|(name, _)| ["walkable", "iswalkable", "passable"].contains(&plain(name).as_str()));
+        let impassable = passable.flat_map(|(name, values)| {
+            values.iter().filter(|value| is_false(value)).map(move |value| property(name, value))
+        });
+        let mut marks = self.layers_where(layer_means_collision, false);
+        marks.extend(collision.map(|(name, _)| property(name, "")).chain(impassable).take(MOST_CONVENTIONS));
+        let mut props = Vec::from_iter(
             classes
                 .map(|&class| Selector { of_class: class.to_owned(), ..Default::default() })
                 .take(MOST_CONVENTIONS),
         );
-        marked.extend(self.has_tile_shapes.then(|| Selector { tile_shapes: true, ..Default::default() }));
-        marked.extend(bodies.map(|(name, _)| property(name, "static")).take(MOST_CONVENTIONS));
+        props.extend(self.has_tile_shapes.then(|| Selector { tile_shapes: true, ..Default::default() }));
+        props.extend(bodies.map(|(name, _)| property(name, "static")).take(MOST_CONVENTIONS));
+
+        // Where a map marks its collision, a layer of walls is only their look, and a mesh is a copy of the same.
+        let walls = self.layers_where(|name| plain(name) == "wall", false);
         let meshes = self.layers_where(
             |name| ["navmesh", "walkable", "walkablearea", "walkboxe"].contains(&plain(name).as_str()),
             true,
         );
-        // A layer of walls may be only their look, where something else marks collision.
-        let mut ways = vec![marked, self.layers_where(|name| plain(name) == "wall", false)];
-        ways.insert(if order.target.kind == SceneKind::WalkBoxes { 0 } else { 2 }, meshes);
-        Ok(ways.into_iter().filter(|way| !way.is_empty()).collect())
+        let (used, unused): (&[Selector], &[Selector]) =
+            if order.target.kind == SceneKind::WalkBoxes { (&meshes, &[]) } else { (&[], &meshes) };
+        let marked = Way {
+            selectors: [&marks, &props, used].concat(),
+            decisive: marks.len(),
+            passed_over: [&walls, unused].concat(),
+        };
+        let selectors = [props, walls, meshes].concat();
+        Ok([marked, Way { decisive: selectors.len(), selectors, passed_over: Vec::new() }])
     }
 
     pub fn cannot_tell(&self, order: Order) -> Misread {

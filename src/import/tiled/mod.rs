@@ -19,7 +19,7 @@ use crate::field::Field;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::proto::Selector;
 use assets::{Assets, TILE_BITS};
-use conventions::Names;
+use conventions::{Names, Way};
 use model::{Data, Layer, Map};
 use placing::Projection;
 use things::{Nested, Thing};
@@ -44,10 +44,18 @@ pub fn read(bytes: &[u8], order: Order, library: &mut Library) -> Result<Level, 
     if !order.needs_conventions() {
         return Ok(painter.paint(Vec::new())?.finish());
     }
-    for conventions in names.conventions(order)? {
-        let canvas = painter.paint(conventions)?;
-        if canvas.conventions_have_chosen() {
-            return Ok(canvas.finish());
+    for Way { selectors, decisive, passed_over } in
+        names.conventions(order)?.into_iter().filter(|way| way.decisive > 0)
+    {
+        let canvas = painter.paint(selectors)?;
+        if canvas.conventions_have_chosen(decisive) {
+            let mut level = canvas.finish();
+            level.remarks.notes.extend(
+                passed_over.iter().map(|unused| {
+                    format!("without {}, since something else marks collision", unused.to_toml())
+                }),
+            );
+            return Ok(level);
         }
     }
     Err(names.cannot_tell(order))
@@ -114,18 +122,21 @@ impl<'a> Painter<'a> {
 
     /// That of an infinite map is round its chunks.
     fn extent(&self) -> Extent {
-        let infinite = self.layers.iter().map(Nested::layer).filter(|layer| layer.chunks.is_some());
-        let around = |block: Block| Extent {
-            low: block.corner,
-            high: block.corner.along(Vec2::new(block.columns.into(), block.rows.into()), 1.0),
+        let around = |corner: Vec2, columns: u32, rows: u32| Extent {
+            low: corner,
+            high: corner.along(self.scaled(Vec2::new(columns.into(), rows.into())), 1.0),
         };
-        let finite = Extent {
-            low: Vec2::new(0.0, 0.0),
-            high: Vec2::new(self.map.width.into(), self.map.height.into()),
-        };
-        let Extent { low, high } =
-            infinite.flat_map(|layer| self.blocks(layer)).map(around).reduce(Extent::union).unwrap_or(finite);
-        Extent { low: self.scaled(low), high: self.scaled(high) }
+        let chunks = self.layers.iter().filter(|nested| nested.layer().chunks.is_some()).flat_map(|nested| {
+            self.blocks(nested.layer())
+                .map(|block| around(self.corner_of(nested, &block), block.columns, block.rows))
+        });
+        chunks
+            .reduce(Extent::union)
+            .unwrap_or_else(|| around(Vec2::new(0.0, 0.0), self.map.width, self.map.height))
+    }
+
+    fn corner_of(&self, nested: &Nested, block: &Block) -> Vec2 {
+        self.scaled(block.corner).along(self.projection.to_map().of(nested.offset), 1.0)
     }
 
     fn paint(&self, conventions: Vec<Selector>) -> Result<Canvas<'a>, Misread> {
@@ -179,8 +190,7 @@ impl<'a> Painter<'a> {
         let size @ (columns, rows) = (block.columns as usize, block.rows as usize);
         canvas.spend(TILE_WORK * (columns * rows) as u64)?;
         let gids = data::gids(block.data.ok_or("it has no data")?, nested.layer(), columns * rows)?;
-        let (corner, mut last) =
-            (self.scaled(block.corner).along(self.projection.to_map().of(nested.offset), 1.0), (0, None));
+        let (corner, mut last) = (self.corner_of(nested, block), (0, None));
         canvas.draw_cells(corner, self.projection.cell(), size, |canvas, number| {
             let (gid, tile) = (gids[number], gids[number] & TILE_BITS);
             if tile != last.0 {
@@ -232,7 +242,15 @@ fn choose(thing: &Thing, canvas: &mut Canvas) -> Result<Option<usize>, String> {
         CHOICE_WORK
             * (8 + canvas.selectors.len() * (thing.nested.chain.len() + thing.properties().count())) as u64,
     )?;
-    Ok(canvas.selectors.iter().position(|selector| thing.is_chosen_by(selector)))
+    let mut choosing =
+        canvas.selectors.iter().enumerate().filter(|(_, selector)| thing.is_chosen_by(selector));
+    let Some((first, selector)) = choosing.next() else { return Ok(None) };
+    let is_a_mark = |&(index, other): &(usize, &Selector)| index >= canvas.given() && other.layer.is_empty();
+    Ok(Some(if selector.only_coats_a_layer() {
+        choosing.find(is_a_mark).map_or(first, |(index, _)| index)
+    } else {
+        first
+    }))
 }
 
 fn draw(

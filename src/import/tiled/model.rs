@@ -29,6 +29,7 @@ pub struct Layer {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: String,
+    pub class: Option<String>,
     pub offsetx: f64,
     pub offsety: f64,
     pub properties: Properties,

@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 
 use super::assets::Set;
 use super::model::{Object, Offset};
-use super::things::Thing;
+use super::things::{Thing, is_a_sensor};
 use crate::geom::{Extent, Geometry, Vec2};
 
 /// The corners of an ellipse that is not a circle.
@@ -242,5 +242,10 @@ fn collision_shapes(thing: &Thing, set: &Set, place: Affine) -> Vec<Geometry> {
         Vec2::new(grid.width / 2.0, image_size(thing, set).y - grid.height)
     });
     let place = Affine::IDENTITY.shifted(origin).then(place);
-    thing.shapes().iter().filter_map(|shape| editor.outline([Some(shape), None], place)).collect()
+    thing
+        .shapes()
+        .iter()
+        .filter(|shape| !is_a_sensor(shape))
+        .filter_map(|shape| editor.outline([Some(shape), None], place))
+        .collect()
 }

@@ -3,7 +3,7 @@
 use super::assets::{Assets, TileId};
 use super::model::{Layer, Object, Properties, Tile};
 use crate::geom::Vec2;
-use crate::import::selectors::{is_named, means_collision};
+use crate::import::selectors::{is_named, means_collision, plain};
 use crate::proto::Selector;
 
 /// A layer in its groups.
@@ -114,12 +114,28 @@ impl<'a> Thing<'a> {
                 .is_some_and(|(_, value)| is_false(value))
         };
         self.nested.is_called(&selector.layer)
-            && is_named(&selector.of_class, self.class())
+            && self
+                .nested
+                .chain
+                .iter()
+                .filter_map(|layer| layer.class.as_deref())
+                .chain([self.class()])
+                .any(|class| is_named(&selector.of_class, class))
             && is_named(&selector.name, self.name())
             && (selector.property.is_empty() || has_property())
             && !(selector.skip_tile_objects && self.field(|object| object.gid).is_some())
             && !(selector.tile_shapes && (self.shapes().is_empty() || is_said_not_to_collide()))
     }
+}
+
+/// Whether one of a tile's shapes is for something other than collision.
+pub fn is_a_sensor(shape: &Object) -> bool {
+    let is_called_so = shape
+        .kind
+        .iter()
+        .chain(&shape.class)
+        .any(|class| ["trigger", "sensor"].contains(&plain(class).as_str()));
+    is_called_so || shape.properties.iter().any(|(name, value)| means_collision(name) && is_false(value))
 }
 
 pub fn is_true(value: &str) -> bool {

@@ -154,6 +154,7 @@ fn layer(node: Node) -> Result<Layer, Misread> {
     Ok(Layer {
         name: text(node, "name").unwrap_or_default(),
         kind: if node.has_tag_name("layer") { "tilelayer" } else { "" }.to_owned(),
+        class: text(node, "class"),
         offsetx: or_zero(node, "offsetx")?,
         offsety: or_zero(node, "offsety")?,
         properties: properties(node),
