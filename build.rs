@@ -12,7 +12,8 @@ const FILES: [&str; 3] =
     ["footpath/v1/scene.proto", "footpath/v1/navigation_service.proto", "footpath/v1/scene_service.proto"];
 
 /// Messages that only the server builds, besides those whose name ends in `Response`.
-const RESPONSE_PARTS: [&str; 6] = ["Answer", "Failure", "Floors", "GridSummary", "SceneInfo", "WalkBox"];
+const RESPONSE_PARTS: [&str; 7] =
+    ["Answer", "CellWindow", "Failure", "Floors", "GridSummary", "SceneInfo", "WalkBox"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=proto");

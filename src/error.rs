@@ -114,6 +114,15 @@ pub enum Error {
         "this server refuses writes; start it with FOOTPATH_WRITE_TOKEN or --write-token-file, or with --allow-open-writes"
     )]
     WritesDisabled,
+    /// The call comes from a web page, or under a host name, that the server does not trust.
+    #[error("this server takes no calls {whence}; start it with --allow-origin {origin}, if that is yours")]
+    #[non_exhaustive]
+    OriginNotAllowed {
+        /// From which page or under which name.
+        whence: String,
+        /// The origin that would have to be allowed.
+        origin: String,
+    },
     /// The server is shutting down.
     #[error("the server is stopping; call again")]
     Stopping,
@@ -160,6 +169,7 @@ impl Error {
             Self::Unauthenticated => "UNAUTHENTICATED",
             Self::ReadOnlyToken => "READ_ONLY_TOKEN",
             Self::WritesDisabled => "WRITES_DISABLED",
+            Self::OriginNotAllowed { .. } => "ORIGIN_NOT_ALLOWED",
             Self::Stopping => "STOPPING",
             Self::ActorBusy { .. } => "ACTOR_BUSY",
             Self::Overloaded => "OVERLOADED",
@@ -194,7 +204,7 @@ impl Error {
             Self::StaleRevision { .. } => ABORTED,
             Self::RevisionNotReached { .. } | Self::StoreUnavailable { .. } | Self::Stopping => UNAVAILABLE,
             Self::Unauthenticated => UNAUTHENTICATED,
-            Self::ReadOnlyToken | Self::WritesDisabled => PERMISSION_DENIED,
+            Self::ReadOnlyToken | Self::WritesDisabled | Self::OriginNotAllowed { .. } => PERMISSION_DENIED,
             Self::Overloaded => RESOURCE_EXHAUSTED,
             Self::DeadlineExceeded => DEADLINE_EXCEEDED,
             Self::Cancelled => CANCELLED,

@@ -4,7 +4,8 @@
 
 use crate::geom::{Vec2, Vec3};
 use crate::meter::{Meter, Stopped};
-use crate::scene::{Fall, Link, MOST_WARNINGS, Terrain, piece};
+use crate::picture::{Framing, Picture};
+use crate::scene::{Fall, Link, MOST_WARNINGS, piece};
 use crate::search::Ending;
 
 /// In cells: how far from a wall a computed point is set.
@@ -82,7 +83,7 @@ pub trait Footing {
     fn links(&self) -> &[Link];
     /// `links` are all the area's.
     fn summary(&self, links: &[Link], profile: &str, meter: &mut Meter) -> Result<Summary, Stopped>;
-    fn picture(&self, meter: &mut Meter) -> Result<Picture, Stopped>;
+    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped>;
 }
 
 /// The ground that walks, jumps and links lead to from one start.
@@ -164,23 +165,6 @@ pub struct Summary {
     pub boxes: u32,
     pub islands: u32,
     pub warnings: Vec<String>,
-}
-
-pub enum Picture {
-    /// One bit a cell, row after row.
-    Cells(Vec<u8>),
-    /// The corners, terrain and island of each.
-    Boxes(Vec<(Vec<Vec2>, Terrain, u32)>),
-    /// The bits of the cells that have a floor, and those floors.
-    Floors(Vec<u8>, Floors),
-}
-
-/// As in the message of that name.
-#[derive(Default)]
-pub struct Floors {
-    pub counts: Vec<u32>,
-    pub heights: Vec<f32>,
-    pub steps: Vec<u8>,
 }
 
 impl Summary {

@@ -46,6 +46,7 @@ mod meter;
 mod navigator;
 #[cfg(feature = "server")]
 mod panics;
+mod picture;
 pub mod proto;
 mod query;
 mod scene;

@@ -1,8 +1,9 @@
 //! `footpath route`, `nearest` and `drop`.
 
 use crate::Navigator;
-use crate::proto::{self, DropTargetRequest, NearestLegalRequest, Point, RouteRequest};
+use crate::proto::{self, DropTargetRequest, NearestLegalRequest, RouteRequest};
 
+use super::points::{Typed, are_3d, point};
 use super::source::Source;
 use super::{print, report};
 
@@ -218,30 +219,4 @@ fn distance(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|distance| (0.0..f64::INFINITY).contains(distance))
         .ok_or("expected a number, 0 or more")
-}
-
-/// A point as it was typed.
-#[derive(Clone, Copy)]
-struct Typed {
-    point: Point,
-    has_z: bool,
-}
-
-fn point(text: &str) -> Result<Typed, &'static str> {
-    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    match text.split(',').map(number).collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[x, y]) => Ok(Typed { point: Point::new(x, y), has_z: false }),
-        Some(&[x, y, z]) => Ok(Typed { point: Point::new_3d(x, y, z), has_z: true }),
-        _ => Err("expected finite numbers as X,Y or X,Y,Z, such as 150,400 or -2.5,0,3"),
-    }
-}
-
-/// Whether they have three coordinates.
-fn are_3d(points: impl IntoIterator<Item = Typed>) -> anyhow::Result<bool> {
-    let each: Vec<bool> = points.into_iter().map(|typed| typed.has_z).collect();
-    anyhow::ensure!(
-        each.iter().all(|&has_z| has_z == each[0]),
-        "give every point as X,Y, or every point as X,Y,Z"
-    );
-    Ok(each[0])
 }

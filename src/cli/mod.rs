@@ -4,8 +4,11 @@ mod ask;
 mod check;
 mod limits;
 mod manage;
+mod plan;
+mod points;
 mod pull;
 mod remote;
+mod render;
 mod report;
 mod secrets;
 mod serve;
@@ -22,6 +25,7 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath nearest --server 127.0.0.1:50051 playground -20,380
   footpath drop scenes/pool.toml 600,100 --variant poolside --json
+  footpath render scenes/island.toml --output island.png
   footpath check levels
   footpath push town.toml
 
@@ -41,6 +45,7 @@ enum Command {
     Route(ask::Route),
     Nearest(ask::Nearest),
     Drop(ask::Drop),
+    Render(render::Render),
     Check(check::Check),
     Push(manage::Push),
     Pull(pull::Pull),
@@ -56,6 +61,7 @@ pub fn run() -> ExitCode {
         Command::Route(command) => command.run(),
         Command::Nearest(command) => command.run(),
         Command::Drop(command) => command.run(),
+        Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Push(command) => command.run(),
         Command::Pull(command) => command.run(),

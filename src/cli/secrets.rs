@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tonic::transport::{Certificate, Identity};
@@ -35,20 +35,25 @@ pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>
     Ok(tokens)
 }
 
+pub fn chain(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let chain =
+        CertificateDer::pem_slice_iter(&read(path)?).collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    ensure!(!chain.is_empty(), "{} holds no PEM certificate", path.display());
+    Ok(chain)
+}
+
+pub fn private_key(path: &Path) -> anyhow::Result<PrivateKeyDer<'static>> {
+    let key = PrivateKeyDer::from_pem_slice(&read(path)?);
+    key.ok().with_context(|| format!("{} holds no unencrypted PEM private key", path.display()))
+}
+
 pub fn certificates(path: &Path) -> anyhow::Result<Certificate> {
-    let pem = read(path)?;
-    if CertificateDer::from_pem_slice(&pem).is_err() {
-        bail!("{} holds no PEM certificate", path.display());
-    }
-    Ok(Certificate::from_pem(pem))
+    chain(path).and_then(|_| read(path)).map(Certificate::from_pem)
 }
 
 pub fn identity(certificate: &Path, key: &Path) -> anyhow::Result<Identity> {
-    let pem = read(key)?;
-    if PrivateKeyDer::from_pem_slice(&pem).is_err() {
-        bail!("{} holds no unencrypted PEM private key", key.display());
-    }
-    Ok(Identity::from_pem(certificates(certificate)?, pem))
+    private_key(key)?;
+    Ok(Identity::from_pem(certificates(certificate)?, read(key)?))
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<u8>> {

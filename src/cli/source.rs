@@ -16,6 +16,13 @@ use crate::{Error, Limits, Navigator, read_scenes};
 
 pub type Client = NavigationServiceClient<Connection>;
 
+pub enum Opened {
+    /// With the scene's name.
+    File(Box<Navigator>, String),
+    /// Its address.
+    Server(String),
+}
+
 #[derive(clap::Args)]
 pub struct Source {
     /// A scene file or a level file; with --server, a scene's name
@@ -60,24 +67,44 @@ impl Source {
         local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
         remote: impl AsyncFnOnce(&mut Client, Q) -> Result<Response<A>, Status>,
     ) -> anyhow::Result<A> {
+        let address = match self.open(Some(is_3d))? {
+            Opened::File(navigator, name) => return Ok(local(&navigator, &request(name))?),
+            Opened::Server(address) => address,
+        };
+        self.connected(&address, Some(is_3d), async |connection, name| {
+            // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
+            let mut client = Client::new(connection).max_decoding_message_size(usize::MAX);
+            answer(remote(&mut client, request(name)).await)
+        })
+    }
+
+    /// `is_3d` is `None` if no points were typed.
+    pub fn open(&self, is_3d: Option<bool>) -> anyhow::Result<Opened> {
         let from_variable =
             || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
-        let Some(address) = self.server.clone().or_else(from_variable) else {
-            let (navigator, name) = self.load(is_3d)?;
-            return Ok(local(&navigator, &request(name))?);
-        };
-        self.remote.with(&address, async |connection| {
+        self.server
+            .clone()
+            .or_else(from_variable)
+            .map_or_else(|| self.load(is_3d), |address| Ok(Opened::Server(address)))
+    }
+
+    /// `work` is given the scene's name too.
+    pub fn connected<A>(
+        &self,
+        address: &str,
+        is_3d: Option<bool>,
+        work: impl AsyncFnOnce(Connection, String) -> anyhow::Result<A>,
+    ) -> anyhow::Result<A> {
+        self.remote.with(address, async |connection| {
             // Any error that matters will come from the query too, in better words.
             if let Some(kind) = kind_of(&self.scene, connection.clone()).await {
                 check_dimensions(kind, is_3d)?;
             }
-            // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
-            let mut client = Client::new(connection).max_decoding_message_size(usize::MAX);
-            answer(remote(&mut client, request(self.scene.clone())).await)
+            work(connection, self.scene.clone()).await
         })
     }
 
-    fn load(&self, is_3d: bool) -> anyhow::Result<(Navigator, String)> {
+    fn load(&self, is_3d: Option<bool>) -> anyhow::Result<Opened> {
         let path = Path::new(&self.scene);
         if path.extension().is_none() && !path.exists() {
             bail!(
@@ -115,7 +142,7 @@ impl Source {
             summary.notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: read {note}"))?;
             summary.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?;
         }
-        Ok((navigator, name))
+        Ok(Opened::File(navigator.into(), name))
     }
 }
 
@@ -125,10 +152,10 @@ async fn kind_of(name: &str, connection: Connection) -> Option<SceneKind> {
 }
 
 /// Two numbers on surfaces would most likely be meant as x and z, and be taken as x and y.
-fn check_dimensions(kind: SceneKind, is_3d: bool) -> anyhow::Result<()> {
+fn check_dimensions(kind: SceneKind, is_3d: Option<bool>) -> anyhow::Result<()> {
     match (kind == SceneKind::Surfaces, is_3d) {
-        (true, false) => bail!("the scene has surfaces; give its points as X,Y,Z"),
-        (false, true) => bail!("the scene is flat; give its points as X,Y"),
+        (true, Some(false)) => bail!("the scene has surfaces; give its points as X,Y,Z"),
+        (false, Some(true)) => bail!("the scene is flat; give its points as X,Y"),
         _ => Ok(()),
     }
 }

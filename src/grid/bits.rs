@@ -124,13 +124,13 @@ impl<'a> Bits<'a> {
     }
 
     /// The rows end to end without any padding, lowest bit first.
-    pub fn packed(&self) -> Vec<u8> {
+    pub fn packed(&self, columns: Range<i32>, rows: Range<i32>) -> Vec<u8> {
         const CHUNK: i32 = 56;
-        let mut packed = Vec::with_capacity(self.open.len());
+        let mut packed = Vec::with_capacity(columns.len() * rows.len() / 8 + 1);
         let (mut pending, mut pending_bits) = (0_u64, 0);
-        for y in 0..self.height {
-            for x in (0..self.width).step_by(CHUNK as usize) {
-                let count = CHUNK.min(self.width - x);
+        for y in rows {
+            for x in columns.clone().step_by(CHUNK as usize) {
+                let count = CHUNK.min(columns.end - x);
                 pending |= (self.window_from(self.bit(x, y)) & ((1 << count) - 1)) << pending_bits;
                 pending_bits += count;
                 let whole_bytes = pending_bits / 8;

@@ -3,13 +3,11 @@
 use super::goal::Goal;
 use super::ground::{Ground, Place};
 use super::reach::Reach;
-use crate::footing::{Footing, Located, Path, PathRequest, Picture, Reachable, Summary, Sweep};
+use crate::footing::{Footing, Located, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
+use crate::picture::{Framing, Picture};
 use crate::scene::{Fall, Link};
-
-/// Cells that can be packed and encoded on an async thread.
-const QUICK_CELLS: usize = 512 * 512;
 
 impl Located for Place {
     type Point = Vec2;
@@ -91,11 +89,8 @@ impl Footing for Ground<'_> {
         Ground::summary(self, links, profile, meter)
     }
 
-    fn picture(&self, meter: &mut Meter) -> Result<Picture, Stopped> {
-        if self.frame.cell_count() > QUICK_CELLS {
-            meter.before_blocking()?;
-        }
-        Ok(Picture::Cells(self.open.rows.packed()))
+    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+        self.draw(framing, meter)
     }
 }
 

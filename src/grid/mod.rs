@@ -30,6 +30,7 @@ mod octile;
 mod open_way;
 mod overlay;
 mod path;
+mod picture;
 mod pieces;
 mod rasterise;
 mod reach;

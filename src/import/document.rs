@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::de::DeserializeSeed;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use super::text::{Misread, line_at};
 use super::walkers::{FailAt, UniqueKeys};
@@ -48,12 +48,7 @@ impl Syntax {
                 serde_path_to_error::deserialize(document)
                     .map_err(|error| name_field(toml_misread(error.inner(), text), error.path()))
             }
-            Self::Json => {
-                // Unlike TOML, JSON lets a second variant of one name replace the first unnoticed.
-                serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_misread(&error))?;
-                serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-                    .map_err(|error| name_field(json_misread(error.inner()), error.path()))
-            }
+            Self::Json => parse_json(text),
         }
     }
 
@@ -75,6 +70,14 @@ impl Syntax {
             }
         }
     }
+}
+
+/// Reads any message.
+pub fn parse_json<M: DeserializeOwned>(text: &str) -> Result<M, Misread> {
+    // Unlike TOML, JSON lets a second variant of one name replace the first unnoticed.
+    serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_misread(&error))?;
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+        .map_err(|error| name_field(json_misread(error.inner()), error.path()))
 }
 
 fn toml_misread(error: &toml::de::Error, text: &str) -> Misread {
@@ -100,9 +103,16 @@ fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread
         .iter()
         .any(|text| misread.problem.contains(text))
     {
-        let field = path.to_string();
-        let is_whole = field.ends_with(".column") || field.ends_with(".row");
-        misread.problem = if is_whole { "expected a whole number" } else { "expected a number" }.to_owned();
+        let field = path.to_string().to_lowercase();
+        let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| field.ends_with(ending));
+        misread.problem = if ends_with_any(&[".column", ".row"]) {
+            "expected a whole number"
+        } else if ends_with_any(&["revision", "waypoints", "expansions", "pagesize", "page_size", "cells"]) {
+            "expected a whole number, from 0 to 4294967295"
+        } else {
+            "expected a number"
+        }
+        .to_owned();
     }
     if misread.problem.starts_with("duplicate field") {
         misread.problem += "; give each field once, and a shape only one geometry";

@@ -27,7 +27,7 @@ pub use sources::{read_area_source, read_scene_sources};
 #[cfg(feature = "server")]
 pub use {
     disk::{Found, Reading, is_level_json, name_clash, read_file_of_scenes},
-    document::Syntax,
+    document::{Syntax, parse_json},
     level::LevelFormat,
     listing::{Listed, list_files, real_path},
     text::decode,

@@ -7,9 +7,10 @@ use super::obstacles::Trail;
 use super::reach::Reach;
 use super::walk::Walked;
 use super::{Mesh, Rule};
-use crate::footing::{Contact, Footing, LONGEST_RETREAT, Located, Picture, STAND_OFF, Summary, Sweep};
+use crate::footing::{Contact, Footing, LONGEST_RETREAT, Located, STAND_OFF, Summary, Sweep};
 use crate::geom::Vec2;
 use crate::meter::{Meter, Stopped};
+use crate::picture::{Framing, Picture};
 use crate::scene::{Fall, Link};
 
 /// Boxes that can be copied and encoded on an async thread.
@@ -187,15 +188,18 @@ impl Footing for Ground<'_> {
         Ok(summary.checked(links, |link, end| is_judged(link) && self.spot(end).is_none()))
     }
 
-    fn picture(&self, meter: &mut Meter) -> Result<Picture, Stopped> {
+    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
         self.rely_on_everything();
         if self.boxes.polygons.len() > QUICK_BOXES {
             meter.before_blocking()?;
         }
         let each = self.boxes.standing().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
             let corners = polygon.sides().map(|side| self.mesh.lattice.in_world(self.boxes.side(side).start));
-            (corners.collect(), polygon.terrain, polygon.island)
+            (corners.collect::<Vec<_>>(), polygon.terrain, polygon.island)
         });
-        Ok(Picture::Boxes(each.collect()))
+        Ok(Picture {
+            boxes: each.filter(|(corners, ..)| framing.touches(corners)).collect(),
+            ..Picture::default()
+        })
     }
 }

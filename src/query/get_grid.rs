@@ -2,65 +2,107 @@
 
 use super::{Address, Query, View};
 use crate::error::Error;
-use crate::footing::{self, Footing, Picture, Summary};
+use crate::field::Field;
+use crate::footing::{Footing, Summary};
+use crate::geom::{Extent, Space, Vec2};
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::proto::{Floors, GetGridRequest, GetGridResponse, GridSummary, Point, Rect, WalkBox};
-use crate::scene::Layout;
+use crate::picture::{self, Framing, Picture, Window};
+use crate::proto::{
+    CellWindow, Floors, GetGridRequest, GetGridResponse, GridSummary, Link, Point, Rect, UpAxis, WalkBox,
+};
+use crate::scene::{Fall, Layout, Scene, Terrain, values};
 
 impl Query for GetGridRequest {
-    type Checked = ();
+    /// The window.
+    type Checked = Option<Extent>;
     type Response = GetGridResponse;
 
     fn address(&self) -> Address<'_> {
-        let Self { scene, variant, profile, world } = self;
+        let Self { scene, variant, profile, world, .. } = self;
         Address { scene, variant, profile, world: world.as_ref(), ignore: &[] }
     }
 
-    fn check(&self, _: &Limits) -> Result<(), Error> {
-        Ok(())
+    fn check(&self, limits: &Limits) -> Result<Option<Extent>, Error> {
+        Ok(self
+            .window
+            .as_ref()
+            .map(|window| values::rect(window, &Field::top("window"), limits))
+            .transpose()?)
     }
 
     fn answer<G: Footing>(
         &self,
-        (): &(),
+        &window: &Option<Extent>,
         view: &View<G>,
         meter: &mut Meter,
     ) -> Result<GetGridResponse, Error> {
-        let (walkable, boxes, floors) = match view.ground.picture(meter)? {
-            Picture::Cells(bits) => (bits, Vec::new(), None),
-            Picture::Boxes(boxes) => (Vec::new(), boxes, None),
-            Picture::Floors(bits, footing::Floors { counts, heights, steps }) => {
-                (bits, Vec::new(), Some(Floors { counts, heights, steps }))
-            }
-        };
+        let (area, layout) = (&view.variant.area, &view.scene.layout);
+        let framing =
+            Framing { area, window, has_terrain: self.with_terrain, has_islands: self.with_islands };
+        let Picture { window, walkable, terrain, islands, floors, boxes } =
+            view.ground.picture(&framing, meter)?;
+        let terrain_name = |terrain: Terrain| area.terrains.name(terrain).to_owned();
         let polygons = boxes.into_iter().map(|(corners, terrain, island)| WalkBox {
             points: corners.into_iter().map(|corner| Point::new(corner.x, corner.y)).collect(),
-            terrain: view.variant.area.terrains.name(terrain).to_owned(),
+            terrain: terrain_name(terrain),
             island,
         });
-        let (corner, width, height) = match view.scene.layout {
-            Layout::Cells(frame) | Layout::Columns(frame) => (
-                frame.origin,
-                f64::from(frame.columns) * frame.cell_size,
-                f64::from(frame.rows) * frame.cell_size,
-            ),
-            Layout::Boxes(plan) => (
-                plan.extent.low,
-                plan.extent.high.x - plan.extent.low.x,
-                plan.extent.high.y - plan.extent.low.y,
-            ),
-        };
+        let named_terrains = if self.with_terrain { area.terrains.len() } else { 0 };
+        let (shift_x, shift_y) = if let Layout::Cells(frame) = layout { frame.mask_shift } else { (0, 0) };
         Ok(GetGridResponse {
-            bounds: Some(Rect { x: corner.x, y: corner.y, width, height }),
-            cell_size: view.scene.layout.cell_size(),
+            bounds: Some(bounds(layout)),
+            cell_size: layout.cell_size(),
             walkable,
             polygons: polygons.collect(),
-            floors,
+            floors: floors.map(|picture::Floors { counts, heights, steps }| Floors {
+                counts,
+                heights,
+                steps,
+            }),
             summary: Some(Figures.answer(&(), view, meter)?),
             revision: view.revision,
+            window: window.map(|Window { columns, rows }| CellWindow {
+                column: columns.start as u32,
+                row: rows.start as u32,
+                columns: columns.len() as u32,
+                rows: rows.len() as u32,
+            }),
+            terrain,
+            terrain_names: (0..named_terrains).map(|terrain| terrain_name(terrain as Terrain)).collect(),
+            islands,
+            links: if self.with_links { present_links(view) } else { Vec::new() },
+            up: up(view.scene).into(),
+            mask_column: -shift_x as i32,
+            mask_row: -shift_y as i32,
         })
     }
+}
+
+fn bounds(layout: &Layout) -> Rect {
+    let (corner, size) = match layout {
+        Layout::Cells(frame) | Layout::Columns(frame) => (
+            frame.origin,
+            Vec2::new(f64::from(frame.columns) * frame.cell_size, f64::from(frame.rows) * frame.cell_size),
+        ),
+        Layout::Boxes(plan) => (plan.extent.low, plan.extent.low.to(plan.extent.high)),
+    };
+    Rect { x: corner.x, y: corner.y, width: size.x, height: size.y }
+}
+
+fn up(scene: &Scene) -> UpAxis {
+    match (scene.space, scene.fall) {
+        (Space::Flat, Fall::TowardHighY) => UpAxis::NegativeY,
+        (Space::Flat | Space::YUp, _) => UpAxis::Y,
+        (Space::ZUp, _) => UpAxis::Z,
+    }
+}
+
+fn present_links<G: Footing>(view: &View<G>) -> Vec<Link> {
+    (view.variant.area.links.iter().zip(&view.variant.message.links))
+        .filter(|(link, _)| link.is_for(&view.profile.name) && link.condition.holds(view.ground.flags()))
+        .map(|(_, message)| message.clone())
+        .collect()
 }
 
 /// Asks for a summary alone.

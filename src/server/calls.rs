@@ -12,15 +12,14 @@ use bytes::Bytes;
 use tokio::sync::Semaphore;
 
 use super::Settings;
-use super::census::Census;
+use super::census::{BYTES_PER_ITEM, Census, too_many_items};
 use super::changes::Changes;
 use super::gate::{Caller, Gate};
-use super::intake::Intake;
+use super::intake::{Holding, Intake};
 use super::methods::{Kind, Method, Served};
 use super::pool::{Pool, Priority};
 use super::turns::Turns;
 use crate::error::Error;
-use crate::field::Field;
 use crate::meter::Meter;
 use crate::panics::guarded;
 
@@ -38,9 +37,6 @@ const FEWEST_WRITE_THREADS: usize = 4;
 const LARGEST_QUERIES_HELD: usize = 256;
 const LARGEST_SCENES_HELD: usize = 8;
 
-/// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
-const BYTES_PER_ITEM: usize = 16;
-
 const REVISION_WAIT: Duration = Duration::from_secs(5);
 
 /// A call whose request has arrived.
@@ -48,8 +44,39 @@ const REVISION_WAIT: Duration = Duration::from_secs(5);
 pub struct Job {
     pub method: &'static Method,
     pub request: Bytes,
+    pub is_request_json: bool,
+    pub is_answer_json: bool,
     pub caller: Caller,
     pub deadline: Option<Instant>,
+}
+
+impl Job {
+    /// `items` is as from [`Calls::item_limit`].
+    fn encoded_request(&self, items: (usize, &str)) -> Result<Bytes, Error> {
+        Ok(if self.is_request_json {
+            self.method.json.read(&self.request, items)?.into()
+        } else {
+            self.request.clone()
+        })
+    }
+
+    fn run(
+        &self,
+        served: &Served,
+        census: &Census,
+        items: (usize, &str),
+        meter: &mut Meter,
+    ) -> Result<Vec<u8>, Error> {
+        let request = self.encoded_request(items)?;
+        if census.exceeds(self.method.name(), &request, items.0) {
+            return Err(too_many_items(items.0, items.1));
+        }
+        let answer = (self.method.run)(served, &request, meter)?;
+        if self.is_answer_json && answer.len() > INLINE_BYTES && !self.method.writes() {
+            meter.before_blocking()?;
+        }
+        Ok(if self.is_answer_json { (self.method.json.write)(&answer) } else { answer })
+    }
 }
 
 struct Lane {
@@ -71,7 +98,7 @@ pub struct Calls {
     turns: Turns,
     queries: Arc<Intake>,
     uploads: Arc<Intake>,
-    pub answers: Arc<Intake>,
+    answers: Arc<Intake>,
 }
 
 impl Calls {
@@ -121,13 +148,27 @@ impl Calls {
         }
     }
 
+    /// The most strings and messages in a request, and the name of the setting that it follows from.
+    pub fn item_limit(&self, uploads: bool) -> (usize, &'static str) {
+        let (most_bytes, setting) = self.size_limit(uploads);
+        ((most_bytes / BYTES_PER_ITEM).max(INLINE_BYTES), setting)
+    }
+
     /// The calls that are waiting or running in each lane.
     pub fn queue_lengths(&self) -> [(&'static str, usize); 3] {
         let writes = self.most_writes - self.write_places.available_permits();
         [("brief", self.brief.gate.load()), ("long", self.long.gate.load()), ("write", writes)]
     }
 
-    pub async fn run(&self, job: Job) -> Result<Vec<u8>, Error> {
+    /// The answer, and what counts it against the bound on memory until that is dropped.
+    pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Holding>>), Error> {
+        let (writes, answer) = (job.method.writes(), self.run(job).await?);
+        // A write has happened by now, and its caller must hear so.
+        let holding = if writes { None } else { self.answers.hold(answer.len())? };
+        Ok((answer, holding))
+    }
+
+    async fn run(&self, job: Job) -> Result<Vec<u8>, Error> {
         let Kind::Read(inline_time) = job.method.kind else { return Box::pin(self.write(job)).await };
         let mut give_up_at = None;
         loop {
@@ -153,7 +194,7 @@ impl Calls {
         }
         let mut meter = Meter { deadline: Some(now + time), must_not_block: true, ..Meter::unlimited() };
         (job.request.len() <= INLINE_BYTES)
-            .then(|| guarded(|| (job.method.run)(&self.served, &job.request, &mut meter)))
+            .then(|| guarded(|| job.run(&self.served, &self.census, self.item_limit(false), &mut meter)))
             .filter(|answer| !matches!(answer, Err(Error::DeadlineExceeded)))
     }
 
@@ -182,26 +223,25 @@ impl Calls {
         self.long.pool.run(self.long.gate.enter(job.caller).await?, job.deadline, self.work(job)).await
     }
 
-    async fn write(&self, job: Job) -> Result<Vec<u8>, Error> {
+    async fn write(&self, mut job: Job) -> Result<Vec<u8>, Error> {
         let place = Arc::clone(&self.write_places).try_acquire_owned().map_err(|_| Error::Overloaded)?;
+        let place = Arc::new(place);
+        if job.is_request_json {
+            // Its turn depends on its scene, which is found in the encoded form.
+            let (as_given, items) = (job.clone(), self.item_limit(job.method.uploads()));
+            let encode = move |_: &mut Meter| as_given.encoded_request(items);
+            job.request = self.writes.run(Arc::clone(&place), job.deadline, encode).await?;
+            job.is_request_json = false;
+        }
         let turn =
             self.turns.wait(&job.request, if matches!(job.method.kind, Kind::Put) { 2 } else { 1 }).await;
         self.writes.run((place, turn), job.deadline, self.work(&job)).await
     }
 
     fn work(&self, job: &Job) -> impl FnOnce(&mut Meter) -> Result<Vec<u8>, Error> + use<> {
-        let (served, census, Job { method, request, .. }) =
-            (Arc::clone(&self.served), Arc::clone(&self.census), job.clone());
-        let (most_bytes, setting) = self.size_limit(method.uploads());
-        move |meter| {
-            let most_items = (most_bytes / BYTES_PER_ITEM).max(INLINE_BYTES);
-            if census.exceeds(method.name(), &request, most_items) {
-                let setting = format!("one for every {BYTES_PER_ITEM} of {setting}");
-                let amount = "its count of shapes, points, rows and other items";
-                return Err(Field::top("request").past_limit(amount, most_items, &setting).into());
-            }
-            (method.run)(&served, &request, meter)
-        }
+        let (served, census, job) = (Arc::clone(&self.served), Arc::clone(&self.census), job.clone());
+        let items = self.item_limit(job.method.uploads());
+        move |meter| job.run(&served, &census, items, meter)
     }
 }
 
@@ -209,12 +249,17 @@ impl Calls {
 mod tests {
     use super::*;
     use crate::navigator::NoJournal;
+    use crate::server::methods::{METHODS, READ, Run};
     use crate::server::metrics::Metrics;
 
-    static PANICS: Method = Method::read("/Panics", |_, _, _| panic!("on purpose"));
-    static PANICS_IN_A_WRITE: Method = Method { kind: Kind::Delete, ..Method::read("/Panics", PANICS.run) };
-    static ECHOES: Method = Method::read("/Echoes", |_, request, _| Ok(request.to_vec()));
-    static NEVER_ENDS: Method = Method::read("/NeverEnds", |_, _, meter| {
+    const fn read(run: Run) -> Method {
+        Method { path: "/Test", kind: READ, run, json: METHODS[0].json }
+    }
+
+    static PANICS: Method = read(|_, _, _| panic!("on purpose"));
+    static PANICS_IN_A_WRITE: Method = Method { kind: Kind::Delete, ..read(PANICS.run) };
+    static ECHOES: Method = read(|_, request, _| Ok(request.to_vec()));
+    static NEVER_ENDS: Method = read(|_, _, meter| {
         loop {
             meter.before_blocking()?;
             std::thread::sleep(Duration::from_millis(1));
@@ -230,7 +275,14 @@ mod tests {
     }
 
     fn job(method: &'static Method, bytes: usize) -> Job {
-        Job { method, request: vec![0; bytes].into(), caller: None, deadline: None }
+        Job {
+            method,
+            request: vec![0; bytes].into(),
+            is_request_json: false,
+            is_answer_json: false,
+            caller: None,
+            deadline: None,
+        }
     }
 
     #[tokio::test]

@@ -10,7 +10,21 @@ use prost::{DecodeError, Message};
 use prost_types::field_descriptor_proto::Type;
 use prost_types::{DescriptorProto, FileDescriptorSet};
 
+use crate::error::Error;
+use crate::field::Field;
 use crate::proto::DESCRIPTORS;
+
+/// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
+pub const BYTES_PER_ITEM: usize = 16;
+
+/// `setting` names the size limit.
+pub fn too_many_items(most: usize, setting: &str) -> Error {
+    let (amount, setting) = (
+        "its count of shapes, points, rows and other items",
+        format!("one for every {BYTES_PER_ITEM} of {setting}"),
+    );
+    Field::top("request").past_limit(amount, most, &setting).into()
+}
 
 /// Which fields of each message hold other messages.
 pub struct Census {

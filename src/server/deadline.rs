@@ -1,8 +1,11 @@
-//! A call's deadline, from its `grpc-timeout` header.
+//! A call's deadline, from its `grpc-timeout` or `connect-timeout-ms` header.
 
 use std::time::{Duration, Instant};
 
 use http::HeaderMap;
+
+use crate::error::Error;
+use crate::field::Field;
 
 /// tonic times calls too, and reports its own expiry as `CANCELLED`. Its timers tick every
 /// millisecond, so a deadline this much earlier always answers first.
@@ -25,6 +28,18 @@ pub fn from_headers(headers: &HeaderMap, now: Instant) -> Option<Instant> {
         _ => return None,
     };
     now.checked_add(timeout)
+}
+
+/// tonic times a Connect call by any `grpc-timeout` too, so the earlier of the two counts.
+pub fn of_connect(headers: &HeaderMap, now: Instant) -> Result<Option<Instant>, Error> {
+    const NAME: &str = "connect-timeout-ms";
+    let own = headers.get(NAME).map(|value| {
+        let digits = value.to_str().ok().filter(|digits| digits.len() <= 10);
+        let milliseconds = digits.and_then(|digits| digits.parse().ok());
+        milliseconds.ok_or_else(|| Field::top(NAME).invalid("must be a whole number of up to ten digits"))
+    });
+    let own = own.transpose()?.and_then(|milliseconds| now.checked_add(Duration::from_millis(milliseconds)));
+    Ok(own.into_iter().chain(from_headers(headers, now)).min())
 }
 
 /// `None` if the deadline comes first. Work that needs no waiting always finishes.

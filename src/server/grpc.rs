@@ -7,13 +7,12 @@ use http_body_util::BodyExt;
 use tonic::Status;
 use tonic::body::Body;
 use tonic::server::{Grpc, ServerStreamingService, UnaryService};
-use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
 use super::calls::{Calls, Job};
 use super::changes::Watch;
 use super::codec::BytesCodec;
 use super::deadline;
-use super::gate::Caller;
+use super::incoming::caller_of;
 use super::methods::{Method, decoded};
 use super::standard::{Request, Response};
 use crate::error::Error;
@@ -31,11 +30,9 @@ pub async fn unary(
     let mut answer_holding = None;
     let slot = &mut answer_holding;
     let service = Once(Some(move |request| async move {
-        let answer = calls.run(Job { method, request, caller, deadline }).await?;
-        // A write has happened by now, and its caller must hear so.
-        if !method.writes() {
-            *slot = calls.answers.hold(answer.len())?;
-        }
+        let job = Job { method, request, is_request_json: false, is_answer_json: false, caller, deadline };
+        let answer;
+        (answer, *slot) = calls.answer(job).await?;
         Ok(answer.into())
     }));
     let response =
@@ -55,12 +52,6 @@ pub async fn watch(calls: &Calls, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let (body, _holding) = calls.intake(false).count(body);
     grpc.server_streaming(Watching(calls), http::Request::from_parts(head, body)).await
-}
-
-fn caller_of(request: &Request) -> Caller {
-    let found = request.extensions();
-    let over_tls = || found.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
-    found.get::<TcpConnectInfo>().or_else(over_tls)?.remote_addr()
 }
 
 /// A service for a single call.

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
 use tonic::codegen::tokio_stream::{Stream, StreamExt};
-use tonic::transport::server::TcpIncoming;
+use tonic::transport::server::{TcpConnectInfo, TcpIncoming, TlsConnectInfo};
+
+use super::gate::Caller;
+use super::standard::Request;
 
 pub const KEEPALIVE: Duration = Duration::from_secs(60);
 
@@ -25,4 +28,16 @@ pub fn accept(listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>
             accepted
         },
     )
+}
+
+pub fn caller_of(request: &Request) -> Caller {
+    request
+        .extensions()
+        .get::<TcpConnectInfo>()
+        .or_else(|| tls_of(request).map(TlsConnectInfo::get_ref))?
+        .remote_addr()
+}
+
+pub fn tls_of(request: &Request) -> Option<&TlsConnectInfo<TcpConnectInfo>> {
+    request.extensions().get()
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use prost::Message;
 
+use super::json::Json;
 use super::metrics::Metrics;
 use crate::error::Error;
 use crate::field::Field;
 use crate::meter::Meter;
 use crate::navigator::{Journal, Navigator};
-use crate::proto::{CheckPathRequest, DropTargetRequest, GetGridRequest, MoveAlongRequest};
-use crate::proto::{NearestLegalRequest, RaycastRequest, RouteRequest, answer};
+use crate::proto::{self, RouteRequest, answer};
 use crate::query::Query;
 
 /// A read gets this long on the async thread, and then starts again on a pool. The hop costs about
@@ -36,57 +36,53 @@ pub enum Kind {
     Put,
 }
 
-type Run = fn(&Served, &[u8], &mut Meter) -> Result<Vec<u8>, Error>;
+pub type Run = fn(&Served, &[u8], &mut Meter) -> Result<Vec<u8>, Error>;
 
 pub struct Method {
     pub path: &'static str,
     pub kind: Kind,
     pub run: Run,
+    pub json: Json,
 }
 
+/// A method of a service, with the types of its request and its response.
+macro_rules! method {
+    ($path:literal, $kind:expr, $request:ident -> $response:ident, $run:expr) => {
+        Method {
+            path: concat!("/footpath.v1.", $path),
+            kind: $kind,
+            run: $run,
+            json: Json::of::<proto::$request, proto::$response>(),
+        }
+    };
+    ($path:literal, $request:ident -> $response:ident) => {
+        method!($path, READ, $request -> $response, query::<proto::$request>)
+    };
+}
+
+pub const READ: Kind = Kind::Read(INLINE_TIME);
+
 pub static METHODS: [Method; 13] = [
-    Method::read("/footpath.v1.NavigationService/Route", route),
-    Method::read("/footpath.v1.NavigationService/NearestLegal", query::<NearestLegalRequest>),
-    Method::read("/footpath.v1.NavigationService/DropTarget", query::<DropTargetRequest>),
-    Method::read("/footpath.v1.NavigationService/Raycast", query::<RaycastRequest>),
-    Method::read("/footpath.v1.NavigationService/MoveAlong", query::<MoveAlongRequest>),
-    Method::read("/footpath.v1.NavigationService/CheckPath", query::<CheckPathRequest>),
-    Method { path: "/footpath.v1.NavigationService/Batch", kind: Kind::Read(INLINE_BATCH_TIME), run: batch },
-    Method::read("/footpath.v1.SceneService/GetGrid", query::<GetGridRequest>),
-    Method::read("/footpath.v1.SceneService/GetScene", |served, request, meter| {
+    method!("NavigationService/Route", READ, RouteRequest -> RouteResponse, route),
+    method!("NavigationService/NearestLegal", NearestLegalRequest -> NearestLegalResponse),
+    method!("NavigationService/DropTarget", DropTargetRequest -> DropTargetResponse),
+    method!("NavigationService/Raycast", RaycastRequest -> RaycastResponse),
+    method!("NavigationService/MoveAlong", MoveAlongRequest -> MoveAlongResponse),
+    method!("NavigationService/CheckPath", CheckPathRequest -> CheckPathResponse),
+    method!("NavigationService/Batch", Kind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
+    method!("SceneService/GetGrid", GetGridRequest -> GetGridResponse),
+    method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |served, request, meter| {
         encoded(served.navigator.read_scene(&decoded(request)?, meter))
     }),
-    Method::read("/footpath.v1.SceneService/ListScenes", |served, request, meter| {
+    method!("SceneService/ListScenes", READ, ListScenesRequest -> ListScenesResponse, |served, request, meter| {
         encoded(served.navigator.list(&decoded(request)?, meter))
     }),
-    Method {
-        path: "/footpath.v1.SceneService/RebuildGrid",
-        kind: Kind::Rebuild,
-        run: |served, request, meter| {
-            encoded(served.navigator.rebuild(decoded(request)?, &*served.journal, meter))
-        },
-    },
-    Method {
-        path: "/footpath.v1.SceneService/PutScene",
-        kind: Kind::Put,
-        run: |served, request, meter| {
-            encoded(served.navigator.put(decoded(request)?, &*served.journal, meter))
-        },
-    },
-    Method {
-        path: "/footpath.v1.SceneService/DeleteScene",
-        kind: Kind::Delete,
-        run: |served, request, meter| {
-            encoded(served.navigator.delete(decoded(request)?, &*served.journal, meter))
-        },
-    },
+    method!("SceneService/RebuildGrid", Kind::Rebuild, RebuildGridRequest -> RebuildGridResponse, rebuild),
+    method!("SceneService/PutScene", Kind::Put, PutSceneRequest -> PutSceneResponse, put),
+    method!("SceneService/DeleteScene", Kind::Delete, DeleteSceneRequest -> DeleteSceneResponse, delete),
 ];
 
 impl Method {
-    pub const fn read(path: &'static str, run: Run) -> Self {
-        Self { path, kind: Kind::Read(INLINE_TIME), run }
-    }
-
     pub fn name(&self) -> &'static str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
@@ -116,6 +112,18 @@ fn batch(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, 
         }
     }
     Ok(batch.encode_to_vec())
+}
+
+fn rebuild(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.rebuild(decoded(request)?, &*served.journal, meter))
+}
+
+fn put(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.put(decoded(request)?, &*served.journal, meter))
+}
+
+fn delete(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.delete(decoded(request)?, &*served.journal, meter))
 }
 
 fn query<Q>(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error>

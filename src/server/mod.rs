@@ -1,4 +1,4 @@
-//! The gRPC server.
+//! The server: gRPC, gRPC-Web, JSON and the scene inspector, on one port.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -26,18 +26,24 @@ mod calls;
 mod census;
 mod changes;
 mod codec;
+mod connect;
 mod deadline;
+mod front;
 mod gate;
 mod grpc;
 mod incoming;
+mod inspector;
 mod intake;
+mod json;
 mod methods;
 mod metrics;
 mod monitor;
+mod origins;
 mod pool;
 mod router;
 mod standard;
 mod status;
+mod tls;
 mod turns;
 
 use std::num::NonZero;
@@ -55,21 +61,25 @@ use crate::navigator::{Navigator, NoJournal};
 use crate::store::Keeper;
 use access::Access;
 use calls::Calls;
+use front::Front;
 use methods::Served;
 use monitor::Monitor;
-use router::{Router, Routes};
+use origins::Origins;
+use router::Routes;
 use standard::Health;
+use tls::Handshakes;
+pub(crate) use tls::Tls;
 
 /// With the default windows, a client that pipelines thousands of small messages is disconnected.
 const CONNECTION_WINDOW: u32 = 16 << 20;
 const STREAM_WINDOW: u32 = 256 << 10;
 const STREAMS_PER_CONNECTION: u32 = 1024;
-const TLS_HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 /// With searches of 20 ms, the last in a queue of this many waits 1.3 seconds.
 const QUEUE_PER_THREAD: usize = 64;
 
-/// Serves a [`Navigator`] over gRPC, with standard health and reflection.
+/// Serves a [`Navigator`] over gRPC, with standard health and reflection, and over gRPC-Web and JSON. The scene
+/// inspector is at `/`.
 ///
 /// On a loopback address anyone may read and write, unless tokens are set. On any other, writes are refused
 /// until there is a [write token](Self::write_token) or they are [opened to all](Self::allow_open_writes).
@@ -84,7 +94,8 @@ pub struct Server {
 #[derive(Debug)]
 pub(crate) struct Settings {
     pub access: Access,
-    pub tls: Option<ServerTlsConfig>,
+    pub origins: Vec<String>,
+    pub tls: Option<Tls>,
     pub threads: usize,
     pub max_queue: Option<usize>,
     pub max_writes: usize,
@@ -98,6 +109,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             access: Access::default(),
+            origins: Vec::new(),
             tls: None,
             threads: std::thread::available_parallelism().map_or(1, NonZero::get),
             max_queue: None,
@@ -123,9 +135,18 @@ impl Settings {
         access.writers.is_empty() && (access.has_open_writes || is_local)
     }
 
+    pub fn origins(&self, address: std::net::SocketAddr) -> Result<Origins, String> {
+        // A page from elsewhere has no read token either.
+        let mut origins =
+            Origins::new(&self.origins, self.has_open_writes(address) && self.access.readers.is_empty())?;
+        origins.is_on_loopback = address.ip().to_canonical().is_loopback();
+        Ok(origins)
+    }
+
     /// It fails if the certificates or the key cannot be used.
-    pub fn transport(&self) -> Result<tonic::transport::Server, tonic::transport::Error> {
+    fn transport(&self) -> Result<tonic::transport::Server, tonic::transport::Error> {
         let mut transport = tonic::transport::Server::builder()
+            .accept_http1(true)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .initial_stream_window_size(STREAM_WINDOW)
             .max_concurrent_streams(STREAMS_PER_CONNECTION)
@@ -135,8 +156,8 @@ impl Settings {
             transport = transport.max_connection_age(age);
         }
         match &self.tls {
-            Some(tls) => transport.tls_config(tls.clone().timeout(TLS_HANDSHAKE_TIME)),
-            None => Ok(transport),
+            Some(Tls::Tonic(tls)) => transport.tls_config(tls.clone().timeout(tls::HANDSHAKE_TIME)),
+            Some(Tls::Own(_)) | None => Ok(transport),
         }
     }
 }
@@ -168,10 +189,18 @@ impl Server {
         self
     }
 
-    /// Serves TLS, and no plain text.
+    /// Lets web pages of this origin call the server, such as `https://game.example`, or with `*` all pages.
+    /// [`Self::run`] fails if it is no origin, or if it is `*` and writes need no token.
+    #[must_use]
+    pub fn allow_origin(mut self, origin: &str) -> Self {
+        self.settings.origins.push(origin.to_owned());
+        self
+    }
+
+    /// Serves TLS, and no plain text. A client that offers only HTTP/1.1 in its handshake is refused.
     #[must_use]
     pub fn tls(mut self, config: ServerTlsConfig) -> Self {
-        self.settings.tls = Some(config);
+        self.settings.tls = Some(Tls::Tonic(config));
         self
     }
 
@@ -179,20 +208,29 @@ impl Server {
     /// seconds more.
     pub async fn run(self, listener: TcpListener, shutdown: impl Future<Output = ()>) -> io::Result<()> {
         let Self { navigator, mut settings, keeper, metrics_listener } = self;
+        let origins = settings.origins(listener.local_addr()?).map_err(io::Error::other)?;
         settings.access.has_open_writes = settings.has_open_writes(listener.local_addr()?);
         let mut health = Health::default();
         health.set(ServingStatus::Serving).await;
         let journal = keeper.clone().map_or_else(|| Arc::new(NoJournal) as _, |keeper| keeper as _);
         let calls = Calls::new(Served { navigator, journal, metrics: Default::default() }, &settings)?;
-        let routes = Arc::new(Routes::new(calls, &health, &settings)?);
+        let routes = Arc::new(Routes::new(calls, &health, origins, &settings)?);
         let monitor = Arc::new(Monitor { routes: Arc::clone(&routes), keeper, is_serving: true.into() });
 
         let draining = Notify::new();
-        let serving = settings.transport().map_err(io::Error::other)?.serve_with_incoming_shutdown(
-            Router(Arc::clone(&routes)),
-            incoming::accept(listener),
-            draining.notified(),
-        );
+        let (transport, front) =
+            (settings.transport().map_err(io::Error::other)?, Front(Arc::clone(&routes)));
+        let serving = async {
+            let (accepted, drained) = (incoming::accept(listener), draining.notified());
+            match &settings.tls {
+                Some(Tls::Own(tls)) => {
+                    transport
+                        .serve_with_incoming_shutdown(front, Handshakes::new(accepted, tls), drained)
+                        .await
+                }
+                _ => transport.serve_with_incoming_shutdown(front, accepted, drained).await,
+            }
+        };
         let monitoring = async {
             match metrics_listener {
                 Some(listener) => Arc::clone(&monitor).serve(listener).await,

@@ -1,4 +1,4 @@
-//! Admits each HTTP/2 request or refuses it, sends it to its method, and counts how it ended.
+//! Admits each call or refuses it, sends it to its method, and counts how it ended.
 
 use std::convert::Infallible;
 use std::io;
@@ -13,11 +13,22 @@ use tracing::Instrument;
 
 use super::access::Access;
 use super::calls::Calls;
+use super::connect::{self, Format};
 use super::methods::{METHODS, Method};
 use super::metrics::MethodMetrics;
+use super::origins::Origins;
 use super::standard::{Handler, Health, Request, Response, reflection};
 use super::{Settings, deadline, grpc};
 use crate::error::{Error, quoted};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protocol {
+    Grpc,
+    /// Already unwrapped into gRPC.
+    GrpcWeb,
+    Connect(Format),
+    ConnectStream(Format),
+}
 
 enum Target {
     Unary(&'static Method),
@@ -40,15 +51,16 @@ pub struct Routes {
     /// The last takes any path.
     table: Vec<Route>,
     access: Access,
+    pub origins: Origins,
     pub in_flight: AtomicUsize,
     most_in_flight: usize,
 }
 
 #[derive(Clone)]
-pub struct Router(pub Arc<Routes>);
+pub struct Router(pub Arc<Routes>, pub Protocol);
 
 impl Routes {
-    pub fn new(calls: Calls, health: &Health, settings: &Settings) -> io::Result<Self> {
+    pub fn new(calls: Calls, health: &Health, origins: Origins, settings: &Settings) -> io::Result<Self> {
         let [v1, v1alpha] = reflection()?;
         let unary = METHODS.iter().map(|method| (method.path, method.name(), Target::Unary(method)));
         let others = [
@@ -61,7 +73,11 @@ impl Routes {
         let route =
             |(path, label, target)| Route { path, target, metrics: calls.served.metrics.of_method(label) };
         let (table, access) = (unary.chain(others).map(route).collect(), settings.access.clone());
-        Ok(Self { calls, table, access, in_flight: 0.into(), most_in_flight: settings.max_calls })
+        Ok(Self { calls, table, access, origins, in_flight: 0.into(), most_in_flight: settings.max_calls })
+    }
+
+    pub fn has_method(&self, path: &str) -> bool {
+        !matches!(self.table[self.find(path)].target, Target::Unknown)
     }
 
     fn find(&self, path: &str) -> usize {
@@ -75,6 +91,7 @@ impl Routes {
 struct InFlight {
     routes: Arc<Routes>,
     route: usize,
+    protocol: Protocol,
     started: Instant,
     is_past_bound: bool,
     code: Code,
@@ -94,27 +111,25 @@ impl Service<Request> for Router {
         let (route, span) = (routes.find(path), tracing::info_span!("call", method = path));
         let is_past_bound = routes.in_flight.fetch_add(1, Relaxed) >= routes.most_in_flight;
         // Read here and not in the future, so that a deadline counts from before tonic's own timer does.
-        let call = InFlight { routes, route, started: Instant::now(), is_past_bound, code: Code::Cancelled };
+        let call = InFlight {
+            routes,
+            route,
+            protocol: self.1,
+            started: Instant::now(),
+            is_past_bound,
+            code: Code::Cancelled,
+        };
         Box::pin(call.respond(request).instrument(span))
     }
 }
 
 impl InFlight {
     async fn respond(mut self, request: Request) -> Result<Response, Infallible> {
-        let (calls, target) = (&self.routes.calls, &self.routes.table[self.route].target);
-        let response = match (self.admit(target, &request), target) {
-            (Err(refusal), _) => Status::from(refusal).into_http(),
-            (_, Target::Unary(method)) => {
-                let deadline = deadline::from_headers(request.headers(), self.started);
-                grpc::unary(calls, method, request, deadline).await
-            }
-            (_, Target::Watch) => Box::pin(grpc::watch(calls, request)).await,
-            (_, Target::Health(handler) | Target::Reflection(handler)) => handler(request).await?,
-            (_, Target::Unknown) => {
-                Status::unimplemented(format!("this server has no method {}", quoted(request.uri().path())))
-                    .into_http()
-            }
-        };
+        let response = self.dispatch(request).await.unwrap_or_else(|status| match self.protocol {
+            Protocol::Grpc | Protocol::GrpcWeb => status.into_http(),
+            Protocol::Connect(_) => connect::failure(status),
+            Protocol::ConnectStream(format) => connect::stream_failure(format, status),
+        });
         let status = response.extensions().get::<Status>();
         let (code, error) = (status.map_or(Code::Ok, Status::code), status.map(Status::message));
         match code {
@@ -125,8 +140,45 @@ impl InFlight {
         Ok(response)
     }
 
+    async fn dispatch(&self, request: Request) -> Result<Response, Status> {
+        use Protocol::{Connect, ConnectStream, Grpc, GrpcWeb};
+        let (calls, target) = (&self.routes.calls, &self.routes.table[self.route].target);
+        self.admit(target, &request)?;
+        let advice = match (target, self.protocol) {
+            (Target::Unary(method), Grpc | GrpcWeb) => {
+                let deadline = deadline::from_headers(request.headers(), self.started);
+                return Ok(grpc::unary(calls, method, request, deadline).await);
+            }
+            // These are boxed, so that the future of a small gRPC query is small.
+            (Target::Unary(method), Connect(format)) => {
+                return Box::pin(connect::unary(calls, method, format, request, self.started)).await;
+            }
+            (Target::Watch, Grpc | GrpcWeb) => return Ok(Box::pin(grpc::watch(calls, request)).await),
+            (Target::Watch, ConnectStream(format)) => {
+                return Box::pin(connect::watch(calls, format, request)).await;
+            }
+            (Target::Health(handler) | Target::Reflection(handler), Grpc | GrpcWeb) => {
+                let Ok(response) = handler(request).await;
+                return Ok(response);
+            }
+            (Target::Unknown, _) => "",
+            (Target::Unary(_), ConnectStream(_)) => " that streams; send application/json",
+            (Target::Watch, Connect(_)) => {
+                " that is unary; it streams, over gRPC, gRPC-Web or application/connect+json"
+            }
+            (Target::Health(_) | Target::Reflection(_), _) => " for JSON; use gRPC or gRPC-Web",
+        };
+        Err(Status::unimplemented(format!(
+            "this server has no method {}{advice}",
+            quoted(request.uri().path())
+        )))
+    }
+
     /// It looks at the headers alone, so a refused call's body is never read.
     fn admit(&self, target: &Target, request: &Request) -> Result<(), Error> {
+        if self.protocol != Protocol::Grpc {
+            self.routes.origins.check(request)?;
+        }
         let writes = match target {
             Target::Health(_) => return Ok(()),
             Target::Unary(method) => method.writes(),

@@ -3,13 +3,11 @@
 use super::ground::{Ground, Place};
 use super::reach::Reach;
 use super::relief::Relief;
-use crate::footing::{Floors, Footing, Path, PathRequest, Picture, Reachable, Summary, Sweep};
+use crate::footing::{Footing, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::{Vec2, Vec3};
 use crate::meter::{Meter, Stopped};
+use crate::picture::{Framing, Picture};
 use crate::scene::{Fall, Link};
-
-/// Floors and cells that can be gone through and encoded on an async thread.
-const QUICK_FLOORS: usize = 4096;
 
 impl Footing for Ground<'_> {
     type Point = Vec3;
@@ -101,7 +99,7 @@ impl Footing for Ground<'_> {
         meter.spend(200 * links.len())?;
         let (walkable_cells, islands) = match self.crowd {
             None => (self.level.islands.open_floors, self.level.islands.count),
-            Some(_) => self.count_islands(meter)?,
+            Some(_) => self.label_islands(meter).map(|labels| (labels.open_floors, labels.islands))?,
         };
         let summary = Summary { walkable_cells, boxes: 0, islands, warnings: self.level.warnings.clone() };
         // Other flags may lay the ground for a link that these flags switch off.
@@ -109,45 +107,8 @@ impl Footing for Ground<'_> {
         Ok(summary.checked(links, |link, end| is_judged(link) && self.place(end).is_none()))
     }
 
-    fn picture(&self, meter: &mut Meter) -> Result<Picture, Stopped> {
-        let frame = &self.floors.frame;
-        if frame.cell_count().max(self.floors.all.len()) > QUICK_FLOORS {
-            meter.before_blocking()?;
-        }
-        let mut bits = vec![0; frame.cell_count().div_ceil(8)];
-        let mut floors = Floors { counts: vec![0; frame.cell_count()], ..Floors::default() };
-        for floor in self.floors.ids().filter(|&floor| self.is_open(floor)) {
-            meter.spend(8)?;
-            let (cell, mut steps) = (frame.index(self.floors[floor].cell()), 0);
-            self.for_each_step(floor, |heading, _| steps |= 1 << heading);
-            bits[cell / 8] |= 1 << (cell % 8);
-            floors.counts[cell] += 1;
-            floors.heights.push(self.floors.centre_height(floor) as f32);
-            floors.steps.push(steps);
-        }
-        Ok(Picture::Floors(bits, floors))
-    }
-}
-
-impl Ground<'_> {
-    /// The open floors, and the pieces that they are in.
-    fn count_islands(&self, meter: &mut Meter) -> Result<(u32, u32), Stopped> {
-        let (mut is_seen, mut waiting) = (vec![false; self.floors.all.len()], Vec::new());
-        let (mut floors, mut islands) = (0, 0);
-        for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {
-            islands += u32::from(!is_seen[seed as usize]);
-            waiting.push(seed);
-            while let Some(floor) = waiting.pop() {
-                if !std::mem::replace(&mut is_seen[floor as usize], true) {
-                    meter.spend(8)?;
-                    floors += 1;
-                    self.for_each_step(floor, |_, next| {
-                        waiting.extend((!is_seen[next as usize]).then_some(next))
-                    });
-                }
-            }
-        }
-        Ok((floors, islands))
+    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+        self.draw(framing, meter)
     }
 }
 

@@ -24,6 +24,7 @@ mod outlines;
 mod overlay;
 mod parts;
 mod path;
+mod picture;
 mod pyramid;
 mod rasterise;
 mod reach;

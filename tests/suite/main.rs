@@ -24,9 +24,15 @@ mod matches;
 mod movingai;
 #[cfg(all(feature = "server", unix))]
 mod operating;
+#[cfg(feature = "server")]
+mod origins;
 mod properties;
 #[cfg(feature = "server")]
+mod protocols;
+#[cfg(feature = "server")]
 mod reloading;
+#[cfg(feature = "server")]
+mod rendering;
 #[cfg(all(feature = "server", unix))]
 mod replicas;
 #[cfg(all(feature = "server", unix))]
@@ -40,4 +46,5 @@ mod surface_properties;
 mod tiled;
 #[cfg(feature = "server")]
 mod watching;
+mod windows;
 mod writes;

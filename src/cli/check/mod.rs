@@ -137,6 +137,7 @@ impl Check {
                     scene: scene.name.clone(),
                     variant: variant.clone(),
                     profile: profile.to_owned(),
+                    with_islands: profile == DEFAULT_NAME,
                     ..Default::default()
                 })
             };
@@ -157,7 +158,7 @@ impl Check {
                     summary.islands
                 ));
             }
-            let mut largest_islands = islands::of(&grid(DEFAULT_NAME)?, scene.up());
+            let mut largest_islands = islands::of(&grid(DEFAULT_NAME)?);
             largest_islands.truncate(ISLANDS_LISTED);
             variants.insert(variant, CheckedVariant { summary, largest_islands });
         }

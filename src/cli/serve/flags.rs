@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{anyhow, bail};
+use anyhow::{Context, bail};
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
-use tonic::transport::ServerTlsConfig;
 
 use crate::cli::secrets;
-use crate::server::Settings;
+use crate::server::{Settings, Tls};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Access")]
@@ -23,6 +22,10 @@ pub struct AccessFlags {
     /// Take writes without a write token, beyond loopback too
     #[arg(long, value_parser = BoolishValueParser::new())]
     allow_open_writes: bool,
+
+    /// Let web pages of this origin call the server, as in https://game.example, or * for all; repeat it for more
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+    allow_origin: Vec<String>,
 
     /// Serve TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
@@ -75,6 +78,7 @@ fn count(least: u64, most: u64) -> RangedU64ValueParser<usize> {
 
 pub fn settings(access: &AccessFlags, load: &LoadFlags) -> anyhow::Result<Settings> {
     let mut settings = Settings {
+        origins: access.allow_origin.clone(),
         tls: access.tls()?,
         threads: load.threads,
         max_queue: load.max_queue,
@@ -99,24 +103,16 @@ pub fn settings(access: &AccessFlags, load: &LoadFlags) -> anyhow::Result<Settin
     writers.iter().for_each(|token| settings.access.writers.add(token));
     readers.iter().for_each(|token| settings.access.readers.add(token));
     settings.access.has_open_writes = access.allow_open_writes;
-    settings.transport().map_err(|error| {
-        anyhow!(
-            "cannot serve TLS with --tls-cert, --tls-key and any --tls-client-ca: {}",
-            anyhow!(error).root_cause()
-        )
-    })?;
     Ok(settings)
 }
 
 impl AccessFlags {
-    fn tls(&self) -> anyhow::Result<Option<ServerTlsConfig>> {
+    fn tls(&self) -> anyhow::Result<Option<Tls>> {
         let Some((certificate, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else {
             return Ok(None);
         };
-        let tls = ServerTlsConfig::new().identity(secrets::identity(certificate, key)?);
-        Ok(Some(match &self.tls_client_ca {
-            Some(path) => tls.client_ca_root(secrets::certificates(path)?),
-            None => tls,
-        }))
+        let (key, chain) = (secrets::private_key(key)?, secrets::chain(certificate)?);
+        let tls = Tls::new(chain, key, self.tls_client_ca.as_deref().map(secrets::chain).transpose()?);
+        tls.map(Some).context("cannot serve TLS with --tls-cert, --tls-key and any --tls-client-ca")
     }
 }

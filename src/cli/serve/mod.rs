@@ -28,10 +28,10 @@ Examples:
   FOOTPATH_STORE=postgres://footpath:PASSWORD@db/game footpath serve --metrics-listen 127.0.0.1:9090";
 
 const NO_SCENES: &str = "\
-No scenes are loaded. Name a folder or a .toml, .json, .map or .walk file, as in
+No scenes are loaded. Name a folder, a scene file or a level file, as in
 `footpath serve scenes`, or send one with `footpath push` or footpath.v1.SceneService/PutScene.";
 
-/// Serve scenes over gRPC until interrupted
+/// Serve scenes over gRPC, gRPC-Web and JSON, with an inspector for the browser
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Serve {
@@ -139,7 +139,9 @@ impl Serve {
     ) -> anyhow::Result<()> {
         let listener = bind(&self.listen, "--listen").await?;
         let address = listener.local_addr()?;
+        settings.origins(address).map_err(|problem| anyhow::anyhow!("--allow-origin: {problem}"))?;
         warn_of_access(&settings, address);
+        let inspector = inspector_url(&settings, address);
 
         let mut server = Server::new(Arc::clone(&keeper.navigator));
         (server.settings, server.keeper) = (settings, Some(Arc::clone(keeper)));
@@ -147,6 +149,7 @@ impl Serve {
             let listener = server.metrics_listener.insert(bind(address, "--metrics-listen").await?);
             self.logging.announce(&format!("Metrics on http://{}/metrics", listener.local_addr()?))?;
         }
+        self.logging.announce(&format!("Inspector at {inspector}"))?;
         self.logging.announce(&format!("Listening on {address}"))?;
         let stop = Notify::new();
         let second_signal = async {
@@ -165,6 +168,14 @@ async fn bind(address: &str, flag: &str) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot listen on {address} (choose HOST:PORT with {flag})"))
+}
+
+fn inspector_url(settings: &Settings, address: std::net::SocketAddr) -> String {
+    let scheme = if settings.tls.is_some() { "https" } else { "http" };
+    match address.ip().is_unspecified() {
+        true => format!("{scheme}://localhost:{}/", address.port()),
+        false => format!("{scheme}://{address}/"),
+    }
 }
 
 fn warn_of_access(settings: &Settings, address: std::net::SocketAddr) {

@@ -15,6 +15,8 @@ pub mod server;
 pub mod shapes;
 pub mod site;
 pub mod soup;
+#[cfg(feature = "server")]
+pub mod web;
 
 use footpath::proto::*;
 use footpath::{Limits, Navigator, read_scenes};

@@ -1,0 +1,115 @@
+// Fetches the chosen grid: its figures first, and then the tiles that come into view.
+
+import { call } from "./api.js";
+import { camera, fit, inView } from "./camera.js";
+import { attempt, explain } from "./notices.js";
+import { exchange, rounded } from "./plan.js";
+import { address, changed, state } from "./state.js";
+import { Tile } from "./tile.js";
+
+/** In cells. */
+const TILE_SIDE = { flat: 512, floors: 256 };
+/** A browser has six connections to a server, and queries must not wait for tiles. */
+const TILES_AT_ONCE = 2;
+const NO_CELLS = { x: 0, y: 0, width: 1e-6, height: 1e-6 };
+
+/** By their column and row. A stale one shows until its successor comes. @type {Map<string, Tile>} */
+export const tiles = new Map();
+/** Of the floors fetched since the tiles were last cleared. */
+export const relief = { low: Infinity, high: -Infinity, floors: 0 };
+/** Those that need no fetching, until the grid changes. @type {Set<string>} */
+let requested = new Set();
+/** What the tiles are of: until the figures of a new choice have come, the old one. @type {object | null} */
+let source = null;
+let [latestLoad, fetching] = [0, 0];
+
+export function forget() {
+  latestLoad++;
+  [state.grid, state.absence, source, requested] = [null, "Loading\u2026", null, new Set()];
+  clearTiles();
+  changed();
+}
+
+function clearTiles() {
+  tiles.clear();
+  Object.assign(relief, { low: Infinity, high: -Infinity, floors: 0 });
+}
+
+/** Resolves once the figures have come, or a later load has overtaken it. @type {() => Promise<void>} */
+export async function load() {
+  const [thisLoad, whole] = [++latestLoad, { ...structuredClone(address()), withTerrain: true, withLinks: true }];
+  source = null;
+  changed();
+  try {
+    const hasBoxes = state.scenes.find(({ name }) => name === state.scene)?.kind === "SCENE_KIND_WALK_BOXES";
+    const grid = await call(
+      "SceneService/GetGrid",
+      hasBoxes ? whole : { ...whole, window: NO_CELLS },
+      hasBoxes ? "GetGrid" : "",
+    );
+    if (thisLoad !== latestLoad) return;
+    /** @type {(grid: Grid | null) => string} */
+    const frame = (grid) => JSON.stringify([grid?.bounds, grid?.cellSize, !grid?.window, !grid?.floors]);
+    const isReframed = frame(grid) !== frame(state.grid);
+    [state.grid, source, requested] = [
+      grid,
+      { ...whole, withLinks: false, withIslands: state.overlays.islands },
+      new Set(),
+    ];
+    if (isReframed) clearTiles();
+    if (isReframed && camera.isFitted) fit();
+  } catch (error) {
+    if (thisLoad !== latestLoad) return;
+    forget();
+    state.absence = explain("show this scene", error);
+  }
+  changed();
+}
+
+/** Asks for the tiles in view that are missing or stale, from the middle outward. */
+export function fetchTilesInView() {
+  if (!state.grid?.window || !source || fetching >= TILES_AT_ONCE) return;
+  const [{ bounds, cellSize, floors, summary }, view] = [state.grid, inView()];
+  const cells = floors ? TILE_SIDE.floors : TILE_SIDE.flat;
+  const side = cells * cellSize;
+  /** @type {(from: number, length: number, count: number) => number[]} */
+  const touched = (from, length, count) =>
+    [...Array(Math.ceil(count / cells)).keys()].filter(
+      (tile) => tile * side < from + length && (tile + 1) * side > from,
+    );
+  const wanted = touched(view.y - bounds.y, view.height, summary.rows)
+    .flatMap((row) => touched(view.x - bounds.x, view.width, summary.columns).map((column) => [column, row]))
+    .map(([column, row]) => ({ key: `${column} ${row}`, x: bounds.x + column * side, y: bounds.y + row * side }))
+    .filter(({ key }) => !requested.has(key));
+  /** @type {(corner: Xy) => number} */
+  const fromMiddle = ({ x, y }) => Math.hypot(x + side / 2 - camera.x, y + side / 2 - camera.y);
+  for (const { key, x, y } of wanted.sort((a, b) => fromMiddle(a) - fromMiddle(b)).slice(0, TILES_AT_ONCE - fetching)) {
+    const window = { x, y, width: Math.min(side, bounds.width), height: Math.min(side, bounds.height) };
+    void fetchTile(key, { ...source, window });
+  }
+}
+
+/** @type {(key: string, request: object) => Promise<void>} */
+async function fetchTile(key, request) {
+  const batch = requested.add(key);
+  fetching++;
+  await attempt("fetch a part of the map", async () => {
+    const grid = await call("SceneService/GetGrid", request, batch.size === 1 ? "GetGrid" : "");
+    if (batch !== requested || !grid.window?.columns) return;
+    tiles.set(key, new Tile(grid));
+    for (const height of grid.floors?.heights ?? [])
+      [relief.low, relief.high] = [Math.min(relief.low, height), Math.max(relief.high, height)];
+    for (const count of grid.floors?.counts ?? []) relief.floors = Math.max(relief.floors, count);
+  });
+  fetching--;
+  changed();
+}
+
+/** @type {(at: Xy) => ReturnType<Tile["at"]>} */
+export const cellAt = (at) => [...tiles.values()].map((tile) => tile.at(at, state.floor)).find(Boolean);
+
+/** In the scene's axes: on the floor that shows there, or else level with the character. @type {(grid: Grid, at: Xy) => Point} */
+export function pointAt(grid, at) {
+  const height = cellAt(at)?.height ?? (state.character ? exchange(state.character).z : 0);
+  return exchange({ x: rounded(grid, at.x), y: rounded(grid, at.y), z: rounded(grid, height) });
+}

@@ -1,0 +1,102 @@
+// Draws on the map's canvas. Points are of the plan, and widths and radii are in pixels.
+
+import { camera, toScreen, verticalScale } from "./camera.js";
+import { find } from "./dom.js";
+import { INK } from "./palette.js";
+import { between } from "./plan.js";
+
+export const map = find("map", HTMLCanvasElement);
+export const pen = /** @type {CanvasRenderingContext2D} */ (map.getContext("2d"));
+
+export function clear() {
+  const [width, height] = [camera.width, camera.height].map((length) => Math.round(length * devicePixelRatio));
+  if (map.width !== width || map.height !== height) Object.assign(map, { width, height });
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, camera.width, camera.height);
+  pen.lineCap = pen.lineJoin = "round";
+}
+
+/** On whole pixels of the device, so that neighbours meet without a seam. @type {(rect: Rect) => Rect} */
+function onScreen({ x, y, width, height }) {
+  /** @type {(point: Xy) => Xy} */
+  const corner = (point) => {
+    const { x, y } = toScreen(point);
+    return {
+      x: Math.round(x * devicePixelRatio) / devicePixelRatio,
+      y: Math.round(y * devicePixelRatio) / devicePixelRatio,
+    };
+  };
+  return between(corner({ x, y }), corner({ x: x + width, y: y + height }));
+}
+
+/** With `followsRows`, its first row goes at the lowest y, which may be at the bottom. @type {(image: CanvasImageSource, rect: Rect, followsRows: boolean) => void} */
+export function picture(image, rect, followsRows) {
+  const { x, y, width, height } = onScreen(rect);
+  pen.save();
+  if (followsRows && verticalScale() < 0) pen.transform(1, 0, 0, -1, 0, 2 * y + height);
+  pen.drawImage(image, x, y, width, height);
+  pen.restore();
+}
+
+/** Starts a path. @type {(rects: Rect[]) => void} */
+export function rectangles(rects) {
+  pen.beginPath();
+  for (const { x, y, width, height } of rects.map(onScreen)) pen.rect(x, y, width, height);
+}
+
+/** Starts a path. @type {(lines: Xy[][], areClosed?: boolean) => void} */
+export function lines(lines, areClosed = false) {
+  pen.beginPath();
+  for (const line of lines) {
+    line.map(toScreen).forEach(({ x, y }, index) => {
+      if (index === 0) pen.moveTo(x, y);
+      else pen.lineTo(x, y);
+    });
+    // Closing a path takes longer the more it holds.
+    if (areClosed && line.length > 0) pen.lineTo(toScreen(line[0]).x, toScreen(line[0]).y);
+  }
+}
+
+/** Starts a path. @type {(centres: Xy[], radius: number) => void} */
+export function circles(centres, radius) {
+  pen.beginPath();
+  for (const { x, y } of centres.map(toScreen)) {
+    pen.moveTo(x + radius, y);
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+}
+
+/** @type {(colour: string, width: number, isDashed?: boolean) => void} */
+export function stroke(colour, width, isDashed = false) {
+  [pen.strokeStyle, pen.lineWidth] = [colour, width];
+  pen.setLineDash(isDashed ? [3, 3 + 2 * width] : []);
+  pen.stroke();
+}
+
+/** @type {(colour: string) => void} */
+export function flood(colour) {
+  pen.fillStyle = colour;
+  pen.fill();
+}
+
+/** @type {(centres: Xy[], radius: number, colour: string) => void} */
+export function dots(centres, radius, colour) {
+  circles(centres, radius);
+  stroke(INK, 3);
+  flood(colour);
+}
+
+/** Just above a point. @type {(text: string, at: Xy, colour: string) => void} */
+export function label(text, at, colour) {
+  const { x, y } = toScreen(at);
+  Object.assign(pen, {
+    font: "600 12px system-ui, sans-serif",
+    textAlign: "center",
+    strokeStyle: INK,
+    fillStyle: colour,
+    lineWidth: 3,
+  });
+  pen.setLineDash([]);
+  pen.strokeText(text, x, y - 10);
+  pen.fillText(text, x, y - 10);
+}

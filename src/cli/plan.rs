@@ -1,0 +1,35 @@
+//! Reads the cells and floors of a `GetGrid` answer, and sees points from above.
+
+use crate::proto::{GetGridResponse, Point, UpAxis};
+
+/// A walkable cell of a flat grid, or a floor.
+pub struct Spot {
+    pub column: usize,
+    pub row: usize,
+    /// Counted from 0, upward within its cell.
+    pub floor: usize,
+    pub height: f64,
+}
+
+/// In the order of the answer's `islands`. It must be of a whole grid.
+pub fn spots(grid: &GetGridResponse) -> impl Iterator<Item = Spot> {
+    let (window, floors) = (grid.window.unwrap_or_default(), grid.floors.as_ref());
+    let (columns, mut heights) =
+        (window.columns as usize, floors.into_iter().flat_map(|floors| &floors.heights));
+    let count = move |cell: usize| match floors {
+        Some(floors) => floors.counts[cell] as usize,
+        None => usize::from(grid.walkable[cell / 8] >> (cell % 8) & 1),
+    };
+    (0..columns * window.rows as usize)
+        .flat_map(move |cell| (0..count(cell)).map(move |floor| (cell, floor)))
+        .map(move |(cell, floor)| {
+            let height = heights.next().map_or(0.0, |&height| height.into());
+            Spot { column: cell % columns, row: cell / columns, floor, height }
+        })
+}
+
+/// Takes a point of the scene to one with x along the columns, y along the rows and z up, or back.
+pub fn from_above(grid: &GetGridResponse, point: Point) -> Point {
+    let is_y_up = grid.floors.is_some() && grid.up() == UpAxis::Y;
+    if is_y_up { Point::new_3d(point.x, point.z, point.y) } else { point }
+}

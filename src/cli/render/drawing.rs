@@ -1,0 +1,169 @@
+//! Lays a grid and a route out as figures.
+
+use std::collections::BTreeMap;
+
+use super::figures::{self, BACKGROUND, Colour, Figure, LINK, Pixel, ROUTE, SNAP, START, Sheet};
+use crate::cli::plan::{from_above, spots};
+use crate::proto::{GetGridResponse, Movement, Point, RouteResponse, UpAxis};
+
+const USUAL_SIZE: u32 = 1024;
+/// In pixels. A point far outside the picture is drawn no farther out than this.
+const FARTHEST: f64 = 1e6;
+
+pub struct Style {
+    /// Pixels along the longer side.
+    pub size: Option<u32>,
+    pub by_island: bool,
+    /// How many of each cell's floors may show, from the lowest.
+    pub floors: usize,
+}
+
+struct Artist<'a> {
+    grid: &'a GetGridResponse,
+    style: &'a Style,
+    /// Pixels in a world unit.
+    scale: f64,
+    /// In pixels: the width of a thin line.
+    pen: f32,
+    sheet: Sheet,
+}
+
+/// The route comes with the start and the goal that were asked for.
+pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>, style: &Style) -> Sheet {
+    let (bounds, cells) =
+        (grid.bounds.unwrap_or_default(), grid.window.map(|window| window.columns.max(window.rows)));
+    let size = style.size.or(cells.map(|cells| (USUAL_SIZE / cells).max(1) * cells)).unwrap_or(USUAL_SIZE);
+    let scale = f64::from(size) / bounds.width.max(bounds.height).max(f64::MIN_POSITIVE.sqrt());
+    let [width, height] =
+        [bounds.width, bounds.height].map(|length| ((length * scale).round() as u32).max(1));
+    let (pen, sheet) = ((size as f32 / 700.0).max(0.5), Sheet { width, height, figures: Vec::new() });
+    let mut artist = Artist { grid, style, scale, pen, sheet };
+    artist.cells();
+    artist.walk_boxes();
+    for link in &grid.links {
+        let ends = [link.entry, link.exit].map(Option::unwrap_or_default);
+        artist.line(LINK, &ends, 1.5, true);
+        ends.iter().for_each(|&end| artist.dot(LINK, end, 3.0));
+    }
+    if let Some((route, asked)) = route {
+        artist.route(route, asked);
+    }
+    artist.sheet
+}
+
+impl Artist<'_> {
+    /// From world units, counted from the corner of the bounds.
+    fn offset_in_pixels(&self, x: f64, y: f64) -> Pixel {
+        let grid = self.grid;
+        let rows_run_up = grid.up() == if grid.floors.is_some() { UpAxis::Z } else { UpAxis::Y };
+        let y = if rows_run_up { grid.bounds.unwrap_or_default().height - y } else { y };
+        let in_pixels = |length: f64| (length * self.scale).clamp(-FARTHEST, FARTHEST) as f32;
+        (in_pixels(x), in_pixels(y))
+    }
+
+    fn pixel(&self, point: Point) -> Pixel {
+        let (point, bounds) = (from_above(self.grid, point), self.grid.bounds.unwrap_or_default());
+        self.offset_in_pixels(point.x - bounds.x, point.y - bounds.y)
+    }
+
+    /// Row after row.
+    fn cell_colours(&self, columns: usize, rows: usize) -> Vec<Colour> {
+        let grid = self.grid;
+        let terrains = figures::of_terrains(&grid.terrain_names);
+        let terrain = |cell: usize| terrains[usize::from(grid.terrain[cell])];
+        let heights = grid.floors.iter().flat_map(|floors| &floors.heights).map(|&height| f64::from(height));
+        let (low, high) =
+            heights.fold((f64::MAX, f64::MIN), |(low, high), height| (low.min(height), high.max(height)));
+        let mut colours = match grid.floors {
+            Some(_) => vec![BACKGROUND; columns * rows],
+            None => (0..columns * rows).map(|cell| figures::dimmed(terrain(cell))).collect(),
+        };
+        for (index, spot) in spots(grid).enumerate().filter(|(_, spot)| spot.floor < self.style.floors) {
+            let cell = spot.row * columns + spot.column;
+            colours[cell] = match grid.floors {
+                _ if self.style.by_island => figures::of_island(grid.islands[index]),
+                Some(_) if high > low => figures::of_height((spot.height - low) / (high - low)),
+                Some(_) => figures::of_height(0.5),
+                None => terrain(cell),
+            };
+        }
+        colours
+    }
+
+    fn cells(&mut self) {
+        let Some(window) = self.grid.window else { return };
+        let colours = self.cell_colours(window.columns as usize, window.rows as usize);
+        let corner = |column: usize, row: usize| {
+            self.offset_in_pixels(column as f64 * self.grid.cell_size, row as f64 * self.grid.cell_size)
+        };
+        let mut by_colour: BTreeMap<Colour, Vec<[Pixel; 2]>> = BTreeMap::new();
+        for (row, cells) in colours.chunks(window.columns as usize).enumerate() {
+            let mut column = 0;
+            for run in cells.chunk_by(PartialEq::eq) {
+                if run[0] != BACKGROUND {
+                    by_colour
+                        .entry(run[0])
+                        .or_default()
+                        .push([corner(column, row), corner(column + run.len(), row + 1)]);
+                }
+                column += run.len();
+            }
+        }
+        self.sheet
+            .figures
+            .extend(by_colour.into_iter().map(|(colour, boxes)| (colour, Figure::Boxes(boxes))));
+    }
+
+    fn walk_boxes(&mut self) {
+        let (grid, by_island) = (self.grid, self.style.by_island);
+        let terrains: BTreeMap<_, _> =
+            grid.terrain_names.iter().zip(figures::of_terrains(&grid.terrain_names)).collect();
+        let boxes = grid.polygons.iter().map(|each| {
+            (if by_island { figures::of_island(each.island) } else { terrains[&each.terrain] }, &each.points)
+        });
+        for (colour, corners) in boxes.clone() {
+            let corners = corners.iter().map(|&corner| self.pixel(corner)).collect();
+            self.sheet.figures.push((colour, Figure::Polygon(corners)));
+        }
+        for (colour, corners) in boxes {
+            let outline: Vec<Point> = corners.iter().chain(corners.first()).copied().collect();
+            self.line(figures::mix(colour, START, 0.25), &outline, 0.7, false);
+        }
+    }
+
+    fn route(&mut self, route: &RouteResponse, [start, goal]: [Point; 2]) {
+        let waypoints = &route.waypoints;
+        for (asked, given) in [start, goal].into_iter().zip([waypoints.first(), waypoints.last()]) {
+            self.line(SNAP, &[asked, given.map_or(asked, |given| given.point())], 1.0, true);
+            self.dot(SNAP, asked, 2.5);
+        }
+        self.line(
+            BACKGROUND,
+            &waypoints.iter().map(|waypoint| waypoint.point()).collect::<Vec<_>>(),
+            4.0,
+            false,
+        );
+        for leg in waypoints.windows(2) {
+            let leaves_ground = !matches!(leg[1].movement(), Movement::Walk | Movement::Slide);
+            self.line(ROUTE, &[leg[0].point(), leg[1].point()], 2.2, leaves_ground);
+        }
+        for (end, colour) in [(waypoints.last(), ROUTE), (waypoints.first(), START)] {
+            end.iter().for_each(|end| self.dot(colour, end.point(), 4.5));
+        }
+    }
+
+    /// `width` is in pens.
+    fn line(&mut self, colour: Colour, points: &[Point], width: f32, is_dashed: bool) {
+        let points = points.iter().map(|&point| self.pixel(point)).collect();
+        self.sheet.figures.push((colour, Figure::Line { points, width: width * self.pen, is_dashed }));
+    }
+
+    /// `radius` is in pens.
+    fn dot(&mut self, colour: Colour, at: Point, radius: f32) {
+        for (colour, radius) in [(BACKGROUND, radius + 1.0), (colour, radius)] {
+            self.sheet
+                .figures
+                .push((colour, Figure::Dot { centre: self.pixel(at), radius: radius * self.pen }));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A picture as a list of figures, and the colours that they are given. The inspector's palette is the same.
+
+pub type Colour = [u8; 3];
+/// In pixels, from the top left.
+pub type Pixel = (f32, f32);
+
+pub const BACKGROUND: Colour = [0x20, 0x27, 0x31];
+pub const ROUTE: Colour = [0xff, 0xc8, 0x57];
+pub const LINK: Colour = [0xd9, 0xa7, 0xff];
+pub const SNAP: Colour = [0xff, 0x7b, 0x72];
+pub const START: Colour = [0xff, 0xff, 0xff];
+const GROUND: Colour = [0x4f, 0x9d, 0x78];
+const OTHERS: [Colour; 8] = [
+    [0xc9, 0xa8, 0x6a],
+    [0xb0, 0x7a, 0xb8],
+    [0xd0, 0x80, 0x62],
+    [0x8f, 0xb8, 0x4e],
+    [0x7f, 0x8c, 0xd9],
+    [0xd0, 0x7a, 0x9c],
+    [0x50, 0xb5, 0xb0],
+    [0x9a, 0xa5, 0xb1],
+];
+const HEIGHTS: [Colour; 3] = [[0x3b, 0x6e, 0xa5], [0x4f, 0xa8, 0x86], [0xe6, 0xdc, 0xa0]];
+/// So that neighbours on a slope share a colour, and an SVG file stays small.
+const HEIGHT_STEPS: f64 = 48.0;
+
+pub enum Figure {
+    /// Boxes along the axes, each by two opposite corners, with hard edges.
+    Boxes(Vec<[Pixel; 2]>),
+    Polygon(Vec<Pixel>),
+    Line {
+        points: Vec<Pixel>,
+        width: f32,
+        is_dashed: bool,
+    },
+    Dot {
+        centre: Pixel,
+        radius: f32,
+    },
+}
+
+pub struct Sheet {
+    pub width: u32,
+    pub height: u32,
+    /// From the bottom up.
+    pub figures: Vec<(Colour, Figure)>,
+}
+
+/// The colour of each of a variant's terrains.
+pub fn of_terrains(names: &[String]) -> Vec<Colour> {
+    let mut others = OTHERS.into_iter().cycle().skip(1);
+    let colour = |name: &String| match name.as_str() {
+        "" => BACKGROUND,
+        "ground" => GROUND,
+        "water" => [0x45, 0x8c, 0xd6],
+        "ice" => [0xb5, 0xdc, 0xea],
+        "sand" => OTHERS[0],
+        _ => others.next().unwrap_or(GROUND),
+    };
+    names.iter().map(colour).collect()
+}
+
+pub fn of_island(number: u32) -> Colour {
+    number.checked_sub(1).map_or(GROUND, |other| OTHERS[other as usize % OTHERS.len()])
+}
+
+/// `share` is from 0 at the lowest to 1 at the highest.
+pub fn of_height(share: f64) -> Colour {
+    let along = (share * HEIGHT_STEPS).round() / HEIGHT_STEPS * 2.0;
+    if along < 1.0 { mix(HEIGHTS[0], HEIGHTS[1], along) } else { mix(HEIGHTS[1], HEIGHTS[2], along - 1.0) }
+}
+
+/// For ground that the character cannot stand on.
+pub fn dimmed(colour: Colour) -> Colour {
+    mix(BACKGROUND, colour, 0.3)
+}
+
+pub fn mix(from: Colour, to: Colour, share: f64) -> Colour {
+    [0, 1, 2].map(|part| (f64::from(from[part]) * (1.0 - share) + f64::from(to[part]) * share).round() as u8)
+}

@@ -1,0 +1,120 @@
+//! `footpath render`.
+
+mod drawing;
+mod figures;
+mod files;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+
+use super::points::{Typed, are_3d, point};
+use super::remote::answer;
+use super::source::{Client, Opened, Source};
+use super::{print, report};
+use crate::proto::scene_service_client::SceneServiceClient;
+use crate::proto::{GetGridRequest, GetGridResponse, RouteRequest, RouteResponse};
+use drawing::Style;
+
+const EXAMPLES: &str = "\
+Examples:
+  footpath render scenes/island.toml --output island.png
+  footpath render scenes/playground.toml --from 150,400 --to 700,400 --output route.svg
+  footpath render scenes/courtyard.toml --floor 1 --islands --output yard.png
+  footpath render --server 127.0.0.1:50051 pool --variant shade --output pool.png";
+
+/// Draw a scene from above, as PNG or SVG
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Render {
+    #[command(flatten)]
+    source: Source,
+
+    /// The .png or .svg file to write
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+
+    /// Draw the route from this point, given as X,Y or X,Y,Z
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true, requires = "to")]
+    from: Option<Typed>,
+
+    /// Where that route should end
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true, requires = "from")]
+    to: Option<Typed>,
+
+    /// Pixels along the longer side [default: about 1024, and a whole number for each cell]
+    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(16..=16_384))]
+    size: Option<u32>,
+
+    /// Colour the ground by island, and not by terrain or height
+    #[arg(long)]
+    islands: bool,
+
+    /// On surfaces, show no floor of a cell above this one, counted from 1 [default: the highest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    floor: Option<u32>,
+}
+
+impl Render {
+    pub fn run(self) -> anyhow::Result<()> {
+        let encode = match self.output.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "png" => files::png,
+            Some(extension) if extension == "svg" => files::svg,
+            _ => bail!("--output must end in .png or .svg"),
+        };
+        let is_3d = self.from.zip(self.to).map(|(from, to)| are_3d([from, to])).transpose()?;
+        let (grid, route) = self.fetch(is_3d)?;
+        ensure!(self.floor.is_none() || grid.floors.is_some(), "--floor is only for a scene of surfaces");
+        let style = Style {
+            size: self.size,
+            by_island: self.islands,
+            floors: self.floor.unwrap_or(u32::MAX) as usize,
+        };
+        let ends = self.from.zip(self.to).map(|(from, to)| [from.point, to.point]);
+        let sheet = drawing::draw(&grid, route.as_ref().zip(ends), &style);
+        std::fs::write(&self.output, encode(&sheet)?)
+            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        if let Some(route) = &route {
+            print(&report::route(route, is_3d == Some(true)))?;
+        }
+        Ok(print(&format!("Wrote {}: {} x {}", self.output.display(), sheet.width, sheet.height))?)
+    }
+
+    fn fetch(&self, is_3d: Option<bool>) -> anyhow::Result<(GetGridResponse, Option<RouteResponse>)> {
+        let source = &self.source;
+        let requests = |scene: String| {
+            let (variant, profile, world) = (source.variant.clone(), source.profile.clone(), source.world());
+            let route = self.from.zip(self.to).map(|(from, to)| RouteRequest {
+                scene: scene.clone(),
+                variant: variant.clone(),
+                profile: profile.clone(),
+                world: world.clone(),
+                start: Some(from.point),
+                goal: Some(to.point),
+                ..Default::default()
+            });
+            let layers = GetGridRequest {
+                with_terrain: true,
+                with_islands: self.islands,
+                with_links: true,
+                ..Default::default()
+            };
+            (GetGridRequest { scene, variant, profile, world, ..layers }, route)
+        };
+        match source.open(is_3d)? {
+            Opened::File(navigator, name) => {
+                let (grid, route) = requests(name);
+                Ok((navigator.get_grid(&grid)?, route.map(|route| navigator.route(&route)).transpose()?))
+            }
+            Opened::Server(address) => source.connected(&address, is_3d, async |connection, name| {
+                let (grid, route) = requests(name);
+                let mut scenes =
+                    SceneServiceClient::new(connection.clone()).max_decoding_message_size(usize::MAX);
+                let grid = answer(scenes.get_grid(grid).await)?;
+                let Some(route) = route else { return Ok((grid, None)) };
+                let mut navigation = Client::new(connection).max_decoding_message_size(usize::MAX);
+                Ok((grid, Some(answer(navigation.route(route).await)?)))
+            }),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The Connect protocol: a plain POST of one message, as JSON or as protobuf, and a stream of them in envelopes.
+
+use std::convert::Infallible;
+use std::time::Instant;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+use http_body::Frame;
+use http_body_util::{BodyExt, Full, StreamBody};
+use prost::Message;
+use serde_json::{Value, json};
+use tonic::body::Body;
+use tonic::codegen::tokio_stream::StreamExt;
+use tonic::{Code, Status};
+
+use super::calls::{Calls, Job};
+use super::deadline;
+use super::incoming::caller_of;
+use super::intake::CountedBody;
+use super::json::Json;
+use super::methods::{Method, decoded};
+use super::standard::{Request, Response};
+use crate::error::Error;
+use crate::field::Field;
+use crate::proto::{WatchScenesRequest, WatchScenesResponse};
+
+/// An envelope has a byte of flags and four of length before its message.
+const ENVELOPE_BYTES: usize = 5;
+const END_OF_STREAM: u8 = 2;
+const WATCH_JSON: Json = Json::of::<WatchScenesRequest, WatchScenesResponse>();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Proto,
+}
+
+pub async fn unary(
+    calls: &Calls,
+    method: &'static Method,
+    format: Format,
+    request: Request,
+    started: Instant,
+) -> Result<Response, Status> {
+    refuse_compression(&request, "content-encoding")?;
+    let (caller, deadline) = (caller_of(&request), deadline::of_connect(request.headers(), started)?);
+    let (body, _holding) = calls.intake(method.uploads()).count(request.into_body());
+    let is_json = format == Format::Json;
+    let answering = async {
+        let request = receive(body, calls.size_limit(method.uploads())).await?;
+        let job =
+            Job { method, request, is_request_json: is_json, is_answer_json: is_json, caller, deadline };
+        Ok::<_, Status>(calls.answer(job).await?)
+    };
+    let (answer, holding) = deadline::within(deadline, answering).await.ok_or(Error::DeadlineExceeded)??;
+    let answer = match holding {
+        Some(holding) => holding.until_dropped(answer.into()),
+        None => answer.into(),
+    };
+    let content_type = if is_json { "application/json" } else { "application/proto" };
+    let mut response = response(content_type, Body::new(Full::new(answer)));
+    let timing = format!("call;dur={:.3}", started.elapsed().as_secs_f64() * 1000.0);
+    response.headers_mut().insert("server-timing", timing.try_into().expect("it is ASCII"));
+    Ok(response)
+}
+
+pub async fn watch(calls: &Calls, format: Format, request: Request) -> Result<Response, Status> {
+    refuse_compression(&request, "connect-content-encoding")?;
+    let (body, _holding) = calls.intake(false).count(request.into_body());
+    let received = receive(body, calls.size_limit(false)).await?;
+    let message = match received.split_first_chunk::<ENVELOPE_BYTES>() {
+        Some((&[0, a, b, c, d], message)) if u32::from_be_bytes([a, b, c, d]) as usize == message.len() => {
+            message
+        }
+        _ => {
+            let problem = "must be one message, after a zero byte and its length in four big-endian bytes";
+            return Err(Error::from(Field::top("request").invalid(problem)).into());
+        }
+    };
+    let request = match format {
+        Format::Json => decoded(&WATCH_JSON.read(message, calls.item_limit(false))?),
+        Format::Proto => decoded(message),
+    };
+    let mut has_ended = false;
+    let envelopes = calls.changes.watch(request?)?.map_while(move |change| {
+        let envelope = match change {
+            _ if has_ended => return None,
+            Ok(change) if format == Format::Json => envelope(0, &(WATCH_JSON.write)(&change)),
+            Ok(change) => envelope(0, &change),
+            Err(status) => {
+                has_ended = true;
+                last_envelope(&status)
+            }
+        };
+        Some(Ok::<_, Infallible>(Frame::data(envelope)))
+    });
+    Ok(response(stream_type(format), Body::new(StreamBody::new(envelopes))))
+}
+
+/// The answer to a unary call that failed. Like tonic's, it carries its status as an extension.
+pub fn failure(status: Status) -> Response {
+    let mut response = response("application/json", Body::new(described(&status).to_string()));
+    *response.status_mut() = StatusCode::from_u16(name_and_http_status(status.code()).1).unwrap_or_default();
+    if status.code() == Code::Unauthenticated {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    response.extensions_mut().insert(status);
+    response
+}
+
+/// The same for a stream, which says so in its last envelope.
+pub fn stream_failure(format: Format, status: Status) -> Response {
+    let mut response = response(stream_type(format), Body::new(Full::new(last_envelope(&status))));
+    response.extensions_mut().insert(status);
+    response
+}
+
+fn refuse_compression(request: &Request, header: &str) -> Result<(), Status> {
+    match request.headers().get(header) {
+        Some(encoding) if encoding != "identity" => Err(Status::unimplemented(format!(
+            "compressed requests are not taken; the only {header} is identity"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+async fn receive(mut body: CountedBody, (most_bytes, setting): (usize, &str)) -> Result<Bytes, Status> {
+    let mut received = Vec::new();
+    while let Some(frame) = body.frame().await {
+        let data = frame?.into_data().unwrap_or_default();
+        if received.len() + data.len() > most_bytes {
+            return Err(Status::out_of_range(format!(
+                "the request is past the limit of {most_bytes} bytes ({setting})"
+            )));
+        }
+        received.extend_from_slice(&data);
+    }
+    Ok(received.into())
+}
+
+fn response(content_type: &'static str, body: Body) -> Response {
+    let mut response = Response::new(body);
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+fn stream_type(format: Format) -> &'static str {
+    if format == Format::Json { "application/connect+json" } else { "application/connect+proto" }
+}
+
+fn envelope(flags: u8, message: &[u8]) -> Bytes {
+    [&[flags][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
+}
+
+fn last_envelope(status: &Status) -> Bytes {
+    envelope(END_OF_STREAM, json!({"error": described(status)}).to_string().as_bytes())
+}
+
+/// A detail's `debug` is its JSON, for clients that have no protobuf decoder.
+fn described(status: &Status) -> Value {
+    let details = tonic_types::Status::decode(status.details()).unwrap_or_default().details;
+    let details = details.iter().filter_map(|detail| {
+        let info = tonic_types::pb::ErrorInfo::decode(&*detail.value).ok()?;
+        Some(json!({
+            "type": detail.type_url.rsplit('/').next(),
+            "value": BASE64_STANDARD_NO_PAD.encode(&detail.value),
+            "debug": {"reason": info.reason, "domain": info.domain},
+        }))
+    });
+    json!({"code": name_and_http_status(status.code()).0, "message": status.message(), "details": Vec::from_iter(details)})
+}
+
+fn name_and_http_status(code: Code) -> (&'static str, u16) {
+    match code {
+        Code::Cancelled => ("canceled", 499),
+        Code::Ok | Code::Unknown => ("unknown", 500),
+        Code::InvalidArgument => ("invalid_argument", 400),
+        Code::DeadlineExceeded => ("deadline_exceeded", 504),
+        Code::NotFound => ("not_found", 404),
+        Code::AlreadyExists => ("already_exists", 409),
+        Code::PermissionDenied => ("permission_denied", 403),
+        Code::ResourceExhausted => ("resource_exhausted", 429),
+        Code::FailedPrecondition => ("failed_precondition", 400),
+        Code::Aborted => ("aborted", 409),
+        Code::OutOfRange => ("out_of_range", 400),
+        Code::Unimplemented => ("unimplemented", 501),
+        Code::Internal => ("internal", 500),
+        Code::Unavailable => ("unavailable", 503),
+        Code::DataLoss => ("data_loss", 500),
+        Code::Unauthenticated => ("unauthenticated", 401),
+    }
+}

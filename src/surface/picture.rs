@@ -1,0 +1,72 @@
+//! A window of a level's floors, with their terrain and islands.
+
+use super::ground::Ground;
+use crate::geom::Cell;
+use crate::meter::{Meter, Stopped};
+use crate::picture::{Floors, Framing, Picture};
+
+/// Floors and cells that can be gone through and encoded on an async thread.
+const QUICK_FLOORS: usize = 4096;
+const UNLABELLED: u32 = u32::MAX;
+
+/// The pieces of ground that steps alone join, under one match.
+pub struct Labels {
+    of_floor: Vec<u32>,
+    pub open_floors: u32,
+    pub islands: u32,
+}
+
+impl Ground<'_> {
+    pub(super) fn draw(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+        let (frame, firsts) = (&self.floors.frame, &self.floors.firsts);
+        if frame.cell_count().max(self.floors.all.len()) > QUICK_FLOORS {
+            meter.before_blocking()?;
+        }
+        let (window, labels) =
+            (framing.cells_of(frame), framing.has_islands.then(|| self.label_islands(meter)));
+        let labels = labels.transpose()?;
+        let mut picture =
+            Picture { walkable: vec![0; window.cell_count().div_ceil(8)], ..Picture::default() };
+        let mut floors = Floors { counts: vec![0; window.cell_count()], ..Floors::default() };
+        let in_window = window.rows.clone().flat_map(|row| {
+            let start = frame.index(Cell::new(window.columns.start, row));
+            firsts[start]..firsts[start + window.columns.len()]
+        });
+        for floor in in_window.filter(|&floor| self.is_open(floor)) {
+            meter.spend(8)?;
+            let (cell, mut steps) = (window.index(self.floors[floor].cell()), 0);
+            self.for_each_step(floor, |heading, _| steps |= 1 << heading);
+            picture.walkable[cell / 8] |= 1 << (cell % 8);
+            picture.terrain.extend(framing.has_terrain.then_some(self.floors[floor].terrain));
+            picture.islands.extend(labels.as_ref().map(|labels| labels.of_floor[floor as usize]));
+            floors.counts[cell] += 1;
+            floors.heights.push(self.floors.centre_height(floor) as f32);
+            floors.steps.push(steps);
+        }
+        Ok(Picture { window: Some(window), floors: Some(floors), ..picture })
+    }
+
+    pub(super) fn label_islands(&self, meter: &mut Meter) -> Result<Labels, Stopped> {
+        let (mut of_floor, mut waiting) = (vec![UNLABELLED; self.floors.all.len()], Vec::new());
+        let (mut open_floors, mut islands) = (0, 0);
+        for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {
+            if of_floor[seed as usize] != UNLABELLED {
+                continue;
+            }
+            of_floor[seed as usize] = islands;
+            waiting.push(seed);
+            while let Some(floor) = waiting.pop() {
+                meter.spend(8)?;
+                open_floors += 1;
+                self.for_each_step(floor, |_, next| {
+                    if of_floor[next as usize] == UNLABELLED {
+                        of_floor[next as usize] = islands;
+                        waiting.push(next);
+                    }
+                });
+            }
+            islands += 1;
+        }
+        Ok(Labels { of_floor, open_floors, islands })
+    }
+}

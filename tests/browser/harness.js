@@ -1,0 +1,140 @@
+// A real server and a real Chromium. FOOTPATH_BINARY and CHROMIUM name others than the usual ones.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+export const BINARY = process.env.FOOTPATH_BINARY ?? "target/debug/footpath";
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP *.test 127.0.0.1",
+  ],
+});
+after(() => browser.close());
+
+/** It stops when the test ends. */
+export async function serve(test, { flags = ["scenes"], env = {}, listen = "127.0.0.1:0" } = {}) {
+  const child = spawn(BINARY, ["serve", "--store", "memory", "--listen", listen, ...flags], {
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ended = once(child, "exit");
+  const stop = () => child.kill("SIGKILL") && ended;
+  test.after(stop);
+  let url;
+  for await (const line of createInterface(child.stdout)) {
+    url ??= line.match(/^Inspector at (.*)/)?.[1];
+    if (line.startsWith("Listening on")) break;
+  }
+  child.stdout.resume();
+  assert.ok(url, "the server did not start");
+  const call = async (method, request) => {
+    const headers = { "content-type": "application/json", authorization: `Bearer ${env.FOOTPATH_WRITE_TOKEN}` };
+    const response = await fetch(`${url}footpath.v1.${method}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(request),
+    });
+    const answer = await response.json();
+    assert.equal(response.status, 200, answer.message);
+    return answer;
+  };
+  const isWalkable = async (scene, x, y) =>
+    !(await call("NavigationService/NearestLegal", { scene, point: { x, y } })).snapped;
+  return { url, call, isWalkable, stop };
+}
+
+/** Tries until the assertions hold. The limit only keeps a broken test from hanging. */
+export async function eventually(check) {
+  for (const started = Date.now(); ; await pause(25)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() - started > 30_000) throw error;
+    }
+  }
+}
+
+export async function newPage(test, options = {}) {
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    reducedMotion: "reduce",
+    ...options,
+  });
+  test.after(() => context.close());
+  return context.newPage();
+}
+
+/** The test fails if the page throws, breaks its own policy or asks another server for anything. */
+export async function inspect(test, server, { hash = "", ...options } = {}) {
+  const [page, faults] = [await newPage(test, options), []];
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
+  page.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+  test.after(() => assert.deepEqual(faults, []));
+  await page.goto(server.url + hash);
+
+  const state = () => page.evaluate(async () => (await import("./state.js")).state);
+  const pixel = (x, y) =>
+    page.evaluate(
+      async (point) => {
+        const [{ x, y }, { left, top }] = [
+          (await import("./camera.js")).toScreen(point),
+          document.querySelector("canvas").getBoundingClientRect(),
+        ];
+        return { x: x + left, y: y + top, inMap: [x * devicePixelRatio, y * devicePixelRatio] };
+      },
+      { x, y },
+    );
+  const moveTo = async (at) => {
+    const { x, y } = await pixel(...at);
+    await page.mouse.move(x, y, { steps: 2 });
+  };
+  const drag = async (from, ...rest) => {
+    await moveTo(from);
+    await page.mouse.down();
+    for (const at of rest) await moveTo(at);
+    await page.mouse.up();
+  };
+  const colour = async (x, y) =>
+    page.evaluate(
+      ([x, y]) => [...document.querySelector("canvas").getContext("2d").getImageData(x, y, 1, 1).data].slice(0, 3),
+      (await pixel(x, y)).inMap,
+    );
+  return {
+    page,
+    state,
+    pixel,
+    drag,
+    colour,
+    click: (x, y) => drag([x, y]),
+    tool: (name) => page.getByRole("radio", { name }).check(),
+    isReady: () => eventually(async () => assert.ok((await state()).character)),
+    says: (id, pattern) =>
+      eventually(async () => assert.match(await page.locator(`#${id}:visible`).innerText({ timeout: 1000 }), pattern)),
+    shows: (x, y, expected) => eventually(async () => assert.deepEqual(await colour(x, y), expected)),
+    standsAt: (...expected) =>
+      eventually(async () => {
+        const { x, y, z } = (await state()).character;
+        const tolerance = 0.002 * (await state()).grid.bounds.width;
+        assert.ok(
+          expected.every((part, axis) => Math.abs(part - [x, y, z][axis]) <= tolerance),
+          `it is at ${[x, y, z]}`,
+        );
+      }),
+    photograph: (name) => page.screenshot({ path: `target/screenshots/${name}.png` }),
+  };
+}
+
+export const GROUND = [79, 157, 120];
+export const BLOCKED = [32, 39, 49];
