@@ -36,4 +36,5 @@ for host in "${replicas[@]}"; do
         exit 1
     fi
 done
-echo "The balancer spreads one connection's calls over both replicas."
+curl --silent --show-error --fail --noproxy '*' --json '{}' --output /dev/null "http://$balancer:50051/footpath.v1.SceneService/ListScenes"
+echo "The balancer spreads one connection's calls over both replicas, and passes JSON."
