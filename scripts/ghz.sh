@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the load tests. Builds a release, serves the example scenes, and writes requests for ghz.
 #
-# Needs Linux, jq, and either ghz or Go to build it.
+# Needs Linux, curl, jq, and either ghz or Go to build it.
 
 # shellcheck source=scripts/server.sh
 source scripts/server.sh

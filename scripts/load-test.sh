@@ -47,6 +47,12 @@ row DropTarget drop "$cpu"
 measure rebuild footpath.v1.SceneService/RebuildGrid rebuild
 row RebuildGrid rebuild "$cpu"
 
+# curl sends one request over and over, and the query string only counts them.
+before=$(server_nanoseconds)
+curl --no-progress-meter --fail --fail-early --noproxy '*' --parallel --parallel-immediate --parallel-max 64 \
+    --json "$(jq -c '.[1]' "$scratch/route.json")" "http://$address/$navigation/Route?[1-$calls]" >/dev/null
+echo "| Route as JSON, over HTTP/1.1 | $calls | | | | $(jq -n "($(server_nanoseconds) - $before) / 100 / $calls | round / 10") |"
+
 load beside footpath.v1.SceneService/RebuildGrid rebuild --duration 5s --rps 200 --concurrency 1 &
 rebuilder=$!
 load during $navigation/Route route --duration 5s --concurrency 64 --connections 4

@@ -52,14 +52,6 @@ pub struct Job {
 
 impl Job {
     /// `items` is as from [`Calls::item_limit`].
-    fn encoded_request(&self, items: (usize, &str)) -> Result<Bytes, Error> {
-        Ok(if self.is_request_json {
-            self.method.json.read(&self.request, items)?.into()
-        } else {
-            self.request.clone()
-        })
-    }
-
     fn run(
         &self,
         served: &Served,
@@ -67,11 +59,13 @@ impl Job {
         items: (usize, &str),
         meter: &mut Meter,
     ) -> Result<Vec<u8>, Error> {
-        let request = self.encoded_request(items)?;
-        if census.exceeds(self.method.name(), &request, items.0) {
+        let from_json =
+            self.is_request_json.then(|| self.method.json.read(&self.request, items)).transpose()?;
+        let request = from_json.as_deref().unwrap_or(&self.request);
+        if census.exceeds(self.method.path, request, items.0) {
             return Err(too_many_items(items.0, items.1));
         }
-        let answer = (self.method.run)(served, &request, meter)?;
+        let answer = (self.method.run)(served, request, meter)?;
         if self.is_answer_json && answer.len() > INLINE_BYTES && !self.method.writes() {
             meter.before_blocking()?;
         }
@@ -162,20 +156,20 @@ impl Calls {
 
     /// The answer, and what counts it against the bound on memory until that is dropped.
     pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Holding>>), Error> {
-        let (writes, answer) = (job.method.writes(), self.run(job).await?);
+        let answer = self.run(&job).await?;
         // A write has happened by now, and its caller must hear so.
-        let holding = if writes { None } else { self.answers.hold(answer.len())? };
+        let holding = if job.method.writes() { None } else { self.answers.hold(answer.len())? };
         Ok((answer, holding))
     }
 
-    async fn run(&self, job: Job) -> Result<Vec<u8>, Error> {
-        let Kind::Read(inline_time) = job.method.kind else { return Box::pin(self.write(job)).await };
+    async fn run(&self, job: &Job) -> Result<Vec<u8>, Error> {
+        let Kind::Read(inline_time) = job.method.kind else { return Box::pin(self.write(job.clone())).await };
         let mut give_up_at = None;
         loop {
             // The rare paths are boxed, so that the future of a small query is small.
-            let answer = match self.read_inline(&job, inline_time) {
+            let answer = match self.read_inline(job, inline_time) {
                 Some(answer) => answer,
-                None => Box::pin(self.read_on_a_lane(&job)).await,
+                None => Box::pin(self.read_on_a_lane(job)).await,
             };
             let Err(Error::RevisionNotReached { scene, wanted, .. }) = &answer else { return answer };
             let until = *give_up_at.get_or_insert_with(|| Instant::now() + REVISION_WAIT);
@@ -228,9 +222,9 @@ impl Calls {
         let place = Arc::new(place);
         if job.is_request_json {
             // Its turn depends on its scene, which is found in the encoded form.
-            let (as_given, items) = (job.clone(), self.item_limit(job.method.uploads()));
-            let encode = move |_: &mut Meter| as_given.encoded_request(items);
-            job.request = self.writes.run(Arc::clone(&place), job.deadline, encode).await?;
+            let (method, text, items) = (job.method, job.request, self.item_limit(job.method.uploads()));
+            let encode = move |_: &mut Meter| method.json.read(&text, items);
+            job.request = self.writes.run(Arc::clone(&place), job.deadline, encode).await?.into();
             job.is_request_json = false;
         }
         let turn =
@@ -290,14 +284,14 @@ mod tests {
         let calls = calls();
         for _ in 0..10 {
             for job in [job(&PANICS, 0), job(&PANICS, INLINE_BYTES + 1), job(&PANICS_IN_A_WRITE, 0)] {
-                let status = tonic::Status::from(calls.run(job).await.unwrap_err());
+                let status = tonic::Status::from(calls.run(&job).await.unwrap_err());
                 assert_eq!(
                     (status.code(), status.message().contains("on purpose")),
                     (tonic::Code::Internal, true)
                 );
             }
         }
-        assert!(calls.run(job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
+        assert!(calls.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
         assert_eq!(calls.queue_lengths().map(|(_, length)| length), [0; 3]);
     }
 
@@ -307,10 +301,10 @@ mod tests {
         // Two run for this caller, and three wait.
         for _ in 0..6 {
             let calls = Arc::clone(&calls);
-            endless.spawn(async move { calls.run(job(&NEVER_ENDS, 0)).await });
+            endless.spawn(async move { calls.run(&job(&NEVER_ENDS, 0)).await });
         }
         assert_eq!(endless.join_next().await.unwrap().unwrap(), Err(Error::Overloaded));
         assert_eq!(calls.queue_lengths()[1], ("long", 5));
-        assert!(calls.run(job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
+        assert!(calls.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
     }
 }

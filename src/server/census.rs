@@ -58,14 +58,14 @@ impl Census {
         Ok(Self { by_name, children })
     }
 
-    /// Whether the request of `method` holds more than `most` strings and messages, at any depth.
+    /// Whether the request of the method at `path` holds more than `most` strings and messages, at any depth.
     /// One that is malformed is left for the decoder to describe.
-    pub fn exceeds(&self, method: &str, bytes: &[u8], most: usize) -> bool {
+    pub fn exceeds(&self, path: &str, bytes: &[u8], most: usize) -> bool {
         // An item takes at least two bytes.
         if bytes.len() / 2 <= most {
             return false;
         }
-        let mut count = 0;
+        let (mut count, method) = (0, path.rsplit('/').next().unwrap_or_default());
         if let Some(&message) = self.by_name.get(&format!(".footpath.v1.{method}Request")) {
             self.count(message, bytes, &mut count, most);
         }
