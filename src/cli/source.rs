@@ -9,10 +9,11 @@ use tonic::{Response, Status};
 use super::manage::all_scenes;
 use super::remote::{Connection, Remote, answer};
 use crate::error::choices;
+use crate::import::Reading;
 use crate::proto::navigation_service_client::NavigationServiceClient;
 use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{PutSceneRequest, SceneKind, World};
-use crate::{Error, Limits, Navigator, read_scenes};
+use crate::{Error, Limits, Navigator};
 
 pub type Client = NavigationServiceClient<Connection>;
 
@@ -67,7 +68,7 @@ impl Source {
         local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
         remote: impl AsyncFnOnce(&mut Client, Q) -> Result<Response<A>, Status>,
     ) -> anyhow::Result<A> {
-        let address = match self.open(Some(is_3d))? {
+        let address = match self.open(Some(is_3d), None)? {
             Opened::File(navigator, name) => return Ok(local(&navigator, &request(name))?),
             Opened::Server(address) => address,
         };
@@ -78,14 +79,14 @@ impl Source {
         })
     }
 
-    /// `is_3d` is `None` if no points were typed.
-    pub fn open(&self, is_3d: Option<bool>) -> anyhow::Result<Opened> {
+    /// `is_3d` is `None` if no points were typed. `output` is a file that will be written, and so must not be read.
+    pub fn open(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<Opened> {
         let from_variable =
             || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
         self.server
             .clone()
             .or_else(from_variable)
-            .map_or_else(|| self.load(is_3d), |address| Ok(Opened::Server(address)))
+            .map_or_else(|| self.load(is_3d, output), |address| Ok(Opened::Server(address)))
     }
 
     /// `work` is given the scene's name too.
@@ -104,7 +105,7 @@ impl Source {
         })
     }
 
-    fn load(&self, is_3d: Option<bool>) -> anyhow::Result<Opened> {
+    fn load(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<Opened> {
         let path = Path::new(&self.scene);
         if path.extension().is_none() && !path.exists() {
             bail!(
@@ -112,7 +113,12 @@ impl Source {
                 self.scene
             );
         }
-        let mut files = read_scenes([path], &Limits::default())?;
+        let limits = Limits::default();
+        let mut reading = Reading::new(&limits);
+        let mut files = reading.read_all([path])?;
+        if let Some(output) = output.filter(|output| reading.has_read(output)) {
+            bail!("the scene is read from {}; give --output another name", output.display());
+        }
         let levels = choices(
             files
                 .iter()

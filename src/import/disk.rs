@@ -61,9 +61,7 @@ pub fn read_scenes(
     limits: &Limits,
 ) -> Result<Vec<SceneFile>, Error> {
     limits.check()?;
-    let mut reading = Reading::new(limits);
-    let files = list_files(paths, |path| is_level_json(path, limits))?;
-    Ok(files.iter().map(|file| reading.read(file)).collect::<Result<Vec<_>, _>>()?.concat())
+    Reading::new(limits).read_all(paths)
 }
 
 /// Reads listed files in their order.
@@ -80,6 +78,20 @@ impl<'a> Reading<'a> {
 
     pub fn is_source(&self, path: &Path) -> bool {
         self.sources.contains(&real_path(path))
+    }
+
+    /// Whether it is the file of a scene, or one of their sources.
+    #[cfg(feature = "server")]
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.is_source(path) || self.by_name.values().any(|file| real_path(file) == real_path(path))
+    }
+
+    pub fn read_all(
+        &mut self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Vec<SceneFile>, Error> {
+        let files = list_files(paths, |path| is_level_json(path, self.limits))?;
+        Ok(files.iter().map(|file| self.read(file)).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     pub fn read(&mut self, file @ Listed { path, is_in_folder }: &Listed) -> Result<Vec<SceneFile>, Error> {

@@ -86,3 +86,31 @@ fn what_cannot_be_drawn_is_refused_by_name() {
         assert_mentions(process::run(&format!("render scenes/{arguments}"), exit_code), &[cause]);
     }
 }
+
+#[test]
+fn terrain_tints_a_surface() {
+    let folder = tempfile::tempdir().unwrap();
+    let colour = |terrain: &str| {
+        let file = folder.path().join("slab.toml");
+        let quad = format!("{{ width = 4, depth = 4, terrain = '{terrain}' }}");
+        std::fs::write(&file, format!("kind = 'surfaces'\nvariants.default.surfaces = [{quad}]")).unwrap();
+        picture_of(&format!("{} --size 16", file.display()))(8, 8)
+    };
+    assert_eq!([colour("ground"), colour("ice")], [[79, 168, 134], [130, 194, 184]]);
+}
+
+#[test]
+fn a_file_that_the_scene_is_read_from_is_not_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mask, scene) = (folder.path().join("mask.png"), folder.path().join("room.toml"));
+    let mut encoder = png::Encoder::new(std::fs::File::create(&mask).unwrap(), 2, 1);
+    encoder.set_color(png::ColorType::Grayscale);
+    encoder.write_header().unwrap().write_image_data(&[255, 0]).unwrap();
+    std::fs::write(&scene, "variants.default.source.file = 'mask.png'").unwrap();
+    let before = std::fs::read(&mask).unwrap();
+    for input in [&mask, &scene] {
+        let refusal = output(command("render --output").arg(folder.path().join("./mask.png")).arg(input), 1);
+        assert_mentions(refusal, &["is read from", "mask.png"]);
+    }
+    assert_eq!(std::fs::read(&mask).unwrap(), before);
+}

@@ -80,10 +80,12 @@ impl Artist<'_> {
         };
         for (index, spot) in spots(grid).enumerate().filter(|(_, spot)| spot.floor < self.style.floors) {
             let cell = spot.row * columns + spot.column;
+            let by_height =
+                || figures::of_height(if high > low { (spot.height - low) / (high - low) } else { 0.5 });
             colours[cell] = match grid.floors {
                 _ if self.style.by_island => figures::of_island(grid.islands[index]),
-                Some(_) if high > low => figures::of_height((spot.height - low) / (high - low)),
-                Some(_) => figures::of_height(0.5),
+                Some(_) if grid.terrain_names[usize::from(grid.terrain[index])] == "ground" => by_height(),
+                Some(_) => figures::mix(by_height(), terrain(index), 0.5),
                 None => terrain(cell),
             };
         }

@@ -101,7 +101,7 @@ impl Render {
             };
             (GetGridRequest { scene, variant, profile, world, ..layers }, route)
         };
-        match source.open(is_3d)? {
+        match source.open(is_3d, Some(&self.output))? {
             Opened::File(navigator, name) => {
                 let (grid, route) = requests(name);
                 Ok((navigator.get_grid(&grid)?, route.map(|route| navigator.route(&route)).transpose()?))
