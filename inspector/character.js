@@ -18,38 +18,74 @@ export function remove() {
   [state.character, state.answer, state.isHeld] = [null, null, false];
 }
 
-/** On the ground nearest to the middle, unless it is somewhere already. @type {() => Promise<void>} */
+/** The middle of the scene may be a closed-off corner; that of its largest walk box seldom is. @type {(grid: Grid) => Xy} */
+function startingPoint({ bounds, polygons }) {
+  /** @type {(points: Xy[]) => number} */
+  const size = (points) =>
+    points.reduce((sum, { x, y }, index) => {
+      const next = points[(index + 1) % points.length];
+      return sum + x * next.y - y * next.x;
+    }, 0);
+  const largest = polygons.reduce(
+    (best, { points }) => (size(points) > size(best) ? points : best),
+    /** @type {Xy[]} */ ([]),
+  );
+  /** @type {(axis: "x" | "y") => number} */
+  const mean = (axis) => largest.reduce((sum, point) => sum + point[axis], 0) / largest.length;
+  if (largest.length > 0) return { x: mean("x"), y: mean("y") };
+  return { x: bounds.x + bounds.width / 2, y: bounds.y + bounds.height / 2 };
+}
+
+/** On the ground, unless it is somewhere already. @type {() => Promise<void>} */
 export async function place() {
   const { grid } = state;
   if (!grid?.summary.islands || state.character) return;
-  const [order, { x, y, width, height }] = [++latestOrder, grid.bounds];
+  const order = ++latestOrder;
   await attempt("place the character", async () => {
-    const point = pointAt(grid, { x: x + width / 2, y: y + height / 2 });
+    const point = pointAt(grid, startingPoint(grid));
     const nearest = await call("NavigationService/NearestLegal", { ...address(), point });
     if (order === latestOrder) state.character = nearest.point;
     changed();
   });
 }
 
+/** @type {(start: Point, goal: Point) => Promise<Answer & {kind: "route"}>} */
+async function askRoute(start, goal) {
+  const [{ grid }, request] = [state, { ...structuredClone(address()), start, goal }];
+  const smoothing = hasCells() && state.smoothing !== "SMOOTHING_UNSPECIFIED" ? { smoothing: state.smoothing } : {};
+  const route = await call("NavigationService/Route", { ...request, ...smoothing });
+  const cells =
+    hasCells() && (await call("NavigationService/Route", { ...request, smoothing: "SMOOTHING_NONE" }, "Grid path"));
+  return { kind: "route", grid, start, goal, route, cells: cells ? cells.waypoints : [], timing: route.timing };
+}
+
+/** @type {(release: Point) => Promise<Answer & {kind: "drop"}>} */
+async function askDrop(release) {
+  const { grid } = state;
+  const drop = await call("NavigationService/DropTarget", { ...address(), point: release });
+  return { kind: "drop", grid, release, drop, timing: drop.timing };
+}
+
+/** Asks again if the ground has changed under the answer that shows. The character stays where it is. */
+export async function keepAnswerCurrent() {
+  const { answer, grid } = state;
+  if (!answer || answer.grid === grid) return;
+  answer.grid = grid;
+  const asking = answer.kind === "route" ? askRoute(answer.start, answer.goal) : askDrop(answer.release);
+  const fresh = await asking.catch(() => null);
+  if (state.answer === answer) state.answer = fresh;
+  changed();
+}
+
 /** `start` is for asking again from where the last walk began. @type {(goal: Point, start?: Point | null) => Promise<void>} */
 export async function walk(goal, start = state.character) {
-  const [order, request] = [++latestOrder, { ...structuredClone(address()), start: start ?? goal, goal }];
-  const smoothing = hasCells() && state.smoothing !== "SMOOTHING_UNSPECIFIED" ? { smoothing: state.smoothing } : {};
+  const order = ++latestOrder;
   await attempt("find a route", async () => {
-    const route = await call("NavigationService/Route", { ...request, ...smoothing });
-    const cells =
-      hasCells() && (await call("NavigationService/Route", { ...request, smoothing: "SMOOTHING_NONE" }, "Grid path"));
+    const answer = await askRoute(start ?? goal, goal);
     if (order !== latestOrder || !state.grid) return;
-    state.answer = {
-      kind: "route",
-      start: request.start,
-      goal,
-      route,
-      cells: cells ? cells.waypoints : [],
-      timing: route.timing,
-    };
-    const { width, height } = state.grid.bounds;
-    travel(order, route.waypoints, (CROSSING_TIME * route.length) / Math.max(width, height), 1);
+    state.answer = answer;
+    const [{ width, height }, { waypoints, length }] = [state.grid.bounds, answer.route];
+    travel(order, waypoints, (CROSSING_TIME * length) / Math.max(width, height), 1);
   });
 }
 
@@ -69,10 +105,10 @@ export async function drop(grid, at) {
   const order = latestOrder;
   state.isHeld = false;
   await attempt("drop the character", async () => {
-    const drop = await call("NavigationService/DropTarget", { ...address(), point: release });
+    const answer = await askDrop(release);
     if (order !== latestOrder) return;
-    state.answer = { kind: "drop", release, drop, timing: drop.timing };
-    travel(order, [release, drop.point], drop.fallSeconds, 2);
+    state.answer = answer;
+    travel(order, [release, answer.drop.point], answer.drop.fallSeconds, 2);
   });
 }
 

@@ -6,11 +6,11 @@ import { walk } from "./character.js";
 import { button, element, input, select } from "./dom.js";
 import { redo, save, undo } from "./drafts.js";
 import { asCurl, asGrpcurl, copy, download } from "./exports.js";
-import { load } from "./ground.js";
+import { fetchTilesAgain, load } from "./ground.js";
 import { ZOOM_STEP } from "./keys.js";
 import { notify } from "./notices.js";
 import { inputsIn } from "./panels.js";
-import { choiceInUrl, choose, refresh } from "./scenes.js";
+import { choose, chooseAsInUrl, refresh } from "./scenes.js";
 import { changed, state } from "./state.js";
 import { askForToken } from "./token.js";
 import { chooseTool } from "./tools.js";
@@ -69,7 +69,7 @@ const INPUTS = {
   },
   overlays({ name, checked }) {
     state.overlays[/** @type {Overlay} */ (name)] = checked;
-    if (name === "islands" && checked && state.grid) void load();
+    if (name === "islands" && checked) fetchTilesAgain();
   },
   image(picker) {
     void showImage(picker.files?.[0]);
@@ -90,7 +90,7 @@ export function listenToControls() {
       changed();
     };
   }
-  addEventListener("hashchange", () => choose(choiceInUrl()));
+  addEventListener("hashchange", chooseAsInUrl);
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
     event.preventDefault();

@@ -8,6 +8,8 @@ import { changed, state } from "./state.js";
 
 /**
  * @typedef {object} Draft
+ * @property {string} scene
+ * @property {string} variant
  * @property {Edit[]} edits
  * @property {Edit[]} undone
  * @property {number} base The revision that the user saw on starting them, or after a conflict.
@@ -19,21 +21,23 @@ const drafts = new Map();
 
 /** That of the chosen variant. @type {() => Draft} */
 export function draft() {
-  const key = JSON.stringify([state.scene, state.variant]);
-  const found = drafts.get(key) ?? { edits: [], undone: [], base: 0, isSaving: false };
+  const { scene, variant } = state;
+  const key = JSON.stringify([scene, variant]);
+  const found = drafts.get(key) ?? { scene, variant, edits: [], undone: [], base: 0, isSaving: false };
   drafts.set(key, found);
   return found;
 }
 
-/** How many edits wait in other scenes and variants. @type {() => number} */
-export const editsElsewhere = () =>
-  [...drafts.values()].reduce((sum, other) => sum + (other === draft() ? 0 : other.edits.length), 0);
+/** The other drafts that have edits. @type {() => Draft[]} */
+export const draftsElsewhere = () =>
+  [...drafts.values()].filter((other) => other !== draft() && other.edits.length > 0);
 
 /** @type {(edit: Edit | undefined) => void} */
 function push(edit) {
   const own = draft();
   if (!edit) return;
-  if (own.edits.length === 0) own.base = state.grid?.revision ?? 0;
+  // Just after a save, the grid that shows is older than the base.
+  if (own.edits.length === 0 && !own.isSaving) own.base = state.grid?.revision ?? 0;
   own.edits.push(edit);
   changed();
 }
@@ -58,7 +62,8 @@ export function redo() {
 export async function save() {
   const [own, { grid, scene, variant }] = [draft(), state];
   const count = own.edits.length;
-  if (!grid || count === 0 || own.isSaving) return;
+  if (count === 0 || own.isSaving) return;
+  if (!grid) return notify(`Not saved. ${state.absence} Your edits are kept.`, true);
   own.isSaving = true;
   changed();
   try {
@@ -66,7 +71,11 @@ export async function save() {
     const { revision, summary } = await call("SceneService/RebuildGrid", request);
     // More may have been drawn meanwhile.
     own.edits.splice(0, count);
-    [own.base, own.undone] = [revision, []];
+    own.undone = [];
+    // The user's own save is no conflict for the scene's other variants.
+    for (const other of drafts.values()) {
+      if (other.scene === scene && other.base === request.expectedRevision) other.base = revision;
+    }
     const news = summary.warnings.filter((warning) => !grid.summary.warnings.includes(warning));
     notify(`Saved as revision ${revision}${news.length > 0 ? `, but ${news.join("; ")}` : ""}.`, news.length > 0);
     await load();
@@ -87,5 +96,5 @@ export async function save() {
 }
 
 addEventListener("beforeunload", (event) => {
-  if (draft().edits.length + editsElsewhere() > 0) event.preventDefault();
+  if (draft().edits.length + draftsElsewhere().length > 0) event.preventDefault();
 });

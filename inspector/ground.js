@@ -1,16 +1,18 @@
 // Fetches the chosen grid: its figures first, and then the tiles that come into view.
 
-import { call } from "./api.js";
+import { CallError, call } from "./api.js";
 import { camera, fit, inView } from "./camera.js";
-import { attempt, explain } from "./notices.js";
+import { explain, notify } from "./notices.js";
 import { exchange, rounded } from "./plan.js";
-import { address, changed, state } from "./state.js";
+import { address, changed, moved, state } from "./state.js";
 import { Tile } from "./tile.js";
 
 /** In cells. */
 const TILE_SIDE = { flat: 512, floors: 256 };
 /** A browser has six connections to a server, and queries must not wait for tiles. */
 const TILES_AT_ONCE = 2;
+const RETRY_MILLISECONDS = 1500;
+const PASSING_FAILURES = ["unavailable", "resource_exhausted", "deadline_exceeded"];
 const NO_CELLS = { x: 0, y: 0, width: 1e-6, height: 1e-6 };
 
 /** By their column and row. A stale one shows until its successor comes. @type {Map<string, Tile>} */
@@ -35,6 +37,11 @@ function clearTiles() {
   Object.assign(relief, { low: Infinity, high: -Infinity, floors: 0 });
 }
 
+/** For when they need another layer. */
+export function fetchTilesAgain() {
+  requested = new Set();
+}
+
 /** Resolves once the figures have come, or a later load has overtaken it. @type {() => Promise<void>} */
 export async function load() {
   const [thisLoad, whole] = [++latestLoad, { ...structuredClone(address()), withTerrain: true, withLinks: true }];
@@ -51,11 +58,7 @@ export async function load() {
     /** @type {(grid: Grid | null) => string} */
     const frame = (grid) => JSON.stringify([grid?.bounds, grid?.cellSize, !grid?.window, !grid?.floors]);
     const isReframed = frame(grid) !== frame(state.grid);
-    [state.grid, source, requested] = [
-      grid,
-      { ...whole, withLinks: false, withIslands: state.overlays.islands },
-      new Set(),
-    ];
+    [state.grid, source, requested] = [grid, { ...whole, withLinks: false }, new Set()];
     if (isReframed) clearTiles();
     if (isReframed && camera.isFitted) fit();
   } catch (error) {
@@ -85,7 +88,7 @@ export function fetchTilesInView() {
   const fromMiddle = ({ x, y }) => Math.hypot(x + side / 2 - camera.x, y + side / 2 - camera.y);
   for (const { key, x, y } of wanted.sort((a, b) => fromMiddle(a) - fromMiddle(b)).slice(0, TILES_AT_ONCE - fetching)) {
     const window = { x, y, width: Math.min(side, bounds.width), height: Math.min(side, bounds.height) };
-    void fetchTile(key, { ...source, window });
+    void fetchTile(key, { ...source, window, withIslands: state.overlays.islands });
   }
 }
 
@@ -93,16 +96,24 @@ export function fetchTilesInView() {
 async function fetchTile(key, request) {
   const batch = requested.add(key);
   fetching++;
-  await attempt("fetch a part of the map", async () => {
+  try {
     const grid = await call("SceneService/GetGrid", request, batch.size === 1 ? "GetGrid" : "");
-    if (batch !== requested || !grid.window?.columns) return;
-    tiles.set(key, new Tile(grid));
-    for (const height of grid.floors?.heights ?? [])
-      [relief.low, relief.high] = [Math.min(relief.low, height), Math.max(relief.high, height)];
-    for (const count of grid.floors?.counts ?? []) relief.floors = Math.max(relief.floors, count);
-  });
+    if (batch === requested && grid.window?.columns) keep(key, grid);
+  } catch (error) {
+    const mayPass = error instanceof CallError && PASSING_FAILURES.includes(error.code);
+    if (mayPass) setTimeout(() => batch.delete(key) && moved(), RETRY_MILLISECONDS);
+    else notify(explain("fetch a part of the map", error), true);
+  }
   fetching--;
   changed();
+}
+
+/** @type {(key: string, grid: Grid) => void} */
+function keep(key, grid) {
+  tiles.set(key, new Tile(grid));
+  for (const height of grid.floors?.heights ?? [])
+    [relief.low, relief.high] = [Math.min(relief.low, height), Math.max(relief.high, height)];
+  for (const count of grid.floors?.counts ?? []) relief.floors = Math.max(relief.floors, count);
 }
 
 /** @type {(at: Xy) => ReturnType<Tile["at"]>} */

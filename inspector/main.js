@@ -1,6 +1,7 @@
 // Starts the inspector.
 
 import { camera, fit } from "./camera.js";
+import { keepAnswerCurrent } from "./character.js";
 import { listenToControls } from "./controls.js";
 import { write } from "./dom.js";
 import { fetchTilesInView } from "./ground.js";
@@ -21,6 +22,7 @@ views.map = () => {
   write("position", grid && cursor ? aboutPoint(grid, cursor) : "");
   if (!grid) return;
   fetchTilesInView();
+  void keepAnswerCurrent();
   drawScenery(grid);
   drawMarks(grid);
   drawLinkNames(grid);

@@ -2,6 +2,7 @@
 
 import { camera } from "./camera.js";
 import { draft } from "./drafts.js";
+import { cellAt } from "./ground.js";
 import { css, INK, ofTerrain, ROUTE, SNAP } from "./palette.js";
 import { circles, dots, flood, lines, pen, rectangles, stroke } from "./pen.js";
 import { exchange } from "./plan.js";
@@ -24,16 +25,22 @@ export function drawMarks(grid) {
   if (answer?.kind === "drop") drawSnap(answer.release, answer.drop.point);
   drawCursor(grid);
   if (!character) return;
-  circles([exchange(character)], isHeld ? 20 : 14);
+  const at = exchange(character);
+  // It is faint beneath the floor that shows.
+  pen.globalAlpha = (cellAt(at)?.height ?? at.z) - at.z > 2 * grid.cellSize ? 0.4 : 1;
+  circles([at], isHeld ? 20 : 14);
   flood("#ffffff30");
-  dots([exchange(character)], isHeld ? 10 : 8, "#fff");
-  circles([exchange(character)], 3);
+  dots([at], isHeld ? 10 : 8, "#fff");
+  circles([at], 3);
   flood(INK);
+  pen.globalAlpha = 1;
 }
 
 /** An outline round them all says that they are not saved. @type {(grid: Grid) => void} */
-function drawEdits({ terrainNames }) {
+function drawEdits({ terrainNames, window }) {
   const edits = [...draft().edits, ...(state.stroke ? [state.stroke] : [])];
+  // Among walk boxes, blocked shapes win whatever their order.
+  if (!window) edits.sort((a, b) => Number(!a.terrain) - Number(!b.terrain));
   const margin = 2 / camera.scale;
   /** @type {(rect: Rect) => Rect} */
   const grown = ({ x, y, width, height }) => ({

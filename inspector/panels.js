@@ -2,7 +2,7 @@
 
 import { asked } from "./api.js";
 import { button, counted, describe, element, fill, make, offer, select, write } from "./dom.js";
-import { draft, editsElsewhere } from "./drafts.js";
+import { draft, draftsElsewhere } from "./drafts.js";
 import { relief } from "./ground.js";
 import { hasCells, hasFloors } from "./plan.js";
 import { aboutAnswer, aboutGrid, HINTS, legend } from "./reports.js";
@@ -76,6 +76,7 @@ function showAnswer() {
   const [label, query] =
     [...asked].findLast(([label]) => label !== "Grid path" && label !== "GetGrid") ?? [...asked].at(-1) ?? [];
   const chosen = query === newestQuery ? select("query").value : label;
+  if (query !== newestQuery) element("command").hidden = true;
   newestQuery = query;
   offer(
     "query",
@@ -85,17 +86,24 @@ function showAnswer() {
   button("copy-curl").disabled = button("copy-grpcurl").disabled = !query;
 }
 
+/** @type {(draft: import("./drafts.js").Draft) => string} */
+function aboutDraft({ scene, variant, edits }) {
+  const isThere = state.scenes.some(({ name, variants }) => name === scene && variants.includes(variant));
+  return `${edits.length} unsaved in ${scene}, ${variant}${isThere ? "" : ", which is gone"}.`;
+}
+
 function showEdits() {
-  const [{ edits, undone, base, isSaving }, elsewhere] = [draft(), editsElsewhere()];
+  const [{ edits, undone, base, isSaving }, elsewhere] = [draft(), draftsElsewhere()];
   const isBehind = edits.length > 0 && !isSaving && state.grid && base !== state.grid.revision;
   const remarks = [
     edits.length > 0
       ? `${counted(edits.length, "unsaved edit")}.`
       : `${whyUnavailable("rectangle") || "Nothing to save"}.`,
     isBehind && "The scene has changed since you began.",
-    elsewhere > 0 && `${elsewhere} unsaved in other scenes or variants.`,
+    ...elsewhere.map(aboutDraft),
   ];
   write("unsaved", isSaving ? "Saving\u2026" : remarks.filter(Boolean).join(" "));
+  element("edit-advice").hidden = edits.length === 0;
   for (const id of ["save", "undo", "discard"]) button(id).disabled = edits.length === 0 || isSaving;
   button("redo").disabled = undone.length === 0;
 }

@@ -1,5 +1,7 @@
 // Turns edits into the `add` of a patch.
 
+/** In cells. */
+const ROUNDING = 1e-4;
 const FREE_MARKS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
 /** @type {(grid: Grid, edits: Edit[]) => object} */
@@ -24,10 +26,14 @@ function paint({ bounds, cellSize, maskColumn, maskRow }, edits) {
     marks.set(terrain, marks.get(terrain) ?? FREE_MARKS[marks.size]);
     return String(marks.get(terrain)).charCodeAt(0);
   };
+  /** Someone may have changed the cells' size since the edit, and it must not shrink to nothing. @type {(from: number, length: number) => number[]} */
+  const touched = (from, length) => [
+    Math.floor(from / cellSize + ROUNDING),
+    Math.ceil((from + length) / cellSize - ROUNDING),
+  ];
   const blocks = edits.flatMap(({ terrain, rects }) =>
     rects.map(({ x, y, width, height }) => {
-      const [left, right] = [x, x + width].map((edge) => Math.round((edge - bounds.x) / cellSize));
-      const [top, bottom] = [y, y + height].map((edge) => Math.round((edge - bounds.y) / cellSize));
+      const [[left, right], [top, bottom]] = [touched(x - bounds.x, width), touched(y - bounds.y, height)];
       return { left, right, top, bottom, mark: markOf(terrain) };
     }),
   );

@@ -1,10 +1,10 @@
 // Chooses among the server's scenes, and follows their changes.
 
-import { call, watchScenes } from "./api.js";
+import { asked, call, watchScenes } from "./api.js";
 import { camera } from "./camera.js";
 import { place, remove } from "./character.js";
 import { forget, load } from "./ground.js";
-import { explain } from "./notices.js";
+import { explain, notify } from "./notices.js";
 import { changed, state } from "./state.js";
 import { whyUnavailable } from "./tools.js";
 
@@ -36,6 +36,7 @@ export async function choose({
   if (name !== state.scene || !info || info.kind !== shownKind) {
     forget();
     remove();
+    asked.clear();
     [state.obstacles, state.floor, state.stroke, camera.isFitted] = [[], 0, null, true];
   }
   [state.scene, shownKind] = [name, info?.kind];
@@ -59,9 +60,18 @@ export async function choose({
 /** @type {string | undefined} */
 let shownKind;
 
-/** @type {() => {scene?: string, variant?: string, profile?: string}} */
-export const choiceInUrl = () =>
-  Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(([key]) => key !== "flags"));
+export async function chooseAsInUrl() {
+  const inUrl = new URLSearchParams(location.hash.slice(1));
+  const [scene, variant, profile] = ["scene", "variant", "profile"].map((key) => inUrl.get(key) ?? undefined);
+  const choosing = choose({ scene, variant, profile });
+  const info = state.scenes.find(({ name }) => name === state.scene);
+  const lacks = [
+    variant && info && !info.variants.includes(variant) && `no variant \u201c${variant}\u201d`,
+    profile && info && !info.profiles.includes(profile) && `no profile \u201c${profile}\u201d`,
+  ].filter(Boolean);
+  if (lacks.length > 0) notify(`This scene has ${lacks.join(" and ")}, so another is shown.`, true);
+  await choosing;
+}
 
 /** Lists the scenes again, and shows the chosen one again if it has changed, or `anyway`. @type {(anyway: boolean) => Promise<void>} */
 export async function refresh(anyway) {
@@ -77,7 +87,7 @@ export async function refresh(anyway) {
     state.scenes = scenes;
     const isCurrent =
       state.grid && scenes.some(({ name, revision }) => name === state.scene && revision === state.grid?.revision);
-    if (anyway || !isCurrent) await choose(state.scene ? {} : choiceInUrl());
+    if (anyway || !isCurrent) await (state.scene ? choose({}) : chooseAsInUrl());
   } catch (error) {
     state.absence = explain("list the scenes", error);
   }

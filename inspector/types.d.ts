@@ -69,10 +69,11 @@ type Query = { method: keyof Answers; request: object };
 /** In milliseconds. */
 type Timing = { server: number; roundTrip: number };
 
-/** The last thing asked about the character, with its answer. */
-type Answer =
-  | { kind: "route"; start: Point; goal: Point; route: Route; cells: Waypoint[]; timing: Timing }
-  | { kind: "drop"; release: Point; drop: Drop; timing: Timing };
+/** The last thing asked about the character, with its answer and the grid that showed at the time. */
+type Answer = { grid: Grid | null; timing: Timing } & (
+  | { kind: "route"; start: Point; goal: Point; route: Route; cells: Waypoint[] }
+  | { kind: "drop"; release: Point; drop: Drop }
+);
 
 type Tool = "walk" | "obstacle" | "brush" | "rectangle";
 type Overlay = "blocked" | "terrain" | "islands" | "links" | "outlines" | "gridPath";

@@ -77,8 +77,13 @@ test("rectangles on walk boxes become shapes", async (t) => {
   const server = await serve(t);
   const ui = await inspect(t, server, { hash: "#scene=room" });
   await ui.isReady();
+  assert.ok((await ui.state()).character.y > 360, "it starts on the floor, not on the closed balcony");
   await ui.tool("Rectangle");
   await ui.drag([130, 500], [230, 540]);
+  await ui.page.getByLabel("Draw").selectOption("Walkable");
+  await ui.drag([150, 510], [210, 530]);
+  await ui.says("unsaved", /2 unsaved/);
+  await ui.shows(180, 520, BLOCKED);
   await ui.page.keyboard.press("Control+s");
   await ui.says("notice", /Saved/);
   assert.deepEqual(
@@ -109,7 +114,7 @@ test("a conflict keeps the strokes, and saving again keeps both people's work", 
   assert.ok(await server.isWalkable("playground", 335, 535));
 
   await ui.page.locator("#scene").selectOption("pool");
-  await ui.says("unsaved", /1 unsaved in other/);
+  await ui.says("unsaved", /1 unsaved in playground, default\./);
   await ui.page.locator("#scene").selectOption("playground");
   await ui.isReady();
   await ui.page.getByRole("button", { name: "Save" }).click();
@@ -118,6 +123,51 @@ test("a conflict keeps the strokes, and saving again keeps both people's work", 
     [await server.isWalkable("playground", 335, 535), await server.isWalkable("playground", 600, 540)],
     [false, false],
   );
+});
+
+test("saving one variant is no conflict for another, and edits of a deleted scene are named", async (t) => {
+  const server = await serve(t);
+  const variant = { mask: { rows: ["....", "...."] } };
+  await server.call("SceneService/PutScene", { scene: { name: "two", variants: { a: variant, b: variant } } });
+  const ui = await inspect(t, server, { hash: "#scene=two&profile=giant" });
+  await ui.says("notice", /no profile .giant./);
+  await ui.isReady();
+  await ui.tool("Rectangle");
+  await ui.click(5, 5);
+  await ui.page.locator("#variant").selectOption("b");
+  await ui.click(15, 5);
+  for (const [revision, next] of [
+    [2, "a"],
+    [3, "b"],
+  ]) {
+    await ui.page.getByRole("button", { name: "Save" }).click();
+    await ui.says("notice", new RegExp(`Saved as revision ${revision}`));
+    await ui.page.locator("#variant").selectOption(next);
+  }
+  await ui.click(25, 5);
+  await server.call("SceneService/DeleteScene", { scene: "two" });
+  await ui.says("empty", /no scene/);
+  await ui.page.getByRole("button", { name: "Save" }).click();
+  await ui.says("notice", /Not saved. There is no scene .two./);
+  await ui.page.locator("#scene").selectOption("pool");
+  await ui.says("unsaved", /1 unsaved in two, b, which is gone/);
+});
+
+test("an edit outlives a change to larger cells", async (t) => {
+  const server = await serve(t);
+  const variants = { default: { walkable: [{ rect: { x: 0, y: 0, width: 200, height: 200 } }] } };
+  const put = (cellSize) => server.call("SceneService/PutScene", { scene: { name: "field", cellSize, variants } });
+  await put(10);
+  const ui = await inspect(t, server, { hash: "#scene=field" });
+  await ui.isReady();
+  await ui.tool("Rectangle");
+  await ui.click(55, 55);
+  await put(50);
+  for (const outcome of [/someone else/, /Saved/]) {
+    await ui.page.getByRole("button", { name: "Save" }).click();
+    await ui.says("notice", outcome);
+  }
+  assert.deepEqual([await server.isWalkable("field", 75, 75), await server.isWalkable("field", 45, 75)], [false, true]);
 });
 
 test("it follows edits, deletions and a restart", async (t) => {

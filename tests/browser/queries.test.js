@@ -48,6 +48,7 @@ test("flags, profiles, obstacles and overlays change what is shown and asked", a
   await ui.says("answer", /Partial/);
   await ui.page.getByLabel("gate_open").check();
   await ui.shows(115, 35, GROUND);
+  await ui.says("answer", /Complete/);
   await ui.click(215, 45);
   await ui.standsAt(215, 45);
   await ui.says("answer", /Complete/);
@@ -81,6 +82,14 @@ test("surfaces are shown and walked floor by floor", async (t) => {
   await ui.shows(2.1, 0.6, [59, 110, 165]);
   await ui.click(1, 0);
   await ui.standsAt(1, 0, 0);
+});
+
+test("a part of the map that did not come is fetched again", async (t) => {
+  const ui = await inspect(t, await serve(t), { hash: "#scene=island" });
+  await ui.shows(45, 65, [181, 220, 234]);
+  await ui.page.route("**/*GetGrid", (route) => route.abort(), { times: 1 });
+  await ui.page.getByLabel("Islands").check();
+  await ui.shows(45, 65, GROUND);
 });
 
 test("a background image shows through the ground", async (t) => {
