@@ -47,8 +47,10 @@ fn measure(name: &str) -> Result<()> {
     scene.profiles.insert("default".into(), profile);
     scene.cell_size = Some(exactly(AGENT.cell_size)?);
     let (ours, alone) = on_one_core(|| build(|| navigator(&scene)))?;
-    let (_, shared) = build(|| navigator(&scene))?;
-    let (detour, recast) = build(|| Detour::of_level(&scene.variants["default"].meshes[0], AGENT))?;
+    let by_recast = || Detour::of_level(&scene.variants["default"].meshes[0], AGENT);
+    let detour = by_recast()?;
+    let [shared_millis, recast_millis] =
+        race(1, [&|_| navigator(&scene).is_ok(), &|_| by_recast().is_ok()]).map(|time| time.mean / 1e3);
 
     let floors =
         FloorGraph::new(ours.get_grid(&GetGridRequest { scene: name.into(), ..Default::default() })?)?;
@@ -104,10 +106,7 @@ fn measure(name: &str) -> Result<()> {
     let [longer, longer_taut] = ratios.map(|sum| 100.0 * (sum / joined.len() as f64 - 1.0));
     let (megabytes, agreed) = (|bytes: usize| bytes as f64 / 1e6, PAIRS - only[0] - only[1]);
     println!("{name}: {} floors, {} of them on Detour's mesh", floors.centres.len(), common.len());
-    println!(
-        "  Build: {:.0} ms, or {:.0} on one core; Recast {:.0}",
-        shared.millis, alone.millis, recast.millis
-    );
+    println!("  Build: {shared_millis:.1} ms, or {:.1} on one core; Recast {recast_millis:.1}", alone.millis);
     println!(
         "  Memory: {:.2} MB, at the most {:.2}; Detour {:.2}",
         megabytes(alone.bytes),
@@ -131,7 +130,7 @@ fn measure(name: &str) -> Result<()> {
         by_detour / plain,
         by_astar / plain
     );
-    ensure!(shared.millis <= recast.millis, "{name}: the build is slower than Recast's");
+    ensure!(shared_millis <= recast_millis, "{name}: the build is slower than Recast's");
     ensure!(longer <= 2.0, "{name}: routes are over 2% longer than Detour's");
     ensure!(by_astar >= 3.0 * plain, "{name}: routes are not 3 times faster than pathfinding's");
     Ok(())

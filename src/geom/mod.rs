@@ -20,7 +20,7 @@ pub struct Plan {
 }
 
 /// A position, in world units or in cells as its use says.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Vec2 {
     pub x: f64,
     pub y: f64,

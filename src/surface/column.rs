@@ -3,9 +3,10 @@
 //! What covers a facet too closely is cut out of it. The pieces that are left join into floors wherever
 //! their heights are within a step.
 
-use super::convex::{Convex, SLIVER, Shape, Shapes, square};
+use super::convex::{Convex, Measures, SLIVER, square, triangle_shuts_out};
 use super::parts::{FACES, Facet, Part, Parts};
 use super::rasterise::Strip;
+use super::shapes::{Shape, Shapes};
 use super::slice::{ALL_CORNERS, Slice};
 use super::workshop::Workshop;
 use crate::error::Error;
@@ -33,6 +34,7 @@ pub struct Fragment<'a> {
     pub area: f64,
     pub low: f64,
     pub high: f64,
+    pub extent: Extent,
 }
 
 /// A fragment that may be over some ground.
@@ -55,6 +57,7 @@ pub struct Piece<'a> {
     pub area: f64,
     pub low: f64,
     pub high: f64,
+    pub extent: Extent,
 }
 
 /// The space over some ground that must be empty.
@@ -109,7 +112,7 @@ impl<'a> Surveyor<'a> {
     where
         'a: 's,
     {
-        let kept = self.shapes.0.len();
+        let kept = self.shapes.mark();
         self.gather(slices);
         if self.fragments.len() > FEW_PARTS {
             self.workshop.spend(COMPARISON_WORK * self.fragments.len() * self.fragments.len())?;
@@ -134,7 +137,7 @@ impl<'a> Surveyor<'a> {
             self.add_floor(floor, (lowest.low, top), strip)?;
         }
         self.pieces = pieces;
-        self.shapes.0.truncate(kept);
+        self.shapes.forget_since(kept);
         Ok(())
     }
 
@@ -152,8 +155,9 @@ impl<'a> Surveyor<'a> {
                 Part::Ground(_) => self.shapes.keep_in_column(shape, self.cell.x),
                 Part::Sheer(_) if high <= lowest + self.build.max_step => continue,
                 _ if high <= lowest || low > highest + self.build.height => continue,
-                Part::Wall(_) => {
+                Part::Wall(corners) => {
                     self.fragments.push(Fragment {
+                        extent: corners.extent(),
                         number,
                         part,
                         shape: Shape::default(),
@@ -165,28 +169,29 @@ impl<'a> Surveyor<'a> {
                 }
                 _ => self.shapes.keep_in_column(shape, self.cell.x),
             };
-            let ((low, high), area) = (self.shapes[shape].heights(), self.shapes[shape].area().abs());
+            let Measures { area, heights: (low, high), extent } = self.shapes[shape].measure();
             if let Part::Ground(_) = part {
                 (lowest, highest) = (lowest.min(low), highest.max(high));
             }
-            self.fragments.extend((!shape.is_empty()).then_some(Fragment {
+            let is_idle = (low > highest + self.build.height)
+                | (matches!(part, Part::Sheer(_)) & (high <= lowest + self.build.max_step));
+            self.fragments.extend((!shape.is_empty() & !is_idle).then_some(Fragment {
                 number,
                 part,
                 shape,
-                area,
+                area: area.abs(),
                 low,
                 high,
+                extent,
             }));
         }
     }
 
     /// As seen from above, what of a fragment is in a band.
     pub fn shadow(&mut self, fragment: &Fragment, band: Band) -> Shape {
-        let rise = |at: Vec3| at.z - band.over.map_or(0.0, |facet| facet.height_at(at.plan()));
-        let trim = |shapes: &mut Shapes, shape: Shape| {
-            let shape = shapes.keep(shape, |at| rise(at) - band.from);
-            shapes.keep(shape, |at| band.to - rise(at))
-        };
+        let (base, slope) = band.over.map(|facet| (facet.corners[0], facet.slope)).unwrap_or_default();
+        let rise = |at: Vec3| at.z - (base.z + base.plan().to(at.plan()).dot(slope));
+        let trim = |shapes: &mut Shapes, shape: Shape| shapes.keep_between(shape, rise, (band.from, band.to));
         let (shapes, Part::Wall(corners)) = (&mut self.shapes, fragment.part) else {
             return trim(&mut self.shapes, fragment.shape);
         };
@@ -213,20 +218,26 @@ impl<'a> Surveyor<'a> {
         self.covers.clear();
         for (index, fragment) in self.fragments.iter().enumerate().filter(|(_, fragment)| fragment.has_area())
         {
-            let (extent, rise) = match fragment.part {
-                Part::Wall(corners) => (corners.extent(), HEIGHT_TOLERANCE),
-                Part::Sheer(_) => (self.shapes[fragment.shape].extent(), self.build.max_step),
-                _ => (self.shapes[fragment.shape].extent(), -HEIGHT_TOLERANCE),
+            let rise = match fragment.part {
+                Part::Wall(_) => HEIGHT_TOLERANCE,
+                Part::Sheer(_) => self.build.max_step,
+                _ => -HEIGHT_TOLERANCE,
             };
             let heights = [fragment.high - rise, fragment.low - headroom];
-            self.covers.push(Cover { fragment: index, area: fragment.area, extent, heights });
+            self.covers.push(Cover {
+                fragment: index,
+                area: fragment.area,
+                extent: fragment.extent,
+                heights,
+            });
         }
         self.covers.sort_by(|a, b| b.area.total_cmp(&a.area));
     }
 
     fn expose(&mut self, index: usize, strip: &mut Strip) -> Result<(), Error> {
-        let (Cover { fragment: own, extent, .. }, mut cuts) = (self.covers[index], 0);
-        let Fragment { number, part: Part::Ground(facet), shape, area, low, high } = self.fragments[own]
+        let (own, mut cuts) = (self.covers[index].fragment, 0);
+        let Fragment { number, part: Part::Ground(facet), shape, area, low, high, extent } =
+            self.fragments[own]
         else {
             return Ok(());
         };
@@ -250,17 +261,17 @@ impl<'a> Surveyor<'a> {
             let is_beside = other.high < low + from
                 || match other.part {
                     Part::Wall(_) => false,
-                    Part::Sheer(_) => facet.corners.shuts_out(&self.shapes[other.shape]),
-                    part => {
-                        facet.corners.shuts_out(&self.shapes[other.shape])
-                            || part.corners().shuts_out(&self.shapes[shape])
+                    Part::Sheer(_) => triangle_shuts_out(&facet.corners, &self.shapes[other.shape]),
+                    Part::Ground(Facet { corners, .. }) | Part::Slope(corners) => {
+                        triangle_shuts_out(&facet.corners, &self.shapes[other.shape])
+                            || triangle_shuts_out(corners, &self.shapes[shape])
                     }
                 };
             if is_beside {
                 continue;
             }
             let shadow = self.shadow(&other, Band { over: Some(facet), from, to: self.headroom() });
-            if let Some((shadow, _)) = self.shapes.solid(shadow) {
+            if let Some(shadow) = self.shapes.solid(shadow) {
                 cuts += self.left.len();
                 self.shapes.subtract(&mut self.left, shadow, self.cell);
             }
@@ -278,11 +289,19 @@ impl<'a> Surveyor<'a> {
         if self.left != [shape] && strip.covered.last().is_none_or(is_new) {
             strip.covered.push((covered, height));
         }
-        let whole = Piece { number, facet, is_cut: false, shape, area, low, high };
+        let whole = Piece { number, facet, is_cut: false, shape, area, low, high, extent };
         self.pieces.extend(self.left.iter().map(|&left| {
             let (corners, is_cut) = (&self.shapes[left], left != shape);
-            let cut = |(low, high)| Piece { is_cut, shape: left, area: corners.area(), low, high, ..whole };
-            if is_cut { cut(corners.heights()) } else { whole }
+            let cut = |Measures { area, heights: (low, high), extent }| Piece {
+                is_cut,
+                shape: left,
+                area,
+                low,
+                high,
+                extent,
+                ..whole
+            };
+            if is_cut { cut(corners.measure()) } else { whole }
         }));
         Ok(())
     }

@@ -5,9 +5,11 @@
 use smallvec::SmallVec;
 
 use super::column::HEIGHT_TOLERANCE;
-use super::convex::{Convex, HAIR, HalfPlane, SLIVER, Shapes, span, square};
+use super::convex::{Convex, HAIR, HalfPlane, SLIVER, span, square};
 use super::floors::{FloorId, Floors, mark};
+use super::lists::Lists;
 use super::outlines::Outlines;
+use super::shapes::Shapes;
 use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
@@ -37,18 +39,19 @@ pub fn fill(
     workshop: &Workshop,
 ) -> Result<(), Error> {
     let filler = Filler { floors, outlines, step: max_step + HEIGHT_TOLERANCE };
-    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
-        let mut shapes = Shapes::default();
-        let widened = share
-            .map(|floor| floor as FloorId)
-            .filter(|&floor| !floors[floor].is(mark::SHUT))
-            .filter_map(|floor| {
-                let points = filler.crack_points(floor)?;
-                let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
-                Some((floor, shapes.hull(both.into_iter())))
-            });
-        Ok((Vec::from_iter(widened), shapes))
-    })?;
+    let shares =
+        workshop.share_out_with((floors.all.len(), SHARE_FLOORS), Nearby::default, |share, ground| {
+            let mut shapes = Shapes::default();
+            let widened = share
+                .map(|floor| floor as FloorId)
+                .filter(|&floor| !floors[floor].is(mark::SHUT))
+                .filter_map(|floor| {
+                    let points = filler.crack_points(floor, ground)?;
+                    let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
+                    Some((floor, shapes.hull(both.into_iter())))
+                });
+            Ok((Vec::from_iter(widened), shapes))
+        })?;
     for (widened, shapes) in shares {
         for (floor, hull) in widened {
             outlines
@@ -56,6 +59,27 @@ pub fn fill(
         }
     }
     Ok(())
+}
+
+/// The floors round one, and the sides of each one's hull.
+#[derive(Default)]
+struct Nearby {
+    floors: Vec<FloorId>,
+    sides: Lists<Border>,
+}
+
+/// A side of a hull.
+struct Border {
+    side: HalfPlane,
+    /// For each of the lines, how far along it one goes to get one deeper. It is infinite for a parallel one.
+    runs: [f64; 8],
+}
+
+impl Border {
+    fn new(side: HalfPlane) -> Self {
+        // Adding zero turns a negative zero into a plain one.
+        Self { side, runs: std::array::from_fn(|line| 1.0 / (side.inward.dot(LINES[line]) + 0.0)) }
+    }
 }
 
 struct Filler<'a> {
@@ -83,26 +107,34 @@ impl Filler<'_> {
 
     /// The corners of a floor's cell that are in a crack, and the ends of cracks along its sides, if there are any.
     #[inline]
-    fn crack_points(&self, floor: FloorId) -> Option<SmallVec<[Vec3; 8]>> {
+    fn crack_points(&self, floor: FloorId, ground: &mut Nearby) -> Option<SmallVec<[Vec3; 8]>> {
         let (hull, cell) = (
             self.outlines.hull(floor).filter(|_| !self.outlines.is_walled(floor))?,
             self.floors[floor].cell(),
         );
-        let has_far_side = |edge: HalfPlane| {
-            let least_depth = |hull: &[Vec3]| span(hull.iter().map(|at| edge.depth(at.plan()))).0;
-            self.around(floor).any(|other| self.with_hull(other, least_depth) <= -LEAST_FAR_SIDE)
-        };
         let edges: SmallVec<[HalfPlane; 4]> = hull.inner_edges(cell).filter_map(HalfPlane::of).collect();
-        if !edges.iter().copied().any(has_far_side) {
+        let least_depth = |other: FloorId, edge: &HalfPlane| match self.outlines.hull(other) {
+            Some(hull) => span(hull.iter().map(|at| edge.depth(at.plan()))).0,
+            None => {
+                edge.depth(self.floors[other].cell().centre())
+                    - (edge.inward.x.abs() + edge.inward.y.abs()) / 2.0
+            }
+        };
+        let is_far_side = |other: FloorId| {
+            other != floor && edges.iter().any(|edge| least_depth(other, edge) <= -LEAST_FAR_SIDE)
+        };
+        if !self.around(floor).any(is_far_side) {
             return None;
         }
 
         let is_off_ground = |point: Vec2| edges.iter().any(|edge| edge.depth(point) < -HAIR);
-        let ground: SmallVec<[(FloorId, SmallVec<[HalfPlane; 6]>); 9]> = self
-            .around(floor)
-            .map(|other| (other, self.with_hull(other, |hull| hull.sides().collect())))
-            .collect();
-        let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, &ground);
+        ground.floors.clear();
+        ground.sides.clear();
+        for other in self.around(floor) {
+            ground.floors.push(other);
+            self.with_hull(other, |hull| ground.sides.push(hull.sides().map(Border::new)));
+        }
+        let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, ground);
         let corners = square(cell).map(Vec3::plan);
         let in_cracks = corners.map(is_crack);
         let mut points: SmallVec<[Vec3; 8]> =
@@ -132,21 +164,16 @@ impl Filler<'_> {
         (!points.is_empty()).then_some(points)
     }
 
-    /// Of a point on the edge of a floor's cell. `ground` has the sides of each hull that is near.
-    fn is_in_crack(
-        &self,
-        floor: FloorId,
-        point: Vec2,
-        ground: &[(FloorId, SmallVec<[HalfPlane; 6]>)],
-    ) -> bool {
+    /// Of a point on the edge of a floor's cell.
+    fn is_in_crack(&self, floor: FloorId, point: Vec2, ground: &Nearby) -> bool {
         let (mut to_ground, [low, high]) = ([[f64::INFINITY; 8]; 2], self.outlines.heights(floor));
-        for (other, sides) in ground {
+        for (other, number) in ground.floors.iter().zip(0..) {
             let (way, [other_low, other_high]) =
                 (point.to(self.floors[*other].cell().centre()), self.outlines.heights(*other));
             let is_level = high - other_low <= self.step && other_high - low <= self.step;
             let rise = || (self.floors.height_at(*other, point) - self.floors.height_at(floor, point)).abs();
             if way.x.abs().max(way.y.abs()) < WIDEST + 0.5 - HAIR && (is_level || rise() <= self.step) {
-                meet(sides, point, &mut to_ground);
+                meet(ground.sides.get(number), point, &mut to_ground);
             }
         }
         (0..8).any(|line| to_ground[0][line] + to_ground[1][line] <= WIDEST)
@@ -155,24 +182,23 @@ impl Filler<'_> {
 
 /// Lowers how far it is to the ground along each line, forward and backward, to how far it is to a polygon.
 #[inline]
-fn meet(sides: &[HalfPlane], point: Vec2, [forward, backward]: &mut [[f64; 8]; 2]) {
+fn meet(sides: &[Border], point: Vec2, [forward, backward]: &mut [[f64; 8]; 2]) {
     let (mut enter, mut leave) = ([f64::NEG_INFINITY; 8], [f64::INFINITY; 8]);
-    for side in sides {
+    for Border { side, runs } in sides {
         let depth = side.depth(point) + HAIR;
         for line in 0..8 {
-            // Adding zero turns a negative zero into a plain one.
-            let gain = side.inward.dot(LINES[line]) + 0.0;
-            let crossing = -depth / gain;
-            enter[line] = if gain >= 0.0 && crossing > enter[line] { crossing } else { enter[line] };
-            leave[line] = if gain < 0.0 && crossing < leave[line] { crossing } else { leave[line] };
+            let (run, crossing) = (runs[line], -depth * runs[line]);
+            enter[line] = if (run >= 0.0) & (crossing > enter[line]) { crossing } else { enter[line] };
+            leave[line] = if (run < 0.0) & (crossing < leave[line]) { crossing } else { leave[line] };
         }
     }
-    for line in (0..8).filter(|&line| enter[line] <= leave[line]) {
-        if leave[line] >= 0.0 {
-            forward[line] = forward[line].min(enter[line].max(0.0));
-        }
-        if enter[line] <= 0.0 {
-            backward[line] = backward[line].min(-leave[line].min(0.0));
-        }
+    let lower = |least: &mut f64, counts: bool, distance: f64| {
+        let distance = if distance > 0.0 { distance } else { 0.0 };
+        *least = if counts & (distance < *least) { distance } else { *least };
+    };
+    for line in 0..8 {
+        let (enter, leave) = (enter[line], leave[line]);
+        lower(&mut forward[line], (enter <= leave) & (leave >= 0.0), enter);
+        lower(&mut backward[line], (enter <= leave) & (enter <= 0.0), -leave);
     }
 }

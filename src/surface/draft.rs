@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 
 use super::column::{Band, COMPARISON_WORK, FEW_PARTS, Fragment, HEIGHT_TOLERANCE, Piece, Surveyor};
-use super::convex::{Convex, HAIR, HalfPlane, SLIVER, Shape};
+use super::convex::{Convex, HAIR, HalfPlane, SLIVER, boxes_touch};
 use super::floors::mark;
 use super::parts::{Facet, Part};
 use super::rasterise::Strip;
+use super::shapes::Shape;
 use crate::error::Error;
-use crate::geom::Vec2;
+use crate::geom::{Extent, Vec2};
 use crate::scene::Terrain;
 
 /// In cells: how far a wall may lean or stand back from the edge of the ground, and still be what ends it.
@@ -148,9 +149,11 @@ impl Surveyor<'_> {
                     continue;
                 }
             }
-            for piece in
-                pieces.iter().filter(|piece| other.high >= piece.low + from && piece.number != other.number)
-            {
+            for piece in pieces.iter().filter(|piece| {
+                (other.high >= piece.low + from)
+                    & (piece.number != other.number)
+                    & boxes_touch(piece.extent, other.extent)
+            }) {
                 if !other.shape.is_empty() && !self.shapes[piece.shape].touches(&self.shapes[other.shape]) {
                     continue;
                 }
@@ -179,7 +182,7 @@ impl Surveyor<'_> {
             let other = self.fragments[index];
             if band.from < band.to && other.high > band.from && other.low < band.to && other.area > SLIVER {
                 let shadow = self.shadow(&other, band);
-                let Some((shadow, _)) = self.shapes.solid(shadow) else { continue };
+                let Some(shadow) = self.shapes.solid(shadow) else { continue };
                 self.left.clear();
                 self.left.push(shadow);
                 pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
@@ -205,9 +208,11 @@ impl Surveyor<'_> {
         }
         let vote = |(a, b): (Vec2, Vec2)| {
             let middle = a.along(a.to(b), 0.5);
-            let is_near =
-                |(from, to): (Vec2, Vec2)| middle.distance(middle.nearest_on(from, to)) <= NEAR_A_WALL;
-            let is_at_wall = self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().any(is_near));
+            let is_near = |is_near: bool, (from, to): (Vec2, Vec2)| {
+                is_near | is_within(middle, (from, to), NEAR_A_WALL)
+            };
+            let is_at_wall =
+                self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().fold(false, is_near));
             if is_at_wall { a.distance(b) } else { -a.distance(b) }
         };
         if self.shapes[hull].area() <= area + SLIVER {
@@ -215,7 +220,12 @@ impl Surveyor<'_> {
         }
         let is_rim = |&(a, b): &(Vec2, Vec2)| {
             let past = HalfPlane::of((a, b)).map(|side| a.along(a.to(b), 0.5).along(side.inward, -SLIVER));
-            past.is_some_and(|past| !pieces.iter().any(|piece| self.shapes[piece.shape].holds(past)))
+            past.is_some_and(|past| {
+                !pieces.iter().any(|piece| {
+                    boxes_touch(Extent { low: past, high: past }, piece.extent)
+                        && self.shapes[piece.shape].holds(past)
+                })
+            })
         };
         let edges = pieces.iter().flat_map(|piece| self.shapes[piece.shape].inner_edges(self.cell));
         let is_walled = edges.filter(is_rim).map(vote).sum::<f64>() > 0.0;
@@ -227,4 +237,13 @@ impl Surveyor<'_> {
         }
         is_walled
     }
+}
+
+/// Whether a point is no farther than `reach` from a segment.
+#[inline(always)]
+fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
+    let (way, offset) = (a.to(b), a.to(point));
+    let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let rest = offset.along(way, -share);
+    rest.dot(rest) <= reach * reach
 }

@@ -140,6 +140,7 @@ impl Floors {
         if heading < 4 { first } else { self[first].next[(heading + 1) % 4] }
     }
 
+    #[inline(always)]
     pub fn forks_of(&self, floor: FloorId) -> &[Fork] {
         if self[floor].is(mark::FORKS) { of_floor(&self.forks, floor, |fork| fork.from) } else { &[] }
     }

@@ -20,7 +20,7 @@ use crate::search::{Cost, Ending, Graph, Node, Queue, Scratch, astar};
 /// A level with more corners than one to so many floors has no index, unless they are few in any case.
 const FLOORS_PER_CORNER: usize = 8;
 const CORNERS_ON_ANY_LEVEL: usize = 200_000;
-const SHARE_CORNERS: usize = 1024;
+const SHARE_CORNERS: usize = 128;
 
 /// In a lane, this goes with the number of the corner that it ends at. Without it, a lane is its count of steps.
 const AT_CORNER: u32 = 1 << 31;
@@ -110,15 +110,24 @@ impl Index {
 
     /// Sides 0 and 1 lead to later floors, and the others to earlier ones.
     fn measure_lanes(&mut self, floors: &Floors) {
-        let forward = floors.ids().map(|floor| (floor, 2..4));
-        for (floor, sides) in forward.chain(floors.ids().rev().map(|floor| (floor, 0..2))) {
-            for side in sides.filter(|&side| floors[floor].can_step(side)) {
-                let next = floors[floor].next[side];
-                self.lanes[floor as usize][side] = match self.lanes[next as usize][side] {
-                    _ if is_corner(floors, next) => AT_CORNER | self.corner(next),
-                    lane => lane + u32::from(lane < AT_CORNER),
-                };
-            }
+        for floor in floors.ids() {
+            self.extend_lane(floors, floor, 2);
+            self.extend_lane(floors, floor, 3);
+        }
+        for floor in floors.ids().rev() {
+            self.extend_lane(floors, floor, 0);
+            self.extend_lane(floors, floor, 1);
+        }
+    }
+
+    #[inline(always)]
+    fn extend_lane(&mut self, floors: &Floors, floor: FloorId, side: usize) {
+        if floors[floor].can_step(side) {
+            let next = floors[floor].next[side];
+            self.lanes[floor as usize][side] = match self.lanes[next as usize][side] {
+                _ if is_corner(floors, next) => AT_CORNER | self.corner(next),
+                lane => lane + u32::from(lane < AT_CORNER),
+            };
         }
     }
 
@@ -166,6 +175,12 @@ impl Index {
             (vec![Bearings::UNKNOWN; count], vec![Cost::MAX; count], Queue::default());
         let (mut costs, mut is_settled, mut members) =
             (vec![Cost::MAX; count], vec![false; count], Vec::new());
+        let mut ways = Lists::default();
+        for (corner, node) in self.corners.iter().zip(0..) {
+            let walk = |&next: &Node| (next, self.cost(corner.cell(), self.corners[next as usize].cell()));
+            let hops = level.hops.leaving(corner.floor).iter().map(|hop| (self.corner(hop.to), hop.cost));
+            ways.push(self.edges.get(node).iter().map(walk).chain(hops));
+        }
         for first in 0..count {
             if from_any[first] != Cost::MAX {
                 continue;
@@ -180,17 +195,8 @@ impl Index {
                         continue;
                     }
                     members.push(node as usize);
-                    let (corner, so_far) = (self.corners[node as usize], costs[node as usize]);
-                    let walks =
-                        self.edges.get(node).iter().map(|&next| {
-                            (next, self.cost(corner.cell(), self.corners[next as usize].cell()))
-                        });
-                    let hops = if level.floors[corner.floor].is(mark::HOPS) {
-                        level.hops.leaving(corner.floor)
-                    } else {
-                        &[]
-                    };
-                    for (next, cost) in walks.chain(hops.iter().map(|hop| (self.corner(hop.to), hop.cost))) {
+                    let so_far = costs[node as usize];
+                    for &(next, cost) in ways.get(node) {
                         let cost = so_far.saturating_add(cost).min(Cost::MAX - 1);
                         if cost < costs[next as usize] {
                             costs[next as usize] = cost;

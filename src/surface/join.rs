@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::column::HEIGHT_TOLERANCE;
-use super::convex::{HAIR, span};
+use super::convex::{HAIR, only_if, span};
 use super::floors::{FloorId, Floors, Fork, HEADINGS, NO_FLOOR, mark};
 use super::outlines::Outlines;
 use super::workshop::{SHARE_FLOORS, Workshop};
@@ -36,9 +36,11 @@ impl Side {
     #[inline]
     pub fn stretch_of(self, polygon: Option<&[Vec3]>) -> Range<f64> {
         let Some(corners) = polygon else { return self.first..self.first + 1.0 };
-        let corners =
-            corners.iter().map(|at| if self.runs_along_y { at.plan() } else { at.plan().transposed() });
-        let (start, end) = span(corners.filter(|at| (at.x - self.across).abs() <= HAIR).map(|at| at.y));
+        let on_side = |at: &Vec3| {
+            let at = if self.runs_along_y { at.plan() } else { at.plan().transposed() };
+            only_if((at.x - self.across).abs() <= HAIR, at.y)
+        };
+        let (start, end) = span(corners.iter().map(on_side));
         start..end
     }
 }
@@ -61,14 +63,21 @@ pub fn join(
     let joiner = Joiner { floors, outlines, max_step };
     let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
         let mut forks = Vec::new();
-        let onward: Vec<[FloorId; 2]> =
-            share.map(|floor| [0, 1].map(|side| joiner.next(floor as FloorId, side, &mut forks))).collect();
+        let onward: Vec<[FloorId; 2]> = share
+            .map(|floor| {
+                [joiner.next(floor as FloorId, 0, &mut forks), joiner.next(floor as FloorId, 1, &mut forks)]
+            })
+            .collect();
         Ok((onward, forks))
     })?;
-    for (from, onward) in floors.ids().zip(shares.iter().flat_map(|share| &share.0)) {
-        for (side, &to) in onward.iter().enumerate().filter(|(_, to)| **to != NO_FLOOR) {
-            floors.all[from as usize].next[side] = to;
-            floors.all[to as usize].next[side + 2] = from;
+    for (share, first) in shares.iter().zip((0..).step_by(SHARE_FLOORS)) {
+        for (onward, from) in share.0.iter().zip(first..) {
+            floors.all[from as usize].next[..2].copy_from_slice(onward);
+            for (&to, back) in onward.iter().zip(2..) {
+                if let Some(to) = floors.all.get_mut(to as usize) {
+                    to.next[back] = from;
+                }
+            }
         }
     }
     floors.forks.extend(shares.into_iter().flat_map(|share| share.1));
@@ -85,7 +94,7 @@ struct Joiner<'a> {
 
 impl Joiner<'_> {
     /// Of a cell's floors, those that come within a step of one's heights.
-    #[inline]
+    #[inline(always)]
     fn near(&self, floor: FloorId, cell: Cell) -> Range<FloorId> {
         let ([low, high], mut near) = (self.outlines.heights(floor), self.floors.in_cell(cell));
         let step = self.max_step + HEIGHT_TOLERANCE;
@@ -99,7 +108,7 @@ impl Joiner<'_> {
     }
 
     /// The floor across one of the first two sides. Any others that it meets there are added to `forks`.
-    #[inline]
+    #[inline(always)]
     fn next(&self, floor: FloorId, side: usize, forks: &mut Vec<Fork>) -> FloorId {
         let (cell, (dx, dy)) = (self.floors[floor].cell(), HEADINGS[side]);
         let others = self.near(floor, cell.offset(dx, dy));
@@ -114,6 +123,11 @@ impl Joiner<'_> {
             let meets = is_level || self.meeting([floor, others.start], Side::of(cell, side)).is_some();
             return if meets { others.start } else { NO_FLOOR };
         }
+        self.choose(floor, side, others, forks)
+    }
+
+    fn choose(&self, floor: FloorId, side: usize, others: Range<FloorId>, forks: &mut Vec<Fork>) -> FloorId {
+        let cell = self.floors[floor].cell();
         // Both floors of a pair must each find the other the best that it meets.
         let best = |pairs: &mut dyn Iterator<Item = [FloorId; 2]>| {
             let meetings = pairs.filter_map(|pair| self.meeting(pair, Side::of(cell, side)));

@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 
 use super::column::{HEIGHT_TOLERANCE, Surveyor};
+use super::convex::{NO_SPAN, widen};
 use super::floors::mark;
 use super::parts::{Facet, Part};
 use super::rasterise::Strip;
@@ -41,8 +42,15 @@ impl<'a> Surveyor<'a> {
             let (low, high) = slice.heights_in(cell);
             patches.push(Patch { slice, facet, low, high });
         }
+        let (lows, highs) = patches.iter().fold((NO_SPAN, NO_SPAN), |(lows, highs), patch| {
+            (widen(lows, patch.low), widen(highs, patch.high))
+        });
+        let others = &slices[patches.len()..];
+        if !patches.is_empty() && lows.1 <= highs.0 + self.build.height {
+            return self.survey_layer(patches, (lows.0, highs.1), others, strip);
+        }
         patches.sort_by(|a, b| a.low.total_cmp(&b.low));
-        let (mut rest, others) = (&patches[..], &slices[patches.len()..]);
+        let mut rest = &patches[..];
         while let Some(&Patch { low, mut high, .. }) = rest.first() {
             let mut count = 1;
             while let Some(next) = rest.get(count).filter(|next| next.low <= high + self.build.height) {
@@ -50,14 +58,22 @@ impl<'a> Surveyor<'a> {
             }
             let layer;
             (layer, rest) = rest.split_at(count);
-            if !self.survey_if_gentle(layer, (low, high), others, strip) {
-                self.survey_exactly(
-                    layer.iter().map(|patch| patch.slice).chain(others.iter().copied()),
-                    strip,
-                )?;
-            }
+            self.survey_layer(layer, (low, high), others, strip)?;
         }
         Ok(())
+    }
+
+    fn survey_layer(
+        &mut self,
+        layer: &[Patch<'_, 'a>],
+        heights: (f64, f64),
+        others: &[&Slice<'a>],
+        strip: &mut Strip,
+    ) -> Result<(), Error> {
+        if self.survey_if_gentle(layer, heights, others, strip) {
+            return Ok(());
+        }
+        self.survey_exactly(layer.iter().map(|patch| patch.slice).chain(others.iter().copied()), strip)
     }
 
     /// Gives whether it could.
@@ -80,7 +96,7 @@ impl<'a> Surveyor<'a> {
             return false;
         }
         let (mut numbers, mut corners) = (SmallVec::<[u32; 16]>::new(), 0);
-        for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell, &self.shapes)) {
+        for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell)) {
             numbers.push(patch.slice.number);
             corners |= patch.slice.corners_of(cell);
         }

@@ -22,23 +22,31 @@ impl<T> Lists<T> {
     }
 
     pub fn joined(all: impl IntoIterator<Item = Self>) -> Self {
-        let mut joined = Self::default();
+        let (all, mut joined) = (Vec::from_iter(all), Self::default());
+        joined.starts.reserve_exact(all.iter().map(Self::len).sum());
+        joined.items.reserve_exact(all.iter().map(|lists| lists.items.len()).sum());
         for Self { starts, items } in all {
             let before = joined.items.len() as u32;
             joined.starts.extend(starts[1..].iter().map(|start| before + start));
             joined.items.extend(items);
         }
-        joined.shrunk()
+        joined
+    }
+
+    /// Moves the contents into no more memory than they need, and keeps its own.
+    pub fn take(&mut self) -> Self {
+        let taken = Self { starts: self.starts.clone(), items: self.items.split_off(0) };
+        self.clear();
+        taken
+    }
+
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.items.clear();
     }
 
     pub fn items_mut(&mut self) -> &mut [T] {
         &mut self.items
-    }
-
-    pub fn shrunk(mut self) -> Self {
-        self.starts.shrink_to_fit();
-        self.items.shrink_to_fit();
-        self
     }
 
     pub fn len(&self) -> usize {

@@ -4,11 +4,13 @@
 //! walls and edges are barriers that lie where the geometry has them, so neither shows the cells' stair-steps.
 
 mod barrier;
+mod clutter;
 mod column;
 mod convex;
 mod cracks;
 mod draft;
 mod fences;
+mod flood;
 mod floors;
 mod footing;
 mod ground;
@@ -30,7 +32,9 @@ mod rasterise;
 mod reach;
 mod relief;
 mod rims;
+mod row;
 mod search;
+mod shapes;
 mod slice;
 mod smooth;
 mod steps;
@@ -95,15 +99,16 @@ impl Level {
         workshop: &Workshop,
     ) -> Result<Self, Error> {
         let (rules, build) = (Rules::new(profile, area, frame), profile.build);
+        let radius = profile.radius / frame.cell_size;
         let mut parts = Parts::new(area, frame, profile, flags);
         let warnings = std::mem::take(&mut parts.warnings);
         let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;
-        narrows::shut(&mut floors, profile.radius / frame.cell_size);
+        narrows::shut(&mut floors, radius);
         cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
-        let rims = rims::trace(&floors, &outlines, &rules, workshop)?;
+        let rims = rims::trace(&floors, &outlines, &rules, radius, workshop)?;
         drop(outlines);
-        let fences = Fences::new(&mut floors, rims, profile.radius / frame.cell_size, workshop)?;
+        let fences = Fences::new(&mut floors, rims, radius, workshop)?;
 
         let links = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();
         let (hops, islands, pyramid, index) = Default::default();

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::convex::{Shape, Shapes};
 use super::floors::FloorId;
 use crate::geom::Vec3;
 
@@ -21,7 +20,7 @@ struct Entry {
 /// What keeps a floor from being the whole of its cell.
 struct Outline {
     /// Empty if it is the cell's square.
-    hull: Shape,
+    hull: Range<u32>,
     blocks: Range<usize>,
     is_walled: bool,
 }
@@ -31,11 +30,30 @@ struct Outline {
 pub struct StripOutlines {
     entries: Vec<Entry>,
     outlines: Vec<Outline>,
-    blocks: Vec<(Shape, bool)>,
-    shapes: Shapes,
+    blocks: Vec<(Range<u32>, bool)>,
+    corners: Vec<Vec3>,
 }
 
 impl StripOutlines {
+    /// Moves the contents into no more memory than they need, and keeps its own.
+    pub fn take(&mut self) -> Self {
+        Self {
+            entries: self.entries.split_off(0),
+            outlines: self.outlines.split_off(0),
+            blocks: self.blocks.split_off(0),
+            corners: self.corners.split_off(0),
+        }
+    }
+
+    fn add(&mut self, corners: &[Vec3]) -> Range<u32> {
+        self.corners.extend_from_slice(corners);
+        (self.corners.len() - corners.len()) as u32..self.corners.len() as u32
+    }
+
+    fn get(&self, corners: &Range<u32>) -> &[Vec3] {
+        &self.corners[corners.start as usize..corners.end as usize]
+    }
+
     #[inline]
     pub fn push_plain(&mut self, (low, high): (f64, f64)) {
         let heights = [(low as f32).next_down(), (high as f32).next_up()];
@@ -49,8 +67,11 @@ impl StripOutlines {
         blocks: impl Iterator<Item = (&'a [Vec3], bool)>,
         is_walled: bool,
     ) {
-        let (hull, first) = (self.shapes.add(hull), self.blocks.len());
-        self.blocks.extend(blocks.map(|(block, can_be_jumped)| (self.shapes.add(block), can_be_jumped)));
+        let (hull, first) = (self.add(hull), self.blocks.len());
+        for (block, can_be_jumped) in blocks {
+            let block = self.add(block);
+            self.blocks.push((block, can_be_jumped));
+        }
         self.entries.last_mut().into_iter().for_each(|entry| entry.outline = self.outlines.len() as u32);
         self.outlines.push(Outline { hull, blocks: first..self.blocks.len(), is_walled });
     }
@@ -100,14 +121,14 @@ impl Outlines {
     pub fn hull(&self, floor: FloorId) -> Option<&[Vec3]> {
         self.find(floor)
             .filter(|(_, outline)| !outline.hull.is_empty())
-            .map(|(strip, outline)| &strip.shapes[outline.hull])
+            .map(|(strip, outline)| strip.get(&outline.hull))
     }
 
     /// Of a floor that has one. No corners stand for the whole cell.
     pub fn replace_hull(&mut self, floor: FloorId, hull: &[Vec3]) {
         let Entry { strip, outline, .. } = self.entries[floor as usize];
         let strip = &mut self.strips[strip as usize];
-        strip.outlines[outline as usize].hull = strip.shapes.add(hull);
+        strip.outlines[outline as usize].hull = strip.add(hull);
     }
 
     /// What is in the way on it, each with whether a jump clears it.
@@ -115,7 +136,7 @@ impl Outlines {
         self.find(floor).into_iter().flat_map(|(strip, outline)| {
             strip.blocks[outline.blocks.clone()]
                 .iter()
-                .map(|&(shape, can_be_jumped)| (&strip.shapes[shape], can_be_jumped))
+                .map(|(corners, can_be_jumped)| (strip.get(corners), *can_be_jumped))
         })
     }
 

@@ -123,12 +123,13 @@ impl Parts {
         let steepness = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
         let degrees = |steepness: f64| 2.0 * steepness.sqrt().asin().to_degrees();
         let (limit, mut least, mut most) = (steepness(max_slope + SLOPE_TOLERANCE), 1.0_f64, 0.0_f64);
-        for corners @ [a, b, c] in sheet.corners() {
+        let vertices: Vec<Vec3> = sheet.vertices.iter().map(|&vertex| in_cells(vertex, frame)).collect();
+        for ([a, b, c], triangle) in sheet.corners().zip(&sheet.triangles) {
             let normal = a.to(b).cross(a.to(c));
             let tilt = normal.to(Vec3::new(0.0, 0.0, normal.length()));
             let own = (tilt.length() / normal.length() / 2.0).powi(2).min(1.0);
             (least, most) = (least.min(own), most.max(own));
-            let corners = corners.map(|corner| in_cells(corner, frame));
+            let corners = triangle.map(|vertex| vertices[vertex as usize]);
             if own <= limit {
                 self.facets.extend(Facet::new(corners, sheet.terrain));
             } else {
@@ -171,7 +172,11 @@ impl Parts {
 
 /// Exactly on a cell's edge where only rounding says otherwise.
 fn in_cells(point: Vec3, frame: &Frame) -> Vec3 {
-    let settle = |value: f64| if (value - value.round()).abs() < HAIR { value.round() } else { value };
+    let settle = |value: f64| {
+        // `round` is a call to the C library on most targets.
+        let whole = f64::from((value + 0.5_f64.copysign(value)) as i32);
+        if (value - whole).abs() < HAIR { whole } else { value }
+    };
     let at = frame.in_cells(point.plan());
     Vec3::new(settle(at.x), settle(at.y), point.z)
 }

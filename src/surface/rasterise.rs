@@ -3,20 +3,20 @@
 use std::ops::Range;
 
 use super::column::Surveyor;
-use super::convex::{Convex, HAIR};
+use super::convex::{Convex, Measures};
 use super::floors::{Floor, Floors, NO_FLOOR, mark};
 use super::lists::Lists;
 use super::outlines::{Outlines, StripOutlines};
 use super::parts::{Facet, Parts};
-use super::slice::Slice;
+use super::row::{Row, touched};
 use super::workshop::Workshop;
 use crate::error::Error;
-use crate::geom::{Cell, Extent, Frame};
+use crate::geom::{Cell, Frame};
 use crate::grid::Rules;
 use crate::scene::{Build, Terrain};
 
 /// Strips have about this many cells: enough to be worth a thread.
-const STRIP_CELLS: usize = 1024;
+const STRIP_CELLS: usize = 512;
 
 #[derive(Default)]
 pub struct Strip {
@@ -30,6 +30,17 @@ pub struct Strip {
 }
 
 impl Strip {
+    /// Moves the contents into no more memory than they need, and keeps its own.
+    fn take(&mut self) -> Self {
+        Self {
+            floors: self.floors.split_off(0),
+            outlines: self.outlines.take(),
+            uneven: self.uneven.take(),
+            cut_facets: self.cut_facets.split_off(0),
+            covered: self.covered.split_off(0),
+        }
+    }
+
     /// `facets` comes with the mark of an uneven floor, or 0.
     #[inline]
     pub fn push(
@@ -54,13 +65,13 @@ pub fn rasterise(
     (rules, build): (&Rules, Build),
     workshop: &Workshop,
 ) -> Result<(Floors, Outlines), Error> {
-    let cells_of = |number: u32| {
-        let Extent { low, high } = parts.get(number).corners().extent();
-        [touched((low.x, high.x), frame.columns), touched((low.y, high.y), frame.rows)]
-    };
     let (mut tiles, mut rows) = (Tiles::new(frame), Vec::with_capacity(parts.len()));
     for number in 0..parts.len() as u32 {
-        let (cells, (low, high)) = (cells_of(number), parts.get(number).corners().heights());
+        let Measures { extent, heights: (low, high), .. } = parts.get(number).corners().measure();
+        let cells = [
+            touched((extent.low.x, extent.high.x), frame.columns),
+            touched((extent.low.y, extent.high.y), frame.rows),
+        ];
         let is_ground = (number as usize) < parts.facets.len();
         if is_ground {
             tiles.add(&cells, low, high);
@@ -71,29 +82,33 @@ pub fn rasterise(
     let by_row = Lists::spanning(frame.rows as usize, rows.iter().cloned());
 
     let strip_rows = STRIP_CELLS.div_ceil(frame.columns.max(1) as usize);
-    let strips = workshop.share_out(frame.rows as usize, strip_rows, |rows| {
-        let (mut strip, mut slices) = (Strip::default(), Vec::new());
-        let mut surveyor = Surveyor::new(&parts, rules, build, workshop);
-        for row in rows.map(|row| row as i32) {
-            slices.clear();
-            surveyor.shapes.0.clear();
-            let slice = |&number: &u32| Slice::new(&parts, number, row, &mut surveyor.shapes);
-            slices.extend(by_row.get(row as u32).iter().map(slice));
-            let by_column = Lists::spanning(
-                frame.columns as usize,
-                slices.iter().map(|slice| touched(slice.across, frame.columns)),
-            );
-            let (before, mut touching, mut patches) = (strip.floors.len(), Vec::new(), Vec::new());
-            for column in (0..frame.columns).filter(|&column| !by_column.get(column as u32).is_empty()) {
-                touching.clear();
-                touching.extend(by_column.get(column as u32).iter().map(|&slice| &slices[slice as usize]));
-                surveyor.survey(Cell::new(column, row), &touching, &mut patches, &mut strip)?;
+    let new_memory = || {
+        (
+            Strip::default(),
+            Row::new(frame.columns, build.height),
+            Surveyor::new(&parts, rules, build, workshop),
+        )
+    };
+    let strips = workshop.share_out_with(
+        (frame.rows as usize, strip_rows),
+        new_memory,
+        |rows, (strip, row, surveyor)| {
+            for y in rows.map(|y| y as i32) {
+                surveyor.shapes.forget_since(0);
+                let by_column = row.slice(&parts, by_row.get(y as u32), y, &mut surveyor.shapes);
+                let (before, mut touching, mut patches) =
+                    (strip.floors.len(), Vec::with_capacity(32), Vec::with_capacity(16));
+                for x in (0..frame.columns).filter(|&x| !by_column.get(x as u32).is_empty()) {
+                    touching.clear();
+                    touching.extend(by_column.get(x as u32).iter().map(|&slice| &row.slices[slice as usize]));
+                    surveyor.survey(Cell::new(x, y), &touching, &mut patches, strip)?;
+                }
+                workshop.count_floors(strip.floors.len() - before)?;
             }
-            workshop.count_floors(strip.floors.len() - before)?;
-        }
-        Ok(strip)
-    })?;
-    Ok(assemble(strips, parts.facets, frame))
+            Ok(strip.take())
+        },
+    )?;
+    Ok(assemble(strips, parts.facets, frame, workshop))
 }
 
 /// The heights of the ground in each square of cells, by which ceilings and roofs are left out at once.
@@ -130,34 +145,44 @@ impl Tiles {
     }
 }
 
-fn assemble(strips: Vec<Strip>, mut facets: Vec<Facet>, frame: &Frame) -> (Floors, Outlines) {
+fn assemble(
+    mut strips: Vec<Strip>,
+    mut facets: Vec<Facet>,
+    frame: &Frame,
+    workshop: &Workshop,
+) -> (Floors, Outlines) {
     let count = strips.iter().map(|strip| strip.floors.len()).sum();
-    let (mut all, mut outlines) = (Vec::<Floor>::with_capacity(count), Outlines::with_capacity(count));
-    let (mut lists, whole_facets) = (0, facets.len() as u32);
-    let covered = strips.iter().map(|strip| &strip.covered[..]).collect::<Vec<_>>().concat();
-    let uneven = Lists::joined(strips.into_iter().map(|mut strip| {
-        let earlier_cuts = facets.len() as u32 - whole_facets;
-        let cuts = strip.uneven.items_mut().iter_mut().filter(|facet| **facet >= whole_facets);
-        cuts.for_each(|facet| *facet += earlier_cuts);
-        facets.extend(strip.cut_facets);
-        let shift = |floor: &Floor| if floor.is(mark::UNEVEN) { lists } else { 0 };
-        all.extend(strip.floors.iter().map(|floor| Floor { facets: floor.facets + shift(floor), ..*floor }));
-        outlines.push(strip.outlines);
-        lists += strip.uneven.len() as u32;
-        strip.uneven
-    }));
-    let mut firsts = vec![0; frame.cell_count() + 1];
-    all.iter().for_each(|floor| firsts[frame.index(floor.cell()) + 1] += 1);
-    firsts.iter_mut().fold(0, |before, own| {
-        *own += before;
-        *own
-    });
-    facets.shrink_to_fit();
+    let by_strip: Vec<_> =
+        strips.iter_mut().map(|strip| (std::mem::take(&mut strip.floors), strip.uneven.len())).collect();
+    let join_floors = || {
+        let (mut all, mut lists) = (Vec::<Floor>::with_capacity(count), 0);
+        for (floors, own_lists) in &by_strip {
+            let shift = |floor: &Floor| if floor.is(mark::UNEVEN) { lists } else { 0 };
+            all.extend(floors.iter().map(|floor| Floor { facets: floor.facets + shift(floor), ..*floor }));
+            lists += *own_lists as u32;
+        }
+        let mut firsts = Vec::with_capacity(frame.cell_count() + 1);
+        for (floor, number) in all.iter().zip(0..) {
+            firsts.resize(frame.index(floor.cell()) + 1, number);
+        }
+        firsts.resize(frame.cell_count() + 1, count as u32);
+        (all, firsts)
+    };
+    let join_rest = || {
+        let (mut outlines, whole_facets) = (Outlines::with_capacity(count), facets.len() as u32);
+        let covered = strips.iter().map(|strip| &strip.covered[..]).collect::<Vec<_>>().concat();
+        facets.reserve_exact(strips.iter().map(|strip| strip.cut_facets.len()).sum());
+        let uneven = Lists::joined(strips.into_iter().map(|mut strip| {
+            let earlier_cuts = facets.len() as u32 - whole_facets;
+            let cuts = strip.uneven.items_mut().iter_mut().filter(|facet| **facet >= whole_facets);
+            cuts.for_each(|facet| *facet += earlier_cuts);
+            facets.extend(strip.cut_facets);
+            outlines.push(strip.outlines);
+            strip.uneven
+        }));
+        facets.shrink_to_fit();
+        (outlines, covered, uneven)
+    };
+    let ((all, firsts), (outlines, covered, uneven)) = workshop.both(join_floors, join_rest);
     (Floors { frame: *frame, all, firsts, facets, uneven, covered, forks: Vec::new() }, outlines)
-}
-
-/// Of `count` rows or columns, those that a stretch meets, if only at an edge.
-fn touched((low, high): (f64, f64), count: i32) -> Range<u32> {
-    let end = ((high + 1.0) as u32).min(count as u32);
-    ((low - HAIR) as u32).min(end)..end
 }

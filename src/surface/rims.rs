@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::barrier::Barrier;
-use super::convex::{Convex, HAIR, HalfPlane, Shapes};
+use super::clutter;
+use super::convex::{Convex, HAIR, HalfPlane};
 use super::floors::{FloorId, Floors, NO_FLOOR, mark};
 use super::join::Side;
 use super::lists::Lists;
 use super::outlines::Outlines;
+use super::shapes::{Shape, Shapes};
 use super::welding::weld;
 use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
@@ -66,15 +68,18 @@ struct Tracer<'a> {
     floors: &'a Floors,
     outlines: &'a Outlines,
     rules: &'a Rules,
+    /// In cells.
+    radius: f64,
 }
 
 pub fn trace(
     floors: &Floors,
     outlines: &Outlines,
     rules: &Rules,
+    radius: f64,
     workshop: &Workshop,
 ) -> Result<Rims, Error> {
-    let tracer = Tracer { floors, outlines, rules };
+    let tracer = Tracer { floors, outlines, rules, radius };
     let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
         let (mut rims, mut shapes) = (Traced::default(), Shapes::default());
         for floor in share
@@ -118,7 +123,13 @@ impl Tracer<'_> {
             }
             let side = Side::of(own.cell(), number);
             let Range { start: mut from, end } = side.stretch_of(region(floor));
-            if end - from <= HAIR {
+            let goes_on = || {
+                let beyond = side.stretch_of(region(next));
+                (beyond.start <= from + HAIR)
+                    & (beyond.end >= end - HAIR)
+                    & (self.hindrance(next) <= hindrance)
+            };
+            if end - from <= HAIR || (next != NO_FLOOR && !own.is(mark::FORKS) && goes_on()) {
                 continue;
             }
             let forks =
@@ -161,20 +172,37 @@ impl Tracer<'_> {
                 rims.holes.push(floor, [b, a]);
             }
         }
-        let mut found = SmallVec::<[Barrier; 8]>::new();
+        shapes.forget_since(0);
+        // Those that a jump clears come second.
+        let mut blocks: [SmallVec<[Shape; 8]>; 2] = Default::default();
         for (block, can_be_jumped) in self.outlines.blocks(floor) {
-            shapes.0.clear();
             let whole = shapes.add(block);
             let block = open_edges
                 .iter()
                 .fold(whole, |block, edge| shapes.keep(block, |at| edge.depth(at.plan()) - REDUNDANT));
-            let mut add = |(a, b): (Vec2, Vec2)| found.push(Barrier { ends: [a, b], can_be_jumped });
-            match shapes.solid(block) {
-                Some((block, _)) => {
-                    shapes[block].edges().for_each(add);
-                    rims.holes.push(floor, shapes[block].iter().map(|at| at.plan()));
+            blocks[usize::from(can_be_jumped)].extend((!block.is_empty()).then_some(block));
+        }
+        if blocks.iter().all(|blocks| blocks.is_empty()) {
+            return Ok(());
+        }
+        if let Some(hull) = clutter::merge(&blocks[0], &open_edges, self.radius, shapes) {
+            blocks[0] = smallvec![hull];
+        }
+        let mut found = SmallVec::<[Barrier; 8]>::new();
+        for (blocks, can_be_jumped) in blocks.iter().zip([false, true]) {
+            let mut add = |(a, b): (Vec2, Vec2)| {
+                if !clutter::is_out_of_reach((a, b), &open_edges, self.radius) {
+                    found.push(Barrier { ends: [a, b], can_be_jumped });
                 }
-                None => shapes[block].ends().into_iter().for_each(&mut add),
+            };
+            for &block in blocks {
+                match shapes.solid(block) {
+                    Some(block) => {
+                        shapes[block].edges().for_each(&mut add);
+                        rims.holes.push(floor, shapes[block].iter().map(|at| at.plan()));
+                    }
+                    None => shapes[block].ends().into_iter().for_each(&mut add),
+                }
             }
         }
 

@@ -1,7 +1,8 @@
 //! What of a part is in one row of cells.
 
-use super::convex::{Convex, Shape, Shapes, span};
-use super::parts::{Part, Parts};
+use super::convex::{Convex, NO_SPAN, only_if, widen};
+use super::parts::{Facet, Part, Parts};
+use super::shapes::{Shape, Shapes};
 use crate::geom::Cell;
 
 /// As [`Slice::corners_of`] gives them.
@@ -24,19 +25,27 @@ pub struct Slice<'a> {
 impl<'a> Slice<'a> {
     pub fn new(parts: &'a Parts, number: u32, row: i32, shapes: &mut Shapes) -> Self {
         let part = parts.get(number);
-        let whole = shapes.add(part.corners());
-        let whole = if let Part::Wall(_) = part { shapes.hull([whole].into_iter()) } else { whole };
-        let shape = shapes.keep_in_row(whole, row);
-        let corners = &shapes[shape];
-        let (low, high) = if let Part::Wall(corners) = part { corners.heights() } else { corners.heights() };
-        let faces_up = matches!(part, Part::Ground(_) | Part::Slope(_)) && corners.len() > 2;
-        let on_edge = |y: i32| {
-            let (left, right) =
-                span(corners.iter().filter(|at| faces_up && at.y == f64::from(y)).map(|at| at.x));
-            (left - CORNER_TOLERANCE, right + CORNER_TOLERANCE)
+        let shape = match part {
+            Part::Ground(Facet { corners, .. }) | Part::Slope(corners) | Part::Sheer(corners) => {
+                shapes.add_in_row(corners, row)
+            }
+            Part::Wall(corners) => {
+                let whole = shapes.add(corners);
+                let whole = shapes.hull([whole].into_iter());
+                shapes.keep_in_row(whole, row)
+            }
         };
-        let across = span(corners.iter().map(|at| at.x));
-        Self { number, part, shape, low, high, across, on_edges: [on_edge(row), on_edge(row + 1)] }
+        let (mut heights, mut across, mut on_edges) = (NO_SPAN, NO_SPAN, [NO_SPAN; 2]);
+        let faces_up = matches!(part, Part::Ground(_) | Part::Slope(_)) & (shape.len() > 2);
+        for at in &shapes[shape] {
+            (heights, across) = (widen(heights, at.z), widen(across, at.x));
+            for (edge, y) in on_edges.iter_mut().zip([row, row + 1]).filter(|_| faces_up) {
+                *edge = widen(*edge, only_if(at.y == f64::from(y), at.x));
+            }
+        }
+        let (low, high) = if let Part::Wall(corners) = part { corners.heights() } else { heights };
+        let on_edges = on_edges.map(|(left, right)| (left - CORNER_TOLERANCE, right + CORNER_TOLERANCE));
+        Self { number, part, shape, low, high, across, on_edges }
     }
 
     /// In a cell it is no lower and no higher than these.
@@ -50,10 +59,8 @@ impl<'a> Slice<'a> {
 
     /// Whether it does no more than touch a cell's edge.
     #[inline]
-    pub fn is_outside(&self, cell: Cell, shapes: &Shapes) -> bool {
-        shapes[self.shape].len() <= 2
-            || self.across.1 <= f64::from(cell.x)
-            || self.across.0 >= f64::from(cell.x + 1)
+    pub fn is_outside(&self, cell: Cell) -> bool {
+        self.shape.len() <= 2 || self.across.1 <= f64::from(cell.x) || self.across.0 >= f64::from(cell.x + 1)
     }
 
     /// A bit for each of a cell's corners that it faces upward over.

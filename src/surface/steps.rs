@@ -7,45 +7,53 @@ use super::workshop::{SHARE_FLOORS, Workshop};
 use crate::error::Error;
 
 pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
-    let is_open = |ground: &Ground, floor: FloorId| u8::from(ground.allows(ground.centre(floor)));
-    for (floor, is_open) in each(level, workshop, is_open)? {
-        level.floors.all[floor as usize].marks |= is_open * mark::OPEN;
+    let are_open = each(level, workshop, |ground, floor| ground.allows(ground.centre(floor)))?;
+    for (floor, is_open) in level.floors.all.iter_mut().zip(are_open) {
+        floor.marks |= u8::from(is_open) * mark::OPEN;
     }
     // Each step is judged once, so that it works both ways or neither.
-    for (floor, sides) in each(level, workshop, open_sides)? {
-        for side in (0..2).filter(|side| sides >> side & 1 == 1) {
-            let next = level.floors[floor].next[side];
-            level.floors.all[floor as usize].steps |= 1 << side;
-            level.floors.all[next as usize].steps |= 4 << side;
+    for (floor, sides) in each(level, workshop, open_sides)?.into_iter().enumerate() {
+        let all = &mut level.floors.all;
+        all[floor].steps |= sides;
+        for side in 0..2 {
+            if sides >> side & 1 == 1 {
+                let next = all[floor].next[side];
+                all[next as usize].steps |= 4 << side;
+            }
         }
     }
-    for (floor, _) in each(level, workshop, |ground, floor| u8::from(has_open_square(ground, floor)))? {
-        let [right, up, ..] = level.floors[floor].next;
-        for (corner, heading) in [floor, right, level.floors[right].next[1], up].into_iter().zip(4..) {
-            level.floors.all[corner as usize].steps |= 1 << heading;
+    for (floor, _) in
+        each(level, workshop, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
+    {
+        let all = &mut level.floors.all;
+        let [right, up, ..] = all[floor].next.map(|next| next as usize);
+        for (corner, heading) in [(floor, 4), (right, 5), (all[right].next[1] as usize, 6), (up, 7)] {
+            all[corner].steps |= 1 << heading;
         }
     }
     Ok(())
 }
 
-/// The floors for which `judge` does not give 0, with what it gives.
-fn each<Judge: Fn(&Ground, FloorId) -> u8 + Sync>(
+/// What `judge` gives for each floor.
+fn each<T: Copy + Send>(
     level: &Level,
     workshop: &Workshop,
-    judge: Judge,
-) -> Result<impl Iterator<Item = (FloorId, u8)> + use<Judge>, Error> {
+    judge: impl Fn(&Ground, FloorId) -> T + Sync,
+) -> Result<Vec<T>, Error> {
     let ground = Ground::bare(level);
     let shares = workshop.share_out(level.floors.all.len(), SHARE_FLOORS, |share| {
-        Ok(share.map(|floor| judge(&ground, floor as FloorId)).collect::<Vec<u8>>())
+        Ok(Vec::from_iter(share.map(|floor| judge(&ground, floor as FloorId))))
     })?;
-    Ok((0..).zip(shares.into_iter().flatten()).filter(|&(_, verdict)| verdict != 0))
+    Ok(shares.concat())
 }
 
+#[inline]
 fn is_plain(floor: &Floor) -> bool {
     !floor.is(mark::FRINGE | mark::FORKS)
 }
 
 /// Of the first two.
+#[inline(always)]
 fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
     let own = &ground.floors[floor];
     let is_open = |side: usize| {
@@ -59,6 +67,7 @@ fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
 }
 
 /// Whether all of the square from this centre to the one at the next column and row is legal.
+#[inline(always)]
 fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
     let floors = ground.floors;
     let [right, up, ..] = floors[floor].next;
@@ -69,9 +78,12 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
     // Its four edges are clear, so a barrier that is in it lies wholly in it.
     let low = ground.centre(floor).at;
     let is_empty_near = |corner: FloorId| {
-        let mut ends = ground.level.fences.near(corner).map(|barrier| low.to(barrier.ends[0]));
+        let ends = || ground.level.fences.near(corner).map(|barrier| low.to(barrier.ends[0]));
         is_plain(&floors[corner])
-            || !ends.any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
+            || !ends().any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
     };
-    is_closed_round && [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near)
+    // Every point of the square is within a cell of a legal centre, so a longer reach leaves no room for one.
+    is_closed_round
+        && (ground.level.fences.reach > 1.0
+            || [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near))
 }

@@ -43,6 +43,10 @@ pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Li
 #[inline]
 fn extend(barrier: &mut Barrier, piece: Barrier) -> bool {
     let ([a, b], [c, d]) = (barrier.ends, piece.ends);
+    // Most are not even parallel.
+    if a.to(b).leftward().dot(c.to(d)).abs() > HAIR {
+        return false;
+    }
     // The longer of the two gives the line more exactly.
     let (from, way) = if a.to(b).dot(a.to(b)) >= c.to(d).dot(c.to(d)) { (a, a.to(b)) } else { (c, c.to(d)) };
     let (square, all) = (way.dot(way), [a, b, c, d]);

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -91,6 +92,22 @@ impl<'a> Workshop<'a> {
         second: impl FnOnce() -> B + Send,
     ) -> (A, B) {
         if self.has_pool { rayon::join(first, second) } else { (first(), second()) }
+    }
+
+    /// As [`Self::share_out`], but each job is lent some memory to work in, which an earlier one may have used.
+    pub fn share_out_with<Memory: Send, T: Send>(
+        &self,
+        (count, share): (usize, usize),
+        new_memory: impl Fn() -> Memory + Sync,
+        job: impl Fn(Range<usize>, &mut Memory) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let spare = Mutex::new(Vec::new());
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
+        self.share_out(count, share, |share| {
+            let used = spare().pop();
+            let mut memory = used.unwrap_or_else(&new_memory);
+            job(share, &mut memory).inspect(|_| spare().push(memory))
+        })
     }
 
     /// The results, in order, for each `share` of `0..count`.
