@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::column::HEIGHT_TOLERANCE;
-use super::convex::{Convex, HAIR, HalfPlane, SLIVER, span, square};
+use super::convex::{Convex, HAIR, HalfPlane, SLIVER, only_if, span, square};
 use super::floors::{FloorId, Floors, mark};
 use super::lists::Lists;
 use super::outlines::Outlines;
@@ -71,14 +71,20 @@ struct Nearby {
 /// A side of a hull.
 struct Border {
     side: HalfPlane,
-    /// For each of the lines, how far along it one goes to get one deeper. It is infinite for a parallel one.
-    runs: [f64; 8],
+    /// For each of the lines that lead in, and then of those that lead out, how far along it one goes to get one
+    /// deeper. For the others it is no number, which comparisons pass over. A parallel one leads in, at infinity.
+    runs: [[f64; 8]; 2],
 }
 
 impl Border {
     fn new(side: HalfPlane) -> Self {
-        // Adding zero turns a negative zero into a plain one.
-        Self { side, runs: std::array::from_fn(|line| 1.0 / (side.inward.dot(LINES[line]) + 0.0)) }
+        let mut runs = [[0.0; 8]; 2];
+        for (line, way) in LINES.into_iter().enumerate() {
+            // Adding zero turns a negative zero into a plain one.
+            let run = 1.0 / (side.inward.dot(way) + 0.0);
+            (runs[0][line], runs[1][line]) = (only_if(run >= 0.0, run), only_if(run < 0.0, run));
+        }
+        Self { side, runs }
     }
 }
 
@@ -187,14 +193,14 @@ fn meet(sides: &[Border], point: Vec2, [forward, backward]: &mut [[f64; 8]; 2]) 
     for Border { side, runs } in sides {
         let depth = side.depth(point) + HAIR;
         for line in 0..8 {
-            let (run, crossing) = (runs[line], -depth * runs[line]);
-            enter[line] = if (run >= 0.0) & (crossing > enter[line]) { crossing } else { enter[line] };
-            leave[line] = if (run < 0.0) & (crossing < leave[line]) { crossing } else { leave[line] };
+            let (entering, leaving) = (-depth * runs[0][line], -depth * runs[1][line]);
+            enter[line] = if entering > enter[line] { entering } else { enter[line] };
+            leave[line] = if leaving < leave[line] { leaving } else { leave[line] };
         }
     }
     let lower = |least: &mut f64, counts: bool, distance: f64| {
-        let distance = if distance > 0.0 { distance } else { 0.0 };
-        *least = if counts & (distance < *least) { distance } else { *least };
+        let distance = only_if(counts, if distance > 0.0 { distance } else { 0.0 });
+        *least = if distance < *least { distance } else { *least };
     };
     for line in 0..8 {
         let (enter, leave) = (enter[line], leave[line]);

@@ -37,6 +37,7 @@ mod search;
 mod shapes;
 mod slice;
 mod smooth;
+mod sorting;
 mod steps;
 mod taut;
 mod walk;
@@ -104,7 +105,7 @@ impl Level {
         let warnings = std::mem::take(&mut parts.warnings);
         let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;
-        narrows::shut(&mut floors, radius);
+        narrows::shut(&mut floors, &outlines, radius, workshop)?;
         cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
         let rims = rims::trace(&floors, &outlines, &rules, radius, workshop)?;
         drop(outlines);

@@ -1,18 +1,21 @@
 //! Shuts the ledges and other ground that is plainly too narrow for a wide character, before their edges are traced.
 
-use super::floors::{Floors, NO_FLOOR, mark};
+use super::floors::{FloorId, Floors, NO_FLOOR, mark};
+use super::outlines::Outlines;
+use super::workshop::Workshop;
+use crate::error::Error;
 
-/// In cells. From this radius, a floor with any legal point adjoins others on all its sides.
+/// In cells. A disc of this radius covers the cell that its centre is in, and reaches into the eight round that.
 const LEAST_RADIUS: f64 = 1.5;
-/// The edge that is nearest to a legal point is on a floor no more than this many joins from one that does.
-const MOST_JOINS: u8 = 3;
+/// Between a legal point and the nearest edge there is room for such a disc, this many joins from the edge at most.
+const MOST_JOINS: u8 = 4;
 
-pub fn shut(floors: &mut Floors, radius: f64) {
+pub fn shut(floors: &mut Floors, outlines: &Outlines, radius: f64, workshop: &Workshop) -> Result<(), Error> {
     if radius < LEAST_RADIUS {
-        return;
+        return Ok(());
     }
-    let mut is_needed: Vec<bool> =
-        floors.all.iter().map(|floor| !floor.next.contains(&NO_FLOOR) || floor.is(mark::FORKS)).collect();
+    let mut is_needed =
+        workshop.for_each_floor(floors.all.len(), |floor| may_hold_a_disc(floors, outlines, floor))?;
     let mut doubtful: Vec<u32> = floors.ids().filter(|&floor| !is_needed[floor as usize]).collect();
     for _ in 0..MOST_JOINS {
         let is_beside = |floor: &mut u32| {
@@ -22,4 +25,18 @@ pub fn shut(floors: &mut Floors, radius: f64) {
         beside.into_iter().for_each(|floor| is_needed[floor as usize] = true);
     }
     doubtful.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
+    Ok(())
+}
+
+#[inline(always)]
+fn may_hold_a_disc(floors: &Floors, outlines: &Outlines, floor: FloorId) -> bool {
+    let own = &floors[floor];
+    let goes_on = |side: usize| {
+        floors.all.get(own.next[side] as usize).is_some_and(|next| {
+            ((next.next[(side + 1) % 4] != NO_FLOOR) & (next.next[(side + 3) % 4] != NO_FLOOR))
+                | next.is(mark::FORKS)
+        })
+    };
+    own.is(mark::FORKS)
+        || ((0..4).all(goes_on) && outlines.blocks(floor).all(|(_, can_be_jumped)| can_be_jumped))
 }

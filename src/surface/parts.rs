@@ -153,6 +153,11 @@ impl Parts {
         }
     }
 
+    /// Frees the rest.
+    pub fn into_facets(self) -> Vec<Facet> {
+        self.facets
+    }
+
     pub fn len(&self) -> usize {
         self.facets.len() + self.faces.len() + self.walls.len()
     }

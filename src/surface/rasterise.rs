@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::column::Surveyor;
-use super::convex::{Convex, Measures};
 use super::floors::{Floor, Floors, NO_FLOOR, mark};
 use super::lists::Lists;
 use super::outlines::{Outlines, StripOutlines};
 use super::parts::{Facet, Parts};
-use super::row::{Row, touched};
+use super::row::Row;
+use super::sorting::parts_by_row;
 use super::workshop::Workshop;
 use crate::error::Error;
 use crate::geom::{Cell, Frame};
@@ -65,22 +65,7 @@ pub fn rasterise(
     (rules, build): (&Rules, Build),
     workshop: &Workshop,
 ) -> Result<(Floors, Outlines), Error> {
-    let (mut tiles, mut rows) = (Tiles::new(frame), Vec::with_capacity(parts.len()));
-    for number in 0..parts.len() as u32 {
-        let Measures { extent, heights: (low, high), .. } = parts.get(number).corners().measure();
-        let cells = [
-            touched((extent.low.x, extent.high.x), frame.columns),
-            touched((extent.low.y, extent.high.y), frame.rows),
-        ];
-        let is_ground = (number as usize) < parts.facets.len();
-        if is_ground {
-            tiles.add(&cells, low, high);
-        }
-        let matters = is_ground || tiles.meet(&cells, low - build.height, high);
-        rows.push(if matters { cells[1].clone() } else { 0..0 });
-    }
-    let by_row = Lists::spanning(frame.rows as usize, rows.iter().cloned());
-
+    let by_row = parts_by_row(&parts, frame, build.height);
     let strip_rows = STRIP_CELLS.div_ceil(frame.columns.max(1) as usize);
     let new_memory = || {
         (
@@ -89,60 +74,36 @@ pub fn rasterise(
             Surveyor::new(&parts, rules, build, workshop),
         )
     };
-    let strips = workshop.share_out_with(
-        (frame.rows as usize, strip_rows),
-        new_memory,
-        |rows, (strip, row, surveyor)| {
-            for y in rows.map(|y| y as i32) {
-                surveyor.shapes.forget_since(0);
-                let by_column = row.slice(&parts, by_row.get(y as u32), y, &mut surveyor.shapes);
-                let (before, mut touching, mut patches) =
-                    (strip.floors.len(), Vec::with_capacity(32), Vec::with_capacity(16));
-                for x in (0..frame.columns).filter(|&x| !by_column.get(x as u32).is_empty()) {
-                    touching.clear();
-                    touching.extend(by_column.get(x as u32).iter().map(|&slice| &row.slices[slice as usize]));
-                    surveyor.survey(Cell::new(x, y), &touching, &mut patches, strip)?;
-                }
-                workshop.count_floors(strip.floors.len() - before)?;
-            }
-            Ok(strip.take())
-        },
-    )?;
-    Ok(assemble(strips, parts.facets, frame, workshop))
+    let survey = |rows: Range<usize>, (strip, row, surveyor): &mut (Strip, _, _)| {
+        for y in rows {
+            let before = strip.floors.len();
+            survey_row(y as i32, by_row.get(y as u32), row, surveyor, strip)?;
+            workshop.count_floors(strip.floors.len() - before)?;
+        }
+        Ok(strip.take())
+    };
+    let strips = workshop.share_out_with((frame.rows as usize, strip_rows), new_memory, survey)?;
+    drop(by_row);
+    Ok(assemble(strips, parts.into_facets(), frame, workshop))
 }
 
-/// The heights of the ground in each square of cells, by which ceilings and roofs are left out at once.
-struct Tiles {
-    columns: usize,
-    heights: Vec<(f64, f64)>,
-}
-
-impl Tiles {
-    const SIDE: u32 = 8;
-
-    fn new(frame: &Frame) -> Self {
-        let [columns, rows] =
-            [frame.columns, frame.rows].map(|cells| (cells as u32 / Self::SIDE + 1) as usize);
-        Self { columns, heights: vec![(f64::INFINITY, f64::NEG_INFINITY); columns * rows] }
+/// `numbers` are those of the parts that cross it.
+fn survey_row<'a>(
+    y: i32,
+    numbers: &[u32],
+    row: &mut Row<'a>,
+    surveyor: &mut Surveyor<'a>,
+    strip: &mut Strip,
+) -> Result<(), Error> {
+    surveyor.shapes.forget_since(0);
+    let by_column = row.slice(surveyor.parts, numbers, y, &mut surveyor.shapes);
+    let (mut touching, mut patches) = (Vec::with_capacity(32), Vec::with_capacity(16));
+    for x in (0..by_column.len() as u32).filter(|&x| !by_column.get(x).is_empty()) {
+        touching.clear();
+        touching.extend(by_column.get(x).iter().map(|&slice| &row.slices[slice as usize]));
+        surveyor.survey(Cell::new(x as i32, y), &touching, &mut patches, strip)?;
     }
-
-    fn over(&self, cells: &[Range<u32>; 2]) -> impl Iterator<Item = usize> + use<> {
-        let [columns, rows] = cells
-            .clone()
-            .map(|cells| (cells.start / Self::SIDE) as usize..cells.end.div_ceil(Self::SIDE) as usize);
-        let width = self.columns;
-        rows.flat_map(move |row| row * width + columns.start..row * width + columns.end)
-    }
-
-    fn add(&mut self, cells: &[Range<u32>; 2], low: f64, high: f64) {
-        self.over(cells).for_each(|tile| {
-            self.heights[tile] = (self.heights[tile].0.min(low), self.heights[tile].1.max(high))
-        });
-    }
-
-    fn meet(&self, cells: &[Range<u32>; 2], low: f64, high: f64) -> bool {
-        self.over(cells).any(|tile| self.heights[tile].0 < high && self.heights[tile].1 >= low)
-    }
+    Ok(())
 }
 
 fn assemble(

@@ -3,7 +3,7 @@
 use super::Level;
 use super::floors::{Floor, FloorId, NO_FLOOR, mark};
 use super::ground::Ground;
-use super::workshop::{SHARE_FLOORS, Workshop};
+use super::workshop::Workshop;
 use crate::error::Error;
 
 pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
@@ -41,10 +41,7 @@ fn each<T: Copy + Send>(
     judge: impl Fn(&Ground, FloorId) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
     let ground = Ground::bare(level);
-    let shares = workshop.share_out(level.floors.all.len(), SHARE_FLOORS, |share| {
-        Ok(Vec::from_iter(share.map(|floor| judge(&ground, floor as FloorId))))
-    })?;
-    Ok(shares.concat())
+    workshop.for_each_floor(level.floors.all.len(), |floor| judge(&ground, floor))
 }
 
 #[inline]

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::floors::FloorId;
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -92,6 +93,16 @@ impl<'a> Workshop<'a> {
         second: impl FnOnce() -> B + Send,
     ) -> (A, B) {
         if self.has_pool { rayon::join(first, second) } else { (first(), second()) }
+    }
+
+    /// What `judge` gives for each of so many floors.
+    pub fn for_each_floor<T: Copy + Send>(
+        &self,
+        count: usize,
+        judge: impl Fn(FloorId) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let judge_all = |share: Range<usize>| Ok(Vec::from_iter(share.map(|floor| judge(floor as FloorId))));
+        Ok(self.share_out(count, SHARE_FLOORS, judge_all)?.concat())
     }
 
     /// As [`Self::share_out`], but each job is lent some memory to work in, which an earlier one may have used.
