@@ -91,16 +91,6 @@ pub enum Part<'a> {
     Wall(&'a [Vec3; 8]),
 }
 
-impl<'a> Part<'a> {
-    pub fn corners(self) -> &'a [Vec3] {
-        match self {
-            Self::Ground(facet) => &facet.corners,
-            Self::Slope(corners) | Self::Sheer(corners) => corners,
-            Self::Wall(corners) => corners,
-        }
-    }
-}
-
 impl Parts {
     pub fn new(area: &Area, frame: &Frame, profile: &Profile, flags: &[bool]) -> Self {
         let mut parts = Self { warnings: area.structure.warnings.clone(), ..Self::default() };
