@@ -1,6 +1,7 @@
 //! The Connect protocol: a plain POST of one message, as JSON or as protobuf, and a stream of them in envelopes.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::time::Instant;
 
 use base64::Engine;
@@ -54,7 +55,8 @@ pub async fn unary(
             Job { method, request, is_request_json: is_json, is_answer_json: is_json, caller, deadline };
         Ok::<_, Status>(calls.answer(job).await?)
     };
-    let (answer, holding) = deadline::within(deadline, answering).await.ok_or(Error::DeadlineExceeded)??;
+    let (answer, holding) =
+        deadline::within(deadline, pin!(answering)).await.ok_or(Error::DeadlineExceeded)??;
     let answer = match holding {
         Some(holding) => holding.until_dropped(answer.into()),
         None => answer.into(),

@@ -1,5 +1,8 @@
 //! A call's deadline, from its `grpc-timeout` or `connect-timeout-ms` header.
 
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use http::HeaderMap;
@@ -42,13 +45,14 @@ pub fn of_connect(headers: &HeaderMap, now: Instant) -> Result<Option<Instant>, 
     Ok(own.into_iter().chain(from_headers(headers, now)).min())
 }
 
-/// `None` if the deadline comes first. Work that needs no waiting always finishes.
-pub async fn within<T>(deadline: Option<Instant>, work: impl Future<Output = T>) -> Option<T> {
-    match deadline {
-        None => Some(work.await),
-        Some(deadline) => {
-            let early = deadline.checked_sub(HEAD_START).unwrap_or(deadline);
-            tokio::time::timeout_at(early.into(), work).await.ok()
-        }
+/// `None` if the deadline comes first. Work that needs no waiting always finishes, and sets no timer.
+///
+/// The work is borrowed, so that this future does not hold a second copy of it.
+pub async fn within<T>(deadline: Option<Instant>, mut work: Pin<&mut impl Future<Output = T>>) -> Option<T> {
+    let Some(deadline) = deadline else { return Some(work.await) };
+    if let Poll::Ready(done) = poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await {
+        return Some(done);
     }
+    let early = deadline.checked_sub(HEAD_START).unwrap_or(deadline);
+    tokio::time::timeout_at(early.into(), work).await.ok()
 }

@@ -1,5 +1,6 @@
 //! Reads a gRPC request's message and writes its answer, within the limits on memory and time.
 
+use std::pin::pin;
 use std::time::Instant;
 
 use bytes::Bytes;
@@ -36,7 +37,7 @@ pub async fn unary(
         Ok(answer.into())
     }));
     let response =
-        deadline::within(deadline, grpc.unary(service, http::Request::from_parts(head, body))).await;
+        deadline::within(deadline, pin!(grpc.unary(service, http::Request::from_parts(head, body)))).await;
     let response = response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http());
     match answer_holding {
         None => response,
