@@ -46,9 +46,11 @@ test("flags, profiles, obstacles and overlays change what is shown and asked", a
   await ui.says("answer", /Lands/);
   await ui.click(215, 45);
   await ui.says("answer", /Partial/);
+  // The route is drawn over the middle of the gate.
+  await ui.shows(115, 31.5, BLOCKED);
   await ui.page.getByLabel("gate_open").check();
-  await ui.shows(115, 35, GROUND);
   await ui.says("answer", /Complete/);
+  await ui.shows(115, 31.5, GROUND);
   await ui.click(215, 45);
   await ui.standsAt(215, 45);
   await ui.says("answer", /Complete/);
