@@ -8,9 +8,16 @@ pub struct Barrier {
     pub ends: [Vec2; 2],
     /// It is the edge of a terrain that the profile jumps over.
     pub can_be_jumped: bool,
+    /// It goes round some clutter, and may have ground on both sides.
+    pub is_round_clutter: bool,
 }
 
 impl Barrier {
+    #[inline]
+    pub fn new(ends: [Vec2; 2], can_be_jumped: bool) -> Self {
+        Self { ends, can_be_jumped, is_round_clutter: false }
+    }
+
     /// To within half a hair.
     #[inline]
     pub fn holds(&self, point: Vec2) -> bool {

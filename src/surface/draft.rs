@@ -53,6 +53,7 @@ impl Surveyor<'_> {
             && !self.blocks.is_empty()
             && !self.has_bevels(heights, 1.0 - area)
             && self.block_inside_of_walls(pieces, hull, area);
+        let hull = if is_walled { self.close_seams(hull) } else { hull };
         let rule = |piece: &Piece| self.rules.of(piece.facet.terrain);
         let is_barred = pieces.iter().all(|piece| !rule(piece).can_enter);
         let barred = pieces.iter().filter(|piece| !is_barred && !rule(piece).can_enter);
@@ -207,12 +208,7 @@ impl Surveyor<'_> {
             return true;
         }
         let vote = |(a, b): (Vec2, Vec2)| {
-            let middle = a.along(a.to(b), 0.5);
-            let is_near = |is_near: bool, (from, to): (Vec2, Vec2)| {
-                is_near | is_within(middle, (from, to), NEAR_A_WALL)
-            };
-            let is_at_wall =
-                self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().fold(false, is_near));
+            let is_at_wall = self.is_by_a_block(a.along(a.to(b), 0.5), NEAR_A_WALL);
             if is_at_wall { a.distance(b) } else { -a.distance(b) }
         };
         if self.shapes[hull].area() <= area + SLIVER {
@@ -233,17 +229,11 @@ impl Surveyor<'_> {
             self.left.clear();
             self.left.push(hull);
             pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
-            self.blocks.extend(self.left.iter().map(|&part| (part, false)));
+            let mut gaps = std::mem::take(&mut self.left);
+            gaps.retain(|&gap| !self.is_seam(gap, pieces));
+            self.blocks.extend(gaps.iter().map(|&gap| (gap, false)));
+            self.left = gaps;
         }
         is_walled
     }
-}
-
-/// Whether a point is no farther than `reach` from a segment.
-#[inline(always)]
-fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
-    let (way, offset) = (a.to(b), a.to(point));
-    let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    let rest = offset.along(way, -share);
-    rest.dot(rest) <= reach * reach
 }

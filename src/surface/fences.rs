@@ -6,8 +6,9 @@ use super::barrier::{Barrier, Hit, Ray};
 use super::convex::HAIR;
 use super::flood::Flood;
 use super::floors::{FloorId, Floors, mark};
+use super::holes::Holes;
 use super::lists::Lists;
-use super::rims::{Holes, Rims};
+use super::rims::Rims;
 use super::workshop::Workshop;
 use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec2};
@@ -68,6 +69,13 @@ impl Fences {
     pub fn hits(&self, floor: FloorId, ray: &Ray, reach: f64, is_jump: bool) -> impl Iterator<Item = Hit> {
         let barriers = self.near(floor).filter(move |barrier| !(is_jump && barrier.can_be_jumped));
         barriers.filter_map(move |barrier| ray.hit_segment(barrier.ends, reach))
+    }
+
+    /// Anywhere that a ray crosses a wall or an edge of the floor.
+    pub fn crossing(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
+        let mut exact = self.near(floor).filter(|barrier| !barrier.is_round_clutter);
+        let hit = exact.find_map(|barrier| ray.hit_segment(barrier.ends, HAIR));
+        hit.or_else(|| self.holes.hit_in_clutter(floor, ray))
     }
 
     /// Whether a point of the floor's cell is ground that the profile can enter, whatever its radius.

@@ -14,6 +14,7 @@ mod flood;
 mod floors;
 mod footing;
 mod ground;
+mod holes;
 mod hops;
 mod index;
 mod islands;
@@ -33,6 +34,7 @@ mod reach;
 mod relief;
 mod rims;
 mod row;
+mod seams;
 mod search;
 mod shapes;
 mod slice;
@@ -105,10 +107,11 @@ impl Level {
         let warnings = std::mem::take(&mut parts.warnings);
         let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
         join::join(&mut floors, &outlines, build.max_step, workshop)?;
-        narrows::shut(&mut floors, &outlines, radius, workshop)?;
+        let margins = narrows::shut(&mut floors, &outlines, radius, workshop)?;
         cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
         let rims = rims::trace(&floors, &outlines, &rules, radius, workshop)?;
         drop(outlines);
+        margins.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
         let fences = Fences::new(&mut floors, rims, radius, workshop)?;
 
         let links = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();

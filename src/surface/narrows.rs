@@ -7,12 +7,20 @@ use crate::error::Error;
 
 /// In cells. A disc of this radius covers the cell that its centre is in, and reaches into the eight round that.
 const LEAST_RADIUS: f64 = 1.5;
-/// Between a legal point and the nearest edge there is room for such a disc, this many joins from the edge at most.
+/// On the way from a point to its nearest edge, the last floor that may hold a disc is this many joins from it at most.
 const MOST_JOINS: u8 = 4;
 
-pub fn shut(floors: &mut Floors, outlines: &Outlines, radius: f64, workshop: &Workshop) -> Result<(), Error> {
+/// Gives the narrow floors whose edges matter to wider ground. They must be shut once those are traced, since the edges
+/// that matter to them are not.
+pub fn shut(
+    floors: &mut Floors,
+    outlines: &Outlines,
+    radius: f64,
+    workshop: &Workshop,
+) -> Result<Vec<FloorId>, Error> {
+    let mut margins = Vec::new();
     if radius < LEAST_RADIUS {
-        return Ok(());
+        return Ok(margins);
     }
     let mut is_needed =
         workshop.for_each_floor(floors.all.len(), |floor| may_hold_a_disc(floors, outlines, floor))?;
@@ -21,11 +29,12 @@ pub fn shut(floors: &mut Floors, outlines: &Outlines, radius: f64, workshop: &Wo
         let is_beside = |floor: &mut u32| {
             floors[*floor].next.iter().any(|&next| is_needed.get(next as usize) == Some(&true))
         };
-        let beside: Vec<u32> = doubtful.extract_if(.., is_beside).collect();
-        beside.into_iter().for_each(|floor| is_needed[floor as usize] = true);
+        let known = margins.len();
+        margins.extend(doubtful.extract_if(.., is_beside));
+        margins[known..].iter().for_each(|&floor| is_needed[floor as usize] = true);
     }
     doubtful.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
-    Ok(())
+    Ok(margins)
 }
 
 #[inline(always)]

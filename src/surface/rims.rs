@@ -8,6 +8,7 @@ use super::barrier::Barrier;
 use super::clutter;
 use super::convex::{Convex, HAIR, HalfPlane};
 use super::floors::{FloorId, Floors, NO_FLOOR, mark};
+use super::holes::Holes;
 use super::join::Side;
 use super::lists::Lists;
 use super::outlines::Outlines;
@@ -33,35 +34,6 @@ pub struct Rims {
 struct Traced {
     barriers: Vec<(FloorId, Barrier)>,
     holes: Holes,
-}
-
-/// What of their cells is not the floors'.
-#[derive(Debug, Default)]
-pub struct Holes {
-    floors: Vec<FloorId>,
-    /// Anticlockwise. Two corners stand for all that is on the left of the line through them.
-    corners: Lists<Vec2>,
-}
-
-impl Holes {
-    fn push(&mut self, floor: FloorId, corners: impl IntoIterator<Item = Vec2>) {
-        self.floors.push(floor);
-        self.corners.push(corners);
-    }
-
-    pub fn contain(&self, floor: FloorId, point: Vec2) -> bool {
-        let is_left = |a: Vec2, b: Vec2| a.to(b).leftward().dot(a.to(point)) >= -HAIR * HAIR;
-        let own = (self.floors.partition_point(|&other| other < floor)..self.floors.len())
-            .take_while(|&hole| self.floors[hole] == floor);
-        own.map(|hole| self.corners.get(hole as u32)).any(|corners| match *corners {
-            [a, b] => is_left(a, b),
-            _ => crate::geom::edges(corners).all(|(a, b)| is_left(a, b)),
-        })
-    }
-
-    pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.floors) + self.corners.size_in_bytes()
-    }
 }
 
 struct Tracer<'a> {
@@ -94,16 +66,9 @@ pub fn trace(
         let (barriers, owners) = weld(floors, &rims.barriers);
         Ok(Rims { barriers, owners, holes: rims.holes })
     })?;
-    let (barriers, floors) =
-        (shares.iter().map(|rims| &rims.barriers[..]), shares.iter().map(|rims| &rims.holes.floors[..]));
-    let (barriers, floors) = (barriers.collect::<Vec<_>>().concat(), floors.collect::<Vec<_>>().concat());
-    let (owners, corners): (Vec<_>, Vec<_>) =
-        shares.into_iter().map(|rims| (rims.owners, rims.holes.corners)).unzip();
-    Ok(Rims {
-        barriers,
-        owners: Lists::joined(owners),
-        holes: Holes { floors, corners: Lists::joined(corners) },
-    })
+    let barriers = shares.iter().map(|rims| &rims.barriers[..]).collect::<Vec<_>>().concat();
+    let (owners, holes): (Vec<_>, _) = shares.into_iter().map(|rims| (rims.owners, rims.holes)).unzip();
+    Ok(Rims { barriers, owners: Lists::joined(owners), holes: Holes::joined(holes) })
 }
 
 impl Tracer<'_> {
@@ -141,7 +106,7 @@ impl Tracer<'_> {
             let mut add = |from: f64, to: f64, can_be_jumped: bool| {
                 if to - from > HAIR {
                     rims.barriers
-                        .push((floor, Barrier { ends: [side.point(from), side.point(to)], can_be_jumped }));
+                        .push((floor, Barrier::new([side.point(from), side.point(to)], can_be_jumped)));
                 }
             };
             for (stretch, other_hindrance) in
@@ -168,8 +133,8 @@ impl Tracer<'_> {
         for (a, b) in self.outlines.hull(floor).unwrap_or_default().inner_edges(self.floors[floor].cell()) {
             if let Some(edge) = HalfPlane::of((a, b)) {
                 open_edges.push(edge);
-                rims.barriers.push((floor, Barrier { ends: [a, b], can_be_jumped: false }));
-                rims.holes.push(floor, [b, a]);
+                rims.barriers.push((floor, Barrier::new([a, b], false)));
+                rims.holes.fenced.push(floor, [b, a]);
             }
         }
         shapes.forget_since(0);
@@ -185,21 +150,28 @@ impl Tracer<'_> {
         if blocks.iter().all(|blocks| blocks.is_empty()) {
             return Ok(());
         }
-        if let Some(hull) = clutter::merge(&blocks[0], &open_edges, self.radius, shapes) {
+        let merged = clutter::merge(&blocks[0], &open_edges, self.radius, shapes);
+        if let Some(hull) = merged {
+            for &block in &blocks[0] {
+                rims.holes.clutter.push(floor, shapes[block].iter().map(|at| at.plan()));
+            }
             blocks[0] = smallvec![hull];
         }
         let mut found = SmallVec::<[Barrier; 8]>::new();
         for (blocks, can_be_jumped) in blocks.iter().zip([false, true]) {
+            let is_round_clutter = merged.is_some() && !can_be_jumped;
             let mut add = |(a, b): (Vec2, Vec2)| {
                 if !clutter::is_out_of_reach((a, b), &open_edges, self.radius) {
-                    found.push(Barrier { ends: [a, b], can_be_jumped });
+                    found.push(Barrier { ends: [a, b], can_be_jumped, is_round_clutter });
                 }
             };
             for &block in blocks {
                 match shapes.solid(block) {
                     Some(block) => {
                         shapes[block].edges().for_each(&mut add);
-                        rims.holes.push(floor, shapes[block].iter().map(|at| at.plan()));
+                        if !is_round_clutter {
+                            rims.holes.fenced.push(floor, shapes[block].iter().map(|at| at.plan()));
+                        }
                     }
                     None => shapes[block].ends().into_iter().for_each(&mut add),
                 }
@@ -215,6 +187,7 @@ impl Tracer<'_> {
         for &barrier in &found {
             let covers = |other: &Barrier| {
                 (barrier.can_be_jumped || !other.can_be_jumped)
+                    && (barrier.is_round_clutter || !other.is_round_clutter)
                     && barrier.ends.iter().all(|&end| other.holds(end))
             };
             if !rims.barriers.iter().rev().take_while(|own| own.0 == floor).any(|(_, other)| covers(other)) {

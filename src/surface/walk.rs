@@ -55,7 +55,7 @@ impl Ground<'_> {
         let fences = &self.level.fences;
         let margin = match care {
             Care::Nothing => return None,
-            Care::Escape => return fences.hits(floor, ray, HAIR, false).next(),
+            Care::Escape => return fences.crossing(floor, ray),
             Care::Jump => 0.0,
             Care::Legal(margin) => margin,
         };

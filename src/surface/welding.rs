@@ -52,7 +52,8 @@ fn extend(barrier: &mut Barrier, piece: Barrier) -> bool {
     let (square, all) = (way.dot(way), [a, b, c, d]);
     let is_on_line =
         all.iter().all(|&end| from.to(end).dot(way.leftward()).powi(2) <= square * (HAIR / 64.0).powi(2));
-    if !is_on_line || square <= HAIR * HAIR || barrier.can_be_jumped != piece.can_be_jumped {
+    let kind = |barrier: &Barrier| (barrier.can_be_jumped, barrier.is_round_clutter);
+    if !is_on_line || square <= HAIR * HAIR || kind(barrier) != kind(&piece) {
         return false;
     }
     let along = all.map(|end| from.to(end).dot(way) / square.sqrt());

@@ -41,6 +41,7 @@ mod sqlite;
 mod stores;
 mod support;
 mod surface_cases;
+mod surface_edges;
 mod surface_files;
 mod surface_properties;
 mod tiled;
