@@ -5,6 +5,7 @@ import { askForToken, token } from "./token.js";
 /** An envelope of a stream has a byte of flags and four of length before its message. */
 const ENVELOPE_BYTES = 5;
 const END_OF_STREAM = 2;
+export const RETRY_MILLISECONDS = 1500;
 
 export class CallError extends Error {
   /** @param {{code?: string, message?: string, details?: {debug?: {reason?: string}}[]}} failure */
@@ -14,6 +15,10 @@ export class CallError extends Error {
     this.reason = details?.[0]?.debug?.reason ?? "";
   }
 }
+
+/** Whether the same call may succeed later. @type {(error: unknown) => boolean} */
+export const mayPass = (error) =>
+  error instanceof CallError && ["unavailable", "resource_exhausted", "deadline_exceeded"].includes(error.code);
 
 /** The last query under each label, newest last. @type {Map<string, Query>} */
 export const asked = new Map();

@@ -1,8 +1,8 @@
 // The character: where it starts, and how it walks and falls.
 
-import { call } from "./api.js";
+import { call, mayPass } from "./api.js";
 import { pointAt } from "./ground.js";
-import { attempt, dismiss } from "./notices.js";
+import { attempt, dismiss, fallBehind } from "./notices.js";
 import { distance, exchange, hasCells } from "./plan.js";
 import { address, changed, moved, state } from "./state.js";
 
@@ -13,9 +13,14 @@ const HELD_HEIGHT = 1;
 /** Each order ends the one before, whose answer may still come. */
 let latestOrder = 0;
 
-export function remove() {
+export function halt() {
   latestOrder++;
-  [state.character, state.answer, state.isHeld] = [null, null, false];
+  [state.answer, state.isHeld] = [null, false];
+}
+
+export function remove() {
+  halt();
+  state.character = null;
 }
 
 /** The middle of the scene may be a closed-off corner; that of its largest walk box seldom is. @type {(grid: Grid) => Xy} */
@@ -41,12 +46,14 @@ export async function place() {
   const { grid } = state;
   if (!grid?.summary.islands || state.character) return;
   const order = ++latestOrder;
-  await attempt("place the character", async () => {
+  try {
     const point = pointAt(grid, startingPoint(grid));
     const nearest = await call("NavigationService/NearestLegal", { ...address(), point });
     if (order === latestOrder) state.character = nearest.point;
     changed();
-  });
+  } catch (error) {
+    fallBehind("place the character", error);
+  }
 }
 
 /** @type {(start: Point, goal: Point) => Promise<Answer & {kind: "route"}>} */
@@ -72,8 +79,12 @@ export async function keepAnswerCurrent() {
   if (!answer || answer.grid === grid) return;
   answer.grid = grid;
   const asking = answer.kind === "route" ? askRoute(answer.start, answer.goal) : askDrop(answer.release);
-  const fresh = await asking.catch(() => null);
-  if (state.answer === answer) state.answer = fresh;
+  const fresh = await asking.catch((error) => {
+    if (state.answer === answer && answer.grid === grid) fallBehind(`ask for the ${answer.kind} again`, error);
+    return mayPass(error) ? answer : null;
+  });
+  // An answer for a later grid may be on its way.
+  if (state.answer === answer && answer.grid === grid) state.answer = fresh;
   changed();
 }
 

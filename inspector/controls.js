@@ -4,7 +4,7 @@ import { asked } from "./api.js";
 import { fit, zoom } from "./camera.js";
 import { walk } from "./character.js";
 import { button, element, input, select } from "./dom.js";
-import { redo, save, undo } from "./drafts.js";
+import { discardStranded, redo, save, undo } from "./drafts.js";
 import { asCurl, asGrpcurl, copy, download } from "./exports.js";
 import { fetchTilesAgain, load } from "./ground.js";
 import { ZOOM_STEP } from "./keys.js";
@@ -45,7 +45,10 @@ const CLICKS = {
   save,
   undo,
   redo,
+  "save-by-map": save,
+  "undo-by-map": undo,
   discard: () => undo(Infinity),
+  "discard-stranded": discardStranded,
   "choose-image": () => input("image").click(),
   "remove-image": () => Object.assign(state, { image: null }),
   download: () => download(state.scene),

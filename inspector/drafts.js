@@ -12,18 +12,20 @@ import { changed, state } from "./state.js";
  * @property {string} variant
  * @property {Edit[]} edits
  * @property {Edit[]} undone
- * @property {number} base The revision that the user saw on starting them, or after a conflict.
+ * @property {Edit[]} saved Those that the picture of the ground may not show yet.
  * @property {boolean} isSaving
  */
 
 /** @type {Map<string, Draft>} */
 const drafts = new Map();
+/** Saves take turns, since each moves on the revision that the next expects. */
+let saving = Promise.resolve();
 
 /** That of the chosen variant. @type {() => Draft} */
 export function draft() {
   const { scene, variant } = state;
   const key = JSON.stringify([scene, variant]);
-  const found = drafts.get(key) ?? { scene, variant, edits: [], undone: [], base: 0, isSaving: false };
+  const found = drafts.get(key) ?? { scene, variant, edits: [], undone: [], saved: [], isSaving: false };
   drafts.set(key, found);
   return found;
 }
@@ -32,20 +34,19 @@ export function draft() {
 export const draftsElsewhere = () =>
   [...drafts.values()].filter((other) => other !== draft() && other.edits.length > 0);
 
-/** @type {(edit: Edit | undefined) => void} */
-function push(edit) {
-  const own = draft();
-  if (!edit) return;
-  // Just after a save, the grid that shows is older than the base.
-  if (own.edits.length === 0 && !own.isSaving) own.base = state.grid?.revision ?? 0;
-  own.edits.push(edit);
-  changed();
+/** Whether the server no longer has its variant. @type {(draft: Draft) => boolean} */
+export const isStranded = ({ scene, variant }) =>
+  !state.scenes.some(({ name, variants }) => name === scene && variants.includes(variant));
+
+export function discardStranded() {
+  for (const other of draftsElsewhere().filter(isStranded)) other.undone.push(...other.edits.splice(0).reverse());
 }
 
 /** @type {(edit: Edit) => void} */
 export function add(edit) {
   draft().undone = [];
-  push(edit);
+  draft().edits.push(edit);
+  changed();
 }
 
 export function undo(count = 1) {
@@ -55,44 +56,60 @@ export function undo(count = 1) {
 }
 
 export function redo() {
-  push(draft().undone.pop());
+  draft().edits.push(...draft().undone.splice(-1));
+  changed();
 }
 
-/** @type {() => Promise<void>} */
-export async function save() {
-  const [own, { grid, scene, variant }] = [draft(), state];
-  const count = own.edits.length;
-  if (count === 0 || own.isSaving) return;
+export function save() {
+  const [own, { grid }] = [draft(), state];
+  // More may be drawn meanwhile.
+  const edits = [...own.edits];
+  if (edits.length === 0 || own.isSaving) return;
   if (!grid) return notify(`Not saved. ${state.absence} Your edits are kept.`, true);
   own.isSaving = true;
   changed();
-  try {
-    const request = { scene, variant, expectedRevision: own.base, patch: { add: additions(grid, own.edits) } };
-    const { revision, summary } = await call("SceneService/RebuildGrid", request);
-    // More may have been drawn meanwhile.
-    own.edits.splice(0, count);
-    own.undone = [];
-    // The user's own save is no conflict for the scene's other variants.
-    for (const other of drafts.values()) {
-      if (other.scene === scene && other.base === request.expectedRevision) other.base = revision;
-    }
-    const news = summary.warnings.filter((warning) => !grid.summary.warnings.includes(warning));
-    notify(`Saved as revision ${revision}${news.length > 0 ? `, but ${news.join("; ")}` : ""}.`, news.length > 0);
-    await load();
-  } catch (error) {
-    if (error instanceof CallError && error.code === "aborted") {
-      await load();
-      if (own === draft() && state.grid) own.base = state.grid.revision;
-      notify(
-        "Not saved: someone else changed this scene first. Your edits are kept, over their version. Save again to apply them.",
-        true,
-      );
-    } else {
-      notify(`${explain("save", error)} Your edits are kept.`, true);
-    }
-  }
-  own.isSaving = false;
-  changed();
+  saving = saving.then(async () => {
+    await send(own, edits, grid).catch((error) => reportFailure(own, error));
+    own.isSaving = false;
+    changed();
+  });
+}
+
+/** @type {(own: Draft, edits: Edit[], grid: Grid) => Promise<void>} */
+async function send(own, edits, grid) {
+  const [{ scene, variant }, expectedRevision] = [own, edits[0].base];
+  const request = { scene, variant, expectedRevision, patch: { add: additions(grid, edits) } };
+  const { revision, summary } = await call("SceneService/RebuildGrid", request);
+  own.undone = [];
+  own.saved.push(...own.edits.splice(0, edits.length).map((edit) => ({ ...edit, base: revision })));
+  acceptOwnSave(scene, expectedRevision, revision);
+  const news = summary.warnings.filter((warning) => !grid.summary.warnings.includes(warning));
+  notify(`Saved as revision ${revision}${news.length > 0 ? `, but ${news.join("; ")}` : ""}.`, news.length > 0);
+  if (scene === state.scene) void load();
+}
+
+/** It is no conflict for any edit of the scene: in another variant, under way, or yet to come. @type {(scene: string, before: number, after: number) => void} */
+function acceptOwnSave(scene, before, after) {
+  const all = [...drafts.values()].flatMap((other) => (other.scene === scene ? [...other.edits, ...other.undone] : []));
+  if (scene === state.scene && state.stroke) all.push(state.stroke);
+  for (const edit of all.filter(({ base }) => base === before)) edit.base = after;
+  if (scene === state.scene && state.grid?.revision === before) state.grid.revision = after;
+}
+
+/** @type {(own: Draft, error: unknown) => Promise<void>} */
+async function reportFailure(own, error) {
+  const { scene, variant } = own;
+  const named = `\u201c${scene}\u201d`;
+  if (!(error instanceof CallError && error.code === "aborted"))
+    return notify(`${explain(`save ${named}`, error)} Your edits are kept.`, true);
+  // An empty batch gives only the revision. Without that, the next save is refused too.
+  const current = await call("NavigationService/Batch", { scene, variant }, "").catch(() => null);
+  for (const edit of [...own.edits, ...own.undone]) edit.base = current?.revision ?? edit.base;
+  if (scene === state.scene) await load();
+  notify(
+    `Not saved: someone else changed ${named} first. Your edits are kept, over their version. Save again to apply them.`,
+    true,
+  );
 }
 
 addEventListener("beforeunload", (event) => {

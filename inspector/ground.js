@@ -1,9 +1,9 @@
 // Fetches the chosen grid: its figures first, and then the tiles that come into view.
 
-import { CallError, call } from "./api.js";
+import { call, mayPass, RETRY_MILLISECONDS } from "./api.js";
 import { camera, fit, inView } from "./camera.js";
-import { explain, notify } from "./notices.js";
-import { exchange, rounded } from "./plan.js";
+import { explain, fallBehind, notify } from "./notices.js";
+import { exchange, overlap, rounded } from "./plan.js";
 import { address, changed, moved, state } from "./state.js";
 import { Tile } from "./tile.js";
 
@@ -11,8 +11,6 @@ import { Tile } from "./tile.js";
 const TILE_SIDE = { flat: 512, floors: 256 };
 /** A browser has six connections to a server, and queries must not wait for tiles. */
 const TILES_AT_ONCE = 2;
-const RETRY_MILLISECONDS = 1500;
-const PASSING_FAILURES = ["unavailable", "resource_exhausted", "deadline_exceeded"];
 const NO_CELLS = { x: 0, y: 0, width: 1e-6, height: 1e-6 };
 
 /** By their column and row. A stale one shows until its successor comes. @type {Map<string, Tile>} */
@@ -24,6 +22,8 @@ let requested = new Set();
 /** What the tiles are of: until the figures of a new choice have come, the old one. @type {object | null} */
 let source = null;
 let [latestLoad, fetching] = [0, 0];
+/** As it was loaded. The user's own save moves the grid's on before its successor comes. */
+let loadedRevision = 0;
 
 export function forget() {
   latestLoad++;
@@ -59,17 +59,25 @@ export async function load() {
     const frame = (grid) => JSON.stringify([grid?.bounds, grid?.cellSize, !grid?.window, !grid?.floors]);
     const isReframed = frame(grid) !== frame(state.grid);
     [state.grid, source, requested] = [grid, { ...whole, withLinks: false }, new Set()];
+    loadedRevision = grid.revision;
     if (isReframed) clearTiles();
     if (isReframed && camera.isFitted) fit();
   } catch (error) {
     if (thisLoad !== latestLoad) return;
     forget();
     state.absence = explain("show this scene", error);
+    fallBehind("show this scene", error);
   }
   changed();
 }
 
-/** Asks for the tiles in view that are missing or stale, from the middle outward. */
+/** The oldest that any of the ground in view is of. @type {() => number} */
+export function shownRevision() {
+  const shown = [...tiles.values()].filter(({ rect }) => overlap(rect, inView()));
+  return Math.min(loadedRevision, ...shown.map(({ revision }) => revision));
+}
+
+/** Asks for the tiles in view that are missing or stale: the stalest first, and then from the middle outward. */
 export function fetchTilesInView() {
   if (!state.grid?.window || !source || fetching >= TILES_AT_ONCE) return;
   const [{ bounds, cellSize, floors, summary }, view] = [state.grid, inView()];
@@ -86,7 +94,10 @@ export function fetchTilesInView() {
     .filter(({ key }) => !requested.has(key));
   /** @type {(corner: Xy) => number} */
   const fromMiddle = ({ x, y }) => Math.hypot(x + side / 2 - camera.x, y + side / 2 - camera.y);
-  for (const { key, x, y } of wanted.sort((a, b) => fromMiddle(a) - fromMiddle(b)).slice(0, TILES_AT_ONCE - fetching)) {
+  /** @type {(tile: {key: string}) => number} */
+  const loadOf = ({ key }) => tiles.get(key)?.load ?? 0;
+  wanted.sort((a, b) => loadOf(a) - loadOf(b) || fromMiddle(a) - fromMiddle(b));
+  for (const { key, x, y } of wanted.slice(0, TILES_AT_ONCE - fetching)) {
     const window = { x, y, width: Math.min(side, bounds.width), height: Math.min(side, bounds.height) };
     void fetchTile(key, { ...source, window, withIslands: state.overlays.islands });
   }
@@ -100,8 +111,7 @@ async function fetchTile(key, request) {
     const grid = await call("SceneService/GetGrid", request, batch.size === 1 ? "GetGrid" : "");
     if (batch === requested && grid.window?.columns) keep(key, grid);
   } catch (error) {
-    const mayPass = error instanceof CallError && PASSING_FAILURES.includes(error.code);
-    if (mayPass) setTimeout(() => batch.delete(key) && moved(), RETRY_MILLISECONDS);
+    if (mayPass(error)) setTimeout(() => batch.delete(key) && moved(), RETRY_MILLISECONDS);
     else notify(explain("fetch a part of the map", error), true);
   }
   fetching--;
@@ -110,7 +120,7 @@ async function fetchTile(key, request) {
 
 /** @type {(key: string, grid: Grid) => void} */
 function keep(key, grid) {
-  tiles.set(key, new Tile(grid));
+  tiles.set(key, new Tile(grid, latestLoad));
   for (const height of grid.floors?.heights ?? [])
     [relief.low, relief.high] = [Math.min(relief.low, height), Math.max(relief.high, height)];
   for (const count of grid.floors?.counts ?? []) relief.floors = Math.max(relief.floors, count);

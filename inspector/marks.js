@@ -2,7 +2,7 @@
 
 import { camera } from "./camera.js";
 import { draft } from "./drafts.js";
-import { cellAt } from "./ground.js";
+import { cellAt, shownRevision } from "./ground.js";
 import { css, INK, ofTerrain, ROUTE, SNAP } from "./palette.js";
 import { circles, dots, flood, lines, pen, rectangles, stroke } from "./pen.js";
 import { exchange } from "./plan.js";
@@ -36,11 +36,14 @@ export function drawMarks(grid) {
   pen.globalAlpha = 1;
 }
 
-/** An outline round them all says that they are not saved. @type {(grid: Grid) => void} */
+/** Those that are not saved have an outline round them all. @type {(grid: Grid) => void} */
 function drawEdits({ terrainNames, window }) {
-  const edits = [...draft().edits, ...(state.stroke ? [state.stroke] : [])];
+  const own = draft();
+  own.saved = own.saved.filter(({ base }) => base > shownRevision());
+  const edits = [...own.edits, ...(state.stroke ? [state.stroke] : [])];
+  const all = [...own.saved, ...edits];
   // Among walk boxes, blocked shapes win whatever their order.
-  if (!window) edits.sort((a, b) => Number(!a.terrain) - Number(!b.terrain));
+  if (!window) all.sort((a, b) => Number(!a.terrain) - Number(!b.terrain));
   const margin = 2 / camera.scale;
   /** @type {(rect: Rect) => Rect} */
   const grown = ({ x, y, width, height }) => ({
@@ -52,7 +55,7 @@ function drawEdits({ terrainNames, window }) {
   pen.globalAlpha = state.image ? 0.7 : 1;
   rectangles(edits.flatMap(({ rects }) => rects.map(grown)));
   flood("#8fd0ff");
-  for (const { terrain, rects } of edits) {
+  for (const { terrain, rects } of all) {
     rectangles(rects);
     flood(css(ofTerrain(terrain, terrainNames)));
   }

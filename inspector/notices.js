@@ -1,6 +1,8 @@
 // Messages to the user.
 
+import { mayPass } from "./api.js";
 import { button, element } from "./dom.js";
+import { changed, state } from "./state.js";
 
 const GOOD_NEWS_MILLISECONDS = 4000;
 let timer = 0;
@@ -20,6 +22,13 @@ export function dismiss() {
 
 /** @type {(what: string, error: unknown) => string} */
 export const explain = (what, error) => `Cannot ${what}: ${error instanceof Error ? error.message : error}.`;
+
+/** Of a call that the page made by itself. @type {(what: string, error: unknown) => void} */
+export function fallBehind(what, error) {
+  if (mayPass(error)) state.setback = explain(what, error);
+  else if (state.grid) notify(explain(what, error), true);
+  changed();
+}
 
 /** @type {(what: string, work: () => Promise<unknown>) => Promise<void>} */
 export async function attempt(what, work) {

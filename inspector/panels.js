@@ -2,7 +2,7 @@
 
 import { asked } from "./api.js";
 import { button, counted, describe, element, fill, make, offer, select, write } from "./dom.js";
-import { draft, draftsElsewhere } from "./drafts.js";
+import { draft, draftsElsewhere, isStranded } from "./drafts.js";
 import { relief } from "./ground.js";
 import { hasCells, hasFloors } from "./plan.js";
 import { aboutAnswer, aboutGrid, HINTS, legend } from "./reports.js";
@@ -24,7 +24,7 @@ export function showPanels() {
 }
 
 function showChoices() {
-  const { scenes, scene, variant, profile, flags, obstacles, isLive } = state;
+  const { scenes, scene, variant, profile, flags, obstacles, isLive, setback } = state;
   const info = scenes.find(({ name }) => name === scene);
   document.title = scene ? `${scene} \u00b7 footpath` : "footpath";
   /** @type {(names?: string[]) => string[][]} */
@@ -38,8 +38,9 @@ function showChoices() {
   ]);
   offer("floor", [["0", "All, from above"], ...floors], String(state.floor));
   element("floor-choice").hidden = !hasFloors();
-  write("live", isLive ? "Live" : "Not connected");
-  element("live").classList.toggle("good", isLive);
+  write("live", !isLive ? "Not connected" : setback ? "Behind; trying again" : "Live");
+  element("live").title = setback;
+  element("live").classList.toggle("good", isLive && !setback);
 
   fill("flags", info?.flags ?? [], (name) =>
     make("label", Object.assign(make("input"), { type: "checkbox", value: name }), name),
@@ -61,6 +62,7 @@ function showTools() {
   });
   element("tool-options").hidden = tool === "walk";
   element("material-choice").hidden = tool === "obstacle";
+  element("edit-buttons").hidden = tool === "obstacle";
   element("size-choice").hidden = tool === "rectangle";
   const terrains = grid?.terrainNames.slice(2) ?? [];
   if (grid && state.material && !terrains.includes(state.material)) state.material = "ground";
@@ -69,7 +71,7 @@ function showTools() {
 }
 
 function showAnswer() {
-  const { answer } = state;
+  const answer = state.grid && state.answer;
   write("answer-title", answer?.kind === "drop" ? "Drop" : "Route");
   describe("answer", aboutAnswer(answer));
   element("smoothing-choice").hidden = !hasCells();
@@ -87,14 +89,13 @@ function showAnswer() {
 }
 
 /** @type {(draft: import("./drafts.js").Draft) => string} */
-function aboutDraft({ scene, variant, edits }) {
-  const isThere = state.scenes.some(({ name, variants }) => name === scene && variants.includes(variant));
-  return `${edits.length} unsaved in ${scene}, ${variant}${isThere ? "" : ", which is gone"}.`;
+function aboutDraft(other) {
+  return `${other.edits.length} unsaved in ${other.scene}, ${other.variant}${isStranded(other) ? ", which is gone" : ""}.`;
 }
 
 function showEdits() {
-  const [{ edits, undone, base, isSaving }, elsewhere] = [draft(), draftsElsewhere()];
-  const isBehind = edits.length > 0 && !isSaving && state.grid && base !== state.grid.revision;
+  const [{ edits, undone, isSaving }, elsewhere] = [draft(), draftsElsewhere()];
+  const isBehind = edits.length > 0 && !isSaving && state.grid && edits[0].base !== state.grid.revision;
   const remarks = [
     edits.length > 0
       ? `${counted(edits.length, "unsaved edit")}.`
@@ -104,7 +105,9 @@ function showEdits() {
   ];
   write("unsaved", isSaving ? "Saving\u2026" : remarks.filter(Boolean).join(" "));
   element("edit-advice").hidden = edits.length === 0;
-  for (const id of ["save", "undo", "discard"]) button(id).disabled = edits.length === 0 || isSaving;
+  for (const id of ["save", "undo", "discard", "save-by-map", "undo-by-map"])
+    button(id).disabled = edits.length === 0 || isSaving;
+  element("discard-stranded").hidden = !elsewhere.some(isStranded);
   button("redo").disabled = undone.length === 0;
 }
 
@@ -113,6 +116,7 @@ function showScene() {
   element("empty").hidden = grid !== null;
   write("empty", state.absence);
   for (const box of inputsIn("overlays")) box.checked = overlays[/** @type {Overlay} */ (box.name)];
+  element("grid-path-choice").hidden = grid !== null && !hasCells();
   write("outlines-name", grid && !hasCells() ? "Walk boxes" : "Cells");
   fill("legend", grid ? legend(grid) : [], ([name, colour]) => {
     const entry = make("li", name);

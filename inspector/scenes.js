@@ -1,14 +1,13 @@
 // Chooses among the server's scenes, and follows their changes.
 
-import { asked, call, watchScenes } from "./api.js";
+import { asked, call, RETRY_MILLISECONDS, watchScenes } from "./api.js";
 import { camera } from "./camera.js";
-import { place, remove } from "./character.js";
+import { halt, place, remove } from "./character.js";
 import { forget, load } from "./ground.js";
-import { explain, notify } from "./notices.js";
+import { explain, fallBehind, notify } from "./notices.js";
 import { changed, state } from "./state.js";
 import { whyUnavailable } from "./tools.js";
 
-const RETRY_MILLISECONDS = 1500;
 const LARGEST_PAGE = 1000;
 const NO_SCENES =
   "This server has no scenes yet. Name a folder or a level file, as in `footpath serve scenes`, or send one with `footpath push`.";
@@ -33,6 +32,9 @@ export async function choose({
       "playground",
     );
   const info = state.scenes.find((other) => other.name === name);
+  const isVariantGone =
+    state.grid && name === state.scene && info && !info.variants.includes(variant) && variant === state.variant;
+  if (isVariantGone) notify(`The variant \u201c${variant}\u201d is gone, so another is shown.`, true);
   if (name !== state.scene || !info || info.kind !== shownKind) {
     forget();
     remove();
@@ -49,7 +51,7 @@ export async function choose({
     profile: firstOf(info.profiles, profile, "default"),
   };
   if (chosen.variant !== state.variant) state.stroke = null;
-  if (chosen.variant !== state.variant || chosen.profile !== state.profile) state.answer = null;
+  if (chosen.variant !== state.variant || chosen.profile !== state.profile) halt();
   Object.assign(state, chosen, { flags: flags.filter((flag) => info.flags.includes(flag)) });
   history.replaceState(null, "", `#${new URLSearchParams({ scene: name, ...chosen })}`);
   await load();
@@ -90,6 +92,7 @@ export async function refresh(anyway) {
     if (anyway || !isCurrent) await (state.scene ? choose({}) : chooseAsInUrl());
   } catch (error) {
     state.absence = explain("list the scenes", error);
+    fallBehind("list the scenes", error);
   }
   changed();
 }
@@ -107,9 +110,16 @@ async function refreshSoon() {
   isRefreshing = false;
 }
 
+function catchUp() {
+  if (!state.setback || !state.isLive) return;
+  state.setback = "";
+  void refresh(true);
+}
+
 /** Never ends. A hidden tab lets go of its stream, since a browser has only six connections for all its tabs. */
 export async function follow() {
   let watching = new AbortController();
+  setInterval(catchUp, RETRY_MILLISECONDS);
   document.addEventListener("visibilitychange", () => document.hidden && watching.abort());
   for (let isFirst = true; ; isFirst = false) {
     if (document.hidden)

@@ -15,6 +15,8 @@ export const state = {
   /** Why there is no grid. */
   absence: "",
   isLive: false,
+  /** Why the page is behind the server, for a reason that may pass. Everything is then asked for again. */
+  setback: "",
 
   /** @type {Point | null} */
   character: null,

@@ -23,8 +23,13 @@ export class Tile {
   #canvas = document.createElement("canvas");
   #drawnAs = "";
 
-  /** @param {Grid} grid */
-  constructor({ window, bounds, cellSize, floors, walkable, terrain, terrainNames, islands }) {
+  /**
+   * @param {Grid} grid
+   * @param {number} load Greater for a tile that came after a later change of any kind.
+   */
+  constructor({ window, bounds, cellSize, floors, walkable, terrain, terrainNames, islands, revision }, load) {
+    this.revision = revision;
+    this.load = load;
     const { column, row, columns, rows } = window ?? { column: 0, row: 0, columns: 0, rows: 0 };
     const [x, y] = [bounds.x + column * cellSize, bounds.y + row * cellSize];
     this.rect = { x, y, width: columns * cellSize, height: rows * cellSize };

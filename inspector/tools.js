@@ -59,8 +59,8 @@ export function click(at) {
 export function press(at) {
   const { grid, tool, character } = state;
   if (!grid) return null;
-  if (tool === "brush") return drawing(at, brush(grid, at));
-  if (tool === "rectangle") return drawing(at, (to) => rectangle(grid, at, to));
+  if (tool === "brush") return drawing(grid, at, brush(grid, at));
+  if (tool === "rectangle") return drawing(grid, at, (to) => rectangle(grid, at, to));
   if (!isOnCharacter(at)) return null;
   return {
     move: (to) => void hold(grid, to),
@@ -72,9 +72,9 @@ export function press(at) {
   };
 }
 
-/** `reach` gives the edit's rectangles once the pointer has got to a point. @type {(at: Xy, reach: (to: Xy) => Rect[]) => Gesture} */
-function drawing(at, reach) {
-  const stroke = { terrain: state.material, rects: reach(at) };
+/** `reach` gives the edit's rectangles once the pointer has got to a point. @type {(grid: Grid, at: Xy, reach: (to: Xy) => Rect[]) => Gesture} */
+function drawing(grid, at, reach) {
+  const stroke = { terrain: state.material, rects: reach(at), base: grid.revision };
   /** @type {(to: Xy) => void} */
   const move = (to) => {
     stroke.rects = reach(to);

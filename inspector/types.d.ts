@@ -60,6 +60,7 @@ type Answers = {
   "NavigationService/Route": Route;
   "NavigationService/NearestLegal": { point: Point };
   "NavigationService/DropTarget": Drop;
+  "NavigationService/Batch": { revision: number };
   "SceneService/GetGrid": Grid;
   "SceneService/GetScene": { scene: object; revision: number };
   "SceneService/ListScenes": { scenes: SceneInfo[]; nextPageToken: string };
@@ -79,7 +80,12 @@ type Tool = "walk" | "obstacle" | "brush" | "rectangle";
 type Overlay = "blocked" | "terrain" | "islands" | "links" | "outlines" | "gridPath";
 
 /** One stroke or rectangle, in world units. The empty terrain is blocked. */
-type Edit = { terrain: string; rects: Rect[] };
+type Edit = {
+  terrain: string;
+  rects: Rect[];
+  /** The revision that the user saw on starting it. Their own saves move it on, and so does hearing of a conflict. */
+  base: number;
+};
 
 /** What a tool does with a press, from where it lands until it is let go. */
 type Gesture = { move(to: Xy): void; end(at: Xy): void; cancel(): void };

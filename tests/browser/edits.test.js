@@ -237,7 +237,7 @@ test("it asks for a token to read, and for a better one to save", async (t) => {
   await ui.click(305, 505);
   await ui.page.keyboard.press("Control+s");
   await ui.page.getByRole("button", { name: "Cancel" }).click();
-  await ui.says("notice", /Cannot save: this token may read but not write. Your edits are kept/);
+  await ui.says("notice", /Cannot save .playground.: this token may read but not write. Your edits are kept/);
   await ui.page.keyboard.press("Control+s");
   await enter(/only read/, "writer");
   await eventually(async () => assert.equal(await server.isWalkable("playground", 305, 505), false));
