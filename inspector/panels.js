@@ -62,7 +62,6 @@ function showTools() {
   });
   element("tool-options").hidden = tool === "walk";
   element("material-choice").hidden = tool === "obstacle";
-  element("edit-buttons").hidden = tool === "obstacle";
   element("size-choice").hidden = tool === "rectangle";
   const terrains = grid?.terrainNames.slice(2) ?? [];
   if (grid && state.material && !terrains.includes(state.material)) state.material = "ground";
@@ -104,7 +103,7 @@ function showEdits() {
     ...elsewhere.map(aboutDraft),
   ];
   write("unsaved", isSaving ? "Saving\u2026" : remarks.filter(Boolean).join(" "));
-  element("edit-advice").hidden = edits.length === 0;
+  element("edit-advice").hidden = element("edit-buttons").hidden = edits.length === 0;
   for (const id of ["save", "undo", "discard", "save-by-map", "undo-by-map"])
     button(id).disabled = edits.length === 0 || isSaving;
   element("discard-stranded").hidden = !elsewhere.some(isStranded);
