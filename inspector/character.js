@@ -79,12 +79,13 @@ export async function keepAnswerCurrent() {
   if (!answer || answer.grid === grid) return;
   answer.grid = grid;
   const asking = answer.kind === "route" ? askRoute(answer.start, answer.goal) : askDrop(answer.release);
+  // An answer for a later grid may be on its way.
+  const isStillWanted = () => state.answer === answer && answer.grid === grid;
   const fresh = await asking.catch((error) => {
-    if (state.answer === answer && answer.grid === grid) fallBehind(`ask for the ${answer.kind} again`, error);
+    if (isStillWanted()) fallBehind(`ask for the ${answer.kind} again`, error);
     return mayPass(error) ? answer : null;
   });
-  // An answer for a later grid may be on its way.
-  if (state.answer === answer && answer.grid === grid) state.answer = fresh;
+  if (isStillWanted()) state.answer = fresh;
   changed();
 }
 

@@ -38,8 +38,13 @@ export const draftsElsewhere = () =>
 export const isStranded = ({ scene, variant }) =>
   !state.scenes.some(({ name, variants }) => name === scene && variants.includes(variant));
 
+/** @type {(draft: Draft, count: number) => void} */
+function takeBack({ edits, undone }, count) {
+  undone.push(...edits.splice(-count).reverse());
+}
+
 export function discardStranded() {
-  for (const other of draftsElsewhere().filter(isStranded)) other.undone.push(...other.edits.splice(0).reverse());
+  for (const other of draftsElsewhere().filter(isStranded)) takeBack(other, Infinity);
 }
 
 /** @type {(edit: Edit) => void} */
@@ -51,7 +56,7 @@ export function add(edit) {
 
 export function undo(count = 1) {
   const own = draft();
-  if (!own.isSaving) own.undone.push(...own.edits.splice(-count).reverse());
+  if (!own.isSaving) takeBack(own, count);
   changed();
 }
 

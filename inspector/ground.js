@@ -73,7 +73,8 @@ export async function load() {
 
 /** The oldest that any of the ground in view is of. @type {() => number} */
 export function shownRevision() {
-  const shown = [...tiles.values()].filter(({ rect }) => overlap(rect, inView()));
+  const view = inView();
+  const shown = [...tiles.values()].filter(({ rect }) => overlap(rect, view));
   return Math.min(loadedRevision, ...shown.map(({ revision }) => revision));
 }
 

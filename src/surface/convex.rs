@@ -201,15 +201,6 @@ pub fn boxes_touch(a: Extent, b: Extent) -> bool {
         & (b.low.y <= a.high.y + HAIR)
 }
 
-/// Whether a point is no farther than `reach` from a segment.
-#[inline(always)]
-pub fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
-    let (way, offset) = (a.to(b), a.to(point));
-    let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    let rest = offset.along(way, -share);
-    rest.dot(rest) <= reach * reach
-}
-
 /// Anticlockwise.
 #[inline]
 pub fn square(cell: Cell) -> [Vec3; 4] {

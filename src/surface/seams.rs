@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::column::{Piece, Surveyor};
-use super::convex::{Convex, HalfPlane, is_within};
+use super::convex::{Convex, HalfPlane};
 use super::shapes::Shape;
 use crate::geom::{Vec2, Vec3};
 
@@ -64,4 +64,13 @@ impl Surveyor<'_> {
         let is_near = |is_near: bool, edge: (Vec2, Vec2)| is_near | is_within(point, edge, reach);
         self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().fold(false, is_near))
     }
+}
+
+/// Whether a point is no farther than `reach` from a segment.
+#[inline(always)]
+fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
+    let (way, offset) = (a.to(b), a.to(point));
+    let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let rest = offset.along(way, -share);
+    rest.dot(rest) <= reach * reach
 }

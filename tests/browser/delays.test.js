@@ -4,9 +4,6 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { BLOCKED, eventually, GROUND, inspect, serve } from "./harness.js";
 
-const block = (server, scene, x, y, radius = 30) =>
-  server.call("SceneService/RebuildGrid", { scene, patch: { add: { blocked: [{ circle: { x, y, radius } }] } } });
-
 const putTwo = (server, names) => {
   const variants = Object.fromEntries(names.map((name) => [name, { mask: { rows: ["....", "...."] } }]));
   return server.call("SceneService/PutScene", { scene: { name: "two", variants } });
@@ -38,7 +35,7 @@ for (const method of ["ListScenes", "GetGrid", "Route"]) {
     await ui.says("answer", /Neither end/);
     const refuse = (route) => route.fulfill({ status: 429, json: { code: "resource_exhausted", message: "busy" } });
     await ui.page.route(`**/*/${method}`, refuse);
-    await block(server, "playground", 600, 540);
+    await server.block("playground", 600, 540, 30);
     await ui.says("live", /Behind/);
     await ui.page.unroute(`**/*/${method}`);
     await ui.says("answer", /goal, by/);
@@ -89,7 +86,7 @@ test("a write during a stroke is a conflict, after undo and redo too, and it nam
   const { x, y } = await ui.pixel(305, 505);
   await ui.page.mouse.move(x, y);
   await ui.page.mouse.down();
-  await block(server, "playground", 600, 540);
+  await server.block("playground", 600, 540, 30);
   await ui.says("figures", /Revision\s+2/);
   await ui.page.mouse.up();
   const saves = await hold(ui, "RebuildGrid");
@@ -134,11 +131,11 @@ test("while edits keep coming, every part of a map gets its turn", async (t) => 
     for (const route of wanted()) await grids.calls.splice(grids.calls.indexOf(route), 1)[0].continue();
   };
   // Only two of the four tiles come between one edit and the next.
-  await block(server, "road", 10, 4, 1);
+  await server.block("road", 10, 4, 1);
   await letThrough(({ width }) => width < 1, 1);
   await letThrough(({ x }) => fetched.add(x), 2);
   await eventually(() => assert.equal(grids.calls.length, 2));
-  await block(server, "road", 20, 4, 1);
+  await server.block("road", 20, 4, 1);
   await letThrough(({ width }) => width < 1, 1);
   await ui.says("figures", /Revision\s+3/);
   await letThrough(() => true, 2);

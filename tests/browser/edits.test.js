@@ -3,12 +3,6 @@ import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { BINARY, BLOCKED, eventually, GROUND, inspect, serve } from "./harness.js";
 
-const blockPond = (server) =>
-  server.call("SceneService/RebuildGrid", {
-    scene: "playground",
-    patch: { add: { blocked: [{ circle: { x: 600, y: 540, radius: 30 } }] } },
-  });
-
 test("strokes and rectangles are undone, redone and saved, and the file is downloaded", async (t) => {
   const server = await serve(t);
   const ui = await inspect(t, server);
@@ -104,7 +98,7 @@ test("a conflict keeps the strokes, and saving again keeps both people's work", 
   await ui.isReady();
   await ui.tool("Brush");
   await ui.drag([305, 505], [355, 555]);
-  await blockPond(server);
+  await server.block("playground", 600, 540, 30);
   await ui.says("unsaved", /has changed since/);
   await ui.page.getByRole("button", { name: "Save" }).click();
   await ui.says("notice", /someone else changed/);
@@ -175,7 +169,7 @@ test("it follows edits, deletions and a restart", async (t) => {
   const ui = await inspect(t, server);
   await ui.says("live", /Live/);
   await ui.shows(605, 545, GROUND);
-  await blockPond(server);
+  await server.block("playground", 600, 540, 30);
   await ui.shows(605, 545, BLOCKED);
   await ui.says("figures", /Revision\s+2/);
   await server.call("SceneService/DeleteScene", { scene: "playground" });

@@ -51,7 +51,9 @@ export async function serve(test, { flags = ["scenes"], env = {}, listen = "127.
   };
   const isWalkable = async (scene, x, y) =>
     !(await call("NavigationService/NearestLegal", { scene, point: { x, y } })).snapped;
-  return { url, call, isWalkable, stop };
+  const block = (scene, x, y, radius) =>
+    call("SceneService/RebuildGrid", { scene, patch: { add: { blocked: [{ circle: { x, y, radius } }] } } });
+  return { url, call, isWalkable, block, stop };
 }
 
 /** Tries until the assertions hold. The limit only keeps a broken test from hanging. */
