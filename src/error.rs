@@ -1,6 +1,6 @@
 //! The one error type. Not getting somewhere is an outcome, never an error.
 
-use crate::meter::Stopped;
+use crate::watchdog::Interrupted;
 
 /// Why a call failed. Its text is for people and may change; [`Error::reason`] does not.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -213,11 +213,11 @@ impl Error {
     }
 }
 
-impl From<Stopped> for Error {
-    fn from(stopped: Stopped) -> Self {
-        match stopped {
-            Stopped::OutOfTime => Self::DeadlineExceeded,
-            Stopped::Cancelled => Self::Cancelled,
+impl From<Interrupted> for Error {
+    fn from(interrupted: Interrupted) -> Self {
+        match interrupted {
+            Interrupted::OutOfTime => Self::DeadlineExceeded,
+            Interrupted::Cancelled => Self::Cancelled,
         }
     }
 }

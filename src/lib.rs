@@ -32,21 +32,19 @@
 //! and whether a literal that names every field of a message compiles.
 
 pub mod actor;
+mod backend;
 #[cfg(feature = "server")]
 mod cli;
 mod error;
 mod field;
-mod footing;
 mod geom;
 mod grid;
 mod import;
 mod limits;
 mod mesh;
-mod meter;
 mod navigator;
 #[cfg(feature = "server")]
 mod panics;
-mod picture;
 pub mod proto;
 mod query;
 mod scene;
@@ -56,6 +54,7 @@ pub mod server;
 #[cfg(feature = "server")]
 mod store;
 mod surface;
+mod watchdog;
 
 // Only for this package's own `main`. It is no part of the API.
 pub use actor::Actor;

@@ -6,7 +6,7 @@ use super::frame::EDGE_TOLERANCE;
 use super::shape::edges;
 use super::{Frame, Geometry, Vec2};
 
-/// What a row costs beyond its words, in a meter's units, for a rectangle and for any other shape.
+/// What a row costs beyond its words, in a watchdog's units, for a rectangle and for any other shape.
 const RECT_ROW_WORK: u64 = 4;
 const OUTLINE_ROW_WORK: u64 = 32;
 
@@ -80,7 +80,7 @@ impl Geometry {
         width * height
     }
 
-    /// An upper estimate of the work of drawing the shape, in a meter's units.
+    /// An upper estimate of the work of drawing the shape, in a watchdog's units.
     pub fn drawing_work(&self, frame: &Frame, cells_in_word: u64) -> u64 {
         let size = |a: Vec2, b: Vec2| {
             let (width, height) = box_size(frame, a, b);

@@ -2,11 +2,11 @@
 
 use super::ground::{Ground, Place};
 use crate::geom::{Cell, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
     /// In each run of open cells of a world point's row and column, the point level with it at the nearest cell's centre.
-    pub fn along_axes(&self, point: Vec2, meter: &mut Meter) -> Result<Vec<Place>, Stopped> {
+    pub fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
         let (frame, mut places) = (self.frame, Vec::new());
         for is_column in [false, true] {
             let turned = |point: Vec2| if is_column { point.transposed() } else { point };
@@ -21,7 +21,7 @@ impl Ground<'_> {
             for run in
                 (0..count).contains(&line).then(|| lines.runs(line, 0..length, true)).into_iter().flatten()
             {
-                meter.spend(4 * self.sight_work(at, at))?;
+                watchdog.spend(4 * self.sight_work(at, at))?;
                 let cell = Cell::new(own.clamp(run.start, run.end - 1), line);
                 let cell = if is_column { cell.transposed() } else { cell };
                 let centre = Place { point: frame.centre(cell), cell };

@@ -4,7 +4,7 @@ use super::bitmap::Bitmap;
 use super::bits::Bits;
 use super::cells::Cells;
 use crate::geom::{CellBox, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// A point at exactly the radius is legal. These say how much nearer, in cells, rounding may put a cell
 /// centre; a segment that smoothing makes; and a point or segment of the caller's. Each allows more
@@ -38,10 +38,10 @@ impl Clearance {
     }
 
     /// The cells whose centre is legal.
-    pub fn erode(&self, enterable: &Bitmap, meter: &mut Meter) -> Result<Bitmap, Stopped> {
+    pub fn erode(&self, enterable: &Bitmap, watchdog: &mut Watchdog) -> Result<Bitmap, Interrupted> {
         let (mut open, mut narrowed, mut narrowed_by) = (enterable.clone(), enterable.clone(), 0);
         for (dy, &reach) in self.reach.iter().enumerate().rev() {
-            meter.spend(enterable.word_count())?;
+            watchdog.spend(enterable.word_count())?;
             (narrowed_by..reach).for_each(|_| narrowed.narrow());
             narrowed_by = reach;
             open.keep_where(&narrowed, dy as i32);

@@ -10,8 +10,8 @@ use super::sight::is_walk_open;
 use super::steps::Steps;
 use super::vector::with_best_instructions;
 use crate::geom::Cell;
-use crate::meter::{Meter, Stopped};
 use crate::search::{Ending, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// One search, which leaves the cheapest path in `legs`.
 pub(super) struct Search<'a> {
@@ -23,22 +23,22 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn run(mut self, meter: &mut Meter) -> Result<Ending, Stopped> {
+    pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let ground = self.reach.ground;
-        meter.spend(64 * self.reach.hops.0.len())?;
+        watchdog.spend(64 * self.reach.hops.0.len())?;
         self.legs.0.clear();
         if ground.rules.suit_jump_points() {
-            let ending = self.over_uniform_ground(meter)?;
+            let ending = self.over_uniform_ground(watchdog)?;
             // Soft obstacles and visits only add cost, so a path that meets none is still the cheapest.
             if !ground.changes.has_costs || ending != Ending::Reached || self.legs.are_unmarked(ground) {
                 return Ok(ending);
             }
             self.legs.0.clear();
         }
-        self.step_by_step(meter)
+        self.step_by_step(watchdog)
     }
 
-    fn over_uniform_ground(&mut self, meter: &mut Meter) -> Result<Ending, Stopped> {
+    fn over_uniform_ground(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, hops, .. } = self.reach;
         let (grid, start, octile) = (ground.grid, self.reach.start.cell, ground.rules.octile);
         let stops = (!hops.0.is_empty()).then(|| LinkStops::new(hops, octile, self.goal.bounds));
@@ -76,7 +76,7 @@ impl Search<'_> {
                             (start, goal),
                             self.max_expansions,
                             self.scratch,
-                            meter,
+                            watchdog,
                             visit,
                         )
                     },
@@ -89,7 +89,7 @@ impl Search<'_> {
         let numbering = Numbering::new(ground.frame);
         let graph =
             JumpPoints { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
-        let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, meter)?;
+        let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, watchdog)?;
         self.max_expansions -= self.scratch.expansions;
         for edge in self.scratch.path().windows(2) {
             let (from, to): (Cell, Cell) = (numbering.cell(edge[0]), numbering.cell(edge[1]));
@@ -104,10 +104,10 @@ impl Search<'_> {
         Ok(ending)
     }
 
-    fn step_by_step(self, meter: &mut Meter) -> Result<Ending, Stopped> {
+    fn step_by_step(self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, hops, start, .. } = self.reach;
         let (numbering, graph) = (Numbering::new(ground.frame), Steps::new(ground, hops, self.goal));
-        let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, meter)?;
+        let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, watchdog)?;
         for edge in self.scratch.path().windows(2) {
             self.legs.push_move(ground, &graph, hops, numbering.cell(edge[0]), numbering.cell(edge[1]));
         }

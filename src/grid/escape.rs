@@ -7,14 +7,14 @@ use std::collections::{BinaryHeap, HashSet};
 use super::ground::Ground;
 use super::jumps::AXES;
 use crate::geom::{Cell, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// An obstacle that covers more cells than this is no unit, and is left by the usual snap.
 const MOST_CELLS: usize = 1 << 16;
 
 impl Ground<'_> {
     /// The nearest legal centre that no wall or shut door parts from a world point, if one is near.
-    pub fn way_out(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
+    pub fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
         let compiled = self.grid.enterable().less(None);
         let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.contains(cell));
         let is_ground =
@@ -28,7 +28,7 @@ impl Ground<'_> {
         while seen.len() < MOST_CELLS
             && let Some(Reverse((_, y, x))) = queue.pop()
         {
-            meter.spend(64 + self.changes.shut.len())?;
+            watchdog.spend(64 + self.changes.shut.len())?;
             if self.open.is_open(Cell::new(x, y)) {
                 return Ok(Some(self.frame.centre(Cell::new(x, y))));
             }

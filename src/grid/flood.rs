@@ -7,7 +7,7 @@ use super::bitmap::Bitmap;
 use super::ground::Ground;
 use super::links::Hops;
 use crate::geom::{Cell, CellBox, Frame};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// After a flood of more runs than this, their memory is handed back.
 const RUNS_KEPT: usize = 1 << 18;
@@ -73,7 +73,7 @@ impl Flood {
     }
 
     /// Spreads from one run. Returns whether it met the other flood.
-    pub fn spread(&mut self, course: &Course, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub fn spread(&mut self, course: &Course, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some(Reverse((_, index))) = self.frontier.pop() else { return Ok(false) };
         let (ground, run) = (course.ground, self.runs[index as usize]);
         let (row, mut work, mut has_met) = (run.low.y, 16 + run.columns().len() / 8, false);
@@ -101,7 +101,7 @@ impl Flood {
                 ground.jump(from, dx, dy, &mut work).into_iter().for_each(&mut enter);
             }
         }
-        meter.spend(work)?;
+        watchdog.spend(work)?;
         Ok(has_met)
     }
 }

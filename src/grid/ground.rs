@@ -9,8 +9,8 @@ use super::pieces::Effect;
 use super::rules::{Rules, TerrainRule};
 use super::sight::{in_sight, is_exactly_in_sight};
 use crate::geom::{Cell, CellBox, Frame, Vec2};
-use crate::meter::{Meter, Stopped};
 use crate::scene::{Fall, World};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// A legal point, in world units, and the open cell whose centre it can walk straight to.
 #[derive(Clone, Copy, Debug)]
@@ -61,12 +61,12 @@ impl<'a> Ground<'a> {
     }
 
     /// Exactly by the contract, for world points of the caller's.
-    pub fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (a, b) = (self.frame.in_cells(a), self.frame.in_cells(b));
         if !(self.frame.holds(a) && self.frame.holds(b)) {
             return Ok(false);
         }
-        meter.spend(self.sight_work(a, b))?;
+        watchdog.spend(self.sight_work(a, b))?;
         Ok(is_exactly_in_sight(&self.enterable, a, b)
             && self.rules.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
     }
@@ -77,7 +77,7 @@ impl<'a> Ground<'a> {
         in_sight(&self.enterable, a, b) && self.rules.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
     }
 
-    /// What testing a segment costs, in a meter's units.
+    /// What testing a segment costs, in a watchdog's units.
     #[inline]
     pub(super) fn sight_work(&self, a: Vec2, b: Vec2) -> usize {
         let (dx, dy, radius) = ((b.x - a.x).abs(), (b.y - a.y).abs(), self.rules.clearance.radius);
@@ -114,9 +114,9 @@ impl<'a> Ground<'a> {
     }
 
     /// The legal cell centre nearest to a point.
-    pub fn nearest_centre(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
+    pub fn nearest_centre(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
         let Some(within) = self.grid.islands.ground else { return Ok(None) };
-        self.nearest_centre_where(point, within, |_| true, meter)
+        self.nearest_centre_where(point, within, |_| true, watchdog)
     }
 
     pub(super) fn nearest_centre_where(
@@ -124,9 +124,9 @@ impl<'a> Ground<'a> {
         point: Vec2,
         within: CellBox,
         accept: impl Fn(Cell) -> bool,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
-        let found = nearest_open(&self.open.rows, self.frame.in_cells(point), within, accept, meter)?;
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let found = nearest_open(&self.open.rows, self.frame.in_cells(point), within, accept, watchdog)?;
         Ok(found.map(|cell| Place { point: self.frame.centre(cell), cell }))
     }
 

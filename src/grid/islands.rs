@@ -5,7 +5,7 @@
 
 use super::bitmap::{Bitmap, set_bits};
 use crate::geom::{Cell, CellBox};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 pub type Island = u32;
 
@@ -22,7 +22,7 @@ pub struct Islands {
 }
 
 impl Islands {
-    pub fn label(open: &Bitmap, meter: &mut Meter) -> Result<Self, Stopped> {
+    pub fn label(open: &Bitmap, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let mut runs_before = Vec::with_capacity(open.word_count());
         let mut runs = 0;
         runs_before.push(0);
@@ -31,8 +31,8 @@ impl Islands {
             runs += run_starts(open, word).count_ones();
         }
         let mut islands = Self { runs_before, labels: (0..runs).collect(), boxes: Vec::new(), ground: None };
-        islands.join_touching_runs(open, meter)?;
-        islands.number_and_measure(open, meter)?;
+        islands.join_touching_runs(open, watchdog)?;
+        islands.number_and_measure(open, watchdog)?;
         Ok(islands)
     }
 
@@ -62,10 +62,10 @@ impl Islands {
     }
 
     /// Union-find, with `labels` as the parents. A parent is never later than its child.
-    fn join_touching_runs(&mut self, open: &Bitmap, meter: &mut Meter) -> Result<(), Stopped> {
+    fn join_touching_runs(&mut self, open: &Bitmap, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let words_in_row = open.stride() / 64;
         for word in words_in_row + 1..open.word_count() {
-            meter.spend(4)?;
+            watchdog.spend(4)?;
             let shared = open.word(word) & open.word(word - words_in_row);
             for bit in set_bits(shared & !(shared << 1)).map(|offset| word * 64 + offset) {
                 let here = self.root(self.run_at(open, bit));
@@ -85,10 +85,10 @@ impl Islands {
     }
 
     /// Replaces each parent by an island's number, in the order of the runs.
-    fn number_and_measure(&mut self, open: &Bitmap, meter: &mut Meter) -> Result<(), Stopped> {
+    fn number_and_measure(&mut self, open: &Bitmap, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let mut run = 0;
         for y in 0..open.height() {
-            meter.spend(open.stride() / 16)?;
+            watchdog.spend(open.stride() / 16)?;
             for columns in open.bits().runs(y, 0..open.width(), true) {
                 let (first, last, row) = (columns.start as u16, (columns.end - 1) as u16, y as u16);
                 let parent = self.labels[run] as usize;

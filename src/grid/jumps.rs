@@ -2,7 +2,7 @@
 
 use super::ground::{Ground, Place};
 use crate::geom::{Cell, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 pub const AXES: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
@@ -31,7 +31,7 @@ impl Ground<'_> {
     }
 
     /// Whether a jump leads from the cell of one world point to the cell of another.
-    pub fn is_jump(&self, from: Vec2, to: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub fn is_jump(&self, from: Vec2, to: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let mut work = 4 * self.sight_work(from, from);
         let (Some(Place { cell: from, .. }), Some(Place { cell: to, .. })) =
             (self.place(from), self.place(to))
@@ -40,6 +40,6 @@ impl Ground<'_> {
         };
         let heading = ((to.x - from.x).signum(), (to.y - from.y).signum());
         let lands = AXES.contains(&heading) && self.jump(from, heading.0, heading.1, &mut work) == Some(to);
-        meter.spend(work).map(|()| lands)
+        watchdog.spend(work).map(|()| lands)
     }
 }

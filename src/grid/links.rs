@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::ground::{Ground, Place};
 use crate::geom::Cell;
-use crate::meter::{Meter, Stopped};
 use crate::search::Cost;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// One direction of a link.
 #[derive(Clone, Copy)]
@@ -55,10 +55,10 @@ impl Hops {
 impl Ground<'_> {
     /// The links that the flags allow and whose ends are legal now.
     #[inline]
-    pub(super) fn hops(&self, meter: &mut Meter) -> Result<Hops, Stopped> {
+    pub(super) fn hops(&self, watchdog: &mut Watchdog) -> Result<Hops, Interrupted> {
         let mut hops = Vec::new();
         for (index, link) in self.grid.links.iter().enumerate() {
-            meter.spend(4 * self.sight_work(link.entry.plan(), link.entry.plan()))?;
+            watchdog.spend(4 * self.sight_work(link.entry.plan(), link.entry.plan()))?;
             if link.condition.holds(&self.world.flags)
                 && let (Some(from), Some(to)) = (self.place(link.entry.plan()), self.place(link.exit.plan()))
             {

@@ -4,6 +4,7 @@
 //! on which a reach from a start finds paths.
 
 mod axes;
+mod backend;
 mod bitmap;
 mod bits;
 mod cells;
@@ -13,7 +14,6 @@ mod engines;
 mod escape;
 mod estimate;
 mod flood;
-mod footing;
 mod funnel;
 mod goal;
 mod ground;
@@ -49,8 +49,8 @@ mod vector;
 mod waypoints;
 
 use crate::geom::{Cell, Frame};
-use crate::meter::{Meter, Stopped};
 use crate::scene::{Area, Link, Profile, Terrain};
+use crate::watchdog::{Interrupted, Watchdog};
 use cells::Planes;
 use index::Index;
 use islands::{Island, Islands};
@@ -89,21 +89,22 @@ impl Grid {
         area: &Area,
         frame: &Frame,
         profile: &Profile,
-        meter: &mut Meter,
-    ) -> Result<Self, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
         let rules = Rules::new(profile, area, frame);
-        let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, meter)?;
-        let switches = Switches::new(area, frame, &rules, &mut enterable, meter)?;
+        let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, watchdog)?;
+        let switches = Switches::new(area, frame, &rules, &mut enterable, watchdog)?;
         let (open, enterable) = match rules.clearance.margin() {
             0 => (enterable, None),
-            _ => (rules.clearance.erode(&enterable, meter)?, Some(Planes::new(enterable))),
+            _ => (rules.clearance.erode(&enterable, watchdog)?, Some(Planes::new(enterable))),
         };
         let links: Vec<Link> = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();
         let (islands, open_cells, open) =
-            (Islands::label(&open, meter)?, open.count_ones(), Planes::new(open));
+            (Islands::label(&open, watchdog)?, open.count_ones(), Planes::new(open));
         let may_be_uniform =
             rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
-        let index = if may_be_uniform { Index::build(&open, &islands, rules.octile, meter)? } else { None };
+        let index =
+            if may_be_uniform { Index::build(&open, &islands, rules.octile, watchdog)? } else { None };
         Ok(Self {
             frame: *frame,
             links,

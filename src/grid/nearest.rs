@@ -2,7 +2,7 @@
 
 use super::bits::Bits;
 use crate::geom::{Cell, CellBox, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Searches outward from `target`, in cells, a row at a time and each row a word at a time, until
 /// no row is left that could hold a nearer cell. Ties go to the lower row, then the lower column.
@@ -13,8 +13,8 @@ pub fn nearest_open(
     target: Vec2,
     within: CellBox,
     accept: impl Fn(Cell) -> bool,
-    meter: &mut Meter,
-) -> Result<Option<Cell>, Stopped> {
+    watchdog: &mut Watchdog,
+) -> Result<Option<Cell>, Interrupted> {
     let columns = Axis::new(target.x, within.low.x, within.high.x);
     let rows = Axis::new(target.y, within.low.y, within.high.y);
     let mut best = (f64::INFINITY, i32::MAX, i32::MAX);
@@ -46,7 +46,7 @@ pub fn nearest_open(
                 best = candidate;
             }
         }
-        meter.spend(8 + (right - left) as usize / 64 + 4 * runs_passed)?;
+        watchdog.spend(8 + (right - left) as usize / 64 + 4 * runs_passed)?;
     }
     Ok(best.0.is_finite().then(|| Cell::new(best.2, best.1)))
 }

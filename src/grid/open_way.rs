@@ -9,8 +9,8 @@ use super::ground::Ground;
 use super::sight::is_walk_open;
 use super::vector::with_best_instructions;
 use crate::geom::Cell;
-use crate::meter::{Meter, Stopped};
 use crate::search::{Ending, Scratch};
+use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
@@ -26,7 +26,12 @@ pub(super) struct OpenWay {
 
 impl Ground<'_> {
     /// `goal` is on the same island. The way is empty if it is blocked now, or is a direct walk, or the grid has no index.
-    pub(super) fn open_way(&self, start: Cell, goal: Cell, meter: &mut Meter) -> Result<OpenWay, Stopped> {
+    pub(super) fn open_way(
+        &self,
+        start: Cell,
+        goal: Cell,
+        watchdog: &mut Watchdog,
+    ) -> Result<OpenWay, Interrupted> {
         let (compiled, mut way, mut is_open) = (&self.grid.open, Vec::new(), true);
         let Some(index) =
             self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.less(None), start, goal))
@@ -40,7 +45,7 @@ impl Ground<'_> {
         let (ending, expansions) = SCRATCH.with_borrow_mut(|scratch| {
             with_best_instructions(
                 #[inline(always)]
-                || index.search(compiled, (start, goal), u32::MAX, scratch, meter, visit),
+                || index.search(compiled, (start, goal), u32::MAX, scratch, watchdog, visit),
             )
             .map(|ending| (ending, scratch.expansions))
         })?;

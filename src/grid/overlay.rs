@@ -13,8 +13,8 @@ use super::marks::{Mark, Marks};
 use super::pieces::{Effect, Pieces, work_to_fill};
 use super::spare::Spare;
 use crate::geom::{Cell, CellBox, Vec2};
-use crate::meter::{Meter, Stopped};
 use crate::scene::World;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// When more obstacles than this come or go between two queries, all is drawn again.
 const MOST_REDRAWN: usize = 4;
@@ -59,18 +59,18 @@ impl<'a> Overlay<'a> {
         &mut self,
         ignore: &'a [String],
         visited: &[Vec2],
-        meter: &mut Meter,
-    ) -> Result<Ground<'_>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Ground<'_>, Interrupted> {
         let (grid, world) = (self.grid, self.world);
         if world.obstacles.is_empty() && grid.switches.shapes.is_empty() && visited.is_empty() {
             return Ok(Ground::new(grid, world, Changes::default()));
         }
         let drawing = match &mut self.drawing {
             Some(drawing) => drawing,
-            none => none.insert(Drawing::new(grid, world, meter)?),
+            none => none.insert(Drawing::new(grid, world, watchdog)?),
         };
         drawing.visit(&[]);
-        drawing.leave_out(world.ignored(ignore), meter)?;
+        drawing.leave_out(world.ignored(ignore), watchdog)?;
         drawing.visit(visited);
         Ok(Ground::new(grid, world, drawing.changes()))
     }
@@ -89,7 +89,7 @@ struct Drawing<'a> {
 }
 
 impl<'a> Drawing<'a> {
-    fn new(grid: &'a Grid, world: &'a World<'a>, meter: &mut Meter) -> Result<Self, Stopped> {
+    fn new(grid: &'a Grid, world: &'a World<'a>, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let mut this = Self {
             grid,
             world,
@@ -105,7 +105,7 @@ impl<'a> Drawing<'a> {
         }
         ignored.clear();
         ignored.resize(world.obstacles.len(), false);
-        pieces.gather(grid, world, &mut closed.rows, meter)?;
+        pieces.gather(grid, world, &mut closed.rows, watchdog)?;
 
         let pieces = &this.memory.pieces.all;
         let affected = pieces.iter().map(|&(cells, _)| this.affected_by(cells));
@@ -120,9 +120,13 @@ impl<'a> Drawing<'a> {
     }
 
     /// Makes the bitmaps show all but the ignored obstacles.
-    fn leave_out(&mut self, ignored: impl Iterator<Item = bool>, meter: &mut Meter) -> Result<(), Stopped> {
+    fn leave_out(
+        &mut self,
+        ignored: impl Iterator<Item = bool>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let Memory { pieces, ignored: before, to_redraw, .. } = &mut *self.memory;
-        meter.spend(before.len())?;
+        watchdog.spend(before.len())?;
         to_redraw.clear();
         for ((was_ignored, cells), is_ignored) in before.iter_mut().zip(&pieces.around_obstacles).zip(ignored)
         {
@@ -133,12 +137,12 @@ impl<'a> Drawing<'a> {
         if !self.is_drawn || to_redraw.len() > MOST_REDRAWN {
             self.wipe_all();
             self.is_drawn = true;
-            return self.draw(self.grid.frame.all_cells(), meter);
+            return self.draw(self.grid.frame.all_cells(), watchdog);
         }
         while let Some(cells) = self.memory.to_redraw.pop() {
             let cells = self.affected_by(cells);
             self.wipe(cells, true, self.has_marks);
-            self.draw(cells, meter)?;
+            self.draw(cells, watchdog)?;
         }
         Ok(())
     }
@@ -163,14 +167,14 @@ impl<'a> Drawing<'a> {
         !matches!(effect, Effect::Obstacle(number) if self.memory.ignored[number])
     }
 
-    fn draw(&mut self, clip: CellBox, meter: &mut Meter) -> Result<(), Stopped> {
+    fn draw(&mut self, clip: CellBox, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let (clearance, by_rows) = (&self.grid.rules.clearance, self.crowded.is_some());
-        meter.spend(self.memory.pieces.all.len())?;
+        watchdog.spend(self.memory.pieces.all.len())?;
         for index in 0..self.memory.pieces.all.len() {
             let (cells, effect) = self.memory.pieces.all[index];
             let affected = cells.grown(clearance.margin()).intersection(clip);
             let Some(affected) = affected.filter(|_| self.is_shown(effect)) else { continue };
-            meter.spend(work_to_fill(affected))?;
+            watchdog.spend(work_to_fill(affected))?;
             let ((sets_bits, sets_marks), Memory { closed, shaded, .. }) =
                 (self.targets(effect), &mut *self.memory);
             if sets_bits && clearance.margin() > 0 {
@@ -186,7 +190,7 @@ impl<'a> Drawing<'a> {
                 (false, _) => {}
             }
             if sets_marks {
-                meter.spend(cells.rows().len() * cells.columns().len() / 2)?;
+                watchdog.spend(cells.rows().len() * cells.columns().len() / 2)?;
                 self.mark(cells, effect);
             }
         }

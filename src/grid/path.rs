@@ -8,9 +8,9 @@ use super::ground::Place;
 use super::legs::Legs;
 use super::reach::Reach;
 use super::waypoints::Waypoints;
-use crate::footing::{Path, PathRequest};
-use crate::meter::{Meter, Stopped};
+use crate::backend::{Path, PathRequest};
 use crate::search::{Ending, Scratch};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// What a thread keeps from one path to the next.
 #[derive(Default)]
@@ -29,17 +29,17 @@ impl Reach<'_> {
     pub fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         read: impl FnOnce(Path) -> T,
-    ) -> Result<T, Stopped> {
+    ) -> Result<T, Interrupted> {
         let (ground, PathRequest { end, max_expansions, .. }) = (self.ground, request);
         let disc = request.within.and_then(|(middle, distance)| Goal::within(distance, middle, ground.frame));
         let goal = &disc.unwrap_or(Goal::at(end.cell));
         BUFFERS.with_borrow_mut(|Buffers { scratch, legs, waypoints }| {
             let ending =
-                Search { reach: self, goal, max_expansions: *max_expansions, scratch, legs }.run(meter)?;
+                Search { reach: self, goal, max_expansions: *max_expansions, scratch, legs }.run(watchdog)?;
             let end = (disc.is_none() && ending == Ending::Reached).then_some(end.point);
-            waypoints.lay(ground, (self.start, end), &legs.0, request.smoothing, meter)?;
+            waypoints.lay(ground, (self.start, end), &legs.0, request.smoothing, watchdog)?;
             Ok(read(Path { ending, waypoints: &waypoints.laid, cost: legs.cost(ground) }))
         })
     }

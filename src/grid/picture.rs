@@ -4,40 +4,40 @@ use std::ops::Range;
 
 use super::ground::Ground;
 use super::islands::Islands;
+use crate::backend::picture::{Framing, Picture, Window};
 use crate::geom::{Cell, Frame};
-use crate::meter::{Meter, Stopped};
-use crate::picture::{Framing, Picture, Window};
 use crate::scene::{Area, Layer, Shape, Terrain, WALL};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Bits that can be packed and encoded on an async thread.
 const QUICK_BITS: usize = 512 * 512;
 
 impl Ground<'_> {
-    pub(super) fn draw(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+    pub(super) fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         let window = framing.cells_of(self.frame);
         let bits_per_cell = 1 + 8 * usize::from(framing.has_terrain) + 32 * usize::from(framing.has_islands);
         if window.cell_count() * bits_per_cell > QUICK_BITS {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         let walkable = self.open.rows.packed(window.columns.clone(), window.rows.clone());
         let mut picture = Picture { walkable, ..Picture::default() };
         if framing.has_terrain {
-            picture.terrain = Sheet::draw(framing.area, self.frame, &window, &self.world.flags, meter)?;
+            picture.terrain = Sheet::draw(framing.area, self.frame, &window, &self.world.flags, watchdog)?;
         }
         if framing.has_islands {
-            picture.islands = self.islands_in(&window, meter)?;
+            picture.islands = self.islands_in(&window, watchdog)?;
         }
         Ok(Picture { window: Some(window), ..picture })
     }
 
-    fn islands_in(&self, window: &Window, meter: &mut Meter) -> Result<Vec<u32>, Stopped> {
+    fn islands_in(&self, window: &Window, watchdog: &mut Watchdog) -> Result<Vec<u32>, Interrupted> {
         let now = self.changes.shaded.map(|shaded| self.grid.open.rows.without(&shaded.rows));
-        let relabelled = now.as_ref().map(|now| Islands::label(now, meter)).transpose()?;
+        let relabelled = now.as_ref().map(|now| Islands::label(now, watchdog)).transpose()?;
         let (open, islands) =
             now.as_ref().zip(relabelled.as_ref()).unwrap_or((&self.grid.open.rows, &self.grid.islands));
         let mut numbers = Vec::new();
         for row in window.rows.clone() {
-            meter.spend(window.columns.len())?;
+            watchdog.spend(window.columns.len())?;
             for run in open.bits().runs(row, window.columns.clone(), true) {
                 numbers.resize(numbers.len() + run.len(), islands.of(open, Cell::new(run.start, row)));
             }
@@ -60,17 +60,17 @@ impl<'a> Sheet<'a> {
         frame: &'a Frame,
         window: &'a Window,
         flags: &'a [bool],
-        meter: &mut Meter,
-    ) -> Result<Vec<Terrain>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<Terrain>, Interrupted> {
         let mut sheet = Self { frame, window, flags, terrain: vec![WALL; window.cell_count()] };
         for (layer, shapes) in [(&area.mask, &area.walkable), (&area.paint, &area.blocked)] {
-            layer.iter().try_for_each(|layer| sheet.draw_layer(layer, meter))?;
-            shapes.iter().try_for_each(|shape| sheet.draw_shape(shape, meter))?;
+            layer.iter().try_for_each(|layer| sheet.draw_layer(layer, watchdog))?;
+            shapes.iter().try_for_each(|shape| sheet.draw_shape(shape, watchdog))?;
         }
         Ok(sheet.terrain)
     }
 
-    fn draw_layer(&mut self, layer: &Layer, meter: &mut Meter) -> Result<(), Stopped> {
+    fn draw_layer(&mut self, layer: &Layer, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let (Window { columns, rows }, (shift_x, shift_y)) = (self.window, self.frame.mask_shift);
         let mask_shift = (shift_x - i64::from(columns.start), shift_y - i64::from(rows.start));
         let part =
@@ -78,17 +78,17 @@ impl<'a> Sheet<'a> {
         layer.cells.runs_in(&part).try_for_each(|(run, row, mark)| {
             let in_grid = run.start + columns.start..run.end + columns.start;
             self.fill(row + rows.start, in_grid, layer.terrains[usize::from(mark)]);
-            meter.spend(2 + run.len() / 4)
+            watchdog.spend(2 + run.len() / 4)
         })
     }
 
-    fn draw_shape(&mut self, shape: &Shape, meter: &mut Meter) -> Result<(), Stopped> {
-        meter.spend(16)?;
+    fn draw_shape(&mut self, shape: &Shape, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
+        watchdog.spend(16)?;
         if !shape.condition.holds(self.flags) {
             return Ok(());
         }
         shape.geometry.for_each_span(self.frame, |row, columns| {
-            meter.spend(4 + columns.len() / 16).map(|()| self.fill(row, columns, shape.terrain))
+            watchdog.spend(4 + columns.len() / 16).map(|()| self.fill(row, columns, shape.terrain))
         })
     }
 

@@ -3,8 +3,8 @@
 use super::Grid;
 use super::bitmap::Bitmap;
 use crate::geom::{CellBox, Frame};
-use crate::meter::{Meter, Stopped};
 use crate::scene::{Obstacle, Terrain, World};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// After a request with more pieces than this, their memory is handed back.
 const PIECES_KEPT: usize = 1 << 16;
@@ -34,11 +34,11 @@ impl Pieces {
         grid: &Grid,
         world: &World,
         blank: &mut Bitmap,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
-        self.gather_switches(grid, &world.flags, blank, meter)?;
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        self.gather_switches(grid, &world.flags, blank, watchdog)?;
         (world.obstacles.iter().enumerate())
-            .try_for_each(|(number, obstacle)| self.gather_obstacle(number, obstacle, &grid.frame, meter))
+            .try_for_each(|(number, obstacle)| self.gather_obstacle(number, obstacle, &grid.frame, watchdog))
     }
 
     pub fn shut(&self) -> &[(CellBox, Effect)] {
@@ -58,14 +58,14 @@ impl Pieces {
         grid: &Grid,
         flags: &[bool],
         closed: &mut Bitmap,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let (switches, rules) = (&grid.switches, &grid.rules);
         let present = (switches.shapes.iter().filter(|switch| switch.condition.holds(flags)))
             .flat_map(|switch| switch.boxes.iter().map(|&cells| (cells, switch.terrain)));
         let layers = (switches.closed_without_shapes.iter().map(|&cells| (cells, true)))
             .chain(present.clone().map(|(cells, terrain)| (cells, !rules.of(terrain).can_enter)));
-        meter.spend(
+        watchdog.spend(
             switches.shapes.len() + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
         )?;
 
@@ -98,15 +98,15 @@ impl Pieces {
         number: usize,
         obstacle: &Obstacle,
         frame: &Frame,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let boxes = &mut self.boxes;
         boxes.clear();
-        meter.spend(8)?;
+        watchdog.spend(8)?;
         if let Some(geometry) = &obstacle.geometry {
             geometry.for_each_span(frame, |row, columns| {
                 CellBox::run(row, columns).stack_on(boxes);
-                meter.spend(4)
+                watchdog.spend(4)
             })?;
         }
         let is_left_out = |&middle: &_| !boxes.iter().any(|cells| cells.contains(middle));
@@ -117,7 +117,7 @@ impl Pieces {
     }
 }
 
-/// Into a bitmap and its transpose, in a meter's units.
+/// Into a bitmap and its transpose, in a watchdog's units.
 pub fn work_to_fill(cells: CellBox) -> usize {
     let (width, height) = (cells.columns().len(), cells.rows().len());
     2 * (width + height) + width * height / 64

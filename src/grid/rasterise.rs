@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::bitmap::Bitmap;
 use super::rules::Rules;
 use crate::geom::{Cell, Frame};
-use crate::meter::{Meter, Stopped};
 use crate::scene::piece;
 use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL};
+use crate::watchdog::{Interrupted, Watchdog};
 
 pub struct Canvas<'a> {
     frame: &'a Frame,
@@ -20,7 +20,12 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    pub fn draw(area: &Area, frame: &'a Frame, rules: &'a Rules, meter: &mut Meter) -> Result<Self, Stopped> {
+    pub fn draw(
+        area: &Area,
+        frame: &'a Frame,
+        rules: &'a Rules,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
         let mut canvas = Self {
             frame,
             rules,
@@ -30,13 +35,13 @@ impl<'a> Canvas<'a> {
             warnings_left_out: 0,
         };
         if let Some(mask) = &area.mask {
-            canvas.draw_layer("mask", mask, meter)?;
+            canvas.draw_layer("mask", mask, watchdog)?;
         }
-        canvas.draw_shapes("walkable", &area.walkable, meter)?;
+        canvas.draw_shapes("walkable", &area.walkable, watchdog)?;
         if let Some(paint) = &area.paint {
-            canvas.draw_layer("paint", paint, meter)?;
+            canvas.draw_layer("paint", paint, watchdog)?;
         }
-        canvas.draw_shapes("blocked", &area.blocked, meter)?;
+        canvas.draw_shapes("blocked", &area.blocked, watchdog)?;
         if let Some(paint) = &area.paint {
             canvas.check_paint_shows(paint);
         }
@@ -62,10 +67,10 @@ impl<'a> Canvas<'a> {
         self.enterable.fill(row, columns, self.rules.of(terrain).can_enter);
     }
 
-    fn draw_layer(&mut self, name: &str, layer: &Layer, meter: &mut Meter) -> Result<(), Stopped> {
+    fn draw_layer(&mut self, name: &str, layer: &Layer, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let mut drawn = 0;
         for (columns, row, mark) in layer.cells.runs_in(self.frame) {
-            meter.spend(2 + columns.len() / 4)?;
+            watchdog.spend(2 + columns.len() / 4)?;
             drawn += columns.len();
             self.fill(row, columns, layer.terrains[usize::from(mark)]);
         }
@@ -76,13 +81,18 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    fn draw_shapes(&mut self, layer: &str, shapes: &[Shape], meter: &mut Meter) -> Result<(), Stopped> {
+    fn draw_shapes(
+        &mut self,
+        layer: &str,
+        shapes: &[Shape],
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         for (index, shape) in shapes.iter().enumerate() {
             let mut takes_a_cell = false;
-            meter.spend(16)?;
+            watchdog.spend(16)?;
             shape.geometry.for_each_span(self.frame, |row, columns| {
                 takes_a_cell = true;
-                meter.spend(4 + columns.len() / 64)?;
+                watchdog.spend(4 + columns.len() / 64)?;
                 if shape.condition.is_constant() {
                     self.fill(row, columns, shape.terrain);
                 }

@@ -13,7 +13,7 @@ use super::links::Hops;
 use super::open_way::OpenWay;
 use super::spare::Spare;
 use crate::geom::{Cell, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// After this many nearest cells have proved cut off, flooding all that is reachable is the safer bet.
 const MOST_GUESSES: usize = 8;
@@ -43,8 +43,8 @@ pub struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     #[inline]
-    pub fn new(ground: &'a Ground<'a>, start: Place, meter: &mut Meter) -> Result<Self, Stopped> {
-        let hops = ground.hops(meter)?;
+    pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
+        let hops = ground.hops(watchdog)?;
         let only_walks = hops.0.is_empty() && ground.rules.jump.is_none();
         let island = only_walks.then(|| ground.grid.island(start.cell));
         let floods = (!only_walks || ground.changes.closed.is_some()).then(|| {
@@ -57,7 +57,7 @@ impl<'a> Reach<'a> {
     }
 
     #[inline]
-    pub fn includes(&mut self, place: Place, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         if !self.may_include(place.cell) {
             return Ok(false);
         }
@@ -65,22 +65,22 @@ impl<'a> Reach<'a> {
             return Ok(true);
         }
         if self.island.is_some() {
-            self.open_way = self.ground.open_way(self.start.cell, place.cell, meter)?;
+            self.open_way = self.ground.open_way(self.start.cell, place.cell, watchdog)?;
         }
-        Ok(!self.open_way.cells.is_empty() || self.floods_meet(place.cell, meter)?)
+        Ok(!self.open_way.cells.is_empty() || self.floods_meet(place.cell, watchdog)?)
     }
 
     /// The reachable cell centre nearest to a point.
-    pub fn nearest_centre(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+    pub fn nearest_centre(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
         let within =
             self.island.map_or(ground.frame.all_cells(), |island| ground.grid.islands.box_of(island));
         for guess in 0.. {
             if guess == MOST_GUESSES {
-                self.flood_everything(meter)?;
+                self.flood_everything(watchdog)?;
             }
-            match ground.nearest_centre_where(point, within, |cell| self.may_include(cell), meter)? {
-                Some(place) if self.includes(place, meter)? => return Ok(place),
+            match ground.nearest_centre_where(point, within, |cell| self.may_include(cell), watchdog)? {
+                Some(place) if self.includes(place, watchdog)? => return Ok(place),
                 Some(_) => {}
                 None => break,
             }
@@ -98,7 +98,7 @@ impl<'a> Reach<'a> {
             })
     }
 
-    fn floods_meet(&mut self, cell: Cell, meter: &mut Meter) -> Result<bool, Stopped> {
+    fn floods_meet(&mut self, cell: Cell, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (ground, start, hops) = (self.ground, self.start.cell, &self.hops);
         let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
         let Floods { forward, backward } = &mut **floods;
@@ -108,8 +108,8 @@ impl<'a> Reach<'a> {
             backward.enter(cell, &Course { ground, hops: reversed, target: start, other: forward });
         while !(have_met || forward.is_spent() || backward.is_spent()) {
             have_met = backward
-                .spread(&Course { ground, hops: reversed, target: start, other: forward }, meter)?
-                || forward.spread(&Course { ground, hops, target: cell, other: backward }, meter)?;
+                .spread(&Course { ground, hops: reversed, target: start, other: forward }, watchdog)?
+                || forward.spread(&Course { ground, hops, target: cell, other: backward }, watchdog)?;
         }
         if have_met || !backward.is_spent() {
             backward.truncate(cut_off);
@@ -117,13 +117,13 @@ impl<'a> Reach<'a> {
         Ok(have_met)
     }
 
-    fn flood_everything(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
+    fn flood_everything(&mut self, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let Some((floods, _)) = &mut self.floods else { return Ok(()) };
         let Floods { forward, backward } = &mut **floods;
         let course =
             Course { ground: self.ground, hops: &self.hops, target: self.start.cell, other: backward };
         while !forward.is_spent() {
-            forward.spread(&course, meter)?;
+            forward.spread(&course, watchdog)?;
         }
         Ok(())
     }

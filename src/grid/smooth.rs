@@ -3,7 +3,7 @@
 use super::elbows::push_without_elbows;
 use super::ground::Ground;
 use crate::geom::{Cell, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Rounding must not make a straight line look dearer than its own two halves.
 const ROUNDING: f64 = 1e-9;
@@ -16,18 +16,22 @@ impl Ground<'_> {
         (start, end): (Vec2, Vec2),
         turns: &[Cell],
         points: &mut Vec<Vec2>,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         points.clear();
         points.push(start);
-        meter
+        watchdog
             .spend(push_without_elbows(&self.open, turns, points, |new, old| self.is_no_dearer(new, old)))?;
         points.push(end);
-        self.drop_spare_turns(points, meter)
+        self.drop_spare_turns(points, watchdog)
     }
 
     /// Each removal tests the point before it again, so none is left that could go.
-    pub(super) fn drop_spare_turns(&self, points: &mut Vec<Vec2>, meter: &mut Meter) -> Result<(), Stopped> {
+    pub(super) fn drop_spare_turns(
+        &self,
+        points: &mut Vec<Vec2>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let mut kept = 0;
         for index in 0..points.len() {
             let next = points[index];
@@ -35,7 +39,7 @@ impl Ground<'_> {
                 if self.has_wall_abreast(anchor, turn, next) {
                     break;
                 }
-                meter.spend(self.smoothing_work(anchor, next))?;
+                watchdog.spend(self.smoothing_work(anchor, next))?;
                 if !(self.is_safe_segment(anchor, next)
                     && self.is_no_dearer(&[anchor, next], &[anchor, turn, next]))
                 {
@@ -66,7 +70,7 @@ impl Ground<'_> {
         self.uniform_factor().is_some() && !self.rules.can_slide
     }
 
-    /// What testing and weighing a segment costs, in a meter's units.
+    /// What testing and weighing a segment costs, in a watchdog's units.
     #[inline]
     pub(super) fn smoothing_work(&self, a: Vec2, b: Vec2) -> usize {
         self.sight_work(a, b) + if self.is_plain() { 0 } else { 4 * a.distance(b) as usize }

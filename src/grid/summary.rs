@@ -3,18 +3,23 @@
 use super::bitmap::Bitmap;
 use super::ground::{Changes, Ground};
 use super::islands::Islands;
-use crate::footing::Summary;
-use crate::meter::{Meter, Stopped};
+use crate::backend::Summary;
 use crate::scene::Link;
+use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
     /// `links` are all the area's. This reads the whole grid if the match closes any cell.
-    pub fn summary(&self, links: &[Link], profile: &str, meter: &mut Meter) -> Result<Summary, Stopped> {
+    pub fn summary(
+        &self,
+        links: &[Link],
+        profile: &str,
+        watchdog: &mut Watchdog,
+    ) -> Result<Summary, Interrupted> {
         let (compiled, warnings) = (&self.grid.open.rows, self.grid.warnings.clone());
         let now: Option<Bitmap> = self.changes.shaded.map(|shaded| compiled.without(&shaded.rows));
         let walkable_cells = now.as_ref().map_or(self.grid.open_cells, Bitmap::count_ones);
         let islands = match &now {
-            Some(now) => Islands::label(now, meter)?.count(),
+            Some(now) => Islands::label(now, watchdog)?.count(),
             None => self.grid.islands.count(),
         };
         let with_all_open = Ground::new(self.grid, self.world, Changes::default());

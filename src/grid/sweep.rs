@@ -1,9 +1,9 @@
 //! Moving in a straight line until something is in the way.
 
 use super::ground::Ground;
-use crate::footing::{Contact, LONGEST_RETREAT, STAND_OFF};
+use crate::backend::{Contact, LONGEST_RETREAT, STAND_OFF};
 use crate::geom::{Cell, CellBox, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// In cells: how closely the first contact is found.
 const PRECISION: f64 = 1e-7;
@@ -14,8 +14,13 @@ const PARTS_OF_CELL: f64 = 1e5;
 
 impl Ground<'_> {
     /// From a legal world point. `None` if the whole way is legal.
-    pub fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
-        if self.is_legal_segment(start, target, meter)? {
+    pub fn sweep(
+        &self,
+        start: Vec2,
+        target: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Contact>, Interrupted> {
+        if self.is_legal_segment(start, target, watchdog)? {
             return Ok(None);
         }
         let (from, length) = (self.frame.in_cells(start), start.distance(target));
@@ -30,26 +35,26 @@ impl Ground<'_> {
         while blocked - clear > PRECISION {
             let middle = f64::midpoint(clear, blocked);
             let (a, b) = (from.along(direction, clear), from.along(direction, middle));
-            meter.spend(self.sight_work(a, b))?;
+            watchdog.spend(self.sight_work(a, b))?;
             *(if self.frame.holds(b) && self.is_safe_segment(a, b) { &mut clear } else { &mut blocked }) =
                 middle;
         }
 
         let normal =
-            self.normal_ahead(from.along(direction, (clear - LOOK_BACK).max(0.0)), direction, meter)?;
+            self.normal_ahead(from.along(direction, (clear - LOOK_BACK).max(0.0)), direction, watchdog)?;
         let retreat = (STAND_OFF / -normal.dot(direction)).min(LONGEST_RETREAT);
         let travelled = ((clear - retreat) * PARTS_OF_CELL).round() / PARTS_OF_CELL;
         let stop = start.along(direction, travelled.max(0.0) * self.frame.cell_size);
-        let stop = if self.is_legal_segment(start, stop, meter)? { stop } else { start };
+        let stop = if self.is_legal_segment(start, stop, watchdog)? { stop } else { start };
         Ok(Some(Contact { stop, normal }))
     }
 
     /// Away from the nearest cell that cannot be entered, among those that a move from `at` nears.
-    fn normal_ahead(&self, at: Vec2, direction: Vec2, meter: &mut Meter) -> Result<Vec2, Stopped> {
+    fn normal_ahead(&self, at: Vec2, direction: Vec2, watchdog: &mut Watchdog) -> Result<Vec2, Interrupted> {
         let reach = self.rules.clearance.radius as i32 + 1;
         let around =
             CellBox::of(Cell::holding(at)).grown(reach).intersection(self.frame.all_cells().grown(1));
-        meter.spend((reach * reach) as usize * 8)?;
+        watchdog.spend((reach * reach) as usize * 8)?;
         let mut nearest = (f64::INFINITY, Vec2::new(-direction.x, -direction.y));
         for (x, y) in
             around.iter().flat_map(|cells| cells.rows().flat_map(|y| cells.columns().map(move |x| (x, y))))

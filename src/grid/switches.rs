@@ -6,8 +6,8 @@
 use super::bitmap::Bitmap;
 use super::rules::Rules;
 use crate::geom::{CellBox, Frame};
-use crate::meter::{Meter, Stopped};
 use crate::scene::{Area, Condition, Shape, Terrain};
+use crate::watchdog::{Interrupted, Watchdog};
 
 #[derive(Debug)]
 pub struct Switch {
@@ -32,25 +32,25 @@ impl Switches {
         frame: &Frame,
         rules: &Rules,
         enterable: &mut Bitmap,
-        meter: &mut Meter,
-    ) -> Result<Self, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
         let mut switches = Self::default();
         if area.shapes().all(|shape| shape.condition.is_constant()) {
             return Ok(switches);
         }
         // From the top layer down.
         let mut covered = Bitmap::new(frame.columns, frame.rows);
-        switches.cut(&area.blocked, &mut covered, frame, meter)?;
+        switches.cut(&area.blocked, &mut covered, frame, watchdog)?;
         for (columns, row, _) in area.paint.iter().flat_map(|paint| paint.cells.runs_in(frame)) {
             covered.fill(row, columns, true);
         }
-        switches.cut(&area.walkable, &mut covered, frame, meter)?;
+        switches.cut(&area.walkable, &mut covered, frame, watchdog)?;
         switches.shapes.reverse();
 
         let opening = switches.shapes.iter().filter(|switch| rules.of(switch.terrain).can_enter);
         for cells in opening.flat_map(|switch| &switch.boxes) {
             for row in cells.rows() {
-                meter.spend(4 + cells.columns().len() / 64)?;
+                watchdog.spend(4 + cells.columns().len() / 64)?;
                 for columns in enterable.bits().runs(row, cells.columns(), false) {
                     CellBox::run(row, columns).stack_on(&mut switches.closed_without_shapes);
                 }
@@ -65,12 +65,12 @@ impl Switches {
         shapes: &[Shape],
         covered: &mut Bitmap,
         frame: &Frame,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         for shape in shapes.iter().rev() {
             let mut boxes = Vec::new();
             shape.geometry.for_each_span(frame, |row, columns| {
-                meter.spend(4 + columns.len() / 64)?;
+                watchdog.spend(4 + columns.len() / 64)?;
                 if shape.condition.is_constant() {
                     covered.fill(row, columns, true);
                 } else {

@@ -4,7 +4,7 @@ use super::funnel::{CLEARANCE, Funnel};
 use super::ground::Ground;
 use super::vector::with_best_instructions;
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// How often each turn is eased in where the funnel does not apply. Moving one lets its neighbours move.
 const EASING_ROUNDS: usize = 2;
@@ -21,14 +21,14 @@ impl Tightener {
         &mut self,
         ground: &Ground,
         chain: &mut Vec<Vec2>,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         if chain.len() <= 2 {
             return Ok(());
         }
         // The funnel knows walls, but neither a radius nor costs.
         if ground.rules.clearance.radius == 0.0 {
-            meter.spend(with_best_instructions(
+            watchdog.spend(with_best_instructions(
                 #[inline(always)]
                 || self.funnel.pull(&ground.open, chain, &mut self.taut),
             ))?;
@@ -41,10 +41,10 @@ impl Tightener {
         for _ in 0..EASING_ROUNDS {
             for index in 1..chain.len() - 1 {
                 let (before, after) = (chain[index - 1], chain[index + 1]);
-                chain[index] = ease(ground, [before, chain[index], after], meter)?;
-                chain[index] = ease(ground, [after, chain[index], before], meter)?;
+                chain[index] = ease(ground, [before, chain[index], after], watchdog)?;
+                chain[index] = ease(ground, [after, chain[index], before], watchdog)?;
             }
-            ground.drop_spare_turns(chain, meter)?;
+            ground.drop_spare_turns(chain, watchdog)?;
         }
         Ok(())
     }
@@ -70,11 +70,15 @@ fn length(chain: &[Vec2]) -> f64 {
 }
 
 /// Slides a turn along its leg toward `toward`, by bisection, until the leg to `other` is about to touch.
-fn ease(ground: &Ground, [toward, turn, other]: [Vec2; 3], meter: &mut Meter) -> Result<Vec2, Stopped> {
+fn ease(
+    ground: &Ground,
+    [toward, turn, other]: [Vec2; 3],
+    watchdog: &mut Watchdog,
+) -> Result<Vec2, Interrupted> {
     let leg = turn.distance(toward);
     let at = |distance: f64| turn.along(turn.to(toward), distance / leg);
     let mut holds = |moved: Vec2| {
-        meter.spend(ground.smoothing_work(toward, turn) + ground.smoothing_work(turn, other))?;
+        watchdog.spend(ground.smoothing_work(toward, turn) + ground.smoothing_work(turn, other))?;
         Ok(ground.is_safe_segment(moved, other)
             && ground.is_safe_segment(toward, moved)
             && ground.is_no_dearer(&[toward, moved, other], &[toward, turn, other]))

@@ -39,13 +39,13 @@ fn compiled(message: serde_json::Value) -> Grid {
         Scene::new(serde_json::from_value(message).unwrap(), &Field::Root, &Limits::default()).unwrap();
     let (variant, profile) = (scene.variant("").unwrap(), scene.profile("").unwrap());
     let crate::scene::Layout::Cells(frame) = &scene.layout else { panic!("it is no grid") };
-    Grid::compile(&variant.area, frame, profile, &mut Meter::unlimited()).unwrap()
+    Grid::compile(&variant.area, frame, profile, &mut Watchdog::unlimited()).unwrap()
 }
 
 /// The cost to the goal, if it can be reached.
 fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
     let (numbering, mut scratch) = (Numbering::new(&grid.frame), Scratch::default());
-    let ending = astar(graph, numbering.node(start), u32::MAX, &mut scratch, &mut Meter::unlimited());
+    let ending = astar(graph, numbering.node(start), u32::MAX, &mut scratch, &mut Watchdog::unlimited());
     let edges = scratch.path().windows(2);
     let cost =
         edges.map(|edge| grid.rules.octile.between(numbering.cell(edge[0]), numbering.cell(edge[1]))).sum();
@@ -61,7 +61,7 @@ fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
         (start, goal),
         u32::MAX,
         scratch,
-        &mut Meter::unlimited(),
+        &mut Watchdog::unlimited(),
         visit,
     );
     assert_eq!(ending, Ok(Ending::Reached));

@@ -3,9 +3,9 @@
 use super::ground::{Ground, Place};
 use super::legs::{By, Leg};
 use super::taut::Tightener;
-use crate::footing::{Movement, Smoothing};
+use crate::backend::{Movement, Smoothing};
 use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 #[derive(Default)]
 pub(super) struct Waypoints {
@@ -24,8 +24,8 @@ impl Waypoints {
         (start, end): (Place, Option<Vec2>),
         legs: &[Leg],
         smoothing: Smoothing,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let frame = ground.frame;
         let centre = |cell| Place { point: frame.centre(cell), cell };
         self.laid.clear();
@@ -36,7 +36,7 @@ impl Waypoints {
                 rest.split_at(rest.iter().take_while(|leg| matches!(leg.by, By::Walk)).count());
             let Some((&leg, after)) = after.split_first() else {
                 let last = walk.last().map_or(at.cell, |leg| leg.to);
-                return self.walk(ground, (at, end.unwrap_or(frame.centre(last))), walk, smoothing, meter);
+                return self.walk(ground, (at, end.unwrap_or(frame.centre(last))), walk, smoothing, watchdog);
             };
             let (from, to, movement) = match leg.by {
                 By::Link(hop) => (hop.from, hop.to, Movement::Link(hop.link)),
@@ -54,7 +54,7 @@ impl Waypoints {
                     (from, to, Movement::Slide)
                 }
             };
-            self.walk(ground, (at, from.point), walk, smoothing, meter)?;
+            self.walk(ground, (at, from.point), walk, smoothing, watchdog)?;
             if movement == Movement::Slide && smoothing == Smoothing::None {
                 leg.cells().for_each(|cell| self.push(frame.centre(cell), movement));
             }
@@ -77,8 +77,8 @@ impl Waypoints {
         (from, to): (Place, Vec2),
         legs: &[Leg],
         smoothing: Smoothing,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let frame = ground.frame;
         if legs.is_empty() && from.point == to {
             return Ok(());
@@ -87,7 +87,7 @@ impl Waypoints {
             Smoothing::None => {
                 self.push(frame.centre(from.cell), Movement::Walk);
                 for leg in legs {
-                    meter.spend(4 * leg.steps() as usize)?;
+                    watchdog.spend(4 * leg.steps() as usize)?;
                     leg.cells().for_each(|cell| self.push(frame.centre(cell), Movement::Walk));
                 }
             }
@@ -96,9 +96,9 @@ impl Waypoints {
                 self.turns.push(from.cell);
                 self.turns.extend(legs.iter().map(|leg| leg.to));
                 let ends = (frame.in_cells(from.point), frame.in_cells(to));
-                ground.smooth(ends, &self.turns, &mut self.points, meter)?;
+                ground.smooth(ends, &self.turns, &mut self.points, watchdog)?;
                 if smoothing == Smoothing::Taut {
-                    self.tightener.tighten(ground, &mut self.points, meter)?;
+                    self.tightener.tighten(ground, &mut self.points, watchdog)?;
                 }
                 for index in 1..self.points.len() - 1 {
                     self.push(frame.in_world(self.points[index]), Movement::Walk);

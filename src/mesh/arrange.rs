@@ -111,7 +111,7 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
 impl Triangles {
     /// The edges may meet only at their ends.
     fn between(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
-        budget.meter.check()?;
+        budget.watchdog.check()?;
         edges.iter_mut().for_each(|edge| edge.sort_unstable());
         edges.sort_unstable();
         edges.dedup();

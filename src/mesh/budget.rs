@@ -3,13 +3,13 @@
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
-use crate::meter::Meter;
+use crate::watchdog::Watchdog;
 
 /// What looking at a pair of edges costs, in units of drawing work.
 const PAIR_WORK: u64 = 4;
 
 pub struct Budget<'a, 'm> {
-    pub meter: &'a mut Meter<'m>,
+    pub watchdog: &'a mut Watchdog<'m>,
     limits: &'a Limits,
     /// What is blamed for going past a limit.
     field: &'static str,
@@ -17,8 +17,8 @@ pub struct Budget<'a, 'm> {
 }
 
 impl<'a, 'm> Budget<'a, 'm> {
-    pub fn new(field: &'static str, limits: &'a Limits, meter: &'a mut Meter<'m>) -> Self {
-        Self { meter, limits, field, work: 0 }
+    pub fn new(field: &'static str, limits: &'a Limits, watchdog: &'a mut Watchdog<'m>) -> Self {
+        Self { watchdog, limits, field, work: 0 }
     }
 
     pub fn compare_edges(&mut self, pairs: usize) -> Result<(), Error> {
@@ -31,7 +31,7 @@ impl<'a, 'm> Budget<'a, 'm> {
             );
             return Err(fault.advise("use fewer shapes that overlap").into());
         }
-        Ok(self.meter.spend(4 * pairs)?)
+        Ok(self.watchdog.spend(4 * pairs)?)
     }
 
     pub fn check_points(&self, count: usize) -> Result<(), Error> {

@@ -15,8 +15,8 @@ use super::locate::Spot;
 use super::path::Leg;
 use super::quest::{Quest, Target};
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
 use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// The directions from `right` anticlockwise to `left`, both included: more than none and less than half a turn.
 #[derive(Clone, Copy)]
@@ -67,9 +67,9 @@ struct Search<'a> {
     buffers: Buffers,
 }
 
-pub fn search(quest: &Quest, meter: &mut Meter) -> Result<(Ending, Vec<Leg>), Stopped> {
+pub fn search(quest: &Quest, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let mut search = Search { quest, boxes: quest.ground.boxes, buffers: BUFFERS.take() };
-    let found = search.run(meter).map(|(ending, last)| (ending, search.legs_to(last)));
+    let found = search.run(watchdog).map(|(ending, last)| (ending, search.legs_to(last)));
     let Buffers { roots, steps, queue, least, onward } = &mut search.buffers;
     roots
         .drain(..)
@@ -84,7 +84,7 @@ pub fn search(quest: &Quest, meter: &mut Meter) -> Result<(Ending, Vec<Leg>), St
 
 impl Search<'_> {
     /// Gives the last root of the path.
-    fn run(&mut self, meter: &mut Meter) -> Result<(Ending, u32), Stopped> {
+    fn run(&mut self, watchdog: &mut Watchdog) -> Result<(Ending, u32), Interrupted> {
         let (quest, slots) = (self.quest, self.boxes.corners.len() + self.quest.hops.len());
         if self.buffers.least.len() < slots {
             self.buffers.least.resize(slots, f64::INFINITY);
@@ -102,7 +102,7 @@ impl Search<'_> {
             match step {
                 Step::Finish => return Ok((Ending::Reached, number)),
                 _ if expansions == quest.max_expansions => break Ending::OutOfExpansions,
-                Step::Through(side, cone) => self.look_through(number, side, cone, meter)?,
+                Step::Through(side, cone) => self.look_through(number, side, cone, watchdog)?,
                 Step::RoundCorner(cone) => {
                     let boxes = self.boxes;
                     for side in boxes.fan(boxes.corners[root.slot as usize].side) {
@@ -113,11 +113,11 @@ impl Search<'_> {
             }
             if quest.slack > 0.0
                 && !matches!(step, Step::Through(..))
-                && let Some(place) = quest.straight_end(self.place_of(&root), meter)?
+                && let Some(place) = quest.straight_end(self.place_of(&root), watchdog)?
             {
                 self.see_target(number, Target { place, hop: None });
             }
-            meter.spend(64 * (1 + self.buffers.onward.len()))?;
+            watchdog.spend(64 * (1 + self.buffers.onward.len()))?;
             while let Some((side, cone)) = self.buffers.onward.pop() {
                 let estimate = self.estimate_through(root.spot.dot, side, cone);
                 self.push(number, Step::Through(side, cone), estimate);
@@ -135,14 +135,14 @@ impl Search<'_> {
         root: u32,
         mut side: u32,
         mut cone: Cone,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         loop {
             self.look_in(root, side, cone, false);
             let [only] = self.buffers.onward[..] else { return Ok(()) };
             self.buffers.onward.clear();
             (side, cone) = only;
-            meter.spend(32)?;
+            watchdog.spend(32)?;
         }
     }
 

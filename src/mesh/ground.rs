@@ -7,11 +7,11 @@ use super::obstacles::Trail;
 use super::reach::Reach;
 use super::walk::Walked;
 use super::{Mesh, Rule};
-use crate::footing::{Contact, Footing, LONGEST_RETREAT, Located, STAND_OFF, Summary, Sweep};
+use crate::backend::picture::{Framing, Picture};
+use crate::backend::{Backend, Contact, LONGEST_RETREAT, Located, STAND_OFF, Summary, Sweep};
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
-use crate::picture::{Framing, Picture};
 use crate::scene::{Fall, Link};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Boxes that can be copied and encoded on an async thread.
 const QUICK_BOXES: usize = 200;
@@ -68,14 +68,19 @@ impl Ground<'_> {
     }
 
     /// `None` if the whole way is legal.
-    fn contact(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Option<Contact>, Stopped> {
+    fn contact(
+        &self,
+        start: Vec2,
+        target: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Contact>, Interrupted> {
         let (lattice, standing) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
         let (Some(from), end) = (self.spot(start), self.spot(target)) else { return Ok(Some(standing)) };
         let to = end.map_or_else(|| Lattice::dot_toward(from.dot, lattice.in_steps(target)), |end| end.dot);
         let Some(direction) = (to - from.dot).float().unit() else {
             return Ok(end.is_none().then_some(standing));
         };
-        let (share, normal) = match self.boxes.walk(from, to, meter, |_, _| {})? {
+        let (share, normal) = match self.boxes.walk(from, to, watchdog, |_, _| {})? {
             Walked::Arrived(spot) if end.is_some_and(|end| self.boxes.is_same(spot, end)) => {
                 self.rely_on(start, target);
                 return Ok(None);
@@ -89,7 +94,7 @@ impl Ground<'_> {
         let retreat =
             lattice.clearance * (1.0 / normal.dot(direction).abs()).min(LONGEST_RETREAT / STAND_OFF);
         let stop = Dot::nearest_to(from.dot.float().along(direction, (clear - retreat).max(0.0)));
-        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.in_world(stop), meter)?;
+        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.in_world(stop), watchdog)?;
         Ok(Some(Contact { stop: if has_moved { lattice.in_world(stop) } else { start }, normal }))
     }
 
@@ -99,7 +104,7 @@ impl Ground<'_> {
 }
 
 /// Whatever a method finds legal or reachable, it must note in the trail, or an obstacle there would be missed.
-impl Footing for Ground<'_> {
+impl Backend for Ground<'_> {
     type Point = Vec2;
     type Place = Place;
     type Reach<'a>
@@ -111,16 +116,16 @@ impl Footing for Ground<'_> {
         self.place(point).map(|_| point)
     }
 
-    fn is_legal_segment(&self, a: Vec2, b: Vec2, meter: &mut Meter) -> Result<bool, Stopped> {
+    fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some((from, to)) = self.spot(a).zip(self.spot(b)) else { return Ok(false) };
-        let is_legal = self.boxes.sees(from, to, meter)?;
+        let is_legal = self.boxes.sees(from, to, watchdog)?;
         if is_legal {
             self.rely_on(a, b);
         }
         Ok(is_legal)
     }
 
-    fn is_jump(&self, _: Vec2, _: Vec2, _: &mut Meter) -> Result<bool, Stopped> {
+    fn is_jump(&self, _: Vec2, _: Vec2, _: &mut Watchdog) -> Result<bool, Interrupted> {
         Ok(false)
     }
 
@@ -128,44 +133,49 @@ impl Footing for Ground<'_> {
         self.spot(point).map(|spot| self.relied_on(Place { point, spot }))
     }
 
-    fn nearest(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
-        self.nearest_where(point, |_| true, meter)
+    fn nearest(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_where(point, |_| true, watchdog)
     }
 
-    fn nearest_corner(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
-        self.nearest_corner_where(point, |_| true, meter)
+    fn nearest_corner(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_corner_where(point, |_| true, watchdog)
     }
 
-    fn along_axes(&self, point: Vec2, meter: &mut Meter) -> Result<Vec<Place>, Stopped> {
+    fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
         let mut places = Vec::new();
         for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
-            places.extend(self.entries(point, Vec2::new(x, y), meter)?.map(|place| self.relied_on(place)));
+            places.extend(self.entries(point, Vec2::new(x, y), watchdog)?.map(|place| self.relied_on(place)));
         }
         Ok(places)
     }
 
-    fn way_out(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
-        self.nearest_in_sight(point, meter)
+    fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
+        self.nearest_in_sight(point, watchdog)
     }
 
-    fn ground_below(&self, point: Vec2, fall: Fall, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
+    fn ground_below(
+        &self,
+        point: Vec2,
+        fall: Fall,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec2>, Interrupted> {
         if self.place(point).is_some() {
             return Ok(Some(point));
         }
         let down = Vec2::new(0.0, if fall == Fall::TowardHighY { 1.0 } else { -1.0 });
-        Ok(self.entries(point, down, meter)?.next().map(|place| self.relied_on(place).point))
+        Ok(self.entries(point, down, watchdog)?.next().map(|place| self.relied_on(place).point))
     }
 
-    fn sweep(&self, start: Vec2, target: Vec2, meter: &mut Meter) -> Result<Sweep<Vec2>, Stopped> {
-        Ok(Sweep::of(self.contact(start, target, meter)?, target))
+    fn sweep(&self, start: Vec2, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec2>, Interrupted> {
+        Ok(Sweep::of(self.contact(start, target, watchdog)?, target))
     }
 
     fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
         place.point.distance(middle) <= distance
     }
 
-    fn reach(&self, start: Place, meter: &mut Meter) -> Result<Reach<'_>, Stopped> {
-        Reach::new(self, start, meter)
+    fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
+        Reach::new(self, start, watchdog)
     }
 
     fn flags(&self) -> &[bool] {
@@ -176,9 +186,14 @@ impl Footing for Ground<'_> {
         &self.mesh.links
     }
 
-    fn summary(&self, links: &[Link], profile: &str, meter: &mut Meter) -> Result<Summary, Stopped> {
+    fn summary(
+        &self,
+        links: &[Link],
+        profile: &str,
+        watchdog: &mut Watchdog,
+    ) -> Result<Summary, Interrupted> {
         self.rely_on_everything();
-        meter.spend(self.boxes.polygons.len() + 200 * links.len())?;
+        watchdog.spend(self.boxes.polygons.len() + 200 * links.len())?;
         let (boxes, islands) = (self.boxes.standing().count() as u32, self.boxes.islands);
         let summary = Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() };
         // Other flags may lay the ground for a link that these flags switch off.
@@ -188,10 +203,10 @@ impl Footing for Ground<'_> {
         Ok(summary.checked(links, |link, end| is_judged(link) && self.spot(end).is_none()))
     }
 
-    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+    fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         self.rely_on_everything();
         if self.boxes.polygons.len() > QUICK_BOXES {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         let each = self.boxes.standing().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
             let corners = polygon.sides().map(|side| self.mesh.lattice.in_world(self.boxes.side(side).start));

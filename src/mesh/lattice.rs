@@ -2,7 +2,7 @@
 
 use std::ops::Sub;
 
-use crate::footing::STAND_OFF;
+use crate::backend::STAND_OFF;
 use crate::geom::{Extent, Plan, Vec2};
 
 /// The scene's longer side takes at most this many steps, and more than a tenth of them. Two differences of

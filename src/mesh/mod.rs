@@ -29,9 +29,9 @@ mod weld;
 use crate::error::Error;
 use crate::geom::{Plan, Vec2};
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::scene::piece;
 use crate::scene::{Area, Link, MOST_WARNINGS, Profile, WALL};
+use crate::watchdog::Watchdog;
 use boxes::Boxes;
 use budget::Budget;
 use lattice::{Dot, Lattice};
@@ -76,9 +76,9 @@ impl Mesh {
         profile: &Profile,
         flags: &[bool],
         limits: &Limits,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
-        let (lattice, budget) = (Lattice::new(plan), &mut Budget::new("variant", limits, meter));
+        let (lattice, budget) = (Lattice::new(plan), &mut Budget::new("variant", limits, watchdog));
         let names = || (0..area.terrains.len()).map(|terrain| area.terrains.name(terrain as _));
         let rules: Vec<Rule> = names()
             .map(|name| Rule {

@@ -13,8 +13,8 @@ use super::weld::SEAL;
 use crate::error::Error;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::scene::World;
+use crate::watchdog::Watchdog;
 
 /// Each round takes in obstacles from twice as far, so that a crowd is not found one at a time.
 const ROUNDS_BEFORE_ALL: u32 = 8;
@@ -39,8 +39,8 @@ impl Mesh {
         world: &World,
         ignore: &[String],
         limits: &Limits,
-        meter: &mut Meter,
-        mut answer: impl FnMut(&Ground, &mut Meter) -> Result<T, Error>,
+        watchdog: &mut Watchdog,
+        mut answer: impl FnMut(&Ground, &mut Watchdog) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let seen = world.obstacles.iter().zip(world.ignored(ignore)).filter(|&(_, is_ignored)| !is_ignored);
         let mut waiting: Vec<&Geometry> =
@@ -54,26 +54,26 @@ impl Mesh {
                 flags: &world.flags,
                 trail,
             };
-            let answered = answer(&ground, meter)?;
+            let answered = answer(&ground, watchdog)?;
             let Some(Trail { segments, lacks_path, is_everywhere }) = ground.trail else {
                 return Ok(answered);
             };
 
             let (segments, needs_all) = (segments.into_inner(), lacks_path.get() || is_everywhere.get());
-            meter.spend(8 * waiting.len() * segments.len())?;
-            meter.check()?;
+            watchdog.spend(8 * waiting.len() * segments.len())?;
+            watchdog.check()?;
             let is_near = |obstacle: &Geometry, widths: f64| {
                 segments.iter().any(|&segment| self.comes_near(obstacle, widths, segment))
             };
             if !needs_all && !waiting.iter().any(|obstacle| is_near(obstacle, 0.0)) {
                 return Ok(answered);
             }
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
             let (takes_all, widths) =
                 (needs_all || round == ROUNDS_BEFORE_ALL, f64::from((1 << round) - 1) / 2.0);
             let taken = waiting.extract_if(.., |obstacle| takes_all || is_near(obstacle, widths));
             cut_out.extend(taken.map(|obstacle| Layer::of_obstacle(obstacle, self.radius, &self.lattice)));
-            carved = Some(self.boxes.carved(&cut_out, &mut Budget::new("world", limits, meter))?);
+            carved = Some(self.boxes.carved(&cut_out, &mut Budget::new("world", limits, watchdog))?);
         }
         unreachable!("the last round leaves no obstacle waiting")
     }

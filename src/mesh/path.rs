@@ -4,9 +4,9 @@ use std::f64::consts::FRAC_PI_4;
 
 use super::ground::{Ground, Place};
 use super::locate::Spot;
-use crate::footing::Movement;
+use crate::backend::Movement;
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// In clearances: the farthest that a hairpin turn is moved out.
 const WIDEST_TURN: f64 = 3.0;
@@ -30,8 +30,8 @@ impl Ground<'_> {
         &self,
         start: Place,
         found: &[Leg],
-        meter: &mut Meter,
-    ) -> Result<(Vec<(Vec2, Movement)>, f64), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(Vec<(Vec2, Movement)>, f64), Interrupted> {
         let mut legs = vec![Leg { to: start, link: None, cost: 0.0 }];
         for &(mut leg) in found {
             // A corner that is only brushed is no turn.
@@ -52,7 +52,7 @@ impl Ground<'_> {
                 .filter(|&index| exact[index].link.is_none() && exact[index + 1].link.is_none())
             {
                 legs[index].to = self
-                    .set_clear(legs[index - 1].to.spot, exact[index], legs[index + 1], meter)?
+                    .set_clear(legs[index - 1].to.spot, exact[index], legs[index + 1], watchdog)?
                     .unwrap_or(legs[index].to);
             }
         }
@@ -67,13 +67,13 @@ impl Ground<'_> {
             let repriced = if self.mesh.is_uniform || link.is_some() {
                 None
             } else {
-                self.priced_walk(from.spot, to.spot.dot, meter)?
+                self.priced_walk(from.spot, to.spot.dot, watchdog)?
             };
             cost += repriced.map_or(legs[index].cost, |(_, cost)| cost);
             match link {
                 Some(link) => waypoints.push((to.point, Movement::Link(link))),
                 None if from.point == to.point => {}
-                None if can_slide => self.lay_slides(from.spot, to, &mut waypoints, meter)?,
+                None if can_slide => self.lay_slides(from.spot, to, &mut waypoints, watchdog)?,
                 None => waypoints.push((to.point, Movement::Walk)),
             }
         }
@@ -87,8 +87,8 @@ impl Ground<'_> {
         from: Spot,
         first: Leg,
         second: Leg,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
         let (boxes, clearance, turn, to) =
             (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
         let at = turn.spot.dot;
@@ -107,12 +107,12 @@ impl Ground<'_> {
         // Where it is comes last. Its spot is looked up, as a caller's would be.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
             let Some(moved) = boxes.spot(at.float().along(direction, distance)) else { continue };
-            if !(boxes.sees(from, moved, meter)? && boxes.sees(moved, to, meter)?) {
+            if !(boxes.sees(from, moved, watchdog)? && boxes.sees(moved, to, watchdog)?) {
                 continue;
             }
             // A leg along a border must stay on its cheaper side.
             let mut price = |from: Spot, to: Spot| {
-                Ok(self.priced_walk(from, to.dot, meter)?.map_or(0.0, |(_, cost)| cost))
+                Ok(self.priced_walk(from, to.dot, watchdog)?.map_or(0.0, |(_, cost)| cost))
             };
             let cost = if self.mesh.is_uniform { 0.0 } else { price(from, moved)? + price(moved, to)? };
             if cost <= first.cost + second.cost + leeway {
@@ -130,14 +130,14 @@ impl Ground<'_> {
         mut from: Spot,
         to: Place,
         waypoints: &mut Vec<(Vec2, Movement)>,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         // Whether each stretch slides, and the share of the way at which it ends.
         let mut stretches: Vec<(bool, f64)> = Vec::new();
         let merged = |later: &mut (bool, f64), earlier: &mut (bool, f64)| {
             (later.0 == earlier.0).then(|| earlier.1 = later.1).is_some()
         };
-        self.trace(from, to.spot.dot, meter, |rule, share| stretches.push((rule.slides, share)))?;
+        self.trace(from, to.spot.dot, watchdog, |rule, share| stretches.push((rule.slides, share)))?;
         stretches.dedup_by(merged);
         let (start, way) = (from.dot.float(), (to.spot.dot - from.dot).float());
         let least = (SHORTEST_STRETCH * self.mesh.lattice.clearance / from.dot.distance(to.spot.dot))
@@ -150,8 +150,8 @@ impl Ground<'_> {
         let Some((&(last, _), earlier)) = stretches.split_last() else { return Ok(()) };
         for &(slides, share) in earlier {
             if let Some(border) = self.boxes.spot(start.along(way, share))
-                && self.boxes.sees(from, border, meter)?
-                && self.boxes.sees(border, to.spot, meter)?
+                && self.boxes.sees(from, border, watchdog)?
+                && self.boxes.sees(border, to.spot, watchdog)?
             {
                 waypoints.push((self.at(border).point, movement(slides)));
                 from = border;

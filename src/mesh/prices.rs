@@ -5,7 +5,7 @@ use super::ground::Ground;
 use super::lattice::Dot;
 use super::locate::Spot;
 use super::walk::Walked;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
     /// Where a legal walk ends, and its cost in world units.
@@ -13,10 +13,10 @@ impl Ground<'_> {
         &self,
         from: Spot,
         to: Dot,
-        meter: &mut Meter,
-    ) -> Result<Option<(Spot, f64)>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<(Spot, f64)>, Interrupted> {
         let (mut mean_factor, mut before) = (0.0, 0.0);
-        let end = self.trace(from, to, meter, |rule, share| {
+        let end = self.trace(from, to, watchdog, |rule, share| {
             mean_factor += rule.factor * (share - std::mem::replace(&mut before, share))
         })?;
         Ok(end.map(|end| (end, mean_factor * from.dot.distance(to) / self.mesh.lattice.scale)))
@@ -28,11 +28,11 @@ impl Ground<'_> {
         &self,
         from: Spot,
         to: Dot,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         mut visit: impl FnMut(Rule, f64),
-    ) -> Result<Option<Spot>, Stopped> {
+    ) -> Result<Option<Spot>, Interrupted> {
         let boxes = self.boxes;
-        let walked = boxes.walk(from, to, meter, |polygon, share| {
+        let walked = boxes.walk(from, to, watchdog, |polygon, share| {
             let is_along = |&side: &u32| boxes.edge(side).iter().all(|&end| from.dot.side(to, end) == 0);
             let beside = boxes.polygon(polygon).sides().find(is_along).and_then(|side| boxes.beyond(side));
             let (own, other) = (self.rule(polygon), self.rule(beside.unwrap_or(polygon)));

@@ -6,9 +6,9 @@ use super::locate::Spot;
 use super::path::Leg;
 use super::reach::{Hop, Reach};
 use super::weld::ROUNDING;
-use crate::footing::PathRequest;
+use crate::backend::PathRequest;
 use crate::geom::{Extent, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Keeps sums of costs finite.
 const DEAREST_LINK: f64 = 1e100;
@@ -41,8 +41,8 @@ impl<'a> Quest<'a> {
     pub fn new(
         reach: &'a Reach<'a>,
         request: &PathRequest<Place>,
-        meter: &mut Meter,
-    ) -> Result<Self, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
         let (ground, lattice) = (reach.ground, &reach.ground.mesh.lattice);
         // Short of the distance by what rounding can add.
         let disc = request.within.map(|(middle, distance)| {
@@ -76,7 +76,7 @@ impl<'a> Quest<'a> {
         quest.by_shortcut = cheapest + nearest;
         quest.add(request.end, None);
         if slack > 0.0 {
-            quest.add_where_walls_cross_the_circle(reach, meter)?;
+            quest.add_where_walls_cross_the_circle(reach, watchdog)?;
         }
         quest.targets.sort_by_key(|&(polygon, _)| polygon);
         quest.numbers =
@@ -92,13 +92,17 @@ impl<'a> Quest<'a> {
     }
 
     /// The cheapest way into a disc heads for its middle, or else ends where a wall crosses its rim.
-    fn add_where_walls_cross_the_circle(&mut self, reach: &Reach, meter: &mut Meter) -> Result<(), Stopped> {
+    fn add_where_walls_cross_the_circle(
+        &mut self,
+        reach: &Reach,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let (ground, boxes) = (self.ground, self.ground.boxes);
         for polygon in boxes
             .meeting(Extent::around(&[self.middle]).grown(self.slack))
             .filter(|&polygon| reach.has(polygon))
         {
-            meter.spend(200)?;
+            watchdog.spend(200)?;
             for wall in boxes.polygon(polygon).sides().filter(|&side| boxes.twin(side).is_none()) {
                 let ([a, b], normal) = (boxes.edge(wall), boxes.normal(wall));
                 let (along, offset) = (Vec2::new(normal.y, -normal.x), a.float().to(self.middle));
@@ -161,7 +165,7 @@ impl<'a> Quest<'a> {
     }
 
     /// Where a straight walk from a place toward the middle can end, if the search has slack and the walk is legal.
-    pub fn straight_end(&self, from: Place, meter: &mut Meter) -> Result<Option<Place>, Stopped> {
+    pub fn straight_end(&self, from: Place, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
         let at = from.spot.dot.float();
         let distance = at.distance(self.middle);
         if self.slack == 0.0 || distance <= self.slack + 2.0 {
@@ -174,7 +178,7 @@ impl<'a> Quest<'a> {
         Ok(self
             .ground
             .boxes
-            .walk_to(from.spot, rim, meter)?
+            .walk_to(from.spot, rim, watchdog)?
             .filter(|&spot| self.ground.boxes.is_own(spot))
             .map(|spot| self.ground.at(spot)))
     }

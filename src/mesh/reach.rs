@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::ground::{Ground, Place};
 use super::quest::Quest;
 use super::{cones, weighted};
-use crate::footing::{Path, PathRequest, Reachable};
+use crate::backend::{Path, PathRequest, Reachable};
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
 use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// One direction of a link whose ends are legal.
 #[derive(Clone, Copy)]
@@ -28,14 +28,14 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(ground: &'a Ground<'a>, start: Place, meter: &mut Meter) -> Result<Self, Stopped> {
+    pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let place = |point: Vec2| ground.spot(point).map(|spot| Place { point, spot });
         let island = |place: Place| ground.boxes.polygon(place.spot.polygon).island;
         let mut hops = Vec::new();
         for (index, link) in
             ground.mesh.links.iter().enumerate().filter(|(_, link)| link.condition.holds(ground.flags))
         {
-            meter.spend(400)?;
+            watchdog.spend(400)?;
             if let Some((from, to)) = place(link.entry.plan()).zip(place(link.exit.plan())) {
                 hops.push(Hop { from, to, link: index });
                 hops.extend(link.two_way.then_some(Hop { from: to, to: from, link: index }));
@@ -63,33 +63,36 @@ impl<'a> Reach<'a> {
 }
 
 impl Reachable<Place> for Reach<'_> {
-    fn includes(&mut self, place: Place, _: &mut Meter) -> Result<bool, Stopped> {
+    fn includes(&mut self, place: Place, _: &mut Watchdog) -> Result<bool, Interrupted> {
         let is_included = self.has(place.spot.polygon);
         self.note_lack_of_path(is_included);
         Ok(is_included)
     }
 
-    fn nearest(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+    fn nearest(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         self.note_lack_of_path(true);
-        Ok(self.ground.nearest_where(point, |polygon| self.has(polygon), meter)?.unwrap_or(self.start))
+        Ok(self.ground.nearest_where(point, |polygon| self.has(polygon), watchdog)?.unwrap_or(self.start))
     }
 
-    fn nearest_corner(&mut self, point: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
-        Ok(self.ground.nearest_corner_where(point, |polygon| self.has(polygon), meter)?.unwrap_or(self.start))
+    fn nearest_corner(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        Ok(self
+            .ground
+            .nearest_corner_where(point, |polygon| self.has(polygon), watchdog)?
+            .unwrap_or(self.start))
     }
 
     fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         read: impl FnOnce(Path) -> T,
-    ) -> Result<T, Stopped> {
-        let quest = Quest::new(self, request, meter)?;
+    ) -> Result<T, Interrupted> {
+        let quest = Quest::new(self, request, watchdog)?;
         let (ending, legs) = match self.ground.mesh.is_uniform {
-            true => cones::search(&quest, meter)?,
-            false => weighted::search(&quest, meter)?,
+            true => cones::search(&quest, watchdog)?,
+            false => weighted::search(&quest, watchdog)?,
         };
-        let (waypoints, cost) = self.ground.lay(self.start, &legs, meter)?;
+        let (waypoints, cost) = self.ground.lay(self.start, &legs, watchdog)?;
         self.note_lack_of_path(ending != Ending::Reached);
         Ok(read(Path { ending, waypoints: &waypoints, cost }))
     }

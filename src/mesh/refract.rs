@@ -11,7 +11,7 @@ use super::outlines::Edge;
 use super::path::Leg;
 use super::quest::Quest;
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Halving from the length of the whole scene to a clearance takes 17, and moves take some more.
 const MOST_ROUNDS: usize = 60;
@@ -63,8 +63,8 @@ pub fn refract(
     crossings: &[Crossing],
     to: Place,
     may_move_end: bool,
-    meter: &mut Meter,
-) -> Result<Vec<Leg>, Stopped> {
+    watchdog: &mut Watchdog,
+) -> Result<Vec<Leg>, Interrupted> {
     let (ground, boxes) = (quest.ground, quest.ground.boxes);
     let run = |polygon: u32| Run {
         factor: ground.rule(polygon).factor,
@@ -90,27 +90,27 @@ pub fn refract(
     }
     runs.push(current);
     runs.iter_mut().for_each(|run| run.portals = run.sides.iter().map(|&side| boxes.edge(side)).collect());
-    settle(&mut runs, from.dot, ground.mesh.lattice.clearance, meter)?;
+    settle(&mut runs, from.dot, ground.mesh.lattice.clearance, watchdog)?;
 
     let (mut turns, mut start) = (Vec::new(), from.dot);
     for run in &runs {
         pull(start, &run.portals, run.end(0.0), |turn| turns.push((turn, Some(run.factor))));
         start = run.end(0.0);
     }
-    let legs = match checked(quest, from, &turns, to, meter)? {
+    let legs = match checked(quest, from, &turns, to, watchdog)? {
         Some(legs) => legs,
         None => {
             // Rounding put a crossing behind a wall. The corridor's own corners are exact.
             turns.clear();
             let portals: Vec<Edge> = corridor.iter().map(|&side| boxes.edge(side)).collect();
             pull(from.dot, &portals, to.spot.dot, |turn| turns.push((turn, None)));
-            checked(quest, from, &turns, to, meter)?.expect("the funnel keeps to its corridor")
+            checked(quest, from, &turns, to, watchdog)?.expect("the funnel keeps to its corridor")
         }
     };
-    shortened(quest, from, legs, may_move_end, meter)
+    shortened(quest, from, legs, may_move_end, watchdog)
 }
 
-fn settle(runs: &mut [Run], start: Dot, precision: f64, meter: &mut Meter) -> Result<(), Stopped> {
+fn settle(runs: &mut [Run], start: Dot, precision: f64, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
     let mut step = runs.iter().map(|run| run.border[0].distance(run.border[1])).fold(0.0, f64::max) / 4.0;
     let mut choices = vec![[0; 3]; runs.len()];
     for _ in 0..MOST_ROUNDS {
@@ -120,7 +120,7 @@ fn settle(runs: &mut [Run], start: Dot, precision: f64, meter: &mut Meter) -> Re
         // The cheapest way to each of three points on each border, and the point before it.
         let (shifts, mut before) = ([0.0, -step, step], [(start, 0.0); 3]);
         for (run, choices) in runs.iter().zip(&mut choices) {
-            meter.spend(100 * (1 + run.portals.len()))?;
+            watchdog.spend(100 * (1 + run.portals.len()))?;
             before = std::array::from_fn(|index| {
                 let end = run.end(shifts[index]);
                 let costs = before.map(|(start, cost)| cost + run.cost(start, end));
@@ -146,11 +146,11 @@ fn checked(
     mut from: Spot,
     turns: &[(Dot, Option<f64>)],
     to: Place,
-    meter: &mut Meter,
-) -> Result<Option<Vec<Leg>>, Stopped> {
+    watchdog: &mut Watchdog,
+) -> Result<Option<Vec<Leg>>, Interrupted> {
     let (ground, mut legs) = (quest.ground, Vec::<Leg>::new());
     for &(turn, factor) in turns {
-        let Some((spot, cost)) = ground.priced_walk(from, turn, meter)? else { return Ok(None) };
+        let Some((spot, cost)) = ground.priced_walk(from, turn, watchdog)? else { return Ok(None) };
         legs.push(match factor {
             Some(factor) => quest.walk(from, ground.at(spot), factor),
             None => Leg { to: ground.at(spot), link: None, cost },
@@ -167,14 +167,14 @@ fn shortened(
     start: Spot,
     legs: Vec<Leg>,
     may_move_end: bool,
-    meter: &mut Meter,
-) -> Result<Vec<Leg>, Stopped> {
+    watchdog: &mut Watchdog,
+) -> Result<Vec<Leg>, Interrupted> {
     let ground = quest.ground;
-    let straight = |from: Spot, to: Place, most: f64, meter: &mut Meter| {
-        let found = ground.priced_walk(from, to.spot.dot, meter)?;
+    let straight = |from: Spot, to: Place, most: f64, watchdog: &mut Watchdog| {
+        let found = ground.priced_walk(from, to.spot.dot, watchdog)?;
         let found =
             found.filter(|&(end, cost)| cost <= most * (1.0 + 1e-9) && ground.boxes.is_same(end, to.spot));
-        Ok::<_, Stopped>(found.map(|(_, cost)| Leg { to, link: None, cost }))
+        Ok::<_, Interrupted>(found.map(|(_, cost)| Leg { to, link: None, cost }))
     };
     let factor = |from: Spot, leg: &Leg| leg.cost / from.dot.distance(leg.to.spot.dot).max(1.0);
     let negligible = NEGLIGIBLE_GAIN * ground.mesh.lattice.clearance;
@@ -183,7 +183,8 @@ fn shortened(
         while let Some((last, earlier)) = kept.split_last()
             && let from = earlier.last().map_or(start, |leg| leg.to.spot)
             && let dearer = factor(from, last).max(factor(last.to.spot, &leg))
-            && let Some(direct) = straight(from, leg.to, last.cost + leg.cost + dearer * negligible, meter)?
+            && let Some(direct) =
+                straight(from, leg.to, last.cost + leg.cost + dearer * negligible, watchdog)?
         {
             leg = direct;
             kept.pop();
@@ -192,8 +193,8 @@ fn shortened(
     }
     if let Some((last, earlier)) = kept.split_last_mut().filter(|_| may_move_end)
         && let from = earlier.last().map_or(ground.at(start), |leg| leg.to)
-        && let Some(end) = quest.straight_end(from, meter)?
-        && let Some(direct) = straight(from.spot, end, last.cost, meter)?
+        && let Some(end) = quest.straight_end(from, watchdog)?
+        && let Some(direct) = straight(from.spot, end, last.cost, watchdog)?
     {
         *last = direct;
     }

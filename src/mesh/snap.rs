@@ -4,15 +4,15 @@ use super::arrange::NONE;
 use super::ground::{Ground, Place};
 use super::lattice::{Dot, Lattice};
 use super::locate::Spot;
-use crate::footing::Footing;
+use crate::backend::Backend;
 use crate::geom::{Extent, Vec2};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// In clearances: the farthest that a point is moved out of a sharp nook.
 const DEEPEST_INSET: f64 = 4.0;
 /// With so many nearer boxes all out of sight, a character is not just under another.
 const MOST_BOXES_TRIED: usize = 256;
-/// What taking a box from the index costs, in a meter's units.
+/// What taking a box from the index costs, in a watchdog's units.
 const BOX_WORK: usize = 200;
 
 impl Ground<'_> {
@@ -21,39 +21,43 @@ impl Ground<'_> {
         &self,
         point: Vec2,
         accept: impl Fn(u32) -> bool,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
         if let Some(place) = self.place(point).filter(|place| accept(place.spot.polygon)) {
             return Ok(Some(place));
         }
         let at = self.mesh.lattice.in_steps(point);
-        self.first_picked(at, |polygon| self.boxes.nearest_in(polygon, at), accept, meter)
+        self.first_picked(at, |polygon| self.boxes.nearest_in(polygon, at), accept, watchdog)
     }
 
     pub(super) fn nearest_corner_where(
         &self,
         point: Vec2,
         accept: impl Fn(u32) -> bool,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
         // Any obstacle may bring a nearer corner.
         self.rely_on_everything();
         let (boxes, at) = (self.boxes, self.mesh.lattice.in_steps(point));
         let corners =
             |polygon: u32| boxes.polygon(polygon).sides().map(|side| boxes.side(side).start.float());
-        self.first_picked(at, |polygon| at.nearest_of(corners(polygon)).unwrap_or(at), accept, meter)
+        self.first_picked(at, |polygon| at.nearest_of(corners(polygon)).unwrap_or(at), accept, watchdog)
     }
 
     /// The nearest place that a point could walk straight to, but for its radius and the obstacles.
-    pub(super) fn nearest_in_sight(&self, point: Vec2, meter: &mut Meter) -> Result<Option<Vec2>, Stopped> {
+    pub(super) fn nearest_in_sight(
+        &self,
+        point: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec2>, Interrupted> {
         let (enterable, at) =
             (self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes), self.mesh.lattice.in_steps(point));
         let Some(from) = enterable.spot(at) else { return Ok(None) };
         for (polygon, edge) in
             self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED)
         {
-            let place = self.inset(polygon, edge, meter)?;
-            if enterable.walk_to(from, place.spot.dot, meter)?.is_some() {
+            let place = self.inset(polygon, edge, watchdog)?;
+            if enterable.walk_to(from, place.spot.dot, watchdog)?.is_some() {
                 return Ok(Some(place.point));
             }
         }
@@ -65,19 +69,19 @@ impl Ground<'_> {
         at: Vec2,
         pick: impl Fn(u32) -> Vec2,
         accept: impl Fn(u32) -> bool,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
         for (polygon, edge) in self.boxes.nearest_first(at, pick) {
-            meter.spend(BOX_WORK)?;
+            watchdog.spend(BOX_WORK)?;
             if accept(polygon) {
-                return self.inset(polygon, edge, meter).map(Some);
+                return self.inset(polygon, edge, watchdog).map(Some);
             }
         }
         Ok(None)
     }
 
     /// A place near a point of a box's outline, in steps, that keeps the clearance from the walls if it can.
-    fn inset(&self, polygon: u32, edge: Vec2, meter: &mut Meter) -> Result<Place, Stopped> {
+    fn inset(&self, polygon: u32, edge: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let (boxes, clearance) = (self.boxes, self.mesh.lattice.clearance);
         let sides = boxes.polygon(polygon).sides();
         let start = |side: u32| boxes.side(side).start.float();
@@ -112,7 +116,7 @@ impl Ground<'_> {
         let from = on_edge.filter(|spot| spot.dot != anchor.dot).unwrap_or(anchor);
         self.relied_on(self.at(from));
         for dot in wishes.into_iter().filter_map(Lattice::dot_near) {
-            if let Some(spot) = boxes.walk_to(from, dot, meter)? {
+            if let Some(spot) = boxes.walk_to(from, dot, watchdog)? {
                 return Ok(self.relied_on(self.at(spot)));
             }
         }
@@ -125,8 +129,8 @@ impl Ground<'_> {
         &self,
         point: Vec2,
         direction: Vec2,
-        meter: &mut Meter,
-    ) -> Result<impl Iterator<Item = Place>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<impl Iterator<Item = Place>, Interrupted> {
         let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
         // Turned so that the line runs along x.
         let turned = move |point: Vec2| if direction.x == 0.0 { point.transposed() } else { point };
@@ -134,7 +138,7 @@ impl Ground<'_> {
         let (level, far) = (at.y.round(), sign * f64::from(i32::MAX));
         let mut stretches = Vec::new();
         for polygon in boxes.meeting(Extent::around(&[at.x, far].map(|x| turned(Vec2::new(x, level))))) {
-            meter.spend(BOX_WORK)?;
+            watchdog.spend(BOX_WORK)?;
             let edges =
                 boxes.polygon(polygon).sides().map(|side| boxes.edge(side).map(|end| turned(end.float())));
             let crossings = edges.filter(|[a, b]| a.y != b.y && (a.y - level) * (b.y - level) <= 0.0);

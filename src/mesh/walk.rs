@@ -4,7 +4,7 @@ use super::boxes::Boxes;
 use super::lattice::Dot;
 use super::locate::Spot;
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 pub enum Walked {
     Arrived(Spot),
@@ -18,13 +18,13 @@ impl Boxes {
         &self,
         from: Spot,
         to: Dot,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         mut visit: impl FnMut(u32, f64),
-    ) -> Result<Walked, Stopped> {
+    ) -> Result<Walked, Interrupted> {
         let (start, way, mut polygon) = (from.dot, to - from.dot, from.polygon);
         loop {
             let sides = self.polygon(polygon).sides();
-            meter.spend(4 * sides.len())?;
+            watchdog.spend(4 * sides.len())?;
             let exit = sides.map(|side| (side, self.edge(side))).find(|&(_, [right, left])| {
                 way.cross(right - start) <= 0 && way.cross(left - start) >= 0 && right.side(left, to) < 0
             });
@@ -62,15 +62,15 @@ impl Boxes {
     }
 
     /// Where a walk ends, if nothing is in its way.
-    pub fn walk_to(&self, from: Spot, to: Dot, meter: &mut Meter) -> Result<Option<Spot>, Stopped> {
-        Ok(match self.walk(from, to, meter, |_, _| {})? {
+    pub fn walk_to(&self, from: Spot, to: Dot, watchdog: &mut Watchdog) -> Result<Option<Spot>, Interrupted> {
+        Ok(match self.walk(from, to, watchdog, |_, _| {})? {
             Walked::Arrived(spot) => Some(spot),
             Walked::Blocked(..) => None,
         })
     }
 
-    pub fn sees(&self, from: Spot, to: Spot, meter: &mut Meter) -> Result<bool, Stopped> {
-        Ok(self.walk_to(from, to.dot, meter)?.is_some_and(|end| self.is_same(end, to)))
+    pub fn sees(&self, from: Spot, to: Spot, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        Ok(self.walk_to(from, to.dot, watchdog)?.is_some_and(|end| self.is_same(end, to)))
     }
 
     pub fn is_same(&self, a: Spot, b: Spot) -> bool {

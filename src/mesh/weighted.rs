@@ -14,8 +14,8 @@ use super::path::Leg;
 use super::quest::{Quest, Target};
 use super::refract::{Crossing, refract};
 use crate::geom::Vec2;
-use crate::meter::{Meter, Stopped};
 use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Points on a portal are this share of the route's straight length apart, or of their distance from the start if
 /// that is more. So a long portal has few, and has them where they matter.
@@ -54,16 +54,16 @@ struct Search<'a> {
     queue: BinaryHeap<Reverse<(u64, u32, u64)>>,
 }
 
-pub fn search(quest: &Quest, meter: &mut Meter) -> Result<(Ending, Vec<Leg>), Stopped> {
+pub fn search(quest: &Quest, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let (nodes, portals, queue) = Default::default();
     let mut search =
         Search { quest, nodes, portals, least: vec![f64::INFINITY; quest.hops.len() + 1], queue };
-    let (ending, last) = search.run(meter)?;
-    Ok((ending, search.legs_to(last, ending, meter)?))
+    let (ending, last) = search.run(watchdog)?;
+    Ok((ending, search.legs_to(last, ending, watchdog)?))
 }
 
 impl Search<'_> {
-    fn run(&mut self, meter: &mut Meter) -> Result<(Ending, u32), Stopped> {
+    fn run(&mut self, watchdog: &mut Watchdog) -> Result<(Ending, u32), Interrupted> {
         let (quest, boxes) = (self.quest, self.quest.ground.boxes);
         self.add(Node {
             at: quest.start.spot.dot.float(),
@@ -99,7 +99,7 @@ impl Search<'_> {
                 nearest = (node.at.distance(quest.middle), number);
             }
             for polygon in polygons {
-                meter.spend(self.cross(number, polygon))?;
+                watchdog.spend(self.cross(number, polygon))?;
             }
         }
         Ok((Ending::NoWay, nearest.1))
@@ -193,7 +193,7 @@ impl Search<'_> {
     }
 
     /// Each stretch between links is refracted by itself.
-    fn legs_to(&self, last: u32, ending: Ending, meter: &mut Meter) -> Result<Vec<Leg>, Stopped> {
+    fn legs_to(&self, last: u32, ending: Ending, watchdog: &mut Watchdog) -> Result<Vec<Leg>, Interrupted> {
         let (quest, boxes) = (self.quest, self.quest.ground.boxes);
         let mut path: Vec<&Node> =
             std::iter::successors(self.nodes.get(last as usize), |node| self.nodes.get(node.parent as usize))
@@ -229,7 +229,7 @@ impl Search<'_> {
                 Kind::Start(_) => continue,
             };
             let may_move_end = index + 1 == path.len() && ending == Ending::Reached;
-            legs.extend(refract(quest, from, &std::mem::take(&mut crossings), to, may_move_end, meter)?);
+            legs.extend(refract(quest, from, &std::mem::take(&mut crossings), to, may_move_end, watchdog)?);
         }
         Ok(legs)
     }

@@ -13,7 +13,6 @@ use std::fmt;
 
 use crate::error::Error;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{BatchRequest, BatchResponse, CheckPathRequest, CheckPathResponse};
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, DropTargetRequest, DropTargetResponse};
 use crate::proto::{GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse};
@@ -21,6 +20,7 @@ use crate::proto::{ListScenesRequest, ListScenesResponse, NearestLegalRequest, N
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, RaycastRequest, RaycastResponse};
 use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
 use crate::proto::{RouteRequest, RouteResponse};
+use crate::watchdog::Watchdog;
 use cache::GridCache;
 pub(crate) use journal::NoJournal;
 use registry::Registry;
@@ -58,68 +58,68 @@ impl Navigator {
 
     /// Finds the cheapest route between two points.
     pub fn route(&self, request: &RouteRequest) -> Result<RouteResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Moves a point to the nearest legal one.
     pub fn nearest_legal(&self, request: &NearestLegalRequest) -> Result<NearestLegalResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Finds where a dropped thing lands.
     pub fn drop_target(&self, request: &DropTargetRequest) -> Result<DropTargetResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Tests a straight walk, and finds how far it gets.
     pub fn raycast(&self, request: &RaycastRequest) -> Result<RaycastResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Moves toward a point, sliding along whatever is in the way.
     pub fn move_along(&self, request: &MoveAlongRequest) -> Result<MoveAlongResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Tests whether a route can still be followed.
     pub fn check_path(&self, request: &CheckPathRequest) -> Result<CheckPathResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Answers many queries about one match, from one revision. A long batch borrows
     /// threads of the current `rayon` pool, while other batches leave any.
     pub fn batch(&self, request: &BatchRequest) -> Result<BatchResponse, Error> {
-        self.answer_batch(request, &mut Meter::unlimited())
+        self.answer_batch(request, &mut Watchdog::unlimited())
     }
 
     /// Fetches a compiled grid.
     pub fn get_grid(&self, request: &GetGridRequest) -> Result<GetGridResponse, Error> {
-        self.query(request, &mut Meter::unlimited())
+        self.query(request, &mut Watchdog::unlimited())
     }
 
     /// Fetches a scene as it is stored.
     pub fn get_scene(&self, request: &GetSceneRequest) -> Result<GetSceneResponse, Error> {
-        self.read_scene(request, &mut Meter::unlimited())
+        self.read_scene(request, &mut Watchdog::unlimited())
     }
 
     /// Lists the scenes by name.
     pub fn list_scenes(&self, request: &ListScenesRequest) -> Result<ListScenesResponse, Error> {
-        self.list(request, &mut Meter::unlimited())
+        self.list(request, &mut Watchdog::unlimited())
     }
 
     /// Adds a scene, or replaces the one of that name.
     pub fn put_scene(&self, request: PutSceneRequest) -> Result<PutSceneResponse, Error> {
-        self.put(request, &NoJournal, &mut Meter::unlimited())
+        self.put(request, &NoJournal, &mut Watchdog::unlimited())
     }
 
     /// Edits or replaces one variant, and swaps its new grid in.
     pub fn rebuild_grid(&self, request: RebuildGridRequest) -> Result<RebuildGridResponse, Error> {
-        self.rebuild(request, &NoJournal, &mut Meter::unlimited())
+        self.rebuild(request, &NoJournal, &mut Watchdog::unlimited())
     }
 
     /// Deletes a scene.
     pub fn delete_scene(&self, request: DeleteSceneRequest) -> Result<DeleteSceneResponse, Error> {
-        self.delete(request, &NoJournal, &mut Meter::unlimited())
+        self.delete(request, &NoJournal, &mut Watchdog::unlimited())
     }
 }
 

@@ -8,11 +8,11 @@ use super::cache::Key;
 use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
-use crate::meter::Meter;
 use crate::proto::{self, BatchRequest, BatchResponse, GetSceneRequest, GetSceneResponse};
 use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo};
-use crate::query::{Batch, Compiled, Query, Setting};
+use crate::query::{Batch, Compiled, Query, Selection};
 use crate::scene::{Layout, Profile, World};
+use crate::watchdog::Watchdog;
 
 const DEFAULT_PAGE_SIZE: usize = 100;
 const LARGEST_PAGE_SIZE: usize = 1000;
@@ -27,16 +27,18 @@ const QUICK_BYTES: usize = 32 << 10;
 const QUICK_SCENES: usize = 100;
 
 impl Navigator {
-    pub(crate) fn query<Q: Query>(&self, request: &Q, meter: &mut Meter) -> Result<Q::Response, Error> {
+    pub(crate) fn query<Q: Query>(&self, request: &Q, watchdog: &mut Watchdog) -> Result<Q::Response, Error> {
         let checked = request.check(&self.limits)?;
         let address = request.address();
         loop {
             let snapshot = self.scenes.get_at_least(address.scene, min_revision(address.world))?;
-            let setting = snapshot.setting(address.variant)?;
-            let world = World::new(address.world, setting.scene, setting.variant, &self.limits)?;
-            let profile = setting.scene.profile(address.profile)?;
-            if let Some(grid) = self.grid(&snapshot, setting, profile, &world, meter)? {
-                return grid.under(&world, &self.limits).answer(request, &checked, setting, profile, meter);
+            let selection = snapshot.select(address.variant)?;
+            let world = World::new(address.world, selection.scene, selection.variant, &self.limits)?;
+            let profile = selection.scene.profile(address.profile)?;
+            if let Some(grid) = self.grid(&snapshot, selection, profile, &world, watchdog)? {
+                return grid
+                    .under(&world, &self.limits)
+                    .answer(request, &checked, selection, profile, watchdog);
             }
         }
     }
@@ -44,7 +46,7 @@ impl Navigator {
     pub(crate) fn answer_batch(
         &self,
         request: &BatchRequest,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<BatchResponse, Error> {
         let (queries, limits) = (&request.queries, &self.limits);
         Field::top("queries").at_most(
@@ -55,12 +57,13 @@ impl Navigator {
         )?;
         loop {
             let snapshot = self.scenes.get_at_least(&request.scene, min_revision(request.world.as_ref()))?;
-            let setting = snapshot.setting(&request.variant)?;
-            let world = &World::new(request.world.as_ref(), setting.scene, setting.variant, limits)?;
-            let grid_for =
-                |profile: &Profile, meter: &mut Meter| self.grid(&snapshot, setting, profile, world, meter);
-            if let Some(answers) = (Batch { setting, world, queries, limits }).answer(grid_for, meter)? {
-                return Ok(BatchResponse { answers, revision: setting.revision });
+            let selection = snapshot.select(&request.variant)?;
+            let world = &World::new(request.world.as_ref(), selection.scene, selection.variant, limits)?;
+            let grid_for = |profile: &Profile, watchdog: &mut Watchdog| {
+                self.grid(&snapshot, selection, profile, world, watchdog)
+            };
+            if let Some(answers) = (Batch { selection, world, queries, limits }).answer(grid_for, watchdog)? {
+                return Ok(BatchResponse { answers, revision: selection.revision });
             }
         }
     }
@@ -70,12 +73,12 @@ impl Navigator {
     fn grid(
         &self,
         snapshot: &Arc<Snapshot>,
-        setting: Setting,
+        selection: Selection,
         profile: &Profile,
         world: &World,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Option<Arc<Compiled>>, Error> {
-        let (Setting { scene, variant, .. }, name) = (setting, &setting.scene.header.name);
+        let (Selection { scene, variant, .. }, name) = (selection, &selection.scene.header.name);
         let key = Key::new(scene, variant, profile, &world.flags);
         if let Some(grid) = self.grids.get(&key) {
             return grid.map(Some);
@@ -85,7 +88,7 @@ impl Navigator {
         }
         // No deadline stops this compile. Others may be waiting for it, and callers with short deadlines
         // would otherwise start it again for ever.
-        meter.before_blocking()?;
+        watchdog.before_blocking()?;
         let grid = self.grids.get_or_insert(key, || {
             self.grids.misses.fetch_add(1, Relaxed);
             tracing::debug!(
@@ -93,7 +96,7 @@ impl Navigator {
                 profile = profile.name,
                 "compiling a grid that is not in the cache"
             );
-            Compiled::new(scene, variant, profile, &world.flags, &self.limits, &mut Meter::unlimited())
+            Compiled::new(scene, variant, profile, &world.flags, &self.limits, &mut Watchdog::unlimited())
                 .map(Arc::new)
         });
         self.grids.trim();
@@ -103,11 +106,11 @@ impl Navigator {
     pub(crate) fn read_scene(
         &self,
         request: &GetSceneRequest,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<GetSceneResponse, Error> {
         let snapshot = self.scenes.get(&request.scene)?;
         if snapshot.scene.size_in_bytes() > QUICK_BYTES {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         Ok(GetSceneResponse { scene: Some(snapshot.scene.to_message()), revision: snapshot.revision })
     }
@@ -115,7 +118,7 @@ impl Navigator {
     pub(crate) fn list(
         &self,
         request: &ListScenesRequest,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<ListScenesResponse, Error> {
         let page_size = match request.page_size as usize {
             0 => DEFAULT_PAGE_SIZE,
@@ -132,7 +135,7 @@ impl Navigator {
             })?,
         };
         if self.scenes.len() > QUICK_SCENES {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         let mut scenes: Vec<SceneInfo> = (self.scenes.after(after, page_size + 1).iter())
             .map(|snapshot| SceneInfo {

@@ -9,9 +9,9 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use crate::error::{Error, choices};
 use crate::field::Field;
-use crate::meter::Meter;
-use crate::query::Setting;
+use crate::query::Selection;
 use crate::scene::Scene;
+use crate::watchdog::Watchdog;
 
 /// Scenes share this many write locks, so that a name leaves nothing behind by being asked for.
 const WRITE_LOCKS: usize = 256;
@@ -28,8 +28,8 @@ pub struct Snapshot {
 
 impl Snapshot {
     #[inline]
-    pub fn setting(&self, variant: &str) -> Result<Setting<'_>, Error> {
-        Ok(Setting { scene: &self.scene, variant: self.scene.variant(variant)?, revision: self.revision })
+    pub fn select(&self, variant: &str) -> Result<Selection<'_>, Error> {
+        Ok(Selection { scene: &self.scene, variant: self.scene.variant(variant)?, revision: self.revision })
     }
 }
 
@@ -127,10 +127,10 @@ impl Registry {
     }
 
     /// Waits for any other write to the scene. Queries never take this lock.
-    pub fn writer<'a>(&'a self, name: &'a str, meter: &mut Meter) -> Result<Writer<'a>, Error> {
+    pub fn writer<'a>(&'a self, name: &'a str, watchdog: &mut Watchdog) -> Result<Writer<'a>, Error> {
         let lock = &self.write_locks[self.hasher.hash_one(name) as usize % WRITE_LOCKS];
         loop {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
             if let Some(guard) = lock.try_lock_for(Duration::from_millis(5)) {
                 return Ok(Writer { registry: self, name, _lock: guard });
             }

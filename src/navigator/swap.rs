@@ -8,10 +8,10 @@ use super::cache::Key;
 use super::registry::{Snapshot, Writer};
 use crate::error::Error;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::GridSummary;
-use crate::query::{Compiled, Figures, Setting};
+use crate::query::{Compiled, Figures, Selection};
 use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant, World};
+use crate::watchdog::Watchdog;
 
 /// A revision that is made ready to serve. Its grids stay out of the cache until the swap, so that they
 /// cannot evict the grids that they replace while those still serve.
@@ -54,33 +54,41 @@ impl Navigator {
 
 impl Staged<'_> {
     /// Compiles a variant afresh for the default profile.
-    pub fn recompile(&mut self, variant: &str, meter: &mut Meter) -> Result<GridSummary, Error> {
-        self.summary(variant, false, meter)
+    pub fn recompile(&mut self, variant: &str, watchdog: &mut Watchdog) -> Result<GridSummary, Error> {
+        self.summary(variant, false, watchdog)
     }
 
     /// Compiles each variant for the default profile, unless it is in the cache.
-    pub fn compile_variants(&mut self, meter: &mut Meter) -> Result<BTreeMap<String, GridSummary>, Error> {
+    pub fn compile_variants(
+        &mut self,
+        watchdog: &mut Watchdog,
+    ) -> Result<BTreeMap<String, GridSummary>, Error> {
         let names: Vec<String> = self.scene.variants.keys().cloned().collect();
         names
             .into_iter()
-            .map(|name| self.summary(&name, true, meter).map(|figures| (name, figures)))
+            .map(|name| self.summary(&name, true, watchdog).map(|figures| (name, figures)))
             .collect()
     }
 
-    fn summary(&mut self, variant: &str, may_reuse: bool, meter: &mut Meter) -> Result<GridSummary, Error> {
+    fn summary(
+        &mut self,
+        variant: &str,
+        may_reuse: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<GridSummary, Error> {
         let scene = &self.scene;
         let (variant, profile) = (scene.variant(variant)?, scene.profile(DEFAULT_NAME)?);
         let grid =
             match self.navigator.grids.get(&Key::new(scene, variant, profile, &[])).filter(|_| may_reuse) {
                 Some(grid) => grid?,
-                None => self.compiled.add(scene, variant, profile, &self.navigator.limits, meter)?,
+                None => self.compiled.add(scene, variant, profile, &self.navigator.limits, watchdog)?,
             };
-        let (world, setting) = (World::default(), Setting { scene, variant, revision: 0 });
-        grid.under(&world, &self.navigator.limits).answer(&Figures, &(), setting, profile, meter)
+        let (world, selection) = (World::default(), Selection { scene, variant, revision: 0 });
+        grid.under(&world, &self.navigator.limits).answer(&Figures, &(), selection, profile, watchdog)
     }
 
     /// Compiles whatever else is in use and changes, so that no query has to wait for it.
-    pub fn compile_grids_in_use(&mut self, meter: &mut Meter) -> Result<(), Error> {
+    pub fn compile_grids_in_use(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
         let scene = &self.scene;
         for (variant, profile, old_key) in self.old.iter().flat_map(|old| entries(&old.scene)) {
             if let Some((variant, profile)) = scene.variants.get(variant).zip(scene.profiles.get(profile))
@@ -89,10 +97,10 @@ impl Staged<'_> {
                 && self.navigator.grids.has(&old_key)
                 && !self.compiled.grids.contains_key(&key)
             {
-                self.compiled.add(scene, variant, profile, &self.navigator.limits, meter)?;
+                self.compiled.add(scene, variant, profile, &self.navigator.limits, watchdog)?;
             }
         }
-        Ok(meter.check()?)
+        Ok(watchdog.check()?)
     }
 
     /// The new grids go in before the new revision, and the old ones come out after, so a query finds the
@@ -123,9 +131,9 @@ impl Shelf {
         variant: &Variant,
         profile: &Profile,
         limits: &Limits,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Arc<Compiled>, Error> {
-        let grid = Arc::new(Compiled::new(scene, variant, profile, &[], limits, meter)?);
+        let grid = Arc::new(Compiled::new(scene, variant, profile, &[], limits, watchdog)?);
         if let Some(room) = self.room.checked_sub(grid.size_in_bytes()) {
             self.room = room;
             self.grids.insert(Key::new(scene, variant, profile, &[]), Arc::clone(&grid));

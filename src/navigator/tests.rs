@@ -29,8 +29,8 @@ fn click(variant: &str) -> NearestLegalRequest {
     from_value(json!({"scene": "s", "variant": variant, "point": {}})).unwrap()
 }
 
-fn without_blocking() -> Meter<'static> {
-    Meter { must_not_block: true, ..Meter::unlimited() }
+fn without_blocking() -> Watchdog<'static> {
+    Watchdog { must_not_block: true, ..Watchdog::unlimited() }
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn misses_at_the_same_time_compile_once() {
 fn a_query_never_waits_for_a_write() {
     let navigator = Navigator::new();
     navigator.put_scene(scene(json!({"a": floor(10)}))).unwrap();
-    let held = navigator.scenes.writer("s", &mut Meter::unlimited()).unwrap();
+    let held = navigator.scenes.writer("s", &mut Watchdog::unlimited()).unwrap();
     navigator.query(&click("a"), &mut without_blocking()).unwrap();
     drop(held);
     std::thread::scope(|scope| {
@@ -154,7 +154,7 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
     let rows = vec![["..".repeat(200), ".#".repeat(200)]; 200].concat();
     navigator.put_scene(scene(json!({"default": {"mask": {"rows": rows}}}))).unwrap();
     let flag = AtomicBool::new(true);
-    let cancelled = || Meter { cancelled: Some(&flag), ..Meter::unlimited() };
+    let cancelled = || Watchdog { cancelled: Some(&flag), ..Watchdog::unlimited() };
 
     let route: RouteRequest =
         from_value(json!({"scene": "s", "start": {}, "goal": {"x": 398, "y": 398}})).unwrap();
@@ -225,7 +225,7 @@ fn a_query_that_is_stopped_at_any_point_leaves_nothing_for_the_next() {
                 navigator
                     .query(
                         &stopped,
-                        &mut Meter { cancelled: Some(&flag), unchecked_work, ..Meter::unlimited() },
+                        &mut Watchdog { cancelled: Some(&flag), unchecked_work, ..Watchdog::unlimited() },
                     )
                     .is_err(),
             );

@@ -7,11 +7,11 @@ use super::swap::Staged;
 use crate::error::Error;
 use crate::field::Field;
 use crate::import::{Enclosed, Library, Remarks, Target, annotate, read_area_source, read_scene_sources};
-use crate::meter::Meter;
 use crate::proto::rebuild_grid_request::Change;
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, PutSceneRequest, PutSceneResponse};
 use crate::proto::{RebuildGridRequest, RebuildGridResponse};
 use crate::scene::{Scene, or_default, patched};
+use crate::watchdog::Watchdog;
 
 /// How often a write starts again because another replica wrote to its scene first.
 const MOST_ATTEMPTS: usize = 100;
@@ -21,7 +21,7 @@ impl Navigator {
         &self,
         request: PutSceneRequest,
         journal: &dyn Journal,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<PutSceneResponse, Error> {
         let PutSceneRequest { scene, expected_revision, files } = request;
         let field = Field::top("scene");
@@ -36,12 +36,12 @@ impl Navigator {
         files.check_all_are_used()?;
         let scene = Scene::new(message, &field, &self.limits)?;
 
-        self.write(&scene.header.name, journal, meter, |writer, meter| {
+        self.write(&scene.header.name, journal, watchdog, |writer, watchdog| {
             writer.check_revision(expected_revision)?;
             let mut staged = self.stage(writer, scene.clone());
-            let mut variants = staged.compile_variants(meter)?;
+            let mut variants = staged.compile_variants(watchdog)?;
             annotate(&remarks, &mut variants);
-            let revision = commit(staged, writer, journal, meter)?;
+            let revision = commit(staged, writer, journal, watchdog)?;
             Ok(revision.map(|revision| PutSceneResponse { revision, variants }))
         })
     }
@@ -50,25 +50,25 @@ impl Navigator {
         &self,
         request: RebuildGridRequest,
         journal: &dyn Journal,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<RebuildGridResponse, Error> {
         let RebuildGridRequest { scene: name, variant, change, expected_revision, dry_run, files } = request;
         let variant = or_default(&variant);
 
-        self.write(&name, journal, meter, |writer, meter| {
+        self.write(&name, journal, watchdog, |writer, watchdog| {
             let old = self.scenes.get(&name)?;
             writer.check_revision(expected_revision)?;
             let mut files = Enclosed::new(&files);
             let (scene, remarks) = self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
             files.check_all_are_used()?;
             let mut staged = self.stage(writer, scene);
-            let mut summary = staged.recompile(variant, meter)?;
+            let mut summary = staged.recompile(variant, watchdog)?;
             remarks.add_to(&mut summary);
             let revision = match (dry_run, &change) {
                 (true, _) => Some(old.revision),
                 // Compiling again is no edit, so there is nothing to record.
-                (false, None) => commit(staged, writer, &NoJournal, meter)?,
-                (false, Some(_)) => commit(staged, writer, journal, meter)?,
+                (false, None) => commit(staged, writer, &NoJournal, watchdog)?,
+                (false, Some(_)) => commit(staged, writer, journal, watchdog)?,
             };
             Ok(revision.map(|revision| RebuildGridResponse { revision, summary: Some(summary) }))
         })
@@ -78,9 +78,9 @@ impl Navigator {
         &self,
         request: DeleteSceneRequest,
         journal: &dyn Journal,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<DeleteSceneResponse, Error> {
-        self.write(&request.scene, journal, meter, |writer, _| {
+        self.write(&request.scene, journal, watchdog, |writer, _| {
             let revision = self.scenes.get(&request.scene)?.revision;
             writer.check_revision(request.expected_revision)?;
             Ok(journal.record(writer, revision, None)?.then(|| {
@@ -95,14 +95,14 @@ impl Navigator {
         &self,
         name: &str,
         journal: &dyn Journal,
-        meter: &mut Meter,
-        mut attempt: impl FnMut(&Writer, &mut Meter) -> Result<Option<T>, Error>,
+        watchdog: &mut Watchdog,
+        mut attempt: impl FnMut(&Writer, &mut Watchdog) -> Result<Option<T>, Error>,
     ) -> Result<T, Error> {
-        let writer = self.scenes.writer(name, meter)?;
+        let writer = self.scenes.writer(name, watchdog)?;
         for _ in 0..MOST_ATTEMPTS {
             journal.catch_up(&writer)?;
-            meter.check()?;
-            if let Some(done) = attempt(&writer, meter)? {
+            watchdog.check()?;
+            if let Some(done) = attempt(&writer, watchdog)? {
                 return Ok(done);
             }
         }
@@ -155,10 +155,10 @@ fn commit(
     mut staged: Staged,
     writer: &Writer,
     journal: &dyn Journal,
-    meter: &mut Meter,
+    watchdog: &mut Watchdog,
 ) -> Result<Option<u32>, Error> {
     let revision = if staged.is_unchanged { writer.revision() } else { writer.next_revision()? };
-    staged.compile_grids_in_use(meter)?;
+    staged.compile_grids_in_use(watchdog)?;
     Ok(journal.record(writer, revision, Some(&staged.scene))?.then(|| {
         staged.swap(writer, revision);
         revision

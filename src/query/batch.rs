@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use super::{Compiled, Query, Setting};
+use super::{Compiled, Query, Selection};
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{self, Answer, Failure, answer, query};
 use crate::scene::{Profile, World, or_default};
+use crate::watchdog::Watchdog;
 
 /// A batch that takes longer than this is shared out over the cores. Waking them costs tens of
 /// microseconds, and each has to draw the overlay for itself.
@@ -52,9 +52,9 @@ macro_rules! with_request {
     };
 }
 
-/// Queries that share a setting and a match.
+/// Queries that share a selection and a match.
 pub struct Batch<'a> {
-    pub setting: Setting<'a>,
+    pub selection: Selection<'a>,
     pub world: &'a World<'a>,
     pub queries: &'a [proto::Query],
     pub limits: &'a Limits,
@@ -74,8 +74,8 @@ impl Batch<'_> {
     /// `grid_for` gives the grid of a profile. If it has none, this gives up before answering anything.
     pub fn answer(
         &self,
-        mut grid_for: impl FnMut(&Profile, &mut Meter) -> Result<Option<Arc<Compiled>>, Error>,
-        meter: &mut Meter,
+        mut grid_for: impl FnMut(&Profile, &mut Watchdog) -> Result<Option<Arc<Compiled>>, Error>,
+        watchdog: &mut Watchdog,
     ) -> Result<Option<Vec<Answer>>, Error> {
         let mut answers = vec![Answer::default(); self.queries.len()];
         let mut queries = Vec::with_capacity(self.queries.len());
@@ -92,8 +92,8 @@ impl Batch<'_> {
 
         let mut groups = Vec::new();
         for queries in queries.chunk_by(|a, b| profile_name(a.1) == profile_name(b.1)) {
-            let found = self.setting.scene.profile(profile_name(queries[0].1));
-            match found.and_then(|profile| Ok((profile, grid_for(profile, meter)?))) {
+            let found = self.selection.scene.profile(profile_name(queries[0].1));
+            match found.and_then(|profile| Ok((profile, grid_for(profile, watchdog)?))) {
                 Ok((profile, Some(grid))) => groups.push((profile, grid, queries)),
                 Ok((_, None)) => return Ok(None),
                 Err(fault @ (Error::ProfileNotFound { .. } | Error::LimitExceeded { .. })) => {
@@ -109,17 +109,17 @@ impl Batch<'_> {
         let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
         for (profile, grid, queries) in groups {
             let group = Group { profile, grid: &grid, queries, taken: AtomicUsize::new(0), waypoints };
-            let can_spread = !meter.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
-            let mut done = self.work(&group, can_spread.then_some(spread_at), meter)?;
+            let can_spread = !watchdog.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
+            let mut done = self.work(&group, can_spread.then_some(spread_at), watchdog)?;
             if done.len() < queries.len() {
                 let helpers = Borrowed::up_to(queries.len() - done.len() - 1);
                 let mut shares = vec![Ok(Vec::new()); helpers.0];
                 done.extend(rayon::in_place_scope(|scope| {
                     for share in &mut shares {
-                        let (group, mut meter) = (&group, meter.clone());
-                        scope.spawn(move |_| *share = self.work(group, None, &mut meter));
+                        let (group, mut watchdog) = (&group, watchdog.clone());
+                        scope.spawn(move |_| *share = self.work(group, None, &mut watchdog));
                     }
-                    self.work(&group, None, meter)
+                    self.work(&group, None, watchdog)
                 })?);
                 for share in shares {
                     done.extend(share?);
@@ -135,9 +135,9 @@ impl Batch<'_> {
         &self,
         group: &Group,
         until: Option<Instant>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Vec<(usize, Answer)>, Error> {
-        let mut stage = group.grid.under(self.world, self.limits);
+        let mut overlay = group.grid.under(self.world, self.limits);
         let mut done = Vec::with_capacity(group.queries.len());
         let should_share = || {
             group.taken.load(Relaxed) + 1 < group.queries.len()
@@ -146,9 +146,9 @@ impl Batch<'_> {
         while !should_share()
             && let Some(&(index, query)) = group.queries.get(group.taken.fetch_add(1, Relaxed))
         {
-            meter.spend(64)?;
+            watchdog.spend(64)?;
             let result = with_request!(query, |request, answer| self.check(request).and_then(|checked| {
-                stage.answer(request, &checked, self.setting, group.profile, meter).map(answer)
+                overlay.answer(request, &checked, self.selection, group.profile, watchdog).map(answer)
             }));
             if let Ok(answer::Answer::Route(route)) = &result {
                 self.count_waypoints(group, route.waypoints.len())?;

@@ -1,14 +1,14 @@
 //! `CheckPath`.
 
 use super::{Query, View, address_from_fields};
+use crate::backend::{Backend, Located, Position};
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::{Footing, Located, Position};
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{CheckPathRequest, CheckPathResponse, Movement, Waypoint};
 use crate::scene::values;
+use crate::watchdog::Watchdog;
 
 /// In cells. A waypoint this close to the end of a link is that end, as after a trip through `f32`.
 const END_TOLERANCE: f64 = 0.01;
@@ -36,11 +36,11 @@ impl Query for CheckPathRequest {
         Ok(())
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         (): &(),
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<CheckPathResponse, Error> {
         let (ground, position) =
             (view.ground, |&Waypoint { x, y, z, .. }: &Waypoint| view.point(Vec3::new(x, y, z)));
@@ -52,10 +52,10 @@ impl Query for CheckPathRequest {
             let (from, to) = (position(&leg[0]), position(&leg[1]));
             let holds = match leg[1].movement() {
                 Movement::Unspecified | Movement::Walk | Movement::Slide => {
-                    ground.is_legal_segment(from, to, meter)?
+                    ground.is_legal_segment(from, to, watchdog)?
                 }
-                Movement::Jump => ground.is_jump(from, to, meter)?,
-                Movement::Link => is_link(view, &leg[1].link, from, to, meter)?,
+                Movement::Jump => ground.is_jump(from, to, watchdog)?,
+                Movement::Link => is_link(view, &leg[1].link, from, to, watchdog)?,
                 Movement::Exempt => index as usize + 1 == self.waypoints.len(),
             };
             blocked_waypoint = (!holds).then_some(index);
@@ -65,15 +65,15 @@ impl Query for CheckPathRequest {
 }
 
 /// Whether a link of this name leads from one point to another now.
-fn is_link<G: Footing>(
+fn is_link<G: Backend>(
     view: &View<G>,
     name: &str,
     from: G::Point,
     to: G::Point,
-    meter: &mut Meter,
+    watchdog: &mut Watchdog,
 ) -> Result<bool, Error> {
     let (ground, tolerance) = (view.ground, END_TOLERANCE * view.scene.layout.cell_size());
-    meter.spend(ground.links().len())?;
+    watchdog.spend(ground.links().len())?;
     // On surfaces a link's end may be written a little off the ground, and so may a waypoint.
     let is_at = |point: G::Point, end: Vec3| {
         let is_over = point.in_3d().plan().distance(end.plan()) <= tolerance;

@@ -1,14 +1,14 @@
 //! The back ends, in one closed enum.
 
-use super::{Query, Setting, View};
+use super::{Query, Selection, View};
 use crate::error::Error;
 use crate::geom::Vec2;
 use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
 use crate::mesh::Mesh;
-use crate::meter::Meter;
 use crate::scene::{Layout, Profile, Scene, Variant, World};
-use crate::surface::{self, Level};
+use crate::surface::{self, Surface};
+use crate::watchdog::Watchdog;
 
 /// A walk area compiled for one profile.
 #[derive(Debug)]
@@ -18,14 +18,14 @@ pub enum Compiled {
     /// For one set of flags.
     Mesh(Box<Mesh>),
     /// For one set of flags.
-    Level(Box<Level>),
+    Surface(Box<Surface>),
 }
 
 /// A compiled area under one match, on which queries take turns.
-pub enum Stage<'a> {
+pub enum MatchOverlay<'a> {
     Grid(Overlay<'a>),
     Mesh(&'a Mesh, &'a World<'a>, &'a Limits),
-    Level(surface::Overlay<'a>),
+    Surface(surface::Overlay<'a>),
 }
 
 impl Compiled {
@@ -36,16 +36,18 @@ impl Compiled {
         profile: &Profile,
         flags: &[bool],
         limits: &Limits,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
         Ok(match &scene.layout {
-            Layout::Cells(frame) => Self::Grid(Grid::compile(&variant.area, frame, profile, meter)?.into()),
+            Layout::Cells(frame) => {
+                Self::Grid(Grid::compile(&variant.area, frame, profile, watchdog)?.into())
+            }
             Layout::Boxes(plan) => {
-                Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, meter)?.into())
+                Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, watchdog)?.into())
             }
-            Layout::Columns(frame) => {
-                Self::Level(Level::compile(&variant.area, frame, profile, flags, limits, meter)?.into())
-            }
+            Layout::Columns(frame) => Self::Surface(
+                Surface::compile(&variant.area, frame, profile, flags, limits, watchdog)?.into(),
+            ),
         })
     }
 
@@ -53,47 +55,47 @@ impl Compiled {
         match self {
             Self::Grid(grid) => grid.size_in_bytes(),
             Self::Mesh(mesh) => mesh.size_in_bytes(),
-            Self::Level(level) => level.size_in_bytes(),
+            Self::Surface(surface) => surface.size_in_bytes(),
         }
     }
 
     #[inline]
-    pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> Stage<'a> {
+    pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {
         match self {
-            Self::Grid(grid) => Stage::Grid(Overlay::new(grid, world)),
-            Self::Mesh(mesh) => Stage::Mesh(mesh, world, limits),
-            Self::Level(level) => Stage::Level(surface::Overlay::new(level, world, limits)),
+            Self::Grid(grid) => MatchOverlay::Grid(Overlay::new(grid, world)),
+            Self::Mesh(mesh) => MatchOverlay::Mesh(mesh, world, limits),
+            Self::Surface(surface) => MatchOverlay::Surface(surface::Overlay::new(surface, world, limits)),
         }
     }
 }
 
-impl<'a> Stage<'a> {
+impl<'a> MatchOverlay<'a> {
     /// `profile` is the one that the area was compiled for.
     #[inline]
     pub fn answer<Q: Query>(
         &mut self,
         request: &'a Q,
         checked: &Q::Checked,
-        setting: Setting,
+        selection: Selection,
         profile: &Profile,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Q::Response, Error> {
-        let (Setting { scene, variant, revision }, ignore) = (setting, request.address().ignore);
+        let (Selection { scene, variant, revision }, ignore) = (selection, request.address().ignore);
         match self {
             Self::Grid(overlay) => {
                 let visited: Vec<Vec2> = Q::visited(checked).iter().map(|point| point.plan()).collect();
-                let ground = &overlay.ground(ignore, &visited, meter)?;
-                request.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
+                let ground = &overlay.ground(ignore, &visited, watchdog)?;
+                request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
             }
-            Self::Level(overlay) => {
+            Self::Surface(overlay) => {
                 let visited = Q::visited(checked).iter().map(|&point| scene.space.exchange(point));
-                let ground = &overlay.ground(ignore, visited, meter)?;
-                request.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
+                let ground = &overlay.ground(ignore, visited, watchdog)?;
+                request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
             }
             Self::Mesh(mesh, world, limits) => {
                 request.check_for_walk_boxes()?;
-                mesh.with_obstacles(world, ignore, limits, meter, |ground, meter| {
-                    request.answer(checked, &View { scene, variant, profile, ground, revision }, meter)
+                mesh.with_obstacles(world, ignore, limits, watchdog, |ground, watchdog| {
+                    request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
                 })
             }
         }

@@ -1,13 +1,13 @@
 //! `DropTarget`.
 
 use super::{Query, View, address_from_fields, required_point};
+use crate::backend::{Backend, Located, Position};
 use crate::error::Error;
-use crate::footing::{Footing, Located, Position};
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{DropTargetRequest, DropTargetResponse};
 use crate::scene::Fall;
+use crate::watchdog::Watchdog;
 
 impl Query for DropTargetRequest {
     type Checked = Vec3;
@@ -19,17 +19,17 @@ impl Query for DropTargetRequest {
         required_point(self.point, "point", limits)
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         &release: &Vec3,
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<DropTargetResponse, Error> {
         let release = view.point(release);
-        let below = view.ground.ground_below(release, view.scene.fall, meter)?;
+        let below = view.ground.ground_below(release, view.scene.fall, watchdog)?;
         let landing = match below.or_else(|| view.ground.settled(release)) {
             Some(point) => point,
-            None => view.nearest(release, meter)?.point(),
+            None => view.nearest(release, watchdog)?.point(),
         };
         let way = release.in_3d().to(landing.in_3d());
         let descent = match view.scene.fall {

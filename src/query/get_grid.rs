@@ -1,17 +1,17 @@
 //! `GetGrid`, and the figures that a write reports.
 
 use super::{Address, Query, View};
+use crate::backend::picture::{self, Framing, Picture, Window};
+use crate::backend::{Backend, Summary};
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::{Footing, Summary};
 use crate::geom::{Extent, Space, Vec2};
 use crate::limits::Limits;
-use crate::meter::Meter;
-use crate::picture::{self, Framing, Picture, Window};
 use crate::proto::{
     CellWindow, Floors, GetGridRequest, GetGridResponse, GridSummary, Link, Point, Rect, UpAxis, WalkBox,
 };
 use crate::scene::{Fall, Layout, Scene, Terrain, values};
+use crate::watchdog::Watchdog;
 
 impl Query for GetGridRequest {
     /// The window.
@@ -31,17 +31,17 @@ impl Query for GetGridRequest {
             .transpose()?)
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         &window: &Option<Extent>,
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<GetGridResponse, Error> {
         let (area, layout) = (&view.variant.area, &view.scene.layout);
         let framing =
             Framing { area, window, has_terrain: self.with_terrain, has_islands: self.with_islands };
         let Picture { window, walkable, terrain, islands, floors, boxes } =
-            view.ground.picture(&framing, meter)?;
+            view.ground.picture(&framing, watchdog)?;
         let terrain_name = |terrain: Terrain| area.terrains.name(terrain).to_owned();
         let polygons = boxes.into_iter().map(|(corners, terrain, island)| WalkBox {
             points: corners.into_iter().map(|corner| Point::new(corner.x, corner.y)).collect(),
@@ -60,7 +60,7 @@ impl Query for GetGridRequest {
                 heights,
                 steps,
             }),
-            summary: Some(Figures.answer(&(), view, meter)?),
+            summary: Some(Figures.answer(&(), view, watchdog)?),
             revision: view.revision,
             window: window.map(|Window { columns, rows }| CellWindow {
                 column: columns.start as u32,
@@ -98,7 +98,7 @@ fn up(scene: &Scene) -> UpAxis {
     }
 }
 
-fn present_links<G: Footing>(view: &View<G>) -> Vec<Link> {
+fn present_links<G: Backend>(view: &View<G>) -> Vec<Link> {
     (view.variant.area.links.iter().zip(&view.variant.message.links))
         .filter(|(link, _)| link.is_for(&view.profile.name) && link.condition.holds(view.ground.flags()))
         .map(|(_, message)| message.clone())
@@ -120,9 +120,14 @@ impl Query for Figures {
         Ok(())
     }
 
-    fn answer<G: Footing>(&self, (): &(), view: &View<G>, meter: &mut Meter) -> Result<GridSummary, Error> {
+    fn answer<G: Backend>(
+        &self,
+        (): &(),
+        view: &View<G>,
+        watchdog: &mut Watchdog,
+    ) -> Result<GridSummary, Error> {
         let Summary { walkable_cells, boxes, islands, mut warnings } =
-            view.ground.summary(&view.variant.area.links, &view.profile.name, meter)?;
+            view.ground.summary(&view.variant.area.links, &view.profile.name, watchdog)?;
         warnings.extend_from_slice(&view.scene.warnings);
         let (columns, rows) = match view.scene.layout {
             Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),

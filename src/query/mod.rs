@@ -10,14 +10,14 @@ mod moves;
 mod nearest_legal;
 mod route;
 
+use crate::backend::{Backend, Located, Position, Reachable};
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::{Footing, Located, Position, Reachable};
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto;
 use crate::scene::{Profile, Scene, Variant, values};
+use crate::watchdog::Watchdog;
 pub use batch::Batch;
 pub use compiled::Compiled;
 pub use get_grid::Figures;
@@ -44,11 +44,11 @@ pub trait Query {
         Ok(())
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         checked: &Self::Checked,
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Self::Response, Error>;
 }
 
@@ -75,13 +75,13 @@ use address_from_fields;
 
 /// One variant of one revision of a scene.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct Selection<'a> {
     pub scene: &'a Scene,
     pub variant: &'a Variant,
     pub revision: u32,
 }
 
-/// A setting as one kind of character sees it in one match.
+/// A selection as one kind of character sees it in one match.
 pub struct View<'a, G> {
     scene: &'a Scene,
     variant: &'a Variant,
@@ -90,7 +90,7 @@ pub struct View<'a, G> {
     revision: u32,
 }
 
-impl<G: Footing> View<'_, G> {
+impl<G: Backend> View<'_, G> {
     /// From the scene's own axes.
     #[inline]
     fn point(&self, given: Vec3) -> G::Point {
@@ -106,19 +106,19 @@ impl<G: Footing> View<'_, G> {
     /// The point itself if a route can start there. Otherwise the nearest place, and on its own side of any wall if
     /// only an obstacle or the radius is at fault.
     #[inline]
-    fn start(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
-        self.ground.place(point).map_or_else(|| self.snapped_start(point, meter), Ok)
+    fn start(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {
+        self.ground.place(point).map_or_else(|| self.snapped_start(point, watchdog), Ok)
     }
 
-    fn snapped_start(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
-        match self.ground.way_out(point, meter)?.and_then(|way_out| self.ground.place(way_out)) {
+    fn snapped_start(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {
+        match self.ground.way_out(point, watchdog)?.and_then(|way_out| self.ground.place(way_out)) {
             Some(place) => Ok(place),
-            None => self.nearest(point, meter),
+            None => self.nearest(point, watchdog),
         }
     }
 
-    fn nearest(&self, point: G::Point, meter: &mut Meter) -> Result<G::Place, Error> {
-        self.ground.nearest(point, meter)?.ok_or(Error::NoGround)
+    fn nearest(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {
+        self.ground.nearest(point, watchdog)?.ok_or(Error::NoGround)
     }
 
     /// Where a point that will not do goes. With `reach`, only to ground that is in that.
@@ -127,24 +127,24 @@ impl<G: Footing> View<'_, G> {
         point: G::Point,
         snap: proto::Snap,
         mut reach: Option<&mut G::Reach<'_>>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<G::Place, Error> {
         if snap != proto::Snap::Cross {
             return match reach {
-                Some(reach) => Ok(reach.nearest(point, meter)?),
-                None => self.nearest(point, meter),
+                Some(reach) => Ok(reach.nearest(point, watchdog)?),
+                None => self.nearest(point, watchdog),
             };
         }
-        let mut places = self.ground.along_axes(point, meter)?;
+        let mut places = self.ground.along_axes(point, watchdog)?;
         places.sort_by(|a, b| point.in_3d().compare_distances(a.point().in_3d(), b.point().in_3d()));
         for place in places {
-            if reach.as_mut().map_or(Ok(true), |reach| reach.includes(place, meter))? {
+            if reach.as_mut().map_or(Ok(true), |reach| reach.includes(place, watchdog))? {
                 return Ok(place);
             }
         }
         match reach {
-            Some(reach) => Ok(reach.nearest_corner(point, meter)?),
-            None => self.ground.nearest_corner(point, meter)?.ok_or(Error::NoGround),
+            Some(reach) => Ok(reach.nearest_corner(point, watchdog)?),
+            None => self.ground.nearest_corner(point, watchdog)?.ok_or(Error::NoGround),
         }
     }
 }

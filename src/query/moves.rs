@@ -1,12 +1,12 @@
 //! `Raycast` and `MoveAlong`.
 
 use super::{Query, View, address_from_fields, required_point};
+use crate::backend::{Backend, Located, Position, Sweep};
 use crate::error::Error;
-use crate::footing::{Footing, Located, Position, Sweep};
 use crate::geom::{Vec2, Vec3};
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, Point, RaycastRequest, RaycastResponse};
+use crate::watchdog::Watchdog;
 
 /// Enough to turn along a wall, round a corner and into a nook.
 const MOST_SLIDES: usize = 4;
@@ -25,17 +25,17 @@ impl Query for RaycastRequest {
         check_ends(self.start, self.target, limits)
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         &(start, target): &(Vec3, Vec3),
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<RaycastResponse, Error> {
         let (ground, target, revision) = (view.ground, view.point(target), view.revision);
         let Some(start) = ground.settled(view.point(start)) else {
             return Ok(RaycastResponse { clear: false, stop: None, revision });
         };
-        let Sweep { stop, normal } = ground.sweep(start, target.in_3d().plan(), meter)?;
+        let Sweep { stop, normal } = ground.sweep(start, target.in_3d().plan(), watchdog)?;
         let clear = normal.is_none() && ground.is_on_floor_of(target, stop);
         Ok(RaycastResponse { clear, stop: Some(view.message(stop)), revision })
     }
@@ -51,21 +51,21 @@ impl Query for MoveAlongRequest {
         check_ends(self.start, self.target, limits)
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         &(start, target): &(Vec3, Vec3),
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<MoveAlongResponse, Error> {
         let (given, target) = (view.point(start), view.point(target).in_3d().plan());
         let (start, start_snapped) = match view.ground.settled(given) {
             Some(start) => (start, false),
             None => match view.ground.nudged(given) {
                 Some(near) => (near, true),
-                None => (view.snapped_start(given, meter)?.point(), true),
+                None => (view.snapped_start(given, watchdog)?.point(), true),
             },
         };
-        let (point, blocked) = slide(view.ground, start, target, meter)?;
+        let (point, blocked) = slide(view.ground, start, target, watchdog)?;
         Ok(MoveAlongResponse {
             point: Some(view.message(point)),
             blocked,
@@ -76,15 +76,15 @@ impl Query for MoveAlongRequest {
 }
 
 /// Where a move from a legal point ends, and whether anything was in its way.
-fn slide<G: Footing>(
+fn slide<G: Backend>(
     ground: &G,
     start: G::Point,
     target: Vec2,
-    meter: &mut Meter,
+    watchdog: &mut Watchdog,
 ) -> Result<(G::Point, bool), Error> {
     let (mut at, mut aim) = (start, target);
     for slides in 0..MOST_SLIDES {
-        let Sweep { stop, normal } = ground.sweep(at, aim, meter)?;
+        let Sweep { stop, normal } = ground.sweep(at, aim, watchdog)?;
         let Some(tangent) = normal.map(Vec2::leftward) else { return Ok((stop, slides > 0)) };
         // To the point along the wall that is nearest the target, so that no slide loses ground.
         let plan = stop.in_3d().plan();

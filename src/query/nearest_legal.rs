@@ -1,12 +1,12 @@
 //! `NearestLegal`.
 
 use super::{Query, View, address_from_fields, check_snap, distance, required_point};
+use crate::backend::{Backend, Located, Reachable};
 use crate::error::Error;
-use crate::footing::{Footing, Located, Reachable};
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{NearestLegalRequest, NearestLegalResponse};
+use crate::watchdog::Watchdog;
 
 pub struct Checked {
     point: Vec3,
@@ -30,26 +30,26 @@ impl Query for NearestLegalRequest {
         })
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         checked: &Checked,
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<NearestLegalResponse, Error> {
         let click = view.point(checked.point);
         let (own, mut reach) = match checked.reachable_from {
             None => (view.ground.settled(click), None),
             Some(from) => {
-                let mut reach = view.ground.reach(view.start(view.point(from), meter)?, meter)?;
+                let mut reach = view.ground.reach(view.start(view.point(from), watchdog)?, watchdog)?;
                 match view.ground.place(click) {
-                    Some(place) if reach.includes(place, meter)? => (Some(place.point()), None),
+                    Some(place) if reach.includes(place, watchdog)? => (Some(place.point()), None),
                     _ => (None, Some(reach)),
                 }
             }
         };
         let nearest = match own {
             Some(point) => point,
-            None => view.snapped(click, self.snap(), reach.as_mut(), meter)?.point(),
+            None => view.snapped(click, self.snap(), reach.as_mut(), watchdog)?.point(),
         };
         Ok(NearestLegalResponse {
             point: Some(view.message(nearest)),

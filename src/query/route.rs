@@ -1,15 +1,15 @@
 //! `Route`.
 
 use super::{Query, View, address_from_fields, check_snap, distance, required_point};
+use crate::backend::{self, Backend, Located, Path, PathRequest, Reachable, Smoothing};
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::{self, Footing, Located, Path, PathRequest, Reachable, Smoothing};
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::proto::{self, Movement, Outcome, RouteRequest, RouteResponse, Waypoint};
 use crate::scene::{needs_cells, values};
 use crate::search::Ending;
+use crate::watchdog::Watchdog;
 
 pub const MOST_VISITED: usize = 50;
 
@@ -82,17 +82,17 @@ impl Query for RouteRequest {
         Ok(())
     }
 
-    fn answer<G: Footing>(
+    fn answer<G: Backend>(
         &self,
         checked: &Checked,
         view: &View<G>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<RouteResponse, Error> {
         let given = view.point(checked.start);
         let own = view.ground.place(given);
-        let start = own.map_or_else(|| view.snapped_start(given, meter), Ok)?;
-        let mut reach = view.ground.reach(start, meter)?;
-        let destination = self.destination(checked, view, &mut reach, meter)?;
+        let start = own.map_or_else(|| view.snapped_start(given, watchdog), Ok)?;
+        let mut reach = view.ground.reach(start, watchdog)?;
+        let destination = self.destination(checked, view, &mut reach, watchdog)?;
         let mut response = RouteResponse {
             outcome: Outcome::Unreachable.into(),
             start_snapped: own.is_none(),
@@ -117,12 +117,12 @@ impl Query for RouteRequest {
                 proto::Smoothing::Taut => Smoothing::Taut,
             },
         };
-        reach.with_path(&request, meter, |path| {
+        reach.with_path(&request, watchdog, |path| {
             let outcome = match path.ending {
                 Ending::OutOfExpansions => Outcome::BudgetExhausted,
                 Ending::Reached if !destination.is_cut_off => Outcome::Complete,
                 Ending::Reached | Ending::NoWay => Outcome::Partial,
-                Ending::TooDear => return Err(too_dear()),
+                Ending::CostOverflow => return Err(cost_overflow()),
             };
             response.set_outcome(outcome);
             let hop = (self.exact_goal && destination.is_snapped && outcome == Outcome::Complete)
@@ -134,38 +134,39 @@ impl Query for RouteRequest {
 }
 
 impl RouteRequest {
-    fn destination<G: Footing>(
+    fn destination<G: Backend>(
         &self,
         checked: &Checked,
         view: &View<G>,
         reach: &mut G::Reach<'_>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Destination<G::Place>, Error> {
         let (ground, wanted) = (view.ground, view.point(checked.goal));
         // If any of a disc is legal, or reachable, then what is nearest to its middle is.
-        if self.stop_within > 0.0 && ground.is_within(view.nearest(wanted, meter)?, wanted, self.stop_within)
+        if self.stop_within > 0.0
+            && ground.is_within(view.nearest(wanted, watchdog)?, wanted, self.stop_within)
         {
-            let end = reach.nearest(wanted, meter)?;
+            let end = reach.nearest(wanted, watchdog)?;
             let is_a_disc = ground.is_within(end, wanted, self.stop_within);
             return Ok(Destination { end, is_a_disc, is_cut_off: !is_a_disc, is_snapped: false });
         }
         let own = ground.place(wanted);
-        let goal = own.map_or_else(|| view.snapped(wanted, self.snap(), None, meter), Ok)?;
+        let goal = own.map_or_else(|| view.snapped(wanted, self.snap(), None, watchdog), Ok)?;
         let is_cut_off = (own.is_none() && distance(wanted, goal.point()) > checked.max_snap)
-            || !reach.includes(goal, meter)?;
-        let end = if is_cut_off && !self.require_complete { reach.nearest(wanted, meter)? } else { goal };
+            || !reach.includes(goal, watchdog)?;
+        let end = if is_cut_off && !self.require_complete { reach.nearest(wanted, watchdog)? } else { goal };
         Ok(Destination { end, is_a_disc: false, is_cut_off, is_snapped: own.is_none() })
     }
 }
 
 #[cold]
-fn too_dear() -> Error {
+fn cost_overflow() -> Error {
     let problem = "the route costs over 10^13 times the cheapest step, which is past what the search can add up; bring the \
                    costs of terrains, links and soft obstacles closer together";
     Field::top("profile").invalid(problem).into()
 }
 
-fn write_waypoints<G: Footing>(
+fn write_waypoints<G: Backend>(
     response: &mut RouteResponse,
     view: &View<G>,
     path: &Path<G::Point>,
@@ -175,10 +176,10 @@ fn write_waypoints<G: Footing>(
     let available = path.waypoints.len() + usize::from(exempt_hop.is_some());
     let count = if max_waypoints == 0 { available } else { available.min(max_waypoints as usize + 1) };
     let legal = path.waypoints.iter().map(|&(point, movement)| match movement {
-        footing::Movement::Walk => (point, Movement::Walk, String::new()),
-        footing::Movement::Slide => (point, Movement::Slide, String::new()),
-        footing::Movement::Jump => (point, Movement::Jump, String::new()),
-        footing::Movement::Link(link) => (point, Movement::Link, view.ground.links()[link].name.clone()),
+        backend::Movement::Walk => (point, Movement::Walk, String::new()),
+        backend::Movement::Slide => (point, Movement::Slide, String::new()),
+        backend::Movement::Jump => (point, Movement::Jump, String::new()),
+        backend::Movement::Link(link) => (point, Movement::Link, view.ground.links()[link].name.clone()),
     });
     let mut previous = path.waypoints[0].0;
     response.waypoints.reserve_exact(count);

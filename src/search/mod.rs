@@ -3,7 +3,7 @@
 mod queue;
 mod scratch;
 
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 pub use queue::Queue;
 pub use scratch::Scratch;
 
@@ -11,7 +11,7 @@ pub use scratch::Scratch;
 pub type Node = u32;
 pub type Cost = u64;
 
-/// What taking a node from the queue costs, in a meter's units.
+/// What taking a node from the queue costs, in a watchdog's units.
 const EXPANSION_WORK: usize = 32;
 
 /// A graph together with the goal of one search.
@@ -26,7 +26,7 @@ pub trait Graph {
     fn estimate(&self, node: Node) -> Cost;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was
-    /// reached from `parent`. The start is its own parent. Returns the work done, in a meter's units.
+    /// reached from `parent`. The start is its own parent. Returns the work done, in a watchdog's units.
     fn successors(&self, node: Node, parent: Node, visit: impl FnMut(Node, Cost)) -> usize;
 }
 
@@ -38,7 +38,7 @@ pub enum Ending {
     NoWay,
     OutOfExpansions,
     /// A goal was reached, but at more than a [`Cost`] holds, so the path may not be the cheapest.
-    TooDear,
+    CostOverflow,
 }
 
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
@@ -49,14 +49,14 @@ pub fn astar(
     start: Node,
     max_expansions: u32,
     scratch: &mut Scratch,
-    meter: &mut Meter,
-) -> Result<Ending, Stopped> {
+    watchdog: &mut Watchdog,
+) -> Result<Ending, Interrupted> {
     scratch.begin(graph.node_limit(), start);
     let ending = loop {
         let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };
         if graph.is_goal(current.node) {
             scratch.trace(current.slot);
-            return Ok(if current.cost == Cost::MAX { Ending::TooDear } else { Ending::Reached });
+            return Ok(if current.cost == Cost::MAX { Ending::CostOverflow } else { Ending::Reached });
         }
         if scratch.expansions == max_expansions {
             break Ending::OutOfExpansions;
@@ -70,7 +70,7 @@ pub fn astar(
                 scratch.offer(next, current.cost.saturating_add(step), current.slot, || graph.estimate(next));
             },
         );
-        meter.spend(EXPANSION_WORK + work)?;
+        watchdog.spend(EXPANSION_WORK + work)?;
     };
     scratch.trace(scratch.slot_with_least(|node| graph.estimate(node)));
     Ok(ending)

@@ -20,8 +20,8 @@ use super::methods::{Kind, Method, Served};
 use super::pool::{Pool, Priority};
 use super::turns::Turns;
 use crate::error::Error;
-use crate::meter::Meter;
 use crate::panics::guarded;
+use crate::watchdog::Watchdog;
 
 /// A larger request would take longer to decode than a read may run on the async thread.
 const INLINE_BYTES: usize = 16 << 10;
@@ -57,7 +57,7 @@ impl Job {
         served: &Served,
         census: &Census,
         items: (usize, &str),
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Vec<u8>, Error> {
         let from_json =
             self.is_request_json.then(|| self.method.json.read(&self.request, items)).transpose()?;
@@ -65,9 +65,9 @@ impl Job {
         if census.exceeds(self.method.path, request, items.0) {
             return Err(too_many_items(items.0, items.1));
         }
-        let answer = (self.method.run)(served, request, meter)?;
+        let answer = (self.method.run)(served, request, watchdog)?;
         if self.is_answer_json && answer.len() > INLINE_BYTES && !self.method.writes() {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         Ok(if self.is_answer_json { (self.method.json.write)(&answer) } else { answer })
     }
@@ -186,9 +186,10 @@ impl Calls {
         if job.deadline.is_some_and(|deadline| deadline <= now) {
             return Some(Err(Error::DeadlineExceeded));
         }
-        let mut meter = Meter { deadline: Some(now + time), must_not_block: true, ..Meter::unlimited() };
+        let mut watchdog =
+            Watchdog { deadline: Some(now + time), must_not_block: true, ..Watchdog::unlimited() };
         (job.request.len() <= INLINE_BYTES)
-            .then(|| guarded(|| job.run(&self.served, &self.census, self.item_limit(false), &mut meter)))
+            .then(|| guarded(|| job.run(&self.served, &self.census, self.item_limit(false), &mut watchdog)))
             .filter(|answer| !matches!(answer, Err(Error::DeadlineExceeded)))
     }
 
@@ -203,11 +204,11 @@ impl Calls {
         };
         if let Some(pass) = pass {
             let work = self.work(job);
-            let briefly = move |meter: &mut Meter| {
+            let briefly = move |watchdog: &mut Watchdog| {
                 let limit = Instant::now() + BRIEF_TIME;
-                (meter.deadline, meter.must_not_block) =
-                    (Some(meter.deadline.map_or(limit, |own| own.min(limit))), true);
-                work(meter)
+                (watchdog.deadline, watchdog.must_not_block) =
+                    (Some(watchdog.deadline.map_or(limit, |own| own.min(limit))), true);
+                work(watchdog)
             };
             match self.brief.pool.run(pass, job.deadline, briefly).await {
                 Err(Error::DeadlineExceeded) => {}
@@ -223,7 +224,7 @@ impl Calls {
         if job.is_request_json {
             // Its turn depends on its scene, which is found in the encoded form.
             let (method, text, items) = (job.method, job.request, self.item_limit(job.method.uploads()));
-            let encode = move |_: &mut Meter| method.json.read(&text, items);
+            let encode = move |_: &mut Watchdog| method.json.read(&text, items);
             job.request = self.writes.run(Arc::clone(&place), job.deadline, encode).await?.into();
             job.is_request_json = false;
         }
@@ -232,10 +233,10 @@ impl Calls {
         self.writes.run((place, turn), job.deadline, self.work(&job)).await
     }
 
-    fn work(&self, job: &Job) -> impl FnOnce(&mut Meter) -> Result<Vec<u8>, Error> + use<> {
+    fn work(&self, job: &Job) -> impl FnOnce(&mut Watchdog) -> Result<Vec<u8>, Error> + use<> {
         let (served, census, job) = (Arc::clone(&self.served), Arc::clone(&self.census), job.clone());
         let items = self.item_limit(job.method.uploads());
-        move |meter| job.run(&served, &census, items, meter)
+        move |watchdog| job.run(&served, &census, items, watchdog)
     }
 }
 
@@ -253,9 +254,9 @@ mod tests {
     static PANICS: Method = read(|_, _, _| panic!("on purpose"));
     static PANICS_IN_A_WRITE: Method = Method { kind: Kind::Delete, ..read(PANICS.run) };
     static ECHOES: Method = read(|_, request, _| Ok(request.to_vec()));
-    static NEVER_ENDS: Method = read(|_, _, meter| {
+    static NEVER_ENDS: Method = read(|_, _, watchdog| {
         loop {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
             std::thread::sleep(Duration::from_millis(1));
         }
     });

@@ -9,10 +9,10 @@ use super::json::Json;
 use super::metrics::Metrics;
 use crate::error::Error;
 use crate::field::Field;
-use crate::meter::Meter;
 use crate::navigator::{Journal, Navigator};
 use crate::proto::{self, RouteRequest, answer};
 use crate::query::Query;
+use crate::watchdog::Watchdog;
 
 /// A read gets this long on the async thread, and then starts again on a pool. The hop costs about
 /// as much as a small query; a long one inline would delay every call on its thread.
@@ -36,7 +36,7 @@ pub enum Kind {
     Put,
 }
 
-pub type Run = fn(&Served, &[u8], &mut Meter) -> Result<Vec<u8>, Error>;
+pub type Run = fn(&Served, &[u8], &mut Watchdog) -> Result<Vec<u8>, Error>;
 
 pub struct Method {
     pub path: &'static str,
@@ -71,11 +71,11 @@ pub static METHODS: [Method; 13] = [
     method!("NavigationService/CheckPath", CheckPathRequest -> CheckPathResponse),
     method!("NavigationService/Batch", Kind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
     method!("SceneService/GetGrid", GetGridRequest -> GetGridResponse),
-    method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |served, request, meter| {
-        encoded(served.navigator.read_scene(&decoded(request)?, meter))
+    method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |served, request, watchdog| {
+        encoded(served.navigator.read_scene(&decoded(request)?, watchdog))
     }),
-    method!("SceneService/ListScenes", READ, ListScenesRequest -> ListScenesResponse, |served, request, meter| {
-        encoded(served.navigator.list(&decoded(request)?, meter))
+    method!("SceneService/ListScenes", READ, ListScenesRequest -> ListScenesResponse, |served, request, watchdog| {
+        encoded(served.navigator.list(&decoded(request)?, watchdog))
     }),
     method!("SceneService/RebuildGrid", Kind::Rebuild, RebuildGridRequest -> RebuildGridResponse, rebuild),
     method!("SceneService/PutScene", Kind::Put, PutSceneRequest -> PutSceneResponse, put),
@@ -97,14 +97,14 @@ impl Method {
     }
 }
 
-fn route(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
-    let route = served.navigator.query(&decoded::<RouteRequest>(request)?, meter)?;
+fn route(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    let route = served.navigator.query(&decoded::<RouteRequest>(request)?, watchdog)?;
     served.metrics.count_route(route.outcome());
     Ok(route.encode_to_vec())
 }
 
-fn batch(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
-    let batch = served.navigator.answer_batch(&decoded(request)?, meter)?;
+fn batch(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    let batch = served.navigator.answer_batch(&decoded(request)?, watchdog)?;
     served.metrics.batched_queries.inc_by(batch.answers.len() as u64);
     for answer in &batch.answers {
         if let Some(answer::Answer::Route(route)) = &answer.answer {
@@ -114,23 +114,23 @@ fn batch(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, 
     Ok(batch.encode_to_vec())
 }
 
-fn rebuild(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.rebuild(decoded(request)?, &*served.journal, meter))
+fn rebuild(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.rebuild(decoded(request)?, &*served.journal, watchdog))
 }
 
-fn put(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.put(decoded(request)?, &*served.journal, meter))
+fn put(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.put(decoded(request)?, &*served.journal, watchdog))
 }
 
-fn delete(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.delete(decoded(request)?, &*served.journal, meter))
+fn delete(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(served.navigator.delete(decoded(request)?, &*served.journal, watchdog))
 }
 
-fn query<Q>(served: &Served, request: &[u8], meter: &mut Meter) -> Result<Vec<u8>, Error>
+fn query<Q>(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error>
 where
     Q: Query<Response: Message> + Message + Default,
 {
-    encoded(served.navigator.query(&decoded::<Q>(request)?, meter))
+    encoded(served.navigator.query(&decoded::<Q>(request)?, watchdog))
 }
 
 pub fn decoded<M: Message + Default>(bytes: &[u8]) -> Result<M, Error> {

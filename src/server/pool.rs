@@ -9,8 +9,8 @@ use crossbeam_channel::Sender;
 use tokio::sync::oneshot;
 
 use crate::error::Error;
-use crate::meter::Meter;
 use crate::panics::guarded;
+use crate::watchdog::Watchdog;
 
 /// Not rayon's: a batch that waited for its helpers there could steal another whole call meanwhile.
 pub struct Pool(Sender<Box<dyn FnOnce() + Send>>);
@@ -66,7 +66,7 @@ impl Pool {
         &self,
         place: impl Send + 'static,
         deadline: Option<Instant>,
-        job: impl FnOnce(&mut Meter) -> Result<T, Error> + Send + 'static,
+        job: impl FnOnce(&mut Watchdog) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let cancelled = Arc::new(AtomicBool::new(false));
         let _cancel = CancelOnDrop(Arc::clone(&cancelled));
@@ -74,8 +74,8 @@ impl Pool {
         let span = tracing::Span::current();
         let queued = self.0.send(Box::new(move || {
             let _entered = span.enter();
-            let mut meter = Meter { deadline, cancelled: Some(&cancelled), ..Meter::unlimited() };
-            let result = meter.check().map_err(Error::from).and_then(|()| guarded(|| job(&mut meter)));
+            let mut watchdog = Watchdog { deadline, cancelled: Some(&cancelled), ..Watchdog::unlimited() };
+            let result = watchdog.check().map_err(Error::from).and_then(|()| guarded(|| job(&mut watchdog)));
             drop(place);
             // Sending fails only if the caller has gone.
             let _ = sender.send(result);
@@ -91,9 +91,9 @@ mod tests {
 
     use super::*;
 
-    fn spin(meter: &mut Meter) -> Result<(), Error> {
+    fn spin(watchdog: &mut Watchdog) -> Result<(), Error> {
         loop {
-            meter.spend(1)?;
+            watchdog.spend(1)?;
         }
     }
 
@@ -102,9 +102,9 @@ mod tests {
         let pool = Pool::new("test", 1, Priority::Usual).unwrap();
         let (started, has_started) = oneshot::channel();
         let (ended, has_ended) = mpsc::channel();
-        let mut endless = Box::pin(pool.run((), None, move |meter| {
+        let mut endless = Box::pin(pool.run((), None, move |watchdog| {
             started.send(()).unwrap();
-            ended.send(spin(meter)).unwrap();
+            ended.send(spin(watchdog)).unwrap();
             Ok(())
         }));
         tokio::select! {

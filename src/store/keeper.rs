@@ -14,9 +14,9 @@ use super::record::{Digest, Head, Record, Stamp, encode, new_stamp};
 use super::{Found, Problem, Store};
 use crate::error::Error;
 use crate::field::Field;
-use crate::meter::Meter;
 use crate::navigator::{Journal, Navigator, Writer};
 use crate::scene::{Scene, values};
+use crate::watchdog::Watchdog;
 
 pub struct Keeper {
     pub navigator: Arc<Navigator>,
@@ -74,7 +74,7 @@ impl Keeper {
     }
 
     pub(super) fn refresh(&self, name: &str) -> Result<(), Error> {
-        self.catch_up(&self.navigator.scenes.writer(name, &mut Meter::unlimited())?)
+        self.catch_up(&self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?)
     }
 
     pub(super) fn head(&self, name: &str) -> Option<Head> {
@@ -118,9 +118,9 @@ impl Keeper {
         match scene.map_err(|problem| self.failure(problem))? {
             Some(scene) => {
                 // No deadline stops this. The revision is agreed, and must be served sooner or later.
-                let (mut staged, meter) = (navigator.stage(writer, scene), &mut Meter::unlimited());
-                staged.compile_variants(meter)?;
-                staged.compile_grids_in_use(meter)?;
+                let (mut staged, watchdog) = (navigator.stage(writer, scene), &mut Watchdog::unlimited());
+                staged.compile_variants(watchdog)?;
+                staged.compile_grids_in_use(watchdog)?;
                 staged.swap(writer, head.revision);
             }
             None => navigator.retire(writer, head.revision),

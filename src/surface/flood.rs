@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::barrier::Barrier;
 use super::floors::{Floor, FloorId, Floors, NO_FLOOR};
-use crate::footing::STAND_OFF;
+use crate::backend::STAND_OFF;
 use crate::geom::{Cell, Vec2};
 
 /// A barrier's own axes: along it from its middle, and across it.

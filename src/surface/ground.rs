@@ -3,15 +3,15 @@
 use super::column::HEIGHT_TOLERANCE;
 use super::floors::{FloorId, Floors, mark};
 use super::overlay::Crowd;
-use super::{Level, barrier::Ray};
-use crate::footing::{Located, STAND_OFF};
+use super::{Surface, barrier::Ray};
+use crate::backend::{Located, STAND_OFF};
 use crate::geom::{Vec2, Vec3};
 
 /// From a point in a passage that is too narrow for a centre, so many floors are tried for one that it can see.
 const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
 
 pub struct Ground<'a> {
-    pub(super) level: &'a Level,
+    pub(super) surface: &'a Surface,
     pub(super) floors: &'a Floors,
     /// `None` if there is no obstacle that the query sees.
     pub(super) crowd: Option<Crowd<'a>>,
@@ -46,13 +46,13 @@ impl Located for Place {
 
 impl<'a> Ground<'a> {
     /// With no match.
-    pub(super) fn bare(level: &'a Level) -> Self {
-        Self { level, floors: &level.floors, crowd: None, flags: &[], visited: Vec::new() }
+    pub(super) fn bare(surface: &'a Surface) -> Self {
+        Self { surface, floors: &surface.floors, crowd: None, flags: &[], visited: Vec::new() }
     }
 
     /// How far above or below the ground a legal point may be. Even with no step, a route's legs may be a little off.
     pub(super) fn leeway(&self) -> f64 {
-        self.level.build.max_step.max(2.0 * STAND_OFF * self.floors.frame.cell_size) + HEIGHT_TOLERANCE
+        self.surface.build.max_step.max(2.0 * STAND_OFF * self.floors.frame.cell_size) + HEIGHT_TOLERANCE
     }
 
     /// The floors of a world point's column that have ground there, each with its height there.
@@ -62,7 +62,7 @@ impl<'a> Ground<'a> {
         let floors = self
             .floors
             .in_column_of(at)
-            .filter(move |&floor| self.level.fences.is_ground(self.floors, floor, at));
+            .filter(move |&floor| self.surface.fences.is_ground(self.floors, floor, at));
         floors.map(move |floor| (Spot { floor, at }, self.floors.height_at(floor, at)))
     }
 
@@ -76,7 +76,7 @@ impl<'a> Ground<'a> {
 
     #[inline]
     pub(super) fn allows(&self, Spot { floor, at }: Spot) -> bool {
-        self.level.fences.allow(self.floors, floor, at)
+        self.surface.fences.allow(self.floors, floor, at)
             && self.crowd.as_ref().is_none_or(|crowd| crowd.allows(floor, at))
     }
 
@@ -124,7 +124,7 @@ impl<'a> Ground<'a> {
     /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.
     #[inline(always)]
     pub(super) fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(usize, FloorId)) {
-        let mut headings = self.floors[from].steps & if self.level.rules.four_way { 0xF } else { 0xFF };
+        let mut headings = self.floors[from].steps & if self.surface.rules.four_way { 0xF } else { 0xFF };
         while headings != 0 {
             let heading = headings.trailing_zeros() as usize;
             headings &= headings - 1;
@@ -150,11 +150,11 @@ impl<'a> Ground<'a> {
     pub(super) fn factor(&self, floor: FloorId) -> f64 {
         let visits = self.visited.iter().filter(|&&visited| visited == floor).count();
         let crowding = self.crowd.as_ref().map_or(1.0, |crowd| crowd.cost(floor));
-        self.level.rules.of(self.floors[floor].terrain).factor * crowding * (visits + 1) as f64
+        self.surface.rules.of(self.floors[floor].terrain).factor * crowding * (visits + 1) as f64
     }
 
     pub(super) fn slides(&self, floor: FloorId) -> bool {
-        self.level.rules.of(self.floors[floor].terrain).slides
+        self.surface.rules.of(self.floors[floor].terrain).slides
     }
 
     /// Whether the match or the query makes some floors dearer than their terrain does.

@@ -4,8 +4,8 @@ use super::floors::{FloorId, NO_FLOOR, mark, of_floor};
 use super::ground::{Ground, Place};
 use super::walk::Care;
 use super::workshop::Workshop;
+use crate::backend::Backend;
 use crate::error::Error;
-use crate::footing::Footing;
 use crate::grid::STRAIGHT;
 use crate::search::Cost;
 
@@ -35,12 +35,12 @@ pub struct Hops {
 
 impl Hops {
     pub fn find(ground: &Ground, workshop: &Workshop) -> Result<Self, Error> {
-        let (rules, floors, mut all) = (&ground.level.rules, ground.floors, Vec::new());
+        let (rules, floors, mut all) = (&ground.surface.rules, ground.floors, Vec::new());
         let mut add = |hop: Hop| {
             let link = hop.link.map(|(link, _)| (link, true));
             all.extend([hop, Hop { from: hop.to, to: hop.from, link, ..hop }]);
         };
-        for (link, number) in ground.level.links.iter().zip(0..) {
+        for (link, number) in ground.surface.links.iter().zip(0..) {
             if let Some((from, to)) = ground.place(link.entry).zip(ground.place(link.exit)) {
                 let cost = rules.search_cost(link.cost / floors.frame.cell_size);
                 add(Hop { from: from.centre, to: to.centre, cost, link: Some((number, false)) });
@@ -94,7 +94,7 @@ impl Ground<'_> {
     fn jump_from(&self, from: FloorId, side: usize, max_cells: u32) -> (Option<FloorId>, usize) {
         let (mut at, mut gap, mut cells) = (self.floors[from].next[side], 0, 1);
         while at != NO_FLOOR && !self.floors[at].is(mark::OPEN | mark::SHUT) && gap <= max_cells {
-            let rule = self.level.rules.of(self.floors[at].terrain);
+            let rule = self.surface.rules.of(self.floors[at].terrain);
             if !rule.can_enter && !rule.can_jump_over {
                 break;
             }
@@ -112,7 +112,7 @@ impl Ground<'_> {
     #[inline]
     pub(super) fn is_offered(&self, hop: &Hop, is_backward: bool) -> bool {
         hop.link.is_none_or(|(link, is_from_exit)| {
-            let link = &self.level.links[link as usize];
+            let link = &self.surface.links[link as usize];
             link.condition.holds(self.flags) && (link.two_way || is_from_exit == is_backward)
         })
     }
@@ -129,7 +129,7 @@ impl Ground<'_> {
     /// Of a link, as they are written, unless an obstacle parts either from its centre.
     pub(super) fn ends_of(&self, hop: &Hop) -> Option<(Place, Place)> {
         let (link, is_from_exit) = hop.link?;
-        let link = &self.level.links[link as usize];
+        let link = &self.surface.links[link as usize];
         let (from, to) = if is_from_exit { (link.exit, link.entry) } else { (link.entry, link.exit) };
         self.place(from)
             .zip(self.place(to))
@@ -139,7 +139,7 @@ impl Ground<'_> {
     /// Those that can be taken from an open floor now; or with `is_backward`, to it.
     #[inline(always)]
     pub(super) fn hops_from(&self, floor: FloorId, is_backward: bool) -> impl Iterator<Item = &Hop> {
-        let all = if self.floors[floor].is(mark::HOPS) { self.level.hops.leaving(floor) } else { &[] };
+        let all = if self.floors[floor].is(mark::HOPS) { self.surface.hops.leaving(floor) } else { &[] };
         all.iter().filter(move |hop| self.is_offered(hop, is_backward) && self.is_hop_free(hop))
     }
 }

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::Level;
+use super::Surface;
 use super::floors::{FloorId, Floors, mark};
 use super::ground::Ground;
 use super::lists::Lists;
@@ -14,8 +14,8 @@ use super::workshop::Workshop;
 use crate::error::Error;
 use crate::geom::Cell;
 use crate::grid::{Bearings, with_best_instructions};
-use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Ending, Graph, Node, Queue, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// A level with more corners than one to so many floors has no index, unless they are few in any case.
 const FLOORS_PER_CORNER: usize = 8;
@@ -70,8 +70,8 @@ pub fn runs(from: Cell, to: Cell) -> [(usize, i32); 2] {
 }
 
 impl Index {
-    pub fn build(level: &Level, workshop: &Workshop) -> Result<Option<Self>, Error> {
-        let (floors, rules) = (&level.floors, &level.rules);
+    pub fn build(surface: &Surface, workshop: &Workshop) -> Result<Option<Self>, Error> {
+        let (floors, rules) = (&surface.floors, &surface.rules);
         let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
         let corners = floors.ids().filter(|&floor| is_corner(floors, floor));
         let corners: Vec<Corner> =
@@ -81,7 +81,7 @@ impl Index {
         }
         let step_costs = rules.step_costs(factor);
         let rounding =
-            Bearings::rounding(step_costs.into_iter().chain(level.hops.all().iter().map(|hop| hop.cost)));
+            Bearings::rounding(step_costs.into_iter().chain(surface.hops.all().iter().map(|hop| hop.cost)));
         let (lanes, (edges, bearings)) = (vec![[0; 4]; floors.all.len()], Default::default());
         let mut index = Self { corners, lanes, edges, bearings, step_costs, rounding };
         index.measure_lanes(floors);
@@ -93,7 +93,7 @@ impl Index {
             }
             Ok(edges)
         })?);
-        index.bearings = index.take_bearings(level, workshop)?;
+        index.bearings = index.take_bearings(surface, workshop)?;
         Ok(Some(index))
     }
 
@@ -169,7 +169,7 @@ impl Index {
     }
 
     /// Every hop counts both ways, whatever the flags, so the bound holds for any of them.
-    fn take_bearings(&self, level: &Level, workshop: &Workshop) -> Result<Vec<Bearings>, Error> {
+    fn take_bearings(&self, surface: &Surface, workshop: &Workshop) -> Result<Vec<Bearings>, Error> {
         let count = self.corners.len();
         let (mut bearings, mut from_any, mut queue) =
             (vec![Bearings::UNKNOWN; count], vec![Cost::MAX; count], Queue::default());
@@ -178,7 +178,7 @@ impl Index {
         let mut ways = Lists::default();
         for (corner, node) in self.corners.iter().zip(0..) {
             let walk = |&next: &Node| (next, self.cost(corner.cell(), self.corners[next as usize].cell()));
-            let hops = level.hops.leaving(corner.floor).iter().map(|hop| (self.corner(hop.to), hop.cost));
+            let hops = surface.hops.leaving(corner.floor).iter().map(|hop| (self.corner(hop.to), hop.cost));
             ways.push(self.edges.get(node).iter().map(walk).chain(hops));
         }
         for first in 0..count {
@@ -224,10 +224,10 @@ impl Index {
         (start, goal): (FloorId, FloorId),
         max_expansions: u32,
         (scratch, path): (&mut Scratch, &mut Vec<FloorId>),
-        meter: &mut Meter,
-    ) -> Result<Ending, Stopped> {
-        let (floors, has_shortcuts) = (ground.floors, ground.level.hops.shortcuts().next().is_some());
-        let has_hops = !ground.level.hops.all().is_empty();
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        let (floors, has_shortcuts) = (ground.floors, ground.surface.hops.shortcuts().next().is_some());
+        let has_hops = !ground.surface.hops.all().is_empty();
         let is_direct = is_direct(floors, start, goal);
         if is_direct && !has_hops {
             path.extend([start, goal]);
@@ -257,7 +257,7 @@ impl Index {
                     last_corners,
                     bearings,
                 };
-                let ending = astar(&graph, first, max_expansions, scratch, meter)?;
+                let ending = astar(&graph, first, max_expansions, scratch, watchdog)?;
                 let floor = |node: Node| {
                     self.corners
                         .get(node as usize)
@@ -363,7 +363,7 @@ impl Graph for Joined<'_> {
             }
         }
         if has_hops {
-            let hops = self.ground.level.hops.leaving(corner.floor).iter();
+            let hops = self.ground.surface.hops.leaving(corner.floor).iter();
             hops.filter(|hop| self.ground.is_offered(hop, false))
                 .for_each(|hop| visit(index.corner(hop.to), hop.cost));
         }

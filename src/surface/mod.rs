@@ -3,6 +3,7 @@
 //! The cells say which ground adjoins which, and are what is searched. Heights come from the facets themselves, and
 //! walls and edges are barriers that lie where the geometry has them, so neither shows the cells' stair-steps.
 
+mod backend;
 mod barrier;
 mod clutter;
 mod column;
@@ -12,7 +13,6 @@ mod draft;
 mod fences;
 mod flood;
 mod floors;
-mod footing;
 mod ground;
 mod holes;
 mod hops;
@@ -50,8 +50,8 @@ use crate::error::Error;
 use crate::geom::Frame;
 use crate::grid::Rules;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::scene::{Area, Build, Link, Profile};
+use crate::watchdog::Watchdog;
 use fences::Fences;
 use floors::{Floors, mark};
 use ground::Ground;
@@ -65,7 +65,7 @@ use workshop::Workshop;
 
 /// A walk area compiled for one profile and one set of flags.
 #[derive(Debug)]
-pub struct Level {
+pub struct Surface {
     floors: Floors,
     fences: Fences,
     rules: Rules,
@@ -79,19 +79,19 @@ pub struct Level {
     warnings: Vec<String>,
 }
 
-impl Level {
+impl Surface {
     pub fn compile(
         area: &Area,
         frame: &Frame,
         profile: &Profile,
         flags: &[bool],
         limits: &Limits,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
-        meter.before_blocking()?;
+        watchdog.before_blocking()?;
         let size = frame.cell_count()
             + area.structure.sheets.iter().map(|sheet| sheet.triangles.len()).sum::<usize>();
-        Workshop::run(limits, meter, size, |workshop| Self::build(area, frame, profile, flags, workshop))
+        Workshop::run(limits, watchdog, size, |workshop| Self::build(area, frame, profile, flags, workshop))
     }
 
     fn build(
@@ -116,18 +116,19 @@ impl Level {
 
         let links = area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect();
         let (hops, islands, pyramid, index) = Default::default();
-        let mut level = Self { floors, fences, rules, build, links, hops, islands, pyramid, index, warnings };
-        steps::lay(&mut level, workshop)?;
-        let hops = Hops::find(&Ground::bare(&level), workshop)?;
-        hops.all().iter().for_each(|hop| level.floors.all[hop.from as usize].marks |= mark::HOPS);
-        level.hops = hops;
+        let mut surface =
+            Self { floors, fences, rules, build, links, hops, islands, pyramid, index, warnings };
+        steps::lay(&mut surface, workshop)?;
+        let hops = Hops::find(&Ground::bare(&surface), workshop)?;
+        hops.all().iter().for_each(|hop| surface.floors.all[hop.from as usize].marks |= mark::HOPS);
+        surface.hops = hops;
         let label = || {
-            let islands = Islands::label(&level.floors, &level.hops);
-            (Pyramid::new(&level.floors, &islands), islands)
+            let islands = Islands::label(&surface.floors, &surface.hops);
+            (Pyramid::new(&surface.floors, &islands), islands)
         };
-        let (index, labels) = workshop.both(|| Index::build(&level, workshop), label);
-        (level.index, (level.pyramid, level.islands)) = (index?, labels);
-        Ok(level)
+        let (index, labels) = workshop.both(|| Index::build(&surface, workshop), label);
+        (surface.index, (surface.pyramid, surface.islands)) = (index?, labels);
+        Ok(surface)
     }
 
     pub fn size_in_bytes(&self) -> usize {

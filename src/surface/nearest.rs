@@ -9,9 +9,9 @@ use super::floors::FloorId;
 use super::ground::{Ground, Place, Spot};
 use super::pyramid::Seeker;
 use super::walk::Care;
-use crate::footing::STAND_OFF;
+use crate::backend::STAND_OFF;
 use crate::geom::{Cell, Vec2, Vec3};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// An obstacle that covers more floors than this is no unit, and is left by the usual snap.
 const MOST_FLOORS: usize = 1 << 14;
@@ -27,35 +27,35 @@ struct Nearest<'a, 'm, Accept> {
     accept: Accept,
     best: Option<Place>,
     limit: f64,
-    meter: &'a mut Meter<'m>,
+    watchdog: &'a mut Watchdog<'m>,
 }
 
-impl<Accept: FnMut(FloorId, &mut Meter) -> Result<bool, Stopped>> Nearest<'_, '_, Accept> {
-    fn offer(&mut self, place: Place) -> Result<(), Stopped> {
+impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Nearest<'_, '_, Accept> {
+    fn offer(&mut self, place: Place) -> Result<(), Interrupted> {
         let is_nearer = self.best.map_or(self.point.distance(place.point) <= self.limit, |best| {
             self.point.compare_distances(place.point, best.point).is_lt()
         });
-        if is_nearer && (self.accept)(place.centre, self.meter)? {
+        if is_nearer && (self.accept)(place.centre, self.watchdog)? {
             (self.best, self.limit) = (Some(place), self.point.distance(place.point));
         }
         Ok(())
     }
 }
 
-impl<Accept: FnMut(FloorId, &mut Meter) -> Result<bool, Stopped>> Seeker for Nearest<'_, '_, Accept> {
-    type Stop = Stopped;
+impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Seeker for Nearest<'_, '_, Accept> {
+    type Stop = Interrupted;
 
     fn limit(&self) -> f64 {
         self.limit
     }
 
     #[inline]
-    fn consider(&mut self, floor: FloorId) -> Result<(), Stopped> {
+    fn consider(&mut self, floor: FloorId) -> Result<(), Interrupted> {
         let plan = self.ground.floors.frame.centre(self.ground.floors[floor].cell());
         if self.point.plan().distance(plan) <= self.limit && self.ground.is_open(floor) {
             self.offer(self.ground.place_at_centre(floor))?;
         }
-        self.meter.spend(4)
+        self.watchdog.spend(4)
     }
 }
 
@@ -66,12 +66,12 @@ impl Ground<'_> {
         &self,
         point: Vec3,
         signs: u64,
-        accept: impl FnMut(FloorId, &mut Meter) -> Result<bool, Stopped>,
-        meter: &mut Meter,
-    ) -> Result<Option<Place>, Stopped> {
-        let mut nearest = Nearest { ground: self, point, accept, best: None, limit: f64::INFINITY, meter };
+        accept: impl FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let mut nearest = Nearest { ground: self, point, accept, best: None, limit: f64::INFINITY, watchdog };
         self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
-        self.level.pyramid.search(self.floors, point, signs, &mut nearest)?;
+        self.surface.pyramid.search(self.floors, point, signs, &mut nearest)?;
         Ok(nearest.best)
     }
 
@@ -80,14 +80,18 @@ impl Ground<'_> {
         legal.filter_map(move |(spot, height)| self.place_on(spot, Vec3::above(plan, height)))
     }
 
-    pub(super) fn places_along_axes(&self, point: Vec3, meter: &mut Meter) -> Result<Vec<Place>, Stopped> {
+    pub(super) fn places_along_axes(
+        &self,
+        point: Vec3,
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<Place>, Interrupted> {
         let (frame, mut places) = (&self.floors.frame, Vec::from_iter(self.places_at(point.plan())));
         let at = frame.in_cells(point.plan());
         let own = Cell::new(at.x.floor() as i32, at.y.floor() as i32);
         let row = (0..frame.columns).map(|x| (Cell::new(x, own.y), if x > own.x { 2 } else { 0 }));
         let column = (0..frame.rows).map(|y| (Cell::new(own.x, y), if y > own.y { 3 } else { 1 }));
         for (cell, back) in row.chain(column) {
-            meter.spend(4)?;
+            watchdog.spend(4)?;
             for floor in self.floors.in_cell(cell).filter(|&floor| self.is_open(floor)) {
                 let before = self.floors[floor].next[back];
                 let is_first = !self.floors[floor].can_step(back) || !self.is_step_free(floor, before);
@@ -126,9 +130,9 @@ impl Ground<'_> {
     }
 
     /// The nearest open centre that no wall or edge parts from a spot on the ground.
-    fn escape(&self, from: Spot, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+    fn escape(&self, from: Spot, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         for centre in self.outward(from, MOST_FLOORS, 0).map(|floor| self.centre(floor)) {
-            meter.spend(64 + from.at.distance(centre.at) as usize)?;
+            watchdog.spend(64 + from.at.distance(centre.at) as usize)?;
             if self.is_open(centre.floor) && self.gets_to(from, centre, Care::Escape) {
                 return Ok(Some(self.in_world(centre)));
             }
@@ -139,7 +143,7 @@ impl Ground<'_> {
     /// A legal point that is about as near as any to a spot on the ground, if one is within the radius and a cell.
     pub(super) fn nudge(&self, from: Spot) -> Option<Vec3> {
         let distances = std::iter::successors(Some(2.0 * STAND_OFF), |distance| Some(distance * 1.25));
-        let mut rings = distances.take_while(|&distance| distance <= self.level.fences.radius + 1.0);
+        let mut rings = distances.take_while(|&distance| distance <= self.surface.fences.radius + 1.0);
         rings.find_map(|distance| {
             // Of an arc of legal points, the middle is the way straight out.
             let toward = |way: Vec2| {
@@ -156,33 +160,37 @@ impl Ground<'_> {
     }
 
     /// From ground that something covers, the nearest place on the same storey, if there is one nearby.
-    fn beside_cover(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
-        let accept = |floor: FloorId, _: &mut Meter| {
+    fn beside_cover(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        let accept = |floor: FloorId, _: &mut Watchdog| {
             Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway())
         };
         let limit = WIDEST_COVER * self.floors.frame.cell_size;
-        let mut nearest = Nearest { ground: self, point, accept, best: None, limit, meter };
-        self.level.pyramid.search(self.floors, point, u64::MAX, &mut nearest)?;
+        let mut nearest = Nearest { ground: self, point, accept, best: None, limit, watchdog };
+        self.surface.pyramid.search(self.floors, point, u64::MAX, &mut nearest)?;
         Ok(nearest.best.map(|place| place.point))
     }
 
     /// Where a route can start from a point that is on the ground but not legal, without leaving its floor.
-    pub(super) fn place_beside(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+    pub(super) fn place_beside(
+        &self,
+        point: Vec3,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec3>, Interrupted> {
         let is_covered = || {
             self.floors
                 .covered_at(self.floors.frame.in_cells(point.plan()))
                 .any(|height| (height - point.z).abs() <= self.leeway())
         };
         match self.under(point) {
-            Some((spot, _)) => self.escape(spot, meter),
-            None if is_covered() => self.beside_cover(point, meter),
+            Some((spot, _)) => self.escape(spot, watchdog),
+            None if is_covered() => self.beside_cover(point, watchdog),
             None => Ok(None),
         }
     }
 
     /// A thing does not fall through a floor for being too near its edge, for landing on a unit, or for being under
     /// a table.
-    pub(super) fn landing(&self, point: Vec3, meter: &mut Meter) -> Result<Option<Vec3>, Stopped> {
+    pub(super) fn landing(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let covered = self.floors.covered_at(self.floors.frame.in_cells(point.plan()));
         // Covered ground is known only roughly, so open ground that is nearly as high comes before it.
         let mut below: Vec<(f64, f64, Option<Spot>)> =
@@ -195,9 +203,9 @@ impl Ground<'_> {
             let landing = match spot {
                 Some(spot) if self.allows(spot) => Some(Vec3 { z, ..point }),
                 Some(spot) => {
-                    self.nudge(spot).map_or_else(|| self.escape(spot, meter), |near| Ok(Some(near)))?
+                    self.nudge(spot).map_or_else(|| self.escape(spot, watchdog), |near| Ok(Some(near)))?
                 }
-                None => self.beside_cover(Vec3 { z, ..point }, meter)?,
+                None => self.beside_cover(Vec3 { z, ..point }, watchdog)?,
             };
             if landing.is_some() {
                 return Ok(landing);

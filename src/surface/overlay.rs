@@ -2,19 +2,19 @@
 
 use std::cell::Cell as Shelved;
 
-use super::Level;
+use super::Surface;
 use super::barrier::{Hit, Ray};
 use super::fences::{distance_to, square};
 use super::floors::FloorId;
 use super::ground::Ground;
+use crate::backend::STAND_OFF;
 use crate::error::Error;
 use crate::field::Field;
-use crate::footing::STAND_OFF;
 use crate::geom::{Cell, CellBox, Extent, Geometry, Vec2, Vec3, edges};
 use crate::grid::Spare;
 use crate::limits::Limits;
-use crate::meter::Meter;
 use crate::scene::{Obstacle, World};
+use crate::watchdog::Watchdog;
 
 thread_local! {
     static NOTES: Shelved<Option<Box<Notes>>> = const { Shelved::new(None) };
@@ -76,7 +76,7 @@ impl Body {
 
 /// The queries of a batch share one.
 pub struct Overlay<'a> {
-    level: &'a Level,
+    surface: &'a Surface,
     world: &'a World<'a>,
     limits: &'a Limits,
     bodies: Vec<Body>,
@@ -86,8 +86,8 @@ pub struct Overlay<'a> {
 }
 
 impl<'a> Overlay<'a> {
-    pub fn new(level: &'a Level, world: &'a World<'a>, limits: &'a Limits) -> Self {
-        Self { level, world, limits, bodies: Vec::new(), notes: None, ignored: Vec::new() }
+    pub fn new(surface: &'a Surface, world: &'a World<'a>, limits: &'a Limits) -> Self {
+        Self { surface, world, limits, bodies: Vec::new(), notes: None, ignored: Vec::new() }
     }
 
     #[inline]
@@ -95,23 +95,23 @@ impl<'a> Overlay<'a> {
         &mut self,
         ignore: &'a [String],
         visited: impl Iterator<Item = Vec3>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<Ground<'_>, Error> {
         if self.bodies.len() < self.world.obstacles.len() {
-            self.note_obstacles(meter).inspect_err(|_| self.wipe())?;
+            self.note_obstacles(watchdog).inspect_err(|_| self.wipe())?;
         }
         self.ignored.clear();
         self.ignored.extend(self.world.ignored(ignore));
-        let mut ground = Ground { flags: &self.world.flags, ..Ground::bare(self.level) };
+        let mut ground = Ground { flags: &self.world.flags, ..Ground::bare(self.surface) };
         let seen = || self.bodies.iter().zip(&self.ignored).filter(|(_, is_ignored)| !**is_ignored);
         ground.crowd = self.notes.as_ref().filter(|_| seen().next().is_some()).map(|notes| Crowd {
             notes,
             bodies: &self.bodies,
             ignored: &self.ignored,
-            reach: self.level.fences.reach,
+            reach: self.surface.fences.reach,
             has_soft: seen().any(|(body, _)| body.cost.is_some()),
         });
-        let floors = &self.level.floors;
+        let floors = &self.surface.floors;
         let floor_of = |point: Vec3| {
             let at = floors.frame.in_cells(point.plan());
             let gap = |floor: &FloorId| (floors.height_at(*floor, at) - point.z).abs();
@@ -121,12 +121,12 @@ impl<'a> Overlay<'a> {
         Ok(ground)
     }
 
-    fn note_obstacles(&mut self, meter: &mut Meter) -> Result<(), Error> {
+    fn note_obstacles(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
         let notes = self.notes.get_or_insert_with(|| Spare::take(&NOTES));
-        if notes.latest.len() < self.level.floors.all.len() {
-            notes.latest = vec![0; self.level.floors.all.len()];
+        if notes.latest.len() < self.surface.floors.all.len() {
+            notes.latest = vec![0; self.surface.floors.all.len()];
         }
-        let (frame, most) = (&self.level.floors.frame, self.limits.max_overlay_cells / CELLS_PER_NOTE);
+        let (frame, most) = (&self.surface.floors.frame, self.limits.max_overlay_cells / CELLS_PER_NOTE);
         for (obstacle, number) in self.world.obstacles.iter().zip(0..) {
             let radius = match obstacle.geometry {
                 Some(Geometry::Circle { radius, .. }) => Some(radius / frame.cell_size),
@@ -134,7 +134,7 @@ impl<'a> Overlay<'a> {
             };
             let body = Body { middle: frame.in_cells(obstacle.middle), radius, cost: obstacle.cost };
             self.bodies.push(body);
-            notes.add(self.level, obstacle, (number, body), most, meter)?;
+            notes.add(self.surface, obstacle, (number, body), most, watchdog)?;
         }
         Ok(())
     }
@@ -158,31 +158,31 @@ impl Notes {
     /// On the floors that are near its own height, and then on those that join them.
     fn add(
         &mut self,
-        level: &Level,
+        surface: &Surface,
         obstacle: &Obstacle,
         (number, body): (u32, Body),
         most: usize,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
     ) -> Result<(), Error> {
-        let (floors, reach) = (&level.floors, level.fences.reach + STAND_OFF);
+        let (floors, reach) = (&surface.floors, surface.fences.reach + STAND_OFF);
         let extent = Extent::around(&[body.middle]).grown(body.radius.unwrap_or(1.0) + reach + 1.0);
         let cells = CellBox { low: Cell::holding(extent.low), high: Cell::holding(extent.high) };
         let Some(cells) = cells.intersection(floors.frame.all_cells()) else { return Ok(()) };
         let mut next = self.notes.len();
         for row in cells.rows() {
-            meter.spend(4 * cells.columns().len())?;
+            watchdog.spend(4 * cells.columns().len())?;
             let concerned = cells
                 .columns()
                 .map(|column| Cell::new(column, row))
                 .filter(|&cell| body.concerns(cell, reach));
             for floor in concerned.flat_map(|cell| floors.in_cell(cell)) {
-                if (floors.centre_height(floor) - obstacle.height).abs() < level.build.height {
+                if (floors.centre_height(floor) - obstacle.height).abs() < surface.build.height {
                     self.note(floor, number, most)?;
                 }
             }
         }
         while let Some(&Note { floor, .. }) = self.notes.get(next) {
-            meter.spend(8)?;
+            watchdog.spend(8)?;
             for other in floors.beside(floor) {
                 let latest = self.notes.get((self.latest[other as usize] as usize).wrapping_sub(1));
                 if latest.is_none_or(|note| note.obstacle != number)

@@ -10,11 +10,11 @@ use super::reach::Reach;
 use super::relief::Relief;
 use super::search::{Goal, Trail};
 use super::smooth::Smoother;
-use crate::footing::{Movement, Path, PathRequest, Smoothing};
+use crate::backend::{Movement, Path, PathRequest, Smoothing};
 use crate::geom::Vec3;
 use crate::grid::Spare;
-use crate::meter::{Meter, Stopped};
 use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static BUFFERS: Cell<Option<Box<Buffers>>> = const { Cell::new(None) };
@@ -55,9 +55,9 @@ impl Reach<'_> {
     pub(super) fn path<T>(
         &self,
         request: &PathRequest<Place>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         read: impl FnOnce(Path<Vec3>) -> T,
-    ) -> Result<T, Stopped> {
+    ) -> Result<T, Interrupted> {
         let (ground, mut trail, mut buffers) = (self.ground, Trail::take(), Spare::take(&BUFFERS));
         let Buffers { stops, kept, relief, waypoints } = &mut *buffers;
         let is_there = |place: Place| {
@@ -71,13 +71,13 @@ impl Reach<'_> {
         let goal = Goal { floor: request.end.centre, within: request.within };
         let smoother = Smoother::new(ground);
         trail.must_be_whole = smoother.is_priced || request.smoothing == Smoothing::None;
-        let ending = ground.find(self.start.centre, goal, request.max_expansions, &mut trail, meter)?;
+        let ending = ground.find(self.start.centre, goal, request.max_expansions, &mut trail, watchdog)?;
 
         let last = ground.place_at_centre(trail.floors[trail.floors.len() - 1].0);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
         ground.lay_stops((self.start, end), &trail.floors, stops);
         if request.smoothing != Smoothing::None {
-            smoother.smooth(stops, kept, request.smoothing == Smoothing::Taut, meter)?;
+            smoother.smooth(stops, kept, request.smoothing == Smoothing::Taut, watchdog)?;
         }
         for leg in stops.windows(2) {
             let (from, to) = (
@@ -85,7 +85,7 @@ impl Reach<'_> {
                 leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot)),
             );
             if let Movement::Walk | Movement::Slide = leg[1].movement {
-                relief.trace(ground, leg[0].spot, leg[1].spot.at, meter)?;
+                relief.trace(ground, leg[0].spot, leg[1].spot.at, watchdog)?;
                 relief.for_each_bend(ground, (from.z, to.z), |bend| waypoints.push((bend, leg[1].movement)));
             }
             waypoints.extend((from != to).then_some((to, leg[1].movement)));
@@ -102,7 +102,7 @@ impl Ground<'_> {
 
         stops: &mut Vec<Stop>,
     ) {
-        let can_slide = self.level.rules.can_slide;
+        let can_slide = self.surface.rules.can_slide;
         let leaving =
             |floor: FloorId| if can_slide && self.slides(floor) { Movement::Slide } else { Movement::Walk };
         stops.clear();
@@ -128,7 +128,7 @@ impl Ground<'_> {
     }
 
     fn cost_of(&self, path: &[(FloorId, Option<Hop>)]) -> f64 {
-        let (rules, size) = (&self.level.rules, self.floors.frame.cell_size);
+        let (rules, size) = (&self.surface.rules, self.floors.frame.cell_size);
         let uniform = rules.uniform_factor.filter(|_| !self.has_surcharges());
         // Straight and diagonal steps are added up apart, so that rounding does not build up over a long path.
         let (mut steps, mut hops) = ([0.0; 2], 0.0);
@@ -147,7 +147,7 @@ impl Ground<'_> {
                     hops +=
                         from.centre().distance(to.centre()) * size * rules.jump.map_or(0.0, |jump| jump.cost)
                 }
-                Some(Some((link, _))) => hops += self.level.links[link as usize].cost,
+                Some(Some((link, _))) => hops += self.surface.links[link as usize].cost,
             }
         }
         (steps[0] + steps[1] * rules.diagonal_cost) * size + hops

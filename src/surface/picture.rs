@@ -1,9 +1,9 @@
 //! A window of a level's floors, with their terrain and islands.
 
 use super::ground::Ground;
+use crate::backend::picture::{Floors, Framing, Picture};
 use crate::geom::Cell;
-use crate::meter::{Meter, Stopped};
-use crate::picture::{Floors, Framing, Picture};
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Floors and cells that can be gone through and encoded on an async thread.
 const QUICK_FLOORS: usize = 4096;
@@ -17,13 +17,13 @@ pub struct Labels {
 }
 
 impl Ground<'_> {
-    pub(super) fn draw(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped> {
+    pub(super) fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         let (frame, firsts) = (&self.floors.frame, &self.floors.firsts);
         if frame.cell_count().max(self.floors.all.len()) > QUICK_FLOORS {
-            meter.before_blocking()?;
+            watchdog.before_blocking()?;
         }
         let (window, labels) =
-            (framing.cells_of(frame), framing.has_islands.then(|| self.label_islands(meter)));
+            (framing.cells_of(frame), framing.has_islands.then(|| self.label_islands(watchdog)));
         let labels = labels.transpose()?;
         let mut picture =
             Picture { walkable: vec![0; window.cell_count().div_ceil(8)], ..Picture::default() };
@@ -33,7 +33,7 @@ impl Ground<'_> {
             firsts[start]..firsts[start + window.columns.len()]
         });
         for floor in in_window.filter(|&floor| self.is_open(floor)) {
-            meter.spend(8)?;
+            watchdog.spend(8)?;
             let (cell, mut steps) = (window.index(self.floors[floor].cell()), 0);
             self.for_each_step(floor, |heading, _| steps |= 1 << heading);
             picture.walkable[cell / 8] |= 1 << (cell % 8);
@@ -46,7 +46,7 @@ impl Ground<'_> {
         Ok(Picture { window: Some(window), floors: Some(floors), ..picture })
     }
 
-    pub(super) fn label_islands(&self, meter: &mut Meter) -> Result<Labels, Stopped> {
+    pub(super) fn label_islands(&self, watchdog: &mut Watchdog) -> Result<Labels, Interrupted> {
         let (mut of_floor, mut waiting) = (vec![UNLABELLED; self.floors.all.len()], Vec::new());
         let (mut open_floors, mut islands) = (0, 0);
         for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {
@@ -56,7 +56,7 @@ impl Ground<'_> {
             of_floor[seed as usize] = islands;
             waiting.push(seed);
             while let Some(floor) = waiting.pop() {
-                meter.spend(8)?;
+                watchdog.spend(8)?;
                 open_floors += 1;
                 self.for_each_step(floor, |_, next| {
                     if of_floor[next as usize] == UNLABELLED {

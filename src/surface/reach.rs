@@ -8,13 +8,13 @@ use super::ground::{Ground, Place};
 use super::pyramid::sign;
 use crate::geom::Vec3;
 use crate::grid::Spare;
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static FLOODS: Cell<Option<Box<Floods>>> = const { Cell::new(None) };
 }
 
-/// What taking a floor from a flood costs, in a meter's units.
+/// What taking a floor from a flood costs, in a watchdog's units.
 const FLOOD_WORK: usize = 8;
 /// After floods over more floors than this, their lists' memory is handed back.
 const FLOORS_KEPT: usize = 1 << 18;
@@ -46,12 +46,16 @@ pub struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     #[inline]
-    pub(super) fn new(ground: &'a Ground<'a>, start: Place, meter: &mut Meter) -> Result<Self, Stopped> {
-        let region = |floor: FloorId| ground.level.islands.region(floor);
-        let offered = ground.level.hops.links().filter(|hop| ground.is_offered(hop, false));
+    pub(super) fn new(
+        ground: &'a Ground<'a>,
+        start: Place,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
+        let region = |floor: FloorId| ground.surface.islands.region(floor);
+        let offered = ground.surface.hops.links().filter(|hop| ground.is_offered(hop, false));
         let mut ways: Vec<(u32, u32)> =
             offered.map(|hop| (region(hop.from), region(hop.to))).filter(|way| way.0 != way.1).collect();
-        meter.spend(16 * ways.len())?;
+        watchdog.spend(16 * ways.len())?;
         ways.sort_unstable();
         let (mut linked, mut waiting) =
             (BTreeSet::new(), smallvec::SmallVec::from_buf([region(start.centre)]));
@@ -64,14 +68,14 @@ impl<'a> Reach<'a> {
     }
 
     #[inline]
-    pub(super) fn has(&mut self, floor: FloorId, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub(super) fn has(&mut self, floor: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (ground, start) = (self.ground, self.start.centre);
-        let region = ground.level.islands.region(floor);
-        if region != ground.level.islands.region(start) && !self.linked.contains(&region) {
+        let region = ground.surface.islands.region(floor);
+        if region != ground.surface.islands.region(start) && !self.linked.contains(&region) {
             return Ok(false);
         }
         if ground.crowd.is_none()
-            || (self.floods.is_none() && ground.is_best_way_free(start, floor, meter)?)
+            || (self.floods.is_none() && ground.is_best_way_free(start, floor, watchdog)?)
         {
             return Ok(true);
         }
@@ -80,16 +84,21 @@ impl<'a> Reach<'a> {
             floods.begin(ground.floors.all.len(), start);
             floods
         });
-        floods.reach(ground, floor, meter)
+        floods.reach(ground, floor, watchdog)
     }
 
-    pub(super) fn nearest_place(&mut self, point: Vec3, meter: &mut Meter) -> Result<Place, Stopped> {
+    pub(super) fn nearest_place(
+        &mut self,
+        point: Vec3,
+        watchdog: &mut Watchdog,
+    ) -> Result<Place, Interrupted> {
         let (ground, start) = (self.ground, self.start.centre);
         let signs = self
             .linked
             .iter()
-            .fold(sign(ground.level.islands.region(start)), |signs, &region| signs | sign(region));
-        let nearest = ground.nearest_where(point, signs, |floor, meter| self.has(floor, meter), meter)?;
+            .fold(sign(ground.surface.islands.region(start)), |signs, &region| signs | sign(region));
+        let nearest =
+            ground.nearest_where(point, signs, |floor, watchdog| self.has(floor, watchdog), watchdog)?;
         Ok(nearest.unwrap_or(self.start))
     }
 }
@@ -115,7 +124,12 @@ impl Floods {
         self.forward.push(start);
     }
 
-    fn reach(&mut self, ground: &Ground, goal: FloorId, meter: &mut Meter) -> Result<bool, Stopped> {
+    fn reach(
+        &mut self,
+        ground: &Ground,
+        goal: FloorId,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
         let Self { states, forward, done, backward } = self;
         if states[goal as usize] != UNKNOWN || *done == forward.len() {
             return Ok(states[goal as usize] == REACHED);
@@ -125,7 +139,7 @@ impl Floods {
         backward.push(goal);
         let mut next = first;
         while !have_met && next < backward.len() && *done < forward.len() {
-            meter.spend(2 * FLOOD_WORK)?;
+            watchdog.spend(2 * FLOOD_WORK)?;
             ground.for_each_neighbour(forward[*done], false, |floor| {
                 have_met |= states[floor as usize] == LEADING;
                 if matches!(states[floor as usize], UNKNOWN | LEADING) {

@@ -6,9 +6,9 @@ use super::floors::{Floors, mark};
 use super::ground::{Ground, Spot};
 use super::parts::{Facet, depth};
 use super::walk::Care;
-use crate::footing::STAND_OFF;
+use crate::backend::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
-use crate::meter::{Meter, Stopped};
+use crate::watchdog::{Interrupted, Watchdog};
 
 const RECENT_FACETS: usize = 16;
 
@@ -64,7 +64,13 @@ pub struct Relief {
 
 impl Relief {
     /// The floors must go on to the end.
-    pub fn trace(&mut self, ground: &Ground, from: Spot, to: Vec2, meter: &mut Meter) -> Result<(), Stopped> {
+    pub fn trace(
+        &mut self,
+        ground: &Ground,
+        from: Spot,
+        to: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let (floors, ray) = (ground.floors, Ray::new(from.at, to));
         self.ray = Some(ray);
         self.runs.clear();
@@ -88,7 +94,7 @@ impl Relief {
                 }
             },
         );
-        meter.spend(4 * ray.length as usize)
+        watchdog.spend(4 * ray.length as usize)
     }
 
     #[inline(always)]

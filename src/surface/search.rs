@@ -8,8 +8,8 @@ use super::hops::Hop;
 use super::index::{is_direct, runs};
 use crate::geom::{Cell, CellBox, EDGE_TOLERANCE, Extent, Vec3};
 use crate::grid::{Estimate, Spare};
-use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static TRAILS: Shelved<Option<Box<Trail>>> = const { Shelved::new(None) };
@@ -51,18 +51,18 @@ impl Ground<'_> {
         goal: Goal,
         max_expansions: u32,
         trail: &mut Trail,
-        meter: &mut Meter,
-    ) -> Result<Ending, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
         if goal.within.is_none()
-            && let Some(ending) = self.find_by_index((start, goal.floor), max_expansions, trail, meter)?
+            && let Some(ending) = self.find_by_index((start, goal.floor), max_expansions, trail, watchdog)?
             && (!self.has_surcharges()
                 || trail.floors[1..]
                     .iter()
-                    .all(|&(floor, _)| Some(self.factor(floor)) == self.level.rules.uniform_factor))
+                    .all(|&(floor, _)| Some(self.factor(floor)) == self.surface.rules.uniform_factor))
         {
             return Ok(ending);
         }
-        let ending = astar(&Steps::new(self, goal), start, max_expansions, &mut trail.scratch, meter)?;
+        let ending = astar(&Steps::new(self, goal), start, max_expansions, &mut trail.scratch, watchdog)?;
         trail.floors.clear();
         trail.floors.push((start, None));
         for &[from, to] in trail.scratch.path().windows(2).filter_map(|pair| pair.first_chunk()) {
@@ -80,9 +80,10 @@ impl Ground<'_> {
         &self,
         start: FloorId,
         goal: FloorId,
-        meter: &mut Meter,
-    ) -> Result<bool, Stopped> {
-        Ok(self.find_by_index((start, goal), u32::MAX, &mut Trail::take(), meter)? == Some(Ending::Reached))
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        Ok(self.find_by_index((start, goal), u32::MAX, &mut Trail::take(), watchdog)?
+            == Some(Ending::Reached))
     }
 
     /// `None` if there is no index, or an obstacle is in the way of its path.
@@ -91,15 +92,15 @@ impl Ground<'_> {
         ends: (FloorId, FloorId),
         max_expansions: u32,
         trail: &mut Trail,
-        meter: &mut Meter,
-    ) -> Result<Option<Ending>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Ending>, Interrupted> {
         let (Some(index), Trail { scratch, nodes, floors: path, must_be_whole }) =
-            (&self.level.index, &mut *trail)
+            (&self.surface.index, &mut *trail)
         else {
             return Ok(None);
         };
         nodes.clear();
-        let ending = index.search(self, ends, max_expansions, (scratch, nodes), meter)?;
+        let ending = index.search(self, ends, max_expansions, (scratch, nodes), watchdog)?;
         path.clear();
         path.push((ends.0, None));
         // A direct walk may pass corners, which a straight line between its ends would not clear.
@@ -108,10 +109,10 @@ impl Ground<'_> {
             nodes.windows(2).filter_map(|pair| pair.first_chunk()).filter(|[from, to]| from != to)
         {
             let runs = runs(self.floors[at].cell(), self.floors[to].cell());
-            let hops = self.level.hops.leaving(at).iter().filter(|hop| self.is_offered(hop, false));
+            let hops = self.surface.hops.leaving(at).iter().filter(|hop| self.is_offered(hop, false));
             if let Some(hop) = cheaper_hop(hops, to, None) {
                 let walk = runs.map(|(heading, count)| {
-                    count as Cost * self.level.rules.terrain_step_costs[0][heading / 4]
+                    count as Cost * self.surface.rules.terrain_step_costs[0][heading / 4]
                 });
                 if hop.cost < walk[0] + walk[1] || !is_direct(self.floors, at, to) {
                     path.push((to, Some(hop)));
@@ -126,7 +127,7 @@ impl Ground<'_> {
                 }));
             }
         }
-        meter.spend(path.len())?;
+        watchdog.spend(path.len())?;
         let is_free = |pair: &[(FloorId, Option<Hop>)]| {
             pair[1].1.map_or_else(|| self.is_step_free(pair[0].0, pair[1].0), |hop| self.is_hop_free(&hop))
         };
@@ -136,7 +137,7 @@ impl Ground<'_> {
 
     #[inline(always)]
     fn step_cost(&self, heading: usize, into: FloorId) -> Cost {
-        let rules = &self.level.rules;
+        let rules = &self.surface.rules;
         let is_dearer = !self.visited.is_empty()
             || self.crowd.as_ref().is_some_and(|crowd| crowd.has_soft && crowd.is_near(into));
         let costs = if is_dearer {
@@ -171,9 +172,9 @@ impl<'a> Steps<'a> {
                 .grown(distance / floors.frame.cell_size);
             bounds = bounds.union(CellBox { low: Cell::holding(low), high: Cell::holding(high) });
         }
-        let shortcuts = ground.level.hops.shortcuts().filter(|hop| ground.is_offered(hop, false));
+        let shortcuts = ground.surface.hops.shortcuts().filter(|hop| ground.is_offered(hop, false));
         let shortcuts = shortcuts.map(|hop| (floors[hop.from].cell(), floors[hop.to].cell(), hop.cost));
-        Self { ground, goal, bounds, estimate: Estimate::new(ground.level.rules.octile, bounds, shortcuts) }
+        Self { ground, goal, bounds, estimate: Estimate::new(ground.surface.rules.octile, bounds, shortcuts) }
     }
 }
 

@@ -5,8 +5,8 @@ use super::convex::{HAIR, span};
 use super::ground::{Ground, Spot};
 use super::path::Stop;
 use super::walk::{Care, LEGAL};
-use crate::footing::Movement;
-use crate::meter::{Meter, Stopped};
+use crate::backend::Movement;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// In cells. Beside a legal straight line there is a path of steps, but for passages too narrow for a cell's centre.
 /// So where the cheapest path is longer by this much than open ground would make it, no line need be tried.
@@ -23,7 +23,7 @@ pub struct Smoother<'a> {
 
 impl<'a> Smoother<'a> {
     pub fn new(ground: &'a Ground<'a>) -> Self {
-        let rules = &ground.level.rules;
+        let rules = &ground.surface.rules;
         Self {
             ground,
             is_priced: rules.uniform_factor.is_none() || rules.can_slide || ground.has_surcharges(),
@@ -36,8 +36,8 @@ impl<'a> Smoother<'a> {
         stops: &mut Vec<Stop>,
         kept: &mut Vec<Stop>,
         is_taut: bool,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         for index in 1..stops.len() {
             // The way between a given point and its centre may be a detour, and must rule nothing out.
             let sign = if stops[index - 1].given.or(stops[index].given).is_some() { -1.0 } else { 1.0 };
@@ -45,7 +45,7 @@ impl<'a> Smoother<'a> {
         }
         if self.is_priced {
             for index in 1..stops.len() {
-                let leg = self.weigh(stops[index - 1].spot, stops[index], Care::Nothing, meter)?;
+                let leg = self.weigh(stops[index - 1].spot, stops[index], Care::Nothing, watchdog)?;
                 stops[index].weight = stops[index - 1].weight + leg.unwrap_or(0.0);
             }
         }
@@ -57,10 +57,10 @@ impl<'a> Smoother<'a> {
             first += stretch.len();
             if is_on_foot(&stretch[0]) {
                 let from = kept.len() - 1;
-                self.pull(all, kept, meter)?;
-                self.prune(kept, from, meter)?;
+                self.pull(all, kept, watchdog)?;
+                self.prune(kept, from, watchdog)?;
                 if is_taut {
-                    self.tighten(kept, from, meter)?;
+                    self.tighten(kept, from, watchdog)?;
                 }
             } else {
                 kept.extend_from_slice(stretch);
@@ -73,9 +73,15 @@ impl<'a> Smoother<'a> {
     /// The weighted length of a leg, if it is legal and is all of its own kind of movement. Where nothing is priced
     /// it is 0.
     #[inline(always)]
-    pub fn weigh(&self, from: Spot, to: Stop, care: Care, meter: &mut Meter) -> Result<Option<f64>, Stopped> {
+    pub fn weigh(
+        &self,
+        from: Spot,
+        to: Stop,
+        care: Care,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<f64>, Interrupted> {
         let (ground, ray) = (self.ground, Ray::new(from.at, to.spot.at));
-        meter.spend(4 + ray.length as usize)?;
+        watchdog.spend(4 + ray.length as usize)?;
         if !self.is_priced {
             return Ok(ground
                 .walk(from.floor, &ray, care, |_, _, _| {})
@@ -96,7 +102,7 @@ impl<'a> Smoother<'a> {
     /// The length of the steps between two stops on open ground.
     #[inline]
     fn paces(&self, from: &Stop, to: &Stop) -> f64 {
-        let (way, rules) = (from.spot.at.to(to.spot.at), &self.ground.level.rules);
+        let (way, rules) = (from.spot.at.to(to.spot.at), &self.ground.surface.rules);
         let (short, long) = span([way.x.abs(), way.y.abs()].into_iter());
         long + short * if rules.four_way { 1.0 } else { rules.diagonal_cost - 1.0 }
     }
@@ -108,16 +114,16 @@ impl<'a> Smoother<'a> {
 
     /// The weight of the straight leg between two stops, if it will do in place of the route between them.
     #[inline]
-    fn shortcut(&self, from: &Stop, to: &Stop, meter: &mut Meter) -> Result<Option<f64>, Stopped> {
+    fn shortcut(&self, from: &Stop, to: &Stop, watchdog: &mut Watchdog) -> Result<Option<f64>, Interrupted> {
         if !self.may_see(from, to) {
             return Ok(None);
         }
         let allowed = to.weight - from.weight + WEIGHT_TOLERANCE * to.weight;
-        Ok(self.weigh(from.spot, *to, LEGAL, meter)?.filter(|&weight| weight <= allowed))
+        Ok(self.weigh(from.spot, *to, LEGAL, watchdog)?.filter(|&weight| weight <= allowed))
     }
 
     /// From each stop that it keeps, it goes to a far one that it can see, found by halving.
-    fn pull(&self, stops: &[Stop], kept: &mut Vec<Stop>, meter: &mut Meter) -> Result<(), Stopped> {
+    fn pull(&self, stops: &[Stop], kept: &mut Vec<Stop>, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let (mut anchor, last) = (0, stops.len() - 1);
         while anchor < last {
             let (mut seen, mut weight) = (anchor + 1, stops[anchor + 1].weight - stops[anchor].weight);
@@ -126,7 +132,7 @@ impl<'a> Smoother<'a> {
             let mut hidden = limit;
             while seen + 1 < hidden {
                 let trial = if hidden == limit { limit - 1 } else { seen.midpoint(hidden) };
-                match self.shortcut(&stops[anchor], &stops[trial], meter)? {
+                match self.shortcut(&stops[anchor], &stops[trial], watchdog)? {
                     Some(found) => (seen, weight) = (trial, found),
                     None => hidden = trial,
                 }
@@ -138,12 +144,17 @@ impl<'a> Smoother<'a> {
     }
 
     /// Until no stop after `first` could be skipped.
-    pub fn prune(&self, stops: &mut Vec<Stop>, first: usize, meter: &mut Meter) -> Result<(), Stopped> {
+    pub fn prune(
+        &self,
+        stops: &mut Vec<Stop>,
+        first: usize,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let (mut count, mut saved) = (first + 1, 0.0);
         for index in first + 1..stops.len() {
             let mut stop = Stop { weight: stops[index].weight - saved, ..stops[index] };
             while count >= first + 2
-                && let Some(weight) = self.shortcut(&stops[count - 2], &stop, meter)?
+                && let Some(weight) = self.shortcut(&stops[count - 2], &stop, watchdog)?
             {
                 let gain = stop.weight - stops[count - 2].weight - weight;
                 (stop.weight, saved, count) = (stop.weight - gain, saved + gain, count - 1);

@@ -1,19 +1,19 @@
 //! Marks the floors whose centre is legal, and the steps between those centres.
 
-use super::Level;
+use super::Surface;
 use super::floors::{Floor, FloorId, NO_FLOOR, mark};
 use super::ground::Ground;
 use super::workshop::Workshop;
 use crate::error::Error;
 
-pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
-    let are_open = each(level, workshop, |ground, floor| ground.allows(ground.centre(floor)))?;
-    for (floor, is_open) in level.floors.all.iter_mut().zip(are_open) {
+pub fn lay(surface: &mut Surface, workshop: &Workshop) -> Result<(), Error> {
+    let are_open = each(surface, workshop, |ground, floor| ground.allows(ground.centre(floor)))?;
+    for (floor, is_open) in surface.floors.all.iter_mut().zip(are_open) {
         floor.marks |= u8::from(is_open) * mark::OPEN;
     }
     // Each step is judged once, so that it works both ways or neither.
-    for (floor, sides) in each(level, workshop, open_sides)?.into_iter().enumerate() {
-        let all = &mut level.floors.all;
+    for (floor, sides) in each(surface, workshop, open_sides)?.into_iter().enumerate() {
+        let all = &mut surface.floors.all;
         all[floor].steps |= sides;
         for side in 0..2 {
             if sides >> side & 1 == 1 {
@@ -23,9 +23,9 @@ pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
         }
     }
     for (floor, _) in
-        each(level, workshop, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
+        each(surface, workshop, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
     {
-        let all = &mut level.floors.all;
+        let all = &mut surface.floors.all;
         let [right, up, ..] = all[floor].next.map(|next| next as usize);
         for (corner, heading) in [(floor, 4), (right, 5), (all[right].next[1] as usize, 6), (up, 7)] {
             all[corner].steps |= 1 << heading;
@@ -36,12 +36,12 @@ pub fn lay(level: &mut Level, workshop: &Workshop) -> Result<(), Error> {
 
 /// What `judge` gives for each floor.
 fn each<T: Copy + Send>(
-    level: &Level,
+    surface: &Surface,
     workshop: &Workshop,
     judge: impl Fn(&Ground, FloorId) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
-    let ground = Ground::bare(level);
-    workshop.for_each_floor(level.floors.all.len(), |floor| judge(&ground, floor))
+    let ground = Ground::bare(surface);
+    workshop.for_each_floor(surface.floors.all.len(), |floor| judge(&ground, floor))
 }
 
 #[inline]
@@ -75,12 +75,12 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
     // Its four edges are clear, so a barrier that is in it lies wholly in it.
     let low = ground.centre(floor).at;
     let is_empty_near = |corner: FloorId| {
-        let ends = || ground.level.fences.near(corner).map(|barrier| low.to(barrier.ends[0]));
+        let ends = || ground.surface.fences.near(corner).map(|barrier| low.to(barrier.ends[0]));
         is_plain(&floors[corner])
             || !ends().any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
     };
     // Every point of the square is within a cell of a legal centre, so a longer reach leaves no room for one.
     is_closed_round
-        && (ground.level.fences.reach > 1.0
+        && (ground.surface.fences.reach > 1.0
             || [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near))
 }

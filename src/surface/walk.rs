@@ -4,7 +4,7 @@ use super::barrier::{Hit, Ray};
 use super::convex::HAIR;
 use super::floors::{FloorId, HEADINGS, NO_FLOOR, mark};
 use super::ground::{Ground, Spot};
-use crate::footing::{LONGEST_RETREAT, STAND_OFF};
+use crate::backend::{LONGEST_RETREAT, STAND_OFF};
 use crate::geom::Vec2;
 
 /// What stops a walk.
@@ -52,7 +52,7 @@ impl Ground<'_> {
     /// Any one.
     #[inline(never)]
     fn hit(&self, floor: FloorId, ray: &Ray, care: Care) -> Option<Hit> {
-        let fences = &self.level.fences;
+        let fences = &self.surface.fences;
         let margin = match care {
             Care::Nothing => return None,
             Care::Escape => return fences.crossing(floor, ray),
@@ -115,7 +115,7 @@ impl Ground<'_> {
 
     /// Where a move from a legal spot stops, unless it stays there, and the normal of anything that stops it.
     pub(super) fn slide(&self, from: Spot, target: Vec2, work: &mut usize) -> (Option<Spot>, Option<Vec2>) {
-        let (fences, ray, mut first) = (&self.level.fences, Ray::new(from.at, target), None);
+        let (fences, ray, mut first) = (&self.surface.fences, Ray::new(from.at, target), None);
         let ended = self.cross(from.floor, &ray, |floor, _, leave| {
             *work += 2;
             let of_crowd = self.crowd.as_ref().and_then(|crowd| crowd.hit(floor, &ray, 0.0));

@@ -11,7 +11,7 @@ use super::floors::FloorId;
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
-use crate::meter::Meter;
+use crate::watchdog::Watchdog;
 
 /// Floors that are worth a thread, in the passes that go through them all.
 pub const SHARE_FLOORS: usize = 1024;
@@ -22,7 +22,7 @@ const WORTH_THREADS: usize = 8192;
 /// Each limit is on a total, so whether it is passed does not depend on how the work was shared.
 pub struct Workshop<'a> {
     limits: &'a Limits,
-    meter: Meter<'a>,
+    watchdog: Watchdog<'a>,
     has_pool: bool,
     work: AtomicU64,
     floors: AtomicUsize,
@@ -35,13 +35,13 @@ impl<'a> Workshop<'a> {
     /// for them as a plain thread, since one of rayon's would take on other work, which might need this very compile.
     pub fn run<T: Send>(
         limits: &'a Limits,
-        meter: &Meter<'a>,
+        watchdog: &Watchdog<'a>,
         size: usize,
         compile: impl Fn(&Self) -> T + Sync,
     ) -> T {
         let workshop = |has_pool: bool| Self {
             limits,
-            meter: meter.clone(),
+            watchdog: watchdog.clone(),
             has_pool,
             work: 0.into(),
             floors: 0.into(),
@@ -64,7 +64,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn check(&self) -> Result<(), Error> {
-        Ok(self.meter.clone().check()?)
+        Ok(self.watchdog.clone().check()?)
     }
 
     /// For work that grows faster than the level does.

@@ -8,8 +8,8 @@ use crate::geom::Cell;
 use crate::grid::cells::Planes;
 use crate::grid::islands::Islands;
 use crate::grid::octile::Octile;
-use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Node, Queue};
+use crate::watchdog::{Interrupted, Watchdog};
 
 const COUNT: usize = 16;
 
@@ -79,8 +79,8 @@ impl Landmarks {
         corners: &Corners,
         (lanes, web): (Lanes, Web),
         octile: Octile,
-        meter: &mut Meter,
-    ) -> Result<(Self, Vec<Node>), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(Self, Vec<Node>), Interrupted> {
         let nodes = corners.count();
         let island_of: Vec<u32> =
             (0..nodes as Node).map(|node| islands.of(&open.rows, corners.cell(node))).collect();
@@ -111,7 +111,7 @@ impl Landmarks {
                 }
             }
             chosen.extend(farthest.iter().flatten());
-            spread.run(open, farthest.into_iter().flatten(), meter)?;
+            spread.run(open, farthest.into_iter().flatten(), watchdog)?;
             for ((bearings, from_any), &(cost, _)) in
                 bearings.iter_mut().zip(&mut from_any).zip(&spread.reached)
             {
@@ -151,8 +151,8 @@ impl Spread<'_> {
         &mut self,
         open: &Planes,
         sources: impl Iterator<Item = Node>,
-        meter: &mut Meter,
-    ) -> Result<(), Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         self.reached.clear();
         self.reached.resize(self.corners.count(), (Cost::MAX, None));
         self.queue.clear(usize::MAX);
@@ -170,7 +170,7 @@ impl Spread<'_> {
             self.web.for_each_onward(node, cell, Cell::new(x.into(), y.into()), |next| {
                 self.offer(cell, cost, next)
             });
-            meter.spend(16)?;
+            watchdog.spend(16)?;
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ impl Lanes {
     }
 
     /// Calls `found` with the first stop on each diagonal-first walk that sets out on a heading. Returns the
-    /// work done, in a meter's units.
+    /// work done, in a watchdog's units.
     #[inline(always)]
     pub fn scan(
         &self,

@@ -13,8 +13,8 @@ mod web;
 use super::cells::Planes;
 use super::islands::Islands;
 use super::octile::Octile;
-use crate::meter::{Meter, Stopped};
 use crate::search::Node;
+use crate::watchdog::{Interrupted, Watchdog};
 use corners::Corners;
 pub use landmarks::Bearings;
 use landmarks::Landmarks;
@@ -46,8 +46,8 @@ impl Index {
         open: &Planes,
         islands: &Islands,
         octile: Octile,
-        meter: &mut Meter,
-    ) -> Result<Option<Self>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self>, Interrupted> {
         let cells = open.rows.width() as usize * open.rows.height() as usize;
         let allowed = (cells * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID);
         let node_bytes = Corners::BYTES_PER_NODE + Web::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
@@ -58,10 +58,11 @@ impl Index {
         // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
         // Searches skip the corners that they only pass or run into, which are most of them.
         let lanes = Lanes::stopping_at_all(open, &corners);
-        let Some(dense) = Web::spin(open, &corners, &lanes, edge_bytes, meter)? else { return Ok(None) };
-        let (landmarks, chosen) = Landmarks::choose(open, islands, &corners, (lanes, dense), octile, meter)?;
+        let Some(dense) = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)? else { return Ok(None) };
+        let (landmarks, chosen) =
+            Landmarks::choose(open, islands, &corners, (lanes, dense), octile, watchdog)?;
         let lanes = Lanes::stopping_at_turns(open, &corners, &chosen);
-        let web = Web::spin(open, &corners, &lanes, edge_bytes, meter)?;
+        let web = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)?;
         Ok(web.map(|web| Self { corners, lanes, web, landmarks, octile }))
     }
 

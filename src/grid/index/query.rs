@@ -6,8 +6,8 @@ use super::lanes::HEADINGS;
 use crate::geom::Cell;
 use crate::grid::cells::Planes;
 use crate::grid::sight::is_walk_open;
-use crate::meter::{Meter, Stopped};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
 
 impl Index {
     /// A cheapest path from the goal to a landmark stops first at a turn or at the landmark itself, so those
@@ -45,9 +45,9 @@ impl Index {
         (start, goal): (Cell, Cell),
         max_expansions: u32,
         scratch: &mut Scratch,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         mut visit: impl FnMut(Cell, Cell),
-    ) -> Result<Ending, Stopped> {
+    ) -> Result<Ending, Interrupted> {
         let graph = Joined {
             index: self,
             goal_bearings: self.bearings_of(open, goal),
@@ -56,7 +56,7 @@ impl Index {
             goal,
             corners: self.corners.count() as Node,
         };
-        let ending = astar(&graph, graph.corners, max_expansions, scratch, meter)?;
+        let ending = astar(&graph, graph.corners, max_expansions, scratch, watchdog)?;
         scratch.path().windows(2).for_each(|edge| visit(graph.cell(edge[0]), graph.cell(edge[1])));
         Ok(ending)
     }

@@ -6,8 +6,8 @@ use super::corners::Corners;
 use super::lanes::{HEADINGS, Lanes};
 use crate::geom::Cell;
 use crate::grid::cells::{Cells, Planes};
-use crate::meter::{Meter, Stopped};
 use crate::search::Node;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// Finding the edges may take this many words of scanning for each byte that they are allowed.
 const WORK_PER_BYTE: usize = 4;
@@ -40,8 +40,8 @@ impl Web {
         corners: &Corners,
         lanes: &Lanes,
         edge_bytes: usize,
-        meter: &mut Meter,
-    ) -> Result<Option<Self>, Stopped> {
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self>, Interrupted> {
         let (mut exits, mut edges) = (vec![Exits::default(); corners.count()], Vec::new());
         // Strip by strip, so that the cells being scanned stay in the processor's cache on a wide grid.
         let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
@@ -56,7 +56,7 @@ impl Web {
                 return Ok(None);
             };
             exits[node as usize] = found;
-            meter.spend(64 + work)?;
+            watchdog.spend(64 + work)?;
             all_work += work;
             if size_of_val(&*edges) > edge_bytes || all_work > edge_bytes * WORK_PER_BYTE {
                 return Ok(None);

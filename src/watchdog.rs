@@ -8,14 +8,14 @@ const WORK_BETWEEN_CHECKS: usize = 4096;
 
 /// Why work was given up. It never yields a part of an answer, so timing cannot change an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stopped {
+pub enum Interrupted {
     OutOfTime,
     Cancelled,
 }
 
 /// Counts the work of one call, and stops it when it is no longer wanted.
 #[derive(Clone, Debug, Default)]
-pub struct Meter<'a> {
+pub struct Watchdog<'a> {
     pub deadline: Option<Instant>,
     pub cancelled: Option<&'a AtomicBool>,
     /// Set on an async thread, which must not compile or wait for a lock.
@@ -23,31 +23,31 @@ pub struct Meter<'a> {
     pub unchecked_work: usize,
 }
 
-impl Meter<'_> {
+impl Watchdog<'_> {
     pub fn unlimited() -> Self {
         Self::default()
     }
 
     #[inline]
-    pub fn spend(&mut self, work: usize) -> Result<(), Stopped> {
+    pub fn spend(&mut self, work: usize) -> Result<(), Interrupted> {
         self.unchecked_work += work;
         if self.unchecked_work < WORK_BETWEEN_CHECKS { Ok(()) } else { self.check() }
     }
 
     #[cold]
-    pub fn check(&mut self) -> Result<(), Stopped> {
+    pub fn check(&mut self) -> Result<(), Interrupted> {
         self.unchecked_work = 0;
         if self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            return Err(Stopped::Cancelled);
+            return Err(Interrupted::Cancelled);
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Err(Stopped::OutOfTime);
+            return Err(Interrupted::OutOfTime);
         }
         Ok(())
     }
 
     /// Call before work that cannot be interrupted.
-    pub fn before_blocking(&mut self) -> Result<(), Stopped> {
-        if self.must_not_block { Err(Stopped::OutOfTime) } else { self.check() }
+    pub fn before_blocking(&mut self) -> Result<(), Interrupted> {
+        if self.must_not_block { Err(Interrupted::OutOfTime) } else { self.check() }
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! Points and distances are in world units. Where the mesh gives any legal point, the others give a cell centre.
 
+pub mod picture;
+
+use crate::backend::picture::{Framing, Picture};
 use crate::geom::{Vec2, Vec3};
-use crate::meter::{Meter, Stopped};
-use crate::picture::{Framing, Picture};
 use crate::scene::{Fall, Link, MOST_WARNINGS, piece};
 use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
 
 /// In cells: how far from a wall a computed point is set.
 pub const STAND_OFF: f64 = 0.01;
@@ -32,7 +34,7 @@ pub trait Located: Copy {
 }
 
 /// A walk area as one kind of character sees it in one match.
-pub trait Footing {
+pub trait Backend {
     type Point: Position;
     type Place: Located<Point = Self::Point>;
     type Reach<'a>: Reachable<Self::Place>
@@ -41,17 +43,43 @@ pub trait Footing {
 
     /// The point, set on the ground, if it is legal.
     fn settled(&self, point: Self::Point) -> Option<Self::Point>;
-    fn is_legal_segment(&self, a: Self::Point, b: Self::Point, meter: &mut Meter) -> Result<bool, Stopped>;
-    fn is_jump(&self, from: Self::Point, to: Self::Point, meter: &mut Meter) -> Result<bool, Stopped>;
+    fn is_legal_segment(
+        &self,
+        a: Self::Point,
+        b: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted>;
+    fn is_jump(
+        &self,
+        from: Self::Point,
+        to: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted>;
 
     /// The point, set on the ground, if a route can end at it.
     fn place(&self, point: Self::Point) -> Option<Self::Place>;
-    fn nearest(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
-    fn nearest_corner(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Place>, Stopped>;
+    fn nearest(
+        &self,
+        point: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self::Place>, Interrupted>;
+    fn nearest_corner(
+        &self,
+        point: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self::Place>, Interrupted>;
     /// Where lines from the point along both axes first meet each stretch of ground, in any order.
-    fn along_axes(&self, point: Self::Point, meter: &mut Meter) -> Result<Vec<Self::Place>, Stopped>;
+    fn along_axes(
+        &self,
+        point: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<Self::Place>, Interrupted>;
     /// The nearest legal point that no wall or shut door parts from an illegal one, if one is near.
-    fn way_out(&self, point: Self::Point, meter: &mut Meter) -> Result<Option<Self::Point>, Stopped>;
+    fn way_out(
+        &self,
+        point: Self::Point,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self::Point>, Interrupted>;
     /// The same for a move, which needs no cell centre, if the back end has a nearer point than that.
     fn nudged(&self, _point: Self::Point) -> Option<Self::Point> {
         None
@@ -60,44 +88,45 @@ pub trait Footing {
         &self,
         point: Self::Point,
         fall: Fall,
-        meter: &mut Meter,
-    ) -> Result<Option<Self::Point>, Stopped>;
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self::Point>, Interrupted>;
     /// A straight walk from a legal point, to or over another.
     fn sweep(
         &self,
         start: Self::Point,
         target: Vec2,
-        meter: &mut Meter,
-    ) -> Result<Sweep<Self::Point>, Stopped>;
+        watchdog: &mut Watchdog,
+    ) -> Result<Sweep<Self::Point>, Interrupted>;
     /// Whether a point over or under a settled one is on the same floor.
     fn is_on_floor_of(&self, _point: Self::Point, _settled: Self::Point) -> bool {
         true
     }
 
     fn is_within(&self, place: Self::Place, middle: Self::Point, distance: f64) -> bool;
-    fn reach(&self, start: Self::Place, meter: &mut Meter) -> Result<Self::Reach<'_>, Stopped>;
+    fn reach(&self, start: Self::Place, watchdog: &mut Watchdog) -> Result<Self::Reach<'_>, Interrupted>;
 
     /// Says by number which are set.
     fn flags(&self) -> &[bool];
     /// Those that the profile may use.
     fn links(&self) -> &[Link];
     /// `links` are all the area's.
-    fn summary(&self, links: &[Link], profile: &str, meter: &mut Meter) -> Result<Summary, Stopped>;
-    fn picture(&self, framing: &Framing, meter: &mut Meter) -> Result<Picture, Stopped>;
+    fn summary(&self, links: &[Link], profile: &str, watchdog: &mut Watchdog)
+    -> Result<Summary, Interrupted>;
+    fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted>;
 }
 
 /// The ground that walks, jumps and links lead to from one start.
 pub trait Reachable<Place: Located> {
-    fn includes(&mut self, place: Place, meter: &mut Meter) -> Result<bool, Stopped>;
-    fn nearest(&mut self, point: Place::Point, meter: &mut Meter) -> Result<Place, Stopped>;
-    fn nearest_corner(&mut self, point: Place::Point, meter: &mut Meter) -> Result<Place, Stopped>;
+    fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted>;
+    fn nearest(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
+    fn nearest_corner(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
     /// Hands the cheapest path to `read`, which saves copying it out of this thread's buffers.
     fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
-        meter: &mut Meter,
+        watchdog: &mut Watchdog,
         read: impl FnOnce(Path<Place::Point>) -> T,
-    ) -> Result<T, Stopped>;
+    ) -> Result<T, Interrupted>;
 }
 
 #[derive(Clone, Copy)]
@@ -123,7 +152,7 @@ pub enum Movement {
     Walk,
     Slide,
     Jump,
-    /// With its place in [`Footing::links`].
+    /// With its place in [`Backend::links`].
     Link(usize),
 }
 

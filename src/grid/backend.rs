@@ -1,0 +1,125 @@
+//! The grid's answers to what every back end is asked.
+
+use super::goal::Goal;
+use super::ground::{Ground, Place};
+use super::reach::Reach;
+use crate::backend::picture::{Framing, Picture};
+use crate::backend::{Backend, Located, Path, PathRequest, Reachable, Summary, Sweep};
+use crate::geom::Vec2;
+use crate::scene::{Fall, Link};
+use crate::watchdog::{Interrupted, Watchdog};
+
+impl Located for Place {
+    type Point = Vec2;
+
+    #[inline]
+    fn point(self) -> Vec2 {
+        self.point
+    }
+}
+
+impl Backend for Ground<'_> {
+    type Point = Vec2;
+    type Place = Place;
+    type Reach<'a>
+        = Reach<'a>
+    where
+        Self: 'a;
+
+    #[inline]
+    fn settled(&self, point: Vec2) -> Option<Vec2> {
+        self.is_legal(point).then_some(point)
+    }
+
+    fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        Ground::is_legal_segment(self, a, b, watchdog)
+    }
+
+    fn is_jump(&self, from: Vec2, to: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        Ground::is_jump(self, from, to, watchdog)
+    }
+
+    #[inline]
+    fn place(&self, point: Vec2) -> Option<Place> {
+        Ground::place(self, point)
+    }
+
+    fn nearest(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_centre(point, watchdog)
+    }
+
+    fn nearest_corner(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_centre(point, watchdog)
+    }
+
+    fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
+        Ground::along_axes(self, point, watchdog)
+    }
+
+    fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
+        Ground::way_out(self, point, watchdog)
+    }
+
+    fn ground_below(&self, point: Vec2, fall: Fall, _: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
+        Ok(Ground::ground_below(self, point, fall))
+    }
+
+    fn sweep(&self, start: Vec2, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec2>, Interrupted> {
+        Ok(Sweep::of(Ground::sweep(self, start, target, watchdog)?, target))
+    }
+
+    fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
+        Goal::within(distance, middle, self.frame).is_some_and(|disc| disc.contains(place.cell))
+    }
+
+    #[inline]
+    fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
+        Reach::new(self, start, watchdog)
+    }
+
+    fn flags(&self) -> &[bool] {
+        &self.world.flags
+    }
+
+    fn links(&self) -> &[Link] {
+        &self.grid.links
+    }
+
+    fn summary(
+        &self,
+        links: &[Link],
+        profile: &str,
+        watchdog: &mut Watchdog,
+    ) -> Result<Summary, Interrupted> {
+        Ground::summary(self, links, profile, watchdog)
+    }
+
+    fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
+        self.draw(framing, watchdog)
+    }
+}
+
+impl Reachable<Place> for Reach<'_> {
+    #[inline]
+    fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        Reach::includes(self, place, watchdog)
+    }
+
+    fn nearest(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        self.nearest_centre(point, watchdog)
+    }
+
+    fn nearest_corner(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        self.nearest_centre(point, watchdog)
+    }
+
+    #[inline]
+    fn with_path<T>(
+        &self,
+        request: &PathRequest<Place>,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(Path) -> T,
+    ) -> Result<T, Interrupted> {
+        Reach::with_path(self, request, watchdog, read)
+    }
+}

@@ -1,0 +1,148 @@
+//! The surfaces' answers to what every back end is asked.
+
+use super::ground::{Ground, Place};
+use super::reach::Reach;
+use super::relief::Relief;
+use crate::backend::picture::{Framing, Picture};
+use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
+use crate::geom::{Vec2, Vec3};
+use crate::scene::{Fall, Link};
+use crate::watchdog::{Interrupted, Watchdog};
+
+impl Backend for Ground<'_> {
+    type Point = Vec3;
+    type Place = Place;
+    type Reach<'a>
+        = Reach<'a>
+    where
+        Self: 'a;
+
+    fn settled(&self, point: Vec3) -> Option<Vec3> {
+        self.locate(point).map(|(_, point)| point)
+    }
+
+    fn is_legal_segment(&self, a: Vec3, b: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        let Some(((from, _), (to, _))) = self.locate(a).zip(self.locate(b)) else { return Ok(false) };
+        let mut relief = Relief::default();
+        relief.trace(self, from, to.at, watchdog)?;
+        Ok(self.sees(from, to) && relief.keeps_near((a.z, b.z), self.leeway()))
+    }
+
+    fn is_jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        let Some((from, to)) = self.place(from).zip(self.place(to)) else { return Ok(false) };
+        watchdog.spend(64 + from.spot.at.distance(to.spot.at) as usize)?;
+        Ok(self.hops_from(from.centre, false).any(|hop| hop.link.is_none() && hop.to == to.centre))
+    }
+
+    #[inline]
+    fn place(&self, point: Vec3) -> Option<Place> {
+        self.locate(point).and_then(|(spot, point)| self.place_on(spot, point))
+    }
+
+    fn nearest(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_where(point, u64::MAX, |_, _| Ok(true), watchdog)
+    }
+
+    fn nearest_corner(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest(point, watchdog)
+    }
+
+    fn along_axes(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
+        self.places_along_axes(point, watchdog)
+    }
+
+    fn way_out(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        self.place_beside(point, watchdog)
+    }
+
+    fn nudged(&self, point: Vec3) -> Option<Vec3> {
+        self.nudge(self.under(point)?.0)
+    }
+
+    fn ground_below(
+        &self,
+        point: Vec3,
+        _: Fall,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec3>, Interrupted> {
+        self.landing(point, watchdog)
+    }
+
+    fn sweep(&self, start: Vec3, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec3>, Interrupted> {
+        let Some((from, _)) = self.locate(start) else {
+            return Ok(Sweep { stop: start, normal: Some(Vec2::new(0.0, 0.0)) });
+        };
+        let mut work = 16;
+        let (stop, normal) = self.slide(from, self.floors.frame.in_cells(target), &mut work);
+        let stop = stop.map_or(start, |stop| self.in_world(stop));
+        let stop = if normal.is_none() { Vec3::above(target, stop.z) } else { stop };
+        watchdog.spend(work).map(|()| Sweep { stop, normal })
+    }
+
+    fn is_on_floor_of(&self, point: Vec3, settled: Vec3) -> bool {
+        (point.z - settled.z).abs() <= self.leeway()
+    }
+
+    fn is_within(&self, place: Place, middle: Vec3, distance: f64) -> bool {
+        self.is_near(place.point, middle, distance)
+    }
+
+    #[inline]
+    fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
+        Reach::new(self, start, watchdog)
+    }
+
+    fn flags(&self) -> &[bool] {
+        self.flags
+    }
+
+    fn links(&self) -> &[Link] {
+        &self.surface.links
+    }
+
+    fn summary(
+        &self,
+        links: &[Link],
+        profile: &str,
+        watchdog: &mut Watchdog,
+    ) -> Result<Summary, Interrupted> {
+        watchdog.spend(200 * links.len())?;
+        let (walkable_cells, islands) = match self.crowd {
+            None => (self.surface.islands.open_floors, self.surface.islands.count),
+            Some(_) => self.label_islands(watchdog).map(|labels| (labels.open_floors, labels.islands))?,
+        };
+        let summary = Summary { walkable_cells, boxes: 0, islands, warnings: self.surface.warnings.clone() };
+        // Other flags may lay the ground for a link that these flags switch off.
+        let is_judged = |link: &Link| link.condition.holds(self.flags) && link.is_for(profile);
+        Ok(summary.checked(links, |link, end| is_judged(link) && self.place(end).is_none()))
+    }
+
+    fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
+        self.draw(framing, watchdog)
+    }
+}
+
+impl Reachable<Place> for Reach<'_> {
+    #[inline]
+    fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        self.has(place.centre, watchdog)
+    }
+
+    fn nearest(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        self.nearest_place(point, watchdog)
+    }
+
+    fn nearest_corner(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        self.nearest_place(point, watchdog)
+    }
+
+    #[inline]
+    fn with_path<T>(
+        &self,
+        request: &PathRequest<Place>,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(Path<Vec3>) -> T,
+    ) -> Result<T, Interrupted> {
+        self.path(request, watchdog, read)
+    }
+}
