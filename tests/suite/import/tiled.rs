@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use crate::support::level::*;
 use crate::support::*;
 
-const TOWN: &str = include_str!("../fixtures/levels/town.tmx");
+const TOWN: &str = include_str!("../../fixtures/levels/town.tmx");
 const TILES: (&str, &[u8]) =
-    ("art/Tuiles d'été.tsx", include_bytes!("../fixtures/levels/art/Tuiles d'été.tsx"));
-const CRATE: (&str, &[u8]) = ("art/crate.tx", include_bytes!("../fixtures/levels/art/crate.tx"));
+    ("art/Tuiles d'été.tsx", include_bytes!("../../fixtures/levels/art/Tuiles d'été.tsx"));
+const CRATE: (&str, &[u8]) = ("art/crate.tx", include_bytes!("../../fixtures/levels/art/crate.tx"));
 const TOWN_PICTURE: &str = "..#.../....../..#.../#.#..#";
 
 fn town(text: impl AsRef<[u8]>, select: Value, scene: Value) -> Result<Served, Error> {
@@ -118,8 +118,9 @@ fn conventions_find_properties_shapes_and_templates_and_say_so() {
         served.summary.notes.join(""),
         &[r#"{ property = "collides" }"#, "tile_shapes", "bodyType"],
     );
-    let cave = serve(&[("cave.json", include_bytes!("../fixtures/levels/cave.json"))], json!({}), json!({}))
-        .unwrap();
+    let cave =
+        serve(&[("cave.json", include_bytes!("../../fixtures/levels/cave.json"))], json!({}), json!({}))
+            .unwrap();
     assert_eq!(cave.picture(json!({})), ".#./..#");
 
     let layer = |name: &str, more: &str| {

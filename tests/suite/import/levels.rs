@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use crate::support::level::*;
 use crate::support::*;
 
-const KEEP: &str = include_str!("../fixtures/levels/keep.ldtk");
-const CELLAR: (&str, &[u8]) = ("keep/Cellar.ldtkl", include_bytes!("../fixtures/levels/keep/Cellar.ldtkl"));
+const KEEP: &str = include_str!("../../fixtures/levels/keep.ldtk");
+const CELLAR: (&str, &[u8]) =
+    ("keep/Cellar.ldtkl", include_bytes!("../../fixtures/levels/keep/Cellar.ldtkl"));
 
 fn hall(text: &str, select: Value) -> Result<Served, footpath::Error> {
     serve(&[("keep.ldtk", text.as_bytes())], json!({"level": "hall", "select": select}), json!({}))

@@ -1,0 +1,6 @@
+//! Reading scene files and level files.
+
+mod files;
+mod level_data;
+mod levels;
+mod tiled;

@@ -1,0 +1,4 @@
+//! Scenes that compile to walk boxes.
+
+mod cases;
+mod properties;

@@ -1,0 +1,4 @@
+//! What the queries mean, whatever the kind of scene.
+
+mod contract;
+mod windows;
