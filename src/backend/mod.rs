@@ -2,7 +2,12 @@
 //!
 //! Points and distances are in world units. Where the mesh gives any legal point, the others give a cell centre.
 
+pub mod cpu_dispatch;
+pub mod links;
 pub mod picture;
+pub mod rules;
+pub mod terrain;
+pub mod thread_scratch;
 
 use crate::backend::picture::{Framing, Picture};
 use crate::geom::{Vec2, Vec3};

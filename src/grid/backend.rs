@@ -1,8 +1,8 @@
 //! The grid's answers to what every back end is asked.
 
-use super::goal::Goal;
 use super::ground::{Ground, Place};
-use super::reach::Reach;
+use super::search::goal::Goal;
+use super::search::reach::Reach;
 use crate::backend::picture::{Framing, Picture};
 use crate::backend::{Backend, Located, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::Vec2;

@@ -1,13 +1,14 @@
 //! A grid as one query sees it: which points are legal, and what each cell costs.
 
 use super::Grid;
-use super::cells::{Cells, Planes};
-use super::clearance::{CALLERS_SLACK, OWN_SLACK};
-use super::marks::{Mark, Marks};
-use super::nearest::nearest_open;
-use super::pieces::Effect;
-use super::rules::{Rules, TerrainRule};
-use super::sight::{in_sight, is_exactly_in_sight};
+use super::bitmap::planes::{Cells, Planes};
+use super::build::clearance::{CALLERS_SLACK, Clearance, OWN_SLACK};
+use super::overlay::marks::{Mark, Marks};
+use super::overlay::stamps::Effect;
+use super::spatial::line_of_sight::{in_sight, is_exactly_in_sight};
+use super::spatial::nearest::nearest_open;
+use crate::backend::rules::Rules;
+use crate::backend::terrain::TerrainRule;
 use crate::geom::{Cell, CellBox, Frame, Vec2};
 use crate::scene::{Fall, World};
 use crate::watchdog::{Interrupted, Watchdog};
@@ -21,7 +22,7 @@ pub struct Place {
 
 /// What an overlay has drawn.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Changes<'a> {
+pub struct Changes<'a> {
     pub closed: Option<&'a Planes>,
     /// The cells whose centre is no longer legal.
     pub shaded: Option<&'a Planes>,
@@ -33,23 +34,33 @@ pub(super) struct Changes<'a> {
 }
 
 pub struct Ground<'a> {
-    pub(super) grid: &'a Grid,
-    pub(super) world: &'a World<'a>,
-    pub(super) changes: Changes<'a>,
-    pub(super) rules: &'a Rules,
+    pub grid: &'a Grid,
+    pub world: &'a World<'a>,
+    pub changes: Changes<'a>,
+    pub rules: &'a Rules,
+    pub clearance: &'a Clearance,
     pub frame: &'a Frame,
     /// The cells whose centre is legal. Searches, snaps and drops use these.
-    pub(super) open: Cells<'a>,
+    pub open: Cells<'a>,
     /// The cells that the character may be in, and must keep its radius within.
-    pub(super) enterable: Cells<'a>,
+    pub enterable: Cells<'a>,
 }
 
 impl<'a> Ground<'a> {
     #[inline]
-    pub(super) fn new(grid: &'a Grid, world: &'a World<'a>, changes: Changes<'a>) -> Self {
+    pub fn new(grid: &'a Grid, world: &'a World<'a>, changes: Changes<'a>) -> Self {
         let enterable = grid.enterable().less(changes.closed);
         let open = grid.open.less(changes.shaded);
-        Self { grid, world, changes, rules: &grid.rules, frame: &grid.frame, open, enterable }
+        Self {
+            grid,
+            world,
+            changes,
+            rules: &grid.rules,
+            clearance: &grid.clearance,
+            frame: &grid.frame,
+            open,
+            enterable,
+        }
     }
 
     #[inline]
@@ -57,7 +68,7 @@ impl<'a> Ground<'a> {
         let at = self.frame.in_cells(point);
         self.frame.holds(at)
             && self.enterable.is_open(Cell::holding(at))
-            && self.rules.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK)
+            && self.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK)
     }
 
     /// Exactly by the contract, for world points of the caller's.
@@ -68,19 +79,19 @@ impl<'a> Ground<'a> {
         }
         watchdog.spend(self.sight_work(a, b))?;
         Ok(is_exactly_in_sight(&self.enterable, a, b)
-            && self.rules.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
+            && self.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
     }
 
     /// Whether a segment between two points of the grid, in cells, is legal and stays so after rounding.
     #[inline]
-    pub(super) fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
-        in_sight(&self.enterable, a, b) && self.rules.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
+    pub fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
+        in_sight(&self.enterable, a, b) && self.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
     }
 
     /// What testing a segment costs, in a watchdog's units.
     #[inline]
-    pub(super) fn sight_work(&self, a: Vec2, b: Vec2) -> usize {
-        let (dx, dy, radius) = ((b.x - a.x).abs(), (b.y - a.y).abs(), self.rules.clearance.radius);
+    pub fn sight_work(&self, a: Vec2, b: Vec2) -> usize {
+        let (dx, dy, radius) = ((b.x - a.x).abs(), (b.y - a.y).abs(), self.clearance.radius);
         8 + (dx.max(dy) / 32.0 + (dx.min(dy) + 2.0 * radius) * if radius > 0.0 { 8.0 } else { 1.0 }) as usize
     }
 
@@ -88,7 +99,7 @@ impl<'a> Ground<'a> {
     #[inline]
     pub fn place(&self, point: Vec2) -> Option<Place> {
         let own = self.frame.cell_at(point)?;
-        if self.rules.clearance.radius == 0.0 {
+        if self.clearance.radius == 0.0 {
             return self.open.is_open(own).then_some(Place { point, cell: own });
         }
         self.nearby_centre(self.frame.in_cells(point), own).map(|cell| Place { point, cell })
@@ -99,12 +110,12 @@ impl<'a> Ground<'a> {
         let can_use = |cell: Cell| {
             self.open.is_open(cell)
                 && in_sight(&self.enterable, at, cell.centre())
-                && self.rules.clearance.is_kept(&self.enterable, at, cell.centre(), CALLERS_SLACK)
+                && self.clearance.is_kept(&self.enterable, at, cell.centre(), CALLERS_SLACK)
         };
         if can_use(own) {
             return Some(own);
         }
-        if !self.rules.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK) {
+        if !self.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK) {
             return None;
         }
         let around = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| own.offset(dx, dy)));
@@ -119,7 +130,7 @@ impl<'a> Ground<'a> {
         self.nearest_centre_where(point, within, |_| true, watchdog)
     }
 
-    pub(super) fn nearest_centre_where(
+    pub fn nearest_centre_where(
         &self,
         point: Vec2,
         within: CellBox,
@@ -151,31 +162,31 @@ impl<'a> Ground<'a> {
     }
 
     #[inline]
-    pub(super) fn mark(&self, index: usize) -> Mark {
+    pub fn mark(&self, index: usize) -> Mark {
         self.changes.marks.map_or(Mark::NONE, |marks| marks.at(index))
     }
 
     /// Only for rules that need the terrain.
     #[inline]
-    pub(super) fn terrain(&self, cell: Cell) -> &TerrainRule {
+    pub fn terrain(&self, cell: Cell) -> &TerrainRule {
         let index = self.frame.index(cell);
-        self.rules.of(self.mark(index).terrain().unwrap_or(self.grid.terrain[index]))
+        self.rules.terrains.of(self.mark(index).terrain().unwrap_or(self.grid.terrain[index]))
     }
 
     #[inline]
-    pub(super) fn slides(&self, cell: Cell) -> bool {
+    pub fn slides(&self, cell: Cell) -> bool {
         self.rules.can_slide && self.terrain(cell).slides
     }
 
     /// The factor of every cell, if they all have the same.
     #[inline]
-    pub(super) fn uniform_factor(&self) -> Option<f64> {
+    pub fn uniform_factor(&self) -> Option<f64> {
         self.rules.uniform_factor.filter(|_| !self.changes.has_costs)
     }
 
     /// The factor on a step into the cell.
     #[inline]
-    pub(super) fn factor(&self, cell: Cell) -> f64 {
+    pub fn factor(&self, cell: Cell) -> f64 {
         let mark = self.mark(self.frame.index(cell));
         let terrain = self.rules.uniform_factor.unwrap_or_else(|| self.terrain(cell).factor);
         let soft = mark.soft_obstacle().and_then(|number| self.world.obstacles[number].cost);

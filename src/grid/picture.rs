@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::build::islands::Islands;
 use super::ground::Ground;
-use super::islands::Islands;
 use crate::backend::picture::{Framing, Picture, Window};
 use crate::geom::{Cell, Frame};
 use crate::scene::{Area, Layer, Shape, Terrain, WALL};
@@ -13,7 +13,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 const QUICK_BITS: usize = 512 * 512;
 
 impl Ground<'_> {
-    pub(super) fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
+    pub fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         let window = framing.cells_of(self.frame);
         let bits_per_cell = 1 + 8 * usize::from(framing.has_terrain) + 32 * usize::from(framing.has_islands);
         if window.cell_count() * bits_per_cell > QUICK_BITS {

@@ -1,8 +1,8 @@
 //! A grid's figures under one match.
 
 use super::bitmap::Bitmap;
+use super::build::islands::Islands;
 use super::ground::{Changes, Ground};
-use super::islands::Islands;
 use crate::backend::Summary;
 use crate::scene::Link;
 use crate::watchdog::{Interrupted, Watchdog};

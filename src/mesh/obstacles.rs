@@ -6,10 +6,10 @@
 use std::cell::{Cell, RefCell};
 
 use super::Mesh;
-use super::budget::Budget;
+use super::build::budget::Budget;
+use super::build::outlines::Layer;
+use super::build::weld::SEAL;
 use super::ground::Ground;
-use super::outlines::Layer;
-use super::weld::SEAL;
 use crate::error::Error;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::limits::Limits;

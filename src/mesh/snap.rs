@@ -1,11 +1,11 @@
 //! Moves a point onto the boxes, and a little way in from their walls.
 
-use super::arrange::NONE;
 use super::ground::{Ground, Place};
-use super::lattice::{Dot, Lattice};
-use super::locate::Spot;
+use super::navmesh::lattice::{Dot, Lattice};
+use super::navmesh::locate::Spot;
 use crate::backend::Backend;
 use crate::geom::{Extent, Vec2};
+use crate::mesh::navmesh::NONE;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// In clearances: the farthest that a point is moved out of a sharp nook.
@@ -17,7 +17,7 @@ const BOX_WORK: usize = 200;
 
 impl Ground<'_> {
     /// Of the boxes that `accept` passes.
-    pub(super) fn nearest_where(
+    pub fn nearest_where(
         &self,
         point: Vec2,
         accept: impl Fn(u32) -> bool,
@@ -30,7 +30,7 @@ impl Ground<'_> {
         self.first_picked(at, |polygon| self.boxes.nearest_in(polygon, at), accept, watchdog)
     }
 
-    pub(super) fn nearest_corner_where(
+    pub fn nearest_corner_where(
         &self,
         point: Vec2,
         accept: impl Fn(u32) -> bool,
@@ -45,7 +45,7 @@ impl Ground<'_> {
     }
 
     /// The nearest place that a point could walk straight to, but for its radius and the obstacles.
-    pub(super) fn nearest_in_sight(
+    pub fn nearest_in_sight(
         &self,
         point: Vec2,
         watchdog: &mut Watchdog,
@@ -125,7 +125,7 @@ impl Ground<'_> {
 
     /// Where a line from a point, in a direction along an axis, enters each stretch of ground; the nearest first. The
     /// point's other coordinate is kept.
-    pub(super) fn entries(
+    pub fn entries(
         &self,
         point: Vec2,
         direction: Vec2,

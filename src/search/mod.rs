@@ -1,9 +1,14 @@
 //! A* over any graph with integer costs.
 
+pub mod landmarks;
+pub mod link_heuristic;
+mod nearest_first;
+pub mod octile;
 mod queue;
 mod scratch;
 
 use crate::watchdog::{Interrupted, Watchdog};
+pub use nearest_first::nearest_first;
 pub use queue::Queue;
 pub use scratch::Scratch;
 
@@ -23,7 +28,7 @@ pub trait Graph {
 
     /// A lower bound on the cost to the goal. If an edge lowers it by more than the edge costs, a node may
     /// be expanded twice, but the path is still the cheapest.
-    fn estimate(&self, node: Node) -> Cost;
+    fn heuristic(&self, node: Node) -> Cost;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was
     /// reached from `parent`. The start is its own parent. Returns the work done, in a watchdog's units.
@@ -42,7 +47,7 @@ pub enum Ending {
 }
 
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
-/// the lowest estimate.
+/// the lowest heuristic.
 #[inline(always)]
 pub fn astar(
     graph: &impl Graph,
@@ -67,11 +72,12 @@ pub fn astar(
             current.parent,
             #[inline(always)]
             |next, step| {
-                scratch.offer(next, current.cost.saturating_add(step), current.slot, || graph.estimate(next));
+                scratch
+                    .offer(next, current.cost.saturating_add(step), current.slot, || graph.heuristic(next));
             },
         );
         watchdog.spend(EXPANSION_WORK + work)?;
     };
-    scratch.trace(scratch.slot_with_least(|node| graph.estimate(node)));
+    scratch.trace(scratch.slot_with_least(|node| graph.heuristic(node)));
     Ok(ending)
 }

@@ -61,7 +61,7 @@ impl Scratch {
 
     /// Queues `node` unless it has been reached as cheaply already.
     #[inline(always)]
-    pub(super) fn offer(&mut self, node: Node, cost: Cost, parent: Slot, estimate: impl FnOnce() -> Cost) {
+    pub(super) fn offer(&mut self, node: Node, cost: Cost, parent: Slot, heuristic: impl FnOnce() -> Cost) {
         let slot = &mut self.slots[node as usize];
         let offered = Record { cost, node, parent };
         match self.records.get_mut(*slot as usize) {
@@ -76,7 +76,7 @@ impl Scratch {
                 self.records.push(offered);
             }
         }
-        self.open.push(cost.saturating_add(estimate()), *slot);
+        self.open.push(cost.saturating_add(heuristic()), *slot);
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! The surfaces' answers to what every back end is asked.
 
 use super::ground::{Ground, Place};
-use super::reach::Reach;
-use super::relief::Relief;
+use super::path::height_profile::Relief;
+use super::search::reach::Reach;
 use crate::backend::picture::{Framing, Picture};
 use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::{Vec2, Vec3};

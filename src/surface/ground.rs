@@ -1,9 +1,10 @@
 //! A level as one query sees it, and which points are legal there.
 
-use super::column::HEIGHT_TOLERANCE;
-use super::floors::{FloorId, Floors, mark};
+use super::Surface;
+use super::build::rasterise::column::HEIGHT_TOLERANCE;
+use super::geometry::barrier::Ray;
+use super::heightfield::{FloorId, Floors, mark};
 use super::overlay::Crowd;
-use super::{Surface, barrier::Ray};
 use crate::backend::{Located, STAND_OFF};
 use crate::geom::{Vec2, Vec3};
 
@@ -11,13 +12,13 @@ use crate::geom::{Vec2, Vec3};
 const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
 
 pub struct Ground<'a> {
-    pub(super) surface: &'a Surface,
-    pub(super) floors: &'a Floors,
+    pub surface: &'a Surface,
+    pub floors: &'a Floors,
     /// `None` if there is no obstacle that the query sees.
-    pub(super) crowd: Option<Crowd<'a>>,
-    pub(super) flags: &'a [bool],
+    pub crowd: Option<Crowd<'a>>,
+    pub flags: &'a [bool],
     /// In order, with repeats.
-    pub(super) visited: Vec<FloorId>,
+    pub visited: Vec<FloorId>,
 }
 
 /// A position in cells, and the floor of its cell that it is on.
@@ -30,10 +31,10 @@ pub struct Spot {
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     /// In world units.
-    pub(super) point: Vec3,
-    pub(super) spot: Spot,
+    pub point: Vec3,
+    pub spot: Spot,
     /// The open floor whose centre it walks straight to.
-    pub(super) centre: FloorId,
+    pub centre: FloorId,
 }
 
 impl Located for Place {
@@ -46,18 +47,18 @@ impl Located for Place {
 
 impl<'a> Ground<'a> {
     /// With no match.
-    pub(super) fn bare(surface: &'a Surface) -> Self {
+    pub fn bare(surface: &'a Surface) -> Self {
         Self { surface, floors: &surface.floors, crowd: None, flags: &[], visited: Vec::new() }
     }
 
     /// How far above or below the ground a legal point may be. Even with no step, a route's legs may be a little off.
-    pub(super) fn leeway(&self) -> f64 {
+    pub fn leeway(&self) -> f64 {
         self.surface.build.max_step.max(2.0 * STAND_OFF * self.floors.frame.cell_size) + HEIGHT_TOLERANCE
     }
 
     /// The floors of a world point's column that have ground there, each with its height there.
     #[inline]
-    pub(super) fn ground_at(&self, plan: Vec2) -> impl DoubleEndedIterator<Item = (Spot, f64)> {
+    pub fn ground_at(&self, plan: Vec2) -> impl DoubleEndedIterator<Item = (Spot, f64)> {
         let at = self.floors.frame.in_cells(plan);
         let floors = self
             .floors
@@ -68,50 +69,50 @@ impl<'a> Ground<'a> {
 
     /// The ground that a world point is on, and its height, whether or not the point is legal.
     #[inline]
-    pub(super) fn under(&self, point: Vec3) -> Option<(Spot, f64)> {
+    pub fn under(&self, point: Vec3) -> Option<(Spot, f64)> {
         let gap = |height: f64| (height - point.z).abs();
         let nearest = self.ground_at(point.plan()).min_by(|a, b| gap(a.1).total_cmp(&gap(b.1)));
         nearest.filter(|&(_, height)| gap(height) <= self.leeway())
     }
 
     #[inline]
-    pub(super) fn allows(&self, Spot { floor, at }: Spot) -> bool {
+    pub fn allows(&self, Spot { floor, at }: Spot) -> bool {
         self.surface.fences.allow(self.floors, floor, at)
             && self.crowd.as_ref().is_none_or(|crowd| crowd.allows(floor, at))
     }
 
     /// Of a legal world point.
     #[inline]
-    pub(super) fn locate(&self, point: Vec3) -> Option<(Spot, Vec3)> {
+    pub fn locate(&self, point: Vec3) -> Option<(Spot, Vec3)> {
         let (spot, height) = self.under(point).filter(|&(spot, _)| self.allows(spot))?;
         Some((spot, Vec3 { z: height, ..point }))
     }
 
     #[inline]
-    pub(super) fn centre(&self, floor: FloorId) -> Spot {
+    pub fn centre(&self, floor: FloorId) -> Spot {
         Spot { floor, at: self.floors[floor].cell().centre() }
     }
 
     #[inline]
-    pub(super) fn in_world(&self, Spot { floor, at }: Spot) -> Vec3 {
+    pub fn in_world(&self, Spot { floor, at }: Spot) -> Vec3 {
         Vec3::above(self.floors.frame.in_world(at), self.floors.height_at(floor, at))
     }
 
     #[inline]
-    pub(super) fn is_open(&self, floor: FloorId) -> bool {
+    pub fn is_open(&self, floor: FloorId) -> bool {
         self.floors[floor].is(mark::OPEN)
             && self.crowd.as_ref().is_none_or(|crowd| crowd.allows(floor, self.floors[floor].cell().centre()))
     }
 
     /// Of an open floor.
-    pub(super) fn place_at_centre(&self, floor: FloorId) -> Place {
+    pub fn place_at_centre(&self, floor: FloorId) -> Place {
         let spot = self.centre(floor);
         Place { point: self.in_world(spot), spot, centre: floor }
     }
 
     /// Of a legal point, if it can walk straight to the centre of its own floor or of one nearby.
     #[inline]
-    pub(super) fn place_on(&self, spot: Spot, point: Vec3) -> Option<Place> {
+    pub fn place_on(&self, spot: Spot, point: Vec3) -> Option<Place> {
         let is_met = |floor: FloorId| self.is_open(floor) && self.sees(spot, self.centre(floor));
         if is_met(spot.floor) {
             return Some(Place { point, spot, centre: spot.floor });
@@ -123,7 +124,7 @@ impl<'a> Ground<'a> {
 
     /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.
     #[inline(always)]
-    pub(super) fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(usize, FloorId)) {
+    pub fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(usize, FloorId)) {
         let mut headings = self.floors[from].steps & if self.surface.rules.four_way { 0xF } else { 0xFF };
         while headings != 0 {
             let heading = headings.trailing_zeros() as usize;
@@ -137,7 +138,7 @@ impl<'a> Ground<'a> {
 
     /// Whether no obstacle is in the way of a step that the level allows.
     #[inline(always)]
-    pub(super) fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
+    pub fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
         let Some(crowd) = self.crowd.as_ref().filter(|crowd| crowd.is_near(from) || crowd.is_near(to)) else {
             return true;
         };
@@ -147,18 +148,18 @@ impl<'a> Ground<'a> {
 
     /// On a step into a floor.
     #[inline]
-    pub(super) fn factor(&self, floor: FloorId) -> f64 {
+    pub fn factor(&self, floor: FloorId) -> f64 {
         let visits = self.visited.iter().filter(|&&visited| visited == floor).count();
         let crowding = self.crowd.as_ref().map_or(1.0, |crowd| crowd.cost(floor));
-        self.surface.rules.of(self.floors[floor].terrain).factor * crowding * (visits + 1) as f64
+        self.surface.rules.terrains.of(self.floors[floor].terrain).factor * crowding * (visits + 1) as f64
     }
 
-    pub(super) fn slides(&self, floor: FloorId) -> bool {
-        self.surface.rules.of(self.floors[floor].terrain).slides
+    pub fn slides(&self, floor: FloorId) -> bool {
+        self.surface.rules.terrains.of(self.floors[floor].terrain).slides
     }
 
     /// Whether the match or the query makes some floors dearer than their terrain does.
-    pub(super) fn has_surcharges(&self) -> bool {
+    pub fn has_surcharges(&self) -> bool {
         !self.visited.is_empty() || self.crowd.as_ref().is_some_and(|crowd| crowd.has_soft)
     }
 }

@@ -1,23 +1,21 @@
 //! The obstacles of one match, noted on the floors that they are near.
 
-use std::cell::Cell as Shelved;
-
 use super::Surface;
-use super::barrier::{Hit, Ray};
-use super::fences::{distance_to, square};
-use super::floors::FloorId;
+use super::geometry::barrier::{Hit, Ray};
 use super::ground::Ground;
+use super::heightfield::FloorId;
+use super::heightfield::barrier_lists::{distance_to, square};
 use crate::backend::STAND_OFF;
+use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::error::Error;
 use crate::field::Field;
 use crate::geom::{Cell, CellBox, Extent, Geometry, Vec2, Vec3, edges};
-use crate::grid::Spare;
 use crate::limits::Limits;
 use crate::scene::{Obstacle, World};
 use crate::watchdog::Watchdog;
 
 thread_local! {
-    static NOTES: Shelved<Option<Box<Notes>>> = const { Shelved::new(None) };
+    static NOTES: ScratchSlot<Notes> = const { ScratchSlot::new(None) };
 }
 
 /// A note takes this many times what a flat grid's cell under an obstacle does.
@@ -81,7 +79,7 @@ pub struct Overlay<'a> {
     limits: &'a Limits,
     bodies: Vec<Body>,
     /// Once the obstacles have been noted.
-    notes: Option<Spare<Notes>>,
+    notes: Option<ThreadScratch<Notes>>,
     ignored: Vec<bool>,
 }
 
@@ -122,7 +120,7 @@ impl<'a> Overlay<'a> {
     }
 
     fn note_obstacles(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
-        let notes = self.notes.get_or_insert_with(|| Spare::take(&NOTES));
+        let notes = self.notes.get_or_insert_with(|| ThreadScratch::take(&NOTES));
         if notes.latest.len() < self.surface.floors.all.len() {
             notes.latest = vec![0; self.surface.floors.all.len()];
         }

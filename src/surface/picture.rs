@@ -17,7 +17,7 @@ pub struct Labels {
 }
 
 impl Ground<'_> {
-    pub(super) fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
+    pub fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         let (frame, firsts) = (&self.floors.frame, &self.floors.firsts);
         if frame.cell_count().max(self.floors.all.len()) > QUICK_FLOORS {
             watchdog.before_blocking()?;
@@ -46,7 +46,7 @@ impl Ground<'_> {
         Ok(Picture { window: Some(window), floors: Some(floors), ..picture })
     }
 
-    pub(super) fn label_islands(&self, watchdog: &mut Watchdog) -> Result<Labels, Interrupted> {
+    pub fn label_islands(&self, watchdog: &mut Watchdog) -> Result<Labels, Interrupted> {
         let (mut of_floor, mut waiting) = (vec![UNLABELLED; self.floors.all.len()], Vec::new());
         let (mut open_floors, mut islands) = (0, 0);
         for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {

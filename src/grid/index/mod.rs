@@ -5,21 +5,20 @@
 //! headings that a cheapest path can leave by. It gives exactly the costs that A* gives.
 
 mod corners;
+mod jump_graph;
 mod landmarks;
-mod lanes;
 mod query;
-mod web;
+mod scan_masks;
 
-use super::cells::Planes;
-use super::islands::Islands;
-use super::octile::Octile;
+use crate::grid::bitmap::planes::Planes;
 use crate::search::Node;
+use crate::search::landmarks::Landmarks;
+use crate::search::octile::Octile;
 use crate::watchdog::{Interrupted, Watchdog};
 use corners::Corners;
-pub use landmarks::Bearings;
-use landmarks::Landmarks;
-use lanes::Lanes;
-use web::Web;
+use jump_graph::Web;
+use landmarks::DenseGraph;
+use scan_masks::Lanes;
 
 /// Its nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that
 /// needs more, such as a large field of pillars, has none.
@@ -44,7 +43,6 @@ impl Index {
     /// `None` if it would be too large. That depends on the cells alone.
     pub fn build(
         open: &Planes,
-        islands: &Islands,
         octile: Octile,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
@@ -58,9 +56,10 @@ impl Index {
         // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
         // Searches skip the corners that they only pass or run into, which are most of them.
         let lanes = Lanes::stopping_at_all(open, &corners);
-        let Some(dense) = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)? else { return Ok(None) };
-        let (landmarks, chosen) =
-            Landmarks::choose(open, islands, &corners, (lanes, dense), octile, watchdog)?;
+        let Some(web) = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)? else { return Ok(None) };
+        let dense = DenseGraph { open, corners: &corners, lanes, web, octile };
+        let (landmarks, chosen) = Landmarks::choose(&dense, [octile.diagonal()], watchdog)?;
+        drop(dense);
         let lanes = Lanes::stopping_at_turns(open, &corners, &chosen);
         let web = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)?;
         Ok(web.map(|web| Self { corners, lanes, web, landmarks, octile }))
@@ -70,6 +69,6 @@ impl Index {
         self.corners.size_in_bytes()
             + self.lanes.size_in_bytes()
             + self.web.size_in_bytes()
-            + self.corners.count() * Landmarks::BYTES_PER_NODE
+            + self.landmarks.size_in_bytes()
     }
 }

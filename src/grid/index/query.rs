@@ -1,11 +1,11 @@
 //! Joins a start and a goal to the index, and searches it.
 
 use super::Index;
-use super::landmarks::Bearings;
-use super::lanes::HEADINGS;
+use super::scan_masks::HEADINGS;
 use crate::geom::Cell;
-use crate::grid::cells::Planes;
-use crate::grid::sight::is_walk_open;
+use crate::grid::bitmap::planes::Planes;
+use crate::grid::spatial::line_of_sight::is_walk_open;
+use crate::search::landmarks::LandmarkDistances;
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -13,11 +13,11 @@ impl Index {
     /// A cheapest path from the goal to a landmark stops first at a turn or at the landmark itself, so those
     /// stops give the goal's own distances exactly.
     #[inline(always)]
-    fn bearings_of(&self, open: &Planes, goal: Cell) -> Bearings {
+    fn distances_of(&self, open: &Planes, goal: Cell) -> LandmarkDistances {
         if let Some(corner) = self.corners.at(goal) {
             return *self.landmarks.of(corner);
         }
-        let mut bearings = Bearings::UNKNOWN;
+        let mut distances = LandmarkDistances::UNKNOWN;
         for heading in HEADINGS {
             self.lanes.scan(
                 open,
@@ -26,14 +26,14 @@ impl Index {
                 heading,
                 #[inline(always)]
                 |corner| {
-                    bearings.improve(
+                    distances.improve(
                         self.landmarks.of(corner),
                         self.octile.between(self.corners.cell(corner), goal),
                     );
                 },
             );
         }
-        bearings
+        distances
     }
 
     /// Calls `visit` with the ends of each diagonal-first walk of the path. The goal must be on the start's
@@ -50,7 +50,7 @@ impl Index {
     ) -> Result<Ending, Interrupted> {
         let graph = Joined {
             index: self,
-            goal_bearings: self.bearings_of(open, goal),
+            goal_distances: self.distances_of(open, goal),
             open,
             start,
             goal,
@@ -65,7 +65,7 @@ impl Index {
 /// The index with two more nodes: the start, numbered after the corners, and then the goal.
 struct Joined<'a> {
     index: &'a Index,
-    goal_bearings: Bearings,
+    goal_distances: LandmarkDistances,
     open: &'a Planes,
     start: Cell,
     goal: Cell,
@@ -94,11 +94,11 @@ impl Graph for Joined<'_> {
     }
 
     #[inline(always)]
-    fn estimate(&self, node: Node) -> Cost {
+    fn heuristic(&self, node: Node) -> Cost {
         let index = self.index;
         let open_ground = index.octile.between(self.cell(node), self.goal);
         if node < self.corners {
-            open_ground.max(index.landmarks.bound(node, &self.goal_bearings))
+            open_ground.max(index.landmarks.bound(node, &self.goal_distances))
         } else {
             open_ground
         }
@@ -109,7 +109,8 @@ impl Graph for Joined<'_> {
         let (index, cell) = (self.index, self.cell(node));
         let to_goal = index.octile.between(cell, self.goal);
         // The walk is tried only if the landmarks do not already show that the way is longer.
-        let may_see_goal = node < self.corners && index.landmarks.bound(node, &self.goal_bearings) <= to_goal;
+        let may_see_goal =
+            node < self.corners && index.landmarks.bound(node, &self.goal_distances) <= to_goal;
         if may_see_goal && is_walk_open(&self.open.less(None), cell, self.goal) {
             visit(self.corners + 1, to_goal);
             return 8;

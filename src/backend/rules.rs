@@ -1,0 +1,81 @@
+//! A profile, resolved against the terrains of one walk area.
+
+use super::terrain::TerrainRules;
+use crate::scene::{Area, Jump, Profile};
+use crate::search::Cost;
+use crate::search::octile::{Octile, STRAIGHT};
+
+#[derive(Debug)]
+pub struct Rules {
+    pub terrains: TerrainRules,
+    /// [`Self::step_costs`] by terrain. Where all cost alike, any number gives that cost.
+    pub terrain_step_costs: [[Cost; 2]; 256],
+    /// Whether the profile has no radius.
+    is_a_point: bool,
+    pub four_way: bool,
+    pub diagonal_cost: f64,
+    /// `None` also if the area has nothing that it could jump.
+    pub jump: Option<Jump>,
+    pub can_slide: bool,
+    /// The factor of every terrain that it can enter, if they all have the same.
+    pub uniform_factor: Option<f64>,
+    /// The search's costs are relative to this, the least factor on any step or jump. So open ground
+    /// at the cheapest is a lower bound, and rounding is as fine for factors below 1 as above.
+    cheapest_factor: f64,
+    pub octile: Octile,
+}
+
+impl Rules {
+    pub fn new(profile: &Profile, area: &Area) -> Self {
+        let terrains = TerrainRules::new(profile, area);
+        let factors = || terrains.iter().filter(|rule| rule.can_enter).map(|rule| rule.factor);
+        let least = factors().reduce(f64::min).unwrap_or(1.0);
+        let uniform_factor = factors().all(|factor| factor == least).then_some(least);
+        let jump = profile.jump.filter(|_| terrains.iter().any(|rule| rule.can_jump_over));
+        let mut rules = Self {
+            is_a_point: profile.radius == 0.0,
+            four_way: profile.four_way,
+            diagonal_cost: profile.diagonal_cost,
+            jump,
+            can_slide: terrains.can_slide(),
+            uniform_factor,
+            cheapest_factor: jump.map_or(least, |jump| jump.cost.min(least)),
+            octile: if profile.four_way { Octile::FOUR_WAY } else { Octile::new(profile.diagonal_cost) },
+            terrains,
+            terrain_step_costs: [[0; 2]; 256],
+        };
+        for (number, terrain) in rules.terrains.iter().enumerate() {
+            rules.terrain_step_costs[number] = rules.step_costs(terrain.factor.max(least));
+        }
+        rules
+    }
+
+    /// Whether every point of ground is legal.
+    pub fn goes_anywhere(&self) -> bool {
+        // The wall and any unused terrain have no factor.
+        self.is_a_point && self.terrains.iter().all(|rule| rule.can_enter || rule.factor == 0.0)
+    }
+
+    /// Whether the character only takes eight-way steps, all on ground of one cost.
+    #[inline]
+    pub fn suit_jump_points(&self) -> bool {
+        self.uniform_factor.is_some() && self.jump.is_none() && !self.four_way
+    }
+
+    /// Whether queries need to know more of a cell than that it is open.
+    pub fn needs_terrain(&self) -> bool {
+        self.uniform_factor.is_none() || self.jump.is_some() || self.can_slide
+    }
+
+    /// What the search pays for a straight and for a diagonal step with this factor.
+    #[inline]
+    pub fn step_costs(&self, factor: f64) -> [Cost; 2] {
+        [STRAIGHT, self.octile.diagonal()]
+            .map(|cost| (cost as f64 * (factor / self.cheapest_factor) + 0.5) as Cost)
+    }
+
+    /// What the search pays for something that costs as much as so many straight steps at a factor of 1.
+    pub fn search_cost(&self, steps: f64) -> Cost {
+        (steps / self.cheapest_factor * STRAIGHT as f64 + 0.5) as Cost
+    }
+}

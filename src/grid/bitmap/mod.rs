@@ -1,0 +1,217 @@
+//! One bit a cell, for writing. [`Bits`] reads it.
+
+pub mod bits;
+pub mod planes;
+
+use std::ops::Range;
+
+use crate::geom::{Cell, CellBox};
+use bits::Bits;
+
+/// Rows in a band.
+pub const BAND: i32 = 8;
+
+/// Rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be read.
+#[derive(Clone, Debug, Default)]
+pub struct Bitmap {
+    /// Little-endian 64-bit words: one of padding, the rows with their border, and one more.
+    bytes: Vec<u8>,
+    /// Bits from one row to the next; a multiple of 64.
+    stride: usize,
+    width: i32,
+    height: i32,
+}
+
+impl Bitmap {
+    pub fn new(width: i32, height: i32) -> Self {
+        let mut bitmap = Self::default();
+        bitmap.reshape(width, height);
+        bitmap
+    }
+
+    /// Gives a wholly clear bitmap another size. It touches no cell, so the size does not matter.
+    #[inline]
+    pub fn reshape(&mut self, width: i32, height: i32) {
+        (self.stride, self.width, self.height) = ((width as usize / 64 + 1) * 64, width, height);
+        let needed = (height as usize + 2) * self.stride / 8 + 16;
+        if self.bytes.len() < needed {
+            self.bytes = vec![0; needed];
+        }
+    }
+
+    pub fn width(&self) -> i32 {
+        self.width
+    }
+
+    pub fn height(&self) -> i32 {
+        self.height
+    }
+
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    pub fn bit(&self, x: i32, y: i32) -> usize {
+        self.bits().bit(x, y)
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.bytes.len() / 8
+    }
+
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        u64::from_le_bytes(self.bytes.as_chunks().0[index])
+    }
+
+    /// For each cell of a word, the cell before it on a walk along its row.
+    #[inline]
+    pub fn word_behind(&self, index: usize, is_forward: bool) -> u64 {
+        if is_forward {
+            self.word(index) << 1 | self.word(index - 1) >> 63
+        } else {
+            self.word(index) >> 1 | self.word(index + 1) << 63
+        }
+    }
+
+    #[inline]
+    pub fn set_word(&mut self, index: usize, word: u64) {
+        self.bytes.as_chunks_mut().0[index] = word.to_le_bytes();
+    }
+
+    #[inline]
+    pub fn bits(&self) -> Bits<'_> {
+        Bits::new(&self.bytes, &[], self.stride, self.width, self.height)
+    }
+
+    /// The cells that are set here and not in `closed`, which has the same shape.
+    #[inline]
+    pub fn less<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
+        Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
+    }
+
+    #[inline]
+    pub fn fill_box(&mut self, cells: CellBox, value: bool) {
+        cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
+    }
+
+    /// Sets or clears a run of row `y`, which must not be empty.
+    #[inline]
+    pub fn fill(&mut self, y: i32, columns: Range<i32>, value: bool) {
+        let (first, last) = (self.bit(columns.start, y), self.bit(columns.end - 1, y));
+        let (head, tail) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
+        let (first, last) = (first / 64, last / 64);
+        let mut apply = |index: usize, mask: u64| {
+            let word = self.word(index);
+            self.set_word(index, if value { word | mask } else { word & !mask });
+        };
+        if first == last {
+            apply(first, head & tail);
+        } else {
+            apply(first, head);
+            apply(last, tail);
+            self.bytes[(first + 1) * 8..last * 8].fill(if value { u8::MAX } else { 0 });
+        }
+    }
+
+    pub fn count_ones(&self) -> u32 {
+        (0..self.word_count()).map(|index| self.word(index).count_ones()).sum()
+    }
+
+    /// The same cells with columns for rows.
+    pub fn transposed(&self) -> Self {
+        let mut turned = Self::new(self.height, self.width);
+        let all = CellBox { low: Cell::new(0, 0), high: Cell::new(self.width - 1, self.height - 1) };
+        self.transpose_into(&mut turned, all);
+        turned
+    }
+
+    /// Copies `cells`, and the rest of the blocks of 64 x 64 that they are in, with columns for rows.
+    pub fn transpose_into(&self, turned: &mut Self, cells: CellBox) {
+        for y in (cells.low.y & !63..=cells.high.y).step_by(64) {
+            for x in (cells.low.x & !63..=cells.high.x).step_by(64) {
+                let mut block = [0; 64];
+                for (word, row) in block.iter_mut().zip(y..self.height) {
+                    *word = self.word(self.bit(x, row) / 64);
+                }
+                transpose_block(&mut block);
+                for (word, column) in block.into_iter().zip(x..self.width) {
+                    turned.set_word(turned.bit(y, column) / 64, word);
+                }
+            }
+        }
+    }
+
+    /// Clears every cell that has a clear cell to its left or right.
+    pub fn narrow(&mut self) {
+        let mut before = 0;
+        for index in 1..self.word_count() - 1 {
+            let (word, after) = (self.word(index), self.word(index + 1));
+            self.set_word(index, word & (word << 1 | before >> 63) & (word >> 1 | after << 63));
+            before = word;
+        }
+    }
+
+    /// Keeps the cells for which `other`, of the same size, has the cell `dy` rows on.
+    pub fn keep_where(&mut self, other: &Self, dy: i32) {
+        let shift = dy as isize * (self.stride / 64) as isize;
+        for index in 0..self.word_count() {
+            let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());
+            self.set_word(index, self.word(index) & there.map_or(0, |there| other.word(there)));
+        }
+    }
+
+    /// A row for each [`BAND`] rows, with the columns that are set in all of them.
+    pub fn banded(&self) -> Self {
+        let mut bands = Self::new(self.width, self.height / BAND);
+        for (band, x) in
+            (0..bands.height).flat_map(|band| (0..self.width).step_by(64).map(move |x| (band, x)))
+        {
+            let words = (band * BAND..(band + 1) * BAND).map(|y| self.word(self.bit(x, y) / 64));
+            bands.set_word(bands.bit(x, band) / 64, words.fold(u64::MAX, |all, word| all & word));
+        }
+        bands
+    }
+
+    /// `other` has the same shape.
+    pub fn union(&self, other: &Self) -> Self {
+        Self { bytes: self.bytes.iter().zip(&other.bytes).map(|(own, other)| own | other).collect(), ..*self }
+    }
+
+    /// A copy with the cells of `closed`, which has the same shape, cleared.
+    pub fn without(&self, closed: &Self) -> Self {
+        let bytes = self.bytes.iter().zip(&closed.bytes).map(|(open, closed)| open & !closed).collect();
+        Self { bytes, ..*self }
+    }
+}
+
+/// Swaps the off-diagonal quarters of the block, then of each quarter, down to single bits.
+fn transpose_block(block: &mut [u64; 64]) {
+    let mut low_halves = u64::from(u32::MAX);
+    for half in [32, 16, 8, 4, 2, 1] {
+        for rows in block.chunks_exact_mut(2 * half) {
+            let (near, far) = rows.split_at_mut(half);
+            for (near, far) in near.iter_mut().zip(far) {
+                let differing = ((*near >> half) ^ *far) & low_halves;
+                *near ^= differing << half;
+                *far ^= differing;
+            }
+        }
+        low_halves ^= low_halves << (half / 2);
+    }
+}
+
+/// The positions of a word's set bits, lowest first.
+pub fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(position)
+    })
+}

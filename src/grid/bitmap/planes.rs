@@ -1,0 +1,78 @@
+//! A set of cells that can be read a word at a time along either axis.
+
+use super::Bitmap;
+use super::bits::Bits;
+use crate::geom::{Cell, CellBox, Frame};
+
+/// A bitmap and its transpose.
+#[derive(Debug, Default)]
+pub struct Planes {
+    pub rows: Bitmap,
+    pub columns: Bitmap,
+    /// Of the rows and of the columns. Only a compiled grid has them.
+    bands: Option<[Bitmap; 2]>,
+}
+
+impl Planes {
+    pub fn new(rows: Bitmap) -> Self {
+        let columns = rows.transposed();
+        Self { bands: Some([rows.banded(), columns.banded()]), rows, columns }
+    }
+
+    /// Both must be wholly clear.
+    #[inline]
+    pub fn reshape(&mut self, frame: &Frame) {
+        self.rows.reshape(frame.columns, frame.rows);
+        self.columns.reshape(frame.rows, frame.columns);
+    }
+
+    #[inline]
+    pub fn fill(&mut self, cells: CellBox, value: bool) {
+        self.rows.fill_box(cells, value);
+        self.columns.fill_box(cells.transposed(), value);
+    }
+
+    /// These cells, less any in `closed`.
+    #[inline]
+    pub fn less<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
+        match closed {
+            Some(closed) => Cells {
+                rows: self.rows.less(&closed.rows),
+                columns: self.columns.less(&closed.columns),
+                bands: None,
+            },
+            None => {
+                Cells { rows: self.rows.bits(), columns: self.columns.bits(), bands: self.bands.as_ref() }
+            }
+        }
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        self.bands.iter().flatten().chain([&self.rows, &self.columns]).map(Bitmap::size_in_bytes).sum()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub rows: Bits<'a>,
+    /// The transpose of `rows`.
+    pub columns: Bits<'a>,
+    /// Both in bands, unless a request has closed any cell.
+    pub bands: Option<&'a [Bitmap; 2]>,
+}
+
+impl Cells<'_> {
+    /// The cell may be one step outside the grid.
+    #[inline(always)]
+    pub fn is_open(&self, cell: Cell) -> bool {
+        self.rows.get(cell.x, cell.y)
+    }
+
+    /// Whether one step can be taken from an open cell without cutting a corner.
+    #[inline(always)]
+    pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
+        self.is_open(from.offset(dx, dy))
+            & self.is_open(from.offset(dx, 0))
+            & self.is_open(from.offset(0, dy))
+    }
+}

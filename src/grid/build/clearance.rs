@@ -1,0 +1,113 @@
+//! What a character's radius rules out: cell centres, points and segments too near to a wall.
+
+use crate::geom::{CellBox, Vec2};
+use crate::grid::bitmap::Bitmap;
+use crate::grid::bitmap::bits::Bits;
+use crate::grid::bitmap::planes::Cells;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// A point at exactly the radius is legal. These say how much nearer, in cells, rounding may put a cell
+/// centre; a segment that smoothing makes; and a point or segment of the caller's. Each allows more
+/// than the one before, so that what footpath returns passes when it is sent back.
+const CENTRE_SLACK: f64 = 1e-9;
+pub const OWN_SLACK: f64 = 5e-7;
+pub const CALLERS_SLACK: f64 = 1e-6;
+
+#[derive(Debug)]
+pub struct Clearance {
+    /// In cells.
+    pub radius: f64,
+    /// A blocked cell rules out the centres up to `reach[n]` columns from it, `n` rows from it.
+    reach: Vec<i32>,
+}
+
+impl Clearance {
+    pub fn new(radius: f64) -> Self {
+        let gap = |cells: i32| (f64::from(cells) - 0.5).max(0.0).powi(2);
+        let is_too_near = |dx: i32, dy: i32| (gap(dx) + gap(dy)).sqrt() < radius - CENTRE_SLACK;
+        let rows = (0..).take_while(|&dy| dy == 0 || is_too_near(0, dy));
+        Self {
+            radius,
+            reach: rows.map(|dy| (1..).take_while(|&dx| is_too_near(dx, dy)).count() as i32).collect(),
+        }
+    }
+
+    /// How many cells from a blocked one the farthest centre that it rules out is.
+    pub fn margin(&self) -> i32 {
+        self.reach[0]
+    }
+
+    /// The cells whose centre is legal.
+    pub fn erode(&self, enterable: &Bitmap, watchdog: &mut Watchdog) -> Result<Bitmap, Interrupted> {
+        let (mut open, mut narrowed, mut narrowed_by) = (enterable.clone(), enterable.clone(), 0);
+        for (dy, &reach) in self.reach.iter().enumerate().rev() {
+            watchdog.spend(enterable.word_count())?;
+            (narrowed_by..reach).for_each(|_| narrowed.narrow());
+            narrowed_by = reach;
+            open.keep_where(&narrowed, dy as i32);
+            open.keep_where(&narrowed, -(dy as i32));
+        }
+        Ok(open)
+    }
+
+    /// Sets the cells within `clip` whose centre `blocked` rules out.
+    pub fn shade(&self, shaded: &mut Bitmap, blocked: CellBox, clip: CellBox) {
+        for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
+            let reach = self.reach[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
+            let columns =
+                (blocked.low.x - reach).max(clip.low.x)..(blocked.high.x + reach).min(clip.high.x) + 1;
+            if !columns.is_empty() {
+                shaded.fill(y, columns, true);
+            }
+        }
+    }
+
+    /// Whether the segment, in cells, keeps the radius less `slack` from all but the enterable cells.
+    #[inline]
+    pub fn is_kept(&self, enterable: &Cells, a: Vec2, b: Vec2, slack: f64) -> bool {
+        let radius = self.radius - slack;
+        if radius <= 0.0 {
+            true
+        } else if (b.x - a.x).abs() >= (b.y - a.y).abs() {
+            capsule_is_open(&enterable.rows, a, b, radius)
+        } else {
+            capsule_is_open(&enterable.columns, a.transposed(), b.transposed(), radius)
+        }
+    }
+}
+
+/// A capsule is convex, so in each row it covers one run: from the leftmost to the rightmost point there
+/// of its two round ends and its two straight sides.
+fn capsule_is_open(open: &Bits, a: Vec2, b: Vec2, radius: f64) -> bool {
+    let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
+    let (bottom, top) = (low.y - radius, high.y + radius);
+    if a.x.min(b.x) < radius
+        || a.x.max(b.x) + radius > open.width.into()
+        || bottom < 0.0
+        || top > open.height.into()
+    {
+        return false;
+    }
+    let along = low.to(high);
+    let to_side = Vec2::new(along.y, -along.x);
+    let sides = [radius, -radius].map(|distance| low.along(to_side, distance / low.distance(high)));
+    (bottom as i32..top.ceil() as i32).all(|row| {
+        let (floor, ceiling) = (f64::from(row), f64::from(row + 1));
+        let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
+        let mut cover = |a: f64, b: f64| (left, right) = (left.min(a).min(b), right.max(a).max(b));
+        for end in [low, high] {
+            let across = (floor - end.y).max(end.y - ceiling).max(0.0);
+            if across < radius {
+                let half = (radius * radius - across * across).sqrt();
+                cover(end.x - half, end.x + half);
+            }
+        }
+        for side in sides.iter().filter(|_| along.y > 0.0) {
+            let (from, to) = (((floor - side.y) / along.y).max(0.0), ((ceiling - side.y) / along.y).min(1.0));
+            if from <= to {
+                cover(side.x + along.x * from, side.x + along.x * to);
+            }
+        }
+        left > right || open.find_forward(row, left as i32, right.ceil() as i32 - 1, false).is_none()
+    })
+}

@@ -1,0 +1,147 @@
+//! The walks between corners, stored by heading.
+
+use std::ops::Range;
+
+use super::corners::Corners;
+use super::scan_masks::{HEADINGS, Lanes};
+use crate::geom::Cell;
+use crate::grid::bitmap::planes::{Cells, Planes};
+use crate::search::Node;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Finding the edges may take this many words of scanning for each byte that they are allowed.
+const WORK_PER_BYTE: usize = 4;
+
+const STRIP_COLUMNS: i32 = 256;
+
+/// Where a node's edges are.
+#[derive(Clone, Debug, Default)]
+struct Exits {
+    first_edge: u32,
+    /// For each heading, where its edges end, counted from the first.
+    ends: [u16; 8],
+    /// For each heading of arrival, a bit for each heading that is worth leaving by and has edges.
+    onward: [u8; 8],
+}
+
+#[derive(Debug)]
+pub struct Web {
+    exits: Vec<Exits>,
+    /// The far end of each edge. Its cost is the octile distance.
+    edges: Vec<Node>,
+}
+
+impl Web {
+    pub const BYTES_PER_NODE: usize = size_of::<Exits>();
+
+    /// Of the corners that the lanes stop at. `None` if the edges would take more than `edge_bytes`.
+    pub fn spin(
+        open: &Planes,
+        corners: &Corners,
+        lanes: &Lanes,
+        edge_bytes: usize,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self>, Interrupted> {
+        let (mut exits, mut edges) = (vec![Exits::default(); corners.count()], Vec::new());
+        // Strip by strip, so that the cells being scanned stay in the processor's cache on a wide grid.
+        let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
+        nodes.sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
+        let mut all_work = 0;
+        for node in nodes {
+            let (cell, mut work) = (corners.cell(node), 0);
+            let scan = |heading, edges: &mut Vec<Node>| {
+                work += lanes.scan(open, corners, cell, heading, |end| edges.push(end))
+            };
+            let Some(found) = find_exits(&open.less(None), cell, &mut edges, scan) else {
+                return Ok(None);
+            };
+            exits[node as usize] = found;
+            watchdog.spend(64 + work)?;
+            all_work += work;
+            if size_of_val(&*edges) > edge_bytes || all_work > edge_bytes * WORK_PER_BYTE {
+                return Ok(None);
+            }
+        }
+        edges.shrink_to_fit();
+        Ok(Some(Self { exits, edges }))
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of_val(&*self.exits) + size_of_val(&*self.edges)
+    }
+
+    /// Calls `visit` with each corner worth going on to from `node`, at `cell`, after coming from `before`.
+    #[inline(always)]
+    pub fn for_each_onward(&self, node: Node, cell: Cell, before: Cell, mut visit: impl FnMut(Node)) {
+        let exits = &self.exits[node as usize];
+        let mut headings = exits.onward[arrival(before, cell)];
+        while headings != 0 {
+            for &next in &self.edges[exits.range(headings.trailing_zeros() as usize)] {
+                visit(next);
+            }
+            headings &= headings - 1;
+        }
+    }
+}
+
+impl Exits {
+    #[inline(always)]
+    fn range(&self, heading: usize) -> Range<usize> {
+        let start = if heading == 0 { 0 } else { self.ends[(heading - 1) % 8] };
+        self.first_edge as usize + usize::from(start)
+            ..self.first_edge as usize + usize::from(self.ends[heading % 8])
+    }
+}
+
+/// The number of a heading in [`HEADINGS`].
+#[inline(always)]
+fn heading_number(dx: i32, dy: i32) -> usize {
+    let position = (3 * (dy + 1) + dx + 1) as usize;
+    (position - usize::from(position > 4)) % 8
+}
+
+/// The heading on which a diagonal-first walk ends.
+#[inline(always)]
+fn arrival(from: Cell, to: Cell) -> usize {
+    let (dx, dy) = (to.x - from.x, to.y - from.y);
+    heading_number(
+        dx.signum() * i32::from(dx.abs() >= dy.abs()),
+        dy.signum() * i32::from(dy.abs() >= dx.abs()),
+    )
+}
+
+/// Appends a corner's edges. `None` if they are too many to count.
+fn find_exits(
+    open: &Cells,
+    cell: Cell,
+    edges: &mut Vec<Node>,
+    mut scan: impl FnMut((i32, i32), &mut Vec<Node>),
+) -> Option<Exits> {
+    let bit = |dx: i32, dy: i32| 1_u8 << heading_number(dx, dy);
+    let mut onward = HEADINGS.map(|(dx, dy)| {
+        if !open.can_step(cell, -dx, -dy) {
+            return 0;
+        }
+        if dx != 0 && dy != 0 {
+            return bit(dx, dy) | bit(dx, 0) | bit(0, dy);
+        }
+        // A straight walk turns only toward a side on which it has just passed a wall.
+        let sides =
+            [(dy, dx), (-dy, -dx)].into_iter().filter(|&(x, y)| !open.is_open(cell.offset(x - dx, y - dy)));
+        sides.fold(bit(dx, dy), |headings, (x, y)| headings | bit(x, y) | bit(x + dx, y + dy))
+    });
+    let wanted = onward.iter().fold(0, |all, headings| all | headings);
+
+    let (first_edge, mut ends) = (edges.len(), [0; 8]);
+    for (number, &heading) in HEADINGS.iter().enumerate() {
+        let before = edges.len();
+        if wanted >> number & 1 == 1 {
+            scan(heading, edges);
+        }
+        if edges.len() == before {
+            onward.iter_mut().for_each(|headings| *headings &= !(1 << number));
+        }
+        ends[number] = (edges.len() - first_edge).try_into().ok()?;
+    }
+    Some(Exits { first_edge: first_edge.try_into().ok()?, ends, onward })
+}

@@ -1,0 +1,153 @@
+//! Finds the corners that diagonal-first walks from a cell stop at, a word at a time on all eight headings.
+
+use super::corners::{Corners, turning_cells};
+use crate::geom::Cell;
+use crate::grid::bitmap::Bitmap;
+use crate::grid::bitmap::bits::Bits;
+use crate::grid::bitmap::planes::Planes;
+use crate::search::Node;
+
+pub const HEADINGS: [(i32, i32); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+
+/// Each array goes backward and then forward.
+#[derive(Debug)]
+pub struct Lanes {
+    /// The cells that a straight walk passes through: along a row, and along a column in the transpose.
+    straight: [[Bitmap; 2]; 2],
+    /// By the sign of x and then of y: the cells that a diagonal walk can enter, that are not corners, and
+    /// from which neither straight walk meets a stop. Most are, so a diagonal skips them by the word.
+    diagonal: [[Sheared; 2]; 2],
+}
+
+impl Lanes {
+    pub fn stopping_at_all(open: &Planes, corners: &Corners) -> Self {
+        let columns = corners.rows.transposed();
+        Self::new(open, corners, [[corners.rows.clone(), corners.rows.clone()], [columns.clone(), columns]])
+    }
+
+    /// A straight walk stops only at the corners that it can turn round, and at those of `also`.
+    pub fn stopping_at_turns(open: &Planes, corners: &Corners, also: &[Node]) -> Self {
+        let [mut rows, mut columns] = [&open.rows, &open.columns].map(turning_cells);
+        for Cell { x, y } in also.iter().map(|&corner| corners.cell(corner)) {
+            rows.iter_mut().for_each(|stops| stops.fill(y, x..x + 1, true));
+            columns.iter_mut().for_each(|stops| stops.fill(x, y..y + 1, true));
+        }
+        Self::new(open, corners, [rows, columns])
+    }
+
+    fn new(open: &Planes, corners: &Corners, [rows, columns]: [[Bitmap; 2]; 2]) -> Self {
+        let straight = [
+            rows.each_ref().map(|stops| open.rows.without(stops)),
+            columns.each_ref().map(|stops| open.columns.without(stops)),
+        ];
+        let diagonal = [0, 1].map(|across| {
+            let meets_in_row = cells_that_meet(&rows[across], &straight[0][across], across == 1);
+            [0, 1].map(|down| {
+                let mut quiet = cells_that_meet(&columns[down], &straight[1][down], down == 1).transposed();
+                let row = open.rows.stride() / 64;
+                for index in row + 1..quiet.word_count() - row - 1 {
+                    let from_beside = open.rows.word_behind(index, across == 1)
+                        & open.rows.word(index + row - 2 * row * down);
+                    let busy = quiet.word(index) | meets_in_row.word(index) | corners.rows.word(index);
+                    quiet.set_word(index, open.rows.word(index) & from_beside & !busy);
+                }
+                Sheared::new(&quiet.bits(), across == down)
+            })
+        });
+        Self { straight, diagonal }
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        let diagonal = self.diagonal.iter().flatten().map(|sheared| &sheared.lines);
+        self.straight.iter().flatten().chain(diagonal).map(Bitmap::size_in_bytes).sum()
+    }
+
+    /// Calls `found` with the first stop on each diagonal-first walk that sets out on a heading. Returns the
+    /// work done, in a watchdog's units.
+    #[inline(always)]
+    pub fn scan(
+        &self,
+        open: &Planes,
+        corners: &Corners,
+        mut at: Cell,
+        (dx, dy): (i32, i32),
+        mut found: impl FnMut(Node),
+    ) -> usize {
+        let (across, down, open) = (usize::from(dx > 0), usize::from(dy > 0), open.less(None));
+        let (quiet, is_diagonal) = (&self.diagonal[across][down], dx != 0 && dy != 0);
+        let mut work = 2;
+        loop {
+            if is_diagonal {
+                let skipped = quiet.lines.bits().set_ahead(quiet.place_of(open.rows.bit(at.x, at.y)), dy);
+                work += 4 + skipped as usize / 64;
+                at = at.offset(dx * skipped, dy * skipped);
+                if !open.can_step(at, dx, dy) {
+                    return work;
+                }
+                at = at.offset(dx, dy);
+            }
+            let corner = if is_diagonal { corners.at(at) } else { None };
+            let mut ends = [corner, None];
+            if corner.is_none() && dx != 0 {
+                let steps = 1 + self.straight[0][across].bits().set_ahead(at, dx);
+                (ends[0], work) = (corners.at(at.offset(dx * steps, 0)), work + steps as usize / 64);
+            }
+            if corner.is_none() && dy != 0 {
+                let steps = 1 + self.straight[1][down].bits().set_ahead(at.transposed(), dy);
+                (ends[1], work) = (corners.at(at.offset(0, dy * steps)), work + steps as usize / 64);
+            }
+            for end in ends.into_iter().flatten() {
+                found(end);
+            }
+            if corner.is_some() || !is_diagonal {
+                return work;
+            }
+        }
+    }
+}
+
+/// The cells from which a walk along a row of `lane` ends at one of `stops`, and not at a wall.
+fn cells_that_meet(stops: &Bitmap, lane: &Bitmap, is_forward: bool) -> Bitmap {
+    let mut meeting = Bitmap::new(stops.width(), stops.height());
+    for y in 0..stops.height() {
+        for x in stops.bits().runs(y, 0..stops.width(), true).flatten() {
+            let length = lane.bits().set_ahead(Cell::new(x, y), if is_forward { -1 } else { 1 });
+            if length > 0 {
+                meeting.fill(y, if is_forward { x - length..x } else { x + 1..x + 1 + length }, true);
+            }
+        }
+    }
+    meeting
+}
+
+/// A bitmap with its diagonals for rows. A diagonal step moves a row and one bit more or less through a
+/// bitmap, so its bits are cut into rows of that length, and transposed.
+#[derive(Debug)]
+struct Sheared {
+    lines: Bitmap,
+    step: u32,
+}
+
+impl Sheared {
+    fn new(bits: &Bits, x_grows_with_y: bool) -> Self {
+        const CHUNK: i32 = 32;
+        let step = if x_grows_with_y { bits.stride + 1 } else { bits.stride - 1 };
+        let end = bits.bit(0, bits.height);
+        let mut cut = Bitmap::new(step as i32, end.div_ceil(step) as i32);
+        for (y, x) in
+            (0..cut.height()).flat_map(|y| (0..step as i32).step_by(CHUNK as usize).map(move |x| (y, x)))
+        {
+            let (from, to) = (y as usize * step + x as usize, cut.bit(x, y));
+            let chunk =
+                if from < end { bits.window_from(from) & ((1 << CHUNK.min(step as i32 - x)) - 1) } else { 0 };
+            cut.set_word(to / 64, cut.word(to / 64) | chunk << (to % 64));
+        }
+        Self { lines: cut.transposed(), step: step as u32 }
+    }
+
+    /// Where a bit of the plain bitmap is. Its column here grows with its row there.
+    #[inline(always)]
+    fn place_of(&self, bit: usize) -> Cell {
+        Cell::new((bit as u32 / self.step) as i32, (bit as u32 % self.step) as i32)
+    }
+}

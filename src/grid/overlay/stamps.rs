@@ -1,0 +1,124 @@
+//! A match as boxes of cells, each with what it does to them.
+
+use crate::geom::{CellBox, Frame};
+use crate::grid::Grid;
+use crate::grid::bitmap::Bitmap;
+use crate::scene::{Obstacle, Terrain, World};
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// After a request with more pieces than this, their memory is handed back.
+const PIECES_KEPT: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// Cells that the flags leave closed.
+    Shut,
+    Terrain(Terrain),
+    /// Cells of the obstacle with this number.
+    Obstacle(usize),
+}
+
+#[derive(Default)]
+pub struct Pieces {
+    /// The shut ones come first. Terrains are in the order in which they cover each other.
+    pub all: Vec<(CellBox, Effect)>,
+    /// For each obstacle, the box around its cells.
+    pub around_obstacles: Vec<Option<CellBox>>,
+    boxes: Vec<CellBox>,
+}
+
+impl Pieces {
+    /// `blank` is a clear bitmap of the grid's size to work in, and is left clear.
+    pub fn gather(
+        &mut self,
+        grid: &Grid,
+        world: &World,
+        blank: &mut Bitmap,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        self.gather_switches(grid, &world.flags, blank, watchdog)?;
+        (world.obstacles.iter().enumerate())
+            .try_for_each(|(number, obstacle)| self.gather_obstacle(number, obstacle, &grid.frame, watchdog))
+    }
+
+    pub fn shut(&self) -> &[(CellBox, Effect)] {
+        &self.all[..self.all.partition_point(|&(_, effect)| effect == Effect::Shut)]
+    }
+
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.all.shrink_to(PIECES_KEPT);
+        self.boxes.clear();
+        self.boxes.shrink_to(PIECES_KEPT);
+        self.around_obstacles.clear();
+    }
+
+    fn gather_switches(
+        &mut self,
+        grid: &Grid,
+        flags: &[bool],
+        closed: &mut Bitmap,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let (switches, rules) = (&grid.switches, &grid.rules);
+        let present = (switches.shapes.iter().filter(|switch| switch.condition.holds(flags)))
+            .flat_map(|switch| switch.boxes.iter().map(|&cells| (cells, switch.terrain)));
+        let layers = (switches.closed_without_shapes.iter().map(|&cells| (cells, true)))
+            .chain(present.clone().map(|(cells, terrain)| (cells, !rules.terrains.of(terrain).can_enter)));
+        watchdog.spend(
+            switches.shapes.len() + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
+        )?;
+
+        let shut = layers.clone().filter(|&(_, is_shut)| is_shut).map(|(cells, _)| cells);
+        self.boxes.clear();
+        if layers.clone().all(|(_, is_shut)| is_shut) {
+            self.boxes.extend(shut);
+        } else {
+            // One shape may open what an earlier one shut, so draw them in order and read what is left.
+            layers.for_each(|(cells, is_shut)| closed.fill_box(cells, is_shut));
+            for cells in shut {
+                for row in cells.rows() {
+                    closed
+                        .bits()
+                        .runs(row, cells.columns(), true)
+                        .for_each(|run| CellBox::run(row, run).stack_on(&mut self.boxes));
+                }
+                closed.fill_box(cells, false);
+            }
+        }
+        self.all.extend(self.boxes.iter().map(|&cells| (cells, Effect::Shut)));
+        if rules.needs_terrain() {
+            self.all.extend(present.map(|(cells, terrain)| (cells, Effect::Terrain(terrain))));
+        }
+        Ok(())
+    }
+
+    fn gather_obstacle(
+        &mut self,
+        number: usize,
+        obstacle: &Obstacle,
+        frame: &Frame,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let boxes = &mut self.boxes;
+        boxes.clear();
+        watchdog.spend(8)?;
+        if let Some(geometry) = &obstacle.geometry {
+            geometry.for_each_span(frame, |row, columns| {
+                CellBox::run(row, columns).stack_on(boxes);
+                watchdog.spend(4)
+            })?;
+        }
+        let is_left_out = |&middle: &_| !boxes.iter().any(|cells| cells.contains(middle));
+        boxes.extend(frame.cell_at(obstacle.middle).filter(is_left_out).map(CellBox::of));
+        self.all.extend(boxes.iter().map(|&cells| (cells, Effect::Obstacle(number))));
+        self.around_obstacles.push(boxes.iter().copied().reduce(CellBox::union));
+        Ok(())
+    }
+}
+
+/// Into a bitmap and its transpose, in a watchdog's units.
+pub fn work_to_fill(cells: CellBox) -> usize {
+    let (width, height) = (cells.columns().len(), cells.rows().len());
+    2 * (width + height) + width * height / 64
+}

@@ -1,0 +1,132 @@
+//! A path of cells, as its straight stretches, jumps and links.
+
+use crate::geom::Cell;
+use crate::grid::ground::Ground;
+use crate::grid::search::astar::Steps;
+use crate::grid::search::links::{Hop, Hops};
+use crate::search::octile::elbow;
+
+#[derive(Clone, Copy)]
+pub enum By {
+    Walk,
+    Slide,
+    Jump,
+    Link(Hop),
+}
+
+/// A walk or a slide is straight or diagonal, and the next one of its kind has another heading.
+#[derive(Clone, Copy)]
+pub struct Leg {
+    pub from: Cell,
+    pub to: Cell,
+    pub by: By,
+}
+
+impl Leg {
+    pub fn heading(&self) -> (i32, i32) {
+        ((self.to.x - self.from.x).signum(), (self.to.y - self.from.y).signum())
+    }
+
+    pub fn steps(&self) -> i32 {
+        (self.to.x - self.from.x).abs().max((self.to.y - self.from.y).abs())
+    }
+
+    /// The cells that a walk or a slide enters.
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        let (dx, dy) = self.heading();
+        (1..=self.steps()).map(move |step| self.from.offset(dx * step, dy * step))
+    }
+}
+
+#[derive(Default)]
+pub struct Legs(pub Vec<Leg>);
+
+impl Legs {
+    /// Adds a straight or diagonal stretch of steps, each a slide if it starts on slippery ground.
+    #[inline(always)]
+    pub fn push_steps(&mut self, ground: &Ground, from: Cell, to: Cell) {
+        let whole = Leg { from, to, by: By::Walk };
+        if !ground.rules.can_slide {
+            return self.merge(whole);
+        }
+        self.push_slippery_steps(ground, whole);
+    }
+
+    fn push_slippery_steps(&mut self, ground: &Ground, whole: Leg) {
+        let mut from = whole.from;
+        for to in whole.cells() {
+            self.merge(Leg { from, to, by: if ground.slides(from) { By::Slide } else { By::Walk } });
+            from = to;
+        }
+    }
+
+    /// Adds the walk that takes its diagonal steps first.
+    #[inline]
+    pub fn push_walk(&mut self, ground: &Ground, from: Cell, to: Cell) {
+        self.push_steps(ground, from, elbow(from, to));
+        self.push_steps(ground, elbow(from, to), to);
+    }
+
+    /// Whether no step enters a cell with a soft obstacle or a visit. The terrain must be of one cost.
+    pub fn are_unmarked(&self, ground: &Ground) -> bool {
+        let steps =
+            self.0.iter().filter(|leg| matches!(leg.by, By::Walk | By::Slide)).flat_map(|leg| leg.cells());
+        steps.map(|cell| ground.factor(cell)).all(|factor| Some(factor) == ground.rules.uniform_factor)
+    }
+
+    #[inline]
+    fn merge(&mut self, leg: Leg) {
+        match self.0.last_mut() {
+            _ if leg.from == leg.to => {}
+            Some(last)
+                if matches!((last.by, leg.by), (By::Walk, By::Walk) | (By::Slide, By::Slide))
+                    && last.heading() == leg.heading() =>
+            {
+                last.to = leg.to;
+            }
+            _ => self.0.push(leg),
+        }
+    }
+
+    /// Adds the cheapest of the moves from one cell to the next. A tie goes to the step, then the jump.
+    pub fn push_move(&mut self, ground: &Ground, graph: &Steps, hops: &Hops, from: Cell, to: Cell) {
+        let mut leg = Leg { from, to, by: By::Walk };
+        let (dx, dy) = leg.heading();
+        let is_diagonal = dx != 0 && dy != 0;
+        let can_step =
+            leg.steps() == 1 && ground.open.can_step(from, dx, dy) && !(is_diagonal && ground.rules.four_way);
+        let step = can_step.then(|| (graph.step_cost(to, is_diagonal), By::Walk));
+        let can_jump = !can_step && !is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to);
+        let jump = can_jump.then(|| (graph.jump_cost(from, to), By::Jump));
+        let links =
+            hops.leaving(from).iter().filter(|hop| hop.to.cell == to).map(|hop| (hop.cost, By::Link(*hop)));
+        leg.by = step
+            .into_iter()
+            .chain(jump)
+            .chain(links)
+            .min_by_key(|&(cost, _)| cost)
+            .map_or(By::Walk, |(_, by)| by);
+        if matches!(leg.by, By::Walk) { self.push_steps(ground, from, to) } else { self.0.push(leg) }
+    }
+
+    /// In world units, without the rounding of the search's integers.
+    pub fn cost(&self, ground: &Ground) -> f64 {
+        let (mut straight, mut diagonal, mut links) = (0.0, 0.0, 0.0);
+        let uniform_factor = ground.uniform_factor();
+        for leg in &self.0 {
+            let steps = f64::from(leg.steps());
+            match leg.by {
+                By::Link(hop) => links += ground.grid.links[hop.link].cost,
+                By::Jump => straight += ground.rules.jump.map_or(0.0, |jump| steps * jump.cost),
+                By::Walk | By::Slide => {
+                    let is_diagonal = leg.from.x != leg.to.x && leg.from.y != leg.to.y;
+                    *(if is_diagonal { &mut diagonal } else { &mut straight }) += match uniform_factor {
+                        Some(factor) => steps * factor,
+                        None => leg.cells().map(|cell| ground.factor(cell)).sum(),
+                    };
+                }
+            }
+        }
+        (straight + diagonal * ground.rules.diagonal_cost) * ground.frame.cell_size + links
+    }
+}

@@ -1,0 +1,117 @@
+//! Line-of-sight smoothing, which never makes a walk dearer.
+
+use super::hull::push_without_elbows;
+use crate::geom::{Cell, Vec2};
+use crate::grid::ground::Ground;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Rounding must not make a straight line look dearer than its own two halves.
+const ROUNDING: f64 = 1e-9;
+
+impl Ground<'_> {
+    /// Fills `points` with a chain from `start` to `end` that stands in for the walk through `turns`.
+    /// All are in cells.
+    pub fn smooth(
+        &self,
+        (start, end): (Vec2, Vec2),
+        turns: &[Cell],
+        points: &mut Vec<Vec2>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        points.clear();
+        points.push(start);
+        watchdog
+            .spend(push_without_elbows(&self.open, turns, points, |new, old| self.is_no_dearer(new, old)))?;
+        points.push(end);
+        self.drop_spare_turns(points, watchdog)
+    }
+
+    /// Each removal tests the point before it again, so none is left that could go.
+    pub fn drop_spare_turns(
+        &self,
+        points: &mut Vec<Vec2>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let mut kept = 0;
+        for index in 0..points.len() {
+            let next = points[index];
+            while let [.., anchor, turn] = points[..kept] {
+                if self.has_wall_abreast(anchor, turn, next) {
+                    break;
+                }
+                watchdog.spend(self.smoothing_work(anchor, next))?;
+                if !(self.is_safe_segment(anchor, next)
+                    && self.is_no_dearer(&[anchor, next], &[anchor, turn, next]))
+                {
+                    break;
+                }
+                kept -= 1;
+            }
+            points[kept] = next;
+            kept += 1;
+        }
+        points.truncate(kept);
+        Ok(())
+    }
+
+    /// Whether the point of the shortcut that is nearest the turn is blocked. A turn is usually round a
+    /// wall, so this one cell settles most of the tests that would fail.
+    #[inline]
+    fn has_wall_abreast(&self, from: Vec2, turn: Vec2, to: Vec2) -> bool {
+        let way = from.to(to);
+        let share = from.to(turn).dot(way) / way.dot(way);
+        // At the very ends, rounding could put the point in a cell that the shortcut never enters.
+        share > 0.001 && share < 0.999 && !self.enterable.is_open(Cell::holding(from.along(way, share)))
+    }
+
+    /// Whether a shorter walk is always a cheaper one.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.uniform_factor().is_some() && !self.rules.can_slide
+    }
+
+    /// What testing and weighing a segment costs, in a watchdog's units.
+    #[inline]
+    pub fn smoothing_work(&self, a: Vec2, b: Vec2) -> usize {
+        self.sight_work(a, b) + if self.is_plain() { 0 } else { 4 * a.distance(b) as usize }
+    }
+
+    /// `new` must be no longer than `old`.
+    #[inline]
+    pub fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
+        if self.is_plain() {
+            return true;
+        }
+        let weight = |chain: &[Vec2]| chain.windows(2).map(|leg| self.weight(leg[0], leg[1])).sum::<f64>();
+        let new = weight(new);
+        new.is_finite() && new <= weight(old) * (1.0 + ROUNDING)
+    }
+
+    /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right
+    /// through slippery ground, since the slide there would go unreported.
+    fn weight(&self, a: Vec2, b: Vec2) -> f64 {
+        let (first, last) = (Cell::holding(a), Cell::holding(b));
+        let (dx, dy) = ((last.x - first.x).signum(), (last.y - first.y).signum());
+        let (per_column, per_row) = (1.0 / (b.x - a.x), 1.0 / (b.y - a.y));
+        let (mut at, mut entered, mut total) = (first, 0.0, 0.0);
+        while at != last {
+            // The shares of the segment at which it leaves this column and this row.
+            let by_side = if at.x == last.x { 2.0 } else { (f64::from(at.x + dx.max(0)) - a.x) * per_column };
+            let by_end = if at.y == last.y { 2.0 } else { (f64::from(at.y + dy.max(0)) - a.y) * per_row };
+            let left = by_side.min(by_end);
+            if left - entered > 1e-12 {
+                if at != first && self.slides(at) {
+                    return f64::INFINITY;
+                }
+                total += (left - entered) * self.factor(at);
+                entered = left;
+            }
+            at = if at.y == last.y || (at.x != last.x && by_side < by_end) {
+                at.offset(dx, 0)
+            } else {
+                at.offset(0, dy)
+            };
+        }
+        (total + (1.0 - entered) * self.factor(last)) * a.distance(b)
+    }
+}

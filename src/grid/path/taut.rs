@@ -1,0 +1,93 @@
+//! Taut smoothing: from a chain that turns at cell centres to one that turns at the corners themselves.
+
+use super::funnel::{CLEARANCE, Funnel};
+use crate::backend::cpu_dispatch::with_best_instructions;
+use crate::geom::Vec2;
+use crate::grid::ground::Ground;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// How often each turn is eased in where the funnel does not apply. Moving one lets its neighbours move.
+const EASING_ROUNDS: usize = 2;
+
+#[derive(Default)]
+pub struct Tightener {
+    funnel: Funnel,
+    taut: Vec<Vec2>,
+}
+
+impl Tightener {
+    /// Replaces a smoothed chain, in cells, by one that is neither longer nor dearer.
+    pub fn tighten(
+        &mut self,
+        ground: &Ground,
+        chain: &mut Vec<Vec2>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        if chain.len() <= 2 {
+            return Ok(());
+        }
+        // The funnel knows walls, but neither a radius nor costs.
+        if ground.clearance.radius == 0.0 {
+            watchdog.spend(with_best_instructions(
+                #[inline(always)]
+                || self.funnel.pull(&ground.open, chain, &mut self.taut),
+            ))?;
+            self.restore_ends(ground, chain[0], chain[chain.len() - 1]);
+            if length(&self.taut) <= length(chain) && ground.is_no_dearer(&self.taut, chain) {
+                std::mem::swap(chain, &mut self.taut);
+                return Ok(());
+            }
+        }
+        for _ in 0..EASING_ROUNDS {
+            for index in 1..chain.len() - 1 {
+                let (before, after) = (chain[index - 1], chain[index + 1]);
+                chain[index] = ease(ground, [before, chain[index], after], watchdog)?;
+                chain[index] = ease(ground, [after, chain[index], before], watchdog)?;
+            }
+            ground.drop_spare_turns(chain, watchdog)?;
+        }
+        Ok(())
+    }
+
+    /// The funnel's ends are a little inside their cells. One stays if the true end cannot see past it.
+    fn restore_ends(&mut self, ground: &Ground, start: Vec2, end: Vec2) {
+        let taut = &mut self.taut;
+        let last = taut.len() - 1;
+        if taut[last] == end || ground.is_safe_segment(taut[last - 1], end) {
+            taut.pop();
+        }
+        taut.push(end);
+        if taut[0] == start || ground.is_safe_segment(start, taut[1]) {
+            taut[0] = start;
+        } else {
+            taut.insert(0, start);
+        }
+    }
+}
+
+fn length(chain: &[Vec2]) -> f64 {
+    chain.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
+}
+
+/// Slides a turn along its leg toward `toward`, by bisection, until the leg to `other` is about to touch.
+fn ease(
+    ground: &Ground,
+    [toward, turn, other]: [Vec2; 3],
+    watchdog: &mut Watchdog,
+) -> Result<Vec2, Interrupted> {
+    let leg = turn.distance(toward);
+    let at = |distance: f64| turn.along(turn.to(toward), distance / leg);
+    let mut holds = |moved: Vec2| {
+        watchdog.spend(ground.smoothing_work(toward, turn) + ground.smoothing_work(turn, other))?;
+        Ok(ground.is_safe_segment(moved, other)
+            && ground.is_safe_segment(toward, moved)
+            && ground.is_no_dearer(&[toward, moved, other], &[toward, turn, other]))
+    };
+    let (mut free, mut touching) = (0.0, leg);
+    while touching - free > CLEARANCE {
+        let middle = f64::midpoint(free, touching);
+        *(if holds(at(middle))? { &mut free } else { &mut touching }) = middle;
+    }
+    let eased = free - CLEARANCE;
+    Ok(if eased > CLEARANCE && holds(at(eased))? { at(eased) } else { turn })
+}

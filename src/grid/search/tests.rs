@@ -1,0 +1,131 @@
+//! Jump point search and the index against A* over single steps. The tests in `tests/` check whole answers.
+
+use serde_json::json;
+
+use super::astar::Steps;
+use super::goal::Goal;
+use super::jps::JumpPoints;
+use super::links::Hops;
+use crate::backend::cpu_dispatch::with_best_instructions;
+use crate::field::Field;
+use crate::geom::Cell;
+use crate::grid::Grid;
+use crate::grid::ground::Ground;
+use crate::limits::Limits;
+use crate::scene::{Scene, World};
+use crate::search::octile::Numbering;
+use crate::search::{Ending, Graph, Scratch, astar};
+use crate::watchdog::Watchdog;
+
+/// Scattered walls, and some large ones.
+fn random_grid(random: &mut fastrand::Rng) -> Grid {
+    let (columns, rows) = (random.i32(1..200), random.i32(1..140));
+    let density = random.choice([0.0, 0.001, 0.01, 0.1, 0.25, 0.4]).unwrap();
+    let mut row = |_| (0..columns).map(|_| if random.f64() < density { '#' } else { '.' }).collect();
+    let mask: Vec<String> = (0..rows).map(&mut row).collect();
+    let walls: Vec<_> = (0..random.u32(0..12))
+        .map(|_| json!({"rect": {"x": random.i32(0..columns), "y": random.i32(0..rows), "width": random.u32(1..70), "height": random.u32(1..30)}}))
+        .collect();
+    let message = json!({
+        "name": "s",
+        "cell_size": 1,
+        "variants": {"default": {"mask": {"rows": mask}, "blocked": walls}},
+        "profiles": {"default": {"diagonal_cost": 1.001 + 0.998 * random.f64()}},
+    });
+    compiled(message)
+}
+
+fn compiled(message: serde_json::Value) -> Grid {
+    let scene =
+        Scene::new(serde_json::from_value(message).unwrap(), &Field::Root, &Limits::default()).unwrap();
+    let (variant, profile) = (scene.variant("").unwrap(), scene.profile("").unwrap());
+    let crate::scene::Layout::Cells(frame) = &scene.layout else { panic!("it is no grid") };
+    Grid::compile(&variant.area, frame, profile, &mut Watchdog::unlimited()).unwrap()
+}
+
+/// The cost to the goal, if it can be reached.
+fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
+    let (numbering, mut scratch) = (Numbering::new(&grid.frame), Scratch::default());
+    let ending = astar(graph, numbering.node(start), u32::MAX, &mut scratch, &mut Watchdog::unlimited());
+    let edges = scratch.path().windows(2);
+    let cost =
+        edges.map(|edge| grid.rules.octile.between(numbering.cell(edge[0]), numbering.cell(edge[1]))).sum();
+    (ending == Ok(Ending::Reached)).then_some(cost)
+}
+
+#[inline(always)]
+fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
+    let (mut path, scratch) = (Vec::new(), &mut Scratch::default());
+    let visit = |from, to| path.push((from, to));
+    let ending = grid.index.as_ref().unwrap().search(
+        &grid.open,
+        (start, goal),
+        u32::MAX,
+        scratch,
+        &mut Watchdog::unlimited(),
+        visit,
+    );
+    assert_eq!(ending, Ok(Ending::Reached));
+    path
+}
+
+#[test]
+fn a_large_field_of_pillars_has_no_index() {
+    for (side, has_index) in [(200, true), (1200, false)] {
+        let rows = vec![["..".repeat(side / 2), ".#".repeat(side / 2)]; side / 2].concat();
+        let grid = compiled(json!({"name": "s", "variants": {"default": {"mask": {"rows": rows}}}}));
+        assert_eq!(grid.index.is_some(), has_index);
+    }
+}
+
+#[test]
+fn every_engine_costs_what_single_steps_cost() {
+    let (mut reached, mut cut_off, mut indexed) = (0, 0, 0);
+    for seed in 0..300 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (grid, world, hops) = (random_grid(&mut random), World::default(), Hops::default());
+        let ground = Ground::new(&grid, &world, Default::default());
+        let (frame, octile) = (&grid.frame, grid.rules.octile);
+        for _ in 0..12 {
+            let [start, end] =
+                [(); 2].map(|()| Cell::new(random.i32(0..frame.columns), random.i32(0..frame.rows)));
+            if !ground.open.is_open(start) || !ground.open.is_open(end) {
+                continue;
+            }
+            let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
+            for goal in &[Goal::at(end), disc] {
+                let slow = cost(&Steps::new(&ground, &hops, goal), &grid, start);
+                let jump_points = JumpPoints {
+                    cells: &ground.open,
+                    numbering: Numbering::new(frame),
+                    octile,
+                    goal,
+
+                    stops: None,
+                };
+                assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
+                if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
+                    let portable = index_path(&grid, start, end);
+                    assert_eq!(
+                        portable,
+                        with_best_instructions(
+                            #[inline(always)]
+                            || index_path(&grid, start, end)
+                        )
+                    );
+                    assert_eq!(
+                        Some(portable.iter().map(|&(from, to)| octile.between(from, to)).sum()),
+                        slow,
+                        "seed {seed}"
+                    );
+                    indexed += 1;
+                }
+                *(if slow.is_some() { &mut reached } else { &mut cut_off }) += 1;
+            }
+        }
+    }
+    assert!(
+        indexed > 400 && reached > 2000 && cut_off > 200,
+        "{reached} reached, {indexed} by the index, {cut_off} cut off"
+    );
+}

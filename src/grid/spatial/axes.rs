@@ -1,0 +1,36 @@
+//! The ground that lies straight along an axis from a point.
+
+use crate::geom::{Cell, Vec2};
+use crate::grid::ground::{Ground, Place};
+use crate::watchdog::{Interrupted, Watchdog};
+
+impl Ground<'_> {
+    /// In each run of open cells of a world point's row and column, the point level with it at the nearest cell's centre.
+    pub fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
+        let (frame, mut places) = (self.frame, Vec::new());
+        for is_column in [false, true] {
+            let turned = |point: Vec2| if is_column { point.transposed() } else { point };
+            let (lines, length, count) = if is_column {
+                (&self.open.columns, frame.rows, frame.columns)
+            } else {
+                (&self.open.rows, frame.columns, frame.rows)
+            };
+            let at = turned(frame.in_cells(point));
+            // These casts saturate, so a point far outside stays outside.
+            let (own, line) = (at.x.floor() as i32, at.y.floor() as i32);
+            for run in
+                (0..count).contains(&line).then(|| lines.runs(line, 0..length, true)).into_iter().flatten()
+            {
+                watchdog.spend(4 * self.sight_work(at, at))?;
+                let cell = Cell::new(own.clamp(run.start, run.end - 1), line);
+                let cell = if is_column { cell.transposed() } else { cell };
+                let centre = Place { point: frame.centre(cell), cell };
+                // A radius can make the level point illegal, though the centre is not.
+                places.push(
+                    self.place(turned(Vec2::new(turned(centre.point).x, turned(point).y))).unwrap_or(centre),
+                );
+            }
+        }
+        Ok(places)
+    }
+}

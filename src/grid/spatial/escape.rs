@@ -1,0 +1,37 @@
+//! Where a character goes when it is on ground but not on a legal point: under another unit, or too near
+//! a wall. The nearest legal centre may be on the wall's far side, and a move must not pass through.
+
+use crate::geom::{Cell, Vec2};
+use crate::grid::ground::Ground;
+use crate::grid::search::jumps::AXES;
+use crate::search::nearest_first;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// An obstacle that covers more cells than this is no unit, and is left by the usual snap.
+const MOST_CELLS: usize = 1 << 16;
+
+impl Ground<'_> {
+    /// The nearest legal centre that no wall or shut door parts from a world point, if one is near.
+    pub fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
+        let compiled = self.grid.enterable().less(None);
+        let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.contains(cell));
+        let is_ground =
+            |cell: Cell| self.enterable.is_open(cell) || (compiled.is_open(cell) && !is_shut(cell));
+        let Some(first) = self.frame.cell_at(point).filter(|&cell| is_ground(cell)) else { return Ok(None) };
+
+        // A node is a row and then a column, so that ties go as in any snap.
+        let at = self.frame.in_cells(point);
+        let cell_of = |(y, x): (i32, i32)| Cell::new(x, y);
+        let beside = |(y, x): (i32, i32)| {
+            AXES.into_iter().map(move |(dx, dy)| (y + dy, x + dx)).filter(|&next| is_ground(cell_of(next)))
+        };
+        let outward = nearest_first((first.y, first.x), |node| at.distance(cell_of(node).centre()), beside);
+        for cell in outward.map(cell_of).take(MOST_CELLS) {
+            watchdog.spend(64 + self.changes.shut.len())?;
+            if self.open.is_open(cell) {
+                return Ok(Some(self.frame.centre(cell)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,104 @@
+//! Whether a straight walk is legal, tested a row's run at a time.
+
+use crate::geom::{Cell, Vec2};
+use crate::grid::bitmap::bits::Bits;
+use crate::grid::bitmap::planes::Cells;
+use crate::grid::bitmap::{BAND, Bitmap};
+use crate::search::octile::elbow;
+
+/// In cells. A segment that passes this close to a corner is taken to go through it, which covers
+/// the rounding of its ends to world units and back. One between two cell centres either hits a
+/// corner or misses it by four times this or more, so for those the test is exact.
+const CORNER_MARGIN: f64 = 1.0 / (1 << 19) as f64;
+
+/// Fixed-point bits. Over the longest side, steps at this precision drift far less than the margin.
+const FRACTION: u32 = 40;
+const ONE: f64 = (1_u64 << FRACTION) as f64;
+
+/// Columns a row, more than any grid has. Only a segment that crosses into one new row can be flatter.
+const FLATTEST: f64 = (1 << 16) as f64;
+
+/// Both ends are in cells, and inside the grid.
+#[inline]
+pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
+    if (b.x - a.x).abs() >= (b.y - a.y).abs() {
+        runs_are_open(&cells.rows, cells.bands.map(|bands| &bands[0]), a, b)
+    } else {
+        runs_are_open(&cells.columns, cells.bands.map(|bands| &bands[1]), a.transposed(), b.transposed())
+    }
+}
+
+/// Whether the walk from one open cell to another that takes its diagonal steps first is legal.
+#[inline]
+pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
+    let turn = elbow(from, to);
+    // The straight part is the quicker to test.
+    let straight = if turn.y == to.y {
+        cells.rows.is_run_open(to.y, turn.x.min(to.x), turn.x.max(to.x))
+    } else {
+        cells.columns.is_run_open(to.x, turn.y.min(to.y), turn.y.max(to.y))
+    };
+    straight && in_sight(cells, from.centre(), turn.centre())
+}
+
+/// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
+/// the two on each side.
+fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool {
+    let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
+    let (first_row, last_row) = (low.y as i32, high.y as i32);
+    let (first_column, last_column) = (low.x as i32, high.x as i32);
+    let is_open = |row: i32, a: i32, b: i32| open.is_run_open(row, a.min(b), a.max(b));
+    let mut entered_at = first_column;
+    if first_row < last_row {
+        let (dx, dy) = (high.x - low.x, high.y - low.y);
+        let slope = (dx / dy).clamp(-FLATTEST, FLATTEST);
+        let step = (slope * ONE) as i64;
+        let margin = ((CORNER_MARGIN * (dx.abs() + dy) / dy).min(FLATTEST).copysign(dx) * ONE) as i64;
+        let mut crossing = ((low.x + (f64::from(first_row + 1) - low.y) / dy * dx) * ONE) as i64;
+        let (left, right) = (first_column.min(last_column), first_column.max(last_column));
+        let column = |x: i64| ((x >> FRACTION) as i32).max(left).min(right);
+        let mut row = first_row;
+        while row < last_row {
+            // Away from walls, one run of a band stands for all its rows.
+            if let Some(bands) = bands.filter(|_| row % BAND == 0 && row + BAND <= last_row) {
+                let beyond = crossing + step * i64::from(BAND - 1);
+                let left_at = column(beyond + margin);
+                if bands.bits().is_run_open(row / BAND, entered_at.min(left_at), entered_at.max(left_at)) {
+                    (entered_at, crossing, row) = (column(beyond - margin), beyond + step, row + BAND);
+                    continue;
+                }
+            }
+            if !is_open(row, entered_at, column(crossing + margin)) {
+                return false;
+            }
+            entered_at = column(crossing - margin);
+            crossing += step;
+            row += 1;
+        }
+    }
+    is_open(last_row, entered_at, last_column)
+}
+
+/// As [`in_sight`], but with no margin at corners: just what the contract calls legal.
+pub fn is_exactly_in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
+    if in_sight(cells, a, b) {
+        return true;
+    }
+    let (mut at, end) = (Cell::holding(a), Cell::holding(b));
+    let (dx, dy) = ((end.x - at.x).signum(), (end.y - at.y).signum());
+    while at != end {
+        let corner = Vec2::new((at.x + dx.max(0)).into(), (at.y + dy.max(0)).into());
+        // Positive if the line passes the corner into the next column, and negative into the next row.
+        let side = match (at.x == end.x, at.y == end.y) {
+            (true, _) => -1.0,
+            (_, true) => 1.0,
+            _ => a.side_of_line(b, corner) * f64::from(dx * dy),
+        };
+        let step = (if side >= 0.0 { dx } else { 0 }, if side <= 0.0 { dy } else { 0 });
+        if !(cells.is_open(at) && cells.can_step(at, step.0, step.1)) {
+            return false;
+        }
+        at = at.offset(step.0, step.1);
+    }
+    cells.is_open(end)
+}

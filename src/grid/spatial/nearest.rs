@@ -1,0 +1,84 @@
+//! The open cell whose centre is nearest to a point.
+
+use crate::geom::{Cell, CellBox, Vec2};
+use crate::grid::bitmap::bits::Bits;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Searches outward from `target`, in cells, a row at a time and each row a word at a time, until
+/// no row is left that could hold a nearer cell. Ties go to the lower row, then the lower column.
+///
+/// Only cells in `within` that `accept` passes count. It must answer alike for a whole run of cells.
+pub fn nearest_open(
+    open: &Bits,
+    target: Vec2,
+    within: CellBox,
+    accept: impl Fn(Cell) -> bool,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Cell>, Interrupted> {
+    let columns = Axis::new(target.x, within.low.x, within.high.x);
+    let rows = Axis::new(target.y, within.low.y, within.high.y);
+    let mut best = (f64::INFINITY, i32::MAX, i32::MAX);
+    for y in rows.outward() {
+        let row_excess = rows.excess(y);
+        if row_excess > best.0 {
+            break;
+        }
+        // A column `n` from the closest has an excess of at least n * (n - 1).
+        let reach = (best.0 - row_excess).sqrt().min(f64::from(open.width)) as i32 + 2;
+        let (left, right) =
+            ((columns.closest - reach).max(columns.low), (columns.closest + reach).min(columns.high));
+        let mut runs_passed = 0;
+        let mut takes = |x: &i32| {
+            runs_passed += 1;
+            accept(Cell::new(*x, y))
+        };
+        let leftward = std::iter::successors(open.find_backward(y, columns.closest, left, true), |&x| {
+            open.find_backward(y, open.find_backward(y, x, left, false)?, left, true)
+        })
+        .find(&mut takes);
+        let rightward = std::iter::successors(open.find_forward(y, columns.closest + 1, right, true), |&x| {
+            open.find_forward(y, open.find_forward(y, x, right, false)?, right, true)
+        })
+        .find(&mut takes);
+        for x in leftward.into_iter().chain(rightward) {
+            let candidate = (row_excess + columns.excess(x), y, x);
+            if candidate < best {
+                best = candidate;
+            }
+        }
+        watchdog.spend(8 + (right - left) as usize / 64 + 4 * runs_passed)?;
+    }
+    Ok(best.0.is_finite().then(|| Cell::new(best.2, best.1)))
+}
+
+/// The columns or rows `low..=high`, as seen from a target.
+struct Axis {
+    target: f64,
+    closest: i32,
+    low: i32,
+    high: i32,
+}
+
+impl Axis {
+    fn new(target: f64, low: i32, high: i32) -> Self {
+        // A target on an edge is as close to the index below it, which wins the tie.
+        Self { target, closest: ((target.ceil() - 1.0) as i32).clamp(low, high), low, high }
+    }
+
+    /// How much the squared distance to the centre of `index` exceeds that of the closest. The square
+    /// itself would round the other axis away when the target is far outside the grid.
+    fn excess(&self, index: i32) -> f64 {
+        f64::from(index - self.closest) * (f64::from(index + self.closest + 1) - 2.0 * self.target)
+    }
+
+    /// Every index, nearest first.
+    fn outward(&self) -> impl Iterator<Item = i32> {
+        let mut down = (self.low..=self.closest).rev().peekable();
+        let mut up = (self.closest + 1..=self.high).peekable();
+        std::iter::from_fn(move || match (down.peek(), up.peek()) {
+            (Some(&below), Some(&above)) if self.excess(above) < self.excess(below) => up.next(),
+            (Some(_), _) => down.next(),
+            (None, _) => up.next(),
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! The walk boxes' answers to what every back end is asked.
+
+use super::ground::{Ground, Place};
+use super::search::problem::Quest;
+use super::search::reach::Reach;
+use super::search::{polyanya, weighted};
+use crate::backend::picture::{Framing, Picture};
+use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
+use crate::geom::Vec2;
+use crate::scene::{Fall, Link};
+use crate::search::Ending;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Boxes that can be copied and encoded on an async thread.
+const QUICK_BOXES: usize = 200;
+
+/// Whatever a method finds legal or reachable, it must note in the trail, or an obstacle there would be missed.
+impl Backend for Ground<'_> {
+    type Point = Vec2;
+    type Place = Place;
+    type Reach<'a>
+        = Reach<'a>
+    where
+        Self: 'a;
+
+    fn settled(&self, point: Vec2) -> Option<Vec2> {
+        self.place(point).map(|_| point)
+    }
+
+    fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        let Some((from, to)) = self.spot(a).zip(self.spot(b)) else { return Ok(false) };
+        let is_legal = self.boxes.sees(from, to, watchdog)?;
+        if is_legal {
+            self.rely_on(a, b);
+        }
+        Ok(is_legal)
+    }
+
+    fn is_jump(&self, _: Vec2, _: Vec2, _: &mut Watchdog) -> Result<bool, Interrupted> {
+        Ok(false)
+    }
+
+    fn place(&self, point: Vec2) -> Option<Place> {
+        self.spot(point).map(|spot| self.relied_on(Place { point, spot }))
+    }
+
+    fn nearest(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_where(point, |_| true, watchdog)
+    }
+
+    fn nearest_corner(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        self.nearest_corner_where(point, |_| true, watchdog)
+    }
+
+    fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
+        let mut places = Vec::new();
+        for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
+            places.extend(self.entries(point, Vec2::new(x, y), watchdog)?.map(|place| self.relied_on(place)));
+        }
+        Ok(places)
+    }
+
+    fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
+        self.nearest_in_sight(point, watchdog)
+    }
+
+    fn ground_below(
+        &self,
+        point: Vec2,
+        fall: Fall,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec2>, Interrupted> {
+        if self.place(point).is_some() {
+            return Ok(Some(point));
+        }
+        let down = Vec2::new(0.0, if fall == Fall::TowardHighY { 1.0 } else { -1.0 });
+        Ok(self.entries(point, down, watchdog)?.next().map(|place| self.relied_on(place).point))
+    }
+
+    fn sweep(&self, start: Vec2, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec2>, Interrupted> {
+        Ok(Sweep::of(self.contact(start, target, watchdog)?, target))
+    }
+
+    fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
+        place.point.distance(middle) <= distance
+    }
+
+    fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
+        Reach::new(self, start, watchdog)
+    }
+
+    fn flags(&self) -> &[bool] {
+        self.flags
+    }
+
+    fn links(&self) -> &[Link] {
+        &self.mesh.links
+    }
+
+    fn summary(
+        &self,
+        links: &[Link],
+        profile: &str,
+        watchdog: &mut Watchdog,
+    ) -> Result<Summary, Interrupted> {
+        self.rely_on_everything();
+        watchdog.spend(self.boxes.polygons.len() + 200 * links.len())?;
+        let (boxes, islands) = (self.boxes.standing().count() as u32, self.boxes.islands);
+        let summary = Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() };
+        // Other flags may lay the ground for a link that these flags switch off.
+        let is_judged = |link: &Link| {
+            link.condition.holds(self.flags) && (link.is_for(profile) || self.mesh.goes_anywhere)
+        };
+        Ok(summary.checked(links, |link, end| is_judged(link) && self.spot(end).is_none()))
+    }
+
+    fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
+        self.rely_on_everything();
+        if self.boxes.polygons.len() > QUICK_BOXES {
+            watchdog.before_blocking()?;
+        }
+        let each = self.boxes.standing().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
+            let corners = polygon.sides().map(|side| self.mesh.lattice.in_world(self.boxes.side(side).start));
+            (corners.collect::<Vec<_>>(), polygon.terrain, polygon.island)
+        });
+        Ok(Picture {
+            boxes: each.filter(|(corners, ..)| framing.touches(corners)).collect(),
+            ..Picture::default()
+        })
+    }
+}
+
+impl Reachable<Place> for Reach<'_> {
+    fn includes(&mut self, place: Place, _: &mut Watchdog) -> Result<bool, Interrupted> {
+        let is_included = self.has(place.spot.polygon);
+        self.note_lack_of_path(is_included);
+        Ok(is_included)
+    }
+
+    fn nearest(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        self.note_lack_of_path(true);
+        Ok(self.ground.nearest_where(point, |polygon| self.has(polygon), watchdog)?.unwrap_or(self.start))
+    }
+
+    fn nearest_corner(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        Ok(self
+            .ground
+            .nearest_corner_where(point, |polygon| self.has(polygon), watchdog)?
+            .unwrap_or(self.start))
+    }
+
+    fn with_path<T>(
+        &self,
+        request: &PathRequest<Place>,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(Path) -> T,
+    ) -> Result<T, Interrupted> {
+        let quest = Quest::new(self, request, watchdog)?;
+        let (ending, legs) = match self.ground.mesh.is_uniform {
+            true => polyanya::search(&quest, watchdog)?,
+            false => weighted::search(&quest, watchdog)?,
+        };
+        let (waypoints, cost) = self.ground.lay(self.start, &legs, watchdog)?;
+        self.note_lack_of_path(ending != Ending::Reached);
+        Ok(read(Path { ending, waypoints: &waypoints, cost }))
+    }
+}

@@ -1,0 +1,200 @@
+//! From layers of overlapping shapes to triangles of ground.
+//!
+//! All edges are cut at their crossings in one pass, since a second would round shared edges apart. Each
+//! piece of the plane between them then takes the terrain of the top layer there.
+
+use std::collections::HashMap;
+
+use i_overlay::core::fill_rule::FillRule;
+use i_overlay::i_float::int::point::IntPoint;
+use i_overlay::string::clip::ClipRule;
+use i_overlay::string::overlay::StringOverlay;
+use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
+
+use super::budget::Budget;
+use super::outlines::{Layer, edges_of};
+use super::weld::extent_of;
+use crate::error::Error;
+use crate::geom::{Extent, Vec2};
+use crate::mesh::navmesh::lattice::Dot;
+use crate::mesh::navmesh::rtree::{meeting, tree};
+use crate::mesh::navmesh::{Edge, NONE};
+use crate::scene::{Terrain, WALL};
+
+/// Side `3 * n + k` leaves corner `k` of triangle `n`, and has the triangle on its left.
+pub struct Triangles {
+    pub starts: Vec<Dot>,
+    /// The same side in the triangle beyond it, or [`NONE`].
+    pub twins: Vec<u32>,
+    /// Whether each side is one of the given edges.
+    is_given: Vec<bool>,
+    /// Of each triangle.
+    pub terrains: Vec<Terrain>,
+}
+
+/// The layers must have been welded. Unless `keeps_corners`, a corner in the middle of a straight border is dropped.
+pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Result<Triangles, Error> {
+    let mut pieces = Triangles::between(cut_at_crossings(layers), budget)?;
+    let edges = edges_of(layers);
+    let index = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
+    let mut windings = Vec::new();
+    pieces.paint(|triangles, piece| {
+        let point = triangles.deepest_point(piece);
+        windings.clear();
+        let mut pairs = 16;
+        for number in meeting(&index, Extent { low: point, high: Vec2::new(i32::MAX.into(), point.y) }) {
+            let (layer, [a, b]) = edges[number as usize];
+            let (a, b) = (a.float(), b.float());
+            let rise = i32::from(b.y > point.y) - i32::from(a.y > point.y);
+            windings.extend((f64::from(rise) * a.side_of_line(b, point) > 0.0).then_some((layer, rise)));
+            pairs += 1;
+        }
+        budget.compare_edges(pairs)?;
+        windings.sort_unstable();
+        let top = windings
+            .chunk_by(|a, b| a.0 == b.0)
+            .rfind(|layer| layer.iter().map(|(_, rise)| rise).sum::<i32>() != 0);
+        Ok(top.map_or(WALL, |layer| layers[layer[0].0].terrain))
+    })?;
+
+    // Again, without the edges that part nothing.
+    let mut borders = pieces.borders();
+    if !keeps_corners {
+        borders = straightened(borders);
+    }
+    let mut triangles = Triangles::between(borders.iter().map(|&(edge, _)| edge).collect(), budget)?;
+    let on_left: HashMap<Edge, Terrain> = borders.into_iter().collect();
+    triangles.paint(|triangles, piece| {
+        let mut sides = piece
+            .iter()
+            .flat_map(|triangle| 3 * triangle..3 * triangle + 3)
+            .filter(|&side| triangles.is_given[side]);
+        Ok(sides.find_map(|side| on_left.get(&triangles.edge(side)).copied()).unwrap_or(WALL))
+    })?;
+    Ok(triangles)
+}
+
+fn cut_at_crossings(layers: &[Layer]) -> Vec<Edge> {
+    let mut overlay = StringOverlay::<i32>::new(layers.iter().map(|layer| layer.edges.len()).sum());
+    for edge in layers.iter().flat_map(|layer| &layer.edges) {
+        overlay.add_string_line(edge.map(|dot| IntPoint::new(dot.x, dot.y)));
+    }
+    // With no polygon to clip them by, all the lines are outside it.
+    let chains =
+        overlay.clip_string_lines(FillRule::NonZero, ClipRule { invert: true, boundary_included: true });
+    let edges = chains.iter().flat_map(|chain| chain.windows(2));
+    edges.map(|ends| [ends[0], ends[1]].map(|end| Dot { x: end.x, y: end.y })).collect()
+}
+
+/// Joins edges that go straight on at a corner where nothing else meets them.
+fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
+    let mut neighbours: Vec<Edge> = borders.iter().flat_map(|&([a, b], _)| [[a, b], [b, a]]).collect();
+    neighbours.sort_unstable();
+    neighbours.dedup();
+    let straight: HashMap<Dot, Edge> = (neighbours.chunk_by(|a, b| a[0] == b[0]))
+        .filter_map(|around| match *around {
+            [[corner, a], [_, b]] if corner.is_on(a, b) => Some((corner, [a, b])),
+            _ => None,
+        })
+        .collect();
+    borders.retain(|([start, _], _)| !straight.contains_key(start));
+    for ([start, end], _) in &mut borders {
+        let mut before = *start;
+        while let Some(&[a, b]) = straight.get(end) {
+            (before, *end) = (*end, if a == before { b } else { a });
+        }
+    }
+    borders
+}
+
+impl Triangles {
+    /// The edges may meet only at their ends.
+    fn between(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
+        budget.watchdog.check()?;
+        edges.iter_mut().for_each(|edge| edge.sort_unstable());
+        edges.sort_unstable();
+        edges.dedup();
+        let mut corners: Vec<Dot> = edges.iter().flatten().copied().collect();
+        corners.sort_unstable();
+        corners.dedup();
+        let numbers = edges
+            .iter()
+            .map(|edge| edge.map(|end| corners.partition_point(|&corner| corner < end)))
+            .collect();
+        let points = corners.iter().map(|dot| Point2::new(f64::from(dot.x), f64::from(dot.y))).collect();
+        let mut has_conflict = false;
+        let found = ConstrainedDelaunayTriangulation::<_>::try_bulk_load_cdt(points, numbers, |_| {
+            has_conflict = true
+        });
+        let found = found.ok().filter(|_| !has_conflict).ok_or_else(|| Error::Internal {
+            problem: "the edges of the walk boxes still cross".to_owned(),
+        })?;
+
+        let sides = || found.inner_faces().flat_map(|face| face.adjacent_edges());
+        let mut numbers = vec![NONE; found.num_directed_edges()];
+        (0..).zip(sides()).for_each(|(number, side)| numbers[side.index()] = number);
+        Ok(Self {
+            starts: sides().map(|side| corners[side.from().index()]).collect(),
+            twins: sides().map(|side| numbers[side.rev().index()]).collect(),
+            is_given: sides().map(|side| side.is_constraint_edge()).collect(),
+            terrains: vec![WALL; found.num_inner_faces()],
+        })
+    }
+
+    pub fn edge(&self, side: usize) -> Edge {
+        [self.starts[side], self.starts[side / 3 * 3 + (side + 1) % 3]]
+    }
+
+    /// Gives a terrain to each set of triangles that no given edge parts.
+    fn paint(
+        &mut self,
+        mut terrain_of: impl FnMut(&Self, &[usize]) -> Result<Terrain, Error>,
+    ) -> Result<(), Error> {
+        let mut is_seen = vec![false; self.terrains.len()];
+        for first in 0..self.terrains.len() {
+            if std::mem::replace(&mut is_seen[first], true) {
+                continue;
+            }
+            let (mut piece, mut done, mut is_outside) = (vec![first], 0, false);
+            while let Some(&triangle) = piece.get(done) {
+                done += 1;
+                for side in (3 * triangle..3 * triangle + 3).filter(|&side| !self.is_given[side]) {
+                    match self.twins[side] {
+                        NONE => is_outside = true,
+                        twin if !std::mem::replace(&mut is_seen[twin as usize / 3], true) => {
+                            piece.push(twin as usize / 3)
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            let terrain = if is_outside { WALL } else { terrain_of(self, &piece)? };
+            piece.into_iter().for_each(|triangle| self.terrains[triangle] = terrain);
+        }
+        Ok(())
+    }
+
+    /// The middle of the largest circle in any of the triangles. Rounding moves no edge as far as that.
+    fn deepest_point(&self, piece: &[usize]) -> Vec2 {
+        let circle = |&triangle: &usize| {
+            let [a, b, c] = [0, 1, 2].map(|corner| self.starts[3 * triangle + corner]);
+            let around = a.distance(b) + b.distance(c) + c.distance(a);
+            let middle = a
+                .float()
+                .along((b - a).float(), c.distance(a) / around)
+                .along((c - a).float(), a.distance(b) / around);
+            (a.side(b, c) as f64 / around, middle)
+        };
+        piece.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
+    }
+
+    /// Each side with ground on its left and anything else on its right.
+    fn borders(&self) -> Vec<(Edge, Terrain)> {
+        let beyond = |side: usize| self.terrains.get(self.twins[side] as usize / 3).copied().unwrap_or(WALL);
+        (0..self.starts.len())
+            .map(|side| (side, self.terrains[side / 3]))
+            .filter(|&(side, terrain)| terrain != WALL && terrain != beyond(side))
+            .map(|(side, terrain)| (self.edge(side), terrain))
+            .collect()
+    }
+}

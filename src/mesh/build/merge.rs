@@ -1,0 +1,69 @@
+//! Merges triangles into convex boxes, by taking out each diagonal that can go, the longest first.
+
+use std::cmp::Reverse;
+
+use super::arrange::Triangles;
+use crate::mesh::navmesh::{Boxes, NONE, Polygon, Side};
+use crate::scene::WALL;
+
+/// Every step through a box looks at all its sides.
+const MOST_SIDES: u32 = 24;
+
+/// Adds the boxes to `boxes`, joined to each other but to none that is there. With `allows_straight`, a box may
+/// go straight on at a corner.
+pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: bool) {
+    let Triangles { starts, twins, terrains, .. } = triangles;
+    let mut next: Vec<usize> = (0..starts.len()).map(|side| side / 3 * 3 + (side + 1) % 3).collect();
+    let mut previous: Vec<usize> = (0..starts.len()).map(|side| side / 3 * 3 + (side + 2) % 3).collect();
+    let mut is_gone: Vec<bool> = (0..starts.len()).map(|side| terrains[side / 3] == WALL).collect();
+    let mut diagonals: Vec<usize> = (0..starts.len())
+        .filter(|&side| {
+            !is_gone[side]
+                && (twins[side] as usize) < side
+                && terrains[twins[side] as usize / 3] == terrains[side / 3]
+        })
+        .collect();
+    diagonals.sort_by_cached_key(|&side| {
+        let [a, b] = triangles.edge(side);
+        Reverse((b - a).dot(b - a))
+    });
+    for side in diagonals {
+        let twin = twins[side] as usize;
+        let is_convex = |leaving: usize, arriving: usize| {
+            let turn = starts[previous[leaving]].side(starts[leaving], starts[next[next[arriving]]]);
+            turn > 0 || (turn == 0 && allows_straight)
+        };
+        let length = |first: usize| {
+            std::iter::successors(Some(first), |&side| Some(next[side]).filter(|&side| side != first)).count()
+                as u32
+        };
+        if is_convex(side, twin) && is_convex(twin, side) && length(side) + length(twin) - 2 <= MOST_SIDES {
+            for (leaving, arriving) in [(side, twin), (twin, side)] {
+                let (before, after) = (previous[leaving], next[arriving]);
+                (next[before], previous[after], is_gone[leaving]) = (after, before, true);
+            }
+        }
+    }
+
+    let (mut numbers, first_new) = (vec![NONE; starts.len()], boxes.sides.len());
+    for first in 0..starts.len() {
+        if is_gone[first] || numbers[first] != NONE {
+            continue;
+        }
+        let (polygon, first_side, mut side) = (boxes.polygons.len() as u32, boxes.sides.len() as u32, first);
+        while numbers[side] == NONE {
+            numbers[side] = boxes.sides.len() as u32;
+            boxes.sides.push(Side { start: starts[side], twin: twins[side], polygon, corner: NONE });
+            side = next[side];
+        }
+        boxes.polygons.push(Polygon {
+            first: first_side,
+            end: boxes.sides.len() as u32,
+            terrain: terrains[first / 3],
+            island: NONE,
+        });
+    }
+    for side in &mut boxes.sides[first_new..] {
+        side.twin = numbers.get(side.twin as usize).copied().unwrap_or(NONE);
+    }
+}

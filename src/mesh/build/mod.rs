@@ -1,0 +1,108 @@
+//! TODO
+
+pub mod arrange;
+pub mod budget;
+pub mod merge;
+pub mod outlines;
+pub mod reshape;
+pub mod weld;
+
+use super::Mesh;
+use super::navmesh::Boxes;
+use super::navmesh::lattice::{Dot, Lattice};
+use crate::backend::links::links_for;
+use crate::backend::terrain::TerrainRules;
+use crate::error::Error;
+use crate::geom::{Plan, Vec2};
+use crate::limits::Limits;
+use crate::scene::{Area, MOST_WARNINGS, Profile, WALL, piece};
+use crate::watchdog::Watchdog;
+use budget::Budget;
+use outlines::Layer;
+
+/// In clearances. Islands nearer than this were probably meant to meet.
+const SUSPICIOUS_GAP: f64 = 10.0;
+
+impl Mesh {
+    /// `flags` says by number which are set.
+    pub fn compile(
+        area: &Area,
+        plan: &Plan,
+        profile: &Profile,
+        flags: &[bool],
+        limits: &Limits,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Error> {
+        let (lattice, budget) = (Lattice::new(plan), &mut Budget::new("variant", limits, watchdog));
+        let rules = TerrainRules::new(profile, area);
+        let (mut layers, mut warnings, mut edges) = (Vec::new(), Vec::new(), 0);
+        for (list, shapes) in [("walkable", &area.walkable), ("blocked", &area.blocked)] {
+            for (index, shape) in shapes.iter().enumerate().filter(|(_, shape)| shape.condition.holds(flags))
+            {
+                let terrain = if rules.of(shape.terrain).can_enter { shape.terrain } else { WALL };
+                let layer = Layer::of_shape(&shape.geometry, terrain, &lattice);
+                if layer.edges.iter().map(|[a, b]| i128::from(a.cross(*b))).sum::<i128>() == 0
+                    && warnings.len() < MOST_WARNINGS
+                {
+                    warnings.push(format!(
+                        "{} covers no area within the scene's bounds",
+                        piece(list, index, &shape.name)
+                    ));
+                }
+                edges += layer.edges.len();
+                budget.check_points(edges)?;
+                layers.push(layer);
+            }
+        }
+        let gaps = weld::weld(&mut layers, SUSPICIOUS_GAP * lattice.clearance, budget)?;
+        let whole = Boxes::from_layers(&layers, budget)?;
+        warnings.extend(gap_warnings(&gaps, &whole, &lattice));
+
+        let radius = profile.radius * lattice.scale;
+        let (boxes, enterable) = match radius {
+            0.0 => (whole, None),
+            _ if 2.0 * radius >= lattice.extent.longer_side() => (Boxes::default(), Some(whole)),
+            _ => (whole.eroded(radius, budget)?, Some(whole)),
+        };
+        let factors = || boxes.standing().map(|polygon| rules.of(boxes.polygon(polygon).terrain).factor);
+        let least_factor = factors().reduce(f64::min).unwrap_or(1.0);
+        let is_uniform = factors().all(|factor| factor == least_factor);
+        Ok(Self {
+            is_uniform,
+            links: links_for(area, profile),
+            goes_anywhere: radius == 0.0
+                && area.terrains.in_use().all(|(terrain, _)| rules.of(terrain as _).can_enter),
+            radius: profile.radius,
+            least_factor,
+            lattice,
+            boxes,
+            enterable,
+            rules,
+            warnings,
+        })
+    }
+}
+
+/// One for each pair of islands that nearly meet.
+fn gap_warnings(gaps: &[[Vec2; 2]], boxes: &Boxes, lattice: &Lattice) -> Vec<String> {
+    let (mut pairs, mut warnings) = (Vec::new(), Vec::new());
+    for &[corner, foot] in gaps {
+        let mut islands =
+            [corner, foot].map(|point| boxes.spot(point).map(|spot| boxes.polygon(spot.polygon).island));
+        islands.sort_unstable();
+        if islands[0].is_some()
+            && islands[0] != islands[1]
+            && !pairs.contains(&islands)
+            && pairs.len() < MOST_WARNINGS
+        {
+            let (at, width) =
+                (lattice.in_world(Dot::nearest_to(corner)), corner.distance(foot).round() / lattice.scale);
+            warnings.push(format!(
+                "two islands miss each other by only {width} at {},{}; overlap their shapes to join them",
+                at.x, at.y
+            ));
+            pairs.push(islands);
+        }
+    }
+    warnings
+}

@@ -1,0 +1,168 @@
+//! Shapes as closed chains of edges on the lattice.
+//!
+//! Curves become polygons that err on the side of the wall: inside a walkable circle, and outside any other.
+
+use std::f64::consts::{PI, TAU};
+
+use crate::geom::{self, Extent, Geometry, Vec2};
+use crate::mesh::navmesh::Edge;
+use crate::mesh::navmesh::lattice::{Dot, Lattice};
+use crate::scene::{Terrain, WALL};
+
+/// Of a scene's circle, which is then within 0.13% of its radius.
+const CIRCLE_SIDES: usize = 64;
+/// In a whole turn round an obstacle or a corner, which is then within 0.5% of its radius.
+const TURN_SIDES: usize = 32;
+
+/// In steps. A thinner wall is thickened, or rounding would leave nothing of it.
+const THINNEST_WALL: f64 = 16.0;
+
+/// An area of one terrain, or of wall, that covers those before it.
+#[derive(Clone)]
+pub struct Layer {
+    pub terrain: Terrain,
+    /// The area is wherever these wind round.
+    pub edges: Vec<Edge>,
+    /// Whether a crack between it and anything else is closed.
+    pub seals: bool,
+}
+
+impl Layer {
+    /// Rings are in steps. What lies outside the lattice's extent is cut off.
+    fn new(terrain: Terrain, rings: impl IntoIterator<Item = Vec<Vec2>>, lattice: &Lattice) -> Self {
+        let mut edges = Vec::new();
+        for ring in rings {
+            if terrain == WALL && is_sliver(&ring) {
+                for (a, b) in geom::edges(&ring) {
+                    add_ring(&mut edges, &clipped(thin_wall(a, b, THINNEST_WALL), lattice.extent));
+                }
+            } else {
+                add_ring(&mut edges, &clipped(ring, lattice.extent));
+            }
+        }
+        Self { terrain, edges, seals: terrain == WALL }
+    }
+
+    pub fn of_shape(geometry: &Geometry, terrain: Terrain, lattice: &Lattice) -> Self {
+        let in_steps =
+            |points: &[Vec2]| points.iter().map(|&point| lattice.in_steps(point)).collect::<Vec<_>>();
+        let rings = match geometry {
+            Geometry::Rect(extent) => vec![in_steps(&extent.corners())],
+            Geometry::Polygon(points) => vec![in_steps(points)],
+            &Geometry::Circle { centre, radius } => {
+                let (centre, radius) = (lattice.in_steps(centre), radius * lattice.scale);
+                let inside = |corner: usize| {
+                    centre
+                        .along(Vec2::new(1.0, 0.0).turned(TAU * corner as f64 / CIRCLE_SIDES as f64), radius)
+                };
+                vec![match terrain {
+                    WALL => round(centre, radius, CIRCLE_SIDES),
+                    _ => (0..CIRCLE_SIDES).map(inside).collect(),
+                }]
+            }
+            Geometry::Line(points) => in_steps(points)
+                .windows(2)
+                .map(|ends| thin_wall(ends[0], ends[1], lattice.clearance))
+                .collect(),
+        };
+        Self::new(terrain, rings, lattice)
+    }
+
+    /// A rectangle or a circle, and all within `radius` world units of it.
+    pub fn of_obstacle(geometry: &Geometry, radius: f64, lattice: &Lattice) -> Self {
+        let ring = match *geometry {
+            Geometry::Circle { centre, radius: own } => {
+                round(lattice.in_steps(centre), (own + radius) * lattice.scale, TURN_SIDES)
+            }
+            _ if radius == 0.0 => return Self::of_shape(geometry, WALL, lattice),
+            _ => {
+                let outward =
+                    [(-1.0, 0.0), (0.0, -1.0), (1.0, 0.0), (0.0, 1.0)].map(|(x, y)| Vec2::new(x, y));
+                (geometry.extent().corners().into_iter().zip(outward))
+                    .flat_map(|(corner, first)| {
+                        round_corner(lattice.in_steps(corner), first, PI / 2.0, radius * lattice.scale)
+                    })
+                    .collect()
+            }
+        };
+        Self::new(WALL, [ring], lattice)
+    }
+}
+
+/// Every edge, with the number of its layer.
+pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
+    layers
+        .iter()
+        .enumerate()
+        .flat_map(|(layer, Layer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
+        .collect()
+}
+
+pub fn add_ring(edges: &mut Vec<Edge>, ring: &[Vec2]) {
+    let dots = ring.iter().map(|&point| Dot::nearest_to(point));
+    edges.extend(dots.clone().zip(dots.cycle().skip(1)).filter(|(a, b)| a != b).map(Edge::from));
+}
+
+/// The corners of a chain that keeps `radius` from `centre`, from the unit direction `first` through `angle`.
+pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl Iterator<Item = Vec2> {
+    // A quarter turn must not take a side more for its rounding.
+    around(
+        centre,
+        first,
+        angle,
+        radius,
+        (angle.abs() / TAU * TURN_SIDES as f64 - 1e-9).ceil().max(1.0) as usize,
+    )
+}
+
+/// It has corners on the axes and the diagonals. A move by the keys would stick on a side that was square to it.
+fn round(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
+    around(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
+}
+
+fn is_sliver(ring: &[Vec2]) -> bool {
+    let twice_area: f64 = geom::edges(ring).map(|(a, b)| ring[0].to(a).leftward().dot(ring[0].to(b))).sum();
+    twice_area.abs() < THINNEST_WALL * geom::edges(ring).map(|(a, b)| a.distance(b)).sum::<f64>()
+}
+
+fn around(centre: Vec2, first: Vec2, angle: f64, radius: f64, sides: usize) -> impl Iterator<Item = Vec2> {
+    let step = angle / sides as f64;
+    (0..sides)
+        .map(move |side| centre.along(first.turned(step * (side as f64 + 0.5)), radius / (step / 2.0).cos()))
+}
+
+fn thin_wall(a: Vec2, b: Vec2, half_width: f64) -> Vec<Vec2> {
+    let along = a.to(b).unit().unwrap_or(Vec2::new(1.0, 0.0));
+    let corner = |end: Vec2, forward: f64, left: f64| {
+        end.along(along, forward * half_width).along(along.leftward(), left * half_width)
+    };
+    vec![corner(a, -1.0, -1.0), corner(b, 1.0, -1.0), corner(b, 1.0, 1.0), corner(a, -1.0, 1.0)]
+}
+
+/// By one side of the box after another. A ring that is cut in two stays joined by edges that cancel.
+fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
+    for (is_y, limit, inward) in
+        [(false, low.x, 1.0), (false, high.x, -1.0), (true, low.y, 1.0), (true, high.y, -1.0)]
+    {
+        let turned = |point: Vec2| if is_y { point.transposed() } else { point };
+        let is_inside = |point: Vec2| (turned(point).x - limit) * inward >= 0.0;
+        if ring.iter().all(|&point| is_inside(point)) {
+            continue;
+        }
+        let mut kept = Vec::with_capacity(ring.len() + 2);
+        for (a, b) in geom::edges(&ring) {
+            kept.extend(is_inside(a).then_some(a));
+            if is_inside(a) != is_inside(b) {
+                // From the inner end, so that an edge of two shapes is cut at the same point in both.
+                let (inner, outer) =
+                    if is_inside(a) { (turned(a), turned(b)) } else { (turned(b), turned(a)) };
+                kept.push(turned(Vec2::new(
+                    limit,
+                    inner.y + (outer.y - inner.y) * ((limit - inner.x) / (outer.x - inner.x)),
+                )));
+            }
+        }
+        ring = kept;
+    }
+    ring
+}

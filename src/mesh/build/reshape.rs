@@ -1,0 +1,146 @@
+//! Makes boxes from layers, and takes ground away from boxes: along the walls for a radius, or under obstacles.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::arrange::arrange;
+use super::budget::Budget;
+use super::merge::merge_into;
+use super::outlines::{Layer, add_ring, round_corner};
+use super::weld::{SEAL, extent_of, weld};
+use crate::error::Error;
+use crate::geom::Extent;
+use crate::mesh::navmesh::lattice::Dot;
+use crate::mesh::navmesh::{Boxes, Edge, NONE};
+use crate::scene::{Terrain, WALL};
+
+impl Boxes {
+    /// The layers must have been welded.
+    pub fn from_layers(layers: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
+        let (mut boxes, triangles) = (Self::default(), arrange(layers, false, budget)?);
+        merge_into(&mut boxes, &triangles, is_of_one_terrain(triangles.terrains.iter().copied()));
+        boxes.finish(0);
+        Ok(boxes)
+    }
+
+    /// The ground that is at least `radius` steps from every wall.
+    pub fn eroded(&self, radius: f64, budget: &mut Budget) -> Result<Self, Error> {
+        let mut edges = Vec::new();
+        for wall in self.walls() {
+            let ([a, b], normal) = (self.edge(wall).map(Dot::float), self.normal(wall));
+            add_ring(&mut edges, &[a, b, b.along(normal, radius), a.along(normal, radius)]);
+            budget.check_points(edges.len() / 2)?;
+        }
+        for corner in &self.corners {
+            let Some((leaving, arriving)) = self.walls_at(corner.side) else { continue };
+            let (at, first, last) =
+                (self.side(leaving).start.float(), self.normal(leaving), self.normal(arriving));
+            let angle = first.angle_to(last).abs();
+            let arc = round_corner(at, first, angle, radius);
+            add_ring(
+                &mut edges,
+                &[at, at.along(first, radius)]
+                    .into_iter()
+                    .chain(arc)
+                    .chain([at.along(last, radius)])
+                    .collect::<Vec<_>>(),
+            );
+            budget.check_points(edges.len() / 2)?;
+        }
+        let mut layers = self.as_layers(&self.standing().collect());
+        layers.push(Layer { terrain: WALL, edges: without_opposites(edges), seals: false });
+        weld(&mut layers, 0.0, budget)?;
+        Self::from_layers(&layers, budget)
+    }
+
+    /// These boxes less the obstacles. Only the boxes that those may touch are made again.
+    pub fn carved(&self, obstacles: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
+        let extent = |layer: &Layer| {
+            layer.edges.iter().map(|&edge| extent_of(edge)).fold(Extent::EMPTY, Extent::union)
+        };
+        let mut touched = BTreeSet::new();
+        for obstacle in obstacles.iter().filter(|obstacle| !obstacle.edges.is_empty()) {
+            let near: Vec<u32> = self.meeting(extent(obstacle).grown(2.0 * SEAL)).collect();
+            budget.compare_edges(near.len())?;
+            touched.extend(near);
+        }
+        if let Some(carved) = self.remade(&touched, obstacles, budget)? {
+            return Ok(carved);
+        }
+        Ok(self.remade(&self.standing().collect(), obstacles, budget)?.expect("no box is left to join to"))
+    }
+
+    /// `None` if rounding changed a side that the new boxes must share with an old one.
+    fn remade(
+        &self,
+        touched: &BTreeSet<u32>,
+        obstacles: &[Layer],
+        budget: &mut Budget,
+    ) -> Result<Option<Self>, Error> {
+        let mut layers = self.as_layers(touched);
+        layers.extend_from_slice(obstacles);
+        weld(&mut layers, 0.0, budget)?;
+        let (mut boxes, triangles) = (self.clone(), arrange(&layers, true, budget)?);
+        merge_into(
+            &mut boxes,
+            &triangles,
+            is_of_one_terrain(self.polygons.iter().map(|polygon| polygon.terrain)),
+        );
+
+        let mut frontier = HashMap::new();
+        for &polygon in touched {
+            boxes.polygons[polygon as usize].terrain = WALL;
+            let outward = self
+                .polygon(polygon)
+                .sides()
+                .filter(|&side| self.beyond(side).is_some_and(|other| !touched.contains(&other)));
+            frontier.extend(outward.map(|side| (self.edge(side), self.side(side).twin)));
+        }
+        for side in self.sides.len()..boxes.sides.len() {
+            if boxes.sides[side].twin == NONE
+                && let Some(twin) = frontier.remove(&boxes.edge(side as u32))
+            {
+                (boxes.sides[side].twin, boxes.sides[twin as usize].twin) = (twin, side as u32);
+            }
+        }
+        Ok(frontier.is_empty().then(|| {
+            boxes.finish(self.polygons.len());
+            boxes
+        }))
+    }
+
+    /// A layer for each terrain of some of the boxes.
+    fn as_layers(&self, polygons: &BTreeSet<u32>) -> Vec<Layer> {
+        let mut outlines: BTreeMap<Terrain, Vec<Edge>> = BTreeMap::new();
+        for polygon in polygons.iter().map(|&polygon| self.polygon(polygon)) {
+            let is_inner = |side: u32| {
+                self.beyond(side).is_some_and(|other| {
+                    self.polygon(other).terrain == polygon.terrain && polygons.contains(&other)
+                })
+            };
+            outlines
+                .entry(polygon.terrain)
+                .or_default()
+                .extend(polygon.sides().filter(|&side| !is_inner(side)).map(|side| self.edge(side)));
+        }
+        outlines.into_iter().map(|(terrain, edges)| Layer { terrain, edges, seals: false }).collect()
+    }
+}
+
+/// With several terrains, a side must have one neighbour for the whole of its line, so that a walk along it has one cost.
+fn is_of_one_terrain(terrains: impl Iterator<Item = Terrain>) -> bool {
+    let mut ground = terrains.filter(|&terrain| terrain != WALL);
+    ground.next().is_none_or(|first| ground.all(|terrain| terrain == first))
+}
+
+/// An edge and its reverse change no winding.
+fn without_opposites(mut edges: Vec<Edge>) -> Vec<Edge> {
+    let undirected = |&[a, b]: &Edge| [a.min(b), a.max(b)];
+    edges.sort_unstable_by_key(undirected);
+    let cancels = |same: &[Edge]| 2 * same.iter().filter(|[a, b]| a < b).count() == same.len();
+    edges
+        .chunk_by(|a, b| undirected(a) == undirected(b))
+        .filter(|same| !cancels(same))
+        .flatten()
+        .copied()
+        .collect()
+}

@@ -1,0 +1,202 @@
+//! The cheapest way through a corridor of boxes with different costs.
+//!
+//! Within one cost the funnel gives it. That leaves where to cross each border, and the total is convex in those.
+//! They are moved all together, by ever smaller steps, because a thin river's two banks must be crossed in line.
+
+use super::funnel::pull;
+use super::problem::Quest;
+use crate::geom::Vec2;
+use crate::mesh::ground::Place;
+use crate::mesh::navmesh::Edge;
+use crate::mesh::navmesh::lattice::Dot;
+use crate::mesh::navmesh::locate::Spot;
+use crate::mesh::path::Leg;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Halving from the length of the whole scene to a clearance takes 17, and moves take some more.
+const MOST_ROUNDS: usize = 60;
+
+/// In clearances. A turn that saves less is left out. Turns are set clear of their borders, so a route that is asked
+/// for again from one would otherwise begin by turning there once more, for ever.
+const NEGLIGIBLE_GAIN: f64 = 4.0;
+
+/// A side by which a path leaves a box, and where on it, in steps.
+pub struct Crossing {
+    pub side: u32,
+    pub at: Vec2,
+}
+
+/// Boxes of one cost, one after another.
+struct Run {
+    factor: f64,
+    sides: Vec<u32>,
+    portals: Vec<Edge>,
+    /// The border that ends it, and how many steps along that it is crossed. The last run ends at a point.
+    border: Edge,
+    along: f64,
+}
+
+impl Run {
+    fn end(&self, shift: f64) -> Dot {
+        let [a, b] = self.border;
+        let length = a.distance(b);
+        if a == b {
+            a
+        } else {
+            Dot::nearest_to(
+                a.float().along((b - a).float(), (self.along + shift).clamp(0.0, length) / length),
+            )
+        }
+    }
+
+    fn cost(&self, start: Dot, end: Dot) -> f64 {
+        let (mut at, mut length) = (start, 0.0);
+        pull(start, &self.portals, end, |turn| length += std::mem::replace(&mut at, turn).distance(turn));
+        length * self.factor
+    }
+}
+
+/// `from` is in the box of the first crossing. With `may_move_end`, the path may end elsewhere within the quest's slack.
+pub fn refract(
+    quest: &Quest,
+    from: Spot,
+    crossings: &[Crossing],
+    to: Place,
+    may_move_end: bool,
+    watchdog: &mut Watchdog,
+) -> Result<Vec<Leg>, Interrupted> {
+    let (ground, boxes) = (quest.ground, quest.ground.boxes);
+    let run = |polygon: u32| Run {
+        factor: ground.rule(polygon).factor,
+        sides: Vec::new(),
+        portals: Vec::new(),
+        border: [to.spot.dot; 2],
+        along: 0.0,
+    };
+    let (mut runs, mut current, mut corridor) = (Vec::new(), run(from.polygon), Vec::new());
+    for &Crossing { side, at } in crossings {
+        let (edge, twin) = (boxes.edge(side), boxes.side(side).twin);
+        let beyond = run(boxes.side(twin).polygon);
+        // Going into a box and straight back leads nowhere, unless that box is cheaper.
+        let note =
+            |sides: &mut Vec<u32>| sides.pop_if(|last| *last == twin).is_none().then(|| sides.push(side));
+        note(&mut corridor);
+        if beyond.factor == current.factor {
+            note(&mut current.sides);
+        } else {
+            (current.border, current.along) = (edge, at.distance(edge[0].float()));
+            runs.push(std::mem::replace(&mut current, beyond));
+        }
+    }
+    runs.push(current);
+    runs.iter_mut().for_each(|run| run.portals = run.sides.iter().map(|&side| boxes.edge(side)).collect());
+    settle(&mut runs, from.dot, ground.mesh.lattice.clearance, watchdog)?;
+
+    let (mut turns, mut start) = (Vec::new(), from.dot);
+    for run in &runs {
+        pull(start, &run.portals, run.end(0.0), |turn| turns.push((turn, Some(run.factor))));
+        start = run.end(0.0);
+    }
+    let legs = match checked(quest, from, &turns, to, watchdog)? {
+        Some(legs) => legs,
+        None => {
+            // Rounding put a crossing behind a wall. The corridor's own corners are exact.
+            turns.clear();
+            let portals: Vec<Edge> = corridor.iter().map(|&side| boxes.edge(side)).collect();
+            pull(from.dot, &portals, to.spot.dot, |turn| turns.push((turn, None)));
+            checked(quest, from, &turns, to, watchdog)?.expect("the funnel keeps to its corridor")
+        }
+    };
+    shortened(quest, from, legs, may_move_end, watchdog)
+}
+
+fn settle(runs: &mut [Run], start: Dot, precision: f64, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
+    let mut step = runs.iter().map(|run| run.border[0].distance(run.border[1])).fold(0.0, f64::max) / 4.0;
+    let mut choices = vec![[0; 3]; runs.len()];
+    for _ in 0..MOST_ROUNDS {
+        if step < precision {
+            break;
+        }
+        // The cheapest way to each of three points on each border, and the point before it.
+        let (shifts, mut before) = ([0.0, -step, step], [(start, 0.0); 3]);
+        for (run, choices) in runs.iter().zip(&mut choices) {
+            watchdog.spend(100 * (1 + run.portals.len()))?;
+            before = std::array::from_fn(|index| {
+                let end = run.end(shifts[index]);
+                let costs = before.map(|(start, cost)| cost + run.cost(start, end));
+                choices[index] = (0..3).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0);
+                (end, costs[choices[index]])
+            });
+        }
+        let (mut chosen, mut has_moved) = (0, false);
+        for (run, choices) in runs.iter_mut().zip(&choices).rev() {
+            run.along = (run.along + shifts[chosen]).clamp(0.0, run.border[0].distance(run.border[1]));
+            (has_moved, chosen) = (has_moved || chosen != 0, choices[chosen]);
+        }
+        if !has_moved {
+            step /= 2.0;
+        }
+    }
+    Ok(())
+}
+
+/// The legs through some turns, if all are legal. A turn comes with the factor of the way to it, if that is known.
+fn checked(
+    quest: &Quest,
+    mut from: Spot,
+    turns: &[(Dot, Option<f64>)],
+    to: Place,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Vec<Leg>>, Interrupted> {
+    let (ground, mut legs) = (quest.ground, Vec::<Leg>::new());
+    for &(turn, factor) in turns {
+        let Some((spot, cost)) = ground.priced_walk(from, turn, watchdog)? else { return Ok(None) };
+        legs.push(match factor {
+            Some(factor) => quest.walk(from, ground.at(spot), factor),
+            None => Leg { to: ground.at(spot), link: None, cost },
+        });
+        from = spot;
+    }
+    legs.last_mut().into_iter().for_each(|leg| leg.to = to);
+    Ok(ground.boxes.is_same(from, to.spot).then_some(legs))
+}
+
+/// Leaves out each turn that only the corridor called for.
+fn shortened(
+    quest: &Quest,
+    start: Spot,
+    legs: Vec<Leg>,
+    may_move_end: bool,
+    watchdog: &mut Watchdog,
+) -> Result<Vec<Leg>, Interrupted> {
+    let ground = quest.ground;
+    let straight = |from: Spot, to: Place, most: f64, watchdog: &mut Watchdog| {
+        let found = ground.priced_walk(from, to.spot.dot, watchdog)?;
+        let found =
+            found.filter(|&(end, cost)| cost <= most * (1.0 + 1e-9) && ground.boxes.is_same(end, to.spot));
+        Ok::<_, Interrupted>(found.map(|(_, cost)| Leg { to, link: None, cost }))
+    };
+    let factor = |from: Spot, leg: &Leg| leg.cost / from.dot.distance(leg.to.spot.dot).max(1.0);
+    let negligible = NEGLIGIBLE_GAIN * ground.mesh.lattice.clearance;
+    let mut kept: Vec<Leg> = Vec::new();
+    for mut leg in legs {
+        while let Some((last, earlier)) = kept.split_last()
+            && let from = earlier.last().map_or(start, |leg| leg.to.spot)
+            && let dearer = factor(from, last).max(factor(last.to.spot, &leg))
+            && let Some(direct) =
+                straight(from, leg.to, last.cost + leg.cost + dearer * negligible, watchdog)?
+        {
+            leg = direct;
+            kept.pop();
+        }
+        kept.push(leg);
+    }
+    if let Some((last, earlier)) = kept.split_last_mut().filter(|_| may_move_end)
+        && let from = earlier.last().map_or(ground.at(start), |leg| leg.to)
+        && let Some(end) = quest.straight_end(from, watchdog)?
+        && let Some(direct) = straight(from.spot, end, last.cost, watchdog)?
+    {
+        *last = direct;
+    }
+    Ok(kept)
+}

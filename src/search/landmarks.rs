@@ -1,0 +1,170 @@
+//! The ALT heuristic: A*, landmarks and the triangle inequality (Goldberg and Harrelson, 2005).
+//!
+//! Every node stores its distance from a few far-flung nodes, the landmarks. Two places are at least as far apart as
+//! their distances from any landmark differ. That bound knows of walls, where the octile distance does not.
+
+use super::{Cost, Node, Queue};
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Each connected part of a graph has this many landmarks.
+const COUNT: usize = 16;
+
+/// Distances are stored in units of this much cost, a thousandth of a step.
+const UNIT: Cost = 1000;
+/// Any greater distance is stored as this, which only weakens the bound. Two of them add up within an `i32`.
+const FARTHEST: i32 = i32::MAX / 2;
+
+/// Settling one node costs this much, in a watchdog's units.
+const SETTLING_WORK: usize = 16;
+
+/// A place's distance from each landmark of its island. It fills one cache line, or two AVX2 vectors.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct LandmarkDistances([i32; COUNT]);
+
+impl LandmarkDistances {
+    pub const UNKNOWN: Self = Self([FARTHEST; COUNT]);
+
+    /// Lowers these distances to those of a way that passes another place and goes on from there at `cost`.
+    #[inline(always)]
+    pub fn improve(&mut self, by_way_of: &Self, cost: Cost) {
+        let further = stored(cost);
+        for (own, other) in self.0.iter_mut().zip(by_way_of.0) {
+            *own = (*own).min(other + further);
+        }
+    }
+}
+
+#[inline(always)]
+fn stored(cost: Cost) -> i32 {
+    (cost / UNIT).min(FARTHEST as Cost) as i32
+}
+
+/// A graph whose edges all work both ways, at one cost.
+pub trait UndirectedGraph {
+    /// Whether the later of two nodes that are equally far becomes the landmark, in the order in which Dijkstra's
+    /// algorithm settled them. Otherwise the lower number does. This decides between equally cheap routes.
+    const TIES_GO_TO_LATEST: bool;
+
+    fn node_count(&self) -> usize;
+
+    /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was reached from
+    /// `parent`. The source is its own parent.
+    fn for_each_edge(&self, node: Node, parent: Node, visit: impl FnMut(Node, Cost));
+}
+
+/// The landmark distances of every node of a graph.
+#[derive(Debug, Default)]
+pub struct Landmarks {
+    distances: Vec<LandmarkDistances>,
+    /// Rounding down may widen the difference of two stored distances by this many units.
+    rounding: i32,
+}
+
+impl Landmarks {
+    pub const BYTES_PER_NODE: usize = size_of::<LandmarkDistances>();
+
+    /// Chooses landmarks farthest first: in each connected part its lowest node, and then each time the node that is
+    /// farthest from all the landmarks before. Every edge's cost must be a sum of `unit_costs`. Also returns the nodes
+    /// that were chosen.
+    pub fn choose<G: UndirectedGraph>(
+        graph: &G,
+        unit_costs: impl IntoIterator<Item = Cost>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(Self, Vec<Node>), Interrupted> {
+        let count = graph.node_count();
+        let mut distances = vec![LandmarkDistances::UNKNOWN; count];
+        let mut from_any = vec![Cost::MAX; count];
+        let mut dijkstra =
+            Dijkstra { reached: vec![UNREACHED; count], settled: Vec::new(), queue: Queue::default() };
+        let mut chosen = Vec::new();
+        for first in 0..count as Node {
+            if from_any[first as usize] != Cost::MAX {
+                continue;
+            }
+            let mut source = first;
+            for landmark in 0..COUNT {
+                chosen.push(source);
+                dijkstra.run(graph, source, watchdog)?;
+                let mut farthest = 0;
+                for node in dijkstra.settled.drain(..) {
+                    let (cost, _) = std::mem::replace(&mut dijkstra.reached[node as usize], UNREACHED);
+                    distances[node as usize].0[landmark] = stored(cost);
+                    let nearest = &mut from_any[node as usize];
+                    *nearest = cost.min(*nearest);
+                    if *nearest > farthest
+                        || (*nearest == farthest && (G::TIES_GO_TO_LATEST || node < source))
+                    {
+                        (farthest, source) = (*nearest, node);
+                    }
+                }
+            }
+        }
+        let rounding = if unit_costs.into_iter().all(|cost| cost.is_multiple_of(UNIT)) { 0 } else { 2 };
+        Ok((Self { distances, rounding }, chosen))
+    }
+
+    #[inline(always)]
+    pub fn of(&self, node: Node) -> &LandmarkDistances {
+        &self.distances[node as usize]
+    }
+
+    /// Returns a lower bound on the cost from a node to a place on its island.
+    #[inline(always)]
+    pub fn bound(&self, node: Node, place: &LandmarkDistances) -> Cost {
+        let mut widest = self.rounding;
+        for (a, b) in self.of(node).0.iter().zip(&place.0) {
+            widest = widest.max(a.wrapping_sub(*b).wrapping_abs());
+        }
+        (widest - self.rounding) as Cost * UNIT
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of_val(&*self.distances)
+    }
+}
+
+const UNREACHED: (Cost, Option<Node>) = (Cost::MAX, None);
+
+/// The memory of Dijkstra's algorithm.
+struct Dijkstra {
+    /// Each node has its cost so far, and its parent until it is settled.
+    reached: Vec<(Cost, Option<Node>)>,
+    settled: Vec<Node>,
+    queue: Queue,
+}
+
+impl Dijkstra {
+    fn run(
+        &mut self,
+        graph: &impl UndirectedGraph,
+        source: Node,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        debug_assert_eq!(self.reached[source as usize], UNREACHED);
+        self.reached[source as usize] = (0, Some(source));
+        self.queue.clear(usize::MAX);
+        self.queue.push(0, source);
+        while let Some(node) = self.queue.pop() {
+            let (so_far, parent) = &mut self.reached[node as usize];
+            let (so_far, Some(parent)) = (*so_far, parent.take()) else { continue };
+            self.settled.push(node);
+            graph.for_each_edge(
+                node,
+                parent,
+                #[inline(always)]
+                |next, step| {
+                    // The greatest cost is kept for nodes that have not been reached.
+                    let cost = so_far.saturating_add(step).min(Cost::MAX - 1);
+                    let known = &mut self.reached[next as usize];
+                    if cost < known.0 {
+                        *known = (cost, Some(node));
+                        self.queue.push(cost, next);
+                    }
+                },
+            );
+            watchdog.spend(SETTLING_WORK)?;
+        }
+        Ok(())
+    }
+}

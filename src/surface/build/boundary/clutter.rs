@@ -1,0 +1,95 @@
+//! Takes the many small things that are in the way on a floor as one, where a wide character cannot tell.
+//!
+//! The foot of a pillar or of a grating is dozens of slivers, and each edge of each would be a barrier.
+
+use smallvec::SmallVec;
+
+use crate::geom::{Vec2, Vec3};
+use crate::surface::build::rasterise::column::FEW_PARTS;
+use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::convex::{Convex, HalfPlane, span};
+
+/// In cells. A character this wide cannot stand within a cell, among its blocks.
+const LEAST_RADIUS: f64 = 0.75;
+/// In cells: how far it may be able to lean into a gap that is bridged, and how far behind that bridge a block may be.
+const PRECISION: f64 = 0.01;
+/// The same for more than [`FEW_PARTS`] blocks, as at the foot of a grating.
+const CROWDED_PRECISION: f64 = 0.1;
+
+/// In cells. Blocks are cut off a little inside an open edge.
+const ON_THE_EDGE: f64 = 2e-4;
+
+/// Their hull, unless that would bridge a gap that matters at this radius.
+pub fn merge(blocks: &[Shape], open_edges: &[HalfPlane], radius: f64, shapes: &mut Shapes) -> Option<Shape> {
+    if radius < LEAST_RADIUS || blocks.len() < 2 {
+        return None;
+    }
+    let hull = shapes.hull(blocks.iter().copied());
+    let hull = shapes.solid(hull)?;
+    let precision = if blocks.len() > FEW_PARTS { CROWDED_PRECISION } else { PRECISION };
+    let widest_gap = 2.0 * (precision * (2.0 * radius - precision)).sqrt();
+    let bridges_nothing = |edge @ (a, b): (Vec2, Vec2)| {
+        if a.distance(b) <= widest_gap || lies_along(edge, open_edges) {
+            return true;
+        }
+        let side = HalfPlane::of_any(edge);
+        let along = |at: &Vec3| at.plan().to(a).dot(side.inward.leftward());
+        let stretch = |&block: &Shape| {
+            span(shapes[block].iter().filter(|at| side.depth(at.plan()) <= precision).map(along))
+        };
+        let mut stretches: SmallVec<[(f64, f64); 8]> =
+            blocks.iter().map(stretch).filter(|(from, to)| from <= to).collect();
+        stretches.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        stretches
+            .iter()
+            .try_fold(0.0, |end: f64, &(from, to)| (from - end <= widest_gap).then_some(end.max(to)))
+            .is_some()
+    };
+    shapes[hull].edges().all(bridges_nothing).then_some(hull)
+}
+
+/// Whether a block's edge adds nothing to an open one, at this radius.
+pub fn is_out_of_reach(edge: (Vec2, Vec2), open_edges: &[HalfPlane], radius: f64) -> bool {
+    radius >= LEAST_RADIUS && lies_along(edge, open_edges)
+}
+
+fn lies_along((a, b): (Vec2, Vec2), open_edges: &[HalfPlane]) -> bool {
+    open_edges.iter().any(|edge| (edge.depth(a) <= ON_THE_EDGE) & (edge.depth(b) <= ON_THE_EDGE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn distance(point: Vec2, corners: &[Vec3]) -> f64 {
+        corners.edges().map(|(a, b)| point.distance(point.nearest_on(a, b))).fold(f64::INFINITY, f64::min)
+    }
+
+    #[test]
+    fn a_hull_lets_no_character_nearer_and_keeps_none_much_farther() {
+        let mut outcomes = [0; 2];
+        for seed in 0..600 {
+            let (mut random, mut shapes) = (fastrand::Rng::with_seed(seed), Shapes::default());
+            let (radius, size) = (LEAST_RADIUS + 3.0 * random.f64(), 0.02 + 0.3 * random.f64());
+            let block = |_| {
+                let [x, y] = [(); 2].map(|()| (1.0 - size) * random.f64());
+                shapes
+                    .add(&[(); 3].map(|()| Vec3::new(x + size * random.f64(), y + size * random.f64(), 0.0)))
+            };
+            let blocks: Vec<Shape> = (0..2 + seed % 40).map(block).collect();
+            let merged = merge(&blocks, &[], radius, &mut shapes);
+            outcomes[usize::from(merged.is_some())] += 1;
+            let Some(hull) = merged else { continue };
+            let allowed = 2.0 * if blocks.len() > FEW_PARTS { CROWDED_PRECISION } else { PRECISION };
+            for _ in 0..200 {
+                let point = Vec2::new(0.5, 0.5)
+                    .along(Vec2::new(1.0, 0.0).turned(7.0 * random.f64()), radius + 0.7 * random.f64());
+                let exact =
+                    blocks.iter().map(|&block| distance(point, &shapes[block])).fold(f64::INFINITY, f64::min);
+                let lost = exact - distance(point, &shapes[hull]);
+                assert!(exact < radius || (-1e-9..=allowed).contains(&lost), "seed {seed}: {lost}");
+            }
+        }
+        assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+    }
+}

@@ -1,0 +1,6 @@
+//! TODO
+
+pub mod cracks;
+pub mod join;
+pub mod narrows;
+pub mod steps;

@@ -1,0 +1,51 @@
+//! Shuts the ledges and other ground that is plainly too narrow for a wide character, before their edges are traced.
+
+use crate::error::Error;
+use crate::surface::build::context::Workshop;
+use crate::surface::build::outlines::Outlines;
+use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
+
+/// In cells. A disc of this radius covers the cell that its centre is in, and reaches into the eight round that.
+const LEAST_RADIUS: f64 = 1.5;
+/// On the way from a point to its nearest edge, the last floor that may hold a disc is this many joins from it at most.
+const MOST_JOINS: u8 = 4;
+
+/// Gives the narrow floors whose edges matter to wider ground. They must be shut once those are traced, since the edges
+/// that matter to them are not.
+pub fn shut(
+    floors: &mut Floors,
+    outlines: &Outlines,
+    radius: f64,
+    workshop: &Workshop,
+) -> Result<Vec<FloorId>, Error> {
+    let mut margins = Vec::new();
+    if radius < LEAST_RADIUS {
+        return Ok(margins);
+    }
+    let mut is_needed =
+        workshop.for_each_floor(floors.all.len(), |floor| may_hold_a_disc(floors, outlines, floor))?;
+    let mut doubtful: Vec<u32> = floors.ids().filter(|&floor| !is_needed[floor as usize]).collect();
+    for _ in 0..MOST_JOINS {
+        let is_beside = |floor: &mut u32| {
+            floors[*floor].next.iter().any(|&next| is_needed.get(next as usize) == Some(&true))
+        };
+        let known = margins.len();
+        margins.extend(doubtful.extract_if(.., is_beside));
+        margins[known..].iter().for_each(|&floor| is_needed[floor as usize] = true);
+    }
+    doubtful.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
+    Ok(margins)
+}
+
+#[inline(always)]
+fn may_hold_a_disc(floors: &Floors, outlines: &Outlines, floor: FloorId) -> bool {
+    let own = &floors[floor];
+    let goes_on = |side: usize| {
+        floors.all.get(own.next[side] as usize).is_some_and(|next| {
+            ((next.next[(side + 1) % 4] != NO_FLOOR) & (next.next[(side + 3) % 4] != NO_FLOOR))
+                | next.is(mark::FORKS)
+        })
+    };
+    own.is(mark::FORKS)
+        || ((0..4).all(goes_on) && outlines.blocks(floor).all(|(_, can_be_jumped)| can_be_jumped))
+}

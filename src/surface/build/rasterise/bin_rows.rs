@@ -1,0 +1,67 @@
+//! Sorts the parts into the rows that they cross, leaving out those that are far from any ground.
+
+use std::ops::Range;
+
+use super::row::touched;
+use crate::geom::Frame;
+use crate::surface::build::parts::{Facet, Part, Parts};
+use crate::surface::geometry::convex::{Convex, Measures};
+use crate::surface::geometry::csr::Lists;
+
+/// Each row's are in order.
+pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Lists<u32> {
+    let (mut tiles, mut rows) = (Tiles::new(frame), Vec::with_capacity(parts.len()));
+    for part in (0..parts.len() as u32).map(|number| parts.get(number)) {
+        let Measures { extent, heights: (low, high), .. } = match part {
+            Part::Ground(Facet { corners, .. }) | Part::Slope(corners) | Part::Sheer(corners) => {
+                corners.measure()
+            }
+            Part::Wall(corners) => corners.measure(),
+        };
+        let cells = [
+            touched((extent.low.x, extent.high.x), frame.columns),
+            touched((extent.low.y, extent.high.y), frame.rows),
+        ];
+        let is_ground = matches!(part, Part::Ground(_));
+        if is_ground {
+            tiles.add(&cells, low, high);
+        }
+        let matters = is_ground || tiles.meet(&cells, low - headroom, high);
+        rows.push(if matters { cells[1].clone() } else { 0..0 });
+    }
+    Lists::spanning(frame.rows as usize, rows.iter().cloned())
+}
+
+/// The heights of the ground in each square of cells, by which ceilings and roofs are left out at once.
+struct Tiles {
+    columns: usize,
+    heights: Vec<(f64, f64)>,
+}
+
+impl Tiles {
+    const SIDE: u32 = 8;
+
+    fn new(frame: &Frame) -> Self {
+        let [columns, rows] =
+            [frame.columns, frame.rows].map(|cells| (cells as u32 / Self::SIDE + 1) as usize);
+        Self { columns, heights: vec![(f64::INFINITY, f64::NEG_INFINITY); columns * rows] }
+    }
+
+    fn over(&self, cells: &[Range<u32>; 2]) -> impl Iterator<Item = usize> + use<> {
+        let [columns, rows] = cells
+            .clone()
+            .map(|cells| (cells.start / Self::SIDE) as usize..cells.end.div_ceil(Self::SIDE) as usize);
+        let width = self.columns;
+        rows.flat_map(move |row| row * width + columns.start..row * width + columns.end)
+    }
+
+    fn add(&mut self, cells: &[Range<u32>; 2], low: f64, high: f64) {
+        self.over(cells).for_each(|tile| {
+            self.heights[tile] = (self.heights[tile].0.min(low), self.heights[tile].1.max(high))
+        });
+    }
+
+    fn meet(&self, cells: &[Range<u32>; 2], low: f64, high: f64) -> bool {
+        self.over(cells).any(|tile| self.heights[tile].0 < high && self.heights[tile].1 >= low)
+    }
+}

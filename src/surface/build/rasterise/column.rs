@@ -1,0 +1,314 @@
+//! Finds the ground of one cell, from the parts that touch it.
+//!
+//! What covers a facet too closely is cut out of it. The pieces that are left join into floors wherever
+//! their heights are within a step.
+
+use super::Strip;
+use super::slice::{ALL_CORNERS, Slice};
+use crate::backend::rules::Rules;
+use crate::error::Error;
+use crate::geom::{Cell, Extent, Vec3};
+use crate::scene::Build;
+use crate::surface::build::context::Workshop;
+use crate::surface::build::parts::{FACES, Facet, Part, Parts};
+use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::convex::{Convex, Measures, SLIVER, square, triangle_shuts_out};
+
+/// In world units: by how much a height may be past a limit. Levels are exported in single precision.
+pub const HEIGHT_TOLERANCE: f64 = 1e-4;
+
+/// Up to this many parts, comparing each with each is not counted as work.
+pub const FEW_PARTS: usize = 24;
+/// In units of drawing work.
+pub const COMPARISON_WORK: usize = 2;
+const CUT_WORK: usize = 64;
+
+/// What of a part is in the cell.
+#[derive(Clone, Copy)]
+pub struct Fragment<'a> {
+    pub number: u32,
+    pub part: Part<'a>,
+    /// Of a wall it is empty.
+    pub shape: Shape,
+    /// As seen from above. A wall counts as filling the cell.
+    pub area: f64,
+    pub low: f64,
+    pub high: f64,
+    pub extent: Extent,
+}
+
+/// A fragment that may be over some ground.
+#[derive(Clone, Copy)]
+struct Cover {
+    fragment: usize,
+    area: f64,
+    extent: Extent,
+    /// It covers only ground that has some point below this, and some point above that.
+    heights: [f64; 2],
+}
+
+/// Ground with headroom.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub number: u32,
+    pub facet: &'a Facet,
+    pub is_cut: bool,
+    pub shape: Shape,
+    pub area: f64,
+    pub low: f64,
+    pub high: f64,
+    pub extent: Extent,
+}
+
+/// The space over some ground that must be empty.
+#[derive(Clone, Copy)]
+pub struct Band<'a> {
+    /// The heights are from this plane, or else from zero.
+    pub over: Option<&'a Facet>,
+    pub from: f64,
+    pub to: f64,
+}
+
+pub struct Surveyor<'a> {
+    pub parts: &'a Parts,
+    pub rules: &'a Rules,
+    pub build: Build,
+    pub workshop: &'a Workshop<'a>,
+    pub shapes: Shapes,
+    pub cell: Cell,
+    pub fragments: Vec<Fragment<'a>>,
+    /// Those that have some area, the largest first, since it may leave nothing for the rest to cut up.
+    covers: Vec<Cover>,
+    /// These three are only memory to work in.
+    pub pieces: Vec<Piece<'a>>,
+    pub left: Vec<Shape>,
+    pub blocks: Vec<(Shape, bool)>,
+}
+
+impl<'a> Surveyor<'a> {
+    pub fn new(parts: &'a Parts, rules: &'a Rules, build: Build, workshop: &'a Workshop<'a>) -> Self {
+        let (shapes, fragments, covers, pieces, left, blocks) = Default::default();
+        Self {
+            parts,
+            rules,
+            build,
+            workshop,
+            shapes,
+            cell: Cell::new(0, 0),
+            fragments,
+            covers,
+            pieces,
+            left,
+            blocks,
+        }
+    }
+
+    /// Adds the floors of one layer, upward. Its facets come first in `slices`.
+    pub fn survey_exactly<'s>(
+        &mut self,
+        slices: impl Iterator<Item = &'s Slice<'a>>,
+        strip: &mut Strip,
+    ) -> Result<(), Error>
+    where
+        'a: 's,
+    {
+        let kept = self.shapes.mark();
+        self.gather(slices);
+        if self.fragments.len() > FEW_PARTS {
+            self.workshop.spend(COMPARISON_WORK * self.fragments.len() * self.fragments.len())?;
+        }
+        self.find_covers();
+        self.pieces.clear();
+        for index in 0..self.covers.len() {
+            self.expose(index, strip)?;
+        }
+        let mut pieces = std::mem::take(&mut self.pieces);
+        pieces.sort_by(|a, b| a.low.total_cmp(&b.low));
+        let mut rest = &pieces[..];
+        while let Some(lowest) = rest.first() {
+            let mut top = lowest.high;
+            let is_apart = |piece: &Piece| {
+                let is_apart = piece.low - top > self.build.max_step + HEIGHT_TOLERANCE;
+                top = if is_apart { top } else { top.max(piece.high) };
+                is_apart
+            };
+            let floor;
+            (floor, rest) = rest.split_at(rest.iter().position(is_apart).unwrap_or(rest.len()));
+            self.add_floor(floor, (lowest.low, top), strip)?;
+        }
+        self.pieces = pieces;
+        self.shapes.forget_since(kept);
+        Ok(())
+    }
+
+    fn gather<'s>(&mut self, slices: impl Iterator<Item = &'s Slice<'a>>)
+    where
+        'a: 's,
+    {
+        self.fragments.clear();
+        let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
+        for slice @ &Slice { number, part, shape, low, high, .. } in slices {
+            let shape = match part {
+                Part::Ground(facet) if slice.corners_of(self.cell) == ALL_CORNERS => {
+                    self.shapes.add(&square(self.cell).map(|at| Vec3 { z: facet.height_at(at.plan()), ..at }))
+                }
+                Part::Ground(_) => self.shapes.keep_in_column(shape, self.cell.x),
+                Part::Sheer(_) if high <= lowest + self.build.max_step => continue,
+                _ if high <= lowest || low > highest + self.build.height => continue,
+                Part::Wall(corners) => {
+                    self.fragments.push(Fragment {
+                        extent: corners.extent(),
+                        number,
+                        part,
+                        shape: Shape::default(),
+                        area: 1.0,
+                        low,
+                        high,
+                    });
+                    continue;
+                }
+                _ => self.shapes.keep_in_column(shape, self.cell.x),
+            };
+            let Measures { area, heights: (low, high), extent } = self.shapes[shape].measure();
+            if let Part::Ground(_) = part {
+                (lowest, highest) = (lowest.min(low), highest.max(high));
+            }
+            let is_idle = (low > highest + self.build.height)
+                | (matches!(part, Part::Sheer(_)) & (high <= lowest + self.build.max_step));
+            self.fragments.extend((!shape.is_empty() & !is_idle).then_some(Fragment {
+                number,
+                part,
+                shape,
+                area: area.abs(),
+                low,
+                high,
+                extent,
+            }));
+        }
+    }
+
+    /// As seen from above, what of a fragment is in a band.
+    pub fn shadow(&mut self, fragment: &Fragment, band: Band) -> Shape {
+        let (base, slope) = band.over.map(|facet| (facet.corners[0], facet.slope)).unwrap_or_default();
+        let rise = |at: Vec3| at.z - (base.z + base.plan().to(at.plan()).dot(slope));
+        let trim = |shapes: &mut Shapes, shape: Shape| shapes.keep_between(shape, rise, (band.from, band.to));
+        let (shapes, Part::Wall(corners)) = (&mut self.shapes, fragment.part) else {
+            return trim(&mut self.shapes, fragment.shape);
+        };
+        let faces = FACES.map(|face| {
+            let face = shapes.add(&face.map(|corner| corners[corner]));
+            trim(shapes, face)
+        });
+        let section = shapes.hull(faces.into_iter());
+        let section = shapes.keep_in_row(section, self.cell.y);
+        shapes.keep_in_column(section, self.cell.x)
+    }
+
+    /// How far above the ground a part must reach to be in the way.
+    pub fn clearable(&self, part: Part) -> f64 {
+        HEIGHT_TOLERANCE + if let Part::Wall(_) = part { 0.0 } else { self.build.max_step }
+    }
+
+    pub fn headroom(&self) -> f64 {
+        self.build.height - HEIGHT_TOLERANCE
+    }
+
+    fn find_covers(&mut self) {
+        let headroom = self.headroom();
+        self.covers.clear();
+        for (index, fragment) in self.fragments.iter().enumerate().filter(|(_, fragment)| fragment.has_area())
+        {
+            let rise = match fragment.part {
+                Part::Wall(_) => HEIGHT_TOLERANCE,
+                Part::Sheer(_) => self.build.max_step,
+                _ => -HEIGHT_TOLERANCE,
+            };
+            let heights = [fragment.high - rise, fragment.low - headroom];
+            self.covers.push(Cover {
+                fragment: index,
+                area: fragment.area,
+                extent: fragment.extent,
+                heights,
+            });
+        }
+        self.covers.sort_by(|a, b| b.area.total_cmp(&a.area));
+    }
+
+    fn expose(&mut self, index: usize, strip: &mut Strip) -> Result<(), Error> {
+        let (own, mut cuts) = (self.covers[index].fragment, 0);
+        let Fragment { number, part: Part::Ground(facet), shape, area, low, high, extent } =
+            self.fragments[own]
+        else {
+            return Ok(());
+        };
+        self.left.clear();
+        self.left.push(shape);
+        for index in 0..self.covers.len() {
+            let Cover { fragment, extent: Extent { low: near, high: far }, heights, .. } = self.covers[index];
+            let overlaps = (near.x < extent.high.x)
+                & (extent.low.x < far.x)
+                & (near.y < extent.high.y)
+                & (extent.low.y < far.y);
+            if !(overlaps & (low <= heights[0]) & (high >= heights[1]) & (fragment != own)) {
+                continue;
+            }
+            let other = self.fragments[fragment];
+            let from = match other.part {
+                Part::Ground(_) if other.number > number => -HEIGHT_TOLERANCE,
+                Part::Ground(_) | Part::Slope(_) => HEIGHT_TOLERANCE,
+                part => self.clearable(part),
+            };
+            let is_beside = other.high < low + from
+                || match other.part {
+                    Part::Wall(_) => false,
+                    Part::Sheer(_) => triangle_shuts_out(&facet.corners, &self.shapes[other.shape]),
+                    Part::Ground(Facet { corners, .. }) | Part::Slope(corners) => {
+                        triangle_shuts_out(&facet.corners, &self.shapes[other.shape])
+                            || triangle_shuts_out(corners, &self.shapes[shape])
+                    }
+                };
+            if is_beside {
+                continue;
+            }
+            let shadow = self.shadow(&other, Band { over: Some(facet), from, to: self.headroom() });
+            if let Some(shadow) = self.shapes.solid(shadow) {
+                cuts += self.left.len();
+                self.shapes.subtract(&mut self.left, shadow, self.cell);
+            }
+            if self.left.is_empty() {
+                break;
+            }
+            if cuts > FEW_PARTS {
+                self.workshop.spend(CUT_WORK * std::mem::take(&mut cuts))?;
+            }
+        }
+        let (covered, height) = (self.cell, low.midpoint(high) as f32);
+        let is_new = |&(cell, last): &(Cell, f32)| {
+            cell != covered || f64::from((last - height).abs()) > self.build.max_step / 2.0
+        };
+        if self.left != [shape] && strip.covered.last().is_none_or(is_new) {
+            strip.covered.push((covered, height));
+        }
+        let whole = Piece { number, facet, is_cut: false, shape, area, low, high, extent };
+        self.pieces.extend(self.left.iter().map(|&left| {
+            let (corners, is_cut) = (&self.shapes[left], left != shape);
+            let cut = |Measures { area, heights: (low, high), extent }| Piece {
+                is_cut,
+                shape: left,
+                area,
+                low,
+                high,
+                extent,
+                ..whole
+            };
+            if is_cut { cut(corners.measure()) } else { whole }
+        }));
+        Ok(())
+    }
+}
+
+impl Fragment<'_> {
+    fn has_area(&self) -> bool {
+        self.area > SLIVER
+    }
+}

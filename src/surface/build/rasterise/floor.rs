@@ -1,0 +1,239 @@
+//! Makes a floor of some pieces of ground: its facets, its terrain, and what is in the way on it.
+
+use smallvec::SmallVec;
+
+use super::Strip;
+use super::column::{Band, COMPARISON_WORK, FEW_PARTS, Fragment, HEIGHT_TOLERANCE, Piece, Surveyor};
+use crate::error::Error;
+use crate::geom::{Extent, Vec2};
+use crate::scene::Terrain;
+use crate::surface::build::parts::{Facet, Part};
+use crate::surface::geometry::clip::Shape;
+use crate::surface::geometry::convex::{Convex, HAIR, HalfPlane, SLIVER, boxes_touch};
+use crate::surface::heightfield::mark;
+
+/// In cells: how far a wall may lean or stand back from the edge of the ground, and still be what ends it.
+const NEAR_A_WALL: f64 = 0.1;
+/// Ground that rises by less than this share of a step within a cell is level enough to judge a tall thing from.
+const NEARLY_LEVEL: f64 = 0.25;
+
+impl Surveyor<'_> {
+    /// `heights` are the lowest and the highest of the pieces.
+    pub fn add_floor(
+        &mut self,
+        pieces: &[Piece],
+        heights: (f64, f64),
+        strip: &mut Strip,
+    ) -> Result<(), Error> {
+        let (first, centre) = (pieces[0].facet, self.cell.centre());
+        let is_in_plane = pieces[1..].iter().all(|piece| first.has_plane_of(piece.facet, self.cell));
+        self.blocks.clear();
+        if self.is_lattice(pieces, heights) {
+            return Ok(());
+        }
+        if pieces.len() > FEW_PARTS {
+            self.workshop.spend(COMPARISON_WORK * pieces.len() * self.fragments.len())?;
+        }
+        if is_in_plane {
+            self.block_plane(pieces)
+        } else {
+            self.block_pieces(pieces, heights)
+        }
+
+        let area: f64 = pieces.iter().map(|piece| piece.area).sum();
+        let hull = match pieces {
+            _ if area >= 1.0 - SLIVER => Shape::default(),
+            [only] => only.shape,
+            _ => self.shapes.hull(pieces.iter().map(|piece| piece.shape)),
+        };
+        if !hull.is_empty() {
+            self.block_low_ceilings(pieces, heights);
+        }
+        let is_walled = !hull.is_empty()
+            && !self.blocks.is_empty()
+            && !self.has_bevels(heights, 1.0 - area)
+            && self.block_inside_of_walls(pieces, hull, area);
+        let hull = if is_walled { self.close_seams(hull) } else { hull };
+        let rule = |piece: &Piece| self.rules.terrains.of(piece.facet.terrain);
+        let is_barred = pieces.iter().all(|piece| !rule(piece).can_enter);
+        let barred = pieces.iter().filter(|piece| !is_barred && !rule(piece).can_enter);
+        self.blocks.extend(barred.map(|piece| (piece.shape, rule(piece).can_jump_over)));
+
+        let facets = match is_in_plane {
+            true => (pieces[0].number, 0),
+            false => (self.list_facets(pieces, !hull.is_empty(), strip), mark::UNEVEN),
+        };
+        strip.push(self.cell, facets, self.terrain_at(centre, pieces), is_barred, heights);
+        if !hull.is_empty() || !self.blocks.is_empty() {
+            let blocks =
+                self.blocks.iter().map(|&(block, can_be_jumped)| (&self.shapes[block], can_be_jumped));
+            strip.outlines.outline_last(&self.shapes[hull], blocks, is_walled);
+        }
+        Ok(())
+    }
+
+    /// Whether they are many small ledges that rise through a character's whole height, as in a portcullis. Nothing
+    /// stands there, and working out the reason exactly would take longer than all the rest of a room.
+    fn is_lattice(&self, pieces: &[Piece], (bottom, top): (f64, f64)) -> bool {
+        let rise = |piece: &Piece| piece.facet.slope.x.abs() + piece.facet.slope.y.abs();
+        pieces.len() > FEW_PARTS / 2
+            && top - bottom > self.build.height + pieces.iter().map(rise).fold(0.0, f64::max)
+    }
+
+    /// Where something has cut a crack in a facet, that facet must not give the height, so its pieces stand in for it.
+    fn list_facets(&self, pieces: &[Piece], may_have_cracks: bool, strip: &mut Strip) -> u32 {
+        let mut numbers = SmallVec::<[u32; 16]>::new();
+        for piece in pieces {
+            if !(piece.is_cut && may_have_cracks) {
+                numbers.push(piece.number);
+                continue;
+            }
+            let corners = &self.shapes[piece.shape];
+            let fan = corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]);
+            for corners in fan.filter(|corners| corners.area() > HAIR * HAIR) {
+                numbers.push((self.parts.facets.len() + strip.cut_facets.len()) as u32);
+                strip.cut_facets.push(Facet { corners, ..*piece.facet });
+            }
+        }
+        numbers.sort_unstable();
+        numbers.dedup();
+        strip.uneven.push(numbers.iter().copied())
+    }
+
+    /// That of the top piece there, or else of the nearest.
+    fn terrain_at(&self, point: Vec2, pieces: &[Piece]) -> Terrain {
+        let first = pieces[0].facet.terrain;
+        if pieces.iter().all(|piece| piece.facet.terrain == first) {
+            return first;
+        }
+        let rank = |piece: &Piece| {
+            let depth = self.shapes[piece.shape].sides().map(|side| side.depth(point)).fold(-1e-9, f64::min);
+            (depth, piece.facet.height_at(point), piece.number)
+        };
+        let top =
+            pieces.iter().max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal));
+        top.map_or(first, |piece| piece.facet.terrain)
+    }
+
+    fn block(&mut self, shape: Shape) {
+        self.blocks.extend((!shape.is_empty()).then_some((shape, false)));
+    }
+
+    fn block_plane(&mut self, pieces: &[Piece]) {
+        let plane = pieces[0].facet;
+        // The lowest that the plane is anywhere in the cell is above this.
+        let bottom = pieces[0].low - plane.slope.x.abs() - plane.slope.y.abs();
+        for index in 0..self.fragments.len() {
+            let other = self.fragments[index];
+            let from = self.clearable(other.part);
+            if other.high >= bottom + from && pieces.iter().all(|piece| piece.number != other.number) {
+                let shadow = self.shadow(&other, Band { over: Some(plane), from, to: self.headroom() });
+                self.block(shadow);
+            }
+        }
+    }
+
+    /// What is too high for all the pieces is in the way throughout. The rest is so only where it touches a piece that
+    /// it is too high for: the second step of a stair must not be judged from the floor beside it.
+    fn block_pieces(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
+        for index in 0..self.fragments.len() {
+            let (other, to) = (self.fragments[index], self.headroom());
+            let from = self.clearable(other.part);
+            if other.low > top + to || other.high < bottom + from {
+                continue;
+            }
+            if other.high >= top + from {
+                let shadow = self.shadow(&other, Band { over: None, from: top + from, to: bottom + to });
+                self.block(shadow);
+                let is_all_of_it = shadow == other.shape;
+                if !shadow.is_empty() && (is_all_of_it || top - bottom <= NEARLY_LEVEL * from) {
+                    continue;
+                }
+            }
+            for piece in pieces.iter().filter(|piece| {
+                (other.high >= piece.low + from)
+                    & (piece.number != other.number)
+                    & boxes_touch(piece.extent, other.extent)
+            }) {
+                if !other.shape.is_empty() && !self.shapes[piece.shape].touches(&self.shapes[other.shape]) {
+                    continue;
+                }
+                let mut shadow = self.shadow(&other, Band { over: Some(piece.facet), from, to });
+                if shadow.is_empty() {
+                    continue;
+                }
+                let sides: SmallVec<[HalfPlane; 8]> =
+                    self.shapes[piece.shape].inner_edges(self.cell).filter_map(HalfPlane::of).collect();
+                for side in sides {
+                    shadow = self.shapes.keep(shadow, |at| side.depth(at.plan()) + HAIR);
+                }
+                self.block(shadow);
+            }
+        }
+    }
+
+    /// Ground within a step that has too little headroom is no crack, though the pieces have room enough.
+    fn block_low_ceilings(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
+        let is_a_step_up = |other: &&Fragment| {
+            matches!(other.part, Part::Ground(_)) && other.low <= top + self.clearable(other.part)
+        };
+        let top = self.fragments.iter().filter(is_a_step_up).fold(top, |top, step| top.max(step.high));
+        let band = Band { over: None, from: bottom + self.headroom(), to: top + self.headroom() };
+        for index in 0..self.fragments.len() {
+            let other = self.fragments[index];
+            if band.from < band.to && other.high > band.from && other.low < band.to && other.area > SLIVER {
+                let shadow = self.shadow(&other, band);
+                let Some(shadow) = self.shapes.solid(shadow) else { continue };
+                self.left.clear();
+                self.left.push(shadow);
+                pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
+                self.blocks.extend(self.left.iter().map(|&part| (part, false)));
+            }
+        }
+    }
+
+    /// Whether a good part of what is not ground is slopes within a step of the ground's heights.
+    fn has_bevels(&self, (bottom, top): (f64, f64), void: f64) -> bool {
+        let step = self.build.max_step + HEIGHT_TOLERANCE;
+        let is_bevel = |other: &&Fragment| {
+            matches!(other.part, Part::Slope(_)) && other.low >= bottom - step && other.high <= top + step
+        };
+        self.fragments.iter().filter(is_bevel).map(|bevel| bevel.area).sum::<f64>() > void / 4.0
+    }
+
+    /// Gives whether the ground ends mostly at what is in the way. If so, what its hull takes in of the space
+    /// behind that is blocked.
+    fn block_inside_of_walls(&mut self, pieces: &[Piece], hull: Shape, area: f64) -> bool {
+        if pieces.len().max(self.blocks.len()) > 2 * FEW_PARTS {
+            return true;
+        }
+        let vote = |(a, b): (Vec2, Vec2)| {
+            let is_at_wall = self.is_by_a_block(a.along(a.to(b), 0.5), NEAR_A_WALL);
+            if is_at_wall { a.distance(b) } else { -a.distance(b) }
+        };
+        if self.shapes[hull].area() <= area + SLIVER {
+            return self.shapes[hull].inner_edges(self.cell).map(vote).sum::<f64>() > 0.0;
+        }
+        let is_rim = |&(a, b): &(Vec2, Vec2)| {
+            let past = HalfPlane::of((a, b)).map(|side| a.along(a.to(b), 0.5).along(side.inward, -SLIVER));
+            past.is_some_and(|past| {
+                !pieces.iter().any(|piece| {
+                    boxes_touch(Extent { low: past, high: past }, piece.extent)
+                        && self.shapes[piece.shape].holds(past)
+                })
+            })
+        };
+        let edges = pieces.iter().flat_map(|piece| self.shapes[piece.shape].inner_edges(self.cell));
+        let is_walled = edges.filter(is_rim).map(vote).sum::<f64>() > 0.0;
+        if is_walled {
+            self.left.clear();
+            self.left.push(hull);
+            pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
+            let mut gaps = std::mem::take(&mut self.left);
+            gaps.retain(|&gap| !self.is_seam(gap, pieces));
+            self.blocks.extend(gaps.iter().map(|&gap| (gap, false)));
+            self.left = gaps;
+        }
+        is_walled
+    }
+}

@@ -1,0 +1,123 @@
+//! Sorts the ground of a cell into layers that are too far apart to affect each other, and surveys each.
+//!
+//! Most layers are gentle, and no polygon need be cut for them. Where all that is near some ground lies within one
+//! step, none of it is in the way. If there is ground at each corner too, then anything between that is not ground is
+//! a crack, and the floor is the whole cell.
+
+use smallvec::SmallVec;
+
+use super::Strip;
+use super::column::{HEIGHT_TOLERANCE, Surveyor};
+use super::slice::{ALL_CORNERS, Slice};
+use crate::error::Error;
+use crate::geom::Cell;
+use crate::surface::build::parts::{Facet, Part};
+use crate::surface::geometry::convex::{NO_SPAN, widen};
+use crate::surface::heightfield::mark;
+
+/// A facet in a cell.
+#[derive(Clone, Copy)]
+pub struct Patch<'s, 'a> {
+    slice: &'s Slice<'a>,
+    facet: &'a Facet,
+    low: f64,
+    high: f64,
+}
+
+impl<'a> Surveyor<'a> {
+    /// Adds the cell's floors, upward. `slices` are those that touch it, in the order of their parts. `patches` is
+    /// only memory to work in.
+    #[inline]
+    pub fn survey<'s>(
+        &mut self,
+        cell: Cell,
+        slices: &[&'s Slice<'a>],
+        patches: &mut Vec<Patch<'s, 'a>>,
+        strip: &mut Strip,
+    ) -> Result<(), Error> {
+        self.cell = cell;
+        patches.clear();
+        for &slice in slices {
+            let Part::Ground(facet) = slice.part else { break };
+            let (low, high) = slice.heights_in(cell);
+            patches.push(Patch { slice, facet, low, high });
+        }
+        let (lows, highs) = patches.iter().fold((NO_SPAN, NO_SPAN), |(lows, highs), patch| {
+            (widen(lows, patch.low), widen(highs, patch.high))
+        });
+        let others = &slices[patches.len()..];
+        if !patches.is_empty() && lows.1 <= highs.0 + self.build.height {
+            return self.survey_layer(patches, (lows.0, highs.1), others, strip);
+        }
+        patches.sort_by(|a, b| a.low.total_cmp(&b.low));
+        let mut rest = &patches[..];
+        while let Some(&Patch { low, mut high, .. }) = rest.first() {
+            let mut count = 1;
+            while let Some(next) = rest.get(count).filter(|next| next.low <= high + self.build.height) {
+                (high, count) = (high.max(next.high), count + 1);
+            }
+            let layer;
+            (layer, rest) = rest.split_at(count);
+            self.survey_layer(layer, (low, high), others, strip)?;
+        }
+        Ok(())
+    }
+
+    fn survey_layer(
+        &mut self,
+        layer: &[Patch<'_, 'a>],
+        heights: (f64, f64),
+        others: &[&Slice<'a>],
+        strip: &mut Strip,
+    ) -> Result<(), Error> {
+        if self.survey_if_gentle(layer, heights, others, strip) {
+            return Ok(());
+        }
+        self.survey_exactly(layer.iter().map(|patch| patch.slice).chain(others.iter().copied()), strip)
+    }
+
+    /// Gives whether it could.
+    #[inline]
+    fn survey_if_gentle(
+        &self,
+        layer: &[Patch],
+        (low, high): (f64, f64),
+        others: &[&Slice],
+        strip: &mut Strip,
+    ) -> bool {
+        let (cell, step, first) = (self.cell, self.build.max_step + HEIGHT_TOLERANCE, layer[0].facet);
+        let is_harmless = |other: &&Slice| match other.part {
+            _ if other.high <= low || other.low >= high + self.build.height => true,
+            Part::Wall(_) => false,
+            _ => other.high <= low + step && other.corners_of(cell) == 0,
+        };
+        // One facet may rise by more than a step within a cell.
+        if (high - low > step && layer.len() > 1) || !others.iter().all(is_harmless) {
+            return false;
+        }
+        let (mut numbers, mut corners) = (SmallVec::<[u32; 16]>::new(), 0);
+        for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell)) {
+            numbers.push(patch.slice.number);
+            corners |= patch.slice.corners_of(cell);
+        }
+        if corners != ALL_CORNERS || layer.iter().any(|patch| patch.facet.terrain != first.terrain) {
+            return false;
+        }
+        let facet = |number: u32| &self.parts.facets[number as usize];
+        let is_in_plane =
+            numbers[1..].iter().all(|&other| facet(numbers[0]).has_plane_of(facet(other), cell));
+        let facets = if is_in_plane {
+            (numbers[0], 0)
+        } else {
+            (strip.uneven.push(numbers.iter().copied()), mark::UNEVEN)
+        };
+        strip.push(
+            cell,
+            facets,
+            first.terrain,
+            !self.rules.terrains.of(first.terrain).can_enter,
+            (low, high),
+        );
+        true
+    }
+}

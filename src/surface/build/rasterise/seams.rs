@@ -1,0 +1,76 @@
+//! Closes the hairline seams of a floor that ends at a wall, where wider cracks are not filled.
+//!
+//! An exporter's rounding leaves them, and so does dropping a sliver of a triangle. Each would be a barrier that
+//! stands out from the wall.
+
+use smallvec::SmallVec;
+
+use super::column::{Piece, Surveyor};
+use crate::geom::{Vec2, Vec3};
+use crate::surface::geometry::clip::Shape;
+use crate::surface::geometry::convex::{Convex, HalfPlane};
+
+/// In cells. A sliver that is dropped is under half as wide.
+const HAIRLINE: f64 = 0.01;
+
+impl Surveyor<'_> {
+    /// Takes the edges that run along the cell's own out to those.
+    pub fn close_seams(&mut self, hull: Shape) -> Shape {
+        let centre = self.cell.centre();
+        let is_near_side = |offset: f64| offset.abs() >= 0.5 - HAIRLINE;
+        let is_along = |a: f64, b: f64| is_near_side(a) & is_near_side(b) & (a * b > 0.0);
+        let settle = |offset: f64| if is_near_side(offset) { 0.5_f64.copysign(offset) } else { offset };
+        let mut moved = SmallVec::<[Vec3; 4]>::new();
+        for (a, b) in self.shapes[hull].inner_edges(self.cell) {
+            let ends @ [from, to] = [a, b].map(|end| centre.to(end));
+            if (is_along(from.x, to.x) | is_along(from.y, to.y))
+                && !self.is_by_a_block(a.along(a.to(b), 0.5), HAIRLINE)
+            {
+                moved.extend(
+                    ends.map(|end| Vec3::new(centre.x + settle(end.x), centre.y + settle(end.y), 0.0)),
+                );
+            }
+        }
+        if moved.is_empty() {
+            return hull;
+        }
+        let moved = self.shapes.add(&moved);
+        self.shapes.hull([hull, moved].into_iter())
+    }
+
+    /// Whether a gap among the pieces is one.
+    pub fn is_seam(&self, gap: Shape, pieces: &[Piece]) -> bool {
+        let corners = &self.shapes[gap];
+        let length = |&(a, b): &(Vec2, Vec2)| a.to(b).dot(a.to(b));
+        let Some(longest @ (a, b)) = corners.edges().max_by(|a, b| length(a).total_cmp(&length(b))) else {
+            return false;
+        };
+        let (middle, side) = (a.along(a.to(b), 0.5), HalfPlane::of_any(longest));
+        let goes_on = |distance: f64| {
+            let past = middle.along(side.inward, distance);
+            let offset = self.cell.centre().to(past);
+            offset.x.abs().max(offset.y.abs()) > 0.5
+                || pieces.iter().any(|piece| self.shapes[piece.shape].holds(past))
+        };
+        corners.iter().all(|at| side.depth(at.plan()) < HAIRLINE)
+            && !self.is_by_a_block(middle, HAIRLINE)
+            && goes_on(HAIRLINE)
+            && goes_on(-HAIRLINE)
+    }
+
+    /// Whether a point is within `reach` of the edge of something that is in the way.
+    #[inline]
+    pub fn is_by_a_block(&self, point: Vec2, reach: f64) -> bool {
+        let is_near = |is_near: bool, edge: (Vec2, Vec2)| is_near | is_within(point, edge, reach);
+        self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().fold(false, is_near))
+    }
+}
+
+/// Whether a point is no farther than `reach` from a segment.
+#[inline(always)]
+fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
+    let (way, offset) = (a.to(b), a.to(point));
+    let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let rest = offset.along(way, -share);
+    rest.dot(rest) <= reach * reach
+}

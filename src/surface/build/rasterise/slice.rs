@@ -1,0 +1,74 @@
+//! What of a part is in one row of cells.
+
+use crate::geom::Cell;
+use crate::surface::build::parts::{Facet, Part, Parts};
+use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::convex::{Convex, NO_SPAN, only_if, widen};
+
+/// As [`Slice::corners_of`] gives them.
+pub const ALL_CORNERS: u8 = 0b1111;
+/// In cells, for rounding.
+const CORNER_TOLERANCE: f64 = 1e-9;
+
+pub struct Slice<'a> {
+    pub number: u32,
+    pub part: Part<'a>,
+    pub shape: Shape,
+    pub low: f64,
+    pub high: f64,
+    /// The least and the greatest x.
+    pub across: (f64, f64),
+    /// The same on each of the row's two edges, if it faces upward and does more than touch the row.
+    on_edges: [(f64, f64); 2],
+}
+
+impl<'a> Slice<'a> {
+    pub fn new(parts: &'a Parts, number: u32, row: i32, shapes: &mut Shapes) -> Self {
+        let part = parts.get(number);
+        let shape = match part {
+            Part::Ground(Facet { corners, .. }) | Part::Slope(corners) | Part::Sheer(corners) => {
+                shapes.add_in_row(corners, row)
+            }
+            Part::Wall(corners) => {
+                let whole = shapes.add(corners);
+                let whole = shapes.hull([whole].into_iter());
+                shapes.keep_in_row(whole, row)
+            }
+        };
+        let (mut heights, mut across, mut on_edges) = (NO_SPAN, NO_SPAN, [NO_SPAN; 2]);
+        let faces_up = matches!(part, Part::Ground(_) | Part::Slope(_)) & (shape.len() > 2);
+        for at in &shapes[shape] {
+            (heights, across) = (widen(heights, at.z), widen(across, at.x));
+            for (edge, y) in on_edges.iter_mut().zip([row, row + 1]).filter(|_| faces_up) {
+                *edge = widen(*edge, only_if(at.y == f64::from(y), at.x));
+            }
+        }
+        let (low, high) = if let Part::Wall(corners) = part { corners.heights() } else { heights };
+        let on_edges = on_edges.map(|(left, right)| (left - CORNER_TOLERANCE, right + CORNER_TOLERANCE));
+        Self { number, part, shape, low, high, across, on_edges }
+    }
+
+    /// In a cell it is no lower and no higher than these.
+    #[inline]
+    pub fn heights_in(&self, cell: Cell) -> (f64, f64) {
+        let Part::Ground(facet) = self.part else { return (self.low, self.high) };
+        let (middle, rise) =
+            (facet.height_at(cell.centre()), (facet.slope.x.abs() + facet.slope.y.abs()) / 2.0);
+        (self.low.max(middle - rise), self.high.min(middle + rise))
+    }
+
+    /// Whether it does no more than touch a cell's edge.
+    #[inline]
+    pub fn is_outside(&self, cell: Cell) -> bool {
+        self.shape.len() <= 2 || self.across.1 <= f64::from(cell.x) || self.across.0 >= f64::from(cell.x + 1)
+    }
+
+    /// A bit for each of a cell's corners that it faces upward over.
+    #[inline]
+    pub fn corners_of(&self, cell: Cell) -> u8 {
+        let holds =
+            |(left, right): (f64, f64), x: i32| u8::from((left <= f64::from(x)) & (f64::from(x) <= right));
+        let [near, far] = self.on_edges.map(|edge| holds(edge, cell.x) | holds(edge, cell.x + 1) << 1);
+        near | far << 2
+    }
+}

@@ -1,0 +1,192 @@
+//! The floors of every cell, how they adjoin, and their heights.
+
+pub mod barrier_lists;
+pub mod holes;
+pub mod islands;
+pub mod quadtree;
+
+use std::ops::Range;
+
+use crate::geom::{Cell, Frame, Vec2};
+use crate::scene::Terrain;
+use crate::surface::build::parts::Facet;
+use crate::surface::geometry::csr::Lists;
+
+/// Floors are numbered row after row, and upward within a cell.
+pub type FloorId = u32;
+pub const NO_FLOOR: FloorId = FloorId::MAX;
+
+/// The four sides of a cell, anticlockwise, and then the diagonal between each and the next.
+pub const HEADINGS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
+
+/// Bits of [`Floor::marks`].
+pub mod mark {
+    /// Its centre is legal.
+    pub const OPEN: u8 = 1;
+    /// None of it is legal.
+    pub const SHUT: u8 = 2;
+    /// It is made of facets that are not in one plane.
+    pub const UNEVEN: u8 = 4;
+    /// Some barrier is near enough to matter.
+    pub const FRINGE: u8 = 8;
+    /// One of its sides adjoins more than one floor.
+    pub const FORKS: u8 = 16;
+    /// A jump or a link ends on it.
+    pub const HOPS: u8 = 32;
+    /// The profile can enter none of its terrain.
+    pub const BARRED: u8 = 64;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Floor {
+    /// The floor across each side, whatever may be in the way.
+    pub next: [FloorId; 4],
+    /// The number of its facet, or if it is uneven of its list of them.
+    pub facets: u32,
+    pub place: [u16; 2],
+    /// A bit for each heading on which the walk to the next centre is legal. A diagonal has its bit only if the
+    /// whole square between the four centres is.
+    pub steps: u8,
+    pub terrain: Terrain,
+    pub marks: u8,
+}
+
+impl Floor {
+    #[inline(always)]
+    pub fn cell(&self) -> Cell {
+        Cell::new(self.place[0].into(), self.place[1].into())
+    }
+
+    #[inline(always)]
+    pub fn is(&self, mark: u8) -> bool {
+        self.marks & mark != 0
+    }
+
+    #[inline(always)]
+    pub fn can_step(&self, heading: usize) -> bool {
+        self.steps >> heading & 1 == 1
+    }
+}
+
+/// A stretch of a side that leads to another floor than its `next`, as where a stair leaves the ground beside it.
+#[derive(Clone, Debug)]
+pub struct Fork {
+    pub from: FloorId,
+    pub side: usize,
+    /// In y for a side that is crossed along x, and in x otherwise.
+    pub stretch: Range<f64>,
+    pub to: FloorId,
+}
+
+#[derive(Debug)]
+pub struct Floors {
+    pub frame: Frame,
+    pub all: Vec<Floor>,
+    /// The first floor of each cell, and then their count.
+    pub firsts: Vec<FloorId>,
+    pub facets: Vec<Facet>,
+    pub uneven: Lists<u32>,
+    /// The heights of ground that is under a wall or has no headroom, in the order of their cells.
+    pub covered: Vec<(Cell, f32)>,
+    /// In the order of `from`.
+    pub forks: Vec<Fork>,
+}
+
+impl std::ops::Index<FloorId> for Floors {
+    type Output = Floor;
+
+    #[inline(always)]
+    fn index(&self, floor: FloorId) -> &Floor {
+        &self.all[floor as usize]
+    }
+}
+
+impl Floors {
+    pub fn ids(&self) -> Range<FloorId> {
+        0..self.all.len() as FloorId
+    }
+
+    /// Empty outside the grid.
+    #[inline]
+    pub fn in_cell(&self, cell: Cell) -> Range<FloorId> {
+        if !self.frame.all_cells().contains(cell) {
+            return 0..0;
+        }
+        let index = self.frame.index(cell);
+        self.firsts[index]..self.firsts[index + 1]
+    }
+
+    /// Those of some cells of a row, which may reach outside the grid.
+    #[inline]
+    pub fn in_row(&self, row: i32, columns: Range<i32>) -> Range<FloorId> {
+        let first =
+            |column: i32| self.firsts[self.frame.index(Cell::new(column.clamp(0, self.frame.columns), row))];
+        if (0..self.frame.rows).contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
+    }
+
+    #[inline]
+    pub fn in_column_of(&self, point: Vec2) -> Range<FloorId> {
+        if self.frame.holds(point) { self.in_cell(Cell::holding(point)) } else { 0..0 }
+    }
+
+    pub fn covered_at(&self, point: Vec2) -> impl Iterator<Item = f64> {
+        let (cell, is_inside) = (Cell::holding(point), self.frame.holds(point));
+        let first = self.covered.partition_point(|(other, _)| (other.y, other.x) < (cell.y, cell.x));
+        self.covered[first..]
+            .iter()
+            .take_while(move |(other, _)| is_inside && *other == cell)
+            .map(|&(_, height)| height.into())
+    }
+
+    /// Where a step that can be taken leads.
+    #[inline(always)]
+    pub fn step(&self, from: FloorId, heading: usize) -> FloorId {
+        let first = self[from].next[heading % 4];
+        if heading < 4 { first } else { self[first].next[(heading + 1) % 4] }
+    }
+
+    #[inline(always)]
+    pub fn forks_of(&self, floor: FloorId) -> &[Fork] {
+        if self[floor].is(mark::FORKS) { of_floor(&self.forks, floor, |fork| fork.from) } else { &[] }
+    }
+
+    /// Each floor that adjoins this one.
+    pub fn beside(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
+        let next = self[floor].next.into_iter().filter(|&next| next != NO_FLOOR);
+        next.chain(self.forks_of(floor).iter().map(|fork| fork.to))
+    }
+
+    /// That of the top facet there. Over a crack, it is that of the nearest edge.
+    #[inline]
+    pub fn height_at(&self, floor: FloorId, point: Vec2) -> f64 {
+        let floor = &self[floor];
+        if !floor.is(mark::UNEVEN) {
+            return self.facets[floor.facets as usize].height_at(point);
+        }
+        let facets = || self.uneven.get(floor.facets).iter().map(|&facet| &self.facets[facet as usize]);
+        let top = facets()
+            .filter(|facet| facet.contains(point))
+            .map(|facet| facet.height_at(point))
+            .reduce(f64::max);
+        top.unwrap_or_else(|| {
+            let edges = facets().map(|facet| (facet, facet.nearest_edge_point(point)));
+            let nearest = edges.min_by(|a, b| point.compare_distances(a.1, b.1));
+            nearest.map_or(0.0, |(facet, edge)| facet.height_at(edge))
+        })
+    }
+
+    pub fn centre_height(&self, floor: FloorId) -> f64 {
+        self.height_at(floor, self[floor].cell().centre())
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        let lists = size_of_val(&*self.firsts) + self.uneven.size_in_bytes() + size_of_val(&*self.forks);
+        size_of_val(&*self.all) + size_of_val(&*self.facets) + size_of_val(&*self.covered) + lists
+    }
+}
+
+/// The run of a list that is sorted by floor.
+pub fn of_floor<T>(items: &[T], floor: FloorId, key: impl Fn(&T) -> FloorId) -> &[T] {
+    let rest = &items[items.partition_point(|item| key(item) < floor)..];
+    &rest[..rest.iter().take_while(|item| key(item) == floor).count()]
+}

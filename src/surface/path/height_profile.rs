@@ -1,0 +1,190 @@
+//! The height of the ground along a straight leg, and the waypoints that keep a route on it.
+
+use crate::backend::STAND_OFF;
+use crate::geom::{Vec2, Vec3};
+use crate::surface::build::parts::{Facet, depth};
+use crate::surface::geometry::barrier::Ray;
+use crate::surface::geometry::convex::HAIR;
+use crate::surface::ground::{Ground, Spot};
+use crate::surface::heightfield::{Floors, mark};
+use crate::surface::spatial::raycast::Care;
+use crate::watchdog::{Interrupted, Watchdog};
+
+const RECENT_FACETS: usize = 16;
+
+/// A stretch of a ray over one facet's plane. Distances are in cells.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    from: f64,
+    to: f64,
+    /// Of the plane, at the ray's start.
+    base: f64,
+    /// For each cell along the ray.
+    rise: f64,
+}
+
+impl Run {
+    #[inline(always)]
+    fn over(facet: &Facet, ray: &Ray, from: f64, to: f64) -> Self {
+        Self { from, to, base: facet.height_at(ray.start), rise: facet.slope.dot(ray.direction) }
+    }
+
+    /// What of the ray's line is over the facet itself. It may be empty.
+    #[inline(always)]
+    fn within(facet: &Facet, ray: &Ray) -> Self {
+        let (mut from, mut to) = (f64::NEG_INFINITY, f64::INFINITY);
+        for (a, b) in facet.edges() {
+            let (depth, gain) = (depth((a, b), ray.start), a.to(b).leftward().dot(ray.direction));
+            // Adding zero turns a negative zero into a plain one.
+            let crossing = -depth / (gain + 0.0);
+            from = if gain >= 0.0 && crossing > from { crossing } else { from };
+            to = if gain < 0.0 && crossing < to { crossing } else { to };
+        }
+        Self::over(facet, ray, from, to)
+    }
+
+    #[inline(always)]
+    fn height(&self, distance: f64) -> f64 {
+        self.base + self.rise * distance
+    }
+}
+
+#[derive(Default)]
+pub struct Relief {
+    ray: Option<Ray>,
+    /// In order. There is none over a crack.
+    runs: Vec<Run>,
+    /// Those of one uneven floor, which may overlap.
+    layers: Vec<Run>,
+    /// The whole runs of some facets that the ray has met, since most span several cells.
+    recent: [(Option<u32>, Run); RECENT_FACETS],
+    /// A distance and a height for each.
+    bends: Vec<(f64, f64)>,
+}
+
+impl Relief {
+    /// The floors must go on to the end.
+    pub fn trace(
+        &mut self,
+        ground: &Ground,
+        from: Spot,
+        to: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let (floors, ray) = (ground.floors, Ray::new(from.at, to));
+        self.ray = Some(ray);
+        self.runs.clear();
+        self.recent.iter_mut().for_each(|(facet, _)| *facet = None);
+        let mut last_facet = u32::MAX;
+        let _ = ground.walk(
+            from.floor,
+            &ray,
+            Care::Nothing,
+            #[inline(always)]
+            |floor, enter: f64, leave: f64| {
+                let floor = &floors[floor];
+                if floor.is(mark::UNEVEN) {
+                    last_facet = u32::MAX;
+                    self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+                } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
+                    run.to = leave;
+                } else if leave - enter > HAIR {
+                    last_facet = floor.facets;
+                    self.push(Run::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
+                }
+            },
+        );
+        watchdog.spend(4 * ray.length as usize)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, run: Run) {
+        match self.runs.last_mut() {
+            Some(last) if (last.base, last.rise) == (run.base, run.rise) => last.to = run.to,
+            _ => self.runs.push(run),
+        }
+    }
+
+    /// Follows whichever facet is on top.
+    fn cross_uneven(&mut self, floors: &Floors, list: u32, ray: &Ray, mut from: f64, leave: f64) {
+        self.layers.clear();
+        for &facet in floors.uneven.get(list) {
+            let (known, run) = &mut self.recent[facet as usize % RECENT_FACETS];
+            if *known != Some(facet) {
+                (*known, *run) = (Some(facet), Run::within(&floors.facets[facet as usize], ray));
+            }
+            if run.to > from + HAIR && run.from < leave - HAIR && run.to - run.from > HAIR {
+                self.layers.push(Run { to: if run.to < leave { run.to } else { leave }, ..*run });
+            }
+        }
+        if let [only] = self.layers[..] {
+            return self.push(Run { from: if only.from > from { only.from } else { from }, ..only });
+        }
+        while leave - from > HAIR {
+            let just_on = from + HAIR;
+            let here = self.layers.iter().filter(|run| run.from <= just_on && run.to > just_on);
+            let top = here.max_by(|a, b| a.height(just_on).total_cmp(&b.height(just_on))).copied();
+            let mut to = top.map_or(leave, |top| top.to);
+            for run in &self.layers {
+                to = to.min(match top {
+                    _ if run.from > just_on => run.from,
+                    Some(top) if run.rise > top.rise && run.to > just_on => {
+                        Some((top.base - run.base) / (run.rise - top.rise))
+                            .filter(|&crossing| crossing > just_on)
+                            .unwrap_or(to)
+                    }
+                    _ => to,
+                });
+            }
+            top.into_iter().for_each(|top| self.push(Run { from, to, ..top }));
+            from = to;
+        }
+    }
+
+    /// Whether a straight line between two heights keeps within `leeway` of the ground.
+    pub fn keeps_near(&self, (first, last): (f64, f64), leeway: f64) -> bool {
+        let length = self.ray.map_or(0.0, |ray| ray.length);
+        let is_near = |run: &Run, distance: f64| {
+            (first + (last - first) * distance / length - run.height(distance)).abs() <= leeway
+        };
+        self.runs.iter().all(|run| is_near(run, run.from) && is_near(run, run.to))
+    }
+
+    /// Between ends at these heights, the world points without which the leg would be more than [`STAND_OFF`] off
+    /// the ground. A ledge has one on each side.
+    pub fn for_each_bend(&mut self, ground: &Ground, (first, last): (f64, f64), mut visit: impl FnMut(Vec3)) {
+        let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
+        let tolerance = STAND_OFF * frame.cell_size;
+        let end = |distance: f64, base: f64| Run { from: distance, to: distance, base, rise: 0.0 };
+        let mut before = end(0.0, first);
+        self.bends.clear();
+        for run in self.runs.iter().copied().chain([end(ray.length, last)]) {
+            if run.from - before.to <= HAIR
+                && (run.height(run.from) - before.height(before.to)).abs() <= 1e-3 * tolerance
+            {
+                self.bends.push((run.from, run.height(run.from)));
+            } else {
+                let inset = |run: &Run| STAND_OFF.min((run.to - run.from) / 2.0);
+                let (near, far) = (before.to - inset(&before), run.from + inset(&run));
+                self.bends.extend([(near, before.height(near)), (far, run.height(far))]);
+            }
+            before = run;
+        }
+        self.bends.retain(|&(distance, _)| distance > HAIR && distance < ray.length - HAIR);
+        self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= HAIR);
+
+        // The slopes from the last waypoint that pass near enough to all the bends since.
+        let (mut anchor, mut previous) = ((0.0, first), (0.0, first));
+        let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
+        for bend @ (distance, height) in self.bends.iter().copied().chain([(ray.length, last)]) {
+            if !(least..=most).contains(&((height - anchor.1) / (distance - anchor.0))) && previous != anchor
+            {
+                visit(Vec3::above(frame.in_world(ray.at(previous.0)), previous.1));
+                (anchor, least, most) = (previous, f64::NEG_INFINITY, f64::INFINITY);
+            }
+            least = least.max((height - tolerance - anchor.1) / (distance - anchor.0));
+            most = most.min((height + tolerance - anchor.1) / (distance - anchor.0));
+            previous = bend;
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! TODO
+
+pub mod nearest;
+pub mod raycast;

@@ -1,0 +1,197 @@
+//! Snaps and drops.
+
+use std::f64::consts::TAU;
+
+use super::raycast::Care;
+use crate::backend::STAND_OFF;
+use crate::geom::{Cell, Vec2, Vec3};
+use crate::search::nearest_first;
+use crate::surface::geometry::barrier::Ray;
+use crate::surface::ground::{Ground, Place, Spot};
+use crate::surface::heightfield::FloorId;
+use crate::surface::heightfield::quadtree::Seeker;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// An obstacle that covers more floors than this is no unit, and is left by the usual snap.
+const MOST_FLOORS: usize = 1 << 14;
+
+/// In cells: how far from under a wall or a low roof a place on the same storey is looked for.
+const WIDEST_COVER: f64 = 64.0;
+/// The directions in which a nudge is tried.
+const WAYS: u32 = 32;
+
+struct Nearest<'a, 'm, Accept> {
+    ground: &'a Ground<'a>,
+    point: Vec3,
+    accept: Accept,
+    best: Option<Place>,
+    limit: f64,
+    watchdog: &'a mut Watchdog<'m>,
+}
+
+impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Nearest<'_, '_, Accept> {
+    fn offer(&mut self, place: Place) -> Result<(), Interrupted> {
+        let is_nearer = self.best.map_or(self.point.distance(place.point) <= self.limit, |best| {
+            self.point.compare_distances(place.point, best.point).is_lt()
+        });
+        if is_nearer && (self.accept)(place.centre, self.watchdog)? {
+            (self.best, self.limit) = (Some(place), self.point.distance(place.point));
+        }
+        Ok(())
+    }
+}
+
+impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Seeker for Nearest<'_, '_, Accept> {
+    type Stop = Interrupted;
+
+    fn limit(&self) -> f64 {
+        self.limit
+    }
+
+    #[inline]
+    fn consider(&mut self, floor: FloorId) -> Result<(), Interrupted> {
+        let plan = self.ground.floors.frame.centre(self.ground.floors[floor].cell());
+        if self.point.plan().distance(plan) <= self.limit && self.ground.is_open(floor) {
+            self.offer(self.ground.place_at_centre(floor))?;
+        }
+        self.watchdog.spend(4)
+    }
+}
+
+impl Ground<'_> {
+    /// Of the open centres, and the places straight above and below the point. `accept` judges a place by its centre,
+    /// and need not be asked of regions whose sign is not in `signs`.
+    pub fn nearest_where(
+        &self,
+        point: Vec3,
+        signs: u64,
+        accept: impl FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let mut nearest = Nearest { ground: self, point, accept, best: None, limit: f64::INFINITY, watchdog };
+        self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
+        self.surface.pyramid.search(self.floors, point, signs, &mut nearest)?;
+        Ok(nearest.best)
+    }
+
+    fn places_at(&self, plan: Vec2) -> impl Iterator<Item = Place> {
+        let legal = self.ground_at(plan).filter(|&(spot, _)| self.allows(spot));
+        legal.filter_map(move |(spot, height)| self.place_on(spot, Vec3::above(plan, height)))
+    }
+
+    pub fn places_along_axes(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
+        let (frame, mut places) = (&self.floors.frame, Vec::from_iter(self.places_at(point.plan())));
+        let at = frame.in_cells(point.plan());
+        let own = Cell::new(at.x.floor() as i32, at.y.floor() as i32);
+        let row = (0..frame.columns).map(|x| (Cell::new(x, own.y), if x > own.x { 2 } else { 0 }));
+        let column = (0..frame.rows).map(|y| (Cell::new(own.x, y), if y > own.y { 3 } else { 1 }));
+        for (cell, back) in row.chain(column) {
+            watchdog.spend(4)?;
+            for floor in self.floors.in_cell(cell).filter(|&floor| self.is_open(floor)) {
+                let before = self.floors[floor].next[back];
+                let is_first = !self.floors[floor].can_step(back) || !self.is_step_free(floor, before);
+                if is_first || cell.x.abs_diff(own.x).max(cell.y.abs_diff(own.y)) <= 1 {
+                    let centre = frame.centre(cell);
+                    let level = if back % 2 == 0 {
+                        Vec2::new(centre.x, point.y)
+                    } else {
+                        Vec2::new(point.x, centre.y)
+                    };
+                    let level = self.places_at(level).find(|place| place.spot.floor == floor);
+                    places.push(level.unwrap_or_else(|| self.place_at_centre(floor)));
+                }
+            }
+        }
+        Ok(places)
+    }
+
+    /// Floors that adjoin a spot's own or each other, the nearest first, and no more than `most`. It goes
+    /// through none that has one of the marks in `avoid`.
+    pub fn outward(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
+        let distance = move |floor: FloorId| from.at.distance(self.centre(floor).at);
+        let beside =
+            move |floor: FloorId| self.floors.beside(floor).filter(move |&next| !self.floors[next].is(avoid));
+        nearest_first(from.floor, distance, beside).take(most)
+    }
+
+    /// The nearest open centre that no wall or edge parts from a spot on the ground.
+    fn escape(&self, from: Spot, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        for centre in self.outward(from, MOST_FLOORS, 0).map(|floor| self.centre(floor)) {
+            watchdog.spend(64 + from.at.distance(centre.at) as usize)?;
+            if self.is_open(centre.floor) && self.gets_to(from, centre, Care::Escape) {
+                return Ok(Some(self.in_world(centre)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A legal point that is about as near as any to a spot on the ground, if one is within the radius and a cell.
+    pub fn nudge(&self, from: Spot) -> Option<Vec3> {
+        let distances = std::iter::successors(Some(2.0 * STAND_OFF), |distance| Some(distance * 1.25));
+        let mut rings = distances.take_while(|&distance| distance <= self.surface.fences.radius + 1.0);
+        rings.find_map(|distance| {
+            // Of an arc of legal points, the middle is the way straight out.
+            let toward = |way: Vec2| {
+                let at = from.at.along(way, distance);
+                let floor = self.walk(from.floor, &Ray::new(from.at, at), Care::Escape, |_, _, _| {}).ok()?;
+                Some(Spot { floor, at }).filter(|&spot| self.allows(spot))
+            };
+            let ways =
+                (0..WAYS).map(|way| Vec2::new(1.0, 0.0).turned(f64::from(way) * TAU / f64::from(WAYS)));
+            let open: Vec<Vec2> = ways.filter(|&way| toward(way).is_some()).collect();
+            let middle = open.iter().fold(Vec2::new(0.0, 0.0), |sum, &way| sum.along(way, 1.0)).unit();
+            middle.and_then(toward).or_else(|| toward(*open.first()?)).map(|spot| self.in_world(spot))
+        })
+    }
+
+    /// From ground that something covers, the nearest place on the same storey, if there is one nearby.
+    fn beside_cover(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        let accept = |floor: FloorId, _: &mut Watchdog| {
+            Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway())
+        };
+        let limit = WIDEST_COVER * self.floors.frame.cell_size;
+        let mut nearest = Nearest { ground: self, point, accept, best: None, limit, watchdog };
+        self.surface.pyramid.search(self.floors, point, u64::MAX, &mut nearest)?;
+        Ok(nearest.best.map(|place| place.point))
+    }
+
+    /// Where a route can start from a point that is on the ground but not legal, without leaving its floor.
+    pub fn place_beside(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        let is_covered = || {
+            self.floors
+                .covered_at(self.floors.frame.in_cells(point.plan()))
+                .any(|height| (height - point.z).abs() <= self.leeway())
+        };
+        match self.under(point) {
+            Some((spot, _)) => self.escape(spot, watchdog),
+            None if is_covered() => self.beside_cover(point, watchdog),
+            None => Ok(None),
+        }
+    }
+
+    /// A thing does not fall through a floor for being too near its edge, for landing on a unit, or for being under
+    /// a table.
+    pub fn landing(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        let covered = self.floors.covered_at(self.floors.frame.in_cells(point.plan()));
+        // Covered ground is known only roughly, so open ground that is nearly as high comes before it.
+        let mut below: Vec<(f64, f64, Option<Spot>)> =
+            (self.ground_at(point.plan()).map(|(spot, height)| (height + self.leeway(), height, Some(spot))))
+                .chain(covered.map(|height| (height, height, None)))
+                .filter(|&(_, height, _)| height <= point.z + self.leeway())
+                .collect();
+        below.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, z, spot) in below {
+            let landing = match spot {
+                Some(spot) if self.allows(spot) => Some(Vec3 { z, ..point }),
+                Some(spot) => {
+                    self.nudge(spot).map_or_else(|| self.escape(spot, watchdog), |near| Ok(Some(near)))?
+                }
+                None => self.beside_cover(Vec3 { z, ..point }, watchdog)?,
+            };
+            if landing.is_some() {
+                return Ok(landing);
+            }
+        }
+        Ok(None)
+    }
+}
