@@ -3,6 +3,7 @@
 //! Points and distances are in world units. Where the mesh gives any legal point, the others give a cell centre.
 
 pub mod cpu_dispatch;
+pub mod link_warnings;
 pub mod links;
 pub mod picture;
 pub mod rules;
@@ -11,7 +12,7 @@ pub mod thread_scratch;
 
 use crate::backend::picture::{Framing, Picture};
 use crate::geom::{Vec2, Vec3};
-use crate::scene::{Fall, Link, MOST_WARNINGS, piece};
+use crate::scene::{Fall, Link};
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -114,9 +115,7 @@ pub trait Backend {
     fn flags(&self) -> &[bool];
     /// Those that the profile may use.
     fn links(&self) -> &[Link];
-    /// `links` are all the area's.
-    fn summary(&self, links: &[Link], profile: &str, watchdog: &mut Watchdog)
-    -> Result<Summary, Interrupted>;
+    fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted>;
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted>;
 }
 
@@ -199,24 +198,4 @@ pub struct Summary {
     pub boxes: u32,
     pub islands: u32,
     pub warnings: Vec<String>,
-}
-
-impl Summary {
-    /// Adds the warnings that all back ends give. `is_off_ground` judges one end of a link.
-    pub fn checked<P: Position>(mut self, links: &[Link], is_off_ground: impl Fn(&Link, P) -> bool) -> Self {
-        if self.islands == 0 {
-            self.warnings.insert(0, "there is no ground for this profile".to_owned());
-        }
-        let unusable = links.iter().enumerate().filter_map(|(index, link)| {
-            let (end, _) = [("entry", link.entry), ("exit", link.exit)]
-                .into_iter()
-                .find(|&(_, end)| is_off_ground(link, end.into()))?;
-            Some(format!(
-                "{} cannot be used: its {end} is not on legal ground",
-                piece("links", index, &link.name)
-            ))
-        });
-        self.warnings.extend(unusable.take(MOST_WARNINGS));
-        self
-    }
 }

@@ -10,8 +10,6 @@ pub struct Rules {
     pub terrains: TerrainRules,
     /// [`Self::step_costs`] by terrain. Where all cost alike, any number gives that cost.
     pub terrain_step_costs: [[Cost; 2]; 256],
-    /// Whether the profile has no radius.
-    is_a_point: bool,
     pub four_way: bool,
     pub diagonal_cost: f64,
     /// `None` also if the area has nothing that it could jump.
@@ -33,7 +31,6 @@ impl Rules {
         let uniform_factor = factors().all(|factor| factor == least).then_some(least);
         let jump = profile.jump.filter(|_| terrains.iter().any(|rule| rule.can_jump_over));
         let mut rules = Self {
-            is_a_point: profile.radius == 0.0,
             four_way: profile.four_way,
             diagonal_cost: profile.diagonal_cost,
             jump,
@@ -48,12 +45,6 @@ impl Rules {
             rules.terrain_step_costs[number] = rules.step_costs(terrain.factor.max(least));
         }
         rules
-    }
-
-    /// Whether every point of ground is legal.
-    pub fn goes_anywhere(&self) -> bool {
-        // The wall and any unused terrain have no factor.
-        self.is_a_point && self.terrains.iter().all(|rule| rule.can_enter || rule.factor == 0.0)
     }
 
     /// Whether the character only takes eight-way steps, all on ground of one cost.

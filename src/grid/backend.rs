@@ -85,13 +85,8 @@ impl Backend for Ground<'_> {
         &self.grid.links
     }
 
-    fn summary(
-        &self,
-        links: &[Link],
-        profile: &str,
-        watchdog: &mut Watchdog,
-    ) -> Result<Summary, Interrupted> {
-        Ground::summary(self, links, profile, watchdog)
+    fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
+        Ground::summary(self, watchdog)
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

@@ -97,21 +97,11 @@ impl Backend for Ground<'_> {
         &self.mesh.links
     }
 
-    fn summary(
-        &self,
-        links: &[Link],
-        profile: &str,
-        watchdog: &mut Watchdog,
-    ) -> Result<Summary, Interrupted> {
+    fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
         self.rely_on_everything();
-        watchdog.spend(self.boxes.polygons.len() + 200 * links.len())?;
+        watchdog.spend(self.boxes.polygons.len())?;
         let (boxes, islands) = (self.boxes.standing().count() as u32, self.boxes.islands);
-        let summary = Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() };
-        // Other flags may lay the ground for a link that these flags switch off.
-        let is_judged = |link: &Link| {
-            link.condition.holds(self.flags) && (link.is_for(profile) || self.mesh.goes_anywhere)
-        };
-        Ok(summary.checked(links, |link, end| is_judged(link) && self.spot(end).is_none()))
+        Ok(Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

@@ -32,8 +32,6 @@ pub struct Mesh {
     is_uniform: bool,
     /// Those that the profile may use.
     links: Vec<Link>,
-    /// Whether the profile goes wherever any could.
-    goes_anywhere: bool,
     warnings: Vec<String>,
 }
 

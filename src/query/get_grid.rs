@@ -1,6 +1,7 @@
 //! `GetGrid`, and the figures that a write reports.
 
 use super::{Address, Query, View};
+use crate::backend::link_warnings::link_warnings;
 use crate::backend::picture::{self, Framing, Picture, Window};
 use crate::backend::{Backend, Summary};
 use crate::error::Error;
@@ -126,8 +127,11 @@ impl Query for Figures {
         view: &View<G>,
         watchdog: &mut Watchdog,
     ) -> Result<GridSummary, Error> {
-        let Summary { walkable_cells, boxes, islands, mut warnings } =
-            view.ground.summary(&view.variant.area.links, &view.profile.name, watchdog)?;
+        let Summary { walkable_cells, boxes, islands, mut warnings } = view.ground.summary(watchdog)?;
+        if islands == 0 {
+            warnings.insert(0, "there is no ground for this profile".to_owned());
+        }
+        warnings.extend(link_warnings(view.ground, view.scene, &view.variant.area, view.profile, watchdog)?);
         warnings.extend_from_slice(&view.scene.warnings);
         let (columns, rows) = match view.scene.layout {
             Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),

@@ -100,21 +100,12 @@ impl Backend for Ground<'_> {
         &self.surface.links
     }
 
-    fn summary(
-        &self,
-        links: &[Link],
-        profile: &str,
-        watchdog: &mut Watchdog,
-    ) -> Result<Summary, Interrupted> {
-        watchdog.spend(200 * links.len())?;
+    fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
         let (walkable_cells, islands) = match self.crowd {
             None => (self.surface.islands.open_floors, self.surface.islands.count),
             Some(_) => self.label_islands(watchdog).map(|labels| (labels.open_floors, labels.islands))?,
         };
-        let summary = Summary { walkable_cells, boxes: 0, islands, warnings: self.surface.warnings.clone() };
-        // Other flags may lay the ground for a link that these flags switch off.
-        let is_judged = |link: &Link| link.condition.holds(self.flags) && link.is_for(profile);
-        Ok(summary.checked(links, |link, end| is_judged(link) && self.place(end).is_none()))
+        Ok(Summary { walkable_cells, boxes: 0, islands, warnings: self.surface.warnings.clone() })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

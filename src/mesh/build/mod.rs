@@ -70,8 +70,6 @@ impl Mesh {
         Ok(Self {
             is_uniform,
             links: links_for(area, profile),
-            goes_anywhere: radius == 0.0
-                && area.terrains.in_use().all(|(terrain, _)| rules.of(terrain as _).can_enter),
             radius: profile.radius,
             least_factor,
             lattice,

@@ -365,3 +365,39 @@ fn a_rebuild_is_seen_at_once(house: House) {
     let straight = house.route((5., 50.), (50., 50.), shut);
     assert_eq!((straight.waypoints.len(), straight.revision), (2, 2));
 }
+
+#[test]
+fn a_link_with_a_bad_end_gets_the_same_warnings_on_every_kind() {
+    let link = |name: &str, x: f64, more: Value| {
+        with(json!({"name": name, "entry": {"x": 5, "y": 5}, "exit": {"x": x, "y": 5}}), more)
+    };
+    let flat = json!({
+        "walkable": [rect(0., 0., 20., 10.), with(rect(30., 0., 10., 10.), json!({"when": "raft"})), rect(60., 0., 10., 10.)],
+        "links": [
+            link("good", 15., json!({})),
+            link("always", 50., json!({})),
+            link("switched off", 50., json!({"when": "raft"})),
+            link("onto the raft", 35., json!({"when": "raft"})),
+            link("for the wide", 50., json!({"profiles": ["wide"]})),
+            link("at the edge", 19.5, json!({"profiles": ["default"]})),
+        ],
+    });
+    for kind in ["grid", "walk_boxes", "surfaces"] {
+        let (area, up) = if kind == "surfaces" { (raised(flat.clone()), "z") } else { (flat.clone(), "y") };
+        let navigator = navigator_with(
+            json!({"kind": kind, "up": up, "cell_size": 1, "variants": {"default": area}, "profiles": {"wide": {"radius": 2}}}),
+        );
+        // The wide profile cannot stand at the edge, but that link is not for it.
+        for profile in ["default", "wide"] {
+            let request = GetGridRequest { profile: profile.into(), ..grid_request(SCENE, "") };
+            let expected = [(1, "always"), (2, "switched off"), (4, "for the wide")].map(|(index, name)| {
+                format!("links[{index}] {name:?} cannot be used: its exit is not on legal ground")
+            });
+            assert_eq!(
+                navigator.get_grid(&request).unwrap().summary.unwrap().warnings,
+                expected,
+                "{kind}, {profile}"
+            );
+        }
+    }
+}
