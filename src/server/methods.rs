@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use prost::Message;
 
-use super::json::Json;
 use super::metrics::Metrics;
+use super::protocol::json::Json;
 use crate::error::Error;
 use crate::field::Field;
 use crate::navigator::{Journal, Navigator};

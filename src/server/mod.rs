@@ -21,30 +21,16 @@
 //! # }
 //! ```
 
-mod access;
-mod calls;
-mod census;
+mod admission;
 mod changes;
-mod codec;
-mod connect;
-mod deadline;
-mod front;
-mod gate;
-mod grpc;
-mod incoming;
+mod exec;
 mod inspector;
-mod intake;
-mod json;
 mod methods;
 mod metrics;
 mod monitor;
-mod origins;
-mod pool;
+mod net;
+mod protocol;
 mod router;
-mod standard;
-mod status;
-mod tls;
-mod turns;
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -59,16 +45,17 @@ use tonic_health::ServingStatus;
 
 use crate::navigator::{Navigator, NoJournal};
 use crate::store::Keeper;
-use access::Access;
-use calls::Calls;
-use front::Front;
+use admission::access::Access;
+use admission::cors::Origins;
+use exec::scheduler::Calls;
 use methods::Served;
 use monitor::Monitor;
-use origins::Origins;
+use net::accept::{KEEPALIVE, accept};
+pub(crate) use net::tls::Tls;
+use net::tls::{HANDSHAKE_TIME, Handshakes};
+use protocol::demux::Front;
+use protocol::health_reflection::Health;
 use router::Routes;
-use standard::Health;
-use tls::Handshakes;
-pub(crate) use tls::Tls;
 
 /// With the default windows, a client that pipelines thousands of small messages is disconnected.
 const CONNECTION_WINDOW: u32 = 16 << 20;
@@ -150,13 +137,13 @@ impl Settings {
             .initial_connection_window_size(CONNECTION_WINDOW)
             .initial_stream_window_size(STREAM_WINDOW)
             .max_concurrent_streams(STREAMS_PER_CONNECTION)
-            .http2_keepalive_interval(Some(incoming::KEEPALIVE));
+            .http2_keepalive_interval(Some(KEEPALIVE));
         if let Some(age) = self.max_connection_age {
             // Setting its grace too would suppress the GOAWAY.
             transport = transport.max_connection_age(age);
         }
         match &self.tls {
-            Some(Tls::Tonic(tls)) => transport.tls_config(tls.clone().timeout(tls::HANDSHAKE_TIME)),
+            Some(Tls::Tonic(tls)) => transport.tls_config(tls.clone().timeout(HANDSHAKE_TIME)),
             Some(Tls::Own(_)) | None => Ok(transport),
         }
     }
@@ -221,7 +208,7 @@ impl Server {
         let (transport, front) =
             (settings.transport().map_err(io::Error::other)?, Front(Arc::clone(&routes)));
         let serving = async {
-            let (accepted, drained) = (incoming::accept(listener), draining.notified());
+            let (accepted, drained) = (accept(listener), draining.notified());
             match &settings.tls {
                 Some(Tls::Own(tls)) => {
                     transport

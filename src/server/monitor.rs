@@ -33,7 +33,7 @@ impl Monitor {
     /// Never returns. Dropping it closes its connections.
     pub async fn serve(self: Arc<Self>, listener: TcpListener) -> Infallible {
         let (mut connections, mut incoming) =
-            (JoinSet::new(), std::pin::pin!(super::incoming::accept(listener)));
+            (JoinSet::new(), std::pin::pin!(super::net::accept::accept(listener)));
         loop {
             let Some(Ok(stream)) = incoming.next().await else { continue };
             while connections.try_join_next().is_some() {}

@@ -11,14 +11,15 @@ use tonic::codegen::{BoxFuture, Service};
 use tonic::{Code, Status};
 use tracing::Instrument;
 
-use super::access::Access;
-use super::calls::Calls;
-use super::connect::{self, Format};
+use super::Settings;
+use super::admission::access::Access;
+use super::admission::cors::Origins;
+use super::exec::scheduler::Calls;
 use super::methods::{METHODS, Method};
 use super::metrics::MethodMetrics;
-use super::origins::Origins;
-use super::standard::{Handler, Health, Request, Response, reflection};
-use super::{Settings, deadline, grpc};
+use super::protocol::connect::{self, Format};
+use super::protocol::health_reflection::{Handler, Health, Request, Response, reflection};
+use super::protocol::{deadline, grpc};
 use crate::error::{Error, quoted};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

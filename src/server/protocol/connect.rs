@@ -16,16 +16,16 @@ use tonic::body::Body;
 use tonic::codegen::tokio_stream::StreamExt;
 use tonic::{Code, Status};
 
-use super::calls::{Calls, Job};
 use super::deadline;
-use super::incoming::caller_of;
-use super::intake::CountedBody;
+use super::health_reflection::{Request, Response};
 use super::json::Json;
-use super::methods::{Method, decoded};
-use super::standard::{Request, Response};
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
+use crate::server::admission::byte_budget::CountedBody;
+use crate::server::exec::scheduler::{Calls, Job};
+use crate::server::methods::{Method, decoded};
+use crate::server::net::accept::caller_of;
 
 /// An envelope has a byte of flags and four of length before its message.
 const ENVELOPE_BYTES: usize = 5;

@@ -9,14 +9,14 @@ use tonic::Status;
 use tonic::body::Body;
 use tonic::server::{Grpc, ServerStreamingService, UnaryService};
 
-use super::calls::{Calls, Job};
-use super::changes::Watch;
 use super::codec::BytesCodec;
 use super::deadline;
-use super::incoming::caller_of;
-use super::methods::{Method, decoded};
-use super::standard::{Request, Response};
+use super::health_reflection::{Request, Response};
 use crate::error::Error;
+use crate::server::changes::Watch;
+use crate::server::exec::scheduler::{Calls, Job};
+use crate::server::methods::{Method, decoded};
+use crate::server::net::accept::caller_of;
 
 pub async fn unary(
     calls: &Calls,

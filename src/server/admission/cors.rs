@@ -10,9 +10,9 @@ use http::HeaderValue;
 use http::header::{HOST, ORIGIN};
 use http::uri::Authority;
 
-use super::incoming::tls_of;
-use super::standard::Request;
 use crate::error::{Error, quoted};
+use crate::server::net::accept::tls_of;
+use crate::server::protocol::health_reflection::Request;
 
 const ANY: &str = "*";
 /// A longer header is no origin, and is cut short in messages.

@@ -4,10 +4,10 @@ use prost::Message;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::census::too_many_items;
 use crate::error::Error;
 use crate::field::Field;
 use crate::import::parse_json;
+use crate::server::admission::item_limit::too_many_items;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 

@@ -12,10 +12,10 @@ use tonic_web::GrpcWebLayer;
 use tower_layer::Layer;
 
 use super::connect::{self, Format};
-use super::inspector;
-use super::router::{Protocol, Router, Routes};
-use super::standard::{Request, Response};
+use super::health_reflection::{Request, Response};
 use crate::error::quoted;
+use crate::server::inspector;
+use crate::server::router::{Protocol, Router, Routes};
 
 const CONTENT_TYPES: &str = "application/json, application/proto, application/connect+json, application/connect+proto, \
     application/grpc, application/grpc-web, application/grpc-web-text";

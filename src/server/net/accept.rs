@@ -7,8 +7,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tonic::codegen::tokio_stream::{Stream, StreamExt};
 use tonic::transport::server::{TcpConnectInfo, TcpIncoming, TlsConnectInfo};
 
-use super::gate::Caller;
-use super::standard::Request;
+use crate::server::exec::fair_queue::Caller;
+use crate::server::protocol::health_reflection::Request;
 
 pub const KEEPALIVE: Duration = Duration::from_secs(60);
 

@@ -11,16 +11,16 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use tokio::sync::Semaphore;
 
-use super::Settings;
-use super::census::{BYTES_PER_ITEM, Census, too_many_items};
-use super::changes::Changes;
-use super::gate::{Caller, Gate};
-use super::intake::{Holding, Intake};
-use super::methods::{Kind, Method, Served};
+use super::fair_queue::{Caller, Gate};
 use super::pool::{Pool, Priority};
-use super::turns::Turns;
+use super::write_order::Turns;
 use crate::error::Error;
 use crate::panics::guarded;
+use crate::server::Settings;
+use crate::server::admission::byte_budget::{Holding, Intake};
+use crate::server::admission::item_limit::{BYTES_PER_ITEM, Census, too_many_items};
+use crate::server::changes::Changes;
+use crate::server::methods::{Kind, Method, Served};
 use crate::watchdog::Watchdog;
 
 /// A larger request would take longer to decode than a read may run on the async thread.

@@ -1,0 +1,4 @@
+//! TCP connections and TLS.
+
+pub mod accept;
+pub mod tls;
