@@ -1,6 +1,6 @@
 //! What of an actor outlasts each thing that it does.
 
-use super::memory::Memory;
+use super::history::VisitHistory;
 use super::{Event, Settings};
 use crate::geom::Vec3;
 
@@ -9,14 +9,19 @@ pub struct Body {
     pub position: Vec3,
     /// A level unit vector.
     pub heading: Vec3,
-    pub memory: Memory,
+    pub history: VisitHistory,
     /// Those that the game has not been given yet.
     pub events: Vec<Event>,
 }
 
 impl Body {
     pub fn at(position: Vec3) -> Self {
-        Self { position, heading: Vec3::new(1.0, 0.0, 0.0), memory: Memory::default(), events: Vec::new() }
+        Self {
+            position,
+            heading: Vec3::new(1.0, 0.0, 0.0),
+            history: VisitHistory::default(),
+            events: Vec::new(),
+        }
     }
 
     pub fn face(&mut self, point: Vec3, settings: &Settings) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use super::limits::LimitFlags;
-use super::remote::{Connection, Remote, answer};
+use super::remote::{Connection, ConnectionFlags, answer};
 use super::{print, report};
 use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{DeleteSceneRequest, ListScenesRequest, ListScenesResponse, PutSceneRequest, SceneInfo};
@@ -27,22 +27,25 @@ Examples:
   footpath delete town
   footpath delete town --expected-revision 7";
 
-type Client = SceneServiceClient<Connection>;
+type SceneClient = SceneServiceClient<Connection>;
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct ServerFlags {
     /// The server: HOST:PORT, or https://HOST:PORT for TLS
     #[arg(long, value_name = "ADDR", env = "FOOTPATH_SERVER", default_value = "127.0.0.1:50051")]
     server: String,
 
     #[command(flatten)]
-    remote: Remote,
+    remote: ConnectionFlags,
 }
 
-impl Target {
-    pub fn with<T>(&self, work: impl AsyncFnOnce(&mut Client) -> anyhow::Result<T>) -> anyhow::Result<T> {
+impl ServerFlags {
+    pub fn with<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut SceneClient) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
         self.remote.with(&self.server, async |connection| {
-            work(&mut Client::new(connection).max_decoding_message_size(usize::MAX)).await
+            work(&mut SceneClient::new(connection).max_decoding_message_size(usize::MAX)).await
         })
     }
 }
@@ -60,7 +63,7 @@ pub struct Push {
     expected_revision: Option<u32>,
 
     #[command(flatten)]
-    target: Target,
+    server: ServerFlags,
 
     #[command(flatten)]
     limits: LimitFlags,
@@ -68,8 +71,8 @@ pub struct Push {
 
 impl Push {
     pub fn run(self) -> anyhow::Result<()> {
-        let (files, expected_revision) =
-            (read_scenes(&self.paths, &self.limits.limits())?, self.expected_revision);
+        let files = read_scenes(&self.paths, &self.limits.limits())?;
+        let expected_revision = self.expected_revision;
         match files.len() {
             0 => bail!("there are no scene files or level files there"),
             count @ 2.. if expected_revision.is_some() => {
@@ -77,9 +80,10 @@ impl Push {
             }
             _ => {}
         }
-        self.target.with(async |client| {
+        self.server.with(async |client| {
             for mut file in files {
-                let (name, path) = (file.scene.name.clone(), file.path.display().to_string());
+                let name = file.scene.name.clone();
+                let path = file.path.display().to_string();
                 let request = PutSceneRequest {
                     scene: Some(std::mem::take(&mut file.scene)),
                     expected_revision,
@@ -106,17 +110,17 @@ pub struct List {
     json: bool,
 
     #[command(flatten)]
-    target: Target,
+    server: ServerFlags,
 }
 
 impl List {
     pub fn run(self) -> anyhow::Result<()> {
-        let all = ListScenesResponse { scenes: self.target.with(all_scenes)?, ..Default::default() };
+        let all = ListScenesResponse { scenes: self.server.with(all_scenes)?, ..Default::default() };
         Ok(print(&if self.json { serde_json::to_string_pretty(&all)? } else { report::scenes(&all.scenes) })?)
     }
 }
 
-pub async fn all_scenes(client: &mut Client) -> anyhow::Result<Vec<SceneInfo>> {
+pub async fn all_scenes(client: &mut SceneClient) -> anyhow::Result<Vec<SceneInfo>> {
     let (mut scenes, mut page_token) = (Vec::new(), String::new());
     loop {
         let page = answer(client.list_scenes(ListScenesRequest { page_size: 0, page_token }).await)?;
@@ -140,14 +144,14 @@ pub struct Delete {
     expected_revision: Option<u32>,
 
     #[command(flatten)]
-    target: Target,
+    server: ServerFlags,
 }
 
 impl Delete {
     pub fn run(self) -> anyhow::Result<()> {
         let request =
             DeleteSceneRequest { scene: self.scene.clone(), expected_revision: self.expected_revision };
-        self.target.with(async |client| answer(client.delete_scene(request).await))?;
+        self.server.with(async |client| answer(client.delete_scene(request).await))?;
         Ok(print(&format!("Deleted {}", self.scene))?)
     }
 }

@@ -1,18 +1,18 @@
 //! The command line.
 
-mod ask;
 mod check;
 mod limits;
 mod manage;
-mod plan;
 mod points;
 mod pull;
+mod queries;
 mod remote;
 mod render;
 mod report;
+mod scene_args;
 mod secrets;
 mod serve;
-mod source;
+mod top_down;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -42,9 +42,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Serve(Box<serve::Serve>),
-    Route(ask::Route),
-    Nearest(ask::Nearest),
-    Drop(ask::Drop),
+    Route(queries::Route),
+    Nearest(queries::Nearest),
+    Drop(queries::Drop),
     Render(render::Render),
     Check(check::Check),
     Push(manage::Push),

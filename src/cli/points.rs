@@ -4,22 +4,22 @@ use crate::proto::Point;
 
 /// A point as it was typed.
 #[derive(Clone, Copy)]
-pub struct Typed {
+pub struct PointArg {
     pub point: Point,
     pub has_z: bool,
 }
 
-pub fn point(text: &str) -> Result<Typed, &'static str> {
+pub fn point(text: &str) -> Result<PointArg, &'static str> {
     let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
     match text.split(',').map(number).collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[x, y]) => Ok(Typed { point: Point::new(x, y), has_z: false }),
-        Some(&[x, y, z]) => Ok(Typed { point: Point::new_3d(x, y, z), has_z: true }),
+        Some(&[x, y]) => Ok(PointArg { point: Point::new(x, y), has_z: false }),
+        Some(&[x, y, z]) => Ok(PointArg { point: Point::new_3d(x, y, z), has_z: true }),
         _ => Err("expected finite numbers as X,Y or X,Y,Z, such as 150,400 or -2.5,0,3"),
     }
 }
 
 /// Whether they have three coordinates.
-pub fn are_3d(points: impl IntoIterator<Item = Typed>) -> anyhow::Result<bool> {
+pub fn are_3d(points: impl IntoIterator<Item = PointArg>) -> anyhow::Result<bool> {
     let each: Vec<bool> = points.into_iter().map(|typed| typed.has_z).collect();
     anyhow::ensure!(
         each.iter().all(|&has_z| has_z == each[0]),

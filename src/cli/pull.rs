@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::limits::LimitFlags;
-use super::manage::{Target, all_scenes};
+use super::manage::{ServerFlags, all_scenes};
 use super::print;
 use super::remote::answer;
 use crate::Limits;
@@ -56,7 +56,7 @@ pub struct Pull {
     json: bool,
 
     #[command(flatten)]
-    target: Target,
+    server: ServerFlags,
 
     #[command(flatten)]
     limits: LimitFlags,
@@ -74,7 +74,7 @@ impl Pull {
             None if self.json => Syntax::Json,
             None => Syntax::Toml,
         };
-        self.target.with(async |client| {
+        self.server.with(async |client| {
             let names: Vec<String> = match &self.scene {
                 Some(name) => vec![name.clone()],
                 None => all_scenes(client).await?.into_iter().map(|scene| scene.name).collect(),
@@ -132,7 +132,8 @@ fn replace_file(path: &Path, text: &str) -> io::Result<()> {
 
 /// The level files that a scene file names now.
 fn sources_of(path: &Path, limits: &Limits) -> Vec<PathBuf> {
-    let (file, mut sources) = (Listed { path: path.to_owned(), is_in_folder: false }, Vec::new());
+    let file = Listed { path: path.to_owned(), is_in_folder: false };
+    let mut sources = Vec::new();
     // Only the names matter, and a file that is missing or broken may have none.
     let _ = read_file_of_scenes(&file, limits, &mut |source| sources.push(source.to_owned()));
     sources.retain(|source| LevelFormat::of(source).is_some() || is_level_json(source, limits));

@@ -17,7 +17,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub type Connection = InterceptedService<Channel, Headers>;
 
 #[derive(clap::Args)]
-pub struct Remote {
+pub struct ConnectionFlags {
     /// A file with the token to send; or put the token itself in FOOTPATH_TOKEN
     #[arg(long, help_heading = "Connection", value_name = "FILE", env = "FOOTPATH_TOKEN_FILE")]
     token_file: Option<PathBuf>,
@@ -73,7 +73,7 @@ impl Interceptor for Headers {
     }
 }
 
-impl Remote {
+impl ConnectionFlags {
     /// `address` is HOST:PORT, or a URL.
     pub fn with<T>(
         &self,

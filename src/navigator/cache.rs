@@ -15,7 +15,7 @@ use crate::scene::{Layout, Profile, Scene, Variant};
 /// What a compile that went past a limit counts as. It is kept so that it is not tried at every query.
 const FAILURE_BYTES: usize = 1024;
 
-pub type Outcome = Result<Arc<Compiled>, Error>;
+pub type CompileResult = Result<Arc<Compiled>, Error>;
 
 /// All that a compile reads. So an entry is never out of date: a changed variant or profile has another key.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +52,7 @@ impl Hash for Key {
 
 #[derive(Debug)]
 struct Entry {
-    grid: OnceLock<Outcome>,
+    grid: OnceLock<CompileResult>,
     last_used: AtomicU64,
     /// The cache's total, to which this entry adds its grid for as long as it lives.
     bytes: Arc<AtomicUsize>,
@@ -64,8 +64,8 @@ impl Entry {
     }
 }
 
-fn size_in_bytes(outcome: &Outcome) -> usize {
-    outcome.as_ref().map_or(FAILURE_BYTES, |compiled| compiled.size_in_bytes())
+fn size_in_bytes(result: &CompileResult) -> usize {
+    result.as_ref().map_or(FAILURE_BYTES, |compiled| compiled.size_in_bytes())
 }
 
 impl Drop for Entry {
@@ -96,7 +96,7 @@ impl GridCache {
 
     /// Never waits for a compile.
     #[inline]
-    pub fn get(&self, key: &Key) -> Option<Outcome> {
+    pub fn get(&self, key: &Key) -> Option<CompileResult> {
         let entry = self.entries.get(key)?;
         let now = self.clock.load(Relaxed);
         if entry.last_used.load(Relaxed) != now {
@@ -112,7 +112,7 @@ impl GridCache {
 
     /// Of callers that miss together, one runs `compile` and the others wait for its grid.
     /// Call [`Self::trim`] afterwards.
-    pub fn get_or_insert(&self, key: Key, compile: impl FnOnce() -> Outcome) -> Outcome {
+    pub fn get_or_insert(&self, key: Key, compile: impl FnOnce() -> CompileResult) -> CompileResult {
         let vacant =
             || Arc::new(Entry { grid: OnceLock::new(), last_used: 0.into(), bytes: Arc::clone(&self.bytes) });
         // The map's guard ends with this statement, before the compile.

@@ -27,7 +27,7 @@ use registry::Registry;
 #[cfg(feature = "server")]
 pub(crate) use {
     journal::Journal,
-    registry::{Listener, Writer},
+    registry::{ChangeListener, SceneWriter},
 };
 
 /// Holds scenes and answers the API's requests in process, exactly as the server does.

@@ -78,7 +78,8 @@ impl Navigator {
         world: &World,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Arc<Compiled>>, Error> {
-        let (Selection { scene, variant, .. }, name) = (selection, &selection.scene.header.name);
+        let Selection { scene, variant, .. } = selection;
+        let name = &selection.scene.header.name;
         let key = Key::new(scene, variant, profile, &world.flags);
         if let Some(grid) = self.grids.get(&key) {
             return grid.map(Some);

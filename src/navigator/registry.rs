@@ -34,7 +34,7 @@ impl Snapshot {
 }
 
 /// Is told the name of each scene that has just changed or gone. It must not block.
-pub trait Listener: Send + Sync {
+pub trait ChangeListener: Send + Sync {
     fn changed(&self, name: &str);
 }
 
@@ -44,11 +44,11 @@ pub struct Registry {
     deleted: DashMap<String, u32>,
     write_locks: Vec<Mutex<()>>,
     hasher: RandomState,
-    listeners: RwLock<Vec<Weak<dyn Listener>>>,
+    listeners: RwLock<Vec<Weak<dyn ChangeListener>>>,
 }
 
 /// The sole right to change one scene.
-pub struct Writer<'a> {
+pub struct SceneWriter<'a> {
     registry: &'a Registry,
     pub name: &'a str,
     _lock: MutexGuard<'a, ()>,
@@ -62,7 +62,7 @@ impl Registry {
     }
 
     #[cfg(feature = "server")]
-    pub fn listen(&self, listener: Weak<dyn Listener>) {
+    pub fn listen(&self, listener: Weak<dyn ChangeListener>) {
         let mut listeners = self.listeners.write();
         listeners.retain(|listener| listener.strong_count() > 0);
         listeners.push(listener);
@@ -127,18 +127,18 @@ impl Registry {
     }
 
     /// Waits for any other write to the scene. Queries never take this lock.
-    pub fn writer<'a>(&'a self, name: &'a str, watchdog: &mut Watchdog) -> Result<Writer<'a>, Error> {
+    pub fn writer<'a>(&'a self, name: &'a str, watchdog: &mut Watchdog) -> Result<SceneWriter<'a>, Error> {
         let lock = &self.write_locks[self.hasher.hash_one(name) as usize % WRITE_LOCKS];
         loop {
             watchdog.before_blocking()?;
             if let Some(guard) = lock.try_lock_for(Duration::from_millis(5)) {
-                return Ok(Writer { registry: self, name, _lock: guard });
+                return Ok(SceneWriter { registry: self, name, _lock: guard });
             }
         }
     }
 }
 
-impl Writer<'_> {
+impl SceneWriter<'_> {
     /// 0 if the scene is not served.
     pub fn revision(&self) -> u32 {
         self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Navigator;
 use super::cache::Key;
-use super::registry::{Snapshot, Writer};
+use super::registry::{SceneWriter, Snapshot};
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::proto::GridSummary;
@@ -21,17 +21,17 @@ pub struct Staged<'a> {
     /// Whether the scene that is served is this one already.
     pub is_unchanged: bool,
     old: Option<Arc<Snapshot>>,
-    compiled: Shelf,
+    compiled: StagedGrids,
 }
 
-struct Shelf {
+struct StagedGrids {
     grids: HashMap<Key, Arc<Compiled>>,
     /// Bytes that the cache could still hold. A grid past that is dropped once it is summarised.
-    room: usize,
+    free_bytes: usize,
 }
 
 impl Navigator {
-    pub(crate) fn stage(&self, writer: &Writer, mut scene: Scene) -> Staged<'_> {
+    pub(crate) fn stage(&self, writer: &SceneWriter, mut scene: Scene) -> Staged<'_> {
         let old = self.scenes.find(writer.name);
         let is_unchanged = old.as_ref().is_some_and(|old| scene.share_with(&old.scene));
         Staged {
@@ -39,14 +39,14 @@ impl Navigator {
             scene,
             is_unchanged,
             old,
-            compiled: Shelf { grids: HashMap::new(), room: self.limits.cache_bytes },
+            compiled: StagedGrids { grids: HashMap::new(), free_bytes: self.limits.cache_bytes },
         }
     }
 
     /// Stops serving a scene, if it is served, and remembers its last revision.
-    pub(crate) fn retire(&self, writer: &Writer, revision: u32) {
+    pub(crate) fn retire(&self, writer: &SceneWriter, revision: u32) {
         if let Some(old) = writer.retire(revision) {
-            self.grids.remove_all(entries(&old.scene).map(|(.., key)| key).collect());
+            self.grids.remove_all(grid_keys(&old.scene).map(|(.., key)| key).collect());
             tracing::debug!(scene = writer.name, "removed");
         }
     }
@@ -77,20 +77,22 @@ impl Staged<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<GridSummary, Error> {
         let scene = &self.scene;
-        let (variant, profile) = (scene.variant(variant)?, scene.profile(DEFAULT_NAME)?);
+        let variant = scene.variant(variant)?;
+        let profile = scene.profile(DEFAULT_NAME)?;
         let grid =
             match self.navigator.grids.get(&Key::new(scene, variant, profile, &[])).filter(|_| may_reuse) {
                 Some(grid) => grid?,
                 None => self.compiled.add(scene, variant, profile, &self.navigator.limits, watchdog)?,
             };
-        let (world, selection) = (World::default(), Selection { scene, variant, revision: 0 });
+        let world = World::default();
+        let selection = Selection { scene, variant, revision: 0 };
         grid.under(&world, &self.navigator.limits).answer(&Figures, &(), selection, profile, watchdog)
     }
 
     /// Compiles whatever else is in use and changes, so that no query has to wait for it.
     pub fn compile_grids_in_use(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
         let scene = &self.scene;
-        for (variant, profile, old_key) in self.old.iter().flat_map(|old| entries(&old.scene)) {
+        for (variant, profile, old_key) in self.old.iter().flat_map(|old| grid_keys(&old.scene)) {
             if let Some((variant, profile)) = scene.variants.get(variant).zip(scene.profiles.get(profile))
                 && let key = Key::new(scene, variant, profile, &[])
                 && key != old_key
@@ -105,13 +107,13 @@ impl Staged<'_> {
 
     /// The new grids go in before the new revision, and the old ones come out after, so a query finds the
     /// grid of whichever revision it took.
-    pub fn swap(self, writer: &Writer, revision: u32) {
+    pub fn swap(self, writer: &SceneWriter, revision: u32) {
         let Self { navigator, scene, old, compiled, .. } = self;
         let is_kept = |variant: &String, profile: &String, key: &Key| {
             (scene.variants.get(variant).zip(scene.profiles.get(profile)))
                 .is_some_and(|(variant, profile)| Key::new(&scene, variant, profile, &[]) == *key)
         };
-        let outdated: Vec<Key> = (old.iter().flat_map(|old| entries(&old.scene)))
+        let outdated: Vec<Key> = (old.iter().flat_map(|old| grid_keys(&old.scene)))
             .filter_map(|(variant, profile, key)| (!is_kept(variant, profile, &key)).then_some(key))
             .collect();
         for (key, grid) in compiled.grids {
@@ -124,7 +126,7 @@ impl Staged<'_> {
     }
 }
 
-impl Shelf {
+impl StagedGrids {
     fn add(
         &mut self,
         scene: &Scene,
@@ -134,8 +136,8 @@ impl Shelf {
         watchdog: &mut Watchdog,
     ) -> Result<Arc<Compiled>, Error> {
         let grid = Arc::new(Compiled::new(scene, variant, profile, &[], limits, watchdog)?);
-        if let Some(room) = self.room.checked_sub(grid.size_in_bytes()) {
-            self.room = room;
+        if let Some(free_bytes) = self.free_bytes.checked_sub(grid.size_in_bytes()) {
+            self.free_bytes = free_bytes;
             self.grids.insert(Key::new(scene, variant, profile, &[]), Arc::clone(&grid));
         }
         Ok(grid)
@@ -143,7 +145,7 @@ impl Shelf {
 }
 
 /// The name of each variant and profile, with the key of their grid.
-fn entries(scene: &Scene) -> impl Iterator<Item = (&String, &String, Key)> {
+fn grid_keys(scene: &Scene) -> impl Iterator<Item = (&String, &String, Key)> {
     scene.variants.iter().flat_map(move |(name, variant)| {
         scene
             .profiles

@@ -2,7 +2,7 @@
 
 use super::Navigator;
 use super::journal::{Journal, NoJournal};
-use super::registry::Writer;
+use super::registry::SceneWriter;
 use super::swap::Staged;
 use crate::error::Error;
 use crate::field::Field;
@@ -96,7 +96,7 @@ impl Navigator {
         name: &str,
         journal: &dyn Journal,
         watchdog: &mut Watchdog,
-        mut attempt: impl FnMut(&Writer, &mut Watchdog) -> Result<Option<T>, Error>,
+        mut attempt: impl FnMut(&SceneWriter, &mut Watchdog) -> Result<Option<T>, Error>,
     ) -> Result<T, Error> {
         let writer = self.scenes.writer(name, watchdog)?;
         for _ in 0..MOST_ATTEMPTS {
@@ -153,7 +153,7 @@ impl Navigator {
 /// Gives the scene's revision, or `None` if another write was recorded first.
 fn commit(
     mut staged: Staged,
-    writer: &Writer,
+    writer: &SceneWriter,
     journal: &dyn Journal,
     watchdog: &mut Watchdog,
 ) -> Result<Option<u32>, Error> {

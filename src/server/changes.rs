@@ -15,7 +15,7 @@ use tonic::codegen::tokio_stream::Stream;
 
 use crate::error::Error;
 use crate::field::Field;
-use crate::navigator::{Listener, Navigator};
+use crate::navigator::{ChangeListener, Navigator};
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
 use crate::scene::values;
 
@@ -23,7 +23,7 @@ use crate::scene::values;
 const MOST_WAITING: usize = 10_000;
 const MOST_NAMES: usize = 1000;
 
-pub struct Changes {
+pub struct ChangeFeed {
     navigator: Arc<Navigator>,
     watchers: Mutex<Vec<Weak<Watcher>>>,
     any_change: Notify,
@@ -45,17 +45,18 @@ struct Inbox {
     waker: Option<Waker>,
 }
 
-pub struct Watch {
-    changes: Arc<Changes>,
+pub struct WatchStream {
+    changes: Arc<ChangeFeed>,
     watcher: Arc<Watcher>,
     /// The revision last sent of each scene, and whether it was deleted.
     sent: HashMap<String, (u32, bool)>,
 }
 
-impl Changes {
+impl ChangeFeed {
     pub fn of(navigator: &Arc<Navigator>) -> Arc<Self> {
         let (watchers, any_change, is_stopping) = Default::default();
-        let (navigator, revision_waits) = (Arc::clone(navigator), Semaphore::new(MOST_WAITING));
+        let navigator = Arc::clone(navigator);
+        let revision_waits = Semaphore::new(MOST_WAITING);
         let changes = Arc::new(Self { navigator, watchers, any_change, revision_waits, is_stopping });
         changes.navigator.scenes.listen(Arc::downgrade(&changes) as _);
         changes
@@ -65,7 +66,7 @@ impl Changes {
         self.watchers.lock().iter().filter(|watcher| watcher.strong_count() > 0).count()
     }
 
-    pub fn watch(self: &Arc<Self>, request: WatchScenesRequest) -> Result<Watch, Error> {
+    pub fn watch(self: &Arc<Self>, request: WatchScenesRequest) -> Result<WatchStream, Error> {
         let field = Field::top("scenes");
         if request.scenes.len() > MOST_NAMES {
             return Err(field
@@ -93,12 +94,12 @@ impl Changes {
             let scenes = self.navigator.scenes.after("", usize::MAX);
             scenes.iter().for_each(|snapshot| watcher.note(&snapshot.scene.header.name));
         }
-        Ok(Watch { changes: Arc::clone(self), watcher, sent: HashMap::new() })
+        Ok(WatchStream { changes: Arc::clone(self), watcher, sent: HashMap::new() })
     }
 
     /// Returns when the scene has reached the revision, or at `until`.
     pub async fn wait_for_revision(&self, scene: &str, revision: u32, until: Instant) -> Result<(), Error> {
-        let _place = self.revision_waits.try_acquire().map_err(|_| Error::Overloaded)?;
+        let _permit = self.revision_waits.try_acquire().map_err(|_| Error::Overloaded)?;
         let mut timer = pin!(tokio::time::sleep_until(until.into()));
         loop {
             let change = self.any_change.notified();
@@ -126,7 +127,7 @@ impl Changes {
     }
 }
 
-impl Listener for Changes {
+impl ChangeListener for ChangeFeed {
     fn changed(&self, name: &str) {
         self.any_change.notify_waiters();
         let watchers: Vec<Arc<Watcher>> = self.watchers.lock().iter().filter_map(Weak::upgrade).collect();
@@ -151,7 +152,7 @@ impl Inbox {
     }
 }
 
-impl Stream for Watch {
+impl Stream for WatchStream {
     type Item = Result<Vec<u8>, Status>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Self::Item>> {

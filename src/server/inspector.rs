@@ -3,7 +3,7 @@
 use http::{StatusCode, header};
 use tonic::body::Body;
 
-use super::protocol::health_reflection::{Request, Response};
+use super::protocol::{Request, Response};
 
 /// It loads nothing from elsewhere, and no other page may frame it and steer a user's clicks.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";

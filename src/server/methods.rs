@@ -21,14 +21,14 @@ const INLINE_TIME: Duration = Duration::from_micros(100);
 const INLINE_BATCH_TIME: Duration = Duration::from_micros(300);
 
 /// What the methods work on.
-pub struct Served {
+pub struct MethodContext {
     pub navigator: Arc<Navigator>,
     pub journal: Arc<dyn Journal>,
     pub metrics: Metrics,
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum MethodKind {
     /// With how long it may run on the async thread.
     Read(Duration),
     Delete,
@@ -36,11 +36,11 @@ pub enum Kind {
     Put,
 }
 
-pub type Run = fn(&Served, &[u8], &mut Watchdog) -> Result<Vec<u8>, Error>;
+pub type Run = fn(&MethodContext, &[u8], &mut Watchdog) -> Result<Vec<u8>, Error>;
 
 pub struct Method {
     pub path: &'static str,
-    pub kind: Kind,
+    pub kind: MethodKind,
     pub run: Run,
     pub json: Json,
 }
@@ -60,7 +60,7 @@ macro_rules! method {
     };
 }
 
-pub const READ: Kind = Kind::Read(INLINE_TIME);
+pub const READ: MethodKind = MethodKind::Read(INLINE_TIME);
 
 pub static METHODS: [Method; 13] = [
     method!("NavigationService/Route", READ, RouteRequest -> RouteResponse, route),
@@ -69,17 +69,17 @@ pub static METHODS: [Method; 13] = [
     method!("NavigationService/Raycast", RaycastRequest -> RaycastResponse),
     method!("NavigationService/MoveAlong", MoveAlongRequest -> MoveAlongResponse),
     method!("NavigationService/CheckPath", CheckPathRequest -> CheckPathResponse),
-    method!("NavigationService/Batch", Kind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
+    method!("NavigationService/Batch", MethodKind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
     method!("SceneService/GetGrid", GetGridRequest -> GetGridResponse),
-    method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |served, request, watchdog| {
-        encoded(served.navigator.read_scene(&decoded(request)?, watchdog))
+    method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |context, request, watchdog| {
+        encoded(context.navigator.read_scene(&decoded(request)?, watchdog))
     }),
-    method!("SceneService/ListScenes", READ, ListScenesRequest -> ListScenesResponse, |served, request, watchdog| {
-        encoded(served.navigator.list(&decoded(request)?, watchdog))
+    method!("SceneService/ListScenes", READ, ListScenesRequest -> ListScenesResponse, |context, request, watchdog| {
+        encoded(context.navigator.list(&decoded(request)?, watchdog))
     }),
-    method!("SceneService/RebuildGrid", Kind::Rebuild, RebuildGridRequest -> RebuildGridResponse, rebuild),
-    method!("SceneService/PutScene", Kind::Put, PutSceneRequest -> PutSceneResponse, put),
-    method!("SceneService/DeleteScene", Kind::Delete, DeleteSceneRequest -> DeleteSceneResponse, delete),
+    method!("SceneService/RebuildGrid", MethodKind::Rebuild, RebuildGridRequest -> RebuildGridResponse, rebuild),
+    method!("SceneService/PutScene", MethodKind::Put, PutSceneRequest -> PutSceneResponse, put),
+    method!("SceneService/DeleteScene", MethodKind::Delete, DeleteSceneRequest -> DeleteSceneResponse, delete),
 ];
 
 impl Method {
@@ -88,49 +88,49 @@ impl Method {
     }
 
     pub fn writes(&self) -> bool {
-        !matches!(self.kind, Kind::Read(_))
+        !matches!(self.kind, MethodKind::Read(_))
     }
 
     /// Whether its request may hold a scene's geometry.
     pub fn uploads(&self) -> bool {
-        matches!(self.kind, Kind::Rebuild | Kind::Put)
+        matches!(self.kind, MethodKind::Rebuild | MethodKind::Put)
     }
 }
 
-fn route(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
-    let route = served.navigator.query(&decoded::<RouteRequest>(request)?, watchdog)?;
-    served.metrics.count_route(route.outcome());
+fn route(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    let route = context.navigator.query(&decoded::<RouteRequest>(request)?, watchdog)?;
+    context.metrics.count_route(route.outcome());
     Ok(route.encode_to_vec())
 }
 
-fn batch(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
-    let batch = served.navigator.answer_batch(&decoded(request)?, watchdog)?;
-    served.metrics.batched_queries.inc_by(batch.answers.len() as u64);
+fn batch(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    let batch = context.navigator.answer_batch(&decoded(request)?, watchdog)?;
+    context.metrics.batched_queries.inc_by(batch.answers.len() as u64);
     for answer in &batch.answers {
         if let Some(answer::Answer::Route(route)) = &answer.answer {
-            served.metrics.count_route(route.outcome());
+            context.metrics.count_route(route.outcome());
         }
     }
     Ok(batch.encode_to_vec())
 }
 
-fn rebuild(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.rebuild(decoded(request)?, &*served.journal, watchdog))
+fn rebuild(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(context.navigator.rebuild(decoded(request)?, &*context.journal, watchdog))
 }
 
-fn put(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.put(decoded(request)?, &*served.journal, watchdog))
+fn put(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(context.navigator.put(decoded(request)?, &*context.journal, watchdog))
 }
 
-fn delete(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
-    encoded(served.navigator.delete(decoded(request)?, &*served.journal, watchdog))
+fn delete(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    encoded(context.navigator.delete(decoded(request)?, &*context.journal, watchdog))
 }
 
-fn query<Q>(served: &Served, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error>
+fn query<Q>(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error>
 where
     Q: Query<Response: Message> + Message + Default,
 {
-    encoded(served.navigator.query(&decoded::<Q>(request)?, watchdog))
+    encoded(context.navigator.query(&decoded::<Q>(request)?, watchdog))
 }
 
 pub fn decoded<M: Message + Default>(bytes: &[u8]) -> Result<M, Error> {

@@ -31,11 +31,10 @@ mod monitor;
 mod net;
 mod protocol;
 mod router;
+mod settings;
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 use std::{fmt, io};
 
 use tokio::net::TcpListener;
@@ -44,26 +43,17 @@ use tonic::transport::ServerTlsConfig;
 use tonic_health::ServingStatus;
 
 use crate::navigator::{Navigator, NoJournal};
-use crate::store::Keeper;
-use admission::access::Access;
-use admission::cors::Origins;
-use exec::scheduler::Calls;
-use methods::Served;
+use crate::store::StoreSync;
+use exec::scheduler::Scheduler;
+use methods::MethodContext;
 use monitor::Monitor;
-use net::accept::{KEEPALIVE, accept};
+use net::accept::accept;
+use net::tls::Handshakes;
 pub(crate) use net::tls::Tls;
-use net::tls::{HANDSHAKE_TIME, Handshakes};
-use protocol::demux::Front;
+use protocol::demux::Demux;
 use protocol::health_reflection::Health;
-use router::Routes;
-
-/// With the default windows, a client that pipelines thousands of small messages is disconnected.
-const CONNECTION_WINDOW: u32 = 16 << 20;
-const STREAM_WINDOW: u32 = 256 << 10;
-const STREAMS_PER_CONNECTION: u32 = 1024;
-
-/// With searches of 20 ms, the last in a queue of this many waits 1.3 seconds.
-const QUEUE_PER_THREAD: usize = 64;
+use router::Endpoints;
+pub(crate) use settings::Settings;
 
 /// Serves a [`Navigator`] over gRPC, with standard health and reflection, and over gRPC-Web and JSON. The scene
 /// inspector is at `/`.
@@ -73,86 +63,14 @@ const QUEUE_PER_THREAD: usize = 64;
 pub struct Server {
     navigator: Arc<Navigator>,
     pub(crate) settings: Settings,
-    pub(crate) keeper: Option<Arc<Keeper>>,
+    pub(crate) store_sync: Option<Arc<StoreSync>>,
     pub(crate) metrics_listener: Option<TcpListener>,
-}
-
-/// The flags of `serve` say what each means.
-#[derive(Debug)]
-pub(crate) struct Settings {
-    pub access: Access,
-    pub origins: Vec<String>,
-    pub tls: Option<Tls>,
-    pub threads: usize,
-    pub max_queue: Option<usize>,
-    pub max_writes: usize,
-    pub max_calls: usize,
-    pub max_connection_age: Option<Duration>,
-    pub shutdown_delay: Duration,
-    pub shutdown_grace: Duration,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            access: Access::default(),
-            origins: Vec::new(),
-            tls: None,
-            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
-            max_queue: None,
-            max_writes: 1024,
-            max_calls: 32_768,
-            max_connection_age: None,
-            shutdown_delay: Duration::ZERO,
-            // Docker waits ten seconds before it kills.
-            shutdown_grace: Duration::from_secs(5),
-        }
-    }
-}
-
-impl Settings {
-    fn max_queue(&self) -> usize {
-        self.max_queue.unwrap_or(self.threads * QUEUE_PER_THREAD)
-    }
-
-    /// Whether writes need no write token on this address.
-    pub fn has_open_writes(&self, address: std::net::SocketAddr) -> bool {
-        let access = &self.access;
-        let is_local = address.ip().to_canonical().is_loopback() && access.readers.is_empty();
-        access.writers.is_empty() && (access.has_open_writes || is_local)
-    }
-
-    pub fn origins(&self, address: std::net::SocketAddr) -> Result<Origins, String> {
-        // A page from elsewhere has no read token either.
-        let mut origins =
-            Origins::new(&self.origins, self.has_open_writes(address) && self.access.readers.is_empty())?;
-        origins.is_on_loopback = address.ip().to_canonical().is_loopback();
-        Ok(origins)
-    }
-
-    /// It fails if the certificates or the key cannot be used.
-    fn transport(&self) -> Result<tonic::transport::Server, tonic::transport::Error> {
-        let mut transport = tonic::transport::Server::builder()
-            .accept_http1(true)
-            .initial_connection_window_size(CONNECTION_WINDOW)
-            .initial_stream_window_size(STREAM_WINDOW)
-            .max_concurrent_streams(STREAMS_PER_CONNECTION)
-            .http2_keepalive_interval(Some(KEEPALIVE));
-        if let Some(age) = self.max_connection_age {
-            // Setting its grace too would suppress the GOAWAY.
-            transport = transport.max_connection_age(age);
-        }
-        match &self.tls {
-            Some(Tls::Tonic(tls)) => transport.tls_config(tls.clone().timeout(HANDSHAKE_TIME)),
-            Some(Tls::Own(_)) | None => Ok(transport),
-        }
-    }
 }
 
 impl Server {
     /// The caller may keep using the navigator while it is served. Its scenes live in memory only.
     pub fn new(navigator: Arc<Navigator>) -> Self {
-        Self { navigator, settings: Settings::default(), keeper: None, metrics_listener: None }
+        Self { navigator, settings: Settings::default(), store_sync: None, metrics_listener: None }
     }
 
     /// Adds a token that may read and write. Once there is one, every write needs one.
@@ -194,28 +112,31 @@ impl Server {
     /// Serves until `shutdown` completes, and then until the calls in flight end, for at most five
     /// seconds more.
     pub async fn run(self, listener: TcpListener, shutdown: impl Future<Output = ()>) -> io::Result<()> {
-        let Self { navigator, mut settings, keeper, metrics_listener } = self;
+        let Self { navigator, mut settings, store_sync, metrics_listener } = self;
         let origins = settings.origins(listener.local_addr()?).map_err(io::Error::other)?;
         settings.access.has_open_writes = settings.has_open_writes(listener.local_addr()?);
         let mut health = Health::default();
         health.set(ServingStatus::Serving).await;
-        let journal = keeper.clone().map_or_else(|| Arc::new(NoJournal) as _, |keeper| keeper as _);
-        let calls = Calls::new(Served { navigator, journal, metrics: Default::default() }, &settings)?;
-        let routes = Arc::new(Routes::new(calls, &health, origins, &settings)?);
-        let monitor = Arc::new(Monitor { routes: Arc::clone(&routes), keeper, is_serving: true.into() });
+        let journal =
+            store_sync.clone().map_or_else(|| Arc::new(NoJournal) as _, |store_sync| store_sync as _);
+        let scheduler =
+            Scheduler::new(MethodContext { navigator, journal, metrics: Default::default() }, &settings)?;
+        let endpoints = Arc::new(Endpoints::new(scheduler, &health, origins, &settings)?);
+        let monitor =
+            Arc::new(Monitor { endpoints: Arc::clone(&endpoints), store_sync, is_serving: true.into() });
 
         let draining = Notify::new();
-        let (transport, front) =
-            (settings.transport().map_err(io::Error::other)?, Front(Arc::clone(&routes)));
+        let transport = settings.transport().map_err(io::Error::other)?;
+        let demux = Demux(Arc::clone(&endpoints));
         let serving = async {
             let (accepted, drained) = (accept(listener), draining.notified());
             match &settings.tls {
                 Some(Tls::Own(tls)) => {
                     transport
-                        .serve_with_incoming_shutdown(front, Handshakes::new(accepted, tls), drained)
+                        .serve_with_incoming_shutdown(demux, Handshakes::new(accepted, tls), drained)
                         .await
                 }
-                _ => transport.serve_with_incoming_shutdown(front, accepted, drained).await,
+                _ => transport.serve_with_incoming_shutdown(demux, accepted, drained).await,
             }
         };
         let monitoring = async {
@@ -231,7 +152,7 @@ impl Server {
             health.set(ServingStatus::NotServing).await;
             tokio::time::sleep(settings.shutdown_delay).await;
             health.end_watches().await;
-            routes.calls.changes.stop();
+            endpoints.scheduler.changes.stop();
             draining.notify_one();
             tokio::time::sleep(settings.shutdown_grace).await;
             tracing::warn!(

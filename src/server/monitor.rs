@@ -18,22 +18,22 @@ use tokio::task::JoinSet;
 use tonic::codegen::tokio_stream::StreamExt;
 
 use super::metrics::Labels;
-use super::router::Routes;
-use crate::store::Keeper;
+use super::router::Endpoints;
+use crate::store::StoreSync;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub struct Monitor {
-    pub routes: Arc<Routes>,
-    pub keeper: Option<Arc<Keeper>>,
+    pub endpoints: Arc<Endpoints>,
+    pub store_sync: Option<Arc<StoreSync>>,
     pub is_serving: AtomicBool,
 }
 
 impl Monitor {
     /// Never returns. Dropping it closes its connections.
     pub async fn serve(self: Arc<Self>, listener: TcpListener) -> Infallible {
-        let (mut connections, mut incoming) =
-            (JoinSet::new(), std::pin::pin!(super::net::accept::accept(listener)));
+        let mut connections = JoinSet::new();
+        let mut incoming = std::pin::pin!(super::net::accept::accept(listener));
         loop {
             let Some(Ok(stream)) = incoming.next().await else { continue };
             while connections.try_join_next().is_some() {}
@@ -64,12 +64,14 @@ impl Monitor {
     }
 
     fn registry(&self) -> Registry {
-        let (calls, mut registry) = (&self.routes.calls, Registry::with_prefix("footpath"));
-        let (metrics, navigator) = (&calls.served.metrics, &calls.served.navigator);
+        let scheduler = &self.endpoints.scheduler;
+        let mut registry = Registry::with_prefix("footpath");
+        let metrics = &scheduler.context.metrics;
+        let navigator = &scheduler.context.navigator;
         let gauge = |value: usize| ConstGauge::new(value as i64);
         let counter = |value: &AtomicU64| ConstCounter::new(value.load(Relaxed));
         let queues = Family::<Labels<1>, Gauge>::default();
-        for (lane, length) in calls.queue_lengths() {
+        for (lane, length) in scheduler.queue_lengths() {
             queues.get_or_create(&[("lane", lane)]).set(length as i64);
         }
         registry.register("calls", "Calls that have ended", metrics.calls.clone());
@@ -81,12 +83,12 @@ impl Monitor {
         registry.register(
             "calls_in_flight",
             "Calls not yet answered",
-            gauge(self.routes.in_flight.load(Relaxed)),
+            gauge(self.endpoints.in_flight.load(Relaxed)),
         );
         registry.register("routes", "Routes answered, in batches too", metrics.routes.clone());
         registry.register("batched_queries", "Queries answered in batches", metrics.batched_queries.clone());
         registry.register("queue_length", "Calls waiting or running off the async threads", queues);
-        registry.register("watchers", "Open WatchScenes streams", gauge(calls.changes.watchers()));
+        registry.register("watchers", "Open WatchScenes streams", gauge(scheduler.changes.watchers()));
         registry.register("scenes", "Scenes served", gauge(navigator.scenes.len()));
         registry.register("cache_bytes", "Compiled grids held", gauge(navigator.grids.bytes()));
         registry.register("cache_limit_bytes", "The cache's limit", gauge(navigator.limits.cache_bytes));
@@ -100,14 +102,14 @@ impl Monitor {
             "Grids evicted to make room",
             counter(&navigator.grids.evictions),
         );
-        if let Some(keeper) = &self.keeper {
+        if let Some(store_sync) = &self.store_sync {
             registry.register(
                 "store_up",
                 "Whether the store answered last time",
-                gauge(keeper.is_up.load(Relaxed).into()),
+                gauge(store_sync.is_up.load(Relaxed).into()),
             );
-            registry.register("store_failures", "Failed uses of the store", keeper.failures.clone());
-            registry.register("store_write_seconds", "Writes to the store", keeper.write_seconds.clone());
+            registry.register("store_failures", "Failed uses of the store", store_sync.failures.clone());
+            registry.register("store_write_seconds", "Writes to the store", store_sync.write_seconds.clone());
         }
         registry
     }

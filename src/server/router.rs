@@ -14,12 +14,12 @@ use tracing::Instrument;
 use super::Settings;
 use super::admission::access::Access;
 use super::admission::cors::Origins;
-use super::exec::scheduler::Calls;
+use super::exec::scheduler::Scheduler;
 use super::methods::{METHODS, Method};
 use super::metrics::MethodMetrics;
 use super::protocol::connect::{self, Format};
-use super::protocol::health_reflection::{Handler, Health, Request, Response, reflection};
-use super::protocol::{deadline, grpc};
+use super::protocol::health_reflection::{Handler, Health, reflection};
+use super::protocol::{Request, Response, deadline, grpc};
 use crate::error::{Error, quoted};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub enum Protocol {
     ConnectStream(Format),
 }
 
-enum Target {
+enum EndpointKind {
     Unary(&'static Method),
     Watch,
     /// Probes carry no token, and must be answered under overload too.
@@ -40,17 +40,17 @@ enum Target {
     Unknown,
 }
 
-struct Route {
+struct Endpoint {
     /// A whole path, or with a final slash the start of one.
     path: &'static str,
-    target: Target,
+    kind: EndpointKind,
     metrics: MethodMetrics,
 }
 
-pub struct Routes {
-    pub calls: Calls,
+pub struct Endpoints {
+    pub scheduler: Scheduler,
     /// The last takes any path.
-    table: Vec<Route>,
+    table: Vec<Endpoint>,
     access: Access,
     pub origins: Origins,
     pub in_flight: AtomicUsize,
@@ -58,40 +58,57 @@ pub struct Routes {
 }
 
 #[derive(Clone)]
-pub struct Router(pub Arc<Routes>, pub Protocol);
+pub struct Router(pub Arc<Endpoints>, pub Protocol);
 
-impl Routes {
-    pub fn new(calls: Calls, health: &Health, origins: Origins, settings: &Settings) -> io::Result<Self> {
+impl Endpoints {
+    pub fn new(
+        scheduler: Scheduler,
+        health: &Health,
+        origins: Origins,
+        settings: &Settings,
+    ) -> io::Result<Self> {
         let [v1, v1alpha] = reflection()?;
-        let unary = METHODS.iter().map(|method| (method.path, method.name(), Target::Unary(method)));
+        let unary = METHODS.iter().map(|method| (method.path, method.name(), EndpointKind::Unary(method)));
         let others = [
-            ("/footpath.v1.SceneService/WatchScenes", "WatchScenes", Target::Watch),
-            ("/grpc.health.v1.Health/", "health", Target::Health(health.handler())),
-            ("/grpc.reflection.v1.ServerReflection/", "reflection", Target::Reflection(v1)),
-            ("/grpc.reflection.v1alpha.ServerReflection/", "reflection", Target::Reflection(v1alpha)),
-            ("/", "unknown", Target::Unknown),
+            ("/footpath.v1.SceneService/WatchScenes", "WatchScenes", EndpointKind::Watch),
+            ("/grpc.health.v1.Health/", "health", EndpointKind::Health(health.handler())),
+            ("/grpc.reflection.v1.ServerReflection/", "reflection", EndpointKind::Reflection(v1)),
+            ("/grpc.reflection.v1alpha.ServerReflection/", "reflection", EndpointKind::Reflection(v1alpha)),
+            ("/", "unknown", EndpointKind::Unknown),
         ];
-        let route =
-            |(path, label, target)| Route { path, target, metrics: calls.served.metrics.of_method(label) };
-        let (table, access) = (unary.chain(others).map(route).collect(), settings.access.clone());
-        Ok(Self { calls, table, access, origins, in_flight: 0.into(), most_in_flight: settings.max_calls })
+        let endpoint = |(path, label, kind)| Endpoint {
+            path,
+            kind,
+            metrics: scheduler.context.metrics.of_method(label),
+        };
+        let table = unary.chain(others).map(endpoint).collect();
+        let access = settings.access.clone();
+        Ok(Self {
+            scheduler,
+            table,
+            access,
+            origins,
+            in_flight: 0.into(),
+            most_in_flight: settings.max_calls,
+        })
     }
 
     pub fn has_method(&self, path: &str) -> bool {
-        !matches!(self.table[self.find(path)].target, Target::Unknown)
+        !matches!(self.table[self.find(path)].kind, EndpointKind::Unknown)
     }
 
     fn find(&self, path: &str) -> usize {
-        let takes =
-            |route: &Route| route.path == path || (route.path.ends_with('/') && path.starts_with(route.path));
+        let takes = |endpoint: &Endpoint| {
+            endpoint.path == path || (endpoint.path.ends_with('/') && path.starts_with(endpoint.path))
+        };
         self.table.iter().position(takes).unwrap_or(self.table.len() - 1)
     }
 }
 
 /// One call, from its headers to its answer. It is counted when it is dropped, however that comes about.
 struct InFlight {
-    routes: Arc<Routes>,
-    route: usize,
+    endpoints: Arc<Endpoints>,
+    endpoint: usize,
     protocol: Protocol,
     started: Instant,
     is_past_bound: bool,
@@ -108,13 +125,14 @@ impl Service<Request> for Router {
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        let (routes, path) = (Arc::clone(&self.0), request.uri().path());
-        let (route, span) = (routes.find(path), tracing::info_span!("call", method = path));
-        let is_past_bound = routes.in_flight.fetch_add(1, Relaxed) >= routes.most_in_flight;
+        let (endpoints, path) = (Arc::clone(&self.0), request.uri().path());
+        let endpoint = endpoints.find(path);
+        let span = tracing::info_span!("call", method = path);
+        let is_past_bound = endpoints.in_flight.fetch_add(1, Relaxed) >= endpoints.most_in_flight;
         // Read here and not in the future, so that a deadline counts from before tonic's own timer does.
         let call = InFlight {
-            routes,
-            route,
+            endpoints,
+            endpoint,
             protocol: self.1,
             started: Instant::now(),
             is_past_bound,
@@ -132,7 +150,8 @@ impl InFlight {
             Protocol::ConnectStream(format) => connect::stream_failure(format, status),
         });
         let status = response.extensions().get::<Status>();
-        let (code, error) = (status.map_or(Code::Ok, Status::code), status.map(Status::message));
+        let code = status.map_or(Code::Ok, Status::code);
+        let error = status.map(Status::message);
         match code {
             Code::Internal => tracing::error!(?code, error, "failed"),
             _ => tracing::debug!(?code, error, elapsed = ?self.started.elapsed(), "answered"),
@@ -143,31 +162,34 @@ impl InFlight {
 
     async fn dispatch(&self, request: Request) -> Result<Response, Status> {
         use Protocol::{Connect, ConnectStream, Grpc, GrpcWeb};
-        let (calls, target) = (&self.routes.calls, &self.routes.table[self.route].target);
-        self.admit(target, &request)?;
-        let advice = match (target, self.protocol) {
-            (Target::Unary(method), Grpc | GrpcWeb) => {
+        let scheduler = &self.endpoints.scheduler;
+        let kind = &self.endpoints.table[self.endpoint].kind;
+        self.admit(kind, &request)?;
+        let advice = match (kind, self.protocol) {
+            (EndpointKind::Unary(method), Grpc | GrpcWeb) => {
                 let deadline = deadline::from_headers(request.headers(), self.started);
-                return Ok(grpc::unary(calls, method, request, deadline).await);
+                return Ok(grpc::unary(scheduler, method, request, deadline).await);
             }
             // These are boxed, so that the future of a small gRPC query is small.
-            (Target::Unary(method), Connect(format)) => {
-                return Box::pin(connect::unary(calls, method, format, request, self.started)).await;
+            (EndpointKind::Unary(method), Connect(format)) => {
+                return Box::pin(connect::unary(scheduler, method, format, request, self.started)).await;
             }
-            (Target::Watch, Grpc | GrpcWeb) => return Ok(Box::pin(grpc::watch(calls, request)).await),
-            (Target::Watch, ConnectStream(format)) => {
-                return Box::pin(connect::watch(calls, format, request)).await;
+            (EndpointKind::Watch, Grpc | GrpcWeb) => {
+                return Ok(Box::pin(grpc::watch(scheduler, request)).await);
             }
-            (Target::Health(handler) | Target::Reflection(handler), Grpc | GrpcWeb) => {
+            (EndpointKind::Watch, ConnectStream(format)) => {
+                return Box::pin(connect::watch(scheduler, format, request)).await;
+            }
+            (EndpointKind::Health(handler) | EndpointKind::Reflection(handler), Grpc | GrpcWeb) => {
                 let Ok(response) = handler(request).await;
                 return Ok(response);
             }
-            (Target::Unknown, _) => "",
-            (Target::Unary(_), ConnectStream(_)) => " that streams; send application/json",
-            (Target::Watch, Connect(_)) => {
+            (EndpointKind::Unknown, _) => "",
+            (EndpointKind::Unary(_), ConnectStream(_)) => " that streams; send application/json",
+            (EndpointKind::Watch, Connect(_)) => {
                 " that is unary; it streams, over gRPC, gRPC-Web or application/connect+json"
             }
-            (Target::Health(_) | Target::Reflection(_), _) => " for JSON; use gRPC or gRPC-Web",
+            (EndpointKind::Health(_) | EndpointKind::Reflection(_), _) => " for JSON; use gRPC or gRPC-Web",
         };
         Err(Status::unimplemented(format!(
             "this server has no method {}{advice}",
@@ -176,23 +198,23 @@ impl InFlight {
     }
 
     /// It looks at the headers alone, so a refused call's body is never read.
-    fn admit(&self, target: &Target, request: &Request) -> Result<(), Error> {
+    fn admit(&self, kind: &EndpointKind, request: &Request) -> Result<(), Error> {
         if self.protocol != Protocol::Grpc {
-            self.routes.origins.check(request)?;
+            self.endpoints.origins.check(request)?;
         }
-        let writes = match target {
-            Target::Health(_) => return Ok(()),
-            Target::Unary(method) => method.writes(),
-            Target::Watch | Target::Reflection(_) | Target::Unknown => false,
+        let writes = match kind {
+            EndpointKind::Health(_) => return Ok(()),
+            EndpointKind::Unary(method) => method.writes(),
+            EndpointKind::Watch | EndpointKind::Reflection(_) | EndpointKind::Unknown => false,
         };
-        self.routes.access.check(request.headers(), writes)?;
+        self.endpoints.access.check(request.headers(), writes)?;
         if self.is_past_bound { Err(Error::Overloaded) } else { Ok(()) }
     }
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        self.routes.in_flight.fetch_sub(1, Relaxed);
-        self.routes.table[self.route].metrics.count(self.code, self.started.elapsed());
+        self.endpoints.in_flight.fetch_sub(1, Relaxed);
+        self.endpoints.table[self.endpoint].metrics.count(self.code, self.started.elapsed());
     }
 }

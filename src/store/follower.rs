@@ -5,24 +5,24 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::keeper::Keeper;
 use super::record::Stamp;
-use crate::panics::guarded;
+use super::sync::StoreSync;
+use crate::panics::catch_panic;
 
 /// Notifications can be lost, so all stamps are compared this often. It is well within the five seconds that
 /// `min_revision` waits.
 const COMPARE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Starts a thread that runs for as long as the keeper is in use.
-pub fn follow(keeper: &Arc<Keeper>) -> io::Result<()> {
-    if !keeper.store.is_shared() {
+pub fn follow(store_sync: &Arc<StoreSync>) -> io::Result<()> {
+    if !store_sync.store.is_shared() {
         return Ok(());
     }
-    let keeper = Arc::downgrade(keeper);
+    let store_sync = Arc::downgrade(store_sync);
     let mut follower = Follower { compared_at: Instant::now(), is_cut_off: false, reported: HashMap::new() };
     std::thread::Builder::new().name("follower".to_owned()).spawn(move || {
-        while let Some(keeper) = keeper.upgrade() {
-            follower.step(&keeper);
+        while let Some(store_sync) = store_sync.upgrade() {
+            follower.step(&store_sync);
         }
     })?;
     Ok(())
@@ -36,28 +36,28 @@ struct Follower {
 }
 
 impl Follower {
-    fn step(&mut self, keeper: &Keeper) {
+    fn step(&mut self, store_sync: &StoreSync) {
         let wait = COMPARE_INTERVAL.saturating_sub(self.compared_at.elapsed());
-        if let Some(name) = keeper.store.next_hint(wait) {
+        if let Some(name) = store_sync.store.next_notification(wait) {
             // The next comparison tries again, and reports.
-            let _ = guarded(|| keeper.refresh(&name));
+            let _ = catch_panic(|| store_sync.refresh(&name));
             if !wait.is_zero() {
                 return;
             }
         }
-        self.compare(keeper);
+        self.compare(store_sync);
         self.compared_at = Instant::now();
     }
 
-    fn compare(&mut self, keeper: &Keeper) {
-        let outdated = keeper.outdated();
+    fn compare(&mut self, store_sync: &StoreSync) {
+        let outdated = store_sync.outdated();
         match (&outdated, std::mem::replace(&mut self.is_cut_off, outdated.is_err())) {
             (Err(error), false) => tracing::error!("{error}; queries go on from the revisions in hand"),
-            (Ok(_), true) => tracing::info!("the store {} answers again", keeper.name),
+            (Ok(_), true) => tracing::info!("the store {} answers again", store_sync.name),
             _ => {}
         }
         for (name, stamp) in outdated.into_iter().flatten() {
-            match guarded(|| keeper.refresh(&name)) {
+            match catch_panic(|| store_sync.refresh(&name)) {
                 Ok(()) => {
                     self.reported.remove(&name);
                 }

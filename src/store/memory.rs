@@ -1,7 +1,7 @@
 //! The store that keeps nothing.
 
 use super::record::{Record, Stamp};
-use super::{Found, Problem, Store};
+use super::{Lookup, Problem, Store};
 
 pub struct Memory;
 
@@ -10,8 +10,8 @@ impl Store for Memory {
         Ok(Vec::new())
     }
 
-    fn read(&self, _: &str, _: Option<Stamp>) -> Result<Found, Problem> {
-        Ok(Found::Unchanged)
+    fn read(&self, _: &str, _: Option<Stamp>) -> Result<Lookup, Problem> {
+        Ok(Lookup::Unchanged)
     }
 
     fn write(&self, _: Record, _: Option<Stamp>) -> Result<bool, Problem> {

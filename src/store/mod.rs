@@ -1,24 +1,24 @@
 //! Where scenes last: SQLite, PostgreSQL or nowhere, behind one small trait.
 
-mod files;
 mod follower;
-mod keeper;
 mod memory;
 mod postgres;
 mod precedence;
 mod record;
 mod reload;
+mod scene_files;
 mod sqlite;
+mod sync;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::Error;
-pub use files::Offered;
 pub use follower::follow;
-pub use keeper::Keeper;
 use record::{Record, Stamp};
-pub use reload::{Event, Reloader};
+pub use reload::{ReloadEvent, Reloader};
+pub use scene_files::FileStatus;
+pub use sync::StoreSync;
 
 /// In the working folder.
 const DEFAULT_FILE: &str = "footpath.db";
@@ -32,7 +32,7 @@ trait Store: Send + Sync {
     fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem>;
 
     /// The record, unless it still has the stamp `known`.
-    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem>;
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Lookup, Problem>;
 
     /// Writes durably if the record still has the stamp `known`, or for `None` if there is no record.
     fn write(&self, record: Record, known: Option<Stamp>) -> Result<bool, Problem>;
@@ -44,7 +44,7 @@ trait Store: Send + Sync {
 
     /// Waits for a hint that another server has written, and gives the scene's name. `None` means that any
     /// scene may have changed.
-    fn next_hint(&self, longest: Duration) -> Option<String> {
+    fn next_notification(&self, longest: Duration) -> Option<String> {
         std::thread::sleep(longest);
         None
     }
@@ -53,7 +53,7 @@ trait Store: Send + Sync {
     fn close(&self) {}
 }
 
-enum Found {
+enum Lookup {
     Unchanged,
     Missing,
     Changed(Record),

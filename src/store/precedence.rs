@@ -1,6 +1,6 @@
 //! Decides between a scene's file and what was written through the API.
 
-use super::record::{Digest, Head};
+use super::record::{Digest, Metadata};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -15,17 +15,23 @@ pub enum Verdict {
 }
 
 /// The record after a write through the API. `file` is what this server's file of the scene holds.
-pub fn after_write(known: Option<Head>, revision: u32, digest: Option<Digest>, file: Option<Digest>) -> Head {
+pub fn after_write(
+    known: Option<Metadata>,
+    revision: u32,
+    digest: Option<Digest>,
+    file: Option<Digest>,
+) -> Metadata {
     let overruled = match known {
         // A deletion must outlast the file as it is, in conflict or not.
         _ if digest.is_none() && file.is_some() => file,
-        Some(head) if head.is_in_a_file && head.digest != digest => head.digest,
-        _ => known.and_then(|head| head.overruled),
+        Some(metadata) if metadata.is_in_a_file && metadata.digest != digest => metadata.digest,
+        _ => known.and_then(|metadata| metadata.overruled),
     };
     let is_in_a_file = digest.is_some()
-        && (digest == file || known.is_some_and(|head| head.is_in_a_file && head.digest == digest));
-    Head {
-        stamp: known.map_or(0, |head| head.stamp),
+        && (digest == file
+            || known.is_some_and(|metadata| metadata.is_in_a_file && metadata.digest == digest));
+    Metadata {
+        stamp: known.map_or(0, |metadata| metadata.stamp),
         revision,
         digest,
         overruled,
@@ -35,28 +41,30 @@ pub fn after_write(known: Option<Head>, revision: u32, digest: Option<Digest>, f
 }
 
 /// `earlier` is what the same file held before, if this server has seen it change.
-pub fn verdict(known: Option<Head>, file: Digest, earlier: Option<Digest>) -> Verdict {
-    let Some(head) = known else { return Verdict::Replaces };
-    match (head.overruled == Some(file), head.is_in_a_file) {
-        _ if head.digest == Some(file) => Verdict::Agrees,
+pub fn verdict(known: Option<Metadata>, file: Digest, earlier: Option<Digest>) -> Verdict {
+    let Some(metadata) = known else { return Verdict::Replaces };
+    match (metadata.overruled == Some(file), metadata.is_in_a_file) {
+        _ if metadata.digest == Some(file) => Verdict::Agrees,
         (true, false) => Verdict::Superseded,
         // The edit has been saved to a file since, but this may be another copy, as on a replica that is not yet updated.
-        (true, true) if earlier != head.digest => Verdict::InConflict,
+        (true, true) if earlier != metadata.digest => Verdict::InConflict,
         (_, true) => Verdict::Replaces,
-        _ if head.digest.is_none() && head.overruled.is_none() => Verdict::Replaces,
+        _ if metadata.digest.is_none() && metadata.overruled.is_none() => Verdict::Replaces,
         _ => Verdict::InConflict,
     }
 }
 
 /// The record after a file has been found to agree with it, or has replaced it at a new revision.
-pub fn after_file(known: Option<Head>, revision: u32, file: Digest) -> Head {
-    Head {
-        stamp: known.map_or(0, |head| head.stamp),
+pub fn after_file(known: Option<Metadata>, revision: u32, file: Digest) -> Metadata {
+    Metadata {
+        stamp: known.map_or(0, |metadata| metadata.stamp),
         revision,
         digest: Some(file),
-        overruled: known.filter(|head| head.digest == Some(file)).and_then(|head| head.overruled),
+        overruled: known
+            .filter(|metadata| metadata.digest == Some(file))
+            .and_then(|metadata| metadata.overruled),
         is_in_a_file: true,
-        from_api: known.is_some_and(|head| head.from_api && head.digest.is_some()),
+        from_api: known.is_some_and(|metadata| metadata.from_api && metadata.digest.is_some()),
     }
 }
 
@@ -67,16 +75,16 @@ mod tests {
     /// `f1` saves the contents 1 in the file, `s1` starts a server with that file, `p1` puts them, `d` deletes, and
     /// `x` stops naming the file. Gives the last verdict.
     fn play(story: &str) -> Option<Verdict> {
-        let (mut head, mut file, mut last) = (None, None, None);
+        let (mut metadata, mut file, mut last) = (None, None, None);
         for step in story.split(' ').map(str::as_bytes) {
             let contents = step.get(1).map(|&byte| [byte; 32]);
             match (step[0], contents) {
                 (b'x', _) => file = None,
-                (b'p' | b'd', _) => head = Some(after_write(head, 1, contents, file)),
+                (b'p' | b'd', _) => metadata = Some(after_write(metadata, 1, contents, file)),
                 (kind, contents) => {
-                    last = Some(verdict(head, contents?, file.filter(|_| kind == b'f')));
+                    last = Some(verdict(metadata, contents?, file.filter(|_| kind == b'f')));
                     if matches!(last, Some(Verdict::Agrees | Verdict::Replaces)) {
-                        head = Some(after_file(head, 1, contents?));
+                        metadata = Some(after_file(metadata, 1, contents?));
                     }
                     file = contents;
                 }

@@ -21,7 +21,7 @@ pub type Digest = [u8; 32];
 
 /// A record without its scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Head {
+pub struct Metadata {
     pub stamp: Stamp,
     pub revision: u32,
     /// `None` if the scene is deleted.
@@ -37,7 +37,7 @@ pub struct Head {
 #[derive(Clone)]
 pub struct Record {
     pub name: String,
-    pub head: Head,
+    pub metadata: Metadata,
     /// The encoded `Scene` message.
     pub scene: Option<Vec<u8>>,
 }
@@ -68,7 +68,7 @@ impl Record {
         if digest.as_deref() != actual.as_ref().map(Digest::as_slice) {
             return Err(damaged("checksum"));
         }
-        let head = Head {
+        let metadata = Metadata {
             stamp,
             revision: revision
                 .try_into()
@@ -80,7 +80,7 @@ impl Record {
             overruled: overruled.map(Digest::try_from).transpose().map_err(|_| damaged("file checksum"))?,
             from_api,
         };
-        Ok(Self { name: name.to_owned(), head, scene })
+        Ok(Self { name: name.to_owned(), metadata, scene })
     }
 
     pub fn decode(&self, limits: &Limits) -> Result<Option<Scene>, Problem> {

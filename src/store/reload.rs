@@ -7,20 +7,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::files::Offered;
-use super::keeper::Keeper;
+use super::scene_files::FileStatus;
+use super::sync::StoreSync;
 use crate::error::Error;
 use crate::import::{
     Found, Listed, annotate, is_level_json, list_files, name_clash, read_file_of_scenes, real_path,
 };
-use crate::panics::guarded;
+use crate::panics::catch_panic;
 
 /// What a look at the files brought about.
-pub enum Event<'a> {
+pub enum ReloadEvent<'a> {
     Read {
         path: &'a Path,
         name: &'a str,
-        offered: Offered,
+        status: FileStatus,
     },
     /// Its file has gone, and it was never written through the API.
     Withdrawn {
@@ -31,23 +31,23 @@ pub enum Event<'a> {
 }
 
 pub struct Reloader {
-    keeper: Arc<Keeper>,
+    store_sync: Arc<StoreSync>,
     paths: Vec<PathBuf>,
-    files: BTreeMap<PathBuf, File>,
+    files: BTreeMap<PathBuf, WatchedFile>,
     /// The file that each scene comes from.
     owners: HashMap<String, PathBuf>,
     /// Of each `.json` file, whether it was a level when it had that mark.
-    is_level: HashMap<PathBuf, (Mark, bool)>,
-    has_looked: bool,
+    is_level: HashMap<PathBuf, (Fingerprint, bool)>,
+    has_polled: bool,
     listing_error: Option<Error>,
 }
 
 #[derive(Default)]
-struct File {
+struct WatchedFile {
     /// The file itself and then its sources, each as it was just before it was last read.
-    inputs: Vec<(PathBuf, Mark)>,
+    inputs: Vec<(PathBuf, Fingerprint)>,
     /// The inputs' marks at the last look. A change must stand for two looks, so that no half-saved file is read.
-    seen: Vec<Mark>,
+    seen: Vec<Fingerprint>,
     /// It was not listed at the last look. Editors save by deleting and renaming.
     was_missing: bool,
     /// Of the scenes that it last had when it was good.
@@ -58,9 +58,9 @@ struct File {
 }
 
 /// Changes whenever a file does. `None` if there is no file.
-type Mark = Option<(u64, Option<SystemTime>, [i64; 3])>;
+type Fingerprint = Option<(u64, Option<SystemTime>, [i64; 3])>;
 
-fn mark(path: &Path) -> Mark {
+fn fingerprint(path: &Path) -> Fingerprint {
     let metadata = path.metadata().ok()?;
     // A copy can keep a file's time and size, but not these.
     #[cfg(unix)]
@@ -74,13 +74,13 @@ fn mark(path: &Path) -> Mark {
 }
 
 impl Reloader {
-    pub fn new(keeper: Arc<Keeper>, paths: Vec<PathBuf>) -> Self {
+    pub fn new(store_sync: Arc<StoreSync>, paths: Vec<PathBuf>) -> Self {
         let (files, owners, is_level) = Default::default();
-        Self { keeper, paths, files, owners, is_level, has_looked: false, listing_error: None }
+        Self { store_sync, paths, files, owners, is_level, has_polled: false, listing_error: None }
     }
 
     /// The first look reads every file. A failure is reported once, however long it lasts.
-    pub fn look(&mut self, report: &mut dyn FnMut(Event)) {
+    pub fn poll(&mut self, report: &mut dyn FnMut(ReloadEvent)) {
         let listed = match self.list() {
             Ok(listed) => listed,
             Err(error) => return report_once(&mut self.listing_error, error, report),
@@ -91,7 +91,7 @@ impl Reloader {
             let is_source = !sources.is_empty() && sources.contains(&real_path(&path));
             if !(is_source && is_in_folder) {
                 let file = self.files.entry(path.clone()).or_default();
-                file.read_if_changed(&path, is_in_folder, &self.keeper, !self.has_looked, report);
+                file.read_if_changed(&path, is_in_folder, &self.store_sync, !self.has_polled, report);
                 sources.extend(file.inputs.iter().skip(1).map(|(source, _)| real_path(source)));
                 present.push((path, is_source));
             }
@@ -107,13 +107,13 @@ impl Reloader {
             orphans.extend((!is_kept).then(|| name.clone()));
             is_kept
         });
-        present.iter().for_each(|(path, is_source)| self.offer(path, *is_source, report));
+        present.iter().for_each(|(path, is_source)| self.apply_file(path, *is_source, report));
         for name in orphans.iter().filter(|name| !self.owners.contains_key(*name)) {
-            if self.keeper.withdraw(name) == Ok(true) {
-                report(Event::Withdrawn { name });
+            if self.store_sync.withdraw(name) == Ok(true) {
+                report(ReloadEvent::Withdrawn { name });
             }
         }
-        self.has_looked = true;
+        self.has_polled = true;
     }
 
     fn list(&mut self) -> Result<Vec<Listed>, Error> {
@@ -128,7 +128,7 @@ impl Reloader {
             None => {
                 let mut known = std::mem::take(&mut self.is_level);
                 list_files(&self.paths, |path| {
-                    let (now, limits) = (mark(path), &self.keeper.navigator.limits);
+                    let (now, limits) = (fingerprint(path), &self.store_sync.navigator.limits);
                     let entry = known
                         .remove(path)
                         .filter(|entry| entry.0 == now)
@@ -140,7 +140,7 @@ impl Reloader {
         }
     }
 
-    fn offer(&mut self, path: &Path, is_source: bool, report: &mut dyn FnMut(Event)) {
+    fn apply_file(&mut self, path: &Path, is_source: bool, report: &mut dyn FnMut(ReloadEvent)) {
         let Some(file) = self.files.get_mut(path) else { return };
         let mut failure = None;
         file.waiting.retain(|Found { scene, remarks }| {
@@ -149,15 +149,15 @@ impl Reloader {
             let result = match owner == path {
                 // A store that is away would make each of a project's levels wait for it.
                 _ if failure.is_some() || (owner != path && is_source) => return true,
-                true => guarded(|| self.keeper.offer(scene)),
+                true => catch_panic(|| self.store_sync.apply_file(scene)),
                 false => Err(name_clash(path, owner, name)),
             };
             match result {
-                Ok(mut offered) => {
-                    if let Offered::Served(variants) = &mut offered {
+                Ok(mut status) => {
+                    if let FileStatus::Served(variants) = &mut status {
                         annotate(remarks, variants);
                     }
-                    report(Event::Read { path, name, offered });
+                    report(ReloadEvent::Read { path, name, status });
                     file.reported = None;
                 }
                 Err(error) => failure = Some(error),
@@ -168,31 +168,31 @@ impl Reloader {
     }
 }
 
-impl File {
+impl WatchedFile {
     fn read_if_changed(
         &mut self,
         path: &Path,
         is_in_folder: bool,
-        keeper: &Keeper,
+        store_sync: &StoreSync,
         at_once: bool,
-        report: &mut dyn FnMut(Event),
+        report: &mut dyn FnMut(ReloadEvent),
     ) {
-        let mut marks = vec![mark(path)];
-        marks.extend(self.inputs.iter().skip(1).map(|(source, _)| mark(source)));
-        let has_changed = !marks.iter().eq(self.inputs.iter().map(|(_, mark)| mark));
-        let is_settled = at_once || marks == self.seen;
-        self.seen = marks;
+        let mut fingerprints = vec![fingerprint(path)];
+        fingerprints.extend(self.inputs.iter().skip(1).map(|(source, _)| fingerprint(source)));
+        let has_changed = !fingerprints.iter().eq(self.inputs.iter().map(|(_, fingerprint)| fingerprint));
+        let is_settled = at_once || fingerprints == self.seen;
+        self.seen = fingerprints;
         let is_rewound =
-            || self.names.iter().filter(|name| keeper.rewound.remove(*name).is_some()).count() > 0;
+            || self.names.iter().filter(|name| store_sync.rewound.remove(*name).is_some()).count() > 0;
         if !(is_settled && (has_changed || is_rewound())) {
             return;
         }
         let mut inputs = vec![(path.to_owned(), self.seen[0])];
-        let mut note = |source: &Path| inputs.push((source.to_owned(), mark(source)));
+        let mut note = |source: &Path| inputs.push((source.to_owned(), fingerprint(source)));
         self.reported = None;
         // A file that has held a scene is broken if it no longer looks like one, and not to be passed over.
         let file = Listed { path: path.to_owned(), is_in_folder: is_in_folder && self.names.is_empty() };
-        match guarded(|| read_file_of_scenes(&file, &keeper.navigator.limits, &mut note)) {
+        match catch_panic(|| read_file_of_scenes(&file, &store_sync.navigator.limits, &mut note)) {
             Ok(found) => {
                 (self.names, self.waiting) =
                     (found.iter().map(|found| found.scene.header.name.clone()).collect(), found)
@@ -201,7 +201,7 @@ impl File {
                 // The sources of its last good scene are still not scenes of their own.
                 for (source, _) in self.inputs.iter().skip(1) {
                     if inputs.iter().all(|(other, _)| other != source) {
-                        inputs.push((source.clone(), mark(source)));
+                        inputs.push((source.clone(), fingerprint(source)));
                     }
                 }
                 report_once(&mut self.reported, error, report);
@@ -211,9 +211,9 @@ impl File {
     }
 }
 
-fn report_once(reported: &mut Option<Error>, error: Error, report: &mut dyn FnMut(Event)) {
+fn report_once(reported: &mut Option<Error>, error: Error, report: &mut dyn FnMut(ReloadEvent)) {
     if reported.as_ref() != Some(&error) {
         *reported = Some(error.clone());
-        report(Event::Failed(error));
+        report(ReloadEvent::Failed(error));
     }
 }

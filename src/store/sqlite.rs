@@ -9,7 +9,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
 use super::record::{Digest, Record, Stamp};
-use super::{Found, Problem, Store, pending};
+use super::{Lookup, Problem, Store, pending};
 
 /// "foot", in the file's header.
 const APPLICATION_ID: i64 = 0x666F_6F74;
@@ -36,7 +36,7 @@ pub struct Sqlite {
 
 enum State {
     /// There is no file until the first write through the API. These records of scene files wait for it.
-    Unmade(BTreeMap<String, Record>),
+    NotCreated(BTreeMap<String, Record>),
     /// With the identity of the file that it has open.
     Open(Connection, Option<(u64, u64)>),
     Closed,
@@ -49,7 +49,7 @@ impl Sqlite {
         let state = if create_now || path.exists() {
             State::Open(connect(&path)?, identity(&path))
         } else {
-            State::Unmade(BTreeMap::new())
+            State::NotCreated(BTreeMap::new())
         };
         Ok(Self { path, state: Mutex::new(state) })
     }
@@ -86,7 +86,8 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
         connection.transaction_with_behavior(TransactionBehavior::Exclusive).map_err(describe)?;
 
     let number = |query: &str| transaction.query_row(query, [], |row| row.get::<_, i64>(0)).map_err(describe);
-    let (id, version) = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+    let id = number("PRAGMA application_id")?;
+    let version = number("PRAGMA user_version")?;
     let is_new = (id, version, number("SELECT count(*) FROM sqlite_schema")?) == (0, 0, 0);
     if id != APPLICATION_ID && !is_new {
         return Err("is a database of some other program".to_owned());
@@ -133,18 +134,18 @@ fn stamps(connection: &Connection) -> rusqlite::Result<Vec<(String, Stamp)>> {
     connection.prepare("SELECT name, stamp FROM scenes")?.query_map([], |row| row.try_into())?.collect()
 }
 
-fn insert(connection: &Connection, Record { name, head, scene }: &Record) -> rusqlite::Result<()> {
-    let digests = [&head.digest, &head.overruled].map(|digest| digest.as_ref().map(Digest::as_slice));
+fn insert(connection: &Connection, Record { name, metadata, scene }: &Record) -> rusqlite::Result<()> {
+    let digests = [&metadata.digest, &metadata.overruled].map(|digest| digest.as_ref().map(Digest::as_slice));
     connection.execute(
         "INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             name,
-            head.stamp,
-            head.revision,
+            metadata.stamp,
+            metadata.revision,
             digests[0],
             digests[1],
-            head.is_in_a_file,
-            head.from_api,
+            metadata.is_in_a_file,
+            metadata.from_api,
             scene
         ],
     )?;
@@ -157,31 +158,31 @@ const CLOSED: &str = "is closed, because the server is stopping";
 impl Store for Sqlite {
     fn stamps(&self) -> Result<Vec<(String, Stamp)>, Problem> {
         match &*self.state.lock() {
-            State::Unmade(_) => Ok(Vec::new()),
+            State::NotCreated(_) => Ok(Vec::new()),
             State::Open(connection, _) => stamps(connection).map_err(describe),
             State::Closed => Err(CLOSED.to_owned()),
         }
     }
 
-    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem> {
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Lookup, Problem> {
         if known.is_some() {
-            return Ok(Found::Unchanged);
+            return Ok(Lookup::Unchanged);
         }
-        let State::Open(connection, _) = &*self.state.lock() else { return Ok(Found::Unchanged) };
+        let State::Open(connection, _) = &*self.state.lock() else { return Ok(Lookup::Unchanged) };
         let query = "SELECT stamp, revision, digest, overruled, is_in_a_file, from_api, scene FROM scenes WHERE name = ?";
         match connection.query_row(query, [name], |row| row.try_into()).optional().map_err(describe)? {
-            Some(columns) => Record::from_columns(name, columns).map(Found::Changed),
-            None => Ok(Found::Missing),
+            Some(columns) => Record::from_columns(name, columns).map(Lookup::Changed),
+            None => Ok(Lookup::Missing),
         }
     }
 
     fn write(&self, record: Record, _: Option<Stamp>) -> Result<bool, Problem> {
         let mut state = self.state.lock();
         match &mut *state {
-            State::Unmade(waiting) if record.head.from_api => {
+            State::NotCreated(waiting) if record.metadata.from_api => {
                 *state = State::Open(self.create(waiting, &record)?, identity(&self.path))
             }
-            State::Unmade(waiting) => drop(waiting.insert(record.name.clone(), record)),
+            State::NotCreated(waiting) => drop(waiting.insert(record.name.clone(), record)),
             State::Open(_, opened) if *opened != identity(&self.path) => {
                 return Err("has been moved, replaced or deleted; restart the server".to_owned());
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::cli::plan::{from_above, spots};
+use crate::cli::top_down::{from_above, walkable_cells};
 use crate::proto::{GetGridResponse, Point};
 
 #[derive(Serialize)]
@@ -23,12 +23,16 @@ pub fn of(grid: &GetGridResponse) -> Vec<Island> {
         };
         (polygon.island, Point::new(mean(|point| point.x), mean(|point| point.y)))
     });
-    let (bounds, middle) =
-        (grid.bounds.unwrap_or_default(), |index: usize| (index as f64 + 0.5) * grid.cell_size);
-    let centres = spots(grid).map(|spot| {
+    let bounds = grid.bounds.unwrap_or_default();
+    let middle = |index: usize| (index as f64 + 0.5) * grid.cell_size;
+    let centres = walkable_cells(grid).map(|walkable| {
         from_above(
             grid,
-            Point::new_3d(bounds.x + middle(spot.column), bounds.y + middle(spot.row), spot.height),
+            Point::new_3d(
+                bounds.x + middle(walkable.column),
+                bounds.y + middle(walkable.row),
+                walkable.height,
+            ),
         )
     });
     let mut by_number = BTreeMap::new();

@@ -1,6 +1,7 @@
 //! `footpath check`.
 
 mod islands;
+mod unused_names;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -28,7 +29,7 @@ It fails on any error or warning.";
 
 const ISLANDS_LISTED: usize = 5;
 /// Work that is done sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
 
 /// Read and compile scenes, and report what looks wrong
 #[derive(clap::Args)]
@@ -84,8 +85,8 @@ impl Check {
     pub fn run(self) -> anyhow::Result<()> {
         let (limits, mut findings) = (self.limits.limits(), Findings::default());
         limits.check().map_err(Error::from)?;
-        let (files, mut reading) =
-            (list_files(&self.paths, |path| is_level_json(path, &limits))?, Reading::new(&limits));
+        let files = list_files(&self.paths, |path| is_level_json(path, &limits))?;
+        let mut reading = Reading::new(&limits);
         let bar = progress_bar(files.len())?;
         for file in &files {
             bar.set_message(file.path.display().to_string());
@@ -125,7 +126,8 @@ impl Check {
     }
 
     fn check(&self, file: SceneFile, limits: &Limits) -> Result<CheckedScene, Error> {
-        let (navigator, scene) = (Navigator::with_limits(limits.clone())?, &file.scene);
+        let navigator = Navigator::with_limits(limits.clone())?;
+        let scene = &file.scene;
         let mut summaries = navigator
             .put_scene(PutSceneRequest { scene: Some(scene.clone()), ..Default::default() })?
             .variants;
@@ -151,7 +153,7 @@ impl Check {
                     .filter(|warning| !for_all.contains(warning));
                 summary.warnings.extend(own.map(|warning| format!("for the profile {profile:?}, {warning}")));
             }
-            summary.warnings.extend(unused_names(scene, &scene.variants[&variant]));
+            summary.warnings.extend(unused_names::warnings(scene, &scene.variants[&variant]));
             if let Some(most) = self.max_islands.filter(|&most| summary.islands > most) {
                 summary.warnings.push(format!(
                     "the ground is in {} islands, and --max-islands is {most}",
@@ -171,40 +173,6 @@ impl Check {
     }
 }
 
-/// Terrains that make no difference to any profile, and characters of a legend that are not in its rows.
-fn unused_names(scene: &proto::Scene, area: &proto::WalkArea) -> Vec<String> {
-    let masks = || area.mask.iter().chain(&area.paint);
-    let (used, unused): (Vec<_>, Vec<_>) = masks()
-        .flat_map(|mask| mask.legend.iter().map(move |entry| (mask, entry)))
-        .partition(|(mask, (mark, _))| mask.rows.iter().any(|row| row.contains(*mark)));
-    let drawn = area
-        .walkable
-        .iter()
-        .map(|shape| &shape.terrain)
-        .chain(area.surfaces.iter().map(|quad| &quad.terrain));
-    let terrains: BTreeSet<&String> =
-        drawn.chain(used.into_iter().map(|(_, (_, terrain))| terrain)).collect();
-    // Ground that is not plain matters to a profile that keeps off plain ground.
-    let matters = |terrain: &String, profile: &proto::Profile| {
-        let mut named =
-            profile.terrain_costs.keys().chain(&profile.blocked_terrains).chain(&profile.slides_on);
-        named.any(|name| name == terrain || name == "ground")
-    };
-    let idle = terrains.into_iter().filter(|terrain| {
-        !["", "ground"].contains(&terrain.as_str())
-            && !scene.profiles.values().any(|profile| matters(terrain, profile))
-    });
-    let idle = idle.map(|terrain| {
-        format!("no profile names the terrain {terrain:?}, so it is plain ground to them all")
-    });
-    idle.chain(
-        unused
-            .into_iter()
-            .map(|(_, (mark, terrain))| format!("no cell is {mark:?}, the legend's mark for {terrain:?}")),
-    )
-    .collect()
-}
-
 /// It shows only at a terminal.
 fn progress_bar(files: usize) -> anyhow::Result<ProgressBar> {
     let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {wide_msg}")?;
@@ -212,10 +180,10 @@ fn progress_bar(files: usize) -> anyhow::Result<ProgressBar> {
         ProgressBar::with_draw_target(Some(files as u64), ProgressDrawTarget::hidden()).with_style(style);
     let later = bar.clone();
     std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(PATIENCE);
+        std::thread::sleep(PROGRESS_BAR_DELAY);
         if !later.is_finished() {
             later.set_draw_target(ProgressDrawTarget::stderr());
-            later.enable_steady_tick(PATIENCE / 3);
+            later.enable_steady_tick(PROGRESS_BAR_DELAY / 3);
         }
     })?;
     Ok(bar)

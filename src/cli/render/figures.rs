@@ -39,7 +39,7 @@ pub enum Figure {
     },
 }
 
-pub struct Sheet {
+pub struct Drawing {
     pub width: u32,
     pub height: u32,
     /// From the bottom up.

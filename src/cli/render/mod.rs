@@ -1,20 +1,20 @@
 //! `footpath render`.
 
-mod drawing;
+mod encode;
 mod figures;
-mod files;
+mod painter;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 
-use super::points::{Typed, are_3d, point};
+use super::points::{PointArg, are_3d, point};
 use super::remote::answer;
-use super::source::{Client, Opened, Source};
+use super::scene_args::{NavigationClient, SceneArgs, SceneLocation};
 use super::{print, report};
 use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{GetGridRequest, GetGridResponse, RouteRequest, RouteResponse};
-use drawing::Style;
+use painter::Style;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,7 +28,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Render {
     #[command(flatten)]
-    source: Source,
+    scene_args: SceneArgs,
 
     /// The .png or .svg file to write
     #[arg(long, short, value_name = "FILE")]
@@ -36,11 +36,11 @@ pub struct Render {
 
     /// Draw the route from this point, given as X,Y or X,Y,Z
     #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true, requires = "to")]
-    from: Option<Typed>,
+    from: Option<PointArg>,
 
     /// Where that route should end
     #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true, requires = "from")]
-    to: Option<Typed>,
+    to: Option<PointArg>,
 
     /// Pixels along the longer side [default: about 1024, and a whole number for each cell]
     #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(16..=16_384))]
@@ -58,8 +58,8 @@ pub struct Render {
 impl Render {
     pub fn run(self) -> anyhow::Result<()> {
         let encode = match self.output.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "png" => files::png,
-            Some(extension) if extension == "svg" => files::svg,
+            Some(extension) if extension == "png" => encode::png,
+            Some(extension) if extension == "svg" => encode::svg,
             _ => bail!("--output must end in .png or .svg"),
         };
         let is_3d = self.from.zip(self.to).map(|(from, to)| are_3d([from, to])).transpose()?;
@@ -71,19 +71,21 @@ impl Render {
             floors: self.floor.unwrap_or(u32::MAX) as usize,
         };
         let ends = self.from.zip(self.to).map(|(from, to)| [from.point, to.point]);
-        let sheet = drawing::draw(&grid, route.as_ref().zip(ends), &style);
-        std::fs::write(&self.output, encode(&sheet)?)
+        let drawing = painter::draw(&grid, route.as_ref().zip(ends), &style);
+        std::fs::write(&self.output, encode(&drawing)?)
             .with_context(|| format!("cannot write {}", self.output.display()))?;
         if let Some(route) = &route {
             print(&report::route(route, is_3d == Some(true)))?;
         }
-        Ok(print(&format!("Wrote {}: {} x {}", self.output.display(), sheet.width, sheet.height))?)
+        Ok(print(&format!("Wrote {}: {} x {}", self.output.display(), drawing.width, drawing.height))?)
     }
 
     fn fetch(&self, is_3d: Option<bool>) -> anyhow::Result<(GetGridResponse, Option<RouteResponse>)> {
-        let source = &self.source;
+        let scene_args = &self.scene_args;
         let requests = |scene: String| {
-            let (variant, profile, world) = (source.variant.clone(), source.profile.clone(), source.world());
+            let variant = scene_args.variant.clone();
+            let profile = scene_args.profile.clone();
+            let world = scene_args.world();
             let route = self.from.zip(self.to).map(|(from, to)| RouteRequest {
                 scene: scene.clone(),
                 variant: variant.clone(),
@@ -101,20 +103,23 @@ impl Render {
             };
             (GetGridRequest { scene, variant, profile, world, ..layers }, route)
         };
-        match source.open(is_3d, Some(&self.output))? {
-            Opened::File(navigator, name) => {
+        match scene_args.open(is_3d, Some(&self.output))? {
+            SceneLocation::File(navigator, name) => {
                 let (grid, route) = requests(name);
                 Ok((navigator.get_grid(&grid)?, route.map(|route| navigator.route(&route)).transpose()?))
             }
-            Opened::Server(address) => source.connected(&address, is_3d, async |connection, name| {
-                let (grid, route) = requests(name);
-                let mut scenes =
-                    SceneServiceClient::new(connection.clone()).max_decoding_message_size(usize::MAX);
-                let grid = answer(scenes.get_grid(grid).await)?;
-                let Some(route) = route else { return Ok((grid, None)) };
-                let mut navigation = Client::new(connection).max_decoding_message_size(usize::MAX);
-                Ok((grid, Some(answer(navigation.route(route).await)?)))
-            }),
+            SceneLocation::Server(address) => {
+                scene_args.connected(&address, is_3d, async |connection, name| {
+                    let (grid, route) = requests(name);
+                    let mut scenes =
+                        SceneServiceClient::new(connection.clone()).max_decoding_message_size(usize::MAX);
+                    let grid = answer(scenes.get_grid(grid).await)?;
+                    let Some(route) = route else { return Ok((grid, None)) };
+                    let mut navigation =
+                        NavigationClient::new(connection).max_decoding_message_size(usize::MAX);
+                    Ok((grid, Some(answer(navigation.route(route).await)?)))
+                })
+            }
         }
     }
 }

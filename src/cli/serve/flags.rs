@@ -111,7 +111,8 @@ impl AccessFlags {
         let Some((certificate, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else {
             return Ok(None);
         };
-        let (key, chain) = (secrets::private_key(key)?, secrets::chain(certificate)?);
+        let key = secrets::private_key(key)?;
+        let chain = secrets::chain(certificate)?;
         let tls = Tls::new(chain, key, self.tls_client_ca.as_deref().map(secrets::chain).transpose()?);
         tls.map(Some).context("cannot serve TLS with --tls-cert, --tls-key and any --tls-client-ca")
     }

@@ -7,41 +7,41 @@ use std::time::Duration;
 use super::logging::Logging;
 use crate::cli::report;
 use crate::import::Syntax;
-use crate::store::{Event, Keeper, Offered, Reloader};
+use crate::store::{FileStatus, ReloadEvent, Reloader, StoreSync};
 
 /// A broken file stops the start. Later, it is only logged. An `interval` of zero means no reloading.
 pub fn load(
-    keeper: &Arc<Keeper>,
+    store_sync: &Arc<StoreSync>,
     paths: Vec<PathBuf>,
     interval: Duration,
     logging: Logging,
 ) -> anyhow::Result<()> {
-    let (is_watched, mut reloader) =
-        (!interval.is_zero() && !paths.is_empty(), Reloader::new(Arc::clone(keeper), paths));
+    let is_watched = !interval.is_zero() && !paths.is_empty();
+    let mut reloader = Reloader::new(Arc::clone(store_sync), paths);
     let mut outcome = Ok(());
-    reloader.look(&mut |event| match event {
+    reloader.poll(&mut |event| match event {
         _ if outcome.is_err() => {}
-        Event::Read { path, name, offered: Offered::Served(variants) } => {
+        ReloadEvent::Read { path, name, status: FileStatus::Served(variants) } => {
             let text = report::scene(&format!("Loaded {name} from {}", path.display()), &variants);
             outcome = logging.announce(&text).map_err(anyhow::Error::from);
         }
-        Event::Failed(error) => outcome = Err(error.into()),
+        ReloadEvent::Failed(error) => outcome = Err(error.into()),
         event => log(event),
     });
     if outcome.is_ok() && is_watched {
         std::thread::Builder::new().name("reload".to_owned()).spawn(move || {
             loop {
                 std::thread::sleep(interval);
-                reloader.look(&mut log);
+                reloader.poll(&mut log);
             }
         })?;
     }
     outcome
 }
 
-fn log(event: Event) {
+fn log(event: ReloadEvent) {
     match event {
-        Event::Read { path, name, offered: Offered::Served(variants) } => {
+        ReloadEvent::Read { path, name, status: FileStatus::Served(variants) } => {
             tracing::info!(scene = name, "reloaded {}", path.display());
             for (variant, summary) in &variants {
                 summary
@@ -50,7 +50,7 @@ fn log(event: Event) {
                     .for_each(|warning| tracing::warn!(scene = name, variant, "{warning}"));
             }
         }
-        Event::Read { path, name, offered: Offered::Superseded { is_deleted } } => {
+        ReloadEvent::Read { path, name, status: FileStatus::Superseded { is_deleted } } => {
             let (what, advice) = settle(path, name, is_deleted);
             tracing::info!(
                 scene = name,
@@ -58,7 +58,7 @@ fn log(event: Event) {
                 path.display()
             );
         }
-        Event::Read { path, name, offered: Offered::InConflict { is_deleted } } => {
+        ReloadEvent::Read { path, name, status: FileStatus::InConflict { is_deleted } } => {
             let (what, advice) = settle(path, name, is_deleted);
             tracing::warn!(
                 scene = name,
@@ -66,14 +66,17 @@ fn log(event: Event) {
                 path.display()
             );
         }
-        Event::Withdrawn { name } => tracing::info!(scene = name, "no longer served, because no file has it"),
-        Event::Failed(error) => tracing::error!("{error}; what was served before is still served"),
+        ReloadEvent::Withdrawn { name } => {
+            tracing::info!(scene = name, "no longer served, because no file has it")
+        }
+        ReloadEvent::Failed(error) => tracing::error!("{error}; what was served before is still served"),
     }
 }
 
 /// What was done through the API, and the commands that bring the file and the scene together again.
 fn settle(path: &Path, name: &str, is_deleted: bool) -> (&'static str, String) {
-    let (file, name) = (for_shell(&path.display().to_string()), for_shell(name));
+    let file = for_shell(&path.display().to_string());
+    let name = for_shell(name);
     let other_way = match Syntax::of(path) {
         _ if is_deleted => "remove the file".to_owned(),
         Some(_) => format!("run `footpath pull {name} --output {file}` to write over it"),

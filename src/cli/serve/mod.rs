@@ -16,7 +16,7 @@ use tokio::sync::Notify;
 use super::limits::LimitFlags;
 use crate::Navigator;
 use crate::server::{Server, Settings};
-use crate::store::{Keeper, follow, is_like_a_url};
+use crate::store::{StoreSync, follow, is_like_a_url};
 use flags::{AccessFlags, LoadFlags};
 use logging::Logging;
 
@@ -89,33 +89,33 @@ impl Serve {
         // A container's first process ignores the signals that it does not listen for, and loading can take long.
         let mut signal =
             runtime.block_on(async { signals::stop_signals() }).context("cannot listen for signals")?;
-        let keeper = std::thread::scope(|scope| {
+        let store_sync = std::thread::scope(|scope| {
             let (sender, loaded) = tokio::sync::oneshot::channel();
             scope.spawn(move || drop(sender.send(self.open())));
             runtime.block_on(async {
                 tokio::select! {
-                    keeper = loaded => keeper.context("loading failed")?,
+                    store_sync = loaded => store_sync.context("loading failed")?,
                     () = signal() => std::process::exit(0),
                 }
             })
         })?;
-        let served = runtime.block_on(self.serve(&keeper, settings, signal));
-        keeper.close();
+        let served = runtime.block_on(self.serve(&store_sync, settings, signal));
+        store_sync.close();
         served
     }
 
-    fn open(&self) -> anyhow::Result<Arc<Keeper>> {
+    fn open(&self) -> anyhow::Result<Arc<StoreSync>> {
         let navigator = Arc::new(Navigator::with_limits(self.limits.limits())?);
-        let keeper = Arc::new(Keeper::open(self.store.as_deref(), navigator)?);
-        self.load_scenes(&keeper).inspect_err(|_| keeper.close())?;
-        Ok(keeper)
+        let store_sync = Arc::new(StoreSync::open(self.store.as_deref(), navigator)?);
+        self.load_scenes(&store_sync).inspect_err(|_| store_sync.close())?;
+        Ok(store_sync)
     }
 
-    fn load_scenes(&self, keeper: &Arc<Keeper>) -> anyhow::Result<()> {
-        let scenes = &keeper.navigator.scenes;
+    fn load_scenes(&self, store_sync: &Arc<StoreSync>) -> anyhow::Result<()> {
+        let scenes = &store_sync.navigator.scenes;
         if scenes.len() > 0 {
             let count = super::report::counted(scenes.len(), "scene");
-            self.logging.announce(&format!("Loaded {count} from the store {}", keeper.name))?;
+            self.logging.announce(&format!("Loaded {count} from the store {}", store_sync.name))?;
         }
         let mut paths = self.paths.clone();
         if let Some(list) = env::var_os("FOOTPATH_PATHS").filter(|_| paths.is_empty()) {
@@ -124,16 +124,16 @@ impl Serve {
         if paths.iter().any(|path| is_like_a_url(&path.to_string_lossy())) {
             anyhow::bail!("a URL is no path of a scene; give a database's as --store");
         }
-        loading::load(keeper, paths, *self.reload_interval, self.logging)?;
+        loading::load(store_sync, paths, *self.reload_interval, self.logging)?;
         if scenes.len() == 0 {
             self.logging.announce(NO_SCENES)?;
         }
-        Ok(follow(keeper)?)
+        Ok(follow(store_sync)?)
     }
 
     async fn serve(
         &self,
-        keeper: &Arc<Keeper>,
+        store_sync: &Arc<StoreSync>,
         settings: Settings,
         mut signal: impl AsyncFnMut(),
     ) -> anyhow::Result<()> {
@@ -143,8 +143,8 @@ impl Serve {
         warn_of_access(&settings, address);
         let inspector = inspector_url(&settings, address);
 
-        let mut server = Server::new(Arc::clone(&keeper.navigator));
-        (server.settings, server.keeper) = (settings, Some(Arc::clone(keeper)));
+        let mut server = Server::new(Arc::clone(&store_sync.navigator));
+        (server.settings, server.store_sync) = (settings, Some(Arc::clone(store_sync)));
         if let Some(address) = &self.metrics_listen {
             let listener = server.metrics_listener.insert(bind(address, "--metrics-listen").await?);
             self.logging.announce(&format!("Metrics on http://{}/metrics", listener.local_addr()?))?;
@@ -179,7 +179,8 @@ fn inspector_url(settings: &Settings, address: std::net::SocketAddr) -> String {
 }
 
 fn warn_of_access(settings: &Settings, address: std::net::SocketAddr) {
-    let (access, is_local) = (&settings.access, address.ip().to_canonical().is_loopback());
+    let access = &settings.access;
+    let is_local = address.ip().to_canonical().is_loopback();
     match settings.has_open_writes(address) {
         true if !is_local => tracing::warn!("whoever may read from {address} may also write"),
         false if access.writers.is_empty() => tracing::warn!("{}", crate::Error::WritesDisabled),

@@ -51,7 +51,8 @@ impl Access {
 
     fn check_token(&self, headers: &HeaderMap, writes: bool) -> Result<(), Error> {
         let given = bearer_token(headers).map(|token| digest(&SHA256, token));
-        let (is_writer, is_reader) = (self.writers.have(given.as_ref()), self.readers.have(given.as_ref()));
+        let is_writer = self.writers.have(given.as_ref());
+        let is_reader = self.readers.have(given.as_ref());
         match (is_writer, self.writers.is_empty()) {
             (true, _) => Ok(()),
             _ if !is_reader && !self.readers.is_empty() => Err(Error::Unauthenticated),

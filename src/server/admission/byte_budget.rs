@@ -17,73 +17,73 @@ use crate::error::Error;
 const FREE_BYTES: usize = 16 << 10;
 
 /// Bytes that requests may hold between them.
-pub struct Intake {
+pub struct ByteBudget {
     held: AtomicUsize,
     most: usize,
 }
 
 /// What one request holds, until this is dropped.
-pub struct Holding {
-    intake: Arc<Intake>,
+pub struct Reservation {
+    budget: Arc<ByteBudget>,
     received: AtomicUsize,
 }
 
-impl Intake {
+impl ByteBudget {
     pub fn new(most: usize) -> Arc<Self> {
         Arc::new(Self { held: AtomicUsize::new(0), most })
     }
 
     /// The body fails as soon as a part of it takes the total past the bound.
-    pub fn count(self: &Arc<Self>, body: Body) -> (CountedBody, Arc<Holding>) {
-        let holding = Arc::new(Holding { intake: Arc::clone(self), received: AtomicUsize::new(0) });
-        (CountedBody { body, holding: Arc::clone(&holding) }, holding)
+    pub fn count(self: &Arc<Self>, body: Body) -> (CountedBody, Arc<Reservation>) {
+        let reservation = Arc::new(Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) });
+        (CountedBody { body, reservation: Arc::clone(&reservation) }, reservation)
     }
 
     /// `None` if so few bytes are not counted.
-    pub fn hold(self: &Arc<Self>, bytes: usize) -> Result<Option<Arc<Holding>>, Error> {
+    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Option<Arc<Reservation>>, Error> {
         if bytes <= FREE_BYTES {
             return Ok(None);
         }
-        let holding = Arc::new(Holding { intake: Arc::clone(self), received: AtomicUsize::new(0) });
-        if holding.has_room_for(bytes) { Ok(Some(holding)) } else { Err(Error::Overloaded) }
+        let reservation = Arc::new(Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) });
+        if reservation.charge(bytes) { Ok(Some(reservation)) } else { Err(Error::Overloaded) }
     }
 }
 
-struct Held {
+struct ReservedBytes {
     data: Bytes,
-    _holding: Arc<Holding>,
+    _reservation: Arc<Reservation>,
 }
 
-impl AsRef<[u8]> for Held {
+impl AsRef<[u8]> for ReservedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.data
     }
 }
 
-impl Holding {
+impl Reservation {
     /// The same bytes, which keep this alive.
-    pub fn until_dropped(self: &Arc<Self>, data: Bytes) -> Bytes {
-        Bytes::from_owner(Held { data, _holding: Arc::clone(self) })
+    pub fn attach_to(self: &Arc<Self>, data: Bytes) -> Bytes {
+        Bytes::from_owner(ReservedBytes { data, _reservation: Arc::clone(self) })
     }
 
-    fn has_room_for(&self, bytes: usize) -> bool {
+    fn charge(&self, bytes: usize) -> bool {
         let before = self.received.fetch_add(bytes, Relaxed);
         let more = (before + bytes).saturating_sub(FREE_BYTES) - before.saturating_sub(FREE_BYTES);
-        more == 0 || self.intake.held.fetch_add(more, Relaxed) + more <= self.intake.most
+        more == 0 || self.budget.held.fetch_add(more, Relaxed) + more <= self.budget.most
     }
 }
 
-impl Drop for Holding {
+impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(counted) = self.received.get_mut().checked_sub(FREE_BYTES) {
-            self.intake.held.fetch_sub(counted, Relaxed);
+            self.budget.held.fetch_sub(counted, Relaxed);
         }
     }
 }
 
 pub struct CountedBody {
     body: Body,
-    holding: Arc<Holding>,
+    reservation: Arc<Reservation>,
 }
 
 impl http_body::Body for CountedBody {
@@ -96,11 +96,7 @@ impl http_body::Body for CountedBody {
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
         let bytes = frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum();
-        Poll::Ready(if self.holding.has_room_for(bytes) {
-            frame
-        } else {
-            Some(Err(Error::Overloaded.into()))
-        })
+        Poll::Ready(if self.reservation.charge(bytes) { frame } else { Some(Err(Error::Overloaded.into())) })
     }
 
     fn is_end_stream(&self) -> bool {

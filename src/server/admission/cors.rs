@@ -12,7 +12,7 @@ use http::uri::Authority;
 
 use crate::error::{Error, quoted};
 use crate::server::net::accept::tls_of;
-use crate::server::protocol::health_reflection::Request;
+use crate::server::protocol::Request;
 
 const ANY: &str = "*";
 /// A longer header is no origin, and is cut short in messages.
@@ -52,8 +52,8 @@ impl Origins {
             return Ok(());
         }
         let text = |name| request.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let (origin, host) =
-            (text(ORIGIN), request.uri().authority().map(|host| host.as_str().into()).or(text(HOST)));
+        let origin = text(ORIGIN);
+        let host = request.uri().authority().map(|host| host.as_str().into()).or(text(HOST));
         let host = host.unwrap_or_default();
         let is_ours =
             tls_of(request).is_some() || host_name(&host).is_some_and(|name| cannot_be_forged(&name));

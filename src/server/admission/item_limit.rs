@@ -19,21 +19,19 @@ pub const BYTES_PER_ITEM: usize = 16;
 
 /// `setting` names the size limit.
 pub fn too_many_items(most: usize, setting: &str) -> Error {
-    let (amount, setting) = (
-        "its count of shapes, points, rows and other items",
-        format!("one for every {BYTES_PER_ITEM} of {setting}"),
-    );
+    let amount = "its count of shapes, points, rows and other items";
+    let setting = format!("one for every {BYTES_PER_ITEM} of {setting}");
     Field::top("request").past_limit(amount, most, &setting).into()
 }
 
 /// Which fields of each message hold other messages.
-pub struct Census {
+pub struct ItemCounter {
     by_name: HashMap<String, usize>,
     /// For each message, the numbers of such fields, and the index of the message in each.
     children: Vec<Vec<(u32, usize)>>,
 }
 
-impl Census {
+impl ItemCounter {
     pub fn new() -> Result<Self, DecodeError> {
         let files = FileDescriptorSet::decode(DESCRIPTORS)?.file;
         let mut messages: Vec<(String, &DescriptorProto)> = Vec::new();
@@ -65,7 +63,8 @@ impl Census {
         if bytes.len() / 2 <= most {
             return false;
         }
-        let (mut count, method) = (0, path.rsplit('/').next().unwrap_or_default());
+        let mut count = 0;
+        let method = path.rsplit('/').next().unwrap_or_default();
         if let Some(&message) = self.by_name.get(&format!(".footpath.v1.{method}Request")) {
             self.count(message, bytes, &mut count, most);
         }

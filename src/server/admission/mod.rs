@@ -4,3 +4,4 @@ pub mod access;
 pub mod byte_budget;
 pub mod cors;
 pub mod item_limit;
+pub mod message_limits;

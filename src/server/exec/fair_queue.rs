@@ -1,21 +1,18 @@
 //! A bounded queue for a few threads, at which callers take turns.
 
 use std::collections::{HashMap, VecDeque};
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use crate::error::Error;
+use crate::server::net::accept::Caller;
 
-/// The far end of a connection.
-pub type Caller = Option<SocketAddr>;
-
-pub struct Gate {
+pub struct FairQueue {
     threads: usize,
     /// The most threads that one caller may have, so that another finds one free.
-    each_caller: usize,
+    threads_per_caller: usize,
     most_waiting: usize,
     state: Mutex<State>,
 }
@@ -27,31 +24,31 @@ struct State {
     /// Only those with something running or waiting.
     callers: HashMap<Caller, Share>,
     /// Those with something waiting, in the order of their turns.
-    turns: VecDeque<Caller>,
+    round_robin: VecDeque<Caller>,
 }
 
 #[derive(Default)]
 struct Share {
     running: usize,
-    waiting: VecDeque<oneshot::Sender<Pass>>,
+    waiting: VecDeque<oneshot::Sender<Permit>>,
 }
 
 /// The right to one thread, until it is dropped.
-pub struct Pass {
-    gate: Arc<Gate>,
+pub struct Permit {
+    queue: Arc<FairQueue>,
     caller: Caller,
 }
 
 /// Leaves the queue when it is dropped.
-struct Waiting<'a> {
-    gate: &'a Gate,
+struct Waiter<'a> {
+    queue: &'a FairQueue,
     caller: Caller,
-    receiver: oneshot::Receiver<Pass>,
+    receiver: oneshot::Receiver<Permit>,
 }
 
-impl Gate {
-    pub fn new(threads: usize, each_caller: usize, most_waiting: usize) -> Arc<Self> {
-        Arc::new(Self { threads, each_caller, most_waiting, state: Mutex::default() })
+impl FairQueue {
+    pub fn new(threads: usize, threads_per_caller: usize, most_waiting: usize) -> Arc<Self> {
+        Arc::new(Self { threads, threads_per_caller, most_waiting, state: Mutex::default() })
     }
 
     /// The calls that are running or waiting.
@@ -67,21 +64,21 @@ impl Gate {
             && state.callers.get(&caller).is_some_and(|share| !share.waiting.is_empty())
     }
 
-    pub fn try_enter(self: &Arc<Self>, caller: Caller) -> Option<Pass> {
-        self.pass_for(caller, &mut self.state.lock())
+    pub fn try_acquire(self: &Arc<Self>, caller: Caller) -> Option<Permit> {
+        self.permit_for(caller, &mut self.state.lock())
     }
 
     /// When the queue is full, the caller with the most in it loses its newest call.
-    pub async fn enter(self: &Arc<Self>, caller: Caller) -> Result<Pass, Error> {
+    pub async fn acquire(self: &Arc<Self>, caller: Caller) -> Result<Permit, Error> {
         let mut waiting = {
             let state = &mut *self.state.lock();
-            if let Some(pass) = self.pass_for(caller, state) {
-                return Ok(pass);
+            if let Some(permit) = self.permit_for(caller, state) {
+                return Ok(permit);
             }
             if state.waiting >= self.most_waiting {
                 let length =
                     |caller: &Caller| state.callers.get(caller).map_or(0, |share| share.waiting.len());
-                let longest = state.turns.iter().copied().max_by_key(length);
+                let longest = state.round_robin.iter().copied().max_by_key(length);
                 let loser = longest
                     .filter(|longest| length(longest) > length(&caller) + 1)
                     .ok_or(Error::Overloaded)?;
@@ -89,21 +86,21 @@ impl Gate {
             }
             let (sender, receiver) = oneshot::channel();
             state.change(caller, |share| share.waiting.push_back(sender));
-            Waiting { gate: self, caller, receiver }
+            Waiter { queue: self, caller, receiver }
         };
         (&mut waiting.receiver).await.map_err(|_| Error::Overloaded)
     }
 
-    fn pass_for(self: &Arc<Self>, caller: Caller, state: &mut State) -> Option<Pass> {
+    fn permit_for(self: &Arc<Self>, caller: Caller, state: &mut State) -> Option<Permit> {
         self.has_thread_for(caller, state).then(|| {
             state.change(caller, |share| share.running += 1);
-            Pass { gate: Arc::clone(self), caller }
+            Permit { queue: Arc::clone(self), caller }
         })
     }
 
     fn has_thread_for(&self, caller: Caller, state: &State) -> bool {
         state.running < self.threads
-            && state.callers.get(&caller).is_none_or(|share| share.running < self.each_caller)
+            && state.callers.get(&caller).is_none_or(|share| share.running < self.threads_per_caller)
     }
 }
 
@@ -116,8 +113,8 @@ impl State {
         self.running = self.running + share.running - running;
         self.waiting = self.waiting + share.waiting.len() - waiting;
         match (waiting, share.waiting.len()) {
-            (0, 1..) => self.turns.push_back(caller),
-            (1.., 0) => self.turns.retain(|other| *other != caller),
+            (0, 1..) => self.round_robin.push_back(caller),
+            (1.., 0) => self.round_robin.retain(|other| *other != caller),
             _ => {}
         }
         if share.running == 0 && share.waiting.is_empty() {
@@ -127,31 +124,32 @@ impl State {
     }
 }
 
-impl Drop for Pass {
+impl Drop for Permit {
     fn drop(&mut self) {
-        let mut state = self.gate.state.lock();
+        let mut state = self.queue.state.lock();
         state.change(self.caller, |share| share.running -= 1);
-        let Some(turn) = state.turns.iter().position(|&caller| self.gate.has_thread_for(caller, &state))
+        let Some(turn) =
+            state.round_robin.iter().position(|&caller| self.queue.has_thread_for(caller, &state))
         else {
             return;
         };
-        let next = state.turns[turn];
-        state.turns.rotate_left(turn + 1);
+        let next = state.round_robin[turn];
+        state.round_robin.rotate_left(turn + 1);
         let sender = state.change(next, |share| share.waiting.pop_front());
-        let pass = self.gate.pass_for(next, &mut state);
+        let permit = self.queue.permit_for(next, &mut state);
         drop(state);
-        if let Some((sender, pass)) = sender.zip(pass) {
+        if let Some((sender, permit)) = sender.zip(permit) {
             // If that call has just gone, the pass is dropped here and goes to the one after.
-            let _ = sender.send(pass);
+            let _ = sender.send(permit);
         }
     }
 }
 
-impl Drop for Waiting<'_> {
+impl Drop for Waiter<'_> {
     fn drop(&mut self) {
         if !self.receiver.is_terminated() {
             self.receiver.close();
-            self.gate
+            self.queue
                 .state
                 .lock()
                 .change(self.caller, |share| share.waiting.retain(|sender| !sender.is_closed()));
@@ -166,32 +164,32 @@ mod tests {
 
     use super::*;
 
-    type Entering<'a> = Pin<Box<dyn Future<Output = Result<Pass, Error>> + 'a>>;
+    type Acquiring<'a> = Pin<Box<dyn Future<Output = Result<Permit, Error>> + 'a>>;
 
     fn caller(port: u16) -> Caller {
         Some(([127, 0, 0, 1], port).into())
     }
 
-    fn poll(entering: &mut Entering) -> Poll<Result<Pass, Error>> {
-        entering.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+    fn poll(acquiring: &mut Acquiring) -> Poll<Result<Permit, Error>> {
+        acquiring.as_mut().poll(&mut Context::from_waker(Waker::noop()))
     }
 
-    fn queue(gate: &Arc<Gate>, port: u16) -> Entering<'_> {
-        let mut entering: Entering = Box::pin(gate.enter(caller(port)));
-        assert!(poll(&mut entering).is_pending());
-        entering
+    fn enqueue(queue: &Arc<FairQueue>, port: u16) -> Acquiring<'_> {
+        let mut acquiring: Acquiring = Box::pin(queue.acquire(caller(port)));
+        assert!(poll(&mut acquiring).is_pending());
+        acquiring
     }
 
     #[test]
     fn a_light_caller_displaces_a_heavy_one_and_takes_the_next_turn_but_one() {
-        let gate = Gate::new(1, 1, 4);
-        let running = gate.try_enter(caller(1));
-        let mut heavy: Vec<_> = (0..4).map(|_| queue(&gate, 1)).collect();
+        let queue = FairQueue::new(1, 1, 4);
+        let running = queue.try_acquire(caller(1));
+        let mut heavy: Vec<_> = (0..4).map(|_| enqueue(&queue, 1)).collect();
         assert!(matches!(
-            poll(&mut (Box::pin(gate.enter(caller(1))) as Entering)),
+            poll(&mut (Box::pin(queue.acquire(caller(1))) as Acquiring)),
             Poll::Ready(Err(Error::Overloaded))
         ));
-        let mut light = queue(&gate, 2);
+        let mut light = enqueue(&queue, 2);
         assert!(matches!(poll(&mut heavy[3]), Poll::Ready(Err(Error::Overloaded))));
 
         drop(running);
@@ -204,12 +202,16 @@ mod tests {
 
     #[test]
     fn one_caller_leaves_threads_for_others_and_calls_that_go_leave_nothing() {
-        let gate = Gate::new(2, 1, 4);
-        let (first, waiting) = (gate.try_enter(caller(1)), [queue(&gate, 1), queue(&gate, 1)]);
-        assert!(gate.try_enter(caller(2)).is_some());
-        assert_eq!(gate.load(), 3);
+        let queue = FairQueue::new(2, 1, 4);
+        let first = queue.try_acquire(caller(1));
+        let waiting = [enqueue(&queue, 1), enqueue(&queue, 1)];
+        assert!(queue.try_acquire(caller(2)).is_some());
+        assert_eq!(queue.load(), 3);
         drop((first, waiting));
-        let state = gate.state.lock();
-        assert_eq!((state.running, state.waiting, state.callers.len(), state.turns.len()), (0, 0, 0, 0));
+        let state = queue.state.lock();
+        assert_eq!(
+            (state.running, state.waiting, state.callers.len(), state.round_robin.len()),
+            (0, 0, 0, 0)
+        );
     }
 }

@@ -9,7 +9,7 @@ use crossbeam_channel::Sender;
 use tokio::sync::oneshot;
 
 use crate::error::Error;
-use crate::panics::guarded;
+use crate::panics::catch_panic;
 use crate::watchdog::Watchdog;
 
 /// Not rayon's: a batch that waited for its helpers there could steal another whole call meanwhile.
@@ -64,7 +64,7 @@ impl Pool {
     /// `place` is held until the job has really ended, which may be after its caller has gone.
     pub async fn run<T: Send + 'static>(
         &self,
-        place: impl Send + 'static,
+        permit: impl Send + 'static,
         deadline: Option<Instant>,
         job: impl FnOnce(&mut Watchdog) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
@@ -75,8 +75,9 @@ impl Pool {
         let queued = self.0.send(Box::new(move || {
             let _entered = span.enter();
             let mut watchdog = Watchdog { deadline, cancelled: Some(&cancelled), ..Watchdog::unlimited() };
-            let result = watchdog.check().map_err(Error::from).and_then(|()| guarded(|| job(&mut watchdog)));
-            drop(place);
+            let result =
+                watchdog.check().map_err(Error::from).and_then(|()| catch_panic(|| job(&mut watchdog)));
+            drop(permit);
             // Sending fails only if the caller has gone.
             let _ = sender.send(result);
         }));

@@ -11,16 +11,18 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use tokio::sync::Semaphore;
 
-use super::fair_queue::{Caller, Gate};
+use super::fair_queue::FairQueue;
 use super::pool::{Pool, Priority};
-use super::write_order::Turns;
+use super::write_order::WriteOrder;
 use crate::error::Error;
-use crate::panics::guarded;
+use crate::panics::catch_panic;
 use crate::server::Settings;
-use crate::server::admission::byte_budget::{Holding, Intake};
-use crate::server::admission::item_limit::{BYTES_PER_ITEM, Census, too_many_items};
-use crate::server::changes::Changes;
-use crate::server::methods::{Kind, Method, Served};
+use crate::server::admission::byte_budget::Reservation;
+use crate::server::admission::item_limit::{ItemCounter, too_many_items};
+use crate::server::admission::message_limits::MessageLimits;
+use crate::server::changes::ChangeFeed;
+use crate::server::methods::{Method, MethodContext, MethodKind};
+use crate::server::net::accept::Caller;
 use crate::watchdog::Watchdog;
 
 /// A larger request would take longer to decode than a read may run on the async thread.
@@ -32,10 +34,6 @@ const BRIEF_QUEUE_FACTOR: usize = 8;
 const LONG_THREADS_PER_CORE: usize = 4;
 /// Even on a small machine, a long compile or two must leave a thread for other scenes.
 const FEWEST_WRITE_THREADS: usize = 4;
-
-/// The requests and answers in hand may total as much as so many of the largest size.
-const LARGEST_QUERIES_HELD: usize = 256;
-const LARGEST_SCENES_HELD: usize = 8;
 
 const REVISION_WAIT: Duration = Duration::from_secs(5);
 
@@ -51,21 +49,21 @@ pub struct Job {
 }
 
 impl Job {
-    /// `items` is as from [`Calls::item_limit`].
+    /// `items` is as from [`MessageLimits::item_limit`].
     fn run(
         &self,
-        served: &Served,
-        census: &Census,
+        context: &MethodContext,
+        item_counter: &ItemCounter,
         items: (usize, &str),
         watchdog: &mut Watchdog,
     ) -> Result<Vec<u8>, Error> {
         let from_json =
             self.is_request_json.then(|| self.method.json.read(&self.request, items)).transpose()?;
         let request = from_json.as_deref().unwrap_or(&self.request);
-        if census.exceeds(self.method.path, request, items.0) {
+        if item_counter.exceeds(self.method.path, request, items.0) {
             return Err(too_many_items(items.0, items.1));
         }
-        let answer = (self.method.run)(served, request, watchdog)?;
+        let answer = (self.method.run)(context, request, watchdog)?;
         if self.is_answer_json && answer.len() > INLINE_BYTES && !self.method.writes() {
             watchdog.before_blocking()?;
         }
@@ -74,96 +72,77 @@ impl Job {
 }
 
 struct Lane {
-    gate: Arc<Gate>,
+    queue: Arc<FairQueue>,
     pool: Pool,
 }
 
-pub struct Calls {
-    pub served: Arc<Served>,
-    pub changes: Arc<Changes>,
-    census: Arc<Census>,
+pub struct Scheduler {
+    pub context: Arc<MethodContext>,
+    pub changes: Arc<ChangeFeed>,
+    pub limits: MessageLimits,
+    item_counter: Arc<ItemCounter>,
     brief: Lane,
     long: Lane,
     /// Writes have threads of their own, so that no query queues behind a compile.
     writes: Pool,
     /// One for each write that may be waiting or running.
-    write_places: Arc<Semaphore>,
+    write_permits: Arc<Semaphore>,
     most_writes: usize,
-    turns: Turns,
-    queries: Arc<Intake>,
-    uploads: Arc<Intake>,
-    answers: Arc<Intake>,
+    write_order: WriteOrder,
 }
 
-impl Calls {
-    pub fn new(served: Served, settings: &Settings) -> io::Result<Self> {
-        let (cores, queue, limits) = (settings.threads, settings.max_queue(), &served.navigator.limits);
-        let lane = |name, threads, each_caller, queue, priority| {
+impl Scheduler {
+    pub fn new(context: MethodContext, settings: &Settings) -> io::Result<Self> {
+        let cores = settings.threads;
+        let most_waiting = settings.max_queue();
+        let lane = |name, threads, threads_per_caller, most_waiting, priority| {
             io::Result::Ok(Lane {
-                gate: Gate::new(threads, each_caller, queue),
+                queue: FairQueue::new(threads, threads_per_caller, most_waiting),
                 pool: Pool::new(name, threads, priority)?,
             })
         };
         // Trying long work briefly is a waste, so that lane may take only half of the cores.
-        let (brief_threads, long_threads) = (cores.div_ceil(2), cores * LONG_THREADS_PER_CORE);
+        let brief_threads = cores.div_ceil(2);
+        let long_threads = cores * LONG_THREADS_PER_CORE;
         Ok(Self {
-            changes: Changes::of(&served.navigator),
-            census: Arc::new(Census::new().map_err(io::Error::other)?),
+            changes: ChangeFeed::of(&context.navigator),
+            item_counter: Arc::new(ItemCounter::new().map_err(io::Error::other)?),
             brief: lane(
                 "brief",
                 brief_threads,
                 brief_threads,
-                queue.saturating_mul(BRIEF_QUEUE_FACTOR),
+                most_waiting.saturating_mul(BRIEF_QUEUE_FACTOR),
                 Priority::Usual,
             )?,
-            long: lane("long", long_threads, long_threads / 2, queue, Priority::Low)?,
+            long: lane("long", long_threads, long_threads / 2, most_waiting, Priority::Low)?,
             writes: Pool::new("write", cores.max(FEWEST_WRITE_THREADS), Priority::Low)?,
-            write_places: Arc::new(Semaphore::new(settings.max_writes)),
+            write_permits: Arc::new(Semaphore::new(settings.max_writes)),
             most_writes: settings.max_writes,
-            turns: Turns::new(),
-            queries: Intake::new(limits.max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),
-            uploads: Intake::new(limits.max_scene_bytes.saturating_mul(LARGEST_SCENES_HELD)),
-            answers: Intake::new(limits.max_scene_bytes.max(64 << 20).saturating_mul(LARGEST_SCENES_HELD)),
-            served: Arc::new(served),
+            write_order: WriteOrder::new(),
+            limits: MessageLimits::new(&context.navigator.limits),
+            context: Arc::new(context),
         })
-    }
-
-    pub fn intake(&self, uploads: bool) -> &Arc<Intake> {
-        if uploads { &self.uploads } else { &self.queries }
-    }
-
-    /// The size limit of a request, and the name of that setting.
-    pub fn size_limit(&self, uploads: bool) -> (usize, &'static str) {
-        let limits = &self.served.navigator.limits;
-        if uploads {
-            (limits.max_scene_bytes, "max_scene_bytes")
-        } else {
-            (limits.max_query_bytes, "max_query_bytes")
-        }
-    }
-
-    /// The most strings and messages in a request, and the name of the setting that it follows from.
-    pub fn item_limit(&self, uploads: bool) -> (usize, &'static str) {
-        let (most_bytes, setting) = self.size_limit(uploads);
-        ((most_bytes / BYTES_PER_ITEM).max(INLINE_BYTES), setting)
     }
 
     /// The calls that are waiting or running in each lane.
     pub fn queue_lengths(&self) -> [(&'static str, usize); 3] {
-        let writes = self.most_writes - self.write_places.available_permits();
-        [("brief", self.brief.gate.load()), ("long", self.long.gate.load()), ("write", writes)]
+        let writes = self.most_writes - self.write_permits.available_permits();
+        [("brief", self.brief.queue.load()), ("long", self.long.queue.load()), ("write", writes)]
     }
 
     /// The answer, and what counts it against the bound on memory until that is dropped.
-    pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Holding>>), Error> {
+    pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Reservation>>), Error> {
         let answer = self.run(&job).await?;
         // A write has happened by now, and its caller must hear so.
-        let holding = if job.method.writes() { None } else { self.answers.hold(answer.len())? };
-        Ok((answer, holding))
+        let reservation =
+            if job.method.writes() { None } else { self.limits.answer_budget.reserve(answer.len())? };
+        Ok((answer, reservation))
     }
 
     async fn run(&self, job: &Job) -> Result<Vec<u8>, Error> {
-        let Kind::Read(inline_time) = job.method.kind else { return Box::pin(self.write(job.clone())).await };
+        let MethodKind::Read(inline_time) = job.method.kind else {
+            return Box::pin(self.write(job.clone())).await;
+        };
         let mut give_up_at = None;
         loop {
             // The rare paths are boxed, so that the future of a small query is small.
@@ -189,20 +168,24 @@ impl Calls {
         let mut watchdog =
             Watchdog { deadline: Some(now + time), must_not_block: true, ..Watchdog::unlimited() };
         (job.request.len() <= INLINE_BYTES)
-            .then(|| guarded(|| job.run(&self.served, &self.census, self.item_limit(false), &mut watchdog)))
+            .then(|| {
+                catch_panic(|| {
+                    job.run(&self.context, &self.item_counter, self.limits.item_limit(false), &mut watchdog)
+                })
+            })
             .filter(|answer| !matches!(answer, Err(Error::DeadlineExceeded)))
     }
 
     async fn read_on_a_lane(&self, job: &Job) -> Result<Vec<u8>, Error> {
-        if let Some(pass) = self.long.gate.try_enter(job.caller) {
-            return self.long.pool.run(pass, job.deadline, self.work(job)).await;
+        if let Some(permit) = self.long.queue.try_acquire(job.caller) {
+            return self.long.pool.run(permit, job.deadline, self.work(job)).await;
         }
         // A flood must not fill the brief queue too, and its refusals must be quick.
-        let pass = match self.long.gate.is_crowded_by(job.caller) {
-            true => self.brief.gate.try_enter(job.caller),
-            false => Some(self.brief.gate.enter(job.caller).await?),
+        let permit = match self.long.queue.is_crowded_by(job.caller) {
+            true => self.brief.queue.try_acquire(job.caller),
+            false => Some(self.brief.queue.acquire(job.caller).await?),
         };
-        if let Some(pass) = pass {
+        if let Some(permit) = permit {
             let work = self.work(job);
             let briefly = move |watchdog: &mut Watchdog| {
                 let limit = Instant::now() + BRIEF_TIME;
@@ -210,33 +193,39 @@ impl Calls {
                     (Some(watchdog.deadline.map_or(limit, |own| own.min(limit))), true);
                 work(watchdog)
             };
-            match self.brief.pool.run(pass, job.deadline, briefly).await {
+            match self.brief.pool.run(permit, job.deadline, briefly).await {
                 Err(Error::DeadlineExceeded) => {}
                 answer => return answer,
             }
         }
-        self.long.pool.run(self.long.gate.enter(job.caller).await?, job.deadline, self.work(job)).await
+        self.long.pool.run(self.long.queue.acquire(job.caller).await?, job.deadline, self.work(job)).await
     }
 
     async fn write(&self, mut job: Job) -> Result<Vec<u8>, Error> {
-        let place = Arc::clone(&self.write_places).try_acquire_owned().map_err(|_| Error::Overloaded)?;
-        let place = Arc::new(place);
+        let permit = Arc::clone(&self.write_permits).try_acquire_owned().map_err(|_| Error::Overloaded)?;
+        let permit = Arc::new(permit);
         if job.is_request_json {
             // Its turn depends on its scene, which is found in the encoded form.
-            let (method, text, items) = (job.method, job.request, self.item_limit(job.method.uploads()));
+            let method = job.method;
+            let text = job.request;
+            let items = self.limits.item_limit(job.method.uploads());
             let encode = move |_: &mut Watchdog| method.json.read(&text, items);
-            job.request = self.writes.run(Arc::clone(&place), job.deadline, encode).await?.into();
+            job.request = self.writes.run(Arc::clone(&permit), job.deadline, encode).await?.into();
             job.is_request_json = false;
         }
-        let turn =
-            self.turns.wait(&job.request, if matches!(job.method.kind, Kind::Put) { 2 } else { 1 }).await;
-        self.writes.run((place, turn), job.deadline, self.work(&job)).await
+        let scene_lock = self
+            .write_order
+            .lock(&job.request, if matches!(job.method.kind, MethodKind::Put) { 2 } else { 1 })
+            .await;
+        self.writes.run((permit, scene_lock), job.deadline, self.work(&job)).await
     }
 
     fn work(&self, job: &Job) -> impl FnOnce(&mut Watchdog) -> Result<Vec<u8>, Error> + use<> {
-        let (served, census, job) = (Arc::clone(&self.served), Arc::clone(&self.census), job.clone());
-        let items = self.item_limit(job.method.uploads());
-        move |watchdog| job.run(&served, &census, items, watchdog)
+        let context = Arc::clone(&self.context);
+        let item_counter = Arc::clone(&self.item_counter);
+        let job = job.clone();
+        let items = self.limits.item_limit(job.method.uploads());
+        move |watchdog| job.run(&context, &item_counter, items, watchdog)
     }
 }
 
@@ -252,7 +241,7 @@ mod tests {
     }
 
     static PANICS: Method = read(|_, _, _| panic!("on purpose"));
-    static PANICS_IN_A_WRITE: Method = Method { kind: Kind::Delete, ..read(PANICS.run) };
+    static PANICS_IN_A_WRITE: Method = Method { kind: MethodKind::Delete, ..read(PANICS.run) };
     static ECHOES: Method = read(|_, request, _| Ok(request.to_vec()));
     static NEVER_ENDS: Method = read(|_, _, watchdog| {
         loop {
@@ -261,11 +250,15 @@ mod tests {
         }
     });
 
-    fn calls() -> Arc<Calls> {
-        let served =
-            Served { navigator: Arc::default(), journal: Arc::new(NoJournal), metrics: Metrics::default() };
+    fn scheduler() -> Arc<Scheduler> {
+        let context = MethodContext {
+            navigator: Arc::default(),
+            journal: Arc::new(NoJournal),
+            metrics: Metrics::default(),
+        };
         Arc::new(
-            Calls::new(served, &Settings { threads: 1, max_queue: Some(3), ..Settings::default() }).unwrap(),
+            Scheduler::new(context, &Settings { threads: 1, max_queue: Some(3), ..Settings::default() })
+                .unwrap(),
         )
     }
 
@@ -282,30 +275,30 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_is_one_internal_error_on_every_thread() {
-        let calls = calls();
+        let scheduler = scheduler();
         for _ in 0..10 {
             for job in [job(&PANICS, 0), job(&PANICS, INLINE_BYTES + 1), job(&PANICS_IN_A_WRITE, 0)] {
-                let status = tonic::Status::from(calls.run(&job).await.unwrap_err());
+                let status = tonic::Status::from(scheduler.run(&job).await.unwrap_err());
                 assert_eq!(
                     (status.code(), status.message().contains("on purpose")),
                     (tonic::Code::Internal, true)
                 );
             }
         }
-        assert!(calls.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
-        assert_eq!(calls.queue_lengths().map(|(_, length)| length), [0; 3]);
+        assert!(scheduler.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
+        assert_eq!(scheduler.queue_lengths().map(|(_, length)| length), [0; 3]);
     }
 
     #[tokio::test]
     async fn past_a_full_queue_long_work_is_refused_and_brief_work_is_done() {
-        let (calls, mut endless) = (calls(), tokio::task::JoinSet::new());
+        let (scheduler, mut endless) = (scheduler(), tokio::task::JoinSet::new());
         // Two run for this caller, and three wait.
         for _ in 0..6 {
-            let calls = Arc::clone(&calls);
-            endless.spawn(async move { calls.run(&job(&NEVER_ENDS, 0)).await });
+            let scheduler = Arc::clone(&scheduler);
+            endless.spawn(async move { scheduler.run(&job(&NEVER_ENDS, 0)).await });
         }
         assert_eq!(endless.join_next().await.unwrap().unwrap(), Err(Error::Overloaded));
-        assert_eq!(calls.queue_lengths()[1], ("long", 5));
-        assert!(calls.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
+        assert_eq!(scheduler.queue_lengths()[1], ("long", 5));
+        assert!(scheduler.run(&job(&ECHOES, INLINE_BYTES + 1)).await.is_ok());
     }
 }

@@ -17,19 +17,19 @@ struct FirstField {
     value: Bytes,
 }
 
-pub struct Turns {
+pub struct WriteOrder {
     queues: Vec<Arc<Mutex<()>>>,
     hasher: RandomState,
 }
 
-impl Turns {
+impl WriteOrder {
     pub fn new() -> Self {
         Self { queues: (0..QUEUES).map(|_| Arc::default()).collect(), hasher: RandomState::new() }
     }
 
     /// The scene's name is field 1 of the request, or of field 1, and so on `depth` times. The navigator
     /// has locks of its own, so a request too malformed to name its scene can take any turn.
-    pub async fn wait(&self, request: &Bytes, depth: usize) -> OwnedMutexGuard<()> {
+    pub async fn lock(&self, request: &Bytes, depth: usize) -> OwnedMutexGuard<()> {
         let name =
             (0..depth).fold(request.clone(), |bytes, _| FirstField::decode(bytes).unwrap_or_default().value);
         let queue = self.hasher.hash_one(&name[..name.len().min(256)]) as usize % QUEUES;

@@ -1,14 +1,17 @@
 //! Accepts connections.
 
 use std::io;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
 use tonic::codegen::tokio_stream::{Stream, StreamExt};
 use tonic::transport::server::{TcpConnectInfo, TcpIncoming, TlsConnectInfo};
 
-use crate::server::exec::fair_queue::Caller;
-use crate::server::protocol::health_reflection::Request;
+use crate::server::protocol::Request;
+
+/// The far end of a connection.
+pub type Caller = Option<SocketAddr>;
 
 pub const KEEPALIVE: Duration = Duration::from_secs(60);
 

@@ -16,14 +16,13 @@ use tonic::body::Body;
 use tonic::codegen::tokio_stream::StreamExt;
 use tonic::{Code, Status};
 
-use super::deadline;
-use super::health_reflection::{Request, Response};
 use super::json::Json;
+use super::{Request, Response, deadline};
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
 use crate::server::admission::byte_budget::CountedBody;
-use crate::server::exec::scheduler::{Calls, Job};
+use crate::server::exec::scheduler::{Job, Scheduler};
 use crate::server::methods::{Method, decoded};
 use crate::server::net::accept::caller_of;
 
@@ -39,26 +38,27 @@ pub enum Format {
 }
 
 pub async fn unary(
-    calls: &Calls,
+    scheduler: &Scheduler,
     method: &'static Method,
     format: Format,
     request: Request,
     started: Instant,
 ) -> Result<Response, Status> {
     refuse_compression(&request, "content-encoding")?;
-    let (caller, deadline) = (caller_of(&request), deadline::of_connect(request.headers(), started)?);
-    let (body, _holding) = calls.intake(method.uploads()).count(request.into_body());
+    let caller = caller_of(&request);
+    let deadline = deadline::of_connect(request.headers(), started)?;
+    let (body, _reservation) = scheduler.limits.request_budget(method.uploads()).count(request.into_body());
     let is_json = format == Format::Json;
     let answering = async {
-        let request = receive(body, calls.size_limit(method.uploads())).await?;
+        let request = receive(body, scheduler.limits.size_limit(method.uploads())).await?;
         let job =
             Job { method, request, is_request_json: is_json, is_answer_json: is_json, caller, deadline };
-        Ok::<_, Status>(calls.answer(job).await?)
+        Ok::<_, Status>(scheduler.answer(job).await?)
     };
-    let (answer, holding) =
+    let (answer, reservation) =
         deadline::within(deadline, pin!(answering)).await.ok_or(Error::DeadlineExceeded)??;
-    let answer = match holding {
-        Some(holding) => holding.until_dropped(answer.into()),
+    let answer = match reservation {
+        Some(reservation) => reservation.attach_to(answer.into()),
         None => answer.into(),
     };
     let content_type = if is_json { "application/json" } else { "application/proto" };
@@ -68,10 +68,10 @@ pub async fn unary(
     Ok(response)
 }
 
-pub async fn watch(calls: &Calls, format: Format, request: Request) -> Result<Response, Status> {
+pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> Result<Response, Status> {
     refuse_compression(&request, "connect-content-encoding")?;
-    let (body, _holding) = calls.intake(false).count(request.into_body());
-    let received = receive(body, calls.size_limit(false)).await?;
+    let (body, _reservation) = scheduler.limits.request_budget(false).count(request.into_body());
+    let received = receive(body, scheduler.limits.size_limit(false)).await?;
     let message = match received.split_first_chunk::<ENVELOPE_BYTES>() {
         Some((&[0, a, b, c, d], message)) if u32::from_be_bytes([a, b, c, d]) as usize == message.len() => {
             message
@@ -82,11 +82,11 @@ pub async fn watch(calls: &Calls, format: Format, request: Request) -> Result<Re
         }
     };
     let request = match format {
-        Format::Json => decoded(&WATCH_JSON.read(message, calls.item_limit(false))?),
+        Format::Json => decoded(&WATCH_JSON.read(message, scheduler.limits.item_limit(false))?),
         Format::Proto => decoded(message),
     };
     let mut has_ended = false;
-    let envelopes = calls.changes.watch(request?)?.map_while(move |change| {
+    let envelopes = scheduler.changes.watch(request?)?.map_while(move |change| {
         let envelope = match change {
             _ if has_ended => return None,
             Ok(change) if format == Format::Json => envelope(0, &(WATCH_JSON.write)(&change)),

@@ -12,10 +12,10 @@ use tonic_web::GrpcWebLayer;
 use tower_layer::Layer;
 
 use super::connect::{self, Format};
-use super::health_reflection::{Request, Response};
+use super::{Request, Response};
 use crate::error::quoted;
 use crate::server::inspector;
-use crate::server::router::{Protocol, Router, Routes};
+use crate::server::router::{Endpoints, Protocol, Router};
 
 const CONTENT_TYPES: &str = "application/json, application/proto, application/connect+json, application/connect+proto, \
     application/grpc, application/grpc-web, application/grpc-web-text";
@@ -23,9 +23,9 @@ const EXPOSED_HEADERS: &str = "grpc-status, grpc-message, grpc-status-details-bi
 const PREFLIGHT_SECONDS: u32 = 7200;
 
 #[derive(Clone)]
-pub struct Front(pub Arc<Routes>);
+pub struct Demux(pub Arc<Endpoints>);
 
-impl Service<Request> for Front {
+impl Service<Request> for Demux {
     type Response = Response;
     type Error = Infallible;
     type Future = BoxFuture<Response, Infallible>;
@@ -38,8 +38,8 @@ impl Service<Request> for Front {
         if is_native_grpc(&request) {
             return Router(Arc::clone(&self.0), Protocol::Grpc).call(request);
         }
-        let (origin, response) =
-            (self.0.origins.listed_origin(&request).cloned(), self.call_from_web(request));
+        let origin = self.0.origins.listed_origin(&request).cloned();
+        let response = self.call_from_web(request);
         Box::pin(async move {
             let mut response = response.await?;
             let headers = response.headers_mut();
@@ -55,7 +55,7 @@ impl Service<Request> for Front {
     }
 }
 
-impl Front {
+impl Demux {
     fn call_from_web(&self, mut request: Request) -> BoxFuture<Response, Infallible> {
         let router = |protocol| Router(Arc::clone(&self.0), protocol);
         let response = match *request.method() {
@@ -98,9 +98,10 @@ impl Front {
 /// A browser could send these headers too, but it always names its page.
 #[inline]
 fn is_native_grpc(request: &Request) -> bool {
-    let (headers, is_grpc) = (request.headers(), |kind: &HeaderValue| {
+    let headers = request.headers();
+    let is_grpc = |kind: &HeaderValue| {
         kind.as_bytes().strip_prefix(b"application/grpc").is_some_and(|rest| !rest.starts_with(b"-"))
-    });
+    };
     request.version() == Version::HTTP_2
         && headers.get(header::CONTENT_TYPE).is_some_and(is_grpc)
         && !headers.contains_key(header::ORIGIN)

@@ -10,49 +10,48 @@ use tonic::body::Body;
 use tonic::server::{Grpc, ServerStreamingService, UnaryService};
 
 use super::codec::BytesCodec;
-use super::deadline;
-use super::health_reflection::{Request, Response};
+use super::{Request, Response, deadline};
 use crate::error::Error;
-use crate::server::changes::Watch;
-use crate::server::exec::scheduler::{Calls, Job};
+use crate::server::changes::WatchStream;
+use crate::server::exec::scheduler::{Job, Scheduler};
 use crate::server::methods::{Method, decoded};
 use crate::server::net::accept::caller_of;
 
 pub async fn unary(
-    calls: &Calls,
+    scheduler: &Scheduler,
     method: &'static Method,
     request: Request,
     deadline: Option<Instant>,
 ) -> Response {
-    let (most_bytes, _) = calls.size_limit(method.uploads());
+    let (most_bytes, _) = scheduler.limits.size_limit(method.uploads());
     let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(most_bytes);
     let (caller, (head, body)) = (caller_of(&request), request.into_parts());
-    let (body, _holding) = calls.intake(method.uploads()).count(body);
-    let mut answer_holding = None;
-    let slot = &mut answer_holding;
+    let (body, _reservation) = scheduler.limits.request_budget(method.uploads()).count(body);
+    let mut answer_reservation = None;
+    let slot = &mut answer_reservation;
     let service = Once(Some(move |request| async move {
         let job = Job { method, request, is_request_json: false, is_answer_json: false, caller, deadline };
         let answer;
-        (answer, *slot) = calls.answer(job).await?;
+        (answer, *slot) = scheduler.answer(job).await?;
         Ok(answer.into())
     }));
     let response =
         deadline::within(deadline, pin!(grpc.unary(service, http::Request::from_parts(head, body)))).await;
     let response = response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http());
-    match answer_holding {
+    match answer_reservation {
         None => response,
         // It counts until its reader has taken it.
-        Some(holding) => response.map(|body| {
-            Body::new(body.map_frame(move |frame| frame.map_data(|data| holding.until_dropped(data))))
+        Some(reservation) => response.map(|body| {
+            Body::new(body.map_frame(move |frame| frame.map_data(|data| reservation.attach_to(data))))
         }),
     }
 }
 
-pub async fn watch(calls: &Calls, request: Request) -> Response {
-    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(calls.size_limit(false).0);
+pub async fn watch(scheduler: &Scheduler, request: Request) -> Response {
+    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(scheduler.limits.size_limit(false).0);
     let (head, body) = request.into_parts();
-    let (body, _holding) = calls.intake(false).count(body);
-    grpc.server_streaming(Watching(calls), http::Request::from_parts(head, body)).await
+    let (body, _reservation) = scheduler.limits.request_budget(false).count(body);
+    grpc.server_streaming(WatchService(scheduler), http::Request::from_parts(head, body)).await
 }
 
 /// A service for a single call.
@@ -69,12 +68,12 @@ impl<F: FnOnce(Bytes) -> A, A: Future<Output = Result<tonic::Response<Vec<u8>>, 
     }
 }
 
-struct Watching<'a>(&'a Calls);
+struct WatchService<'a>(&'a Scheduler);
 
-impl ServerStreamingService<Bytes> for Watching<'_> {
+impl ServerStreamingService<Bytes> for WatchService<'_> {
     type Response = Vec<u8>;
-    type ResponseStream = Watch;
-    type Future = std::future::Ready<Result<tonic::Response<Watch>, Status>>;
+    type ResponseStream = WatchStream;
+    type Future = std::future::Ready<Result<tonic::Response<WatchStream>, Status>>;
 
     fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
         let watch = decoded(request.get_ref()).and_then(|request| self.0.changes.watch(request));

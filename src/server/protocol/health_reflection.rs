@@ -3,17 +3,15 @@
 use std::convert::Infallible;
 use std::io;
 
-use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service};
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
 use tonic_reflection::server::Builder;
 
+use super::{Request, Response};
 use crate::proto::DESCRIPTORS;
 
-pub type Request = http::Request<Body>;
-pub type Response = http::Response<Body>;
 pub type Handler = Box<dyn Fn(Request) -> BoxFuture<Response, Infallible> + Send + Sync>;
 
 /// The names that health answers for; the empty one is the whole server.

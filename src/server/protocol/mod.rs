@@ -8,3 +8,6 @@ pub mod grpc;
 pub mod health_reflection;
 pub mod json;
 mod status;
+
+pub type Request = http::Request<tonic::body::Body>;
+pub type Response = http::Response<tonic::body::Body>;

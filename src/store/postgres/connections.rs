@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use tokio_postgres::{AsyncMessage, Client};
 
 use super::Problem;
-use super::url::Target;
+use super::url::ConnectOptions;
 
 /// With connecting. A write must hear within five seconds that the store is away.
 const ANSWER_TIME: Duration = Duration::from_secs(4);
@@ -28,7 +28,7 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 /// How often the listening connection shows that it is alive.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 /// Hints past this many are dropped. The next comparison of all stamps finds their changes.
-const MOST_HINTS: usize = 4096;
+const MOST_NOTIFICATIONS: usize = 4096;
 
 const SILENT: &str = "did not answer in time";
 
@@ -36,17 +36,18 @@ pub struct Connections {
     runtime: Handle,
     /// Dropping it ends the runtime's thread.
     _stop: oneshot::Sender<()>,
-    target: Arc<Target>,
+    options: Arc<ConnectOptions>,
     idle: Arc<Mutex<Vec<Client>>>,
     silent_until: Mutex<Instant>,
-    hints: (Sender<Option<String>>, Receiver<Option<String>>),
+    notifications: (Sender<Option<String>>, Receiver<Option<String>>),
 }
 
 impl Connections {
-    pub fn new(target: Target) -> Result<Self, Problem> {
+    pub fn new(options: ConnectOptions) -> Result<Self, Problem> {
         let failed = |error: std::io::Error| format!("cannot be opened: {error}");
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
-        let (handle, (stop, stopped)) = (runtime.handle().clone(), oneshot::channel());
+        let handle = runtime.handle().clone();
+        let (stop, stopped) = oneshot::channel();
         std::thread::Builder::new()
             .name("postgres".to_owned())
             .spawn(move || runtime.block_on(stopped))
@@ -54,10 +55,10 @@ impl Connections {
         Ok(Self {
             runtime: handle,
             _stop: stop,
-            target: Arc::new(target),
+            options: Arc::new(options),
             idle: Arc::default(),
             silent_until: Mutex::new(Instant::now()),
-            hints: bounded(MOST_HINTS),
+            notifications: bounded(MOST_NOTIFICATIONS),
         })
     }
 
@@ -73,8 +74,9 @@ impl Connections {
         if Instant::now() < *self.silent_until.lock() {
             return Err(SILENT.to_owned());
         }
-        let (target, idle, (sender, receiver)) =
-            (Arc::clone(&self.target), Arc::clone(&self.idle), bounded(1));
+        let options = Arc::clone(&self.options);
+        let idle = Arc::clone(&self.idle);
+        let (sender, receiver) = bounded(1);
         self.runtime.spawn(async move {
             let mut driver = None;
             let attempt = async {
@@ -82,7 +84,7 @@ impl Connections {
                 let client = match reusable {
                     Some(client) => client,
                     None => {
-                        let (client, connection) = target.config.connect(target.tls.clone()).await?;
+                        let (client, connection) = options.config.connect(options.tls.clone()).await?;
                         driver = Some(tokio::spawn(connection));
                         client
                     }
@@ -118,31 +120,32 @@ impl Connections {
 
     /// From now on, keeps a connection listening on a channel.
     pub fn listen(&self, channel: &'static str) {
-        let (target, hints) = (Arc::clone(&self.target), self.hints.0.clone());
+        let options = Arc::clone(&self.options);
+        let notifications = self.notifications.0.clone();
         self.runtime.spawn(async move {
             loop {
-                listen_until_lost(&target, channel, &hints).await;
+                listen_until_lost(&options, channel, &notifications).await;
                 sleep(RECONNECT_PAUSE).await;
             }
         });
     }
 
     /// `None` after the wait, or when notifications may have been missed.
-    pub fn next_hint(&self, longest: Duration) -> Option<String> {
-        self.hints.1.recv_timeout(longest).ok().flatten()
+    pub fn next_notification(&self, longest: Duration) -> Option<String> {
+        self.notifications.1.recv_timeout(longest).ok().flatten()
     }
 }
 
-async fn listen_until_lost(target: &Target, channel: &str, hints: &Sender<Option<String>>) {
+async fn listen_until_lost(options: &ConnectOptions, channel: &str, notifications: &Sender<Option<String>>) {
     let Ok(Ok((client, mut connection))) =
-        timeout(ANSWER_TIME, target.config.connect(target.tls.clone())).await
+        timeout(ANSWER_TIME, options.config.connect(options.tls.clone())).await
     else {
         return;
     };
     let forward = async {
         while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
             if let AsyncMessage::Notification(notification) = message {
-                let _ = hints.try_send(Some(notification.payload().to_owned()));
+                let _ = notifications.try_send(Some(notification.payload().to_owned()));
             }
         }
     };
@@ -152,7 +155,7 @@ async fn listen_until_lost(target: &Target, channel: &str, hints: &Sender<Option
             async || matches!(timeout(ANSWER_TIME, client.batch_execute(&listen)).await, Ok(Ok(())));
         if is_listening().await {
             // Whatever was written before now went unheard.
-            let _ = hints.try_send(None);
+            let _ = notifications.try_send(None);
             loop {
                 sleep(PING_INTERVAL).await;
                 if !is_listening().await {

@@ -10,7 +10,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::record::{Columns, Digest, Record, Stamp};
-use super::{Found, Problem, Store, pending};
+use super::{Lookup, Problem, Store, pending};
 use connections::Connections;
 pub use url::name_of;
 
@@ -123,7 +123,7 @@ impl Store for Postgres {
             .map_err(damaged)
     }
 
-    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Found, Problem> {
+    fn read(&self, name: &str, known: Option<Stamp>) -> Result<Lookup, Problem> {
         let mut most_bytes = SMALL_SCENE_BYTES;
         loop {
             let statement = "SELECT stamp, revision, digest, overruled, is_in_a_file, from_api,
@@ -136,20 +136,20 @@ impl Store for Postgres {
                 value(most_bytes as i64, Type::INT8),
             ];
             let rows = self.query(most_bytes, statement.to_owned(), values)?;
-            let Some(row) = rows.first() else { return Ok(Found::Missing) };
+            let Some(row) = rows.first() else { return Ok(Lookup::Missing) };
             // A newer replica may have migrated the store since this one started.
             pending(&MIGRATIONS, row.try_get(8).map_err(damaged)?)?;
             let bytes = row.try_get::<_, i32>(7).map_err(damaged)? as usize;
             match row.try_get::<_, Option<Stamp>>(0).map_err(damaged)? {
-                None => return Ok(Found::Missing),
-                stamp if stamp == known => return Ok(Found::Unchanged),
+                None => return Ok(Lookup::Missing),
+                stamp if stamp == known => return Ok(Lookup::Unchanged),
                 _ if bytes > most_bytes => most_bytes = bytes,
-                _ => return Record::from_columns(name, columns(row).map_err(damaged)?).map(Found::Changed),
+                _ => return Record::from_columns(name, columns(row).map_err(damaged)?).map(Lookup::Changed),
             }
         }
     }
 
-    fn write(&self, Record { name, head, scene }: Record, known: Option<Stamp>) -> Result<bool, Problem> {
+    fn write(&self, Record { name, metadata, scene }: Record, known: Option<Stamp>) -> Result<bool, Problem> {
         let change = match known {
             None => "INSERT INTO footpath_scenes VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
             Some(_) => "UPDATE footpath_scenes SET (stamp, revision, digest, overruled, is_in_a_file, from_api, scene)
@@ -159,17 +159,16 @@ impl Store for Postgres {
         let statement = format!(
             "WITH written AS ({change} RETURNING name) SELECT pg_notify('{CHANNEL}', name) FROM written"
         );
-        let (bytes, digest) = (scene.as_ref().map_or(0, Vec::len), |digest: Option<Digest>| {
-            value(digest.map(Vec::from), Type::BYTEA)
-        });
+        let bytes = scene.as_ref().map_or(0, Vec::len);
+        let digest = |digest: Option<Digest>| value(digest.map(Vec::from), Type::BYTEA);
         let values = vec![
             value(name, Type::TEXT),
-            value(head.stamp, Type::INT8),
-            value(i64::from(head.revision), Type::INT8),
-            digest(head.digest),
-            digest(head.overruled),
-            value(head.is_in_a_file, Type::BOOL),
-            value(head.from_api, Type::BOOL),
+            value(metadata.stamp, Type::INT8),
+            value(i64::from(metadata.revision), Type::INT8),
+            digest(metadata.digest),
+            digest(metadata.overruled),
+            value(metadata.is_in_a_file, Type::BOOL),
+            value(metadata.from_api, Type::BOOL),
             value(scene, Type::BYTEA),
             value(known, Type::INT8),
         ];
@@ -180,7 +179,7 @@ impl Store for Postgres {
         true
     }
 
-    fn next_hint(&self, longest: Duration) -> Option<String> {
-        self.connections.next_hint(longest)
+    fn next_notification(&self, longest: Duration) -> Option<String> {
+        self.connections.next_notification(longest)
     }
 }

@@ -11,7 +11,7 @@ use super::Problem;
 use super::connections::cause;
 use super::tls::{Checks, TlsSettings};
 
-pub struct Target {
+pub struct ConnectOptions {
     pub config: Config,
     pub tls: MakeRustlsConnect,
 }
@@ -27,12 +27,14 @@ pub fn name_of(url: &str) -> String {
     format!("postgres://{}", before_parameters.rsplit('@').next().unwrap_or_default())
 }
 
-pub fn parse(url: &str) -> Result<Target, Problem> {
+pub fn parse(url: &str) -> Result<ConnectOptions, Problem> {
     if url.split('?').next().is_some_and(|base| base.contains("password=")) {
         return Err("has a bad URL: its parameters must follow a ?".to_owned());
     }
     let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let (mut others, mut mode, mut tls) = (Vec::new(), "prefer".to_owned(), TlsSettings::default());
+    let mut others = Vec::new();
+    let mut mode = "prefer".to_owned();
+    let mut tls = TlsSettings::default();
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
         let value = percent_decode_str(value).decode_utf8_lossy().into_owned();
@@ -74,7 +76,7 @@ pub fn parse(url: &str) -> Result<Target, Problem> {
     if config.get_application_name().is_none() {
         config.application_name("footpath");
     }
-    Ok(Target { config, tls: MakeRustlsConnect::new(tls.client_config()?) })
+    Ok(ConnectOptions { config, tls: MakeRustlsConnect::new(tls.client_config()?) })
 }
 
 #[cfg(test)]

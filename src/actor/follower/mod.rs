@@ -4,12 +4,12 @@ mod rounding;
 
 use std::collections::VecDeque;
 
-use super::asking::Asker;
 use super::body::Body;
-use super::{Event, Settings, Ticket, Walk, message, vector};
+use super::questions::QuestionQueue;
+use super::{Event, Settings, Ticket, Walk, to_point, to_vec3};
 use crate::geom::{EDGE_TOLERANCE, Vec3};
 use crate::proto::{Answer, Movement, Outcome, RouteRequest, RouteResponse, answer, query};
-use rounding::Proposal;
+use rounding::Curve;
 
 #[derive(Clone, Debug)]
 struct Leg {
@@ -26,7 +26,7 @@ struct Leg {
 }
 
 #[derive(Clone, Debug)]
-pub struct Walking {
+pub struct PathFollower {
     pub walk: Walk,
     legs: VecDeque<Leg>,
     legs_made: u64,
@@ -35,7 +35,7 @@ pub struct Walking {
     is_goal_snapped: bool,
     /// The route that has been asked for, and whether it was asked with `visited`.
     asked: Option<(Ticket, bool)>,
-    proposals: Vec<(Ticket, Vec<Proposal>)>,
+    unchecked_curves: Vec<(Ticket, Vec<Curve>)>,
     /// Time that the last update had left when the legs ran out before the route did.
     spare_seconds: f64,
 }
@@ -52,45 +52,46 @@ impl Leg {
     }
 }
 
-impl Walking {
+impl PathFollower {
     /// A jump or link that `earlier` is in the middle of is finished first.
     pub fn new(
         walk: Walk,
         earlier: Option<Self>,
         body: &mut Body,
-        asker: &mut Asker,
+        questions: &mut QuestionQueue,
         settings: &Settings,
     ) -> Self {
-        let (legs, proposals) = Default::default();
-        let mut walking = Self {
+        let (legs, unchecked_curves) = Default::default();
+        let mut follower = Self {
             walk,
             legs,
             legs_made: 0,
             outcome: None,
             is_goal_snapped: false,
             asked: None,
-            proposals,
+            unchecked_curves,
             spare_seconds: 0.0,
         };
         if let Some(mut earlier) = earlier {
-            walking.legs.extend(earlier.take_hop().map(|hop| Leg { number: u64::MAX, ..hop }));
+            follower.legs.extend(earlier.take_airborne_leg().map(|leg| Leg { number: u64::MAX, ..leg }));
             earlier.interrupt(body);
         }
-        walking.ask_for_route(body, asker, settings);
-        walking
+        follower.ask_for_route(body, questions, settings);
+        follower
     }
 
     /// The leg that it is on, if there is no ground under it.
-    fn take_hop(&mut self) -> Option<Leg> {
-        let is_hop = |leg: &Leg| leg.has_begun && matches!(leg.movement, Movement::Jump | Movement::Link);
-        if self.legs.front().is_some_and(is_hop) { self.legs.pop_front() } else { None }
+    fn take_airborne_leg(&mut self) -> Option<Leg> {
+        let is_airborne =
+            |leg: &Leg| leg.has_begun && matches!(leg.movement, Movement::Jump | Movement::Link);
+        if self.legs.front().is_some_and(is_airborne) { self.legs.pop_front() } else { None }
     }
 
     /// It is not left in the middle of a jump or a link, but put at the nearer end.
     pub fn interrupt(mut self, body: &mut Body) {
         self.legs.front().into_iter().for_each(|leg| leg.end_report(body));
-        body.position = self.take_hop().map_or(body.position, |hop| {
-            if body.position.distance(hop.from) < body.position.distance(hop.to) { hop.from } else { hop.to }
+        body.position = self.take_airborne_leg().map_or(body.position, |leg| {
+            if body.position.distance(leg.from) < body.position.distance(leg.to) { leg.from } else { leg.to }
         });
     }
 
@@ -98,7 +99,7 @@ impl Walking {
         self.legs.back().map_or(body.position, |leg| leg.to)
     }
 
-    fn ask_for_route(&mut self, body: &Body, asker: &mut Asker, settings: &Settings) {
+    fn ask_for_route(&mut self, body: &Body, questions: &mut QuestionQueue, settings: &Settings) {
         let Walk {
             goal,
             tag: _,
@@ -110,11 +111,11 @@ impl Walking {
             smoothing,
             max_waypoints,
         } = self.walk;
-        let (start, visited) =
-            (self.last_point(body), if asker.has_cells { body.memory.visited(settings) } else { Vec::new() });
+        let start = self.last_point(body);
+        let visited = if questions.has_cells { body.history.visited(settings) } else { Vec::new() };
         let has_visited = !visited.is_empty();
         let request = RouteRequest {
-            start: Some(message(start)),
+            start: Some(to_point(start)),
             goal: Some(goal),
             snap: snap.into(),
             smoothing: smoothing.into(),
@@ -124,23 +125,23 @@ impl Walking {
             max_snap,
             max_waypoints,
             visited,
-            ..asker.route()
+            ..questions.route()
         };
-        self.asked = Some((asker.ask(vec![query::Query::Route(request)]), has_visited));
+        self.asked = Some((questions.ask(vec![query::Query::Route(request)]), has_visited));
     }
 
     /// An answer to no question of this walk changes nothing. An error ends the walk.
-    pub fn hear(
+    pub fn take_answer(
         &mut self,
         ticket: Ticket,
         answers: Result<Vec<Answer>, String>,
         body: &Body,
-        asker: &mut Asker,
+        questions: &mut QuestionQueue,
         settings: &Settings,
     ) -> Result<(), String> {
-        if let Some(index) = self.proposals.iter().position(|(own, _)| *own == ticket) {
-            let (_, proposals) = self.proposals.remove(index);
-            self.take_curves(proposals, answers.unwrap_or_default(), body);
+        if let Some(index) = self.unchecked_curves.iter().position(|(own, _)| *own == ticket) {
+            let (_, unchecked_curves) = self.unchecked_curves.remove(index);
+            self.take_curves(unchecked_curves, answers.unwrap_or_default(), body);
             return Ok(());
         }
         let Some((_, has_visited)) = self.asked.take_if(|(own, _)| *own == ticket) else { return Ok(()) };
@@ -148,15 +149,15 @@ impl Walking {
             Some(answer::Answer::Route(route)) => self.follow(route, body),
             // Walk boxes refuse `visited`, and only a query can tell which kind a scene is.
             Some(answer::Answer::Failure(failure)) if has_visited && failure.reason == "INVALID_FIELD" => {
-                asker.has_cells = false;
-                self.ask_for_route(body, asker, settings);
+                questions.has_cells = false;
+                self.ask_for_route(body, questions, settings);
             }
-            other => return Err(Asker::complaint(other)),
+            other => return Err(QuestionQueue::failure_message(other)),
         }
         if let Some(turn_rate) = settings.turn_rate {
-            self.propose_curves(settings.speed / turn_rate, settings.space(), body, asker);
+            self.propose_curves(settings.speed / turn_rate, settings.space(), body, questions);
         }
-        self.look_ahead(body, asker, settings);
+        self.look_ahead(body, questions, settings);
         Ok(())
     }
 
@@ -165,7 +166,9 @@ impl Walking {
         self.outcome = (!route.truncated).then_some(route.outcome());
         self.is_goal_snapped = route.goal_snapped;
         for waypoint in route.waypoints {
-            let (from, to, movement) = (self.last_point(body), vector(waypoint.point()), waypoint.movement());
+            let from = self.last_point(body);
+            let to = to_vec3(waypoint.point());
+            let movement = waypoint.movement();
             if from != to {
                 self.legs_made += 1;
                 let (number, link) = (self.legs_made, waypoint.link);
@@ -183,9 +186,9 @@ impl Walking {
     }
 
     /// The rest of a truncated route is asked for on its last leg: as late as can be without a pause.
-    fn look_ahead(&mut self, body: &Body, asker: &mut Asker, settings: &Settings) {
+    fn look_ahead(&mut self, body: &Body, questions: &mut QuestionQueue, settings: &Settings) {
         if self.outcome.is_none() && self.asked.is_none() && self.legs.len() <= 1 {
-            self.ask_for_route(body, asker, settings);
+            self.ask_for_route(body, questions, settings);
         }
     }
 
@@ -194,7 +197,7 @@ impl Walking {
         &mut self,
         seconds: f64,
         body: &mut Body,
-        asker: &mut Asker,
+        questions: &mut QuestionQueue,
         settings: &Settings,
     ) -> Option<Event> {
         let is_waiting = self.legs.is_empty();
@@ -213,7 +216,7 @@ impl Walking {
             }
             body.face(leg.to, settings);
             body.position = if needed <= left { leg.to } else { from.along(from.to(leg.to), left / needed) };
-            body.memory.note_move(from, body.position, settings);
+            body.history.note_move(from, body.position, settings);
             if needed > left {
                 break;
             }
@@ -221,7 +224,7 @@ impl Walking {
             leg.end_report(body);
             self.legs.pop_front();
         }
-        self.look_ahead(body, asker, settings);
+        self.look_ahead(body, questions, settings);
         if self.legs.is_empty() && !is_waiting {
             self.spare_seconds = left;
         }
@@ -234,7 +237,7 @@ impl Walking {
         };
         // On surfaces, a legal goal may be a little off the ground that the route ends on.
         let has_arrived = (outcome == Outcome::Complete && !self.is_goal_snapped)
-            || body.position.distance(vector(self.walk.goal)) <= leeway;
+            || body.position.distance(to_vec3(self.walk.goal)) <= leeway;
         Some(if has_arrived { Event::Arrived(self.walk.tag.take()) } else { Event::StoppedShort(outcome) })
     }
 }

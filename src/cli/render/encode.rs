@@ -7,17 +7,17 @@ use tiny_skia::{
     Color, FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform,
 };
 
-use super::figures::{BACKGROUND, Colour, Figure, Pixel, Sheet};
+use super::figures::{BACKGROUND, Colour, Drawing, Figure, Pixel};
 
 /// A dash and the gap after it, in widths of their line.
 const DASH: [f32; 2] = [1.5, 2.5];
 
-pub fn png(sheet: &Sheet) -> anyhow::Result<Vec<u8>> {
-    let mut pixmap =
-        Pixmap::new(sheet.width, sheet.height).context("the picture is too large; use a smaller --size")?;
+pub fn png(drawing: &Drawing) -> anyhow::Result<Vec<u8>> {
+    let mut pixmap = Pixmap::new(drawing.width, drawing.height)
+        .context("the picture is too large; use a smaller --size")?;
     let opaque = |[red, green, blue]: Colour| Color::from_rgba8(red, green, blue, u8::MAX);
     pixmap.fill(opaque(BACKGROUND));
-    for (colour, figure) in &sheet.figures {
+    for (colour, figure) in &drawing.figures {
         let mut paint = Paint::default();
         paint.set_color(opaque(*colour));
         let filled = match figure {
@@ -48,7 +48,7 @@ pub fn png(sheet: &Sheet) -> anyhow::Result<Vec<u8>> {
         }
     }
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, sheet.width, sheet.height);
+    let mut encoder = png::Encoder::new(&mut file, drawing.width, drawing.height);
     encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixmap.data())?;
@@ -62,21 +62,24 @@ fn fill_box(pixmap: &mut Pixmap, [a, b]: [Pixel; 2], colour: Color) {
         let [first, end] = [a.min(b), a.max(b)].map(|edge| (edge.round() as usize).min(count as usize));
         first..end
     };
-    let (width, columns) = (pixmap.width() as usize, span(a.0, b.0, pixmap.width()));
+    let width = pixmap.width() as usize;
+    let columns = span(a.0, b.0, pixmap.width());
     for row in span(a.1, b.1, pixmap.height()) {
         pixmap.pixels_mut()[row * width..][columns.clone()].fill(colour.premultiply().to_color_u8());
     }
 }
 
 fn path_through(points: &[Pixel]) -> Option<Path> {
-    let (mut path, (&(x, y), rest)) = (PathBuilder::new(), points.split_first()?);
+    let mut path = PathBuilder::new();
+    let (&(x, y), rest) = points.split_first()?;
     path.move_to(x, y);
     rest.iter().for_each(|&(x, y)| path.line_to(x, y));
     path.finish()
 }
 
-pub fn svg(sheet: &Sheet) -> anyhow::Result<Vec<u8>> {
-    let (mut file, Sheet { width, height, figures }) = (Vec::new(), sheet);
+pub fn svg(drawing: &Drawing) -> anyhow::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let Drawing { width, height, figures } = drawing;
     let hex = |[red, green, blue]: Colour| format!("#{red:02x}{green:02x}{blue:02x}");
     let listed =
         |points: &[Pixel]| Vec::from_iter(points.iter().map(|(x, y)| format!("{x:.2},{y:.2}"))).join(" ");

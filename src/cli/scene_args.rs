@@ -7,7 +7,7 @@ use anyhow::bail;
 use tonic::{Response, Status};
 
 use super::manage::all_scenes;
-use super::remote::{Connection, Remote, answer};
+use super::remote::{Connection, ConnectionFlags, answer};
 use crate::error::choices;
 use crate::import::Reading;
 use crate::proto::navigation_service_client::NavigationServiceClient;
@@ -15,9 +15,9 @@ use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{PutSceneRequest, SceneKind, World};
 use crate::{Error, Limits, Navigator};
 
-pub type Client = NavigationServiceClient<Connection>;
+pub type NavigationClient = NavigationServiceClient<Connection>;
 
-pub enum Opened {
+pub enum SceneLocation {
     /// With the scene's name.
     File(Box<Navigator>, String),
     /// Its address.
@@ -25,7 +25,7 @@ pub enum Opened {
 }
 
 #[derive(clap::Args)]
-pub struct Source {
+pub struct SceneArgs {
     /// A scene file or a level file; with --server, a scene's name
     #[arg(value_name = "SCENE")]
     scene: String,
@@ -51,10 +51,10 @@ pub struct Source {
     flags: Vec<String>,
 
     #[command(flatten)]
-    remote: Remote,
+    remote: ConnectionFlags,
 }
 
-impl Source {
+impl SceneArgs {
     pub fn world(&self) -> Option<World> {
         Some(World { flags: self.flags.clone(), ..Default::default() })
     }
@@ -66,27 +66,27 @@ impl Source {
         is_3d: bool,
         request: impl FnOnce(String) -> Q,
         local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
-        remote: impl AsyncFnOnce(&mut Client, Q) -> Result<Response<A>, Status>,
+        remote: impl AsyncFnOnce(&mut NavigationClient, Q) -> Result<Response<A>, Status>,
     ) -> anyhow::Result<A> {
         let address = match self.open(Some(is_3d), None)? {
-            Opened::File(navigator, name) => return Ok(local(&navigator, &request(name))?),
-            Opened::Server(address) => address,
+            SceneLocation::File(navigator, name) => return Ok(local(&navigator, &request(name))?),
+            SceneLocation::Server(address) => address,
         };
         self.connected(&address, Some(is_3d), async |connection, name| {
             // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
-            let mut client = Client::new(connection).max_decoding_message_size(usize::MAX);
+            let mut client = NavigationClient::new(connection).max_decoding_message_size(usize::MAX);
             answer(remote(&mut client, request(name)).await)
         })
     }
 
     /// `is_3d` is `None` if no points were typed. `output` is a file that will be written, and so must not be read.
-    pub fn open(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<Opened> {
+    pub fn open(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<SceneLocation> {
         let from_variable =
             || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
         self.server
             .clone()
             .or_else(from_variable)
-            .map_or_else(|| self.load(is_3d, output), |address| Ok(Opened::Server(address)))
+            .map_or_else(|| self.load(is_3d, output), |address| Ok(SceneLocation::Server(address)))
     }
 
     /// `work` is given the scene's name too.
@@ -105,7 +105,7 @@ impl Source {
         })
     }
 
-    fn load(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<Opened> {
+    fn load(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<SceneLocation> {
         let path = Path::new(&self.scene);
         if path.extension().is_none() && !path.exists() {
             bail!(
@@ -148,7 +148,7 @@ impl Source {
             summary.notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: read {note}"))?;
             summary.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?;
         }
-        Ok(Opened::File(navigator.into(), name))
+        Ok(SceneLocation::File(navigator.into(), name))
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::proto::{GetGridResponse, Point, UpAxis};
 
 /// A walkable cell of a flat grid, or a floor.
-pub struct Spot {
+pub struct WalkableCell {
     pub column: usize,
     pub row: usize,
     /// Counted from 0, upward within its cell.
@@ -12,10 +12,11 @@ pub struct Spot {
 }
 
 /// In the order of the answer's `islands`. It must be of a whole grid.
-pub fn spots(grid: &GetGridResponse) -> impl Iterator<Item = Spot> {
-    let (window, floors) = (grid.window.unwrap_or_default(), grid.floors.as_ref());
-    let (columns, mut heights) =
-        (window.columns as usize, floors.into_iter().flat_map(|floors| &floors.heights));
+pub fn walkable_cells(grid: &GetGridResponse) -> impl Iterator<Item = WalkableCell> {
+    let window = grid.window.unwrap_or_default();
+    let floors = grid.floors.as_ref();
+    let columns = window.columns as usize;
+    let mut heights = floors.into_iter().flat_map(|floors| &floors.heights);
     let count = move |cell: usize| match floors {
         Some(floors) => floors.counts[cell] as usize,
         None => usize::from(grid.walkable[cell / 8] >> (cell % 8) & 1),
@@ -24,7 +25,7 @@ pub fn spots(grid: &GetGridResponse) -> impl Iterator<Item = Spot> {
         .flat_map(move |cell| (0..count(cell)).map(move |floor| (cell, floor)))
         .map(move |(cell, floor)| {
             let height = heights.next().map_or(0.0, |&height| height.into());
-            Spot { column: cell % columns, row: cell / columns, floor, height }
+            WalkableCell { column: cell % columns, row: cell / columns, floor, height }
         })
 }
 

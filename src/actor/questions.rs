@@ -3,21 +3,21 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Question, Surroundings, Ticket, message};
+use super::{Question, Surroundings, Ticket, to_point};
 use crate::geom::Vec3;
 use crate::proto::{BatchRequest, CheckPathRequest, DropTargetRequest, Query, RouteRequest, answer, query};
 
 #[derive(Clone, Debug)]
-pub struct Asker {
+pub struct QuestionQueue {
     pub surroundings: Surroundings,
     /// Until the scene turns out to be of walk boxes.
     pub has_cells: bool,
-    pub waiting: VecDeque<Question>,
+    pub pending: VecDeque<Question>,
 }
 
-impl Asker {
+impl QuestionQueue {
     pub fn new(surroundings: Surroundings) -> Self {
-        Self { surroundings, has_cells: true, waiting: VecDeque::new() }
+        Self { surroundings, has_cells: true, pending: VecDeque::new() }
     }
 
     pub fn ask(&mut self, queries: Vec<query::Query>) -> Ticket {
@@ -26,7 +26,7 @@ impl Asker {
         // Counted over all actors, so that none takes another's late answer for its own.
         static ASKED: AtomicU64 = AtomicU64::new(0);
         let ticket = Ticket(ASKED.fetch_add(1, Relaxed));
-        self.waiting.push_back(Question {
+        self.pending.push_back(Question {
             ticket,
             request: BatchRequest { scene, variant, world: Some(world), queries },
         });
@@ -34,7 +34,8 @@ impl Asker {
     }
 
     pub fn ask_for_drop(&mut self, from: Vec3) -> Ticket {
-        let (RouteRequest { profile, ignore, .. }, point) = (self.route(), Some(message(from)));
+        let RouteRequest { profile, ignore, .. } = self.route();
+        let point = Some(to_point(from));
         self.ask(vec![query::Query::DropTarget(DropTargetRequest {
             profile,
             ignore,
@@ -58,7 +59,7 @@ impl Asker {
     }
 
     /// Of an answer that is not of the kind asked for.
-    pub fn complaint(answer: Option<answer::Answer>) -> String {
+    pub fn failure_message(answer: Option<answer::Answer>) -> String {
         match answer {
             Some(answer::Answer::Failure(failure)) => failure.message,
             _ => "the answer does not belong to the question".to_owned(),

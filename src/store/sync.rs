@@ -10,21 +10,21 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
 use super::precedence::after_write;
-use super::record::{Digest, Head, Record, Stamp, encode, new_stamp};
-use super::{Found, Problem, Store};
+use super::record::{Digest, Metadata, Record, Stamp, encode, new_stamp};
+use super::{Lookup, Problem, Store};
 use crate::error::Error;
 use crate::field::Field;
-use crate::navigator::{Journal, Navigator, Writer};
+use crate::navigator::{Journal, Navigator, SceneWriter};
 use crate::scene::{Scene, values};
 use crate::watchdog::Watchdog;
 
-pub struct Keeper {
+pub struct StoreSync {
     pub navigator: Arc<Navigator>,
     /// For messages. It holds no password.
     pub name: String,
     pub(super) store: Box<dyn Store>,
     /// Each record as it was last read or written. An entry changes only under its scene's lock.
-    pub(super) heads: DashMap<String, Head>,
+    pub(super) known_records: DashMap<String, Metadata>,
     /// The scenes of the files that this server was given, as those files last had them.
     pub(super) files: DashMap<String, Digest>,
     /// The scenes that the store has gone back on, as after a restored backup. Their files must be offered again.
@@ -35,25 +35,25 @@ pub struct Keeper {
     pub write_seconds: Histogram,
 }
 
-impl Keeper {
+impl StoreSync {
     /// Opens what `--store` names, and serves the scenes in it that need no file.
     pub fn open(setting: Option<&str>, navigator: Arc<Navigator>) -> Result<Self, Error> {
         let (name, store) = super::open(setting)?;
-        let (heads, files, rewound, failures) = Default::default();
+        let (known_records, files, rewound, failures) = Default::default();
         let write_seconds = Histogram::new(exponential_buckets(0.000_25, 2.0, 15));
-        let keeper = Self {
+        let store_sync = Self {
             navigator,
             name,
             store,
-            heads,
+            known_records,
             files,
             rewound,
             is_up: true.into(),
             failures,
             write_seconds,
         };
-        keeper.outdated()?.iter().try_for_each(|(name, _)| keeper.refresh(name))?;
-        Ok(keeper)
+        store_sync.outdated()?.iter().try_for_each(|(name, _)| store_sync.refresh(name))?;
+        Ok(store_sync)
     }
 
     pub fn close(&self) {
@@ -62,13 +62,16 @@ impl Keeper {
 
     /// The scenes whose records are not as this server knows them, with their stamps in the store.
     pub(super) fn outdated(&self) -> Result<Vec<(String, Option<Stamp>)>, Error> {
-        let stamps: BTreeMap<String, Stamp> = self.noted(self.store.stamps())?.into_iter().collect();
-        let missing =
-            self.heads.iter().map(|entry| entry.key().clone()).filter(|name| !stamps.contains_key(name));
+        let stamps: BTreeMap<String, Stamp> = self.track_health(self.store.stamps())?.into_iter().collect();
+        let missing = self
+            .known_records
+            .iter()
+            .map(|entry| entry.key().clone())
+            .filter(|name| !stamps.contains_key(name));
         let mut outdated: Vec<_> = missing.map(|name| (name, None)).collect();
         let changed = stamps
             .into_iter()
-            .filter(|(name, stamp)| self.head(name).is_none_or(|head| head.stamp != *stamp));
+            .filter(|(name, stamp)| self.metadata(name).is_none_or(|metadata| metadata.stamp != *stamp));
         outdated.extend(changed.map(|(name, stamp)| (name, Some(stamp))));
         Ok(outdated)
     }
@@ -77,23 +80,31 @@ impl Keeper {
         self.catch_up(&self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?)
     }
 
-    pub(super) fn head(&self, name: &str) -> Option<Head> {
-        self.heads.get(name).map(|head| *head)
+    pub(super) fn metadata(&self, name: &str) -> Option<Metadata> {
+        self.known_records.get(name).map(|metadata| *metadata)
     }
 
     /// Gives the record a new stamp and writes it, unless another server has written it first.
-    pub(super) fn write(&self, writer: &Writer, head: Head, scene: Option<Vec<u8>>) -> Result<bool, Error> {
-        let (name, head) = (writer.name.to_owned(), Head { stamp: new_stamp(), ..head });
-        let (known, started) = (self.head(&name).map(|head| head.stamp), Instant::now());
-        let is_written = self.noted(self.store.write(Record { name: name.clone(), head, scene }, known))?;
+    pub(super) fn write(
+        &self,
+        writer: &SceneWriter,
+        metadata: Metadata,
+        scene: Option<Vec<u8>>,
+    ) -> Result<bool, Error> {
+        let name = writer.name.to_owned();
+        let metadata = Metadata { stamp: new_stamp(), ..metadata };
+        let known = self.metadata(&name).map(|metadata| metadata.stamp);
+        let started = Instant::now();
+        let is_written =
+            self.track_health(self.store.write(Record { name: name.clone(), metadata, scene }, known))?;
         self.write_seconds.observe(started.elapsed().as_secs_f64());
         if is_written {
-            self.heads.insert(name, head);
+            self.known_records.insert(name, metadata);
         }
         Ok(is_written)
     }
 
-    fn noted<T>(&self, result: Result<T, Problem>) -> Result<T, Error> {
+    fn track_health<T>(&self, result: Result<T, Problem>) -> Result<T, Error> {
         self.is_up.store(result.is_ok(), Relaxed);
         result.map_err(|problem| self.failure(problem))
     }
@@ -103,58 +114,59 @@ impl Keeper {
         Error::StoreUnavailable { store: self.name.clone(), problem }
     }
 
-    fn adopt(&self, writer: &Writer, record: Record) -> Result<(), Error> {
-        let (navigator, head) = (&self.navigator, record.head);
-        let is_served = head.from_api || self.files.contains_key(writer.name);
+    fn adopt(&self, writer: &SceneWriter, record: Record) -> Result<(), Error> {
+        let (navigator, metadata) = (&self.navigator, record.metadata);
+        let is_served = metadata.from_api || self.files.contains_key(writer.name);
         let scene = if is_served { record.decode(&navigator.limits) } else { Ok(None) };
-        if head.revision < writer.revision() {
+        if metadata.revision < writer.revision() {
             self.rewound.insert(writer.name.to_owned());
             tracing::warn!(
                 scene = writer.name,
-                revision = head.revision,
+                revision = metadata.revision,
                 "the store has gone back to an earlier revision"
             );
         }
         match scene.map_err(|problem| self.failure(problem))? {
             Some(scene) => {
                 // No deadline stops this. The revision is agreed, and must be served sooner or later.
-                let (mut staged, watchdog) = (navigator.stage(writer, scene), &mut Watchdog::unlimited());
+                let mut staged = navigator.stage(writer, scene);
+                let watchdog = &mut Watchdog::unlimited();
                 staged.compile_variants(watchdog)?;
                 staged.compile_grids_in_use(watchdog)?;
-                staged.swap(writer, head.revision);
+                staged.swap(writer, metadata.revision);
             }
-            None => navigator.retire(writer, head.revision),
+            None => navigator.retire(writer, metadata.revision),
         }
-        self.heads.insert(record.name, head);
+        self.known_records.insert(record.name, metadata);
         Ok(())
     }
 }
 
-impl Journal for Keeper {
-    fn catch_up(&self, writer: &Writer) -> Result<(), Error> {
+impl Journal for StoreSync {
+    fn catch_up(&self, writer: &SceneWriter) -> Result<(), Error> {
         // No record has such a name, and a database may refuse to look for it.
         if values::name(writer.name, &Field::Root).is_err() {
             return Ok(());
         }
-        let known = self.head(writer.name);
-        let found = self.store.read(writer.name, known.map(|head| head.stamp));
+        let known = self.metadata(writer.name);
+        let found = self.store.read(writer.name, known.map(|metadata| metadata.stamp));
         match (found.map_err(|problem| self.failure(problem))?, known) {
-            (Found::Changed(record), _) => self.adopt(writer, record),
-            (Found::Missing, Some(head)) => {
+            (Lookup::Changed(record), _) => self.adopt(writer, record),
+            (Lookup::Missing, Some(metadata)) => {
                 tracing::warn!(scene = writer.name, "the store no longer has this scene");
-                self.heads.remove(writer.name);
+                self.known_records.remove(writer.name);
                 self.rewound.insert(writer.name.to_owned());
-                self.navigator.retire(writer, head.revision);
+                self.navigator.retire(writer, metadata.revision);
                 Ok(())
             }
-            (Found::Missing, None) | (Found::Unchanged, _) => Ok(()),
+            (Lookup::Missing, None) | (Lookup::Unchanged, _) => Ok(()),
         }
     }
 
-    fn record(&self, writer: &Writer, revision: u32, scene: Option<&Scene>) -> Result<bool, Error> {
+    fn record(&self, writer: &SceneWriter, revision: u32, scene: Option<&Scene>) -> Result<bool, Error> {
         let (bytes, digest) = scene.map(encode).unzip();
-        let known = self.head(writer.name);
-        let head = after_write(known, revision, digest, self.files.get(writer.name).map(|file| *file));
-        if known == Some(head) { Ok(true) } else { self.write(writer, head, bytes) }
+        let known = self.metadata(writer.name);
+        let metadata = after_write(known, revision, digest, self.files.get(writer.name).map(|file| *file));
+        if known == Some(metadata) { Ok(true) } else { self.write(writer, metadata, bytes) }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::figures::{self, BACKGROUND, Colour, Figure, LINK, Pixel, ROUTE, SNAP, START, Sheet};
-use crate::cli::plan::{from_above, spots};
+use super::figures::{self, BACKGROUND, Colour, Drawing, Figure, LINK, Pixel, ROUTE, SNAP, START};
+use crate::cli::top_down::{from_above, walkable_cells};
 use crate::proto::{GetGridResponse, Movement, Point, RouteResponse, UpAxis};
 
 const USUAL_SIZE: u32 = 1024;
@@ -18,40 +18,41 @@ pub struct Style {
     pub floors: usize,
 }
 
-struct Artist<'a> {
+struct Painter<'a> {
     grid: &'a GetGridResponse,
     style: &'a Style,
     /// Pixels in a world unit.
     scale: f64,
     /// In pixels: the width of a thin line.
     pen: f32,
-    sheet: Sheet,
+    drawing: Drawing,
 }
 
 /// The route comes with the start and the goal that were asked for.
-pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>, style: &Style) -> Sheet {
-    let (bounds, cells) =
-        (grid.bounds.unwrap_or_default(), grid.window.map(|window| window.columns.max(window.rows)));
+pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>, style: &Style) -> Drawing {
+    let bounds = grid.bounds.unwrap_or_default();
+    let cells = grid.window.map(|window| window.columns.max(window.rows));
     let size = style.size.or(cells.map(|cells| (USUAL_SIZE / cells).max(1) * cells)).unwrap_or(USUAL_SIZE);
     let scale = f64::from(size) / bounds.width.max(bounds.height).max(f64::MIN_POSITIVE.sqrt());
     let [width, height] =
         [bounds.width, bounds.height].map(|length| ((length * scale).round() as u32).max(1));
-    let (pen, sheet) = ((size as f32 / 700.0).max(0.5), Sheet { width, height, figures: Vec::new() });
-    let mut artist = Artist { grid, style, scale, pen, sheet };
-    artist.cells();
-    artist.walk_boxes();
+    let pen = (size as f32 / 700.0).max(0.5);
+    let drawing = Drawing { width, height, figures: Vec::new() };
+    let mut painter = Painter { grid, style, scale, pen, drawing };
+    painter.cells();
+    painter.walk_boxes();
     for link in &grid.links {
         let ends = [link.entry, link.exit].map(Option::unwrap_or_default);
-        artist.line(LINK, &ends, 1.5, true);
-        ends.iter().for_each(|&end| artist.dot(LINK, end, 3.0));
+        painter.line(LINK, &ends, 1.5, true);
+        ends.iter().for_each(|&end| painter.dot(LINK, end, 3.0));
     }
     if let Some((route, asked)) = route {
-        artist.route(route, asked);
+        painter.route(route, asked);
     }
-    artist.sheet
+    painter.drawing
 }
 
-impl Artist<'_> {
+impl Painter<'_> {
     /// From world units, counted from the corner of the bounds.
     fn offset_in_pixels(&self, x: f64, y: f64) -> Pixel {
         let grid = self.grid;
@@ -62,7 +63,8 @@ impl Artist<'_> {
     }
 
     fn pixel(&self, point: Point) -> Pixel {
-        let (point, bounds) = (from_above(self.grid, point), self.grid.bounds.unwrap_or_default());
+        let point = from_above(self.grid, point);
+        let bounds = self.grid.bounds.unwrap_or_default();
         self.offset_in_pixels(point.x - bounds.x, point.y - bounds.y)
     }
 
@@ -78,10 +80,12 @@ impl Artist<'_> {
             Some(_) => vec![BACKGROUND; columns * rows],
             None => (0..columns * rows).map(|cell| figures::dimmed(terrain(cell))).collect(),
         };
-        for (index, spot) in spots(grid).enumerate().filter(|(_, spot)| spot.floor < self.style.floors) {
-            let cell = spot.row * columns + spot.column;
+        for (index, walkable) in
+            walkable_cells(grid).enumerate().filter(|(_, walkable)| walkable.floor < self.style.floors)
+        {
+            let cell = walkable.row * columns + walkable.column;
             let by_height =
-                || figures::of_height(if high > low { (spot.height - low) / (high - low) } else { 0.5 });
+                || figures::of_height(if high > low { (walkable.height - low) / (high - low) } else { 0.5 });
             colours[cell] = match grid.floors {
                 _ if self.style.by_island => figures::of_island(grid.islands[index]),
                 Some(_) if grid.terrain_names[usize::from(grid.terrain[index])] == "ground" => by_height(),
@@ -111,7 +115,7 @@ impl Artist<'_> {
                 column += run.len();
             }
         }
-        self.sheet
+        self.drawing
             .figures
             .extend(by_colour.into_iter().map(|(colour, boxes)| (colour, Figure::Boxes(boxes))));
     }
@@ -125,7 +129,7 @@ impl Artist<'_> {
         });
         for (colour, corners) in boxes.clone() {
             let corners = corners.iter().map(|&corner| self.pixel(corner)).collect();
-            self.sheet.figures.push((colour, Figure::Polygon(corners)));
+            self.drawing.figures.push((colour, Figure::Polygon(corners)));
         }
         for (colour, corners) in boxes {
             let outline: Vec<Point> = corners.iter().chain(corners.first()).copied().collect();
@@ -157,13 +161,13 @@ impl Artist<'_> {
     /// `width` is in pens.
     fn line(&mut self, colour: Colour, points: &[Point], width: f32, is_dashed: bool) {
         let points = points.iter().map(|&point| self.pixel(point)).collect();
-        self.sheet.figures.push((colour, Figure::Line { points, width: width * self.pen, is_dashed }));
+        self.drawing.figures.push((colour, Figure::Line { points, width: width * self.pen, is_dashed }));
     }
 
     /// `radius` is in pens.
     fn dot(&mut self, colour: Colour, at: Point, radius: f32) {
         for (colour, radius) in [(BACKGROUND, radius + 1.0), (colour, radius)] {
-            self.sheet
+            self.drawing
                 .figures
                 .push((colour, Figure::Dot { centre: self.pixel(at), radius: radius * self.pen }));
         }

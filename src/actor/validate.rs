@@ -12,12 +12,12 @@ fn limits() -> Limits {
     Limits { max_coordinate: FARTHEST_COORDINATE, ..Limits::default() }
 }
 
-pub fn finite(point: Point, name: &str) -> Result<Vec3, Fault> {
+pub fn point(point: Point, name: &str) -> Result<Vec3, Fault> {
     values::point(&point, &Field::top(name), &limits())
 }
 
 pub fn walk(walk: &Walk) -> Result<(), Fault> {
-    finite(walk.goal, "goal")?;
+    point(walk.goal, "goal")?;
     values::not_negative(walk.stop_within, &Field::top("stop_within"))?;
     values::not_negative(walk.max_snap.unwrap_or(0.0), &Field::top("max_snap")).map(drop)
 }
@@ -46,5 +46,5 @@ pub fn settings(settings: &Settings) -> Result<(), Fault> {
         values::not_negative(value, &Field::top(name))?;
     }
     values::rect(&body, &Field::top("body"), &limits())?;
-    finite(cell_origin, "cell_origin").map(drop)
+    point(cell_origin, "cell_origin").map(drop)
 }

@@ -3,8 +3,8 @@
 use crate::Navigator;
 use crate::proto::{self, DropTargetRequest, NearestLegalRequest, RouteRequest};
 
-use super::points::{Typed, are_3d, point};
-use super::source::Source;
+use super::points::{PointArg, are_3d, point};
+use super::scene_args::SceneArgs;
 use super::{print, report};
 
 const ROUTE_EXAMPLES: &str = "\
@@ -30,15 +30,15 @@ Examples:
 #[command(after_help = ROUTE_EXAMPLES)]
 pub struct Route {
     #[command(flatten)]
-    source: Source,
+    scene_args: SceneArgs,
 
     /// Where the route begins, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    start: Typed,
+    start: PointArg,
 
     /// Where it should end, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    goal: Typed,
+    goal: PointArg,
 
     /// After reaching a snapped goal, hop to the goal itself
     #[arg(long)]
@@ -97,15 +97,15 @@ enum Snap {
 #[command(after_help = NEAREST_EXAMPLES)]
 pub struct Nearest {
     #[command(flatten)]
-    source: Source,
+    scene_args: SceneArgs,
 
     /// The point, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    point: Typed,
+    point: PointArg,
 
     /// Keep to the ground that can be reached from this point
     #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
-    reachable_from: Option<Typed>,
+    reachable_from: Option<PointArg>,
 
     /// How to move it
     #[arg(long, value_enum, default_value = "nearest")]
@@ -120,11 +120,11 @@ pub struct Nearest {
 #[command(after_help = DROP_EXAMPLES)]
 pub struct Drop {
     #[command(flatten)]
-    source: Source,
+    scene_args: SceneArgs,
 
     /// Where it is let go, as X,Y or X,Y,Z
     #[arg(value_parser = point, allow_hyphen_values = true)]
-    point: Typed,
+    point: PointArg,
 
     #[command(flatten)]
     output: Output,
@@ -153,9 +153,9 @@ impl Route {
         };
         let request = |scene| RouteRequest {
             scene,
-            variant: self.source.variant.clone(),
-            profile: self.source.profile.clone(),
-            world: self.source.world(),
+            variant: self.scene_args.variant.clone(),
+            profile: self.scene_args.profile.clone(),
+            world: self.scene_args.world(),
             start: Some(self.start.point),
             goal: Some(self.goal.point),
             exact_goal: self.exact_goal,
@@ -170,7 +170,7 @@ impl Route {
         };
         let is_3d = are_3d([self.start, self.goal])?;
         let answer = self
-            .source
+            .scene_args
             .ask(is_3d, request, Navigator::route, async |client, request| client.route(request).await)?;
         self.output.show(&answer, |answer| report::route(answer, is_3d))
     }
@@ -180,18 +180,19 @@ impl Nearest {
     pub fn run(self) -> anyhow::Result<()> {
         let request = |scene| NearestLegalRequest {
             scene,
-            variant: self.source.variant.clone(),
-            profile: self.source.profile.clone(),
-            world: self.source.world(),
+            variant: self.scene_args.variant.clone(),
+            profile: self.scene_args.profile.clone(),
+            world: self.scene_args.world(),
             point: Some(self.point.point),
             reachable_from: self.reachable_from.map(|typed| typed.point),
             snap: self.snap as i32,
             ..Default::default()
         };
         let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
-        let answer = self.source.ask(is_3d, request, Navigator::nearest_legal, async |client, request| {
-            client.nearest_legal(request).await
-        })?;
+        let answer =
+            self.scene_args.ask(is_3d, request, Navigator::nearest_legal, async |client, request| {
+                client.nearest_legal(request).await
+            })?;
         self.output.show(&answer, |answer| report::nearest(answer, is_3d))
     }
 }
@@ -200,16 +201,17 @@ impl Drop {
     pub fn run(self) -> anyhow::Result<()> {
         let request = |scene| DropTargetRequest {
             scene,
-            variant: self.source.variant.clone(),
-            profile: self.source.profile.clone(),
-            world: self.source.world(),
+            variant: self.scene_args.variant.clone(),
+            profile: self.scene_args.profile.clone(),
+            world: self.scene_args.world(),
             point: Some(self.point.point),
             ..Default::default()
         };
         let is_3d = self.point.has_z;
-        let answer = self.source.ask(is_3d, request, Navigator::drop_target, async |client, request| {
-            client.drop_target(request).await
-        })?;
+        let answer =
+            self.scene_args.ask(is_3d, request, Navigator::drop_target, async |client, request| {
+                client.drop_target(request).await
+            })?;
         self.output.show(&answer, |answer| report::drop(answer, is_3d))
     }
 }

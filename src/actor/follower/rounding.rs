@@ -1,10 +1,10 @@
 //! Proposes curves for a walk's turns, and takes those that pass.
 
-use super::{Leg, Walking};
-use crate::actor::asking::Asker;
+use super::{Leg, PathFollower};
 use crate::actor::body::Body;
-use crate::actor::message;
+use crate::actor::questions::QuestionQueue;
 use crate::actor::steering::Turn;
+use crate::actor::to_point;
 use crate::geom::{Space, Vec2, Vec3};
 use crate::proto::{Answer, CheckPathRequest, Movement, Waypoint, answer, query};
 
@@ -13,13 +13,19 @@ const MOST_CURVES: usize = 64;
 
 /// A curve for the turn at the end of a leg.
 #[derive(Clone, Debug)]
-pub struct Proposal {
+pub struct Curve {
     leg: u64,
     points: Vec<Vec3>,
 }
 
-impl Walking {
-    pub(super) fn propose_curves(&mut self, radius: f64, space: Space, body: &Body, asker: &mut Asker) {
+impl PathFollower {
+    pub(super) fn propose_curves(
+        &mut self,
+        radius: f64,
+        space: Space,
+        body: &Body,
+        questions: &mut QuestionQueue,
+    ) {
         let mut found = Vec::new();
         for index in 1..self.legs.len() {
             let (first, second) = (&self.legs[index - 1], &self.legs[index]);
@@ -42,30 +48,30 @@ impl Walking {
                     .collect();
                 // With what is left of both legs, since the curve's ends are rounded off them.
                 let way = [first.from].into_iter().chain(points.iter().copied()).chain([second.to]);
-                let waypoints = way.map(|point| Waypoint::from(message(point))).collect();
+                let waypoints = way.map(|point| Waypoint::from(to_point(point))).collect();
                 found.push((
-                    Proposal { leg: first.number, points },
-                    query::Query::CheckPath(CheckPathRequest { waypoints, ..asker.check() }),
+                    Curve { leg: first.number, points },
+                    query::Query::CheckPath(CheckPathRequest { waypoints, ..questions.check() }),
                 ));
             }
             self.legs[index - 1].is_settled = true;
         }
         for some in found.chunks(MOST_CURVES) {
-            let (proposals, checks) = some.iter().cloned().unzip();
-            self.proposals.push((asker.ask(checks), proposals));
+            let (unchecked_curves, checks) = some.iter().cloned().unzip();
+            self.unchecked_curves.push((questions.ask(checks), unchecked_curves));
         }
     }
 
-    pub(super) fn take_curves(&mut self, proposals: Vec<Proposal>, answers: Vec<Answer>, body: &Body) {
-        for (proposal, answer) in proposals.into_iter().zip(answers) {
+    pub(super) fn take_curves(&mut self, unchecked_curves: Vec<Curve>, answers: Vec<Answer>, body: &Body) {
+        for (curve, answer) in unchecked_curves.into_iter().zip(answers) {
             if matches!(answer.answer, Some(answer::Answer::CheckPath(check)) if check.valid) {
-                self.round(proposal, body);
+                self.round(curve, body);
             }
         }
     }
 
     /// Unless the turn has been rounded already, or the actor is past the start of the curve.
-    fn round(&mut self, Proposal { leg, points }: Proposal, body: &Body) {
+    fn round(&mut self, Curve { leg, points }: Curve, body: &Body) {
         let Some(index) = self.legs.iter().position(|other| other.number == leg) else { return };
         let corner = self.legs[index].clone();
         if index == 0 && body.position.distance(corner.to) < points[0].distance(corner.to) {

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::keeper::Keeper;
 use super::precedence::{Verdict, after_file, verdict};
 use super::record::encode;
+use super::sync::StoreSync;
 use crate::error::Error;
 use crate::proto::GridSummary;
 use crate::scene::Scene;
 use crate::watchdog::Watchdog;
 
 /// What came of a file's scene.
-pub enum Offered {
+pub enum FileStatus {
     /// It is served, with these variants.
     Served(BTreeMap<String, GridSummary>),
     /// The file is as it was, and the scene has been edited or deleted through the API since.
@@ -20,39 +20,41 @@ pub enum Offered {
     InConflict { is_deleted: bool },
 }
 
-impl Keeper {
+impl StoreSync {
     /// Call at the start, and whenever the file has changed.
-    pub(super) fn offer(&self, scene: &Scene) -> Result<Offered, Error> {
-        let (navigator, name, (bytes, file)) = (&self.navigator, &scene.header.name, encode(scene));
+    pub(super) fn apply_file(&self, scene: &Scene) -> Result<FileStatus, Error> {
+        let navigator = &self.navigator;
+        let name = &scene.header.name;
+        let (bytes, file) = encode(scene);
         let earlier = self.files.get(name).map(|earlier| *earlier);
-        let offered = navigator.write(name, self, &mut Watchdog::unlimited(), |writer, watchdog| {
-            let known = self.head(name);
-            let is_deleted = known.is_some_and(|head| head.digest.is_none());
+        let status = navigator.write(name, self, &mut Watchdog::unlimited(), |writer, watchdog| {
+            let known = self.metadata(name);
+            let is_deleted = known.is_some_and(|metadata| metadata.digest.is_none());
             let revision = match (verdict(known, file, earlier), known) {
-                (Verdict::Superseded, _) => return Ok(Some(Offered::Superseded { is_deleted })),
-                (Verdict::InConflict, _) => return Ok(Some(Offered::InConflict { is_deleted })),
-                (Verdict::Agrees, Some(head)) => head.revision,
+                (Verdict::Superseded, _) => return Ok(Some(FileStatus::Superseded { is_deleted })),
+                (Verdict::InConflict, _) => return Ok(Some(FileStatus::InConflict { is_deleted })),
+                (Verdict::Agrees, Some(metadata)) => metadata.revision,
                 _ => writer.next_revision()?,
             };
             let mut staged = navigator.stage(writer, scene.clone());
             let variants = staged.compile_variants(watchdog)?;
             staged.compile_grids_in_use(watchdog)?;
-            let head = after_file(known, revision, file);
-            Ok((known == Some(head) || self.write(writer, head, Some(bytes.clone()))?).then(|| {
+            let metadata = after_file(known, revision, file);
+            Ok((known == Some(metadata) || self.write(writer, metadata, Some(bytes.clone()))?).then(|| {
                 self.files.insert(name.clone(), file);
                 staged.swap(writer, revision);
-                Offered::Served(variants)
+                FileStatus::Served(variants)
             }))
         })?;
         self.files.insert(name.clone(), file);
-        Ok(offered)
+        Ok(status)
     }
 
     /// Call when no file has the scene any more. Gives whether that ends its being served.
     pub(super) fn withdraw(&self, name: &str) -> Result<bool, Error> {
         let writer = self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?;
         self.files.remove(name);
-        let unedited = self.head(name).filter(|head| !head.from_api);
-        Ok(unedited.inspect(|head| self.navigator.retire(&writer, head.revision)).is_some())
+        let unedited = self.metadata(name).filter(|metadata| !metadata.from_api);
+        Ok(unedited.inspect(|metadata| self.navigator.retire(&writer, metadata.revision)).is_some())
     }
 }

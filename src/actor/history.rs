@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Settings, message, vector};
+use super::{Settings, to_point, to_vec3};
 use crate::geom::{Vec2, Vec3};
 use crate::proto::Point;
 use crate::query::MOST_VISITED;
@@ -20,12 +20,14 @@ struct Visit {
 
 /// The oldest first.
 #[derive(Clone, Debug, Default)]
-pub struct Memory(VecDeque<Visit>);
+pub struct VisitHistory(VecDeque<Visit>);
 
-impl Memory {
+impl VisitHistory {
     pub fn note_move(&mut self, from: Vec3, to: Vec3, settings: &Settings) {
-        let (size, space, length) = (settings.cell_size, settings.space(), from.distance(to));
-        let origin = space.exchange(vector(settings.cell_origin));
+        let size = settings.cell_size;
+        let space = settings.space();
+        let length = from.distance(to);
+        let origin = space.exchange(to_vec3(settings.cell_origin));
         let centre = |value: f64, origin: f64| origin + (((value - origin) / size).floor() + 0.5) * size;
         // Of a long move, only the end would be remembered.
         let samples = (length / size).min(2.0 * MOST_VISITED as f64) * SAMPLES_PER_CELL;
@@ -51,7 +53,8 @@ impl Memory {
             .0
             .iter()
             .any(|visit| self.0.iter().filter(|other| is_same(visit, other)).count() >= CIRCLING_VISITS);
-        let point = |visit: &Visit| message(settings.space().exchange(Vec3::above(visit.cell, visit.height)));
+        let point =
+            |visit: &Visit| to_point(settings.space().exchange(Vec3::above(visit.cell, visit.height)));
         if is_circling { self.0.iter().map(point).collect() } else { Vec::new() }
     }
 
