@@ -1,4 +1,4 @@
-//! The one error type. Not getting somewhere is an outcome, never an error.
+//! The crate's one error type. A goal that cannot be reached is an outcome of a route, and never an error.
 
 use crate::watchdog::Interrupted;
 
@@ -10,7 +10,7 @@ pub enum Error {
     #[error("{field}: {problem}")]
     #[non_exhaustive]
     InvalidField {
-        /// Its path in the request, such as `scene.variants.default.blocked[2].rect.width`.
+        /// The field's path in the request, such as `scene.variants.default.blocked[2].rect.width`.
         field: String,
         /// What is wrong, and what would be right.
         problem: String,
@@ -19,7 +19,7 @@ pub enum Error {
     #[error("{field}: {problem}")]
     #[non_exhaustive]
     LimitExceeded {
-        /// Its path in the request.
+        /// The field's path in the request.
         field: String,
         /// The amount and the limit.
         problem: String,
@@ -28,9 +28,9 @@ pub enum Error {
     #[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
     #[non_exhaustive]
     InvalidFile {
-        /// Its path.
+        /// The file's path.
         file: String,
-        /// Counted from 1, where the fault is on one line.
+        /// The line of the fault, counted from 1, if it is on one line.
         line: Option<usize>,
         /// What is wrong.
         problem: String,
@@ -41,7 +41,7 @@ pub enum Error {
     SceneNotFound {
         /// The name asked for.
         name: String,
-        /// Says which there are.
+        /// A phrase that lists the valid names.
         choices: String,
     },
     /// The scene has no such variant.
@@ -50,7 +50,7 @@ pub enum Error {
     VariantNotFound {
         /// The name asked for.
         name: String,
-        /// Says which there are.
+        /// A phrase that lists the valid names.
         choices: String,
     },
     /// The scene has no such profile.
@@ -59,7 +59,7 @@ pub enum Error {
     ProfileNotFound {
         /// The name asked for.
         name: String,
-        /// Says which there are.
+        /// A phrase that lists the valid names.
         choices: String,
     },
     /// No variant of the scene names such a flag.
@@ -68,7 +68,7 @@ pub enum Error {
     FlagNotFound {
         /// The name asked for.
         name: String,
-        /// Says which there are.
+        /// A phrase that lists the valid names.
         choices: String,
     },
     /// There is nowhere legal to stand.
@@ -98,7 +98,7 @@ pub enum Error {
     #[error("the store {store} {problem}")]
     #[non_exhaustive]
     StoreUnavailable {
-        /// Its path, or its address without the password.
+        /// The store's path, or its address without the password.
         store: String,
         /// What is wrong with it.
         problem: String,
@@ -118,7 +118,7 @@ pub enum Error {
     #[error("this server takes no calls {whence}; start it with --allow-origin {origin}, if that is yours")]
     #[non_exhaustive]
     OriginNotAllowed {
-        /// From which page or under which name.
+        /// A phrase that names the page that the call came from, or the host name that it used.
         whence: String,
         /// The origin that would have to be allowed.
         origin: String,
@@ -130,7 +130,7 @@ pub enum Error {
     #[error("the actor cannot do that while it is {doing}")]
     #[non_exhaustive]
     ActorBusy {
-        /// Its state, in a word.
+        /// The actor's state, in a word such as `talking`.
         doing: &'static str,
     },
     /// The server's queue is full.
@@ -142,7 +142,7 @@ pub enum Error {
     /// The caller gave up.
     #[error("the call was cancelled")]
     Cancelled,
-    /// A fault in footpath.
+    /// footpath itself has a bug.
     #[error("internal error, please report it: {problem}")]
     #[non_exhaustive]
     Internal {
@@ -152,7 +152,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// A stable name for the cause, the same that the server sends in `google.rpc.ErrorInfo`.
+    /// Returns a stable name for the cause, which the server also sends in `google.rpc.ErrorInfo`.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::InvalidField { .. } => "INVALID_FIELD",
@@ -179,7 +179,8 @@ impl Error {
         }
     }
 
-    /// The gRPC status code. It is here, below tonic, because a batch's failures carry it too.
+    /// Returns the gRPC status code. It does not use tonic, because a batch's failures carry the code in
+    /// process too.
     pub(crate) fn code(&self) -> i32 {
         const CANCELLED: i32 = 1;
         const INVALID_ARGUMENT: i32 = 3;
@@ -222,7 +223,8 @@ impl From<Interrupted> for Error {
     }
 }
 
-/// A caller's text, cut short: a message travels in a header, which clients limit to a few kilobytes.
+/// Quotes a caller's text, cut to 60 characters. A message travels in a header, which clients limit to a few
+/// kilobytes.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
@@ -230,7 +232,7 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-/// Ends a message by saying what would have been right.
+/// Returns the end of a message that lists the valid names, cut to about 400 bytes.
 pub(crate) fn choices<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
     let mut list = String::new();

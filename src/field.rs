@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::error::{Error, quoted};
 
-/// A path under construction. It lives on the stack, so valid input pays nothing for it.
+/// The path to a field, as a list that is linked through the stack. Valid input allocates nothing for it.
 #[derive(Clone, Copy)]
 pub enum Field<'a> {
     Root,
@@ -12,6 +12,7 @@ pub enum Field<'a> {
     Item(&'a Field<'a>, usize),
 }
 
+/// One segment of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// A field of a message or a key of a map.
@@ -28,6 +29,7 @@ pub struct Fault {
 }
 
 impl<'a> Field<'a> {
+    /// Returns the path to a field of the outermost message.
     pub const fn top(name: &'a str) -> Self {
         Self::Member(&Field::Root, name)
     }
@@ -45,7 +47,8 @@ impl<'a> Field<'a> {
         Fault { path: self.steps(), problem: problem.into(), is_past_limit: false }
     }
 
-    /// `setting` is the member of `Limits` that allows more.
+    /// Returns the fault for an amount that is over a limit. `setting` names the member of `Limits` that
+    /// allows more.
     #[cold]
     pub fn past_limit(&self, amount: impl fmt::Display, limit: impl fmt::Display, setting: &str) -> Fault {
         let problem = format!("{amount} is past the limit of {limit} ({setting})");
@@ -74,12 +77,13 @@ impl<'a> Field<'a> {
 }
 
 impl Fault {
-    /// Adds a way out to the problem.
+    /// Appends advice on how to mend the problem.
     pub fn advise(mut self, advice: &str) -> Self {
         self.problem = format!("{}; {advice}", self.problem);
         self
     }
 
+    /// Returns the path as text, such as `variants.default.blocked[2]`.
     pub fn field(&self) -> String {
         let is_plain = |name: &str| {
             (1..=60).contains(&name.len())

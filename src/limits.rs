@@ -1,4 +1,4 @@
-//! How much a scene or a request may ask for.
+//! The limits on what a scene or a request may ask for.
 
 use crate::field::{Fault, Field};
 
@@ -19,51 +19,51 @@ pub(crate) const FARTHEST_COORDINATE: f64 = 1e12;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Cells in a grid, and also floors in a scene of surfaces. The default is 4096 x 4096.
+    /// The most cells in a grid, and the most floors in a scene of surfaces. The default is 4096 x 4096.
     pub max_cells: usize,
-    /// Cells along one side of a grid: 16,384 by default, and at most 32,768.
+    /// The most cells along one side of a grid. The default is 16,384, and it may be at most 32,768.
     pub max_side: usize,
-    /// Shapes, quads, walls and meshes in one walk area. The default is 100,000.
+    /// The most shapes, quads, walls and meshes in one walk area. The default is 100,000.
     pub max_shapes: usize,
-    /// Triangles in the meshes of one walk area. The default is 2,000,000.
+    /// The most triangles in the meshes of one walk area. The default is 2,000,000.
     pub max_triangles: usize,
-    /// Points in one polygon, line or face. The default is 10,000.
+    /// The most points in one polygon, line or face. The default is 10,000.
     pub max_outline_points: usize,
-    /// Corners of shapes, and crossings of their edges, in the walk boxes of one variant or round the obstacles of
-    /// one request. A circle has 64. The default is 500,000.
+    /// The most corners of shapes and crossings of their edges, in the walk boxes of one variant or round the
+    /// obstacles of one request. A circle has 64 corners. The default is 500,000.
     pub max_mesh_points: usize,
-    /// Variants in a scene. The default is 256.
+    /// The most variants in a scene. The default is 256.
     pub max_variants: usize,
-    /// Profiles in a scene. The default is 256.
+    /// The most profiles in a scene. The default is 256.
     pub max_profiles: usize,
-    /// Flags in a scene. The default is 256.
+    /// The most flags in a scene. The default is 256.
     pub max_flags: usize,
-    /// Links in one walk area. The default is 4,096.
+    /// The most links in one walk area. The default is 4,096.
     pub max_links: usize,
-    /// A profile's radius on a grid, in cells. The default is 64.
+    /// The largest radius of a profile on a grid, in cells. The default is 64.
     pub max_radius_cells: usize,
-    /// Obstacles in a world: 4,096 by default, and at most 65,535.
+    /// The most obstacles in a world. The default is 4,096, and it may be at most 65,535.
     pub max_obstacles: usize,
-    /// Cells in the boxes around a request's obstacles, added up; and likewise around a walk area's
-    /// shapes that depend on flags. The default is four times 4096 x 4096.
+    /// The most cells in the bounding boxes of a request's obstacles, added up. It also bounds those of a
+    /// walk area's shapes that depend on flags. The default is four times 4096 x 4096.
     pub max_overlay_cells: usize,
-    /// Queries in a batch. The default is 4,096.
+    /// The most queries in a batch. The default is 4,096.
     pub max_batch_queries: usize,
-    /// Waypoints in all the answers of a batch. The default is 2^21.
+    /// The most waypoints in all the answers of a batch. The default is 2^21.
     pub max_batch_waypoints: usize,
-    /// How far a coordinate may be from zero: 10^9 by default, and at most 10^12.
+    /// The farthest that a coordinate may be from zero. The default is 10^9, and it may be at most 10^12.
     pub max_coordinate: f64,
-    /// The work of drawing all the shapes of a scene, in units of very roughly a nanosecond.
-    /// The default is 10^9.
+    /// The most work that rasterising all the shapes of a scene may take, in units of very roughly a
+    /// nanosecond. The default is 10^9.
     pub max_drawing_work: u64,
-    /// Nodes that one query may expand. The default is more than any grid has.
+    /// The most search nodes that one query may expand. The default is more than any grid has.
     pub max_expansions: u32,
-    /// Bytes in a message to the server that holds no scene. The default is 1 MiB.
+    /// The most bytes in a message to the server that holds no scene. The default is 1 MiB.
     pub max_query_bytes: usize,
-    /// Bytes in a scene file, a level file, a stored scene, or a message that holds a scene or a walk
-    /// area. The default is 64 MiB.
+    /// The most bytes in a scene file, a level file, a stored scene, or a message that holds a scene or a
+    /// walk area. The default is 64 MiB.
     pub max_scene_bytes: usize,
-    /// Bytes of compiled grids to keep. The default is 1 GiB.
+    /// The most bytes of compiled grids to keep in the cache. The default is 1 GiB.
     pub cache_bytes: usize,
 }
 
@@ -114,7 +114,8 @@ impl Limits {
         Ok(())
     }
 
-    /// Counts come as doubles because a bad scene can ask for more cells than an integer holds.
+    /// Checks a grid's size. The counts are doubles because a bad scene can ask for more cells than an
+    /// integer holds.
     pub(crate) fn check_grid_size(&self, columns: f64, rows: f64, field: &Field) -> Result<(), Fault> {
         let size = || format!("a grid of {columns} x {rows} cells");
         if columns.max(rows) > self.max_side as f64 {

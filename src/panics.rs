@@ -1,9 +1,10 @@
-//! Keeps a panic to the work that it happened in.
+//! Confines a panic to the call or the reload that it happened in.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::Error;
 
+/// Runs `work`, and turns a panic in it into [`Error::Internal`].
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text =

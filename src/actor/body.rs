@@ -1,4 +1,4 @@
-//! What of an actor outlasts each thing that it does.
+//! The state of an actor that lasts from one walk, drag or fall to the next.
 
 use super::history::VisitHistory;
 use super::{Event, Settings};
@@ -7,10 +7,10 @@ use crate::geom::Vec3;
 #[derive(Clone, Debug)]
 pub struct Body {
     pub position: Vec3,
-    /// A level unit vector.
+    /// The horizontal unit vector along the latest step.
     pub heading: Vec3,
     pub history: VisitHistory,
-    /// Those that the game has not been given yet.
+    /// The events that the game has not been given yet.
     pub events: Vec<Event>,
 }
 
@@ -24,6 +24,7 @@ impl Body {
         }
     }
 
+    /// Turns toward a point. The heading stays as it is if the point is straight above or below.
     pub fn face(&mut self, point: Vec3, settings: &Settings) {
         let level = settings.space().exchange(self.position.to(point)).plan().unit();
         self.heading = level.map_or(self.heading, |level| settings.space().exchange(level.into()));

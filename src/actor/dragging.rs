@@ -13,9 +13,10 @@ pub struct Press {
 }
 
 impl Actor {
-    /// Gives whether the actor has taken the event. If not, the game should handle it too.
+    /// Handles a pointer event, and returns whether the actor consumed it. If not, the game should handle it
+    /// too.
     ///
-    /// A press on the actor is not taken, unless it catches it in a fall.
+    /// A press on the actor is not consumed, unless it catches the actor in a fall.
     pub fn pointer(&mut self, event: Pointer) -> Result<bool, Error> {
         let (Pointer::Press(at) | Pointer::Drag(at) | Pointer::Hover(at) | Pointer::Release(at)) = event;
         let at = validate::point(at, "pointer")?;

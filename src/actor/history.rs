@@ -1,4 +1,4 @@
-//! The cells that an actor has last been in.
+//! Remembers the cells that an actor has last been in, to notice when it goes round in circles.
 
 use std::collections::VecDeque;
 
@@ -7,29 +7,31 @@ use crate::geom::{Vec2, Vec3};
 use crate::proto::Point;
 use crate::query::MOST_VISITED;
 
-/// Going there and back enters a cell twice. A third time is a circle.
+/// An actor is circling once it has entered a cell this many times. Going there and back enters a cell only
+/// twice.
 const CIRCLING_VISITS: usize = 3;
 const SAMPLES_PER_CELL: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Visit {
-    /// Its centre.
+    /// The cell's centre, as seen from above.
     cell: Vec2,
     height: f64,
 }
 
-/// The oldest first.
+/// The last [`MOST_VISITED`] cells that were entered, oldest first.
 #[derive(Clone, Debug, Default)]
 pub struct VisitHistory(VecDeque<Visit>);
 
 impl VisitHistory {
+    /// Records the cells along a straight move.
     pub fn note_move(&mut self, from: Vec3, to: Vec3, settings: &Settings) {
         let size = settings.cell_size;
         let space = settings.space();
         let length = from.distance(to);
         let origin = space.exchange(to_vec3(settings.cell_origin));
         let centre = |value: f64, origin: f64| origin + (((value - origin) / size).floor() + 0.5) * size;
-        // Of a long move, only the end would be remembered.
+        // Only the end of a long move is sampled, because the rest would be forgotten at once.
         let samples = (length / size).min(2.0 * MOST_VISITED as f64) * SAMPLES_PER_CELL;
         for back in (0..=samples as u32).rev() {
             let share = if back == 0 { 0.0 } else { f64::from(back) * size / SAMPLES_PER_CELL / length };
@@ -41,9 +43,10 @@ impl VisitHistory {
                 self.0.push_back(visit);
             }
         }
+        debug_assert!(self.0.len() <= MOST_VISITED, "a route request would refuse more");
     }
 
-    /// Empty unless the actor is going round in circles.
+    /// Returns the points to send as a route's `visited`. There are none unless the actor is circling.
     pub fn visited(&self, settings: &Settings) -> Vec<Point> {
         // Floors are farther apart than the ground rises within a cell.
         let is_same = |a: &Visit, b: &Visit| {

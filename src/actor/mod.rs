@@ -20,6 +20,11 @@
 //! # Ok::<(), footpath::Error>(())
 //! ```
 
+// `Actor` is the state machine. The game's input is checked by `validate`, and pointer events go to
+// `dragging`. A walk is run by a `follower`, which asks for its route through `questions` and then moves the
+// `body` along it. `history` remembers the cells passed, so that a later route can avoid them, and `steering`
+// shapes the curves that round its turns. `types` holds the rest of the public API.
+
 mod body;
 mod dragging;
 mod follower;
@@ -53,37 +58,39 @@ pub struct Actor {
     body: Body,
     questions: QuestionQueue,
     pose: Pose,
-    /// It moves only while standing. One that is given during a landing waits.
+    /// The walk in progress. It advances only while the pose is `Standing`, so a walk that starts during a
+    /// landing waits.
     follower: Option<PathFollower>,
-    /// A press that may become a drag: where it was, and the actor's position from there.
+    /// The press that may yet become a drag.
     press: Option<Press>,
-    /// Where it was last picked up.
+    /// Where the actor last left the ground. It goes back there if no drop target can be found.
     picked_up_at: Vec3,
 }
 
+/// What the actor is doing, apart from walking.
 #[derive(Clone, Copy, Debug)]
 enum Pose {
     Standing,
     Talking,
-    /// With its position from the pointer.
+    /// The pointer holds the actor. `offset` is the vector from the pointer to its feet.
     Dragged {
         offset: Vec3,
     },
-    /// It has been let go, and has asked where to.
+    /// The actor has been let go, and waits for the answer to this `DropTarget` question.
     AwaitingDropTarget(Ticket),
-    /// With its target and the seconds left.
+    /// The actor moves in a straight line to its drop target.
     Falling {
         target: Vec3,
         seconds_left: f64,
     },
-    /// With the seconds left.
+    /// The actor has reached the ground, and cannot walk yet.
     Landing {
         seconds_left: f64,
     },
 }
 
 impl Actor {
-    /// An idle one. It fails if the position or a setting is out of range.
+    /// Creates an idle actor. It fails if the position or a setting is out of range.
     pub fn new(position: Point, surroundings: Surroundings, settings: Settings) -> Result<Self, Error> {
         validate::settings(&settings)?;
         let position = validate::point(position, "position")?;
@@ -100,17 +107,17 @@ impl Actor {
         })
     }
 
-    /// Where its feet are.
+    /// Returns the position of the actor's feet.
     pub fn position(&self) -> Point {
         to_point(self.body.position)
     }
 
-    /// A level unit vector along its latest step; at first, along x.
+    /// Returns the horizontal unit vector along the actor's latest step. Before any step it points along x.
     pub fn heading(&self) -> Point {
         to_point(self.body.heading)
     }
 
-    /// What it is doing.
+    /// Returns what the actor is doing.
     pub fn state(&self) -> State {
         match self.pose {
             Pose::Standing if self.follower.is_some() => State::Walking,
@@ -122,24 +129,26 @@ impl Actor {
         }
     }
 
-    /// How it moves.
+    /// Returns the actor's settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
 
-    /// They apply at once, in mid-walk too, but for curves that have been proposed already.
+    /// Replaces the settings, or fails if one is out of range. They apply at once, even in mid-walk, but
+    /// turns that have already been planned keep their curves.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
         validate::settings(&settings)?;
         self.settings = settings;
         Ok(())
     }
 
-    /// The ground that it asks about.
+    /// Returns the scene, profile and match that the actor's questions are about.
     pub fn surroundings(&self) -> &Surroundings {
         &self.questions.surroundings
     }
 
-    /// Later questions are about this ground. If more than the obstacles changed, it also [asks again](Self::ask_again).
+    /// Replaces the surroundings for later questions. If the scene, variant, profile or flags changed, the
+    /// actor also [asks again](Self::ask_again).
     pub fn set_surroundings(&mut self, surroundings: Surroundings) {
         let old = std::mem::replace(&mut self.questions.surroundings, surroundings);
         let new = &self.questions.surroundings;
@@ -152,7 +161,8 @@ impl Actor {
         }
     }
 
-    /// Finds a new route for its walk, which keeps its tag, or a new target for its fall.
+    /// Asks for a new route for the current walk, which keeps its tag, or for a new target for the current
+    /// fall.
     pub fn ask_again(&mut self) {
         self.questions.pending.clear();
         if let Some(earlier) = self.follower.take() {
@@ -187,7 +197,8 @@ impl Actor {
         Ok(())
     }
 
-    /// Ends its talk, or cancels its walk. In the middle of a jump or a link, it is put at the nearer end.
+    /// Ends the actor's talk, or cancels its walk. In the middle of a jump or a link, it is put at the nearer
+    /// end.
     pub fn stop(&mut self) {
         self.cancel_walk();
         if let Pose::Talking = self.pose {
@@ -195,7 +206,7 @@ impl Actor {
         }
     }
 
-    /// Puts it somewhere at once, idle, whatever it was doing.
+    /// Teleports the actor and leaves it idle, whatever it was doing.
     pub fn place(&mut self, position: Point) -> Result<(), Error> {
         let position = validate::point(position, "position")?;
         self.take_pose(Pose::Standing);
@@ -203,13 +214,14 @@ impl Actor {
         Ok(())
     }
 
-    /// Drops it from where it is, whatever it was doing: as when the ground has gone from under it.
+    /// Drops the actor from where it is, whatever it was doing. Use this when the ground has gone from under
+    /// it.
     pub fn let_fall(&mut self) {
         self.leave_ground(Pose::Standing);
         self.pose = Pose::AwaitingDropTarget(self.questions.ask_for_drop(self.body.position));
     }
 
-    /// Lets time pass, and gives all that has happened since the last update, in order.
+    /// Advances the actor by `seconds`, and returns the events since the last update, in order.
     pub fn update(&mut self, seconds: f64) -> Result<Vec<Event>, Error> {
         let mut seconds = values::not_negative(seconds, &Field::top("seconds"))?;
         if let Pose::Falling { target, seconds_left: left } = self.pose {
@@ -246,12 +258,14 @@ impl Actor {
         Ok(std::mem::take(&mut self.body.events))
     }
 
-    /// Takes the oldest question that has not been asked. Answers may come in any order, and however late.
+    /// Takes the oldest question that has not been asked, if there is one. Answers may come in any order, and
+    /// however late.
     pub fn next_question(&mut self) -> Option<Question> {
         self.questions.pending.pop_front()
     }
 
-    /// Gives it the result of a question. One about a walk or a fall that has since ended is ignored.
+    /// Gives the actor the result of a question. A result for a walk or a fall that has since ended is
+    /// ignored.
     pub fn answer(&mut self, ticket: Ticket, result: Result<BatchResponse, impl Display>) {
         let answers = result.map(|batch| batch.answers).map_err(|error| error.to_string());
         let taken = match (self.pose, &mut self.follower) {
@@ -278,7 +292,7 @@ impl Actor {
         }
     }
 
-    /// Answers all its questions in process.
+    /// Answers all the actor's questions from a navigator in this process.
     pub fn ask(&mut self, navigator: &Navigator) {
         while let Some(Question { ticket, request }) = self.next_question() {
             self.answer(ticket, navigator.batch(&request));
@@ -286,7 +300,7 @@ impl Actor {
     }
 
     fn leave_ground(&mut self, pose: Pose) {
-        // First, since ending a walk may move the body.
+        // The walk is cancelled first, because that may move the body.
         self.cancel_walk();
         if !matches!(self.state(), State::Dragged | State::Falling) {
             self.picked_up_at = self.body.position;
@@ -324,7 +338,7 @@ impl Actor {
     }
 }
 
-/// The actor's own vectors are in the scene's axes.
+/// Converts a point without exchanging axes, because the actor's own vectors are in the scene's axes.
 fn to_vec3(Point { x, y, z }: Point) -> Vec3 {
     Vec3 { x, y, z }
 }

@@ -1,4 +1,4 @@
-//! An actor's questions, until the game takes them.
+//! Builds an actor's questions, and queues them until the game takes them.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -20,10 +20,11 @@ impl QuestionQueue {
         Self { surroundings, has_cells: true, pending: VecDeque::new() }
     }
 
+    /// Queues one batch of queries, and returns the ticket that its answer will come with.
     pub fn ask(&mut self, queries: Vec<query::Query>) -> Ticket {
         let Surroundings { scene, variant, world, .. } = self.surroundings.clone();
         let queries = queries.into_iter().map(|query| Query { query: Some(query) }).collect();
-        // Counted over all actors, so that none takes another's late answer for its own.
+        // Tickets are numbered across all actors, so that none takes another's late answer for its own.
         static ASKED: AtomicU64 = AtomicU64::new(0);
         let ticket = Ticket(ASKED.fetch_add(1, Relaxed));
         self.pending.push_back(Question {
@@ -44,7 +45,7 @@ impl QuestionQueue {
         })])
     }
 
-    /// With only what says who is asking.
+    /// Returns a route request that has only the actor's profile and the obstacles that it ignores.
     pub fn route(&self) -> RouteRequest {
         RouteRequest {
             profile: self.surroundings.profile.clone(),
@@ -53,12 +54,14 @@ impl QuestionQueue {
         }
     }
 
+    /// Returns a `CheckPath` request with the same two fields.
     pub fn check(&self) -> CheckPathRequest {
         let RouteRequest { profile, ignore, .. } = self.route();
         CheckPathRequest { profile, ignore, ..Default::default() }
     }
 
-    /// Of an answer that is not of the kind asked for.
+    /// Returns the message for [`Event::Failed`](super::Event::Failed), given an answer that is not of the
+    /// kind asked for.
     pub fn failure_message(answer: Option<answer::Answer>) -> String {
         match answer {
             Some(answer::Answer::Failure(failure)) => failure.message,

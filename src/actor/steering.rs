@@ -1,13 +1,14 @@
-//! Curves that could take the place of a sharp turn. Whether they are legal is for `CheckPath` to say.
+//! Builds curves of circular arcs that could replace a sharp turn. `CheckPath` decides whether they are
+//! legal.
 
 use crate::geom::Vec2;
 
-/// In radians: the most that the heading changes from one chord of a curve to the next.
+/// The heading changes by at most this many radians from one chord of a curve to the next.
 const STEP: f64 = 0.05;
 /// Chords are shorter than their arcs, by less than this factor, and so would turn a little too fast.
 const CHORD_ALLOWANCE: f64 = 1.001;
 
-/// The legs that meet at a corner, and how much of each a curve may take.
+/// Two legs that meet at a corner. A curve may replace up to `room` world units of each.
 pub struct Turn {
     pub before: Vec2,
     pub corner: Vec2,
@@ -16,7 +17,8 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// The better first. Each runs from a point of the first leg to one of the second.
+    /// Returns the curves of this radius that fit, the better one first. Each runs from a point of the first
+    /// leg to a point of the second.
     ///
     /// One cuts the corner. A route often turns right at a wall's end, so the other swings out first, and then goes
     /// through the corner itself.
@@ -41,7 +43,7 @@ impl Turn {
     }
 }
 
-/// Along arcs of these angles, one after another.
+/// Returns the points along a chain of arcs. `arcs` has the signed angle of each, in radians.
 fn chords(start: Vec2, mut heading: Vec2, radius: f64, arcs: &[f64]) -> Vec<Vec2> {
     let (mut at, mut points) = (start, vec![start]);
     for &angle in arcs {

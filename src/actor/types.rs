@@ -1,4 +1,4 @@
-//! What a game tells an actor, and what it hears back.
+//! The public types that a game passes to an actor, and gets back from it.
 
 use crate::geom::Space;
 use crate::proto::{BatchRequest, Movement, Outcome, Point, Rect, Smoothing, Snap, World};
@@ -7,12 +7,12 @@ use crate::proto::{BatchRequest, Movement, Outcome, Point, Rect, Smoothing, Snap
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Axes {
-    /// A grid or walk boxes.
+    /// The scene is a grid or walk boxes.
     #[default]
     Flat,
-    /// Surfaces, with y up.
+    /// The scene has surfaces, with y up.
     YUp,
-    /// Surfaces, with z up.
+    /// The scene has surfaces, with z up.
     ZUp,
 }
 
@@ -20,24 +20,30 @@ pub enum Axes {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// It turns, and remembers where it has been, in the level plane of these.
+    /// The scene's axes. They decide the horizontal plane in which the actor turns and remembers where it has
+    /// been.
     pub axes: Axes,
-    /// For walks, slides and jumps. The default is 120 a second.
+    /// The speed of walks, slides and jumps. The default is 120 units a second.
     pub speed: f64,
-    /// Where a press is on the actor, relative to its position. The default is 40 wide and 80 tall, standing on its
-    /// position as on a screen. On surfaces, its x is for both level axes and its y is for the height.
+    /// The area in which a press hits the actor, relative to its position. The default is 40 wide and 80
+    /// tall, and stands on the position as on a screen. On surfaces, its x applies to both horizontal axes
+    /// and its y to the height.
     pub body: Rect,
-    /// A pressed pointer takes the actor once it is farther than this from the press. The default is 8.
+    /// A press becomes a drag once the pointer is farther than this from where it was pressed. The default is
+    /// 8.
     pub drag_threshold: f64,
     /// How long a landing lasts. The default is 0.2.
     pub landing_seconds: f64,
-    /// How long any link takes: 0 for a teleport. By default a link is crossed in a straight line at `speed`.
+    /// How long any link takes, or 0 for a teleport. By default a link is crossed in a straight line at
+    /// `speed`.
     pub link_seconds: Option<f64>,
-    /// In radians a second. If it is set, turns are rounded wherever there is room.
+    /// The fastest that the actor turns on a curve, in radians a second. If it is set, turns are rounded
+    /// wherever there is room.
     pub turn_rate: Option<f64>,
-    /// The cells in which it remembers where it has been. The default is 10, as for a scene.
+    /// The side of the cells in which the actor remembers where it has been. The default is 10, as for a
+    /// scene.
     pub cell_size: f64,
-    /// A corner of one of those cells: that of the scene's `bounds`, if it has them.
+    /// A corner of one of those cells. Use the corner of the scene's `bounds`, if it has them.
     pub cell_origin: Point,
 }
 
@@ -58,19 +64,21 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// For surfaces in metres: a speed of 3, cells of 0.25, a drag after 0.1, and a body 0.6 wide and 1.8 tall.
+    /// Returns settings for surfaces that are measured in metres: a speed of 3, cells of 0.25, a drag
+    /// threshold of 0.1, and a body 0.6 wide and 1.8 tall.
     pub fn in_metres(axes: Axes) -> Self {
         let body = Rect { x: -0.3, y: 0.0, width: 0.6, height: 1.8 };
         Self { axes, speed: 3.0, body, drag_threshold: 0.1, cell_size: 0.25, ..Self::default() }
     }
 
-    /// It keeps the z of a flat scene's points, so an actor that has not been told of its axes still follows routes.
+    /// Returns the actor's space. `Flat` is treated as z up, which keeps each point's z, so an actor that has
+    /// not been told its axes still follows routes on surfaces.
     pub(super) fn space(&self) -> Space {
         if self.axes == Axes::YUp { Space::YUp } else { Space::ZUp }
     }
 }
 
-/// The ground that an actor asks about. Each field means what it does in a `RouteRequest`.
+/// The scene, profile and match that an actor asks about. Each field means what it does in a `RouteRequest`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Surroundings {
@@ -87,25 +95,25 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    /// With the default profile, and no flags or obstacles.
+    /// Creates surroundings with the default profile, and no flags or obstacles.
     pub fn new(scene: impl Into<String>, variant: impl Into<String>) -> Self {
         Self { scene: scene.into(), variant: variant.into(), ..Self::default() }
     }
 }
 
-/// Where to walk. But for the tag, each field means what it does in a `RouteRequest`.
+/// An order to walk somewhere. Every field but `tag` means what it does in a `RouteRequest`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Walk {
-    /// Where it should end.
+    /// Where the walk should end.
     pub goal: Point,
-    /// It comes back in [`Event::Arrived`], and in no other way.
+    /// A label for the game's own use. It comes back in [`Event::Arrived`], and in no other event.
     pub tag: Option<String>,
-    /// Ending this near to the goal is arriving.
+    /// The walk counts as arriving if it ends this near to the goal.
     pub stop_within: f64,
-    /// Goes on to a goal that is off the ground.
+    /// If this is set, the actor goes on to the goal itself even when that is off the ground.
     pub exact_goal: bool,
-    /// Stays put if the goal is cut off.
+    /// If this is set, the actor stays where it is when the goal is cut off.
     pub require_complete: bool,
     /// How to move a goal that is not legal.
     pub snap: Snap,
@@ -113,23 +121,23 @@ pub struct Walk {
     pub max_snap: Option<f64>,
     /// How to straighten the route.
     pub smoothing: Smoothing,
-    /// Asks for the route in pieces of so many waypoints; 0 for all at once.
+    /// The actor asks for its route in pieces of this many waypoints, or all at once if this is 0.
     pub max_waypoints: u32,
 }
 
 impl Walk {
-    /// A plain walk.
+    /// Creates a walk to `goal`, with no tag and the default options.
     pub fn to(goal: Point) -> Self {
         Self { goal, ..Self::default() }
     }
 
-    /// The same walk, with a `stop_within`.
+    /// Returns the same walk with this `stop_within`.
     #[must_use]
     pub fn stopping_within(self, stop_within: f64) -> Self {
         Self { stop_within, ..self }
     }
 
-    /// The same walk, with a tag.
+    /// Returns the same walk with this tag.
     #[must_use]
     pub fn tagged(self, tag: impl Into<String>) -> Self {
         Self { tag: Some(tag.into()), ..self }
@@ -142,9 +150,9 @@ impl Walk {
 pub enum Pointer {
     /// The button went down.
     Press(Point),
-    /// It moved with the button held.
+    /// The pointer moved with the button held.
     Drag(Point),
-    /// It moved with no button held.
+    /// The pointer moved with no button held.
     Hover(Point),
     /// The button came up.
     Release(Point),
@@ -154,17 +162,17 @@ pub enum Pointer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum State {
-    /// Nothing.
+    /// The actor stands still.
     Idle,
-    /// Following a route, or waiting for one.
+    /// The actor follows a route, or waits for one.
     Walking,
-    /// Until [`Actor::stop`](super::Actor::stop).
+    /// The actor talks until [`Actor::stop`](super::Actor::stop) is called.
     Talking,
-    /// Held by the pointer.
+    /// The pointer holds the actor.
     Dragged,
-    /// On its way to the drop target, or waiting to hear where that is.
+    /// The actor falls to its drop target, or waits to hear where that is.
     Falling,
-    /// Just down.
+    /// The actor has just landed, and stays still for [`Settings::landing_seconds`].
     Landing,
 }
 
@@ -172,26 +180,26 @@ pub enum State {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// A walk ended at the point asked for, or within `stop_within` of it. This is its tag.
+    /// A walk ended at the point asked for, or within `stop_within` of it. The event holds the walk's tag.
     Arrived(Option<String>),
     /// A walk ended somewhere else. The outcome is `Complete` if the goal had to be snapped.
     StoppedShort(Outcome),
     /// A walk was interrupted or replaced.
     Cancelled,
-    /// A jump, a slide or a link began. With a link comes its name.
+    /// A jump, a slide or a link began. The string is the link's name, and is empty for the other two.
     Began(Movement, String),
-    /// That ended, or was interrupted.
+    /// A jump, a slide or a link ended, or was interrupted.
     Ended(Movement, String),
-    /// The pointer took it.
+    /// The pointer picked the actor up.
     Grabbed,
-    /// It was let go.
+    /// The pointer let the actor go.
     Released,
-    /// It reached the drop target, and the landing began.
+    /// The actor reached its drop target, and the landing began.
     Landed,
     /// The landing ran to its end.
     Recovered,
-    /// A route or a drop target could not be had, for this reason. A walk has ended. A dropped actor is back where
-    /// it was picked up.
+    /// A question for a route or a drop target failed, for this reason. Any walk has ended, and a dropped
+    /// actor is back where it was picked up.
     Failed(String),
 }
 
@@ -203,8 +211,8 @@ pub struct Ticket(pub(super) u64);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Question {
-    /// To give back with the answer.
+    /// The ticket to pass to [`Actor::answer`](super::Actor::answer) with the result.
     pub ticket: Ticket,
-    /// What to ask.
+    /// The request to send to `Batch`.
     pub request: BatchRequest,
 }

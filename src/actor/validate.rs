@@ -1,4 +1,4 @@
-//! Keeps from an actor any number that would leave it nowhere.
+//! Checks the numbers that a game gives an actor, so that its position always stays finite.
 
 use super::{Settings, Walk};
 use crate::field::{Fault, Field};
@@ -7,7 +7,7 @@ use crate::limits::{FARTHEST_COORDINATE, Limits};
 use crate::proto::Point;
 use crate::scene::values;
 
-/// The actor cannot know its server's, so it allows what any could.
+/// Returns the loosest limits that any server could have, because the actor cannot know those of its own.
 fn limits() -> Limits {
     Limits { max_coordinate: FARTHEST_COORDINATE, ..Limits::default() }
 }

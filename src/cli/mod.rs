@@ -1,4 +1,17 @@
 //! The command line.
+//!
+//! [`run`] parses the arguments, and hands them to one command:
+//!
+//! - `serve` runs the server.
+//! - `queries` (route, nearest and drop) and `render` ask about one scene, which `scene_args` finds in a file
+//!   or on a server.
+//! - `check` compiles files in process.
+//! - `manage` (push, list and delete) and `pull` work on a running server.
+//!
+//! The commands share `points`, `limits` and `secrets` for their arguments, `remote` for calls to a server,
+//! `top_down` for reading a grid, and `report` for their text.
+//!
+//! clap turns a doc comment on an argument, or on a struct of arguments, into the text of `--help`.
 
 mod check;
 mod limits;
@@ -71,7 +84,7 @@ pub fn run() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            // With standard error gone too, the exit code is all that is left to say it.
+            // If standard error is closed too, only the exit code can report the failure.
             let _ = writeln!(io::stderr(), "error: {error:#}");
             ExitCode::FAILURE
         }
@@ -81,7 +94,7 @@ pub fn run() -> ExitCode {
 /// Gives each flag its variable: `--max-cells` is also `FOOTPATH_MAX_CELLS`.
 fn with_variables(command: clap::Command) -> clap::Command {
     command.mut_args(|argument| match argument.get_long().map(|flag| flag.to_uppercase().replace('-', "_")) {
-        // A store's URL holds a password.
+        // The help hides each variable's value, because a store's URL may hold a password.
         Some(name) => argument.env(format!("FOOTPATH_{name}")).hide_env_values(true),
         None => argument,
     })

@@ -1,4 +1,4 @@
-//! Points on the command line.
+//! Parses the points that are given on the command line.
 
 use crate::proto::Point;
 
@@ -18,7 +18,7 @@ pub fn point(text: &str) -> Result<PointArg, &'static str> {
     }
 }
 
-/// Whether they have three coordinates.
+/// Returns whether the points have three coordinates, and fails if only some do. There must be at least one.
 pub fn are_3d(points: impl IntoIterator<Item = PointArg>) -> anyhow::Result<bool> {
     let each: Vec<bool> = points.into_iter().map(|typed| typed.has_z).collect();
     anyhow::ensure!(

@@ -21,7 +21,8 @@ Examples:
   footpath pull playground --output scenes/playground.toml
   footpath pull --all --output backup";
 
-/// What some system does not allow in a file's name, or hides a file for.
+/// These characters are escaped in a file's name, because some system forbids them or hides the file for
+/// them.
 const UNFIT_FOR_FILES: &AsciiSet = &CONTROLS
     .add(b'/')
     .add(b'\\')
@@ -116,7 +117,8 @@ impl Pull {
     }
 }
 
-/// A failure leaves the old file whole, and a server that watches it never sees a part.
+/// Replaces a file atomically. A failure leaves the old file whole, and a server that watches it never sees a
+/// part.
 fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let draft = path.with_file_name(format!(".footpath-pull-{}", std::process::id()));
@@ -130,7 +132,7 @@ fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     written.and_then(|()| std::fs::rename(&draft, &path)).inspect_err(|_| drop(std::fs::remove_file(&draft)))
 }
 
-/// The level files that a scene file names now.
+/// Returns the level files that a scene file names now.
 fn sources_of(path: &Path, limits: &Limits) -> Vec<PathBuf> {
     let file = Listed { path: path.to_owned(), is_in_folder: false };
     let mut sources = Vec::new();

@@ -1,4 +1,4 @@
-//! Calls to a running server.
+//! Connects to a running server, and explains the calls that fail.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -57,6 +57,7 @@ pub struct ConnectionFlags {
     timeout: humantime::Duration,
 }
 
+/// Adds the token and the timeout to every call.
 #[derive(Clone)]
 pub struct Headers {
     authorization: Option<AsciiMetadataValue>,
@@ -74,7 +75,7 @@ impl Interceptor for Headers {
 }
 
 impl ConnectionFlags {
-    /// `address` is HOST:PORT, or a URL.
+    /// Connects to `address`, which is HOST:PORT or a URL, and blocks until `work` is done.
     pub fn with<T>(
         &self,
         address: &str,
@@ -82,7 +83,7 @@ impl ConnectionFlags {
     ) -> anyhow::Result<T> {
         let token = secrets::tokens("FOOTPATH_TOKEN", self.token_file.as_deref())?.into_iter().next();
         let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose()?;
-        // The protocol has eight digits for it, at most of hours.
+        // The timeout is capped, because the `grpc-timeout` header holds at most eight digits.
         let headers = Headers { authorization, timeout: Duration::from_secs(1 << 30).min(*self.timeout) };
         let endpoint = self.endpoint(address)?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
@@ -126,7 +127,7 @@ impl ConnectionFlags {
     }
 }
 
-/// A call's answer, or its failure with advice on what to do here.
+/// Returns a call's answer, or its failure with advice on which flag to change.
 pub fn answer<A>(result: Result<Response<A>, Status>) -> anyhow::Result<A> {
     result.map(Response::into_inner).map_err(|status| match (status.code(), std::error::Error::source(&status)) {
         (Code::Unauthenticated, _) => anyhow!("the server wants a valid token; set FOOTPATH_TOKEN or --token-file (Unauthenticated)"),

@@ -1,4 +1,4 @@
-//! Answers as text for people. Programs should use `--json`, whose form is stable.
+//! Formats answers as text for people. Programs should use `--json`, whose form is stable.
 
 use std::collections::BTreeMap;
 
@@ -80,13 +80,14 @@ pub fn drop(landing: &DropTargetResponse, is_3d: bool) -> String {
     format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point, is_3d))
 }
 
-/// In full, since a rounded point might not be legal.
+/// Formats a point in full, because a rounded one might not be legal.
 pub fn point(point: Option<Point>, is_3d: bool) -> String {
     let Point { x, y, z } = point.unwrap_or_default();
     if is_3d { format!("{x},{y},{z}") } else { format!("{x},{y}") }
 }
 
-/// To three decimals or six significant digits, whichever keeps more, without trailing zeros.
+/// Formats a number to three decimals or six significant digits, whichever keeps more, without trailing
+/// zeros.
 fn number(value: f64) -> String {
     let decimals = (5.0 - value.abs().log10().floor()).clamp(3.0, 12.0) as usize;
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()

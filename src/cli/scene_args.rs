@@ -1,4 +1,4 @@
-//! Where a question goes: to a file, in process, or to a running server.
+//! The arguments that choose a scene, which is either loaded from a file or asked for on a running server.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -18,9 +18,9 @@ use crate::{Error, Limits, Navigator};
 pub type NavigationClient = NavigationServiceClient<Connection>;
 
 pub enum SceneLocation {
-    /// With the scene's name.
+    /// The scene was read from a file into this navigator, under this name.
     File(Box<Navigator>, String),
-    /// Its address.
+    /// The scene is on the server at this address.
     Server(String),
 }
 
@@ -59,8 +59,8 @@ impl SceneArgs {
         Some(World { flags: self.flags.clone(), ..Default::default() })
     }
 
-    /// `request` is given the scene's name, and goes to whichever of `local` and `remote` applies. `is_3d` says whether
-    /// the points were typed with three coordinates.
+    /// Asks one query. `request` builds it from the scene's name, and `local` or `remote` answers it. `is_3d`
+    /// says whether the points were typed with three coordinates.
     pub fn ask<Q, A>(
         &self,
         is_3d: bool,
@@ -79,7 +79,8 @@ impl SceneArgs {
         })
     }
 
-    /// `is_3d` is `None` if no points were typed. `output` is a file that will be written, and so must not be read.
+    /// Loads the scene's file, or finds its server's address. `is_3d` is `None` if no points were typed.
+    /// `output` is a file that the command will write, so the scene must not be read from it.
     pub fn open(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<SceneLocation> {
         let from_variable =
             || std::env::var("FOOTPATH_SERVER").ok().filter(|_| !Path::new(&self.scene).exists());
@@ -89,7 +90,8 @@ impl SceneArgs {
             .map_or_else(|| self.load(is_3d, output), |address| Ok(SceneLocation::Server(address)))
     }
 
-    /// `work` is given the scene's name too.
+    /// Connects to the server, checks the points' dimensions, and runs `work` with the connection and the
+    /// scene's name.
     pub fn connected<A>(
         &self,
         address: &str,
@@ -157,7 +159,8 @@ async fn kind_of(name: &str, connection: Connection) -> Option<SceneKind> {
     scenes.into_iter().find(|scene| scene.name == name).map(|scene| scene.kind())
 }
 
-/// Two numbers on surfaces would most likely be meant as x and z, and be taken as x and y.
+/// Checks that the points suit the scene's kind. On surfaces, two numbers are most likely meant as x and z,
+/// but would be taken as x and y.
 fn check_dimensions(kind: SceneKind, is_3d: Option<bool>) -> anyhow::Result<()> {
     match (kind == SceneKind::Surfaces, is_3d) {
         (true, Some(false)) => bail!("the scene has surfaces; give its points as X,Y,Z"),

@@ -1,4 +1,5 @@
-//! Tokens, certificates and keys. No flag takes a secret itself, since other users can see a command's arguments.
+//! Reads tokens, certificates and keys. No flag takes a secret itself, because other users can see a
+//! command's arguments.
 
 use std::path::Path;
 
@@ -9,8 +10,8 @@ use tonic::transport::{Certificate, Identity};
 
 use crate::import::decode;
 
-/// The tokens of a variable and of a file, one to a line, but for lines that start with `#`.
-/// Either, if it is given, must hold one.
+/// Returns the tokens in a file and in an environment variable, one to a line. Lines that start with `#` are
+/// skipped. It fails if either is given but holds no token.
 pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
     let mut texts = Vec::new();
     if let Some(path) = file {

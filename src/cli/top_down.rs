@@ -1,4 +1,4 @@
-//! Reads the cells and floors of a `GetGrid` answer, and sees points from above.
+//! Reads the cells and floors of a `GetGrid` answer as they are seen from above.
 
 use crate::proto::{GetGridResponse, Point, UpAxis};
 
@@ -6,12 +6,13 @@ use crate::proto::{GetGridResponse, Point, UpAxis};
 pub struct WalkableCell {
     pub column: usize,
     pub row: usize,
-    /// Counted from 0, upward within its cell.
+    /// The floor's number within its cell, counted upward from 0.
     pub floor: usize,
     pub height: f64,
 }
 
-/// In the order of the answer's `islands`. It must be of a whole grid.
+/// Returns the walkable cells or floors, in the order of the answer's `islands`. The answer must cover the
+/// whole grid.
 pub fn walkable_cells(grid: &GetGridResponse) -> impl Iterator<Item = WalkableCell> {
     let window = grid.window.unwrap_or_default();
     let floors = grid.floors.as_ref();
@@ -29,7 +30,8 @@ pub fn walkable_cells(grid: &GetGridResponse) -> impl Iterator<Item = WalkableCe
         })
 }
 
-/// Takes a point of the scene to one with x along the columns, y along the rows and z up, or back.
+/// Converts a point of the scene to one with x along the columns, y along the rows and z up. It is its own
+/// inverse.
 pub fn from_above(grid: &GetGridResponse, point: Point) -> Point {
     let is_y_up = grid.floors.is_some() && grid.up() == UpAxis::Y;
     if is_y_up { Point::new_3d(point.x, point.z, point.y) } else { point }

@@ -1,4 +1,4 @@
-//! Compiled grids, bounded in bytes, the least recently used going first.
+//! An LRU cache of compiled grids, bounded in bytes.
 
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
@@ -12,23 +12,26 @@ use crate::error::Error;
 use crate::query::Compiled;
 use crate::scene::{Layout, Profile, Scene, Variant};
 
-/// What a compile that went past a limit counts as. It is kept so that it is not tried at every query.
+/// A failed compile counts as this many bytes. Its error is cached so that it is not tried again at every
+/// query.
 const FAILURE_BYTES: usize = 1024;
 
 pub type CompileResult = Result<Arc<Compiled>, Error>;
 
-/// All that a compile reads. So an entry is never out of date: a changed variant or profile has another key.
+/// Identifies everything that a compile reads. An entry is therefore never out of date, because a changed
+/// variant or profile has another key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Key {
     variant: u64,
     profile: u64,
     layout: Layout,
-    /// Of walk boxes and surfaces, the numbers of the flags that are set and that a shape depends on.
+    /// The numbers of the flags that are set and that some shape depends on. It is empty for a grid of cells,
+    /// which is compiled once for all flags.
     flags: Vec<usize>,
 }
 
 impl Key {
-    /// `flags` says by number which are set.
+    /// `flags[n]` says whether the scene's flag number `n` is set. An empty slice sets none.
     #[inline]
     pub fn new(scene: &Scene, variant: &Variant, profile: &Profile, flags: &[bool]) -> Self {
         let flags = if scene.layout.compiles_flags() {
@@ -79,11 +82,12 @@ pub struct GridCache {
     entries: DashMap<Key, Arc<Entry>>,
     bytes: Arc<AtomicUsize>,
     most_bytes: usize,
-    /// Advances with each new grid and not with each use, so that hits share no written memory.
+    /// The logical time for `last_used`. It advances with each new grid and not with each use, so that cache
+    /// hits write to no shared memory.
     clock: AtomicU64,
     /// Keeps two threads from each evicting for the same excess.
     trimming: Mutex<()>,
-    /// Grids that were compiled for a query.
+    /// The number of grids that a query had to compile.
     pub misses: AtomicU64,
     pub evictions: AtomicU64,
 }
@@ -94,7 +98,7 @@ impl GridCache {
         Self { entries: DashMap::new(), bytes, most_bytes, clock, trimming, misses, evictions }
     }
 
-    /// Never waits for a compile.
+    /// Returns a grid, or `None` if it is missing or still being compiled. It never waits for a compile.
     #[inline]
     pub fn get(&self, key: &Key) -> Option<CompileResult> {
         let entry = self.entries.get(key)?;
@@ -105,13 +109,13 @@ impl GridCache {
         entry.grid.get().cloned()
     }
 
-    /// Whether the grid is there or on its way. This does not count as a use.
+    /// Returns whether the grid is cached or being compiled. This does not count as a use.
     pub fn has(&self, key: &Key) -> bool {
         self.entries.contains_key(key)
     }
 
-    /// Of callers that miss together, one runs `compile` and the others wait for its grid.
-    /// Call [`Self::trim`] afterwards.
+    /// Returns a grid, and compiles it if need be. When several callers miss together, one runs `compile` and
+    /// the others wait for its result. Call [`Self::trim`] afterwards.
     pub fn get_or_insert(&self, key: Key, compile: impl FnOnce() -> CompileResult) -> CompileResult {
         let vacant =
             || Arc::new(Entry { grid: OnceLock::new(), last_used: 0.into(), bytes: Arc::clone(&self.bytes) });
@@ -137,8 +141,10 @@ impl GridCache {
         self.entries.remove(key);
     }
 
-    /// Removes these keys, which have no flags. For walk boxes and surfaces it also removes them with any flags.
+    /// Removes these keys, which must have no flags. For walk boxes and surfaces it also removes their grids
+    /// for every set of flags.
     pub fn remove_all(&self, keys: Vec<Key>) {
+        debug_assert!(keys.iter().all(|key| key.flags.is_empty()));
         keys.iter().for_each(|key| self.remove(key));
         let flagged: HashSet<Key> = keys.into_iter().filter(|key| key.layout.compiles_flags()).collect();
         if !flagged.is_empty() {
@@ -148,7 +154,7 @@ impl GridCache {
         }
     }
 
-    /// Evicts until the grids fit.
+    /// Evicts the least recently used grids until the rest fit.
     pub fn trim(&self) {
         let _alone = self.trimming.lock();
         let mut excess = self.bytes.load(Relaxed).saturating_sub(self.most_bytes);

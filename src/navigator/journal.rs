@@ -1,20 +1,21 @@
-//! How a write is made to last, without the navigator knowing where.
+//! The interface by which a write is made durable, without the navigator knowing where.
 
 use super::registry::SceneWriter;
 use crate::error::Error;
 use crate::scene::Scene;
 
-/// Both methods are called with the scene's lock held.
+/// A durable record of writes, which other replicas may share. Both methods are called with the scene's lock
+/// held.
 pub trait Journal: Send + Sync {
     /// Brings the scene up to date with what others have recorded.
     fn catch_up(&self, writer: &SceneWriter) -> Result<(), Error>;
 
-    /// Records the scene at a revision, or with `None` its deletion. Gives `false`, and records nothing, if
-    /// another write was recorded since [`Self::catch_up`].
+    /// Records the scene at a revision, or its deletion if `scene` is `None`. Returns `false`, and records
+    /// nothing, if another write was recorded since [`Self::catch_up`].
     fn record(&self, writer: &SceneWriter, revision: u32, scene: Option<&Scene>) -> Result<bool, Error>;
 }
 
-/// For scenes that live in memory alone.
+/// The journal of scenes that live in memory alone. It records nothing.
 pub struct NoJournal;
 
 impl Journal for NoJournal {

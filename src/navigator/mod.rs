@@ -1,4 +1,13 @@
-//! The synchronous facade: scenes, their revisions, and the cache of compiled grids.
+//! The synchronous engine: scenes, their revisions, and the cache of compiled grids.
+//!
+//! As in the API, a "grid" here is a walk area compiled for one profile, whichever kind the scene is.
+//!
+//! A query (`reads`) takes the scene's current snapshot from the `registry`, gets its grid from the `cache`,
+//! and hands both to `crate::query`. It never waits for a write.
+//!
+//! A write (`writes`) locks the scene in the `registry`, and compiles the new revision beside the old one
+//! (`swap`). It records that in the `journal`, and only then publishes it. Queries that hold the old snapshot
+//! finish on it, as in read-copy-update.
 
 mod cache;
 mod journal;
@@ -41,12 +50,13 @@ pub struct Navigator {
 }
 
 impl Navigator {
-    /// One without scenes, with the default limits.
+    /// Creates a navigator with no scenes and the default limits.
     pub fn new() -> Self {
         Self::with_checked_limits(Limits::default())
     }
 
-    /// One without scenes. It fails if a limit is beyond what its documentation allows.
+    /// Creates a navigator with no scenes. It fails if a limit is outside the range that its documentation
+    /// gives.
     pub fn with_limits(limits: Limits) -> Result<Self, Error> {
         limits.check()?;
         Ok(Self::with_checked_limits(limits))
@@ -86,8 +96,8 @@ impl Navigator {
         self.query(request, &mut Watchdog::unlimited())
     }
 
-    /// Answers many queries about one match, from one revision. A long batch borrows
-    /// threads of the current `rayon` pool, while other batches leave any.
+    /// Answers many queries about one match, from one revision. A long batch also runs on threads of the
+    /// current `rayon` pool, unless other batches are using them all.
     pub fn batch(&self, request: &BatchRequest) -> Result<BatchResponse, Error> {
         self.answer_batch(request, &mut Watchdog::unlimited())
     }

@@ -17,13 +17,13 @@ use crate::watchdog::Watchdog;
 const DEFAULT_PAGE_SIZE: usize = 100;
 const LARGEST_PAGE_SIZE: usize = 1000;
 
-/// A page token is this and the last name of the page before, so it outlasts any write.
+/// A page token is this prefix and the last name of the page before, so it stays valid after any write.
 const PAGE_TOKEN_PREFIX: &str = "after:";
 
-/// Bytes that can be copied and encoded on an async thread.
+/// A scene of up to this many bytes is quick enough to copy and encode on an async thread.
 const QUICK_BYTES: usize = 32 << 10;
 
-/// Scenes that can be listed on an async thread.
+/// Up to this many scenes are quick enough to list on an async thread.
 const QUICK_SCENES: usize = 100;
 
 impl Navigator {
@@ -68,7 +68,8 @@ impl Navigator {
         }
     }
 
-    /// `None` if a write has just swapped the grid for a newer one, so that the caller should start again.
+    /// Returns a profile's grid, and compiles it if it is not cached. Returns `None` if a write has just
+    /// replaced the snapshot, in which case the caller starts again.
     #[inline]
     fn grid(
         &self,

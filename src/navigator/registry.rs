@@ -13,7 +13,8 @@ use crate::query::Selection;
 use crate::scene::Scene;
 use crate::watchdog::Watchdog;
 
-/// Scenes share this many write locks, so that a name leaves nothing behind by being asked for.
+/// Names are hashed to this many write locks (lock striping), so that asking for an unknown name allocates
+/// nothing.
 const WRITE_LOCKS: usize = 256;
 
 /// With more scenes than this, an error does not gather their names.
@@ -33,7 +34,7 @@ impl Snapshot {
     }
 }
 
-/// Is told the name of each scene that has just changed or gone. It must not block.
+/// An observer that is told the name of each scene that has just changed or gone. It must not block.
 pub trait ChangeListener: Send + Sync {
     fn changed(&self, name: &str);
 }
@@ -47,7 +48,7 @@ pub struct Registry {
     listeners: RwLock<Vec<Weak<dyn ChangeListener>>>,
 }
 
-/// The sole right to change one scene.
+/// A guard that holds one scene's write lock.
 pub struct SceneWriter<'a> {
     registry: &'a Registry,
     pub name: &'a str,
@@ -78,7 +79,7 @@ impl Registry {
         self.find(name).ok_or_else(|| self.not_found(name))
     }
 
-    /// The scene, if it has reached a revision.
+    /// Returns the scene, or [`Error::RevisionNotReached`] if its revision is below `wanted`.
     #[inline]
     pub fn get_at_least(&self, name: &str, wanted: u32) -> Result<Arc<Snapshot>, Error> {
         match self.find(name) {
@@ -94,7 +95,7 @@ impl Registry {
         }
     }
 
-    /// 0 unless the scene is deleted.
+    /// Returns the last revision of a deleted scene, or 0 for any other name.
     pub fn last_revision_of_deleted(&self, name: &str) -> u32 {
         self.deleted.get(name).map_or(0, |last| *last)
     }
@@ -117,7 +118,7 @@ impl Registry {
         self.current.len()
     }
 
-    /// The first `count` scenes whose names come after `name`.
+    /// Returns the first `count` scenes whose names sort after `name`, in order.
     pub fn after(&self, name: &str, count: usize) -> Vec<Arc<Snapshot>> {
         let later = self.current.iter().filter(|entry| entry.key().as_str() > name);
         let mut scenes: Vec<Arc<Snapshot>> = later.map(|entry| Arc::clone(&entry)).collect();
@@ -126,7 +127,7 @@ impl Registry {
         scenes
     }
 
-    /// Waits for any other write to the scene. Queries never take this lock.
+    /// Takes a scene's write lock, after any other write to it. Queries never take this lock.
     pub fn writer<'a>(&'a self, name: &'a str, watchdog: &mut Watchdog) -> Result<SceneWriter<'a>, Error> {
         let lock = &self.write_locks[self.hasher.hash_one(name) as usize % WRITE_LOCKS];
         loop {
@@ -139,7 +140,7 @@ impl Registry {
 }
 
 impl SceneWriter<'_> {
-    /// 0 if the scene is not served.
+    /// Returns the revision that is served, or 0 if the scene is not served.
     pub fn revision(&self) -> u32 {
         self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision)
     }
@@ -160,12 +161,14 @@ impl SceneWriter<'_> {
     }
 
     pub(super) fn publish(&self, snapshot: Arc<Snapshot>) {
+        debug_assert_eq!(snapshot.scene.header.name, self.name, "the lock is for another scene");
+        debug_assert!(snapshot.revision > 0, "revision 0 means that a scene does not exist");
         self.registry.current.insert(self.name.to_owned(), snapshot);
         self.registry.deleted.remove(self.name);
         self.announce();
     }
 
-    /// Gives what was served.
+    /// Stops serving the scene, and returns the snapshot that was served, if there was one.
     pub(super) fn retire(&self, revision: u32) -> Option<Arc<Snapshot>> {
         self.registry.deleted.insert(self.name.to_owned(), revision);
         let old = self.registry.current.remove(self.name);

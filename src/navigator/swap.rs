@@ -13,20 +13,22 @@ use crate::query::{Compiled, Figures, Selection};
 use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant, World};
 use crate::watchdog::Watchdog;
 
-/// A revision that is made ready to serve. Its grids stay out of the cache until the swap, so that they
-/// cannot evict the grids that they replace while those still serve.
+/// A revision that is being made ready to serve. Its grids stay out of the cache until the swap, so that they
+/// cannot evict the old grids while those are still in use.
 pub struct Staged<'a> {
     navigator: &'a Navigator,
     pub scene: Scene,
-    /// Whether the scene that is served is this one already.
+    /// Whether the scene is equal to the one that is already served.
     pub is_unchanged: bool,
     old: Option<Arc<Snapshot>>,
     compiled: StagedGrids,
 }
 
+/// The grids that go into the cache at the swap.
 struct StagedGrids {
     grids: HashMap<Key, Arc<Compiled>>,
-    /// Bytes that the cache could still hold. A grid past that is dropped once it is summarised.
+    /// How many more bytes of grids the cache could hold. A grid that does not fit is dropped once it is
+    /// summarised.
     free_bytes: usize,
 }
 
@@ -89,7 +91,8 @@ impl Staged<'_> {
         grid.under(&world, &self.navigator.limits).answer(&Figures, &(), selection, profile, watchdog)
     }
 
-    /// Compiles whatever else is in use and changes, so that no query has to wait for it.
+    /// Compiles a replacement for every other cached grid that the write changes, so that no query has to
+    /// wait for one.
     pub fn compile_grids_in_use(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
         let scene = &self.scene;
         for (variant, profile, old_key) in self.old.iter().flat_map(|old| grid_keys(&old.scene)) {
@@ -105,8 +108,8 @@ impl Staged<'_> {
         Ok(watchdog.check()?)
     }
 
-    /// The new grids go in before the new revision, and the old ones come out after, so a query finds the
-    /// grid of whichever revision it took.
+    /// Publishes the revision. The new grids go in before it, and the old ones come out after it, so a query
+    /// finds the grid of whichever revision it took.
     pub fn swap(self, writer: &SceneWriter, revision: u32) {
         let Self { navigator, scene, old, compiled, .. } = self;
         let is_kept = |variant: &String, profile: &String, key: &Key| {
@@ -144,7 +147,7 @@ impl StagedGrids {
     }
 }
 
-/// The name of each variant and profile, with the key of their grid.
+/// Returns the names of each pair of variant and profile, with the key of their grid when no flag is set.
 fn grid_keys(scene: &Scene) -> impl Iterator<Item = (&String, &String, Key)> {
     scene.variants.iter().flat_map(move |(name, variant)| {
         scene

@@ -13,7 +13,8 @@ use crate::proto::{RebuildGridRequest, RebuildGridResponse};
 use crate::scene::{Scene, or_default, patched};
 use crate::watchdog::Watchdog;
 
-/// How often a write starts again because another replica wrote to its scene first.
+/// A write is tried at most this many times. It starts again whenever another replica writes to its scene
+/// first.
 const MOST_ATTEMPTS: usize = 100;
 
 impl Navigator {
@@ -90,7 +91,8 @@ impl Navigator {
         })
     }
 
-    /// Runs `attempt` on the scene as it was last recorded, and again while that gives `None`.
+    /// Locks a scene, brings it up to date with the journal, and runs `attempt`. It repeats that while
+    /// `attempt` returns `None`, which means that another write was recorded first.
     pub(crate) fn write<T>(
         &self,
         name: &str,
@@ -109,7 +111,7 @@ impl Navigator {
         Err(Error::Overloaded)
     }
 
-    /// The scene after a rebuild's change, and any remarks on the change itself.
+    /// Returns the scene after a rebuild's change, and any warnings and notes about the change itself.
     fn changed(
         &self,
         mut scene: Scene,
@@ -150,7 +152,7 @@ impl Navigator {
     }
 }
 
-/// Gives the scene's revision, or `None` if another write was recorded first.
+/// Records and serves a staged scene. Returns its revision, or `None` if another write was recorded first.
 fn commit(
     mut staged: Staged,
     writer: &SceneWriter,

@@ -19,10 +19,12 @@ use crate::navigator::{ChangeListener, Navigator};
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
 use crate::scene::values;
 
-/// Of streams, and likewise of calls that wait for a revision.
+/// At most this many streams may be open, and as many calls may wait for a revision.
 const MOST_WAITING: usize = 10_000;
+/// One `WatchScenes` request may name at most this many scenes.
 const MOST_NAMES: usize = 1000;
 
+/// Listens to a navigator, and wakes the streams and calls that wait for its scenes to change.
 pub struct ChangeFeed {
     navigator: Arc<Navigator>,
     watchers: Mutex<Vec<Weak<Watcher>>>,
@@ -31,13 +33,15 @@ pub struct ChangeFeed {
     is_stopping: AtomicBool,
 }
 
+/// The part of a [`WatchStream`] that the feed writes to.
 struct Watcher {
-    /// Empty for every scene.
+    /// The scenes that the stream follows. If this is empty, it follows all of them.
     names: BTreeSet<String>,
     inbox: Mutex<Inbox>,
 }
 
-/// The scenes to look at again, each once. So a stream that nobody reads holds at most their names.
+/// The scenes that have changed since the stream last read them. Each is listed once, so a stream that nobody
+/// reads holds at most one name for each scene.
 #[derive(Default)]
 struct Inbox {
     order: VecDeque<String>,
@@ -45,6 +49,7 @@ struct Inbox {
     waker: Option<Waker>,
 }
 
+/// The encoded answers of one `WatchScenes` call.
 pub struct WatchStream {
     changes: Arc<ChangeFeed>,
     watcher: Arc<Watcher>,
@@ -62,10 +67,12 @@ impl ChangeFeed {
         changes
     }
 
+    /// Returns the number of open streams.
     pub fn watchers(&self) -> usize {
         self.watchers.lock().iter().filter(|watcher| watcher.strong_count() > 0).count()
     }
 
+    /// Opens a stream, which first reports each scene as it is now.
     pub fn watch(self: &Arc<Self>, request: WatchScenesRequest) -> Result<WatchStream, Error> {
         let field = Field::top("scenes");
         if request.scenes.len() > MOST_NAMES {
@@ -88,7 +95,7 @@ impl ChangeFeed {
             }
             watchers.push(Arc::downgrade(&watcher));
         }
-        // Listed after it began to listen, so that no change falls between the two.
+        // The scenes are listed after the watcher is registered, so that no change falls between the two.
         watcher.names.iter().for_each(|name| watcher.note(name));
         if watcher.names.is_empty() {
             let scenes = self.navigator.scenes.after("", usize::MAX);
@@ -119,7 +126,7 @@ impl ChangeFeed {
         }
     }
 
-    /// Ends the streams and the waits.
+    /// Ends every stream and every wait with [`Error::Stopping`].
     pub fn stop(&self) {
         self.is_stopping.store(true, SeqCst);
         self.any_change.notify_waiters();
@@ -143,6 +150,7 @@ impl Watcher {
             inbox.order.push_back(name.to_owned());
             inbox.wake();
         }
+        debug_assert_eq!(inbox.order.len(), inbox.members.len(), "each scene is listed once");
     }
 }
 

@@ -1,4 +1,4 @@
-//! The RPCs, each from an encoded request to an encoded answer.
+//! The table of unary RPCs. Each takes an encoded request and returns an encoded answer.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,22 +20,24 @@ const INLINE_TIME: Duration = Duration::from_micros(100);
 /// A tick's batch is a handful of small queries, and starting it again would double its cost.
 const INLINE_BATCH_TIME: Duration = Duration::from_micros(300);
 
-/// What the methods work on.
+/// The state that every method is given.
 pub struct MethodContext {
     pub navigator: Arc<Navigator>,
     pub journal: Arc<dyn Journal>,
     pub metrics: Metrics,
 }
 
+/// What a method does, which decides its thread, its token and its size limit.
 #[derive(Clone, Copy)]
 pub enum MethodKind {
-    /// With how long it may run on the async thread.
+    /// The method changes nothing, and may run on the async thread for this long.
     Read(Duration),
     Delete,
     Rebuild,
     Put,
 }
 
+/// The body of a method. It decodes the request, calls the navigator and encodes the answer.
 pub type Run = fn(&MethodContext, &[u8], &mut Watchdog) -> Result<Vec<u8>, Error>;
 
 pub struct Method {
@@ -45,7 +47,7 @@ pub struct Method {
     pub json: Json,
 }
 
-/// A method of a service, with the types of its request and its response.
+/// Declares a method, with the types of its request and its response. The short form is for a plain query.
 macro_rules! method {
     ($path:literal, $kind:expr, $request:ident -> $response:ident, $run:expr) => {
         Method {
@@ -91,7 +93,7 @@ impl Method {
         !matches!(self.kind, MethodKind::Read(_))
     }
 
-    /// Whether its request may hold a scene's geometry.
+    /// Returns whether the request may hold a scene's geometry, and so has the larger size limit.
     pub fn uploads(&self) -> bool {
         matches!(self.kind, MethodKind::Rebuild | MethodKind::Put)
     }

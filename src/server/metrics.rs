@@ -1,4 +1,4 @@
-//! What the server counts as it works. No label's value comes from a request.
+//! The server's counters and histograms. No label's value comes from a request, so their number is bounded.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use tonic::Code;
 
 use crate::proto::Outcome;
 
-/// gRPC's names, by number.
+/// The names of the gRPC status codes, indexed by code.
 const CODES: [&str; 17] = [
     "OK",
     "CANCELLED",
@@ -62,7 +62,7 @@ impl Default for Metrics {
         let routes = Family::<Labels<1>, Counter>::default();
         Self {
             calls: Family::default(),
-            // From 25 microseconds to 6.5 seconds.
+            // The buckets run from 25 microseconds to 6.5 seconds.
             call_seconds: Family::new_with_constructor(|| {
                 Histogram::new(exponential_buckets(25e-6, 2.0, 19))
             }),

@@ -21,6 +21,18 @@
 //! # }
 //! ```
 
+// A call passes through the parts in this order:
+//
+// 1. `net` accepts the connection and does any TLS handshake.
+// 2. `protocol::demux` tells gRPC, gRPC-Web and Connect apart. A GET goes to `inspector` instead.
+// 3. `router` finds the method, and checks the origin and the token with `admission`.
+// 4. `protocol::grpc` or `protocol::connect` reads the message, within the limits of `admission`.
+// 5. `exec` chooses a thread, on which `methods` decodes the message and calls the navigator.
+// 6. The answer goes back the same way, and `router` counts the call in `metrics`.
+//
+// Beside that path, `changes` feeds the `WatchScenes` streams, and `monitor` serves the metrics on a second
+// port.
+
 mod admission;
 mod changes;
 mod exec;
@@ -68,7 +80,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// The caller may keep using the navigator while it is served. Its scenes live in memory only.
+    /// Creates a server. The caller may keep using the navigator while it is served. Scenes are kept in
+    /// memory only.
     pub fn new(navigator: Arc<Navigator>) -> Self {
         Self { navigator, settings: Settings::default(), store_sync: None, metrics_listener: None }
     }
@@ -87,15 +100,16 @@ impl Server {
         self
     }
 
-    /// While there is no write token, lets whoever may read write too, on any address.
+    /// Lets every caller that may read write too, on any address. It has no effect once there is a write
+    /// token.
     #[must_use]
     pub fn allow_open_writes(mut self) -> Self {
         self.settings.access.has_open_writes = true;
         self
     }
 
-    /// Lets web pages of this origin call the server, such as `https://game.example`, or with `*` all pages.
-    /// [`Self::run`] fails if it is no origin, or if it is `*` and writes need no token.
+    /// Lets web pages of this origin, such as `https://game.example`, call the server. `*` allows all pages.
+    /// [`Self::run`] fails if the text is not an origin, or if it is `*` and writes need no token.
     #[must_use]
     pub fn allow_origin(mut self, origin: &str) -> Self {
         self.settings.origins.push(origin.to_owned());

@@ -1,4 +1,4 @@
-//! Plain HTTP for Prometheus and for probes, on a port of its own: `/metrics` and `/healthz`.
+//! Serves `/metrics` to Prometheus and `/healthz` to probes, in plain HTTP on a port of their own.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// Never returns. Dropping it closes its connections.
+    /// Answers requests for ever. Dropping the future closes its connections.
     pub async fn serve(self: Arc<Self>, listener: TcpListener) -> Infallible {
         let mut connections = JoinSet::new();
         let mut incoming = std::pin::pin!(super::net::accept::accept(listener));

@@ -25,7 +25,7 @@ use crate::error::{Error, quoted};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Protocol {
     Grpc,
-    /// Already unwrapped into gRPC.
+    /// The call came as gRPC-Web, and `tonic_web` has already translated it to gRPC.
     GrpcWeb,
     Connect(Format),
     ConnectStream(Format),
@@ -41,15 +41,16 @@ enum EndpointKind {
 }
 
 struct Endpoint {
-    /// A whole path, or with a final slash the start of one.
+    /// The request's whole path. If this ends in a slash, it matches every path that starts with it.
     path: &'static str,
     kind: EndpointKind,
     metrics: MethodMetrics,
 }
 
+/// The table of endpoints, and the state that all calls share.
 pub struct Endpoints {
     pub scheduler: Scheduler,
-    /// The last takes any path.
+    /// The endpoints are tried in order, and the last one matches any path.
     table: Vec<Endpoint>,
     access: Access,
     pub origins: Origins,
@@ -57,6 +58,7 @@ pub struct Endpoints {
     most_in_flight: usize,
 }
 
+/// The service that answers the calls of one protocol.
 #[derive(Clone)]
 pub struct Router(pub Arc<Endpoints>, pub Protocol);
 
@@ -111,6 +113,7 @@ struct InFlight {
     endpoint: usize,
     protocol: Protocol,
     started: Instant,
+    /// Whether `max_calls` calls were already in flight when this one arrived.
     is_past_bound: bool,
     code: Code,
 }
@@ -129,7 +132,8 @@ impl Service<Request> for Router {
         let endpoint = endpoints.find(path);
         let span = tracing::info_span!("call", method = path);
         let is_past_bound = endpoints.in_flight.fetch_add(1, Relaxed) >= endpoints.most_in_flight;
-        // Read here and not in the future, so that a deadline counts from before tonic's own timer does.
+        // The clock is read here and not in the future, so that our deadline starts before tonic's own timer
+        // does.
         let call = InFlight {
             endpoints,
             endpoint,
@@ -197,7 +201,8 @@ impl InFlight {
         )))
     }
 
-    /// It looks at the headers alone, so a refused call's body is never read.
+    /// Checks the origin, the token and the load. It reads only the headers, so a refused call's body is
+    /// never read.
     fn admit(&self, kind: &EndpointKind, request: &Request) -> Result<(), Error> {
         if self.protocol != Protocol::Grpc {
             self.endpoints.origins.check(request)?;

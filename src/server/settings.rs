@@ -8,15 +8,17 @@ use super::admission::cors::Origins;
 use super::net::accept::KEEPALIVE;
 use super::net::tls::{HANDSHAKE_TIME, Tls};
 
-/// With the default windows, a client that pipelines thousands of small messages is disconnected.
+/// The HTTP/2 flow-control windows, in bytes. With the default ones, a client that pipelines thousands of
+/// small messages is disconnected.
 const CONNECTION_WINDOW: u32 = 16 << 20;
 const STREAM_WINDOW: u32 = 256 << 10;
 const STREAMS_PER_CONNECTION: u32 = 1024;
 
-/// With searches of 20 ms, the last in a queue of this many waits 1.3 seconds.
+/// By default this many long queries may wait for each thread. With searches of 20 ms, the last waits 1.3
+/// seconds.
 const QUEUE_PER_THREAD: usize = 64;
 
-/// The flags of `serve` say what each means.
+/// The server's settings. Each is described by its flag in `cli/serve/flags.rs`.
 #[derive(Debug)]
 pub struct Settings {
     pub access: Access,
@@ -54,22 +56,25 @@ impl Settings {
         self.max_queue.unwrap_or(self.threads * QUEUE_PER_THREAD)
     }
 
-    /// Whether writes need no write token on this address.
+    /// Returns whether writes need no write token when the server listens on this address.
     pub fn has_open_writes(&self, address: std::net::SocketAddr) -> bool {
         let access = &self.access;
         let is_local = address.ip().to_canonical().is_loopback() && access.readers.is_empty();
         access.writers.is_empty() && (access.has_open_writes || is_local)
     }
 
+    /// Returns the rules for web pages. It fails if an origin is malformed, or if `*` would let any page
+    /// write.
     pub fn origins(&self, address: std::net::SocketAddr) -> Result<Origins, String> {
-        // A page from elsewhere has no read token either.
+        // With read tokens, `*` is safe even if writes are open, because a foreign page has no read token
+        // either.
         let mut origins =
             Origins::new(&self.origins, self.has_open_writes(address) && self.access.readers.is_empty())?;
         origins.is_on_loopback = address.ip().to_canonical().is_loopback();
         Ok(origins)
     }
 
-    /// It fails if the certificates or the key cannot be used.
+    /// Configures tonic's HTTP server. It fails if the certificates or the key cannot be used.
     pub(super) fn transport(&self) -> Result<tonic::transport::Server, tonic::transport::Error> {
         let mut transport = tonic::transport::Server::builder()
             .accept_http1(true)
@@ -78,7 +83,7 @@ impl Settings {
             .max_concurrent_streams(STREAMS_PER_CONNECTION)
             .http2_keepalive_interval(Some(KEEPALIVE));
         if let Some(age) = self.max_connection_age {
-            // Setting its grace too would suppress the GOAWAY.
+            // `max_connection_age_grace` stays unset, because it would suppress the GOAWAY frame.
             transport = transport.max_connection_age(age);
         }
         match &self.tls {

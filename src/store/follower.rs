@@ -13,7 +13,8 @@ use crate::panics::catch_panic;
 /// `min_revision` waits.
 const COMPARE_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Starts a thread that runs for as long as the keeper is in use.
+/// Starts a thread that follows the store until `store_sync` is dropped. It does nothing if the store is not
+/// shared.
 pub fn follow(store_sync: &Arc<StoreSync>) -> io::Result<()> {
     if !store_sync.store.is_shared() {
         return Ok(());
@@ -30,8 +31,9 @@ pub fn follow(store_sync: &Arc<StoreSync>) -> io::Result<()> {
 
 struct Follower {
     compared_at: Instant,
+    /// Whether the last comparison failed to reach the store.
     is_cut_off: bool,
-    /// The records that could not be followed and have been logged.
+    /// The records whose failure to load has been logged, so that each failure is logged once.
     reported: HashMap<String, Option<Stamp>>,
 }
 

@@ -1,4 +1,4 @@
-//! The store that keeps nothing.
+//! The store for `--store memory`, which accepts every write and keeps nothing.
 
 use super::record::{Record, Stamp};
 use super::{Lookup, Problem, Store};

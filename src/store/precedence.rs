@@ -10,11 +10,12 @@ pub enum Verdict {
     Replaces,
     /// The file is as it was when the API wrote over it.
     Superseded,
-    /// Both have changed, or may have.
+    /// The file and the stored scene have both changed, or may have.
     InConflict,
 }
 
-/// The record after a write through the API. `file` is what this server's file of the scene holds.
+/// Returns a record's metadata after a write through the API. `digest` is that of the new scene, or `None`
+/// for a deletion. `file` is the digest of this server's file of the scene, if it has one.
 pub fn after_write(
     known: Option<Metadata>,
     revision: u32,
@@ -40,7 +41,8 @@ pub fn after_write(
     }
 }
 
-/// `earlier` is what the same file held before, if this server has seen it change.
+/// Decides whether a file with the digest `file` may replace the stored scene. `earlier` is what the same
+/// file held before, if this server has seen it change.
 pub fn verdict(known: Option<Metadata>, file: Digest, earlier: Option<Digest>) -> Verdict {
     let Some(metadata) = known else { return Verdict::Replaces };
     match (metadata.overruled == Some(file), metadata.is_in_a_file) {
@@ -54,7 +56,8 @@ pub fn verdict(known: Option<Metadata>, file: Digest, earlier: Option<Digest>) -
     }
 }
 
-/// The record after a file has been found to agree with it, or has replaced it at a new revision.
+/// Returns a record's metadata after a file has been found to agree with it, or has replaced it at a new
+/// revision.
 pub fn after_file(known: Option<Metadata>, revision: u32, file: Digest) -> Metadata {
     Metadata {
         stamp: known.map_or(0, |metadata| metadata.stamp),

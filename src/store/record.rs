@@ -12,25 +12,25 @@ use crate::limits::Limits;
 use crate::proto;
 use crate::scene::Scene;
 
-/// Tells one state of a record from another. It is random and not a count, so that a database restored
-/// from a backup cannot reach the same stamp with other contents.
+/// Identifies one state of a record, as an ETag does. It is random and not a count, so that a database
+/// restored from a backup cannot reach the same stamp with other contents.
 pub type Stamp = i64;
 
 /// The SHA-256 of an encoded `Scene` message.
 pub type Digest = [u8; 32];
 
-/// A record without its scene.
+/// Everything in a record but the scene's name and contents.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Metadata {
     pub stamp: Stamp,
     pub revision: u32,
-    /// `None` if the scene is deleted.
+    /// The digest of the stored scene, or `None` if the scene is deleted.
     pub digest: Option<Digest>,
-    /// The contents of a file that a write through the API has replaced.
+    /// The digest of the file's scene that a write through the API has replaced, if there was one.
     pub overruled: Option<Digest>,
     /// Whether a file has held these very contents.
     pub is_in_a_file: bool,
-    /// Whether it was ever written through the API, and so is served without its file.
+    /// Whether the scene was ever written through the API, and so is served without its file.
     pub from_api: bool,
 }
 
@@ -38,7 +38,7 @@ pub struct Metadata {
 pub struct Record {
     pub name: String,
     pub metadata: Metadata,
-    /// The encoded `Scene` message.
+    /// The encoded `Scene` message, or `None` if the scene is deleted.
     pub scene: Option<Vec<u8>>,
 }
 
@@ -83,6 +83,7 @@ impl Record {
         Ok(Self { name: name.to_owned(), metadata, scene })
     }
 
+    /// Decodes and validates the scene. Returns `None` if it is deleted.
     pub fn decode(&self, limits: &Limits) -> Result<Option<Scene>, Problem> {
         let Some(bytes) = &self.scene else { return Ok(None) };
         let refused = |cause: String| {

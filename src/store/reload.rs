@@ -15,18 +15,13 @@ use crate::import::{
 };
 use crate::panics::catch_panic;
 
-/// What a look at the files brought about.
+/// Something that a poll of the files brought about.
 pub enum ReloadEvent<'a> {
-    Read {
-        path: &'a Path,
-        name: &'a str,
-        status: FileStatus,
-    },
-    /// Its file has gone, and it was never written through the API.
-    Withdrawn {
-        name: &'a str,
-    },
-    /// What was served goes on being served.
+    /// A file's scene was read. `status` says whether it is served.
+    Read { path: &'a Path, name: &'a str, status: FileStatus },
+    /// The scene is no longer served, because its file has gone and it was never written through the API.
+    Withdrawn { name: &'a str },
+    /// A file could not be listed, read or stored. What was served before is still served.
     Failed(Error),
 }
 
@@ -36,7 +31,8 @@ pub struct Reloader {
     files: BTreeMap<PathBuf, WatchedFile>,
     /// The file that each scene comes from.
     owners: HashMap<String, PathBuf>,
-    /// Of each `.json` file, whether it was a level when it had that mark.
+    /// Whether each `.json` file was a level file when it had that fingerprint, which saves parsing it at
+    /// every poll.
     is_level: HashMap<PathBuf, (Fingerprint, bool)>,
     has_polled: bool,
     listing_error: Option<Error>,
@@ -46,23 +42,26 @@ pub struct Reloader {
 struct WatchedFile {
     /// The file itself and then its sources, each as it was just before it was last read.
     inputs: Vec<(PathBuf, Fingerprint)>,
-    /// The inputs' marks at the last look. A change must stand for two looks, so that no half-saved file is read.
+    /// The inputs' fingerprints at the last poll. A change must last for two polls, so that no half-saved
+    /// file is read.
     seen: Vec<Fingerprint>,
-    /// It was not listed at the last look. Editors save by deleting and renaming.
+    /// Whether the file was missing at the last poll. It must be missing twice, because editors save by
+    /// deleting and renaming.
     was_missing: bool,
-    /// Of the scenes that it last had when it was good.
+    /// The names of the scenes that the file had when it was last read without error.
     names: HashSet<String>,
     /// Scenes that have been read, but that the store has not taken or whose name another file has.
     waiting: Vec<Found>,
     reported: Option<Error>,
 }
 
-/// Changes whenever a file does. `None` if there is no file.
+/// A file's size, modification time and identity, which change whenever it does. It is `None` if there is no
+/// file.
 type Fingerprint = Option<(u64, Option<SystemTime>, [i64; 3])>;
 
 fn fingerprint(path: &Path) -> Fingerprint {
     let metadata = path.metadata().ok()?;
-    // A copy can keep a file's time and size, but not these.
+    // A copy can keep a file's size and modification time, but not its inode and change time.
     #[cfg(unix)]
     let identity = {
         use std::os::unix::fs::MetadataExt;
@@ -79,7 +78,8 @@ impl Reloader {
         Self { store_sync, paths, files, owners, is_level, has_polled: false, listing_error: None }
     }
 
-    /// The first look reads every file. A failure is reported once, however long it lasts.
+    /// Reads the files that have changed, or all of them the first time. A failure is reported once, however
+    /// long it lasts.
     pub fn poll(&mut self, report: &mut dyn FnMut(ReloadEvent)) {
         let listed = match self.list() {
             Ok(listed) => listed,
@@ -147,7 +147,8 @@ impl Reloader {
             let name = &scene.header.name;
             let owner = self.owners.entry(name.clone()).or_insert_with(|| path.to_owned());
             let result = match owner == path {
-                // A store that is away would make each of a project's levels wait for it.
+                // After one failure the rest wait for the next poll, or each of a project's levels would time
+                // out on an unreachable store.
                 _ if failure.is_some() || (owner != path && is_source) => return true,
                 true => catch_panic(|| self.store_sync.apply_file(scene)),
                 false => Err(name_clash(path, owner, name)),

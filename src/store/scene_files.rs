@@ -1,4 +1,4 @@
-//! Serves the scenes of files, where [`verdict`] lets them.
+//! Serves the scenes of scene files, unless [`verdict`] finds that a write through the API takes precedence.
 
 use std::collections::BTreeMap;
 
@@ -10,18 +10,19 @@ use crate::proto::GridSummary;
 use crate::scene::Scene;
 use crate::watchdog::Watchdog;
 
-/// What came of a file's scene.
+/// The result of applying a file's scene.
 pub enum FileStatus {
-    /// It is served, with these variants.
+    /// The file's scene is served. The map has a summary of each variant.
     Served(BTreeMap<String, GridSummary>),
     /// The file is as it was, and the scene has been edited or deleted through the API since.
     Superseded { is_deleted: bool },
-    /// Both have changed. The API's stands.
+    /// The file has changed, and so has the scene through the API. The API's version stays in force.
     InConflict { is_deleted: bool },
 }
 
 impl StoreSync {
-    /// Call at the start, and whenever the file has changed.
+    /// Stores and serves a file's scene if the file takes precedence. Call this at start-up, and whenever the
+    /// file has changed.
     pub(super) fn apply_file(&self, scene: &Scene) -> Result<FileStatus, Error> {
         let navigator = &self.navigator;
         let name = &scene.header.name;
@@ -50,7 +51,8 @@ impl StoreSync {
         Ok(status)
     }
 
-    /// Call when no file has the scene any more. Gives whether that ends its being served.
+    /// Forgets a scene that no file has any more. Returns whether it stopped being served, which it does
+    /// unless it was ever written through the API.
     pub(super) fn withdraw(&self, name: &str) -> Result<bool, Error> {
         let writer = self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?;
         self.files.remove(name);

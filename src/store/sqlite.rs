@@ -1,4 +1,4 @@
-//! One SQLite file, which one server holds locked.
+//! A store in one SQLite file, which one server holds locked.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionB
 use super::record::{Digest, Record, Stamp};
 use super::{Lookup, Problem, Store, pending};
 
-/// "foot", in the file's header.
+/// The word "foot" in ASCII, which marks the file's header as ours.
 const APPLICATION_ID: i64 = 0x666F_6F74;
 
 /// Step n takes a store from format n to n + 1. A step that has been released never changes.
@@ -26,7 +26,7 @@ const MIGRATIONS: [&str; 1] = ["CREATE TABLE scenes (
     scene BLOB
 ) STRICT"];
 
-/// Long enough for a server that was just killed to have let go.
+/// Opening waits this long for the file's lock, so that a server that was just killed has time to release it.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Sqlite {
@@ -37,7 +37,7 @@ pub struct Sqlite {
 enum State {
     /// There is no file until the first write through the API. These records of scene files wait for it.
     NotCreated(BTreeMap<String, Record>),
-    /// With the identity of the file that it has open.
+    /// The connection is open. The pair is the [`identity`] that the file had then.
     Open(Connection, Option<(u64, u64)>),
     Closed,
 }
@@ -68,7 +68,8 @@ impl Sqlite {
     }
 }
 
-/// Nothing is written to a file until it is known to be a whole store that this version can read.
+/// Opens, locks and migrates the file. Nothing is written to it until it is known to be an intact store that
+/// this version can read.
 fn connect(path: &Path) -> Result<Connection, Problem> {
     // SQLite takes a file of one byte for an empty one.
     if path.metadata().is_ok_and(|file| file.len() == 1) {
@@ -108,7 +109,8 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
     Ok(connection)
 }
 
-/// Tells a file from another that takes its name. Elsewhere than on Unix, a file that is open keeps its name.
+/// Returns the device and inode, which tell a file from another that takes its name. On other systems than
+/// Unix, an open file cannot lose its name.
 fn identity(path: &Path) -> Option<(u64, u64)> {
     #[cfg(unix)]
     {

@@ -18,16 +18,20 @@ use crate::navigator::{Journal, Navigator, SceneWriter};
 use crate::scene::{Scene, values};
 use crate::watchdog::Watchdog;
 
+/// The navigator's [`Journal`]: it records each write in the store, and serves what others have recorded
+/// there.
 pub struct StoreSync {
     pub navigator: Arc<Navigator>,
-    /// For messages. It holds no password.
+    /// The store's name, for messages. It holds no password.
     pub name: String,
     pub(super) store: Box<dyn Store>,
-    /// Each record as it was last read or written. An entry changes only under its scene's lock.
+    /// The metadata of each record as it was last read or written. An entry changes only under its scene's
+    /// lock.
     pub(super) known_records: DashMap<String, Metadata>,
-    /// The scenes of the files that this server was given, as those files last had them.
+    /// The digest of each scene that this server has a file for, as that file was last read.
     pub(super) files: DashMap<String, Digest>,
-    /// The scenes that the store has gone back on, as after a restored backup. Their files must be offered again.
+    /// The scenes that the store has lost or rolled back, as when a backup is restored. Their files must be
+    /// applied again.
     pub(super) rewound: DashSet<String>,
     /// Whether the last write to the store, or the last comparison with it, worked.
     pub is_up: AtomicBool,
@@ -60,7 +64,8 @@ impl StoreSync {
         self.store.close();
     }
 
-    /// The scenes whose records are not as this server knows them, with their stamps in the store.
+    /// Returns the scenes whose records differ from what this server knows, each with its stamp in the store,
+    /// or `None` if its record has gone.
     pub(super) fn outdated(&self) -> Result<Vec<(String, Option<Stamp>)>, Error> {
         let stamps: BTreeMap<String, Stamp> = self.track_health(self.store.stamps())?.into_iter().collect();
         let missing = self
@@ -76,6 +81,7 @@ impl StoreSync {
         Ok(outdated)
     }
 
+    /// Locks a scene, and brings it up to date with the store.
     pub(super) fn refresh(&self, name: &str) -> Result<(), Error> {
         self.catch_up(&self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?)
     }
@@ -84,13 +90,14 @@ impl StoreSync {
         self.known_records.get(name).map(|metadata| *metadata)
     }
 
-    /// Gives the record a new stamp and writes it, unless another server has written it first.
+    /// Writes a record under a new stamp. Returns `false` if another server has written it first.
     pub(super) fn write(
         &self,
         writer: &SceneWriter,
         metadata: Metadata,
         scene: Option<Vec<u8>>,
     ) -> Result<bool, Error> {
+        debug_assert_eq!(metadata.digest.is_some(), scene.is_some(), "only a deleted scene has no digest");
         let name = writer.name.to_owned();
         let metadata = Metadata { stamp: new_stamp(), ..metadata };
         let known = self.metadata(&name).map(|metadata| metadata.stamp);
@@ -114,6 +121,8 @@ impl StoreSync {
         Error::StoreUnavailable { store: self.name.clone(), problem }
     }
 
+    /// Serves a record that was read from the store. A scene that only ever came from a file is served only
+    /// if this server has that file too.
     fn adopt(&self, writer: &SceneWriter, record: Record) -> Result<(), Error> {
         let (navigator, metadata) = (&self.navigator, record.metadata);
         let is_served = metadata.from_api || self.files.contains_key(writer.name);
@@ -128,7 +137,8 @@ impl StoreSync {
         }
         match scene.map_err(|problem| self.failure(problem))? {
             Some(scene) => {
-                // No deadline stops this. The revision is agreed, and must be served sooner or later.
+                // No deadline stops this compile, because the revision is already stored and must be served
+                // sooner or later.
                 let mut staged = navigator.stage(writer, scene);
                 let watchdog = &mut Watchdog::unlimited();
                 staged.compile_variants(watchdog)?;

@@ -1,4 +1,8 @@
-//! One walk: its legs, and the questions that it is waiting on.
+//! Follows the route of one walk.
+//!
+//! A [`PathFollower`] asks for a route, and turns its waypoints into legs. `rounding` may replace their
+//! corners with curves. Each update then moves the body along the legs, and asks for more if the route was
+//! truncated.
 
 mod rounding;
 
@@ -11,16 +15,17 @@ use crate::geom::{EDGE_TOLERANCE, Vec3};
 use crate::proto::{Answer, Movement, Outcome, RouteRequest, RouteResponse, answer, query};
 use rounding::Curve;
 
+/// A straight segment between two waypoints.
 #[derive(Clone, Debug)]
 struct Leg {
-    /// Stays the same as legs before it are rounded or done.
+    /// Identifies the leg, even after earlier legs have been rounded or finished.
     number: u64,
-    /// Where the route has it begin. A curve may take the first part.
+    /// The waypoint at which the leg begins. A curve may replace its first part.
     from: Vec3,
     to: Vec3,
     movement: Movement,
     link: String,
-    /// Whether the turn at its end has been proposed, or is part of a curve.
+    /// Whether curves have already been proposed for the turn at the leg's end, or the leg is part of one.
     is_settled: bool,
     has_begun: bool,
 }
@@ -30,13 +35,15 @@ pub struct PathFollower {
     pub walk: Walk,
     legs: VecDeque<Leg>,
     legs_made: u64,
-    /// Of the last piece of the route. `None` while there is more to come.
+    /// The outcome of the route's last piece. It is `None` while there is more of the route to come.
     outcome: Option<Outcome>,
     is_goal_snapped: bool,
     /// The route that has been asked for, and whether it was asked with `visited`.
     asked: Option<(Ticket, bool)>,
+    /// The curves that wait for `CheckPath`, by the ticket of their question.
     unchecked_curves: Vec<(Ticket, Vec<Curve>)>,
-    /// Time that the last update had left when the legs ran out before the route did.
+    /// The time that the last update had left when it reached the end of a truncated route. The next update
+    /// uses it.
     spare_seconds: f64,
 }
 
@@ -53,7 +60,8 @@ impl Leg {
 }
 
 impl PathFollower {
-    /// A jump or link that `earlier` is in the middle of is finished first.
+    /// Starts a walk, and asks for its route. If `earlier` is in the middle of a jump or a link, that is
+    /// finished first.
     pub fn new(
         walk: Walk,
         earlier: Option<Self>,
@@ -80,14 +88,14 @@ impl PathFollower {
         follower
     }
 
-    /// The leg that it is on, if there is no ground under it.
+    /// Removes and returns the current leg, if it is a jump or a link that has begun.
     fn take_airborne_leg(&mut self) -> Option<Leg> {
         let is_airborne =
             |leg: &Leg| leg.has_begun && matches!(leg.movement, Movement::Jump | Movement::Link);
         if self.legs.front().is_some_and(is_airborne) { self.legs.pop_front() } else { None }
     }
 
-    /// It is not left in the middle of a jump or a link, but put at the nearer end.
+    /// Ends the walk early. An actor in the middle of a jump or a link is put at the nearer end.
     pub fn interrupt(mut self, body: &mut Body) {
         self.legs.front().into_iter().for_each(|leg| leg.end_report(body));
         body.position = self.take_airborne_leg().map_or(body.position, |leg| {
@@ -130,7 +138,8 @@ impl PathFollower {
         self.asked = Some((questions.ask(vec![query::Query::Route(request)]), has_visited));
     }
 
-    /// An answer to no question of this walk changes nothing. An error ends the walk.
+    /// Takes in the answer to a question, and ignores it if this walk did not ask. An error means that the
+    /// walk must end.
     pub fn take_answer(
         &mut self,
         ticket: Ticket,
@@ -161,7 +170,8 @@ impl PathFollower {
         Ok(())
     }
 
-    /// The first waypoint is a walk too, so an actor that stands off the ground walks to the snapped start.
+    /// Appends a route's legs. The first waypoint counts too, so an actor that stands off the ground walks to
+    /// the snapped start.
     fn follow(&mut self, route: RouteResponse, body: &Body) {
         self.outcome = (!route.truncated).then_some(route.outcome());
         self.is_goal_snapped = route.goal_snapped;
@@ -185,14 +195,15 @@ impl PathFollower {
         }
     }
 
-    /// The rest of a truncated route is asked for on its last leg: as late as can be without a pause.
+    /// Asks for the rest of a truncated route once the actor is on its last leg, which is as late as it can
+    /// without a pause.
     fn look_ahead(&mut self, body: &Body, questions: &mut QuestionQueue, settings: &Settings) {
         if self.outcome.is_none() && self.asked.is_none() && self.legs.len() <= 1 {
             self.ask_for_route(body, questions, settings);
         }
     }
 
-    /// Gives the walk's last event if it has ended.
+    /// Moves the body along the legs for `seconds`. Returns the walk's last event if it has ended.
     pub fn advance(
         &mut self,
         seconds: f64,
@@ -204,6 +215,10 @@ impl PathFollower {
         let mut left = seconds + std::mem::take(&mut self.spare_seconds);
         while let Some(leg) = self.legs.front_mut() {
             let (from, distance) = (body.position, body.position.distance(leg.to));
+            debug_assert!(
+                leg.movement != Movement::Link || leg.from != leg.to,
+                "a link's length is a divisor"
+            );
             let needed = match settings.link_seconds.filter(|_| leg.movement == Movement::Link) {
                 Some(whole) => whole * distance / leg.from.distance(leg.to),
                 None => distance / settings.speed,

@@ -1,4 +1,4 @@
-//! Proposes curves for a walk's turns, and takes those that pass.
+//! Proposes curves for a walk's turns, and uses those that pass `CheckPath`.
 
 use super::{Leg, PathFollower};
 use crate::actor::body::Body;
@@ -8,7 +8,7 @@ use crate::actor::to_point;
 use crate::geom::{Space, Vec2, Vec3};
 use crate::proto::{Answer, CheckPathRequest, Movement, Waypoint, answer, query};
 
-/// In one question. With their points, these stay well within a server's default size for a query.
+/// One question checks at most this many curves, which keeps it well within a server's default size limit.
 const MOST_CURVES: usize = 64;
 
 /// A curve for the turn at the end of a leg.
@@ -46,7 +46,8 @@ impl PathFollower {
                     .into_iter()
                     .map(|point| space.exchange(Vec3::above(point, height(point))))
                     .collect();
-                // With what is left of both legs, since the curve's ends are rounded off them.
+                // The check includes the rest of both legs, because rounding errors put the curve's ends
+                // slightly off them.
                 let way = [first.from].into_iter().chain(points.iter().copied()).chain([second.to]);
                 let waypoints = way.map(|point| Waypoint::from(to_point(point))).collect();
                 found.push((
@@ -70,7 +71,8 @@ impl PathFollower {
         }
     }
 
-    /// Unless the turn has been rounded already, or the actor is past the start of the curve.
+    /// Replaces a corner with its curve, unless the turn is already rounded or the actor is past the curve's
+    /// start.
     fn round(&mut self, Curve { leg, points }: Curve, body: &Body) {
         let Some(index) = self.legs.iter().position(|other| other.number == leg) else { return };
         let corner = self.legs[index].clone();
@@ -84,7 +86,8 @@ impl PathFollower {
     }
 }
 
-/// Those of the plane through two legs that turn, which is the ground's unless it bends there.
+/// Returns a function that gives heights on the plane through two legs. That plane is the ground's, unless
+/// the ground bends there.
 fn heights(before: Vec3, corner: Vec3, after: Vec3) -> impl Fn(Vec2) -> f64 {
     let normal = corner.to(before).cross(corner.to(after));
     move |point| corner.z - corner.plan().to(point).dot(normal.plan()) / normal.z

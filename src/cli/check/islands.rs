@@ -9,13 +9,13 @@ use crate::proto::{GetGridResponse, Point};
 
 #[derive(Serialize)]
 pub struct Island {
-    /// In cells, floors or walk boxes.
+    /// The number of its cells, floors or walk boxes.
     pub size: usize,
-    /// A legal point on it.
+    /// A legal point on the island.
     pub at: Point,
 }
 
-/// The largest first. The answer must have its islands.
+/// Returns the islands, largest first. The grid must have been fetched with `with_islands`.
 pub fn of(grid: &GetGridResponse) -> Vec<Island> {
     let boxes = grid.polygons.iter().map(|polygon| {
         let mean = |axis: fn(&Point) -> f64| {

@@ -1,4 +1,5 @@
-//! `footpath check`.
+//! `footpath check` reads and compiles each scene in process, and reports the compiler's warnings. It adds
+//! those of `unused_names`, and lists each variant's largest `islands`.
 
 mod islands;
 mod unused_names;
@@ -28,7 +29,7 @@ Examples:
 It fails on any error or warning.";
 
 const ISLANDS_LISTED: usize = 5;
-/// Work that is done sooner shows no bar.
+/// The progress bar appears only after this long, so that a quick check shows none.
 const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
 
 /// Read and compile scenes, and report what looks wrong
@@ -173,7 +174,7 @@ impl Check {
     }
 }
 
-/// It shows only at a terminal.
+/// Creates a progress bar, which shows only on a terminal.
 fn progress_bar(files: usize) -> anyhow::Result<ProgressBar> {
     let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {wide_msg}")?;
     let bar =

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::proto;
 
-/// Terrains that make no difference to any profile, and characters of a legend that are not in its rows.
+/// Returns a warning for each terrain that makes no difference to any profile, and for each character of a
+/// legend that is not in its rows.
 pub fn warnings(scene: &proto::Scene, area: &proto::WalkArea) -> Vec<String> {
     let masks = || area.mask.iter().chain(&area.paint);
     let (used, unused): (Vec<_>, Vec<_>) = masks()
@@ -17,7 +18,7 @@ pub fn warnings(scene: &proto::Scene, area: &proto::WalkArea) -> Vec<String> {
         .chain(area.surfaces.iter().map(|quad| &quad.terrain));
     let terrains: BTreeSet<&String> =
         drawn.chain(used.into_iter().map(|(_, (_, terrain))| terrain)).collect();
-    // Ground that is not plain matters to a profile that keeps off plain ground.
+    // A profile that names "ground" treats every other terrain differently from it, so they all matter.
     let matters = |terrain: &String, profile: &proto::Profile| {
         let mut named =
             profile.terrain_costs.keys().chain(&profile.blocked_terrains).chain(&profile.slides_on);

@@ -1,4 +1,4 @@
-//! Writes a sheet of figures as PNG or as SVG.
+//! Encodes a drawing as PNG or as SVG.
 
 use std::io::Write;
 
@@ -9,7 +9,7 @@ use tiny_skia::{
 
 use super::figures::{BACKGROUND, Colour, Drawing, Figure, Pixel};
 
-/// A dash and the gap after it, in widths of their line.
+/// The lengths of a dash and of the gap after it, as multiples of the line's width.
 const DASH: [f32; 2] = [1.5, 2.5];
 
 pub fn png(drawing: &Drawing) -> anyhow::Result<Vec<u8>> {
@@ -56,7 +56,8 @@ pub fn png(drawing: &Drawing) -> anyhow::Result<Vec<u8>> {
     Ok(file)
 }
 
-/// Takes the pixels whose centre is in it. tiny-skia's own fill sets up a pipeline for each of what may be millions.
+/// Fills the pixels whose centre is in a box. tiny-skia's own fill sets up a pipeline for each box, and there
+/// may be millions.
 fn fill_box(pixmap: &mut Pixmap, [a, b]: [Pixel; 2], colour: Color) {
     let span = |a: f32, b: f32, count: u32| {
         let [first, end] = [a.min(b), a.max(b)].map(|edge| (edge.round() as usize).min(count as usize));

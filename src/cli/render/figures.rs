@@ -1,7 +1,7 @@
 //! A picture as a list of figures, and the colours that they are given. The inspector's palette is the same.
 
 pub type Colour = [u8; 3];
-/// In pixels, from the top left.
+/// A position in pixels, from the top left.
 pub type Pixel = (f32, f32);
 
 pub const BACKGROUND: Colour = [0x20, 0x27, 0x31];
@@ -21,7 +21,8 @@ const OTHERS: [Colour; 8] = [
     [0x9a, 0xa5, 0xb1],
 ];
 const HEIGHTS: [Colour; 3] = [[0x3b, 0x6e, 0xa5], [0x4f, 0xa8, 0x86], [0xe6, 0xdc, 0xa0]];
-/// So that neighbours on a slope share a colour, and an SVG file stays small.
+/// Heights are rounded to this many steps, so that neighbours on a slope share a colour and an SVG file stays
+/// small.
 const HEIGHT_STEPS: f64 = 48.0;
 
 pub enum Figure {
@@ -42,11 +43,11 @@ pub enum Figure {
 pub struct Drawing {
     pub width: u32,
     pub height: u32,
-    /// From the bottom up.
+    /// The figures in the order in which they are painted.
     pub figures: Vec<(Colour, Figure)>,
 }
 
-/// The colour of each of a variant's terrains.
+/// Returns the colour of each of a variant's terrains.
 pub fn of_terrains(names: &[String]) -> Vec<Colour> {
     let mut others = OTHERS.into_iter().cycle().skip(1);
     let colour = |name: &String| match name.as_str() {
@@ -64,13 +65,13 @@ pub fn of_island(number: u32) -> Colour {
     number.checked_sub(1).map_or(GROUND, |other| OTHERS[other as usize % OTHERS.len()])
 }
 
-/// `share` is from 0 at the lowest to 1 at the highest.
+/// Returns the colour of a height. `share` runs from 0 at the lowest floor to 1 at the highest.
 pub fn of_height(share: f64) -> Colour {
     let along = (share * HEIGHT_STEPS).round() / HEIGHT_STEPS * 2.0;
     if along < 1.0 { mix(HEIGHTS[0], HEIGHTS[1], along) } else { mix(HEIGHTS[1], HEIGHTS[2], along - 1.0) }
 }
 
-/// For ground that the character cannot stand on.
+/// Dims a colour, for ground that the character cannot stand on.
 pub fn dimmed(colour: Colour) -> Colour {
     mix(BACKGROUND, colour, 0.3)
 }

@@ -1,4 +1,5 @@
-//! `footpath render`.
+//! `footpath render` fetches a grid and any route. `painter` lays them out as a list of `figures`, and
+//! `encode` writes that as PNG or SVG.
 
 mod encode;
 mod figures;

@@ -7,11 +7,11 @@ use crate::cli::top_down::{from_above, walkable_cells};
 use crate::proto::{GetGridResponse, Movement, Point, RouteResponse, UpAxis};
 
 const USUAL_SIZE: u32 = 1024;
-/// In pixels. A point far outside the picture is drawn no farther out than this.
+/// A point is clamped to this many pixels from the picture's corner.
 const FARTHEST: f64 = 1e6;
 
 pub struct Style {
-    /// Pixels along the longer side.
+    /// The number of pixels along the longer side.
     pub size: Option<u32>,
     pub by_island: bool,
     /// How many of each cell's floors may show, from the lowest.
@@ -21,14 +21,14 @@ pub struct Style {
 struct Painter<'a> {
     grid: &'a GetGridResponse,
     style: &'a Style,
-    /// Pixels in a world unit.
+    /// The number of pixels in a world unit.
     scale: f64,
-    /// In pixels: the width of a thin line.
+    /// The width of a thin line, in pixels.
     pen: f32,
     drawing: Drawing,
 }
 
-/// The route comes with the start and the goal that were asked for.
+/// Draws a grid, and any route with the start and the goal that were asked for.
 pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>, style: &Style) -> Drawing {
     let bounds = grid.bounds.unwrap_or_default();
     let cells = grid.window.map(|window| window.columns.max(window.rows));
@@ -53,7 +53,7 @@ pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>,
 }
 
 impl Painter<'_> {
-    /// From world units, counted from the corner of the bounds.
+    /// Converts an offset from the corner of the bounds, in world units, to a pixel.
     fn offset_in_pixels(&self, x: f64, y: f64) -> Pixel {
         let grid = self.grid;
         let rows_run_up = grid.up() == if grid.floors.is_some() { UpAxis::Z } else { UpAxis::Y };
@@ -68,7 +68,7 @@ impl Painter<'_> {
         self.offset_in_pixels(point.x - bounds.x, point.y - bounds.y)
     }
 
-    /// Row after row.
+    /// Returns the colour of each cell, row after row.
     fn cell_colours(&self, columns: usize, rows: usize) -> Vec<Colour> {
         let grid = self.grid;
         let terrains = figures::of_terrains(&grid.terrain_names);
@@ -158,13 +158,13 @@ impl Painter<'_> {
         }
     }
 
-    /// `width` is in pens.
+    /// Adds a line whose `width` is a multiple of [`Self::pen`].
     fn line(&mut self, colour: Colour, points: &[Point], width: f32, is_dashed: bool) {
         let points = points.iter().map(|&point| self.pixel(point)).collect();
         self.drawing.figures.push((colour, Figure::Line { points, width: width * self.pen, is_dashed }));
     }
 
-    /// `radius` is in pens.
+    /// Adds a dot whose `radius` is a multiple of [`Self::pen`].
     fn dot(&mut self, colour: Colour, at: Point, radius: f32) {
         for (colour, radius) in [(BACKGROUND, radius + 1.0), (colour, radius)] {
             self.drawing

@@ -9,7 +9,8 @@ use crate::cli::report;
 use crate::import::Syntax;
 use crate::store::{FileStatus, ReloadEvent, Reloader, StoreSync};
 
-/// A broken file stops the start. Later, it is only logged. An `interval` of zero means no reloading.
+/// Loads the files, and polls them every `interval` unless that is zero. A broken file stops the start, but
+/// later it is only logged.
 pub fn load(
     store_sync: &Arc<StoreSync>,
     paths: Vec<PathBuf>,
@@ -73,7 +74,8 @@ fn log(event: ReloadEvent) {
     }
 }
 
-/// What was done through the API, and the commands that bring the file and the scene together again.
+/// Returns a word for what was done through the API, and advice on how to make the file and the scene agree
+/// again.
 fn settle(path: &Path, name: &str, is_deleted: bool) -> (&'static str, String) {
     let file = for_shell(&path.display().to_string());
     let name = for_shell(name);

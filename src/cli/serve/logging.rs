@@ -1,4 +1,4 @@
-//! What the server says, and in which form.
+//! Sets up the server's log, as text or as JSON.
 
 use std::io::{self, IsTerminal};
 
@@ -49,7 +49,7 @@ impl Logging {
         self.log_format == Format::Json && self.log_level != LevelFilter::OFF
     }
 
-    /// For what a person who starts the server wants to see.
+    /// Prints a line for the person who starts the server: to standard output as text, or to the log as JSON.
     pub fn announce(self, text: &str) -> io::Result<()> {
         match self.log_format {
             Format::Text => print(text)?,

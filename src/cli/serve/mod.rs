@@ -1,4 +1,5 @@
-//! `footpath serve`.
+//! `footpath serve` starts `logging`, turns its `flags` into settings, and opens the store. It then reads the
+//! scene files (`loading`), and runs the server until one of the stop `signals` comes.
 
 mod flags;
 mod loading;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-/// Completes at each SIGINT or SIGTERM.
+/// Returns a function whose future completes at the next SIGINT or SIGTERM.
 #[cfg(unix)]
 pub fn stop_signals() -> io::Result<impl AsyncFnMut()> {
     use tokio::signal::unix::{SignalKind, signal};

@@ -1,4 +1,4 @@
-//! Who may read and who may write.
+//! Checks bearer tokens, which decide who may read and who may write.
 
 use std::fmt;
 
@@ -8,7 +8,8 @@ use subtle::{Choice, ConstantTimeEq};
 
 use crate::error::Error;
 
-/// Only digests are kept. Comparing those takes the same time whatever a token's length.
+/// A set of tokens. Only their digests are kept, so that a comparison takes the same time whatever a token's
+/// length.
 #[derive(Clone, Default)]
 pub struct Tokens(Vec<Digest>);
 
@@ -39,11 +40,12 @@ impl fmt::Debug for Tokens {
 pub struct Access {
     pub readers: Tokens,
     pub writers: Tokens,
-    /// Without write tokens, whoever may read may write.
+    /// Whether every caller that may read may also write, as long as there are no write tokens.
     pub has_open_writes: bool,
 }
 
 impl Access {
+    /// Checks the `authorization` header. `writes` says whether the call would change a scene.
     #[inline]
     pub fn check(&self, headers: &HeaderMap, writes: bool) -> Result<(), Error> {
         if !writes && self.readers.is_empty() { Ok(()) } else { self.check_token(headers, writes) }

@@ -13,16 +13,17 @@ use tonic::body::Body;
 
 use crate::error::Error;
 
-/// The start of each request is not counted, so that small ones share no counter and are never refused.
+/// The first 16 KiB of each message are not counted, so that small ones share no counter and are never
+/// refused.
 const FREE_BYTES: usize = 16 << 10;
 
-/// Bytes that requests may hold between them.
+/// A number of bytes that messages share between them.
 pub struct ByteBudget {
     held: AtomicUsize,
     most: usize,
 }
 
-/// What one request holds, until this is dropped.
+/// One message's share of a budget, which is given back when this is dropped.
 pub struct Reservation {
     budget: Arc<ByteBudget>,
     received: AtomicUsize,
@@ -33,13 +34,15 @@ impl ByteBudget {
         Arc::new(Self { held: AtomicUsize::new(0), most })
     }
 
-    /// The body fails as soon as a part of it takes the total past the bound.
+    /// Charges a request's body to the budget as it arrives. The body fails as soon as a frame exceeds the
+    /// budget.
     pub fn count(self: &Arc<Self>, body: Body) -> (CountedBody, Arc<Reservation>) {
         let reservation = Arc::new(Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) });
         (CountedBody { body, reservation: Arc::clone(&reservation) }, reservation)
     }
 
-    /// `None` if so few bytes are not counted.
+    /// Charges a whole message, or fails with [`Error::Overloaded`]. Returns `None` if it is too small to
+    /// count.
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Option<Arc<Reservation>>, Error> {
         if bytes <= FREE_BYTES {
             return Ok(None);
@@ -61,11 +64,12 @@ impl AsRef<[u8]> for ReservedBytes {
 }
 
 impl Reservation {
-    /// The same bytes, which keep this alive.
+    /// Returns the same bytes, which now keep this reservation alive until they are dropped.
     pub fn attach_to(self: &Arc<Self>, data: Bytes) -> Bytes {
         Bytes::from_owner(ReservedBytes { data, _reservation: Arc::clone(self) })
     }
 
+    /// Adds bytes to the reservation, even if they do not fit, and returns whether the budget still holds.
     fn charge(&self, bytes: usize) -> bool {
         let before = self.received.fetch_add(bytes, Relaxed);
         let more = (before + bytes).saturating_sub(FREE_BYTES) - before.saturating_sub(FREE_BYTES);
@@ -76,11 +80,13 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(counted) = self.received.get_mut().checked_sub(FREE_BYTES) {
-            self.budget.held.fetch_sub(counted, Relaxed);
+            let held = self.budget.held.fetch_sub(counted, Relaxed);
+            debug_assert!(held >= counted, "a reservation gives back only what it was charged");
         }
     }
 }
 
+/// A request's body that charges each frame to a [`Reservation`].
 pub struct CountedBody {
     body: Body,
     reservation: Arc<Reservation>,

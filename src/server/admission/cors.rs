@@ -1,4 +1,4 @@
-//! Which web pages may call the server.
+//! Decides which web pages may call the server, and guards against DNS rebinding.
 //!
 //! A browser lets any page post to any address, and a page's owner can point its host name at loopback. So a page
 //! counts as the server's own only under a name that nobody else can own: an IP address, `localhost`, or one that TLS
@@ -20,14 +20,15 @@ const LONGEST_ORIGIN: usize = 300;
 
 #[derive(Clone, Debug, Default)]
 pub struct Origins {
-    /// As a browser writes them.
+    /// The allowed origins, spelt as a browser spells them in its `origin` header.
     listed: Vec<String>,
-    /// Then a strange host name is suspect even if no page is named.
+    /// Whether the server listens on loopback. If so, an unknown host name is refused even when the request
+    /// names no page, because it may be DNS rebinding.
     pub is_on_loopback: bool,
 }
 
 impl Origins {
-    /// `has_open_writes` says whether writes need no token.
+    /// Parses the allowed origins. `*` is refused if `has_open_writes`, which says that writes need no token.
     pub fn new(given: &[String], has_open_writes: bool) -> Result<Self, String> {
         let listed = given.iter().map(|origin| as_browsers_write(origin)).collect::<Result<Vec<_>, _>>()?;
         if has_open_writes && listed.iter().any(|origin| origin == ANY) {
@@ -39,7 +40,7 @@ impl Origins {
         Ok(Self { listed, is_on_loopback: false })
     }
 
-    /// The request's origin, if it is a listed one, and so is owed CORS headers.
+    /// Returns the request's origin if it is listed, in which case the answer needs CORS headers.
     pub fn listed_origin<'a>(&self, request: &'a Request) -> Option<&'a HeaderValue> {
         request
             .headers()
@@ -87,6 +88,7 @@ fn cannot_be_forged(name: &str) -> bool {
     name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
 }
 
+/// Normalises an origin to lower case, without a final slash or a default port.
 fn as_browsers_write(given: &str) -> Result<String, String> {
     let origin = given.trim().trim_end_matches('/').to_ascii_lowercase();
     let is_sound = |authority: &str| {

@@ -14,20 +14,21 @@ use crate::error::Error;
 use crate::field::Field;
 use crate::proto::DESCRIPTORS;
 
-/// A message may hold one item for every so many bytes of its size limit. A point takes twenty.
+/// A message may hold one item for every 16 bytes of its size limit. An encoded point takes 20 bytes.
 pub const BYTES_PER_ITEM: usize = 16;
 
-/// `setting` names the size limit.
+/// Returns the error for a request with more than `most` items. `setting` names the size limit behind that.
 pub fn too_many_items(most: usize, setting: &str) -> Error {
     let amount = "its count of shapes, points, rows and other items";
     let setting = format!("one for every {BYTES_PER_ITEM} of {setting}");
     Field::top("request").past_limit(amount, most, &setting).into()
 }
 
-/// Which fields of each message hold other messages.
+/// Counts items without decoding them. It knows from the descriptors which fields hold other messages.
 pub struct ItemCounter {
+    /// The index in `children` of each message, by its full name.
     by_name: HashMap<String, usize>,
-    /// For each message, the numbers of such fields, and the index of the message in each.
+    /// For each message, the number of each field that holds a message, with that message's index.
     children: Vec<Vec<(u32, usize)>>,
 }
 
@@ -56,8 +57,8 @@ impl ItemCounter {
         Ok(Self { by_name, children })
     }
 
-    /// Whether the request of the method at `path` holds more than `most` strings and messages, at any depth.
-    /// One that is malformed is left for the decoder to describe.
+    /// Returns whether a request to the method at `path` holds more than `most` strings and messages, at any
+    /// depth. A malformed request is left for the decoder to describe.
     pub fn exceeds(&self, path: &str, bytes: &[u8], most: usize) -> bool {
         // An item takes at least two bytes.
         if bytes.len() / 2 <= most {
@@ -71,7 +72,8 @@ impl ItemCounter {
         count > most
     }
 
-    /// Gives `None` when it stops early. No message holds its own kind, so the depth is bounded.
+    /// Adds a message's items to `count`, and returns `None` if it is malformed. No message type contains
+    /// itself, so the recursion is bounded.
     fn count(&self, message: usize, mut bytes: &[u8], count: &mut usize, most: usize) -> Option<()> {
         while !bytes.is_empty() && *count <= most {
             let (number, wire_type) = decode_key(&mut bytes).ok()?;

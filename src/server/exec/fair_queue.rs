@@ -1,4 +1,5 @@
-//! A bounded queue for a few threads, at which callers take turns.
+//! A bounded fair queue in front of a pool of threads. It serves callers round robin, and when it is full it
+//! drops from the longest caller's share.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -21,9 +22,9 @@ pub struct FairQueue {
 struct State {
     running: usize,
     waiting: usize,
-    /// Only those with something running or waiting.
+    /// The share of each caller that has a call running or waiting.
     callers: HashMap<Caller, Share>,
-    /// Those with something waiting, in the order of their turns.
+    /// The callers that have a call waiting, in the order in which they will be served.
     round_robin: VecDeque<Caller>,
 }
 
@@ -39,7 +40,7 @@ pub struct Permit {
     caller: Caller,
 }
 
-/// Leaves the queue when it is dropped.
+/// A call's place in the queue, which it leaves when this is dropped.
 struct Waiter<'a> {
     queue: &'a FairQueue,
     caller: Caller,
@@ -51,24 +52,26 @@ impl FairQueue {
         Arc::new(Self { threads, threads_per_caller, most_waiting, state: Mutex::default() })
     }
 
-    /// The calls that are running or waiting.
+    /// Returns the number of calls that are running or waiting.
     pub fn load(&self) -> usize {
         let state = self.state.lock();
         state.running + state.waiting
     }
 
-    /// Whether the queue is over half full, and the caller has calls in it.
+    /// Returns whether the queue is over half full and the caller has calls in it.
     pub fn is_crowded_by(&self, caller: Caller) -> bool {
         let state = self.state.lock();
         state.waiting > self.most_waiting / 2
             && state.callers.get(&caller).is_some_and(|share| !share.waiting.is_empty())
     }
 
+    /// Returns a permit if a thread is free for this caller now.
     pub fn try_acquire(self: &Arc<Self>, caller: Caller) -> Option<Permit> {
         self.permit_for(caller, &mut self.state.lock())
     }
 
-    /// When the queue is full, the caller with the most in it loses its newest call.
+    /// Waits for a permit. When the queue is full, the caller with the most in it loses its newest call,
+    /// which fails with [`Error::Overloaded`].
     pub async fn acquire(self: &Arc<Self>, caller: Caller) -> Result<Permit, Error> {
         let mut waiting = {
             let state = &mut *self.state.lock();
@@ -105,7 +108,7 @@ impl FairQueue {
 }
 
 impl State {
-    /// Changes a caller's share, and keeps the totals and the turns in step with it.
+    /// Changes a caller's share, and keeps the totals and the round robin in step with it.
     fn change<T>(&mut self, caller: Caller, change: impl FnOnce(&mut Share) -> T) -> T {
         let share = self.callers.entry(caller).or_default();
         let (running, waiting) = (share.running, share.waiting.len());
@@ -120,6 +123,11 @@ impl State {
         if share.running == 0 && share.waiting.is_empty() {
             self.callers.remove(&caller);
         }
+        debug_assert!(
+            self.round_robin.len() <= self.waiting,
+            "only callers that wait are in the round robin"
+        );
+        debug_assert_eq!(self.round_robin.is_empty(), self.waiting == 0, "a waiting call must get a turn");
         result
     }
 }

@@ -1,4 +1,5 @@
-//! Threads for work that is too long for the async ones. Whoever uses them bounds their queue.
+//! A pool of threads for work that is too long for the async ones. Its queue is unbounded, so its users must
+//! bound it.
 
 use std::io;
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use crate::error::Error;
 use crate::panics::catch_panic;
 use crate::watchdog::Watchdog;
 
-/// Not rayon's: a batch that waited for its helpers there could steal another whole call meanwhile.
+/// A fixed set of threads. It is not a rayon pool, because a batch that waited for its helpers there could
+/// steal another whole call meanwhile.
 pub struct Pool(Sender<Box<dyn FnOnce() + Send>>);
 
 /// Whether a pool's threads give way to the others when the cores are busy.
@@ -22,11 +24,12 @@ pub enum Priority {
     Low,
 }
 
-/// Elsewhere a priority belongs to the whole process.
+/// Lowers the calling thread's priority on Linux. On other systems it does nothing, because the same call
+/// would apply to the whole process.
 fn lower_own_priority() {
     #[cfg(target_os = "linux")]
     {
-        /// It leaves a thread about a tenth of the usual share.
+        /// This niceness leaves a thread about a tenth of the usual share of a busy core.
         const NICENESS: i32 = 10;
         let thread = Some(rustix::thread::gettid());
         let lowered = rustix::process::getpriority_process(thread)
@@ -61,7 +64,8 @@ impl Pool {
         Ok(Self(sender))
     }
 
-    /// `place` is held until the job has really ended, which may be after its caller has gone.
+    /// Runs a job on the pool, and cancels it if the future is dropped. `permit` is held until the job has
+    /// really ended, which may be after its caller has gone.
     pub async fn run<T: Send + 'static>(
         &self,
         permit: impl Send + 'static,

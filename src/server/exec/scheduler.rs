@@ -1,4 +1,4 @@
-//! Which thread runs each call, and what it waits for.
+//! Chooses the thread that runs each call, and the queue that it waits in.
 //!
 //! A read is tried on the async thread, for microseconds. Then it runs to its end in the long lane, if that
 //! has a free thread. If not, it gets two milliseconds in the brief lane before it queues for the long one.
@@ -27,14 +27,16 @@ use crate::watchdog::Watchdog;
 
 /// A larger request would take longer to decode than a read may run on the async thread.
 const INLINE_BYTES: usize = 16 << 10;
+/// A read may run in the brief lane for this long.
 const BRIEF_TIME: Duration = Duration::from_millis(2);
-/// Brief work drains that much faster, so its queue is so many times the long one.
+/// The brief lane's queue is this many times as long as the long lane's, because it drains faster.
 const BRIEF_QUEUE_FACTOR: usize = 8;
 /// A search cannot be paused, so spare threads let the system fit shorter ones in beside the longest.
 const LONG_THREADS_PER_CORE: usize = 4;
 /// Even on a small machine, a long compile or two must leave a thread for other scenes.
 const FEWEST_WRITE_THREADS: usize = 4;
 
+/// A read waits this long for its scene to reach `min_revision`.
 const REVISION_WAIT: Duration = Duration::from_secs(5);
 
 /// A call whose request has arrived.
@@ -49,7 +51,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// `items` is as from [`MessageLimits::item_limit`].
+    /// Runs the method on this thread. `items` is the result of [`MessageLimits::item_limit`].
     fn run(
         &self,
         context: &MethodContext,
@@ -71,6 +73,7 @@ impl Job {
     }
 }
 
+/// A pool of threads, and the queue in front of it.
 struct Lane {
     queue: Arc<FairQueue>,
     pool: Pool,
@@ -85,7 +88,7 @@ pub struct Scheduler {
     long: Lane,
     /// Writes have threads of their own, so that no query queues behind a compile.
     writes: Pool,
-    /// One for each write that may be waiting or running.
+    /// Each write holds one permit while it waits or runs.
     write_permits: Arc<Semaphore>,
     most_writes: usize,
     write_order: WriteOrder,
@@ -124,16 +127,16 @@ impl Scheduler {
         })
     }
 
-    /// The calls that are waiting or running in each lane.
+    /// Returns the number of calls that are waiting or running in each lane.
     pub fn queue_lengths(&self) -> [(&'static str, usize); 3] {
         let writes = self.most_writes - self.write_permits.available_permits();
         [("brief", self.brief.queue.load()), ("long", self.long.queue.load()), ("write", writes)]
     }
 
-    /// The answer, and what counts it against the bound on memory until that is dropped.
+    /// Runs a call. Returns its encoded answer, and the reservation to keep until that has been sent.
     pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Reservation>>), Error> {
         let answer = self.run(&job).await?;
-        // A write has happened by now, and its caller must hear so.
+        // A write has already taken effect, so its answer is never refused for lack of memory.
         let reservation =
             if job.method.writes() { None } else { self.limits.answer_budget.reserve(answer.len())? };
         Ok((answer, reservation))
@@ -159,7 +162,8 @@ impl Scheduler {
         }
     }
 
-    /// `None` if it needs longer.
+    /// Tries a read on the async thread. Returns `None` if it is too large, would block, or needs longer than
+    /// `time`.
     fn read_inline(&self, job: &Job, time: Duration) -> Option<Result<Vec<u8>, Error>> {
         let now = Instant::now();
         if job.deadline.is_some_and(|deadline| deadline <= now) {
@@ -205,7 +209,7 @@ impl Scheduler {
         let permit = Arc::clone(&self.write_permits).try_acquire_owned().map_err(|_| Error::Overloaded)?;
         let permit = Arc::new(permit);
         if job.is_request_json {
-            // Its turn depends on its scene, which is found in the encoded form.
+            // The write order needs the scene's name, which is read from the protobuf encoding.
             let method = job.method;
             let text = job.request;
             let items = self.limits.item_limit(job.method.uploads());

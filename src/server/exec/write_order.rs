@@ -1,4 +1,5 @@
-//! Makes the writes to one scene wait their turn without a thread, so that they hold up no other scene.
+//! An async mutex keyed by scene name. Writes to one scene wait here without a thread, so they hold up no
+//! other scene.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
@@ -7,7 +8,8 @@ use bytes::Bytes;
 use prost::Message;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-/// Scenes share this many queues, so that a name leaves nothing behind by being asked for.
+/// Names are hashed to this many mutexes (lock striping), so that asking for an unknown name allocates
+/// nothing.
 const QUEUES: usize = 1024;
 
 /// Reads field 1 of any message without copying, and skips the rest.
@@ -27,8 +29,8 @@ impl WriteOrder {
         Self { queues: (0..QUEUES).map(|_| Arc::default()).collect(), hasher: RandomState::new() }
     }
 
-    /// The scene's name is field 1 of the request, or of field 1, and so on `depth` times. The navigator
-    /// has locks of its own, so a request too malformed to name its scene can take any turn.
+    /// Locks the scene that an encoded request names. The name is found by taking field 1 `depth` times. The
+    /// navigator has locks of its own, so it does not matter which mutex a malformed request gets.
     pub async fn lock(&self, request: &Bytes, depth: usize) -> OwnedMutexGuard<()> {
         let name =
             (0..depth).fold(request.clone(), |bytes, _| FirstField::decode(bytes).unwrap_or_default().value);

@@ -1,4 +1,4 @@
-//! Accepts connections.
+//! Accepts TCP connections, and tells which one a request came on.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,12 +10,13 @@ use tonic::transport::server::{TcpConnectInfo, TcpIncoming, TlsConnectInfo};
 
 use crate::server::protocol::Request;
 
-/// The far end of a connection.
+/// The client's address and port. The fair queue treats each connection as one caller.
 pub type Caller = Option<SocketAddr>;
 
+/// An idle connection is probed after this long, by TCP and by HTTP/2.
 pub const KEEPALIVE: Duration = Duration::from_secs(60);
 
-/// With no file descriptors left, accepting fails at once and for as long as it is tried.
+/// Accepting pauses for this long after a failure. With no file descriptors left, it would otherwise spin.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 
 pub fn accept(listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> {

@@ -1,4 +1,5 @@
-//! TLS for HTTP/2 and HTTP/1.1 alike. tonic's own offers HTTP/2 alone, and so turns away many JSON clients.
+//! Serves TLS for HTTP/2 and HTTP/1.1 alike. tonic's own TLS offers only HTTP/2, which turns away many JSON
+//! clients.
 
 use std::io;
 use std::pin::Pin;
@@ -19,13 +20,15 @@ pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub enum Tls {
-    /// As an embedding program gives it. It cannot be taken apart.
+    /// The configuration that was given to `Server::tls`. Its fields are private, so tonic does the
+    /// handshakes.
     Tonic(ServerTlsConfig),
+    /// The configuration from the command line's flags, for which [`Handshakes`] does them.
     Own(Arc<ServerConfig>),
 }
 
 impl Tls {
-    /// With `client_issuers`, every client needs a certificate from one of them.
+    /// Builds a configuration. With `client_issuers`, every client needs a certificate from one of them.
     pub fn new(
         chain: Vec<CertificateDer<'static>>,
         key: PrivateKeyDer<'static>,
@@ -52,7 +55,7 @@ impl Tls {
     }
 }
 
-/// Connections as their handshakes end, in any order, so that a silent client holds up no other.
+/// Yields connections as their handshakes end, in any order, so that a silent client holds up no other.
 pub struct Handshakes {
     accepted: Pin<Box<dyn Stream<Item = io::Result<TcpStream>> + Send>>,
     acceptor: TlsAcceptor,

@@ -1,4 +1,5 @@
-//! The Connect protocol: a plain POST of one message, as JSON or as protobuf, and a stream of them in envelopes.
+//! Serves the Connect protocol. A unary call is a plain POST of one message, as JSON or protobuf, and a
+//! stream wraps each message in an envelope.
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -28,6 +29,7 @@ use crate::server::net::accept::caller_of;
 
 /// An envelope has a byte of flags and four of length before its message.
 const ENVELOPE_BYTES: usize = 5;
+/// This flag marks a stream's last envelope, which holds its status.
 const END_OF_STREAM: u8 = 2;
 const WATCH_JSON: Json = Json::of::<WatchScenesRequest, WatchScenesResponse>();
 
@@ -101,7 +103,7 @@ pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> R
     Ok(response(stream_type(format), Body::new(StreamBody::new(envelopes))))
 }
 
-/// The answer to a unary call that failed. Like tonic's, it carries its status as an extension.
+/// Builds the response to a unary call that failed. Like tonic's, it carries the status as an extension.
 pub fn failure(status: Status) -> Response {
     let mut response = response("application/json", Body::new(described(&status).to_string()));
     *response.status_mut() = StatusCode::from_u16(name_and_http_status(status.code()).1).unwrap_or_default();
@@ -112,7 +114,7 @@ pub fn failure(status: Status) -> Response {
     response
 }
 
-/// The same for a stream, which says so in its last envelope.
+/// Builds the response to a streaming call that failed, whose status travels in its last envelope.
 pub fn stream_failure(format: Format, status: Status) -> Response {
     let mut response = response(stream_type(format), Body::new(Full::new(last_envelope(&status))));
     response.extensions_mut().insert(status);
@@ -160,7 +162,8 @@ fn last_envelope(status: &Status) -> Bytes {
     envelope(END_OF_STREAM, json!({"error": described(status)}).to_string().as_bytes())
 }
 
-/// A detail's `debug` is its JSON, for clients that have no protobuf decoder.
+/// Writes a status as a Connect error. Each detail's `debug` member repeats it as JSON, for clients that have
+/// no protobuf decoder.
 fn described(status: &Status) -> Value {
     let details = tonic_types::Status::decode(status.details()).unwrap_or_default().details;
     let details = details.iter().filter_map(|detail| {

@@ -1,4 +1,4 @@
-//! A call's deadline, from its `grpc-timeout` or `connect-timeout-ms` header.
+//! Reads a call's deadline from its `grpc-timeout` or `connect-timeout-ms` header, and enforces it.
 
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -14,7 +14,7 @@ use crate::field::Field;
 /// millisecond, so a deadline this much earlier always answers first.
 const HEAD_START: Duration = Duration::from_millis(1);
 
-/// A header that breaks the protocol's grammar sets no deadline, as in tonic.
+/// Returns the deadline that `grpc-timeout` sets. A malformed header sets none, as in tonic.
 pub fn from_headers(headers: &HeaderMap, now: Instant) -> Option<Instant> {
     let (digits, unit) = match headers.get("grpc-timeout")?.as_bytes() {
         [digits @ .., unit] if digits.len() <= 8 => (digits, unit),
@@ -33,7 +33,8 @@ pub fn from_headers(headers: &HeaderMap, now: Instant) -> Option<Instant> {
     now.checked_add(timeout)
 }
 
-/// tonic times a Connect call by any `grpc-timeout` too, so the earlier of the two counts.
+/// Returns the deadline of a Connect call. tonic applies any `grpc-timeout` to it too, so the earlier of the
+/// two headers counts.
 pub fn of_connect(headers: &HeaderMap, now: Instant) -> Result<Option<Instant>, Error> {
     const NAME: &str = "connect-timeout-ms";
     let own = headers.get(NAME).map(|value| {
@@ -45,7 +46,8 @@ pub fn of_connect(headers: &HeaderMap, now: Instant) -> Result<Option<Instant>, 
     Ok(own.into_iter().chain(from_headers(headers, now)).min())
 }
 
-/// `None` if the deadline comes first. Work that needs no waiting always finishes, and sets no timer.
+/// Awaits `work`, or returns `None` if the deadline comes first. Work that is ready at once always finishes,
+/// and sets no timer.
 ///
 /// The work is borrowed, so that this future does not hold a second copy of it.
 pub async fn within<T>(deadline: Option<Instant>, mut work: Pin<&mut impl Future<Output = T>>) -> Option<T> {

@@ -1,4 +1,5 @@
-//! Tells the protocols on the one port apart, and answers what is no call: CORS preflights and the inspector's files.
+//! Tells the protocols on the one port apart. It also answers the requests that are not calls: CORS
+//! preflights, and requests for the inspector's files.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ const CONTENT_TYPES: &str = "application/json, application/proto, application/co
 const EXPOSED_HEADERS: &str = "grpc-status, grpc-message, grpc-status-details-bin, server-timing";
 const PREFLIGHT_SECONDS: u32 = 7200;
 
+/// The service that receives every HTTP request.
 #[derive(Clone)]
 pub struct Demux(pub Arc<Endpoints>);
 
@@ -95,7 +97,8 @@ impl Demux {
     }
 }
 
-/// A browser could send these headers too, but it always names its page.
+/// Returns whether the request is gRPC from a program. A browser could send the same content type, but it
+/// always adds an `origin` header.
 #[inline]
 fn is_native_grpc(request: &Request) -> bool {
     let headers = request.headers();
@@ -107,7 +110,8 @@ fn is_native_grpc(request: &Request) -> bool {
         && !headers.contains_key(header::ORIGIN)
 }
 
-/// With the content type in its plainest spelling. None of these can be sent by a form, or without a preflight.
+/// Returns the protocol of a POST, and its content type in canonical spelling. A web page cannot send any of
+/// these types from a form, or without a preflight.
 fn protocol_of(request: &Request) -> Option<(Protocol, &'static str)> {
     const BY_TYPE: [(Protocol, &str); 8] = [
         (Protocol::Connect(Format::Json), "application/json"),

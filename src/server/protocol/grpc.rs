@@ -40,7 +40,7 @@ pub async fn unary(
     let response = response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http());
     match answer_reservation {
         None => response,
-        // It counts until its reader has taken it.
+        // The answer counts against the budget until the client has read it.
         Some(reservation) => response.map(|body| {
             Body::new(body.map_frame(move |frame| frame.map_data(|data| reservation.attach_to(data))))
         }),
@@ -54,7 +54,7 @@ pub async fn watch(scheduler: &Scheduler, request: Request) -> Response {
     grpc.server_streaming(WatchService(scheduler), http::Request::from_parts(head, body)).await
 }
 
-/// A service for a single call.
+/// Adapts a closure to tonic's service trait, for a single call.
 struct Once<F>(Option<F>);
 
 impl<F: FnOnce(Bytes) -> A, A: Future<Output = Result<tonic::Response<Vec<u8>>, Status>>> UnaryService<Bytes>

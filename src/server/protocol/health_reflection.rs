@@ -1,4 +1,4 @@
-//! gRPC's own services: health and reflection.
+//! The standard gRPC services for health checks and for reflection.
 
 use std::convert::Infallible;
 use std::io;
@@ -27,7 +27,7 @@ impl Health {
         }
     }
 
-    /// Any one Watch stream would hold its connection open.
+    /// Ends the health `Watch` streams, each of which would hold its connection open during a shutdown.
     pub async fn end_watches(&mut self) {
         for service in SERVICES {
             self.0.clear_service_status(service).await;
@@ -39,13 +39,13 @@ impl Health {
     }
 }
 
-/// Versions v1 and v1alpha.
+/// Returns the handlers for versions v1 and v1alpha of reflection.
 pub fn reflection() -> io::Result<[Handler; 2]> {
     let builder = || {
         Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            // So that a stock client can print the ErrorInfo of a status.
+            // These let a stock client print the `ErrorInfo` of a status.
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     Ok([

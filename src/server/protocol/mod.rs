@@ -1,4 +1,9 @@
 //! The wire protocols that share the one port.
+//!
+//! `demux` tells them apart by content type. `grpc` then serves gRPC and gRPC-Web, with `codec` passing the
+//! messages through as bytes. `connect` serves the Connect protocol, whose JSON is translated by `json`. Both
+//! read a call's timeout with `deadline`, and turn an error into a status with `status`. `health_reflection`
+//! holds the two standard gRPC services.
 
 mod codec;
 pub mod connect;

@@ -1,4 +1,4 @@
-//! An error as a gRPC status.
+//! Converts an [`Error`] to a gRPC status.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,8 @@ use crate::error::Error;
 /// The domain of every `google.rpc.ErrorInfo` that the server sends.
 const DOMAIN: &str = "footpath";
 
-/// A message goes twice into headers, escaped, and stock clients allow those 8 KiB in all.
+/// A message is cut at this many bytes. It goes into the headers twice, escaped, and stock clients allow the
+/// headers 8 KiB in all.
 const LONGEST_MESSAGE: usize = 1200;
 
 impl From<Error> for Status {

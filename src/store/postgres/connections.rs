@@ -1,4 +1,4 @@
-//! Connections to PostgreSQL, on a thread of their own, for callers that block.
+//! A pool of connections to PostgreSQL. It runs on a thread of its own, so that its callers can block.
 
 use std::error::Error;
 use std::future::poll_fn;
@@ -15,19 +15,21 @@ use tokio_postgres::{AsyncMessage, Client};
 use super::Problem;
 use super::url::ConnectOptions;
 
-/// With connecting. A write must hear within five seconds that the store is away.
+/// A statement may take this long, including the time to connect. A write must learn within five seconds that
+/// the store is unreachable.
 const ANSWER_TIME: Duration = Duration::from_secs(4);
-/// A large scene is allowed the time that it takes at this rate on top.
+/// A statement also gets the time that its scene takes to transfer at this rate.
 const SLOWEST_BYTES_A_SECOND: f64 = 8e6;
 /// The database gives up this much sooner than we do, so that its own reason is heard.
 const DATABASE_HEAD_START: Duration = Duration::from_millis(500);
-/// After the database was silent, calls fail at once for so long. Those queued would each wait in turn.
+/// After a timeout, calls fail at once for this long. Otherwise each queued write would wait out a timeout in
+/// turn.
 const REST_AFTER_SILENCE: Duration = Duration::from_secs(1);
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 /// How often the listening connection shows that it is alive.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
-/// Hints past this many are dropped. The next comparison of all stamps finds their changes.
+/// Notifications past this many are dropped. The next comparison of all stamps finds their changes.
 const MOST_NOTIFICATIONS: usize = 4096;
 
 const SILENT: &str = "did not answer in time";
@@ -62,7 +64,8 @@ impl Connections {
         })
     }
 
-    /// Lends `work` a connection, which it gives back if all went well. It may move `bytes` of scenes.
+    /// Lends `work` a connection, which it gives back if all went well. `bytes` is the size of the scenes
+    /// that it may transfer, and extends its timeout.
     pub fn run<T: Send + 'static, F>(
         &self,
         bytes: usize,
@@ -95,7 +98,7 @@ impl Connections {
             };
             let result = timeout(time_allowed(bytes), attempt).await;
             if result.is_err() {
-                // The others lead to the same silent server, and a new one may reach its successor.
+                // The idle connections lead to the same silent server, and a new one may reach its successor.
                 idle.lock().clear();
                 driver.inspect(|driver| driver.abort());
             }
@@ -118,7 +121,7 @@ impl Connections {
         }
     }
 
-    /// From now on, keeps a connection listening on a channel.
+    /// Keeps a connection listening on a channel from now on, and reconnects whenever it is lost.
     pub fn listen(&self, channel: &'static str) {
         let options = Arc::clone(&self.options);
         let notifications = self.notifications.0.clone();
@@ -130,7 +133,8 @@ impl Connections {
         });
     }
 
-    /// `None` after the wait, or when notifications may have been missed.
+    /// Returns the next notification's scene, or `None` after `longest` or when notifications may have been
+    /// missed.
     pub fn next_notification(&self, longest: Duration) -> Option<String> {
         self.notifications.1.recv_timeout(longest).ok().flatten()
     }
@@ -185,7 +189,7 @@ pub fn transaction_settings(bytes: usize) -> String {
     )
 }
 
-/// The error's own text says only what kind it is.
+/// Describes an error with its cause, because the driver's own text says only what kind it is.
 pub fn cause(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(refusal), _) => refusal.message().to_owned(),

@@ -1,4 +1,7 @@
-//! One PostgreSQL database, which any number of replicas share.
+//! A store in one PostgreSQL database, which any number of replicas share.
+//!
+//! `url` parses the address, and `tls` sets up its encryption. `connections` runs the statements of this file
+//! on a pool of connections. Each write sends a `NOTIFY`, which the other replicas `LISTEN` for.
 
 mod connections;
 mod tls;
@@ -29,10 +32,10 @@ const MIGRATIONS: [&str; 1] = ["
         scene bytea
     )"];
 
-/// "footpath", as the advisory lock that lets replicas start together.
+/// The key of the advisory lock that lets replicas start together. It is the word "footpath" in ASCII.
 const MIGRATION_LOCK: i64 = 0x666F_6F74_7061_7468;
 
-/// Each notification carries a scene's name.
+/// Writes are announced on this channel, each with its scene's name.
 const CHANNEL: &str = "footpath_scenes";
 
 /// A record with a larger scene is fetched by a second query, which is allowed more time.

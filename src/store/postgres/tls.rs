@@ -1,4 +1,4 @@
-//! TLS to PostgreSQL, with as much checking of its certificate as the URL asks for.
+//! Sets up TLS to PostgreSQL, with as much checking of its certificate as the URL asks for.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use super::Problem;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Checks {
-    /// The connection is encrypted, to whoever answers.
+    /// The connection is encrypted, but the certificate is not checked.
     #[default]
     None,
     Issuer,
@@ -25,7 +25,7 @@ pub enum Checks {
 #[derive(Default)]
 pub struct TlsSettings {
     pub checks: Checks,
-    /// The system's, if there are none.
+    /// The file of trusted root certificates. Without one, the system's are used.
     pub roots: Option<PathBuf>,
     pub certificate: Option<PathBuf>,
     pub key: Option<PathBuf>,

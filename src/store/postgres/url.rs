@@ -1,4 +1,4 @@
-//! A `postgres://` URL, with the TLS parameters of libpq that the driver does not know.
+//! Parses a `postgres://` URL, including the TLS parameters of libpq that the driver does not know.
 
 use std::path::PathBuf;
 
@@ -16,8 +16,8 @@ pub struct ConnectOptions {
     pub tls: MakeRustlsConnect,
 }
 
-/// The URL without its user, password and parameters. A password that should have been escaped may hold
-/// `@`, `/` or `?`, and a parameter may hold a password with `@`, so in doubt no part is shown.
+/// Returns the URL without its user, password and parameters. A password that should have been escaped may
+/// hold `@`, `/` or `?`, and a parameter may hold a password with `@`, so in doubt no part is shown.
 pub fn name_of(url: &str) -> String {
     let rest = url.split_once("://").map_or("", |(_, rest)| rest);
     let (before_parameters, parameters) = rest.split_once('?').unwrap_or((rest, ""));
@@ -67,7 +67,8 @@ pub fn parse(url: &str) -> Result<ConnectOptions, Problem> {
                 .to_owned());
         }
     };
-    // As in libpq, a root certificate is not given in vain, and the system's roots are trusted only with a name.
+    // As in libpq, giving a root certificate turns on the check of the issuer, and the system's roots are
+    // trusted only together with a check of the name.
     config.ssl_mode(if tls.checks == Checks::IssuerAndName { SslMode::Require } else { ssl_mode });
     tls.checks = tls.checks.max(checks).max(if tls.roots.is_some() { Checks::Issuer } else { Checks::None });
     if config.get_target_session_attrs() == TargetSessionAttrs::Any {
