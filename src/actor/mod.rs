@@ -21,14 +21,14 @@
 //! ```
 
 // `Actor` is the state machine. The game's input is checked by `validate`, and pointer events go to
-// `dragging`. A walk is run by a `follower`, which asks for its route through `questions` and then moves the
+// `dragging`. A walk is run by a `path_follower`, which asks for its route through `questions` and then moves the
 // `body` along it. `history` remembers the cells passed, so that a later route can avoid them, and `steering`
 // shapes the curves that round its turns. `types` holds the rest of the public API.
 
 mod body;
 mod dragging;
-mod follower;
 mod history;
+mod path_follower;
 mod questions;
 mod steering;
 mod types;
@@ -44,7 +44,7 @@ use crate::proto::{BatchResponse, Outcome, Point, answer};
 use crate::scene::values;
 use body::Body;
 use dragging::Press;
-use follower::PathFollower;
+use path_follower::PathFollower;
 use questions::QuestionQueue;
 pub use types::{Axes, Event, Pointer, Question, Settings, State, Surroundings, Ticket, Walk};
 
