@@ -56,8 +56,8 @@ mod store;
 mod surface;
 mod watchdog;
 
-// Only for this package's own `main`. It is no part of the API.
 pub use actor::Actor;
+// This is only for the package's own `main`, and is no part of the API.
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub use cli::run as __run_command_line;

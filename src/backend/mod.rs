@@ -1,6 +1,18 @@
-//! The geometric questions that queries are made of. Each back end answers them all.
+//! What the three back ends have in common: the traits that queries are written against, and the code that they share.
 //!
-//! Points and distances are in world units. Where the mesh gives any legal point, the others give a cell centre.
+//! A back end is the geometry of one kind of scene: `grid`, `mesh` (walk boxes) or `surface`. Data passes through each of
+//! them in the same order:
+//!
+//! 1. It compiles a walk area for one profile. [`terrain`] resolves the profile's terrains, [`rules`] adds what a search
+//!    over cells needs, and [`links`] picks the links that the profile may use.
+//! 2. It lays a match's flags and obstacles over that, and hands the query a [`Backend`].
+//! 3. The query asks that for legal points and straight walks, or for a [`Reachable`] from a start, and then for a [`Path`].
+//! 4. `GetGrid` asks for a [`picture`] and a [`Summary`], to which [`link_warnings`] adds.
+//!
+//! [`thread_scratch`] and [`cpu_dispatch`] keep the hot loops free of allocation and on wide instructions.
+//!
+//! Points and distances are in world units, with z up. Where walk boxes return any legal point, the two back ends with
+//! cells return a cell centre. A method that takes a [`Watchdog`] fails only if that stops it.
 
 pub mod cpu_dispatch;
 pub mod link_warnings;
@@ -10,15 +22,16 @@ pub mod rules;
 pub mod terrain;
 pub mod thread_scratch;
 
-use crate::backend::picture::{Framing, Picture};
 use crate::geom::{Vec2, Vec3};
 use crate::scene::{Fall, Link};
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
+use picture::{Framing, Picture};
 
-/// In cells: how far from a wall a computed point is set.
+/// A computed point is set this far from a wall, in cells.
 pub const STAND_OFF: f64 = 0.01;
-/// In cells: the most that a glancing move is taken back along its own line to get that clear.
+/// A move that glances off a wall is taken back along its own line to get [`STAND_OFF`] clear, but by no more than
+/// this many cells.
 pub const LONGEST_RETREAT: f64 = 0.05;
 
 /// A point with as many dimensions as its back end has.
@@ -39,22 +52,26 @@ pub trait Located: Copy {
     fn point(self) -> Self::Point;
 }
 
-/// A walk area as one kind of character sees it in one match.
+/// The geometric questions that queries are made of, asked of a walk area as one profile sees it in one match.
 pub trait Backend {
+    /// This is [`Vec2`] on flat scenes and [`Vec3`] on surfaces.
     type Point: Position;
+    /// A place is a legal point together with what the back end needs to start a search there.
     type Place: Located<Point = Self::Point>;
     type Reach<'a>: Reachable<Self::Place>
     where
         Self: 'a;
 
-    /// The point, set on the ground, if it is legal.
+    /// Returns the point, at the height of the ground under it, or `None` if it is not legal.
     fn settled(&self, point: Self::Point) -> Option<Self::Point>;
+    /// Whether a character can walk straight from `a` to `b`. It is false if either end is not legal.
     fn is_legal_segment(
         &self,
         a: Self::Point,
         b: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted>;
+    /// Whether the profile can jump from the cell of one point to the cell of the other in this match.
     fn is_jump(
         &self,
         from: Self::Point,
@@ -62,69 +79,85 @@ pub trait Backend {
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted>;
 
-    /// The point, set on the ground, if a route can end at it.
+    /// Returns the point as a place at the height of the ground, or `None` if no route can start or end at it.
     fn place(&self, point: Self::Point) -> Option<Self::Place>;
+    /// Returns the place nearest to a point by straight-line distance, or `None` if there is no ground at all.
     fn nearest(
         &self,
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self::Place>, Interrupted>;
+    /// Returns where `SNAP_CROSS` goes when no ground lies along the axes: the nearest corner of a walk box, or
+    /// elsewhere [`Self::nearest`]. It is `None` if there is no ground at all.
     fn nearest_corner(
         &self,
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self::Place>, Interrupted>;
-    /// Where lines from the point along both axes first meet each stretch of ground, in any order.
+    /// Returns, in any order, the places at which lines from the point along x and y first meet each stretch of
+    /// ground. The list is empty if they meet none.
     fn along_axes(
         &self,
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Vec<Self::Place>, Interrupted>;
-    /// The nearest legal point that no wall or shut door parts from an illegal one, if one is near.
+    /// Returns the nearest legal point that no wall or shut door parts from a point that is under an obstacle or too
+    /// near a wall. It is `None` if the point is not on the ground at all, or no such point is near.
     fn way_out(
         &self,
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self::Point>, Interrupted>;
-    /// The same for a move, which needs no cell centre, if the back end has a nearer point than that.
+    /// Returns a point like that of [`Self::way_out`], but nearer, for a move, which needs no cell centre to start
+    /// from. It is `None` if the back end knows of none.
     fn nudged(&self, _point: Self::Point) -> Option<Self::Point> {
         None
     }
+    /// Returns where a thing lands that falls straight from a point, or `None` if there is no ground in its way.
     fn ground_below(
         &self,
         point: Self::Point,
         fall: Fall,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self::Point>, Interrupted>;
-    /// A straight walk from a legal point, to or over another.
+    /// Walks straight from a legal point toward `target`, as seen from above, and returns where the walk ends.
     fn sweep(
         &self,
         start: Self::Point,
         target: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Sweep<Self::Point>, Interrupted>;
-    /// Whether a point over or under a settled one is on the same floor.
+    /// Whether `point`, which is straight over or under the result of [`Self::settled`], counts as on that floor. A
+    /// flat scene has only one.
     fn is_on_floor_of(&self, _point: Self::Point, _settled: Self::Point) -> bool {
         true
     }
 
+    /// Whether a route with `stop_within` of `distance` from `middle` may end at the place.
     fn is_within(&self, place: Self::Place, middle: Self::Point, distance: f64) -> bool;
+    /// Returns the ground that can be reached from a start. It works out no more than it is asked.
     fn reach(&self, start: Self::Place, watchdog: &mut Watchdog) -> Result<Self::Reach<'_>, Interrupted>;
 
-    /// Says by number which are set.
+    /// Returns whether each flag is set in this match, by the flag's number in the walk area.
     fn flags(&self) -> &[bool];
-    /// Those that the profile may use.
+    /// Returns the links that the profile may use, whatever the flags.
     fn links(&self) -> &[Link];
+    /// Counts the ground and its islands in this match. With obstacles this may read all of the ground.
     fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted>;
+    /// Returns the layers of the ground that `framing` asks for, within its window.
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted>;
 }
 
 /// The ground that walks, jumps and links lead to from one start.
 pub trait Reachable<Place: Located> {
+    /// Whether some route leads from the start to the place.
     fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted>;
+    /// Returns the reachable place nearest to a point. There always is one, since the start is reachable.
     fn nearest(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
+    /// Returns [`Backend::nearest_corner`] of the reachable ground alone.
     fn nearest_corner(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
-    /// Hands the cheapest path to `read`, which saves copying it out of this thread's buffers.
+    /// Searches for the cheapest path from the start and hands it to `read`, which saves copying it out of this
+    /// thread's buffers. A search that gives up still has a path, to the nearest point that it found.
     fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
@@ -133,16 +166,18 @@ pub trait Reachable<Place: Located> {
     ) -> Result<T, Interrupted>;
 }
 
+/// Where a path is to end, and how it is to be searched for and smoothed.
 #[derive(Clone, Copy)]
 pub struct PathRequest<Place: Located> {
-    /// It can be reached.
+    /// The caller must have found that this place can be reached.
     pub end: Place,
-    /// A middle and a distance. The path may end anywhere that near, as `end` is.
+    /// With a middle and a distance, the path may end anywhere that near the middle. `end` is such a place.
     pub within: Option<(Place::Point, f64)>,
     pub max_expansions: u32,
     pub smoothing: Smoothing,
 }
 
+/// How a path of cells becomes waypoints, with the default already resolved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Smoothing {
     None,
@@ -156,22 +191,24 @@ pub enum Movement {
     Walk,
     Slide,
     Jump,
-    /// With its place in [`Backend::links`].
+    /// The number is the link's index in [`Backend::links`].
     Link(usize),
 }
 
+/// The result of a search.
 pub struct Path<'a, Point = Vec2> {
     pub ending: Ending,
-    /// From the start. Neighbours differ.
+    /// The first is the start, and no two in a row are the same point.
     pub waypoints: &'a [(Point, Movement)],
+    /// This is what the search minimised, in world units times the terrain's factor.
     pub cost: f64,
 }
 
 /// Where a straight move ends.
 pub struct Sweep<Point> {
-    /// The way there is legal.
+    /// The straight walk from the start to here is legal.
     pub stop: Point,
-    /// A unit vector away from what was hit, if anything was.
+    /// This unit vector points away from what was hit. It is `None` if the walk got to its target.
     pub normal: Option<Vec2>,
 }
 
@@ -186,12 +223,13 @@ impl Sweep<Vec2> {
 
 /// Where a straight move on flat ground ends early.
 pub struct Contact {
-    /// The way there is legal.
+    /// The straight walk from the start to here is legal.
     pub stop: Vec2,
-    /// A unit vector away from what was hit.
+    /// This unit vector points away from what was hit. It is zero if the walk could not begin.
     pub normal: Vec2,
 }
 
+/// The figures of `GridSummary` that only a back end can count.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub walkable_cells: u32,

@@ -7,22 +7,22 @@ use crate::scene::{Area, Terrain};
 
 /// What a picture is to hold.
 pub struct Framing<'a> {
-    /// The one that was compiled.
+    /// This is the area that the back end was compiled from.
     pub area: &'a Area,
-    /// In world units.
+    /// It is in world units. `None` asks for all the ground.
     pub window: Option<Extent>,
     pub has_terrain: bool,
     pub has_islands: bool,
 }
 
-/// A block of cells, which may have none.
+/// A block of cells, which may be empty.
 #[derive(Clone, Default)]
 pub struct Window {
     pub columns: Range<i32>,
     pub rows: Range<i32>,
 }
 
-/// Each back end fills in what it has, as in `GetGridResponse`.
+/// The layers of `GetGridResponse`. Each back end fills in those that it has.
 #[derive(Default)]
 pub struct Picture {
     pub window: Option<Window>,
@@ -30,11 +30,11 @@ pub struct Picture {
     pub terrain: Vec<Terrain>,
     pub islands: Vec<u32>,
     pub floors: Option<Floors>,
-    /// The corners, terrain and island of each.
+    /// Each walk box has its corners, its terrain and its island.
     pub boxes: Vec<(Vec<Vec2>, Terrain, u32)>,
 }
 
-/// As in the message of that name.
+/// The floors of surfaces, laid out as in the message of the same name.
 #[derive(Default)]
 pub struct Floors {
     pub counts: Vec<u32>,
@@ -43,7 +43,7 @@ pub struct Floors {
 }
 
 impl Framing<'_> {
-    /// The cells whose centre is in the window.
+    /// Returns the cells whose centre is in the window.
     pub fn cells_of(&self, frame: &Frame) -> Window {
         let Some(Extent { low, high }) = self.window else {
             return Window { columns: 0..frame.columns, rows: 0..frame.rows };
@@ -58,6 +58,7 @@ impl Framing<'_> {
         if window.cell_count() == 0 { Window::default() } else { window }
     }
 
+    /// Whether the box round a polygon meets the window.
     pub fn touches(&self, corners: &[Vec2]) -> bool {
         self.window.is_none_or(|window| {
             let Extent { low, high } = Extent::around(corners);
@@ -74,8 +75,9 @@ impl Window {
         self.columns.len() * self.rows.len()
     }
 
-    /// The place of one of its cells, counted row after row.
+    /// Returns the position of one of its cells, counted row after row.
     pub fn index(&self, cell: Cell) -> usize {
+        debug_assert!(self.columns.contains(&cell.x) && self.rows.contains(&cell.y));
         (cell.y - self.rows.start) as usize * self.columns.len() + (cell.x - self.columns.start) as usize
     }
 }

@@ -1,4 +1,4 @@
-//! A profile, resolved against the terrains of one walk area.
+//! A profile as a search over cells needs it: what each step costs, and which moves there are.
 
 use super::terrain::TerrainRules;
 use crate::scene::{Area, Jump, Profile};
@@ -8,14 +8,14 @@ use crate::search::octile::{Octile, STRAIGHT};
 #[derive(Debug)]
 pub struct Rules {
     pub terrains: TerrainRules,
-    /// [`Self::step_costs`] by terrain. Where all cost alike, any number gives that cost.
+    /// This holds [`Self::step_costs`] for each terrain. Where all cost alike, any index gives that cost.
     pub terrain_step_costs: [[Cost; 2]; 256],
     pub four_way: bool,
     pub diagonal_cost: f64,
-    /// `None` also if the area has nothing that it could jump.
+    /// It is `None` also if the area has no terrain that the profile could jump over.
     pub jump: Option<Jump>,
     pub can_slide: bool,
-    /// The factor of every terrain that it can enter, if they all have the same.
+    /// This is the factor of every terrain that the profile can enter, or `None` if they differ.
     pub uniform_factor: Option<f64>,
     /// The search's costs are relative to this, the least factor on any step or jump. So open ground
     /// at the cheapest is a lower bound, and rounding is as fine for factors below 1 as above.
@@ -58,14 +58,14 @@ impl Rules {
         self.uniform_factor.is_none() || self.jump.is_some() || self.can_slide
     }
 
-    /// What the search pays for a straight and for a diagonal step with this factor.
+    /// Returns what the search pays for a straight step and for a diagonal one at this factor.
     #[inline]
     pub fn step_costs(&self, factor: f64) -> [Cost; 2] {
         [STRAIGHT, self.octile.diagonal()]
             .map(|cost| (cost as f64 * (factor / self.cheapest_factor) + 0.5) as Cost)
     }
 
-    /// What the search pays for something that costs as much as so many straight steps at a factor of 1.
+    /// Returns what the search pays for a move that costs as much as `steps` straight steps at a factor of 1.
     pub fn search_cost(&self, steps: f64) -> Cost {
         (steps / self.cheapest_factor * STRAIGHT as f64 + 0.5) as Cost
     }

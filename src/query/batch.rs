@@ -1,4 +1,4 @@
-//! `Batch`.
+//! `Batch`: many queries of one match, shared out over the cores if they take long.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -17,21 +17,21 @@ use crate::watchdog::Watchdog;
 /// microseconds, and each has to draw the overlay for itself.
 const TIME_ALONE: Duration = Duration::from_micros(300);
 
-/// Threads that batches may still borrow. With none left a batch works alone, so it never waits for another.
+/// Batches may still borrow this many threads. With none left a batch works alone, so it never waits for another.
 static SPARE_THREADS: LazyLock<AtomicUsize> =
     LazyLock::new(|| (std::thread::available_parallelism().map_or(1, NonZero::get) - 1).into());
 
 /// A count taken from [`SPARE_THREADS`].
-struct Borrowed(usize);
+struct BorrowedThreads(usize);
 
-impl Borrowed {
+impl BorrowedThreads {
     fn up_to(most: usize) -> Self {
         let spare = SPARE_THREADS.fetch_update(Relaxed, Relaxed, |spare| Some(spare.saturating_sub(most)));
         Self(spare.unwrap_or(0).min(most))
     }
 }
 
-impl Drop for Borrowed {
+impl Drop for BorrowedThreads {
     fn drop(&mut self) {
         SPARE_THREADS.fetch_add(self.0, Relaxed);
     }
@@ -64,14 +64,15 @@ pub struct Batch<'a> {
 struct Group<'a> {
     profile: &'a Profile,
     grid: &'a Compiled,
-    /// Each with its place in the batch.
+    /// Each query comes with its index in the batch.
     queries: &'a [(usize, &'a query::Query)],
     taken: AtomicUsize,
     waypoints: &'a AtomicUsize,
 }
 
 impl Batch<'_> {
-    /// `grid_for` gives the grid of a profile. If it has none, this gives up before answering anything.
+    /// Answers every query. `grid_for` returns the compiled area of a profile. If that returns `None`, so does this,
+    /// before it has answered anything.
     pub fn answer(
         &self,
         mut grid_for: impl FnMut(&Profile, &mut Watchdog) -> Result<Option<Arc<Compiled>>, Error>,
@@ -112,8 +113,8 @@ impl Batch<'_> {
             let can_spread = !watchdog.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
             let mut done = self.work(&group, can_spread.then_some(spread_at), watchdog)?;
             if done.len() < queries.len() {
-                let helpers = Borrowed::up_to(queries.len() - done.len() - 1);
-                let mut shares = vec![Ok(Vec::new()); helpers.0];
+                let threads = BorrowedThreads::up_to(queries.len() - done.len() - 1);
+                let mut shares = vec![Ok(Vec::new()); threads.0];
                 done.extend(rayon::in_place_scope(|scope| {
                     for share in &mut shares {
                         let (group, mut watchdog) = (&group, watchdog.clone());
@@ -130,7 +131,8 @@ impl Batch<'_> {
         Ok(Some(answers))
     }
 
-    /// Answers queries of the group until none is left, or until a time at which several are.
+    /// Answers queries of the group until none is left. At the time `until` it returns early if several are left to
+    /// share.
     fn work(
         &self,
         group: &Group,

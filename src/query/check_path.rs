@@ -1,4 +1,4 @@
-//! `CheckPath`.
+//! `CheckPath`: whether each leg of a route can still be taken.
 
 use super::{Query, View, address_from_fields};
 use crate::backend::{Backend, Located, Position};
@@ -10,7 +10,7 @@ use crate::proto::{CheckPathRequest, CheckPathResponse, Movement, Waypoint};
 use crate::scene::values;
 use crate::watchdog::Watchdog;
 
-/// In cells. A waypoint this close to the end of a link is that end, as after a trip through `f32`.
+/// A waypoint within this many cells of the end of a link is that end, as after a trip through `f32`.
 const END_TOLERANCE: f64 = 0.01;
 
 impl Query for CheckPathRequest {

@@ -13,11 +13,11 @@ use crate::watchdog::Watchdog;
 /// A walk area compiled for one profile.
 #[derive(Debug)]
 pub enum Compiled {
-    /// For any flags.
+    /// A grid serves any flags.
     Grid(Box<Grid>),
-    /// For one set of flags.
+    /// Walk boxes are compiled for one set of flags.
     Mesh(Box<Mesh>),
-    /// For one set of flags.
+    /// Surfaces are compiled for one set of flags.
     Surface(Box<Surface>),
 }
 
@@ -29,7 +29,7 @@ pub enum MatchOverlay<'a> {
 }
 
 impl Compiled {
-    /// `flags` says by number which are set.
+    /// Compiles a variant. `flags` says, by number, which flags are set.
     pub fn new(
         scene: &Scene,
         variant: &Variant,
@@ -59,6 +59,7 @@ impl Compiled {
         }
     }
 
+    /// Lays a match over the area. Nothing is drawn until a query needs it.
     #[inline]
     pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {
         match self {
@@ -70,7 +71,7 @@ impl Compiled {
 }
 
 impl<'a> MatchOverlay<'a> {
-    /// `profile` is the one that the area was compiled for.
+    /// Answers one query. `profile` must be the one that the area was compiled for.
     #[inline]
     pub fn answer<Q: Query>(
         &mut self,

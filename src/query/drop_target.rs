@@ -1,4 +1,4 @@
-//! `DropTarget`.
+//! `DropTarget`: the first ground straight below a point, or failing that the nearest.
 
 use super::{Query, View, address_from_fields, required_point};
 use crate::backend::{Backend, Located, Position};

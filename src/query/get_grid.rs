@@ -15,7 +15,7 @@ use crate::scene::{Fall, Layout, Scene, Terrain, values};
 use crate::watchdog::Watchdog;
 
 impl Query for GetGridRequest {
-    /// The window.
+    /// This is the window, in world units.
     type Checked = Option<Extent>;
     type Response = GetGridResponse;
 
@@ -106,7 +106,7 @@ fn present_links<G: Backend>(view: &View<G>) -> Vec<Link> {
         .collect()
 }
 
-/// Asks for a summary alone.
+/// A query for the summary alone, which a write reports.
 pub struct Figures;
 
 impl Query for Figures {

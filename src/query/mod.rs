@@ -1,5 +1,9 @@
-//! What each query means: snapping, exact goals, partial routes, drops and batches, each policy
-//! written once.
+//! What each query means: snapping, exact goals, partial routes, drops and batches. Each has a file, and is written once for
+//! all back ends.
+//!
+//! Every request is a [`Query`]. The navigator first calls [`Query::check`], then fetches the [`Compiled`] area that the
+//! request's [`Address`] names, and lays the match over it. That overlay calls [`Query::answer`] with a [`View`] of
+//! whichever back end it has. A [`Batch`] does the same for many queries, which share one overlay for each profile.
 
 mod batch;
 mod check_path;
@@ -25,25 +29,26 @@ pub use route::MOST_VISITED;
 
 /// A request that is answered from one compiled walk area.
 pub trait Query {
-    /// The request's own values, validated. Its points are in the scene's own axes.
+    /// These are the request's own values, validated. Its points are in the scene's own axes.
     type Checked;
     type Response;
 
     fn address(&self) -> Address<'_>;
 
-    /// Runs before the grid is fetched, so that bad input never waits for a compile.
+    /// Validates the request. It runs before the grid is fetched, so that bad input never waits for a compile.
     fn check(&self, limits: &Limits) -> Result<Self::Checked, Error>;
 
-    /// Positions that cost more for this query alone.
+    /// Returns the positions that cost more for this query alone.
     fn visited(_: &Self::Checked) -> &[Vec3] {
         &[]
     }
 
-    /// Refuses what only a grid can honour.
+    /// Refuses the fields that need cells, which walk boxes do not have.
     fn check_for_walk_boxes(&self) -> Result<(), Error> {
         Ok(())
     }
 
+    /// Answers the request from the ground that it addressed.
     fn answer<G: Backend>(
         &self,
         checked: &Self::Checked,
@@ -81,7 +86,7 @@ pub struct Selection<'a> {
     pub revision: u32,
 }
 
-/// A selection as one kind of character sees it in one match.
+/// A [`Selection`] as one profile sees it in one match.
 pub struct View<'a, G> {
     scene: &'a Scene,
     variant: &'a Variant,
@@ -91,20 +96,21 @@ pub struct View<'a, G> {
 }
 
 impl<G: Backend> View<'_, G> {
-    /// From the scene's own axes.
+    /// Takes a point from the scene's own axes to the back end's.
     #[inline]
     fn point(&self, given: Vec3) -> G::Point {
         self.scene.space.exchange(given).into()
     }
 
+    /// Takes a point of the back end's to the scene's own axes.
     #[inline]
     fn message(&self, point: G::Point) -> proto::Point {
         let Vec3 { x, y, z } = self.scene.space.exchange(point.in_3d());
         proto::Point { x, y, z }
     }
 
-    /// The point itself if a route can start there. Otherwise the nearest place, and on its own side of any wall if
-    /// only an obstacle or the radius is at fault.
+    /// Returns the point itself if a route can start there. Otherwise it returns the nearest place, which is on the
+    /// point's own side of any wall if only an obstacle or the radius is at fault.
     #[inline]
     fn start(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {
         self.ground.place(point).map_or_else(|| self.snapped_start(point, watchdog), Ok)
@@ -121,7 +127,8 @@ impl<G: Backend> View<'_, G> {
         self.ground.nearest(point, watchdog)?.ok_or(Error::NoGround)
     }
 
-    /// Where a point that will not do goes. With `reach`, only to ground that is in that.
+    /// Returns where a click or a goal goes when it cannot be used as it is. With `reach`, only reachable ground
+    /// counts.
     fn snapped(
         &self,
         point: G::Point,

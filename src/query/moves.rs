@@ -8,7 +8,7 @@ use crate::limits::Limits;
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, Point, RaycastRequest, RaycastResponse};
 use crate::watchdog::Watchdog;
 
-/// Enough to turn along a wall, round a corner and into a nook.
+/// A move is made of at most this many sweeps: enough to turn along a wall, round a corner and into a nook.
 const MOST_SLIDES: usize = 4;
 
 fn check_ends(start: Option<Point>, target: Option<Point>, limits: &Limits) -> Result<(Vec3, Vec3), Error> {
@@ -75,7 +75,7 @@ impl Query for MoveAlongRequest {
     }
 }
 
-/// Where a move from a legal point ends, and whether anything was in its way.
+/// Returns where a move from a legal point ends, and whether anything was in its way.
 fn slide<G: Backend>(
     ground: &G,
     start: G::Point,

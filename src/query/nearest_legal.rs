@@ -1,4 +1,4 @@
-//! `NearestLegal`.
+//! `NearestLegal`: a point itself if it is legal, and otherwise where it snaps to.
 
 use super::{Query, View, address_from_fields, check_snap, distance, required_point};
 use crate::backend::{Backend, Located, Reachable};

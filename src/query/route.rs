@@ -1,4 +1,4 @@
-//! `Route`.
+//! `Route`: chooses where the route starts and ends, asks the back end for the path, and names the outcome.
 
 use super::{Query, View, address_from_fields, check_snap, distance, required_point};
 use crate::backend::{self, Backend, Located, Path, PathRequest, Reachable, Smoothing};
@@ -11,6 +11,7 @@ use crate::scene::{needs_cells, values};
 use crate::search::Ending;
 use crate::watchdog::Watchdog;
 
+/// A request can list at most this many visited positions.
 pub const MOST_VISITED: usize = 50;
 
 pub struct Checked {

@@ -8,19 +8,20 @@ use super::Cost;
 use super::octile::Octile;
 use crate::geom::{Cell, CellBox};
 
-/// Each costs every node one more distance. Up to this many shortcuts, each is a group of its own.
+/// Each group costs every node one more distance. Up to this many shortcuts, each is a group of its own.
 const MOST_GROUPS: usize = 8;
 
 pub struct LinkHeuristic {
     octile: Octile,
     goal: CellBox,
+    /// Each group has the box round its entries, and a lower bound on the cost from there to the goal.
     groups: Vec<(CellBox, Cost)>,
 }
 
 impl LinkHeuristic {
-    /// Each of `hops` is from a cell, to a cell, at a cost.
-    pub fn new(octile: Octile, goal: CellBox, hops: impl Iterator<Item = (Cell, Cell, Cost)>) -> Self {
-        let shortcuts: Vec<_> = hops.filter(|&(from, to, cost)| cost < octile.between(from, to)).collect();
+    /// Each of `links` leads from a cell to a cell, at a cost.
+    pub fn new(octile: Octile, goal: CellBox, links: impl Iterator<Item = (Cell, Cell, Cost)>) -> Self {
+        let shortcuts: Vec<_> = links.filter(|&(from, to, cost)| cost < octile.between(from, to)).collect();
         let members = shortcuts.chunks(shortcuts.len().div_ceil(MOST_GROUPS).max(1));
         let entries = |group: &[(Cell, Cell, Cost)]| {
             group.iter().map(|&(from, ..)| CellBox::of(from)).reduce(CellBox::union)
@@ -41,6 +42,7 @@ impl LinkHeuristic {
         heuristic
     }
 
+    /// Returns a lower bound on the cost from a cell to the goal.
     #[inline(always)]
     pub fn from(&self, cell: Cell) -> Cost {
         let by_way_of =

@@ -1,4 +1,11 @@
-//! A* over any graph with integer costs.
+//! A* (Hart, Nilsson and Raphael, 1968) over any graph with integer costs, and the heuristics that the back ends share.
+//!
+//! A back end describes its ground as a [`Graph`], with a goal and a heuristic built in. [`astar`] takes nodes from a
+//! [`Queue`], a radix heap, and records them in a [`Scratch`] that the thread keeps, where it leaves the path.
+//!
+//! There are three heuristics: the [`octile`] distance over open ground; [`link_heuristic`], which stays a lower bound
+//! when a link is cheaper than walking; and [`landmarks`] (ALT), which knows of walls. [`nearest_first`] is no search for a
+//! path, but a flood for finding the nearest legal point.
 
 pub mod landmarks;
 pub mod link_heuristic;
@@ -14,20 +21,22 @@ pub use scratch::Scratch;
 
 /// A graph's own number for a node.
 pub type Node = u32;
+/// A cost in the search's own units, [`octile::STRAIGHT`] to a step over the cheapest ground.
 pub type Cost = u64;
 
-/// What taking a node from the queue costs, in a watchdog's units.
+/// Taking a node from the queue costs this much, in a watchdog's units.
 const EXPANSION_WORK: usize = 32;
 
 /// A graph together with the goal of one search.
 pub trait Graph {
-    /// Every node is below this.
+    /// Returns a number that every node is below.
     fn node_limit(&self) -> usize;
 
     fn is_goal(&self, node: Node) -> bool;
 
-    /// A lower bound on the cost to the goal. If an edge lowers it by more than the edge costs, a node may
-    /// be expanded twice, but the path is still the cheapest.
+    /// Returns a lower bound on the cost to the goal: the heuristic must be admissible. It need not be consistent. If
+    /// an edge lowers it by more than the edge costs, a node may be expanded twice, but the path is still the
+    /// cheapest.
     fn heuristic(&self, node: Node) -> Cost;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was
@@ -56,6 +65,7 @@ pub fn astar(
     scratch: &mut Scratch,
     watchdog: &mut Watchdog,
 ) -> Result<Ending, Interrupted> {
+    debug_assert!((start as usize) < graph.node_limit());
     scratch.begin(graph.node_limit(), start);
     let ending = loop {
         let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };

@@ -1,4 +1,4 @@
-//! What eight-way steps cost, and how a search numbers cells.
+//! The octile distance, which is the cost of eight-way steps over open ground, and how a search numbers cells.
 
 use super::{Cost, Node};
 use crate::geom::{Cell, CellBox, Frame};
@@ -9,7 +9,7 @@ pub const STRAIGHT: Cost = 1_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Octile {
-    /// What a diagonal step costs beyond a straight one.
+    /// A diagonal step costs this much more than a straight one.
     diagonal_extra: Cost,
 }
 
@@ -23,13 +23,14 @@ impl Octile {
         Self { diagonal_extra: extra.clamp(1, STRAIGHT - 1) }
     }
 
-    /// The cost between two cells with nothing in the way.
+    /// Returns the cost between two cells with nothing in the way.
     #[inline]
     pub fn between(self, a: Cell, b: Cell) -> Cost {
         let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
         Cost::from(dx.max(dy)) * STRAIGHT + Cost::from(dx.min(dy)) * self.diagonal_extra
     }
 
+    /// Returns the cost to the nearest cell of a box with nothing in the way.
     #[inline]
     pub fn to_box(self, from: Cell, cells: CellBox) -> Cost {
         self.between(from, cells.nearest_to(from))
@@ -52,6 +53,7 @@ impl Numbering {
         Self { column_bits: (frame.columns as u32).next_power_of_two().ilog2(), rows: frame.rows as usize }
     }
 
+    /// Returns a number that every cell's is below.
     pub fn limit(self) -> usize {
         self.rows << self.column_bits
     }
@@ -67,7 +69,7 @@ impl Numbering {
     }
 }
 
-/// Where the cheapest walk over open ground turns, if it takes its diagonal steps first.
+/// Returns the cell where the cheapest walk over open ground turns, if it takes its diagonal steps first.
 #[inline]
 pub fn elbow(from: Cell, to: Cell) -> Cell {
     let (dx, dy) = (to.x - from.x, to.y - from.y);

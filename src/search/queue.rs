@@ -1,4 +1,5 @@
-//! A priority queue for integer keys that never go below the last one taken: a radix heap.
+//! A priority queue for integer keys that never go below the last one taken: a radix heap
+//! (Ahuja, Mehlhorn, Orlin and Tarjan, 1990).
 //!
 //! An entry waits in the bucket of the highest six-bit digit in which its key differs from the last
 //! key taken. Pushing is constant time, and an entry that is never taken is never sorted.
@@ -8,7 +9,7 @@ use super::Cost;
 const DIGIT_BITS: u32 = 6;
 const LEVELS: usize = Cost::BITS.div_ceil(DIGIT_BITS) as usize;
 
-/// Ends a list.
+/// This index ends a list.
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -19,16 +20,17 @@ struct Entry {
 }
 
 pub struct Queue {
-    /// Holds all the lists.
+    /// The entries of all the linked lists are in this one vector.
     entries: Vec<Entry>,
     last_key: Cost,
-    /// The entries with `last_key`, newest first. In A* the newest is usually the nearest to the goal.
+    /// This list has the entries with `last_key`, newest first. In A* the newest is usually the nearest to the goal.
     ready: u32,
+    /// This list has the entries that are free to be used again.
     unused: u32,
-    /// A list for each level and digit, valid where `filled` has its bit.
+    /// There is a list for each level and digit. It is valid only where `filled` has its bit.
     buckets: Box<[[u32; 64]; LEVELS]>,
     filled: [u64; LEVELS],
-    /// A bit for each level that has a filled bucket.
+    /// Each level that has a filled bucket has its bit set.
     filled_levels: u32,
 }
 
@@ -48,7 +50,7 @@ impl Default for Queue {
 }
 
 impl Queue {
-    /// Keeps the memory of up to `kept` entries.
+    /// Empties the queue, and keeps the memory of up to `kept` entries.
     pub fn clear(&mut self, kept: usize) {
         self.entries.clear();
         self.entries.shrink_to(kept);
@@ -56,7 +58,7 @@ impl Queue {
             (0, NONE, NONE, [0; LEVELS], 0);
     }
 
-    /// A key below the last one taken counts as equal to it.
+    /// Adds a value. A key below the last one taken counts as equal to it.
     #[inline(always)]
     pub fn push(&mut self, key: Cost, value: u32) {
         let entry = Entry { key, value, next: NONE };
@@ -70,7 +72,7 @@ impl Queue {
         self.file(index, key);
     }
 
-    /// The value with the least key.
+    /// Takes the value with the least key, or returns `None` if the queue is empty.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<u32> {
         if self.ready == NONE {

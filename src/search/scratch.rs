@@ -16,7 +16,7 @@ const CLOSED: Slot = 1 << 31;
 struct Record {
     cost: Cost,
     node: Node,
-    /// With [`CLOSED`] once the node has been taken from the queue.
+    /// It has the bit [`CLOSED`] once the node has been taken from the queue.
     parent: Slot,
 }
 
@@ -30,19 +30,19 @@ pub(super) struct Closed {
 
 #[derive(Default)]
 pub struct Scratch {
-    /// With `records`, a sparse set: a slot counts only if its record names the node back. So
-    /// nothing is cleared between searches, and a node that is never found costs four bytes.
+    /// This and `records` are a sparse set: a slot counts only if its record names the node back. So nothing is
+    /// cleared between searches, and a node that is never found costs four bytes.
     slots: Vec<Slot>,
     records: Vec<Record>,
-    /// Slots, by the estimated cost of a whole path through them.
+    /// The open list holds slots, keyed by the cost so far plus the heuristic.
     open: Queue,
     path: Vec<Node>,
-    /// Of the last search.
+    /// The last search expanded this many nodes.
     pub expansions: u32,
 }
 
 impl Scratch {
-    /// The last search's path, from its start.
+    /// Returns the last search's path, from its start.
     pub fn path(&self) -> &[Node] {
         &self.path
     }
@@ -79,6 +79,7 @@ impl Scratch {
         self.open.push(cost.saturating_add(heuristic()), *slot);
     }
 
+    /// Takes the most promising node from the open list, or returns `None` if that is empty.
     #[inline(always)]
     pub(super) fn close_cheapest(&mut self) -> Option<Closed> {
         loop {
@@ -93,11 +94,13 @@ impl Scratch {
         }
     }
 
+    /// Returns the slot of the node found that has the least score, and of those the cheapest.
     pub(super) fn slot_with_least(&self, score: impl Fn(Node) -> Cost) -> Slot {
         let best = self.records.iter().zip(0..).min_by_key(|(record, _)| (score(record.node), record.cost));
         best.map_or(0, |(_, slot)| slot)
     }
 
+    /// Follows the parents from a slot back to the start, and leaves that path in `path`.
     pub(super) fn trace(&mut self, mut slot: Slot) {
         self.path.clear();
         loop {
