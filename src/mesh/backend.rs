@@ -1,7 +1,7 @@
 //! The walk boxes' answers to what every back end is asked.
 
 use super::ground::{Ground, Place};
-use super::search::problem::Quest;
+use super::search::problem::Problem;
 use super::search::reach::Reach;
 use super::search::{polyanya, weighted};
 use crate::backend::picture::{Framing, Picture};
@@ -28,10 +28,10 @@ impl Backend for Ground<'_> {
     }
 
     fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let Some((from, to)) = self.spot(a).zip(self.spot(b)) else { return Ok(false) };
-        let is_legal = self.boxes.sees(from, to, watchdog)?;
+        let Some((from, to)) = self.locate(a).zip(self.locate(b)) else { return Ok(false) };
+        let is_legal = self.boxes.has_line_of_sight(from, to, watchdog)?;
         if is_legal {
-            self.rely_on(a, b);
+            self.depend_on(a, b);
         }
         Ok(is_legal)
     }
@@ -41,7 +41,7 @@ impl Backend for Ground<'_> {
     }
 
     fn place(&self, point: Vec2) -> Option<Place> {
-        self.spot(point).map(|spot| self.relied_on(Place { point, spot }))
+        self.locate(point).map(|location| self.depend_on_place(Place { point, location }))
     }
 
     fn nearest(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
@@ -55,7 +55,9 @@ impl Backend for Ground<'_> {
     fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
         let mut places = Vec::new();
         for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
-            places.extend(self.entries(point, Vec2::new(x, y), watchdog)?.map(|place| self.relied_on(place)));
+            places.extend(
+                self.entry_points(point, Vec2::new(x, y), watchdog)?.map(|place| self.depend_on_place(place)),
+            );
         }
         Ok(places)
     }
@@ -74,15 +76,15 @@ impl Backend for Ground<'_> {
             return Ok(Some(point));
         }
         let down = Vec2::new(0.0, if fall == Fall::TowardHighY { 1.0 } else { -1.0 });
-        Ok(self.entries(point, down, watchdog)?.next().map(|place| self.relied_on(place).point))
+        Ok(self.entry_points(point, down, watchdog)?.next().map(|place| self.depend_on_place(place).point))
     }
 
     fn sweep(&self, start: Vec2, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec2>, Interrupted> {
         Ok(Sweep::of(self.contact(start, target, watchdog)?, target))
     }
 
-    fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
-        place.point.distance(middle) <= distance
+    fn is_within(&self, place: Place, centre: Vec2, distance: f64) -> bool {
+        place.point.distance(centre) <= distance
     }
 
     fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
@@ -98,19 +100,19 @@ impl Backend for Ground<'_> {
     }
 
     fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
-        self.rely_on_everything();
+        self.depend_on_everything();
         watchdog.spend(self.boxes.polygons.len())?;
-        let (boxes, islands) = (self.boxes.standing().count() as u32, self.boxes.islands);
+        let (boxes, islands) = (self.boxes.walkable().count() as u32, self.boxes.islands);
         Ok(Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
-        self.rely_on_everything();
+        self.depend_on_everything();
         if self.boxes.polygons.len() > QUICK_BOXES {
             watchdog.before_blocking()?;
         }
-        let each = self.boxes.standing().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
-            let corners = polygon.sides().map(|side| self.mesh.lattice.in_world(self.boxes.side(side).start));
+        let each = self.boxes.walkable().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
+            let corners = polygon.sides().map(|side| self.mesh.lattice.to_world(self.boxes.side(side).start));
             (corners.collect::<Vec<_>>(), polygon.terrain, polygon.island)
         });
         Ok(Picture {
@@ -122,13 +124,13 @@ impl Backend for Ground<'_> {
 
 impl Reachable<Place> for Reach<'_> {
     fn includes(&mut self, place: Place, _: &mut Watchdog) -> Result<bool, Interrupted> {
-        let is_included = self.has(place.spot.polygon);
-        self.note_lack_of_path(is_included);
+        let is_included = self.has(place.location.polygon);
+        self.set_lacks_path(is_included);
         Ok(is_included)
     }
 
     fn nearest(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
-        self.note_lack_of_path(true);
+        self.set_lacks_path(true);
         Ok(self.ground.nearest_where(point, |polygon| self.has(polygon), watchdog)?.unwrap_or(self.start))
     }
 
@@ -145,13 +147,13 @@ impl Reachable<Place> for Reach<'_> {
         watchdog: &mut Watchdog,
         read: impl FnOnce(Path) -> T,
     ) -> Result<T, Interrupted> {
-        let quest = Quest::new(self, request, watchdog)?;
+        let problem = Problem::new(self, request, watchdog)?;
         let (ending, legs) = match self.ground.mesh.is_uniform {
-            true => polyanya::search(&quest, watchdog)?,
-            false => weighted::search(&quest, watchdog)?,
+            true => polyanya::search(&problem, watchdog)?,
+            false => weighted::search(&problem, watchdog)?,
         };
-        let (waypoints, cost) = self.ground.lay(self.start, &legs, watchdog)?;
-        self.note_lack_of_path(ending != Ending::Reached);
+        let (waypoints, cost) = self.ground.waypoints_of(self.start, &legs, watchdog)?;
+        self.set_lacks_path(ending != Ending::Reached);
         Ok(read(Path { ending, waypoints: &waypoints, cost }))
     }
 }

@@ -2,10 +2,10 @@
 
 use super::Mesh;
 use super::navmesh::Boxes;
-use super::navmesh::lattice::{Dot, Lattice};
-use super::navmesh::locate::Spot;
-use super::navmesh::raycast::Walked;
-use super::obstacles::Trail;
+use super::navmesh::lattice::{Lattice, LatticePoint};
+use super::navmesh::locate::Location;
+use super::navmesh::raycast::Raycast;
+use super::obstacles::Dependencies;
 use crate::backend::terrain::TerrainRule;
 use crate::backend::{Backend, Contact, LONGEST_RETREAT, Located, STAND_OFF};
 use crate::geom::Vec2;
@@ -17,13 +17,13 @@ pub struct Ground<'a> {
     pub boxes: &'a Boxes,
     pub flags: &'a [bool],
     /// Kept while there are obstacles that have not been.
-    pub trail: Option<Trail>,
+    pub dependencies: Option<Dependencies>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub point: Vec2,
-    pub spot: Spot,
+    pub location: Location,
 }
 
 impl Located for Place {
@@ -36,12 +36,12 @@ impl Located for Place {
 
 impl Ground<'_> {
     #[inline]
-    pub fn spot(&self, point: Vec2) -> Option<Spot> {
-        self.boxes.spot(self.mesh.lattice.in_steps(point))
+    pub fn locate(&self, point: Vec2) -> Option<Location> {
+        self.boxes.locate(self.mesh.lattice.to_lattice(point))
     }
 
-    pub fn at(&self, spot: Spot) -> Place {
-        Place { point: self.mesh.lattice.in_world(spot.dot), spot }
+    pub fn place_at(&self, location: Location) -> Place {
+        Place { point: self.mesh.lattice.to_world(location.at), location }
     }
 
     #[inline]
@@ -51,14 +51,14 @@ impl Ground<'_> {
 
     /// Notes that the answer rests on this segment's being legal.
     #[inline]
-    pub fn rely_on(&self, a: Vec2, b: Vec2) {
-        if let Some(trail) = &self.trail {
-            trail.segments.borrow_mut().push([a, b]);
+    pub fn depend_on(&self, a: Vec2, b: Vec2) {
+        if let Some(dependencies) = &self.dependencies {
+            dependencies.segments.borrow_mut().push([a, b]);
         }
     }
 
-    pub fn relied_on(&self, place: Place) -> Place {
-        self.rely_on(place.point, place.point);
+    pub fn depend_on_place(&self, place: Place) -> Place {
+        self.depend_on(place.point, place.point);
         place
     }
 
@@ -69,31 +69,32 @@ impl Ground<'_> {
         target: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Contact>, Interrupted> {
-        let (lattice, standing) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
-        let (Some(from), end) = (self.spot(start), self.spot(target)) else { return Ok(Some(standing)) };
-        let to = end.map_or_else(|| Lattice::dot_toward(from.dot, lattice.in_steps(target)), |end| end.dot);
-        let Some(direction) = (to - from.dot).float().unit() else {
-            return Ok(end.is_none().then_some(standing));
+        let (lattice, no_move) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
+        let (Some(from), end) = (self.locate(start), self.locate(target)) else { return Ok(Some(no_move)) };
+        let to =
+            end.map_or_else(|| Lattice::clamped_toward(from.at, lattice.to_lattice(target)), |end| end.at);
+        let Some(direction) = (to - from.at).as_vec2().unit() else {
+            return Ok(end.is_none().then_some(no_move));
         };
-        let (share, normal) = match self.boxes.walk(from, to, watchdog, |_, _| {})? {
-            Walked::Arrived(spot) if end.is_some_and(|end| self.boxes.is_same(spot, end)) => {
-                self.rely_on(start, target);
+        let (fraction, normal) = match self.boxes.raycast(from, to, watchdog, |_, _| {})? {
+            Raycast::Arrived(location) if end.is_some_and(|end| self.boxes.is_same(location, end)) => {
+                self.depend_on(start, target);
                 return Ok(None);
             }
             // At a corner that belongs to the box on its far side.
-            Walked::Arrived(_) => (1.0, Vec2::new(-direction.x, -direction.y)),
-            Walked::Blocked(share, normal) => (share, normal),
+            Raycast::Arrived(_) => (1.0, Vec2::new(-direction.x, -direction.y)),
+            Raycast::Blocked(fraction, normal) => (fraction, normal),
         };
-        let clear = share * from.dot.distance(to);
-        self.rely_on(start, start.along(direction, clear / lattice.scale));
+        let clear = fraction * from.at.distance(to);
+        self.depend_on(start, start.along(direction, clear / lattice.scale));
         let retreat =
             lattice.clearance * (1.0 / normal.dot(direction).abs()).min(LONGEST_RETREAT / STAND_OFF);
-        let stop = Dot::nearest_to(from.dot.float().along(direction, (clear - retreat).max(0.0)));
-        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.in_world(stop), watchdog)?;
-        Ok(Some(Contact { stop: if has_moved { lattice.in_world(stop) } else { start }, normal }))
+        let stop = LatticePoint::nearest_to(from.at.as_vec2().along(direction, (clear - retreat).max(0.0)));
+        let has_moved = clear > retreat && self.is_legal_segment(start, lattice.to_world(stop), watchdog)?;
+        Ok(Some(Contact { stop: if has_moved { lattice.to_world(stop) } else { start }, normal }))
     }
 
-    pub fn rely_on_everything(&self) {
-        self.trail.iter().for_each(|trail| trail.is_everywhere.set(true));
+    pub fn depend_on_everything(&self) {
+        self.dependencies.iter().for_each(|dependencies| dependencies.is_everywhere.set(true));
     }
 }

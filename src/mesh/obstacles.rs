@@ -24,7 +24,7 @@ const ROUNDNESS: f64 = 1.01;
 
 /// What an answer rests on.
 #[derive(Default)]
-pub struct Trail {
+pub struct Dependencies {
     /// Segments that were found legal, in world units. A point is one of no length.
     pub segments: RefCell<Vec<[Vec2; 2]>>,
     /// Ground was taken to be reachable, and no path has shown it.
@@ -47,15 +47,15 @@ impl Mesh {
             seen.filter_map(|(obstacle, _)| obstacle.geometry.as_ref()).collect();
         let (mut cut_out, mut carved) = (Vec::new(), None);
         for round in 0.. {
-            let trail = (!waiting.is_empty()).then(Trail::default);
+            let dependencies = (!waiting.is_empty()).then(Dependencies::default);
             let ground = Ground {
                 mesh: self,
                 boxes: carved.as_ref().unwrap_or(&self.boxes),
                 flags: &world.flags,
-                trail,
+                dependencies,
             };
             let answered = answer(&ground, watchdog)?;
-            let Some(Trail { segments, lacks_path, is_everywhere }) = ground.trail else {
+            let Some(Dependencies { segments, lacks_path, is_everywhere }) = ground.dependencies else {
                 return Ok(answered);
             };
 

@@ -1,8 +1,8 @@
 //! Moves a point onto the boxes, and a little way in from their walls.
 
 use super::ground::{Ground, Place};
-use super::navmesh::lattice::{Dot, Lattice};
-use super::navmesh::locate::Spot;
+use super::navmesh::lattice::{Lattice, LatticePoint};
+use super::navmesh::locate::Location;
 use crate::backend::Backend;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::NONE;
@@ -23,11 +23,11 @@ impl Ground<'_> {
         accept: impl Fn(u32) -> bool,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
-        if let Some(place) = self.place(point).filter(|place| accept(place.spot.polygon)) {
+        if let Some(place) = self.place(point).filter(|place| accept(place.location.polygon)) {
             return Ok(Some(place));
         }
-        let at = self.mesh.lattice.in_steps(point);
-        self.first_picked(at, |polygon| self.boxes.nearest_in(polygon, at), accept, watchdog)
+        let at = self.mesh.lattice.to_lattice(point);
+        self.nearest_accepted(at, |polygon| self.boxes.nearest_in(polygon, at), accept, watchdog)
     }
 
     pub fn nearest_corner_where(
@@ -37,11 +37,11 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
         // Any obstacle may bring a nearer corner.
-        self.rely_on_everything();
-        let (boxes, at) = (self.boxes, self.mesh.lattice.in_steps(point));
+        self.depend_on_everything();
+        let (boxes, at) = (self.boxes, self.mesh.lattice.to_lattice(point));
         let corners =
-            |polygon: u32| boxes.polygon(polygon).sides().map(|side| boxes.side(side).start.float());
-        self.first_picked(at, |polygon| at.nearest_of(corners(polygon)).unwrap_or(at), accept, watchdog)
+            |polygon: u32| boxes.polygon(polygon).sides().map(|side| boxes.side(side).start.as_vec2());
+        self.nearest_accepted(at, |polygon| at.nearest_of(corners(polygon)).unwrap_or(at), accept, watchdog)
     }
 
     /// The nearest place that a point could walk straight to, but for its radius and the obstacles.
@@ -51,20 +51,20 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Option<Vec2>, Interrupted> {
         let (enterable, at) =
-            (self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes), self.mesh.lattice.in_steps(point));
-        let Some(from) = enterable.spot(at) else { return Ok(None) };
+            (self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes), self.mesh.lattice.to_lattice(point));
+        let Some(from) = enterable.locate(at) else { return Ok(None) };
         for (polygon, edge) in
             self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED)
         {
             let place = self.inset(polygon, edge, watchdog)?;
-            if enterable.walk_to(from, place.spot.dot, watchdog)?.is_some() {
+            if enterable.raycast_to(from, place.location.at, watchdog)?.is_some() {
                 return Ok(Some(place.point));
             }
         }
         Ok(None)
     }
 
-    fn first_picked(
+    fn nearest_accepted(
         &self,
         at: Vec2,
         pick: impl Fn(u32) -> Vec2,
@@ -84,48 +84,48 @@ impl Ground<'_> {
     fn inset(&self, polygon: u32, edge: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let (boxes, clearance) = (self.boxes, self.mesh.lattice.clearance);
         let sides = boxes.polygon(polygon).sides();
-        let start = |side: u32| boxes.side(side).start.float();
+        let start = |side: u32| boxes.side(side).start.as_vec2();
         let distance = |side: u32| edge.distance(edge.nearest_on(start(side), start(boxes.next(side))));
         let corner = sides
             .clone()
             .min_by(|&a, &b| edge.distance(start(a)).total_cmp(&edge.distance(start(b))))
             .unwrap_or(sides.start);
         let wall = sides.clone().filter(|&side| boxes.twin(side).is_none() && distance(side) < 1.0).min();
-        let middle = boxes.middle(polygon);
+        let centre = boxes.centre(polygon);
 
         // Each is tried from a dot that is surely in the box.
-        let mut wishes = Vec::new();
+        let mut candidates = Vec::new();
         if let Some((leaving, arriving)) =
             boxes.walls_at(corner).filter(|_| edge.distance(start(corner)) < clearance)
         {
             let (first, second) = (boxes.normal(leaving), boxes.normal(arriving));
             let between = first.along(second, 1.0).unit().unwrap_or(first);
-            let is_nook = boxes.side(leaving).corner == NONE;
-            let depth = if is_nook { (1.0 / between.dot(first)).min(DEEPEST_INSET) } else { 1.0 };
+            let is_recess = boxes.side(leaving).corner == NONE;
+            let depth = if is_recess { (1.0 / between.dot(first)).min(DEEPEST_INSET) } else { 1.0 };
             if between.dot(first) < 1.0 - 1e-12 || wall.is_none() {
-                wishes.push(start(corner).along(between, depth * clearance));
+                candidates.push(start(corner).along(between, depth * clearance));
             }
         }
-        wishes.extend(wall.map(|wall| edge.along(boxes.normal(wall), clearance)));
-        wishes.push(edge.along(edge.to(middle), (clearance / edge.distance(middle)).min(1.0)));
+        candidates.extend(wall.map(|wall| edge.along(boxes.normal(wall), clearance)));
+        candidates.push(edge.along(edge.to(centre), (clearance / edge.distance(centre)).min(1.0)));
 
-        let anchor = Spot { dot: boxes.side(corner).start, polygon };
+        let anchor = Location { at: boxes.side(corner).start, polygon };
         let on_edge = boxes
-            .spot(edge)
-            .filter(|spot| boxes.polygon(spot.polygon).island == boxes.polygon(polygon).island);
-        let from = on_edge.filter(|spot| spot.dot != anchor.dot).unwrap_or(anchor);
-        self.relied_on(self.at(from));
-        for dot in wishes.into_iter().filter_map(Lattice::dot_near) {
-            if let Some(spot) = boxes.walk_to(from, dot, watchdog)? {
-                return Ok(self.relied_on(self.at(spot)));
+            .locate(edge)
+            .filter(|location| boxes.polygon(location.polygon).island == boxes.polygon(polygon).island);
+        let from = on_edge.filter(|location| location.at != anchor.at).unwrap_or(anchor);
+        self.depend_on_place(self.place_at(from));
+        for at in candidates.into_iter().filter_map(Lattice::checked_round) {
+            if let Some(location) = boxes.raycast_to(from, at, watchdog)? {
+                return Ok(self.depend_on_place(self.place_at(location)));
             }
         }
-        Ok(self.at(from))
+        Ok(self.place_at(from))
     }
 
     /// Where a line from a point, in a direction along an axis, enters each stretch of ground; the nearest first. The
     /// point's other coordinate is kept.
-    pub fn entries(
+    pub fn entry_points(
         &self,
         point: Vec2,
         direction: Vec2,
@@ -133,14 +133,15 @@ impl Ground<'_> {
     ) -> Result<impl Iterator<Item = Place>, Interrupted> {
         let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
         // Turned so that the line runs along x.
-        let turned = move |point: Vec2| if direction.x == 0.0 { point.transposed() } else { point };
-        let (at, sign) = (turned(lattice.in_steps(point)), turned(direction).x);
+        let swapped = move |point: Vec2| if direction.x == 0.0 { point.transposed() } else { point };
+        let (at, sign) = (swapped(lattice.to_lattice(point)), swapped(direction).x);
         let (level, far) = (at.y.round(), sign * f64::from(i32::MAX));
         let mut stretches = Vec::new();
-        for polygon in boxes.meeting(Extent::around(&[at.x, far].map(|x| turned(Vec2::new(x, level))))) {
+        for polygon in boxes.intersecting(Extent::around(&[at.x, far].map(|x| swapped(Vec2::new(x, level)))))
+        {
             watchdog.spend(BOX_WORK)?;
             let edges =
-                boxes.polygon(polygon).sides().map(|side| boxes.edge(side).map(|end| turned(end.float())));
+                boxes.polygon(polygon).sides().map(|side| boxes.edge(side).map(|end| swapped(end.as_vec2())));
             let crossings = edges.filter(|[a, b]| a.y != b.y && (a.y - level) * (b.y - level) <= 0.0);
             let along = crossings.map(|[a, b]| sign * (a.x + (b.x - a.x) * ((level - a.y) / (b.y - a.y))));
             let (first, last) = along
@@ -161,9 +162,9 @@ impl Ground<'_> {
         });
         Ok(stretches.into_iter().filter_map(move |(first, last, _)| {
             let along = sign * (first + lattice.clearance.min((last - first) / 2.0));
-            let entry = turned(lattice.in_world(Dot::nearest_to(turned(Vec2::new(along, level)))));
-            let point = turned(Vec2::new(entry.x, turned(point).y));
-            self.spot(point).map(|spot| Place { point, spot })
+            let entry = swapped(lattice.to_world(LatticePoint::nearest_to(swapped(Vec2::new(along, level)))));
+            let point = swapped(Vec2::new(entry.x, swapped(point).y));
+            self.locate(point).map(|location| Place { point, location })
         }))
     }
 }

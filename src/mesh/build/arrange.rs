@@ -16,35 +16,37 @@ use super::outlines::{Layer, edges_of};
 use super::weld::extent_of;
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
-use crate::mesh::navmesh::lattice::Dot;
-use crate::mesh::navmesh::rtree::{meeting, tree};
+use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::mesh::navmesh::rtree::{intersecting, tree};
 use crate::mesh::navmesh::{Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
 /// Side `3 * n + k` leaves corner `k` of triangle `n`, and has the triangle on its left.
 pub struct Triangles {
-    pub starts: Vec<Dot>,
+    pub starts: Vec<LatticePoint>,
     /// The same side in the triangle beyond it, or [`NONE`].
     pub twins: Vec<u32>,
     /// Whether each side is one of the given edges.
-    is_given: Vec<bool>,
+    is_constraint: Vec<bool>,
     /// Of each triangle.
     pub terrains: Vec<Terrain>,
 }
 
 /// The layers must have been welded. Unless `keeps_corners`, a corner in the middle of a straight border is dropped.
 pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Result<Triangles, Error> {
-    let mut pieces = Triangles::between(cut_at_crossings(layers), budget)?;
+    let mut faces = Triangles::triangulate(cut_at_crossings(layers), budget)?;
     let edges = edges_of(layers);
-    let index = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
+    let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
     let mut windings = Vec::new();
-    pieces.paint(|triangles, piece| {
-        let point = triangles.deepest_point(piece);
+    faces.assign_terrains(|triangles, face| {
+        let point = triangles.deepest_point(face);
         windings.clear();
         let mut pairs = 16;
-        for number in meeting(&index, Extent { low: point, high: Vec2::new(i32::MAX.into(), point.y) }) {
+        for number in
+            intersecting(&edge_tree, Extent { low: point, high: Vec2::new(i32::MAX.into(), point.y) })
+        {
             let (layer, [a, b]) = edges[number as usize];
-            let (a, b) = (a.float(), b.float());
+            let (a, b) = (a.as_vec2(), b.as_vec2());
             let rise = i32::from(b.y > point.y) - i32::from(a.y > point.y);
             windings.extend((f64::from(rise) * a.side_of_line(b, point) > 0.0).then_some((layer, rise)));
             pairs += 1;
@@ -58,17 +60,17 @@ pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Re
     })?;
 
     // Again, without the edges that part nothing.
-    let mut borders = pieces.borders();
+    let mut borders = faces.borders();
     if !keeps_corners {
         borders = straightened(borders);
     }
-    let mut triangles = Triangles::between(borders.iter().map(|&(edge, _)| edge).collect(), budget)?;
+    let mut triangles = Triangles::triangulate(borders.iter().map(|&(edge, _)| edge).collect(), budget)?;
     let on_left: HashMap<Edge, Terrain> = borders.into_iter().collect();
-    triangles.paint(|triangles, piece| {
-        let mut sides = piece
+    triangles.assign_terrains(|triangles, face| {
+        let mut sides = face
             .iter()
             .flat_map(|triangle| 3 * triangle..3 * triangle + 3)
-            .filter(|&side| triangles.is_given[side]);
+            .filter(|&side| triangles.is_constraint[side]);
         Ok(sides.find_map(|side| on_left.get(&triangles.edge(side)).copied()).unwrap_or(WALL))
     })?;
     Ok(triangles)
@@ -77,13 +79,13 @@ pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Re
 fn cut_at_crossings(layers: &[Layer]) -> Vec<Edge> {
     let mut overlay = StringOverlay::<i32>::new(layers.iter().map(|layer| layer.edges.len()).sum());
     for edge in layers.iter().flat_map(|layer| &layer.edges) {
-        overlay.add_string_line(edge.map(|dot| IntPoint::new(dot.x, dot.y)));
+        overlay.add_string_line(edge.map(|at| IntPoint::new(at.x, at.y)));
     }
     // With no polygon to clip them by, all the lines are outside it.
     let chains =
         overlay.clip_string_lines(FillRule::NonZero, ClipRule { invert: true, boundary_included: true });
     let edges = chains.iter().flat_map(|chain| chain.windows(2));
-    edges.map(|ends| [ends[0], ends[1]].map(|end| Dot { x: end.x, y: end.y })).collect()
+    edges.map(|ends| [ends[0], ends[1]].map(|end| LatticePoint { x: end.x, y: end.y })).collect()
 }
 
 /// Joins edges that go straight on at a corner where nothing else meets them.
@@ -91,7 +93,7 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
     let mut neighbours: Vec<Edge> = borders.iter().flat_map(|&([a, b], _)| [[a, b], [b, a]]).collect();
     neighbours.sort_unstable();
     neighbours.dedup();
-    let straight: HashMap<Dot, Edge> = (neighbours.chunk_by(|a, b| a[0] == b[0]))
+    let straight: HashMap<LatticePoint, Edge> = (neighbours.chunk_by(|a, b| a[0] == b[0]))
         .filter_map(|around| match *around {
             [[corner, a], [_, b]] if corner.is_on(a, b) => Some((corner, [a, b])),
             _ => None,
@@ -109,19 +111,19 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
 
 impl Triangles {
     /// The edges may meet only at their ends.
-    fn between(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
+    fn triangulate(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
         budget.watchdog.check()?;
         edges.iter_mut().for_each(|edge| edge.sort_unstable());
         edges.sort_unstable();
         edges.dedup();
-        let mut corners: Vec<Dot> = edges.iter().flatten().copied().collect();
+        let mut corners: Vec<LatticePoint> = edges.iter().flatten().copied().collect();
         corners.sort_unstable();
         corners.dedup();
         let numbers = edges
             .iter()
             .map(|edge| edge.map(|end| corners.partition_point(|&corner| corner < end)))
             .collect();
-        let points = corners.iter().map(|dot| Point2::new(f64::from(dot.x), f64::from(dot.y))).collect();
+        let points = corners.iter().map(|at| Point2::new(f64::from(at.x), f64::from(at.y))).collect();
         let mut has_conflict = false;
         let found = ConstrainedDelaunayTriangulation::<_>::try_bulk_load_cdt(points, numbers, |_| {
             has_conflict = true
@@ -136,7 +138,7 @@ impl Triangles {
         Ok(Self {
             starts: sides().map(|side| corners[side.from().index()]).collect(),
             twins: sides().map(|side| numbers[side.rev().index()]).collect(),
-            is_given: sides().map(|side| side.is_constraint_edge()).collect(),
+            is_constraint: sides().map(|side| side.is_constraint_edge()).collect(),
             terrains: vec![WALL; found.num_inner_faces()],
         })
     }
@@ -146,7 +148,7 @@ impl Triangles {
     }
 
     /// Gives a terrain to each set of triangles that no given edge parts.
-    fn paint(
+    fn assign_terrains(
         &mut self,
         mut terrain_of: impl FnMut(&Self, &[usize]) -> Result<Terrain, Error>,
     ) -> Result<(), Error> {
@@ -155,37 +157,37 @@ impl Triangles {
             if std::mem::replace(&mut is_seen[first], true) {
                 continue;
             }
-            let (mut piece, mut done, mut is_outside) = (vec![first], 0, false);
-            while let Some(&triangle) = piece.get(done) {
+            let (mut face, mut done, mut is_outside) = (vec![first], 0, false);
+            while let Some(&triangle) = face.get(done) {
                 done += 1;
-                for side in (3 * triangle..3 * triangle + 3).filter(|&side| !self.is_given[side]) {
+                for side in (3 * triangle..3 * triangle + 3).filter(|&side| !self.is_constraint[side]) {
                     match self.twins[side] {
                         NONE => is_outside = true,
                         twin if !std::mem::replace(&mut is_seen[twin as usize / 3], true) => {
-                            piece.push(twin as usize / 3)
+                            face.push(twin as usize / 3)
                         }
                         _ => {}
                     }
                 }
             }
-            let terrain = if is_outside { WALL } else { terrain_of(self, &piece)? };
-            piece.into_iter().for_each(|triangle| self.terrains[triangle] = terrain);
+            let terrain = if is_outside { WALL } else { terrain_of(self, &face)? };
+            face.into_iter().for_each(|triangle| self.terrains[triangle] = terrain);
         }
         Ok(())
     }
 
     /// The middle of the largest circle in any of the triangles. Rounding moves no edge as far as that.
-    fn deepest_point(&self, piece: &[usize]) -> Vec2 {
+    fn deepest_point(&self, face: &[usize]) -> Vec2 {
         let circle = |&triangle: &usize| {
             let [a, b, c] = [0, 1, 2].map(|corner| self.starts[3 * triangle + corner]);
-            let around = a.distance(b) + b.distance(c) + c.distance(a);
-            let middle = a
-                .float()
-                .along((b - a).float(), c.distance(a) / around)
-                .along((c - a).float(), a.distance(b) / around);
-            (a.side(b, c) as f64 / around, middle)
+            let perimeter = a.distance(b) + b.distance(c) + c.distance(a);
+            let incentre = a
+                .as_vec2()
+                .along((b - a).as_vec2(), c.distance(a) / perimeter)
+                .along((c - a).as_vec2(), a.distance(b) / perimeter);
+            (a.side_of_line(b, c) as f64 / perimeter, incentre)
         };
-        piece.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
+        face.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
     }
 
     /// Each side with ground on its left and anything else on its right.

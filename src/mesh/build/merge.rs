@@ -30,7 +30,7 @@ pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: boo
     for side in diagonals {
         let twin = twins[side] as usize;
         let is_convex = |leaving: usize, arriving: usize| {
-            let turn = starts[previous[leaving]].side(starts[leaving], starts[next[next[arriving]]]);
+            let turn = starts[previous[leaving]].side_of_line(starts[leaving], starts[next[next[arriving]]]);
             turn > 0 || (turn == 0 && allows_straight)
         };
         let length = |first: usize| {

@@ -9,7 +9,7 @@ pub mod weld;
 
 use super::Mesh;
 use super::navmesh::Boxes;
-use super::navmesh::lattice::{Dot, Lattice};
+use super::navmesh::lattice::{Lattice, LatticePoint};
 use crate::backend::links::links_for;
 use crate::backend::terrain::TerrainRules;
 use crate::error::Error;
@@ -64,7 +64,7 @@ impl Mesh {
             _ if 2.0 * radius >= lattice.extent.longer_side() => (Boxes::default(), Some(whole)),
             _ => (whole.eroded(radius, budget)?, Some(whole)),
         };
-        let factors = || boxes.standing().map(|polygon| rules.of(boxes.polygon(polygon).terrain).factor);
+        let factors = || boxes.walkable().map(|polygon| rules.of(boxes.polygon(polygon).terrain).factor);
         let least_factor = factors().reduce(f64::min).unwrap_or(1.0);
         let is_uniform = factors().all(|factor| factor == least_factor);
         Ok(Self {
@@ -85,16 +85,18 @@ impl Mesh {
 fn gap_warnings(gaps: &[[Vec2; 2]], boxes: &Boxes, lattice: &Lattice) -> Vec<String> {
     let (mut pairs, mut warnings) = (Vec::new(), Vec::new());
     for &[corner, foot] in gaps {
-        let mut islands =
-            [corner, foot].map(|point| boxes.spot(point).map(|spot| boxes.polygon(spot.polygon).island));
+        let mut islands = [corner, foot]
+            .map(|point| boxes.locate(point).map(|location| boxes.polygon(location.polygon).island));
         islands.sort_unstable();
         if islands[0].is_some()
             && islands[0] != islands[1]
             && !pairs.contains(&islands)
             && pairs.len() < MOST_WARNINGS
         {
-            let (at, width) =
-                (lattice.in_world(Dot::nearest_to(corner)), corner.distance(foot).round() / lattice.scale);
+            let (at, width) = (
+                lattice.to_world(LatticePoint::nearest_to(corner)),
+                corner.distance(foot).round() / lattice.scale,
+            );
             warnings.push(format!(
                 "two islands miss each other by only {width} at {},{}; overlap their shapes to join them",
                 at.x, at.y

@@ -6,7 +6,7 @@ use std::f64::consts::{PI, TAU};
 
 use crate::geom::{self, Extent, Geometry, Vec2};
 use crate::mesh::navmesh::Edge;
-use crate::mesh::navmesh::lattice::{Dot, Lattice};
+use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::scene::{Terrain, WALL};
 
 /// Of a scene's circle, which is then within 0.13% of its radius.
@@ -44,23 +44,23 @@ impl Layer {
     }
 
     pub fn of_shape(geometry: &Geometry, terrain: Terrain, lattice: &Lattice) -> Self {
-        let in_steps =
-            |points: &[Vec2]| points.iter().map(|&point| lattice.in_steps(point)).collect::<Vec<_>>();
+        let to_lattice =
+            |points: &[Vec2]| points.iter().map(|&point| lattice.to_lattice(point)).collect::<Vec<_>>();
         let rings = match geometry {
-            Geometry::Rect(extent) => vec![in_steps(&extent.corners())],
-            Geometry::Polygon(points) => vec![in_steps(points)],
+            Geometry::Rect(extent) => vec![to_lattice(&extent.corners())],
+            Geometry::Polygon(points) => vec![to_lattice(points)],
             &Geometry::Circle { centre, radius } => {
-                let (centre, radius) = (lattice.in_steps(centre), radius * lattice.scale);
+                let (centre, radius) = (lattice.to_lattice(centre), radius * lattice.scale);
                 let inside = |corner: usize| {
                     centre
                         .along(Vec2::new(1.0, 0.0).turned(TAU * corner as f64 / CIRCLE_SIDES as f64), radius)
                 };
                 vec![match terrain {
-                    WALL => round(centre, radius, CIRCLE_SIDES),
+                    WALL => circumscribed_polygon(centre, radius, CIRCLE_SIDES),
                     _ => (0..CIRCLE_SIDES).map(inside).collect(),
                 }]
             }
-            Geometry::Line(points) => in_steps(points)
+            Geometry::Line(points) => to_lattice(points)
                 .windows(2)
                 .map(|ends| thin_wall(ends[0], ends[1], lattice.clearance))
                 .collect(),
@@ -72,7 +72,7 @@ impl Layer {
     pub fn of_obstacle(geometry: &Geometry, radius: f64, lattice: &Lattice) -> Self {
         let ring = match *geometry {
             Geometry::Circle { centre, radius: own } => {
-                round(lattice.in_steps(centre), (own + radius) * lattice.scale, TURN_SIDES)
+                circumscribed_polygon(lattice.to_lattice(centre), (own + radius) * lattice.scale, TURN_SIDES)
             }
             _ if radius == 0.0 => return Self::of_shape(geometry, WALL, lattice),
             _ => {
@@ -80,7 +80,7 @@ impl Layer {
                     [(-1.0, 0.0), (0.0, -1.0), (1.0, 0.0), (0.0, 1.0)].map(|(x, y)| Vec2::new(x, y));
                 (geometry.extent().corners().into_iter().zip(outward))
                     .flat_map(|(corner, first)| {
-                        round_corner(lattice.in_steps(corner), first, PI / 2.0, radius * lattice.scale)
+                        round_corner(lattice.to_lattice(corner), first, PI / 2.0, radius * lattice.scale)
                     })
                     .collect()
             }
@@ -99,14 +99,14 @@ pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
 }
 
 pub fn add_ring(edges: &mut Vec<Edge>, ring: &[Vec2]) {
-    let dots = ring.iter().map(|&point| Dot::nearest_to(point));
-    edges.extend(dots.clone().zip(dots.cycle().skip(1)).filter(|(a, b)| a != b).map(Edge::from));
+    let corners = ring.iter().map(|&point| LatticePoint::nearest_to(point));
+    edges.extend(corners.clone().zip(corners.cycle().skip(1)).filter(|(a, b)| a != b).map(Edge::from));
 }
 
 /// The corners of a chain that keeps `radius` from `centre`, from the unit direction `first` through `angle`.
 pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl Iterator<Item = Vec2> {
     // A quarter turn must not take a side more for its rounding.
-    around(
+    circumscribed_arc(
         centre,
         first,
         angle,
@@ -116,8 +116,8 @@ pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl 
 }
 
 /// It has corners on the axes and the diagonals. A move by the keys would stick on a side that was square to it.
-fn round(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
-    around(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
+fn circumscribed_polygon(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
+    circumscribed_arc(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
 }
 
 fn is_sliver(ring: &[Vec2]) -> bool {
@@ -125,10 +125,17 @@ fn is_sliver(ring: &[Vec2]) -> bool {
     twice_area.abs() < THINNEST_WALL * geom::edges(ring).map(|(a, b)| a.distance(b)).sum::<f64>()
 }
 
-fn around(centre: Vec2, first: Vec2, angle: f64, radius: f64, sides: usize) -> impl Iterator<Item = Vec2> {
-    let step = angle / sides as f64;
-    (0..sides)
-        .map(move |side| centre.along(first.turned(step * (side as f64 + 0.5)), radius / (step / 2.0).cos()))
+fn circumscribed_arc(
+    centre: Vec2,
+    first: Vec2,
+    angle: f64,
+    radius: f64,
+    sides: usize,
+) -> impl Iterator<Item = Vec2> {
+    let side_angle = angle / sides as f64;
+    (0..sides).map(move |side| {
+        centre.along(first.turned(side_angle * (side as f64 + 0.5)), radius / (side_angle / 2.0).cos())
+    })
 }
 
 fn thin_wall(a: Vec2, b: Vec2, half_width: f64) -> Vec<Vec2> {
@@ -144,8 +151,8 @@ fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
     for (is_y, limit, inward) in
         [(false, low.x, 1.0), (false, high.x, -1.0), (true, low.y, 1.0), (true, high.y, -1.0)]
     {
-        let turned = |point: Vec2| if is_y { point.transposed() } else { point };
-        let is_inside = |point: Vec2| (turned(point).x - limit) * inward >= 0.0;
+        let swapped = |point: Vec2| if is_y { point.transposed() } else { point };
+        let is_inside = |point: Vec2| (swapped(point).x - limit) * inward >= 0.0;
         if ring.iter().all(|&point| is_inside(point)) {
             continue;
         }
@@ -155,8 +162,8 @@ fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
             if is_inside(a) != is_inside(b) {
                 // From the inner end, so that an edge of two shapes is cut at the same point in both.
                 let (inner, outer) =
-                    if is_inside(a) { (turned(a), turned(b)) } else { (turned(b), turned(a)) };
-                kept.push(turned(Vec2::new(
+                    if is_inside(a) { (swapped(a), swapped(b)) } else { (swapped(b), swapped(a)) };
+                kept.push(swapped(Vec2::new(
                     limit,
                     inner.y + (outer.y - inner.y) * ((limit - inner.x) / (outer.x - inner.x)),
                 )));

@@ -9,7 +9,7 @@ use super::outlines::{Layer, add_ring, round_corner};
 use super::weld::{SEAL, extent_of, weld};
 use crate::error::Error;
 use crate::geom::Extent;
-use crate::mesh::navmesh::lattice::Dot;
+use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::{Boxes, Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
@@ -26,14 +26,14 @@ impl Boxes {
     pub fn eroded(&self, radius: f64, budget: &mut Budget) -> Result<Self, Error> {
         let mut edges = Vec::new();
         for wall in self.walls() {
-            let ([a, b], normal) = (self.edge(wall).map(Dot::float), self.normal(wall));
+            let ([a, b], normal) = (self.edge(wall).map(LatticePoint::as_vec2), self.normal(wall));
             add_ring(&mut edges, &[a, b, b.along(normal, radius), a.along(normal, radius)]);
             budget.check_points(edges.len() / 2)?;
         }
         for corner in &self.corners {
             let Some((leaving, arriving)) = self.walls_at(corner.side) else { continue };
             let (at, first, last) =
-                (self.side(leaving).start.float(), self.normal(leaving), self.normal(arriving));
+                (self.side(leaving).start.as_vec2(), self.normal(leaving), self.normal(arriving));
             let angle = first.angle_to(last).abs();
             let arc = round_corner(at, first, angle, radius);
             add_ring(
@@ -46,7 +46,7 @@ impl Boxes {
             );
             budget.check_points(edges.len() / 2)?;
         }
-        let mut layers = self.as_layers(&self.standing().collect());
+        let mut layers = self.as_layers(&self.walkable().collect());
         layers.push(Layer { terrain: WALL, edges: without_opposites(edges), seals: false });
         weld(&mut layers, 0.0, budget)?;
         Self::from_layers(&layers, budget)
@@ -59,14 +59,14 @@ impl Boxes {
         };
         let mut touched = BTreeSet::new();
         for obstacle in obstacles.iter().filter(|obstacle| !obstacle.edges.is_empty()) {
-            let near: Vec<u32> = self.meeting(extent(obstacle).grown(2.0 * SEAL)).collect();
+            let near: Vec<u32> = self.intersecting(extent(obstacle).grown(2.0 * SEAL)).collect();
             budget.compare_edges(near.len())?;
             touched.extend(near);
         }
         if let Some(carved) = self.remade(&touched, obstacles, budget)? {
             return Ok(carved);
         }
-        Ok(self.remade(&self.standing().collect(), obstacles, budget)?.expect("no box is left to join to"))
+        Ok(self.remade(&self.walkable().collect(), obstacles, budget)?.expect("no box is left to join to"))
     }
 
     /// `None` if rounding changed a side that the new boxes must share with an old one.

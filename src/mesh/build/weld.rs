@@ -10,8 +10,8 @@ use super::outlines::{Layer, edges_of};
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
-use crate::mesh::navmesh::lattice::Dot;
-use crate::mesh::navmesh::rtree::{meeting, tree};
+use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::mesh::navmesh::rtree::{intersecting, tree};
 
 /// In steps: how far apart rounding can put things that meet.
 pub const ROUNDING: f64 = 4.0;
@@ -22,7 +22,7 @@ pub const SEAL: f64 = 256.0;
 const MOST_GAPS: usize = 4096;
 
 pub fn extent_of([a, b]: Edge) -> Extent {
-    Extent::around(&[a.float(), b.float()])
+    Extent::around(&[a.as_vec2(), b.as_vec2()])
 }
 
 /// Gives the corners of ground that miss other ground by at most `widest_gap` steps, each with the point that it
@@ -30,53 +30,54 @@ pub fn extent_of([a, b]: Edge) -> Extent {
 pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Result<Vec<[Vec2; 2]>, Error> {
     let edges = edges_of(layers);
     budget.check_points(edges.len())?;
-    let index = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
-    let (mut moves, mut targets, mut stops) = (HashMap::new(), HashSet::new(), Vec::new());
+    let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
+    let (mut moves, mut fixed, mut splits) = (HashMap::new(), HashSet::new(), Vec::new());
     let (mut gaps, mut crossings) = (Vec::new(), 0);
     for (number, &(layer, [a, b])) in edges.iter().enumerate() {
         let mut pairs = 16;
-        for other in meeting(&index, extent_of([a, b]).grown(SEAL.max(widest_gap))) {
+        for other in intersecting(&edge_tree, extent_of([a, b]).grown(SEAL.max(widest_gap))) {
             let (other_layer, [corner, next]) = edges[other as usize];
             pairs += 1;
-            let straddles =
-                |a: Dot, b: Dot, c: Dot, d: Dot| a.side(b, c).signum() * a.side(b, d).signum() < 0;
+            let straddles = |a: LatticePoint, b: LatticePoint, c: LatticePoint, d: LatticePoint| {
+                a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0
+            };
             crossings += usize::from(straddles(a, b, corner, next) && straddles(corner, next, a, b));
             if corner == a || corner == b {
                 continue;
             }
             let seals = layer != other_layer && (layers[layer].seals || layers[other_layer].seals);
             let (tolerance, foot) =
-                (if seals { SEAL } else { ROUNDING }, corner.float().nearest_on(a.float(), b.float()));
-            let distance = corner.float().distance(foot);
+                (if seals { SEAL } else { ROUNDING }, corner.as_vec2().nearest_on(a.as_vec2(), b.as_vec2()));
+            let distance = corner.as_vec2().distance(foot);
             if distance > tolerance {
                 gaps.extend(
                     (!seals && distance <= widest_gap && gaps.len() < MOST_GAPS)
-                        .then_some([corner.float(), foot]),
+                        .then_some([corner.as_vec2(), foot]),
                 );
             } else if corner.distance(a) <= tolerance {
                 // The later shape gives way. No corner moves twice.
                 let (from, to) = if (layer, a) < (other_layer, corner) { (corner, a) } else { (a, corner) };
-                if !(targets.contains(&from) || moves.contains_key(&from) || moves.contains_key(&to)) {
+                if !(fixed.contains(&from) || moves.contains_key(&from) || moves.contains_key(&to)) {
                     moves.insert(from, to);
-                    targets.insert(to);
+                    fixed.insert(to);
                 }
             } else if corner.distance(b) > tolerance {
-                stops.push((number, (corner - a).dot(b - a), corner));
+                splits.push((number, (corner - a).dot(b - a), corner));
             }
         }
         budget.compare_edges(pairs)?;
-        budget.check_points(edges.len() + crossings / 2 + stops.len())?;
+        budget.check_points(edges.len() + crossings / 2 + splits.len())?;
     }
 
-    stops.sort_unstable();
-    let (mut stops, moved) =
-        (stops.into_iter().peekable(), |dot: Dot| moves.get(&dot).copied().unwrap_or(dot));
+    splits.sort_unstable();
+    let (mut splits, moved) =
+        (splits.into_iter().peekable(), |at: LatticePoint| moves.get(&at).copied().unwrap_or(at));
     layers.iter_mut().for_each(|layer| layer.edges.clear());
     for (number, (layer, [a, b])) in edges.into_iter().enumerate() {
-        let on_the_way =
-            std::iter::from_fn(|| stops.next_if(|stop| stop.0 == number)).map(|(.., corner)| corner);
+        let inserted =
+            std::iter::from_fn(|| splits.next_if(|split| split.0 == number)).map(|(.., corner)| corner);
         let mut from = moved(a);
-        for to in on_the_way.chain([b]).map(moved) {
+        for to in inserted.chain([b]).map(moved) {
             layers[layer].edges.extend((from != to).then_some([from, to]));
             from = to;
         }

@@ -7,26 +7,26 @@ use crate::geom::{Extent, Plan, Vec2};
 
 /// The scene's longer side takes at most this many steps, and more than a tenth of them. Two differences of
 /// coordinates then multiply within 63 bits, even with a radius added.
-const MOST_STEPS: f64 = 1e9;
+const MOST_LATTICE_UNITS: f64 = 1e9;
 /// A double holds every whole number up to here with room to spare, so a point survives the trip there and back.
-const FARTHEST_STEP: f64 = 1e14;
+const LARGEST_COORDINATE: f64 = 1e14;
 /// In steps. A smaller clearance would be lost in rounding.
 const LEAST_CLEARANCE: f64 = 16.0;
 
 /// A point of the lattice, or the vector between two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Dot {
+pub struct LatticePoint {
     pub x: i32,
     pub y: i32,
 }
 
-impl Dot {
+impl LatticePoint {
     pub fn nearest_to(point: Vec2) -> Self {
         Self { x: point.x.round() as i32, y: point.y.round() as i32 }
     }
 
     #[inline]
-    pub fn float(self) -> Vec2 {
+    pub fn as_vec2(self) -> Vec2 {
         Vec2::new(self.x.into(), self.y.into())
     }
 
@@ -43,21 +43,21 @@ impl Dot {
 
     /// Positive if `point` is to the left of the line from here to `toward`.
     #[inline]
-    pub fn side(self, toward: Self, point: Self) -> i64 {
+    pub fn side_of_line(self, toward: Self, point: Self) -> i64 {
         (toward - self).cross(point - self)
     }
 
     #[inline]
     pub fn distance(self, other: Self) -> f64 {
-        self.float().distance(other.float())
+        self.as_vec2().distance(other.as_vec2())
     }
 
     pub fn is_on(self, a: Self, b: Self) -> bool {
-        a.side(b, self) == 0 && (a - self).dot(b - self) <= 0
+        a.side_of_line(b, self) == 0 && (a - self).dot(b - self) <= 0
     }
 }
 
-impl Sub for Dot {
+impl Sub for LatticePoint {
     type Output = Self;
 
     #[inline]
@@ -67,12 +67,12 @@ impl Sub for Dot {
 }
 
 /// A step is a power of ten in world units, so coordinates that are written in decimals lie on it exactly.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Lattice {
     /// Steps in a world unit.
     pub scale: f64,
     /// In steps from the world's zero.
-    middle: Vec2,
+    origin: Vec2,
     /// In steps. No ground lies outside it.
     pub extent: Extent,
     /// In steps: how far from a wall a computed point is set.
@@ -84,42 +84,49 @@ impl Lattice {
         let Extent { low, high } = plan.extent;
         let farthest = [low.x, low.y, high.x, high.y].into_iter().map(f64::abs).fold(0.0, f64::max);
         let mut scale = 1e15;
-        while plan.extent.longer_side() * scale > MOST_STEPS || farthest * scale > FARTHEST_STEP {
+        while plan.extent.longer_side() * scale > MOST_LATTICE_UNITS || farthest * scale > LARGEST_COORDINATE
+        {
             scale /= 10.0;
         }
-        let middle =
+        let origin =
             Vec2::new((low.x.midpoint(high.x) * scale).round(), (low.y.midpoint(high.y) * scale).round());
-        let clearance = (plan.cell_size * STAND_OFF * scale).clamp(LEAST_CLEARANCE, MOST_STEPS);
-        let unbounded = Self { scale, middle, extent: Extent::EMPTY, clearance };
-        let [low, high] = [low, high].map(|corner| Dot::nearest_to(unbounded.in_steps(corner)).float());
+        let clearance = (plan.cell_size * STAND_OFF * scale).clamp(LEAST_CLEARANCE, MOST_LATTICE_UNITS);
+        let unbounded = Self { scale, origin, extent: Extent::EMPTY, clearance };
+        let [low, high] =
+            [low, high].map(|corner| LatticePoint::nearest_to(unbounded.to_lattice(corner)).as_vec2());
         Self { extent: Extent { low, high }, ..unbounded }
     }
 
     #[inline]
-    pub fn in_steps(&self, point: Vec2) -> Vec2 {
-        Vec2::new(point.x * self.scale - self.middle.x, point.y * self.scale - self.middle.y)
+    pub fn to_lattice(&self, point: Vec2) -> Vec2 {
+        Vec2::new(point.x * self.scale - self.origin.x, point.y * self.scale - self.origin.y)
     }
 
     #[inline]
-    pub fn in_world(&self, dot: Dot) -> Vec2 {
+    pub fn to_world(&self, at: LatticePoint) -> Vec2 {
         Vec2::new(
-            (f64::from(dot.x) + self.middle.x) / self.scale,
-            (f64::from(dot.y) + self.middle.y) / self.scale,
+            (f64::from(at.x) + self.origin.x) / self.scale,
+            (f64::from(at.y) + self.origin.y) / self.scale,
         )
     }
 
     /// The nearest dot to a point in steps, unless that is so far outside that its sums might overflow.
     #[inline]
-    pub fn dot_near(point: Vec2) -> Option<Dot> {
-        (point.x.abs().max(point.y.abs()) <= 0.75 * MOST_STEPS).then(|| Dot::nearest_to(point))
+    pub fn checked_round(point: Vec2) -> Option<LatticePoint> {
+        (point.x.abs().max(point.y.abs()) <= 0.75 * MOST_LATTICE_UNITS)
+            .then(|| LatticePoint::nearest_to(point))
     }
 
     /// The farthest dot on the way from one to a point in steps, that is safe to add up.
-    pub fn dot_toward(from: Dot, point: Vec2) -> Dot {
-        Self::dot_near(point).unwrap_or_else(|| {
-            let way = from.float().to(point);
-            let share = |start: i32, way: f64| ((0.75 * MOST_STEPS).copysign(way) - f64::from(start)) / way;
-            Dot::nearest_to(from.float().along(way, share(from.x, way.x).min(share(from.y, way.y))))
+    pub fn clamped_toward(from: LatticePoint, point: Vec2) -> LatticePoint {
+        Self::checked_round(point).unwrap_or_else(|| {
+            let delta = from.as_vec2().to(point);
+            let fraction = |start: i32, delta: f64| {
+                ((0.75 * MOST_LATTICE_UNITS).copysign(delta) - f64::from(start)) / delta
+            };
+            LatticePoint::nearest_to(
+                from.as_vec2().along(delta, fraction(from.x, delta.x).min(fraction(from.y, delta.y))),
+            )
         })
     }
 }

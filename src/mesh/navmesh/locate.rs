@@ -5,90 +5,95 @@ use std::collections::BinaryHeap;
 
 use rstar::{RTreeNode, RTreeObject};
 
-use super::lattice::{Dot, Lattice};
-use super::rtree::{distance_to, meeting};
+use super::lattice::{Lattice, LatticePoint};
+use super::rtree::{distance_to, intersecting};
 use super::{Boxes, NONE};
 use crate::geom::{Extent, Vec2};
 use crate::scene::WALL;
 
 /// A point of an edge may be rounded off the ground. These steps lead back, the shortest first.
-const STEPS_BACK: [(i32, i32); 12] =
+const NEARBY_OFFSETS: [(i32, i32); 12] =
     [(0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1), (0, -2), (-2, 0), (2, 0), (0, 2)];
 
 /// A dot on the ground, and a box that holds it. Where boxes meet only at a corner, the box says on which side it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spot {
-    pub dot: Dot,
+pub struct Location {
+    pub at: LatticePoint,
     pub polygon: u32,
 }
 
 impl Boxes {
-    pub fn meeting(&self, extent: Extent) -> impl Iterator<Item = u32> {
+    pub fn intersecting(&self, extent: Extent) -> impl Iterator<Item = u32> {
         self.trees
             .iter()
-            .flat_map(move |tree| meeting(tree, extent))
+            .flat_map(move |tree| intersecting(tree, extent))
             .filter(|&polygon| self.polygon(polygon).terrain != WALL)
     }
 
     #[inline]
-    pub fn holds(&self, polygon: u32, dot: Dot) -> bool {
+    pub fn holds(&self, polygon: u32, at: LatticePoint) -> bool {
         let sides = self.polygon(polygon).sides();
         let mut from = self.side(sides.end - 1).start;
-        sides.into_iter().all(|side| std::mem::replace(&mut from, self.side(side).start).side(from, dot) >= 0)
+        sides
+            .into_iter()
+            .all(|side| std::mem::replace(&mut from, self.side(side).start).side_of_line(from, at) >= 0)
     }
 
     /// A point always has the same spot, so that no walk passes a corner by stopping on it.
-    pub fn spot(&self, point: Vec2) -> Option<Spot> {
-        let dot = Lattice::dot_near(point)?;
-        let near = |margin: f64| self.meeting(Extent::around(&[dot.float()]).grown(margin));
-        let exactly = |dot: Dot, margin: f64| {
+    pub fn locate(&self, point: Vec2) -> Option<Location> {
+        let at = Lattice::checked_round(point)?;
+        let near = |margin: f64| self.intersecting(Extent::around(&[at.as_vec2()]).grown(margin));
+        let exactly = |at: LatticePoint, margin: f64| {
             near(margin)
-                .filter(|&polygon| self.holds(polygon, dot))
-                .min_by_key(|&polygon| (self.rank_at(polygon, dot), polygon))
-                .map(|polygon| Spot { dot, polygon })
+                .filter(|&polygon| self.holds(polygon, at))
+                .min_by_key(|&polygon| (self.rank_at(polygon, at), polygon))
+                .map(|polygon| Location { at, polygon })
         };
-        exactly(dot, 0.0).or_else(|| {
-            near(2.0).find(|&polygon| self.nearest_in(polygon, dot.float()).distance(dot.float()) <= 2.0)?;
-            STEPS_BACK.into_iter().find_map(|(x, y)| exactly(Dot { x: dot.x + x, y: dot.y + y }, 2.0))
+        exactly(at, 0.0).or_else(|| {
+            near(2.0)
+                .find(|&polygon| self.nearest_in(polygon, at.as_vec2()).distance(at.as_vec2()) <= 2.0)?;
+            NEARBY_OFFSETS
+                .into_iter()
+                .find_map(|(x, y)| exactly(LatticePoint { x: at.x + x, y: at.y + y }, 2.0))
         })
     }
 
     /// Whether a caller who sent back the spot's point would be given this spot, and not one beyond a wall.
-    pub fn is_own(&self, spot: Spot) -> bool {
-        self.spot(spot.dot.float()).is_some_and(|own| self.is_same(own, spot))
+    pub fn is_canonical(&self, location: Location) -> bool {
+        self.locate(location.at.as_vec2()).is_some_and(|own| self.is_same(own, location))
     }
 
     /// The mean of a box's corners.
-    pub fn middle(&self, polygon: u32) -> Vec2 {
+    pub fn centre(&self, polygon: u32) -> Vec2 {
         let sides = self.polygon(polygon).sides();
-        let share = 1.0 / sides.len() as f64;
-        sides.fold(Vec2::new(0.0, 0.0), |sum, side| sum.along(self.side(side).start.float(), share))
+        let fraction = 1.0 / sides.len() as f64;
+        sides.fold(Vec2::new(0.0, 0.0), |sum, side| sum.along(self.side(side).start.as_vec2(), fraction))
     }
 
     /// Where walls touch, the point belongs to the side on which a route could turn round it. Failing that it goes by
     /// the heading of the walls, which does not depend on how the ground is cut up.
-    fn rank_at(&self, polygon: u32, dot: Dot) -> Option<(bool, i64)> {
-        let side = self.polygon(polygon).sides().find(|&side| self.side(side).start == dot)?;
+    fn rank_at(&self, polygon: u32, at: LatticePoint) -> Option<(bool, i64)> {
+        let side = self.polygon(polygon).sides().find(|&side| self.side(side).start == at)?;
         // Turned, so that the angle wraps round at a heading that no drawn wall has.
         let normal = self.normal(self.walls_at(side)?.0).turned(1.0);
         Some((self.side(side).corner == NONE, (normal.y.atan2(normal.x) * 1e12) as i64))
     }
 
     /// Every box that holds the spot on its own side of any wall.
-    pub fn around(&self, spot: Spot) -> Vec<u32> {
-        let mut sides = self.polygon(spot.polygon).sides();
-        if let Some(side) = sides.clone().find(|&side| self.side(side).start == spot.dot) {
+    pub fn polygons_at(&self, location: Location) -> Vec<u32> {
+        let mut sides = self.polygon(location.polygon).sides();
+        if let Some(side) = sides.clone().find(|&side| self.side(side).start == location.at) {
             return self.fan(side).map(|side| self.side(side).polygon).collect();
         }
         let on = sides.find(|&side| {
             let [a, b] = self.edge(side);
-            spot.dot.is_on(a, b)
+            location.at.is_on(a, b)
         });
-        [spot.polygon].into_iter().chain(on.and_then(|side| self.beyond(side))).collect()
+        [location.polygon].into_iter().chain(on.and_then(|side| self.beyond(side))).collect()
     }
 
     pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Vec2 {
-        let edges = self.polygon(polygon).sides().map(|side| self.edge(side).map(Dot::float));
+        let edges = self.polygon(polygon).sides().map(|side| self.edge(side).map(LatticePoint::as_vec2));
         let facing = edges.filter(|&[a, b]| a.side_of_line(b, point) < 0.0);
         point.nearest_of(facing.map(|[a, b]| point.nearest_on(a, b))).unwrap_or(point)
     }
@@ -118,7 +123,7 @@ impl Boxes {
                         RTreeNode::Leaf(leaf) if self.polygon(leaf.data).terrain == WALL => {}
                         RTreeNode::Leaf(leaf) => {
                             let picked = pick(leaf.data);
-                            let rank = Dot::nearest_to(picked.transposed());
+                            let rank = LatticePoint::nearest_to(picked.transposed());
                             queue.push(Reverse((point.distance(picked).to_bits(), Some(rank), found.len())));
                             found.push((leaf.data, picked));
                         }

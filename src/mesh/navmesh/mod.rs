@@ -12,14 +12,14 @@ use std::sync::Arc;
 use crate::geom::Extent;
 use crate::scene::{Terrain, WALL};
 use dead_ends::DeadEnds;
-use lattice::Dot;
+use lattice::LatticePoint;
 use rtree::{Leaf, Tree, tree};
 
 /// Stands for no side, corner, island or other numbered thing.
 pub const NONE: u32 = u32::MAX;
 
 /// The start and the end of a segment.
-pub type Edge = [Dot; 2];
+pub type Edge = [LatticePoint; 2];
 
 /// In steps. An island that is no wider than this was left by rounding.
 const SLIVER: f64 = 4.0;
@@ -50,7 +50,7 @@ pub struct Polygon {
 /// It has its box on its left.
 #[derive(Clone, Copy, Debug)]
 pub struct Side {
-    pub start: Dot,
+    pub start: LatticePoint,
     /// The same side in the box beyond. With [`NONE`] it is a wall.
     pub twin: u32,
     pub polygon: u32,
@@ -63,8 +63,8 @@ pub struct Corner {
     /// The wall that leaves it. The ground lies anticlockwise from there.
     pub side: u32,
     /// Vectors along the wall that leaves it and back along the wall that arrives.
-    pub after: Dot,
-    pub before: Dot,
+    pub after: LatticePoint,
+    pub before: LatticePoint,
 }
 
 impl Polygon {
@@ -114,12 +114,12 @@ impl Boxes {
     }
 
     /// Those that have not been taken out.
-    pub fn standing(&self) -> impl Iterator<Item = u32> {
+    pub fn walkable(&self) -> impl Iterator<Item = u32> {
         (0..self.polygons.len() as u32).filter(|&polygon| self.polygon(polygon).terrain != WALL)
     }
 
     pub fn walls(&self) -> impl Iterator<Item = u32> {
-        self.standing()
+        self.walkable()
             .flat_map(|polygon| self.polygon(polygon).sides())
             .filter(|&side| self.twin(side).is_none())
     }
@@ -150,7 +150,7 @@ impl Boxes {
         let extent = |polygon: &Polygon| {
             polygon
                 .sides()
-                .map(|side| Extent::around(&[self.side(side).start.float()]))
+                .map(|side| Extent::around(&[self.side(side).start.as_vec2()]))
                 .fold(Extent::EMPTY, Extent::union)
         };
         let new = tree(
@@ -188,7 +188,7 @@ impl Boxes {
             self.polygons[first as usize].island = self.islands;
             members.clear();
             members.push(first);
-            let (mut done, mut twice_area, mut around) = (0, 0_i128, 0.0);
+            let (mut done, mut twice_area, mut perimeter) = (0, 0_i128, 0.0);
             while let Some(&polygon) = members.get(done) {
                 done += 1;
                 for side in self.polygon(polygon).sides() {
@@ -200,13 +200,13 @@ impl Boxes {
                         Some(_) => {}
                         None => {
                             let [a, b] = self.edge(side);
-                            (twice_area, around) =
-                                (twice_area + i128::from(a.cross(b)), around + a.distance(b));
+                            (twice_area, perimeter) =
+                                (twice_area + i128::from(a.cross(b)), perimeter + a.distance(b));
                         }
                     }
                 }
             }
-            if twice_area as f64 > SLIVER * around {
+            if twice_area as f64 > SLIVER * perimeter {
                 self.islands += 1;
             } else {
                 members.iter().for_each(|&polygon| self.polygons[polygon as usize].terrain = WALL);

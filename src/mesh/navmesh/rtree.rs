@@ -8,11 +8,11 @@ use crate::geom::{Extent, Vec2};
 pub type Tree = RTree<Leaf>;
 pub type Leaf = GeomWithData<Rectangle<[f64; 2]>, u32>;
 
-pub fn tree(things: impl Iterator<Item = (u32, Extent)>) -> Tree {
-    RTree::bulk_load(things.map(|(number, extent)| Leaf::new(envelope(extent).into(), number)).collect())
+pub fn tree(items: impl Iterator<Item = (u32, Extent)>) -> Tree {
+    RTree::bulk_load(items.map(|(number, extent)| Leaf::new(envelope(extent).into(), number)).collect())
 }
 
-pub fn meeting(tree: &Tree, extent: Extent) -> impl Iterator<Item = u32> {
+pub fn intersecting(tree: &Tree, extent: Extent) -> impl Iterator<Item = u32> {
     tree.locate_in_envelope_intersecting(envelope(extent)).map(|leaf| leaf.data)
 }
 

@@ -7,7 +7,7 @@ use std::f64::consts::FRAC_PI_4;
 use crate::backend::Movement;
 use crate::geom::Vec2;
 use crate::mesh::ground::{Ground, Place};
-use crate::mesh::navmesh::locate::Spot;
+use crate::mesh::navmesh::locate::Location;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// In clearances: the farthest that a hairpin turn is moved out.
@@ -28,7 +28,7 @@ pub struct Leg {
 
 impl Ground<'_> {
     /// Gives the cost too.
-    pub fn lay(
+    pub fn waypoints_of(
         &self,
         start: Place,
         found: &[Leg],
@@ -40,7 +40,7 @@ impl Ground<'_> {
             if let [.., before, last] = &legs[..]
                 && last.link.is_none()
                 && leg.link.is_none()
-                && last.to.spot.dot.is_on(before.to.spot.dot, leg.to.spot.dot)
+                && last.to.location.at.is_on(before.to.location.at, leg.to.location.at)
             {
                 leg.cost += last.cost;
                 legs.pop();
@@ -54,7 +54,7 @@ impl Ground<'_> {
                 .filter(|&index| exact[index].link.is_none() && exact[index + 1].link.is_none())
             {
                 legs[index].to = self
-                    .set_clear(legs[index - 1].to.spot, exact[index], legs[index + 1], watchdog)?
+                    .offset_turn(legs[index - 1].to.location, exact[index], legs[index + 1], watchdog)?
                     .unwrap_or(legs[index].to);
             }
         }
@@ -63,18 +63,18 @@ impl Ground<'_> {
         for index in 1..legs.len() {
             let from = legs[index - 1].to;
             let Leg { to, link, .. } = legs[index];
-            self.rely_on(if link.is_some() { to.point } else { from.point }, to.point);
+            self.depend_on(if link.is_some() { to.point } else { from.point }, to.point);
             // Along a border, even a clearance can change what a leg costs.
-            let repriced = if self.mesh.is_uniform || link.is_some() {
+            let recomputed = if self.mesh.is_uniform || link.is_some() {
                 None
             } else {
-                self.priced_walk(from.spot, to.spot.dot, watchdog)?
+                self.segment_cost(from.location, to.location.at, watchdog)?
             };
-            cost += repriced.map_or(legs[index].cost, |(_, cost)| cost);
+            cost += recomputed.map_or(legs[index].cost, |(_, cost)| cost);
             match link {
                 Some(link) => waypoints.push((to.point, Movement::Link(link))),
                 None if from.point == to.point => {}
-                None if can_slide => self.lay_slides(from.spot, to, &mut waypoints, watchdog)?,
+                None if can_slide => self.push_slides(from.location, to, &mut waypoints, watchdog)?,
                 None => waypoints.push((to.point, Movement::Walk)),
             }
         }
@@ -83,17 +83,18 @@ impl Ground<'_> {
 
     /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it
     /// bends round. `None` if it cannot be moved.
-    fn set_clear(
+    fn offset_turn(
         &self,
-        from: Spot,
+        from: Location,
         first: Leg,
         second: Leg,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
         let (boxes, clearance, turn, to) =
-            (self.boxes, self.mesh.lattice.clearance, first.to, second.to.spot);
-        let at = turn.spot.dot;
-        let Some((inward, onward)) = (at - from.dot).float().unit().zip((at - to.dot).float().unit()) else {
+            (self.boxes, self.mesh.lattice.clearance, first.to, second.to.location);
+        let at = turn.location.at;
+        let Some((inward, onward)) = (at - from.at).as_vec2().unit().zip((at - to.at).as_vec2().unit())
+        else {
             return Ok(None);
         };
         let outward = inward.along(onward, 1.0).unit().unwrap_or(inward.leftward());
@@ -103,32 +104,38 @@ impl Ground<'_> {
                 .map(|eighths| (outward.turned(f64::from(eighths) * FRAC_PI_4), distance))
         });
         let leeway = (first.cost + second.cost)
-            * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.dot.distance(at) + at.distance(to.dot)));
+            * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.at.distance(at) + at.distance(to.at)));
         let mut best = (f64::INFINITY, None);
         // Where it is comes last. Its spot is looked up, as a caller's would be.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
-            let Some(moved) = boxes.spot(at.float().along(direction, distance)) else { continue };
-            if !(boxes.sees(from, moved, watchdog)? && boxes.sees(moved, to, watchdog)?) {
+            let Some(moved) = boxes.locate(at.as_vec2().along(direction, distance)) else { continue };
+            if !(boxes.has_line_of_sight(from, moved, watchdog)?
+                && boxes.has_line_of_sight(moved, to, watchdog)?)
+            {
                 continue;
             }
             // A leg along a border must stay on its cheaper side.
-            let mut price = |from: Spot, to: Spot| {
-                Ok(self.priced_walk(from, to.dot, watchdog)?.map_or(0.0, |(_, cost)| cost))
+            let mut cost_between = |from: Location, to: Location| {
+                Ok(self.segment_cost(from, to.at, watchdog)?.map_or(0.0, |(_, cost)| cost))
             };
-            let cost = if self.mesh.is_uniform { 0.0 } else { price(from, moved)? + price(moved, to)? };
+            let cost = if self.mesh.is_uniform {
+                0.0
+            } else {
+                cost_between(from, moved)? + cost_between(moved, to)?
+            };
             if cost <= first.cost + second.cost + leeway {
-                return Ok(Some(self.at(moved)));
+                return Ok(Some(self.place_at(moved)));
             }
             if cost < best.0 {
-                best = (cost, Some(self.at(moved)));
+                best = (cost, Some(self.place_at(moved)));
             }
         }
         Ok(best.1)
     }
 
-    fn lay_slides(
+    fn push_slides(
         &self,
-        mut from: Spot,
+        mut from: Location,
         to: Place,
         waypoints: &mut Vec<(Vec2, Movement)>,
         watchdog: &mut Watchdog,
@@ -138,10 +145,12 @@ impl Ground<'_> {
         let merged = |later: &mut (bool, f64), earlier: &mut (bool, f64)| {
             (later.0 == earlier.0).then(|| earlier.1 = later.1).is_some()
         };
-        self.trace(from, to.spot.dot, watchdog, |rule, share| stretches.push((rule.slides, share)))?;
+        self.trace_terrain(from, to.location.at, watchdog, |rule, fraction| {
+            stretches.push((rule.slides, fraction))
+        })?;
         stretches.dedup_by(merged);
-        let (start, way) = (from.dot.float(), (to.spot.dot - from.dot).float());
-        let least = (SHORTEST_STRETCH * self.mesh.lattice.clearance / from.dot.distance(to.spot.dot))
+        let (start, delta) = (from.at.as_vec2(), (to.location.at - from.at).as_vec2());
+        let least = (SHORTEST_STRETCH * self.mesh.lattice.clearance / from.at.distance(to.location.at))
             .min(0.5 / stretches.len() as f64);
         let mut before = 0.0;
         stretches.retain(|&(_, end)| end - std::mem::replace(&mut before, end) >= least);
@@ -149,12 +158,12 @@ impl Ground<'_> {
 
         let movement = |slides: bool| if slides { Movement::Slide } else { Movement::Walk };
         let Some((&(last, _), earlier)) = stretches.split_last() else { return Ok(()) };
-        for &(slides, share) in earlier {
-            if let Some(border) = self.boxes.spot(start.along(way, share))
-                && self.boxes.sees(from, border, watchdog)?
-                && self.boxes.sees(border, to.spot, watchdog)?
+        for &(slides, fraction) in earlier {
+            if let Some(border) = self.boxes.locate(start.along(delta, fraction))
+                && self.boxes.has_line_of_sight(from, border, watchdog)?
+                && self.boxes.has_line_of_sight(border, to.location, watchdog)?
             {
-                waypoints.push((self.at(border).point, movement(slides)));
+                waypoints.push((self.place_at(border).point, movement(slides)));
                 from = border;
             }
         }

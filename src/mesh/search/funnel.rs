@@ -1,10 +1,15 @@
 //! Pulls a path tight through a corridor of portals.
 
 use crate::mesh::navmesh::Edge;
-use crate::mesh::navmesh::lattice::Dot;
+use crate::mesh::navmesh::lattice::LatticePoint;
 
 /// Calls `turn` with each point after `start`, up to `end`. A portal is its right end and then its left.
-pub fn pull(start: Dot, mut portals: &[Edge], end: Dot, mut turn: impl FnMut(Dot)) {
+pub fn string_pull(
+    start: LatticePoint,
+    mut portals: &[Edge],
+    end: LatticePoint,
+    mut turn: impl FnMut(LatticePoint),
+) {
     // From a point on a portal, its two ends would be half a turn apart, and neither left nor right.
     while let [[right, left], rest @ ..] = portals
         && start.is_on(*right, *left)
@@ -22,10 +27,10 @@ pub fn pull(start: Dot, mut portals: &[Edge], end: Dot, mut turn: impl FnMut(Dot
         let portal = portals.get(index).copied().unwrap_or([end; 2]);
         index += 1;
         for (own, other, inward) in [(0, 1, 1), (1, 0, -1)] {
-            if apex.side(rays[own].0, portal[own]).signum() * inward < 0 {
+            if apex.side_of_line(rays[own].0, portal[own]).signum() * inward < 0 {
                 continue;
             }
-            if apex.side(rays[other].0, portal[own]).signum() * inward > 0 {
+            if apex.side_of_line(rays[other].0, portal[own]).signum() * inward > 0 {
                 (apex, index) = rays[other];
                 rays = [rays[other]; 2];
                 turn(apex);
@@ -42,9 +47,9 @@ mod tests {
     use super::*;
 
     fn turns(start: (i32, i32), portals: &[[(i32, i32); 2]], end: (i32, i32)) -> Vec<(i32, i32)> {
-        let (dot, mut turns) = (|(x, y)| Dot { x, y }, Vec::new());
-        let portals: Vec<Edge> = portals.iter().map(|portal| portal.map(dot)).collect();
-        pull(dot(start), &portals, dot(end), |turn| turns.push((turn.x, turn.y)));
+        let (point, mut turns) = (|(x, y)| LatticePoint { x, y }, Vec::new());
+        let portals: Vec<Edge> = portals.iter().map(|portal| portal.map(point)).collect();
+        string_pull(point(start), &portals, point(end), |turn| turns.push((turn.x, turn.y)));
         turns
     }
 

@@ -1,43 +1,43 @@
 //! What a search is looking for. Its costs are in steps over the cheapest ground.
 
-use super::reach::{Hop, Reach};
+use super::reach::{LinkEdge, Reach};
 use crate::backend::PathRequest;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::build::weld::ROUNDING;
 use crate::mesh::ground::{Ground, Place};
 use crate::mesh::navmesh::lattice::Lattice;
-use crate::mesh::navmesh::locate::Spot;
+use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// Keeps sums of costs finite.
-const DEAREST_LINK: f64 = 1e100;
+const HIGHEST_LINK_COST: f64 = 1e100;
 
 /// A place that a search goes straight to once it sees it.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct Destination {
     pub place: Place,
     /// The hop that starts here. Without one, the search ends here.
-    pub hop: Option<usize>,
+    pub link_edge: Option<usize>,
 }
 
-pub struct Quest<'a> {
+pub struct Problem<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
-    pub hops: &'a [Hop],
+    pub link_edges: &'a [LinkEdge],
     pub max_expansions: u32,
     /// Each once for every box that holds it, sorted by that.
-    targets: Vec<(u32, Target)>,
+    destinations: Vec<(u32, Destination)>,
     /// The numbers that those boxes have among the dead ends, sorted.
-    numbers: Vec<u32>,
+    dead_end_numbers: Vec<u32>,
     /// In steps. The search may end at up to `slack` from here.
-    pub middle: Vec2,
-    pub slack: f64,
+    pub goal: Vec2,
+    pub goal_radius: f64,
     /// The least that a way to the end costs from the entry of any link that is cheaper than walking.
-    by_shortcut: f64,
+    shortcut_bound: f64,
 }
 
-impl<'a> Quest<'a> {
+impl<'a> Problem<'a> {
     pub fn new(
         reach: &'a Reach<'a>,
         request: &PathRequest<Place>,
@@ -45,76 +45,78 @@ impl<'a> Quest<'a> {
     ) -> Result<Self, Interrupted> {
         let (ground, lattice) = (reach.ground, &reach.ground.mesh.lattice);
         // Short of the distance by what rounding can add.
-        let disc = request.within.map(|(middle, distance)| {
-            (lattice.in_steps(middle), distance * lattice.scale * (1.0 - 1e-12) - ROUNDING)
+        let disc = request.within.map(|(goal, distance)| {
+            (lattice.to_lattice(goal), distance * lattice.scale * (1.0 - 1e-12) - ROUNDING)
         });
-        let (middle, slack) =
-            disc.filter(|&(_, slack)| slack > 0.0).unwrap_or((request.end.spot.dot.float(), 0.0));
-        let (start, hops, max_expansions) = (reach.start, reach.hops.as_slice(), request.max_expansions);
-        let mut quest = Self {
+        let (goal, goal_radius) = disc
+            .filter(|&(_, goal_radius)| goal_radius > 0.0)
+            .unwrap_or((request.end.location.at.as_vec2(), 0.0));
+        let (start, link_edges, max_expansions) =
+            (reach.start, reach.link_edges.as_slice(), request.max_expansions);
+        let mut problem = Self {
             ground,
             start,
-            hops,
+            link_edges,
             max_expansions,
-            targets: Vec::new(),
-            numbers: Vec::new(),
-            middle,
-            slack,
-            by_shortcut: f64::INFINITY,
+            destinations: Vec::new(),
+            dead_end_numbers: Vec::new(),
+            goal,
+            goal_radius,
+            shortcut_bound: f64::INFINITY,
         };
 
         let (mut cheapest, mut nearest) = (f64::INFINITY, f64::INFINITY);
-        for (index, hop) in hops.iter().enumerate() {
-            quest.add(hop.from, Some(index));
-            if quest.cost_of(hop) < hop.from.spot.dot.distance(hop.to.spot.dot) {
+        for (index, link_edge) in link_edges.iter().enumerate() {
+            problem.add(link_edge.from, Some(index));
+            if problem.link_cost(link_edge) < link_edge.from.location.at.distance(link_edge.to.location.at) {
                 (cheapest, nearest) = (
-                    cheapest.min(quest.cost_of(hop)),
-                    nearest.min(quest.straight_from(hop.to.spot.dot.float())),
+                    cheapest.min(problem.link_cost(link_edge)),
+                    nearest.min(problem.straight_from(link_edge.to.location.at.as_vec2())),
                 );
             }
         }
-        quest.by_shortcut = cheapest + nearest;
-        quest.add(request.end, None);
-        if slack > 0.0 {
-            quest.add_where_walls_cross_the_circle(reach, watchdog)?;
+        problem.shortcut_bound = cheapest + nearest;
+        problem.add(request.end, None);
+        if goal_radius > 0.0 {
+            problem.add_wall_crossings(reach, watchdog)?;
         }
-        quest.targets.sort_by_key(|&(polygon, _)| polygon);
-        quest.numbers =
-            quest.targets.iter().map(|&(polygon, _)| ground.boxes.dead_ends.number(polygon)).collect();
-        quest.numbers.sort_unstable();
-        Ok(quest)
+        problem.destinations.sort_by_key(|&(polygon, _)| polygon);
+        problem.dead_end_numbers =
+            problem.destinations.iter().map(|&(polygon, _)| ground.boxes.dead_ends.number(polygon)).collect();
+        problem.dead_end_numbers.sort_unstable();
+        Ok(problem)
     }
 
-    fn add(&mut self, place: Place, hop: Option<usize>) {
-        self.targets.extend(
-            self.ground.boxes.around(place.spot).into_iter().map(|polygon| (polygon, Target { place, hop })),
+    fn add(&mut self, place: Place, link_edge: Option<usize>) {
+        self.destinations.extend(
+            self.ground
+                .boxes
+                .polygons_at(place.location)
+                .into_iter()
+                .map(|polygon| (polygon, Destination { place, link_edge })),
         );
     }
 
     /// The cheapest way into a disc heads for its middle, or else ends where a wall crosses its rim.
-    fn add_where_walls_cross_the_circle(
-        &mut self,
-        reach: &Reach,
-        watchdog: &mut Watchdog,
-    ) -> Result<(), Interrupted> {
+    fn add_wall_crossings(&mut self, reach: &Reach, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let (ground, boxes) = (self.ground, self.ground.boxes);
         for polygon in boxes
-            .meeting(Extent::around(&[self.middle]).grown(self.slack))
+            .intersecting(Extent::around(&[self.goal]).grown(self.goal_radius))
             .filter(|&polygon| reach.has(polygon))
         {
             watchdog.spend(200)?;
             for wall in boxes.polygon(polygon).sides().filter(|&side| boxes.twin(side).is_none()) {
                 let ([a, b], normal) = (boxes.edge(wall), boxes.normal(wall));
-                let (along, offset) = (Vec2::new(normal.y, -normal.x), a.float().to(self.middle));
-                let half_chord = (self.slack.powi(2) - offset.dot(normal).powi(2)).sqrt();
+                let (along, offset) = (Vec2::new(normal.y, -normal.x), a.as_vec2().to(self.goal));
+                let half_chord = (self.goal_radius.powi(2) - offset.dot(normal).powi(2)).sqrt();
                 let crossings = [-half_chord, half_chord].map(|shift| offset.dot(along) + shift);
                 for distance in
                     crossings.into_iter().filter(|distance| (0.0..=a.distance(b)).contains(distance))
                 {
                     boxes
-                        .spot(a.float().along(along, distance))
+                        .locate(a.as_vec2().along(along, distance))
                         .into_iter()
-                        .for_each(|spot| self.add(ground.at(spot), None));
+                        .for_each(|location| self.add(ground.place_at(location), None));
                 }
             }
         }
@@ -122,12 +124,12 @@ impl<'a> Quest<'a> {
     }
 
     #[inline]
-    pub fn targets_in(&self, polygon: u32) -> impl Iterator<Item = Target> {
-        let from = self.targets.partition_point(|&(other, _)| other < polygon);
-        self.targets[from..]
+    pub fn destinations_in(&self, polygon: u32) -> impl Iterator<Item = Destination> {
+        let from = self.destinations.partition_point(|&(other, _)| other < polygon);
+        self.destinations[from..]
             .iter()
             .take_while(move |&&(other, _)| other == polygon)
-            .map(|&(_, target)| target)
+            .map(|&(_, destination)| destination)
     }
 
     /// Whether a side leads, into its own box, only to a dead end with nothing that is looked for. With slack, the end
@@ -136,60 +138,70 @@ impl<'a> Quest<'a> {
     pub fn is_dead_end(&self, side: u32) -> bool {
         let boxes = self.ground.boxes;
         boxes.dead_ends.behind(boxes.side(side).polygon, side).is_some_and(|behind| {
-            let first = self.numbers.partition_point(|&number| number < behind.start);
-            self.slack == 0.0 && self.numbers.get(first).is_none_or(|&number| number >= behind.end)
+            let first = self.dead_end_numbers.partition_point(|&number| number < behind.start);
+            self.goal_radius == 0.0
+                && self.dead_end_numbers.get(first).is_none_or(|&number| number >= behind.end)
         })
     }
 
-    pub fn cost_of(&self, hop: &Hop) -> f64 {
+    pub fn link_cost(&self, link_edge: &LinkEdge) -> f64 {
         let mesh = self.ground.mesh;
-        (mesh.links[hop.link].cost * mesh.lattice.scale / mesh.least_factor).min(DEAREST_LINK)
+        (mesh.links[link_edge.link].cost * mesh.lattice.scale / mesh.least_factor).min(HIGHEST_LINK_COST)
     }
 
     #[inline]
     fn straight_from(&self, point: Vec2) -> f64 {
-        (point.distance(self.middle) - self.slack).max(0.0)
+        (point.distance(self.goal) - self.goal_radius).max(0.0)
     }
 
     /// A lower bound on the cost from a point to the end.
     #[inline]
     pub fn heuristic(&self, point: Vec2) -> f64 {
-        self.straight_from(point).min(self.by_shortcut)
+        self.straight_from(point).min(self.shortcut_bound)
     }
 
     /// The same, for a way that is `to_middle` long to the middle, and at least `to_links` long to any link.
     #[inline]
-    pub fn heuristic_of(&self, to_middle: f64, to_links: impl FnOnce() -> f64) -> f64 {
-        let straight = (to_middle - self.slack).max(0.0);
-        if self.by_shortcut < straight { straight.min(to_links() + self.by_shortcut) } else { straight }
+    pub fn heuristic_of(&self, to_goal: f64, to_links: impl FnOnce() -> f64) -> f64 {
+        let straight = (to_goal - self.goal_radius).max(0.0);
+        if self.shortcut_bound < straight { straight.min(to_links() + self.shortcut_bound) } else { straight }
     }
 
     /// Where a straight walk from a place toward the middle can end, if the search has slack and the walk is legal.
-    pub fn straight_end(&self, from: Place, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
-        let at = from.spot.dot.float();
-        let distance = at.distance(self.middle);
-        if self.slack == 0.0 || distance <= self.slack + 2.0 {
-            return Ok((self.slack > 0.0).then_some(from));
+    pub fn straight_to_goal(
+        &self,
+        from: Place,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let at = from.location.at.as_vec2();
+        let distance = at.distance(self.goal);
+        if self.goal_radius == 0.0 || distance <= self.goal_radius + 2.0 {
+            return Ok((self.goal_radius > 0.0).then_some(from));
         }
-        let Some(rim) = Lattice::dot_near(self.middle.along(self.middle.to(at), self.slack / distance))
+        let Some(rim) =
+            Lattice::checked_round(self.goal.along(self.goal.to(at), self.goal_radius / distance))
         else {
             return Ok(None);
         };
         Ok(self
             .ground
             .boxes
-            .walk_to(from.spot, rim, watchdog)?
-            .filter(|&spot| self.ground.boxes.is_own(spot))
-            .map(|spot| self.ground.at(spot)))
+            .raycast_to(from.location, rim, watchdog)?
+            .filter(|&location| self.ground.boxes.is_canonical(location))
+            .map(|location| self.ground.place_at(location)))
     }
 
     /// `factor` is the terrain's own.
-    pub fn walk(&self, from: Spot, to: Place, factor: f64) -> Leg {
-        Leg { to, link: None, cost: from.dot.distance(to.spot.dot) * factor / self.ground.mesh.lattice.scale }
+    pub fn walk_leg(&self, from: Location, to: Place, factor: f64) -> Leg {
+        Leg {
+            to,
+            link: None,
+            cost: from.at.distance(to.location.at) * factor / self.ground.mesh.lattice.scale,
+        }
     }
 
-    pub fn hop(&self, hop: usize) -> Leg {
-        let Hop { to, link, .. } = self.hops[hop];
+    pub fn link_leg(&self, link_edge: usize) -> Leg {
+        let LinkEdge { to, link, .. } = self.link_edges[link_edge];
         Leg { to, link: Some(link), cost: self.ground.mesh.links[link].cost }
     }
 }

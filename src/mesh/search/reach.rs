@@ -7,7 +7,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// One direction of a link whose ends are legal.
 #[derive(Clone, Copy)]
-pub struct Hop {
+pub struct LinkEdge {
     pub from: Place,
     pub to: Place,
     /// Its place in the mesh's links.
@@ -18,31 +18,34 @@ pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     /// Those that start on a reachable island.
-    pub hops: Vec<Hop>,
+    pub link_edges: Vec<LinkEdge>,
     islands: LinkedIslands,
 }
 
 impl<'a> Reach<'a> {
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
-        let place = |end: Vec3| ground.spot(end.plan()).map(|spot| Place { point: end.plan(), spot });
-        let island = |place: Place| ground.boxes.polygon(place.spot.polygon).island;
-        let mut hops = Vec::new();
+        let place =
+            |end: Vec3| ground.locate(end.plan()).map(|location| Place { point: end.plan(), location });
+        let island = |place: Place| ground.boxes.polygon(place.location.polygon).island;
+        let mut link_edges = Vec::new();
         for (link, from, to) in open_directions(&ground.mesh.links, ground.flags, place) {
             watchdog.spend(400)?;
-            hops.push(Hop { from, to, link });
+            link_edges.push(LinkEdge { from, to, link });
         }
-        hops.sort_by_key(|hop| island(hop.from));
-        let islands =
-            LinkedIslands::new(island(start), hops.iter().map(|hop| (island(hop.from), island(hop.to))));
-        hops.retain(|hop| islands.contains(island(hop.from)));
-        Ok(Self { ground, start, hops, islands })
+        link_edges.sort_by_key(|link_edge| island(link_edge.from));
+        let islands = LinkedIslands::new(
+            island(start),
+            link_edges.iter().map(|link_edge| (island(link_edge.from), island(link_edge.to))),
+        );
+        link_edges.retain(|link_edge| islands.contains(island(link_edge.from)));
+        Ok(Self { ground, start, link_edges, islands })
     }
 
     pub fn has(&self, polygon: u32) -> bool {
         self.islands.contains(self.ground.boxes.polygon(polygon).island)
     }
 
-    pub fn note_lack_of_path(&self, lacks: bool) {
-        self.ground.trail.iter().for_each(|trail| trail.lacks_path.set(lacks));
+    pub fn set_lacks_path(&self, lacks: bool) {
+        self.ground.dependencies.iter().for_each(|dependencies| dependencies.lacks_path.set(lacks));
     }
 }

@@ -3,13 +3,13 @@
 //! Within one cost the funnel gives it. That leaves where to cross each border, and the total is convex in those.
 //! They are moved all together, by ever smaller steps, because a thin river's two banks must be crossed in line.
 
-use super::funnel::pull;
-use super::problem::Quest;
+use super::funnel::string_pull;
+use super::problem::Problem;
 use crate::geom::Vec2;
 use crate::mesh::ground::Place;
 use crate::mesh::navmesh::Edge;
-use crate::mesh::navmesh::lattice::Dot;
-use crate::mesh::navmesh::locate::Spot;
+use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -37,40 +37,42 @@ struct Run {
 }
 
 impl Run {
-    fn end(&self, shift: f64) -> Dot {
+    fn end(&self, shift: f64) -> LatticePoint {
         let [a, b] = self.border;
         let length = a.distance(b);
         if a == b {
             a
         } else {
-            Dot::nearest_to(
-                a.float().along((b - a).float(), (self.along + shift).clamp(0.0, length) / length),
+            LatticePoint::nearest_to(
+                a.as_vec2().along((b - a).as_vec2(), (self.along + shift).clamp(0.0, length) / length),
             )
         }
     }
 
-    fn cost(&self, start: Dot, end: Dot) -> f64 {
+    fn cost(&self, start: LatticePoint, end: LatticePoint) -> f64 {
         let (mut at, mut length) = (start, 0.0);
-        pull(start, &self.portals, end, |turn| length += std::mem::replace(&mut at, turn).distance(turn));
+        string_pull(start, &self.portals, end, |turn| {
+            length += std::mem::replace(&mut at, turn).distance(turn)
+        });
         length * self.factor
     }
 }
 
 /// `from` is in the box of the first crossing. With `may_move_end`, the path may end elsewhere within the quest's slack.
 pub fn refract(
-    quest: &Quest,
-    from: Spot,
+    problem: &Problem,
+    from: Location,
     crossings: &[Crossing],
     to: Place,
     may_move_end: bool,
     watchdog: &mut Watchdog,
 ) -> Result<Vec<Leg>, Interrupted> {
-    let (ground, boxes) = (quest.ground, quest.ground.boxes);
+    let (ground, boxes) = (problem.ground, problem.ground.boxes);
     let run = |polygon: u32| Run {
         factor: ground.rule(polygon).factor,
         sides: Vec::new(),
         portals: Vec::new(),
-        border: [to.spot.dot; 2],
+        border: [to.location.at; 2],
         along: 0.0,
     };
     let (mut runs, mut current, mut corridor) = (Vec::new(), run(from.polygon), Vec::new());
@@ -84,41 +86,46 @@ pub fn refract(
         if beyond.factor == current.factor {
             note(&mut current.sides);
         } else {
-            (current.border, current.along) = (edge, at.distance(edge[0].float()));
+            (current.border, current.along) = (edge, at.distance(edge[0].as_vec2()));
             runs.push(std::mem::replace(&mut current, beyond));
         }
     }
     runs.push(current);
     runs.iter_mut().for_each(|run| run.portals = run.sides.iter().map(|&side| boxes.edge(side)).collect());
-    settle(&mut runs, from.dot, ground.mesh.lattice.clearance, watchdog)?;
+    optimise_crossings(&mut runs, from.at, ground.mesh.lattice.clearance, watchdog)?;
 
-    let (mut turns, mut start) = (Vec::new(), from.dot);
+    let (mut turns, mut start) = (Vec::new(), from.at);
     for run in &runs {
-        pull(start, &run.portals, run.end(0.0), |turn| turns.push((turn, Some(run.factor))));
+        string_pull(start, &run.portals, run.end(0.0), |turn| turns.push((turn, Some(run.factor))));
         start = run.end(0.0);
     }
-    let legs = match checked(quest, from, &turns, to, watchdog)? {
+    let legs = match checked_legs(problem, from, &turns, to, watchdog)? {
         Some(legs) => legs,
         None => {
             // Rounding put a crossing behind a wall. The corridor's own corners are exact.
             turns.clear();
             let portals: Vec<Edge> = corridor.iter().map(|&side| boxes.edge(side)).collect();
-            pull(from.dot, &portals, to.spot.dot, |turn| turns.push((turn, None)));
-            checked(quest, from, &turns, to, watchdog)?.expect("the funnel keeps to its corridor")
+            string_pull(from.at, &portals, to.location.at, |turn| turns.push((turn, None)));
+            checked_legs(problem, from, &turns, to, watchdog)?.expect("the funnel keeps to its corridor")
         }
     };
-    shortened(quest, from, legs, may_move_end, watchdog)
+    shortened(problem, from, legs, may_move_end, watchdog)
 }
 
-fn settle(runs: &mut [Run], start: Dot, precision: f64, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-    let mut step = runs.iter().map(|run| run.border[0].distance(run.border[1])).fold(0.0, f64::max) / 4.0;
+fn optimise_crossings(
+    runs: &mut [Run],
+    start: LatticePoint,
+    precision: f64,
+    watchdog: &mut Watchdog,
+) -> Result<(), Interrupted> {
+    let mut shift = runs.iter().map(|run| run.border[0].distance(run.border[1])).fold(0.0, f64::max) / 4.0;
     let mut choices = vec![[0; 3]; runs.len()];
     for _ in 0..MOST_ROUNDS {
-        if step < precision {
+        if shift < precision {
             break;
         }
         // The cheapest way to each of three points on each border, and the point before it.
-        let (shifts, mut before) = ([0.0, -step, step], [(start, 0.0); 3]);
+        let (shifts, mut before) = ([0.0, -shift, shift], [(start, 0.0); 3]);
         for (run, choices) in runs.iter().zip(&mut choices) {
             watchdog.spend(100 * (1 + run.portals.len()))?;
             before = std::array::from_fn(|index| {
@@ -134,57 +141,57 @@ fn settle(runs: &mut [Run], start: Dot, precision: f64, watchdog: &mut Watchdog)
             (has_moved, chosen) = (has_moved || chosen != 0, choices[chosen]);
         }
         if !has_moved {
-            step /= 2.0;
+            shift /= 2.0;
         }
     }
     Ok(())
 }
 
 /// The legs through some turns, if all are legal. A turn comes with the factor of the way to it, if that is known.
-fn checked(
-    quest: &Quest,
-    mut from: Spot,
-    turns: &[(Dot, Option<f64>)],
+fn checked_legs(
+    problem: &Problem,
+    mut from: Location,
+    turns: &[(LatticePoint, Option<f64>)],
     to: Place,
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec<Leg>>, Interrupted> {
-    let (ground, mut legs) = (quest.ground, Vec::<Leg>::new());
+    let (ground, mut legs) = (problem.ground, Vec::<Leg>::new());
     for &(turn, factor) in turns {
-        let Some((spot, cost)) = ground.priced_walk(from, turn, watchdog)? else { return Ok(None) };
+        let Some((location, cost)) = ground.segment_cost(from, turn, watchdog)? else { return Ok(None) };
         legs.push(match factor {
-            Some(factor) => quest.walk(from, ground.at(spot), factor),
-            None => Leg { to: ground.at(spot), link: None, cost },
+            Some(factor) => problem.walk_leg(from, ground.place_at(location), factor),
+            None => Leg { to: ground.place_at(location), link: None, cost },
         });
-        from = spot;
+        from = location;
     }
     legs.last_mut().into_iter().for_each(|leg| leg.to = to);
-    Ok(ground.boxes.is_same(from, to.spot).then_some(legs))
+    Ok(ground.boxes.is_same(from, to.location).then_some(legs))
 }
 
 /// Leaves out each turn that only the corridor called for.
 fn shortened(
-    quest: &Quest,
-    start: Spot,
+    problem: &Problem,
+    start: Location,
     legs: Vec<Leg>,
     may_move_end: bool,
     watchdog: &mut Watchdog,
 ) -> Result<Vec<Leg>, Interrupted> {
-    let ground = quest.ground;
-    let straight = |from: Spot, to: Place, most: f64, watchdog: &mut Watchdog| {
-        let found = ground.priced_walk(from, to.spot.dot, watchdog)?;
-        let found =
-            found.filter(|&(end, cost)| cost <= most * (1.0 + 1e-9) && ground.boxes.is_same(end, to.spot));
+    let ground = problem.ground;
+    let straight = |from: Location, to: Place, most: f64, watchdog: &mut Watchdog| {
+        let found = ground.segment_cost(from, to.location.at, watchdog)?;
+        let found = found
+            .filter(|&(end, cost)| cost <= most * (1.0 + 1e-9) && ground.boxes.is_same(end, to.location));
         Ok::<_, Interrupted>(found.map(|(_, cost)| Leg { to, link: None, cost }))
     };
-    let factor = |from: Spot, leg: &Leg| leg.cost / from.dot.distance(leg.to.spot.dot).max(1.0);
+    let factor = |from: Location, leg: &Leg| leg.cost / from.at.distance(leg.to.location.at).max(1.0);
     let negligible = NEGLIGIBLE_GAIN * ground.mesh.lattice.clearance;
     let mut kept: Vec<Leg> = Vec::new();
     for mut leg in legs {
         while let Some((last, earlier)) = kept.split_last()
-            && let from = earlier.last().map_or(start, |leg| leg.to.spot)
-            && let dearer = factor(from, last).max(factor(last.to.spot, &leg))
+            && let from = earlier.last().map_or(start, |leg| leg.to.location)
+            && let higher_factor = factor(from, last).max(factor(last.to.location, &leg))
             && let Some(direct) =
-                straight(from, leg.to, last.cost + leg.cost + dearer * negligible, watchdog)?
+                straight(from, leg.to, last.cost + leg.cost + higher_factor * negligible, watchdog)?
         {
             leg = direct;
             kept.pop();
@@ -192,9 +199,9 @@ fn shortened(
         kept.push(leg);
     }
     if let Some((last, earlier)) = kept.split_last_mut().filter(|_| may_move_end)
-        && let from = earlier.last().map_or(ground.at(start), |leg| leg.to)
-        && let Some(end) = quest.straight_end(from, watchdog)?
-        && let Some(direct) = straight(from.spot, end, last.cost, watchdog)?
+        && let from = earlier.last().map_or(ground.place_at(start), |leg| leg.to)
+        && let Some(end) = problem.straight_to_goal(from, watchdog)?
+        && let Some(direct) = straight(from.location, end, last.cost, watchdog)?
     {
         *last = direct;
     }
