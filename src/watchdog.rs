@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-/// Work between two looks at the clock. A unit is about one word of a bitmap, a few nanoseconds.
+/// The clock is read once in this many units of work. A unit is about one word of a bitmap, a few
+/// nanoseconds.
 const WORK_BETWEEN_CHECKS: usize = 4096;
 
-/// Why work was given up. It never yields a part of an answer, so timing cannot change an answer.
+/// Why work was given up. Interrupted work never yields a part of an answer, so timing cannot change an
+/// answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interrupted {
     OutOfTime,
@@ -17,23 +19,28 @@ pub enum Interrupted {
 #[derive(Clone, Debug, Default)]
 pub struct Watchdog<'a> {
     pub deadline: Option<Instant>,
+    /// Another thread sets this flag when the caller has gone.
     pub cancelled: Option<&'a AtomicBool>,
-    /// Set on an async thread, which must not compile or wait for a lock.
+    /// Whether the call is on an async thread, which must not compile or wait for a lock.
     pub must_not_block: bool,
+    /// This much work has been counted since the last check.
     pub unchecked_work: usize,
 }
 
 impl Watchdog<'_> {
+    /// Returns a watchdog that never interrupts.
     pub fn unlimited() -> Self {
         Self::default()
     }
 
+    /// Counts work, in units of a few nanoseconds, and calls [`Self::check`] when enough has built up.
     #[inline]
     pub fn spend(&mut self, work: usize) -> Result<(), Interrupted> {
         self.unchecked_work += work;
         if self.unchecked_work < WORK_BETWEEN_CHECKS { Ok(()) } else { self.check() }
     }
 
+    /// Fails if the call has been cancelled or its deadline has passed.
     #[cold]
     pub fn check(&mut self) -> Result<(), Interrupted> {
         self.unchecked_work = 0;
@@ -46,7 +53,8 @@ impl Watchdog<'_> {
         Ok(())
     }
 
-    /// Call before work that cannot be interrupted.
+    /// Checks whether work that cannot be interrupted may start. On a thread that must not block, it always
+    /// fails with [`Interrupted::OutOfTime`].
     pub fn before_blocking(&mut self) -> Result<(), Interrupted> {
         if self.must_not_block { Err(Interrupted::OutOfTime) } else { self.check() }
     }

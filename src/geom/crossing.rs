@@ -8,18 +8,20 @@ pub enum SelfCrossing {
     None,
     /// The edges that start at these two points cross.
     Between(usize, usize),
-    /// `comparisons_left` ran out.
+    /// The budget of comparisons ran out before the answer was known.
     Unknown,
 }
 
-/// Edges that only touch or overlap do not count, so an outline may run out to a hole and back.
+/// Looks for two edges of a polygon that cross, by sweep and prune, and takes one from `comparisons_left` for
+/// each pair that it compares. Edges that only touch or overlap do not count, so an outline may run out to a
+/// hole and back.
 pub fn find_self_crossing(points: &[Vec2], comparisons_left: &mut u64) -> SelfCrossing {
     let numbers: Vec<usize> =
         (0..points.len()).filter(|&index| points[index] != points[(index + 1) % points.len()]).collect();
     let points = &numbers.iter().map(|&index| points[index]).collect::<Vec<_>>();
     let mut sorted: Vec<(Extent, usize)> =
         edges(points).enumerate().map(|(index, (a, b))| (Extent::around(&[a, b]), index)).collect();
-    // Sweep along the axis on which the edges overlap less: a comb is then as cheap as a circle.
+    // The sweep runs along the axis on which the edges overlap less, so that a comb is as cheap as a circle.
     let whole = Extent::around(points);
     let overlap = |axis: fn(Vec2) -> f64| {
         let total: f64 = sorted.iter().map(|(edge, _)| axis(edge.high) - axis(edge.low)).sum();
@@ -61,7 +63,7 @@ fn passes_through(points: &[Vec2], edge: usize, corner: usize) -> bool {
         return false;
     }
     let before = if at == start { before } else { start };
-    // Positive on the left of the way through the corner, and zero on it.
+    // This is positive to the left of the outline as it passes through the corner, and zero on it.
     let side = |point: Vec2| {
         let sides = [before.side_of_line(at, point), at.side_of_line(end, point)];
         if before.side_of_line(at, end) >= 0.0 { sides[0].min(sides[1]) } else { sides[0].max(sides[1]) }

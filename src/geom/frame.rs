@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Vec2;
 
-/// In cells. Positions this close are one, so that an edge at 0.15 goes through the centre of a cell of
-/// 0.1 wherever the grid's origin is.
+/// Positions within this many cells count as the same, so that an edge at 0.15 goes through the centre of a
+/// cell of 0.1 wherever the grid's origin is.
 pub const EDGE_TOLERANCE: f64 = 1e-6;
 
 /// A column and a row.
@@ -20,7 +20,7 @@ impl Cell {
         Self { x, y }
     }
 
-    /// The cell of a point that is given in cells and is not negative.
+    /// Returns the cell of a point that is given in cells and is not negative.
     #[inline]
     pub fn holding(point: Vec2) -> Self {
         Self::new(point.x as i32, point.y as i32)
@@ -34,7 +34,7 @@ impl Cell {
         Self::new(self.y, self.x)
     }
 
-    /// In cells from the grid's corner.
+    /// Returns the cell's centre, in cells from the grid's corner.
     pub fn centre(self) -> Vec2 {
         Vec2::new(f64::from(self.x) + 0.5, f64::from(self.y) + 0.5)
     }
@@ -52,7 +52,7 @@ impl CellBox {
         Self { low: cell, high: cell }
     }
 
-    /// `columns` must not be empty.
+    /// Returns a box that is one row high. `columns` must not be empty.
     pub const fn run(row: i32, columns: Range<i32>) -> Self {
         Self { low: Cell::new(columns.start, row), high: Cell::new(columns.end - 1, row) }
     }
@@ -111,17 +111,18 @@ impl CellBox {
 /// A grid's origin, cell size and dimensions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
-    /// The low corner of cell (0, 0).
+    /// This is the low corner of cell (0, 0), in world units.
     pub origin: Vec2,
     pub cell_size: f64,
     pub columns: i32,
     pub rows: i32,
-    /// What to add to a mask's own column and row to get the grid's.
+    /// Adding this to a mask's own column and row gives the grid's.
     pub mask_shift: (i64, i64),
 }
 
 impl Frame {
-    /// From world units to cells, as the contract defines it. A reciprocal would round differently.
+    /// Converts a point from world units to cells. It divides, as the API defines it, since multiplying by a
+    /// reciprocal would round differently.
     #[inline]
     pub fn in_cells(&self, point: Vec2) -> Vec2 {
         Vec2::new((point.x - self.origin.x) / self.cell_size, (point.y - self.origin.y) / self.cell_size)
@@ -132,13 +133,13 @@ impl Frame {
         Vec2::new(self.origin.x + point.x * self.cell_size, self.origin.y + point.y * self.cell_size)
     }
 
-    /// In world units.
+    /// Returns a cell's centre in world units.
     #[inline]
     pub fn centre(&self, cell: Cell) -> Vec2 {
         self.in_world(cell.centre())
     }
 
-    /// The cell that holds a world point, if the grid has one there.
+    /// Returns the cell that holds a world point, or `None` if the point is off the grid.
     #[inline]
     pub fn cell_at(&self, point: Vec2) -> Option<Cell> {
         let at = self.in_cells(point);
@@ -155,7 +156,7 @@ impl Frame {
         CellBox { low: Cell::new(0, 0), high: Cell::new(self.columns - 1, self.rows - 1) }
     }
 
-    /// A cell's place in an array of all the cells, row after row.
+    /// Returns a cell's index in an array of all the cells, row after row.
     #[inline]
     pub fn index(&self, cell: Cell) -> usize {
         cell.y as usize * self.columns as usize + cell.x as usize
@@ -166,13 +167,13 @@ impl Frame {
     }
 }
 
-/// `length / cell_size` rounded up, without letting 1.1 / 0.1 come to twelve cells.
+/// Returns `length / cell_size` rounded up, without letting 1.1 / 0.1 come to twelve cells.
 pub fn cells_to_cover(length: f64, cell_size: f64) -> f64 {
     let cells = length / cell_size;
     if (cells - cells.round()).abs() < EDGE_TOLERANCE { cells.round() } else { cells.ceil() }
 }
 
-/// `length / cell_size` rounded down, with the same allowance.
+/// Returns `length / cell_size` rounded down, with the same tolerance as [`cells_to_cover`].
 pub fn cells_within(length: f64, cell_size: f64) -> f64 {
     -cells_to_cover(-length, cell_size)
 }

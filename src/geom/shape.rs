@@ -4,17 +4,18 @@ use super::Vec2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Geometry {
-    /// Holds its low edges and not its high ones.
+    /// A rectangle includes its low edges and not its high ones.
     Rect(Extent),
-    /// Holds its edge.
+    /// A circle includes its edge.
     Circle { centre: Vec2, radius: f64 },
-    /// Does not cross itself. Holds its edges, so that its mirror image takes the mirrored cells.
+    /// A polygon does not cross itself. It includes its edges, so that its mirror image takes the mirrored
+    /// cells.
     Polygon(Vec<Vec2>),
     /// A chain of segments without width.
     Line(Vec<Vec2>),
 }
 
-/// A box along the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
     pub low: Vec2,
@@ -22,12 +23,13 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// Its union with any box is that box.
+    /// This box holds nothing, and its union with any box is that box.
     pub const EMPTY: Self = Self {
         low: Vec2::new(f64::INFINITY, f64::INFINITY),
         high: Vec2::new(f64::NEG_INFINITY, f64::NEG_INFINITY),
     };
 
+    /// Returns the smallest box that holds all the points.
     pub fn around(points: &[Vec2]) -> Self {
         points.iter().fold(Self::EMPTY, |extent, &point| extent.union(Self { low: point, high: point }))
     }
@@ -41,12 +43,13 @@ impl Extent {
         (self.high.x - self.low.x).max(self.high.y - self.low.y)
     }
 
-    /// From the low one, anticlockwise with y upward.
+    /// Returns the corners, starting at the low one and going anticlockwise with y upward.
     pub fn corners(self) -> [Vec2; 4] {
         let Self { low, high } = self;
         [low, Vec2::new(high.x, low.y), high, Vec2::new(low.x, high.y)]
     }
 
+    /// Whether two boxes overlap or touch.
     pub fn meets(self, other: Self) -> bool {
         self.low.x <= other.high.x
             && other.low.x <= self.high.x
@@ -75,7 +78,7 @@ impl Geometry {
     }
 }
 
-/// A polygon's edges, the closing one included.
+/// Lists a polygon's edges, the closing one included.
 pub fn edges(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
     points.iter().copied().zip(points.iter().copied().cycle().skip(1))
 }

@@ -2,7 +2,8 @@
 
 use super::Vec2;
 
-/// Unless its use says that it is in a scene's own axes, x and y are level and z is up.
+/// A position or a vector in three dimensions. Unless its use says that it is in a scene's own axes, x and y
+/// are level and z is up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Vec3 {
     pub x: f64,
@@ -19,17 +20,17 @@ impl Vec3 {
         Self::new(plan.x, plan.y, z)
     }
 
-    /// As seen from above.
+    /// Returns the point as seen from above, without its height.
     pub const fn plan(self) -> Vec2 {
         Vec2::new(self.x, self.y)
     }
 
-    /// The vector from here to `other`.
+    /// Returns the vector from here to `other`.
     pub fn to(self, other: Self) -> Self {
         Self::new(other.x - self.x, other.y - self.y, other.z - self.z)
     }
 
-    /// This point moved by `distance` times `direction`.
+    /// Returns this point moved by `distance` times `direction`.
     pub fn along(self, direction: Self, distance: f64) -> Self {
         Self::above(self.plan().along(direction.plan(), distance), self.z + direction.z * distance)
     }
@@ -50,7 +51,7 @@ impl Vec3 {
         )
     }
 
-    /// Turned about x, then y, then z, by the right-hand rule.
+    /// Returns this vector turned about x, then y, then z, by the right-hand rule.
     pub fn rotated(self, degrees: Self) -> Self {
         let (y, z) = turned(self.y, self.z, degrees.x);
         let (z, x) = turned(z, self.x, degrees.y);
@@ -58,14 +59,16 @@ impl Vec3 {
         Self::new(x, y, z)
     }
 
-    /// Ties go to the lower y, then the lower x, and then the lower z.
+    /// Orders two points by their distance from this one. Ties go to the lower y, then the lower x, and then
+    /// the lower z.
     pub fn compare_distances(self, a: Self, b: Self) -> std::cmp::Ordering {
         let by_place = a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x)).then(a.z.total_cmp(&b.z));
         self.distance(a).total_cmp(&self.distance(b)).then(by_place)
     }
 }
 
-/// Quarter turns are exact, so that an upright wall stays upright.
+/// Rotates a pair of coordinates, from the first axis toward the second. Quarter turns are exact, so that an
+/// upright wall stays upright.
 fn turned(first: f64, second: f64, degrees: f64) -> (f64, f64) {
     let (sine, cosine) = degrees.rem_euclid(360.0).to_radians().sin_cos();
     let (sine, cosine) = if degrees % 90.0 == 0.0 { (sine.round(), cosine.round()) } else { (sine, cosine) };
@@ -87,14 +90,15 @@ impl From<Vec3> for Vec2 {
 /// The axes of a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
+    /// The scene has two dimensions, and z is ignored.
     Flat,
-    /// Ours are these with y and z exchanged, which is a mirror image.
+    /// The internal axes are these with y and z exchanged, which is a mirror image.
     YUp,
     ZUp,
 }
 
 impl Space {
-    /// Takes a point from the scene's axes to ours, or back: it is the same exchange.
+    /// Takes a point from the scene's axes to the internal ones, or back: it is the same exchange.
     #[inline]
     pub fn exchange(self, point: Vec3) -> Vec3 {
         match self {

@@ -1,4 +1,4 @@
-//! Which cells a shape takes, as runs of columns in each row.
+//! Rasterises shapes: finds which cells a shape takes, as runs of columns in each row.
 
 use std::ops::Range;
 
@@ -6,8 +6,9 @@ use super::frame::EDGE_TOLERANCE;
 use super::shape::edges;
 use super::{Frame, Geometry, Vec2};
 
-/// What a row costs beyond its words, in a watchdog's units, for a rectangle and for any other shape.
+/// A row of a rectangle costs this much beyond its bitmap words, in a watchdog's units.
 const RECT_ROW_WORK: u64 = 4;
+/// A row of any other shape costs this much beyond its bitmap words.
 const OUTLINE_ROW_WORK: u64 = 32;
 
 /// How many columns or rows there are. Its methods take positions in cells.
@@ -23,17 +24,17 @@ impl Axis {
         self.clamp((edge - 0.5 - EDGE_TOLERANCE).ceil())
     }
 
-    /// The indices with `low <= centre < high`.
+    /// Returns the indices with `low <= centre < high`.
     fn between(self, low: f64, high: f64) -> Range<i32> {
         self.first_centre_from(low)..self.first_centre_from(high)
     }
 
-    /// The indices with `low <= centre <= high`.
+    /// Returns the indices with `low <= centre <= high`.
     fn within(self, low: f64, high: f64) -> Range<i32> {
         self.first_centre_from(low)..self.clamp(high + 0.5 + EDGE_TOLERANCE)
     }
 
-    /// The cells that hold `low` and `high`, and those between.
+    /// Returns the indices of the cells that hold `low` and `high`, and of those between.
     fn holding(self, low: f64, high: f64) -> Range<i32> {
         self.clamp(low)..self.clamp(high + 1.0)
     }
@@ -69,7 +70,7 @@ impl Geometry {
         }
     }
 
-    /// An upper estimate of how many cells the shape takes.
+    /// Returns an upper estimate of how many cells the shape takes.
     pub fn cells_covered(&self, frame: &Frame) -> u64 {
         if let Self::Line(points) = self {
             let sizes = points.windows(2).map(|ends| box_size(frame, ends[0], ends[1]));
@@ -80,7 +81,7 @@ impl Geometry {
         width * height
     }
 
-    /// An upper estimate of the work of drawing the shape, in a watchdog's units.
+    /// Returns an upper estimate of the work of drawing the shape, in a watchdog's units.
     pub fn drawing_work(&self, frame: &Frame, cells_in_word: u64) -> u64 {
         let size = |a: Vec2, b: Vec2| {
             let (width, height) = box_size(frame, a, b);
@@ -101,14 +102,15 @@ impl Geometry {
     }
 }
 
-/// The columns and rows of the frame that the box between two world points touches.
+/// Returns how many columns and rows of the frame the box between two world points touches.
 fn box_size(frame: &Frame, a: Vec2, b: Vec2) -> (u64, u64) {
     let (a, b) = (frame.in_cells(a), frame.in_cells(b));
     let count = |axis: Axis, a: f64, b: f64| axis.holding(a.min(b), a.max(b)).len() as u64;
     (count(Axis(frame.columns), a.x, b.x), count(Axis(frame.rows), a.y, b.y))
 }
 
-/// In cells, and exactly on the edge or the centre of a cell where only rounding says otherwise.
+/// Converts points to cells, and puts each exactly on the edge or the centre of a cell where only rounding
+/// says otherwise.
 fn corners(points: &[Vec2], frame: &Frame) -> Vec<Vec2> {
     let settle = |value: f64| {
         let half = (2.0 * value).round() / 2.0;
@@ -122,16 +124,16 @@ fn corners(points: &[Vec2], frame: &Frame) -> Vec<Vec2> {
 }
 
 struct Edge {
-    /// The rows whose scan lines cross it.
+    /// The scan lines of these rows cross the edge.
     rows: Range<i32>,
     low: Vec2,
     high: Vec2,
-    /// 1 if the outline runs from `low` to `high`, and otherwise -1.
+    /// This is 1 if the outline runs from `low` to `high`, and otherwise -1.
     winding: i32,
 }
 
-/// A scan line through the centres of each row. It fills where the winding number is not zero, so an
-/// outline that laps itself at a shared corner leaves no hole.
+/// Fills a polygon with a scan line through the centres of each row. It fills where the winding number is not
+/// zero, so an outline that laps itself at a shared corner leaves no hole.
 fn polygon_spans<E>(
     points: &[Vec2],
     columns: Axis,
@@ -151,7 +153,8 @@ fn polygon_spans<E>(
     waiting.retain(|edge| !edge.rows.is_empty());
     waiting.sort_by_key(|edge| -edge.rows.start);
     let mut row = waiting.last().map_or(0, |edge| edge.rows.start);
-    // Each with its crossing of the row. The order changes little from row to row, so it sorts quickly.
+    // Each active edge comes with the x at which it crosses the row. The order changes little from row to
+    // row, so it sorts quickly.
     let mut active: Vec<(f64, Edge)> = Vec::new();
     while !(waiting.is_empty() && active.is_empty()) {
         while let Some(edge) = waiting.pop_if(|edge| edge.rows.start == row) {
@@ -175,12 +178,12 @@ fn polygon_spans<E>(
     Ok(())
 }
 
-/// Where the line through two points of different heights is at `y`.
+/// Returns the x at which the line through two points of different heights reaches `y`.
 fn x_at(low: Vec2, high: Vec2, y: f64) -> f64 {
     low.x + (y - low.y) * (high.x - low.x) / (high.y - low.y)
 }
 
-/// The cells that must be walkable for the segment to be legal.
+/// Emits the cells that must be walkable for the segment to be legal.
 fn segment_spans<E>(
     a: Vec2,
     b: Vec2,

@@ -1,4 +1,4 @@
-//! The walk boxes' answers to what every back end is asked.
+//! Implements [`Backend`] and [`Reachable`], the questions that every back end answers, for walk boxes.
 
 use super::ground::{Ground, Place};
 use super::search::problem::Problem;
@@ -11,10 +11,11 @@ use crate::scene::{Fall, Link};
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Boxes that can be copied and encoded on an async thread.
+/// A picture of up to this many boxes is quick enough to copy and encode on an async thread.
 const QUICK_BOXES: usize = 200;
 
-/// Whatever a method finds legal or reachable, it must note in the trail, or an obstacle there would be missed.
+/// Each method must record what it finds legal or reachable in [`Ground::dependencies`], or an obstacle there
+/// would be missed.
 impl Backend for Ground<'_> {
     type Point = Vec2;
     type Place = Place;

@@ -11,15 +11,18 @@ use crate::backend::{Backend, Contact, LONGEST_RETREAT, Located, STAND_OFF};
 use crate::geom::Vec2;
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// A mesh together with one query's flags and obstacles.
 pub struct Ground<'a> {
     pub mesh: &'a Mesh,
-    /// The mesh's, less any obstacles that have been cut out.
+    /// These are the mesh's boxes, less any obstacles that have been cut out.
     pub boxes: &'a Boxes,
+    /// Whether each flag is set, by its number.
     pub flags: &'a [bool],
-    /// Kept while there are obstacles that have not been.
+    /// This records what the answer depends on. It is `None` once no obstacle is left to cut out.
     pub dependencies: Option<Dependencies>,
 }
 
+/// A legal point in world units, with its location on the boxes.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub point: Vec2,
@@ -35,6 +38,7 @@ impl Located for Place {
 }
 
 impl Ground<'_> {
+    /// Finds a world point on the boxes, or returns `None` if it is not legal. It records no dependency.
     #[inline]
     pub fn locate(&self, point: Vec2) -> Option<Location> {
         self.boxes.locate(self.mesh.lattice.to_lattice(point))
@@ -49,7 +53,7 @@ impl Ground<'_> {
         *self.mesh.rules.of(self.boxes.polygon(polygon).terrain)
     }
 
-    /// Notes that the answer rests on this segment's being legal.
+    /// Records that the answer depends on this segment being legal.
     #[inline]
     pub fn depend_on(&self, a: Vec2, b: Vec2) {
         if let Some(dependencies) = &self.dependencies {
@@ -57,19 +61,22 @@ impl Ground<'_> {
         }
     }
 
+    /// Records that the answer depends on this place being legal, and returns the place.
     pub fn depend_on_place(&self, place: Place) -> Place {
         self.depend_on(place.point, place.point);
         place
     }
 
-    /// `None` if the whole way is legal.
+    /// Returns where a straight move stops, a little short of the first wall, or `None` if all of it is
+    /// legal. A move from an illegal point stops at once, with a zero normal.
     pub fn contact(
         &self,
         start: Vec2,
         target: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Contact>, Interrupted> {
-        let (lattice, no_move) = (&self.mesh.lattice, Contact { stop: start, normal: Vec2::new(0.0, 0.0) });
+        let lattice = &self.mesh.lattice;
+        let no_move = Contact { stop: start, normal: Vec2::new(0.0, 0.0) };
         let (Some(from), end) = (self.locate(start), self.locate(target)) else { return Ok(Some(no_move)) };
         let to =
             end.map_or_else(|| Lattice::clamped_toward(from.at, lattice.to_lattice(target)), |end| end.at);
@@ -81,9 +88,9 @@ impl Ground<'_> {
                 self.depend_on(start, target);
                 return Ok(None);
             }
-            // At a corner that belongs to the box on its far side.
+            // The target is a corner where walls touch, and it belongs to a box on the far side.
             Raycast::Arrived(_) => (1.0, Vec2::new(-direction.x, -direction.y)),
-            Raycast::Blocked(fraction, normal) => (fraction, normal),
+            Raycast::Blocked { fraction, normal } => (fraction, normal),
         };
         let clear = fraction * from.at.distance(to);
         self.depend_on(start, start.along(direction, clear / lattice.scale));
@@ -94,6 +101,7 @@ impl Ground<'_> {
         Ok(Some(Contact { stop: if has_moved { lattice.to_world(stop) } else { start }, normal }))
     }
 
+    /// Records that any obstacle could change the answer.
     pub fn depend_on_everything(&self) {
         self.dependencies.iter().for_each(|dependencies| dependencies.is_everywhere.set(true));
     }

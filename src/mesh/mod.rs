@@ -1,6 +1,20 @@
-//! The walk-box back end: shapes become convex boxes with no grid in between.
+//! The walk-box back end: a navigation mesh of convex polygons, made from a scene's shapes with no grid in
+//! between.
 //!
-//! A [`Mesh`] is compiled for one profile and one set of flags. [`Mesh::with_obstacles`] gives each query its ground.
+//! A *box* is one convex polygon, and a *side* is one of its half-edges. A side with another box beyond it is
+//! a *portal*, and any other is a *wall*. All corners have integer coordinates in *lattice units*, so that
+//! orientation tests are exact. The *clearance* is the small distance that computed points keep from walls.
+//!
+//! Data passes through the parts in this order:
+//!
+//! 1. [`build`] compiles the shapes into a [`Mesh`] for one profile and one set of flags.
+//! 2. [`navmesh`] holds the boxes, and does point location and raycasts on them.
+//! 3. [`obstacles`] gives each query a [`ground::Ground`], which is the mesh less the obstacles that matter
+//!    to that query. [`backend`] answers the query's questions about it.
+//! 4. [`snap`] moves points that are off the ground onto it.
+//! 5. [`search`] finds a path: the shortest by Polyanya (Cui, Harabor and Grastien, 2017) if all the ground
+//!    costs the same, and otherwise one that is near the cheapest by A*.
+//! 6. [`path`] turns that path into waypoints that keep clear of the walls.
 
 mod backend;
 mod build;
@@ -16,21 +30,23 @@ use crate::scene::Link;
 use navmesh::Boxes;
 use navmesh::lattice::Lattice;
 
-/// It never changes, so any number of matches can share it.
+/// The walk boxes of one area, for one profile and one set of flags. A mesh never changes, so any number of
+/// matches can share it.
 #[derive(Debug)]
 pub struct Mesh {
     lattice: Lattice,
-    /// The legal points.
+    /// These boxes cover the points where the character's centre may be.
     boxes: Boxes,
-    /// The ground that the profile can enter, if its radius makes that more.
+    /// This is the ground before it was eroded by the radius. It is `None` if the radius is zero.
     enterable: Option<Boxes>,
-    /// In world units.
+    /// The character's radius is in world units.
     radius: f64,
     rules: TerrainRules,
-    /// The least factor of any box, and whether every box has it.
+    /// This is the lowest terrain cost factor of any box.
     least_factor: f64,
+    /// Whether every box has the same cost factor.
     is_uniform: bool,
-    /// Those that the profile may use.
+    /// These are the links that the profile may use.
     links: Vec<Link>,
     warnings: Vec<String>,
 }

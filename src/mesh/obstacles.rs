@@ -1,7 +1,8 @@
 //! Cuts out of the boxes only the obstacles that matter to a query.
 //!
-//! The query is first answered without any. Taking ground away makes no answer better, so if no obstacle comes near
-//! the points and segments that the answer rests on, it stands. Otherwise those are cut out, and it is asked again.
+//! The query is first answered without any obstacles. Taking ground away makes no answer better, so the
+//! answer holds if no obstacle comes near the points and segments that it depends on. Otherwise the obstacles
+//! that do are cut out, and the query is answered again.
 
 use std::cell::{Cell, RefCell};
 
@@ -16,24 +17,27 @@ use crate::limits::Limits;
 use crate::scene::World;
 use crate::watchdog::Watchdog;
 
-/// Each round takes in obstacles from twice as far, so that a crowd is not found one at a time.
+/// After this many rounds, all the remaining obstacles are cut out. Until then each round looks about twice
+/// as far as the last, so that a crowd is not found one obstacle at a time.
 const ROUNDS_BEFORE_ALL: u32 = 8;
 
-/// A polygon round a circle is at most this much larger.
+/// The polygon that stands for a circle reaches at most this many times its radius.
 const ROUNDNESS: f64 = 1.01;
 
-/// What an answer rests on.
+/// What an answer depends on, and so which obstacles could change it.
 #[derive(Default)]
 pub struct Dependencies {
-    /// Segments that were found legal, in world units. A point is one of no length.
+    /// These segments were found legal. They are in world units, and a point is a segment of no length.
     pub segments: RefCell<Vec<[Vec2; 2]>>,
-    /// Ground was taken to be reachable, and no path has shown it.
+    /// Whether some ground was taken to be reachable without a path to prove it.
     pub lacks_path: Cell<bool>,
-    /// It depends on all the ground.
+    /// Whether the answer depends on all the ground.
     pub is_everywhere: Cell<bool>,
 }
 
 impl Mesh {
+    /// Returns what `answer` gives with the world's obstacles in place, except those named in `ignore`. It
+    /// may call `answer` several times, with more obstacles cut out each time.
     pub fn with_obstacles<T>(
         &self,
         world: &World,
@@ -45,7 +49,8 @@ impl Mesh {
         let seen = world.obstacles.iter().zip(world.ignored(ignore)).filter(|&(_, is_ignored)| !is_ignored);
         let mut waiting: Vec<&Geometry> =
             seen.filter_map(|(obstacle, _)| obstacle.geometry.as_ref()).collect();
-        let (mut cut_out, mut carved) = (Vec::new(), None);
+        let mut cut_out = Vec::new();
+        let mut carved = None;
         for round in 0.. {
             let dependencies = (!waiting.is_empty()).then(Dependencies::default);
             let ground = Ground {
@@ -59,7 +64,8 @@ impl Mesh {
                 return Ok(answered);
             };
 
-            let (segments, needs_all) = (segments.into_inner(), lacks_path.get() || is_everywhere.get());
+            let segments = segments.into_inner();
+            let needs_all = lacks_path.get() || is_everywhere.get();
             watchdog.spend(8 * waiting.len() * segments.len())?;
             watchdog.check()?;
             let is_near = |obstacle: &Geometry, widths: f64| {
@@ -69,8 +75,8 @@ impl Mesh {
                 return Ok(answered);
             }
             watchdog.before_blocking()?;
-            let (takes_all, widths) =
-                (needs_all || round == ROUNDS_BEFORE_ALL, f64::from((1 << round) - 1) / 2.0);
+            let takes_all = needs_all || round == ROUNDS_BEFORE_ALL;
+            let widths = f64::from((1 << round) - 1) / 2.0;
             let taken = waiting.extract_if(.., |obstacle| takes_all || is_near(obstacle, widths));
             cut_out.extend(taken.map(|obstacle| Layer::of_obstacle(obstacle, self.radius, &self.lattice)));
             carved = Some(self.boxes.carved(&cut_out, &mut Budget::new("world", limits, watchdog))?);
@@ -78,7 +84,8 @@ impl Mesh {
         unreachable!("the last round leaves no obstacle waiting")
     }
 
-    /// Whether a segment may touch the obstacle, once that is grown by the radius and by so many of its own widths.
+    /// Whether a segment may touch the obstacle, once that is grown by the character's radius and by `widths`
+    /// times its own width. It errs toward `true`.
     fn comes_near(&self, obstacle: &Geometry, widths: f64, [a, b]: [Vec2; 2]) -> bool {
         let extent = obstacle.extent();
         let margin = ROUNDNESS * self.radius
@@ -87,7 +94,8 @@ impl Mesh {
         if let &Geometry::Circle { centre, radius } = obstacle {
             return centre.nearest_on(a, b).distance(centre) <= ROUNDNESS * radius + margin;
         }
-        let (grown, own) = (extent.grown(margin), Extent::around(&[a, b]));
+        let grown = extent.grown(margin);
+        let own = Extent::around(&[a, b]);
         let sides = grown.corners().map(|corner| a.to(b).leftward().dot(a.to(corner)));
         grown.meets(own) && sides.iter().any(|&side| side >= 0.0) && sides.iter().any(|&side| side <= 0.0)
     }

@@ -8,15 +8,16 @@ use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::NONE;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// In clearances: the farthest that a point is moved out of a sharp nook.
+/// A point is moved at most this many clearances out of a sharp corner.
 const DEEPEST_INSET: f64 = 4.0;
-/// With so many nearer boxes all out of sight, a character is not just under another.
+/// The search for a way out gives up after this many boxes. If they are all out of sight, the character is
+/// too far from legal ground.
 const MOST_BOXES_TRIED: usize = 256;
-/// What taking a box from the index costs, in a watchdog's units.
+/// Taking one box from the R-tree costs this much, in a watchdog's units.
 const BOX_WORK: usize = 200;
 
 impl Ground<'_> {
-    /// Of the boxes that `accept` passes.
+    /// Returns the nearest place in a box that `accept` passes, or `None` if it passes none.
     pub fn nearest_where(
         &self,
         point: Vec2,
@@ -30,6 +31,8 @@ impl Ground<'_> {
         self.nearest_accepted(at, |polygon| self.boxes.nearest_in(polygon, at), accept, watchdog)
     }
 
+    /// Returns a place just inside the nearest corner of a box that `accept` passes, or `None` if it passes
+    /// none.
     pub fn nearest_corner_where(
         &self,
         point: Vec2,
@@ -38,20 +41,22 @@ impl Ground<'_> {
     ) -> Result<Option<Place>, Interrupted> {
         // Any obstacle may bring a nearer corner.
         self.depend_on_everything();
-        let (boxes, at) = (self.boxes, self.mesh.lattice.to_lattice(point));
+        let boxes = self.boxes;
+        let at = self.mesh.lattice.to_lattice(point);
         let corners =
             |polygon: u32| boxes.polygon(polygon).sides().map(|side| boxes.side(side).start.as_vec2());
         self.nearest_accepted(at, |polygon| at.nearest_of(corners(polygon)).unwrap_or(at), accept, watchdog)
     }
 
-    /// The nearest place that a point could walk straight to, but for its radius and the obstacles.
+    /// Returns the nearest legal point that a character could walk straight to if it had no radius and there
+    /// were no obstacles. Returns `None` if `point` is inside a wall, or no nearby box is in sight.
     pub fn nearest_in_sight(
         &self,
         point: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Vec2>, Interrupted> {
-        let (enterable, at) =
-            (self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes), self.mesh.lattice.to_lattice(point));
+        let enterable = self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes);
+        let at = self.mesh.lattice.to_lattice(point);
         let Some(from) = enterable.locate(at) else { return Ok(None) };
         for (polygon, edge) in
             self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED)
@@ -64,6 +69,8 @@ impl Ground<'_> {
         Ok(None)
     }
 
+    /// Returns a place just inside the accepted box whose point, as `pick` chooses it, is nearest to `at`.
+    /// Both points are in lattice units.
     fn nearest_accepted(
         &self,
         at: Vec2,
@@ -80,9 +87,11 @@ impl Ground<'_> {
         Ok(None)
     }
 
-    /// A place near a point of a box's outline, in steps, that keeps the clearance from the walls if it can.
+    /// Returns a place near `edge` that keeps the clearance from the walls if it can. `edge` is a point of
+    /// the box, usually on its outline, in lattice units.
     fn inset(&self, polygon: u32, edge: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
-        let (boxes, clearance) = (self.boxes, self.mesh.lattice.clearance);
+        let boxes = self.boxes;
+        let clearance = self.mesh.lattice.clearance;
         let sides = boxes.polygon(polygon).sides();
         let start = |side: u32| boxes.side(side).start.as_vec2();
         let distance = |side: u32| edge.distance(edge.nearest_on(start(side), start(boxes.next(side))));
@@ -93,7 +102,8 @@ impl Ground<'_> {
         let wall = sides.clone().filter(|&side| boxes.twin(side).is_none() && distance(side) < 1.0).min();
         let centre = boxes.centre(polygon);
 
-        // Each is tried from a dot that is surely in the box.
+        // The candidates are listed best first. Each is tested by a raycast from a point known to be on the
+        // ground.
         let mut candidates = Vec::new();
         if let Some((leaving, arriving)) =
             boxes.walls_at(corner).filter(|_| edge.distance(start(corner)) < clearance)
@@ -123,19 +133,23 @@ impl Ground<'_> {
         Ok(self.place_at(from))
     }
 
-    /// Where a line from a point, in a direction along an axis, enters each stretch of ground; the nearest first. The
-    /// point's other coordinate is kept.
+    /// Returns where a ray from `point` enters each stretch of ground, nearest first. `direction` is a unit
+    /// vector along an axis, and the point's other coordinate is kept exactly.
     pub fn entry_points(
         &self,
         point: Vec2,
         direction: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<impl Iterator<Item = Place>, Interrupted> {
-        let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
-        // Turned so that the line runs along x.
+        let boxes = self.boxes;
+        let lattice = &self.mesh.lattice;
+        // The axes are swapped if need be, so that the ray runs along x.
         let swapped = move |point: Vec2| if direction.x == 0.0 { point.transposed() } else { point };
-        let (at, sign) = (swapped(lattice.to_lattice(point)), swapped(direction).x);
-        let (level, far) = (at.y.round(), sign * f64::from(i32::MAX));
+        let at = swapped(lattice.to_lattice(point));
+        let sign = swapped(direction).x;
+        let level = at.y.round();
+        let far = sign * f64::from(i32::MAX);
+        // A stretch is where the ray enters a box, where it leaves, and the box's island.
         let mut stretches = Vec::new();
         for polygon in boxes.intersecting(Extent::around(&[at.x, far].map(|x| swapped(Vec2::new(x, level)))))
         {

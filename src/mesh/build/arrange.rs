@@ -1,7 +1,8 @@
-//! From layers of overlapping shapes to triangles of ground.
+//! Turns layers of overlapping shapes into triangles of ground, by way of the planar arrangement of their
+//! edges.
 //!
-//! All edges are cut at their crossings in one pass, since a second would round shared edges apart. Each
-//! piece of the plane between them then takes the terrain of the top layer there.
+//! All edges are cut at their crossings in one pass, since a second would round shared edges apart. Each face
+//! of the arrangement then takes the terrain of the top layer that winds round it.
 
 use std::collections::HashMap;
 
@@ -21,18 +22,20 @@ use crate::mesh::navmesh::rtree::{intersecting, tree};
 use crate::mesh::navmesh::{Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
-/// Side `3 * n + k` leaves corner `k` of triangle `n`, and has the triangle on its left.
+/// A triangulation as half-edges. Side `3 * n + k` leaves corner `k` of triangle `n`, and has the triangle on
+/// its left.
 pub struct Triangles {
     pub starts: Vec<LatticePoint>,
-    /// The same side in the triangle beyond it, or [`NONE`].
+    /// This holds each side's opposite in the triangle beyond it, or [`NONE`] on the convex hull.
     pub twins: Vec<u32>,
-    /// Whether each side is one of the given edges.
+    /// Whether each side is one of the edges that the triangulation was made to keep.
     is_constraint: Vec<bool>,
-    /// Of each triangle.
+    /// This holds the terrain of each triangle.
     pub terrains: Vec<Terrain>,
 }
 
-/// The layers must have been welded. Unless `keeps_corners`, a corner in the middle of a straight border is dropped.
+/// Triangulates the layers, which must have been welded. Unless `keeps_corners` is set, a corner in the
+/// middle of a straight border is dropped.
 pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Result<Triangles, Error> {
     let mut faces = Triangles::triangulate(cut_at_crossings(layers), budget)?;
     let edges = edges_of(layers);
@@ -59,7 +62,7 @@ pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Re
         Ok(top.map_or(WALL, |layer| layers[layer[0].0].terrain))
     })?;
 
-    // Again, without the edges that part nothing.
+    // The second triangulation leaves out the edges that have the same terrain on both sides.
     let mut borders = faces.borders();
     if !keeps_corners {
         borders = straightened(borders);
@@ -110,7 +113,8 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
 }
 
 impl Triangles {
-    /// The edges may meet only at their ends.
+    /// Makes the constrained Delaunay triangulation of some edges, with every triangle a wall. It fails if
+    /// the edges meet anywhere but at their ends.
     fn triangulate(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
         budget.watchdog.check()?;
         edges.iter_mut().for_each(|edge| edge.sort_unstable());
@@ -147,7 +151,8 @@ impl Triangles {
         [self.starts[side], self.starts[side / 3 * 3 + (side + 1) % 3]]
     }
 
-    /// Gives a terrain to each set of triangles that no given edge parts.
+    /// Gives a terrain to each face, which is a set of triangles that no constraint edge divides. A face that
+    /// is open to the outside is wall.
     fn assign_terrains(
         &mut self,
         mut terrain_of: impl FnMut(&Self, &[usize]) -> Result<Terrain, Error>,
@@ -157,7 +162,9 @@ impl Triangles {
             if std::mem::replace(&mut is_seen[first], true) {
                 continue;
             }
-            let (mut face, mut done, mut is_outside) = (vec![first], 0, false);
+            let mut face = vec![first];
+            let mut done = 0;
+            let mut is_outside = false;
             while let Some(&triangle) = face.get(done) {
                 done += 1;
                 for side in (3 * triangle..3 * triangle + 3).filter(|&side| !self.is_constraint[side]) {
@@ -176,7 +183,8 @@ impl Triangles {
         Ok(())
     }
 
-    /// The middle of the largest circle in any of the triangles. Rounding moves no edge as far as that.
+    /// Returns the centre of the largest circle inscribed in any triangle of a face. It is the point least
+    /// likely to have changed sides when the edges were rounded.
     fn deepest_point(&self, face: &[usize]) -> Vec2 {
         let circle = |&triangle: &usize| {
             let [a, b, c] = [0, 1, 2].map(|corner| self.starts[3 * triangle + corner]);
@@ -190,7 +198,8 @@ impl Triangles {
         face.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
     }
 
-    /// Each side with ground on its left and anything else on its right.
+    /// Returns each side that has ground on its left and anything else on its right, with the terrain on its
+    /// left.
     fn borders(&self) -> Vec<(Edge, Terrain)> {
         let beyond = |side: usize| self.terrains.get(self.twins[side] as usize / 3).copied().unwrap_or(WALL);
         (0..self.starts.len())

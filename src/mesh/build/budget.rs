@@ -5,13 +5,14 @@ use crate::field::Field;
 use crate::limits::Limits;
 use crate::watchdog::Watchdog;
 
-/// What looking at a pair of edges costs, in units of drawing work.
+/// Comparing one pair of edges costs this many units of `max_drawing_work`.
 const PAIR_WORK: u64 = 4;
 
+/// Counts the work and the points of one build against the limits.
 pub struct Budget<'a, 'm> {
     pub watchdog: &'a mut Watchdog<'m>,
     limits: &'a Limits,
-    /// What is blamed for going past a limit.
+    /// An error for passing a limit names this field of the request.
     field: &'static str,
     work: u64,
 }
@@ -21,6 +22,8 @@ impl<'a, 'm> Budget<'a, 'm> {
         Self { watchdog, limits, field, work: 0 }
     }
 
+    /// Charges for comparing this many pairs of edges. It fails past `max_drawing_work`, or if the call is
+    /// interrupted.
     pub fn compare_edges(&mut self, pairs: usize) -> Result<(), Error> {
         self.work += pairs as u64 * PAIR_WORK;
         if self.work > self.limits.max_drawing_work {
@@ -34,6 +37,7 @@ impl<'a, 'm> Budget<'a, 'm> {
         Ok(self.watchdog.spend(4 * pairs)?)
     }
 
+    /// Fails if `count` is more than `max_mesh_points`.
     pub fn check_points(&self, count: usize) -> Result<(), Error> {
         if count <= self.limits.max_mesh_points {
             return Ok(());

@@ -1,4 +1,5 @@
-//! Merges triangles into convex boxes, by taking out each diagonal that can go, the longest first.
+//! Merges triangles into convex boxes by removing each diagonal that is not needed, longest first (Hertel and
+//! Mehlhorn, 1983).
 
 use std::cmp::Reverse;
 
@@ -6,11 +7,12 @@ use super::arrange::Triangles;
 use crate::mesh::navmesh::{Boxes, NONE, Polygon, Side};
 use crate::scene::WALL;
 
-/// Every step through a box looks at all its sides.
+/// A box has at most this many sides, because a search or a raycast looks at all the sides of each box it
+/// crosses.
 const MOST_SIDES: u32 = 24;
 
-/// Adds the boxes to `boxes`, joined to each other but to none that is there. With `allows_straight`, a box may
-/// go straight on at a corner.
+/// Adds the new boxes to `boxes`, joined to each other but to none that was already there. With
+/// `allows_straight`, two neighbouring sides of a box may lie on one line.
 pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: bool) {
     let Triangles { starts, twins, terrains, .. } = triangles;
     let mut next: Vec<usize> = (0..starts.len()).map(|side| side / 3 * 3 + (side + 1) % 3).collect();
@@ -45,17 +47,21 @@ pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: boo
         }
     }
 
-    let (mut numbers, first_new) = (vec![NONE; starts.len()], boxes.sides.len());
+    let mut numbers = vec![NONE; starts.len()];
+    let first_new = boxes.sides.len();
     for first in 0..starts.len() {
         if is_gone[first] || numbers[first] != NONE {
             continue;
         }
-        let (polygon, first_side, mut side) = (boxes.polygons.len() as u32, boxes.sides.len() as u32, first);
+        let polygon = boxes.polygons.len() as u32;
+        let first_side = boxes.sides.len() as u32;
+        let mut side = first;
         while numbers[side] == NONE {
             numbers[side] = boxes.sides.len() as u32;
             boxes.sides.push(Side { start: starts[side], twin: twins[side], polygon, corner: NONE });
             side = next[side];
         }
+        debug_assert!((3..=MOST_SIDES).contains(&(boxes.sides.len() as u32 - first_side)));
         boxes.polygons.push(Polygon {
             first: first_side,
             end: boxes.sides.len() as u32,

@@ -1,4 +1,15 @@
-//! TODO
+//! Compiles a scene's shapes into walk boxes.
+//!
+//! 1. [`outlines`] turns each shape into a layer of edges on the lattice.
+//! 2. [`weld`] makes edges that nearly meet share their corners.
+//! 3. [`arrange`] cuts the edges at their crossings, makes a constrained Delaunay triangulation of them, and
+//!    gives each triangle the terrain of the top layer there.
+//! 4. [`merge`] joins the triangles into convex boxes (Hertel and Mehlhorn, 1983).
+//! 5. [`Boxes::finish`] indexes the boxes, and finds their islands, dead ends and corners.
+//! 6. If the profile has a radius, [`reshape`] erodes the ground: it lays a strip of wall along every wall,
+//!    and repeats steps 2 to 5. It cuts out a query's obstacles in the same way.
+//!
+//! Throughout, a [`Budget`] counts work and points against the limits.
 
 pub mod arrange;
 pub mod budget;
@@ -20,11 +31,12 @@ use crate::watchdog::Watchdog;
 use budget::Budget;
 use outlines::Layer;
 
-/// In clearances. Islands nearer than this were probably meant to meet.
+/// Islands that are within this many clearances of each other were probably meant to meet.
 const SUSPICIOUS_GAP: f64 = 10.0;
 
 impl Mesh {
-    /// `flags` says by number which are set.
+    /// Builds the walk boxes of an area for a profile. `flags` says, by number, which flags are set. It fails
+    /// if the build passes a limit or is interrupted.
     pub fn compile(
         area: &Area,
         plan: &Plan,
@@ -33,9 +45,12 @@ impl Mesh {
         limits: &Limits,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
-        let (lattice, budget) = (Lattice::new(plan), &mut Budget::new("variant", limits, watchdog));
+        let lattice = Lattice::new(plan);
+        let budget = &mut Budget::new("variant", limits, watchdog);
         let rules = TerrainRules::new(profile, area);
-        let (mut layers, mut warnings, mut edges) = (Vec::new(), Vec::new(), 0);
+        let mut layers = Vec::new();
+        let mut warnings = Vec::new();
+        let mut edges = 0;
         for (list, shapes) in [("walkable", &area.walkable), ("blocked", &area.blocked)] {
             for (index, shape) in shapes.iter().enumerate().filter(|(_, shape)| shape.condition.holds(flags))
             {
@@ -81,9 +96,10 @@ impl Mesh {
     }
 }
 
-/// One for each pair of islands that nearly meet.
+/// Returns a warning for each pair of islands that nearly meet. `gaps` are as [`weld::weld`] returns them.
 fn gap_warnings(gaps: &[[Vec2; 2]], boxes: &Boxes, lattice: &Lattice) -> Vec<String> {
-    let (mut pairs, mut warnings) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    let mut warnings = Vec::new();
     for &[corner, foot] in gaps {
         let mut islands = [corner, foot]
             .map(|point| boxes.locate(point).map(|location| boxes.polygon(location.polygon).island));
@@ -93,10 +109,8 @@ fn gap_warnings(gaps: &[[Vec2; 2]], boxes: &Boxes, lattice: &Lattice) -> Vec<Str
             && !pairs.contains(&islands)
             && pairs.len() < MOST_WARNINGS
         {
-            let (at, width) = (
-                lattice.to_world(LatticePoint::nearest_to(corner)),
-                corner.distance(foot).round() / lattice.scale,
-            );
+            let at = lattice.to_world(LatticePoint::nearest_to(corner));
+            let width = corner.distance(foot).round() / lattice.scale;
             warnings.push(format!(
                 "two islands miss each other by only {width} at {},{}; overlap their shapes to join them",
                 at.x, at.y

@@ -1,4 +1,4 @@
-//! Shapes as closed chains of edges on the lattice.
+//! Turns shapes into closed chains of edges on the lattice.
 //!
 //! Curves become polygons that err on the side of the wall: inside a walkable circle, and outside any other.
 
@@ -9,26 +9,26 @@ use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::scene::{Terrain, WALL};
 
-/// Of a scene's circle, which is then within 0.13% of its radius.
+/// A scene's circle becomes a polygon with this many sides, which keeps within 0.13% of its radius.
 const CIRCLE_SIDES: usize = 64;
-/// In a whole turn round an obstacle or a corner, which is then within 0.5% of its radius.
+/// A whole turn round an obstacle or a corner has this many sides, which keeps within 0.5% of its radius.
 const TURN_SIDES: usize = 32;
 
-/// In steps. A thinner wall is thickened, or rounding would leave nothing of it.
+/// A wall that is thinner than this many lattice units is thickened, or rounding would leave nothing of it.
 const THINNEST_WALL: f64 = 16.0;
 
 /// An area of one terrain, or of wall, that covers those before it.
 #[derive(Clone)]
 pub struct Layer {
     pub terrain: Terrain,
-    /// The area is wherever these wind round.
+    /// The area is wherever the winding number of these edges is not zero.
     pub edges: Vec<Edge>,
     /// Whether a crack between it and anything else is closed.
     pub seals: bool,
 }
 
 impl Layer {
-    /// Rings are in steps. What lies outside the lattice's extent is cut off.
+    /// Makes a layer from rings in lattice units. What lies outside the lattice's extent is cut off.
     fn new(terrain: Terrain, rings: impl IntoIterator<Item = Vec<Vec2>>, lattice: &Lattice) -> Self {
         let mut edges = Vec::new();
         for ring in rings {
@@ -50,7 +50,8 @@ impl Layer {
             Geometry::Rect(extent) => vec![to_lattice(&extent.corners())],
             Geometry::Polygon(points) => vec![to_lattice(points)],
             &Geometry::Circle { centre, radius } => {
-                let (centre, radius) = (lattice.to_lattice(centre), radius * lattice.scale);
+                let centre = lattice.to_lattice(centre);
+                let radius = radius * lattice.scale;
                 let inside = |corner: usize| {
                     centre
                         .along(Vec2::new(1.0, 0.0).turned(TAU * corner as f64 / CIRCLE_SIDES as f64), radius)
@@ -68,7 +69,7 @@ impl Layer {
         Self::new(terrain, rings, lattice)
     }
 
-    /// A rectangle or a circle, and all within `radius` world units of it.
+    /// Makes a layer of wall that covers a rectangle or a circle, and all within `radius` world units of it.
     pub fn of_obstacle(geometry: &Geometry, radius: f64, lattice: &Lattice) -> Self {
         let ring = match *geometry {
             Geometry::Circle { centre, radius: own } => {
@@ -89,7 +90,7 @@ impl Layer {
     }
 }
 
-/// Every edge, with the number of its layer.
+/// Returns every edge, with the index of its layer.
 pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
     layers
         .iter()
@@ -98,14 +99,16 @@ pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
         .collect()
 }
 
+/// Rounds a closed ring in lattice units, and appends those of its edges that still have a length.
 pub fn add_ring(edges: &mut Vec<Edge>, ring: &[Vec2]) {
     let corners = ring.iter().map(|&point| LatticePoint::nearest_to(point));
     edges.extend(corners.clone().zip(corners.cycle().skip(1)).filter(|(a, b)| a != b).map(Edge::from));
 }
 
-/// The corners of a chain that keeps `radius` from `centre`, from the unit direction `first` through `angle`.
+/// Lists the corners of a chain that stays at least `radius` from `centre`. It starts in the unit direction
+/// `first`, and turns left through `angle` radians.
 pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl Iterator<Item = Vec2> {
-    // A quarter turn must not take a side more for its rounding.
+    // The small allowance stops floating-point error from giving a quarter turn an extra side.
     circumscribed_arc(
         centre,
         first,
@@ -115,16 +118,19 @@ pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl 
     )
 }
 
-/// It has corners on the axes and the diagonals. A move by the keys would stick on a side that was square to it.
+/// Returns a regular polygon round a circle. It has corners on the axes and the diagonals, because a
+/// character moved by the arrow keys would stick on a side that it met head on.
 fn circumscribed_polygon(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
     circumscribed_arc(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
 }
 
+/// Whether a ring's mean width is less than [`THINNEST_WALL`].
 fn is_sliver(ring: &[Vec2]) -> bool {
     let twice_area: f64 = geom::edges(ring).map(|(a, b)| ring[0].to(a).leftward().dot(ring[0].to(b))).sum();
     twice_area.abs() < THINNEST_WALL * geom::edges(ring).map(|(a, b)| a.distance(b)).sum::<f64>()
 }
 
+/// Lists the points where tangents to an arc meet, one for each of `sides` equal parts of `angle` radians.
 fn circumscribed_arc(
     centre: Vec2,
     first: Vec2,
@@ -138,6 +144,7 @@ fn circumscribed_arc(
     })
 }
 
+/// Returns the rectangle that reaches `half_width` beyond a segment on all four sides.
 fn thin_wall(a: Vec2, b: Vec2, half_width: f64) -> Vec<Vec2> {
     let along = a.to(b).unit().unwrap_or(Vec2::new(1.0, 0.0));
     let corner = |end: Vec2, forward: f64, left: f64| {
@@ -146,7 +153,8 @@ fn thin_wall(a: Vec2, b: Vec2, half_width: f64) -> Vec<Vec2> {
     vec![corner(a, -1.0, -1.0), corner(b, 1.0, -1.0), corner(b, 1.0, 1.0), corner(a, -1.0, 1.0)]
 }
 
-/// By one side of the box after another. A ring that is cut in two stays joined by edges that cancel.
+/// Clips a ring to a rectangle, by one side after another (Sutherland and Hodgman, 1974). A ring that is cut
+/// in two stays joined by edges that cancel.
 fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
     for (is_y, limit, inward) in
         [(false, low.x, 1.0), (false, high.x, -1.0), (true, low.y, 1.0), (true, high.y, -1.0)]
@@ -160,7 +168,8 @@ fn clipped(mut ring: Vec<Vec2>, Extent { low, high }: Extent) -> Vec<Vec2> {
         for (a, b) in geom::edges(&ring) {
             kept.extend(is_inside(a).then_some(a));
             if is_inside(a) != is_inside(b) {
-                // From the inner end, so that an edge of two shapes is cut at the same point in both.
+                // The cut is measured from the inner end, so that an edge of two shapes is cut at the same
+                // point in both.
                 let (inner, outer) =
                     if is_inside(a) { (swapped(a), swapped(b)) } else { (swapped(b), swapped(a)) };
                 kept.push(swapped(Vec2::new(

@@ -14,26 +14,29 @@ use crate::mesh::navmesh::{Boxes, Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
 impl Boxes {
-    /// The layers must have been welded.
+    /// Makes finished boxes from layers, which must have been welded.
     pub fn from_layers(layers: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
-        let (mut boxes, triangles) = (Self::default(), arrange(layers, false, budget)?);
+        let mut boxes = Self::default();
+        let triangles = arrange(layers, false, budget)?;
         merge_into(&mut boxes, &triangles, is_of_one_terrain(triangles.terrains.iter().copied()));
         boxes.finish(0);
         Ok(boxes)
     }
 
-    /// The ground that is at least `radius` steps from every wall.
+    /// Returns the ground that is at least `radius` lattice units from every wall.
     pub fn eroded(&self, radius: f64, budget: &mut Budget) -> Result<Self, Error> {
         let mut edges = Vec::new();
         for wall in self.walls() {
-            let ([a, b], normal) = (self.edge(wall).map(LatticePoint::as_vec2), self.normal(wall));
+            let [a, b] = self.edge(wall).map(LatticePoint::as_vec2);
+            let normal = self.normal(wall);
             add_ring(&mut edges, &[a, b, b.along(normal, radius), a.along(normal, radius)]);
             budget.check_points(edges.len() / 2)?;
         }
         for corner in &self.corners {
             let Some((leaving, arriving)) = self.walls_at(corner.side) else { continue };
-            let (at, first, last) =
-                (self.side(leaving).start.as_vec2(), self.normal(leaving), self.normal(arriving));
+            let at = self.side(leaving).start.as_vec2();
+            let first = self.normal(leaving);
+            let last = self.normal(arriving);
             let angle = first.angle_to(last).abs();
             let arc = round_corner(at, first, angle, radius);
             add_ring(
@@ -52,7 +55,8 @@ impl Boxes {
         Self::from_layers(&layers, budget)
     }
 
-    /// These boxes less the obstacles. Only the boxes that those may touch are made again.
+    /// Returns these boxes less the obstacles. It remakes only the boxes that the obstacles may touch, unless
+    /// rounding stops those from joining the rest.
     pub fn carved(&self, obstacles: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
         let extent = |layer: &Layer| {
             layer.edges.iter().map(|&edge| extent_of(edge)).fold(Extent::EMPTY, Extent::union)
@@ -69,7 +73,8 @@ impl Boxes {
         Ok(self.remade(&self.walkable().collect(), obstacles, budget)?.expect("no box is left to join to"))
     }
 
-    /// `None` if rounding changed a side that the new boxes must share with an old one.
+    /// Returns a copy in which the `touched` boxes are replaced by new ones that leave out the obstacles.
+    /// Returns `None` if rounding changed a side that the new boxes must share with an old one.
     fn remade(
         &self,
         touched: &BTreeSet<u32>,
@@ -79,7 +84,8 @@ impl Boxes {
         let mut layers = self.as_layers(touched);
         layers.extend_from_slice(obstacles);
         weld(&mut layers, 0.0, budget)?;
-        let (mut boxes, triangles) = (self.clone(), arrange(&layers, true, budget)?);
+        let mut boxes = self.clone();
+        let triangles = arrange(&layers, true, budget)?;
         merge_into(
             &mut boxes,
             &triangles,
@@ -108,7 +114,7 @@ impl Boxes {
         }))
     }
 
-    /// A layer for each terrain of some of the boxes.
+    /// Returns the outlines of some of the boxes, as a layer for each terrain.
     fn as_layers(&self, polygons: &BTreeSet<u32>) -> Vec<Layer> {
         let mut outlines: BTreeMap<Terrain, Vec<Edge>> = BTreeMap::new();
         for polygon in polygons.iter().map(|&polygon| self.polygon(polygon)) {
@@ -126,13 +132,14 @@ impl Boxes {
     }
 }
 
-/// With several terrains, a side must have one neighbour for the whole of its line, so that a walk along it has one cost.
+/// Whether all the ground has one terrain. Only then may a box have two sides on one line: with several
+/// terrains, a walk along that line must have a single neighbour, so that it has one cost.
 fn is_of_one_terrain(terrains: impl Iterator<Item = Terrain>) -> bool {
     let mut ground = terrains.filter(|&terrain| terrain != WALL);
     ground.next().is_none_or(|first| ground.all(|terrain| terrain == first))
 }
 
-/// An edge and its reverse change no winding.
+/// Removes edges that are cancelled by their reverses, which changes no winding number.
 fn without_opposites(mut edges: Vec<Edge>) -> Vec<Edge> {
     let undirected = |&[a, b]: &Edge| [a.min(b), a.max(b)];
     edges.sort_unstable_by_key(undirected);

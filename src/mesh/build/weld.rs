@@ -13,26 +13,33 @@ use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::rtree::{intersecting, tree};
 
-/// In steps: how far apart rounding can put things that meet.
+/// Rounding can put things that meet up to this many lattice units apart.
 pub const ROUNDING: f64 = 4.0;
-/// In steps: the widest crack beside a wall that is closed. It covers shapes that were drawn in single precision.
+/// A crack beside a wall is closed if it is at most this many lattice units wide. That is enough for shapes
+/// that were drawn in single precision.
 pub const SEAL: f64 = 256.0;
 
-/// Of near misses between grounds, no more are kept.
+/// At most this many near misses between walkable shapes are kept for warnings.
 const MOST_GAPS: usize = 4096;
 
 pub fn extent_of([a, b]: Edge) -> Extent {
     Extent::around(&[a.as_vec2(), b.as_vec2()])
 }
 
-/// Gives the corners of ground that miss other ground by at most `widest_gap` steps, each with the point that it
-/// misses. It also counts the crossings, before any memory is taken for them.
+/// Merges corners that nearly coincide, and splits each edge at the corners that nearly lie on it.
+///
+/// Returns the corners of ground that miss other ground by at most `widest_gap` lattice units, each with the
+/// point that it misses. It also checks the number of crossings against the budget, before any memory is
+/// taken for them.
 pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Result<Vec<[Vec2; 2]>, Error> {
     let edges = edges_of(layers);
     budget.check_points(edges.len())?;
     let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
-    let (mut moves, mut fixed, mut splits) = (HashMap::new(), HashSet::new(), Vec::new());
-    let (mut gaps, mut crossings) = (Vec::new(), 0);
+    let mut moves = HashMap::new();
+    let mut fixed = HashSet::new();
+    let mut splits = Vec::new();
+    let mut gaps = Vec::new();
+    let mut crossings = 0;
     for (number, &(layer, [a, b])) in edges.iter().enumerate() {
         let mut pairs = 16;
         for other in intersecting(&edge_tree, extent_of([a, b]).grown(SEAL.max(widest_gap))) {
@@ -46,8 +53,8 @@ pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Resul
                 continue;
             }
             let seals = layer != other_layer && (layers[layer].seals || layers[other_layer].seals);
-            let (tolerance, foot) =
-                (if seals { SEAL } else { ROUNDING }, corner.as_vec2().nearest_on(a.as_vec2(), b.as_vec2()));
+            let tolerance = if seals { SEAL } else { ROUNDING };
+            let foot = corner.as_vec2().nearest_on(a.as_vec2(), b.as_vec2());
             let distance = corner.as_vec2().distance(foot);
             if distance > tolerance {
                 gaps.extend(
@@ -69,9 +76,10 @@ pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Resul
         budget.check_points(edges.len() + crossings / 2 + splits.len())?;
     }
 
+    // A split is an edge's number, a measure of how far along the edge it is, and the corner to insert there.
     splits.sort_unstable();
-    let (mut splits, moved) =
-        (splits.into_iter().peekable(), |at: LatticePoint| moves.get(&at).copied().unwrap_or(at));
+    let mut splits = splits.into_iter().peekable();
+    let moved = |at: LatticePoint| moves.get(&at).copied().unwrap_or(at);
     layers.iter_mut().for_each(|layer| layer.edges.clear());
     for (number, (layer, [a, b])) in edges.into_iter().enumerate() {
         let inserted =

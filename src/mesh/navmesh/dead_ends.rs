@@ -1,30 +1,34 @@
-//! The boxes that lie beyond a single portal. A shortest path goes in only if it ends there, or takes a link.
+//! Finds dead ends, which are trees of boxes that lie beyond a single portal. A shortest path enters one only
+//! to end there or to take a link, so a search can skip the others.
 
 use std::ops::Range;
 
 use super::{Boxes, NONE};
 
-/// Boxes are numbered so that those of each dead end make a range.
+/// An entry for each box. The boxes are numbered in preorder, so that the numbers in each dead end make a
+/// range.
 #[derive(Clone, Debug, Default)]
 pub struct DeadEnds(Vec<Entry>);
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
-    /// The side of this box that leads out, or [`NONE`] if it is on a loop or there is no more outside.
+    /// This side of the box leads out of its dead end. It is [`NONE`] if the box is on or between loops, or
+    /// is the root of an island that has no loop.
     entrance: u32,
     number: u32,
-    /// Of boxes behind that side, this one included.
+    /// This many boxes lie behind the entrance, this one included.
     size: u32,
 }
 
 impl DeadEnds {
-    /// Peels off boxes that have one neighbour left, for as long as there are any.
+    /// Finds the dead ends by peeling off boxes that have one neighbour left, for as long as there are any.
     pub fn of(boxes: &Boxes) -> Self {
         let portals = |polygon: u32| {
             boxes.polygon(polygon).sides().filter_map(|side| Some((side, boxes.beyond(side)?)))
         };
         let mut entries = vec![Entry { entrance: NONE, number: 0, size: 1 }; boxes.polygons.len()];
-        let (mut neighbours, mut peeled) = (vec![0; entries.len()], Vec::new());
+        let mut neighbours = vec![0; entries.len()];
+        let mut peeled = Vec::new();
         boxes.walkable().for_each(|polygon| neighbours[polygon as usize] = portals(polygon).count());
         for first in boxes.walkable() {
             let mut polygon = first as usize;
@@ -35,7 +39,7 @@ impl DeadEnds {
                 let outer = outer as usize;
                 (neighbours[polygon], entries[polygon].entrance) = (0, entrance);
                 neighbours[outer] -= 1;
-                // For now, its number counts from that of the box outside.
+                // Until the last pass, a box's number is relative to that of the box outside it.
                 entries[polygon].number = entries[outer].size;
                 entries[outer].size += entries[polygon].size;
                 peeled.push((polygon, outer));
@@ -50,14 +54,17 @@ impl DeadEnds {
             .into_iter()
             .rev()
             .for_each(|(polygon, outer)| entries[polygon].number += entries[outer].number);
+        debug_assert_eq!(next as usize, entries.len(), "every box has a number of its own");
         Self(entries)
     }
 
+    /// Returns a box's preorder number, to compare with the ranges from [`Self::behind`].
     pub fn number(&self, polygon: u32) -> u32 {
         self.0[polygon as usize].number
     }
 
-    /// The numbers of the dead end that is entered by this side of this box, if it is one.
+    /// Returns the numbers in the dead end that is entered by this side of this box, or `None` if the side is
+    /// not the entrance of one.
     #[inline]
     pub fn behind(&self, polygon: u32, side: u32) -> Option<Range<u32>> {
         let Entry { entrance, number, size } = self.0[polygon as usize];

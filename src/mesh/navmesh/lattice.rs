@@ -1,16 +1,17 @@
-//! Whole-number coordinates, on which every test of sides is exact.
+//! Integer coordinates, on which every orientation test is exact.
 
 use std::ops::Sub;
 
 use crate::backend::STAND_OFF;
 use crate::geom::{Extent, Plan, Vec2};
 
-/// The scene's longer side takes at most this many steps, and more than a tenth of them. Two differences of
-/// coordinates then multiply within 63 bits, even with a radius added.
+/// The scene's longer side spans at most this many lattice units, and the scale is the finest that keeps to
+/// the limits. Two differences of coordinates then multiply within 63 bits, even with a radius added.
 const MOST_LATTICE_UNITS: f64 = 1e9;
-/// A double holds every whole number up to here with room to spare, so a point survives the trip there and back.
+/// No point of the scene is more lattice units than this from the world's zero. A double holds every integer
+/// up to here with room to spare, so a point survives conversion to world units and back.
 const LARGEST_COORDINATE: f64 = 1e14;
-/// In steps. A smaller clearance would be lost in rounding.
+/// The clearance is at least this many lattice units, since a smaller one would be lost in rounding.
 const LEAST_CLEARANCE: f64 = 16.0;
 
 /// A point of the lattice, or the vector between two.
@@ -21,6 +22,7 @@ pub struct LatticePoint {
 }
 
 impl LatticePoint {
+    /// Rounds a point that is in lattice units.
     pub fn nearest_to(point: Vec2) -> Self {
         Self { x: point.x.round() as i32, y: point.y.round() as i32 }
     }
@@ -30,7 +32,8 @@ impl LatticePoint {
         Vec2::new(self.x.into(), self.y.into())
     }
 
-    /// Positive if `other` points to the left of this vector, with y upward.
+    /// Returns the cross product, which is positive if `other` points to the left of this vector, with y
+    /// upward.
     #[inline]
     pub fn cross(self, other: Self) -> i64 {
         i64::from(self.x) * i64::from(other.y) - i64::from(self.y) * i64::from(other.x)
@@ -41,7 +44,8 @@ impl LatticePoint {
         i64::from(self.x) * i64::from(other.x) + i64::from(self.y) * i64::from(other.y)
     }
 
-    /// Positive if `point` is to the left of the line from here to `toward`.
+    /// Returns a positive number if `point` is to the left of the line from here to `toward`, and zero if it
+    /// is on that line.
     #[inline]
     pub fn side_of_line(self, toward: Self, point: Self) -> i64 {
         (toward - self).cross(point - self)
@@ -52,6 +56,7 @@ impl LatticePoint {
         self.as_vec2().distance(other.as_vec2())
     }
 
+    /// Whether this point is on the segment from `a` to `b`, ends included.
     pub fn is_on(self, a: Self, b: Self) -> bool {
         a.side_of_line(b, self) == 0 && (a - self).dot(b - self) <= 0
     }
@@ -66,16 +71,17 @@ impl Sub for LatticePoint {
     }
 }
 
-/// A step is a power of ten in world units, so coordinates that are written in decimals lie on it exactly.
+/// The mapping between world units and lattice units. A lattice unit is a power of ten in world units, so
+/// coordinates that are written in decimals lie on the lattice exactly.
 #[derive(Clone, Debug)]
 pub struct Lattice {
-    /// Steps in a world unit.
+    /// A world unit is this many lattice units.
     pub scale: f64,
-    /// In steps from the world's zero.
+    /// The lattice's zero is the middle of the scene, which is this many lattice units from the world's zero.
     origin: Vec2,
-    /// In steps. No ground lies outside it.
+    /// No ground lies outside these bounds, which are in lattice units.
     pub extent: Extent,
-    /// In steps: how far from a wall a computed point is set.
+    /// A computed point is set this many lattice units from a wall.
     pub clearance: f64,
 }
 
@@ -97,6 +103,7 @@ impl Lattice {
         Self { extent: Extent { low, high }, ..unbounded }
     }
 
+    /// Converts a point from world units to lattice units, without rounding it.
     #[inline]
     pub fn to_lattice(&self, point: Vec2) -> Vec2 {
         Vec2::new(point.x * self.scale - self.origin.x, point.y * self.scale - self.origin.y)
@@ -110,14 +117,16 @@ impl Lattice {
         )
     }
 
-    /// The nearest dot to a point in steps, unless that is so far outside that its sums might overflow.
+    /// Rounds a point that is in lattice units. Returns `None` if it is so far outside the scene that
+    /// arithmetic on it might overflow.
     #[inline]
     pub fn checked_round(point: Vec2) -> Option<LatticePoint> {
         (point.x.abs().max(point.y.abs()) <= 0.75 * MOST_LATTICE_UNITS)
             .then(|| LatticePoint::nearest_to(point))
     }
 
-    /// The farthest dot on the way from one to a point in steps, that is safe to add up.
+    /// Rounds a point that is in lattice units. If it is too far out for [`Self::checked_round`], returns the
+    /// last point in range on the line to it from `from`.
     pub fn clamped_toward(from: LatticePoint, point: Vec2) -> LatticePoint {
         Self::checked_round(point).unwrap_or_else(|| {
             let delta = from.as_vec2().to(point);

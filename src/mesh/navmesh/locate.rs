@@ -1,4 +1,4 @@
-//! Finds the boxes at a point, and those nearest to one. Everything here is in steps of the lattice.
+//! Point location: finds the boxes at a point, and those nearest to one. Everything here is in lattice units.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,11 +11,13 @@ use super::{Boxes, NONE};
 use crate::geom::{Extent, Vec2};
 use crate::scene::WALL;
 
-/// A point of an edge may be rounded off the ground. These steps lead back, the shortest first.
+/// Rounding may move a point of an edge off the ground. These offsets are tried to bring it back, shortest
+/// first.
 const NEARBY_OFFSETS: [(i32, i32); 12] =
     [(0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1), (0, -2), (-2, 0), (2, 0), (0, 2)];
 
-/// A dot on the ground, and a box that holds it. Where boxes meet only at a corner, the box says on which side it is.
+/// A lattice point on the ground, and a box that holds it. Where boxes meet only at a corner, the box says on
+/// which side of the walls the point is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Location {
     pub at: LatticePoint,
@@ -23,6 +25,7 @@ pub struct Location {
 }
 
 impl Boxes {
+    /// Lists the walkable boxes whose bounds intersect `extent`.
     pub fn intersecting(&self, extent: Extent) -> impl Iterator<Item = u32> {
         self.trees
             .iter()
@@ -30,6 +33,7 @@ impl Boxes {
             .filter(|&polygon| self.polygon(polygon).terrain != WALL)
     }
 
+    /// Whether a point is inside a box or on its outline.
     #[inline]
     pub fn holds(&self, polygon: u32, at: LatticePoint) -> bool {
         let sides = self.polygon(polygon).sides();
@@ -39,7 +43,9 @@ impl Boxes {
             .all(|side| std::mem::replace(&mut from, self.side(side).start).side_of_line(from, at) >= 0)
     }
 
-    /// A point always has the same spot, so that no walk passes a corner by stopping on it.
+    /// Finds a point on the ground, or returns `None` if it is further off than rounding explains. A point
+    /// always gets the same location, so that no walk can pass between touching walls by stopping where they
+    /// touch.
     pub fn locate(&self, point: Vec2) -> Option<Location> {
         let at = Lattice::checked_round(point)?;
         let near = |margin: f64| self.intersecting(Extent::around(&[at.as_vec2()]).grown(margin));
@@ -58,28 +64,32 @@ impl Boxes {
         })
     }
 
-    /// Whether a caller who sent back the spot's point would be given this spot, and not one beyond a wall.
+    /// Whether a caller who sent back the location's point would be given this location, and not one beyond a
+    /// wall.
     pub fn is_canonical(&self, location: Location) -> bool {
         self.locate(location.at.as_vec2()).is_some_and(|own| self.is_same(own, location))
     }
 
-    /// The mean of a box's corners.
+    /// Returns the mean of a box's corners.
     pub fn centre(&self, polygon: u32) -> Vec2 {
         let sides = self.polygon(polygon).sides();
         let fraction = 1.0 / sides.len() as f64;
         sides.fold(Vec2::new(0.0, 0.0), |sum, side| sum.along(self.side(side).start.as_vec2(), fraction))
     }
 
-    /// Where walls touch, the point belongs to the side on which a route could turn round it. Failing that it goes by
-    /// the heading of the walls, which does not depend on how the ground is cut up.
+    /// Ranks the boxes that hold a point, and the lowest rank gets it. Where walls touch, the point belongs
+    /// to the side on which a path could turn round it. Failing that, the heading of the walls decides, since
+    /// it does not depend on how the ground is cut up. Returns `None` unless the point is a corner of the box
+    /// on a wall.
     fn rank_at(&self, polygon: u32, at: LatticePoint) -> Option<(bool, i64)> {
         let side = self.polygon(polygon).sides().find(|&side| self.side(side).start == at)?;
-        // Turned, so that the angle wraps round at a heading that no drawn wall has.
+        // The normal is turned by a radian, so that the angle wraps round at a heading that no drawn wall
+        // has.
         let normal = self.normal(self.walls_at(side)?.0).turned(1.0);
         Some((self.side(side).corner == NONE, (normal.y.atan2(normal.x) * 1e12) as i64))
     }
 
-    /// Every box that holds the spot on its own side of any wall.
+    /// Returns every box that holds the location on its own side of any wall.
     pub fn polygons_at(&self, location: Location) -> Vec<u32> {
         let mut sides = self.polygon(location.polygon).sides();
         if let Some(side) = sides.clone().find(|&side| self.side(side).start == location.at) {
@@ -92,21 +102,23 @@ impl Boxes {
         [location.polygon].into_iter().chain(on.and_then(|side| self.beyond(side))).collect()
     }
 
+    /// Returns the point of a box that is nearest to `point`, which is `point` itself if it is inside.
     pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Vec2 {
         let edges = self.polygon(polygon).sides().map(|side| self.edge(side).map(LatticePoint::as_vec2));
         let facing = edges.filter(|&[a, b]| a.side_of_line(b, point) < 0.0);
         point.nearest_of(facing.map(|[a, b]| point.nearest_on(a, b))).unwrap_or(point)
     }
 
-    /// Each box with the point of it that `pick` gives, by the distance of that from `point`. Ties go to the lower y,
-    /// then the lower x.
+    /// Lists each box with the point of it that `pick` gives, in order of that point's distance from `point`.
+    /// Ties go to the lower y, then the lower x. This is a lazy best-first search of the R-trees.
     pub fn nearest_first(
         &self,
         point: Vec2,
         pick: impl Fn(u32) -> Vec2,
     ) -> impl Iterator<Item = (u32, Vec2)> {
         // The bits of positive doubles sort as the doubles do. A node is opened before a box as far away is given.
-        let (mut nodes, mut found) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut found = Vec::new();
         let mut queue = BinaryHeap::new();
         let mut opening: Vec<&[RTreeNode<_>]> =
             self.trees.iter().map(|tree| tree.root().children()).collect();

@@ -1,4 +1,9 @@
-//! Convex boxes, and how they are joined.
+//! The navigation mesh: convex boxes in a half-edge structure, and the geometric queries on them.
+//!
+//! [`lattice`] defines the integer coordinates that everything here is in. Once the build has filled
+//! [`Boxes`] with polygons and sides, [`Boxes::finish`] indexes them in an [`rtree`], labels the islands by
+//! flood fill, and finds the [`dead_ends`] and the corners. A query then finds the box at a point with
+//! [`locate`], and follows straight lines from there with [`raycast`].
 
 pub mod dead_ends;
 pub mod lattice;
@@ -15,55 +20,60 @@ use dead_ends::DeadEnds;
 use lattice::LatticePoint;
 use rtree::{Leaf, Tree, tree};
 
-/// Stands for no side, corner, island or other numbered thing.
+/// This number stands for no side, corner, island or other numbered thing.
 pub const NONE: u32 = u32::MAX;
 
 /// The start and the end of a segment.
 pub type Edge = [LatticePoint; 2];
 
-/// In steps. An island that is no wider than this was left by rounding.
+/// An island that is no wider than about this many lattice units was left by rounding, and is removed.
 const SLIVER: f64 = 4.0;
 
-/// Boxes hold their edges. Two that meet only at a corner are not joined there.
+/// Convex polygons and how they are joined. A box includes its edges, but two boxes that meet only at a
+/// corner are not joined there.
 #[derive(Clone, Debug, Default)]
 pub struct Boxes {
     pub polygons: Vec<Polygon>,
     pub sides: Vec<Side>,
-    /// Where a wall juts out, so that a route may turn round it.
+    /// These are the points where a wall juts out, so that a path may turn round it.
     pub corners: Vec<Corner>,
+    /// This is the number of islands, which are sets of boxes joined by portals.
     pub islands: u32,
     pub dead_ends: DeadEnds,
-    /// Of the compiled boxes, and of any that have been added round obstacles.
+    /// The first tree indexes the compiled boxes, and a second any that were added round obstacles.
     pub trees: Vec<Arc<Tree>>,
 }
 
+/// One convex box.
 #[derive(Clone, Copy, Debug)]
 pub struct Polygon {
-    /// Its sides are numbered from here, anticlockwise with y upward.
+    /// Its sides have the numbers `first..end`, and run anticlockwise with y upward.
     pub first: u32,
     pub end: u32,
-    /// The wall, once it has been taken out.
+    /// This is [`WALL`] once the box has been removed. It stays in the list, so that no numbers change.
     pub terrain: Terrain,
     pub island: u32,
 }
 
-/// It has its box on its left.
+/// A half-edge, which has its box on its left and ends where the box's next side starts.
 #[derive(Clone, Copy, Debug)]
 pub struct Side {
     pub start: LatticePoint,
-    /// The same side in the box beyond. With [`NONE`] it is a wall.
+    /// This is the opposite half-edge, in the box beyond, or [`NONE`] if the side is a wall.
     pub twin: u32,
     pub polygon: u32,
-    /// The corner at its start, or [`NONE`].
+    /// This is the index in [`Boxes::corners`] of the corner at its start, or [`NONE`].
     pub corner: u32,
 }
 
+/// A reflex vertex of the ground: a point where the ground spans more than half a turn between two walls.
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
-    /// The wall that leaves it. The ground lies anticlockwise from there.
+    /// This wall leaves the corner. The ground lies anticlockwise from it.
     pub side: u32,
-    /// Vectors along the wall that leaves it and back along the wall that arrives.
+    /// This vector runs along the wall that leaves the corner.
     pub after: LatticePoint,
+    /// This vector runs back along the wall that arrives at the corner.
     pub before: LatticePoint,
 }
 
@@ -107,24 +117,26 @@ impl Boxes {
         Some(self.side(side).twin).filter(|&twin| twin != NONE)
     }
 
-    /// The box beyond a side.
+    /// Returns the box beyond a side, or `None` if the side is a wall.
     #[inline]
     pub fn beyond(&self, side: u32) -> Option<u32> {
         self.twin(side).map(|twin| self.side(twin).polygon)
     }
 
-    /// Those that have not been taken out.
+    /// Lists the boxes that have not been removed.
     pub fn walkable(&self) -> impl Iterator<Item = u32> {
         (0..self.polygons.len() as u32).filter(|&polygon| self.polygon(polygon).terrain != WALL)
     }
 
+    /// Lists the sides that have no box beyond them.
     pub fn walls(&self) -> impl Iterator<Item = u32> {
         self.walkable()
             .flat_map(|polygon| self.polygon(polygon).sides())
             .filter(|&side| self.twin(side).is_none())
     }
 
-    /// The sides that leave the same point as this one with no wall between, anticlockwise from any wall.
+    /// Lists the sides that start at the same point as this one with no wall between. They come
+    /// anticlockwise, from the wall if there is one.
     #[inline]
     pub fn fan(&self, side: u32) -> impl Iterator<Item = u32> {
         let mut first = side;
@@ -138,7 +150,8 @@ impl Boxes {
         })
     }
 
-    /// The wall that leaves the point where this side starts, and the wall that arrives there.
+    /// Returns the wall that leaves the start of this side and the wall that arrives there, or `None` if that
+    /// point has ground all round it.
     pub fn walls_at(&self, side: u32) -> Option<(u32, u32)> {
         let mut fan = self.fan(side);
         let leaving = fan.next().filter(|&first| self.twin(first).is_none())?;
@@ -177,6 +190,7 @@ impl Boxes {
         }
     }
 
+    /// Numbers the islands by flood fill, and removes those that are slivers.
     fn label_islands(&mut self) {
         self.polygons.iter_mut().for_each(|polygon| polygon.island = NONE);
         self.islands = 0;
@@ -188,7 +202,9 @@ impl Boxes {
             self.polygons[first as usize].island = self.islands;
             members.clear();
             members.push(first);
-            let (mut done, mut twice_area, mut perimeter) = (0, 0_i128, 0.0);
+            let mut done = 0;
+            let mut twice_area = 0_i128;
+            let mut perimeter = 0.0;
             while let Some(&polygon) = members.get(done) {
                 done += 1;
                 for side in self.polygon(polygon).sides() {

@@ -6,14 +6,19 @@ use super::locate::Location;
 use crate::geom::Vec2;
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// How a raycast ended.
 pub enum Raycast {
     Arrived(Location),
-    /// The share of the way that is clear, and a unit vector away from the wall that ends it.
-    Blocked(f64, Vec2),
+    /// A wall ends the ray after `fraction` of its length. `normal` is a unit vector away from that wall.
+    Blocked {
+        fraction: f64,
+        normal: Vec2,
+    },
 }
 
 impl Boxes {
-    /// `visit` is given each box, and the share of the way at which the line leaves it.
+    /// Follows the segment from `from` to `to` until it ends or meets a wall. `visit` is given each box in
+    /// turn, and the fraction of the segment at which the ray leaves it.
     pub fn raycast(
         &self,
         from: Location,
@@ -21,7 +26,9 @@ impl Boxes {
         watchdog: &mut Watchdog,
         mut visit: impl FnMut(u32, f64),
     ) -> Result<Raycast, Interrupted> {
-        let (start, ray, mut polygon) = (from.at, to - from.at, from.polygon);
+        let start = from.at;
+        let ray = to - from.at;
+        let mut polygon = from.polygon;
         loop {
             let sides = self.polygon(polygon).sides();
             watchdog.spend(4 * sides.len())?;
@@ -54,20 +61,19 @@ impl Boxes {
             };
             let Some(beyond) = beyond else {
                 let walls = corner.and_then(|(leaving, _)| self.walls_at(leaving)).unwrap_or((side, side));
-                let (normals, ray) = ([self.normal(walls.0), self.normal(walls.1)], ray.as_vec2());
+                let normals = [self.normal(walls.0), self.normal(walls.1)];
+                let ray = ray.as_vec2();
                 // Of two walls at a corner, the one that the line runs into less squarely lets a slide go on.
                 let rank =
                     |normal: Vec2| if normal.dot(ray) < 0.0 { -normal.dot(ray) } else { f64::INFINITY };
-                return Ok(Raycast::Blocked(
-                    fraction,
-                    normals[usize::from(rank(normals[1]) < rank(normals[0]))],
-                ));
+                let normal = normals[usize::from(rank(normals[1]) < rank(normals[0]))];
+                return Ok(Raycast::Blocked { fraction, normal });
             };
             polygon = beyond;
         }
     }
 
-    /// Where a walk ends, if nothing is in its way.
+    /// Returns the location at which a raycast arrives, or `None` if a wall is in its way.
     pub fn raycast_to(
         &self,
         from: Location,
@@ -76,10 +82,11 @@ impl Boxes {
     ) -> Result<Option<Location>, Interrupted> {
         Ok(match self.raycast(from, to, watchdog, |_, _| {})? {
             Raycast::Arrived(location) => Some(location),
-            Raycast::Blocked(..) => None,
+            Raycast::Blocked { .. } => None,
         })
     }
 
+    /// Whether a straight walk from `from` arrives at `to`, on the same side of any walls that touch there.
     pub fn has_line_of_sight(
         &self,
         from: Location,
@@ -89,11 +96,12 @@ impl Boxes {
         Ok(self.raycast_to(from, to.at, watchdog)?.is_some_and(|end| self.is_same(end, to)))
     }
 
+    /// Whether two locations are at one point, with no wall between them.
     pub fn is_same(&self, a: Location, b: Location) -> bool {
         a.at == b.at && (a.polygon == b.polygon || self.polygons_at(b).contains(&a.polygon))
     }
 
-    /// The unit vector from a side into its box.
+    /// Returns the unit vector that points from a side into its box.
     pub fn normal(&self, side: u32) -> Vec2 {
         let [a, b] = self.edge(side);
         (b - a).as_vec2().unit().expect("the ends of a side differ").leftward()

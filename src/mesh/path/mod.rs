@@ -1,4 +1,8 @@
-//! From the legs that a search found to waypoints: turns set clear of their corners, and slides marked.
+//! Turns the legs that a search found into waypoints.
+//!
+//! [`Ground::waypoints_of`] joins legs that go straight on, moves each turn a clearance away from its corner,
+//! and splits legs where sliding starts or stops. [`segment_cost`] tells it, and the weighted search, what
+//! terrain a straight leg crosses and what that costs.
 
 pub mod segment_cost;
 
@@ -10,24 +14,26 @@ use crate::mesh::ground::{Ground, Place};
 use crate::mesh::navmesh::locate::Location;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// In clearances: the farthest that a hairpin turn is moved out.
+/// A hairpin turn is moved at most this many clearances from its corner.
 const WIDEST_TURN: f64 = 3.0;
-/// The share by which setting a turn clear may raise the cost of its legs.
+/// Moving a turn may raise the cost of its two legs by this fraction.
 const COST_LEEWAY: f64 = 1e-4;
-/// In clearances. Setting a turn clear can put this much of a leg on the ground beside it.
+/// A stretch of sliding or walking that is shorter than this many clearances is dropped, because moving a
+/// turn can put that much of a leg on the ground beside it.
 const SHORTEST_STRETCH: f64 = 8.0;
 
+/// One straight walk or one link of a path. It starts where the leg before it ends.
 #[derive(Clone, Copy)]
 pub struct Leg {
     pub to: Place,
-    /// Its place in the mesh's links, if it is not a walk.
+    /// This is the link's index in the mesh's links, or `None` for a walk.
     pub link: Option<usize>,
-    /// In world units.
+    /// The cost is in world units.
     pub cost: f64,
 }
 
 impl Ground<'_> {
-    /// Gives the cost too.
+    /// Returns the waypoints of a path, beginning with `start`, and its cost in world units.
     pub fn waypoints_of(
         &self,
         start: Place,
@@ -47,7 +53,8 @@ impl Ground<'_> {
             }
             legs.push(leg);
         }
-        // With terrain, where a turn is best put depends on where the next one went.
+        // With several costs there are two passes, because the best place for a turn depends on where the
+        // next one went.
         let exact = legs.clone();
         for _ in 0..if self.mesh.is_uniform { 1 } else { 2 } {
             for index in (1..legs.len() - 1)
@@ -58,7 +65,8 @@ impl Ground<'_> {
                     .unwrap_or(legs[index].to);
             }
         }
-        let (mut waypoints, can_slide) = (vec![(start.point, Movement::Walk)], self.mesh.rules.can_slide());
+        let mut waypoints = vec![(start.point, Movement::Walk)];
+        let can_slide = self.mesh.rules.can_slide();
         let mut cost = 0.0;
         for index in 1..legs.len() {
             let from = legs[index - 1].to;
@@ -81,8 +89,8 @@ impl Ground<'_> {
         Ok((waypoints, cost))
     }
 
-    /// Moves the turn between two legs a little: outward if it can, away from the wall or the dearer ground that it
-    /// bends round. `None` if it cannot be moved.
+    /// Moves the turn between two legs a little: outward if it can, away from the wall or the costlier ground
+    /// that it bends round. Returns `None` if no position is in sight of both neighbours.
     fn offset_turn(
         &self,
         from: Location,
@@ -90,8 +98,10 @@ impl Ground<'_> {
         second: Leg,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
-        let (boxes, clearance, turn, to) =
-            (self.boxes, self.mesh.lattice.clearance, first.to, second.to.location);
+        let boxes = self.boxes;
+        let clearance = self.mesh.lattice.clearance;
+        let turn = first.to;
+        let to = second.to.location;
         let at = turn.location.at;
         let Some((inward, onward)) = (at - from.at).as_vec2().unit().zip((at - to.at).as_vec2().unit())
         else {
@@ -106,7 +116,8 @@ impl Ground<'_> {
         let leeway = (first.cost + second.cost)
             * (COST_LEEWAY + 4.0 * WIDEST_TURN * clearance / (from.at.distance(at) + at.distance(to.at)));
         let mut best = (f64::INFINITY, None);
-        // Where it is comes last. Its spot is looked up, as a caller's would be.
+        // The turn's own position is tried last. It is located afresh, as it would be if a caller sent it
+        // back.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
             let Some(moved) = boxes.locate(at.as_vec2().along(direction, distance)) else { continue };
             if !(boxes.has_line_of_sight(from, moved, watchdog)?
@@ -133,6 +144,8 @@ impl Ground<'_> {
         Ok(best.1)
     }
 
+    /// Appends the waypoints of one straight leg, with one more wherever it changes between walking and
+    /// sliding.
     fn push_slides(
         &self,
         mut from: Location,
@@ -140,7 +153,7 @@ impl Ground<'_> {
         waypoints: &mut Vec<(Vec2, Movement)>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        // Whether each stretch slides, and the share of the way at which it ends.
+        // Each entry says whether a stretch slides, and at what fraction of the leg it ends.
         let mut stretches: Vec<(bool, f64)> = Vec::new();
         let merged = |later: &mut (bool, f64), earlier: &mut (bool, f64)| {
             (later.0 == earlier.0).then(|| earlier.1 = later.1).is_some()
@@ -149,7 +162,8 @@ impl Ground<'_> {
             stretches.push((rule.slides, fraction))
         })?;
         stretches.dedup_by(merged);
-        let (start, delta) = (from.at.as_vec2(), (to.location.at - from.at).as_vec2());
+        let start = from.at.as_vec2();
+        let delta = (to.location.at - from.at).as_vec2();
         let least = (SHORTEST_STRETCH * self.mesh.lattice.clearance / from.at.distance(to.location.at))
             .min(0.5 / stretches.len() as f64);
         let mut before = 0.0;

@@ -1,4 +1,4 @@
-//! What a straight walk crosses, and what that costs.
+//! Finds the terrain that a straight walk crosses, and what that costs.
 
 use crate::backend::terrain::TerrainRule;
 use crate::mesh::ground::Ground;
@@ -8,22 +8,24 @@ use crate::mesh::navmesh::raycast::Raycast;
 use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
-    /// Where a legal walk ends, and its cost in world units.
+    /// Returns where a straight walk ends and its cost in world units, or `None` if a wall is in its way.
     pub fn segment_cost(
         &self,
         from: Location,
         to: LatticePoint,
         watchdog: &mut Watchdog,
     ) -> Result<Option<(Location, f64)>, Interrupted> {
-        let (mut mean_factor, mut before) = (0.0, 0.0);
+        let mut mean_factor = 0.0;
+        let mut before = 0.0;
         let end = self.trace_terrain(from, to, watchdog, |rule, fraction| {
             mean_factor += rule.factor * (fraction - std::mem::replace(&mut before, fraction))
         })?;
         Ok(end.map(|end| (end, mean_factor * from.at.distance(to) / self.mesh.lattice.scale)))
     }
 
-    /// Gives `visit` the rule of each part of a walk, and the share of the way at which that ends. Along a border,
-    /// it is the cheaper side's.
+    /// Gives `visit` the terrain rule of each part of a straight walk, and the fraction of the walk at which
+    /// that part ends. Along a border, the cheaper side's rule holds. Returns where the walk ends, or `None`
+    /// if a wall is in its way.
     pub fn trace_terrain(
         &self,
         from: Location,

@@ -1,9 +1,11 @@
-//! Pulls a path tight through a corridor of portals.
+//! Pulls a path tight through a corridor of portals, by the funnel algorithm, which is also called string
+//! pulling.
 
 use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::LatticePoint;
 
-/// Calls `turn` with each point after `start`, up to `end`. A portal is its right end and then its left.
+/// Calls `turn` with each point of the shortest path after `start`, up to and including `end`. A portal is
+/// its right end and then its left.
 pub fn string_pull(
     start: LatticePoint,
     mut portals: &[Edge],
@@ -21,8 +23,11 @@ pub fn string_pull(
     {
         portals = rest;
     }
-    // Each ray of the funnel, right and then left, with the portal after the one that it passes through.
-    let (mut apex, mut rays, mut index) = (start, [(start, 0); 2], 0);
+    // `rays` holds the funnel's right ray and then its left: the point that each passes through, and the
+    // index of the next portal after that point.
+    let mut apex = start;
+    let mut rays = [(start, 0); 2];
+    let mut index = 0;
     'portals: while index <= portals.len() {
         let portal = portals.get(index).copied().unwrap_or([end; 2]);
         index += 1;
@@ -47,7 +52,8 @@ mod tests {
     use super::*;
 
     fn turns(start: (i32, i32), portals: &[[(i32, i32); 2]], end: (i32, i32)) -> Vec<(i32, i32)> {
-        let (point, mut turns) = (|(x, y)| LatticePoint { x, y }, Vec::new());
+        let point = |(x, y)| LatticePoint { x, y };
+        let mut turns = Vec::new();
         let portals: Vec<Edge> = portals.iter().map(|portal| portal.map(point)).collect();
         string_pull(point(start), &portals, point(end), |turn| turns.push((turn.x, turn.y)));
         turns

@@ -1,7 +1,12 @@
-//! The true shortest path over uniform ground, by the Polyanya algorithm.
+//! Finds the true shortest path over ground of one cost, by Polyanya (Cui, Harabor and Grastien, 2017).
 //!
-//! The search carries a funnel of sight from a root through one portal after another, and each corner that a funnel
-//! can bend round becomes a root. A funnel's rays pass through dots, so no test of sides is ever rounded.
+//! A search node is a *root*, where the path last turned, and an *interval* of a portal that is visible from
+//! it. Expanding a node projects the interval across the next box. The parts of further portals that the root
+//! can see are its *observable* successors. Each corner that hides ground becomes the root of a
+//! *non-observable* successor.
+//!
+//! Unlike in the paper, an interval is kept as two rays from the root. Both pass through lattice points, so
+//! no orientation test is ever rounded.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,7 +22,8 @@ use crate::mesh::path::Leg;
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// The directions from `right` anticlockwise to `left`, both included: more than none and less than half a turn.
+/// The directions from a root, from `right` anticlockwise to `left`, both included. They span more than
+/// nothing and less than half a turn.
 #[derive(Clone, Copy)]
 struct Interval {
     right: LatticePoint,
@@ -30,29 +36,41 @@ struct Root {
     location: Location,
     cost: f64,
     parent: u32,
-    /// Its place in [`Buffers::least`]: that of a corner, or after those, of a hop's exit. Otherwise [`NONE`].
+    /// This is its index in [`Scratch::best_costs`]: a corner's number, or the count of corners plus the
+    /// index of the link edge that ends here. Any other root has [`NONE`].
     slot: u32,
-    /// The caller's or the scene's own point, which is returned as it was written.
+    /// This is the world point, if the caller or the scene gave one, so that it is returned exactly as it was
+    /// written.
     point: Option<Vec2>,
 }
 
+/// What remains to be explored from a root.
 #[derive(Clone, Copy)]
 enum SearchNode {
-    /// Through this side, into its box.
+    /// The root sees this interval of this side, and the search goes on into the side's box.
     Observable(u32, Interval),
+    /// The root is a corner, and this interval was hidden from the root before it.
     NonObservable(Interval),
+    /// The root is the start or a link's exit, so the path may leave it in any direction.
     AllDirections,
+    /// The root is an end of the path.
     Goal,
 }
 
+/// The memory that each thread keeps from one search to the next.
 #[derive(Default)]
 struct Scratch {
     roots: Vec<Root>,
+    /// Each node comes with the index of its root.
     nodes: Vec<(u32, SearchNode)>,
-    /// The bits of positive doubles sort as the doubles do. Of equals, the latest step comes first.
+    /// The open list holds the bits of each node's f-value, which sort as positive doubles do, and the node's
+    /// index. Of equals, the latest comes first.
     queue: BinaryHeap<(Reverse<u64>, u32)>,
-    /// The least cost of a root in each slot. All are infinite between searches.
+    /// This holds the least cost so far of a root in each slot, for root-level pruning. All are infinite
+    /// between searches.
     best_costs: Vec<f64>,
+    /// These are the observable successors of the node that is being expanded, each as a side and an
+    /// interval.
     observable: Vec<(u32, Interval)>,
 }
 
@@ -66,6 +84,8 @@ struct Search<'a> {
     scratch: &'a mut Scratch,
 }
 
+/// Returns how the search ended, and the legs of the shortest path. If the goal was not reached, they lead to
+/// the root that is nearest to it.
 pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let scratch = &mut *ThreadScratch::take(&SCRATCH);
     let mut search = Search { problem, boxes: problem.ground.boxes, scratch };
@@ -82,9 +102,10 @@ pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec
 }
 
 impl Search<'_> {
-    /// Gives the last root of the path.
+    /// Returns how the search ended, and the index of the path's last root.
     fn run(&mut self, watchdog: &mut Watchdog) -> Result<(Ending, u32), Interrupted> {
-        let (problem, slots) = (self.problem, self.boxes.corners.len() + self.problem.link_edges.len());
+        let problem = self.problem;
+        let slots = self.boxes.corners.len() + self.problem.link_edges.len();
         if self.scratch.best_costs.len() < slots {
             self.scratch.best_costs.resize(slots, f64::INFINITY);
         }
@@ -130,7 +151,8 @@ impl Search<'_> {
         Ok((ending, nearest.map_or(first, |(number, _)| number)))
     }
 
-    /// A funnel that has only one way on takes it at once, without the queue.
+    /// Expands an interval, and goes on expanding without the queue for as long as there is exactly one
+    /// observable successor. The paper calls this intermediate pruning.
     fn expand_observable(
         &mut self,
         root: u32,
@@ -147,13 +169,18 @@ impl Search<'_> {
         }
     }
 
-    /// Looks across the box of a side: one that the cone comes in through, or with `is_at_root` one that leaves the root.
+    /// Projects an interval across the box of `side`, and generates the successors there. The interval comes
+    /// in through that side, or with `is_at_root` the side starts at the root.
     #[inline]
     fn expand_in_polygon(&mut self, root: u32, side: u32, interval: Interval, is_at_root: bool) {
-        let (boxes, problem, from) =
-            (self.boxes, self.problem, self.scratch.roots[root as usize].location.at);
+        let boxes = self.boxes;
+        let problem = self.problem;
+        let from = self.scratch.roots[root as usize].location.at;
+        debug_assert!(!is_at_root || boxes.side(side).start == from, "the side starts at the root");
         let number = boxes.side(side).polygon;
         let polygon = boxes.polygon(number);
+        // Neither number is negative if the point is within the interval. The first tests the right ray and
+        // the second the left.
         let within = |at: LatticePoint| (interval.right.cross(at - from), (at - from).cross(interval.left));
         for destination in problem.destinations_in(number) {
             if matches!(within(destination.place.location.at), (0.., 0..)) {
@@ -190,9 +217,11 @@ impl Search<'_> {
         }
     }
 
+    /// Generates the successors of a root in every box that holds it.
     fn expand_all_directions(&mut self, root: u32) {
-        let (boxes, problem, location) =
-            (self.boxes, self.problem, self.scratch.roots[root as usize].location);
+        let boxes = self.boxes;
+        let problem = self.problem;
+        let location = self.scratch.roots[root as usize].location;
         for polygon in boxes.polygons_at(location) {
             problem.destinations_in(polygon).for_each(|destination| self.push_destination(root, destination));
             for side in boxes.polygon(polygon).sides() {
@@ -208,7 +237,8 @@ impl Search<'_> {
         }
     }
 
-    /// The start of this side is in sight. It matters if it is a corner that hides ground.
+    /// Queues a non-observable successor at the start of `side`, which `parent` can see. It does nothing
+    /// unless that point is a corner that hides ground, and this is the cheapest path to it so far.
     #[inline]
     fn push_non_observable(&mut self, parent: u32, side: u32) {
         let side = self.boxes.side(side);
@@ -228,6 +258,7 @@ impl Search<'_> {
         }
     }
 
+    /// Queues the end of the path, or the exit of a link, for a destination that `parent` can see.
     fn push_destination(&mut self, parent: u32, Destination { place, link_edge }: Destination) {
         let Root { location: from, cost, .. } = self.scratch.roots[parent as usize];
         let there = Root::at(place, cost + from.at.distance(place.location.at), parent);
@@ -235,7 +266,8 @@ impl Search<'_> {
             let root = self.add_root(there);
             return self.push(root, SearchNode::Goal, 0.0);
         };
-        let (link_edge, slot) = (&self.problem.link_edges[index], self.boxes.corners.len() + index);
+        let link_edge = &self.problem.link_edges[index];
+        let slot = self.boxes.corners.len() + index;
         let cost = there.cost + self.problem.link_cost(link_edge);
         if cost < self.scratch.best_costs[slot] {
             let entry = self.add_root(there);
@@ -248,13 +280,17 @@ impl Search<'_> {
         }
     }
 
-    /// A lower bound on the way from a root to the end, through the part of a side that a cone takes in.
+    /// Returns a lower bound on the cost from the root at `from` to the goal, by way of an interval of a
+    /// side.
     #[inline]
     fn interval_heuristic(&self, from: LatticePoint, side: u32, interval: Interval) -> f64 {
-        let ([left, right], origin) = (self.boxes.edge(side).map(|end| end - from), Vec2::new(0.0, 0.0));
-        let (span, height) = (left - right, right.cross(left) as f64);
+        let [left, right] = self.boxes.edge(side).map(|end| end - from);
+        let origin = Vec2::new(0.0, 0.0);
+        let span = left - right;
+        let height = right.cross(left) as f64;
         let end = |ray: LatticePoint| origin.along(ray.as_vec2(), height / ray.cross(span) as f64);
-        let (span, mut goal) = (span.as_vec2(), from.as_vec2().to(self.problem.goal));
+        let span = span.as_vec2();
+        let mut goal = from.as_vec2().to(self.problem.goal);
         // A goal on the root's side is as far, by way of the side, as its mirror image beyond.
         let nearside = span.leftward().dot(right.as_vec2().to(goal));
         if nearside > 0.0 {
@@ -284,6 +320,7 @@ impl Search<'_> {
 
     #[inline]
     fn push(&mut self, root: u32, node: SearchNode, heuristic: f64) {
+        debug_assert!(heuristic >= 0.0, "the bits of a negative cost would sort wrongly");
         let Scratch { roots, nodes, queue, .. } = &mut self.scratch;
         queue.push((Reverse((roots[root as usize].cost + heuristic).to_bits()), nodes.len() as u32));
         nodes.push((root, node));
@@ -296,8 +333,10 @@ impl Search<'_> {
         )
     }
 
+    /// Returns the legs from the start to a root.
     fn legs_to(&self, last: u32) -> Vec<Leg> {
-        let (roots, mut legs) = (&self.scratch.roots, Vec::new());
+        let roots = &self.scratch.roots;
+        let mut legs = Vec::new();
         let mut root = &roots[last as usize];
         while let Some(parent) = roots.get(root.parent as usize) {
             legs.push(

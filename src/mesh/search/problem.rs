@@ -1,4 +1,6 @@
-//! What a search is looking for. Its costs are in steps over the cheapest ground.
+//! The search problem: the start, the goal, the links and the heuristic.
+//!
+//! A search measures costs in lattice units, scaled so that the cheapest ground has a factor of 1.
 
 use super::reach::{LinkEdge, Reach};
 use crate::backend::PathRequest;
@@ -10,30 +12,33 @@ use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Keeps sums of costs finite.
+/// A link's cost is capped at this, which keeps sums of costs finite.
 const HIGHEST_LINK_COST: f64 = 1e100;
 
-/// A place that a search goes straight to once it sees it.
+/// A place that a search goes straight to once it is in sight: an end of the path, or the entry of a link.
 #[derive(Clone, Copy)]
 pub struct Destination {
     pub place: Place,
-    /// The hop that starts here. Without one, the search ends here.
+    /// This is the index of the link edge that starts here. With `None`, the path ends here.
     pub link_edge: Option<usize>,
 }
 
+/// One path request, prepared for either search.
 pub struct Problem<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     pub link_edges: &'a [LinkEdge],
     pub max_expansions: u32,
-    /// Each once for every box that holds it, sorted by that.
+    /// Each destination is listed once with every box that holds it, and the list is sorted by box.
     destinations: Vec<(u32, Destination)>,
-    /// The numbers that those boxes have among the dead ends, sorted.
+    /// These are the numbers that those boxes have in `Boxes::dead_ends`, sorted.
     dead_end_numbers: Vec<u32>,
-    /// In steps. The search may end at up to `slack` from here.
+    /// The goal is a disc with this centre, in lattice units. The path may end anywhere in it.
     pub goal: Vec2,
+    /// The radius is in lattice units, and is zero if the path must end at one point.
     pub goal_radius: f64,
-    /// The least that a way to the end costs from the entry of any link that is cheaper than walking.
+    /// This is a lower bound on the cost to the goal from the entry of any shortcut, which is a link that is
+    /// cheaper than walking. It is infinite if there is none.
     shortcut_bound: f64,
 }
 
@@ -43,16 +48,19 @@ impl<'a> Problem<'a> {
         request: &PathRequest<Place>,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
-        let (ground, lattice) = (reach.ground, &reach.ground.mesh.lattice);
-        // Short of the distance by what rounding can add.
+        let ground = reach.ground;
+        let lattice = &reach.ground.mesh.lattice;
+        // The disc is shrunk by as much as rounding can add, so that the path's end is surely within the
+        // distance.
         let disc = request.within.map(|(goal, distance)| {
             (lattice.to_lattice(goal), distance * lattice.scale * (1.0 - 1e-12) - ROUNDING)
         });
         let (goal, goal_radius) = disc
             .filter(|&(_, goal_radius)| goal_radius > 0.0)
             .unwrap_or((request.end.location.at.as_vec2(), 0.0));
-        let (start, link_edges, max_expansions) =
-            (reach.start, reach.link_edges.as_slice(), request.max_expansions);
+        let start = reach.start;
+        let link_edges = reach.link_edges.as_slice();
+        let max_expansions = request.max_expansions;
         let mut problem = Self {
             ground,
             start,
@@ -97,17 +105,21 @@ impl<'a> Problem<'a> {
         );
     }
 
-    /// The cheapest way into a disc heads for its middle, or else ends where a wall crosses its rim.
+    /// Adds a destination wherever a wall crosses the goal's rim. The shortest path into a disc either heads
+    /// for its centre or ends at such a point.
     fn add_wall_crossings(&mut self, reach: &Reach, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-        let (ground, boxes) = (self.ground, self.ground.boxes);
+        let ground = self.ground;
+        let boxes = self.ground.boxes;
         for polygon in boxes
             .intersecting(Extent::around(&[self.goal]).grown(self.goal_radius))
             .filter(|&polygon| reach.has(polygon))
         {
             watchdog.spend(200)?;
             for wall in boxes.polygon(polygon).sides().filter(|&side| boxes.twin(side).is_none()) {
-                let ([a, b], normal) = (boxes.edge(wall), boxes.normal(wall));
-                let (along, offset) = (Vec2::new(normal.y, -normal.x), a.as_vec2().to(self.goal));
+                let [a, b] = boxes.edge(wall);
+                let normal = boxes.normal(wall);
+                let along = Vec2::new(normal.y, -normal.x);
+                let offset = a.as_vec2().to(self.goal);
                 let half_chord = (self.goal_radius.powi(2) - offset.dot(normal).powi(2)).sqrt();
                 let crossings = [-half_chord, half_chord].map(|shift| offset.dot(along) + shift);
                 for distance in
@@ -132,8 +144,8 @@ impl<'a> Problem<'a> {
             .map(|&(_, destination)| destination)
     }
 
-    /// Whether a side leads, into its own box, only to a dead end with nothing that is looked for. With slack, the end
-    /// may be anywhere.
+    /// Whether crossing a side into its own box leads only to a dead end that holds no destination. It is
+    /// never so if the goal has a radius, as the path may then end in any box.
     #[inline]
     pub fn is_dead_end(&self, side: u32) -> bool {
         let boxes = self.ground.boxes;
@@ -144,6 +156,7 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// Returns what taking a link costs, in the search's units.
     pub fn link_cost(&self, link_edge: &LinkEdge) -> f64 {
         let mesh = self.ground.mesh;
         (mesh.links[link_edge.link].cost * mesh.lattice.scale / mesh.least_factor).min(HIGHEST_LINK_COST)
@@ -154,20 +167,22 @@ impl<'a> Problem<'a> {
         (point.distance(self.goal) - self.goal_radius).max(0.0)
     }
 
-    /// A lower bound on the cost from a point to the end.
+    /// Returns a lower bound on the cost to the goal from a point in lattice units.
     #[inline]
     pub fn heuristic(&self, point: Vec2) -> f64 {
         self.straight_from(point).min(self.shortcut_bound)
     }
 
-    /// The same, for a way that is `to_middle` long to the middle, and at least `to_links` long to any link.
+    /// Returns a lower bound on the cost to the goal, given lower bounds on the distances to the goal's
+    /// centre and to any link. `to_links` is called only if a shortcut could matter.
     #[inline]
     pub fn heuristic_of(&self, to_goal: f64, to_links: impl FnOnce() -> f64) -> f64 {
         let straight = (to_goal - self.goal_radius).max(0.0);
         if self.shortcut_bound < straight { straight.min(to_links() + self.shortcut_bound) } else { straight }
     }
 
-    /// Where a straight walk from a place toward the middle can end, if the search has slack and the walk is legal.
+    /// Returns where a straight walk toward the goal's centre first comes within its radius. Returns `None`
+    /// if the goal has no radius or the walk is not legal.
     pub fn straight_to_goal(
         &self,
         from: Place,
@@ -191,7 +206,8 @@ impl<'a> Problem<'a> {
             .map(|location| self.ground.place_at(location)))
     }
 
-    /// `factor` is the terrain's own.
+    /// Returns the leg for a straight walk. `factor` is the terrain's own cost factor, not one relative to
+    /// the cheapest.
     pub fn walk_leg(&self, from: Location, to: Place, factor: f64) -> Leg {
         Leg {
             to,
@@ -200,6 +216,7 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// Returns the leg that takes the link edge with this index.
     pub fn link_leg(&self, link_edge: usize) -> Leg {
         let LinkEdge { to, link, .. } = self.link_edges[link_edge];
         Leg { to, link: Some(link), cost: self.ground.mesh.links[link].cost }

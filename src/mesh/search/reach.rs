@@ -1,4 +1,4 @@
-//! Which islands can be reached from a start, known before any search.
+//! Works out which islands can be reached from a start, before any search.
 
 use crate::backend::links::{LinkedIslands, open_directions};
 use crate::geom::Vec3;
@@ -10,14 +10,15 @@ use crate::watchdog::{Interrupted, Watchdog};
 pub struct LinkEdge {
     pub from: Place,
     pub to: Place,
-    /// Its place in the mesh's links.
+    /// This is the link's index in the mesh's links.
     pub link: usize,
 }
 
+/// The ground that walks and links lead to from one start.
 pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
-    /// Those that start on a reachable island.
+    /// These are the link edges that start on a reachable island.
     pub link_edges: Vec<LinkEdge>,
     islands: LinkedIslands,
 }
@@ -41,10 +42,13 @@ impl<'a> Reach<'a> {
         Ok(Self { ground, start, link_edges, islands })
     }
 
+    /// Whether a box is on a reachable island.
     pub fn has(&self, polygon: u32) -> bool {
         self.islands.contains(self.ground.boxes.polygon(polygon).island)
     }
 
+    /// Records whether the answer so far takes ground to be reachable without a path to prove it. Any
+    /// obstacle could change such an answer.
     pub fn set_lacks_path(&self, lacks: bool) {
         self.ground.dependencies.iter().for_each(|dependencies| dependencies.lacks_path.set(lacks));
     }

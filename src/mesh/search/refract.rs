@@ -1,7 +1,9 @@
-//! The cheapest way through a corridor of boxes with different costs.
+//! Finds the cheapest path through a corridor of boxes with different costs. It bends at each border as light
+//! refracts.
 //!
-//! Within one cost the funnel gives it. That leaves where to cross each border, and the total is convex in those.
-//! They are moved all together, by ever smaller steps, because a thin river's two banks must be crossed in line.
+//! Within one cost, the funnel algorithm gives the path. That leaves where to cross each border, and the
+//! total cost is convex in those positions. They are moved all together, by ever smaller shifts, because a
+//! thin river's two banks must be crossed in line.
 
 use super::funnel::string_pull;
 use super::problem::Problem;
@@ -13,30 +15,33 @@ use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Halving from the length of the whole scene to a clearance takes 17, and moves take some more.
+/// The crossings are shifted for at most this many rounds. Halving the shift from the length of the whole
+/// scene to a clearance takes about 17, and the rounds that move a crossing come on top.
 const MOST_ROUNDS: usize = 60;
 
-/// In clearances. A turn that saves less is left out. Turns are set clear of their borders, so a route that is asked
-/// for again from one would otherwise begin by turning there once more, for ever.
+/// A turn that saves less than this many clearances is left out. Turns are moved clear of their borders, so a
+/// route that is asked for again from one would otherwise begin by turning there once more, for ever.
 const NEGLIGIBLE_GAIN: f64 = 4.0;
 
-/// A side by which a path leaves a box, and where on it, in steps.
+/// A side by which a path leaves a box, and the point on it, in lattice units.
 pub struct Crossing {
     pub side: u32,
     pub at: Vec2,
 }
 
-/// Boxes of one cost, one after another.
+/// A part of the corridor whose boxes all have the same cost factor.
 struct Run {
     factor: f64,
     sides: Vec<u32>,
     portals: Vec<Edge>,
-    /// The border that ends it, and how many steps along that it is crossed. The last run ends at a point.
+    /// This edge ends the run. The last run ends at a point, which is an edge of no length.
     border: Edge,
+    /// The path crosses the border this many lattice units from its first end.
     along: f64,
 }
 
 impl Run {
+    /// Returns where the border is crossed, once that is shifted along it by `shift` lattice units.
     fn end(&self, shift: f64) -> LatticePoint {
         let [a, b] = self.border;
         let length = a.distance(b);
@@ -49,8 +54,10 @@ impl Run {
         }
     }
 
+    /// Returns the length in lattice units of the shortest path through the run, times its factor.
     fn cost(&self, start: LatticePoint, end: LatticePoint) -> f64 {
-        let (mut at, mut length) = (start, 0.0);
+        let mut at = start;
+        let mut length = 0.0;
         string_pull(start, &self.portals, end, |turn| {
             length += std::mem::replace(&mut at, turn).distance(turn)
         });
@@ -58,7 +65,8 @@ impl Run {
     }
 }
 
-/// `from` is in the box of the first crossing. With `may_move_end`, the path may end elsewhere within the quest's slack.
+/// Returns the legs of a path from `from` to `to` by way of the crossings. `from` must be in the box of the
+/// first crossing. With `may_move_end`, the path may end elsewhere within the goal's radius.
 pub fn refract(
     problem: &Problem,
     from: Location,
@@ -67,7 +75,12 @@ pub fn refract(
     may_move_end: bool,
     watchdog: &mut Watchdog,
 ) -> Result<Vec<Leg>, Interrupted> {
-    let (ground, boxes) = (problem.ground, problem.ground.boxes);
+    let ground = problem.ground;
+    let boxes = problem.ground.boxes;
+    debug_assert!(
+        crossings.first().is_none_or(|first| boxes.side(first.side).polygon == from.polygon),
+        "the path starts in the box of its first crossing"
+    );
     let run = |polygon: u32| Run {
         factor: ground.rule(polygon).factor,
         sides: Vec::new(),
@@ -75,9 +88,12 @@ pub fn refract(
         border: [to.location.at; 2],
         along: 0.0,
     };
-    let (mut runs, mut current, mut corridor) = (Vec::new(), run(from.polygon), Vec::new());
+    let mut runs = Vec::new();
+    let mut current = run(from.polygon);
+    let mut corridor = Vec::new();
     for &Crossing { side, at } in crossings {
-        let (edge, twin) = (boxes.edge(side), boxes.side(side).twin);
+        let edge = boxes.edge(side);
+        let twin = boxes.side(side).twin;
         let beyond = run(boxes.side(twin).polygon);
         // Going into a box and straight back leads nowhere, unless that box is cheaper.
         let note =
@@ -94,7 +110,8 @@ pub fn refract(
     runs.iter_mut().for_each(|run| run.portals = run.sides.iter().map(|&side| boxes.edge(side)).collect());
     optimise_crossings(&mut runs, from.at, ground.mesh.lattice.clearance, watchdog)?;
 
-    let (mut turns, mut start) = (Vec::new(), from.at);
+    let mut turns = Vec::new();
+    let mut start = from.at;
     for run in &runs {
         string_pull(start, &run.portals, run.end(0.0), |turn| turns.push((turn, Some(run.factor))));
         start = run.end(0.0);
@@ -112,6 +129,8 @@ pub fn refract(
     shortened(problem, from, legs, may_move_end, watchdog)
 }
 
+/// Moves the crossings along their borders to lower the total cost, until the shift is less than `precision`
+/// lattice units. Each round picks the best of three positions on every border, by dynamic programming.
 fn optimise_crossings(
     runs: &mut [Run],
     start: LatticePoint,
@@ -124,8 +143,9 @@ fn optimise_crossings(
         if shift < precision {
             break;
         }
-        // The cheapest way to each of three points on each border, and the point before it.
-        let (shifts, mut before) = ([0.0, -shift, shift], [(start, 0.0); 3]);
+        // `before` holds the three points on the previous border, each with the least cost of reaching it.
+        let shifts = [0.0, -shift, shift];
+        let mut before = [(start, 0.0); 3];
         for (run, choices) in runs.iter().zip(&mut choices) {
             watchdog.spend(100 * (1 + run.portals.len()))?;
             before = std::array::from_fn(|index| {
@@ -135,7 +155,8 @@ fn optimise_crossings(
                 (end, costs[choices[index]])
             });
         }
-        let (mut chosen, mut has_moved) = (0, false);
+        let mut chosen = 0;
+        let mut has_moved = false;
         for (run, choices) in runs.iter_mut().zip(&choices).rev() {
             run.along = (run.along + shifts[chosen]).clamp(0.0, run.border[0].distance(run.border[1]));
             (has_moved, chosen) = (has_moved || chosen != 0, choices[chosen]);
@@ -147,7 +168,8 @@ fn optimise_crossings(
     Ok(())
 }
 
-/// The legs through some turns, if all are legal. A turn comes with the factor of the way to it, if that is known.
+/// Returns the legs through some turns, or `None` if one is not legal. A turn comes with the cost factor of
+/// the leg that leads to it, if that is known.
 fn checked_legs(
     problem: &Problem,
     mut from: Location,
@@ -155,7 +177,8 @@ fn checked_legs(
     to: Place,
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec<Leg>>, Interrupted> {
-    let (ground, mut legs) = (problem.ground, Vec::<Leg>::new());
+    let ground = problem.ground;
+    let mut legs = Vec::<Leg>::new();
     for &(turn, factor) in turns {
         let Some((location, cost)) = ground.segment_cost(from, turn, watchdog)? else { return Ok(None) };
         legs.push(match factor {
@@ -168,7 +191,8 @@ fn checked_legs(
     Ok(ground.boxes.is_same(from, to.location).then_some(legs))
 }
 
-/// Leaves out each turn that only the corridor called for.
+/// Leaves out each turn that only the corridor called for, where a straight leg is legal and costs next to
+/// nothing more.
 fn shortened(
     problem: &Problem,
     start: Location,

@@ -1,6 +1,7 @@
-//! A path that is near the cheapest over ground of several costs.
+//! Finds a path that is near the cheapest over ground of several costs.
 //!
-//! A* over points along the portals finds a corridor, and [`refract`] finds the cheapest way through that.
+//! A* over Steiner points, which are samples along the portals, finds a corridor. [`refract`] then finds the
+//! cheapest path through that corridor.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -17,43 +18,47 @@ use crate::mesh::path::Leg;
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Points on a portal are this share of the route's straight length apart, or of their distance from the start if
-/// that is more. So a long portal has few, and has them where they matter.
+/// Points on a portal are this fraction of the route's straight length apart, or of their distance from the
+/// start if that is more. So a long portal has few, and has them where they matter.
 const SPACING: f64 = 1.0 / 24.0;
-/// In clearances: the least straight length that the spacing goes by.
+/// For the spacing, a route counts as at least this many clearances long.
 const SHORTEST_ROUTE: f64 = 100.0;
 
 #[derive(Clone, Copy)]
 enum NodeKind {
-    /// On this side or its twin, whichever has the lower number.
+    /// The node is on this side, which has a lower number than its twin.
     Portal(u32),
     Start(Place),
     Destination(Destination),
-    /// Of this hop.
+    /// The node is the exit of the link edge with this index.
     LinkExit(usize),
 }
 
 #[derive(Clone, Copy)]
 struct Node {
+    /// The position is in lattice units.
     at: Vec2,
     kind: NodeKind,
     cost: f64,
     parent: u32,
-    /// The box between its parent and it.
+    /// The path from the parent crosses this box. It is [`NONE`] at the start and at a link's exit.
     through: u32,
 }
 
 struct Search<'a> {
     problem: &'a Problem<'a>,
     nodes: Vec<Node>,
-    /// The nodes on each portal that has been met.
+    /// This holds the range of nodes on each portal that has been sampled.
     portals: HashMap<u32, Range<usize>>,
-    /// The least cost so far at each hop's exit, and after those at the end.
+    /// This holds the least cost so far at each link edge's entry, and after those at the goal.
     best_costs: Vec<f64>,
-    /// The bits of positive doubles sort as the doubles do. With each node is the cost that it was queued at.
+    /// The open list holds each node's f-value, its index, and the cost that it was queued at, which shows up
+    /// stale entries. The costs are the bits of positive doubles, which sort as the doubles do.
     queue: BinaryHeap<Reverse<(u64, u32, u64)>>,
 }
 
+/// Returns how the search ended, and the legs of the path. If the goal was not reached, they lead to the
+/// expanded node that is nearest to it.
 pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let (nodes, portals, queue) = Default::default();
     let mut search = Search {
@@ -68,8 +73,10 @@ pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec
 }
 
 impl Search<'_> {
+    /// Returns how the search ended, and the index of the path's last node.
     fn run(&mut self, watchdog: &mut Watchdog) -> Result<(Ending, u32), Interrupted> {
-        let (problem, boxes) = (self.problem, self.problem.ground.boxes);
+        let problem = self.problem;
+        let boxes = self.problem.ground.boxes;
         self.add(Node {
             at: problem.start.location.at.as_vec2(),
             kind: NodeKind::Start(problem.start),
@@ -77,7 +84,8 @@ impl Search<'_> {
             parent: NONE,
             through: NONE,
         });
-        let (mut expansions, mut nearest) = (0, (f64::INFINITY, 0));
+        let mut expansions = 0;
+        let mut nearest = (f64::INFINITY, 0);
         while let Some(Reverse((_, number, cost))) = self.queue.pop() {
             let node = self.nodes[number as usize];
             let polygons = match node.kind {
@@ -87,10 +95,8 @@ impl Search<'_> {
                 }
                 _ if expansions == problem.max_expansions => return Ok((Ending::OutOfExpansions, nearest.1)),
                 NodeKind::Destination(Destination { link_edge: Some(link_edge), .. }) => {
-                    let (at, cost) = (
-                        problem.link_edges[link_edge].to.location.at.as_vec2(),
-                        node.cost + problem.link_cost(&problem.link_edges[link_edge]),
-                    );
+                    let at = problem.link_edges[link_edge].to.location.at.as_vec2();
+                    let cost = node.cost + problem.link_cost(&problem.link_edges[link_edge]);
                     self.add(Node {
                         at,
                         kind: NodeKind::LinkExit(link_edge),
@@ -102,7 +108,8 @@ impl Search<'_> {
                 }
                 NodeKind::Start(place) => boxes.polygons_at(place.location),
                 NodeKind::LinkExit(link_edge) => boxes.polygons_at(problem.link_edges[link_edge].to.location),
-                // Its parent has a straight way to all of the box between them.
+                // The box that the path came through is skipped, since the parent reaches all of it in a
+                // straight line.
                 NodeKind::Portal(side) => [Some(boxes.side(side).polygon), boxes.beyond(side)]
                     .into_iter()
                     .flatten()
@@ -120,9 +127,12 @@ impl Search<'_> {
         Ok((Ending::NoWay, nearest.1))
     }
 
-    /// Offers every point of a box to a node on it. Gives the work done.
+    /// Relaxes the edges from a node to every destination and portal point of the box `through`. Returns the
+    /// work done, in a watchdog's units.
     fn expand_in_polygon(&mut self, parent: u32, through: u32) -> usize {
-        let (problem, ground, from) = (self.problem, self.problem.ground, self.nodes[parent as usize]);
+        let problem = self.problem;
+        let ground = self.problem.ground;
+        let from = self.nodes[parent as usize];
         let factor = ground.rule(through).factor / ground.mesh.least_factor;
         let cost_at = |at: Vec2| from.cost + from.at.distance(at) * factor;
         let rim = (problem.goal_radius > 0.0).then(|| {
@@ -139,10 +149,8 @@ impl Search<'_> {
             link_edge: None,
         });
         for destination in problem.destinations_in(through).chain(rim) {
-            let (at, slot) = (
-                destination.place.location.at.as_vec2(),
-                destination.link_edge.unwrap_or(problem.link_edges.len()),
-            );
+            let at = destination.place.location.at.as_vec2();
+            let slot = destination.link_edge.unwrap_or(problem.link_edges.len());
             if cost_at(at) < self.best_costs[slot] {
                 self.best_costs[slot] = cost_at(at);
                 self.add(Node {
@@ -170,13 +178,13 @@ impl Search<'_> {
         work
     }
 
+    /// Returns the range of nodes on a portal, which it samples on first use.
     fn points_on(&mut self, side: u32) -> Range<usize> {
-        let (problem, nodes) = (self.problem, &mut self.nodes);
+        let problem = self.problem;
+        let nodes = &mut self.nodes;
         let sample = || {
-            let ([a, b], start) = (
-                problem.ground.boxes.edge(side).map(LatticePoint::as_vec2),
-                problem.start.location.at.as_vec2(),
-            );
+            let [a, b] = problem.ground.boxes.edge(side).map(LatticePoint::as_vec2);
+            let start = problem.start.location.at.as_vec2();
             let straight = (start.distance(problem.goal) - problem.goal_radius)
                 .max(SHORTEST_ROUTE * problem.ground.mesh.lattice.clearance);
             let foot = start.nearest_on(a, b);
@@ -222,14 +230,17 @@ impl Search<'_> {
         self.queue.push(Reverse(((node.cost + heuristic).to_bits(), number as u32, node.cost.to_bits())));
     }
 
-    /// Each stretch between links is refracted by itself.
+    /// Returns the legs from the start to a node. Each stretch between links is refracted by itself.
     fn legs_to(&self, last: u32, ending: Ending, watchdog: &mut Watchdog) -> Result<Vec<Leg>, Interrupted> {
-        let (problem, boxes) = (self.problem, self.problem.ground.boxes);
+        let problem = self.problem;
+        let boxes = self.problem.ground.boxes;
         let mut path: Vec<&Node> =
             std::iter::successors(self.nodes.get(last as usize), |node| self.nodes.get(node.parent as usize))
                 .collect();
         path.reverse();
-        let (mut legs, mut crossings, mut from) = (Vec::new(), Vec::new(), problem.start.location);
+        let mut legs = Vec::new();
+        let mut crossings = Vec::new();
+        let mut from = problem.start.location;
         for (index, node) in path.iter().enumerate().skip(1) {
             if !matches!(path[index - 1].kind, NodeKind::Portal(_)) {
                 from.polygon = node.through;
