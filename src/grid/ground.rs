@@ -25,7 +25,7 @@ pub struct Place {
 pub struct Changes<'a> {
     pub closed: Option<&'a Planes>,
     /// The cells whose centre is no longer legal.
-    pub shaded: Option<&'a Planes>,
+    pub inflated: Option<&'a Planes>,
     /// The cells that flags have closed, as against obstacles.
     pub shut: &'a [(CellBox, Effect)],
     pub marks: Option<&'a Marks>,
@@ -49,8 +49,8 @@ pub struct Ground<'a> {
 impl<'a> Ground<'a> {
     #[inline]
     pub fn new(grid: &'a Grid, world: &'a World<'a>, changes: Changes<'a>) -> Self {
-        let enterable = grid.enterable().less(changes.closed);
-        let open = grid.open.less(changes.shaded);
+        let enterable = grid.enterable().minus(changes.closed);
+        let open = grid.open.minus(changes.inflated);
         Self {
             grid,
             world,
@@ -126,7 +126,7 @@ impl<'a> Ground<'a> {
 
     /// The legal cell centre nearest to a point.
     pub fn nearest_centre(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
-        let Some(within) = self.grid.islands.ground else { return Ok(None) };
+        let Some(within) = self.grid.islands.bounds else { return Ok(None) };
         self.nearest_centre_where(point, within, |_| true, watchdog)
     }
 

@@ -20,7 +20,7 @@ use crate::geom::{Cell, Frame};
 use crate::scene::{Link, Terrain};
 use bitmap::planes::Planes;
 use build::clearance::Clearance;
-use build::conditional_shapes::Switches;
+use build::conditional_shapes::ConditionalShapes;
 use build::islands::{Island, Islands};
 use index::Index;
 pub use overlay::Overlay;
@@ -41,7 +41,7 @@ pub struct Grid {
     enterable: Option<Planes>,
     /// For each cell when no shape that depends on a flag is there; empty if the rules do not need it.
     terrain: Vec<Terrain>,
-    switches: Switches,
+    conditional_shapes: ConditionalShapes,
     islands: Islands,
     /// For uniform ground, unless it would be too large.
     index: Option<Index>,
@@ -52,7 +52,7 @@ impl Grid {
     pub fn size_in_bytes(&self) -> usize {
         let warnings: usize = self.warnings.iter().map(String::len).sum();
         let planes: usize = self.enterable.iter().chain([&self.open]).map(Planes::size_in_bytes).sum();
-        let parts = self.islands.size_in_bytes() + self.switches.size_in_bytes() + self.terrain.len();
+        let parts = self.islands.size_in_bytes() + self.conditional_shapes.size_in_bytes() + self.terrain.len();
         size_of::<Self>()
             + size_of_val(&*self.links)
             + warnings

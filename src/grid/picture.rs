@@ -22,7 +22,7 @@ impl Ground<'_> {
         let walkable = self.open.rows.packed(window.columns.clone(), window.rows.clone());
         let mut picture = Picture { walkable, ..Picture::default() };
         if framing.has_terrain {
-            picture.terrain = Sheet::draw(framing.area, self.frame, &window, &self.world.flags, watchdog)?;
+            picture.terrain = TerrainWindow::draw(framing.area, self.frame, &window, &self.world.flags, watchdog)?;
         }
         if framing.has_islands {
             picture.islands = self.islands_in(&window, watchdog)?;
@@ -31,7 +31,7 @@ impl Ground<'_> {
     }
 
     fn islands_in(&self, window: &Window, watchdog: &mut Watchdog) -> Result<Vec<u32>, Interrupted> {
-        let now = self.changes.shaded.map(|shaded| self.grid.open.rows.without(&shaded.rows));
+        let now = self.changes.inflated.map(|inflated| self.grid.open.rows.without(&inflated.rows));
         let relabelled = now.as_ref().map(|now| Islands::label(now, watchdog)).transpose()?;
         let (open, islands) =
             now.as_ref().zip(relabelled.as_ref()).unwrap_or((&self.grid.open.rows, &self.grid.islands));
@@ -47,14 +47,14 @@ impl Ground<'_> {
 }
 
 /// The terrain of a window. A compiled grid keeps none unless its profile cares, so the area is drawn again.
-struct Sheet<'a> {
+struct TerrainWindow<'a> {
     frame: &'a Frame,
     window: &'a Window,
     flags: &'a [bool],
     terrain: Vec<Terrain>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> TerrainWindow<'a> {
     fn draw(
         area: &Area,
         frame: &'a Frame,
@@ -62,12 +62,12 @@ impl<'a> Sheet<'a> {
         flags: &'a [bool],
         watchdog: &mut Watchdog,
     ) -> Result<Vec<Terrain>, Interrupted> {
-        let mut sheet = Self { frame, window, flags, terrain: vec![WALL; window.cell_count()] };
+        let mut drawn = Self { frame, window, flags, terrain: vec![WALL; window.cell_count()] };
         for (layer, shapes) in [(&area.mask, &area.walkable), (&area.paint, &area.blocked)] {
-            layer.iter().try_for_each(|layer| sheet.draw_layer(layer, watchdog))?;
-            shapes.iter().try_for_each(|shape| sheet.draw_shape(shape, watchdog))?;
+            layer.iter().try_for_each(|layer| drawn.draw_layer(layer, watchdog))?;
+            shapes.iter().try_for_each(|shape| drawn.draw_shape(shape, watchdog))?;
         }
-        Ok(sheet.terrain)
+        Ok(drawn.terrain)
     }
 
     fn draw_layer(&mut self, layer: &Layer, watchdog: &mut Watchdog) -> Result<(), Interrupted> {

@@ -10,7 +10,7 @@ impl Ground<'_> {
     /// This reads the whole grid if the match closes any cell.
     pub fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
         let (compiled, warnings) = (&self.grid.open.rows, self.grid.warnings.clone());
-        let now: Option<Bitmap> = self.changes.shaded.map(|shaded| compiled.without(&shaded.rows));
+        let now: Option<Bitmap> = self.changes.inflated.map(|inflated| compiled.without(&inflated.rows));
         let walkable_cells = now.as_ref().map_or(self.grid.open_cells, Bitmap::count_ones);
         let islands = match &now {
             Some(now) => Islands::label(now, watchdog)?.count(),

@@ -96,7 +96,7 @@ impl<'a> Bits<'a> {
 
     /// How many cells in a row are set after `from`. The border ends every run.
     #[inline(always)]
-    pub fn set_ahead(&self, from: Cell, direction: i32) -> i32 {
+    pub fn ones_after(&self, from: Cell, direction: i32) -> i32 {
         let mut steps = 0;
         loop {
             let bit = self.bit(from.x + direction * (steps + 1), from.y);

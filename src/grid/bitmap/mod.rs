@@ -92,7 +92,7 @@ impl Bitmap {
 
     /// The cells that are set here and not in `closed`, which has the same shape.
     #[inline]
-    pub fn less<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
+    pub fn minus<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
         Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
     }
 
@@ -126,14 +126,14 @@ impl Bitmap {
 
     /// The same cells with columns for rows.
     pub fn transposed(&self) -> Self {
-        let mut turned = Self::new(self.height, self.width);
+        let mut transpose = Self::new(self.height, self.width);
         let all = CellBox { low: Cell::new(0, 0), high: Cell::new(self.width - 1, self.height - 1) };
-        self.transpose_into(&mut turned, all);
-        turned
+        self.transpose_into(&mut transpose, all);
+        transpose
     }
 
     /// Copies `cells`, and the rest of the blocks of 64 x 64 that they are in, with columns for rows.
-    pub fn transpose_into(&self, turned: &mut Self, cells: CellBox) {
+    pub fn transpose_into(&self, transpose: &mut Self, cells: CellBox) {
         for y in (cells.low.y & !63..=cells.high.y).step_by(64) {
             for x in (cells.low.x & !63..=cells.high.x).step_by(64) {
                 let mut block = [0; 64];
@@ -142,14 +142,14 @@ impl Bitmap {
                 }
                 transpose_block(&mut block);
                 for (word, column) in block.into_iter().zip(x..self.width) {
-                    turned.set_word(turned.bit(y, column) / 64, word);
+                    transpose.set_word(transpose.bit(y, column) / 64, word);
                 }
             }
         }
     }
 
     /// Clears every cell that has a clear cell to its left or right.
-    pub fn narrow(&mut self) {
+    pub fn erode_rows(&mut self) {
         let mut before = 0;
         for index in 1..self.word_count() - 1 {
             let (word, after) = (self.word(index), self.word(index + 1));
@@ -159,7 +159,7 @@ impl Bitmap {
     }
 
     /// Keeps the cells for which `other`, of the same size, has the cell `dy` rows on.
-    pub fn keep_where(&mut self, other: &Self, dy: i32) {
+    pub fn intersect_shifted(&mut self, other: &Self, dy: i32) {
         let shift = dy as isize * (self.stride / 64) as isize;
         for index in 0..self.word_count() {
             let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());

@@ -34,11 +34,11 @@ impl Planes {
 
     /// These cells, less any in `closed`.
     #[inline]
-    pub fn less<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
+    pub fn minus<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
         match closed {
             Some(closed) => Cells {
-                rows: self.rows.less(&closed.rows),
-                columns: self.columns.less(&closed.columns),
+                rows: self.rows.minus(&closed.rows),
+                columns: self.columns.minus(&closed.columns),
                 bands: None,
             },
             None => {

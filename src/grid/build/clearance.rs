@@ -18,7 +18,7 @@ pub struct Clearance {
     /// In cells.
     pub radius: f64,
     /// A blocked cell rules out the centres up to `reach[n]` columns from it, `n` rows from it.
-    reach: Vec<i32>,
+    half_widths: Vec<i32>,
 }
 
 impl Clearance {
@@ -28,36 +28,36 @@ impl Clearance {
         let rows = (0..).take_while(|&dy| dy == 0 || is_too_near(0, dy));
         Self {
             radius,
-            reach: rows.map(|dy| (1..).take_while(|&dx| is_too_near(dx, dy)).count() as i32).collect(),
+            half_widths: rows.map(|dy| (1..).take_while(|&dx| is_too_near(dx, dy)).count() as i32).collect(),
         }
     }
 
     /// How many cells from a blocked one the farthest centre that it rules out is.
     pub fn margin(&self) -> i32 {
-        self.reach[0]
+        self.half_widths[0]
     }
 
     /// The cells whose centre is legal.
     pub fn erode(&self, enterable: &Bitmap, watchdog: &mut Watchdog) -> Result<Bitmap, Interrupted> {
-        let (mut open, mut narrowed, mut narrowed_by) = (enterable.clone(), enterable.clone(), 0);
-        for (dy, &reach) in self.reach.iter().enumerate().rev() {
+        let (mut open, mut eroded, mut eroded_by) = (enterable.clone(), enterable.clone(), 0);
+        for (dy, &half_width) in self.half_widths.iter().enumerate().rev() {
             watchdog.spend(enterable.word_count())?;
-            (narrowed_by..reach).for_each(|_| narrowed.narrow());
-            narrowed_by = reach;
-            open.keep_where(&narrowed, dy as i32);
-            open.keep_where(&narrowed, -(dy as i32));
+            (eroded_by..half_width).for_each(|_| eroded.erode_rows());
+            eroded_by = half_width;
+            open.intersect_shifted(&eroded, dy as i32);
+            open.intersect_shifted(&eroded, -(dy as i32));
         }
         Ok(open)
     }
 
     /// Sets the cells within `clip` whose centre `blocked` rules out.
-    pub fn shade(&self, shaded: &mut Bitmap, blocked: CellBox, clip: CellBox) {
+    pub fn inflate(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
         for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
-            let reach = self.reach[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
+            let half_width = self.half_widths[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
             let columns =
-                (blocked.low.x - reach).max(clip.low.x)..(blocked.high.x + reach).min(clip.high.x) + 1;
+                (blocked.low.x - half_width).max(clip.low.x)..(blocked.high.x + half_width).min(clip.high.x) + 1;
             if !columns.is_empty() {
-                shaded.fill(y, columns, true);
+                inflated.fill(y, columns, true);
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::scene::{Area, Condition, Shape, Terrain};
 use crate::watchdog::{Interrupted, Watchdog};
 
 #[derive(Debug)]
-pub struct Switch {
+pub struct ConditionalShape {
     pub condition: Condition,
     pub terrain: Terrain,
     /// Its cells, but for those that a later layer always covers.
@@ -18,14 +18,14 @@ pub struct Switch {
 }
 
 #[derive(Debug, Default)]
-pub struct Switches {
+pub struct ConditionalShapes {
     /// In the order in which they are drawn.
-    pub shapes: Vec<Switch>,
+    pub shapes: Vec<ConditionalShape>,
     /// The cells that are open in the compiled grid only because one of the shapes may open them.
     pub closed_without_shapes: Vec<CellBox>,
 }
 
-impl Switches {
+impl ConditionalShapes {
     /// Also opens in `enterable` every cell that one of them can open.
     pub fn new(
         area: &Area,
@@ -34,33 +34,33 @@ impl Switches {
         enterable: &mut Bitmap,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
-        let mut switches = Self::default();
+        let mut conditional_shapes = Self::default();
         if area.shapes().all(|shape| shape.condition.is_constant()) {
-            return Ok(switches);
+            return Ok(conditional_shapes);
         }
         // From the top layer down.
         let mut covered = Bitmap::new(frame.columns, frame.rows);
-        switches.cut(&area.blocked, &mut covered, frame, watchdog)?;
+        conditional_shapes.add_layer(&area.blocked, &mut covered, frame, watchdog)?;
         for (columns, row, _) in area.paint.iter().flat_map(|paint| paint.cells.runs_in(frame)) {
             covered.fill(row, columns, true);
         }
-        switches.cut(&area.walkable, &mut covered, frame, watchdog)?;
-        switches.shapes.reverse();
+        conditional_shapes.add_layer(&area.walkable, &mut covered, frame, watchdog)?;
+        conditional_shapes.shapes.reverse();
 
-        let opening = switches.shapes.iter().filter(|switch| rules.terrains.of(switch.terrain).can_enter);
-        for cells in opening.flat_map(|switch| &switch.boxes) {
+        let opening = conditional_shapes.shapes.iter().filter(|shape| rules.terrains.of(shape.terrain).can_enter);
+        for cells in opening.flat_map(|shape| &shape.boxes) {
             for row in cells.rows() {
                 watchdog.spend(4 + cells.columns().len() / 64)?;
                 for columns in enterable.bits().runs(row, cells.columns(), false) {
-                    CellBox::run(row, columns).stack_on(&mut switches.closed_without_shapes);
+                    CellBox::run(row, columns).stack_on(&mut conditional_shapes.closed_without_shapes);
                 }
                 enterable.fill(row, cells.columns(), true);
             }
         }
-        Ok(switches)
+        Ok(conditional_shapes)
     }
 
-    fn cut(
+    fn add_layer(
         &mut self,
         shapes: &[Shape],
         covered: &mut Bitmap,
@@ -83,14 +83,14 @@ impl Switches {
             })?;
             if !boxes.is_empty() {
                 boxes.shrink_to_fit();
-                self.shapes.push(Switch { condition: shape.condition, terrain: shape.terrain, boxes });
+                self.shapes.push(ConditionalShape { condition: shape.condition, terrain: shape.terrain, boxes });
             }
         }
         Ok(())
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        let boxes: usize = self.shapes.iter().map(|switch| size_of_val(&*switch.boxes)).sum();
+        let boxes: usize = self.shapes.iter().map(|shape| size_of_val(&*shape.boxes)).sum();
         boxes + size_of_val(&*self.shapes) + size_of_val(&*self.closed_without_shapes)
     }
 }

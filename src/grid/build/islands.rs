@@ -18,7 +18,7 @@ pub struct Islands {
     /// For each island, its lowest and highest column and row.
     boxes: Vec<[u16; 4]>,
     /// The box around all the ground, if there is any.
-    pub ground: Option<CellBox>,
+    pub bounds: Option<CellBox>,
 }
 
 impl Islands {
@@ -30,7 +30,7 @@ impl Islands {
             runs_before.push(runs);
             runs += run_starts(open, word).count_ones();
         }
-        let mut islands = Self { runs_before, labels: (0..runs).collect(), boxes: Vec::new(), ground: None };
+        let mut islands = Self { runs_before, labels: (0..runs).collect(), boxes: Vec::new(), bounds: None };
         islands.join_touching_runs(open, watchdog)?;
         islands.number_and_measure(open, watchdog)?;
         Ok(islands)
@@ -104,7 +104,7 @@ impl Islands {
             }
         }
         self.boxes.shrink_to_fit();
-        self.ground = (0..self.count()).map(|island| self.box_of(island)).reduce(CellBox::union);
+        self.bounds = (0..self.count()).map(|island| self.box_of(island)).reduce(CellBox::union);
         Ok(())
     }
 }

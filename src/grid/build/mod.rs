@@ -14,7 +14,7 @@ use crate::geom::Frame;
 use crate::scene::{Area, Profile};
 use crate::watchdog::{Interrupted, Watchdog};
 use clearance::Clearance;
-use conditional_shapes::Switches;
+use conditional_shapes::ConditionalShapes;
 use islands::Islands;
 use rasterise::Canvas;
 
@@ -28,7 +28,7 @@ impl Grid {
         let rules = Rules::new(profile, area);
         let clearance = Clearance::new(profile.radius / frame.cell_size);
         let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, watchdog)?;
-        let switches = Switches::new(area, frame, &rules, &mut enterable, watchdog)?;
+        let conditional_shapes = ConditionalShapes::new(area, frame, &rules, &mut enterable, watchdog)?;
         let (open, enterable) = match clearance.margin() {
             0 => (enterable, None),
             _ => (clearance.erode(&enterable, watchdog)?, Some(Planes::new(enterable))),
@@ -50,7 +50,7 @@ impl Grid {
             open,
             enterable,
             terrain,
-            switches,
+            conditional_shapes,
             warnings,
         })
     }

@@ -6,7 +6,7 @@ use crate::search::Node;
 
 /// The cells at which a walk along a row has just passed a wall beside it: going backward, and forward.
 /// Between them they are all the corners.
-pub fn turning_cells(open: &Bitmap) -> [Bitmap; 2] {
+pub fn straight_jump_points(open: &Bitmap) -> [Bitmap; 2] {
     let row = open.stride() / 64;
     [false, true].map(|is_forward| {
         let opens = |beside: usize| open.word(beside) & !open.word_behind(beside, is_forward);
@@ -33,7 +33,7 @@ impl Corners {
 
     /// `None` if there are more than `most`.
     pub fn new(open: &Bitmap, most: usize) -> Option<Self> {
-        let [backward, forward] = turning_cells(open);
+        let [backward, forward] = straight_jump_points(open);
         let rows = backward.union(&forward);
         let mut cells = Vec::with_capacity(Some(rows.count_ones() as usize).filter(|&count| count <= most)?);
         let in_row =

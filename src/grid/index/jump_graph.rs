@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::corners::Corners;
-use super::scan_masks::{HEADINGS, Lanes};
+use super::scan_masks::{HEADINGS, ScanMasks};
 use crate::geom::Cell;
 use crate::grid::bitmap::planes::{Cells, Planes};
 use crate::search::Node;
@@ -16,7 +16,7 @@ const STRIP_COLUMNS: i32 = 256;
 
 /// Where a node's edges are.
 #[derive(Clone, Debug, Default)]
-struct Exits {
+struct NodeEdges {
     first_edge: u32,
     /// For each heading, where its edges end, counted from the first.
     ends: [u16; 8],
@@ -25,24 +25,24 @@ struct Exits {
 }
 
 #[derive(Debug)]
-pub struct Web {
-    exits: Vec<Exits>,
+pub struct JumpGraph {
+    node_edges: Vec<NodeEdges>,
     /// The far end of each edge. Its cost is the octile distance.
     edges: Vec<Node>,
 }
 
-impl Web {
-    pub const BYTES_PER_NODE: usize = size_of::<Exits>();
+impl JumpGraph {
+    pub const BYTES_PER_NODE: usize = size_of::<NodeEdges>();
 
     /// Of the corners that the lanes stop at. `None` if the edges would take more than `edge_bytes`.
-    pub fn spin(
+    pub fn build(
         open: &Planes,
         corners: &Corners,
-        lanes: &Lanes,
+        scan_masks: &ScanMasks,
         edge_bytes: usize,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
-        let (mut exits, mut edges) = (vec![Exits::default(); corners.count()], Vec::new());
+        let (mut node_edges, mut edges) = (vec![NodeEdges::default(); corners.count()], Vec::new());
         // Strip by strip, so that the cells being scanned stay in the processor's cache on a wide grid.
         let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
         nodes.sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
@@ -50,12 +50,12 @@ impl Web {
         for node in nodes {
             let (cell, mut work) = (corners.cell(node), 0);
             let scan = |heading, edges: &mut Vec<Node>| {
-                work += lanes.scan(open, corners, cell, heading, |end| edges.push(end))
+                work += scan_masks.scan(open, corners, cell, heading, |end| edges.push(end))
             };
-            let Some(found) = find_exits(&open.less(None), cell, &mut edges, scan) else {
+            let Some(found) = find_edges(&open.minus(None), cell, &mut edges, scan) else {
                 return Ok(None);
             };
-            exits[node as usize] = found;
+            node_edges[node as usize] = found;
             watchdog.spend(64 + work)?;
             all_work += work;
             if size_of_val(&*edges) > edge_bytes || all_work > edge_bytes * WORK_PER_BYTE {
@@ -63,20 +63,20 @@ impl Web {
             }
         }
         edges.shrink_to_fit();
-        Ok(Some(Self { exits, edges }))
+        Ok(Some(Self { node_edges, edges }))
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.exits) + size_of_val(&*self.edges)
+        size_of_val(&*self.node_edges) + size_of_val(&*self.edges)
     }
 
     /// Calls `visit` with each corner worth going on to from `node`, at `cell`, after coming from `before`.
     #[inline(always)]
-    pub fn for_each_onward(&self, node: Node, cell: Cell, before: Cell, mut visit: impl FnMut(Node)) {
-        let exits = &self.exits[node as usize];
-        let mut headings = exits.onward[arrival(before, cell)];
+    pub fn for_each_successor(&self, node: Node, cell: Cell, before: Cell, mut visit: impl FnMut(Node)) {
+        let node_edges = &self.node_edges[node as usize];
+        let mut headings = node_edges.onward[arrival(before, cell)];
         while headings != 0 {
-            for &next in &self.edges[exits.range(headings.trailing_zeros() as usize)] {
+            for &next in &self.edges[node_edges.range(headings.trailing_zeros() as usize)] {
                 visit(next);
             }
             headings &= headings - 1;
@@ -84,7 +84,7 @@ impl Web {
     }
 }
 
-impl Exits {
+impl NodeEdges {
     #[inline(always)]
     fn range(&self, heading: usize) -> Range<usize> {
         let start = if heading == 0 { 0 } else { self.ends[(heading - 1) % 8] };
@@ -111,12 +111,12 @@ fn arrival(from: Cell, to: Cell) -> usize {
 }
 
 /// Appends a corner's edges. `None` if they are too many to count.
-fn find_exits(
+fn find_edges(
     open: &Cells,
     cell: Cell,
     edges: &mut Vec<Node>,
     mut scan: impl FnMut((i32, i32), &mut Vec<Node>),
-) -> Option<Exits> {
+) -> Option<NodeEdges> {
     let bit = |dx: i32, dy: i32| 1_u8 << heading_number(dx, dy);
     let mut onward = HEADINGS.map(|(dx, dy)| {
         if !open.can_step(cell, -dx, -dy) {
@@ -143,5 +143,5 @@ fn find_exits(
         }
         ends[number] = (edges.len() - first_edge).try_into().ok()?;
     }
-    Some(Exits { first_edge: first_edge.try_into().ok()?, ends, onward })
+    Some(NodeEdges { first_edge: first_edge.try_into().ok()?, ends, onward })
 }

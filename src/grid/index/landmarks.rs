@@ -1,8 +1,8 @@
 //! The jump point graph as the landmarks are measured on it.
 
 use super::corners::Corners;
-use super::jump_graph::Web;
-use super::scan_masks::{HEADINGS, Lanes};
+use super::jump_graph::JumpGraph;
+use super::scan_masks::{HEADINGS, ScanMasks};
 use crate::grid::bitmap::planes::Planes;
 use crate::search::landmarks::UndirectedGraph;
 use crate::search::octile::Octile;
@@ -12,8 +12,8 @@ use crate::search::{Cost, Node};
 pub struct DenseGraph<'a> {
     pub open: &'a Planes,
     pub corners: &'a Corners,
-    pub lanes: Lanes,
-    pub web: Web,
+    pub scan_masks: ScanMasks,
+    pub jump_graph: JumpGraph,
     pub octile: Octile,
 }
 
@@ -30,10 +30,10 @@ impl UndirectedGraph for DenseGraph<'_> {
         let mut walk_to = |next: Node| visit(next, self.octile.between(cell, self.corners.cell(next)));
         if node == parent {
             for heading in HEADINGS {
-                self.lanes.scan(self.open, self.corners, cell, heading, &mut walk_to);
+                self.scan_masks.scan(self.open, self.corners, cell, heading, &mut walk_to);
             }
         } else {
-            self.web.for_each_onward(node, cell, self.corners.cell(parent), walk_to);
+            self.jump_graph.for_each_successor(node, cell, self.corners.cell(parent), walk_to);
         }
     }
 }

@@ -16,9 +16,9 @@ use crate::search::landmarks::Landmarks;
 use crate::search::octile::Octile;
 use crate::watchdog::{Interrupted, Watchdog};
 use corners::Corners;
-use jump_graph::Web;
+use jump_graph::JumpGraph;
 use landmarks::DenseGraph;
-use scan_masks::Lanes;
+use scan_masks::ScanMasks;
 
 /// Its nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that
 /// needs more, such as a large field of pillars, has none.
@@ -33,8 +33,8 @@ const EDGES_ON_ANY_GRID: usize = 2_000_000;
 #[derive(Debug)]
 pub struct Index {
     corners: Corners,
-    lanes: Lanes,
-    web: Web,
+    scan_masks: ScanMasks,
+    jump_graph: JumpGraph,
     landmarks: Landmarks,
     octile: Octile,
 }
@@ -48,27 +48,27 @@ impl Index {
     ) -> Result<Option<Self>, Interrupted> {
         let cells = open.rows.width() as usize * open.rows.height() as usize;
         let allowed = (cells * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID);
-        let node_bytes = Corners::BYTES_PER_NODE + Web::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
+        let node_bytes = Corners::BYTES_PER_NODE + JumpGraph::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
         let Some(corners) = Corners::new(&open.rows, allowed / node_bytes) else { return Ok(None) };
         let most_edges = (cells * EDGES_PER_CELL).max(EDGES_ON_ANY_GRID);
         let edge_bytes = (allowed - corners.count() * node_bytes).min(most_edges * size_of::<Node>());
 
         // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
         // Searches skip the corners that they only pass or run into, which are most of them.
-        let lanes = Lanes::stopping_at_all(open, &corners);
-        let Some(web) = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)? else { return Ok(None) };
-        let dense = DenseGraph { open, corners: &corners, lanes, web, octile };
+        let scan_masks = ScanMasks::stopping_at_all_corners(open, &corners);
+        let Some(jump_graph) = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)? else { return Ok(None) };
+        let dense = DenseGraph { open, corners: &corners, scan_masks, jump_graph, octile };
         let (landmarks, chosen) = Landmarks::choose(&dense, [octile.diagonal()], watchdog)?;
         drop(dense);
-        let lanes = Lanes::stopping_at_turns(open, &corners, &chosen);
-        let web = Web::spin(open, &corners, &lanes, edge_bytes, watchdog)?;
-        Ok(web.map(|web| Self { corners, lanes, web, landmarks, octile }))
+        let scan_masks = ScanMasks::stopping_at_jump_points(open, &corners, &chosen);
+        let jump_graph = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)?;
+        Ok(jump_graph.map(|jump_graph| Self { corners, scan_masks, jump_graph, landmarks, octile }))
     }
 
     pub fn size_in_bytes(&self) -> usize {
         self.corners.size_in_bytes()
-            + self.lanes.size_in_bytes()
-            + self.web.size_in_bytes()
+            + self.scan_masks.size_in_bytes()
+            + self.jump_graph.size_in_bytes()
             + self.landmarks.size_in_bytes()
     }
 }

@@ -19,7 +19,7 @@ impl Index {
         }
         let mut distances = LandmarkDistances::UNKNOWN;
         for heading in HEADINGS {
-            self.lanes.scan(
+            self.scan_masks.scan(
                 open,
                 &self.corners,
                 goal,
@@ -48,7 +48,7 @@ impl Index {
         watchdog: &mut Watchdog,
         mut visit: impl FnMut(Cell, Cell),
     ) -> Result<Ending, Interrupted> {
-        let graph = Joined {
+        let graph = QueryGraph {
             index: self,
             goal_distances: self.distances_of(open, goal),
             open,
@@ -63,7 +63,7 @@ impl Index {
 }
 
 /// The index with two more nodes: the start, numbered after the corners, and then the goal.
-struct Joined<'a> {
+struct QueryGraph<'a> {
     index: &'a Index,
     goal_distances: LandmarkDistances,
     open: &'a Planes,
@@ -72,7 +72,7 @@ struct Joined<'a> {
     corners: Node,
 }
 
-impl Joined<'_> {
+impl QueryGraph<'_> {
     #[inline(always)]
     fn cell(&self, node: Node) -> Cell {
         match node.checked_sub(self.corners) {
@@ -83,7 +83,7 @@ impl Joined<'_> {
     }
 }
 
-impl Graph for Joined<'_> {
+impl Graph for QueryGraph<'_> {
     fn node_limit(&self) -> usize {
         self.corners as usize + 2
     }
@@ -96,11 +96,11 @@ impl Graph for Joined<'_> {
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
         let index = self.index;
-        let open_ground = index.octile.between(self.cell(node), self.goal);
+        let octile_distance = index.octile.between(self.cell(node), self.goal);
         if node < self.corners {
-            open_ground.max(index.landmarks.bound(node, &self.goal_distances))
+            octile_distance.max(index.landmarks.bound(node, &self.goal_distances))
         } else {
-            open_ground
+            octile_distance
         }
     }
 
@@ -111,7 +111,7 @@ impl Graph for Joined<'_> {
         // The walk is tried only if the landmarks do not already show that the way is longer.
         let may_see_goal =
             node < self.corners && index.landmarks.bound(node, &self.goal_distances) <= to_goal;
-        if may_see_goal && is_walk_open(&self.open.less(None), cell, self.goal) {
+        if may_see_goal && is_walk_open(&self.open.minus(None), cell, self.goal) {
             visit(self.corners + 1, to_goal);
             return 8;
         }
@@ -119,7 +119,7 @@ impl Graph for Joined<'_> {
         if node == self.corners {
             let mut work = 0;
             for heading in HEADINGS {
-                work += index.lanes.scan(
+                work += index.scan_masks.scan(
                     self.open,
                     &index.corners,
                     cell,
@@ -130,7 +130,7 @@ impl Graph for Joined<'_> {
             }
             return 2 * work;
         }
-        index.web.for_each_onward(
+        index.jump_graph.for_each_successor(
             node,
             cell,
             self.cell(parent),

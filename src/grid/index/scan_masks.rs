@@ -1,6 +1,6 @@
 //! Finds the corners that diagonal-first walks from a cell stop at, a word at a time on all eight headings.
 
-use super::corners::{Corners, turning_cells};
+use super::corners::{Corners, straight_jump_points};
 use crate::geom::Cell;
 use crate::grid::bitmap::Bitmap;
 use crate::grid::bitmap::bits::Bits;
@@ -11,7 +11,7 @@ pub const HEADINGS: [(i32, i32); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 
 
 /// Each array goes backward and then forward.
 #[derive(Debug)]
-pub struct Lanes {
+pub struct ScanMasks {
     /// The cells that a straight walk passes through: along a row, and along a column in the transpose.
     straight: [[Bitmap; 2]; 2],
     /// By the sign of x and then of y: the cells that a diagonal walk can enter, that are not corners, and
@@ -19,15 +19,15 @@ pub struct Lanes {
     diagonal: [[Sheared; 2]; 2],
 }
 
-impl Lanes {
-    pub fn stopping_at_all(open: &Planes, corners: &Corners) -> Self {
+impl ScanMasks {
+    pub fn stopping_at_all_corners(open: &Planes, corners: &Corners) -> Self {
         let columns = corners.rows.transposed();
         Self::new(open, corners, [[corners.rows.clone(), corners.rows.clone()], [columns.clone(), columns]])
     }
 
     /// A straight walk stops only at the corners that it can turn round, and at those of `also`.
-    pub fn stopping_at_turns(open: &Planes, corners: &Corners, also: &[Node]) -> Self {
-        let [mut rows, mut columns] = [&open.rows, &open.columns].map(turning_cells);
+    pub fn stopping_at_jump_points(open: &Planes, corners: &Corners, also: &[Node]) -> Self {
+        let [mut rows, mut columns] = [&open.rows, &open.columns].map(straight_jump_points);
         for Cell { x, y } in also.iter().map(|&corner| corners.cell(corner)) {
             rows.iter_mut().for_each(|stops| stops.fill(y, x..x + 1, true));
             columns.iter_mut().for_each(|stops| stops.fill(x, y..y + 1, true));
@@ -41,17 +41,17 @@ impl Lanes {
             columns.each_ref().map(|stops| open.columns.without(stops)),
         ];
         let diagonal = [0, 1].map(|across| {
-            let meets_in_row = cells_that_meet(&rows[across], &straight[0][across], across == 1);
+            let leads_to_stop_in_row = cells_leading_to_stops(&rows[across], &straight[0][across], across == 1);
             [0, 1].map(|down| {
-                let mut quiet = cells_that_meet(&columns[down], &straight[1][down], down == 1).transposed();
+                let mut skippable = cells_leading_to_stops(&columns[down], &straight[1][down], down == 1).transposed();
                 let row = open.rows.stride() / 64;
-                for index in row + 1..quiet.word_count() - row - 1 {
+                for index in row + 1..skippable.word_count() - row - 1 {
                     let from_beside = open.rows.word_behind(index, across == 1)
                         & open.rows.word(index + row - 2 * row * down);
-                    let busy = quiet.word(index) | meets_in_row.word(index) | corners.rows.word(index);
-                    quiet.set_word(index, open.rows.word(index) & from_beside & !busy);
+                    let must_stop = skippable.word(index) | leads_to_stop_in_row.word(index) | corners.rows.word(index);
+                    skippable.set_word(index, open.rows.word(index) & from_beside & !must_stop);
                 }
-                Sheared::new(&quiet.bits(), across == down)
+                Sheared::new(&skippable.bits(), across == down)
             })
         });
         Self { straight, diagonal }
@@ -73,12 +73,12 @@ impl Lanes {
         (dx, dy): (i32, i32),
         mut found: impl FnMut(Node),
     ) -> usize {
-        let (across, down, open) = (usize::from(dx > 0), usize::from(dy > 0), open.less(None));
-        let (quiet, is_diagonal) = (&self.diagonal[across][down], dx != 0 && dy != 0);
+        let (across, down, open) = (usize::from(dx > 0), usize::from(dy > 0), open.minus(None));
+        let (skippable, is_diagonal) = (&self.diagonal[across][down], dx != 0 && dy != 0);
         let mut work = 2;
         loop {
             if is_diagonal {
-                let skipped = quiet.lines.bits().set_ahead(quiet.place_of(open.rows.bit(at.x, at.y)), dy);
+                let skipped = skippable.lines.bits().ones_after(skippable.position_of(open.rows.bit(at.x, at.y)), dy);
                 work += 4 + skipped as usize / 64;
                 at = at.offset(dx * skipped, dy * skipped);
                 if !open.can_step(at, dx, dy) {
@@ -89,11 +89,11 @@ impl Lanes {
             let corner = if is_diagonal { corners.at(at) } else { None };
             let mut ends = [corner, None];
             if corner.is_none() && dx != 0 {
-                let steps = 1 + self.straight[0][across].bits().set_ahead(at, dx);
+                let steps = 1 + self.straight[0][across].bits().ones_after(at, dx);
                 (ends[0], work) = (corners.at(at.offset(dx * steps, 0)), work + steps as usize / 64);
             }
             if corner.is_none() && dy != 0 {
-                let steps = 1 + self.straight[1][down].bits().set_ahead(at.transposed(), dy);
+                let steps = 1 + self.straight[1][down].bits().ones_after(at.transposed(), dy);
                 (ends[1], work) = (corners.at(at.offset(0, dy * steps)), work + steps as usize / 64);
             }
             for end in ends.into_iter().flatten() {
@@ -107,17 +107,17 @@ impl Lanes {
 }
 
 /// The cells from which a walk along a row of `lane` ends at one of `stops`, and not at a wall.
-fn cells_that_meet(stops: &Bitmap, lane: &Bitmap, is_forward: bool) -> Bitmap {
-    let mut meeting = Bitmap::new(stops.width(), stops.height());
+fn cells_leading_to_stops(stops: &Bitmap, passable: &Bitmap, is_forward: bool) -> Bitmap {
+    let mut leading = Bitmap::new(stops.width(), stops.height());
     for y in 0..stops.height() {
         for x in stops.bits().runs(y, 0..stops.width(), true).flatten() {
-            let length = lane.bits().set_ahead(Cell::new(x, y), if is_forward { -1 } else { 1 });
+            let length = passable.bits().ones_after(Cell::new(x, y), if is_forward { -1 } else { 1 });
             if length > 0 {
-                meeting.fill(y, if is_forward { x - length..x } else { x + 1..x + 1 + length }, true);
+                leading.fill(y, if is_forward { x - length..x } else { x + 1..x + 1 + length }, true);
             }
         }
     }
-    meeting
+    leading
 }
 
 /// A bitmap with its diagonals for rows. A diagonal step moves a row and one bit more or less through a
@@ -147,7 +147,7 @@ impl Sheared {
 
     /// Where a bit of the plain bitmap is. Its column here grows with its row there.
     #[inline(always)]
-    fn place_of(&self, bit: usize) -> Cell {
+    fn position_of(&self, bit: usize) -> Cell {
         Cell::new((bit as u32 / self.step) as i32, (bit as u32 % self.step) as i32)
     }
 }

@@ -15,7 +15,7 @@ use crate::grid::ground::{Changes, Ground};
 use crate::scene::World;
 use crate::watchdog::{Interrupted, Watchdog};
 use marks::{Mark, Marks};
-use stamps::{Effect, Pieces, work_to_fill};
+use stamps::{Effect, Stamps, work_to_fill};
 
 /// When more obstacles than this come or go between two queries, all is drawn again.
 const MOST_REDRAWN: usize = 4;
@@ -24,8 +24,8 @@ const MOST_REDRAWN: usize = 4;
 const CELLS_PER_WORK: usize = 16;
 
 #[derive(Default)]
-struct Memory {
-    pieces: Pieces,
+struct Buffers {
+    stamps: Stamps,
     /// For each obstacle, whether the current query leaves it out.
     ignored: Vec<bool>,
     to_redraw: Vec<CellBox>,
@@ -33,12 +33,12 @@ struct Memory {
     /// The cells that cannot be entered now.
     closed: Planes,
     /// Those, and the cells whose centre is too near them. Unused if the radius rules out no centre.
-    shaded: Planes,
+    inflated: Planes,
     marks: Marks,
 }
 
 thread_local! {
-    static MEMORY: ScratchSlot<Memory> = const { ScratchSlot::new(None) };
+    static BUFFERS: ScratchSlot<Buffers> = const { ScratchSlot::new(None) };
 }
 
 pub struct Overlay<'a> {
@@ -63,16 +63,16 @@ impl<'a> Overlay<'a> {
         watchdog: &mut Watchdog,
     ) -> Result<Ground<'_>, Interrupted> {
         let (grid, world) = (self.grid, self.world);
-        if world.obstacles.is_empty() && grid.switches.shapes.is_empty() && visited.is_empty() {
+        if world.obstacles.is_empty() && grid.conditional_shapes.shapes.is_empty() && visited.is_empty() {
             return Ok(Ground::new(grid, world, Changes::default()));
         }
         let drawing = match &mut self.drawing {
             Some(drawing) => drawing,
             none => none.insert(Drawing::new(grid, world, watchdog)?),
         };
-        drawing.visit(&[]);
-        drawing.leave_out(world.ignored(ignore), watchdog)?;
-        drawing.visit(visited);
+        drawing.set_visited(&[]);
+        drawing.set_ignored(world.ignored(ignore), watchdog)?;
+        drawing.set_visited(visited);
         Ok(Ground::new(grid, world, drawing.changes()))
     }
 }
@@ -80,13 +80,13 @@ impl<'a> Overlay<'a> {
 struct Drawing<'a> {
     grid: &'a Grid,
     world: &'a World<'a>,
-    memory: ThreadScratch<Memory>,
+    buffers: ThreadScratch<Buffers>,
     is_drawn: bool,
     /// Some piece sets marks.
     has_marks: bool,
     /// The box around all the pieces, if they are so many or so large that it is quicker to transpose and
     /// to wipe that than each of them.
-    crowded: Option<CellBox>,
+    bulk_box: Option<CellBox>,
 }
 
 impl<'a> Drawing<'a> {
@@ -94,42 +94,42 @@ impl<'a> Drawing<'a> {
         let mut this = Self {
             grid,
             world,
-            memory: ThreadScratch::take(&MEMORY),
+            buffers: ThreadScratch::take(&BUFFERS),
             is_drawn: false,
             has_marks: false,
-            crowded: None,
+            bulk_box: None,
         };
-        let Memory { pieces, closed, shaded, ignored, .. } = &mut *this.memory;
+        let Buffers { stamps, closed, inflated, ignored, .. } = &mut *this.buffers;
         closed.reshape(&grid.frame);
         if grid.clearance.margin() > 0 {
-            shaded.reshape(&grid.frame);
+            inflated.reshape(&grid.frame);
         }
         ignored.clear();
         ignored.resize(world.obstacles.len(), false);
-        pieces.gather(grid, world, &mut closed.rows, watchdog)?;
+        stamps.gather(grid, world, &mut closed.rows, watchdog)?;
 
-        let pieces = &this.memory.pieces.all;
-        let affected = pieces.iter().map(|&(cells, _)| this.affected_by(cells));
+        let stamps = &this.buffers.stamps.all;
+        let affected = stamps.iter().map(|&(cells, _)| this.affected_by(cells));
         let work: usize = affected.clone().map(work_to_fill).sum();
-        this.crowded = (affected.reduce(CellBox::union))
+        this.bulk_box = (affected.reduce(CellBox::union))
             .filter(|all| all.grown(32).columns().len() * all.grown(32).rows().len() < work * CELLS_PER_WORK);
-        this.has_marks = pieces.iter().any(|&(_, effect)| this.targets(effect).1);
+        this.has_marks = stamps.iter().any(|&(_, effect)| this.writes_of(effect).1);
         if this.has_marks {
-            this.memory.marks.fit(&grid.frame);
+            this.buffers.marks.fit(&grid.frame);
         }
         Ok(this)
     }
 
     /// Makes the bitmaps show all but the ignored obstacles.
-    fn leave_out(
+    fn set_ignored(
         &mut self,
         ignored: impl Iterator<Item = bool>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let Memory { pieces, ignored: before, to_redraw, .. } = &mut *self.memory;
+        let Buffers { stamps, ignored: before, to_redraw, .. } = &mut *self.buffers;
         watchdog.spend(before.len())?;
         to_redraw.clear();
-        for ((was_ignored, cells), is_ignored) in before.iter_mut().zip(&pieces.around_obstacles).zip(ignored)
+        for ((was_ignored, cells), is_ignored) in before.iter_mut().zip(&stamps.around_obstacles).zip(ignored)
         {
             if std::mem::replace(was_ignored, is_ignored) != is_ignored {
                 to_redraw.extend(*cells);
@@ -140,7 +140,7 @@ impl<'a> Drawing<'a> {
             self.is_drawn = true;
             return self.draw(self.grid.frame.all_cells(), watchdog);
         }
-        while let Some(cells) = self.memory.to_redraw.pop() {
+        while let Some(cells) = self.buffers.to_redraw.pop() {
             let cells = self.affected_by(cells);
             self.wipe(cells, true, self.has_marks);
             self.draw(cells, watchdog)?;
@@ -154,7 +154,7 @@ impl<'a> Drawing<'a> {
     }
 
     /// Whether a piece sets bits, and whether it sets marks.
-    fn targets(&self, effect: Effect) -> (bool, bool) {
+    fn writes_of(&self, effect: Effect) -> (bool, bool) {
         match effect {
             Effect::Shut => (true, false),
             Effect::Terrain(_) => (false, true),
@@ -165,23 +165,23 @@ impl<'a> Drawing<'a> {
     }
 
     fn is_shown(&self, effect: Effect) -> bool {
-        !matches!(effect, Effect::Obstacle(number) if self.memory.ignored[number])
+        !matches!(effect, Effect::Obstacle(number) if self.buffers.ignored[number])
     }
 
     fn draw(&mut self, clip: CellBox, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-        let (clearance, by_rows) = (&self.grid.clearance, self.crowded.is_some());
-        watchdog.spend(self.memory.pieces.all.len())?;
-        for index in 0..self.memory.pieces.all.len() {
-            let (cells, effect) = self.memory.pieces.all[index];
+        let (clearance, by_rows) = (&self.grid.clearance, self.bulk_box.is_some());
+        watchdog.spend(self.buffers.stamps.all.len())?;
+        for index in 0..self.buffers.stamps.all.len() {
+            let (cells, effect) = self.buffers.stamps.all[index];
             let affected = cells.grown(clearance.margin()).intersection(clip);
             let Some(affected) = affected.filter(|_| self.is_shown(effect)) else { continue };
             watchdog.spend(work_to_fill(affected))?;
-            let ((sets_bits, sets_marks), Memory { closed, shaded, .. }) =
-                (self.targets(effect), &mut *self.memory);
+            let ((sets_bits, sets_marks), Buffers { closed, inflated, .. }) =
+                (self.writes_of(effect), &mut *self.buffers);
             if sets_bits && clearance.margin() > 0 {
-                clearance.shade(&mut shaded.rows, cells, clip);
+                clearance.inflate(&mut inflated.rows, cells, clip);
                 if !by_rows {
-                    clearance.shade(&mut shaded.columns, cells.transposed(), clip.transposed());
+                    clearance.inflate(&mut inflated.columns, cells.transposed(), clip.transposed());
                 }
             }
             let Some(cells) = cells.intersection(clip) else { continue };
@@ -195,11 +195,11 @@ impl<'a> Drawing<'a> {
                 self.mark(cells, effect);
             }
         }
-        if let Some(cells) = self.crowded.and_then(|all| all.intersection(clip)) {
-            let Memory { closed, shaded, .. } = &mut *self.memory;
+        if let Some(cells) = self.bulk_box.and_then(|all| all.intersection(clip)) {
+            let Buffers { closed, inflated, .. } = &mut *self.buffers;
             closed.rows.transpose_into(&mut closed.columns, cells);
             if clearance.margin() > 0 {
-                shaded.rows.transpose_into(&mut shaded.columns, cells);
+                inflated.rows.transpose_into(&mut inflated.columns, cells);
             }
         }
         Ok(())
@@ -207,7 +207,7 @@ impl<'a> Drawing<'a> {
 
     fn mark(&mut self, cells: CellBox, effect: Effect) {
         let obstacles = &self.world.obstacles;
-        self.memory.marks.change(cells, &self.grid.frame, |mark| match effect {
+        self.buffers.marks.change(cells, &self.grid.frame, |mark| match effect {
             Effect::Shut => mark,
             Effect::Terrain(terrain) => mark.with_terrain(terrain),
             Effect::Obstacle(number) => match (obstacles[number].cost, mark.soft_obstacle()) {
@@ -220,13 +220,13 @@ impl<'a> Drawing<'a> {
 
     fn wipe(&mut self, cells: CellBox, bits: bool, marks: bool) {
         if bits {
-            self.memory.closed.fill(cells, false);
+            self.buffers.closed.fill(cells, false);
         }
         if bits && self.grid.clearance.margin() > 0 {
-            self.memory.shaded.fill(cells, false);
+            self.buffers.inflated.fill(cells, false);
         }
         if marks {
-            self.memory.marks.change(cells, &self.grid.frame, |_| Mark::NONE);
+            self.buffers.marks.change(cells, &self.grid.frame, |_| Mark::NONE);
         }
     }
 
@@ -235,19 +235,19 @@ impl<'a> Drawing<'a> {
         if !self.is_drawn {
             return;
         }
-        if let Some(all) = self.crowded {
+        if let Some(all) = self.bulk_box {
             return self.wipe(all, true, self.has_marks);
         }
-        for index in 0..self.memory.pieces.all.len() {
-            let (cells, effect) = self.memory.pieces.all[index];
-            let (bits, marks) = self.targets(effect);
+        for index in 0..self.buffers.stamps.all.len() {
+            let (cells, effect) = self.buffers.stamps.all[index];
+            let (bits, marks) = self.writes_of(effect);
             self.wipe(self.affected_by(cells), bits, marks);
         }
     }
 
     /// Replaces the visited cells.
-    fn visit(&mut self, points: &[Vec2]) {
-        let (frame, Memory { visited, marks, .. }) = (&self.grid.frame, &mut *self.memory);
+    fn set_visited(&mut self, points: &[Vec2]) {
+        let (frame, Buffers { visited, marks, .. }) = (&self.grid.frame, &mut *self.buffers);
         visited.drain(..).for_each(|cell| marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(0)));
         for cell in points.iter().filter_map(|&point| frame.cell_at(point)) {
             marks.fit(frame);
@@ -259,29 +259,29 @@ impl<'a> Drawing<'a> {
     /// What is shown decides this, not what was drawn for earlier queries, so that a query in a batch
     /// gets the same engine as on its own.
     fn changes(&self) -> Changes<'_> {
-        let memory = &*self.memory;
-        let (mut closes, mut marks, mut weighs) = (false, false, !memory.visited.is_empty());
-        for &(_, effect) in memory.pieces.all.iter().filter(|&&(_, effect)| self.is_shown(effect)) {
-            let (sets_bits, sets_marks) = self.targets(effect);
+        let buffers = &*self.buffers;
+        let (mut closes, mut marks, mut has_costs) = (false, false, !buffers.visited.is_empty());
+        for &(_, effect) in buffers.stamps.all.iter().filter(|&&(_, effect)| self.is_shown(effect)) {
+            let (sets_bits, sets_marks) = self.writes_of(effect);
             closes |= sets_bits;
             marks |= sets_marks;
-            weighs |= matches!(effect, Effect::Obstacle(_)) && !sets_bits;
+            has_costs |= matches!(effect, Effect::Obstacle(_)) && !sets_bits;
         }
         let has_margin = self.grid.clearance.margin() > 0;
         Changes {
-            closed: closes.then_some(&memory.closed),
-            shaded: closes.then_some(if has_margin { &memory.shaded } else { &memory.closed }),
-            shut: memory.pieces.shut(),
-            marks: (marks || weighs).then_some(&memory.marks),
-            has_costs: weighs,
+            closed: closes.then_some(&buffers.closed),
+            inflated: closes.then_some(if has_margin { &buffers.inflated } else { &buffers.closed }),
+            shut: buffers.stamps.shut(),
+            marks: (marks || has_costs).then_some(&buffers.marks),
+            has_costs,
         }
     }
 }
 
 impl Drop for Drawing<'_> {
     fn drop(&mut self) {
-        self.visit(&[]);
+        self.set_visited(&[]);
         self.wipe_all();
-        self.memory.pieces.clear();
+        self.buffers.stamps.clear();
     }
 }

@@ -7,7 +7,7 @@ use crate::scene::{Obstacle, Terrain, World};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// After a request with more pieces than this, their memory is handed back.
-const PIECES_KEPT: usize = 1 << 16;
+const STAMPS_KEPT: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -19,7 +19,7 @@ pub enum Effect {
 }
 
 #[derive(Default)]
-pub struct Pieces {
+pub struct Stamps {
     /// The shut ones come first. Terrains are in the order in which they cover each other.
     pub all: Vec<(CellBox, Effect)>,
     /// For each obstacle, the box around its cells.
@@ -27,7 +27,7 @@ pub struct Pieces {
     boxes: Vec<CellBox>,
 }
 
-impl Pieces {
+impl Stamps {
     /// `blank` is a clear bitmap of the grid's size to work in, and is left clear.
     pub fn gather(
         &mut self,
@@ -36,7 +36,7 @@ impl Pieces {
         blank: &mut Bitmap,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        self.gather_switches(grid, &world.flags, blank, watchdog)?;
+        self.gather_conditional_shapes(grid, &world.flags, blank, watchdog)?;
         (world.obstacles.iter().enumerate())
             .try_for_each(|(number, obstacle)| self.gather_obstacle(number, obstacle, &grid.frame, watchdog))
     }
@@ -47,26 +47,26 @@ impl Pieces {
 
     pub fn clear(&mut self) {
         self.all.clear();
-        self.all.shrink_to(PIECES_KEPT);
+        self.all.shrink_to(STAMPS_KEPT);
         self.boxes.clear();
-        self.boxes.shrink_to(PIECES_KEPT);
+        self.boxes.shrink_to(STAMPS_KEPT);
         self.around_obstacles.clear();
     }
 
-    fn gather_switches(
+    fn gather_conditional_shapes(
         &mut self,
         grid: &Grid,
         flags: &[bool],
         closed: &mut Bitmap,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let (switches, rules) = (&grid.switches, &grid.rules);
-        let present = (switches.shapes.iter().filter(|switch| switch.condition.holds(flags)))
-            .flat_map(|switch| switch.boxes.iter().map(|&cells| (cells, switch.terrain)));
-        let layers = (switches.closed_without_shapes.iter().map(|&cells| (cells, true)))
+        let (conditional_shapes, rules) = (&grid.conditional_shapes, &grid.rules);
+        let present = (conditional_shapes.shapes.iter().filter(|shape| shape.condition.holds(flags)))
+            .flat_map(|shape| shape.boxes.iter().map(|&cells| (cells, shape.terrain)));
+        let layers = (conditional_shapes.closed_without_shapes.iter().map(|&cells| (cells, true)))
             .chain(present.clone().map(|(cells, terrain)| (cells, !rules.terrains.of(terrain).can_enter)));
         watchdog.spend(
-            switches.shapes.len() + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
+            conditional_shapes.shapes.len() + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
         )?;
 
         let shut = layers.clone().filter(|&(_, is_shut)| is_shut).map(|(cells, _)| cells);

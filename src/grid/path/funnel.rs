@@ -6,7 +6,7 @@ use crate::grid::bitmap::bits::Bits;
 use crate::grid::bitmap::planes::Cells;
 
 /// In cells: how far from a corner, along each axis, a taut route turns.
-pub const CLEARANCE: f64 = 0.01;
+pub const CORNER_OFFSET: f64 = 0.01;
 
 /// Open cells of one row, from `first` up to but not including `end`, with walls at both ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,8 +21,8 @@ impl Run {
     fn around(open: &Bits, cell: Cell) -> Self {
         Self {
             row: cell.y,
-            first: cell.x - open.set_ahead(cell, -1),
-            end: cell.x + 1 + open.set_ahead(cell, 1),
+            first: cell.x - open.ones_after(cell, -1),
+            end: cell.x + 1 + open.ones_after(cell, 1),
         }
     }
 }
@@ -52,20 +52,20 @@ impl Funnel {
     /// [`CLEARANCE`] from all. Its ends are those of `chain`, moved that far into their cells. Returns the
     /// work done.
     #[inline(always)]
-    pub fn pull(&mut self, cells: &Cells, chain: &[Vec2], taut: &mut Vec<Vec2>) -> usize {
+    pub fn pull(&mut self, cells: &Cells, polyline: &[Vec2], taut: &mut Vec<Vec2>) -> usize {
         let travel = |axis: fn(Vec2) -> f64| {
-            chain.windows(2).map(|leg| (axis(leg[1]) - axis(leg[0])).abs()).sum::<f64>()
+            polyline.windows(2).map(|leg| (axis(leg[1]) - axis(leg[0])).abs()).sum::<f64>()
         };
         // Whichever way has fewer runs to cross.
         let is_steep = travel(|point| point.y) > travel(|point| point.x);
-        let turned = |point: Vec2| if is_steep { point.transposed() } else { point };
+        let orient = |point: Vec2| if is_steep { point.transposed() } else { point };
         let open = if is_steep { &cells.columns } else { &cells.rows };
-        let work = self.gather_runs(open, chain.iter().map(|&point| turned(point)));
+        let work = self.gather_runs(open, polyline.iter().map(|&point| orient(point)));
 
         let inside =
-            |value: f64| value.clamp(value.floor() + 2.0 * CLEARANCE, value.floor() + 1.0 - 2.0 * CLEARANCE);
+            |value: f64| value.clamp(value.floor() + 2.0 * CORNER_OFFSET, value.floor() + 1.0 - 2.0 * CORNER_OFFSET);
         let [start, end] =
-            [chain[0], chain[chain.len() - 1]].map(|end| turned(Vec2::new(inside(end.x), inside(end.y))));
+            [polyline[0], polyline[polyline.len() - 1]].map(|end| orient(Vec2::new(inside(end.x), inside(end.y))));
         taut.clear();
         taut.push(start);
         for side in &mut self.sides {
@@ -78,18 +78,18 @@ impl Funnel {
         }
         self.add(end, LEFT, taut);
         taut.extend(&self.sides[0].points[self.sides[0].apex + 1..]);
-        taut.iter_mut().for_each(|point| *point = turned(*point));
+        taut.iter_mut().for_each(|point| *point = orient(*point));
         work
     }
 
     /// A run that the chain leaves the way it came in is dropped, since a taut chain would not enter it.
     #[inline(always)]
-    fn gather_runs(&mut self, open: &Bits, mut chain: impl Iterator<Item = Vec2>) -> usize {
+    fn gather_runs(&mut self, open: &Bits, mut polyline: impl Iterator<Item = Vec2>) -> usize {
         self.runs.clear();
-        let Some(mut from) = chain.next() else { return 0 };
+        let Some(mut from) = polyline.next() else { return 0 };
         self.runs.push(Run::around(open, Cell::holding(from)));
         let mut work = 0;
-        for to in chain {
+        for to in polyline {
             let (mut row, last_row) = (from.y as i32, to.y as i32);
             let (dy, slope) = ((last_row - row).signum(), (to.x - from.x) / (to.y - from.y));
             let (left, right) = (from.x.min(to.x) as i32, from.x.max(to.x) as i32);
@@ -114,12 +114,12 @@ impl Funnel {
         let (from, to) = (self.runs[index - 1], self.runs[index]);
         let (heading, line) = (f64::from(to.row - from.row), f64::from(from.row.max(to.row)));
         // Each end is set off from its wall toward the run that reaches past that wall.
-        let end = |x: f64, reach_of_to: i32| {
-            Vec2::new(x, line + heading * CLEARANCE * f64::from(reach_of_to.signum()))
+        let end = |x: f64, overhang: i32| {
+            Vec2::new(x, line + heading * CORNER_OFFSET * f64::from(overhang.signum()))
         };
         // Going toward higher rows, the low end is on the left.
-        let low = end(f64::from(from.first.max(to.first)) + CLEARANCE, from.first - to.first);
-        let high = end(f64::from(from.end.min(to.end)) - CLEARANCE, to.end - from.end);
+        let low = end(f64::from(from.first.max(to.first)) + CORNER_OFFSET, from.first - to.first);
+        let high = end(f64::from(from.end.min(to.end)) - CORNER_OFFSET, to.end - from.end);
 
         // Along a straight wall there is nothing to turn at, but a turn back needs both ends of both openings.
         let turns_back = index > 1 && self.runs[index - 2].row == to.row;

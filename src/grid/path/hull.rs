@@ -11,20 +11,20 @@ use crate::grid::bitmap::planes::Cells;
 /// Appends the centres of a legal chain from the first of `turns` to the last. Returns the work done.
 ///
 /// An elbow stays unless `is_no_dearer` accepts the chain that would replace it.
-pub fn push_without_elbows(
+pub fn pull_string(
     cells: &Cells,
     turns: &[Cell],
     points: &mut Vec<Vec2>,
-    is_no_dearer: impl Fn(&[Vec2], &[Vec2]) -> bool,
+    costs_no_more: impl Fn(&[Vec2], &[Vec2]) -> bool,
 ) -> usize {
     points.push(turns[0].centre());
     let (mut rest, mut work) = (turns, 0);
     while let [from, turn, after @ ..] = rest {
         let first = points.len() - 1;
         match after {
-            [to, ..] if is_elbow(*from, *turn, *to) => work += push_hull(cells, *from, *to, points),
+            [to, ..] if is_diagonal_then_straight(*from, *turn, *to) => work += push_hull(cells, *from, *to, points),
             // A walk that needed no search may be straight first.
-            [to] if is_elbow(*to, *turn, *from) => {
+            [to] if is_diagonal_then_straight(*to, *turn, *from) => {
                 points[first] = to.centre();
                 work += push_hull(cells, *to, *from, points);
                 points[first..].reverse();
@@ -32,7 +32,7 @@ pub fn push_without_elbows(
             _ => {}
         }
         if points.len() > first + 1
-            && is_no_dearer(&points[first..], &[*from, *turn, after[0]].map(Cell::centre))
+            && costs_no_more(&points[first..], &[*from, *turn, after[0]].map(Cell::centre))
         {
             rest = after;
         } else {
@@ -45,7 +45,7 @@ pub fn push_without_elbows(
 }
 
 /// Whether a diagonal leg is followed by a straight one along either of its axes.
-fn is_elbow(from: Cell, turn: Cell, to: Cell) -> bool {
+fn is_diagonal_then_straight(from: Cell, turn: Cell, to: Cell) -> bool {
     let (dx, dy) = (turn.x - from.x, turn.y - from.y);
     let (onward_x, onward_y) = (to.x - turn.x, to.y - turn.y);
     dx != 0 && dy != 0 && (onward_x == 0 || onward_y == 0) && dx * onward_x + dy * onward_y > 0
@@ -55,16 +55,16 @@ fn is_elbow(from: Cell, turn: Cell, to: Cell) -> bool {
 /// hull of the cells diagonally off the corners that lie between that walk and the straight line.
 fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usize {
     let is_steep = (to.y - from.y).abs() > (to.x - from.x).abs();
-    let turned = |cell: Cell| if is_steep { cell.transposed() } else { cell };
-    let (open, from, to) = (if is_steep { &cells.columns } else { &cells.rows }, turned(from), turned(to));
+    let orient = |cell: Cell| if is_steep { cell.transposed() } else { cell };
+    let (open, from, to) = (if is_steep { &cells.columns } else { &cells.rows }, orient(from), orient(to));
     let bands = cells.bands.map(|bands| &bands[usize::from(is_steep)]);
     let (length, rise) = ((to.x - from.x).abs(), (to.y - from.y).abs());
     let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
 
     let first = points.len();
     let inward = f64::from(if is_steep { -dx * dy } else { dx * dy });
-    let mut wrap = |cell: Cell| {
-        let next = turned(cell).centre();
+    let mut add_to_hull = |cell: Cell| {
+        let next = orient(cell).centre();
         while points.len() > first
             && let [.., a, b] = points[..]
             && ((b.x - a.x) * (next.y - a.y) - (b.y - a.y) * (next.x - a.x)) * inward >= 0.0
@@ -92,9 +92,9 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
             open.find_backward(row, from.x - near, from.x - far.min(length), false)
         };
         if let Some(wall) = wall {
-            wrap(Cell::new(wall - dx, row + dy));
+            add_to_hull(Cell::new(wall - dx, row + dy));
         }
     }
-    wrap(to);
+    add_to_hull(to);
     2 * rise as usize
 }

@@ -2,16 +2,16 @@
 
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
-use crate::grid::search::astar::Steps;
-use crate::grid::search::links::{Hop, Hops};
+use crate::grid::search::astar::StepGraph;
+use crate::grid::search::links::{LinkEdge, LinkEdges};
 use crate::search::octile::elbow;
 
 #[derive(Clone, Copy)]
-pub enum By {
+pub enum LegKind {
     Walk,
     Slide,
     Jump,
-    Link(Hop),
+    Link(LinkEdge),
 }
 
 /// A walk or a slide is straight or diagonal, and the next one of its kind has another heading.
@@ -19,7 +19,7 @@ pub enum By {
 pub struct Leg {
     pub from: Cell,
     pub to: Cell,
-    pub by: By,
+    pub kind: LegKind,
 }
 
 impl Leg {
@@ -45,7 +45,7 @@ impl Legs {
     /// Adds a straight or diagonal stretch of steps, each a slide if it starts on slippery ground.
     #[inline(always)]
     pub fn push_steps(&mut self, ground: &Ground, from: Cell, to: Cell) {
-        let whole = Leg { from, to, by: By::Walk };
+        let whole = Leg { from, to, kind: LegKind::Walk };
         if !ground.rules.can_slide {
             return self.merge(whole);
         }
@@ -55,7 +55,7 @@ impl Legs {
     fn push_slippery_steps(&mut self, ground: &Ground, whole: Leg) {
         let mut from = whole.from;
         for to in whole.cells() {
-            self.merge(Leg { from, to, by: if ground.slides(from) { By::Slide } else { By::Walk } });
+            self.merge(Leg { from, to, kind: if ground.slides(from) { LegKind::Slide } else { LegKind::Walk } });
             from = to;
         }
     }
@@ -68,9 +68,9 @@ impl Legs {
     }
 
     /// Whether no step enters a cell with a soft obstacle or a visit. The terrain must be of one cost.
-    pub fn are_unmarked(&self, ground: &Ground) -> bool {
+    pub fn have_no_added_cost(&self, ground: &Ground) -> bool {
         let steps =
-            self.0.iter().filter(|leg| matches!(leg.by, By::Walk | By::Slide)).flat_map(|leg| leg.cells());
+            self.0.iter().filter(|leg| matches!(leg.kind, LegKind::Walk | LegKind::Slide)).flat_map(|leg| leg.cells());
         steps.map(|cell| ground.factor(cell)).all(|factor| Some(factor) == ground.rules.uniform_factor)
     }
 
@@ -79,7 +79,7 @@ impl Legs {
         match self.0.last_mut() {
             _ if leg.from == leg.to => {}
             Some(last)
-                if matches!((last.by, leg.by), (By::Walk, By::Walk) | (By::Slide, By::Slide))
+                if matches!((last.kind, leg.kind), (LegKind::Walk, LegKind::Walk) | (LegKind::Slide, LegKind::Slide))
                     && last.heading() == leg.heading() =>
             {
                 last.to = leg.to;
@@ -89,24 +89,24 @@ impl Legs {
     }
 
     /// Adds the cheapest of the moves from one cell to the next. A tie goes to the step, then the jump.
-    pub fn push_move(&mut self, ground: &Ground, graph: &Steps, hops: &Hops, from: Cell, to: Cell) {
-        let mut leg = Leg { from, to, by: By::Walk };
+    pub fn push_move(&mut self, ground: &Ground, graph: &StepGraph, link_edges: &LinkEdges, from: Cell, to: Cell) {
+        let mut leg = Leg { from, to, kind: LegKind::Walk };
         let (dx, dy) = leg.heading();
         let is_diagonal = dx != 0 && dy != 0;
         let can_step =
             leg.steps() == 1 && ground.open.can_step(from, dx, dy) && !(is_diagonal && ground.rules.four_way);
-        let step = can_step.then(|| (graph.step_cost(to, is_diagonal), By::Walk));
+        let step = can_step.then(|| (graph.step_cost(to, is_diagonal), LegKind::Walk));
         let can_jump = !can_step && !is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to);
-        let jump = can_jump.then(|| (graph.jump_cost(from, to), By::Jump));
+        let jump = can_jump.then(|| (graph.jump_cost(from, to), LegKind::Jump));
         let links =
-            hops.leaving(from).iter().filter(|hop| hop.to.cell == to).map(|hop| (hop.cost, By::Link(*hop)));
-        leg.by = step
+            link_edges.leaving(from).iter().filter(|edge| edge.to.cell == to).map(|edge| (edge.cost, LegKind::Link(*edge)));
+        leg.kind = step
             .into_iter()
             .chain(jump)
             .chain(links)
             .min_by_key(|&(cost, _)| cost)
-            .map_or(By::Walk, |(_, by)| by);
-        if matches!(leg.by, By::Walk) { self.push_steps(ground, from, to) } else { self.0.push(leg) }
+            .map_or(LegKind::Walk, |(_, kind)| kind);
+        if matches!(leg.kind, LegKind::Walk) { self.push_steps(ground, from, to) } else { self.0.push(leg) }
     }
 
     /// In world units, without the rounding of the search's integers.
@@ -115,10 +115,10 @@ impl Legs {
         let uniform_factor = ground.uniform_factor();
         for leg in &self.0 {
             let steps = f64::from(leg.steps());
-            match leg.by {
-                By::Link(hop) => links += ground.grid.links[hop.link].cost,
-                By::Jump => straight += ground.rules.jump.map_or(0.0, |jump| steps * jump.cost),
-                By::Walk | By::Slide => {
+            match leg.kind {
+                LegKind::Link(edge) => links += ground.grid.links[edge.link].cost,
+                LegKind::Jump => straight += ground.rules.jump.map_or(0.0, |jump| steps * jump.cost),
+                LegKind::Walk | LegKind::Slide => {
                     let is_diagonal = leg.from.x != leg.to.x && leg.from.y != leg.to.y;
                     *(if is_diagonal { &mut diagonal } else { &mut straight }) += match uniform_factor {
                         Some(factor) => steps * factor,

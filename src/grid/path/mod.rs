@@ -45,7 +45,7 @@ impl Reach<'_> {
         let ending =
             Search { reach: self, goal, max_expansions: *max_expansions, scratch, legs }.run(watchdog)?;
         let end = (disc.is_none() && ending == Ending::Reached).then_some(end.point);
-        waypoints.lay(ground, (self.start, end), &legs.0, request.smoothing, watchdog)?;
-        Ok(read(Path { ending, waypoints: &waypoints.laid, cost: legs.cost(ground) }))
+        waypoints.build(ground, (self.start, end), &legs.0, request.smoothing, watchdog)?;
+        Ok(read(Path { ending, waypoints: &waypoints.output, cost: legs.cost(ground) }))
     }
 }

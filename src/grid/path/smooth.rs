@@ -1,6 +1,6 @@
 //! Line-of-sight smoothing, which never makes a walk dearer.
 
-use super::hull::push_without_elbows;
+use super::hull::pull_string;
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
@@ -21,13 +21,13 @@ impl Ground<'_> {
         points.clear();
         points.push(start);
         watchdog
-            .spend(push_without_elbows(&self.open, turns, points, |new, old| self.is_no_dearer(new, old)))?;
+            .spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
         points.push(end);
-        self.drop_spare_turns(points, watchdog)
+        self.drop_needless_turns(points, watchdog)
     }
 
     /// Each removal tests the point before it again, so none is left that could go.
-    pub fn drop_spare_turns(
+    pub fn drop_needless_turns(
         &self,
         points: &mut Vec<Vec2>,
         watchdog: &mut Watchdog,
@@ -36,12 +36,12 @@ impl Ground<'_> {
         for index in 0..points.len() {
             let next = points[index];
             while let [.., anchor, turn] = points[..kept] {
-                if self.has_wall_abreast(anchor, turn, next) {
+                if self.is_blocked_beside_turn(anchor, turn, next) {
                     break;
                 }
                 watchdog.spend(self.smoothing_work(anchor, next))?;
                 if !(self.is_safe_segment(anchor, next)
-                    && self.is_no_dearer(&[anchor, next], &[anchor, turn, next]))
+                    && self.costs_no_more(&[anchor, next], &[anchor, turn, next]))
                 {
                     break;
                 }
@@ -57,7 +57,7 @@ impl Ground<'_> {
     /// Whether the point of the shortcut that is nearest the turn is blocked. A turn is usually round a
     /// wall, so this one cell settles most of the tests that would fail.
     #[inline]
-    fn has_wall_abreast(&self, from: Vec2, turn: Vec2, to: Vec2) -> bool {
+    fn is_blocked_beside_turn(&self, from: Vec2, turn: Vec2, to: Vec2) -> bool {
         let way = from.to(to);
         let share = from.to(turn).dot(way) / way.dot(way);
         // At the very ends, rounding could put the point in a cell that the shortcut never enters.
@@ -66,30 +66,30 @@ impl Ground<'_> {
 
     /// Whether a shorter walk is always a cheaper one.
     #[inline]
-    fn is_plain(&self) -> bool {
+    fn has_uniform_cost(&self) -> bool {
         self.uniform_factor().is_some() && !self.rules.can_slide
     }
 
     /// What testing and weighing a segment costs, in a watchdog's units.
     #[inline]
     pub fn smoothing_work(&self, a: Vec2, b: Vec2) -> usize {
-        self.sight_work(a, b) + if self.is_plain() { 0 } else { 4 * a.distance(b) as usize }
+        self.sight_work(a, b) + if self.has_uniform_cost() { 0 } else { 4 * a.distance(b) as usize }
     }
 
     /// `new` must be no longer than `old`.
     #[inline]
-    pub fn is_no_dearer(&self, new: &[Vec2], old: &[Vec2]) -> bool {
-        if self.is_plain() {
+    pub fn costs_no_more(&self, new: &[Vec2], old: &[Vec2]) -> bool {
+        if self.has_uniform_cost() {
             return true;
         }
-        let weight = |chain: &[Vec2]| chain.windows(2).map(|leg| self.weight(leg[0], leg[1])).sum::<f64>();
-        let new = weight(new);
-        new.is_finite() && new <= weight(old) * (1.0 + ROUNDING)
+        let cost = |polyline: &[Vec2]| polyline.windows(2).map(|leg| self.segment_cost(leg[0], leg[1])).sum::<f64>();
+        let new = cost(new);
+        new.is_finite() && new <= cost(old) * (1.0 + ROUNDING)
     }
 
     /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right
     /// through slippery ground, since the slide there would go unreported.
-    fn weight(&self, a: Vec2, b: Vec2) -> f64 {
+    fn segment_cost(&self, a: Vec2, b: Vec2) -> f64 {
         let (first, last) = (Cell::holding(a), Cell::holding(b));
         let (dx, dy) = ((last.x - first.x).signum(), (last.y - first.y).signum());
         let (per_column, per_row) = (1.0 / (b.x - a.x), 1.0 / (b.y - a.y));

@@ -1,6 +1,6 @@
 //! Taut smoothing: from a chain that turns at cell centres to one that turns at the corners themselves.
 
-use super::funnel::{CLEARANCE, Funnel};
+use super::funnel::{CORNER_OFFSET, Funnel};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::Vec2;
 use crate::grid::ground::Ground;
@@ -20,31 +20,31 @@ impl Tightener {
     pub fn tighten(
         &mut self,
         ground: &Ground,
-        chain: &mut Vec<Vec2>,
+        polyline: &mut Vec<Vec2>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        if chain.len() <= 2 {
+        if polyline.len() <= 2 {
             return Ok(());
         }
         // The funnel knows walls, but neither a radius nor costs.
         if ground.clearance.radius == 0.0 {
             watchdog.spend(with_best_instructions(
                 #[inline(always)]
-                || self.funnel.pull(&ground.open, chain, &mut self.taut),
+                || self.funnel.pull(&ground.open, polyline, &mut self.taut),
             ))?;
-            self.restore_ends(ground, chain[0], chain[chain.len() - 1]);
-            if length(&self.taut) <= length(chain) && ground.is_no_dearer(&self.taut, chain) {
-                std::mem::swap(chain, &mut self.taut);
+            self.restore_ends(ground, polyline[0], polyline[polyline.len() - 1]);
+            if length(&self.taut) <= length(polyline) && ground.costs_no_more(&self.taut, polyline) {
+                std::mem::swap(polyline, &mut self.taut);
                 return Ok(());
             }
         }
         for _ in 0..EASING_ROUNDS {
-            for index in 1..chain.len() - 1 {
-                let (before, after) = (chain[index - 1], chain[index + 1]);
-                chain[index] = ease(ground, [before, chain[index], after], watchdog)?;
-                chain[index] = ease(ground, [after, chain[index], before], watchdog)?;
+            for index in 1..polyline.len() - 1 {
+                let (before, after) = (polyline[index - 1], polyline[index + 1]);
+                polyline[index] = ease(ground, [before, polyline[index], after], watchdog)?;
+                polyline[index] = ease(ground, [after, polyline[index], before], watchdog)?;
             }
-            ground.drop_spare_turns(chain, watchdog)?;
+            ground.drop_needless_turns(polyline, watchdog)?;
         }
         Ok(())
     }
@@ -65,8 +65,8 @@ impl Tightener {
     }
 }
 
-fn length(chain: &[Vec2]) -> f64 {
-    chain.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
+fn length(polyline: &[Vec2]) -> f64 {
+    polyline.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
 }
 
 /// Slides a turn along its leg toward `toward`, by bisection, until the leg to `other` is about to touch.
@@ -81,13 +81,13 @@ fn ease(
         watchdog.spend(ground.smoothing_work(toward, turn) + ground.smoothing_work(turn, other))?;
         Ok(ground.is_safe_segment(moved, other)
             && ground.is_safe_segment(toward, moved)
-            && ground.is_no_dearer(&[toward, moved, other], &[toward, turn, other]))
+            && ground.costs_no_more(&[toward, moved, other], &[toward, turn, other]))
     };
     let (mut free, mut touching) = (0.0, leg);
-    while touching - free > CLEARANCE {
+    while touching - free > CORNER_OFFSET {
         let middle = f64::midpoint(free, touching);
         *(if holds(at(middle))? { &mut free } else { &mut touching }) = middle;
     }
-    let eased = free - CLEARANCE;
-    Ok(if eased > CLEARANCE && holds(at(eased))? { at(eased) } else { turn })
+    let eased = free - CORNER_OFFSET;
+    Ok(if eased > CORNER_OFFSET && holds(at(eased))? { at(eased) } else { turn })
 }

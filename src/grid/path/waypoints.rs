@@ -1,6 +1,6 @@
 //! The points that a character passes through to follow a path of cells.
 
-use super::legs::{By, Leg};
+use super::legs::{LegKind, Leg};
 use super::taut::Tightener;
 use crate::backend::{Movement, Smoothing};
 use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
@@ -10,7 +10,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 #[derive(Default)]
 pub struct Waypoints {
     /// In world units, each with the way to it. Neighbours differ.
-    pub laid: Vec<(Vec2, Movement)>,
+    pub output: Vec<(Vec2, Movement)>,
     turns: Vec<Cell>,
     points: Vec<Vec2>,
     tightener: Tightener,
@@ -18,7 +18,7 @@ pub struct Waypoints {
 
 impl Waypoints {
     /// Without an `end`, they stop at the centre of the last cell.
-    pub fn lay(
+    pub fn build(
         &mut self,
         ground: &Ground,
         (start, end): (Place, Option<Vec2>),
@@ -28,27 +28,27 @@ impl Waypoints {
     ) -> Result<(), Interrupted> {
         let frame = ground.frame;
         let centre = |cell| Place { point: frame.centre(cell), cell };
-        self.laid.clear();
+        self.output.clear();
         self.push(start.point, Movement::Walk);
         let (mut at, mut rest) = (start, legs);
         loop {
             let (walk, after) =
-                rest.split_at(rest.iter().take_while(|leg| matches!(leg.by, By::Walk)).count());
+                rest.split_at(rest.iter().take_while(|leg| matches!(leg.kind, LegKind::Walk)).count());
             let Some((&leg, after)) = after.split_first() else {
                 let last = walk.last().map_or(at.cell, |leg| leg.to);
                 return self.walk(ground, (at, end.unwrap_or(frame.centre(last))), walk, smoothing, watchdog);
             };
-            let (from, to, movement) = match leg.by {
-                By::Link(hop) => (hop.from, hop.to, Movement::Link(hop.link)),
-                By::Jump => (centre(leg.from), centre(leg.to), Movement::Jump),
-                By::Slide | By::Walk => {
-                    let first = Some(at.point).filter(|_| walk.is_empty() && self.laid.len() == 1);
+            let (from, to, movement) = match leg.kind {
+                LegKind::Link(edge) => (edge.from, edge.to, Movement::Link(edge.link)),
+                LegKind::Jump => (centre(leg.from), centre(leg.to), Movement::Jump),
+                LegKind::Slide | LegKind::Walk => {
+                    let first = Some(at.point).filter(|_| walk.is_empty() && self.output.len() == 1);
                     let last = end.filter(|_| after.is_empty());
                     let [from, to] =
                         [(leg.from, first, 1.0), (leg.to, last, -1.0)].map(|(cell, point, inward)| {
                             let along = point
                                 .filter(|_| smoothing != Smoothing::None)
-                                .and_then(|point| abreast(ground, &leg, cell, point, inward));
+                                .and_then(|point| project_onto_slide(ground, &leg, cell, point, inward));
                             along.map_or(centre(cell), |point| Place { point, cell })
                         });
                     (from, to, Movement::Slide)
@@ -65,8 +65,8 @@ impl Waypoints {
 
     #[inline]
     fn push(&mut self, point: Vec2, movement: Movement) {
-        if self.laid.last().is_none_or(|&(last, _)| last != point) {
-            self.laid.push((point, movement));
+        if self.output.last().is_none_or(|&(last, _)| last != point) {
+            self.output.push((point, movement));
         }
     }
 
@@ -113,7 +113,7 @@ impl Waypoints {
 /// The point of a slide that is level with a route's end, if that is past the centre of `cell`, the slide's
 /// first or last. Going back to the centre would trap a character that asks for a new route every tick.
 /// `inward` is 1 at the first cell and -1 at the last.
-fn abreast(ground: &Ground, slide: &Leg, cell: Cell, end: Vec2, inward: f64) -> Option<Vec2> {
+fn project_onto_slide(ground: &Ground, slide: &Leg, cell: Cell, end: Vec2, inward: f64) -> Option<Vec2> {
     let (at, (dx, dy)) = (ground.frame.in_cells(end), slide.heading());
     let heading = Vec2::new(f64::from(dx) * inward, f64::from(dy) * inward);
     let passed = cell.centre().to(at).dot(heading) / heading.dot(heading);

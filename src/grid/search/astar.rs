@@ -2,7 +2,7 @@
 
 use super::goal::Goal;
 use super::jumps::AXES;
-use super::links::Hops;
+use super::links::LinkEdges;
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
 use crate::grid::overlay::marks::Mark;
@@ -45,9 +45,9 @@ const fn by_arrival(is_canonical: bool) -> [u32; 9] {
     sets
 }
 
-pub struct Steps<'a> {
+pub struct StepGraph<'a> {
     ground: &'a Ground<'a>,
-    hops: &'a Hops,
+    link_edges: &'a LinkEdges,
     goal: &'a Goal,
     heuristic: LinkHeuristic,
     numbering: Numbering,
@@ -55,14 +55,14 @@ pub struct Steps<'a> {
     step_costs: &'a [[Cost; 2]; 256],
 }
 
-impl<'a> Steps<'a> {
-    pub fn new(ground: &'a Ground<'a>, hops: &'a Hops, goal: &'a Goal) -> Self {
+impl<'a> StepGraph<'a> {
+    pub fn new(ground: &'a Ground<'a>, link_edges: &'a LinkEdges, goal: &'a Goal) -> Self {
         let (rules, numbering) = (ground.rules, Numbering::new(ground.frame));
         Self {
             ground,
-            hops,
+            link_edges,
             goal,
-            heuristic: LinkHeuristic::new(rules.octile, goal.bounds, hops.priced()),
+            heuristic: LinkHeuristic::new(rules.octile, goal.bounds, link_edges.with_costs()),
             numbering,
             terrain: &ground.grid.terrain,
             step_costs: &rules.terrain_step_costs,
@@ -105,7 +105,7 @@ impl<'a> Steps<'a> {
 
     /// Whether a cell and its neighbours, which are on the grid, have one terrain and no marks.
     #[inline]
-    fn is_amid_its_like(&self, cell: Cell) -> bool {
+    fn has_uniform_neighbourhood(&self, cell: Cell) -> bool {
         let (terrain, width) = (self.terrain, self.ground.frame.columns as usize);
         let index = self.ground.frame.index(cell);
         let rows = [index - width - 1, index - 1, index + width - 1];
@@ -117,7 +117,7 @@ impl<'a> Steps<'a> {
     }
 }
 
-impl Graph for Steps<'_> {
+impl Graph for StepGraph<'_> {
     fn node_limit(&self) -> usize {
         self.numbering.limit()
     }
@@ -139,9 +139,9 @@ impl Graph for Steps<'_> {
         let legal = self.legal_steps(from);
         let mut steps = legal;
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
-        if dx.abs() <= 1 && dy.abs() <= 1 && self.hops.leaving(parent).is_empty() {
+        if dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(parent).is_empty() {
             let sets =
-                if legal == ALL_NEIGHBOURS && self.is_amid_its_like(from) { &CANONICAL } else { &ONWARD };
+                if legal == ALL_NEIGHBOURS && self.has_uniform_neighbourhood(from) { &CANONICAL } else { &ONWARD };
             steps &= sets[neighbour(dx, dy).ilog2() as usize];
         }
         while steps != 0 {
@@ -158,9 +158,9 @@ impl Graph for Steps<'_> {
                 visit(self.numbering.node(to), self.jump_cost(from, to));
             }
         }
-        for hop in self.hops.leaving(from) {
+        for edge in self.link_edges.leaving(from) {
             work += 8;
-            visit(self.numbering.node(hop.to.cell), hop.cost);
+            visit(self.numbering.node(edge.to.cell), edge.cost);
         }
         work
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::links::Hops;
+use super::links::LinkEdges;
 use crate::geom::{Cell, CellBox, Frame};
 use crate::grid::bitmap::Bitmap;
 use crate::grid::ground::Ground;
@@ -21,9 +21,9 @@ pub struct Flood {
 }
 
 /// What a flood spreads over and toward.
-pub struct Course<'a> {
+pub struct FloodContext<'a> {
     pub ground: &'a Ground<'a>,
-    pub hops: &'a Hops,
+    pub link_edges: &'a LinkEdges,
     /// The nearest run to this goes first, so that two floods that can meet soon do.
     pub target: Cell,
     pub other: &'a Flood,
@@ -43,7 +43,7 @@ impl Flood {
         self.runs.len()
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.frontier.is_empty()
     }
 
@@ -57,27 +57,27 @@ impl Flood {
 
     /// Takes in the run of an open cell. Returns whether that is new here and the other flood has it.
     #[inline]
-    pub fn enter(&mut self, cell: Cell, course: &Course) -> bool {
+    pub fn enter(&mut self, cell: Cell, context: &FloodContext) -> bool {
         if self.has(cell) {
             return false;
         }
-        let rows = &course.ground.open.rows;
+        let rows = &context.ground.open.rows;
         let run =
-            CellBox::run(cell.y, cell.x - rows.set_ahead(cell, -1)..cell.x + 1 + rows.set_ahead(cell, 1));
-        let nearest = run.nearest_to(course.target);
-        let distance = nearest.x.abs_diff(course.target.x) + nearest.y.abs_diff(course.target.y);
+            CellBox::run(cell.y, cell.x - rows.ones_after(cell, -1)..cell.x + 1 + rows.ones_after(cell, 1));
+        let nearest = run.nearest_to(context.target);
+        let distance = nearest.x.abs_diff(context.target.x) + nearest.y.abs_diff(context.target.y);
         self.frontier.push(Reverse((distance, self.runs.len() as u32)));
         self.runs.push(run);
         self.seen.fill_box(run, true);
-        course.other.has(cell)
+        context.other.has(cell)
     }
 
     /// Spreads from one run. Returns whether it met the other flood.
-    pub fn spread(&mut self, course: &Course, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+    pub fn spread(&mut self, context: &FloodContext, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some(Reverse((_, index))) = self.frontier.pop() else { return Ok(false) };
-        let (ground, run) = (course.ground, self.runs[index as usize]);
+        let (ground, run) = (context.ground, self.runs[index as usize]);
         let (row, mut work, mut has_met) = (run.low.y, 16 + run.columns().len() / 8, false);
-        let mut enter = |cell: Cell| has_met |= self.enter(cell, course);
+        let mut enter = |cell: Cell| has_met |= self.enter(cell, context);
         for beside in [row - 1, row + 1] {
             ground
                 .open
@@ -85,9 +85,9 @@ impl Flood {
                 .runs(beside, run.columns(), true)
                 .for_each(|open| enter(Cell::new(open.start, beside)));
         }
-        course.hops.leaving_run(row, run.columns()).iter().for_each(|hop| enter(hop.to.cell));
+        context.link_edges.leaving_run(row, run.columns()).iter().for_each(|edge| enter(edge.to.cell));
         if ground.rules.jump.is_some() {
-            let shore = |dy: i32| {
+            let take_offs = |dy: i32| {
                 ground
                     .open
                     .rows
@@ -96,7 +96,7 @@ impl Flood {
                     .map(move |x| (Cell::new(x, row), 0, dy))
             };
             for (from, dx, dy) in
-                [(run.low, -1, 0), (run.high, 1, 0)].into_iter().chain(shore(-1)).chain(shore(1))
+                [(run.low, -1, 0), (run.high, 1, 0)].into_iter().chain(take_offs(-1)).chain(take_offs(1))
             {
                 ground.jump(from, dx, dy, &mut work).into_iter().for_each(&mut enter);
             }

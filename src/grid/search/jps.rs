@@ -19,7 +19,7 @@ const DIAGONAL_STEPS: i32 = 16;
 const ADVANCE: i32 = WINDOW - 1;
 
 /// Each edge but a link's runs diagonally and then straight; either part may be empty.
-pub struct JumpPoints<'a> {
+pub struct Jps<'a> {
     pub cells: &'a Cells<'a>,
     pub numbering: Numbering,
     pub octile: Octile,
@@ -27,7 +27,7 @@ pub struct JumpPoints<'a> {
     pub stops: Option<&'a LinkStops<'a>>,
 }
 
-impl Graph for JumpPoints<'_> {
+impl Graph for Jps<'_> {
     fn node_limit(&self) -> usize {
         self.numbering.limit()
     }
@@ -47,8 +47,8 @@ impl Graph for JumpPoints<'_> {
     #[inline]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (from, parent) = (self.numbering.cell(node), self.numbering.cell(parent));
-        let links_from = |cell: Cell| self.stops.map_or(&[][..], |stops| stops.hops.leaving(cell));
-        links_from(from).iter().for_each(|hop| visit(self.numbering.node(hop.to.cell), hop.cost));
+        let links_from = |cell: Cell| self.stops.map_or(&[][..], |stops| stops.link_edges.leaving(cell));
+        links_from(from).iter().for_each(|edge| visit(self.numbering.node(edge.to.cell), edge.cost));
         let mut scan = Scan {
             stops: self.stops,
             cells: self.cells,
@@ -59,7 +59,7 @@ impl Graph for JumpPoints<'_> {
         let (across, down) = (from.x - parent.x, from.y - parent.y);
         let (dx, dy) = (across.signum(), down.signum());
         let open = |dx, dy| self.cells.is_open(from.offset(dx, dy));
-        if from == parent || links_from(parent).iter().any(|hop| hop.to.cell == from) {
+        if from == parent || links_from(parent).iter().any(|edge| edge.to.cell == from) {
             for sign in [1, -1] {
                 scan.along_row(from, sign);
                 scan.along_column(from, sign);
@@ -105,7 +105,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     fn along_row(&mut self, from: Cell, dx: i32) {
         let goal = self.goal.first_in_row(from, dx);
         let goal = self.stops.map_or(goal, |stops| stops.first_in_row(from, dx, goal));
-        if let Some(x) = jump(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
+        if let Some(x) = jump_straight(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
             (self.found)(Cell::new(x, from.y));
         }
     }
@@ -114,7 +114,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     fn along_column(&mut self, from: Cell, dy: i32) {
         let goal = self.goal.first_in_column(from, dy);
         let goal = self.stops.map_or(goal, |stops| stops.first_in_column(from, dy, goal));
-        if let Some(y) = jump(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
+        if let Some(y) = jump_straight(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
             (self.found)(Cell::new(from.x, y));
         }
     }
@@ -126,7 +126,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
                 return;
             }
             at = at.offset(dx, dy);
-            let is_entry = self.stops.is_some_and(|stops| !stops.hops.leaving(at).is_empty());
+            let is_entry = self.stops.is_some_and(|stops| !stops.link_edges.leaving(at).is_empty());
             if is_entry || self.goal.contains(at) || step == DIAGONAL_STEPS {
                 return (self.found)(at);
             }
@@ -138,7 +138,7 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
 
 /// Scans row `y` from `x` for the column `goal`, or for a cell just past a wall in a row beside it.
 #[inline(always)]
-fn jump(open: &Bits, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
+fn jump_straight(open: &Bits, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
     let stride = open.stride;
     let mut bit = open.bit(x, y);
     let mut distance = 0;

@@ -1,25 +1,25 @@
 //! Links as jump point search sees them: cells at which its scans must stop.
 
-use super::links::Hops;
+use super::links::LinkEdges;
 use crate::geom::{Cell, CellBox};
 use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::octile::Octile;
 
 pub struct LinkStops<'a> {
-    pub hops: &'a Hops,
+    pub link_edges: &'a LinkEdges,
     pub heuristic: LinkHeuristic,
     /// The entries, sorted, as row and column and as column and row.
     entries: [Vec<(i32, i32)>; 2],
 }
 
 impl<'a> LinkStops<'a> {
-    pub fn new(hops: &'a Hops, octile: Octile, goal: CellBox) -> Self {
-        let by_row: Vec<(i32, i32)> = hops.0.iter().map(|hop| (hop.from.cell.y, hop.from.cell.x)).collect();
+    pub fn new(link_edges: &'a LinkEdges, octile: Octile, goal: CellBox) -> Self {
+        let by_row: Vec<(i32, i32)> = link_edges.0.iter().map(|edge| (edge.from.cell.y, edge.from.cell.x)).collect();
         let mut by_column: Vec<(i32, i32)> = by_row.iter().map(|&(row, column)| (column, row)).collect();
         by_column.sort_unstable();
         Self {
-            hops,
-            heuristic: LinkHeuristic::new(octile, goal, hops.priced()),
+            link_edges,
+            heuristic: LinkHeuristic::new(octile, goal, link_edges.with_costs()),
             entries: [by_row, by_column],
         }
     }

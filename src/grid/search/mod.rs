@@ -14,14 +14,14 @@ mod tests;
 
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::Cell;
-use crate::grid::path::legs::{By, Leg, Legs};
+use crate::grid::path::legs::{LegKind, Leg, Legs};
 use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::{Numbering, elbow};
 use crate::search::{Ending, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
-use astar::Steps;
+use astar::StepGraph;
 use goal::Goal;
-use jps::JumpPoints;
+use jps::Jps;
 use link_stops::LinkStops;
 use reach::Reach;
 
@@ -37,23 +37,23 @@ pub struct Search<'a> {
 impl Search<'_> {
     pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let ground = self.reach.ground;
-        watchdog.spend(64 * self.reach.hops.0.len())?;
+        watchdog.spend(64 * self.reach.link_edges.0.len())?;
         self.legs.0.clear();
         if ground.rules.suit_jump_points() {
             let ending = self.over_uniform_ground(watchdog)?;
             // Soft obstacles and visits only add cost, so a path that meets none is still the cheapest.
-            if !ground.changes.has_costs || ending != Ending::Reached || self.legs.are_unmarked(ground) {
+            if !ground.changes.has_costs || ending != Ending::Reached || self.legs.have_no_added_cost(ground) {
                 return Ok(ending);
             }
             self.legs.0.clear();
         }
-        self.step_by_step(watchdog)
+        self.over_single_steps(watchdog)
     }
 
     fn over_uniform_ground(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let Reach { ground, hops, .. } = self.reach;
+        let Reach { ground, link_edges, .. } = self.reach;
         let (grid, start, octile) = (ground.grid, self.reach.start.cell, ground.rules.octile);
-        let stops = (!hops.0.is_empty()).then(|| LinkStops::new(hops, octile, self.goal.bounds));
+        let stops = (!link_edges.0.is_empty()).then(|| LinkStops::new(link_edges, octile, self.goal.bounds));
         if let Some(goal) = self.goal.only_cell() {
             // A walk that costs no more than the heuristic needs no search.
             if stops.as_ref().is_none_or(|stops| stops.heuristic.from(start) == octile.between(start, goal))
@@ -65,14 +65,14 @@ impl Search<'_> {
                 self.legs.push_steps(ground, elbow(a, b), goal);
                 return Ok(Ending::Reached);
             }
-            let open_way = &self.reach.open_way;
-            if open_way.cells.last() == Some(&goal) && open_way.expansions <= self.max_expansions {
-                self.max_expansions -= open_way.expansions;
-                let way = open_way.cells.iter().copied();
+            let static_path = &self.reach.static_path;
+            if static_path.cells.last() == Some(&goal) && static_path.expansions <= self.max_expansions {
+                self.max_expansions -= static_path.expansions;
+                let cells = static_path.cells.iter().copied();
                 [start]
                     .into_iter()
-                    .chain(way.clone())
-                    .zip(way)
+                    .chain(cells.clone())
+                    .zip(cells)
                     .for_each(|(from, to)| self.legs.push_walk(ground, from, to));
                 return Ok(Ending::Reached);
             }
@@ -100,28 +100,28 @@ impl Search<'_> {
 
         let numbering = Numbering::new(ground.frame);
         let graph =
-            JumpPoints { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
+            Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
         let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, watchdog)?;
         self.max_expansions -= self.scratch.expansions;
-        for edge in self.scratch.path().windows(2) {
-            let (from, to): (Cell, Cell) = (numbering.cell(edge[0]), numbering.cell(edge[1]));
-            let link = hops.leaving(from).iter().filter(|hop| hop.to.cell == to).min_by_key(|hop| hop.cost);
+        for pair in self.scratch.path().windows(2) {
+            let (from, to): (Cell, Cell) = (numbering.cell(pair[0]), numbering.cell(pair[1]));
+            let link = link_edges.leaving(from).iter().filter(|edge| edge.to.cell == to).min_by_key(|edge| edge.cost);
             match link
-                .filter(|hop| hop.cost < octile.between(from, to) || !is_walk_open(&ground.open, from, to))
+                .filter(|edge| edge.cost < octile.between(from, to) || !is_walk_open(&ground.open, from, to))
             {
-                Some(&hop) => self.legs.0.push(Leg { from, to, by: By::Link(hop) }),
+                Some(&edge) => self.legs.0.push(Leg { from, to, kind: LegKind::Link(edge) }),
                 None => self.legs.push_walk(ground, from, to),
             }
         }
         Ok(ending)
     }
 
-    fn step_by_step(self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let Reach { ground, hops, start, .. } = self.reach;
-        let (numbering, graph) = (Numbering::new(ground.frame), Steps::new(ground, hops, self.goal));
+    fn over_single_steps(self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
+        let Reach { ground, link_edges, start, .. } = self.reach;
+        let (numbering, graph) = (Numbering::new(ground.frame), StepGraph::new(ground, link_edges, self.goal));
         let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, watchdog)?;
-        for edge in self.scratch.path().windows(2) {
-            self.legs.push_move(ground, &graph, hops, numbering.cell(edge[0]), numbering.cell(edge[1]));
+        for pair in self.scratch.path().windows(2) {
+            self.legs.push_move(ground, &graph, link_edges, numbering.cell(pair[0]), numbering.cell(pair[1]));
         }
         Ok(ending)
     }

@@ -4,9 +4,9 @@
 //! turns, forward from the start and backward from the cell, until they meet or one runs out. So the
 //! work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
 
-use super::flood::{Course, Flood};
-use super::links::Hops;
-use super::static_path::OpenWay;
+use super::flood::{FloodContext, Flood};
+use super::links::LinkEdges;
+use super::static_path::StaticPath;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::{Cell, Vec2};
 use crate::grid::build::islands::Island;
@@ -30,28 +30,28 @@ thread_local! {
 pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
-    pub hops: Hops,
+    pub link_edges: LinkEdges,
     /// The start's island, if nothing leads off it.
     island: Option<Island>,
     /// From [`Ground::open_way`], to the last cell that was asked about.
-    pub open_way: OpenWay,
+    pub static_path: StaticPath,
     /// The floods and the reversed hops, if labels are not enough.
-    floods: Option<(ThreadScratch<Floods>, Hops)>,
+    floods: Option<(ThreadScratch<Floods>, LinkEdges)>,
 }
 
 impl<'a> Reach<'a> {
     #[inline]
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
-        let hops = ground.hops(watchdog)?;
-        let only_walks = hops.0.is_empty() && ground.rules.jump.is_none();
+        let link_edges = ground.link_edges(watchdog)?;
+        let only_walks = link_edges.0.is_empty() && ground.rules.jump.is_none();
         let island = only_walks.then(|| ground.grid.island(start.cell));
         let floods = (!only_walks || ground.changes.closed.is_some()).then(|| {
             let mut floods = ThreadScratch::take(&FLOODS);
             floods.forward.reshape(ground.frame);
             floods.backward.reshape(ground.frame);
-            (floods, hops.reversed())
+            (floods, link_edges.reversed())
         });
-        Ok(Self { ground, start, hops, island, floods, open_way: OpenWay::default() })
+        Ok(Self { ground, start, link_edges, island, floods, static_path: StaticPath::default() })
     }
 
     #[inline]
@@ -63,9 +63,9 @@ impl<'a> Reach<'a> {
             return Ok(true);
         }
         if self.island.is_some() {
-            self.open_way = self.ground.open_way(self.start.cell, place.cell, watchdog)?;
+            self.static_path = self.ground.static_path(self.start.cell, place.cell, watchdog)?;
         }
-        Ok(!self.open_way.cells.is_empty() || self.floods_meet(place.cell, watchdog)?)
+        Ok(!self.static_path.cells.is_empty() || self.floods_meet(place.cell, watchdog)?)
     }
 
     /// The reachable cell centre nearest to a point.
@@ -91,25 +91,25 @@ impl<'a> Reach<'a> {
     fn may_include(&self, cell: Cell) -> bool {
         self.island.is_none_or(|island| self.ground.grid.island(cell) == island)
             && self.floods.as_ref().is_none_or(|(floods, _)| {
-                let is_whole = floods.forward.len() > 0 && floods.forward.is_spent();
+                let is_whole = floods.forward.len() > 0 && floods.forward.is_exhausted();
                 if is_whole { floods.forward.has(cell) } else { !floods.backward.has(cell) }
             })
     }
 
     fn floods_meet(&mut self, cell: Cell, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let (ground, start, hops) = (self.ground, self.start.cell, &self.hops);
+        let (ground, start, link_edges) = (self.ground, self.start.cell, &self.link_edges);
         let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
         let Floods { forward, backward } = &mut **floods;
         let cut_off = backward.len();
-        forward.enter(start, &Course { ground, hops, target: cell, other: backward });
+        forward.enter(start, &FloodContext { ground, link_edges, target: cell, other: backward });
         let mut have_met =
-            backward.enter(cell, &Course { ground, hops: reversed, target: start, other: forward });
-        while !(have_met || forward.is_spent() || backward.is_spent()) {
+            backward.enter(cell, &FloodContext { ground, link_edges: reversed, target: start, other: forward });
+        while !(have_met || forward.is_exhausted() || backward.is_exhausted()) {
             have_met = backward
-                .spread(&Course { ground, hops: reversed, target: start, other: forward }, watchdog)?
-                || forward.spread(&Course { ground, hops, target: cell, other: backward }, watchdog)?;
+                .spread(&FloodContext { ground, link_edges: reversed, target: start, other: forward }, watchdog)?
+                || forward.spread(&FloodContext { ground, link_edges, target: cell, other: backward }, watchdog)?;
         }
-        if have_met || !backward.is_spent() {
+        if have_met || !backward.is_exhausted() {
             backward.truncate(cut_off);
         }
         Ok(have_met)
@@ -118,10 +118,10 @@ impl<'a> Reach<'a> {
     fn flood_everything(&mut self, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let Some((floods, _)) = &mut self.floods else { return Ok(()) };
         let Floods { forward, backward } = &mut **floods;
-        let course =
-            Course { ground: self.ground, hops: &self.hops, target: self.start.cell, other: backward };
-        while !forward.is_spent() {
-            forward.spread(&course, watchdog)?;
+        let context =
+            FloodContext { ground: self.ground, link_edges: &self.link_edges, target: self.start.cell, other: backward };
+        while !forward.is_exhausted() {
+            forward.spread(&context, watchdog)?;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ thread_local! {
 }
 
 #[derive(Default)]
-pub struct OpenWay {
+pub struct StaticPath {
     /// Those after the start that it leads through by diagonal-first walks.
     pub cells: Vec<Cell>,
     /// What finding it took. It may be a route's path only if the route's budget allows as many.
@@ -25,16 +25,16 @@ pub struct OpenWay {
 
 impl Ground<'_> {
     /// `goal` is on the same island. The way is empty if it is blocked now, or is a direct walk, or the grid has no index.
-    pub fn open_way(&self, start: Cell, goal: Cell, watchdog: &mut Watchdog) -> Result<OpenWay, Interrupted> {
-        let (compiled, mut way, mut is_open) = (&self.grid.open, Vec::new(), true);
+    pub fn static_path(&self, start: Cell, goal: Cell, watchdog: &mut Watchdog) -> Result<StaticPath, Interrupted> {
+        let (compiled, mut cells, mut is_open) = (&self.grid.open, Vec::new(), true);
         let Some(index) =
-            self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.less(None), start, goal))
+            self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.minus(None), start, goal))
         else {
-            return Ok(OpenWay::default());
+            return Ok(StaticPath::default());
         };
         let visit = |from, to| {
             is_open = is_open && is_walk_open(&self.open, from, to);
-            way.extend(is_open.then_some(to));
+            cells.extend(is_open.then_some(to));
         };
         let scratch = &mut *ThreadScratch::take(&SCRATCH);
         let ending = with_best_instructions(
@@ -42,9 +42,9 @@ impl Ground<'_> {
             || index.search(compiled, (start, goal), u32::MAX, scratch, watchdog, visit),
         )?;
         Ok(if is_open && ending == Ending::Reached {
-            OpenWay { cells: way, expansions: scratch.expansions }
+            StaticPath { cells, expansions: scratch.expansions }
         } else {
-            OpenWay::default()
+            StaticPath::default()
         })
     }
 }

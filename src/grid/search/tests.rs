@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::astar::Steps;
+use super::astar::StepGraph;
 use super::goal::Goal;
-use super::jps::JumpPoints;
-use super::links::Hops;
+use super::jps::Jps;
+use super::links::LinkEdges;
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::field::Field;
 use crate::geom::Cell;
@@ -79,11 +79,11 @@ fn a_large_field_of_pillars_has_no_index() {
 }
 
 #[test]
-fn every_engine_costs_what_single_steps_cost() {
+fn jps_and_the_index_cost_what_astar_over_single_steps_costs() {
     let (mut reached, mut cut_off, mut indexed) = (0, 0, 0);
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (grid, world, hops) = (random_grid(&mut random), World::default(), Hops::default());
+        let (grid, world, link_edges) = (random_grid(&mut random), World::default(), LinkEdges::default());
         let ground = Ground::new(&grid, &world, Default::default());
         let (frame, octile) = (&grid.frame, grid.rules.octile);
         for _ in 0..12 {
@@ -94,16 +94,15 @@ fn every_engine_costs_what_single_steps_cost() {
             }
             let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
             for goal in &[Goal::at(end), disc] {
-                let slow = cost(&Steps::new(&ground, &hops, goal), &grid, start);
-                let jump_points = JumpPoints {
+                let slow = cost(&StepGraph::new(&ground, &link_edges, goal), &grid, start);
+                let jps = Jps {
                     cells: &ground.open,
                     numbering: Numbering::new(frame),
                     octile,
                     goal,
-
                     stops: None,
                 };
-                assert_eq!(cost(&jump_points, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
+                assert_eq!(cost(&jps, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
                 if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
                     let portable = index_path(&grid, start, end);
                     assert_eq!(

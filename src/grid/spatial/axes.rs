@@ -9,13 +9,13 @@ impl Ground<'_> {
     pub fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
         let (frame, mut places) = (self.frame, Vec::new());
         for is_column in [false, true] {
-            let turned = |point: Vec2| if is_column { point.transposed() } else { point };
+            let orient = |point: Vec2| if is_column { point.transposed() } else { point };
             let (lines, length, count) = if is_column {
                 (&self.open.columns, frame.rows, frame.columns)
             } else {
                 (&self.open.rows, frame.columns, frame.rows)
             };
-            let at = turned(frame.in_cells(point));
+            let at = orient(frame.in_cells(point));
             // These casts saturate, so a point far outside stays outside.
             let (own, line) = (at.x.floor() as i32, at.y.floor() as i32);
             for run in
@@ -27,7 +27,7 @@ impl Ground<'_> {
                 let centre = Place { point: frame.centre(cell), cell };
                 // A radius can make the level point illegal, though the centre is not.
                 places.push(
-                    self.place(turned(Vec2::new(turned(centre.point).x, turned(point).y))).unwrap_or(centre),
+                    self.place(orient(Vec2::new(orient(centre.point).x, orient(point).y))).unwrap_or(centre),
                 );
             }
         }

@@ -13,7 +13,7 @@ const MOST_CELLS: usize = 1 << 16;
 impl Ground<'_> {
     /// The nearest legal centre that no wall or shut door parts from a world point, if one is near.
     pub fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
-        let compiled = self.grid.enterable().less(None);
+        let compiled = self.grid.enterable().minus(None);
         let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.contains(cell));
         let is_ground =
             |cell: Cell| self.enterable.is_open(cell) || (compiled.is_open(cell) && !is_shut(cell));

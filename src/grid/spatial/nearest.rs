@@ -24,9 +24,9 @@ pub fn nearest_open(
             break;
         }
         // A column `n` from the closest has an excess of at least n * (n - 1).
-        let reach = (best.0 - row_excess).sqrt().min(f64::from(open.width)) as i32 + 2;
+        let half_width = (best.0 - row_excess).sqrt().min(f64::from(open.width)) as i32 + 2;
         let (left, right) =
-            ((columns.closest - reach).max(columns.low), (columns.closest + reach).min(columns.high));
+            ((columns.closest - half_width).max(columns.low), (columns.closest + half_width).min(columns.high));
         let mut runs_passed = 0;
         let mut takes = |x: &i32| {
             runs_passed += 1;

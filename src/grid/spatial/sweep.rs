@@ -51,10 +51,10 @@ impl Ground<'_> {
 
     /// Away from the nearest cell that cannot be entered, among those that a move from `at` nears.
     fn normal_ahead(&self, at: Vec2, direction: Vec2, watchdog: &mut Watchdog) -> Result<Vec2, Interrupted> {
-        let reach = self.clearance.radius as i32 + 1;
+        let range = self.clearance.radius as i32 + 1;
         let around =
-            CellBox::of(Cell::holding(at)).grown(reach).intersection(self.frame.all_cells().grown(1));
-        watchdog.spend((reach * reach) as usize * 8)?;
+            CellBox::of(Cell::holding(at)).grown(range).intersection(self.frame.all_cells().grown(1));
+        watchdog.spend((range * range) as usize * 8)?;
         let mut nearest = (f64::INFINITY, Vec2::new(-direction.x, -direction.y));
         for (x, y) in
             around.iter().flat_map(|cells| cells.rows().flat_map(|y| cells.columns().map(move |x| (x, y))))
