@@ -1,4 +1,4 @@
-//! The grid's answers to what every back end is asked.
+//! Implements the back ends' traits for a grid, mostly by calling the methods of [`Ground`] and [`Reach`].
 
 use super::ground::{Ground, Place};
 use super::search::goal::Goal;

@@ -1,10 +1,10 @@
-//! A grid as one query sees it: which points are legal, and what each cell costs.
+//! Shows a grid as one query sees it: which points are legal, and what each cell costs.
 
 use super::Grid;
 use super::bitmap::planes::{Cells, Planes};
 use super::build::clearance::{CALLERS_SLACK, Clearance, OWN_SLACK};
 use super::overlay::marks::{Mark, Marks};
-use super::overlay::stamps::Effect;
+use super::overlay::stamps::Stamp;
 use super::spatial::line_of_sight::{in_sight, is_exactly_in_sight};
 use super::spatial::nearest::nearest_open;
 use crate::backend::rules::Rules;
@@ -13,26 +13,29 @@ use crate::geom::{Cell, CellBox, Frame, Vec2};
 use crate::scene::{Fall, World};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A legal point, in world units, and the open cell whose centre it can walk straight to.
+/// A place is a legal point, in world units, with an open cell whose centre it can walk straight to.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub point: Vec2,
     pub cell: Cell,
 }
 
-/// What an overlay has drawn.
+/// These are the differences that an overlay makes to the compiled grid. The default is no difference.
 #[derive(Clone, Copy, Default)]
 pub struct Changes<'a> {
+    /// Flags or hard obstacles have closed these cells. It is `None` if they have closed none.
     pub closed: Option<&'a Planes>,
-    /// The cells whose centre is no longer legal.
+    /// These are the closed cells grown by the character's radius: all those whose centre is no longer legal.
     pub inflated: Option<&'a Planes>,
-    /// The cells that flags have closed, as against obstacles.
-    pub shut: &'a [(CellBox, Effect)],
+    /// These stamps cover the cells that flags have closed, and not those that obstacles have.
+    pub shut: &'a [Stamp],
+    /// This is `None` if no cell has a mark.
     pub marks: Option<&'a Marks>,
-    /// Some cell has a soft obstacle or a visit.
+    /// Whether any cell has a soft obstacle or a visit.
     pub has_costs: bool,
 }
 
+/// The ground is a compiled grid with one match's changes applied. It is a cheap view that copies no cells.
 pub struct Ground<'a> {
     pub grid: &'a Grid,
     pub world: &'a World<'a>,
@@ -40,9 +43,9 @@ pub struct Ground<'a> {
     pub rules: &'a Rules,
     pub clearance: &'a Clearance,
     pub frame: &'a Frame,
-    /// The cells whose centre is legal. Searches, snaps and drops use these.
+    /// These cells have a legal centre. Searches, snaps and drops use them.
     pub open: Cells<'a>,
-    /// The cells that the character may be in, and must keep its radius within.
+    /// The character may be in these cells, and its whole radius must stay within them.
     pub enterable: Cells<'a>,
 }
 
@@ -63,6 +66,7 @@ impl<'a> Ground<'a> {
         }
     }
 
+    /// Whether a world point is in an enterable cell, and at least the radius from every cell that is not.
     #[inline]
     pub fn is_legal(&self, point: Vec2) -> bool {
         let at = self.frame.in_cells(point);
@@ -71,7 +75,8 @@ impl<'a> Ground<'a> {
             && self.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK)
     }
 
-    /// Exactly by the contract, for world points of the caller's.
+    /// Whether the character can walk straight between two of the caller's world points. The test is exact,
+    /// with no safety margin at corners.
     pub fn is_legal_segment(&self, a: Vec2, b: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (a, b) = (self.frame.in_cells(a), self.frame.in_cells(b));
         if !(self.frame.holds(a) && self.frame.holds(b)) {
@@ -82,20 +87,22 @@ impl<'a> Ground<'a> {
             && self.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
     }
 
-    /// Whether a segment between two points of the grid, in cells, is legal and stays so after rounding.
+    /// Whether a segment is legal, and stays so after rounding to world units. Its ends are in cells, and
+    /// inside the grid.
     #[inline]
     pub fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
         in_sight(&self.enterable, a, b) && self.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
     }
 
-    /// What testing a segment costs, in a watchdog's units.
+    /// Estimates the work of testing a segment whose ends are in cells.
     #[inline]
     pub fn sight_work(&self, a: Vec2, b: Vec2) -> usize {
-        let (dx, dy, radius) = ((b.x - a.x).abs(), (b.y - a.y).abs(), self.clearance.radius);
+        let (dx, dy) = ((b.x - a.x).abs(), (b.y - a.y).abs());
+        let radius = self.clearance.radius;
         8 + (dx.max(dy) / 32.0 + (dx.min(dy) + 2.0 * radius) * if radius > 0.0 { 8.0 } else { 1.0 }) as usize
     }
 
-    /// The point as a place, if a route can end at it.
+    /// Returns a world point as a place, or `None` if no route can start or end at it.
     #[inline]
     pub fn place(&self, point: Vec2) -> Option<Place> {
         let own = self.frame.cell_at(point)?;
@@ -105,7 +112,8 @@ impl<'a> Ground<'a> {
         self.nearby_centre(self.frame.in_cells(point), own).map(|cell| Place { point, cell })
     }
 
-    /// With a radius, a legal point may be unable to use the centre of its own cell.
+    /// Returns the cell whose centre a point, in cells, can walk straight to: its own, or else the nearest
+    /// such neighbour. With a radius, a legal point may be unable to use its own cell, or any.
     fn nearby_centre(&self, at: Vec2, own: Cell) -> Option<Cell> {
         let can_use = |cell: Cell| {
             self.open.is_open(cell)
@@ -124,12 +132,14 @@ impl<'a> Ground<'a> {
             .min_by(|a, b| at.distance(a.centre()).total_cmp(&at.distance(b.centre())))
     }
 
-    /// The legal cell centre nearest to a point.
+    /// Returns the legal cell centre nearest to a world point, or `None` if no cell is open.
     pub fn nearest_centre(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
         let Some(within) = self.grid.islands.bounds else { return Ok(None) };
         self.nearest_centre_where(point, within, |_| true, watchdog)
     }
 
+    /// Returns the nearest legal centre among the cells in `within` that `accept` passes. `accept` must give
+    /// one answer for a whole run of open cells.
     pub fn nearest_centre_where(
         &self,
         point: Vec2,
@@ -141,7 +151,8 @@ impl<'a> Ground<'a> {
         Ok(found.map(|cell| Place { point: self.frame.centre(cell), cell }))
     }
 
-    /// The point's x at the centre height of the first open cell that a fall from it meets.
+    /// Returns where a fall from a world point lands: at the point's x, level with the centre of the first
+    /// open cell that it meets. Returns `None` if it meets none.
     pub fn ground_below(&self, point: Vec2, fall: Fall) -> Option<Vec2> {
         let at = self.frame.in_cells(point);
         // These casts saturate, so a point far outside stays outside.
@@ -161,30 +172,35 @@ impl<'a> Ground<'a> {
         Some(Some(Vec2::new(point.x, centre.y)).filter(|&below| self.is_legal(below)).unwrap_or(centre))
     }
 
+    /// Returns the mark of the cell with this [`Frame::index`].
     #[inline]
     pub fn mark(&self, index: usize) -> Mark {
         self.changes.marks.map_or(Mark::NONE, |marks| marks.at(index))
     }
 
-    /// Only for rules that need the terrain.
+    /// Returns the profile's rule for a cell's terrain under the match's flags. The rules must need terrain,
+    /// since the grid keeps none otherwise.
     #[inline]
     pub fn terrain(&self, cell: Cell) -> &TerrainRule {
+        debug_assert!(self.rules.needs_terrain());
         let index = self.frame.index(cell);
         self.rules.terrains.of(self.mark(index).terrain().unwrap_or(self.grid.terrain[index]))
     }
 
+    /// Whether a step out of the cell is a slide.
     #[inline]
     pub fn slides(&self, cell: Cell) -> bool {
         self.rules.can_slide && self.terrain(cell).slides
     }
 
-    /// The factor of every cell, if they all have the same.
+    /// Returns the cost factor that all cells share, or `None` if they may differ.
     #[inline]
     pub fn uniform_factor(&self) -> Option<f64> {
         self.rules.uniform_factor.filter(|_| !self.changes.has_costs)
     }
 
-    /// The factor on a step into the cell.
+    /// Returns what the cost of a step into the cell is multiplied by, for its terrain, soft obstacle and
+    /// visits.
     #[inline]
     pub fn factor(&self, cell: Cell) -> f64 {
         let mark = self.mark(self.frame.index(cell));

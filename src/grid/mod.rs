@@ -1,7 +1,25 @@
-//! The grid back end: compiling a walk area, and the geometric questions that queries are made of.
+//! The grid back end, for walk areas that are made of square cells.
 //!
-//! A [`Grid`] is compiled once. An [`Overlay`] lays a match over it and gives each query its ground,
-//! on which a reach from a start finds paths.
+//! A query passes through the folders in this order:
+//!
+//! 1. `build` compiles a walk area for one profile into a [`Grid`], once. The grid holds its cells in the
+//!    bitmaps of `bitmap`, and has every cell open that any flags could open.
+//! 2. `index` adds a JPS+ graph with ALT landmarks to that grid, if all its ground costs the same.
+//! 3. `overlay` draws one match's flags and obstacles over the grid. An [`Overlay`] can only close cells or
+//!    change their costs, so a match never needs a compile. It gives each query a `Ground` (`ground.rs`),
+//!    which implements the back ends' trait (`backend.rs`).
+//! 4. `spatial` answers what needs no path search: line of sight, the nearest open cell and straight moves.
+//! 5. `search` decides whether the goal can be reached, and then finds the cheapest path of cells with the
+//!    index, with jump point search (JPS) or with plain A*.
+//! 6. `path` turns those cells into waypoints, and smooths them.
+//!
+//! `picture.rs` and `summary.rs` describe the grid itself under a match.
+//!
+//! A cell is *enterable* if the profile may be on its terrain, and *open* if its centre is also at least the
+//! character's radius from every cell that is not. Searches move between open cells, and a diagonal step
+//! never cuts a corner. A position "in cells" is measured from the grid's low corner with a cell as the unit,
+//! so cell (0, 0) has its centre at (0.5, 0.5). "Work" is counted in a
+//! [`Watchdog`](crate::watchdog::Watchdog)'s units.
 
 mod backend;
 mod bitmap;
@@ -25,25 +43,27 @@ use build::islands::{Island, Islands};
 use index::Index;
 pub use overlay::Overlay;
 
-/// A walk area compiled for one profile, with every cell open that any flags could open. It never
+/// A grid is a walk area compiled for one profile, with every cell open that any flags could open. It never
 /// changes, so any number of matches can share it.
 #[derive(Debug)]
 pub struct Grid {
     pub frame: Frame,
-    /// Those that the profile may use.
+    /// These are the links that the profile may use, whatever the flags.
     links: Vec<Link>,
     rules: Rules,
     clearance: Clearance,
-    /// The cells whose centre is legal.
+    /// A cell is set here if its centre is legal.
     open: Planes,
     open_cells: u32,
-    /// The cells that the profile can enter, if its radius makes those more than the open ones.
+    /// A cell is set here if the profile can enter it. This is `None` if the radius rules out no cell centre,
+    /// since `open` is then the same.
     enterable: Option<Planes>,
-    /// For each cell when no shape that depends on a flag is there; empty if the rules do not need it.
+    /// This holds each cell's terrain without the conditional shapes. It is empty if the rules do not need
+    /// it.
     terrain: Vec<Terrain>,
     conditional_shapes: ConditionalShapes,
     islands: Islands,
-    /// For uniform ground, unless it would be too large.
+    /// There is an index only if JPS suits the profile, every link depends on flags, and it fits its budget.
     index: Option<Index>,
     warnings: Vec<String>,
 }
@@ -52,7 +72,8 @@ impl Grid {
     pub fn size_in_bytes(&self) -> usize {
         let warnings: usize = self.warnings.iter().map(String::len).sum();
         let planes: usize = self.enterable.iter().chain([&self.open]).map(Planes::size_in_bytes).sum();
-        let parts = self.islands.size_in_bytes() + self.conditional_shapes.size_in_bytes() + self.terrain.len();
+        let parts =
+            self.islands.size_in_bytes() + self.conditional_shapes.size_in_bytes() + self.terrain.len();
         size_of::<Self>()
             + size_of_val(&*self.links)
             + warnings
@@ -61,13 +82,13 @@ impl Grid {
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
     }
 
-    /// The cells that the profile can enter.
+    /// Returns the cells that the profile can enter.
     #[inline]
     fn enterable(&self) -> &Planes {
         self.enterable.as_ref().unwrap_or(&self.open)
     }
 
-    /// The island of an open cell. Flags and obstacles can split islands, but never join them.
+    /// Returns the island of an open cell. Flags and obstacles can split islands, but never join them.
     #[inline]
     fn island(&self, cell: Cell) -> Island {
         self.islands.of(&self.open.rows, cell)

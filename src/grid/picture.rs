@@ -1,4 +1,4 @@
-//! A window of a grid's cells, with their terrain and islands.
+//! Draws a window of a grid's cells, with their terrain and islands.
 
 use std::ops::Range;
 
@@ -9,10 +9,11 @@ use crate::geom::{Cell, Frame};
 use crate::scene::{Area, Layer, Shape, Terrain, WALL};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Bits that can be packed and encoded on an async thread.
+/// A picture of up to this many bits is quick enough to pack and encode on an async thread.
 const QUICK_BITS: usize = 512 * 512;
 
 impl Ground<'_> {
+    /// Draws the window that `framing` asks for, under this match.
     pub fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         let window = framing.cells_of(self.frame);
         let bits_per_cell = 1 + 8 * usize::from(framing.has_terrain) + 32 * usize::from(framing.has_islands);
@@ -22,7 +23,8 @@ impl Ground<'_> {
         let walkable = self.open.rows.packed(window.columns.clone(), window.rows.clone());
         let mut picture = Picture { walkable, ..Picture::default() };
         if framing.has_terrain {
-            picture.terrain = TerrainWindow::draw(framing.area, self.frame, &window, &self.world.flags, watchdog)?;
+            picture.terrain =
+                TerrainWindow::draw(framing.area, self.frame, &window, &self.world.flags, watchdog)?;
         }
         if framing.has_islands {
             picture.islands = self.islands_in(&window, watchdog)?;
@@ -30,6 +32,8 @@ impl Ground<'_> {
         Ok(Picture { window: Some(window), ..picture })
     }
 
+    /// Returns the island of each open cell of the window, row after row. If the match closes any cell, the
+    /// whole grid is labelled again.
     fn islands_in(&self, window: &Window, watchdog: &mut Watchdog) -> Result<Vec<u32>, Interrupted> {
         let now = self.changes.inflated.map(|inflated| self.grid.open.rows.without(&inflated.rows));
         let relabelled = now.as_ref().map(|now| Islands::label(now, watchdog)).transpose()?;
@@ -46,7 +50,8 @@ impl Ground<'_> {
     }
 }
 
-/// The terrain of a window. A compiled grid keeps none unless its profile cares, so the area is drawn again.
+/// This holds the terrain of a window while it is drawn. A compiled grid keeps terrain only if its profile
+/// needs it, so the area is rasterised again.
 struct TerrainWindow<'a> {
     frame: &'a Frame,
     window: &'a Window,
@@ -71,7 +76,8 @@ impl<'a> TerrainWindow<'a> {
     }
 
     fn draw_layer(&mut self, layer: &Layer, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-        let (Window { columns, rows }, (shift_x, shift_y)) = (self.window, self.frame.mask_shift);
+        let Window { columns, rows } = self.window;
+        let (shift_x, shift_y) = self.frame.mask_shift;
         let mask_shift = (shift_x - i64::from(columns.start), shift_y - i64::from(rows.start));
         let part =
             Frame { columns: columns.len() as i32, rows: rows.len() as i32, mask_shift, ..*self.frame };
@@ -92,6 +98,7 @@ impl<'a> TerrainWindow<'a> {
         })
     }
 
+    /// Sets the terrain of the part of a run that is inside the window.
     fn fill(&mut self, row: i32, columns: Range<i32>, terrain: Terrain) {
         let within = columns.start.max(self.window.columns.start)..columns.end.min(self.window.columns.end);
         if self.window.rows.contains(&row) && !within.is_empty() {

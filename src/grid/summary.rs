@@ -1,4 +1,4 @@
-//! A grid's figures under one match.
+//! Counts a grid's open cells and islands under one match.
 
 use super::bitmap::Bitmap;
 use super::build::islands::Islands;
@@ -7,9 +7,11 @@ use crate::backend::Summary;
 use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
-    /// This reads the whole grid if the match closes any cell.
+    /// Returns the counts, with the compile's warnings. This reads the whole grid if the match closes any
+    /// cell.
     pub fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
-        let (compiled, warnings) = (&self.grid.open.rows, self.grid.warnings.clone());
+        let compiled = &self.grid.open.rows;
+        let warnings = self.grid.warnings.clone();
         let now: Option<Bitmap> = self.changes.inflated.map(|inflated| compiled.without(&inflated.rows));
         let walkable_cells = now.as_ref().map_or(self.grid.open_cells, Bitmap::count_ones);
         let islands = match &now {

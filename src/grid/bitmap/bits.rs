@@ -1,19 +1,22 @@
-//! Reads a bitmap, less the cells that a request has closed, a run at a time.
+//! Reads a bitmap, minus the cells that a request has closed, a run at a time.
 
 use std::ops::Range;
 
 use crate::geom::Cell;
 
-/// How many bits of a window are always real. A load starts on a byte, so up to seven are lost.
+/// A window is 64 bits read with one load, of which this many are always valid. A load starts on a byte, so
+/// up to seven are shifted out.
 pub const WINDOW: i32 = 57;
 
-/// Columns -1 and `width`, and rows -1 and `height`, can be read, and are clear.
+/// This is a read-only view of a bitmap. Columns -1 and `width`, and rows -1 and `height`, can be read, and
+/// are clear.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     open: &'a [u8],
-    /// Empty if nothing is closed. The bounds check that every load needs anyway tells the two apart.
+    /// This is empty if nothing is closed, so the bounds check that every load needs anyway also tests for
+    /// that.
     closed: &'a [u8],
-    /// Bits from one row to the next.
+    /// One row starts this many bits after the last.
     pub stride: usize,
     pub width: i32,
     pub height: i32,
@@ -25,7 +28,7 @@ impl<'a> Bits<'a> {
         Self { open, closed, stride, width, height }
     }
 
-    /// The position of a cell among all the bits.
+    /// Returns the position of a cell among all the bits.
     #[inline]
     pub fn bit(&self, x: i32, y: i32) -> usize {
         (y + 1) as usize * self.stride + (x + 64) as usize
@@ -44,19 +47,19 @@ impl<'a> Bits<'a> {
         word(self.closed).map_or(open, |closed| open & !closed)
     }
 
-    /// A window with `bit` lowest and those after it above.
+    /// Returns a window whose lowest bit is `bit`, with the cells after it above.
     #[inline(always)]
     pub fn window_from(&self, bit: usize) -> u64 {
         self.load(bit / 8) >> (bit % 8)
     }
 
-    /// A window with `bit` highest and those before it below.
+    /// Returns a window whose highest bit is `bit`, with the cells before it below.
     #[inline(always)]
     pub fn window_to(&self, bit: usize) -> u64 {
         self.load(bit / 8 - 7) << (7 - bit % 8)
     }
 
-    /// The first column in `from..=to` of row `y` that has `value`.
+    /// Returns the first column in `from..=to` of row `y` that has `value`, if any has.
     #[inline]
     pub fn find_forward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
         let invert = if value { 0 } else { u64::MAX };
@@ -73,6 +76,7 @@ impl<'a> Bits<'a> {
     /// Whether the columns `first..=last` of row `y` are all set.
     #[inline(always)]
     pub fn is_run_open(&self, y: i32, first: i32, last: i32) -> bool {
+        debug_assert!(first <= last);
         if last - first < WINDOW {
             !self.window_from(self.bit(first, y)) << (63 - (last - first)) == 0
         } else {
@@ -80,7 +84,7 @@ impl<'a> Bits<'a> {
         }
     }
 
-    /// The last column in `to..=from` of row `y` that has `value`.
+    /// Returns the last column in `to..=from` of row `y` that has `value`, if any has.
     #[inline]
     pub fn find_backward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
         let invert = if value { 0 } else { u64::MAX };
@@ -94,9 +98,11 @@ impl<'a> Bits<'a> {
         None
     }
 
-    /// How many cells in a row are set after `from`. The border ends every run.
+    /// Counts the set cells that follow `from` along its row without a gap. `direction` is 1 or -1. The
+    /// border ends every run.
     #[inline(always)]
     pub fn ones_after(&self, from: Cell, direction: i32) -> i32 {
+        debug_assert_eq!(direction.abs(), 1);
         let mut steps = 0;
         loop {
             let bit = self.bit(from.x + direction * (steps + 1), from.y);
@@ -112,7 +118,7 @@ impl<'a> Bits<'a> {
         }
     }
 
-    /// The longest runs within some columns of row `y` whose cells have `value`.
+    /// Lists the maximal runs of cells that have `value` within some columns of row `y`, from low to high.
     #[inline]
     pub fn runs(self, y: i32, columns: Range<i32>, value: bool) -> impl Iterator<Item = Range<i32>> {
         let mut end = columns.start;
@@ -123,7 +129,7 @@ impl<'a> Bits<'a> {
         })
     }
 
-    /// The rows end to end without any padding, lowest bit first.
+    /// Returns the bits of a box of cells, row after row without padding, lowest bit first.
     pub fn packed(&self, columns: Range<i32>, rows: Range<i32>) -> Vec<u8> {
         const CHUNK: i32 = 56;
         let mut packed = Vec::with_capacity(columns.len() * rows.len() / 8 + 1);

@@ -1,4 +1,11 @@
-//! One bit a cell, for writing. [`Bits`] reads it.
+//! Stores sets of cells at one bit a cell, so that a scan along a row reads dozens of cells with one load.
+//!
+//! A [`Bitmap`] owns the bits, and is what the build and the overlay write to. [`planes::Planes`] pairs it
+//! with its transpose, so that a column scans as fast as a row. Queries read through views: [`Bits`] shows
+//! one bitmap minus the cells that a match has closed, and [`planes::Cells`] holds such a view for each axis.
+//!
+//! A *run* is a stretch of neighbouring cells in one row. The transpose works on blocks of 64 x 64 bits, by
+//! the recursive method in Hacker's Delight (Warren, 2002).
 
 pub mod bits;
 pub mod planes;
@@ -8,15 +15,16 @@ use std::ops::Range;
 use crate::geom::{Cell, CellBox};
 use bits::Bits;
 
-/// Rows in a band.
+/// A band is this many rows merged into one, so that a line of sight can cross open ground in fewer steps.
 pub const BAND: i32 = 8;
 
-/// Rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be read.
+/// A bitmap is rows of bits with a clear border: columns -1 and `width`, and rows -1 and `height`, can be
+/// read.
 #[derive(Clone, Debug, Default)]
 pub struct Bitmap {
-    /// Little-endian 64-bit words: one of padding, the rows with their border, and one more.
+    /// The bytes form little-endian 64-bit words: one of padding, the rows with their border, and one more.
     bytes: Vec<u8>,
-    /// Bits from one row to the next; a multiple of 64.
+    /// One row starts this many bits after the last. It is a multiple of 64.
     stride: usize,
     width: i32,
     height: i32,
@@ -29,7 +37,7 @@ impl Bitmap {
         bitmap
     }
 
-    /// Gives a wholly clear bitmap another size. It touches no cell, so the size does not matter.
+    /// Gives a wholly clear bitmap another size. It takes constant time unless the buffer has to grow.
     #[inline]
     pub fn reshape(&mut self, width: i32, height: i32) {
         (self.stride, self.width, self.height) = ((width as usize / 64 + 1) * 64, width, height);
@@ -56,6 +64,7 @@ impl Bitmap {
         self.bytes.len()
     }
 
+    /// Returns the position of a cell among all the bits.
     #[inline]
     pub fn bit(&self, x: i32, y: i32) -> usize {
         self.bits().bit(x, y)
@@ -70,7 +79,8 @@ impl Bitmap {
         u64::from_le_bytes(self.bytes.as_chunks().0[index])
     }
 
-    /// For each cell of a word, the cell before it on a walk along its row.
+    /// Returns a word shifted by one cell, so that each bit holds the cell before it on a walk along the row.
+    /// Forward is toward higher columns.
     #[inline]
     pub fn word_behind(&self, index: usize, is_forward: bool) -> u64 {
         if is_forward {
@@ -90,9 +100,10 @@ impl Bitmap {
         Bits::new(&self.bytes, &[], self.stride, self.width, self.height)
     }
 
-    /// The cells that are set here and not in `closed`, which has the same shape.
+    /// Returns a view of the cells that are set here and not in `closed`, which has the same size.
     #[inline]
     pub fn minus<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
+        debug_assert_eq!((self.width, self.height), (closed.width, closed.height));
         Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
     }
 
@@ -104,6 +115,7 @@ impl Bitmap {
     /// Sets or clears a run of row `y`, which must not be empty.
     #[inline]
     pub fn fill(&mut self, y: i32, columns: Range<i32>, value: bool) {
+        debug_assert!(!columns.is_empty());
         let (first, last) = (self.bit(columns.start, y), self.bit(columns.end - 1, y));
         let (head, tail) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
         let (first, last) = (first / 64, last / 64);
@@ -124,7 +136,7 @@ impl Bitmap {
         (0..self.word_count()).map(|index| self.word(index).count_ones()).sum()
     }
 
-    /// The same cells with columns for rows.
+    /// Returns a copy with rows and columns swapped.
     pub fn transposed(&self) -> Self {
         let mut transpose = Self::new(self.height, self.width);
         let all = CellBox { low: Cell::new(0, 0), high: Cell::new(self.width - 1, self.height - 1) };
@@ -132,7 +144,8 @@ impl Bitmap {
         transpose
     }
 
-    /// Copies `cells`, and the rest of the blocks of 64 x 64 that they are in, with columns for rows.
+    /// Copies `cells` into `transpose` with rows and columns swapped, along with the rest of the 64 x 64
+    /// blocks that they touch.
     pub fn transpose_into(&self, transpose: &mut Self, cells: CellBox) {
         for y in (cells.low.y & !63..=cells.high.y).step_by(64) {
             for x in (cells.low.x & !63..=cells.high.x).step_by(64) {
@@ -158,8 +171,9 @@ impl Bitmap {
         }
     }
 
-    /// Keeps the cells for which `other`, of the same size, has the cell `dy` rows on.
+    /// Keeps cell (x, y) only if `other`, which has the same size, has cell (x, y + `dy`).
     pub fn intersect_shifted(&mut self, other: &Self, dy: i32) {
+        debug_assert_eq!((self.width, self.height), (other.width, other.height));
         let shift = dy as isize * (self.stride / 64) as isize;
         for index in 0..self.word_count() {
             let there = index.checked_add_signed(shift).filter(|&there| there < other.word_count());
@@ -167,7 +181,8 @@ impl Bitmap {
         }
     }
 
-    /// A row for each [`BAND`] rows, with the columns that are set in all of them.
+    /// Returns a bitmap with one row for each whole [`BAND`] of rows, in which a column is set if it is set
+    /// in all of them.
     pub fn banded(&self) -> Self {
         let mut bands = Self::new(self.width, self.height / BAND);
         for (band, x) in
@@ -179,13 +194,15 @@ impl Bitmap {
         bands
     }
 
-    /// `other` has the same shape.
+    /// Returns the cells that are set here or in `other`, which has the same size.
     pub fn union(&self, other: &Self) -> Self {
+        debug_assert_eq!((self.width, self.height), (other.width, other.height));
         Self { bytes: self.bytes.iter().zip(&other.bytes).map(|(own, other)| own | other).collect(), ..*self }
     }
 
-    /// A copy with the cells of `closed`, which has the same shape, cleared.
+    /// Returns a copy with the cells of `closed`, which has the same size, cleared.
     pub fn without(&self, closed: &Self) -> Self {
+        debug_assert_eq!((self.width, self.height), (closed.width, closed.height));
         let bytes = self.bytes.iter().zip(&closed.bytes).map(|(open, closed)| open & !closed).collect();
         Self { bytes, ..*self }
     }
@@ -207,7 +224,7 @@ fn transpose_block(block: &mut [u64; 64]) {
     }
 }
 
-/// The positions of a word's set bits, lowest first.
+/// Lists the positions of a word's set bits, lowest first.
 pub fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (word != 0).then(|| word.trailing_zeros() as usize)?;

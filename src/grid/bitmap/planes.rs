@@ -1,15 +1,15 @@
-//! A set of cells that can be read a word at a time along either axis.
+//! Holds a set of cells twice, so that it can be read a word at a time along either axis.
 
 use super::Bitmap;
 use super::bits::Bits;
 use crate::geom::{Cell, CellBox, Frame};
 
-/// A bitmap and its transpose.
+/// The planes are a bitmap and its transpose.
 #[derive(Debug, Default)]
 pub struct Planes {
     pub rows: Bitmap,
     pub columns: Bitmap,
-    /// Of the rows and of the columns. Only a compiled grid has them.
+    /// These are [`Bitmap::banded`] of the rows and of the columns. Only a compiled grid has them.
     bands: Option<[Bitmap; 2]>,
 }
 
@@ -19,7 +19,7 @@ impl Planes {
         Self { bands: Some([rows.banded(), columns.banded()]), rows, columns }
     }
 
-    /// Both must be wholly clear.
+    /// Gives both planes the frame's size. They must be wholly clear.
     #[inline]
     pub fn reshape(&mut self, frame: &Frame) {
         self.rows.reshape(frame.columns, frame.rows);
@@ -32,7 +32,7 @@ impl Planes {
         self.columns.fill_box(cells.transposed(), value);
     }
 
-    /// These cells, less any in `closed`.
+    /// Returns a view of these cells without any that are in `closed`.
     #[inline]
     pub fn minus<'a>(&'a self, closed: Option<&'a Self>) -> Cells<'a> {
         match closed {
@@ -52,17 +52,18 @@ impl Planes {
     }
 }
 
+/// This is a read-only view of [`Planes`], in which a set cell is called open.
 #[derive(Clone, Copy)]
 pub struct Cells<'a> {
     pub rows: Bits<'a>,
-    /// The transpose of `rows`.
+    /// This is the transpose of `rows`.
     pub columns: Bits<'a>,
-    /// Both in bands, unless a request has closed any cell.
+    /// These are the bands of the rows and of the columns, or `None` if a request has closed any cell.
     pub bands: Option<&'a [Bitmap; 2]>,
 }
 
 impl Cells<'_> {
-    /// The cell may be one step outside the grid.
+    /// Whether the cell is in the set. It may be one step outside the grid.
     #[inline(always)]
     pub fn is_open(&self, cell: Cell) -> bool {
         self.rows.get(cell.x, cell.y)

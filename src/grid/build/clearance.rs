@@ -1,4 +1,4 @@
-//! What a character's radius rules out: cell centres, points and segments too near to a wall.
+//! Works out what a character's radius rules out: cell centres, points and segments too near to a wall.
 
 use crate::geom::{CellBox, Vec2};
 use crate::grid::bitmap::Bitmap;
@@ -6,18 +6,21 @@ use crate::grid::bitmap::bits::Bits;
 use crate::grid::bitmap::planes::Cells;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A point at exactly the radius is legal. These say how much nearer, in cells, rounding may put a cell
-/// centre; a segment that smoothing makes; and a point or segment of the caller's. Each allows more
-/// than the one before, so that what footpath returns passes when it is sent back.
+/// A point at exactly the radius is legal, and rounding may put a cell centre this much nearer, in cells.
+/// Each slack below allows more than the one before, so that what footpath returns passes when it is sent
+/// back.
 const CENTRE_SLACK: f64 = 1e-9;
+/// A segment that footpath makes may come this much nearer than the radius, in cells.
 pub const OWN_SLACK: f64 = 5e-7;
+/// A point or segment of the caller's may come this much nearer than the radius, in cells.
 pub const CALLERS_SLACK: f64 = 1e-6;
 
 #[derive(Debug)]
 pub struct Clearance {
-    /// In cells.
+    /// The character's radius is measured in cells.
     pub radius: f64,
-    /// A blocked cell rules out the centres up to `reach[n]` columns from it, `n` rows from it.
+    /// In the row that is `n` rows from it, a blocked cell rules out the centres up to `half_widths[n]`
+    /// columns away.
     half_widths: Vec<i32>,
 }
 
@@ -32,14 +35,17 @@ impl Clearance {
         }
     }
 
-    /// How many cells from a blocked one the farthest centre that it rules out is.
+    /// Returns how many cells away, along an axis, a blocked cell rules out centres. It is 0 for a radius of
+    /// up to half a cell.
     pub fn margin(&self) -> i32 {
         self.half_widths[0]
     }
 
-    /// The cells whose centre is legal.
+    /// Returns the enterable cells whose centre is legal. This is a morphological erosion by the radius.
     pub fn erode(&self, enterable: &Bitmap, watchdog: &mut Watchdog) -> Result<Bitmap, Interrupted> {
-        let (mut open, mut eroded, mut eroded_by) = (enterable.clone(), enterable.clone(), 0);
+        let mut open = enterable.clone();
+        let mut eroded = enterable.clone();
+        let mut eroded_by = 0;
         for (dy, &half_width) in self.half_widths.iter().enumerate().rev() {
             watchdog.spend(enterable.word_count())?;
             (eroded_by..half_width).for_each(|_| eroded.erode_rows());
@@ -50,19 +56,20 @@ impl Clearance {
         Ok(open)
     }
 
-    /// Sets the cells within `clip` whose centre `blocked` rules out.
+    /// Sets in `inflated` the cells within `clip` whose centre is in `blocked` or too near it.
     pub fn inflate(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
         for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
             let half_width = self.half_widths[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
-            let columns =
-                (blocked.low.x - half_width).max(clip.low.x)..(blocked.high.x + half_width).min(clip.high.x) + 1;
+            let columns = (blocked.low.x - half_width).max(clip.low.x)
+                ..(blocked.high.x + half_width).min(clip.high.x) + 1;
             if !columns.is_empty() {
                 inflated.fill(y, columns, true);
             }
         }
     }
 
-    /// Whether the segment, in cells, keeps the radius less `slack` from all but the enterable cells.
+    /// Whether a segment, in cells, stays at least the radius minus `slack` from every cell that is not
+    /// enterable. It always does if that distance is zero, so line of sight needs a test of its own.
     #[inline]
     pub fn is_kept(&self, enterable: &Cells, a: Vec2, b: Vec2, slack: f64) -> bool {
         let radius = self.radius - slack;
@@ -76,8 +83,9 @@ impl Clearance {
     }
 }
 
-/// A capsule is convex, so in each row it covers one run: from the leftmost to the rightmost point there
-/// of its two round ends and its two straight sides.
+/// Whether every cell within `radius` of a segment is open. That shape is a capsule, which is convex, so it
+/// covers one run in each row: from the leftmost to the rightmost point there of its round ends and its
+/// straight sides.
 fn capsule_is_open(open: &Bits, a: Vec2, b: Vec2, radius: f64) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (bottom, top) = (low.y - radius, high.y + radius);

@@ -1,7 +1,8 @@
-//! The shapes that depend on flags, cut down once to the cells that each can change.
+//! Cuts each shape that depends on flags down to the cells that it can change, once, at compile time.
 //!
-//! The compiled grid has every cell open that any flags could open. A request's flags then only ever
-//! close cells, as its obstacles do, so what is known of the compiled grid stays a bound.
+//! The compiled grid has every cell open that any flags could open. A request's flags then only ever close
+//! cells, as its obstacles do. So cells on different compiled islands are never joined by a walk, and no walk
+//! is shorter than on the compiled grid.
 
 use crate::backend::rules::Rules;
 use crate::geom::{CellBox, Frame};
@@ -9,24 +10,25 @@ use crate::grid::bitmap::Bitmap;
 use crate::scene::{Area, Condition, Shape, Terrain};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// A conditional shape, such as a door, gives its cells a terrain while its condition holds.
 #[derive(Debug)]
 pub struct ConditionalShape {
     pub condition: Condition,
     pub terrain: Terrain,
-    /// Its cells, but for those that a later layer always covers.
+    /// These cover the shape's cells, except those that something unconditional is drawn over.
     pub boxes: Vec<CellBox>,
 }
 
 #[derive(Debug, Default)]
 pub struct ConditionalShapes {
-    /// In the order in which they are drawn.
+    /// The shapes are in drawing order, so a later one covers an earlier one.
     pub shapes: Vec<ConditionalShape>,
-    /// The cells that are open in the compiled grid only because one of the shapes may open them.
+    /// These cells are enterable in the compiled grid only because one of the shapes may open them.
     pub closed_without_shapes: Vec<CellBox>,
 }
 
 impl ConditionalShapes {
-    /// Also opens in `enterable` every cell that one of them can open.
+    /// Collects an area's conditional shapes, and sets in `enterable` every cell that one of them can open.
     pub fn new(
         area: &Area,
         frame: &Frame,
@@ -38,7 +40,7 @@ impl ConditionalShapes {
         if area.shapes().all(|shape| shape.condition.is_constant()) {
             return Ok(conditional_shapes);
         }
-        // From the top layer down.
+        // The layers are read from the top down, so that `covered` holds what hides each shape.
         let mut covered = Bitmap::new(frame.columns, frame.rows);
         conditional_shapes.add_layer(&area.blocked, &mut covered, frame, watchdog)?;
         for (columns, row, _) in area.paint.iter().flat_map(|paint| paint.cells.runs_in(frame)) {
@@ -47,7 +49,8 @@ impl ConditionalShapes {
         conditional_shapes.add_layer(&area.walkable, &mut covered, frame, watchdog)?;
         conditional_shapes.shapes.reverse();
 
-        let opening = conditional_shapes.shapes.iter().filter(|shape| rules.terrains.of(shape.terrain).can_enter);
+        let opening =
+            conditional_shapes.shapes.iter().filter(|shape| rules.terrains.of(shape.terrain).can_enter);
         for cells in opening.flat_map(|shape| &shape.boxes) {
             for row in cells.rows() {
                 watchdog.spend(4 + cells.columns().len() / 64)?;
@@ -60,6 +63,8 @@ impl ConditionalShapes {
         Ok(conditional_shapes)
     }
 
+    /// Goes through a layer's shapes, last first. It adds the unconditional ones to `covered`, and keeps the
+    /// uncovered part of the others.
     fn add_layer(
         &mut self,
         shapes: &[Shape],
@@ -83,7 +88,11 @@ impl ConditionalShapes {
             })?;
             if !boxes.is_empty() {
                 boxes.shrink_to_fit();
-                self.shapes.push(ConditionalShape { condition: shape.condition, terrain: shape.terrain, boxes });
+                self.shapes.push(ConditionalShape {
+                    condition: shape.condition,
+                    terrain: shape.terrain,
+                    boxes,
+                });
             }
         }
         Ok(())

@@ -1,23 +1,24 @@
-//! Labels for the pieces of ground that no walk joins.
+//! Labels the islands: the connected components of the open cells, which no walk joins.
 //!
-//! A label is stored for each run of open cells in a row, which on a game map is a few for every
-//! hundred cells. Since no step cuts a corner, runs join only where they share a column.
+//! A label is stored for each run of open cells in a row, which on a game map is a few for every hundred
+//! cells. Since no step cuts a corner, runs join only where they share a column.
 
 use crate::geom::{Cell, CellBox};
 use crate::grid::bitmap::{Bitmap, set_bits};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// Islands are numbered from 0, in the order of their first cells, row after row.
 pub type Island = u32;
 
 #[derive(Debug)]
 pub struct Islands {
-    /// For each word of the bitmap, how many runs start before it.
+    /// This counts, for each word of the bitmap, the runs that start before it.
     runs_before: Vec<u32>,
-    /// For each run, its island.
+    /// This holds each run's island.
     labels: Vec<Island>,
-    /// For each island, its lowest and highest column and row.
+    /// This holds each island's bounding box, as low column, low row, high column and high row.
     boxes: Vec<[u16; 4]>,
-    /// The box around all the ground, if there is any.
+    /// This box holds all the open cells. It is `None` if there are none.
     pub bounds: Option<CellBox>,
 }
 
@@ -40,9 +41,10 @@ impl Islands {
         self.boxes.len() as u32
     }
 
-    /// The island of an open cell of the bitmap that was labelled.
+    /// Returns the island of an open cell. `open` must be the bitmap that was labelled.
     #[inline]
     pub fn of(&self, open: &Bitmap, cell: Cell) -> Island {
+        debug_assert!(open.bits().get(cell.x, cell.y), "only an open cell has an island");
         if self.boxes.len() == 1 { 0 } else { self.labels[self.run_at(open, open.bit(cell.x, cell.y))] }
     }
 
@@ -55,13 +57,15 @@ impl Islands {
         size_of_val(&*self.runs_before) + size_of_val(&*self.labels) + size_of_val(&*self.boxes)
     }
 
+    /// Returns the number of the run that holds a set bit.
     #[inline]
     fn run_at(&self, open: &Bitmap, bit: usize) -> usize {
         let starts_up_to_bit = run_starts(open, bit / 64) << (63 - bit % 64);
         (self.runs_before[bit / 64] + starts_up_to_bit.count_ones() - 1) as usize
     }
 
-    /// Union-find, with `labels` as the parents. A parent is never later than its child.
+    /// Joins the runs that touch by union-find, with `labels` as the parents. A parent is never later than
+    /// its child.
     fn join_touching_runs(&mut self, open: &Bitmap, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let words_in_row = open.stride() / 64;
         for word in words_in_row + 1..open.word_count() {
@@ -84,7 +88,7 @@ impl Islands {
         run
     }
 
-    /// Replaces each parent by an island's number, in the order of the runs.
+    /// Replaces each parent by an island's number, in the order of the runs, and finds the bounding boxes.
     fn number_and_measure(&mut self, open: &Bitmap, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let mut run = 0;
         for y in 0..open.height() {
@@ -92,6 +96,7 @@ impl Islands {
             for columns in open.bits().runs(y, 0..open.width(), true) {
                 let (first, last, row) = (columns.start as u16, (columns.end - 1) as u16, y as u16);
                 let parent = self.labels[run] as usize;
+                debug_assert!(parent <= run);
                 if parent == run {
                     self.labels[run] = self.count();
                     self.boxes.push([first, row, last, row]);
@@ -109,7 +114,8 @@ impl Islands {
     }
 }
 
-/// The bits of a word at which a run begins. The bitmap's border ends every run with its row.
+/// Returns the bits of a word at which a run begins. The bitmap's border keeps a run from going on into the
+/// next row.
 #[inline]
 fn run_starts(open: &Bitmap, word: usize) -> u64 {
     open.word(word) & !open.word_behind(word, true)

@@ -1,4 +1,11 @@
-//! Compiles a walk area into a [`Grid`].
+//! Compiles a walk area into a [`Grid`] for one profile, in these steps:
+//!
+//! 1. [`rasterise`] draws the layers and shapes that do not depend on flags, which gives the enterable cells.
+//! 2. [`conditional_shapes`] cuts the other shapes into boxes of cells, and opens every cell that they could
+//!    open.
+//! 3. [`clearance`] erodes the enterable cells by the character's radius, which gives the open cells.
+//! 4. [`islands`] labels the connected components of the open cells, with union-find over runs.
+//! 5. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply.
 
 pub mod clearance;
 pub mod conditional_shapes;
@@ -19,6 +26,7 @@ use islands::Islands;
 use rasterise::Canvas;
 
 impl Grid {
+    /// Compiles an area into the cells of `frame`. It fails only if the watchdog interrupts it.
     pub fn compile(
         area: &Area,
         frame: &Frame,
@@ -34,8 +42,10 @@ impl Grid {
             _ => (clearance.erode(&enterable, watchdog)?, Some(Planes::new(enterable))),
         };
         let links = links_for(area, profile);
-        let (islands, open_cells, open) =
-            (Islands::label(&open, watchdog)?, open.count_ones(), Planes::new(open));
+        let islands = Islands::label(&open, watchdog)?;
+        let open_cells = open.count_ones();
+        let open = Planes::new(open);
+        // The index knows nothing of links, so a link that is always there would leave it unused.
         let may_be_uniform =
             rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
         let index = if may_be_uniform { Index::build(&open, rules.octile, watchdog)? } else { None };

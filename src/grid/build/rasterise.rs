@@ -1,4 +1,4 @@
-//! Draws what a walk area has whatever the flags, and notes what looks like a mistake.
+//! Draws the parts of a walk area that do not depend on flags, and warns of what looks like a mistake.
 
 use std::ops::Range;
 
@@ -8,17 +8,19 @@ use crate::grid::bitmap::Bitmap;
 use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL, piece};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// A canvas holds the cells and the warnings that drawing an area produces.
 pub struct Canvas<'a> {
     frame: &'a Frame,
     rules: &'a Rules,
     pub enterable: Bitmap,
-    /// For each cell, or empty if the rules do not need it.
+    /// This holds each cell's terrain. It is empty if the rules do not need it.
     pub terrain: Vec<Terrain>,
     pub warnings: Vec<String>,
     warnings_left_out: usize,
 }
 
 impl<'a> Canvas<'a> {
+    /// Draws the mask, the walkable shapes, the paint and the blocked shapes, each over the ones before.
     pub fn draw(
         area: &Area,
         frame: &'a Frame,
@@ -80,6 +82,8 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
+    /// Draws the unconditional shapes of a layer, and warns of any shape, conditional or not, that takes no
+    /// cell.
     fn draw_shapes(
         &mut self,
         layer: &str,
@@ -110,8 +114,10 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
+    /// Warns if blocked shapes hide painted cells that the profile could have entered.
     fn check_paint_shows(&mut self, paint: &Layer) {
-        let (enterable, rules) = (self.enterable.bits(), self.rules);
+        let enterable = self.enterable.bits();
+        let rules = self.rules;
         let hidden: usize = (paint.cells.runs_in(self.frame))
             .filter(|&(_, _, mark)| rules.terrains.of(paint.terrains[usize::from(mark)]).can_enter)
             .flat_map(|(columns, row, _)| enterable.runs(row, columns, false))

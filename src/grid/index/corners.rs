@@ -1,11 +1,12 @@
-//! The open cells diagonally off a wall's convex corner.
+//! Finds the index's nodes: the open cells diagonally off a wall's convex corner.
 
 use crate::geom::Cell;
 use crate::grid::bitmap::Bitmap;
 use crate::search::Node;
 
-/// The cells at which a walk along a row has just passed a wall beside it: going backward, and forward.
-/// Between them they are all the corners.
+/// Returns the cells at which a walk along a row has just passed a wall beside it, and so has a forced
+/// neighbour. The first bitmap is for walks toward lower columns, and the second toward higher. Together they
+/// hold all the corners.
 pub fn straight_jump_points(open: &Bitmap) -> [Bitmap; 2] {
     let row = open.stride() / 64;
     [false, true].map(|is_forward| {
@@ -19,19 +20,21 @@ pub fn straight_jump_points(open: &Bitmap) -> [Bitmap; 2] {
     })
 }
 
-/// Numbered row after row.
+/// The corners are numbered row after row, and those numbers are the index's nodes.
 #[derive(Debug)]
 pub struct Corners {
+    /// A cell is set here if it is a corner.
     pub rows: Bitmap,
-    /// For each word of the rows, how many corners come before it.
+    /// This counts, for each word of `rows`, the corners that come before it.
     before: Vec<u32>,
+    /// This holds each corner's column and row.
     cells: Vec<[u16; 2]>,
 }
 
 impl Corners {
     pub const BYTES_PER_NODE: usize = size_of::<[u16; 2]>();
 
-    /// `None` if there are more than `most`.
+    /// Finds the corners, or returns `None` if there are more than `most`.
     pub fn new(open: &Bitmap, most: usize) -> Option<Self> {
         let [backward, forward] = straight_jump_points(open);
         let rows = backward.union(&forward);
@@ -58,7 +61,7 @@ impl Corners {
         Cell::new(x.into(), y.into())
     }
 
-    /// The cell may be one step outside the grid.
+    /// Returns the node at a cell, or `None` if it is no corner. The cell may be one step outside the grid.
     #[inline(always)]
     pub fn at(&self, cell: Cell) -> Option<Node> {
         let bit = self.rows.bit(cell.x, cell.y);

@@ -1,4 +1,4 @@
-//! The walks between corners, stored by heading.
+//! Stores the diagonal-first walks between corners as a graph, with each node's edges grouped by heading.
 
 use std::ops::Range;
 
@@ -12,29 +12,32 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// Finding the edges may take this many words of scanning for each byte that they are allowed.
 const WORK_PER_BYTE: usize = 4;
 
+/// The build takes the corners in strips of this many columns.
 const STRIP_COLUMNS: i32 = 256;
 
-/// Where a node's edges are.
+/// This says where a node's edges are in [`JumpGraph::edges`], and which of them to follow.
 #[derive(Clone, Debug, Default)]
 struct NodeEdges {
     first_edge: u32,
-    /// For each heading, where its edges end, counted from the first.
+    /// The edges of heading `n` end `ends[n]` places after `first_edge`.
     ends: [u16; 8],
-    /// For each heading of arrival, a bit for each heading that is worth leaving by and has edges.
+    /// For each heading of arrival, this has a bit for each heading that JPS does not prune and that has
+    /// edges.
     onward: [u8; 8],
 }
 
 #[derive(Debug)]
 pub struct JumpGraph {
     node_edges: Vec<NodeEdges>,
-    /// The far end of each edge. Its cost is the octile distance.
+    /// This holds the far end of each edge. An edge costs the octile distance between its ends.
     edges: Vec<Node>,
 }
 
 impl JumpGraph {
     pub const BYTES_PER_NODE: usize = size_of::<NodeEdges>();
 
-    /// Of the corners that the lanes stop at. `None` if the edges would take more than `edge_bytes`.
+    /// Joins each corner to those at which `scan_masks` stop its walks. Returns `None` if the edges would
+    /// take more than `edge_bytes`, or too much work to find.
     pub fn build(
         open: &Planes,
         corners: &Corners,
@@ -42,13 +45,15 @@ impl JumpGraph {
         edge_bytes: usize,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
-        let (mut node_edges, mut edges) = (vec![NodeEdges::default(); corners.count()], Vec::new());
-        // Strip by strip, so that the cells being scanned stay in the processor's cache on a wide grid.
+        let mut node_edges = vec![NodeEdges::default(); corners.count()];
+        let mut edges = Vec::new();
+        // Going strip by strip keeps the scanned cells in the processor's cache on a wide grid.
         let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
         nodes.sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
         let mut all_work = 0;
         for node in nodes {
-            let (cell, mut work) = (corners.cell(node), 0);
+            let cell = corners.cell(node);
+            let mut work = 0;
             let scan = |heading, edges: &mut Vec<Node>| {
                 work += scan_masks.scan(open, corners, cell, heading, |end| edges.push(end))
             };
@@ -85,6 +90,7 @@ impl JumpGraph {
 }
 
 impl NodeEdges {
+    /// Returns where the edges of one heading are.
     #[inline(always)]
     fn range(&self, heading: usize) -> Range<usize> {
         let start = if heading == 0 { 0 } else { self.ends[(heading - 1) % 8] };
@@ -93,14 +99,14 @@ impl NodeEdges {
     }
 }
 
-/// The number of a heading in [`HEADINGS`].
+/// Returns the index of a heading in [`HEADINGS`].
 #[inline(always)]
 fn heading_number(dx: i32, dy: i32) -> usize {
     let position = (3 * (dy + 1) + dx + 1) as usize;
     (position - usize::from(position > 4)) % 8
 }
 
-/// The heading on which a diagonal-first walk ends.
+/// Returns the index of the heading on which a diagonal-first walk ends.
 #[inline(always)]
 fn arrival(from: Cell, to: Cell) -> usize {
     let (dx, dy) = (to.x - from.x, to.y - from.y);
@@ -110,7 +116,7 @@ fn arrival(from: Cell, to: Cell) -> usize {
     )
 }
 
-/// Appends a corner's edges. `None` if they are too many to count.
+/// Appends a corner's edges to `edges`, and returns where they are. Returns `None` if their offsets overflow.
 fn find_edges(
     open: &Cells,
     cell: Cell,
@@ -132,7 +138,8 @@ fn find_edges(
     });
     let wanted = onward.iter().fold(0, |all, headings| all | headings);
 
-    let (first_edge, mut ends) = (edges.len(), [0; 8]);
+    let first_edge = edges.len();
+    let mut ends = [0; 8];
     for (number, &heading) in HEADINGS.iter().enumerate() {
         let before = edges.len();
         if wanted >> number & 1 == 1 {

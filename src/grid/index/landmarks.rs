@@ -1,4 +1,4 @@
-//! The jump point graph as the landmarks are measured on it.
+//! Presents the jump point graph to the code that chooses the ALT landmarks and measures their distances.
 
 use super::corners::Corners;
 use super::jump_graph::JumpGraph;
@@ -8,7 +8,7 @@ use crate::search::landmarks::UndirectedGraph;
 use crate::search::octile::Octile;
 use crate::search::{Cost, Node};
 
-/// A graph whose walks stop at every corner, so that every corner gets its distances.
+/// The walks of this graph stop at every corner, so that every corner gets its distances.
 pub struct DenseGraph<'a> {
     pub open: &'a Planes,
     pub corners: &'a Corners,

@@ -1,8 +1,16 @@
-//! The index: jump point search worked out in advance, with landmarks to guide it.
+//! The index: jump point search worked out in advance (JPS+; Harabor and Grastien, 2014), guided by the ALT
+//! heuristic (A*, landmarks and the triangle inequality; Goldberg and Harrelson, 2005). It gives exactly the
+//! costs that plain A* gives.
 //!
-//! Its nodes are the open cells diagonally off a wall's convex corner. For each of them and each heading
-//! it stores the jump points that a diagonal-first walk meets next, and for each way of arriving, the
-//! headings that a cheapest path can leave by. It gives exactly the costs that A* gives.
+//! A *diagonal-first walk* takes all its diagonal steps and then all its straight ones. A cheapest path can
+//! always be made of such walks between corners, so the index stores only those, as a jump point graph does
+//! (Harabor, Uras, Stuckey and Koenig, 2019).
+//!
+//! 1. [`corners`] finds and numbers the nodes: the open cells diagonally off a wall's convex corner.
+//! 2. [`scan_masks`] makes bitmaps that find the corners at which the walks from any cell stop.
+//! 3. [`jump_graph`] stores those walks from every corner as edges, with JPS's pruning rules.
+//! 4. [`landmarks`] lets the shared ALT code measure its distances on such a graph.
+//! 5. [`query`] joins a start and a goal to the graph, and runs A* on it.
 
 mod corners;
 mod jump_graph;
@@ -20,16 +28,19 @@ use jump_graph::JumpGraph;
 use landmarks::DenseGraph;
 use scan_masks::ScanMasks;
 
-/// Its nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A grid that
-/// needs more, such as a large field of pillars, has none.
+/// The nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A
+/// grid that needs more, such as a large field of pillars, has no index.
 const BYTES_PER_CELL: usize = 16;
 const BYTES_ON_ANY_GRID: usize = 28_000_000;
 
-/// Each landmark costs a pass over the edges, so this bounds the time of a build likewise. Thinly scattered
-/// pillars see each other from afar, and go past it.
+/// There may be this many edges for each cell, or [`EDGES_ON_ANY_GRID`] if that is more. Each landmark costs
+/// a pass over the edges, so this bounds the time of a build. Thinly scattered pillars see each other from
+/// afar, and exceed it.
 const EDGES_PER_CELL: usize = 2;
 const EDGES_ON_ANY_GRID: usize = 2_000_000;
 
+/// An index finds cheapest paths on the compiled grid. It knows nothing of a match, of links or of terrain
+/// costs.
 #[derive(Debug)]
 pub struct Index {
     corners: Corners,
@@ -40,7 +51,7 @@ pub struct Index {
 }
 
 impl Index {
-    /// `None` if it would be too large. That depends on the cells alone.
+    /// Builds the index, or returns `None` if it would exceed its budget. That depends on the cells alone.
     pub fn build(
         open: &Planes,
         octile: Octile,
@@ -53,10 +64,13 @@ impl Index {
         let most_edges = (cells * EDGES_PER_CELL).max(EDGES_ON_ANY_GRID);
         let edge_bytes = (allowed - corners.count() * node_bytes).min(most_edges * size_of::<Node>());
 
-        // Landmarks need the distance to every corner, so they are measured on a web that stops at them all.
-        // Searches skip the corners that they only pass or run into, which are most of them.
+        // Landmarks need the distance to every corner, so they are measured on a graph that stops at them
+        // all. Searches use a second graph, which skips the corners that a walk only passes or runs into.
+        // Most are such.
         let scan_masks = ScanMasks::stopping_at_all_corners(open, &corners);
-        let Some(jump_graph) = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)? else { return Ok(None) };
+        let Some(jump_graph) = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)? else {
+            return Ok(None);
+        };
         let dense = DenseGraph { open, corners: &corners, scan_masks, jump_graph, octile };
         let (landmarks, chosen) = Landmarks::choose(&dense, [octile.diagonal()], watchdog)?;
         drop(dense);

@@ -10,8 +10,9 @@ use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
 impl Index {
-    /// A cheapest path from the goal to a landmark stops first at a turn or at the landmark itself, so those
-    /// stops give the goal's own distances exactly.
+    /// Returns the goal's distance from each landmark. A cheapest path from the goal to a landmark stops
+    /// first at a jump point or at the landmark itself, so the distances follow exactly from those of the
+    /// stops.
     #[inline(always)]
     fn distances_of(&self, open: &Planes, goal: Cell) -> LandmarkDistances {
         if let Some(corner) = self.corners.at(goal) {
@@ -36,8 +37,9 @@ impl Index {
         distances
     }
 
-    /// Calls `visit` with the ends of each diagonal-first walk of the path. The goal must be on the start's
-    /// island, and the direct walk to it must be blocked.
+    /// Finds the cheapest path, and calls `visit` with the ends of each of its diagonal-first walks, in
+    /// order. The goal must be on the start's island, and the diagonal-first walk straight to it must be
+    /// blocked. If the expansions run out, the path leads to the node that seems nearest to the goal.
     #[inline(always)]
     pub fn search(
         &self,
@@ -48,6 +50,7 @@ impl Index {
         watchdog: &mut Watchdog,
         mut visit: impl FnMut(Cell, Cell),
     ) -> Result<Ending, Interrupted> {
+        debug_assert!(!is_walk_open(&open.minus(None), start, goal));
         let graph = QueryGraph {
             index: self,
             goal_distances: self.distances_of(open, goal),
@@ -62,13 +65,14 @@ impl Index {
     }
 }
 
-/// The index with two more nodes: the start, numbered after the corners, and then the goal.
+/// This is the index's graph with two more nodes: the start, numbered after the corners, and then the goal.
 struct QueryGraph<'a> {
     index: &'a Index,
     goal_distances: LandmarkDistances,
     open: &'a Planes,
     start: Cell,
     goal: Cell,
+    /// This is the number of corners, which is also the start's node.
     corners: Node,
 }
 
@@ -106,7 +110,8 @@ impl Graph for QueryGraph<'_> {
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let (index, cell) = (self.index, self.cell(node));
+        let index = self.index;
+        let cell = self.cell(node);
         let to_goal = index.octile.between(cell, self.goal);
         // The walk is tried only if the landmarks do not already show that the way is longer.
         let may_see_goal =

@@ -1,10 +1,11 @@
-//! What a request changes about a cell, besides closing it.
+//! Stores what a request changes about a cell, besides closing it.
 
 use crate::geom::{Cell, CellBox, Frame};
 use crate::scene::Terrain;
 
-/// From the low bits: the terrain that a flag gave the cell (8), whether one did (1), whether a hard
-/// obstacle is on it (1), its visits (6), and the number of its dearest soft obstacle plus one (16).
+/// A mark packs these fields, from the low bits up: the terrain that a flag gave the cell (8 bits), whether
+/// one did (1), whether a hard obstacle is on it (1), its visits (6), and the number of its costliest soft
+/// obstacle plus one (16).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark(u32);
 
@@ -15,6 +16,7 @@ impl Mark {
     const VISIT: u32 = 1 << 10;
     const MOST_VISITS: u32 = 63;
 
+    /// Returns the terrain that a conditional shape gave the cell, if one did.
     #[inline]
     pub fn terrain(self) -> Option<Terrain> {
         (self.0 & Self::HAS_TERRAIN != 0).then_some(self.0 as Terrain)
@@ -24,6 +26,7 @@ impl Mark {
         Self(self.0 & !0xFF | Self::HAS_TERRAIN | u32::from(terrain))
     }
 
+    /// Whether a hard obstacle is on the cell. This is recorded only for a profile that can jump.
     pub fn is_hard(self) -> bool {
         self.0 & Self::HARD != 0
     }
@@ -37,26 +40,30 @@ impl Mark {
         (self.0 / Self::VISIT) & Self::MOST_VISITS
     }
 
+    /// Sets the count of visits, which stops at 63.
     pub fn with_visits(self, visits: u32) -> Self {
         Self(self.0 & !(Self::MOST_VISITS * Self::VISIT) | (visits.min(Self::MOST_VISITS) * Self::VISIT))
     }
 
+    /// Returns the index, in the world's obstacles, of the costliest soft obstacle on the cell.
     #[inline]
     pub fn soft_obstacle(self) -> Option<usize> {
         (self.0 as usize >> 16).checked_sub(1)
     }
 
     pub fn with_soft_obstacle(self, number: usize) -> Self {
+        debug_assert!(number < usize::from(u16::MAX));
         Self(self.0 & 0xFFFF | (number as u32 + 1) << 16)
     }
 }
 
-/// A mark for each cell. Plain integers, because only those are allocated as untouched zero pages.
+/// This holds a mark for each cell. They are plain integers, because only those are allocated as untouched
+/// zero pages.
 #[derive(Default)]
 pub struct Marks(Vec<u32>);
 
 impl Marks {
-    /// All the marks must be [`Mark::NONE`].
+    /// Makes room for a frame's cells. Growing discards the marks, so they must then all be [`Mark::NONE`].
     pub fn fit(&mut self, frame: &Frame) {
         if self.0.len() < frame.cell_count() {
             self.0 = vec![0; frame.cell_count()];

@@ -1,8 +1,13 @@
-//! One match laid over a compiled grid.
+//! Draws one match's flags and obstacles over a compiled grid.
 //!
-//! Its bitmaps are as large as the grid, so that reading through them is one more load. But they are a
-//! thread's own, and clear between requests, and a request writes and wipes only around its own cells. So
-//! the cost follows the obstacles and the flags' shapes, and nothing is kept of any match.
+//! [`stamps`] turns the match into boxes of cells, each with an effect. A `Drawing` writes those that close
+//! cells into bitmaps, and those that change terrain or cost into [`marks`]. [`Overlay::ground`] then hands a
+//! query a [`Ground`] that reads the grid through both. Between the queries of a batch, only the obstacles
+//! that one ignores and the next does not, or the reverse, are redrawn.
+//!
+//! The bitmaps are as large as the grid, so that reading through them costs just one more load. They belong
+//! to the thread and are clear between requests, and a request writes and wipes only around its own cells. So
+//! the cost follows the size of the stamps and not of the grid, and nothing is kept of any match.
 
 pub mod marks;
 pub mod stamps;
@@ -17,22 +22,26 @@ use crate::watchdog::{Interrupted, Watchdog};
 use marks::{Mark, Marks};
 use stamps::{Effect, Stamps, work_to_fill};
 
-/// When more obstacles than this come or go between two queries, all is drawn again.
+/// When more obstacles than this come or go between two queries, everything is drawn again.
 const MOST_REDRAWN: usize = 4;
 
 /// Transposing or wiping a whole box costs about one unit of work for this many of its cells.
 const CELLS_PER_WORK: usize = 16;
 
+/// A thread reuses this memory from one request to the next.
 #[derive(Default)]
 struct Buffers {
     stamps: Stamps,
-    /// For each obstacle, whether the current query leaves it out.
+    /// This says, for each obstacle, whether the current query ignores it.
     ignored: Vec<bool>,
+    /// These are the boxes of the obstacles that have come or gone since the last query.
     to_redraw: Vec<CellBox>,
+    /// These cells have a count of visits in `marks`.
     visited: Vec<Cell>,
-    /// The cells that cannot be entered now.
+    /// The match keeps the character out of these cells.
     closed: Planes,
-    /// Those, and the cells whose centre is too near them. Unused if the radius rules out no centre.
+    /// These are the closed cells and those whose centre is too near them. It is unused if the radius rules
+    /// out no centre.
     inflated: Planes,
     marks: Marks,
 }
@@ -41,10 +50,11 @@ thread_local! {
     static BUFFERS: ScratchSlot<Buffers> = const { ScratchSlot::new(None) };
 }
 
+/// An overlay applies one match to a grid, for any number of queries in turn.
 pub struct Overlay<'a> {
     grid: &'a Grid,
     world: &'a World<'a>,
-    /// Begun only if there is something to draw.
+    /// This is `None` until a query has something to draw.
     drawing: Option<Drawing<'a>>,
 }
 
@@ -54,7 +64,8 @@ impl<'a> Overlay<'a> {
         Self { grid, world, drawing: None }
     }
 
-    /// The ground for one query. After an error the overlay must not be used again.
+    /// Returns the ground for one query, without the obstacles that `ignore` names, and with a higher cost in
+    /// the cells of the world points in `visited`. After an error the overlay must not be used again.
     #[inline]
     pub fn ground(
         &mut self,
@@ -77,19 +88,28 @@ impl<'a> Overlay<'a> {
     }
 }
 
+/// This says which buffers a stamp writes to.
+#[derive(Clone, Copy)]
+struct Writes {
+    bits: bool,
+    marks: bool,
+}
+
+/// A drawing is a match as written into the thread's buffers. Dropping it wipes them.
 struct Drawing<'a> {
     grid: &'a Grid,
     world: &'a World<'a>,
     buffers: ThreadScratch<Buffers>,
     is_drawn: bool,
-    /// Some piece sets marks.
+    /// Whether any stamp sets marks.
     has_marks: bool,
-    /// The box around all the pieces, if they are so many or so large that it is quicker to transpose and
-    /// to wipe that than each of them.
+    /// This is the box around all the stamps, if they are so many or so large that transposing and wiping the
+    /// whole box is quicker than handling each of them.
     bulk_box: Option<CellBox>,
 }
 
 impl<'a> Drawing<'a> {
+    /// Gathers the match's stamps and sizes the buffers. Nothing is drawn until [`Self::set_ignored`].
     fn new(grid: &'a Grid, world: &'a World<'a>, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let mut this = Self {
             grid,
@@ -113,14 +133,14 @@ impl<'a> Drawing<'a> {
         let work: usize = affected.clone().map(work_to_fill).sum();
         this.bulk_box = (affected.reduce(CellBox::union))
             .filter(|all| all.grown(32).columns().len() * all.grown(32).rows().len() < work * CELLS_PER_WORK);
-        this.has_marks = stamps.iter().any(|&(_, effect)| this.writes_of(effect).1);
+        this.has_marks = stamps.iter().any(|&(_, effect)| this.writes_of(effect).marks);
         if this.has_marks {
             this.buffers.marks.fit(&grid.frame);
         }
         Ok(this)
     }
 
-    /// Makes the bitmaps show all but the ignored obstacles.
+    /// Makes the buffers show all but the ignored obstacles. `ignored` has one item for each obstacle.
     fn set_ignored(
         &mut self,
         ignored: impl Iterator<Item = bool>,
@@ -142,25 +162,28 @@ impl<'a> Drawing<'a> {
         }
         while let Some(cells) = self.buffers.to_redraw.pop() {
             let cells = self.affected_by(cells);
-            self.wipe(cells, true, self.has_marks);
+            self.wipe(cells, Writes { bits: true, marks: self.has_marks });
             self.draw(cells, watchdog)?;
         }
         Ok(())
     }
 
+    /// Returns a stamp's box grown by the cells whose centre it can rule out, within the grid.
     fn affected_by(&self, cells: CellBox) -> CellBox {
         let grown = cells.grown(self.grid.clearance.margin());
         grown.intersection(self.grid.frame.all_cells()).unwrap_or(cells)
     }
 
-    /// Whether a piece sets bits, and whether it sets marks.
-    fn writes_of(&self, effect: Effect) -> (bool, bool) {
+    /// Returns which buffers a stamp writes to.
+    fn writes_of(&self, effect: Effect) -> Writes {
         match effect {
-            Effect::Shut => (true, false),
-            Effect::Terrain(_) => (false, true),
-            Effect::Obstacle(number) if self.world.obstacles[number].cost.is_some() => (false, true),
+            Effect::Shut => Writes { bits: true, marks: false },
+            Effect::Terrain(_) => Writes { bits: false, marks: true },
+            Effect::Obstacle(number) if self.world.obstacles[number].cost.is_some() => {
+                Writes { bits: false, marks: true }
+            }
             // A jump must tell a hard obstacle from the water beneath it.
-            Effect::Obstacle(_) => (true, self.grid.rules.jump.is_some()),
+            Effect::Obstacle(_) => Writes { bits: true, marks: self.grid.rules.jump.is_some() },
         }
     }
 
@@ -168,29 +191,31 @@ impl<'a> Drawing<'a> {
         !matches!(effect, Effect::Obstacle(number) if self.buffers.ignored[number])
     }
 
+    /// Draws every stamp that is not ignored, within `clip`.
     fn draw(&mut self, clip: CellBox, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-        let (clearance, by_rows) = (&self.grid.clearance, self.bulk_box.is_some());
+        let clearance = &self.grid.clearance;
+        let by_rows = self.bulk_box.is_some();
         watchdog.spend(self.buffers.stamps.all.len())?;
         for index in 0..self.buffers.stamps.all.len() {
             let (cells, effect) = self.buffers.stamps.all[index];
             let affected = cells.grown(clearance.margin()).intersection(clip);
             let Some(affected) = affected.filter(|_| self.is_shown(effect)) else { continue };
             watchdog.spend(work_to_fill(affected))?;
-            let ((sets_bits, sets_marks), Buffers { closed, inflated, .. }) =
-                (self.writes_of(effect), &mut *self.buffers);
-            if sets_bits && clearance.margin() > 0 {
+            let writes = self.writes_of(effect);
+            let Buffers { closed, inflated, .. } = &mut *self.buffers;
+            if writes.bits && clearance.margin() > 0 {
                 clearance.inflate(&mut inflated.rows, cells, clip);
                 if !by_rows {
                     clearance.inflate(&mut inflated.columns, cells.transposed(), clip.transposed());
                 }
             }
             let Some(cells) = cells.intersection(clip) else { continue };
-            match (sets_bits, by_rows) {
+            match (writes.bits, by_rows) {
                 (true, true) => closed.rows.fill_box(cells, true),
                 (true, false) => closed.fill(cells, true),
                 (false, _) => {}
             }
-            if sets_marks {
+            if writes.marks {
                 watchdog.spend(cells.rows().len() * cells.columns().len() / 2)?;
                 self.mark(cells, effect);
             }
@@ -205,6 +230,7 @@ impl<'a> Drawing<'a> {
         Ok(())
     }
 
+    /// Writes a stamp's effect into the marks. Where soft obstacles overlap, the costliest one counts.
     fn mark(&mut self, cells: CellBox, effect: Effect) {
         let obstacles = &self.world.obstacles;
         self.buffers.marks.change(cells, &self.grid.frame, |mark| match effect {
@@ -218,7 +244,7 @@ impl<'a> Drawing<'a> {
         });
     }
 
-    fn wipe(&mut self, cells: CellBox, bits: bool, marks: bool) {
+    fn wipe(&mut self, cells: CellBox, Writes { bits, marks }: Writes) {
         if bits {
             self.buffers.closed.fill(cells, false);
         }
@@ -230,24 +256,25 @@ impl<'a> Drawing<'a> {
         }
     }
 
-    /// No deadline can stop this, but it never costs much more than one pass over the grid.
+    /// Clears all that the stamps wrote. No deadline can stop this, but it never costs much more than one
+    /// pass over the grid.
     fn wipe_all(&mut self) {
         if !self.is_drawn {
             return;
         }
         if let Some(all) = self.bulk_box {
-            return self.wipe(all, true, self.has_marks);
+            return self.wipe(all, Writes { bits: true, marks: self.has_marks });
         }
         for index in 0..self.buffers.stamps.all.len() {
             let (cells, effect) = self.buffers.stamps.all[index];
-            let (bits, marks) = self.writes_of(effect);
-            self.wipe(self.affected_by(cells), bits, marks);
+            self.wipe(self.affected_by(cells), self.writes_of(effect));
         }
     }
 
-    /// Replaces the visited cells.
+    /// Replaces the counts of visits with one visit for each world point that is on the grid.
     fn set_visited(&mut self, points: &[Vec2]) {
-        let (frame, Buffers { visited, marks, .. }) = (&self.grid.frame, &mut *self.buffers);
+        let frame = &self.grid.frame;
+        let Buffers { visited, marks, .. } = &mut *self.buffers;
         visited.drain(..).for_each(|cell| marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(0)));
         for cell in points.iter().filter_map(|&point| frame.cell_at(point)) {
             marks.fit(frame);
@@ -256,16 +283,18 @@ impl<'a> Drawing<'a> {
         }
     }
 
-    /// What is shown decides this, not what was drawn for earlier queries, so that a query in a batch
-    /// gets the same engine as on its own.
+    /// Describes what is drawn. That depends only on the stamps that are shown now, and not on earlier
+    /// queries, so that a query in a batch gets the same search algorithm as on its own.
     fn changes(&self) -> Changes<'_> {
         let buffers = &*self.buffers;
-        let (mut closes, mut marks, mut has_costs) = (false, false, !buffers.visited.is_empty());
+        let mut closes = false;
+        let mut marks = false;
+        let mut has_costs = !buffers.visited.is_empty();
         for &(_, effect) in buffers.stamps.all.iter().filter(|&&(_, effect)| self.is_shown(effect)) {
-            let (sets_bits, sets_marks) = self.writes_of(effect);
-            closes |= sets_bits;
-            marks |= sets_marks;
-            has_costs |= matches!(effect, Effect::Obstacle(_)) && !sets_bits;
+            let writes = self.writes_of(effect);
+            closes |= writes.bits;
+            marks |= writes.marks;
+            has_costs |= matches!(effect, Effect::Obstacle(_)) && !writes.bits;
         }
         let has_margin = self.grid.clearance.margin() > 0;
         Changes {

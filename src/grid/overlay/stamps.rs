@@ -1,4 +1,4 @@
-//! A match as boxes of cells, each with what it does to them.
+//! Turns a match into stamps: boxes of cells, each with what it does to them.
 
 use crate::geom::{CellBox, Frame};
 use crate::grid::Grid;
@@ -6,29 +6,35 @@ use crate::grid::bitmap::Bitmap;
 use crate::scene::{Obstacle, Terrain, World};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// After a request with more pieces than this, their memory is handed back.
+/// After a request, memory for more stamps than this is freed.
 const STAMPS_KEPT: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
-    /// Cells that the flags leave closed.
+    /// The flags leave the cells closed.
     Shut,
+    /// A conditional shape gives the cells this terrain.
     Terrain(Terrain),
-    /// Cells of the obstacle with this number.
+    /// The obstacle with this index covers the cells.
     Obstacle(usize),
 }
 
+/// A stamp is a box of cells and what a match does to them.
+pub type Stamp = (CellBox, Effect);
+
 #[derive(Default)]
 pub struct Stamps {
-    /// The shut ones come first. Terrains are in the order in which they cover each other.
-    pub all: Vec<(CellBox, Effect)>,
-    /// For each obstacle, the box around its cells.
+    /// The [`Effect::Shut`] stamps come first. Terrains follow in drawing order, and then obstacles.
+    pub all: Vec<Stamp>,
+    /// This holds the box around each obstacle's cells, or `None` if it is off the grid.
     pub around_obstacles: Vec<Option<CellBox>>,
+    /// This is scratch for the boxes that are being gathered.
     boxes: Vec<CellBox>,
 }
 
 impl Stamps {
-    /// `blank` is a clear bitmap of the grid's size to work in, and is left clear.
+    /// Collects the stamps of a match. `blank` is a clear bitmap of the grid's size to work in, and is left
+    /// clear.
     pub fn gather(
         &mut self,
         grid: &Grid,
@@ -36,12 +42,14 @@ impl Stamps {
         blank: &mut Bitmap,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
+        debug_assert!(self.all.is_empty() && self.around_obstacles.is_empty());
         self.gather_conditional_shapes(grid, &world.flags, blank, watchdog)?;
         (world.obstacles.iter().enumerate())
             .try_for_each(|(number, obstacle)| self.gather_obstacle(number, obstacle, &grid.frame, watchdog))
     }
 
-    pub fn shut(&self) -> &[(CellBox, Effect)] {
+    /// Returns the stamps of the cells that flags have closed.
+    pub fn shut(&self) -> &[Stamp] {
         &self.all[..self.all.partition_point(|&(_, effect)| effect == Effect::Shut)]
     }
 
@@ -60,13 +68,15 @@ impl Stamps {
         closed: &mut Bitmap,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let (conditional_shapes, rules) = (&grid.conditional_shapes, &grid.rules);
+        let conditional_shapes = &grid.conditional_shapes;
+        let rules = &grid.rules;
         let present = (conditional_shapes.shapes.iter().filter(|shape| shape.condition.holds(flags)))
             .flat_map(|shape| shape.boxes.iter().map(|&cells| (cells, shape.terrain)));
         let layers = (conditional_shapes.closed_without_shapes.iter().map(|&cells| (cells, true)))
             .chain(present.clone().map(|(cells, terrain)| (cells, !rules.terrains.of(terrain).can_enter)));
         watchdog.spend(
-            conditional_shapes.shapes.len() + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
+            conditional_shapes.shapes.len()
+                + layers.clone().map(|(cells, _)| work_to_fill(cells)).sum::<usize>(),
         )?;
 
         let shut = layers.clone().filter(|&(_, is_shut)| is_shut).map(|(cells, _)| cells);
@@ -93,6 +103,7 @@ impl Stamps {
         Ok(())
     }
 
+    /// Adds an obstacle's stamps. It always covers the cell of its middle, however small it is.
     fn gather_obstacle(
         &mut self,
         number: usize,
@@ -117,7 +128,7 @@ impl Stamps {
     }
 }
 
-/// Into a bitmap and its transpose, in a watchdog's units.
+/// Estimates the work of filling a box in a bitmap and its transpose.
 pub fn work_to_fill(cells: CellBox) -> usize {
     let (width, height) = (cells.columns().len(), cells.rows().len());
     2 * (width + height) + width * height / 64

@@ -1,14 +1,15 @@
-//! Pulls a legal chain tight round the corners that it passes: the funnel algorithm, over the runs of
-//! open cells that the chain goes through.
+//! Pulls a legal polyline tight round the corners that it passes, with the funnel algorithm (Lee and
+//! Preparata, 1984). The corridor is the runs of open cells that the polyline goes through, and a portal is
+//! where two of them overlap.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::bitmap::bits::Bits;
 use crate::grid::bitmap::planes::Cells;
 
-/// In cells: how far from a corner, along each axis, a taut route turns.
+/// A taut route turns this far from a corner along each axis, in cells.
 pub const CORNER_OFFSET: f64 = 0.01;
 
-/// Open cells of one row, from `first` up to but not including `end`, with walls at both ends.
+/// A run is the open cells of one row from `first` up to but not including `end`, with walls at both ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Run {
     row: i32,
@@ -27,13 +28,14 @@ impl Run {
     }
 }
 
-/// A cross product below this is three corners of one straight wall, and rounding.
+/// Three points whose cross product is below this count as collinear, like the corners of one straight wall.
 const STRAIGHT: f64 = 1e-7;
 
-/// Which hand a corner is passed on, with y upward. The right is its negative.
+/// This stands for the left side, with y upward. The right side is its negative.
 const LEFT: f64 = 1.0;
 
-/// The last settled point, and after it the corners on one hand that may yet be turned at.
+/// This is one side of the funnel. `points[apex]` is the last settled point, and the corners after it may yet
+/// become turns.
 #[derive(Default)]
 struct Side {
     points: Vec<Vec2>,
@@ -43,29 +45,30 @@ struct Side {
 #[derive(Default)]
 pub struct Funnel {
     runs: Vec<Run>,
-    /// The left and the right.
+    /// The left side comes first, and then the right.
     sides: [Side; 2],
 }
 
 impl Funnel {
-    /// Fills `taut` with the shortest chain that passes each wall on the same side as `chain` does, keeping
-    /// [`CLEARANCE`] from all. Its ends are those of `chain`, moved that far into their cells. Returns the
-    /// work done.
+    /// Fills `taut` with the shortest polyline that passes each wall on the same side as `polyline` does,
+    /// keeping [`CORNER_OFFSET`] from all. Its ends are those of `polyline`, moved to at least twice that far
+    /// inside their cells. All points are in cells. Returns the work done.
     #[inline(always)]
     pub fn pull(&mut self, cells: &Cells, polyline: &[Vec2], taut: &mut Vec<Vec2>) -> usize {
         let travel = |axis: fn(Vec2) -> f64| {
             polyline.windows(2).map(|leg| (axis(leg[1]) - axis(leg[0])).abs()).sum::<f64>()
         };
-        // Whichever way has fewer runs to cross.
+        // The runs lie along whichever axis leaves fewer of them to cross.
         let is_steep = travel(|point| point.y) > travel(|point| point.x);
         let orient = |point: Vec2| if is_steep { point.transposed() } else { point };
         let open = if is_steep { &cells.columns } else { &cells.rows };
         let work = self.gather_runs(open, polyline.iter().map(|&point| orient(point)));
 
-        let inside =
-            |value: f64| value.clamp(value.floor() + 2.0 * CORNER_OFFSET, value.floor() + 1.0 - 2.0 * CORNER_OFFSET);
-        let [start, end] =
-            [polyline[0], polyline[polyline.len() - 1]].map(|end| orient(Vec2::new(inside(end.x), inside(end.y))));
+        let inside = |value: f64| {
+            value.clamp(value.floor() + 2.0 * CORNER_OFFSET, value.floor() + 1.0 - 2.0 * CORNER_OFFSET)
+        };
+        let [start, end] = [polyline[0], polyline[polyline.len() - 1]]
+            .map(|end| orient(Vec2::new(inside(end.x), inside(end.y))));
         taut.clear();
         taut.push(start);
         for side in &mut self.sides {
@@ -82,7 +85,8 @@ impl Funnel {
         work
     }
 
-    /// A run that the chain leaves the way it came in is dropped, since a taut chain would not enter it.
+    /// Lists the runs that the polyline crosses, and returns the work done. A run that it leaves the way it
+    /// came in is dropped, since a taut path would not enter it.
     #[inline(always)]
     fn gather_runs(&mut self, open: &Bits, mut polyline: impl Iterator<Item = Vec2>) -> usize {
         self.runs.clear();
@@ -91,7 +95,8 @@ impl Funnel {
         let mut work = 0;
         for to in polyline {
             let (mut row, last_row) = (from.y as i32, to.y as i32);
-            let (dy, slope) = ((last_row - row).signum(), (to.x - from.x) / (to.y - from.y));
+            let dy = (last_row - row).signum();
+            let slope = (to.x - from.x) / (to.y - from.y);
             let (left, right) = (from.x.min(to.x) as i32, from.x.max(to.x) as i32);
             while row != last_row {
                 let crossing = from.x + (f64::from(row + dy.max(0)) - from.y) * slope;
@@ -108,11 +113,12 @@ impl Funnel {
         work
     }
 
-    /// Adds the ends of the opening into the run at `index` from the one before.
+    /// Adds the ends of the portal into the run at `index` from the one before.
     #[inline(always)]
     fn cross(&mut self, index: usize, taut: &mut Vec<Vec2>) {
         let (from, to) = (self.runs[index - 1], self.runs[index]);
-        let (heading, line) = (f64::from(to.row - from.row), f64::from(from.row.max(to.row)));
+        let heading = f64::from(to.row - from.row);
+        let line = f64::from(from.row.max(to.row));
         // Each end is set off from its wall toward the run that reaches past that wall.
         let end = |x: f64, overhang: i32| {
             Vec2::new(x, line + heading * CORNER_OFFSET * f64::from(overhang.signum()))
@@ -121,7 +127,7 @@ impl Funnel {
         let low = end(f64::from(from.first.max(to.first)) + CORNER_OFFSET, from.first - to.first);
         let high = end(f64::from(from.end.min(to.end)) - CORNER_OFFSET, to.end - from.end);
 
-        // Along a straight wall there is nothing to turn at, but a turn back needs both ends of both openings.
+        // Along a straight wall there is nothing to turn at, but a U-turn needs both ends of both portals.
         let turns_back = index > 1 && self.runs[index - 2].row == to.row;
         let needs_both = turns_back || self.runs.get(index + 1).is_some_and(|next| next.row == from.row);
         let is_low_first = if turns_back {

@@ -1,16 +1,16 @@
-//! Pulls in the elbows of a path.
+//! Pulls a path of cells in toward the corners that it goes round (string pulling).
 //!
-//! A search takes all its diagonal steps first, so its path swings out to an elbow far from any wall.
-//! Line of sight can only keep or drop that elbow. Here it is replaced by the cells at the corners
-//! that really are in the way, at the cost of one word scan for each diagonal step.
+//! A search takes all its diagonal steps first, so its path swings out to a turn that may be far from any
+//! wall. Line of sight can only keep or drop that turn. Here it is replaced by the cells at the corners that
+//! really are in the way, at the cost of one word scan for each diagonal step.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::bitmap::BAND;
 use crate::grid::bitmap::planes::Cells;
 
-/// Appends the centres of a legal chain from the first of `turns` to the last. Returns the work done.
-///
-/// An elbow stays unless `is_no_dearer` accepts the chain that would replace it.
+/// Appends to `points` a legal polyline of cell centres, in cells, from the first of `turns` to the last.
+/// Returns the work done. A turn stays unless `costs_no_more(new, old)` accepts the polyline that would
+/// replace it.
 pub fn pull_string(
     cells: &Cells,
     turns: &[Cell],
@@ -18,11 +18,14 @@ pub fn pull_string(
     costs_no_more: impl Fn(&[Vec2], &[Vec2]) -> bool,
 ) -> usize {
     points.push(turns[0].centre());
-    let (mut rest, mut work) = (turns, 0);
+    let mut rest = turns;
+    let mut work = 0;
     while let [from, turn, after @ ..] = rest {
         let first = points.len() - 1;
         match after {
-            [to, ..] if is_diagonal_then_straight(*from, *turn, *to) => work += push_hull(cells, *from, *to, points),
+            [to, ..] if is_diagonal_then_straight(*from, *turn, *to) => {
+                work += push_hull(cells, *from, *to, points)
+            }
             // A walk that needed no search may be straight first.
             [to] if is_diagonal_then_straight(*to, *turn, *from) => {
                 points[first] = to.centre();
@@ -51,12 +54,15 @@ fn is_diagonal_then_straight(from: Cell, turn: Cell, to: Cell) -> bool {
     dx != 0 && dy != 0 && (onward_x == 0 || onward_y == 0) && dx * onward_x + dy * onward_y > 0
 }
 
-/// `points` ends at `from`, and the walk to `to` that starts diagonally is legal. Appends the convex
-/// hull of the cells diagonally off the corners that lie between that walk and the straight line.
+/// Appends the convex hull of the cells diagonally off the corners that lie between the diagonal-first walk
+/// and the straight line, and then `to`. `points` must end at `from`, and that walk must be legal. Returns
+/// the work done.
 fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usize {
+    debug_assert_eq!(points.last(), Some(&from.centre()));
     let is_steep = (to.y - from.y).abs() > (to.x - from.x).abs();
     let orient = |cell: Cell| if is_steep { cell.transposed() } else { cell };
-    let (open, from, to) = (if is_steep { &cells.columns } else { &cells.rows }, orient(from), orient(to));
+    let open = if is_steep { &cells.columns } else { &cells.rows };
+    let (from, to) = (orient(from), orient(to));
     let bands = cells.bands.map(|bands| &bands[usize::from(is_steep)]);
     let (length, rise) = ((to.x - from.x).abs(), (to.y - from.y).abs());
     let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
@@ -73,7 +79,8 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
         }
         points.push(next);
     };
-    let (slope, mut step) = (f64::from(length) / f64::from(rise), 0);
+    let slope = f64::from(length) / f64::from(rise);
+    let mut step = 0;
     // A wall beyond this many columns has its corner on the other side of the straight line.
     let far_at = |step: i32| (slope * f64::from(step + 1)) as i32 + 2;
     while step < rise {

@@ -1,4 +1,4 @@
-//! A path of cells, as its straight stretches, jumps and links.
+//! Holds a path of cells as its straight stretches, jumps and links.
 
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
@@ -6,6 +6,7 @@ use crate::grid::search::astar::StepGraph;
 use crate::grid::search::links::{LinkEdge, LinkEdges};
 use crate::search::octile::elbow;
 
+/// This says how a character gets from one end of a leg to the other.
 #[derive(Clone, Copy)]
 pub enum LegKind {
     Walk,
@@ -14,7 +15,8 @@ pub enum LegKind {
     Link(LinkEdge),
 }
 
-/// A walk or a slide is straight or diagonal, and the next one of its kind has another heading.
+/// A leg is one stretch of a path. A walk or a slide runs along an axis or a diagonal, and is merged with the
+/// next if that has the same kind and heading.
 #[derive(Clone, Copy)]
 pub struct Leg {
     pub from: Cell,
@@ -23,15 +25,17 @@ pub struct Leg {
 }
 
 impl Leg {
+    /// Returns the signs of the leg's dx and dy.
     pub fn heading(&self) -> (i32, i32) {
         ((self.to.x - self.from.x).signum(), (self.to.y - self.from.y).signum())
     }
 
+    /// Returns the leg's length in steps, of which a diagonal counts as one.
     pub fn steps(&self) -> i32 {
         (self.to.x - self.from.x).abs().max((self.to.y - self.from.y).abs())
     }
 
-    /// The cells that a walk or a slide enters.
+    /// Lists the cells that a walk or a slide enters, which leaves out `from`.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         let (dx, dy) = self.heading();
         (1..=self.steps()).map(move |step| self.from.offset(dx * step, dy * step))
@@ -45,6 +49,7 @@ impl Legs {
     /// Adds a straight or diagonal stretch of steps, each a slide if it starts on slippery ground.
     #[inline(always)]
     pub fn push_steps(&mut self, ground: &Ground, from: Cell, to: Cell) {
+        debug_assert!(from.x == to.x || from.y == to.y || from.x.abs_diff(to.x) == from.y.abs_diff(to.y));
         let whole = Leg { from, to, kind: LegKind::Walk };
         if !ground.rules.can_slide {
             return self.merge(whole);
@@ -55,7 +60,11 @@ impl Legs {
     fn push_slippery_steps(&mut self, ground: &Ground, whole: Leg) {
         let mut from = whole.from;
         for to in whole.cells() {
-            self.merge(Leg { from, to, kind: if ground.slides(from) { LegKind::Slide } else { LegKind::Walk } });
+            self.merge(Leg {
+                from,
+                to,
+                kind: if ground.slides(from) { LegKind::Slide } else { LegKind::Walk },
+            });
             from = to;
         }
     }
@@ -67,20 +76,28 @@ impl Legs {
         self.push_steps(ground, elbow(from, to), to);
     }
 
-    /// Whether no step enters a cell with a soft obstacle or a visit. The terrain must be of one cost.
+    /// Whether no step enters a cell whose cost a soft obstacle or a visit has raised. The terrain must be of
+    /// one cost.
     pub fn have_no_added_cost(&self, ground: &Ground) -> bool {
-        let steps =
-            self.0.iter().filter(|leg| matches!(leg.kind, LegKind::Walk | LegKind::Slide)).flat_map(|leg| leg.cells());
+        debug_assert!(ground.rules.uniform_factor.is_some());
+        let steps = self
+            .0
+            .iter()
+            .filter(|leg| matches!(leg.kind, LegKind::Walk | LegKind::Slide))
+            .flat_map(|leg| leg.cells());
         steps.map(|cell| ground.factor(cell)).all(|factor| Some(factor) == ground.rules.uniform_factor)
     }
 
+    /// Appends a leg, or extends the last one if this continues it. A leg of no length is dropped.
     #[inline]
     fn merge(&mut self, leg: Leg) {
         match self.0.last_mut() {
             _ if leg.from == leg.to => {}
             Some(last)
-                if matches!((last.kind, leg.kind), (LegKind::Walk, LegKind::Walk) | (LegKind::Slide, LegKind::Slide))
-                    && last.heading() == leg.heading() =>
+                if matches!(
+                    (last.kind, leg.kind),
+                    (LegKind::Walk, LegKind::Walk) | (LegKind::Slide, LegKind::Slide)
+                ) && last.heading() == leg.heading() =>
             {
                 last.to = leg.to;
             }
@@ -89,7 +106,14 @@ impl Legs {
     }
 
     /// Adds the cheapest of the moves from one cell to the next. A tie goes to the step, then the jump.
-    pub fn push_move(&mut self, ground: &Ground, graph: &StepGraph, link_edges: &LinkEdges, from: Cell, to: Cell) {
+    pub fn push_move(
+        &mut self,
+        ground: &Ground,
+        graph: &StepGraph,
+        link_edges: &LinkEdges,
+        from: Cell,
+        to: Cell,
+    ) {
         let mut leg = Leg { from, to, kind: LegKind::Walk };
         let (dx, dy) = leg.heading();
         let is_diagonal = dx != 0 && dy != 0;
@@ -98,8 +122,11 @@ impl Legs {
         let step = can_step.then(|| (graph.step_cost(to, is_diagonal), LegKind::Walk));
         let can_jump = !can_step && !is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to);
         let jump = can_jump.then(|| (graph.jump_cost(from, to), LegKind::Jump));
-        let links =
-            link_edges.leaving(from).iter().filter(|edge| edge.to.cell == to).map(|edge| (edge.cost, LegKind::Link(*edge)));
+        let links = link_edges
+            .leaving(from)
+            .iter()
+            .filter(|edge| edge.to.cell == to)
+            .map(|edge| (edge.cost, LegKind::Link(*edge)));
         leg.kind = step
             .into_iter()
             .chain(jump)
@@ -109,7 +136,7 @@ impl Legs {
         if matches!(leg.kind, LegKind::Walk) { self.push_steps(ground, from, to) } else { self.0.push(leg) }
     }
 
-    /// In world units, without the rounding of the search's integers.
+    /// Returns the path's cost in world units, without the rounding of the search's integers.
     pub fn cost(&self, ground: &Ground) -> f64 {
         let (mut straight, mut diagonal, mut links) = (0.0, 0.0, 0.0);
         let uniform_factor = ground.uniform_factor();

@@ -1,4 +1,14 @@
-//! The cheapest path from a start to a goal that it can reach, as waypoints.
+//! Turns the cheapest path of cells into the waypoints of an answer.
+//!
+//! The search writes its path as [`legs`]: straight stretches, jumps and links, from which the cost is added
+//! up. [`waypoints`] splits them at each slide, jump and link, and smooths the walks in between as the
+//! request asks:
+//!
+//! 1. [`hull`] does string pulling. It replaces the turn of each diagonal-first walk by a convex hull of the
+//!    corners in the way.
+//! 2. [`smooth`] drops every turn whose neighbours have line of sight, unless that would raise the cost.
+//! 3. For taut smoothing, [`taut`] moves the turns from cell centres up to the corners. It uses the
+//!    [`funnel`] algorithm (Lee and Preparata, 1984), or bisection where a radius or costs rule that out.
 
 pub mod funnel;
 pub mod hull;
@@ -18,7 +28,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 use legs::Legs;
 use waypoints::Waypoints;
 
-/// What a thread keeps from one path to the next.
+/// A thread reuses this memory from one path to the next.
 #[derive(Default)]
 struct Buffers {
     scratch: Scratch,
@@ -31,14 +41,15 @@ thread_local! {
 }
 
 impl Reach<'_> {
-    /// Hands the path to `read`, which saves copying it out of this thread's buffers.
+    /// Finds the cheapest path and hands it to `read`, which saves copying it out of this thread's buffers.
     pub fn with_path<T>(
         &self,
         request: &PathRequest<Place>,
         watchdog: &mut Watchdog,
         read: impl FnOnce(Path) -> T,
     ) -> Result<T, Interrupted> {
-        let (ground, PathRequest { end, max_expansions, .. }) = (self.ground, request);
+        let ground = self.ground;
+        let PathRequest { end, max_expansions, .. } = request;
         let disc = request.within.and_then(|(middle, distance)| Goal::within(distance, middle, ground.frame));
         let goal = &disc.unwrap_or(Goal::at(end.cell));
         let Buffers { scratch, legs, waypoints } = &mut *ThreadScratch::take(&BUFFERS);

@@ -1,16 +1,17 @@
-//! Line-of-sight smoothing, which never makes a walk dearer.
+//! Smooths a walk by line of sight, without ever raising its cost.
 
 use super::hull::pull_string;
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Rounding must not make a straight line look dearer than its own two halves.
+/// Costs are compared with this relative tolerance, so that a straight line never seems to cost more than its
+/// two halves.
 const ROUNDING: f64 = 1e-9;
 
 impl Ground<'_> {
-    /// Fills `points` with a chain from `start` to `end` that stands in for the walk through `turns`.
-    /// All are in cells.
+    /// Fills `points` with a polyline from `start` to `end` that replaces the walk through `turns`. All are
+    /// in cells.
     pub fn smooth(
         &self,
         (start, end): (Vec2, Vec2),
@@ -20,13 +21,13 @@ impl Ground<'_> {
     ) -> Result<(), Interrupted> {
         points.clear();
         points.push(start);
-        watchdog
-            .spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
+        watchdog.spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
         points.push(end);
         self.drop_needless_turns(points, watchdog)
     }
 
-    /// Each removal tests the point before it again, so none is left that could go.
+    /// Removes each point whose neighbours can be joined legally and at no more cost. Each removal tests the
+    /// point before it again, so none is left that could go.
     pub fn drop_needless_turns(
         &self,
         points: &mut Vec<Vec2>,
@@ -54,7 +55,7 @@ impl Ground<'_> {
         Ok(())
     }
 
-    /// Whether the point of the shortcut that is nearest the turn is blocked. A turn is usually round a
+    /// Whether the point of the shortcut that is nearest the turn is blocked. A turn usually goes round a
     /// wall, so this one cell settles most of the tests that would fail.
     #[inline]
     fn is_blocked_beside_turn(&self, from: Vec2, turn: Vec2, to: Vec2) -> bool {
@@ -64,38 +65,43 @@ impl Ground<'_> {
         share > 0.001 && share < 0.999 && !self.enterable.is_open(Cell::holding(from.along(way, share)))
     }
 
-    /// Whether a shorter walk is always a cheaper one.
+    /// Whether all ground costs the same and none is slippery, so that a shorter walk is always a better one.
     #[inline]
     fn has_uniform_cost(&self) -> bool {
         self.uniform_factor().is_some() && !self.rules.can_slide
     }
 
-    /// What testing and weighing a segment costs, in a watchdog's units.
+    /// Estimates the work of testing a segment, in cells, and of adding up its cost.
     #[inline]
     pub fn smoothing_work(&self, a: Vec2, b: Vec2) -> usize {
         self.sight_work(a, b) + if self.has_uniform_cost() { 0 } else { 4 * a.distance(b) as usize }
     }
 
-    /// `new` must be no longer than `old`.
+    /// Whether the polyline `new` costs no more than `old`, and hides no slide. Both are in cells. `new` must
+    /// be no longer than `old`, since on uniform ground nothing is measured.
     #[inline]
     pub fn costs_no_more(&self, new: &[Vec2], old: &[Vec2]) -> bool {
         if self.has_uniform_cost() {
             return true;
         }
-        let cost = |polyline: &[Vec2]| polyline.windows(2).map(|leg| self.segment_cost(leg[0], leg[1])).sum::<f64>();
+        let cost =
+            |polyline: &[Vec2]| polyline.windows(2).map(|leg| self.segment_cost(leg[0], leg[1])).sum::<f64>();
         let new = cost(new);
         new.is_finite() && new <= cost(old) * (1.0 + ROUNDING)
     }
 
-    /// The length of a segment in each cell times the cell's factor. It is infinite if it passes right
-    /// through slippery ground, since the slide there would go unreported.
+    /// Returns the sum of a segment's length in each cell times that cell's factor. It is infinite if the
+    /// segment passes right through a slippery cell, since the slide there would go unreported.
     fn segment_cost(&self, a: Vec2, b: Vec2) -> f64 {
         let (first, last) = (Cell::holding(a), Cell::holding(b));
         let (dx, dy) = ((last.x - first.x).signum(), (last.y - first.y).signum());
         let (per_column, per_row) = (1.0 / (b.x - a.x), 1.0 / (b.y - a.y));
-        let (mut at, mut entered, mut total) = (first, 0.0, 0.0);
+        let mut at = first;
+        let mut entered = 0.0;
+        let mut total = 0.0;
         while at != last {
-            // The shares of the segment at which it leaves this column and this row.
+            // These are the fractions of the segment at which it leaves this column and this row. 2 means
+            // never.
             let by_side = if at.x == last.x { 2.0 } else { (f64::from(at.x + dx.max(0)) - a.x) * per_column };
             let by_end = if at.y == last.y { 2.0 } else { (f64::from(at.y + dy.max(0)) - a.y) * per_row };
             let left = by_side.min(by_end);

@@ -1,4 +1,4 @@
-//! Taut smoothing: from a chain that turns at cell centres to one that turns at the corners themselves.
+//! Does taut smoothing, which moves a polyline's turns from cell centres up to the corners themselves.
 
 use super::funnel::{CORNER_OFFSET, Funnel};
 use crate::backend::cpu_dispatch::with_best_instructions;
@@ -6,9 +6,11 @@ use crate::geom::Vec2;
 use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// How often each turn is eased in where the funnel does not apply. Moving one lets its neighbours move.
+/// Where the funnel does not apply, each turn is moved inward this many times. Moving one lets its neighbours
+/// move.
 const EASING_ROUNDS: usize = 2;
 
+/// This holds the buffers that taut smoothing reuses.
 #[derive(Default)]
 pub struct Tightener {
     funnel: Funnel,
@@ -16,7 +18,7 @@ pub struct Tightener {
 }
 
 impl Tightener {
-    /// Replaces a smoothed chain, in cells, by one that is neither longer nor dearer.
+    /// Replaces a smoothed polyline, in cells, by one that is no longer and costs no more.
     pub fn tighten(
         &mut self,
         ground: &Ground,
@@ -49,7 +51,8 @@ impl Tightener {
         Ok(())
     }
 
-    /// The funnel's ends are a little inside their cells. One stays if the true end cannot see past it.
+    /// Puts the true ends back, since the funnel's are a little inside their cells. The funnel's end stays as
+    /// a turn if the true end cannot see past it.
     fn restore_ends(&mut self, ground: &Ground, start: Vec2, end: Vec2) {
         let taut = &mut self.taut;
         let last = taut.len() - 1;
@@ -69,7 +72,8 @@ fn length(polyline: &[Vec2]) -> f64 {
     polyline.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
 }
 
-/// Slides a turn along its leg toward `toward`, by bisection, until the leg to `other` is about to touch.
+/// Moves a turn along its segment toward `toward`, by bisection, until the segment to `other` is about to
+/// touch a wall or raise the cost. Returns the new turn, or the old one if it cannot move.
 fn ease(
     ground: &Ground,
     [toward, turn, other]: [Vec2; 3],

@@ -1,6 +1,6 @@
-//! The points that a character passes through to follow a path of cells.
+//! Works out the points that a character passes through to follow a path of cells.
 
-use super::legs::{LegKind, Leg};
+use super::legs::{Leg, LegKind};
 use super::taut::Tightener;
 use crate::backend::{Movement, Smoothing};
 use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
@@ -9,15 +9,18 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 #[derive(Default)]
 pub struct Waypoints {
-    /// In world units, each with the way to it. Neighbours differ.
+    /// These are the waypoints in world units, each with how it is reached. No two in a row are the same
+    /// point.
     pub output: Vec<(Vec2, Movement)>,
+    /// This and `points` are scratch for smoothing one walk, in cells.
     turns: Vec<Cell>,
     points: Vec<Vec2>,
     tightener: Tightener,
 }
 
 impl Waypoints {
-    /// Without an `end`, they stop at the centre of the last cell.
+    /// Fills `output` with the waypoints from `start` along `legs` to `end`. Without an `end`, they stop at
+    /// the centre of the last cell.
     pub fn build(
         &mut self,
         ground: &Ground,
@@ -30,7 +33,8 @@ impl Waypoints {
         let centre = |cell| Place { point: frame.centre(cell), cell };
         self.output.clear();
         self.push(start.point, Movement::Walk);
-        let (mut at, mut rest) = (start, legs);
+        let mut at = start;
+        let mut rest = legs;
         loop {
             let (walk, after) =
                 rest.split_at(rest.iter().take_while(|leg| matches!(leg.kind, LegKind::Walk)).count());
@@ -70,7 +74,8 @@ impl Waypoints {
         }
     }
 
-    /// The ends stay in world units, because the caller's own points must come back as they were given.
+    /// Appends the waypoints of a stretch that is all walking. Its ends stay in world units, because the
+    /// caller's own points must come back exactly as they were given.
     fn walk(
         &mut self,
         ground: &Ground,
@@ -110,11 +115,13 @@ impl Waypoints {
     }
 }
 
-/// The point of a slide that is level with a route's end, if that is past the centre of `cell`, the slide's
-/// first or last. Going back to the centre would trap a character that asks for a new route every tick.
-/// `inward` is 1 at the first cell and -1 at the last.
+/// Projects a route's start or end onto the line of a slide, in world units. `cell` is the slide's first
+/// cell, with `inward` 1, or its last, with `inward` -1. Returns `None` unless the result is in that cell,
+/// past its centre, and can be walked to. Going back to the centre would trap a character that asks for a new
+/// route every tick.
 fn project_onto_slide(ground: &Ground, slide: &Leg, cell: Cell, end: Vec2, inward: f64) -> Option<Vec2> {
-    let (at, (dx, dy)) = (ground.frame.in_cells(end), slide.heading());
+    let at = ground.frame.in_cells(end);
+    let (dx, dy) = slide.heading();
     let heading = Vec2::new(f64::from(dx) * inward, f64::from(dy) * inward);
     let passed = cell.centre().to(at).dot(heading) / heading.dot(heading);
     let level = cell.centre().along(heading, passed);

@@ -1,4 +1,4 @@
-//! The grid as a graph of single steps, jumps and links, for ground that is not uniform.
+//! Presents the grid to A* as a graph of single steps, jumps and links, for the cases that JPS cannot handle.
 
 use super::goal::Goal;
 use super::jumps::AXES;
@@ -11,7 +11,7 @@ use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::octile::Numbering;
 use crate::search::{Cost, Graph, Node};
 
-/// A set of the eight neighbours has bit `3 * (dy + 1) + dx + 1` for each.
+/// Returns the bit that stands for a neighbour in a set of them. The bits follow the order of [`OFFSETS`].
 const fn neighbour(dx: i32, dy: i32) -> u32 {
     1 << (3 * (dy + 1) + dx + 1)
 }
@@ -21,12 +21,14 @@ const ALL_NEIGHBOURS: u32 = 0b111_101_111;
 const OFFSETS: [(i32, i32); 9] =
     [(-1, -1), (0, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
 
-/// By the step that led to a cell: the neighbours that are two straight steps from the cell before it,
-/// or farther. That cell reaches the others for less, whatever the costs.
+/// For each step into a cell, this holds the neighbours that are two or more straight steps from the parent.
+/// The parent reaches the others for less, whatever the costs.
 const ONWARD: [u32; 9] = by_arrival(false);
-/// The same where all nine cells are open and cost alike: only the steps that keep a path diagonal first.
+/// This replaces [`ONWARD`] where all nine cells are open and cost the same. It holds only the steps that
+/// keep a path diagonal first, which is JPS's canonical ordering.
 const CANONICAL: [u32; 9] = by_arrival(true);
 
+/// Builds [`CANONICAL`] or [`ONWARD`]. The middle entry is for the start, and has every neighbour.
 const fn by_arrival(is_canonical: bool) -> [u32; 9] {
     let mut sets = [0; 9];
     let mut pair = 0;
@@ -45,6 +47,7 @@ const fn by_arrival(is_canonical: bool) -> [u32; 9] {
     sets
 }
 
+/// This graph has a node for every open cell.
 pub struct StepGraph<'a> {
     ground: &'a Ground<'a>,
     link_edges: &'a LinkEdges,
@@ -57,7 +60,8 @@ pub struct StepGraph<'a> {
 
 impl<'a> StepGraph<'a> {
     pub fn new(ground: &'a Ground<'a>, link_edges: &'a LinkEdges, goal: &'a Goal) -> Self {
-        let (rules, numbering) = (ground.rules, Numbering::new(ground.frame));
+        let rules = ground.rules;
+        let numbering = Numbering::new(ground.frame);
         Self {
             ground,
             link_edges,
@@ -69,7 +73,7 @@ impl<'a> StepGraph<'a> {
         }
     }
 
-    /// Of a step into the cell.
+    /// Returns the search's cost of a step into the cell.
     #[inline(always)]
     pub fn step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
         let index = self.ground.frame.index(cell);
@@ -85,12 +89,13 @@ impl<'a> StepGraph<'a> {
         self.ground.rules.step_costs(self.ground.factor(cell))[usize::from(is_diagonal)]
     }
 
+    /// Returns the search's cost of a jump between two cells of one row or column.
     pub fn jump_cost(&self, from: Cell, to: Cell) -> Cost {
         let factor = self.ground.rules.jump.map_or(0.0, |jump| jump.cost);
         self.ground.rules.search_cost(factor * f64::from(from.x.abs_diff(to.x) + from.y.abs_diff(to.y)))
     }
 
-    /// The neighbours that one step can reach.
+    /// Returns the set of neighbours that one step can reach.
     #[inline]
     fn legal_steps(&self, from: Cell) -> u32 {
         let rows = &self.ground.open.rows;
@@ -103,10 +108,11 @@ impl<'a> StepGraph<'a> {
         if self.ground.rules.four_way { steps & STRAIGHT_NEIGHBOURS } else { steps }
     }
 
-    /// Whether a cell and its neighbours, which are on the grid, have one terrain and no marks.
+    /// Whether a cell and its eight neighbours, which must be on the grid, have one terrain and no marks.
     #[inline]
     fn has_uniform_neighbourhood(&self, cell: Cell) -> bool {
-        let (terrain, width) = (self.terrain, self.ground.frame.columns as usize);
+        let terrain = self.terrain;
+        let width = self.ground.frame.columns as usize;
         let index = self.ground.frame.index(cell);
         let rows = [index - width - 1, index - 1, index + width - 1];
         let three = |first: usize| [terrain[first], terrain[first + 1], terrain[first + 2]];
@@ -140,8 +146,11 @@ impl Graph for StepGraph<'_> {
         let mut steps = legal;
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
         if dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(parent).is_empty() {
-            let sets =
-                if legal == ALL_NEIGHBOURS && self.has_uniform_neighbourhood(from) { &CANONICAL } else { &ONWARD };
+            let sets = if legal == ALL_NEIGHBOURS && self.has_uniform_neighbourhood(from) {
+                &CANONICAL
+            } else {
+                &ONWARD
+            };
             steps &= sets[neighbour(dx, dy).ilog2() as usize];
         }
         while steps != 0 {

@@ -1,4 +1,4 @@
-//! A flood fill that takes a whole run of open cells at each step.
+//! A scanline flood fill, which takes a whole run of open cells at each step, and follows links and jumps.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,29 +9,33 @@ use crate::grid::bitmap::Bitmap;
 use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// After a flood of more runs than this, their memory is handed back.
+/// After a flood, memory for more runs than this is freed.
 const RUNS_KEPT: usize = 1 << 18;
 
 #[derive(Default)]
 pub struct Flood {
     seen: Bitmap,
+    /// These are the runs in `seen`, in the order in which they were found.
     runs: Vec<CellBox>,
-    /// The runs still to spread from: each one's distance from the target, and its place in `runs`.
+    /// The flood has yet to spread from these runs. Each is its Manhattan distance from the target and its
+    /// index in `runs`.
     frontier: BinaryHeap<Reverse<(u32, u32)>>,
 }
 
-/// What a flood spreads over and toward.
+/// This says what a flood spreads over, and what it spreads toward.
 pub struct FloodContext<'a> {
     pub ground: &'a Ground<'a>,
     pub link_edges: &'a LinkEdges,
-    /// The nearest run to this goes first, so that two floods that can meet soon do.
+    /// The run nearest to this cell spreads first, so that two floods that can meet do so soon.
     pub target: Cell,
+    /// This is the flood that comes from the other end.
     pub other: &'a Flood,
 }
 
 impl Flood {
-    /// It must be empty.
+    /// Gives an empty flood the frame's size.
     pub fn reshape(&mut self, frame: &Frame) {
+        debug_assert!(self.runs.is_empty());
         self.seen.reshape(frame.columns, frame.rows);
     }
 
@@ -39,10 +43,12 @@ impl Flood {
         self.seen.bits().get(cell.x, cell.y)
     }
 
+    /// Returns the number of runs that the flood has found.
     pub fn len(&self) -> usize {
         self.runs.len()
     }
 
+    /// Whether no run is left to spread from.
     pub fn is_exhausted(&self) -> bool {
         self.frontier.is_empty()
     }
@@ -55,9 +61,11 @@ impl Flood {
         self.frontier.shrink_to(RUNS_KEPT);
     }
 
-    /// Takes in the run of an open cell. Returns whether that is new here and the other flood has it.
+    /// Adds the run of an open cell. Returns whether the cell is new to this flood and the other flood has
+    /// it.
     #[inline]
     pub fn enter(&mut self, cell: Cell, context: &FloodContext) -> bool {
+        debug_assert!(context.ground.open.is_open(cell));
         if self.has(cell) {
             return false;
         }
@@ -75,8 +83,11 @@ impl Flood {
     /// Spreads from one run. Returns whether it met the other flood.
     pub fn spread(&mut self, context: &FloodContext, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some(Reverse((_, index))) = self.frontier.pop() else { return Ok(false) };
-        let (ground, run) = (context.ground, self.runs[index as usize]);
-        let (row, mut work, mut has_met) = (run.low.y, 16 + run.columns().len() / 8, false);
+        let ground = context.ground;
+        let run = self.runs[index as usize];
+        let row = run.low.y;
+        let mut work = 16 + run.columns().len() / 8;
+        let mut has_met = false;
         let mut enter = |cell: Cell| has_met |= self.enter(cell, context);
         for beside in [row - 1, row + 1] {
             ground

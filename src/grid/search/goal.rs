@@ -1,12 +1,14 @@
-//! The cells at which a search may end.
+//! Describes the cells at which a search may end.
 
 use crate::geom::{Cell, CellBox, EDGE_TOLERANCE, Frame, Vec2};
 
+/// A goal is one cell, or all the cells whose centre is in a disc.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {
-    /// Holds all the cells.
+    /// This box holds all the goal's cells.
     pub bounds: CellBox,
-    /// A middle and a squared radius, in cells. Without it the goal is the one cell of its bounds.
+    /// The disc is a centre and a squared radius, in cells. Without it the goal is the one cell of its
+    /// bounds.
     disc: Option<(Vec2, f64)>,
 }
 
@@ -15,7 +17,8 @@ impl Goal {
         Self { bounds: CellBox::of(cell), disc: None }
     }
 
-    /// The cells whose centre is at most `distance` from a world point, if any may be on the grid.
+    /// Returns the goal of the cells whose centre is at most `distance` from `point`, both in world units.
+    /// Returns `None` if the box around that disc holds no cell centre of the grid.
     pub fn within(distance: f64, point: Vec2, frame: &Frame) -> Option<Self> {
         let (middle, radius) = (frame.in_cells(point), distance / frame.cell_size + EDGE_TOLERANCE);
         let low = Cell::new((middle.x - radius - 0.5).ceil() as i32, (middle.y - radius - 0.5).ceil() as i32);
@@ -25,7 +28,7 @@ impl Goal {
         Some(Self { bounds, disc: Some((middle, radius * radius)) })
     }
 
-    /// The cell, if there can be only one.
+    /// Returns the one cell of the goal's bounds, or `None` if they hold more.
     pub fn only_cell(&self) -> Option<Cell> {
         (self.bounds.low == self.bounds.high).then_some(self.bounds.low)
     }
@@ -39,8 +42,8 @@ impl Goal {
             })
     }
 
-    /// The first column of the goal on the way from a cell that is not in it. The answer may be behind
-    /// the cell instead.
+    /// Returns the first column of the goal that a scan in direction `dx` meets, from a cell outside the
+    /// goal. Returns `None`, or a column behind the cell, if it meets none.
     #[inline]
     pub fn first_in_row(&self, from: Cell, dx: i32) -> Option<i32> {
         if !self.bounds.rows().contains(&from.y) {
@@ -49,6 +52,7 @@ impl Goal {
         if self.disc.is_none() { Some(self.bounds.low.x) } else { self.edge_of_disc(from, dx) }
     }
 
+    /// Does for a scan along a column what [`Self::first_in_row`] does for a row, and returns a row.
     #[inline]
     pub fn first_in_column(&self, from: Cell, dy: i32) -> Option<i32> {
         if !self.bounds.columns().contains(&from.x) {
@@ -58,7 +62,8 @@ impl Goal {
         Self { bounds: self.bounds.transposed(), disc }.first_in_row(from.transposed(), dy)
     }
 
-    /// By bisection on [`Self::contains`], so that the two cannot disagree by rounding.
+    /// Finds the disc's first column by bisection on [`Self::contains`], so that the two cannot disagree by
+    /// rounding.
     #[cold]
     fn edge_of_disc(&self, from: Cell, dx: i32) -> Option<i32> {
         let (middle, _) = self.disc?;

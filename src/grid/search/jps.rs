@@ -1,7 +1,8 @@
-//! Block jump point search (Harabor and Grastien, 2014), for ground of one cost.
+//! Jump point search (JPS) with block-based scans (Harabor and Grastien, 2014), for ground of one cost.
 //!
-//! Of the many equally cheap paths it follows only those that take diagonal steps first, so a path
-//! needs a node only where it comes round a corner. Straight scans for corners read 64-bit words.
+//! Of the many equally cheap paths it follows only those that take diagonal steps first, so a path needs a
+//! node only where it comes round a corner. Straight scans for corners read 64-bit words. A "jump" here is
+//! such a scan, and has nothing to do with a character's jumps.
 
 use super::goal::Goal;
 use super::link_stops::LinkStops;
@@ -18,12 +19,14 @@ const DIAGONAL_STEPS: i32 = 16;
 /// Windows overlap by a cell, since a corner shows only beside the cell before it.
 const ADVANCE: i32 = WINDOW - 1;
 
-/// Each edge but a link's runs diagonally and then straight; either part may be empty.
+/// This is the grid as JPS sees it. Each edge but a link's runs diagonally and then straight, and either part
+/// may be empty.
 pub struct Jps<'a> {
     pub cells: &'a Cells<'a>,
     pub numbering: Numbering,
     pub octile: Octile,
     pub goal: &'a Goal,
+    /// This is `None` if the query can use no link.
     pub stops: Option<&'a LinkStops<'a>>,
 }
 
@@ -91,7 +94,7 @@ impl Graph for Jps<'_> {
     }
 }
 
-/// The scans of one expansion.
+/// This runs the scans of one expansion, and calls `found` with each successor.
 struct Scan<'a, F> {
     cells: &'a Cells<'a>,
     goal: &'a Goal,
@@ -136,9 +139,17 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     }
 }
 
-/// Scans row `y` from `x` for the column `goal`, or for a cell just past a wall in a row beside it.
+/// Scans row `y` from `x`, and returns the column of the first jump point: `goal`, or a cell just past a wall
+/// in a row beside it. Returns `None` if a wall ends the scan first. Adds to `work`.
 #[inline(always)]
-fn jump_straight(open: &Bits, x: i32, y: i32, direction: i32, goal: Option<i32>, work: &mut usize) -> Option<i32> {
+fn jump_straight(
+    open: &Bits,
+    x: i32,
+    y: i32,
+    direction: i32,
+    goal: Option<i32>,
+    work: &mut usize,
+) -> Option<i32> {
     let stride = open.stride;
     let mut bit = open.bit(x, y);
     let mut distance = 0;

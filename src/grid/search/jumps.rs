@@ -1,19 +1,25 @@
-//! Jumps over terrain that a character cannot enter. One that works one way works the other.
+//! Finds a character's jumps over terrain that it cannot enter. A jump that works one way also works the
+//! other.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::{Ground, Place};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// These are the four straight directions, as (dx, dy).
 pub const AXES: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
 impl Ground<'_> {
-    /// Where a jump along an axis from an open cell lands, if there is one. Adds to `work`.
+    /// Returns where a jump from an open cell in one of the [`AXES`] lands, and adds to `work`. Returns
+    /// `None` if the profile cannot jump, or if the gap is missing, too long or holds something that cannot
+    /// be jumped over.
     pub fn jump(&self, from: Cell, dx: i32, dy: i32, work: &mut usize) -> Option<Cell> {
         let max_cells = self.rules.jump?.max_cells;
-        let (margin, inside) = (self.clearance.margin(), self.frame.all_cells());
+        let margin = self.clearance.margin();
+        let inside = self.frame.all_cells();
         let is_gap =
             |cell: Cell| self.terrain(cell).can_jump_over && !self.mark(self.frame.index(cell)).is_hard();
-        let (mut at, mut gap) = (from.offset(dx, dy), 0);
+        let mut at = from.offset(dx, dy);
+        let mut gap = 0;
         while !self.open.is_open(at) {
             // The take-off is legal, so the cells to either side are inside the grid if this one is.
             if !inside.contains(at) {

@@ -1,4 +1,4 @@
-//! Links as jump point search sees them: cells at which its scans must stop.
+//! Shows links to JPS as cells at which its scans must stop.
 
 use super::links::LinkEdges;
 use crate::geom::{Cell, CellBox};
@@ -8,13 +8,15 @@ use crate::search::octile::Octile;
 pub struct LinkStops<'a> {
     pub link_edges: &'a LinkEdges,
     pub heuristic: LinkHeuristic,
-    /// The entries, sorted, as row and column and as column and row.
+    /// These are the cells at which links are entered, sorted twice: as (row, column) and as (column, row).
     entries: [Vec<(i32, i32)>; 2],
 }
 
 impl<'a> LinkStops<'a> {
     pub fn new(link_edges: &'a LinkEdges, octile: Octile, goal: CellBox) -> Self {
-        let by_row: Vec<(i32, i32)> = link_edges.0.iter().map(|edge| (edge.from.cell.y, edge.from.cell.x)).collect();
+        let by_row: Vec<(i32, i32)> =
+            link_edges.0.iter().map(|edge| (edge.from.cell.y, edge.from.cell.x)).collect();
+        debug_assert!(by_row.is_sorted());
         let mut by_column: Vec<(i32, i32)> = by_row.iter().map(|&(row, column)| (column, row)).collect();
         by_column.sort_unstable();
         Self {
@@ -24,16 +26,20 @@ impl<'a> LinkStops<'a> {
         }
     }
 
-    /// The column of the next entry along a row, or `goal` if that is ahead and nearer.
+    /// Returns the nearest column ahead that is a link's entry or is `goal`, if there is one. It ignores
+    /// walls.
     pub fn first_in_row(&self, from: Cell, dx: i32, goal: Option<i32>) -> Option<i32> {
         first_ahead(&self.entries[0], (from.y, from.x), dx, goal)
     }
 
+    /// Returns the nearest row ahead that is a link's entry or is `goal`, if there is one. It ignores walls.
     pub fn first_in_column(&self, from: Cell, dy: i32, goal: Option<i32>) -> Option<i32> {
         first_ahead(&self.entries[1], (from.x, from.y), dy, goal)
     }
 }
 
+/// Scans along a row or a column. `from` and each of `entries` are the number of that line and a position on
+/// it.
 fn first_ahead(entries: &[(i32, i32)], from: (i32, i32), direction: i32, goal: Option<i32>) -> Option<i32> {
     let next = if direction > 0 {
         entries.get(entries.partition_point(|&entry| entry <= from))

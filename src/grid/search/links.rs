@@ -1,4 +1,4 @@
-//! The links that one query can use.
+//! Lists the links that one query can use, as edges between cells.
 
 use std::ops::Range;
 
@@ -8,17 +8,18 @@ use crate::grid::ground::{Ground, Place};
 use crate::search::Cost;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// One direction of a link.
+/// A link edge is one direction of a link.
 #[derive(Clone, Copy)]
 pub struct LinkEdge {
     pub from: Place,
     pub to: Place,
-    /// Its place in the grid's links.
+    /// This is the link's index in the grid's links.
     pub link: usize,
+    /// The cost is in the search's integer units.
     pub cost: Cost,
 }
 
-/// Sorted by the row and column of `from`.
+/// The edges are sorted by the row and then the column of `from`.
 #[derive(Default)]
 pub struct LinkEdges(pub Vec<LinkEdge>);
 
@@ -28,15 +29,17 @@ impl LinkEdges {
         Self(link_edges)
     }
 
+    /// Lists each edge as its first cell, its last cell and its cost.
     pub fn with_costs(&self) -> impl Iterator<Item = (Cell, Cell, Cost)> {
         self.0.iter().map(|edge| (edge.from.cell, edge.to.cell, edge.cost))
     }
 
+    /// Returns the edges with their ends swapped, for a flood that works back from a goal.
     pub fn reversed(&self) -> Self {
         Self::sorted(self.0.iter().map(|edge| LinkEdge { from: edge.to, to: edge.from, ..*edge }).collect())
     }
 
-    /// Those that leave from a run of cells.
+    /// Returns the edges that leave from a run of cells.
     #[inline(always)]
     pub fn leaving_run(&self, row: i32, columns: Range<i32>) -> &[LinkEdge] {
         if self.0.is_empty() {
@@ -54,7 +57,7 @@ impl LinkEdges {
 }
 
 impl Ground<'_> {
-    /// The links that the flags allow and whose ends are legal now.
+    /// Returns the edges of the links that the flags allow and whose ends are legal in this match.
     #[inline]
     pub fn link_edges(&self, watchdog: &mut Watchdog) -> Result<LinkEdges, Interrupted> {
         let links = &self.grid.links;

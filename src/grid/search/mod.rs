@@ -1,4 +1,19 @@
-//! Chooses the search that suits the ground. The choice depends on the scene and the request alone.
+//! Finds the cheapest path of cells from a start to a goal.
+//!
+//! A query first makes a [`Reach`], which gathers the usable [`links`] and tells whether a cell can be
+//! reached at all: from the island labels, from the [`static_path`], or by a bidirectional [`flood`] fill. A
+//! [`Search`] for a [`goal`] then takes the first of these that applies:
+//!
+//! 1. A direct walk needs no search, if nothing blocks it and no link could be cheaper.
+//! 2. The static path is still the cheapest, if the match leaves it open.
+//! 3. The JPS+ index answers, if the match closes no cell and no link is usable.
+//! 4. [`jps`] runs jump point search (Harabor and Grastien, 2011 and 2014), and stops at links
+//!    ([`link_stops`]).
+//! 5. [`astar`](mod@astar) runs A* (Hart, Nilsson and Raphael, 1968) over single steps, [`jumps`] and links.
+//!
+//! The first four need eight-way steps on terrain of one cost and no jumps, and the first three a goal of one
+//! cell. If their path meets a soft obstacle or a visited cell, A* searches again. The choice depends on the
+//! scene and the request alone.
 
 pub mod astar;
 pub mod flood;
@@ -14,7 +29,7 @@ mod tests;
 
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::Cell;
-use crate::grid::path::legs::{LegKind, Leg, Legs};
+use crate::grid::path::legs::{Leg, LegKind, Legs};
 use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::{Numbering, elbow};
 use crate::search::{Ending, Scratch, astar};
@@ -25,16 +40,19 @@ use jps::Jps;
 use link_stops::LinkStops;
 use reach::Reach;
 
-/// One search, which leaves the cheapest path in `legs`.
+/// This holds the inputs and the buffers of one search.
 pub struct Search<'a> {
     pub reach: &'a Reach<'a>,
     pub goal: &'a Goal,
+    /// This budget is shared by all the algorithms that the search tries.
     pub max_expansions: u32,
     pub scratch: &'a mut Scratch,
     pub legs: &'a mut Legs,
 }
 
 impl Search<'_> {
+    /// Leaves the cheapest path in `legs`. If the goal is not reached, the path leads to the node that seems
+    /// nearest to it.
     pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let ground = self.reach.ground;
         watchdog.spend(64 * self.reach.link_edges.0.len())?;
@@ -42,7 +60,8 @@ impl Search<'_> {
         if ground.rules.suit_jump_points() {
             let ending = self.over_uniform_ground(watchdog)?;
             // Soft obstacles and visits only add cost, so a path that meets none is still the cheapest.
-            if !ground.changes.has_costs || ending != Ending::Reached || self.legs.have_no_added_cost(ground) {
+            if !ground.changes.has_costs || ending != Ending::Reached || self.legs.have_no_added_cost(ground)
+            {
                 return Ok(ending);
             }
             self.legs.0.clear();
@@ -50,9 +69,12 @@ impl Search<'_> {
         self.over_single_steps(watchdog)
     }
 
+    /// Searches as if every open cell cost the same, which ignores soft obstacles and visits.
     fn over_uniform_ground(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, link_edges, .. } = self.reach;
-        let (grid, start, octile) = (ground.grid, self.reach.start.cell, ground.rules.octile);
+        let grid = ground.grid;
+        let start = self.reach.start.cell;
+        let octile = ground.rules.octile;
         let stops = (!link_edges.0.is_empty()).then(|| LinkStops::new(link_edges, octile, self.goal.bounds));
         if let Some(goal) = self.goal.only_cell() {
             // A walk that costs no more than the heuristic needs no search.
@@ -99,13 +121,16 @@ impl Search<'_> {
         }
 
         let numbering = Numbering::new(ground.frame);
-        let graph =
-            Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
+        let graph = Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
         let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, watchdog)?;
         self.max_expansions -= self.scratch.expansions;
         for pair in self.scratch.path().windows(2) {
             let (from, to): (Cell, Cell) = (numbering.cell(pair[0]), numbering.cell(pair[1]));
-            let link = link_edges.leaving(from).iter().filter(|edge| edge.to.cell == to).min_by_key(|edge| edge.cost);
+            let link = link_edges
+                .leaving(from)
+                .iter()
+                .filter(|edge| edge.to.cell == to)
+                .min_by_key(|edge| edge.cost);
             match link
                 .filter(|edge| edge.cost < octile.between(from, to) || !is_walk_open(&ground.open, from, to))
             {
@@ -116,9 +141,11 @@ impl Search<'_> {
         Ok(ending)
     }
 
+    /// Searches with plain A*, which honours every cost.
     fn over_single_steps(self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, link_edges, start, .. } = self.reach;
-        let (numbering, graph) = (Numbering::new(ground.frame), StepGraph::new(ground, link_edges, self.goal));
+        let numbering = Numbering::new(ground.frame);
+        let graph = StepGraph::new(ground, link_edges, self.goal);
         let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, watchdog)?;
         for pair in self.scratch.path().windows(2) {
             self.legs.push_move(ground, &graph, link_edges, numbering.cell(pair[0]), numbering.cell(pair[1]));

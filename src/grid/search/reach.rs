@@ -1,10 +1,10 @@
-//! Which cells can be reached from a start, known before any search.
+//! Decides which cells can be reached from a start, before any search.
 //!
-//! Island labels settle it for a grid that a request leaves as compiled. Otherwise two floods take
-//! turns, forward from the start and backward from the cell, until they meet or one runs out. So the
-//! work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
+//! Island labels settle it if the request closes no cell and there are no links or jumps. Otherwise two
+//! floods take turns, forward from the start and backward from the cell, until they meet or one runs out. So
+//! the work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
 
-use super::flood::{FloodContext, Flood};
+use super::flood::{Flood, FloodContext};
 use super::links::LinkEdges;
 use super::static_path::StaticPath;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
@@ -13,13 +13,14 @@ use crate::grid::build::islands::Island;
 use crate::grid::ground::{Ground, Place};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// After this many nearest cells have proved cut off, flooding all that is reachable is the safer bet.
+/// After this many nearest cells have proved cut off, all that is reachable is flooded, which ends the
+/// guessing.
 const MOST_GUESSES: usize = 8;
 
 #[derive(Default)]
 struct Floods {
     forward: Flood,
-    /// Between questions, only cells that are known to be cut off.
+    /// Between calls, this holds only cells that are known to be cut off.
     backward: Flood,
 }
 
@@ -27,15 +28,17 @@ thread_local! {
     static FLOODS: ScratchSlot<Floods> = const { ScratchSlot::new(None) };
 }
 
+/// A reach is the ground that walks, jumps and links lead to from one start. It is explored only as far as
+/// needed.
 pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     pub link_edges: LinkEdges,
-    /// The start's island, if nothing leads off it.
+    /// This is the start's island, or `None` if a link or a jump might lead off it.
     island: Option<Island>,
-    /// From [`Ground::open_way`], to the last cell that was asked about.
+    /// This is the result of the last call to [`Ground::static_path`], kept for the search to reuse.
     pub static_path: StaticPath,
-    /// The floods and the reversed hops, if labels are not enough.
+    /// These are the floods and the reversed link edges, or `None` if island labels are enough.
     floods: Option<(ThreadScratch<Floods>, LinkEdges)>,
 }
 
@@ -54,6 +57,7 @@ impl<'a> Reach<'a> {
         Ok(Self { ground, start, link_edges, island, floods, static_path: StaticPath::default() })
     }
 
+    /// Whether any path leads from the start to the place.
     #[inline]
     pub fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         if !self.may_include(place.cell) {
@@ -68,7 +72,8 @@ impl<'a> Reach<'a> {
         Ok(!self.static_path.cells.is_empty() || self.floods_meet(place.cell, watchdog)?)
     }
 
-    /// The reachable cell centre nearest to a point.
+    /// Returns the reachable cell centre nearest to a world point. There always is one, since the start has a
+    /// cell.
     pub fn nearest_centre(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
         let within =
@@ -86,7 +91,7 @@ impl<'a> Reach<'a> {
         unreachable!("the start's own cell is reachable")
     }
 
-    /// False only for an open cell that is known to be cut off.
+    /// Returns false if an open cell is already known to be cut off. It does no flooding.
     #[inline]
     fn may_include(&self, cell: Cell) -> bool {
         self.island.is_none_or(|island| self.ground.grid.island(cell) == island)
@@ -96,18 +101,24 @@ impl<'a> Reach<'a> {
             })
     }
 
+    /// Whether a flood from the start meets one from `cell`. The forward flood is kept for later calls, and
+    /// the backward one only if it ran out.
     fn floods_meet(&mut self, cell: Cell, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let (ground, start, link_edges) = (self.ground, self.start.cell, &self.link_edges);
+        let ground = self.ground;
+        let start = self.start.cell;
+        let link_edges = &self.link_edges;
         let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
         let Floods { forward, backward } = &mut **floods;
         let cut_off = backward.len();
         forward.enter(start, &FloodContext { ground, link_edges, target: cell, other: backward });
-        let mut have_met =
-            backward.enter(cell, &FloodContext { ground, link_edges: reversed, target: start, other: forward });
+        let mut have_met = backward
+            .enter(cell, &FloodContext { ground, link_edges: reversed, target: start, other: forward });
         while !(have_met || forward.is_exhausted() || backward.is_exhausted()) {
-            have_met = backward
-                .spread(&FloodContext { ground, link_edges: reversed, target: start, other: forward }, watchdog)?
-                || forward.spread(&FloodContext { ground, link_edges, target: cell, other: backward }, watchdog)?;
+            have_met = backward.spread(
+                &FloodContext { ground, link_edges: reversed, target: start, other: forward },
+                watchdog,
+            )? || forward
+                .spread(&FloodContext { ground, link_edges, target: cell, other: backward }, watchdog)?;
         }
         if have_met || !backward.is_exhausted() {
             backward.truncate(cut_off);
@@ -115,11 +126,16 @@ impl<'a> Reach<'a> {
         Ok(have_met)
     }
 
+    /// Runs the forward flood to its end, after which [`Self::may_include`] is exact.
     fn flood_everything(&mut self, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let Some((floods, _)) = &mut self.floods else { return Ok(()) };
         let Floods { forward, backward } = &mut **floods;
-        let context =
-            FloodContext { ground: self.ground, link_edges: &self.link_edges, target: self.start.cell, other: backward };
+        let context = FloodContext {
+            ground: self.ground,
+            link_edges: &self.link_edges,
+            target: self.start.cell,
+            other: backward,
+        };
         while !forward.is_exhausted() {
             forward.spread(&context, watchdog)?;
         }

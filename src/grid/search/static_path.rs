@@ -1,7 +1,7 @@
-//! The cheapest path of the compiled grid, if a match leaves it open.
+//! Finds the static path: the cheapest path on the compiled grid, without the match's flags and obstacles.
 //!
-//! Closing cells makes no path cheaper, so that one is then still the best. The index finds it in less
-//! time than it takes to show by flooding that there is any path.
+//! Closing cells makes no path cheaper, so if the match leaves that path open, it is still the best. The
+//! index finds it in less time than a flood takes to show that there is any path.
 
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
@@ -17,16 +17,26 @@ thread_local! {
 
 #[derive(Default)]
 pub struct StaticPath {
-    /// Those after the start that it leads through by diagonal-first walks.
+    /// The path leads from the start through these cells, by diagonal-first walks. It is empty if there is no
+    /// path to use.
     pub cells: Vec<Cell>,
-    /// What finding it took. It may be a route's path only if the route's budget allows as many.
+    /// Finding the path took this many expansions. A route may use it only if its budget allows as many.
     pub expansions: u32,
 }
 
 impl Ground<'_> {
-    /// `goal` is on the same island. The way is empty if it is blocked now, or is a direct walk, or the grid has no index.
-    pub fn static_path(&self, start: Cell, goal: Cell, watchdog: &mut Watchdog) -> Result<StaticPath, Interrupted> {
-        let (compiled, mut cells, mut is_open) = (&self.grid.open, Vec::new(), true);
+    /// Returns the static path to a goal on the start's island. It is empty if the match blocks it, if it is
+    /// one diagonal-first walk, or if the grid has no index.
+    pub fn static_path(
+        &self,
+        start: Cell,
+        goal: Cell,
+        watchdog: &mut Watchdog,
+    ) -> Result<StaticPath, Interrupted> {
+        debug_assert_eq!(self.grid.island(start), self.grid.island(goal));
+        let compiled = &self.grid.open;
+        let mut cells = Vec::new();
+        let mut is_open = true;
         let Some(index) =
             self.grid.index.as_ref().filter(|_| !is_walk_open(&compiled.minus(None), start, goal))
         else {

@@ -1,4 +1,4 @@
-//! Jump point search and the index against A* over single steps. The tests in `tests/` check whole answers.
+//! Checks JPS and the JPS+ index against A* over single steps. The tests in `tests/` check whole answers.
 
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use crate::search::octile::Numbering;
 use crate::search::{Ending, Graph, Scratch, astar};
 use crate::watchdog::Watchdog;
 
-/// Scattered walls, and some large ones.
+/// Makes a grid with scattered one-cell walls and some large ones.
 fn random_grid(random: &mut fastrand::Rng) -> Grid {
     let (columns, rows) = (random.i32(1..200), random.i32(1..140));
     let density = random.choice([0.0, 0.001, 0.01, 0.1, 0.25, 0.4]).unwrap();
@@ -43,9 +43,10 @@ fn compiled(message: serde_json::Value) -> Grid {
     Grid::compile(&variant.area, frame, profile, &mut Watchdog::unlimited()).unwrap()
 }
 
-/// The cost to the goal, if it can be reached.
+/// Returns the cost to the goal, or `None` if it cannot be reached.
 fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
-    let (numbering, mut scratch) = (Numbering::new(&grid.frame), Scratch::default());
+    let numbering = Numbering::new(&grid.frame);
+    let mut scratch = Scratch::default();
     let ending = astar(graph, numbering.node(start), u32::MAX, &mut scratch, &mut Watchdog::unlimited());
     let edges = scratch.path().windows(2);
     let cost =
@@ -55,7 +56,8 @@ fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
 
 #[inline(always)]
 fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
-    let (mut path, scratch) = (Vec::new(), &mut Scratch::default());
+    let mut path = Vec::new();
+    let scratch = &mut Scratch::default();
     let visit = |from, to| path.push((from, to));
     let ending = grid.index.as_ref().unwrap().search(
         &grid.open,
@@ -83,9 +85,12 @@ fn jps_and_the_index_cost_what_astar_over_single_steps_costs() {
     let (mut reached, mut cut_off, mut indexed) = (0, 0, 0);
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (grid, world, link_edges) = (random_grid(&mut random), World::default(), LinkEdges::default());
+        let grid = random_grid(&mut random);
+        let world = World::default();
+        let link_edges = LinkEdges::default();
         let ground = Ground::new(&grid, &world, Default::default());
-        let (frame, octile) = (&grid.frame, grid.rules.octile);
+        let frame = &grid.frame;
+        let octile = grid.rules.octile;
         for _ in 0..12 {
             let [start, end] =
                 [(); 2].map(|()| Cell::new(random.i32(0..frame.columns), random.i32(0..frame.rows)));
@@ -95,13 +100,8 @@ fn jps_and_the_index_cost_what_astar_over_single_steps_costs() {
             let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
             for goal in &[Goal::at(end), disc] {
                 let slow = cost(&StepGraph::new(&ground, &link_edges, goal), &grid, start);
-                let jps = Jps {
-                    cells: &ground.open,
-                    numbering: Numbering::new(frame),
-                    octile,
-                    goal,
-                    stops: None,
-                };
+                let jps =
+                    Jps { cells: &ground.open, numbering: Numbering::new(frame), octile, goal, stops: None };
                 assert_eq!(cost(&jps, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
                 if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
                     let portable = index_path(&grid, start, end);

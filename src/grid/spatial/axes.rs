@@ -1,13 +1,15 @@
-//! The ground that lies straight along an axis from a point.
+//! Finds the ground that lies straight along an axis from a point.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::{Ground, Place};
 use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
-    /// In each run of open cells of a world point's row and column, the point level with it at the nearest cell's centre.
+    /// Returns a place for each run of open cells in a world point's row and column. It is in the run's
+    /// nearest cell, where the line from the point along that axis passes the cell's centre.
     pub fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
-        let (frame, mut places) = (self.frame, Vec::new());
+        let frame = self.frame;
+        let mut places = Vec::new();
         for is_column in [false, true] {
             let orient = |point: Vec2| if is_column { point.transposed() } else { point };
             let (lines, length, count) = if is_column {

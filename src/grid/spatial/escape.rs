@@ -1,5 +1,5 @@
-//! Where a character goes when it is on ground but not on a legal point: under another unit, or too near
-//! a wall. The nearest legal centre may be on the wall's far side, and a move must not pass through.
+//! Finds where a character goes when it is on ground but not on a legal point: under another unit, or too
+//! near a wall. The nearest legal centre may be on the wall's far side, and a move must not pass through.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::Ground;
@@ -7,11 +7,13 @@ use crate::grid::search::jumps::AXES;
 use crate::search::nearest_first;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// An obstacle that covers more cells than this is no unit, and is left by the usual snap.
+/// The search gives up after this many cells. An obstacle that large is no unit, and the usual snap deals
+/// with it.
 const MOST_CELLS: usize = 1 << 16;
 
 impl Ground<'_> {
-    /// The nearest legal centre that no wall or shut door parts from a world point, if one is near.
+    /// Returns the nearest legal centre that no wall or shut door parts from a world point. Returns `None` if
+    /// the point is itself in a wall or a shut door, or if no such centre is near.
     pub fn way_out(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec2>, Interrupted> {
         let compiled = self.grid.enterable().minus(None);
         let is_shut = |cell: Cell| self.changes.shut.iter().any(|(cells, _)| cells.contains(cell));

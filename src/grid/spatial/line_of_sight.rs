@@ -1,4 +1,4 @@
-//! Whether a straight walk is legal, tested a row's run at a time.
+//! Tests whether a straight walk stays on open cells, reading the run that it touches in each row at once.
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::bitmap::bits::Bits;
@@ -6,19 +6,22 @@ use crate::grid::bitmap::planes::Cells;
 use crate::grid::bitmap::{BAND, Bitmap};
 use crate::search::octile::elbow;
 
-/// In cells. A segment that passes this close to a corner is taken to go through it, which covers
-/// the rounding of its ends to world units and back. One between two cell centres either hits a
-/// corner or misses it by four times this or more, so for those the test is exact.
+/// A segment that passes this close to a corner, in cells, is taken to go through it, which covers the
+/// rounding of its ends to world units and back. A segment between two cell centres either hits a corner or
+/// misses it by four times this or more, so for those the test is exact.
 const CORNER_MARGIN: f64 = 1.0 / (1 << 19) as f64;
 
-/// Fixed-point bits. Over the longest side, steps at this precision drift far less than the margin.
+/// Fixed-point numbers have this many fractional bits. Over a grid's longest side they drift far less than
+/// the margin.
 const FRACTION: u32 = 40;
 const ONE: f64 = (1_u64 << FRACTION) as f64;
 
-/// Columns a row, more than any grid has. Only a segment that crosses into one new row can be flatter.
+/// A slope is clamped to this many columns a row, which is more than any grid has. Only a segment that
+/// crosses into one new row can be flatter.
 const FLATTEST: f64 = (1 << 16) as f64;
 
-/// Both ends are in cells, and inside the grid.
+/// Whether a segment touches only open cells, allowing [`CORNER_MARGIN`] at corners. Both ends are in cells,
+/// and inside the grid.
 #[inline]
 pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
     if (b.x - a.x).abs() >= (b.y - a.y).abs() {
@@ -41,8 +44,8 @@ pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
     straight && in_sight(cells, from.centre(), turn.centre())
 }
 
-/// Where the segment passes from one row to the next, the cell on each side is needed; at a corner,
-/// the two on each side.
+/// Whether the run that a segment touches in each row is open. Where it passes from one row to the next, the
+/// cell on each side must be open, and at a corner the two on each side.
 fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
@@ -79,7 +82,8 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool 
     is_open(last_row, entered_at, last_column)
 }
 
-/// As [`in_sight`], but with no margin at corners: just what the contract calls legal.
+/// Tests as [`in_sight`] does, but with no margin at corners, so it accepts exactly the segments that are
+/// legal.
 pub fn is_exactly_in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
     if in_sight(cells, a, b) {
         return true;
@@ -88,7 +92,8 @@ pub fn is_exactly_in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
     let (dx, dy) = ((end.x - at.x).signum(), (end.y - at.y).signum());
     while at != end {
         let corner = Vec2::new((at.x + dx.max(0)).into(), (at.y + dy.max(0)).into());
-        // Positive if the line passes the corner into the next column, and negative into the next row.
+        // This is positive if the line passes the corner into the next column, and negative if into the next
+        // row.
         let side = match (at.x == end.x, at.y == end.y) {
             (true, _) => -1.0,
             (_, true) => 1.0,

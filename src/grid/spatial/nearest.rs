@@ -1,4 +1,4 @@
-//! The open cell whose centre is nearest to a point.
+//! Finds the open cell whose centre is nearest to a point.
 
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::grid::bitmap::bits::Bits;
@@ -17,6 +17,7 @@ pub fn nearest_open(
 ) -> Result<Option<Cell>, Interrupted> {
     let columns = Axis::new(target.x, within.low.x, within.high.x);
     let rows = Axis::new(target.y, within.low.y, within.high.y);
+    // The best cell so far is held as its excess, row and column, so that comparing tuples breaks ties.
     let mut best = (f64::INFINITY, i32::MAX, i32::MAX);
     for y in rows.outward() {
         let row_excess = rows.excess(y);
@@ -25,8 +26,10 @@ pub fn nearest_open(
         }
         // A column `n` from the closest has an excess of at least n * (n - 1).
         let half_width = (best.0 - row_excess).sqrt().min(f64::from(open.width)) as i32 + 2;
-        let (left, right) =
-            ((columns.closest - half_width).max(columns.low), (columns.closest + half_width).min(columns.high));
+        let (left, right) = (
+            (columns.closest - half_width).max(columns.low),
+            (columns.closest + half_width).min(columns.high),
+        );
         let mut runs_passed = 0;
         let mut takes = |x: &i32| {
             runs_passed += 1;
@@ -51,7 +54,7 @@ pub fn nearest_open(
     Ok(best.0.is_finite().then(|| Cell::new(best.2, best.1)))
 }
 
-/// The columns or rows `low..=high`, as seen from a target.
+/// An axis is the columns or the rows `low..=high`, with the target's coordinate and the index closest to it.
 struct Axis {
     target: f64,
     closest: i32,
@@ -65,13 +68,13 @@ impl Axis {
         Self { target, closest: ((target.ceil() - 1.0) as i32).clamp(low, high), low, high }
     }
 
-    /// How much the squared distance to the centre of `index` exceeds that of the closest. The square
-    /// itself would round the other axis away when the target is far outside the grid.
+    /// Returns how much the squared distance to the centre of `index` exceeds that of the closest. Using the
+    /// square itself would round the other axis away when the target is far outside the grid.
     fn excess(&self, index: i32) -> f64 {
         f64::from(index - self.closest) * (f64::from(index + self.closest + 1) - 2.0 * self.target)
     }
 
-    /// Every index, nearest first.
+    /// Lists every index, nearest first.
     fn outward(&self) -> impl Iterator<Item = i32> {
         let mut down = (self.low..=self.closest).rev().peekable();
         let mut up = (self.closest + 1..=self.high).peekable();

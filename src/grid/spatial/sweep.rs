@@ -1,19 +1,20 @@
-//! Moving in a straight line until something is in the way.
+//! Moves a character in a straight line until something is in the way.
 
 use crate::backend::{Contact, LONGEST_RETREAT, STAND_OFF};
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// In cells: how closely the first contact is found.
+/// The first contact is found to within this distance, in cells.
 const PRECISION: f64 = 1e-7;
-/// In cells: how far before the contact to look for what was hit.
+/// What was hit is looked for from this far before the contact, in cells.
 const LOOK_BACK: f64 = 1e-3;
 /// A stop's distance is rounded to this many parts of a cell, which keeps round numbers round.
 const PARTS_OF_CELL: f64 = 1e5;
 
 impl Ground<'_> {
-    /// From a legal world point. `None` if the whole way is legal.
+    /// Returns where a move from a legal world point stops, a little short of what it hits. Returns `None` if
+    /// the whole way is legal.
     pub fn sweep(
         &self,
         start: Vec2,
@@ -23,7 +24,8 @@ impl Ground<'_> {
         if self.is_legal_segment(start, target, watchdog)? {
             return Ok(None);
         }
-        let (from, length) = (self.frame.in_cells(start), start.distance(target));
+        let from = self.frame.in_cells(start);
+        let length = start.distance(target);
         let direction = Vec2::new((target.x - start.x) / length, (target.y - start.y) / length);
         if !(direction.x.is_finite() && direction.y.is_finite()) {
             return Ok(Some(Contact { stop: start, normal: Vec2::new(0.0, 0.0) }));
@@ -49,7 +51,8 @@ impl Ground<'_> {
         Ok(Some(Contact { stop, normal }))
     }
 
-    /// Away from the nearest cell that cannot be entered, among those that a move from `at` nears.
+    /// Returns the unit vector away from the nearest cell that cannot be entered, among those that a move
+    /// from `at`, in cells, approaches. If there is none, it points back along the move.
     fn normal_ahead(&self, at: Vec2, direction: Vec2, watchdog: &mut Watchdog) -> Result<Vec2, Interrupted> {
         let range = self.clearance.radius as i32 + 1;
         let around =
@@ -66,7 +69,7 @@ impl Ground<'_> {
             let mut offset = Vec2::new(away(at.x, x), away(at.y, y));
             let distance = offset.dot(offset).sqrt();
             if distance == 0.0 {
-                // On the edge of the cell, which a point may be where it has no radius.
+                // The point is on the cell's edge, which is legal for a character with no radius.
                 offset = Cell::new(x, y).centre().to(Cell::holding(at).centre());
             }
             // Of two that touch, a side is a better guide than a corner.
