@@ -12,7 +12,7 @@ use super::manage::{ServerFlags, all_scenes};
 use super::print;
 use super::remote::answer;
 use crate::Limits;
-use crate::import::{LevelFormat, Listed, Syntax, is_level_json, read_file_of_scenes, write_scene};
+use crate::import::{LevelFormat, ListedFile, Syntax, is_level_json, read_file_of_scenes, write_scene};
 use crate::proto::GetSceneRequest;
 
 const PULL_EXAMPLES: &str = "\
@@ -134,7 +134,7 @@ fn replace_file(path: &Path, text: &str) -> io::Result<()> {
 
 /// Returns the level files that a scene file names now.
 fn sources_of(path: &Path, limits: &Limits) -> Vec<PathBuf> {
-    let file = Listed { path: path.to_owned(), is_in_folder: false };
+    let file = ListedFile { path: path.to_owned(), is_in_folder: false };
     let mut sources = Vec::new();
     // Only the names matter, and a file that is missing or broken may have none.
     let _ = read_file_of_scenes(&file, limits, &mut |source| sources.push(source.to_owned()));

@@ -9,7 +9,7 @@ use tonic::{Response, Status};
 use super::manage::all_scenes;
 use super::remote::{Connection, ConnectionFlags, answer};
 use crate::error::choices;
-use crate::import::Reading;
+use crate::import::SceneReader;
 use crate::proto::navigation_service_client::NavigationServiceClient;
 use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{PutSceneRequest, SceneKind, World};
@@ -116,7 +116,7 @@ impl SceneArgs {
             );
         }
         let limits = Limits::default();
-        let mut reading = Reading::new(&limits);
+        let mut reading = SceneReader::new(&limits);
         let mut files = reading.read_all([path])?;
         if let Some(output) = output.filter(|output| reading.has_read(output)) {
             bail!("the scene is read from {}; give --output another name", output.display());

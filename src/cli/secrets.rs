@@ -15,7 +15,7 @@ use crate::import::decode;
 pub fn tokens(variable: &str, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
     let mut texts = Vec::new();
     if let Some(path) = file {
-        let text = decode(&read(path)?).map_err(|misread| misread.in_file(path))?.into_owned();
+        let text = decode(&read(path)?).map_err(|error| error.in_file(path))?.into_owned();
         texts.push((path.display().to_string(), text));
     }
     if let Some(value) = std::env::var_os(variable) {

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::common::files::{FileLoader, FileProvider, folded};
+use super::common::level::{Diagnostics, Level, ReadOptions, SceneSettings};
+use super::common::parse_error::ParseError;
+use super::common::text::decode;
 use super::document::Syntax;
-use super::files::{Files, Library, folded};
-use super::level::{Level, LevelFormat, Order, Remarks, Target};
-use super::listing::{Listed, list_files, real_path};
-use super::sniff::{self, Json};
+use super::file_kind::{JsonKind, is_other_toml};
+use super::listing::{ListedFile, list_files, real_path};
+use super::readers::{LevelFormat, ldtk, png};
 use super::sources::read_scene_sources;
-use super::text::{Misread, decode};
-use super::{ldtk, png};
 use crate::error::{Error, quoted};
 use crate::field::Field;
 use crate::limits::Limits;
@@ -26,26 +27,29 @@ pub struct SceneFile {
     pub path: PathBuf,
     /// Named, validated, and with its sources read in.
     pub scene: proto::Scene,
-    pub(crate) remarks: BTreeMap<String, Remarks>,
+    pub(crate) diagnostics: BTreeMap<String, Diagnostics>,
 }
 
 impl SceneFile {
     /// Adds to the summaries of its variants the notes and warnings from reading their level files.
     pub fn annotate(&self, variants: &mut BTreeMap<String, proto::GridSummary>) {
-        annotate(&self.remarks, variants);
+        annotate(&self.diagnostics, variants);
     }
 }
 
-pub fn annotate(remarks: &BTreeMap<String, Remarks>, variants: &mut BTreeMap<String, proto::GridSummary>) {
+pub fn annotate(
+    diagnostics: &BTreeMap<String, Diagnostics>,
+    variants: &mut BTreeMap<String, proto::GridSummary>,
+) {
     for (name, summary) in variants {
-        remarks.get(name).cloned().unwrap_or_default().add_to(summary);
+        diagnostics.get(name).cloned().unwrap_or_default().add_to(summary);
     }
 }
 
 /// A scene of a file, and what its readers had to say of each variant.
-pub struct Found {
+pub struct LoadedScene {
     pub scene: Scene,
-    pub remarks: BTreeMap<String, Remarks>,
+    pub diagnostics: BTreeMap<String, Diagnostics>,
 }
 
 /// Reads scene files (`.toml`, `.json`), bare level files, and folders of them. Each level of an LDtk project is a scene.
@@ -61,17 +65,17 @@ pub fn read_scenes(
     limits: &Limits,
 ) -> Result<Vec<SceneFile>, Error> {
     limits.check()?;
-    Reading::new(limits).read_all(paths)
+    SceneReader::new(limits).read_all(paths)
 }
 
 /// Reads listed files in their order.
-pub struct Reading<'a> {
+pub struct SceneReader<'a> {
     limits: &'a Limits,
     by_name: HashMap<String, PathBuf>,
     sources: HashSet<PathBuf>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> SceneReader<'a> {
     pub fn new(limits: &'a Limits) -> Self {
         Self { limits, by_name: HashMap::new(), sources: HashSet::new() }
     }
@@ -94,18 +98,21 @@ impl<'a> Reading<'a> {
         Ok(files.iter().map(|file| self.read(file)).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    pub fn read(&mut self, file @ Listed { path, is_in_folder }: &Listed) -> Result<Vec<SceneFile>, Error> {
+    pub fn read(
+        &mut self,
+        file @ ListedFile { path, is_in_folder }: &ListedFile,
+    ) -> Result<Vec<SceneFile>, Error> {
         let (is_source, mut scenes) = (self.is_source(path), Vec::new());
         if is_source && *is_in_folder {
             return Ok(scenes);
         }
-        for Found { scene, remarks } in
+        for LoadedScene { scene, diagnostics } in
             read_file_of_scenes(file, self.limits, &mut |source| self.sources.extend([real_path(source)]))?
         {
             match self.by_name.get(&scene.header.name) {
                 None => {
                     self.by_name.insert(scene.header.name.clone(), path.clone());
-                    scenes.push(SceneFile { path: path.clone(), scene: scene.to_message(), remarks });
+                    scenes.push(SceneFile { path: path.clone(), scene: scene.to_message(), diagnostics });
                 }
                 Some(_) if is_source => {}
                 Some(other) => return Err(name_clash(path, other, &scene.header.name)),
@@ -116,113 +123,122 @@ impl<'a> Reading<'a> {
 }
 
 pub fn is_level_json(path: &Path, limits: &Limits) -> bool {
-    read_file(path, limits).is_ok_and(|bytes| LevelFormat::of_json(&bytes).is_some())
+    read_file(path, limits).is_ok_and(|bytes| JsonKind::of(&bytes).level_format().is_some())
 }
 
 pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
-    Misread::whole(format!("{} also has a scene named {}; rename one", other.display(), quoted(name)))
+    ParseError::new(format!("{} also has a scene named {}; rename one", other.display(), quoted(name)))
         .in_file(path)
 }
 
 /// One in a folder has none if it is neither a scene nor a level. `on_source` is told of each other file just before
 /// it is read.
 pub fn read_file_of_scenes(
-    file: &Listed,
+    file: &ListedFile,
     limits: &Limits,
     on_source: &mut dyn FnMut(&Path),
-) -> Result<Vec<Found>, Error> {
-    let mut files = Beside { scene_file: &file.path, limits, on_source };
-    scenes_in(file, &mut Library::new(&mut files, limits), limits)
-        .map_err(|misread| misread.in_file(&file.path))
+) -> Result<Vec<LoadedScene>, Error> {
+    let mut files = DiskFiles { scene_file: &file.path, limits, on_source };
+    scenes_in(file, &mut FileLoader::new(&mut files, limits), limits)
+        .map_err(|error| error.in_file(&file.path))
 }
 
 fn scenes_in(
-    Listed { path, is_in_folder }: &Listed,
-    library: &mut Library,
+    ListedFile { path, is_in_folder }: &ListedFile,
+    loader: &mut FileLoader,
     limits: &Limits,
-) -> Result<Vec<Found>, Misread> {
-    let bytes = read_file(path, limits).map_err(Misread::whole)?;
+) -> Result<Vec<LoadedScene>, ParseError> {
+    let bytes = read_file(path, limits).map_err(ParseError::new)?;
     let (stem, syntax) =
         (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Syntax::of(path));
-    let json = (syntax == Some(Syntax::Json)).then(|| sniff::json(&bytes));
+    let json = (syntax == Some(Syntax::Json)).then(|| JsonKind::of(&bytes));
     let format = LevelFormat::of(path).or_else(|| json?.level_format());
     if *is_in_folder
-        && (json == Some(Json::Other)
+        && (json == Some(JsonKind::Other)
             || (format == Some(LevelFormat::Png) && !png::is_a_mask(&bytes, limits)?))
     {
         return Ok(Vec::new());
     }
-    if *is_in_folder && syntax == Some(Syntax::Toml) && sniff::is_other_toml(&bytes, limits) {
+    if *is_in_folder && syntax == Some(Syntax::Toml) && is_other_toml(&bytes, limits) {
         return Ok(Vec::new());
     }
     let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let order = Order { file: &file, selectors: &[], target: Target::default(), limits };
+    let options = ReadOptions { file: &file, selectors: &[], scene: SceneSettings::default(), limits };
     match (format, syntax) {
         (Some(LevelFormat::Ldtk), _) => {
             let (project, mut size) = (ldtk::Project::parse(&bytes, limits)?, 0);
-            let read = |(name, room): (String, &ldtk::Room)| {
-                let found = bare(format!("{stem}/{name}"), project.read(room, order, library)?, limits)?;
-                size += found.scene.size_in_bytes();
+            let read = |(name, level): (String, &ldtk::LdtkLevel)| {
+                let loaded =
+                    scene_of_level(format!("{stem}/{name}"), project.read(level, options, loader)?, limits)?;
+                size += loaded.scene.size_in_bytes();
                 Field::Root
                     .at_most(size, "bytes of levels", limits.max_scene_bytes, "max_scene_bytes")
-                    .map_err(|fault| Misread::whole(fault.problem))?;
-                Ok(found)
+                    .map_err(|fault| ParseError::new(fault.problem))?;
+                Ok(loaded)
             };
-            project.rooms().map(read).collect()
+            project.named_levels().map(read).collect()
         }
-        (Some(format), _) => Ok(vec![bare(stem, format.read(&bytes, "", order, library)?, limits)?]),
-        (None, Some(syntax)) => Ok(vec![scene_file(&bytes, syntax, stem, library, limits)?]),
-        (None, None) => Err(Misread::whole(format!(
+        (Some(format), _) => {
+            Ok(vec![scene_of_level(stem, format.read(&bytes, "", options, loader)?, limits)?])
+        }
+        (None, Some(syntax)) => Ok(vec![scene_file(&bytes, syntax, stem, loader, limits)?]),
+        (None, None) => Err(ParseError::new(format!(
             "expected a scene file (.toml or .json) or a level file ({})",
             LevelFormat::EXTENSIONS
         ))),
     }
 }
 
-fn bare(name: String, Level { area, cell_size, remarks }: Level, limits: &Limits) -> Result<Found, Misread> {
+fn scene_of_level(
+    name: String,
+    Level { area, cell_size, diagnostics }: Level,
+    limits: &Limits,
+) -> Result<LoadedScene, ParseError> {
     let kind =
         if area.meshes.is_empty() { proto::SceneKind::Unspecified } else { proto::SceneKind::Surfaces };
     let variants = BTreeMap::from([(DEFAULT_NAME.to_owned(), area)]);
     let scene = proto::Scene { name, kind: kind.into(), cell_size, variants, ..Default::default() };
-    let scene = Scene::new(scene, &Field::Root, limits).map_err(|fault| Misread::whole(fault.problem))?;
-    Ok(Found { scene, remarks: BTreeMap::from([(DEFAULT_NAME.to_owned(), remarks)]) })
+    let scene = Scene::new(scene, &Field::Root, limits).map_err(|fault| ParseError::new(fault.problem))?;
+    Ok(LoadedScene { scene, diagnostics: BTreeMap::from([(DEFAULT_NAME.to_owned(), diagnostics)]) })
 }
 
 fn scene_file(
     bytes: &[u8],
     syntax: Syntax,
     stem: String,
-    library: &mut Library,
+    loader: &mut FileLoader,
     limits: &Limits,
-) -> Result<Found, Misread> {
-    syntax.check_size(bytes, limits).map_err(|fault| Misread::whole(fault.problem))?;
+) -> Result<LoadedScene, ParseError> {
+    syntax.check_size(bytes, limits).map_err(|fault| ParseError::new(fault.problem))?;
     let text = decode(bytes)?;
     let mut scene = syntax.parse(&text)?;
     if scene.name.is_empty() {
         scene.name = stem;
     }
-    read_scene_sources(&mut scene, library, &Field::Root, limits)
-        .and_then(|remarks| Ok(Found { scene: Scene::new(scene, &Field::Root, limits)?, remarks }))
+    read_scene_sources(&mut scene, loader, &Field::Root, limits)
+        .and_then(|diagnostics| {
+            Ok(LoadedScene { scene: Scene::new(scene, &Field::Root, limits)?, diagnostics })
+        })
         .map_err(|fault| syntax.locate(&fault, &text))
 }
 
 /// The files that a scene file or a level names, by paths relative to its own.
-struct Beside<'a> {
+struct DiskFiles<'a> {
     scene_file: &'a Path,
     limits: &'a Limits,
     on_source: &'a mut dyn FnMut(&Path),
 }
 
-impl Files for Beside<'_> {
+impl FileProvider for DiskFiles<'_> {
     fn read(&mut self, name: &str) -> Result<Vec<u8>, String> {
-        let path = as_spelt_here(&self.scene_file.with_file_name("").join(name));
+        let path = as_spelt_on_disk(&self.scene_file.with_file_name("").join(name));
         (self.on_source)(&path);
         read_file(&path, self.limits).map_err(|problem| format!("{}: {problem}", path.display()))
     }
 }
 
 /// A path that works on Windows or macOS may differ from the files' own names in case or in how accents are encoded.
-fn as_spelt_here(path: &Path) -> PathBuf {
+fn as_spelt_on_disk(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |folder, step| {
         let (Component::Normal(name), false) = (step, folder.join(step).exists()) else {
             return folder.join(step);

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::common::parse_error::ParseError;
 use super::document::Syntax;
-use super::level::LevelFormat;
-use super::text::Misread;
+use super::readers::LevelFormat;
 use crate::error::Error;
 
-pub struct Listed {
+pub struct ListedFile {
     pub path: PathBuf,
     pub is_in_folder: bool,
 }
@@ -19,26 +19,26 @@ pub struct Listed {
 pub fn list_files(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     mut is_level: impl FnMut(&Path) -> bool,
-) -> Result<Vec<Listed>, Error> {
+) -> Result<Vec<ListedFile>, Error> {
     let mut files = Vec::new();
     for path in paths {
         let path = path.as_ref();
         if !path.is_dir() {
-            files.push(Listed { path: path.to_owned(), is_in_folder: false });
+            files.push(ListedFile { path: path.to_owned(), is_in_folder: false });
             continue;
         }
         let mut inside: Vec<PathBuf> = fs::read_dir(path)
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .map_err(|error| Misread::whole(error.to_string()).in_file(path))?;
+            .map_err(|error| ParseError::new(error.to_string()).in_file(path))?;
         inside.retain(|path| {
             let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             (Syntax::of(path).is_some() || LevelFormat::of(path).is_some()) && !is_hidden && !path.is_dir()
         });
         inside.sort();
-        files.extend(inside.into_iter().map(|path| Listed { path, is_in_folder: true }));
+        files.extend(inside.into_iter().map(|path| ListedFile { path, is_in_folder: true }));
     }
     // A level that is named itself is read even if a scene file in its folder uses it.
-    files.sort_by_cached_key(|Listed { path, is_in_folder }| {
+    files.sort_by_cached_key(|ListedFile { path, is_in_folder }| {
         (LevelFormat::of(path).is_some() || (Syntax::of(path) == Some(Syntax::Json) && is_level(path)))
             .then_some(*is_in_folder)
     });

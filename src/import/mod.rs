@@ -1,35 +1,25 @@
 //! Scene files and level files, read into the `Scene` message.
 
-mod canvas;
-mod cells;
+mod common;
 mod disk;
 mod document;
-mod files;
-mod json;
-mod ldtk;
-mod level;
+mod file_kind;
 mod listing;
-mod obj;
-mod png;
-mod selectors;
-mod sniff;
-mod sources;
-mod text;
-mod tiled;
-mod walkers;
+mod readers;
 #[cfg(feature = "server")]
-mod writing;
+mod scene_writer;
+mod sources;
 
+pub use common::files::{FileLoader, RequestFiles};
+pub use common::level::{Diagnostics, SceneSettings};
 pub use disk::{SceneFile, annotate, read_scenes};
-pub use files::{Enclosed, Library};
-pub use level::{Remarks, Target};
 pub use sources::{read_area_source, read_scene_sources};
 #[cfg(feature = "server")]
 pub use {
-    disk::{Found, Reading, is_level_json, name_clash, read_file_of_scenes},
+    common::text::decode,
+    disk::{LoadedScene, SceneReader, is_level_json, name_clash, read_file_of_scenes},
     document::{Syntax, parse_json},
-    level::LevelFormat,
-    listing::{Listed, list_files, real_path},
-    text::decode,
-    writing::write_scene,
+    listing::{ListedFile, list_files, real_path},
+    readers::LevelFormat,
+    scene_writer::write_scene,
 };

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use prost::Message;
 
+use super::common::files::FileLoader;
+use super::common::level::{Diagnostics, Level, ReadOptions, SceneSettings};
+use super::common::selectors;
 use super::document::Syntax;
-use super::files::Library;
-use super::level::{Level, LevelFormat, Order, Remarks, Target};
-use super::{ldtk, png, selectors, tiled};
+use super::file_kind::JsonKind;
+use super::readers::{LevelFormat, ldtk, png, tiled};
 use crate::error::quoted;
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
@@ -18,10 +20,10 @@ use crate::scene::{Mask, needs_cells, needs_flat, values};
 /// Replaces every variant's source by its contents, and stores the files' cell size if none is set.
 pub fn read_scene_sources(
     scene: &mut proto::Scene,
-    library: &mut Library,
+    loader: &mut FileLoader,
     field: &Field,
     limits: &Limits,
-) -> Result<BTreeMap<String, Remarks>, Fault> {
+) -> Result<BTreeMap<String, Diagnostics>, Fault> {
     let variants_field = field.member("variants");
     variants_field.at_most(scene.variants.len(), "variants", limits.max_variants, "max_variants")?;
     let mut sources = scene.variants.values().filter_map(|area| area.source.as_ref());
@@ -33,18 +35,18 @@ pub fn read_scene_sources(
     // The readers draw by these, so they cannot wait for the rest of the scene's checks.
     scene.cell_size.map(|size| values::length(size, &field.member("cell_size"), limits)).transpose()?;
     scene.bounds.map(|bounds| values::rect(&bounds, &field.member("bounds"), limits)).transpose()?;
-    let target = Target { kind: scene.kind(), cell_size: scene.cell_size, bounds: scene.bounds };
+    let settings = SceneSettings { kind: scene.kind(), cell_size: scene.cell_size, bounds: scene.bounds };
     let (mut all, mut bytes) = (BTreeMap::new(), 0);
     for (name, area) in scene.variants.iter_mut().filter(|(_, area)| area.source.is_some()) {
         let area_field = variants_field.member(name);
-        let (own_size, remarks) = read_area_source(area, target, library, &area_field, limits)?;
-        all.insert(name.clone(), remarks);
+        let (own_size, diagnostics) = read_area_source(area, settings, loader, &area_field, limits)?;
+        all.insert(name.clone(), diagnostics);
         // Many variants can name one large file.
         bytes += area.encoded_len();
         variants_field.at_most(bytes, "bytes of level files", limits.max_scene_bytes, "max_scene_bytes")?;
         let Some(own_size) = own_size else { continue };
         let size = *scene.cell_size.get_or_insert(own_size);
-        if target.cell_size.is_none() && size != own_size {
+        if settings.cell_size.is_none() && size != own_size {
             return Err(area_field.member("source").invalid(format!(
                 "has cells of {own_size}, but another variant's has cells of {size}; set the scene's cell_size"
             )));
@@ -56,11 +58,11 @@ pub fn read_scene_sources(
 /// Replaces the area's source, if it has one, by its contents, and returns the size of any cells that it has.
 pub fn read_area_source(
     area: &mut proto::WalkArea,
-    target: Target,
-    library: &mut Library,
+    settings: SceneSettings,
+    loader: &mut FileLoader,
     field: &Field,
     limits: &Limits,
-) -> Result<(Option<f64>, Remarks), Fault> {
+) -> Result<(Option<f64>, Diagnostics), Fault> {
     let Some(source) = area.source.take() else { return Ok(Default::default()) };
     let (source_field, path) = (field.member("source"), Path::new(&source.file));
     let (file_field, named) = (source_field.member("file"), LevelFormat::of(path));
@@ -72,16 +74,17 @@ pub fn read_area_source(
         ))
     };
     match named {
-        Some(format) => check_source(&source, format, target.kind, &source_field)?,
+        Some(format) => check_source(&source, format, settings.kind, &source_field)?,
         None if Syntax::of(path) == Some(Syntax::Json) => {}
         None => return Err(no_level()),
     }
-    let bytes = library.read(&source.file).map_err(|problem| file_field.invalid(problem))?;
-    let format = named.or_else(|| LevelFormat::of_json(&bytes)).ok_or_else(no_level)?;
-    check_source(&source, format, target.kind, &source_field)?;
-    let order = Order { file: &source.file, selectors: &source.select, target, limits };
-    let Level { area: beneath, cell_size, remarks } = (format.read(&bytes, &source.level, order, library))
-        .map_err(|misread| file_field.invalid(misread.in_file(&source.file).to_string()))?;
+    let bytes = loader.read(&source.file).map_err(|problem| file_field.invalid(problem))?;
+    let format = named.or_else(|| JsonKind::of(&bytes).level_format()).ok_or_else(no_level)?;
+    check_source(&source, format, settings.kind, &source_field)?;
+    let options = ReadOptions { file: &source.file, selectors: &source.select, scene: settings, limits };
+    let Level { area: beneath, cell_size, diagnostics } =
+        (format.read(&bytes, &source.level, options, loader))
+            .map_err(|error| file_field.invalid(error.in_file(&source.file).to_string()))?;
 
     let mask_field = field.member("mask");
     if let Some(mut mask) = beneath.mask {
@@ -96,7 +99,7 @@ pub fn read_area_source(
     area.walkable.splice(..0, beneath.walkable);
     area.blocked.extend(beneath.blocked);
     area.meshes.extend(beneath.meshes);
-    Ok((cell_size, remarks))
+    Ok((cell_size, diagnostics))
 }
 
 fn check_source(

@@ -6,7 +6,9 @@ use super::registry::SceneWriter;
 use super::swap::Staged;
 use crate::error::Error;
 use crate::field::Field;
-use crate::import::{Enclosed, Library, Remarks, Target, annotate, read_area_source, read_scene_sources};
+use crate::import::{
+    Diagnostics, FileLoader, RequestFiles, SceneSettings, annotate, read_area_source, read_scene_sources,
+};
 use crate::proto::rebuild_grid_request::Change;
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, PutSceneRequest, PutSceneResponse};
 use crate::proto::{RebuildGridRequest, RebuildGridResponse};
@@ -27,10 +29,10 @@ impl Navigator {
         let PutSceneRequest { scene, expected_revision, files } = request;
         let field = Field::top("scene");
         let mut message = scene.ok_or_else(|| field.invalid("is required"))?;
-        let mut files = Enclosed::new(&files);
-        let remarks = read_scene_sources(
+        let mut files = RequestFiles::new(&files);
+        let diagnostics = read_scene_sources(
             &mut message,
-            &mut Library::new(&mut files, &self.limits),
+            &mut FileLoader::new(&mut files, &self.limits),
             &field,
             &self.limits,
         )?;
@@ -41,7 +43,7 @@ impl Navigator {
             writer.check_revision(expected_revision)?;
             let mut staged = self.stage(writer, scene.clone());
             let mut variants = staged.compile_variants(watchdog)?;
-            annotate(&remarks, &mut variants);
+            annotate(&diagnostics, &mut variants);
             let revision = commit(staged, writer, journal, watchdog)?;
             Ok(revision.map(|revision| PutSceneResponse { revision, variants }))
         })
@@ -59,12 +61,13 @@ impl Navigator {
         self.write(&name, journal, watchdog, |writer, watchdog| {
             let old = self.scenes.get(&name)?;
             writer.check_revision(expected_revision)?;
-            let mut files = Enclosed::new(&files);
-            let (scene, remarks) = self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
+            let mut files = RequestFiles::new(&files);
+            let (scene, diagnostics) =
+                self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
             files.check_all_are_used()?;
             let mut staged = self.stage(writer, scene);
             let mut summary = staged.recompile(variant, watchdog)?;
-            remarks.add_to(&mut summary);
+            diagnostics.add_to(&mut summary);
             let revision = match (dry_run, &change) {
                 (true, _) => Some(old.revision),
                 // Compiling again is no edit, so there is nothing to record.
@@ -117,17 +120,17 @@ impl Navigator {
         mut scene: Scene,
         variant: &str,
         change: Option<Change>,
-        files: &mut Enclosed,
-    ) -> Result<(Scene, Remarks), Error> {
+        files: &mut RequestFiles,
+    ) -> Result<(Scene, Diagnostics), Error> {
         let limits = &self.limits;
         match change {
-            None => Ok((scene, Remarks::default())),
+            None => Ok((scene, Diagnostics::default())),
             Some(Change::Patch(patch)) => {
                 let field = Field::top("patch");
                 let (area, warning) = patched(&scene, scene.variant(variant)?, patch, &field, limits)?;
                 Ok((
                     scene.with_variant(variant, area, &field, limits)?,
-                    Remarks { warnings: Vec::from_iter(warning), ..Remarks::default() },
+                    Diagnostics { warnings: Vec::from_iter(warning), ..Diagnostics::default() },
                 ))
             }
             Some(Change::Area(mut area)) => {
@@ -136,17 +139,23 @@ impl Navigator {
                 let (size, is_alone) =
                     (scene.layout.cell_size(), scene.variants.keys().all(|name| name == variant));
                 let cell_size = scene.header.cell_size.or((!is_alone).then_some(size));
-                let target = Target { kind: scene.header.kind(), cell_size, bounds: scene.header.bounds };
-                let (own_size, mut remarks) =
-                    read_area_source(&mut area, target, &mut Library::new(files, limits), &field, limits)?;
+                let settings =
+                    SceneSettings { kind: scene.header.kind(), cell_size, bounds: scene.header.bounds };
+                let (own_size, mut diagnostics) = read_area_source(
+                    &mut area,
+                    settings,
+                    &mut FileLoader::new(files, limits),
+                    &field,
+                    limits,
+                )?;
                 match own_size.filter(|_| scene.header.cell_size.is_none()) {
                     Some(own_size) if own_size == size || is_alone => scene.header.cell_size = Some(own_size),
-                    Some(own_size) => remarks
+                    Some(own_size) => diagnostics
                         .warnings
                         .push(format!("the source's cells of {own_size} are scaled to the scene's {size}")),
                     None => {}
                 }
-                Ok((scene.with_variant(variant, area, &field, limits)?, remarks))
+                Ok((scene.with_variant(variant, area, &field, limits)?, diagnostics))
             }
         }
     }

@@ -11,7 +11,7 @@ use super::scene_files::FileStatus;
 use super::sync::StoreSync;
 use crate::error::Error;
 use crate::import::{
-    Found, Listed, annotate, is_level_json, list_files, name_clash, read_file_of_scenes, real_path,
+    ListedFile, LoadedScene, annotate, is_level_json, list_files, name_clash, read_file_of_scenes, real_path,
 };
 use crate::panics::catch_panic;
 
@@ -51,7 +51,7 @@ struct WatchedFile {
     /// The names of the scenes that the file had when it was last read without error.
     names: HashSet<String>,
     /// Scenes that have been read, but that the store has not taken or whose name another file has.
-    waiting: Vec<Found>,
+    waiting: Vec<LoadedScene>,
     reported: Option<Error>,
 }
 
@@ -87,7 +87,7 @@ impl Reloader {
         };
         self.listing_error = None;
         let (mut sources, mut present) = (HashSet::new(), Vec::new());
-        for Listed { path, is_in_folder } in listed {
+        for ListedFile { path, is_in_folder } in listed {
             let is_source = !sources.is_empty() && sources.contains(&real_path(&path));
             if !(is_source && is_in_folder) {
                 let file = self.files.entry(path.clone()).or_default();
@@ -116,7 +116,7 @@ impl Reloader {
         self.has_polled = true;
     }
 
-    fn list(&mut self) -> Result<Vec<Listed>, Error> {
+    fn list(&mut self) -> Result<Vec<ListedFile>, Error> {
         // A folder that has vanished is more likely unmounted than emptied.
         let held_files = |path: &&PathBuf| self.files.keys().any(|file| file.parent() == Some(path));
         match self.paths.iter().filter(|path| !path.exists()).find(held_files) {
@@ -143,7 +143,7 @@ impl Reloader {
     fn apply_file(&mut self, path: &Path, is_source: bool, report: &mut dyn FnMut(ReloadEvent)) {
         let Some(file) = self.files.get_mut(path) else { return };
         let mut failure = None;
-        file.waiting.retain(|Found { scene, remarks }| {
+        file.waiting.retain(|LoadedScene { scene, diagnostics }| {
             let name = &scene.header.name;
             let owner = self.owners.entry(name.clone()).or_insert_with(|| path.to_owned());
             let result = match owner == path {
@@ -156,7 +156,7 @@ impl Reloader {
             match result {
                 Ok(mut status) => {
                     if let FileStatus::Served(variants) = &mut status {
-                        annotate(remarks, variants);
+                        annotate(diagnostics, variants);
                     }
                     report(ReloadEvent::Read { path, name, status });
                     file.reported = None;
@@ -192,7 +192,7 @@ impl WatchedFile {
         let mut note = |source: &Path| inputs.push((source.to_owned(), fingerprint(source)));
         self.reported = None;
         // A file that has held a scene is broken if it no longer looks like one, and not to be passed over.
-        let file = Listed { path: path.to_owned(), is_in_folder: is_in_folder && self.names.is_empty() };
+        let file = ListedFile { path: path.to_owned(), is_in_folder: is_in_folder && self.names.is_empty() };
         match catch_panic(|| read_file_of_scenes(&file, &store_sync.navigator.limits, &mut note)) {
             Ok(found) => {
                 (self.names, self.waiting) =

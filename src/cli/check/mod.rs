@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::limits::LimitFlags;
 use super::{print, report};
-use crate::import::{Reading, is_level_json, list_files};
+use crate::import::{SceneReader, is_level_json, list_files};
 use crate::proto::{self, GetGridRequest, GridSummary, PutSceneRequest};
 use crate::scene::DEFAULT_NAME;
 use crate::{Error, Limits, Navigator, SceneFile};
@@ -87,7 +87,7 @@ impl Check {
         let (limits, mut findings) = (self.limits.limits(), Findings::default());
         limits.check().map_err(Error::from)?;
         let files = list_files(&self.paths, |path| is_level_json(path, &limits))?;
-        let mut reading = Reading::new(&limits);
+        let mut reading = SceneReader::new(&limits);
         let bar = progress_bar(files.len())?;
         for file in &files {
             bar.set_message(file.path.display().to_string());

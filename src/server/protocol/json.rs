@@ -23,7 +23,7 @@ impl Json {
         Self {
             read: |text| match parse_json::<Q>(text) {
                 Ok(request) => Ok(request.encode_to_vec()),
-                Err(misread) => Err(Field::top("request").invalid(misread.problem).into()),
+                Err(error) => Err(Field::top("request").invalid(error.problem).into()),
             },
             write: |answer| {
                 let answer = A::decode(answer).expect("the server has just encoded it");

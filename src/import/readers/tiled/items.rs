@@ -3,18 +3,18 @@
 use super::assets::{Assets, TileId};
 use super::model::{Layer, Object, Properties, Tile};
 use crate::geom::Vec2;
-use crate::import::selectors::{is_named, means_collision, plain};
+use crate::import::common::selectors::{is_named, means_collision, normalised};
 use crate::proto::Selector;
 
 /// A layer in its groups.
-pub struct Nested<'a> {
+pub struct NestedLayer<'a> {
     /// From the outermost group to the layer itself.
     pub chain: Vec<&'a Layer>,
     /// In the pixels of the screen.
     pub offset: Vec2,
 }
 
-impl<'a> Nested<'a> {
+impl<'a> NestedLayer<'a> {
     /// Every layer and group, from the bottom.
     pub fn all(layers: &'a [Layer], outer: &Self, found: &mut Vec<Self>) {
         for layer in layers {
@@ -40,21 +40,21 @@ impl<'a> Nested<'a> {
 }
 
 /// A tile of a layer, or an object.
-pub struct Thing<'a> {
-    pub nested: &'a Nested<'a>,
+pub struct MapItem<'a> {
+    pub nested: &'a NestedLayer<'a>,
     /// The object and then its template's. It is empty for a tile of a layer.
     pub objects: [Option<&'a Object>; 2],
     pub tile_id: Option<TileId>,
     pub tile: Option<&'a Tile>,
 }
 
-impl<'a> Thing<'a> {
-    pub fn of_gid(nested: &'a Nested<'a>, gid: u32, assets: &'a Assets) -> Self {
+impl<'a> MapItem<'a> {
+    pub fn of_gid(nested: &'a NestedLayer<'a>, gid: u32, assets: &'a Assets) -> Self {
         let tile_id = assets.tile_of(gid);
         Self { nested, objects: [None; 2], tile_id, tile: tile_id.and_then(|id| assets.tile(id)) }
     }
 
-    pub fn of_object(nested: &'a Nested<'a>, object: &'a Object, assets: &'a Assets) -> Self {
+    pub fn of_object(nested: &'a NestedLayer<'a>, object: &'a Object, assets: &'a Assets) -> Self {
         let template = object.template.as_ref().and_then(|reference| assets.templates.get(reference));
         let tile_id = object.gid.map_or(template.and_then(|template| template.1), |gid| assets.tile_of(gid));
         Self {
@@ -134,7 +134,7 @@ pub fn is_a_sensor(shape: &Object) -> bool {
         .kind
         .iter()
         .chain(&shape.class)
-        .any(|class| ["trigger", "sensor"].contains(&plain(class).as_str()));
+        .any(|class| ["trigger", "sensor"].contains(&normalised(class).as_str()));
     is_called_so || shape.properties.iter().any(|(name, value)| means_collision(name) && is_false(value))
 }
 

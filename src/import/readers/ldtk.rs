@@ -4,21 +4,23 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::canvas::{Canvas, common_side};
-use super::files::Library;
-use super::json;
-use super::level::{Level, Order};
-use super::selectors::{is_named, layer_means_collision, listed, means_collision, plain, require};
-use super::text::Misread;
 use crate::error::{choices, quoted};
 use crate::field::Field;
 use crate::geom::{Extent, Geometry, Vec2};
+use crate::import::common::canvas::{Canvas, common_side};
+use crate::import::common::editor_json;
+use crate::import::common::files::FileLoader;
+use crate::import::common::level::{Level, ReadOptions};
+use crate::import::common::parse_error::ParseError;
+use crate::import::common::selectors::{
+    is_named, layer_means_collision, means_collision, name_list, normalised, require,
+};
 use crate::limits::Limits;
 use crate::proto::Selector;
 
 pub const CONDITIONS: &[&str] = &["layer", "values", "name", "of_class"];
 
-/// What the values of a layer of collision are called, as [`plain`] leaves them.
+/// What the values of a layer of collision are called, as [`normalised`] leaves them.
 const SOLID_VALUES: [&str; 10] =
     ["wall", "dirt", "stone", "rock", "brick", "metal", "earth", "tree", "cliff", "fence"];
 const PASSABLE_VALUES: [&str; 12] = [
@@ -30,34 +32,34 @@ const PASSABLE_VALUES: [&str; 12] = [
 pub struct Project {
     defs: Definitions,
     #[serde(default)]
-    levels: Vec<Room>,
+    levels: Vec<LdtkLevel>,
     worlds: Option<Vec<World>>,
 }
 
 #[derive(Deserialize)]
 struct Definitions {
-    layers: Vec<LayerKind>,
+    layers: Vec<LayerDefinition>,
     #[serde(default)]
-    entities: Vec<Named>,
+    entities: Vec<EntityDefinition>,
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct EntityDefinition {
     identifier: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct LayerKind {
+struct LayerDefinition {
     identifier: String,
     #[serde(rename = "__type")]
     kind: String,
     #[serde(default)]
-    int_grid_values: Vec<Value>,
+    int_grid_values: Vec<IntGridValue>,
 }
 
 #[derive(Deserialize)]
-struct Value {
+struct IntGridValue {
     /// Before version 0.8 it is left out, and is the place in the list.
     value: Option<u32>,
     identifier: Option<String>,
@@ -66,13 +68,13 @@ struct Value {
 #[derive(Deserialize)]
 struct World {
     identifier: String,
-    levels: Vec<Room>,
+    levels: Vec<LdtkLevel>,
 }
 
 /// What LDtk calls a level.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Room {
+pub struct LdtkLevel {
     identifier: String,
     px_wid: u32,
     px_hei: u32,
@@ -120,7 +122,7 @@ struct Entity {
     height: Option<f64>,
 }
 
-impl LayerKind {
+impl LayerDefinition {
     /// Each with its name, which may be empty.
     fn values(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
         let values = self.int_grid_values.iter().zip(1..).filter(|_| self.kind == "IntGrid");
@@ -131,12 +133,13 @@ impl LayerKind {
 
     /// The values that block by convention. `None` if it marks collision, but some value is in doubt.
     fn solid_values(&self, is_the_only_one: bool) -> Option<Vec<u32>> {
-        let is_for_collision = layer_means_collision(&self.identifier) || plain(&self.identifier) == "wall";
-        let is_wall = |name: &str| means_collision(name) || plain(name) == "wall";
-        let is_unnamed = is_the_only_one && plain(&self.identifier) == "intgrid";
+        let is_for_collision =
+            layer_means_collision(&self.identifier) || normalised(&self.identifier) == "wall";
+        let is_wall = |name: &str| means_collision(name) || normalised(name) == "wall";
+        let is_unnamed = is_the_only_one && normalised(&self.identifier) == "intgrid";
         let is_alone = self.values().count() == 1 && (is_for_collision || is_unnamed);
         let has_walls = is_for_collision || self.values().any(|(_, name)| is_wall(name));
-        let verdicts = self.values().map(|(value, name)| match plain(name).as_str() {
+        let verdicts = self.values().map(|(value, name)| match normalised(name).as_str() {
             word if PASSABLE_VALUES.contains(&word) => Some(None),
             word if is_wall(name) || (has_walls && SOLID_VALUES.contains(&word)) => Some(Some(value)),
             _ if is_alone && (is_for_collision || name.is_empty()) => Some(Some(value)),
@@ -148,38 +151,48 @@ impl LayerKind {
 }
 
 impl Project {
-    pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Self, Misread> {
-        let project: Self = json::parse(bytes, limits)?;
-        if project.rooms().next().is_none() { Err(Misread::whole("it has no levels")) } else { Ok(project) }
+    pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Self, ParseError> {
+        let project: Self = editor_json::parse(bytes, limits)?;
+        if project.named_levels().next().is_none() {
+            Err(ParseError::new("it has no levels"))
+        } else {
+            Ok(project)
+        }
     }
 
     /// Each with its name, which has that of its world first if there are several.
-    pub fn rooms(&self) -> impl Iterator<Item = (String, &Room)> {
+    pub fn named_levels(&self) -> impl Iterator<Item = (String, &LdtkLevel)> {
         let worlds = self.worlds.as_deref().unwrap_or_default();
         let prefix = move |world: &World| {
             if worlds.len() > 1 { format!("{}/", world.identifier) } else { String::new() }
         };
         let in_worlds = worlds.iter().flat_map(move |world| {
-            world.levels.iter().map(move |room| (prefix(world) + &room.identifier, room))
+            world.levels.iter().map(move |level| (prefix(world) + &level.identifier, level))
         });
-        self.levels.iter().map(|room| (room.identifier.clone(), room)).chain(in_worlds)
+        self.levels.iter().map(|level| (level.identifier.clone(), level)).chain(in_worlds)
     }
 
-    pub fn read_one(&self, wanted: &str, order: Order, library: &mut Library) -> Result<Level, Misread> {
-        let mut named =
-            self.rooms().filter(|(name, room)| is_named(wanted, name) || is_named(wanted, &room.identifier));
+    pub fn read_one(
+        &self,
+        wanted: &str,
+        options: ReadOptions,
+        loader: &mut FileLoader,
+    ) -> Result<Level, ParseError> {
+        let mut named = self
+            .named_levels()
+            .filter(|(name, level)| is_named(wanted, name) || is_named(wanted, &level.identifier));
         let problem = match (named.next(), named.next()) {
-            (Some((_, room)), None) => return self.read(room, order, library),
+            (Some((_, level)), None) => return self.read(level, options, loader),
             (None, _) => format!("it has no level {}", quoted(wanted)),
             _ => "set source.level to one of its levels".to_owned(),
         };
-        Err(Misread::whole(format!("{problem}; {}", choices(self.rooms().map(|(name, _)| name)))))
+        Err(ParseError::new(format!("{problem}; {}", choices(self.named_levels().map(|(name, _)| name)))))
     }
 
-    fn conventions(&self, order: Order) -> Result<Vec<Selector>, Misread> {
-        let grids: Vec<&LayerKind> =
+    fn conventions(&self, options: ReadOptions) -> Result<Vec<Selector>, ParseError> {
+        let grids: Vec<&LayerDefinition> =
             self.defs.layers.iter().filter(|layer| layer.kind == "IntGrid").collect();
-        let selector = |layer: &LayerKind, values: Vec<u32>| Selector {
+        let selector = |layer: &LayerDefinition, values: Vec<u32>| Selector {
             layer: layer.identifier.clone(),
             values,
             ..Default::default()
@@ -193,7 +206,7 @@ impl Project {
             let described = grids.iter().take(8).map(|layer| {
                 let values =
                     layer.values().map(|(value, name)| format!("{value} {name}").trim_end().to_owned());
-                format!("{} has the values {}", quoted(&layer.identifier), listed(values))
+                format!("{} has the values {}", quoted(&layer.identifier), name_list(values))
             });
             let likeliest = grids.iter().find(|layer| means_collision(&layer.identifier)).or(grids.first());
             let example = likeliest
@@ -205,17 +218,18 @@ impl Project {
             } else {
                 format!("The IntGrid layer {}", Vec::from_iter(described).join(", and "))
             };
-            order.cannot_tell(&found, &example)
+            options.cannot_tell(&found, &example)
         })
     }
 
-    fn check_selector(&self, selector: &Selector) -> Result<(), Misread> {
+    fn check_selector(&self, selector: &Selector) -> Result<(), ParseError> {
         let layers =
             self.defs.layers.iter().filter(|layer| ["IntGrid", "Entities"].contains(&layer.kind.as_str()));
         require(&selector.layer, "IntGrid or entity layer", layers.clone().map(|layer| &layer.identifier))?;
         require(&selector.of_class, "entity", self.defs.entities.iter().map(|entity| &entity.identifier))?;
-        let values =
-            layers.filter(|layer| is_named(&selector.layer, &layer.identifier)).flat_map(LayerKind::values);
+        let values = layers
+            .filter(|layer| is_named(&selector.layer, &layer.identifier))
+            .flat_map(LayerDefinition::values);
         require(
             &selector.name,
             "IntGrid value",
@@ -226,36 +240,52 @@ impl Project {
         })
     }
 
-    pub fn read(&self, room: &Room, order: Order, library: &mut Library) -> Result<Level, Misread> {
-        order.selectors.iter().try_for_each(|selector| self.check_selector(selector))?;
-        let conventions = if order.needs_conventions() { self.conventions(order)? } else { Vec::new() };
-        let in_room =
-            |problem: String| Misread::whole(format!("level {}: {problem}", quoted(&room.identifier)));
-        let separate = match (&room.layer_instances, &room.external_rel_path) {
+    pub fn read(
+        &self,
+        level: &LdtkLevel,
+        options: ReadOptions,
+        loader: &mut FileLoader,
+    ) -> Result<Level, ParseError> {
+        options.selectors.iter().try_for_each(|selector| self.check_selector(selector))?;
+        let conventions = if options.needs_conventions() { self.conventions(options)? } else { Vec::new() };
+        let in_level =
+            |problem: String| ParseError::new(format!("level {}: {problem}", quoted(&level.identifier)));
+        let separate = match (&level.layer_instances, &level.external_rel_path) {
             (None, Some(path)) => {
-                let read = library.follow(order.file, path, |bytes| json::parse::<Room>(bytes, order.limits));
-                Some(read.map_err(|misread| in_room(misread.problem))?.1)
+                let read = loader.follow(options.file, path, |bytes| {
+                    editor_json::parse::<LdtkLevel>(bytes, options.limits)
+                });
+                Some(read.map_err(|error| in_level(error.problem))?.1)
             }
             _ => None,
         };
-        self.draw(separate.as_ref().unwrap_or(room), conventions, order).map_err(in_room)
+        self.draw(separate.as_ref().unwrap_or(level), conventions, options).map_err(in_level)
     }
 
-    fn draw(&self, room: &Room, conventions: Vec<Selector>, order: Order) -> Result<Level, String> {
-        let layers = room.layer_instances.as_deref().ok_or("it has no layers")?;
+    fn draw(
+        &self,
+        level: &LdtkLevel,
+        conventions: Vec<Selector>,
+        options: ReadOptions,
+    ) -> Result<Level, String> {
+        let layers = level.layer_instances.as_deref().ok_or("it has no layers")?;
         let is_chosen = |layer: &&Layer| {
-            order.selectors.iter().chain(&conventions).any(|selector| is_named(&selector.layer, &layer.name))
+            options
+                .selectors
+                .iter()
+                .chain(&conventions)
+                .any(|selector| is_named(&selector.layer, &layer.name))
         };
         let side = common_side(layers.iter().filter(is_chosen).map(|layer| layer.side)).max(1);
         let extent =
-            Extent { low: Vec2::new(0.0, 0.0), high: Vec2::new(room.px_wid.into(), room.px_hei.into()) };
-        let mut canvas = Canvas::new(order, conventions, extent, side.into())?;
+            Extent { low: Vec2::new(0.0, 0.0), high: Vec2::new(level.px_wid.into(), level.px_hei.into()) };
+        let mut canvas = Canvas::new(options, conventions, extent, side.into())?;
         for layer in layers {
             canvas.spend(self.defs.layers.len() as u64)?;
             let kind =
                 self.defs.layers.iter().find(|kind| kind.identifier == layer.name && kind.kind == "IntGrid");
             let drawn = kind
-                .map_or(Ok(()), |kind| layer.draw_cells(kind, order.limits, &mut canvas))
+                .map_or(Ok(()), |kind| layer.draw_cells(kind, options.limits, &mut canvas))
                 .and_then(|()| layer.draw_entities(&mut canvas));
             drawn.map_err(|problem| format!("layer {}: {problem}", quoted(&layer.name)))?;
         }
@@ -264,7 +294,7 @@ impl Project {
 }
 
 impl Layer {
-    fn draw_cells(&self, kind: &LayerKind, limits: &Limits, canvas: &mut Canvas) -> Result<(), String> {
+    fn draw_cells(&self, kind: &LayerDefinition, limits: &Limits, canvas: &mut Canvas) -> Result<(), String> {
         limits
             .check_grid_size(self.columns.into(), self.rows.into(), &Field::Root)
             .map_err(|fault| fault.problem)?;

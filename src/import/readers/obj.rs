@@ -2,10 +2,10 @@
 
 use earcut::Earcut;
 
-use super::text::Misread;
 use crate::error::quoted;
 use crate::field::Field;
 use crate::geom::{Vec2, Vec3};
+use crate::import::common::parse_error::ParseError;
 use crate::limits::Limits;
 use crate::proto::TriangleMesh;
 use crate::scene::values;
@@ -59,7 +59,7 @@ struct Reader<'a> {
     triangles: usize,
 }
 
-pub fn read(text: &str, limits: &Limits) -> Result<TriangleMesh, Misread> {
+pub fn read(text: &str, limits: &Limits) -> Result<TriangleMesh, ParseError> {
     let mut reader =
         Reader { limits, vertices: Vec::new(), faces: Vec::new(), corners: Vec::new(), triangles: 0 };
     let mut continued = String::new();
@@ -76,7 +76,7 @@ pub fn read(text: &str, limits: &Limits) -> Result<TriangleMesh, Misread> {
                     continued.push_str(line);
                     &continued
                 };
-                reader.statement(whole, number).map_err(|problem| Misread::at(number, problem))?;
+                reader.statement(whole, number).map_err(|problem| ParseError::at_line(number, problem))?;
                 continued.clear();
             }
         }
@@ -150,14 +150,14 @@ impl Reader<'_> {
     }
 
     /// A face may name a vertex that comes after it, so this waits until all are read.
-    fn mesh(self) -> Result<TriangleMesh, Misread> {
+    fn mesh(self) -> Result<TriangleMesh, ParseError> {
         let (mut indices, mut first, count) =
             (Vec::with_capacity(3 * self.triangles), 0, self.vertices.len());
         let mut work = 0;
         for &(line, end) in &self.faces {
             let corners = &self.corners[std::mem::replace(&mut first, end)..end];
             if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
-                return Err(Misread::at(
+                return Err(ParseError::at_line(
                     line,
                     format!("there is no vertex {}; the file has {count}", u64::from(*index) + 1),
                 ));
@@ -165,10 +165,10 @@ impl Reader<'_> {
             work += triangulate(corners, &self.vertices, &mut indices);
             let limit = self.limits.max_drawing_work as usize;
             (Field::Root.at_most(work, "units of work to cut up concave faces", limit, "max_drawing_work"))
-                .map_err(|fault| Misread::at(line, fault.advise("export triangles").problem))?;
+                .map_err(|fault| ParseError::at_line(line, fault.advise("export triangles").problem))?;
         }
         if indices.is_empty() {
-            return Err(Misread::whole("it has no faces, which are the lines that begin with `f`"));
+            return Err(ParseError::new("it has no faces, which are the lines that begin with `f`"));
         }
         let vertices = self.vertices.iter().flat_map(|vertex| [vertex.x, vertex.y, vertex.z]).collect();
         Ok(TriangleMesh { vertices, indices, name: String::new() })

@@ -1,8 +1,8 @@
 //! What the readers of Tiled, LDtk and PNG files share about selectors.
 
 use super::files::folded;
-use super::level::Order;
-use super::text::Misread;
+use super::level::ReadOptions;
+use super::parse_error::ParseError;
 use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::proto::Selector;
@@ -11,7 +11,7 @@ use crate::scene::values;
 /// In one source. Each tile or colour is tried against them all.
 const MOST_SELECTORS: usize = 256;
 
-/// The names that games give a layer, a class or a property of collision, as [`plain`] leaves them.
+/// The names that games give a layer, a class or a property of collision, as [`normalised`] leaves them.
 const COLLISION_NAMES: [&str; 16] = [
     "collision",
     "collide",
@@ -32,7 +32,7 @@ const COLLISION_NAMES: [&str; 16] = [
 ];
 
 /// In lower case, with only its letters, and without a plural's `s` or the word "layer".
-pub fn plain(name: &str) -> String {
+pub fn normalised(name: &str) -> String {
     let letters: String =
         name.chars().filter(|letter| letter.is_alphabetic()).flat_map(char::to_lowercase).collect();
     let letters = letters.strip_suffix("layer").unwrap_or(&letters);
@@ -40,12 +40,12 @@ pub fn plain(name: &str) -> String {
 }
 
 pub fn means_collision(name: &str) -> bool {
-    COLLISION_NAMES.contains(&plain(name).as_str())
+    COLLISION_NAMES.contains(&normalised(name).as_str())
 }
 
 /// A layer's name may say more, as "Wall Collision" does.
 pub fn layer_means_collision(name: &str) -> bool {
-    let mut words = name.split(|letter: char| !letter.is_alphabetic()).map(plain);
+    let mut words = name.split(|letter: char| !letter.is_alphabetic()).map(normalised);
     let has_word = words.clone().any(|word| ["collision", "collider"].contains(&word.as_str()));
     means_collision(name)
         || (has_word && !words.any(|word| ["no", "non", "not", "without"].contains(&word.as_str())))
@@ -59,16 +59,16 @@ pub fn is_named(wanted: &str, name: &str) -> bool {
 }
 
 impl Selector {
-    pub(super) fn has_flag(&self) -> bool {
+    pub(in crate::import) fn has_flag(&self) -> bool {
         !(self.when.is_empty() && self.unless.is_empty())
     }
 
-    pub(super) fn makes_ground(&self) -> bool {
+    pub(in crate::import) fn makes_ground(&self) -> bool {
         self.walkable || !self.terrain.is_empty()
     }
 
     /// Whether it says only what all of a layer is made of, which is no reason to open the walls in it.
-    pub(super) fn only_coats_a_layer(&self) -> bool {
+    pub(in crate::import) fn only_sets_layer_terrain(&self) -> bool {
         self.makes_ground() && !self.has_flag() && self.conditions().all(|(name, _)| name == "layer")
     }
 
@@ -93,7 +93,7 @@ impl Selector {
     }
 
     /// As it would be written in a scene file, but for its terrain and flags.
-    pub(super) fn to_toml(&self) -> String {
+    pub(in crate::import) fn to_toml(&self) -> String {
         let fields = self.conditions().chain(self.walkable.then(|| ("walkable", "true".to_owned())));
         format!(
             "{{ {} }}",
@@ -142,16 +142,16 @@ pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<
 /// A selector names something that the file must have.
 pub fn require<T: AsRef<str>>(
     wanted: &str,
-    thing: &str,
+    noun: &str,
     names: impl IntoIterator<Item = T> + Clone,
-) -> Result<(), Misread> {
+) -> Result<(), ParseError> {
     if wanted.is_empty() || names.clone().into_iter().any(|name| is_named(wanted, name.as_ref())) {
         return Ok(());
     }
-    Err(Misread::whole(format!("it has no {thing} {}; {}", quoted(wanted), choices(names))))
+    Err(ParseError::new(format!("it has no {noun} {}; {}", quoted(wanted), choices(names))))
 }
 
-impl Order<'_> {
+impl ReadOptions<'_> {
     /// Whether the selectors leave it open what blocks.
     pub fn needs_conventions(&self) -> bool {
         !self
@@ -161,8 +161,8 @@ impl Order<'_> {
     }
 
     /// `found` says what the file has, and `example` is a selector that might suit it.
-    pub fn cannot_tell(&self, found: &str, example: &Selector) -> Misread {
-        Misread::whole(format!(
+    pub fn cannot_tell(&self, found: &str, example: &Selector) -> ParseError {
+        ParseError::new(format!(
             "cannot tell what blocks the way. {found}. Say so in a scene file, such as:\n  [variants.default.source]\n  file = {:?}\n  select = [{}]",
             self.file,
             example.to_toml()
@@ -171,6 +171,6 @@ impl Order<'_> {
 }
 
 /// Up to a few of them, for a message.
-pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+pub fn name_list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     choices(names).trim_start_matches("choose from ").replace("there are none", "none")
 }

@@ -5,13 +5,13 @@ use std::io::Cursor;
 
 use png::{BitDepth, ColorType, Decoder, Transformations};
 
-use super::canvas::Canvas;
-use super::level::{Level, Order};
-use super::selectors::listed;
-use super::text::Misread;
 use crate::error::quoted;
 use crate::field::Field;
 use crate::geom::{Extent, Vec2};
+use crate::import::common::canvas::Canvas;
+use crate::import::common::level::{Level, ReadOptions};
+use crate::import::common::parse_error::ParseError;
+use crate::import::common::selectors::name_list;
 use crate::limits::Limits;
 use crate::proto::Selector;
 
@@ -92,15 +92,15 @@ struct Image {
 
 impl Image {
     /// `Ok(Err(_))` if it is too large.
-    fn decode(bytes: &[u8], limits: &Limits) -> Result<Result<Self, Misread>, Misread> {
+    fn decode(bytes: &[u8], limits: &Limits) -> Result<Result<Self, ParseError>, ParseError> {
         let broken =
-            |error: png::DecodingError| Misread::whole(format!("this is not a whole PNG image: {error}"));
+            |error: png::DecodingError| ParseError::new(format!("this is not a whole PNG image: {error}"));
         let mut decoder = Decoder::new(Cursor::new(bytes));
         decoder.set_ignore_text_chunk(true);
         decoder.set_ignore_iccp_chunk(true);
         let &png::Info { width, height, color_type, .. } = decoder.read_header_info().map_err(broken)?;
         if let Err(fault) = limits.check_grid_size(width.into(), height.into(), &Field::Root) {
-            return Ok(Err(Misread::whole(fault.advise("each pixel counts as a cell here").problem)));
+            return Ok(Err(ParseError::new(fault.advise("each pixel counts as a cell here").problem)));
         }
         let is_indexed = color_type == ColorType::Indexed;
         decoder.set_transformations(if is_indexed {
@@ -114,7 +114,7 @@ impl Image {
         if (frame.width, frame.height) != (width, height)
             || (!is_indexed && frame.bit_depth != BitDepth::Eight)
         {
-            return Err(Misread::whole("its first frame is not the whole image"));
+            return Err(ParseError::new("its first frame is not the whole image"));
         }
         let (colours, alphas) = (
             reader.info().palette.as_deref().unwrap_or_default(),
@@ -162,7 +162,7 @@ impl Image {
     }
 
     /// How many pixels each colour has, and how many runs of one colour there are.
-    fn census(&self) -> (HashMap<Pixel, usize>, usize) {
+    fn histogram(&self) -> (HashMap<Pixel, usize>, usize) {
         let (mut counts, mut runs, mut first, all) = (HashMap::new(), 0, 0, self.width * self.height);
         while first < all && counts.len() <= MOST_COLOURS {
             let pixel = self.pixel(first);
@@ -175,7 +175,7 @@ impl Image {
 
     /// What is walkable by convention, with whether the image is plainly a mask; or else the colours that it has.
     fn convention(&self) -> Result<(Selector, bool), Vec<Pixel>> {
-        let (counts, runs) = self.census();
+        let (counts, runs) = self.histogram();
         let (pixels, all) = (|| counts.keys().copied(), self.width * self.height);
         let walkable =
             |colour: &str| Selector { colors: vec![colour.to_owned()], walkable: true, ..Default::default() };
@@ -216,41 +216,42 @@ impl Image {
 }
 
 /// Whether an image in a folder should be taken for a mask, and not for a sprite or a tileset.
-pub fn is_a_mask(bytes: &[u8], limits: &Limits) -> Result<bool, Misread> {
+pub fn is_a_mask(bytes: &[u8], limits: &Limits) -> Result<bool, ParseError> {
     Ok(Image::decode(bytes, limits)?
         .is_ok_and(|image| image.convention().is_ok_and(|(_, is_plain)| is_plain)))
 }
 
-pub fn read(bytes: &[u8], order: Order) -> Result<Level, Misread> {
-    let image = Image::decode(bytes, order.limits)??;
-    if let Some(colour) = order
+pub fn read(bytes: &[u8], options: ReadOptions) -> Result<Level, ParseError> {
+    let image = Image::decode(bytes, options.limits)??;
+    if let Some(colour) = options
         .selectors
         .iter()
         .flat_map(|selector| &selector.colors)
         .find(|colour| image.pixel(0).is(colour).is_none())
     {
-        return Err(Misread::whole(format!(
+        return Err(ParseError::new(format!(
             "{} is no colour; write \"#rrggbb\", opaque, translucent, transparent, light or dark",
             quoted(colour)
         )));
     }
-    if image.palette.is_empty() && order.selectors.iter().any(|selector| !selector.values.is_empty()) {
-        return Err(Misread::whole("it has no palette for `values` to choose from; use `colors`"));
+    if image.palette.is_empty() && options.selectors.iter().any(|selector| !selector.values.is_empty()) {
+        return Err(ParseError::new("it has no palette for `values` to choose from; use `colors`"));
     }
-    let convention = order.needs_conventions().then(|| image.convention()).transpose().map_err(|pixels| {
-        let names = pixels.iter().map(|pixel| pixel.name());
-        let example = Selector {
-            colors: names.clone().filter(|name| name != "transparent").take(1).collect(),
-            walkable: true,
-            ..Default::default()
-        };
-        order.cannot_tell(&format!("Its colours are {}", listed(names)), &example)
-    })?;
+    let convention =
+        options.needs_conventions().then(|| image.convention()).transpose().map_err(|pixels| {
+            let names = pixels.iter().map(|pixel| pixel.name());
+            let example = Selector {
+                colors: names.clone().filter(|name| name != "transparent").take(1).collect(),
+                walkable: true,
+                ..Default::default()
+            };
+            options.cannot_tell(&format!("Its colours are {}", name_list(names)), &example)
+        })?;
     let extent =
         Extent { low: Vec2::new(0.0, 0.0), high: Vec2::new(image.width as f64, image.height as f64) };
     let mut canvas =
-        Canvas::new(order, convention.into_iter().map(|(selector, _)| selector).collect(), extent, 1.0)
-            .map_err(Misread::whole)?;
+        Canvas::new(options, convention.into_iter().map(|(selector, _)| selector).collect(), extent, 1.0)
+            .map_err(ParseError::new)?;
     let (mut last, effort) =
         (None, canvas.selectors.iter().map(|selector| 4 + 8 * selector.colors.len() as u64).sum());
     let choose = |canvas: &mut Canvas, number: usize| {
@@ -267,6 +268,6 @@ pub fn read(bytes: &[u8], order: Order) -> Result<Level, Misread> {
     };
     canvas
         .draw_cells(extent.low, Vec2::new(1.0, 1.0), (image.width, image.height), choose)
-        .map_err(Misread::whole)?;
+        .map_err(ParseError::new)?;
     Ok(canvas.finish())
 }

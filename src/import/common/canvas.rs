@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::level::{Level, Order, Remarks};
+use super::level::{Diagnostics, Level, ReadOptions};
 use crate::field::Field;
 use crate::geom::{
     Extent, Frame, Geometry, SelfCrossing, Vec2, cells_to_cover, cells_within, find_self_crossing,
@@ -19,7 +19,7 @@ const UNCHOSEN: u8 = 0;
 const COMPARISON_WORK: u64 = 16;
 
 pub struct Canvas<'a> {
-    order: Order<'a>,
+    options: ReadOptions<'a>,
     extent: Extent,
     /// The order's, and then those of the conventions.
     pub selectors: Vec<Selector>,
@@ -42,12 +42,12 @@ pub struct Canvas<'a> {
 impl<'a> Canvas<'a> {
     /// `own_size` is the cell size that suits the file.
     pub fn new(
-        order: Order<'a>,
+        options: ReadOptions<'a>,
         conventions: Vec<Selector>,
         extent: Extent,
         own_size: f64,
     ) -> Result<Self, String> {
-        let selectors: Vec<Selector> = order.selectors.iter().cloned().chain(conventions).collect();
+        let selectors: Vec<Selector> = options.selectors.iter().cloned().chain(conventions).collect();
         let (mut legend, mut free_marks) =
             (BTreeMap::<&str, u8>::from([("", Mask::GROUND), ("ground", Mask::GROUND)]), Mask::free_marks());
         let mut chosen = Vec::new();
@@ -64,13 +64,13 @@ impl<'a> Canvas<'a> {
         }
         let legend = legend.into_iter().filter(|&(_, mark)| mark != Mask::GROUND);
         let legend = legend.map(|(terrain, mark)| (char::from(mark).into(), terrain.to_owned())).collect();
-        let grid = (order.target.kind != SceneKind::WalkBoxes)
-            .then(|| frame(order, extent, own_size))
+        let grid = (options.scene.kind != SceneKind::WalkBoxes)
+            .then(|| frame(options, extent, own_size))
             .transpose()?;
         let (marks, shapes, growing) =
             (vec![b' '; grid.map_or(0, |grid| grid.0.cell_count())], Default::default(), HashMap::new());
         let mut canvas = Self {
-            order,
+            options,
             extent,
             selectors,
             chosen,
@@ -102,7 +102,7 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn spend(&mut self, work: u64) -> Result<(), String> {
-        let limit = self.order.limits.max_drawing_work;
+        let limit = self.options.limits.max_drawing_work;
         self.work = self.work.saturating_add(work);
         if self.work > limit {
             Err(Field::Root.past_limit("the work of drawing it", limit, "max_drawing_work").problem)
@@ -150,10 +150,10 @@ impl<'a> Canvas<'a> {
             &[low, high]
         };
         for value in corners.iter().flat_map(|corner| [corner.x, corner.y]) {
-            values::coordinate(value, &Field::Root, self.order.limits)
+            values::coordinate(value, &Field::Root, self.options.limits)
                 .map_err(|fault| format!("its position: {}", fault.problem))?;
         }
-        let limit = self.order.limits.max_outline_points;
+        let limit = self.options.limits.max_outline_points;
         Field::Root
             .at_most(corners.len(), "points", limit, "max_outline_points")
             .map_err(|fault| fault.problem)?;
@@ -177,7 +177,7 @@ impl<'a> Canvas<'a> {
 
     fn crosses_itself(&mut self, geometry: &Geometry) -> Result<bool, String> {
         let Geometry::Polygon(points) = geometry else { return Ok(false) };
-        let allowed = self.order.limits.max_drawing_work / COMPARISON_WORK + 1;
+        let allowed = self.options.limits.max_drawing_work / COMPARISON_WORK + 1;
         let mut left = allowed;
         let crossing = find_self_crossing(points, &mut left);
         self.spend((allowed - left) * COMPARISON_WORK).map(|()| crossing != SelfCrossing::None)
@@ -201,11 +201,11 @@ impl<'a> Canvas<'a> {
             return Err("a line has no width to walk on".to_owned());
         }
         Field::Root
-            .at_most(count + 1, "shapes", self.order.limits.max_shapes, "max_shapes")
+            .at_most(count + 1, "shapes", self.options.limits.max_shapes, "max_shapes")
             .map_err(|fault| fault.problem)?;
         self.points +=
             if let Geometry::Polygon(points) | Geometry::Line(points) = &geometry { points.len() } else { 0 };
-        let (bytes, limit) = (self.points * size_of::<proto::Point>(), self.order.limits.max_scene_bytes);
+        let (bytes, limit) = (self.points * size_of::<proto::Point>(), self.options.limits.max_scene_bytes);
         Field::Root
             .at_most(bytes, "bytes of shapes", limit, "max_scene_bytes")
             .map_err(|fault| fault.problem)?;
@@ -218,7 +218,7 @@ impl<'a> Canvas<'a> {
 
     /// How many of its selectors are the order's.
     pub fn given(&self) -> usize {
-        self.order.selectors.len()
+        self.options.selectors.len()
     }
 
     /// Whether one of the first so many conventions has chosen anything on the map.
@@ -234,7 +234,7 @@ impl<'a> Canvas<'a> {
 
     pub fn finish(self) -> Level {
         let is_open = !self.selectors.iter().any(|selector| selector.walkable && !selector.has_flag());
-        let remarks = self.remarks(is_open);
+        let diagnostics = self.diagnostics(is_open);
         let [mut walkable, blocked] = self.shapes;
         let mask = self.grid.map(|(frame, [column, row])| {
             let unchosen = if is_open { Mask::GROUND } else { Mask::BLOCKED };
@@ -255,47 +255,47 @@ impl<'a> Canvas<'a> {
             );
         }
         let area = proto::WalkArea { mask, walkable, blocked, ..Default::default() };
-        Level { area, cell_size: self.grid.map(|(frame, _)| frame.cell_size), remarks }
+        Level { area, cell_size: self.grid.map(|(frame, _)| frame.cell_size), diagnostics }
     }
 
-    fn remarks(&self, is_open: bool) -> Remarks {
-        let (given, mut remarks) = (self.order.selectors.len(), Remarks::default());
+    fn diagnostics(&self, is_open: bool) -> Diagnostics {
+        let (given, mut diagnostics) = (self.options.selectors.len(), Diagnostics::default());
         let each = || self.selectors.iter().zip(&self.chosen).enumerate();
         let used: Vec<String> = each()
             .skip(given)
             .filter(|(_, (_, chosen))| chosen.0 > 0)
             .map(|(_, (selector, _))| selector.to_toml())
             .collect();
-        remarks
+        diagnostics
             .notes
             .extend((!used.is_empty()).then(|| format!("by convention, select = [{}]", used.join(", "))));
         let unused = each().take(given).filter(|(_, (_, chosen))| chosen.0 == 0);
-        remarks.warnings.extend(
+        diagnostics.warnings.extend(
             unused.map(|(index, (selector, _))| {
                 format!("select[{index}] {} chooses nothing", selector.to_toml())
             }),
         );
-        remarks.warnings.extend(
+        diagnostics.warnings.extend(
             (is_open && !self.has_walls()).then(|| "nothing in the level file blocks the way".to_owned()),
         );
-        remarks.warnings.extend((self.too_thin > 0).then(|| {
+        diagnostics.warnings.extend((self.too_thin > 0).then(|| {
             format!(
                 "{} of the level file's walls are too thin to take a cell; set a smaller cell_size",
                 self.too_thin
             )
         }));
-        remarks
+        diagnostics
     }
 }
 
 /// The cells of the scene's grid that the map lies on.
-fn frame(order: Order, extent: Extent, own_size: f64) -> Result<(Frame, [i32; 2]), String> {
-    let cell_size = order.target.cell_size.unwrap_or(own_size);
-    let corner = order.target.bounds.map_or(Vec2::new(0.0, 0.0), |bounds| Vec2::new(bounds.x, bounds.y));
+fn frame(options: ReadOptions, extent: Extent, own_size: f64) -> Result<(Frame, [i32; 2]), String> {
+    let cell_size = options.scene.cell_size.unwrap_or(own_size);
+    let corner = options.scene.bounds.map_or(Vec2::new(0.0, 0.0), |bounds| Vec2::new(bounds.x, bounds.y));
     let (low, high) = (corner.to(extent.low), corner.to(extent.high));
     let first = Vec2::new(cells_within(low.x, cell_size), cells_within(low.y, cell_size));
     let size = first.to(Vec2::new(cells_to_cover(high.x, cell_size), cells_to_cover(high.y, cell_size)));
-    (order.limits.check_grid_size(size.x, size.y, &Field::Root))
+    (options.limits.check_grid_size(size.x, size.y, &Field::Root))
         .map_err(|fault| fault.advise("set a larger cell_size in a scene file").problem)?;
     if !(size.x >= 1.0 && size.y >= 1.0 && first.x.abs().max(first.y.abs()) < f64::from(i32::MAX / 2)) {
         return Err(format!("it is empty, or too far from zero for cells of {cell_size}"));

@@ -7,7 +7,8 @@ use serde::de::IgnoredAny;
 
 use super::model::*;
 use crate::error::quoted;
-use crate::import::text::{Misread, decode, line_at};
+use crate::import::common::parse_error::ParseError;
+use crate::import::common::text::{decode, line_at};
 use crate::limits::Limits;
 
 /// The parser takes a frame of the stack for each element that is open.
@@ -19,9 +20,9 @@ const SCENE_BYTES_PER_NODE: usize = 16;
 pub fn parse<T>(
     bytes: &[u8],
     root: &str,
-    read: fn(Node) -> Result<T, Misread>,
+    read: fn(Node) -> Result<T, ParseError>,
     limits: &Limits,
-) -> Result<T, Misread> {
+) -> Result<T, ParseError> {
     let whole = decode(bytes)?;
     let (text, most) = (whole.trim_start(), limits.max_scene_bytes / SCENE_BYTES_PER_NODE);
     let blank_lines = line_at(whole.as_bytes(), whole.len() - text.len()) - 1;
@@ -32,22 +33,23 @@ pub fn parse<T>(
                 matches!(error, roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream);
             let line =
                 if is_cut_short { line_at(text.as_bytes(), text.len()) } else { error.pos().row as usize };
-            Misread::at(line, format!("not valid XML: {:.200}", error.to_string()))
+            ParseError::at_line(line, format!("not valid XML: {:.200}", error.to_string()))
         })?;
         match document.root_element() {
             element if element.has_tag_name(root) => read(element),
             element => Err(fault(element, format!("expected a <{root}> of Tiled's"))),
         }
     });
-    parsed.map_err(|misread| Misread { line: misread.line.map(|line| line + blank_lines), ..misread })
+    parsed.map_err(|error| ParseError { line: error.line.map(|line| line + blank_lines), ..error })
 }
 
 /// Finds the tags as the parser will, to bound its stack and its memory beforehand.
-fn check_size(text: &str, most_nodes: usize) -> Result<(), Misread> {
+fn check_size(text: &str, most_nodes: usize) -> Result<(), ParseError> {
     let (mut rest, mut depth, mut nodes) = (text, 0_usize, 0);
     while let Some(tag) = rest.find('<').map(|start| &rest[start..]) {
-        let refuse =
-            |problem: String| Err(Misread::at(line_at(text.as_bytes(), text.len() - tag.len()), problem));
+        let refuse = |problem: String| {
+            Err(ParseError::at_line(line_at(text.as_bytes(), text.len() - tag.len()), problem))
+        };
         let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")]
             .into_iter()
             .find(|(start, _)| tag.starts_with(start));
@@ -85,20 +87,20 @@ fn check_size(text: &str, most_nodes: usize) -> Result<(), Misread> {
     Ok(())
 }
 
-fn fault(node: Node, problem: String) -> Misread {
+fn fault(node: Node, problem: String) -> ParseError {
     let name = node.attribute("name").map(|name| format!(" {}", quoted(name))).unwrap_or_default();
     let line = line_at(node.document().input_text().as_bytes(), node.range().start);
-    Misread::at(line, format!("<{:.40}>{name}: {problem}", node.tag_name().name()))
+    ParseError::at_line(line, format!("<{:.40}>{name}: {problem}", node.tag_name().name()))
 }
 
-fn number<T: FromStr>(node: Node, name: &str) -> Result<Option<T>, Misread> {
+fn number<T: FromStr>(node: Node, name: &str) -> Result<Option<T>, ParseError> {
     let parse = |text: &str| {
         text.trim().parse().map_err(|_| fault(node, format!("{name} cannot be {}", quoted(text))))
     };
     node.attribute(name).map(parse).transpose()
 }
 
-fn or_zero<T: FromStr + Default>(node: Node, name: &str) -> Result<T, Misread> {
+fn or_zero<T: FromStr + Default>(node: Node, name: &str) -> Result<T, ParseError> {
     number(node, name).map(Option::unwrap_or_default)
 }
 
@@ -127,7 +129,7 @@ fn properties(node: Node) -> Properties {
     )
 }
 
-pub fn map(node: Node) -> Result<Map, Misread> {
+pub fn map(node: Node) -> Result<Map, ParseError> {
     Ok(Map {
         orientation: text(node, "orientation"),
         width: or_zero(node, "width")?,
@@ -139,14 +141,14 @@ pub fn map(node: Node) -> Result<Map, Misread> {
     })
 }
 
-fn layers(node: Node) -> Result<Vec<Layer>, Misread> {
+fn layers(node: Node) -> Result<Vec<Layer>, ParseError> {
     node.children()
         .filter(|child| ["layer", "objectgroup", "group"].contains(&child.tag_name().name()))
         .map(layer)
         .collect()
 }
 
-fn layer(node: Node) -> Result<Layer, Misread> {
+fn layer(node: Node) -> Result<Layer, ParseError> {
     let stored = child(node, "data");
     let chunks: Vec<Chunk> =
         stored.iter().flat_map(|&data| children(data, "chunk")).map(chunk).collect::<Result<_, _>>()?;
@@ -169,12 +171,12 @@ fn layer(node: Node) -> Result<Layer, Misread> {
     })
 }
 
-fn chunk(node: Node) -> Result<Chunk, Misread> {
+fn chunk(node: Node) -> Result<Chunk, ParseError> {
     let (x, y) = (or_zero(node, "x")?, or_zero(node, "y")?);
     Ok(Chunk { x, y, width: or_zero(node, "width")?, height: or_zero(node, "height")?, data: data(node)? })
 }
 
-fn data(node: Node) -> Result<Data, Misread> {
+fn data(node: Node) -> Result<Data, ParseError> {
     match child(node, "tile") {
         Some(_) => children(node, "tile")
             .map(|tile| or_zero(tile, "gid"))
@@ -186,7 +188,7 @@ fn data(node: Node) -> Result<Data, Misread> {
     }
 }
 
-fn object(node: Node) -> Result<Object, Misread> {
+fn object(node: Node) -> Result<Object, ParseError> {
     let points = |name: &'static str| {
         let point = |text: &str| {
             text.split_once(',').and_then(|(x, y)| Some(Offset { x: x.parse().ok()?, y: y.parse().ok()? }))
@@ -221,7 +223,7 @@ fn object(node: Node) -> Result<Object, Misread> {
     })
 }
 
-pub fn tileset(node: Node) -> Result<Tileset, Misread> {
+pub fn tileset(node: Node) -> Result<Tileset, ParseError> {
     let offset = |node: Node| Ok(Offset { x: or_zero(node, "x")?, y: or_zero(node, "y")? });
     let grid = |node: Node| {
         let orientation = text(node, "orientation").unwrap_or_default();
@@ -241,7 +243,7 @@ pub fn tileset(node: Node) -> Result<Tileset, Misread> {
     })
 }
 
-fn tile(node: Node) -> Result<Tile, Misread> {
+fn tile(node: Node) -> Result<Tile, ParseError> {
     let of_image = |name: &str| child(node, "image").map_or(Ok(None), |image| number(image, name));
     Ok(Tile {
         id: or_zero(node, "id")?,
@@ -256,7 +258,7 @@ fn tile(node: Node) -> Result<Tile, Misread> {
     })
 }
 
-pub fn template(node: Node) -> Result<Template, Misread> {
+pub fn template(node: Node) -> Result<Template, ParseError> {
     let object = object(child(node, "object").ok_or_else(|| fault(node, "it has no <object>".to_owned()))?)?;
     Ok(Template { object, tileset: child(node, "tileset").map(tileset).transpose()? })
 }

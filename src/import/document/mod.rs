@@ -1,14 +1,17 @@
 //! Scene files: the `Scene` message as TOML or JSON.
 
+mod visitors;
+
 use std::path::Path;
 
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
-use super::text::{Misread, line_at};
-use super::walkers::{FailAt, UniqueKeys};
+use super::common::parse_error::{ParseError, json_error};
+use super::common::text::line_at;
 use crate::field::{Fault, Field, Step};
 use crate::limits::Limits;
 use crate::proto;
+use visitors::{FailAt, UniqueKeys};
 
 /// The TOML parser takes over half a kilobyte for each value.
 const SCENE_BYTES_PER_TOML_VALUE: usize = 64;
@@ -41,12 +44,12 @@ impl Syntax {
             .map_err(|fault| fault.advise("JSON needs far less memory for a scene this large"))
     }
 
-    pub fn parse(self, text: &str) -> Result<proto::Scene, Misread> {
+    pub fn parse(self, text: &str) -> Result<proto::Scene, ParseError> {
         match self {
             Self::Toml => {
-                let document = toml::Deserializer::parse(text).map_err(|error| toml_misread(&error, text))?;
+                let document = toml::Deserializer::parse(text).map_err(|error| toml_error(&error, text))?;
                 serde_path_to_error::deserialize(document)
-                    .map_err(|error| name_field(toml_misread(error.inner(), text), error.path()))
+                    .map_err(|error| name_field(toml_error(error.inner(), text), error.path()))
             }
             Self::Json => parse_json(text),
         }
@@ -54,16 +57,16 @@ impl Syntax {
 
     /// Puts a fault of the parsed scene on the line of its field, or of the nearest field around it
     /// that the file has.
-    pub fn locate(self, fault: &Fault, text: &str) -> Misread {
+    pub fn locate(self, fault: &Fault, text: &str) -> ParseError {
         let line = (1..=fault.path.len()).rev().find_map(|depth| self.line_of(&fault.path[..depth], text));
-        Misread { line: line.or(Some(1)), problem: format!("{}: {}", fault.field(), fault.problem) }
+        ParseError { line: line.or(Some(1)), problem: format!("{}: {}", fault.field(), fault.problem) }
     }
 
     fn line_of(self, path: &[Step], text: &str) -> Option<usize> {
         match self {
             Self::Toml => {
                 let error = FailAt(path).deserialize(toml::Deserializer::parse(text).ok()?).err()?;
-                toml_misread(&error, text).line
+                toml_error(&error, text).line
             }
             Self::Json => {
                 Some(FailAt(path).deserialize(&mut serde_json::Deserializer::from_str(text)).err()?.line())
@@ -73,39 +76,27 @@ impl Syntax {
 }
 
 /// Reads any message.
-pub fn parse_json<M: DeserializeOwned>(text: &str) -> Result<M, Misread> {
+pub fn parse_json<M: DeserializeOwned>(text: &str) -> Result<M, ParseError> {
     // Unlike TOML, JSON lets a second variant of one name replace the first unnoticed.
-    serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_misread(&error))?;
+    serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_error(&error))?;
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-        .map_err(|error| name_field(json_misread(error.inner()), error.path()))
+        .map_err(|error| name_field(json_error(error.inner()), error.path()))
 }
 
-fn toml_misread(error: &toml::de::Error, text: &str) -> Misread {
+fn toml_error(error: &toml::de::Error, text: &str) -> ParseError {
     let line = error.span().map(|span| line_at(text.as_bytes(), span.start));
-    Misread { line, problem: error.message().to_owned() }
+    ParseError { line, problem: error.message().to_owned() }
 }
 
-pub fn json_misread(error: &serde_json::Error) -> Misread {
-    let text = error.to_string();
-    let position = format!(" at line {} column {}", error.line(), error.column());
-    let cause = text.trim_end_matches(&position);
-    let problem = if error.is_data() {
-        cause.to_owned()
-    } else {
-        format!("not valid JSON at column {}: {cause}", error.column())
-    };
-    Misread::at(error.line().max(1), problem)
-}
-
-fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread {
+fn name_field(mut error: ParseError, path: &serde_path_to_error::Path) -> ParseError {
     // pbjson's messages for a number speak of how it tried to read one.
     if ["untagged enum", "float literal", "from empty string", "digit found"]
         .iter()
-        .any(|text| misread.problem.contains(text))
+        .any(|text| error.problem.contains(text))
     {
         let field = path.to_string().to_lowercase();
         let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| field.ends_with(ending));
-        misread.problem = if ends_with_any(&[".column", ".row"]) {
+        error.problem = if ends_with_any(&[".column", ".row"]) {
             "expected a whole number"
         } else if ends_with_any(&["revision", "waypoints", "expansions", "pagesize", "page_size", "cells"]) {
             "expected a whole number, from 0 to 4294967295"
@@ -114,12 +105,12 @@ fn name_field(mut misread: Misread, path: &serde_path_to_error::Path) -> Misread
         }
         .to_owned();
     }
-    if misread.problem.starts_with("duplicate field") {
-        misread.problem += "; give each field once, and a shape only one geometry";
+    if error.problem.starts_with("duplicate field") {
+        error.problem += "; give each field once, and a shape only one geometry";
     }
-    misread.problem = misread.problem.replace("struct footpath.v1.", "the fields of a ");
+    error.problem = error.problem.replace("struct footpath.v1.", "the fields of a ");
     if path.iter().next().is_some() {
-        misread.problem = format!("{path}: {}", misread.problem);
+        error.problem = format!("{path}: {}", error.problem);
     }
-    misread
+    error
 }

@@ -7,10 +7,10 @@ use serde::de::DeserializeOwned;
 use super::model::{Either, Layer, Map, Object, Template, Tile, Tileset};
 use super::xml;
 use crate::error::quoted;
-use crate::import::files::{Library, beside};
-use crate::import::json;
-use crate::import::level::Order;
-use crate::import::text::Misread;
+use crate::import::common::editor_json;
+use crate::import::common::files::{FileLoader, beside};
+use crate::import::common::level::ReadOptions;
+use crate::import::common::parse_error::ParseError;
 use crate::limits::Limits;
 
 /// A gid's other four bits are flips, and a turn that only hexagons have.
@@ -20,18 +20,18 @@ pub const TILE_BITS: u32 = (1 << 28) - 1;
 pub fn parse<T: DeserializeOwned>(
     bytes: &[u8],
     root: &str,
-    from_xml: fn(roxmltree::Node) -> Result<T, Misread>,
+    from_xml: fn(roxmltree::Node) -> Result<T, ParseError>,
     limits: &Limits,
-) -> Result<T, Misread> {
+) -> Result<T, ParseError> {
     match bytes.iter().find(|byte| b"<{".contains(byte)) {
-        Some(b'{') => json::parse(bytes, limits),
+        Some(b'{') => editor_json::parse(bytes, limits),
         _ => xml::parse(bytes, root, from_xml, limits),
     }
 }
 
 /// A tileset, with the tiles that it says anything of by their ids.
-pub struct Set {
-    pub sheet: Tileset,
+pub struct LoadedTileset {
+    pub header: Tileset,
     pub tiles: BTreeMap<u32, Tile>,
 }
 
@@ -40,7 +40,7 @@ pub type TileId = (usize, u32);
 
 #[derive(Default)]
 pub struct Assets {
-    pub sets: Vec<Set>,
+    pub sets: Vec<LoadedTileset>,
     /// The first gid of each of the map's own, and its place.
     firsts: BTreeMap<u32, usize>,
     by_file: HashMap<String, usize>,
@@ -50,11 +50,11 @@ pub struct Assets {
 
 impl Assets {
     /// A map names templates and tilesets, and a template a tileset. No chain goes further.
-    pub fn load(map: &mut Map, order: Order, library: &mut Library) -> Result<Self, Misread> {
+    pub fn load(map: &mut Map, options: ReadOptions, loader: &mut FileLoader) -> Result<Self, ParseError> {
         let mut assets = Self::default();
         for tileset in std::mem::take(&mut map.tilesets) {
             let first = tileset.firstgid;
-            let set = assets.add(tileset, order.file, order.limits, library)?;
+            let set = assets.add(tileset, options.file, options.limits, loader)?;
             assets.firsts.insert(first, set);
         }
         let mut waiting: Vec<&Layer> = map.layers.iter().collect();
@@ -63,10 +63,10 @@ impl Assets {
             for (id, reference) in
                 layer.objects.iter().filter_map(|object| Some((object.id, object.template.as_ref()?)))
             {
-                let within = |misread: Misread| {
-                    Misread::whole(format!("layer {}: object {id}: {}", quoted(&layer.name), misread.problem))
+                let within = |error: ParseError| {
+                    ParseError::new(format!("layer {}: object {id}: {}", quoted(&layer.name), error.problem))
                 };
-                assets.add_template(reference, order, library).map_err(within)?;
+                assets.add_template(reference, options, loader).map_err(within)?;
             }
         }
         Ok(assets)
@@ -74,60 +74,66 @@ impl Assets {
 
     fn add(
         &mut self,
-        mut sheet: Tileset,
+        mut header: Tileset,
         from: &str,
         limits: &Limits,
-        library: &mut Library,
-    ) -> Result<usize, Misread> {
+        loader: &mut FileLoader,
+    ) -> Result<usize, ParseError> {
         // The tiles of automapping are built into Tiled.
-        if let Some(source) = sheet.source.take().filter(|source| !source.starts_with(":/")) {
+        if let Some(source) = header.source.take().filter(|source| !source.starts_with(":/")) {
             if let Some(&known) = self.by_file.get(&beside(from, &source)) {
                 return Ok(known);
             }
             let read =
-                library.follow(from, &source, |bytes| match parse(bytes, "tileset", xml::tileset, limits)? {
-                    sheet if sheet.source.is_none() && sheet.tilewidth > 0.0 => Ok(sheet),
-                    _ => Err(Misread::whole("expected a tileset with a tilewidth, and no source of its own")),
+                loader.follow(from, &source, |bytes| match parse(bytes, "tileset", xml::tileset, limits)? {
+                    header if header.source.is_none() && header.tilewidth > 0.0 => Ok(header),
+                    _ => {
+                        Err(ParseError::new("expected a tileset with a tilewidth, and no source of its own"))
+                    }
                 });
             let name;
-            (name, sheet) = read.map_err(|misread| {
-                Misread::whole(format!("tileset {}: {}", quoted(&source), misread.problem))
+            (name, header) = read.map_err(|error| {
+                ParseError::new(format!("tileset {}: {}", quoted(&source), error.problem))
             })?;
             self.by_file.insert(name, self.sets.len());
         }
-        let mut tiles: BTreeMap<u32, Tile> = match std::mem::take(&mut sheet.tiles) {
+        let mut tiles: BTreeMap<u32, Tile> = match std::mem::take(&mut header.tiles) {
             Either::List(tiles) => tiles.into_iter().map(|tile| (tile.id, tile)).collect(),
             Either::Keyed(tiles) => {
                 tiles.into_iter().filter_map(|(id, tile)| Some((id.parse().ok()?, tile))).collect()
             }
             Either::Text(_) => BTreeMap::new(),
         };
-        for (id, properties) in std::mem::take(&mut sheet.tileproperties) {
+        for (id, properties) in std::mem::take(&mut header.tileproperties) {
             id.parse()
                 .into_iter()
                 .for_each(|id| tiles.entry(id).or_default().properties = properties.clone());
         }
-        self.sets.push(Set { sheet, tiles });
+        self.sets.push(LoadedTileset { header, tiles });
         Ok(self.sets.len() - 1)
     }
 
-    fn add_template(&mut self, reference: &str, order: Order, library: &mut Library) -> Result<(), Misread> {
+    fn add_template(
+        &mut self,
+        reference: &str,
+        options: ReadOptions,
+        loader: &mut FileLoader,
+    ) -> Result<(), ParseError> {
         if self.templates.contains_key(reference) {
             return Ok(());
         }
-        let (name, Template { object, tileset }) =
-            library.follow(order.file, reference, |bytes| {
-                match parse(bytes, "template", xml::template, order.limits)? {
-                    Template { object: Object { template: Some(_), .. }, .. } => {
-                        Err(Misread::whole("a template cannot have a template"))
-                    }
-                    template => Ok(template),
+        let (name, Template { object, tileset }) = loader.follow(options.file, reference, |bytes| {
+            match parse(bytes, "template", xml::template, options.limits)? {
+                Template { object: Object { template: Some(_), .. }, .. } => {
+                    Err(ParseError::new("a template cannot have a template"))
                 }
-            })?;
+                template => Ok(template),
+            }
+        })?;
         let mut tile = None;
         if let Some((gid, tileset)) = object.gid.zip(tileset) {
             let id = (gid & TILE_BITS).saturating_sub(tileset.firstgid);
-            tile = Some((self.add(tileset, &name, order.limits, library)?, id));
+            tile = Some((self.add(tileset, &name, options.limits, loader)?, id));
         }
         self.templates.insert(reference.to_owned(), (object, tile));
         Ok(())

@@ -5,9 +5,9 @@
 
 use std::f64::consts::TAU;
 
-use super::assets::Set;
+use super::assets::LoadedTileset;
+use super::items::{MapItem, is_a_sensor};
 use super::model::{Object, Offset};
-use super::things::{Thing, is_a_sensor};
 use crate::geom::{Extent, Geometry, Vec2};
 
 /// The corners of an ellipse that is not a circle.
@@ -159,40 +159,46 @@ impl Projection {
     }
 
     /// The collision shapes of a tile of a layer. `corner` is the low one of its cell, before the layer's offset.
-    pub fn shapes_in_cell(self, thing: &Thing, set: &Set, gid: u32, corner: Vec2) -> Vec<Geometry> {
-        let (own, is_fitted) = (image_size(thing, set), set.sheet.tilerendersize == "grid");
+    pub fn shapes_in_cell(
+        self,
+        item: &MapItem,
+        set: &LoadedTileset,
+        gid: u32,
+        corner: Vec2,
+    ) -> Vec<Geometry> {
+        let (own, is_fitted) = (image_size(item, set), set.header.tilerendersize == "grid");
         let size = if is_fitted { self.tile } else { own };
         let size = if gid >> 29 & 1 == 1 && !is_fitted { size.transposed() } else { size };
         let bottom_left = self
             .to_screen()
             .of(corner)
             .along(Vec2::new(if self.is_isometric { -self.tile.x / 2.0 } else { 0.0 }, self.tile.y), 1.0);
-        let Offset { x, y } = set.sheet.tileoffset;
+        let Offset { x, y } = set.header.tileoffset;
         let place = image(own, size, gid).shifted(Vec2::new(bottom_left.x + x, bottom_left.y + y - size.y));
-        collision_shapes(thing, set, place.shifted(thing.nested.offset).then(self.to_map()))
+        collision_shapes(item, set, place.shifted(item.nested.offset).then(self.to_map()))
     }
 
     /// What an object covers; or with `only_shapes`, what its tile's collision shapes do.
-    pub fn object(self, thing: &Thing, set: Option<&Set>, only_shapes: bool) -> Vec<Geometry> {
-        let outer = Affine::IDENTITY.shifted(thing.nested.offset).then(self.to_map());
-        let Some((gid, object)) = thing.field(|object| object.gid).zip(thing.objects[0]) else {
-            return Vec::from_iter(self.outline(thing.objects, outer));
+    pub fn object(self, item: &MapItem, set: Option<&LoadedTileset>, only_shapes: bool) -> Vec<Geometry> {
+        let outer = Affine::IDENTITY.shifted(item.nested.offset).then(self.to_map());
+        let Some((gid, object)) = item.field(|object| object.gid).zip(item.objects[0]) else {
+            return Vec::from_iter(self.outline(item.objects, outer));
         };
-        let own = set.map_or(self.tile, |set| image_size(thing, set));
+        let own = set.map_or(self.tile, |set| image_size(item, set));
         let side = |get: fn(&Object) -> Option<f64>, own: f64| {
-            thing.field(get).filter(|&side| side != 0.0).unwrap_or(own)
+            item.field(get).filter(|&side| side != 0.0).unwrap_or(own)
         };
         let size = Vec2::new(side(|object| object.width, own.x), side(|object| object.height, own.y));
         let (alignment, offset) =
-            set.map_or(("", Offset::default()), |set| (&set.sheet.objectalignment, set.sheet.tileoffset));
+            set.map_or(("", Offset::default()), |set| (&set.header.objectalignment, set.header.tileoffset));
         let anchor = self.anchor(alignment);
         let top_left =
             Vec2::new((offset.x / own.x - anchor.x) * size.x, (offset.y / own.y - anchor.y) * size.y);
         let placing =
-            self.placing(Vec2::new(object.x, object.y), thing.field(|object| object.rotation).unwrap_or(0.0));
+            self.placing(Vec2::new(object.x, object.y), item.field(|object| object.rotation).unwrap_or(0.0));
         let place = Affine::IDENTITY.shifted(top_left).then(placing).then(outer);
         match set.filter(|_| only_shapes) {
-            Some(set) => collision_shapes(thing, set, image(own, size, gid).then(place)),
+            Some(set) => collision_shapes(item, set, image(own, size, gid).then(place)),
             None => vec![place.rectangle(size)],
         }
     }
@@ -209,11 +215,14 @@ impl Projection {
     }
 }
 
-fn image_size(thing: &Thing, set: &Set) -> Vec2 {
-    let (width, height) = thing
+fn image_size(item: &MapItem, set: &LoadedTileset) -> Vec2 {
+    let (width, height) = item
         .tile
         .map_or((None, None), |tile| (tile.width.or(tile.imagewidth), tile.height.or(tile.imageheight)));
-    Vec2::new(width.unwrap_or(set.sheet.tilewidth).max(1.0), height.unwrap_or(set.sheet.tileheight).max(1.0))
+    Vec2::new(
+        width.unwrap_or(set.header.tilewidth).max(1.0),
+        height.unwrap_or(set.header.tileheight).max(1.0),
+    )
 }
 
 /// From the pixels of a tile's image to a box of `size` at zero. The diagonal flip comes first.
@@ -230,20 +239,19 @@ fn image(own: Vec2, size: Vec2, gid: u32) -> Affine {
 }
 
 /// In a tileset with an isometric grid, they are drawn as on a map of one such tile at the image's bottom left.
-fn collision_shapes(thing: &Thing, set: &Set, place: Affine) -> Vec<Geometry> {
+fn collision_shapes(item: &MapItem, set: &LoadedTileset, place: Affine) -> Vec<Geometry> {
     let grid = set
-        .sheet
+        .header
         .grid
         .as_ref()
         .filter(|grid| grid.orientation == "isometric" && grid.width > 0.0 && grid.height > 0.0);
     let editor =
         grid.map_or(Projection::new(1.0, 1.0, false), |grid| Projection::new(grid.width, grid.height, true));
     let origin = grid.map_or(Vec2::new(0.0, 0.0), |grid| {
-        Vec2::new(grid.width / 2.0, image_size(thing, set).y - grid.height)
+        Vec2::new(grid.width / 2.0, image_size(item, set).y - grid.height)
     });
     let place = Affine::IDENTITY.shifted(origin).then(place);
-    thing
-        .shapes()
+    item.shapes()
         .iter()
         .filter(|shape| !is_a_sensor(shape))
         .filter_map(|shape| editor.outline([Some(shape), None], place))

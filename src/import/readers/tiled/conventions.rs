@@ -3,18 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::assets::Assets;
-use super::things::{Nested, is_false, is_true};
+use super::items::{NestedLayer, is_false, is_true};
 use crate::error::quoted;
-use crate::import::level::Order;
-use crate::import::selectors::{is_named, layer_means_collision, listed, means_collision, plain, require};
-use crate::import::text::Misread;
+use crate::import::common::level::ReadOptions;
+use crate::import::common::parse_error::ParseError;
+use crate::import::common::selectors::{
+    is_named, layer_means_collision, means_collision, name_list, normalised, require,
+};
 use crate::proto::{SceneKind, Selector};
 
 /// Of each kind. Real maps have one or two.
 const MOST_CONVENTIONS: usize = 32;
 
 /// One way to read a map.
-pub struct Way {
+pub struct Interpretation {
     pub selectors: Vec<Selector>,
     /// It fits if one of the first so many chooses anything.
     pub decisive: usize,
@@ -32,7 +34,7 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(layers: &'a [Nested<'a>], assets: &'a Assets) -> Self {
+    pub fn new(layers: &'a [NestedLayer<'a>], assets: &'a Assets) -> Self {
         let tiles = || assets.sets.iter().flat_map(|set| set.tiles.values());
         let objects = || {
             layers
@@ -66,7 +68,7 @@ impl<'a> Names<'a> {
         names
     }
 
-    pub fn check(&self, selector: &Selector, layers: &[Nested]) -> Result<(), Misread> {
+    pub fn check(&self, selector: &Selector, layers: &[NestedLayer]) -> Result<(), ParseError> {
         if !layers.iter().any(|nested| nested.is_called(&selector.layer)) {
             require(&selector.layer, "layer", &self.layers)?;
         }
@@ -85,14 +87,13 @@ impl<'a> Names<'a> {
     }
 
     /// The ways to read the map, of which the first that fits is taken.
-    pub fn conventions(&self, order: Order) -> Result<[Way; 2], Misread> {
+    pub fn conventions(&self, options: ReadOptions) -> Result<[Interpretation; 2], ParseError> {
         let is_boolean =
             |values: &BTreeSet<&str>| values.iter().all(|value| is_true(value) || is_false(value));
         // A `block` with other values says what kind of block a tile is.
-        let collision = self
-            .properties
-            .iter()
-            .filter(|(name, values)| means_collision(name) && (plain(name) != "block" || is_boolean(values)));
+        let collision = self.properties.iter().filter(|(name, values)| {
+            means_collision(name) && (normalised(name) != "block" || is_boolean(values))
+        });
         if let Some((name, values)) = collision
             .clone()
             .find(|(_, values)| values.iter().any(|value| !is_true(value) && !is_false(value)))
@@ -101,9 +102,9 @@ impl<'a> Names<'a> {
             let found = format!(
                 "The property {} is not just true or false, but has the values {}",
                 quoted(name),
-                listed(values)
+                name_list(values)
             );
-            return Err(order.cannot_tell(
+            return Err(options.cannot_tell(
                 &found,
                 &Selector { property: (*name).to_owned(), equals, ..Default::default() },
             ));
@@ -114,13 +115,14 @@ impl<'a> Names<'a> {
             ..Default::default()
         };
         let bodies = self.properties.iter().filter(|(name, values)| {
-            plain(name) == "bodytype" && values.iter().any(|value| is_named("static", value))
+            normalised(name) == "bodytype" && values.iter().any(|value| is_named("static", value))
         });
-        let classes = self.classes.iter().filter(|class| means_collision(class) || plain(class) == "wall");
+        let classes =
+            self.classes.iter().filter(|class| means_collision(class) || normalised(class) == "wall");
         let passable = self
             .properties
             .iter()
-            .filter(|(name, _)| ["walkable", "iswalkable", "passable"].contains(&plain(name).as_str()));
+            .filter(|(name, _)| ["walkable", "iswalkable", "passable"].contains(&normalised(name).as_str()));
         let impassable = passable.flat_map(|(name, values)| {
             values.iter().filter(|value| is_false(value)).map(move |value| property(name, value))
         });
@@ -135,29 +137,29 @@ impl<'a> Names<'a> {
         props.extend(bodies.map(|(name, _)| property(name, "static")).take(MOST_CONVENTIONS));
 
         // Where a map marks its collision, a layer of walls is only their look, and a mesh is a copy of the same.
-        let walls = self.layers_where(|name| plain(name) == "wall", false);
+        let walls = self.layers_where(|name| normalised(name) == "wall", false);
         let meshes = self.layers_where(
-            |name| ["navmesh", "walkable", "walkablearea", "walkboxe"].contains(&plain(name).as_str()),
+            |name| ["navmesh", "walkable", "walkablearea", "walkboxe"].contains(&normalised(name).as_str()),
             true,
         );
         let (used, unused): (&[Selector], &[Selector]) =
-            if order.target.kind == SceneKind::WalkBoxes { (&meshes, &[]) } else { (&[], &meshes) };
-        let marked = Way {
+            if options.scene.kind == SceneKind::WalkBoxes { (&meshes, &[]) } else { (&[], &meshes) };
+        let marked = Interpretation {
             selectors: [&marks, &props, used].concat(),
             decisive: marks.len(),
             passed_over: [&walls, unused].concat(),
         };
         let selectors = [props, walls, meshes].concat();
-        Ok([marked, Way { decisive: selectors.len(), selectors, passed_over: Vec::new() }])
+        Ok([marked, Interpretation { decisive: selectors.len(), selectors, passed_over: Vec::new() }])
     }
 
-    pub fn cannot_tell(&self, order: Order) -> Misread {
+    pub fn cannot_tell(&self, options: ReadOptions) -> ParseError {
         let (layers, properties, classes) =
-            (listed(&self.layers), listed(self.properties.keys()), listed(&self.classes));
+            (name_list(&self.layers), name_list(self.properties.keys()), name_list(&self.classes));
         let example = Selector {
             layer: self.layers.last().copied().unwrap_or("Collision").to_owned(),
             ..Default::default()
         };
-        order.cannot_tell(&format!("No usual mark of collision is on anything in it. Layers: {layers}. Properties: {properties}. Classes: {classes}"), &example)
+        options.cannot_tell(&format!("No usual mark of collision is on anything in it. Layers: {layers}. Properties: {properties}. Classes: {classes}"), &example)
     }
 }

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::text::Misread;
+use super::parse_error::ParseError;
 use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
 
 /// For one scene or project, as a multiple of `max_scene_bytes`. Many tilesets or levels could name one large file.
-const MOST_READ: usize = 8;
+const READ_LIMIT_FACTOR: usize = 8;
 /// What opening a file counts as, in bytes.
 const OPENING_BYTES: usize = 4096;
 
-pub trait Files {
+pub trait FileProvider {
     /// The contents of a file, or why they cannot be had. Its name has `/` between folders.
     fn read(&mut self, name: &str) -> Result<Vec<u8>, String>;
 }
@@ -25,14 +25,14 @@ pub fn folded(name: &str) -> String {
 }
 
 /// Reads files up to a total.
-pub struct Library<'a> {
-    files: &'a mut dyn Files,
+pub struct FileLoader<'a> {
+    files: &'a mut dyn FileProvider,
     limits: &'a Limits,
     bytes: usize,
 }
 
-impl<'a> Library<'a> {
-    pub fn new(files: &'a mut dyn Files, limits: &'a Limits) -> Self {
+impl<'a> FileLoader<'a> {
+    pub fn new(files: &'a mut dyn FileProvider, limits: &'a Limits) -> Self {
         Self { files, limits, bytes: 0 }
     }
 
@@ -41,8 +41,8 @@ impl<'a> Library<'a> {
         let bytes = self.files.read(&name.replace('\\', "/"))?;
         self.bytes += bytes.len() + OPENING_BYTES;
         let (most, setting) = (
-            self.limits.max_scene_bytes.saturating_mul(MOST_READ),
-            format!("{MOST_READ} times max_scene_bytes"),
+            self.limits.max_scene_bytes.saturating_mul(READ_LIMIT_FACTOR),
+            format!("{READ_LIMIT_FACTOR} times max_scene_bytes"),
         );
         Field::Root
             .at_most(self.bytes, "bytes of level files", most, &setting)
@@ -55,11 +55,11 @@ impl<'a> Library<'a> {
         &mut self,
         from: &str,
         reference: &str,
-        parse: impl FnOnce(&[u8]) -> Result<T, Misread>,
-    ) -> Result<(String, T), Misread> {
+        parse: impl FnOnce(&[u8]) -> Result<T, ParseError>,
+    ) -> Result<(String, T), ParseError> {
         let name = beside(from, reference);
-        let bytes = self.read(&name).map_err(Misread::whole)?;
-        let parsed = parse(&bytes).map_err(|misread| Misread::whole(misread.in_file(&name).to_string()))?;
+        let bytes = self.read(&name).map_err(ParseError::new)?;
+        let parsed = parse(&bytes).map_err(|error| ParseError::new(error.in_file(&name).to_string()))?;
         Ok((name, parsed))
     }
 }
@@ -72,16 +72,16 @@ pub fn beside(from: &str, reference: &str) -> String {
 }
 
 /// The `files` of a request.
-pub struct Enclosed<'a> {
+pub struct RequestFiles<'a> {
     files: &'a BTreeMap<String, Vec<u8>>,
     /// The keys by their tidy and folded names.
     keys: HashMap<String, &'a String>,
     used: HashSet<&'a String>,
 }
 
-impl<'a> Enclosed<'a> {
+impl<'a> RequestFiles<'a> {
     pub fn new(files: &'a BTreeMap<String, Vec<u8>>) -> Self {
-        Self { files, keys: files.keys().map(|key| (tidy(key), key)).collect(), used: HashSet::new() }
+        Self { files, keys: files.keys().map(|key| (canonical(key), key)).collect(), used: HashSet::new() }
     }
 
     pub fn check_all_are_used(&self) -> Result<(), Fault> {
@@ -94,13 +94,13 @@ impl<'a> Enclosed<'a> {
     }
 }
 
-impl Files for Enclosed<'_> {
+impl FileProvider for RequestFiles<'_> {
     fn read(&mut self, name: &str) -> Result<Vec<u8>, String> {
         let key = self
             .files
             .get_key_value(name)
             .map(|(key, _)| key)
-            .or_else(|| self.keys.get(&tidy(name)).copied());
+            .or_else(|| self.keys.get(&canonical(name)).copied());
         let key = key.ok_or_else(|| {
             format!("the request's `files` has no {}; {}", quoted(name), choices(self.files.keys()))
         })?;
@@ -110,7 +110,7 @@ impl Files for Enclosed<'_> {
 }
 
 /// Folded, and without the steps that cancel out.
-fn tidy(name: &str) -> String {
+fn canonical(name: &str) -> String {
     let mut steps = Vec::new();
     for step in name.split(['/', '\\']).filter(|step| !["", "."].contains(step)) {
         if step != ".." || steps.pop_if(|last| *last != "..").is_none() {

@@ -3,26 +3,26 @@
 mod assets;
 mod conventions;
 mod data;
+mod items;
 mod model;
-mod placing;
-mod things;
+mod placement;
 mod xml;
 
 use std::collections::HashMap;
 
-use super::canvas::{Canvas, common_side};
-use super::files::Library;
-use super::level::{Level, Order};
-use super::text::Misread;
 use crate::error::quoted;
 use crate::field::Field;
 use crate::geom::{Extent, Geometry, Vec2};
+use crate::import::common::canvas::{Canvas, common_side};
+use crate::import::common::files::FileLoader;
+use crate::import::common::level::{Level, ReadOptions};
+use crate::import::common::parse_error::ParseError;
 use crate::proto::Selector;
 use assets::{Assets, TILE_BITS};
-use conventions::{Names, Way};
+use conventions::{Interpretation, Names};
+use items::{MapItem, NestedLayer};
 use model::{Data, Layer, Map};
-use placing::Projection;
-use things::{Nested, Thing};
+use placement::Projection;
 
 pub const CONDITIONS: &[&str] =
     &["layer", "property", "equals", "of_class", "name", "tile_shapes", "skip_tile_objects"];
@@ -32,25 +32,29 @@ const TILE_WORK: u64 = 4;
 const CHOICE_WORK: u64 = 8;
 const CORNER_WORK: u64 = 16;
 
-pub fn read(bytes: &[u8], order: Order, library: &mut Library) -> Result<Level, Misread> {
-    let mut map = assets::parse(bytes, "map", xml::map, order.limits)?;
-    let projection = projection(&map).map_err(Misread::whole)?;
-    let (assets, mut layers) = (Assets::load(&mut map, order, library)?, Vec::new());
-    Nested::all(&map.layers, &Nested { chain: Vec::new(), offset: Vec2::new(0.0, 0.0) }, &mut layers);
+pub fn read(bytes: &[u8], options: ReadOptions, loader: &mut FileLoader) -> Result<Level, ParseError> {
+    let mut map = assets::parse(bytes, "map", xml::map, options.limits)?;
+    let projection = projection(&map).map_err(ParseError::new)?;
+    let (assets, mut layers) = (Assets::load(&mut map, options, loader)?, Vec::new());
+    NestedLayer::all(
+        &map.layers,
+        &NestedLayer { chain: Vec::new(), offset: Vec2::new(0.0, 0.0) },
+        &mut layers,
+    );
     let names = Names::new(&layers, &assets);
-    order.selectors.iter().try_for_each(|selector| names.check(selector, &layers))?;
+    options.selectors.iter().try_for_each(|selector| names.check(selector, &layers))?;
 
-    let painter = Painter { map: &map, layers: &layers, assets: &assets, projection, order };
-    if !order.needs_conventions() {
+    let painter = Painter { map: &map, layers: &layers, assets: &assets, projection, options };
+    if !options.needs_conventions() {
         return Ok(painter.paint(Vec::new())?.finish());
     }
-    for Way { selectors, decisive, passed_over } in
-        names.conventions(order)?.into_iter().filter(|way| way.decisive > 0)
+    for Interpretation { selectors, decisive, passed_over } in
+        names.conventions(options)?.into_iter().filter(|reading| reading.decisive > 0)
     {
         let canvas = painter.paint(selectors)?;
         if canvas.conventions_have_chosen(decisive) {
             let mut level = canvas.finish();
-            level.remarks.notes.extend(
+            level.diagnostics.notes.extend(
                 passed_over.iter().map(|unused| {
                     format!("without {}, since something else marks collision", unused.to_toml())
                 }),
@@ -58,7 +62,7 @@ pub fn read(bytes: &[u8], order: Order, library: &mut Library) -> Result<Level, 
             return Ok(level);
         }
     }
-    Err(names.cannot_tell(order))
+    Err(names.cannot_tell(options))
 }
 
 fn projection(map: &Map) -> Result<Projection, String> {
@@ -77,7 +81,7 @@ fn projection(map: &Map) -> Result<Projection, String> {
 }
 
 /// The tiles of a layer or of a chunk.
-struct Block<'a> {
+struct TileBlock<'a> {
     /// In tiles.
     corner: Vec2,
     columns: u32,
@@ -87,18 +91,18 @@ struct Block<'a> {
 
 struct Painter<'a> {
     map: &'a Map,
-    layers: &'a [Nested<'a>],
+    layers: &'a [NestedLayer<'a>],
     assets: &'a Assets,
     projection: Projection,
-    order: Order<'a>,
+    options: ReadOptions<'a>,
 }
 
 impl<'a> Painter<'a> {
-    fn blocks(&self, layer: &'a Layer) -> impl Iterator<Item = Block<'a>> {
+    fn blocks(&self, layer: &'a Layer) -> impl Iterator<Item = TileBlock<'a>> {
         let side = |own: u32, of_map: u32| if own == 0 { of_map } else { own };
         let (columns, rows) = (side(layer.width, self.map.width), side(layer.height, self.map.height));
         let is_whole = layer.chunks.is_none() && (layer.data.is_some() || layer.kind == "tilelayer");
-        let whole = is_whole.then_some(Block {
+        let whole = is_whole.then_some(TileBlock {
             corner: Vec2::new(0.0, 0.0),
             columns,
             rows,
@@ -106,7 +110,7 @@ impl<'a> Painter<'a> {
         });
         let chunks = layer.chunks.iter().flatten();
         chunks
-            .map(|chunk| Block {
+            .map(|chunk| TileBlock {
                 corner: Vec2::new(chunk.x.into(), chunk.y.into()),
                 columns: chunk.width,
                 rows: chunk.height,
@@ -135,24 +139,24 @@ impl<'a> Painter<'a> {
             .unwrap_or_else(|| around(Vec2::new(0.0, 0.0), self.map.width, self.map.height))
     }
 
-    fn corner_of(&self, nested: &Nested, block: &Block) -> Vec2 {
+    fn corner_of(&self, nested: &NestedLayer, block: &TileBlock) -> Vec2 {
         self.scaled(block.corner).along(self.projection.to_map().of(nested.offset), 1.0)
     }
 
-    fn paint(&self, conventions: Vec<Selector>) -> Result<Canvas<'a>, Misread> {
+    fn paint(&self, conventions: Vec<Selector>) -> Result<Canvas<'a>, ParseError> {
         let cell = self.projection.cell();
         let own_size = common_side([cell.x as u32, cell.y as u32]).into();
         let mut canvas =
-            Canvas::new(self.order, conventions, self.extent(), own_size).map_err(Misread::whole)?;
+            Canvas::new(self.options, conventions, self.extent(), own_size).map_err(ParseError::new)?;
         for nested in self.layers {
             self.paint_layer(nested, &mut canvas).map_err(|problem| {
-                Misread::whole(format!("layer {}: {problem}", quoted(&nested.layer().name)))
+                ParseError::new(format!("layer {}: {problem}", quoted(&nested.layer().name)))
             })?;
         }
         Ok(canvas)
     }
 
-    fn paint_layer(&self, nested: &'a Nested<'a>, canvas: &mut Canvas) -> Result<(), String> {
+    fn paint_layer(&self, nested: &'a NestedLayer<'a>, canvas: &mut Canvas) -> Result<(), String> {
         canvas.spend(CHOICE_WORK * (nested.chain.len() * canvas.selectors.len()) as u64)?;
         if !canvas.selectors.iter().any(|selector| nested.is_called(&selector.layer)) {
             return Ok(());
@@ -168,9 +172,8 @@ impl<'a> Painter<'a> {
                 .map_err(|problem| place.unwrap_or_default() + &problem)?;
         }
         for object in &nested.layer().objects {
-            let thing = Thing::of_object(nested, object, self.assets);
-            self.paint_object(&thing, canvas)
-                .map_err(|problem| format!("object {}: {problem}", object.id))?;
+            let item = MapItem::of_object(nested, object, self.assets);
+            self.paint_object(&item, canvas).map_err(|problem| format!("object {}: {problem}", object.id))?;
         }
         Ok(())
     }
@@ -178,12 +181,12 @@ impl<'a> Painter<'a> {
     /// `choices` keeps the selector of each tile that the layer has had.
     fn paint_block(
         &self,
-        nested: &'a Nested<'a>,
-        block: &Block,
+        nested: &'a NestedLayer<'a>,
+        block: &TileBlock,
         choices: &mut HashMap<u32, Option<usize>>,
         canvas: &mut Canvas,
     ) -> Result<(), String> {
-        self.order
+        self.options
             .limits
             .check_grid_size(block.columns.into(), block.rows.into(), &Field::Root)
             .map_err(|fault| fault.problem)?;
@@ -197,7 +200,7 @@ impl<'a> Painter<'a> {
                 let choice = match choices.get(&tile) {
                     _ if tile == 0 => None,
                     Some(&known) => known,
-                    None => choose(&Thing::of_gid(nested, gid, self.assets), canvas)?,
+                    None => choose(&MapItem::of_gid(nested, gid, self.assets), canvas)?,
                 };
                 choices.insert(tile, choice);
                 last = (tile, choice);
@@ -205,48 +208,48 @@ impl<'a> Painter<'a> {
             let Some(selector) = last.1.filter(|&selector| canvas.selectors[selector].tile_shapes) else {
                 return Ok(last.1);
             };
-            let (thing, cell) = (
-                Thing::of_gid(nested, gid, self.assets),
+            let (item, cell) = (
+                MapItem::of_gid(nested, gid, self.assets),
                 Vec2::new((number % columns) as f64, (number / columns) as f64),
             );
             let (set, corner) = (
-                thing.tile_id.map(|(set, _)| &self.assets.sets[set]),
+                item.tile_id.map(|(set, _)| &self.assets.sets[set]),
                 self.scaled(block.corner.along(cell, 1.0)),
             );
-            canvas.spend(CORNER_WORK * thing.shapes().len() as u64)?;
+            canvas.spend(CORNER_WORK * item.shapes().len() as u64)?;
             let shapes =
-                set.map(|set| self.projection.shapes_in_cell(&thing, set, gid, corner)).unwrap_or_default();
+                set.map(|set| self.projection.shapes_in_cell(&item, set, gid, corner)).unwrap_or_default();
             draw(shapes, selector, None, canvas)
                 .map_err(|problem| format!("the shapes of tile {tile}: {problem}"))
                 .map(|()| None)
         })
     }
 
-    fn paint_object(&self, thing: &Thing, canvas: &mut Canvas) -> Result<(), String> {
-        let Some(selector) = choose(thing, canvas)? else { return Ok(()) };
-        canvas.spend(CORNER_WORK * thing.shapes().len() as u64)?;
-        let set = thing.tile_id.map(|(set, _)| &self.assets.sets[set]);
-        let shapes = self.projection.object(thing, set, canvas.selectors[selector].tile_shapes);
-        let by_id = || thing.objects[0].map(|object| format!("object {}", object.id)).unwrap_or_default();
+    fn paint_object(&self, item: &MapItem, canvas: &mut Canvas) -> Result<(), String> {
+        let Some(selector) = choose(item, canvas)? else { return Ok(()) };
+        canvas.spend(CORNER_WORK * item.shapes().len() as u64)?;
+        let set = item.tile_id.map(|(set, _)| &self.assets.sets[set]);
+        let shapes = self.projection.object(item, set, canvas.selectors[selector].tile_shapes);
+        let by_id = || item.objects[0].map(|object| format!("object {}", object.id)).unwrap_or_default();
         draw(
             shapes,
             selector,
-            Some(&if thing.name().is_empty() { by_id() } else { thing.name().to_owned() }),
+            Some(&if item.name().is_empty() { by_id() } else { item.name().to_owned() }),
             canvas,
         )
     }
 }
 
-fn choose(thing: &Thing, canvas: &mut Canvas) -> Result<Option<usize>, String> {
+fn choose(item: &MapItem, canvas: &mut Canvas) -> Result<Option<usize>, String> {
     canvas.spend(
         CHOICE_WORK
-            * (8 + canvas.selectors.len() * (thing.nested.chain.len() + thing.properties().count())) as u64,
+            * (8 + canvas.selectors.len() * (item.nested.chain.len() + item.properties().count())) as u64,
     )?;
     let mut choosing =
-        canvas.selectors.iter().enumerate().filter(|(_, selector)| thing.is_chosen_by(selector));
+        canvas.selectors.iter().enumerate().filter(|(_, selector)| item.is_chosen_by(selector));
     let Some((first, selector)) = choosing.next() else { return Ok(None) };
     let is_a_mark = |&(index, other): &(usize, &Selector)| index >= canvas.given() && other.layer.is_empty();
-    Ok(Some(if selector.only_coats_a_layer() {
+    Ok(Some(if selector.only_sets_layer_terrain() {
         choosing.find(is_a_mark).map_or(first, |(index, _)| index)
     } else {
         first

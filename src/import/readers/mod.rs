@@ -1,0 +1,67 @@
+//! The readers.
+
+pub mod ldtk;
+mod obj;
+pub mod png;
+mod text_grid;
+pub mod tiled;
+
+use std::path::Path;
+
+use super::common::files::FileLoader;
+use super::common::level::{Level, ReadOptions};
+use super::common::parse_error::ParseError;
+use super::common::text::decode_leniently;
+use crate::proto;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LevelFormat {
+    MovingAi,
+    Walk,
+    Obj,
+    Tiled,
+    Ldtk,
+    Png,
+}
+
+impl LevelFormat {
+    pub const EXTENSIONS: &str = ".tmx, .tmj, .ldtk, .png, .obj, .map or .walk";
+
+    /// By its name alone. A `.json` file may be a level too.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "map" => Some(Self::MovingAi),
+            "walk" => Some(Self::Walk),
+            "obj" => Some(Self::Obj),
+            "tmx" | "tmj" => Some(Self::Tiled),
+            "ldtk" => Some(Self::Ldtk),
+            "png" => Some(Self::Png),
+            _ => None,
+        }
+    }
+
+    /// `level` names one of an LDtk project's.
+    pub fn read(
+        self,
+        bytes: &[u8],
+        level: &str,
+        options: ReadOptions,
+        loader: &mut FileLoader,
+    ) -> Result<Level, ParseError> {
+        let of_cells = |(mask, cell_size): (proto::Mask, f64)| {
+            let area = proto::WalkArea { mask: Some(mask), ..Default::default() };
+            Level { area, cell_size: Some(cell_size), ..Level::default() }
+        };
+        match self {
+            Self::MovingAi => text_grid::read_moving_ai(bytes, options.limits).map(of_cells),
+            Self::Walk => text_grid::read_walk(bytes, options.limits).map(of_cells),
+            Self::Obj => {
+                let meshes = vec![obj::read(&decode_leniently(bytes)?, options.limits)?];
+                Ok(Level { area: proto::WalkArea { meshes, ..Default::default() }, ..Level::default() })
+            }
+            Self::Tiled => tiled::read(bytes, options, loader),
+            Self::Ldtk => ldtk::Project::parse(bytes, options.limits)?.read_one(level, options, loader),
+            Self::Png => png::read(bytes, options),
+        }
+    }
+}
