@@ -23,9 +23,9 @@ use crate::scene::{DEFAULT_NAME, Scene};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SceneFile {
-    /// The scene file, or the bare level file.
+    /// This is the path of the scene file, or of the bare level file.
     pub path: PathBuf,
-    /// Named, validated, and with its sources read in.
+    /// The scene has a name, is valid, and has its sources read in.
     pub scene: proto::Scene,
     pub(crate) diagnostics: BTreeMap<String, Diagnostics>,
 }
@@ -46,7 +46,7 @@ pub fn annotate(
     }
 }
 
-/// A scene of a file, and what its readers had to say of each variant.
+/// A validated scene from a file, with the diagnostics of each variant that came from a level file.
 pub struct LoadedScene {
     pub scene: Scene,
     pub diagnostics: BTreeMap<String, Diagnostics>,
@@ -68,7 +68,8 @@ pub fn read_scenes(
     SceneReader::new(limits).read_all(paths)
 }
 
-/// Reads listed files in their order.
+/// The reader takes listed files in their order. It remembers the scenes' names, to refuse a second of one name,
+/// and their sources, so that those do not become scenes too.
 pub struct SceneReader<'a> {
     limits: &'a Limits,
     by_name: HashMap<String, PathBuf>,
@@ -84,7 +85,7 @@ impl<'a> SceneReader<'a> {
         self.sources.contains(&real_path(path))
     }
 
-    /// Whether it is the file of a scene, or one of their sources.
+    /// Tells whether the file has been read, as a scene or as a scene's source.
     #[cfg(feature = "server")]
     pub fn has_read(&self, path: &Path) -> bool {
         self.is_source(path) || self.by_name.values().any(|file| real_path(file) == real_path(path))
@@ -131,8 +132,8 @@ pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
         .in_file(path)
 }
 
-/// One in a folder has none if it is neither a scene nor a level. `on_source` is told of each other file just before
-/// it is read.
+/// Reads the scenes of one file. A file that was found in a folder has none if it is neither a scene nor a level.
+/// `on_source` is called with the path of each further file just before that is read.
 pub fn read_file_of_scenes(
     file: &ListedFile,
     limits: &Limits,
@@ -189,6 +190,7 @@ fn scenes_in(
     }
 }
 
+/// Makes a scene of a bare level file, with the level as its default variant.
 fn scene_of_level(
     name: String,
     Level { area, cell_size, diagnostics }: Level,
@@ -222,7 +224,7 @@ fn scene_file(
         .map_err(|fault| syntax.locate(&fault, &text))
 }
 
-/// The files that a scene file or a level names, by paths relative to its own.
+/// This provides the files that a scene file or a level names, by paths relative to its own folder.
 struct DiskFiles<'a> {
     scene_file: &'a Path,
     limits: &'a Limits,
@@ -237,7 +239,8 @@ impl FileProvider for DiskFiles<'_> {
     }
 }
 
-/// A path that works on Windows or macOS may differ from the files' own names in case or in how accents are encoded.
+/// Returns the path as the disk spells it. A path that works on Windows or macOS may differ from the files' own
+/// names in case, or in how accents are encoded.
 fn as_spelt_on_disk(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |folder, step| {
         let (Component::Normal(name), false) = (step, folder.join(step).exists()) else {

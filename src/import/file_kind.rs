@@ -19,7 +19,7 @@ pub enum JsonKind {
     Other,
 }
 
-/// A file of each kind has all the keys of one of its lists.
+/// A file is of a kind if it has all the keys of one of that kind's lists.
 const MARKER_KEYS: [(JsonKind, &[&[&str]]); 3] = [
     (JsonKind::Scene, &[&["variants"], &["variant"], &["cell_size"], &["cellSize"]]),
     (JsonKind::Tiled, &[&["layers", "tilewidth"], &["layers", "orientation"]]),
@@ -27,7 +27,8 @@ const MARKER_KEYS: [(JsonKind, &[&[&str]]); 3] = [
 ];
 
 impl JsonKind {
-    /// A broken file is judged by the words in it, so that it is reported and not passed over.
+    /// Tells what a JSON file holds. A broken file is judged by the words in it, so that it is reported and not
+    /// passed over.
     pub fn of(bytes: &[u8]) -> Self {
         let Ok(text) = decode_leniently(bytes) else { return Self::Other };
         let mut keys = Keys(BTreeSet::new());
@@ -49,7 +50,7 @@ impl JsonKind {
     }
 }
 
-/// Whether it is sound, has something in it, and is plainly no scene, as `Cargo.toml` is.
+/// Tells whether a file is valid TOML that has some keys and is plainly no scene, as `Cargo.toml` is.
 pub fn is_other_toml(bytes: &[u8], limits: &Limits) -> bool {
     let Ok(text) = decode_leniently(bytes) else { return false };
     let has_markers =
@@ -60,7 +61,7 @@ pub fn is_other_toml(bytes: &[u8], limits: &Limits) -> bool {
         && toml::Deserializer::parse(&text).is_ok()
 }
 
-/// Those among the signs that a file has.
+/// This visitor collects the marker keys at the top of a file.
 struct Keys(BTreeSet<&'static str>);
 
 impl<'de> Visitor<'de> for &mut Keys {

@@ -11,11 +11,12 @@ use crate::error::Error;
 
 pub struct ListedFile {
     pub path: PathBuf,
+    /// It is true if the user named the file's folder and not the file, which may then be passed over.
     pub is_in_folder: bool,
 }
 
-/// Each file once. Bare levels come last, when it is known which of them are the sources of scene files.
-/// `is_level` is asked of each `.json` file.
+/// Lists the named files and those in the named folders, each once. Bare levels come last, so that by then it is
+/// known which are the sources of scene files. `is_level` is called for each `.json` file.
 pub fn list_files(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     mut is_level: impl FnMut(&Path) -> bool,

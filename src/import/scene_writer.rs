@@ -13,15 +13,15 @@ use crate::proto::{self, DESCRIPTORS};
 /// A value that takes more characters than this is spread over several lines.
 const LONGEST_LINE: usize = 100;
 
-/// Unlike a JSON value, it keeps its fields in the order of the message.
+/// A node is a value to be written. Unlike a JSON value, it keeps its fields in the order of the message.
 enum Node {
-    /// Text, a number or a truth value.
+    /// This is a string, a number or a boolean.
     Plain(Value),
     List(Vec<Node>),
     Table(Vec<(String, Node)>),
 }
 
-/// It fails if the file would be past the limits of the reader.
+/// Returns the text of a scene file. It fails if the reader would refuse a file of that size.
 pub fn write_scene(scene: &proto::Scene, syntax: Syntax, limits: &Limits) -> Result<String, Error> {
     let internal = |problem: String| Error::Internal { problem };
     let schema = Schema(FileDescriptorSet::decode(DESCRIPTORS).map_err(|error| internal(error.to_string()))?);
@@ -91,7 +91,7 @@ impl Schema {
     }
 }
 
-/// Whether leaving the field out gives the same message.
+/// Tells whether leaving the field out gives the same message.
 fn is_unset(field: &FieldDescriptorProto, value: &Value) -> bool {
     let is_zero = match value {
         Value::Null => true,
@@ -125,7 +125,7 @@ impl Node {
         }
     }
 
-    /// With a line for each item or field, where one line would be too long or they are rows of a mask.
+    /// Writes a line for each item or field where one line would be too long, and for each row of a mask.
     fn spread(&self, syntax: Syntax, depth: usize) -> String {
         let line = self.inline(syntax);
         let (lines, [open, close]): (Vec<String>, _) = match self {
@@ -174,7 +174,7 @@ fn toml_key(name: &str) -> String {
     if is_bare { name.to_owned() } else { Value::from(name).to_string() }
 }
 
-/// Variants, profiles and masks get headers of their own.
+/// Writes a TOML table, in which variants, profiles and masks get headers of their own.
 fn write_table(text: &mut String, path: &str, table: &Node) {
     let Node::Table(fields) = table else { return };
     let is_section = |(name, node): &&(String, Node)| {

@@ -41,7 +41,7 @@ pub fn read_scene_sources(
         let area_field = variants_field.member(name);
         let (own_size, diagnostics) = read_area_source(area, settings, loader, &area_field, limits)?;
         all.insert(name.clone(), diagnostics);
-        // Many variants can name one large file.
+        // The total is limited too, since many variants can name one large file.
         bytes += area.encoded_len();
         variants_field.at_most(bytes, "bytes of level files", limits.max_scene_bytes, "max_scene_bytes")?;
         let Some(own_size) = own_size else { continue };
@@ -95,7 +95,8 @@ pub fn read_area_source(
         }
         area.mask = Some(mask);
     }
-    // Only ground covers what came before it. The rest go last, so that a fault names the file's own by their places.
+    // The order matters only for ground, where the area's own shapes must cover the level's. The level's other
+    // shapes go last, so that the indices in an error are those of the scene file.
     area.walkable.splice(..0, beneath.walkable);
     area.blocked.extend(beneath.blocked);
     area.meshes.extend(beneath.meshes);

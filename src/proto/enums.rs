@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::de::{Error, Unexpected, Visitor};
 
-/// Above the number of every enum value.
+/// Every value of every enum has a number below this.
 const NUMBERS: i32 = 32;
 
 /// Reads a value of an enum, given the function that names its values.
 struct EnumVisitor<T>(fn(&T) -> &'static str);
 
 impl<T: TryFrom<i32> + Default> EnumVisitor<T> {
-    /// Each value with its full and its short name.
+    /// Returns each value with its full and its short name.
     fn values(&self) -> impl Iterator<Item = (T, &'static str, &'static str)> {
         let prefix = (self.0)(&T::default()).trim_end_matches("UNSPECIFIED");
         (0..NUMBERS).filter_map(|number| T::try_from(number).ok()).map(move |value| {

@@ -15,31 +15,31 @@ mod generated {
 
 pub use generated::*;
 
-/// The encoded `FileDescriptorSet` of the whole API.
+/// This is the encoded `FileDescriptorSet` of the whole API.
 #[cfg(feature = "server")]
 pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 impl From<Point> for Waypoint {
-    /// One that is walked to.
+    /// Makes a waypoint that is reached by walking.
     fn from(Point { x, y, z }: Point) -> Self {
         Self { x, y, z, movement: Movement::Walk.into(), ..Self::default() }
     }
 }
 
 impl Waypoint {
-    /// Where it is.
+    /// Returns the waypoint's position.
     pub const fn point(&self) -> Point {
         Point::new_3d(self.x, self.y, self.z)
     }
 }
 
 impl Point {
-    /// A point of a flat scene.
+    /// Makes a point of a flat scene, whose `z` is 0.
     pub const fn new(x: f64, y: f64) -> Self {
         Self { x, y, z: 0.0 }
     }
 
-    /// A point of a scene of surfaces.
+    /// Makes a point of a scene of surfaces.
     pub const fn new_3d(x: f64, y: f64, z: f64) -> Self {
         Self { x, y, z }
     }

@@ -7,17 +7,17 @@ use crate::geom::{Geometry, SelfCrossing, Space, Vec2, find_self_crossing};
 use crate::limits::Limits;
 use crate::proto::{self, shape};
 
-/// What comparing two edges of a polygon costs, in units of drawing work.
+/// Comparing two edges of a polygon costs this many units of drawing work.
 const COMPARISON_WORK: u64 = 16;
 
-/// The layers in the order in which they apply.
+/// A walk area. Its layers apply in the order of the fields, each over those before it.
 #[derive(Debug)]
 pub struct Area {
     pub mask: Option<Layer>,
     pub walkable: Vec<Shape>,
     pub paint: Option<Layer>,
     pub blocked: Vec<Shape>,
-    /// Empty in a flat scene.
+    /// The structure is empty in a flat scene.
     pub structure: Structure,
     pub links: Vec<Link>,
     pub terrains: Terrains,
@@ -41,7 +41,7 @@ pub struct Layer {
 pub struct Shape {
     pub name: String,
     pub geometry: Geometry,
-    /// The wall, for a blocked shape.
+    /// A blocked shape has the terrain [`WALL`].
     pub terrain: Terrain,
     pub condition: Condition,
 }
@@ -51,7 +51,7 @@ pub struct AreaReader<'a> {
     limits: &'a Limits,
     space: Space,
     comparisons_left: u64,
-    /// Of the area being read.
+    /// These terrains and flags are those of the area that is being read.
     terrains: Terrains,
     flags: Flags,
 }
@@ -67,8 +67,9 @@ impl<'a> AreaReader<'a> {
         }
     }
 
-    /// Any `source` must have been read in already.
+    /// Validates one walk area. Its `source` must have been read in already.
     pub fn area(&mut self, message: &proto::WalkArea, field: &Field) -> Result<Area, Fault> {
+        debug_assert!(message.source.is_none(), "the source must have been read in");
         surfaces::check_fields(message, self.space, field)?;
         let shapes = message.walkable.len()
             + message.blocked.len()

@@ -13,8 +13,8 @@ const SMALLEST_CELL_SIZE: f64 = 1e-6;
 /// the line-of-sight test counts on.
 const FARTHEST_CELL: f64 = (1_u64 << 31) as f64;
 
-/// `scene_field` is the path of the scene's own fields. A grid that is too large because of what is
-/// drawn on it is blamed on `areas_field`.
+/// Chooses the grid: the scene's `bounds`, or else the box around all its ground. `scene_field` is the path of the
+/// scene's own fields. If what is drawn makes the grid too large, the error names `areas_field`.
 pub fn frame<'a>(
     scene: &proto::Scene,
     areas: impl Iterator<Item = &'a Area> + Clone,
@@ -54,7 +54,7 @@ pub fn cell_size(size: f64, scene_field: &Field, limits: &Limits) -> Result<f64,
     Ok(size)
 }
 
-/// The grid of a box that is given in whole cells from the world's zero.
+/// Returns the grid of a box that is given in whole cells from the world's zero.
 pub fn around_cells(
     Extent { low, high }: Extent,
     cell_size: f64,
@@ -92,7 +92,7 @@ pub fn check_work(work: u64, field: &Field, limits: &Limits) -> Result<(), Fault
         .advise("use fewer large shapes, or a larger cell_size"))
 }
 
-/// The box around every mask, paint and walkable shape, in whole cells from the world's zero.
+/// Returns the box around every mask, paint and walkable shape, in whole cells from the world's zero.
 fn cells_around<'a>(areas: impl Iterator<Item = &'a Area>, cell_size: f64) -> Extent {
     let mut around = Extent::EMPTY;
     for area in areas {
@@ -117,7 +117,7 @@ fn cells_around<'a>(areas: impl Iterator<Item = &'a Area>, cell_size: f64) -> Ex
     if around == Extent::EMPTY { Extent::around(&[Vec2::new(0.0, 0.0)]) } else { around }
 }
 
-/// Every cell centre must be a point that a request can hold, and that maps back to its cell.
+/// Checks that every cell's centre is a point that a request can hold, and that maps back to its cell.
 fn check_distance_from_zero(frame: &Frame, field: &Field, limits: &Limits) -> Result<(), Fault> {
     let corners =
         [Cell::new(0, 0), Cell::new(frame.columns - 1, frame.rows - 1)].map(|cell| frame.centre(cell));

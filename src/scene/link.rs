@@ -12,10 +12,10 @@ pub struct Link {
     pub name: String,
     pub entry: Vec3,
     pub exit: Vec3,
-    /// In world units.
+    /// The cost is in world units. By default it is the distance between the ends.
     pub cost: f64,
     pub two_way: bool,
-    /// Empty if all may use it.
+    /// Only these profiles may use the link. If the list is empty, all may.
     pub profiles: Vec<String>,
     pub condition: Condition,
 }

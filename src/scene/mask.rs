@@ -14,9 +14,9 @@ use crate::proto;
 pub struct Mask {
     pub columns: Range<i64>,
     pub rows: Range<i64>,
-    /// Row after row.
+    /// The marks are stored row after row.
     marks: Vec<u8>,
-    /// The terrain of each mark that is not one of the four with a fixed meaning.
+    /// The legend gives the terrain of each mark that is not one of the four with a fixed meaning.
     pub legend: BTreeMap<u8, String>,
 }
 
@@ -26,12 +26,12 @@ impl Mask {
     const BLANK: u8 = b' ';
     const ERASE: u8 = b'_';
 
-    /// Gives `None` for a mask without cells.
+    /// Validates a mask. Returns `None` if it has no cells.
     pub fn new(message: Option<&proto::Mask>, field: &Field, limits: &Limits) -> Result<Option<Self>, Fault> {
         Self::read(message, false, field, limits)
     }
 
-    /// A patch's paint, which may erase.
+    /// Validates a patch's paint, which unlike other masks may erase.
     pub fn stroke(
         message: Option<&proto::Mask>,
         field: &Field,
@@ -80,7 +80,7 @@ impl Mask {
         Ok((!marks.is_empty()).then_some(Self { columns, rows, marks, legend }))
     }
 
-    /// The marks that a legend may give a meaning.
+    /// Returns the marks that a legend may give a meaning.
     pub fn free_marks() -> impl Iterator<Item = u8> {
         (b'!'..=b'~').filter(|mark| ![Self::GROUND, Self::BLOCKED, Self::ERASE].contains(mark))
     }
@@ -104,19 +104,22 @@ impl Mask {
     }
 
     fn width(&self) -> usize {
+        debug_assert!(!self.columns.is_empty() && !self.rows.is_empty(), "a mask has at least one cell");
         (self.columns.end - self.columns.start) as usize
     }
 
     fn marked_rows(&self) -> impl Iterator<Item = (i64, &[u8])> {
+        debug_assert_eq!(self.marks.len(), self.width() * (self.rows.end - self.rows.start) as usize);
         self.rows.clone().zip(self.marks.chunks_exact(self.width()))
     }
 
-    /// How many cells it changes.
+    /// Counts the cells that the mask changes.
     pub fn marked_cells(&self) -> usize {
         self.marks.iter().filter(|&&mark| mark != Self::BLANK).count()
     }
 
-    /// The runs that change cells of the frame: their columns, their row and their mark.
+    /// Returns each run of one mark that changes cells of the frame, as its columns and row in the frame, and its
+    /// mark.
     pub fn runs_in(&self, frame: &Frame) -> impl Iterator<Item = (Range<i32>, i32, u8)> {
         let (shift_x, shift_y) = frame.mask_shift;
         let left = self.columns.start + shift_x;
@@ -138,7 +141,7 @@ impl Mask {
         )
     }
 
-    /// This mask with `top` written over it, in the rectangle that holds both.
+    /// Returns this mask with `top` written over it, in the rectangle that holds both.
     pub fn beneath(&self, top: &Self, field: &Field, limits: &Limits) -> Result<Self, Fault> {
         let both = |a: &Range<i64>, b: &Range<i64>| a.start.min(b.start)..a.end.max(b.end);
         let (columns, rows) = (both(&self.columns, &top.columns), both(&self.rows, &top.rows));
@@ -166,7 +169,7 @@ impl Mask {
         Ok(merged)
     }
 
-    /// The part that lies on the frame, if any does.
+    /// Returns the part of the mask that lies on the frame, or `None` if no part does.
     pub fn clipped_to(&self, frame: &Frame) -> Option<Self> {
         let within = |own: &Range<i64>, shift: i64, count: i32| {
             own.start.max(-shift)..own.end.min(i64::from(count) - shift)
@@ -186,7 +189,8 @@ impl Mask {
         self.marks.contains(&mark)
     }
 
-    /// Without unused terrains or blank rows and columns at its edges; `None` if all are blank.
+    /// Returns the mask without unused terrains, and without blank rows and columns at its edges. Returns `None` if
+    /// every cell is blank.
     pub fn trimmed(&self) -> Option<Self> {
         let is_marked = |&mark: &u8| !matches!(mark, Self::BLANK | Self::ERASE);
         let (columns, rows) = (self.marked_rows())
@@ -200,7 +204,7 @@ impl Mask {
         Some(trimmed)
     }
 
-    /// This mask as if written on a blank one of another extent.
+    /// Returns this mask cut or padded with blanks to another rectangle.
     fn cut_to(&self, columns: Range<i64>, rows: Range<i64>) -> Self {
         let marks = vec![Self::BLANK; ((columns.end - columns.start) * (rows.end - rows.start)) as usize];
         let mut cut = Self { columns, rows, marks, legend: self.legend.clone() };

@@ -1,4 +1,16 @@
-//! Validated scenes. A grid that this layer accepts compiles without error, in bounded time.
+//! Validates the messages that describe a scene, so that the back ends need not. A grid that this layer accepts
+//! compiles without error, in bounded time.
+//!
+//! [`Scene::new`] takes a message through the parts in this order:
+//!
+//! 1. `profile` checks each kind of character.
+//! 2. `area` checks each variant's walk area, with `mask` for its cells, `structure` for its 3D geometry and `link`
+//!    for its links. `names` numbers the terrains and flags as they are met.
+//! 3. The [`Layout`] that all variants share is chosen: by `framing` for a grid, and by `walk_boxes` or `surfaces`
+//!    for those kinds. The last two also refuse the fields that make no sense for a kind.
+//!
+//! Later, `patch` applies an edit to a variant, and `world` checks the flags and obstacles of each query. All the
+//! parts check single numbers and names with `values`.
 
 mod area;
 mod framing;
@@ -36,31 +48,31 @@ pub use surfaces::needs_flat;
 pub use walk_boxes::needs_cells;
 pub use world::{Obstacle, World};
 
-/// The variant or profile that an empty name stands for.
+/// An empty name stands for the variant or profile of this name.
 pub const DEFAULT_NAME: &str = "default";
 
-/// Of each kind, so that a summary stays small.
+/// A summary holds at most this many warnings of each kind, so that it stays small.
 pub const MOST_WARNINGS: usize = 20;
 
 const FLAT_FALL_SPEED: f64 = 420.0;
 const SURFACES_FALL_SPEED: f64 = 5.0;
-/// Keeps the time of the longest fall finite.
+/// This bound, in world units a second, keeps the time of the longest fall finite.
 const SLOWEST_FALL_SPEED: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fall {
     TowardHighY,
     TowardLowY,
-    /// On surfaces, whatever the scene's own axes.
+    /// Things fall this way on surfaces, which are kept with z up whatever the scene's own axes.
     TowardLowZ,
 }
 
-/// What a scene's variants compile to, and where that lies.
+/// The layout says what a scene's variants compile to, and where in the world that lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layout {
     Cells(Frame),
     Boxes(Plan),
-    /// Cells with several floors each.
+    /// Surfaces compile to cells that may each have several floors.
     Columns(Frame),
 }
 
@@ -72,13 +84,13 @@ impl Layout {
         }
     }
 
-    /// Whether each set of flags is compiled on its own.
+    /// Tells whether each set of flags is compiled on its own, rather than laid over one compiled grid.
     #[inline]
     pub fn compiles_flags(&self) -> bool {
         !matches!(self, Self::Cells(_))
     }
 
-    /// `areas_field` is blamed for what is drawn.
+    /// Chooses the layout that holds all the variants. An error that comes from what they draw names `areas_field`.
     fn new(
         header: &proto::Scene,
         variants: &BTreeMap<String, Arc<Variant>>,
@@ -99,30 +111,30 @@ impl Layout {
 
 #[derive(Clone, Debug)]
 pub struct Scene {
-    /// As it was given, less its variants.
+    /// This is the message as it was given, without its variants.
     pub header: proto::Scene,
     pub layout: Layout,
     pub space: Space,
     pub fall: Fall,
-    /// World units a second.
+    /// The speed is in world units a second.
     pub fall_speed: f64,
-    /// Shared with other revisions of the scene, where they are the same.
+    /// A variant is shared with the other revisions of the scene in which it is the same.
     pub variants: BTreeMap<String, Arc<Variant>>,
     pub profiles: BTreeMap<String, Arc<Profile>>,
-    /// Those that any variant names.
+    /// These are all the flags that any variant names.
     pub flags: BTreeSet<String>,
-    /// About the profiles. Each grid has its own too.
+    /// These warnings are about the profiles. Each compiled grid has its own too.
     pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
 pub struct Variant {
-    /// Unique in the process, so that it can stand for the contents in a cache key.
+    /// The id is unique in the process, so that it can stand for the contents in a cache key.
     pub id: u64,
     pub area: Area,
-    /// The numbers of the flags that its shapes depend on, in order.
+    /// These are the numbers of the flags that its shapes depend on, in rising order.
     pub shape_flags: Vec<usize>,
-    /// As it was given.
+    /// This is the message as it was given.
     pub message: proto::WalkArea,
     encoded_bytes: usize,
 }
@@ -142,7 +154,7 @@ impl Variant {
 }
 
 impl Scene {
-    /// Sources must have been read in already.
+    /// Validates a scene. The sources of its walk areas must have been read in already.
     pub fn new(mut message: proto::Scene, field: &Field, limits: &Limits) -> Result<Self, Fault> {
         values::name(&message.name, &field.member("name"))?;
         let kind = values::enum_value(message.kind, &field.member("kind"), proto::SceneKind::as_str_name)?;
@@ -174,7 +186,7 @@ impl Scene {
         Ok(scene)
     }
 
-    /// This scene with one variant replaced or added. `field` is the part of the request that does it.
+    /// Returns this scene with one variant replaced or added. `field` is the part of the request that holds it.
     pub fn with_variant(
         mut self,
         name: &str,
@@ -247,7 +259,7 @@ impl Scene {
         self.profiles.get(name).map(Arc::as_ref).ok_or_else(missing)
     }
 
-    /// Whether an area suits the rest of the scene.
+    /// Checks that an area suits the scene's kind, and that its links name only profiles that the scene has.
     fn check_area(&self, message: &proto::WalkArea, area: &Area, field: &Field) -> Result<(), Fault> {
         if let Layout::Boxes(_) = self.layout {
             walk_boxes::check_area(message, area, field)?;
@@ -262,7 +274,8 @@ impl Scene {
         Ok(())
     }
 
-    /// Checks and notes what depends on all the variants together. `areas_field` is where they came from.
+    /// Checks the limits that depend on all the variants together, and collects the scene's flags and warnings.
+    /// `areas_field` is the field that the variants came from.
     fn survey(&mut self, scene_field: &Field, areas_field: &Field, limits: &Limits) -> Result<(), Fault> {
         // Patches and sources can grow a scene past what one message could have brought.
         areas_field.at_most(
@@ -309,7 +322,7 @@ pub fn or_default(name: &str) -> &str {
     if name.is_empty() { DEFAULT_NAME } else { name }
 }
 
-/// An item of a walk area, as a warning names it.
+/// Returns the name by which a warning refers to an item of a walk area, such as `blocked[2] "door"`.
 pub fn piece(list: &str, index: usize, name: &str) -> String {
     if name.is_empty() { format!("{list}[{index}]") } else { format!("{list}[{index}] {name:?}") }
 }

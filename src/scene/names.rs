@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use super::values;
 use crate::field::{Fault, Field};
 
-/// A number for what a cell is made of. Numbers belong to one walk area.
+/// This number says what a cell is made of. It has that meaning only within one walk area.
 pub type Terrain = u8;
 pub const WALL: Terrain = 0;
 pub const GROUND: Terrain = 1;
 
-/// Terrains in a walk area, besides the wall, so that each fits a byte.
+/// A walk area may have this many terrains besides the wall, so that each number fits in a byte.
 pub const MOST_TERRAINS: usize = Terrain::MAX as usize;
 
 #[derive(Debug)]
 pub struct Terrains {
-    /// By number. The wall has no name.
+    /// The names are indexed by terrain number. The wall's name is empty.
     names: Vec<String>,
     numbers: BTreeMap<String, Terrain>,
-    /// Whether any cell is drawn as plain ground, which always has its number.
+    /// It is true if any cell is drawn as plain ground, which has its number either way.
     pub uses_ground: bool,
 }
 
@@ -30,7 +30,7 @@ impl Default for Terrains {
 }
 
 impl Terrains {
-    /// An empty name stands for plain ground.
+    /// Returns the terrain's number, and gives it the next one if it is new. An empty name stands for plain ground.
     pub fn number(&mut self, name: &str, field: &Field) -> Result<Terrain, Fault> {
         let known = if name.is_empty() { Some(GROUND) } else { self.numbers.get(name).copied() };
         if let Some(terrain) = known {
@@ -49,22 +49,22 @@ impl Terrains {
         &self.names[usize::from(terrain)]
     }
 
-    /// One more than the highest number.
+    /// Returns one more than the highest number.
     pub fn len(&self) -> usize {
         self.names.len()
     }
 
-    /// The numbers and names of those that cells are drawn in.
+    /// Returns the numbers and names of the terrains that cells are drawn in, without the wall.
     pub fn in_use(&self) -> impl Iterator<Item = (usize, &str)> {
         self.names.iter().map(String::as_str).enumerate().skip(if self.uses_ground { 1 } else { 2 })
     }
 }
 
-/// Each flag with its number.
+/// This maps the name of each flag to its number, counted from 0.
 #[derive(Debug, Default)]
 pub struct Flags(pub BTreeMap<String, usize>);
 
-/// When a shape or a link exists, by the numbers of flags.
+/// A shape or a link exists while the flag numbered `when` is set, and the flag numbered `unless` is not.
 #[derive(Clone, Copy, Debug)]
 pub struct Condition {
     when: Option<usize>,
@@ -72,7 +72,7 @@ pub struct Condition {
 }
 
 impl Flags {
-    /// `field` is the shape or the link.
+    /// Numbers the flags of a condition. `field` is the shape or the link that has it.
     pub fn condition(&mut self, when: &str, unless: &str, field: &Field) -> Result<Condition, Fault> {
         if !when.is_empty() && when == unless {
             return Err(field
@@ -106,7 +106,7 @@ impl Condition {
         self.when.is_none() && self.unless.is_none()
     }
 
-    /// `flags` says by number which are set. Any beyond its end are not.
+    /// Tells whether the condition holds. `flags` says by number which are set, and a flag beyond its end is not.
     #[inline]
     pub fn holds(self, flags: &[bool]) -> bool {
         let is_set = |flag: usize| flags.get(flag) == Some(&true);

@@ -8,7 +8,7 @@ use crate::field::{Fault, Field};
 use crate::limits::Limits;
 use crate::proto;
 
-/// The walk area of one of the scene's variants with the patch applied, and any warning about that.
+/// Returns the variant's walk area with the patch applied, and a warning if some of the paint was left out.
 pub fn patched(
     scene: &Scene,
     variant: &Variant,
@@ -32,7 +32,7 @@ pub fn patched(
         return Err(needs_cells(&paint_field, "add shapes instead"));
     }
     let mut stroke = Mask::stroke(add.paint.take().as_ref(), &paint_field, limits)?;
-    // Checked on their own first, so that a fault is named by its place in the patch.
+    // The additions are checked on their own first, so that an error names their place in the patch.
     scene.check_area(&add, &AreaReader::new(scene.space, limits).area(&add, &field)?, &field)?;
     area.walkable.append(&mut add.walkable);
     area.blocked.append(&mut add.blocked);

@@ -13,33 +13,33 @@ const DEFAULT_JUMP_COST: f64 = 3.0;
 const DEFAULT_HEIGHT: f64 = 1.8;
 const DEFAULT_MAX_SLOPE: f64 = 45.0;
 const DEFAULT_MAX_STEP: f64 = 0.3;
-/// In degrees. Steeper ground rises by more than a character's height within one cell.
+/// `max_slope` may be this many degrees. Steeper ground rises by more than a character's height within one cell.
 const STEEPEST_SLOPE: f64 = 85.0;
 const CHEAPEST_FACTOR: f64 = 1e-6;
 
 #[derive(Debug)]
 pub struct Profile {
-    /// Unique in the process, so that it can stand for the name and contents in a cache key.
+    /// The id is unique in the process, so that it can stand for the name and contents in a cache key.
     pub id: u64,
     pub name: String,
-    /// In world units.
+    /// The radius is in world units.
     pub radius: f64,
     pub terrain_costs: BTreeMap<String, f64>,
     pub blocked_terrains: BTreeSet<String>,
     pub slides_on: BTreeSet<String>,
     pub four_way: bool,
-    /// Relative to a straight step.
+    /// A diagonal step costs this many times a straight one. It is above 1 and below 2.
     pub diagonal_cost: f64,
     pub jump: Option<Jump>,
     pub jumps_over: BTreeSet<String>,
     pub build: Build,
 }
 
-/// What a character needs of surfaces.
+/// The measures of a character that decide where on surfaces it can walk. Lengths are in world units.
 #[derive(Clone, Copy, Debug)]
 pub struct Build {
     pub height: f64,
-    /// In degrees.
+    /// The slope is in degrees from level.
     pub max_slope: f64,
     pub max_step: f64,
 }
@@ -67,7 +67,7 @@ impl Build {
 #[derive(Clone, Copy, Debug)]
 pub struct Jump {
     pub max_cells: u32,
-    /// The factor on its length.
+    /// A jump costs its length times this factor.
     pub cost: f64,
 }
 
@@ -126,7 +126,8 @@ impl Profile {
         Ok(())
     }
 
-    /// The parts of the profile that can have no effect, given the terrains of all the variants.
+    /// Returns a warning for each part of the profile that can have no effect, given the terrains of all the
+    /// variants.
     pub fn warnings(&self, terrains: &BTreeSet<&str>) -> impl Iterator<Item = String> {
         let if_entered = self.terrain_costs.keys().chain(&self.slides_on);
         let named: BTreeSet<&String> = if_entered.clone().chain(&self.blocked_terrains).collect();

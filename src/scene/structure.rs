@@ -12,7 +12,7 @@ const THINNEST: f64 = 1e-12;
 
 #[derive(Debug, Default)]
 pub struct Structure {
-    /// The meshes and then the quads. Of two in one plane, the later is on top.
+    /// The meshes come first, and then the quads. Of two sheets in one plane, the later is on top.
     pub sheets: Vec<Sheet>,
     pub walls: Vec<Wall>,
     pub warnings: Vec<String>,
@@ -21,11 +21,11 @@ pub struct Structure {
 /// A mesh or a quad.
 #[derive(Debug)]
 pub struct Sheet {
-    /// As a warning names it.
+    /// Warnings refer to the sheet by this label.
     pub label: String,
     pub is_quad: bool,
     pub vertices: Vec<Vec3>,
-    /// Each has some area, and is anticlockwise as seen from its front.
+    /// Each triangle has some area, and is anticlockwise as seen from its front.
     pub triangles: Vec<[u32; 3]>,
     pub terrain: Terrain,
     pub condition: Condition,
@@ -105,7 +105,7 @@ impl Structure {
 }
 
 impl Sheet {
-    /// Gives a warning if it skips any.
+    /// Adds the triangles that have an area, and returns a warning if it skips any.
     fn take_triangles(
         &mut self,
         indices: &[u32],
@@ -156,14 +156,14 @@ fn vertices(
     Ok(triples.iter().map(|&[x, y, z]| space.exchange(Vec3::new(x, y, z))).collect())
 }
 
-/// In the scene's axes.
+/// Checks a wall's size, and returns it in the scene's own axes.
 fn wall_size(wall: &proto::Wall, field: &Field, limits: &Limits) -> Result<Vec3, Fault> {
     let size = wall.size.ok_or_else(|| field.invalid("is required: give its x, y and z"))?;
     let length = |value: f64, axis: &str| values::length(value, &field.member(axis), limits);
     Ok(Vec3::new(length(size.x, "x")?, length(size.y, "y")?, length(size.z, "z")?))
 }
 
-/// In the order of [`Wall::corners`]. `size` has z up.
+/// Returns the corners of a turned box, in the order of [`Wall::corners`]. Both they and `size` have z up.
 fn box_corners(
     (centre, rotation): (Option<proto::Point>, Option<proto::Point>),
     size: Vec3,

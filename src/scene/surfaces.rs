@@ -8,14 +8,14 @@ use crate::proto::{self, SceneKind, UpAxis};
 
 const DEFAULT_CELL_SIZE: f64 = 0.25;
 const WALL_FACES: f64 = 6.0;
-/// What a triangle or a wall's face costs in each cell that it touches, in units of drawing work.
+/// A triangle or a wall's face costs this many units of drawing work in each cell that it touches.
 const CELL_WORK: f64 = 16.0;
 
 fn needs_surfaces(field: &Field) -> Fault {
     field.invalid("is only for scenes in three dimensions; set the scene's kind to \"surfaces\"")
 }
 
-/// The fault of a field that only a flat scene can honour.
+/// Returns the error for a field that only a flat scene can honour.
 pub fn needs_flat(field: &Field, advice: &str) -> Fault {
     field.invalid(format!("is only for flat scenes, and this one has surfaces; {advice}"))
 }
@@ -55,7 +55,7 @@ pub fn check_flat_profile(profile: &proto::Profile, field: &Field) -> Result<(),
     }
 }
 
-/// The arguments are those of [`framing::frame`].
+/// Chooses the grid of columns that covers every triangle. The arguments are those of [`framing::frame`].
 pub fn frame<'a>(
     scene: &proto::Scene,
     areas: impl Iterator<Item = &'a Area> + Clone,

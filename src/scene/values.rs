@@ -24,7 +24,7 @@ pub fn position(x: f64, y: f64, field: &Field, limits: &Limits) -> Result<Vec2, 
     Ok(Vec2::new(coordinate(x, &field.member("x"), limits)?, coordinate(y, &field.member("y"), limits)?))
 }
 
-/// In the scene's own axes.
+/// Checks a point, and returns it in the scene's own axes.
 #[inline]
 pub fn point(
     &proto::Point { x, y, z }: &proto::Point,
@@ -39,7 +39,7 @@ pub fn required_point(message: Option<&proto::Point>, field: &Field, limits: &Li
     point(message.ok_or_else(|| field.invalid("is required: give its x and y"))?, field, limits)
 }
 
-/// Positive, and no longer than the range of coordinates.
+/// Checks that a length is above 0, and no longer than the range of coordinates.
 pub fn length(value: f64, field: &Field, limits: &Limits) -> Result<f64, Fault> {
     if !(value > 0.0 && value.is_finite()) {
         return Err(field.invalid(format!("must be a finite number above 0, not {value:?}")));
@@ -59,7 +59,7 @@ pub fn not_negative(value: f64, field: &Field) -> Result<f64, Fault> {
     }
 }
 
-/// A factor on a cost, from `least` up.
+/// Checks that a factor on a cost is from `least` to [`DEAREST_FACTOR`].
 pub fn cost_factor(value: f64, least: f64, field: &Field) -> Result<f64, Fault> {
     if (least..=DEAREST_FACTOR).contains(&value) {
         Ok(value)
@@ -85,12 +85,12 @@ pub fn name(name: &str, field: &Field) -> Result<(), Fault> {
     }
 }
 
-/// A name that may be left empty.
+/// Checks a name that may be left empty.
 pub fn optional_name(text: &str, field: &Field) -> Result<(), Fault> {
     if text.is_empty() { Ok(()) } else { name(text, field) }
 }
 
-/// A client built on a later contract may send a value that this version does not serve.
+/// Checks the number of an enum's value. A client of a later release may send one that this version does not know.
 #[inline]
 pub fn enum_value<T: TryFrom<i32>>(
     number: i32,

@@ -6,11 +6,11 @@ use crate::geom::{Extent, Geometry, Plan, Vec2};
 use crate::limits::Limits;
 use crate::proto;
 
-/// Along the longer side, unless `cell_size` is set.
+/// Unless `cell_size` is set, this many cells fit along the scene's longer side.
 const DEFAULT_CELLS: f64 = 1000.0;
 const SMALLEST_SIDE: f64 = 1e-6;
 
-/// The fault of a field that only a grid can honour.
+/// Returns the error for a field that only a grid can honour.
 pub fn needs_cells(field: &Field, advice: &str) -> Fault {
     field.invalid(format!("needs cells, and this scene has walk boxes; {advice}"))
 }

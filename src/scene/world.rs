@@ -14,7 +14,7 @@ const FEW_IDS: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct World<'a> {
-    /// Whether each flag of the variant is set, by its number. Any beyond the end is not.
+    /// This says by number whether each flag of the variant is set. A flag beyond the end is not set.
     pub flags: Vec<bool>,
     pub obstacles: Vec<Obstacle<'a>>,
 }
@@ -23,11 +23,11 @@ pub struct World<'a> {
 pub struct Obstacle<'a> {
     id: &'a str,
     pub middle: Vec2,
-    /// Of the middle, on surfaces.
+    /// This is the height of the middle, which matters only on surfaces.
     pub height: f64,
-    /// `None` if it takes only the cell of its middle.
+    /// The geometry is `None` if the obstacle takes only the cell that holds its middle.
     pub geometry: Option<Geometry>,
-    /// `None` if it is hard.
+    /// Crossing a soft obstacle multiplies the cost by this factor, which is 1 or more. A hard obstacle has `None`.
     pub cost: Option<f64>,
 }
 
@@ -87,7 +87,7 @@ impl<'a> World<'a> {
         Ok(Self { flags, obstacles })
     }
 
-    /// For each obstacle, whether it has one of the ids.
+    /// Tells for each obstacle, in order, whether it has one of the ids.
     pub fn ignored(&self, ids: &'a [String]) -> impl Iterator<Item = bool> {
         let mut sorted: Vec<&str> = Vec::new();
         if ids.len() > FEW_IDS {

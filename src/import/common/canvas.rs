@@ -13,34 +13,37 @@ use crate::geom::{
 use crate::proto::{self, SceneKind, Selector, shape};
 use crate::scene::{Mask, values};
 
-/// A cell of the map that no selector has chosen.
+/// This marks a cell of the map that no selector has chosen.
 const UNCHOSEN: u8 = 0;
-/// What comparing two edges of a polygon costs, in units of drawing work.
+/// Comparing two edges of a polygon costs this many units of drawing work.
 const COMPARISON_WORK: u64 = 16;
 
 pub struct Canvas<'a> {
     options: ReadOptions<'a>,
     extent: Extent,
-    /// The order's, and then those of the conventions.
+    /// The user's selectors come first, and the conventions follow.
     pub selectors: Vec<Selector>,
-    /// For each, how many things it has chosen, and what it writes in the mask.
+    /// For each selector, this holds how many shapes it has chosen on the map, and the mark that it writes in the
+    /// mask.
     chosen: Vec<(usize, u8)>,
     legend: BTreeMap<String, String>,
-    /// Of a grid, with the mask's first column and row.
+    /// The mask has this frame, and begins at this column and row of the scene. Walk boxes have no mask.
     grid: Option<(Frame, [i32; 2])>,
     marks: Vec<u8>,
-    /// The ground and the walls.
+    /// The first list holds the walkable shapes, and the second the blocked ones.
     shapes: [Vec<proto::Shape>; 2],
-    /// The place of each rectangle that the next row could make taller, by its selector, its sides and its bottom.
+    /// This finds the index of each rectangle that the next row of tiles could make taller. The key is its
+    /// selector, and the bits of its left, right and bottom edges.
     growing: HashMap<(usize, [u64; 3]), usize>,
     work: u64,
-    /// In those shapes.
+    /// The polygons and lines in `shapes` have this many points in all.
     points: usize,
+    /// This many walls took no cell of the mask.
     too_thin: usize,
 }
 
 impl<'a> Canvas<'a> {
-    /// `own_size` is the cell size that suits the file.
+    /// Makes an empty canvas for a map that covers `extent`. `own_size` is the cell size if the scene sets none.
     pub fn new(
         options: ReadOptions<'a>,
         conventions: Vec<Selector>,
@@ -87,7 +90,8 @@ impl<'a> Canvas<'a> {
         Ok(canvas)
     }
 
-    /// Gives whether it takes any cell.
+    /// Applies `change` to the mark of each cell under the geometry. Returns false if there is a mask and the
+    /// geometry takes no cell of it.
     fn paint(&mut self, geometry: &Geometry, change: impl Fn(u8) -> u8) -> bool {
         let (Some((frame, _)), mut takes_any) = (&self.grid, false) else { return true };
         let Ok(()) = geometry.for_each_span(frame, |row, columns| {
@@ -101,6 +105,7 @@ impl<'a> Canvas<'a> {
         takes_any
     }
 
+    /// Counts units of drawing work, and fails once the total is past `max_drawing_work`.
     pub fn spend(&mut self, work: u64) -> Result<(), String> {
         let limit = self.options.limits.max_drawing_work;
         self.work = self.work.saturating_add(work);
@@ -111,7 +116,8 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// Draws a grid of squares from a corner. `choose` is given each one's number, row after row.
+    /// Draws a grid of tiles, each of `size`, from `corner`. `choose` is given each tile's number, counted row
+    /// after row, and returns the index of its selector.
     pub fn draw_cells(
         &mut self,
         corner: Vec2,
@@ -141,7 +147,8 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// `name` is that of an object, which may be empty.
+    /// Draws a shape for the selector with this index. `name` is `None` for tiles, and for an object is its name,
+    /// which may be empty.
     pub fn draw(&mut self, selector: usize, geometry: Geometry, name: Option<&str>) -> Result<(), String> {
         let Extent { low, high } = geometry.extent();
         let corners = if let Geometry::Polygon(points) | Geometry::Line(points) = &geometry {
@@ -183,6 +190,7 @@ impl<'a> Canvas<'a> {
         self.spend((allowed - left) * COMPARISON_WORK).map(|()| crossing != SelfCrossing::None)
     }
 
+    /// Adds the geometry as a shape, or joins a run of tiles to the rectangle above it.
     fn keep(&mut self, selector: usize, geometry: Geometry, name: Option<&str>) -> Result<(), String> {
         let (own, count) = (&self.selectors[selector], self.shapes[0].len() + self.shapes[1].len());
         let shapes = &mut self.shapes[usize::from(!own.makes_ground())];
@@ -216,23 +224,24 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// How many of its selectors are the order's.
+    /// Returns how many of the selectors the user gave.
     pub fn given(&self) -> usize {
         self.options.selectors.len()
     }
 
-    /// Whether one of the first so many conventions has chosen anything on the map.
+    /// Tells whether any of the first `count` conventions has chosen something on the map.
     pub fn conventions_have_chosen(&self, count: usize) -> bool {
         self.chosen[self.given()..][..count].iter().any(|chosen| chosen.0 > 0)
     }
 
-    /// Whether a selector has chosen something that makes this more than open ground.
+    /// Tells whether a selector has chosen something that makes the map more than open ground.
     fn has_walls(&self) -> bool {
         let decides = |selector: &Selector| selector.walkable || selector.terrain.is_empty();
         self.selectors.iter().zip(&self.chosen).any(|(selector, chosen)| chosen.0 > 0 && decides(selector))
     }
 
     pub fn finish(self) -> Level {
+        debug_assert_eq!(self.selectors.len(), self.chosen.len());
         let is_open = !self.selectors.iter().any(|selector| selector.walkable && !selector.has_flag());
         let diagnostics = self.diagnostics(is_open);
         let [mut walkable, blocked] = self.shapes;
@@ -288,7 +297,7 @@ impl<'a> Canvas<'a> {
     }
 }
 
-/// The cells of the scene's grid that the map lies on.
+/// Returns the cells of the scene's grid that the map lies on, with the column and row of the first.
 fn frame(options: ReadOptions, extent: Extent, own_size: f64) -> Result<(Frame, [i32; 2]), String> {
     let cell_size = options.scene.cell_size.unwrap_or(own_size);
     let corner = options.scene.bounds.map_or(Vec2::new(0.0, 0.0), |bounds| Vec2::new(bounds.x, bounds.y));
@@ -329,7 +338,7 @@ fn message(geometry: Geometry) -> shape::Geometry {
     }
 }
 
-/// The side of the largest square that tiles of these sides are all made of.
+/// Returns the side of the largest square that divides tiles of all these sides: their greatest common divisor.
 pub fn common_side(sides: impl IntoIterator<Item = u32>) -> u32 {
     fn divisor(a: u32, b: u32) -> u32 {
         if b == 0 { a } else { divisor(b, a % b) }

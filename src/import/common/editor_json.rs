@@ -7,7 +7,8 @@ use super::text::decode;
 use crate::field::Field;
 use crate::limits::Limits;
 
-/// An empty object is two bytes in a file, and hundreds as a layer.
+/// A file may hold one object for every so many bytes of `max_scene_bytes`. An empty object takes two bytes in the
+/// file, but hundreds in memory once it is read as a layer.
 const SCENE_BYTES_PER_OBJECT: usize = 32;
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8], limits: &Limits) -> Result<T, ParseError> {

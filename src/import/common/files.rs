@@ -1,4 +1,4 @@
-//! Where the files that a scene or a level names come from. A request's never come from the disk.
+//! Fetches the files that a scene or a level names. Those of a request never come from the disk.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,22 +9,24 @@ use crate::error::{choices, quoted};
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
 
-/// For one scene or project, as a multiple of `max_scene_bytes`. Many tilesets or levels could name one large file.
+/// One scene or project may read this many times `max_scene_bytes` in all. Without a total, many tilesets or levels
+/// could name one large file.
 const READ_LIMIT_FACTOR: usize = 8;
-/// What opening a file counts as, in bytes.
+/// Each file counts as this many bytes more than it holds, which limits the number of small files.
 const OPENING_BYTES: usize = 4096;
 
+/// A place that files come from: the disk, or a request.
 pub trait FileProvider {
-    /// The contents of a file, or why they cannot be had. Its name has `/` between folders.
+    /// Returns the contents of a file, or the reason why it cannot be read. `name` has `/` between folders.
     fn read(&mut self, name: &str) -> Result<Vec<u8>, String>;
 }
 
-/// Names that are the same on Windows or macOS are the same once folded.
+/// Folds case and the encoding of accents, so that two names are equal if Windows or macOS would take them to be.
 pub fn folded(name: &str) -> String {
     name.nfc().flat_map(char::to_lowercase).collect()
 }
 
-/// Reads files up to a total.
+/// The loader reads files from a provider, and fails once their total size is past the limit.
 pub struct FileLoader<'a> {
     files: &'a mut dyn FileProvider,
     limits: &'a Limits,
@@ -36,7 +38,7 @@ impl<'a> FileLoader<'a> {
         Self { files, limits, bytes: 0 }
     }
 
-    /// A scene that was written on Windows must load on a server that is not.
+    /// Reads a file. `name` may have backslashes, since a scene that was written on Windows must load everywhere.
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>, String> {
         let bytes = self.files.read(&name.replace('\\', "/"))?;
         self.bytes += bytes.len() + OPENING_BYTES;
@@ -50,7 +52,8 @@ impl<'a> FileLoader<'a> {
         Ok(bytes)
     }
 
-    /// Parses a file that another refers to, and gives its name too. A fault in it is put in terms of that name.
+    /// Reads and parses the file that the file `from` refers to, and returns its name with the result. An error
+    /// names that file and its line.
     pub fn follow<T>(
         &mut self,
         from: &str,
@@ -64,17 +67,17 @@ impl<'a> FileLoader<'a> {
     }
 }
 
-/// The name of a file that another refers to.
+/// Returns the name of the file that `reference` leads to from the folder of the file `from`.
 pub fn beside(from: &str, reference: &str) -> String {
     let is_absolute = reference.starts_with(['/', '\\']) || reference.get(1..2) == Some(":");
     let folder = from.rfind(['/', '\\']).filter(|_| !is_absolute).map_or("", |end| &from[..=end]);
     format!("{folder}{reference}").replace('\\', "/")
 }
 
-/// The `files` of a request.
+/// The `files` field of a request, with a record of which have been read.
 pub struct RequestFiles<'a> {
     files: &'a BTreeMap<String, Vec<u8>>,
-    /// The keys by their tidy and folded names.
+    /// This finds a key of `files` by its [`canonical`] name.
     keys: HashMap<String, &'a String>,
     used: HashSet<&'a String>,
 }
@@ -109,7 +112,7 @@ impl FileProvider for RequestFiles<'_> {
     }
 }
 
-/// Folded, and without the steps that cancel out.
+/// Returns the name [`folded`], and without the steps that cancel out, such as `.` and `maps/..`.
 fn canonical(name: &str) -> String {
     let mut steps = Vec::new();
     for step in name.split(['/', '\\']).filter(|step| !["", "."].contains(step)) {

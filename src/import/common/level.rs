@@ -1,31 +1,31 @@
-//! The kinds of level file, and what every reader is given and ends in.
+//! What every reader of a level file is given, and what it returns.
 
 use crate::limits::Limits;
 use crate::proto::{self, SceneKind, Selector};
 
-/// The scene that a level is read for.
+/// The settings of the scene that a level is read for, which decide how the level is drawn.
 #[derive(Clone, Copy, Default)]
 pub struct SceneSettings {
     pub kind: SceneKind,
-    /// `None` leaves it to the file.
+    /// With `None`, the cells have the size that suits the file.
     pub cell_size: Option<f64>,
     pub bounds: Option<proto::Rect>,
 }
 
-/// What to read of a file.
+/// The options tell a reader which parts of a file to read, and for what scene.
 #[derive(Clone, Copy)]
 pub struct ReadOptions<'a> {
-    /// As the [`FileLoader`] knows the file.
+    /// The file has this name in the [`FileLoader`](super::files::FileLoader).
     pub file: &'a str,
     pub selectors: &'a [Selector],
     pub scene: SceneSettings,
     pub limits: &'a Limits,
 }
 
-/// What a reader has to say.
+/// A reader's notes and warnings, which end up in the summary of the variant.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
-    /// The rules that it went by.
+    /// The notes say which conventions the reader went by.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -37,10 +37,11 @@ impl Diagnostics {
     }
 }
 
+/// The contents of a level file.
 #[derive(Default)]
 pub struct Level {
     pub area: proto::WalkArea,
-    /// That of its mask.
+    /// This is the cell size of the area's mask, in world units. It is `None` if there is no mask.
     pub cell_size: Option<f64>,
     pub diagnostics: Diagnostics,
 }

@@ -1,4 +1,9 @@
-//! What the readers share.
+//! What the readers of level files share. Nothing here imports a reader.
+//!
+//! A reader is given the `ReadOptions` of `level`, and fetches any further files through `files`. It turns bytes
+//! into text with `text`, or into its own structs with `editor_json`. `selectors` decide which tiles, objects or
+//! colours matter, and `canvas` collects those into a `Level`. A reader that fails returns the error of
+//! `parse_error`.
 
 pub mod canvas;
 pub mod editor_json;

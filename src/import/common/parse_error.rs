@@ -1,19 +1,20 @@
-//! The error of every reader.
+//! The error that every reader of a file returns.
 
 use std::path::Path;
 
 use crate::error::Error;
 
-/// A fault in a file, before it is known what the file is called.
+/// This says what is wrong in a file. The caller that knows the file's name adds it with [`Self::in_file`].
 #[derive(Debug)]
 pub struct ParseError {
-    /// Counted from 1.
+    /// Lines are counted from 1. It is `None` if the problem is not on one line.
     pub line: Option<usize>,
     pub problem: String,
 }
 
 impl ParseError {
     pub fn at_line(line: usize, problem: impl Into<String>) -> Self {
+        debug_assert!(line >= 1, "lines are counted from 1");
         Self { line: Some(line), problem: problem.into() }
     }
 

@@ -1,4 +1,7 @@
-//! What the readers of Tiled, LDtk and PNG files share about selectors.
+//! Checks selectors and matches names, for the readers of Tiled, LDtk and PNG files.
+//!
+//! A selector chooses tiles, objects or pixels by its conditions, and makes them ground or walls. Where the user's
+//! selectors do not say what blocks, a reader adds *conventions*: selectors that it derives from names in the file.
 
 use super::files::folded;
 use super::level::ReadOptions;
@@ -8,10 +11,10 @@ use crate::field::{Fault, Field};
 use crate::proto::Selector;
 use crate::scene::values;
 
-/// In one source. Each tile or colour is tried against them all.
+/// One source may have this many selectors. There is a limit because each tile or colour is tried against them all.
 const MOST_SELECTORS: usize = 256;
 
-/// The names that games give a layer, a class or a property of collision, as [`normalised`] leaves them.
+/// Games give these names to a layer, a class or a property that marks collision. They are [`normalised`].
 const COLLISION_NAMES: [&str; 16] = [
     "collision",
     "collide",
@@ -31,7 +34,7 @@ const COLLISION_NAMES: [&str; 16] = [
     "nowalk",
 ];
 
-/// In lower case, with only its letters, and without a plural's `s` or the word "layer".
+/// Returns the name's letters in lower case, without a final "layer" or a plural's `s`.
 pub fn normalised(name: &str) -> String {
     let letters: String =
         name.chars().filter(|letter| letter.is_alphabetic()).flat_map(char::to_lowercase).collect();
@@ -43,7 +46,7 @@ pub fn means_collision(name: &str) -> bool {
     COLLISION_NAMES.contains(&normalised(name).as_str())
 }
 
-/// A layer's name may say more, as "Wall Collision" does.
+/// Tells whether a layer's name marks collision. The name may have other words too, as "Wall Collision" does.
 pub fn layer_means_collision(name: &str) -> bool {
     let mut words = name.split(|letter: char| !letter.is_alphabetic()).map(normalised);
     let has_word = words.clone().any(|word| ["collision", "collider"].contains(&word.as_str()));
@@ -51,7 +54,7 @@ pub fn layer_means_collision(name: &str) -> bool {
         || (has_word && !words.any(|word| ["no", "non", "not", "without"].contains(&word.as_str())))
 }
 
-/// A blank condition holds of anything.
+/// Tells whether `name` is the `wanted` one, whatever its case. An empty `wanted` matches every name.
 pub fn is_named(wanted: &str, name: &str) -> bool {
     wanted.is_empty()
         || wanted.eq_ignore_ascii_case(name)
@@ -67,12 +70,12 @@ impl Selector {
         self.walkable || !self.terrain.is_empty()
     }
 
-    /// Whether it says only what all of a layer is made of, which is no reason to open the walls in it.
+    /// Tells whether the selector only gives a whole layer its terrain, which is no reason to open the walls in it.
     pub(in crate::import) fn only_sets_layer_terrain(&self) -> bool {
         self.makes_ground() && !self.has_flag() && self.conditions().all(|(name, _)| name == "layer")
     }
 
-    /// Each that is set, with its value as TOML.
+    /// Returns the name of each condition that is set, with its value as TOML.
     fn conditions(&self) -> impl Iterator<Item = (&'static str, String)> {
         let text = |text: &str| (!text.is_empty()).then(|| quoted(text));
         let list = |items: Vec<String>| {
@@ -92,7 +95,7 @@ impl Selector {
         all.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 
-    /// As it would be written in a scene file, but for its terrain and flags.
+    /// Returns the selector as it would be written in a scene file, without its terrain and flags.
     pub(in crate::import) fn to_toml(&self) -> String {
         let fields = self.conditions().chain(self.walkable.then(|| ("walkable", "true".to_owned())));
         format!(
@@ -102,7 +105,7 @@ impl Selector {
     }
 }
 
-/// `allowed` are the conditions that the file's format has.
+/// Checks the selectors of one source. `allowed` names the conditions that the file's format has.
 pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<(), Fault> {
     if selectors.len() > MOST_SELECTORS {
         return Err(
@@ -139,7 +142,7 @@ pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<
     Ok(())
 }
 
-/// A selector names something that the file must have.
+/// Fails unless `wanted` is empty or among the `names` that the file has. `noun` says what they are names of.
 pub fn require<T: AsRef<str>>(
     wanted: &str,
     noun: &str,
@@ -152,7 +155,7 @@ pub fn require<T: AsRef<str>>(
 }
 
 impl ReadOptions<'_> {
-    /// Whether the selectors leave it open what blocks.
+    /// Tells whether the selectors leave it open what blocks the way, so that conventions must decide.
     pub fn needs_conventions(&self) -> bool {
         !self
             .selectors
@@ -160,7 +163,8 @@ impl ReadOptions<'_> {
             .any(|selector| !selector.has_flag() && (selector.walkable || selector.terrain.is_empty()))
     }
 
-    /// `found` says what the file has, and `example` is a selector that might suit it.
+    /// Returns the error for a file that no convention fits. `found` says what the file has, and `example` is a
+    /// selector that might suit it.
     pub fn cannot_tell(&self, found: &str, example: &Selector) -> ParseError {
         ParseError::new(format!(
             "cannot tell what blocks the way. {found}. Say so in a scene file, such as:\n  [variants.default.source]\n  file = {:?}\n  select = [{}]",
@@ -170,7 +174,7 @@ impl ReadOptions<'_> {
     }
 }
 
-/// Up to a few of them, for a message.
+/// Lists the first few names, for a message.
 pub fn name_list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     choices(names).trim_start_matches("choose from ").replace("there are none", "none")
 }

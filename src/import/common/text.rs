@@ -1,10 +1,10 @@
-//! Text as editors save it.
+//! Turns the bytes of a text file into a string.
 
 use std::borrow::Cow;
 
 use super::parse_error::ParseError;
 
-/// UTF-8, or UTF-16 with a byte-order mark. The mark is dropped, and lines end in `\n` or `\r\n`.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. The mark is dropped, and lines end in `\n` or `\r\n`.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
@@ -19,7 +19,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     Ok(if text.contains('\n') { text } else { Cow::Owned(text.replace('\r', "\n")) })
 }
 
-/// For a format whose meaning is all in ASCII, while its comments and names are in whatever an exporter likes.
+/// Decodes a format such as OBJ, whose meaning is all in ASCII while its comments and names may be in any code
+/// page.
 pub fn decode_leniently(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     match decode(bytes) {
         Err(ParseError { line: Some(_), .. }) => {
@@ -35,7 +36,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, ParseError> {
     text.ok().filter(|_| odd_byte.is_empty()).ok_or_else(|| ParseError::new("its UTF-16 text is damaged"))
 }
 
-/// The line, counted from 1, that holds a byte.
+/// Returns the line, counted from 1, that holds the byte at `offset`.
 pub fn line_at(text: &[u8], offset: usize) -> usize {
     1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
 }

@@ -1,4 +1,4 @@
-//! LDtk projects: the IntGrid layers and entities of each level, in the level's own pixels.
+//! Reads LDtk projects: the IntGrid layers and entities of each level, in the level's own pixels.
 
 use std::collections::HashMap;
 
@@ -20,9 +20,10 @@ use crate::proto::Selector;
 
 pub const CONDITIONS: &[&str] = &["layer", "values", "name", "of_class"];
 
-/// What the values of a layer of collision are called, as [`normalised`] leaves them.
+/// In a layer that marks collision, values with these [`normalised`] names block the way.
 const SOLID_VALUES: [&str; 10] =
     ["wall", "dirt", "stone", "rock", "brick", "metal", "earth", "tree", "cliff", "fence"];
+/// By convention, values with these names never block.
 const PASSABLE_VALUES: [&str; 12] = [
     "ladder", "rope", "vine", "stair", "path", "road", "air", "empty", "none", "walkable", "trigger",
     "bridge",
@@ -60,7 +61,7 @@ struct LayerDefinition {
 
 #[derive(Deserialize)]
 struct IntGridValue {
-    /// Before version 0.8 it is left out, and is the place in the list.
+    /// Before LDtk 0.8 the value is left out, and is the entry's place in the list, counted from 1.
     value: Option<u32>,
     identifier: Option<String>,
 }
@@ -71,7 +72,7 @@ struct World {
     levels: Vec<LdtkLevel>,
 }
 
-/// What LDtk calls a level.
+/// One level of a project, as LDtk stores it. Its layers may be in a file of their own.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LdtkLevel {
@@ -98,7 +99,7 @@ struct Layer {
     #[serde(rename = "__pxTotalOffsetY", default)]
     y: f64,
     int_grid_csv: Option<Vec<u32>>,
-    /// Before version 0.8. Its values count from 0.
+    /// Files from before LDtk 0.8 have this in place of `int_grid_csv`. Its values count from 0.
     int_grid: Option<Vec<OldCell>>,
     #[serde(default)]
     entity_instances: Vec<Entity>,
@@ -123,7 +124,7 @@ struct Entity {
 }
 
 impl LayerDefinition {
-    /// Each with its name, which may be empty.
+    /// Returns each IntGrid value with its name, which may be empty.
     fn values(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
         let values = self.int_grid_values.iter().zip(1..).filter(|_| self.kind == "IntGrid");
         values.map(|(value, place)| {
@@ -131,7 +132,8 @@ impl LayerDefinition {
         })
     }
 
-    /// The values that block by convention. `None` if it marks collision, but some value is in doubt.
+    /// Returns the values that block by convention, or `None` if the layer marks collision but some value is in
+    /// doubt.
     fn solid_values(&self, is_the_only_one: bool) -> Option<Vec<u32>> {
         let is_for_collision =
             layer_means_collision(&self.identifier) || normalised(&self.identifier) == "wall";
@@ -160,7 +162,7 @@ impl Project {
         }
     }
 
-    /// Each with its name, which has that of its world first if there are several.
+    /// Returns each level with its name. If there are several worlds, the name is `world/level`.
     pub fn named_levels(&self) -> impl Iterator<Item = (String, &LdtkLevel)> {
         let worlds = self.worlds.as_deref().unwrap_or_default();
         let prefix = move |world: &World| {

@@ -1,4 +1,9 @@
-//! The readers.
+//! The readers of level files, one for each format, and the choice between them.
+//!
+//! [`LevelFormat::of`] chooses the format by a file's extension, and [`LevelFormat::read`] calls its reader.
+//! `text_grid` and `obj` make a walk area directly, since those files hold nothing else. `tiled`, `ldtk` and `png`
+//! read files that hold art too, so they draw what the selectors choose on a
+//! [`Canvas`](super::common::canvas::Canvas).
 
 pub mod ldtk;
 mod obj;
@@ -27,7 +32,7 @@ pub enum LevelFormat {
 impl LevelFormat {
     pub const EXTENSIONS: &str = ".tmx, .tmj, .ldtk, .png, .obj, .map or .walk";
 
-    /// By its name alone. A `.json` file may be a level too.
+    /// Tells the format by the file's extension. A `.json` file gives `None`, though its contents may be a level.
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "map" => Some(Self::MovingAi),
@@ -40,7 +45,7 @@ impl LevelFormat {
         }
     }
 
-    /// `level` names one of an LDtk project's.
+    /// Reads a file of this format. `level` names a level of an LDtk project, and is empty if there is only one.
     pub fn read(
         self,
         bytes: &[u8],

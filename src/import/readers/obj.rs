@@ -1,4 +1,5 @@
-//! Wavefront OBJ: its vertices and faces. Materials, normals, groups and the rest say nothing about the ground.
+//! Reads the vertices and faces of a Wavefront OBJ file. Materials, normals and groups say nothing about the
+//! ground.
 
 use earcut::Earcut;
 
@@ -10,7 +11,8 @@ use crate::limits::Limits;
 use crate::proto::TriangleMesh;
 use crate::scene::values;
 
-/// It draws a surface that is not made of faces. To pass it over would leave a hole.
+/// This statement draws a surface that is not made of faces. It is refused, since passing over it would leave a
+/// hole.
 const FREE_FORM: &str = "surf";
 const OTHER_STATEMENTS: [&str; 35] = [
     "vt",
@@ -53,7 +55,7 @@ const OTHER_STATEMENTS: [&str; 35] = [
 struct Reader<'a> {
     limits: &'a Limits,
     vertices: Vec<Vec3>,
-    /// Each face's line, and where its corners end in `corners`.
+    /// For each face, this holds its line and the index in `corners` at which its corners end.
     faces: Vec<(usize, usize)>,
     corners: Vec<u32>,
     triangles: usize,
@@ -100,7 +102,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A weight or a colour may follow.
+    /// Reads a vertex's coordinates, and ignores any weight or colour after them.
     fn vertex<'t>(&mut self, mut words: impl Iterator<Item = &'t str>) -> Result<(), String> {
         let mut coordinate = |axis: &str| {
             let word = words.next().ok_or_else(|| format!("the vertex has no {axis}"))?;
@@ -112,7 +114,7 @@ impl Reader<'_> {
         };
         let vertex = Vec3::new(coordinate("x")?, coordinate("y")?, coordinate("z")?);
         self.vertices.push(vertex);
-        // Each takes three doubles in the scene.
+        // Each vertex takes three doubles in the scene.
         let bytes = self.vertices.len() * size_of::<Vec3>();
         Field::Root
             .at_most(bytes, "bytes of vertices", self.limits.max_scene_bytes, "max_scene_bytes")
@@ -149,7 +151,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A face may name a vertex that comes after it, so this waits until all are read.
+    /// Cuts the faces into triangles. This waits until the end of the file, since a face may name a later vertex.
     fn mesh(self) -> Result<TriangleMesh, ParseError> {
         let (mut indices, mut first, count) =
             (Vec::with_capacity(3 * self.triangles), 0, self.vertices.len());
@@ -175,15 +177,17 @@ impl Reader<'_> {
     }
 }
 
-/// Adds triangles that face the way the polygon does. Gives a bound on the work, if that is more than its size.
+/// Adds triangles that face the way the polygon does: a fan where that fits, and otherwise those of ear clipping.
+/// Returns a bound on the work of ear clipping, or 0 for a fan.
 fn triangulate(corners: &[u32], vertices: &[Vec3], indices: &mut Vec<u32>) -> usize {
+    debug_assert!(corners.len() >= 3 && corners.iter().all(|&corner| (corner as usize) < vertices.len()));
     let point = |corner: &u32| vertices[corners[0] as usize].to(vertices[*corner as usize]);
     let fan = || corners[1..].windows(2).map(|pair| point(&pair[0]).cross(point(&pair[1])));
     let normal = fan().fold(Vec3::default(), |sum, part| sum.along(part, 1.0));
     let is_forward = |part: Vec3| part.x * normal.x + part.y * normal.y + part.z * normal.z > 0.0;
     let mut cut = Vec::<usize>::new();
     if corners.len() > 3 && !fan().all(is_forward) {
-        // Seen along the axis that is nearest to its normal, and from the front.
+        // The face is projected along the axis that is nearest to its normal, as seen from its front.
         let [x, y, z] = [normal.x.abs(), normal.y.abs(), normal.z.abs()];
         let flatten = |at: Vec3| match () {
             () if x >= y.max(z) => Vec2::new(at.y, at.z * normal.x.signum()),

@@ -1,4 +1,4 @@
-//! PNG masks. A pixel is one unit.
+//! Reads a PNG image as a mask. A pixel is one world unit wide.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Cursor;
@@ -19,20 +19,20 @@ pub const CONDITIONS: &[&str] = &["values", "colors"];
 
 /// An image with more colours than this is a picture, and they are not all counted.
 const MOST_COLOURS: usize = 4096;
-/// Out of 255: how far from black, white or grey a colour may be and still count as that.
+/// A colour counts as black, white or grey if its channels are within this much of that, out of 255.
 const TOLERANCE: u8 = 24;
 /// A mask of black and white may have this share of pixels between, from smoothed edges.
 const MOST_GREY: f64 = 0.2;
 /// A smaller silhouette is more likely a sprite than a room.
 const FEWEST_PIXELS: usize = 64 * 64 + 1;
-/// In pixels. A painted palette's runs of one colour are this long on average, and a sprite's are not.
+/// The runs of one colour in a painted mask are at least this many pixels long on average, and a sprite's are not.
 const SHORTEST_RUNS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Pixel {
     rgb: [u8; 3],
     is_opaque: bool,
-    /// It is wholly transparent.
+    /// The pixel is wholly transparent.
     is_clear: bool,
     index: Option<u8>,
 }
@@ -59,7 +59,7 @@ impl Pixel {
         }
     }
 
-    /// `None` if that is no colour.
+    /// Tells whether the pixel has the colour that a selector names. Returns `None` if the text names no colour.
     fn is(self, colour: &str) -> Option<bool> {
         let is_light = self.rgb.iter().map(|&part| u32::from(part)).sum::<u32>() >= 3 * 128;
         let is_hex = colour.len() == 7
@@ -84,14 +84,14 @@ struct Image {
     height: usize,
     bytes: Vec<u8>,
     row_bytes: usize,
-    /// For each pixel.
+    /// Each pixel takes this many bits.
     bits: usize,
-    /// Empty if it has none.
+    /// The palette is empty unless the image is indexed, and then has all 256 entries.
     palette: Vec<Pixel>,
 }
 
 impl Image {
-    /// `Ok(Err(_))` if it is too large.
+    /// Decodes an image. The outer error is for a broken file, and the inner one for an image that is too large.
     fn decode(bytes: &[u8], limits: &Limits) -> Result<Result<Self, ParseError>, ParseError> {
         let broken =
             |error: png::DecodingError| ParseError::new(format!("this is not a whole PNG image: {error}"));
@@ -143,6 +143,7 @@ impl Image {
 
     #[inline]
     fn pixel(&self, number: usize) -> Pixel {
+        debug_assert!(number < self.width * self.height && [0, 256].contains(&self.palette.len()));
         let bit = number % self.width * self.bits;
         let bytes = &self.bytes[number / self.width * self.row_bytes + bit / 8..];
         let (rgb, alpha) = match self.bits {
@@ -161,7 +162,7 @@ impl Image {
         }
     }
 
-    /// How many pixels each colour has, and how many runs of one colour there are.
+    /// Counts the pixels of each colour, and the runs of one colour. It stops once past [`MOST_COLOURS`].
     fn histogram(&self) -> (HashMap<Pixel, usize>, usize) {
         let (mut counts, mut runs, mut first, all) = (HashMap::new(), 0, 0, self.width * self.height);
         while first < all && counts.len() <= MOST_COLOURS {
@@ -173,7 +174,8 @@ impl Image {
         (counts, runs)
     }
 
-    /// What is walkable by convention, with whether the image is plainly a mask; or else the colours that it has.
+    /// Returns the selector that fits the image by convention, and whether the image is plainly a mask. If none
+    /// fits, the error lists the image's colours, the commonest first.
     fn convention(&self) -> Result<(Selector, bool), Vec<Pixel>> {
         let (counts, runs) = self.histogram();
         let (pixels, all) = (|| counts.keys().copied(), self.width * self.height);
@@ -215,7 +217,7 @@ impl Image {
     }
 }
 
-/// Whether an image in a folder should be taken for a mask, and not for a sprite or a tileset.
+/// Tells whether an image in a folder should be taken for a mask, and not for a sprite or a tileset.
 pub fn is_a_mask(bytes: &[u8], limits: &Limits) -> Result<bool, ParseError> {
     Ok(Image::decode(bytes, limits)?
         .is_ok_and(|image| image.convention().is_ok_and(|(_, is_plain)| is_plain)))

@@ -1,4 +1,4 @@
-//! Level files that are only cells: Moving AI `.map` and `.walk`.
+//! Reads the level files that draw their cells as text: Moving AI `.map` and `.walk`.
 
 use crate::error::quoted;
 use crate::field::Field;
@@ -8,7 +8,7 @@ use crate::limits::Limits;
 use crate::proto;
 use crate::scene::Mask;
 
-/// What a format's header says.
+/// The size that a file's header gives, with the cell size and the characters that its format has.
 struct Header {
     width: usize,
     height: usize,
@@ -17,7 +17,7 @@ struct Header {
     blocked: &'static str,
 }
 
-/// Lines with their numbers, without trailing white space.
+/// This yields each line with its number, and without trailing white space.
 type Lines<'a> = dyn Iterator<Item = (usize, &'a str)> + 'a;
 
 pub fn read_moving_ai(bytes: &[u8], limits: &Limits) -> Result<(proto::Mask, f64), ParseError> {
@@ -28,7 +28,7 @@ pub fn read_walk(bytes: &[u8], limits: &Limits) -> Result<(proto::Mask, f64), Pa
     read(bytes, walk_header, limits)
 }
 
-/// Gives the cells and their size.
+/// Returns the mask and its cell size. `header` reads the header, and returns it with the number of its last line.
 fn read(
     bytes: &[u8],
     header: fn(&mut Lines) -> Result<(usize, Header), ParseError>,

@@ -1,4 +1,4 @@
-//! The tilesets and templates of a map, whether they are in it or in files of their own.
+//! Loads the tilesets and templates of a map, whether they are in it or in files of their own.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,10 +13,10 @@ use crate::import::common::level::ReadOptions;
 use crate::import::common::parse_error::ParseError;
 use crate::limits::Limits;
 
-/// A gid's other four bits are flips, and a turn that only hexagons have.
+/// These bits of a gid number its tile. The other four are flips, and a turn that only hexagons have.
 pub const TILE_BITS: u32 = (1 << 28) - 1;
 
-/// XML or JSON, whatever its extension says.
+/// Parses a file as XML or as JSON, by its first bracket and whatever its extension says.
 pub fn parse<T: DeserializeOwned>(
     bytes: &[u8],
     root: &str,
@@ -29,27 +29,28 @@ pub fn parse<T: DeserializeOwned>(
     }
 }
 
-/// A tileset, with the tiles that it says anything of by their ids.
+/// A tileset, with its tiles by their ids. A tile that has no properties, class or shapes may be absent.
 pub struct LoadedTileset {
     pub header: Tileset,
     pub tiles: BTreeMap<u32, Tile>,
 }
 
-/// A place in [`Assets::sets`] and a tile's id there.
+/// A tile is known by the index of its tileset in [`Assets::sets`], and by its id in that tileset.
 pub type TileId = (usize, u32);
 
 #[derive(Default)]
 pub struct Assets {
     pub sets: Vec<LoadedTileset>,
-    /// The first gid of each of the map's own, and its place.
+    /// This maps the first gid of each of the map's own tilesets to its index in `sets`.
     firsts: BTreeMap<u32, usize>,
     by_file: HashMap<String, usize>,
-    /// By the reference as the map has it.
+    /// Each template has an object and may have a tile. The key is the template's path as the map spells it.
     pub templates: BTreeMap<String, (Object, Option<TileId>)>,
 }
 
 impl Assets {
-    /// A map names templates and tilesets, and a template a tileset. No chain goes further.
+    /// Loads the map's tilesets and templates. A template may name a tileset too, and no chain of files goes
+    /// further.
     pub fn load(map: &mut Map, options: ReadOptions, loader: &mut FileLoader) -> Result<Self, ParseError> {
         let mut assets = Self::default();
         for tileset in std::mem::take(&mut map.tilesets) {
@@ -139,7 +140,7 @@ impl Assets {
         Ok(())
     }
 
-    /// Of one of the map's own gids.
+    /// Returns the tile that a gid of the map stands for, or `None` if the gid is below those of every tileset.
     pub fn tile_of(&self, gid: u32) -> Option<TileId> {
         self.firsts
             .range(..=gid & TILE_BITS)

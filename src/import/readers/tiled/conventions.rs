@@ -1,4 +1,4 @@
-//! What names a map has, and the selectors that those suggest.
+//! Collects the names in a map, and derives from them the selectors that say by convention what blocks the way.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,21 +12,22 @@ use crate::import::common::selectors::{
 };
 use crate::proto::{SceneKind, Selector};
 
-/// Of each kind. Real maps have one or two.
+/// Layers, properties and classes each give at most this many selectors. Real maps have one or two.
 const MOST_CONVENTIONS: usize = 32;
 
 /// One way to read a map.
 pub struct Interpretation {
     pub selectors: Vec<Selector>,
-    /// It fits if one of the first so many chooses anything.
+    /// The interpretation fits the map if one of its first `decisive` selectors chooses anything.
     pub decisive: usize,
+    /// These selectors are left out, and the user is told so.
     pub passed_over: Vec<Selector>,
 }
 
 #[derive(Default)]
 pub struct Names<'a> {
     layers: Vec<&'a str>,
-    /// Each with its values.
+    /// This maps the name of each property to all the values that it has.
     properties: BTreeMap<&'a str, BTreeSet<&'a str>>,
     classes: BTreeSet<&'a str>,
     objects: BTreeSet<&'a str>,
@@ -86,7 +87,7 @@ impl<'a> Names<'a> {
             .collect()
     }
 
-    /// The ways to read the map, of which the first that fits is taken.
+    /// Returns the ways to read the map, of which the caller takes the first that fits.
     pub fn conventions(&self, options: ReadOptions) -> Result<[Interpretation; 2], ParseError> {
         let is_boolean =
             |values: &BTreeSet<&str>| values.iter().all(|value| is_true(value) || is_false(value));

@@ -11,7 +11,8 @@ use ruzstd::decoding::StreamingDecoder;
 use super::model::{Data, Either, Layer};
 use crate::error::quoted;
 
-/// No more is decoded or decompressed than `count` gids take, which the caller has held to a limit.
+/// Returns exactly `count` gids, or an error. No more is decoded or decompressed than that many take, and the
+/// caller has held `count` to a limit.
 pub fn gids<'a>(data: &'a Data, layer: &Layer, count: usize) -> Result<Cow<'a, [u32]>, String> {
     let gids = match (data, layer.encoding.to_ascii_lowercase().as_str()) {
         (Either::List(gids), _) => Cow::Borrowed(&gids[..]),

@@ -6,16 +6,16 @@ use crate::geom::Vec2;
 use crate::import::common::selectors::{is_named, means_collision, normalised};
 use crate::proto::Selector;
 
-/// A layer in its groups.
+/// A layer together with the groups that hold it.
 pub struct NestedLayer<'a> {
-    /// From the outermost group to the layer itself.
+    /// The chain runs from the outermost group to the layer itself, so it is never empty.
     pub chain: Vec<&'a Layer>,
-    /// In the pixels of the screen.
+    /// This is the sum of the chain's offsets, in the pixels of the screen.
     pub offset: Vec2,
 }
 
 impl<'a> NestedLayer<'a> {
-    /// Every layer and group, from the bottom.
+    /// Adds every layer and group to `found`, from the bottom one up.
     pub fn all(layers: &'a [Layer], outer: &Self, found: &mut Vec<Self>) {
         for layer in layers {
             let offset = outer.offset.along(Vec2::new(layer.offsetx, layer.offsety), 1.0);
@@ -26,10 +26,11 @@ impl<'a> NestedLayer<'a> {
     }
 
     pub fn layer(&self) -> &'a Layer {
+        debug_assert!(!self.chain.is_empty(), "the chain ends in the layer itself");
         self.chain[self.chain.len() - 1]
     }
 
-    /// By its own name, by a group's, or by a path through some of them.
+    /// Tells whether `wanted` is the layer's name, the name of one of its groups, or a path such as `group/layer`.
     pub fn is_called(&self, wanted: &str) -> bool {
         let is_path = |layers: &[&Layer]| {
             wanted.split('/').zip(layers).all(|(step, layer)| !step.is_empty() && is_named(step, &layer.name))
@@ -42,7 +43,7 @@ impl<'a> NestedLayer<'a> {
 /// A tile of a layer, or an object.
 pub struct MapItem<'a> {
     pub nested: &'a NestedLayer<'a>,
-    /// The object and then its template's. It is empty for a tile of a layer.
+    /// These are the object and its template's object. Both are `None` for a tile of a layer.
     pub objects: [Option<&'a Object>; 2],
     pub tile_id: Option<TileId>,
     pub tile: Option<&'a Tile>,
@@ -65,7 +66,7 @@ impl<'a> MapItem<'a> {
         }
     }
 
-    /// The object's own, or else its template's.
+    /// Returns a field of the object, or else that of its template.
     pub fn field<T>(&self, get: impl Fn(&'a Object) -> Option<T>) -> Option<T> {
         self.objects.into_iter().flatten().find_map(get)
     }
@@ -82,7 +83,7 @@ impl<'a> MapItem<'a> {
         own.or_else(|| self.tile.and_then(|tile| set(&tile.kind, &tile.class))).map_or("", String::as_str)
     }
 
-    /// The nearest first.
+    /// Returns the properties of the object, its template, its tile, its layer and its groups, in that order.
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let own = self
             .objects
@@ -128,7 +129,7 @@ impl<'a> MapItem<'a> {
     }
 }
 
-/// Whether one of a tile's shapes is for something other than collision.
+/// Tells whether one of a tile's shapes is for something other than collision.
 pub fn is_a_sensor(shape: &Object) -> bool {
     let is_called_so = shape
         .kind

@@ -1,4 +1,11 @@
-//! Tiled maps, as TMX or as JSON.
+//! Reads Tiled maps, as TMX or as JSON.
+//!
+//! 1. The map is parsed into the structs of `model`: by `xml` for TMX, and by serde for JSON.
+//! 2. `assets` loads the tilesets and templates that the map names.
+//! 3. `conventions` checks the user's selectors against the names in the map, and adds its own if they are needed.
+//! 4. [`Painter`] goes through the layers from the bottom. `data` decodes a layer's gids, which are Tiled's global
+//!    tile ids. `items` tells whether a selector chooses a tile or an object, and `placement` where that lies.
+//! 5. What is chosen is drawn on a [`Canvas`], which makes the walk area.
 
 mod assets;
 mod conventions;
@@ -27,7 +34,8 @@ use placement::Projection;
 pub const CONDITIONS: &[&str] =
     &["layer", "property", "equals", "of_class", "name", "tile_shapes", "skip_tile_objects"];
 
-/// In units of drawing work: decoding a tile, trying a selector on one property, and placing a shape's corner.
+/// These are the costs, in units of drawing work, of decoding a tile, of trying a selector on one property, and of
+/// placing a shape's corner.
 const TILE_WORK: u64 = 4;
 const CHOICE_WORK: u64 = 8;
 const CORNER_WORK: u64 = 16;
@@ -80,9 +88,9 @@ fn projection(map: &Map) -> Result<Projection, String> {
     Ok(Projection::new(map.tilewidth.into(), map.tileheight.into(), is_isometric))
 }
 
-/// The tiles of a layer or of a chunk.
+/// A rectangle of tiles: a whole layer, or one chunk of an infinite map.
 struct TileBlock<'a> {
-    /// In tiles.
+    /// This is the column and row of its top left tile.
     corner: Vec2,
     columns: u32,
     rows: u32,
@@ -119,12 +127,12 @@ impl<'a> Painter<'a> {
             .chain(whole)
     }
 
-    /// From tiles to the map's own coordinates.
+    /// Converts a position in tiles to the map's own coordinates.
     fn scaled(&self, tiles: Vec2) -> Vec2 {
         Vec2::new(tiles.x * self.projection.cell().x, tiles.y * self.projection.cell().y)
     }
 
-    /// That of an infinite map is round its chunks.
+    /// Returns the map's extent. That of an infinite map is the box around its chunks.
     fn extent(&self) -> Extent {
         let around = |corner: Vec2, columns: u32, rows: u32| Extent {
             low: corner,
@@ -178,7 +186,7 @@ impl<'a> Painter<'a> {
         Ok(())
     }
 
-    /// `choices` keeps the selector of each tile that the layer has had.
+    /// Draws a block's tiles. `choices` caches the selector of each tile that the layer has had so far.
     fn paint_block(
         &self,
         nested: &'a NestedLayer<'a>,
@@ -240,6 +248,8 @@ impl<'a> Painter<'a> {
     }
 }
 
+/// Returns the index of the first selector that chooses the item. One that only sets a layer's terrain gives way to
+/// a convention that marks the item itself.
 fn choose(item: &MapItem, canvas: &mut Canvas) -> Result<Option<usize>, String> {
     canvas.spend(
         CHOICE_WORK

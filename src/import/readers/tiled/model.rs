@@ -1,4 +1,5 @@
-//! A Tiled map, tileset or template, with the names that its JSON has. TMX is read into the same.
+//! The structs of a Tiled map, tileset and template. They have the field names of Tiled's JSON, and TMX is read
+//! into them too.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -22,7 +23,7 @@ pub struct Map {
     pub tilesets: Vec<Tileset>,
 }
 
-/// Of tiles, of objects, or of other layers.
+/// A layer holds tiles, objects or other layers.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Layer {
@@ -52,10 +53,10 @@ pub struct Chunk {
     pub data: Data,
 }
 
-/// Gids, or text in the layer's encoding.
+/// Tile data is a list of gids, or text in the layer's encoding.
 pub type Data = Either<u32, Text>;
 
-/// What is `None` comes from its template, if it has one.
+/// An object of a layer, a template or a tile. A field that is `None` comes from its template, if it has one.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Object {
@@ -119,7 +120,7 @@ pub struct Tile {
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub class: Option<String>,
-    /// Of the part of its own image that it shows.
+    /// This width and height are those of the part of its own image that the tile shows, in pixels.
     pub width: Option<f64>,
     pub height: Option<f64>,
     pub imagewidth: Option<f64>,
@@ -134,7 +135,7 @@ pub struct Template {
     pub tileset: Option<Tileset>,
 }
 
-/// Before version 1.2, they are keyed by name.
+/// Properties are a list, or before Tiled 1.2 a map that is keyed by name.
 pub type Properties = Either<Property, Text>;
 
 #[derive(Clone, Default, Deserialize)]
@@ -145,7 +146,7 @@ pub struct Property {
 }
 
 impl Properties {
-    /// Each name with its value.
+    /// Returns each property's name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
         let (list, keyed) = match self {
             Self::List(list) => (&list[..], None),
@@ -202,7 +203,7 @@ impl<'de, Item: Deserialize<'de>, Entry: Deserialize<'de>> Deserialize<'de> for 
     }
 }
 
-/// Any value, as TMX would have it. One with members is empty.
+/// This holds any JSON value as the text that TMX would have for it. A list or an object becomes empty text.
 #[derive(Clone, Default)]
 pub struct Text(pub String);
 

@@ -10,10 +10,10 @@ use super::items::{MapItem, is_a_sensor};
 use super::model::{Object, Offset};
 use crate::geom::{Extent, Geometry, Vec2};
 
-/// The corners of an ellipse that is not a circle.
+/// An ellipse that is not a circle becomes a polygon with this many corners.
 const ELLIPSE_CORNERS: usize = 64;
 
-/// A linear map and then a shift.
+/// An affine transform. `x` and `y` are where it takes the unit vectors, before it adds `shift`.
 #[derive(Clone, Copy)]
 pub struct Affine {
     x: Vec2,
@@ -28,7 +28,7 @@ impl Affine {
         Self { x: Vec2::new(x, 0.0), y: Vec2::new(0.0, y), shift: Vec2::new(0.0, 0.0) }
     }
 
-    /// Clockwise on a screen. Quarter turns are exact, so that a rectangle stays one.
+    /// Turns clockwise as seen on a screen. Quarter turns are exact, so that a rectangle stays one.
     fn turn(degrees: f64) -> Self {
         let x = Vec2::new(1.0, 0.0).turned(degrees.to_radians());
         let x = if degrees % 90.0 == 0.0 { Vec2::new(x.x.round(), x.y.round()) } else { x };
@@ -59,7 +59,7 @@ impl Affine {
         }
     }
 
-    /// A rectangle whose corners are quarter ellipses of these radii.
+    /// Transforms a rectangle whose corners are quarter ellipses of these radii.
     fn rounded(self, size: Vec2, radii: Vec2) -> Geometry {
         let (across, down) = (self.x.dot(self.x).sqrt() * radii.x, self.y.dot(self.y).sqrt() * radii.y);
         let centre = Vec2::new(size.x / 2.0, size.y / 2.0);
@@ -76,10 +76,10 @@ impl Affine {
     }
 }
 
-/// Between a map's own coordinates and the screen.
+/// The projection converts between a map's own coordinates and the pixels of the screen.
 #[derive(Clone, Copy)]
 pub struct Projection {
-    /// A tile, on the screen.
+    /// This is a tile's size on the screen.
     tile: Vec2,
     is_isometric: bool,
 }
@@ -89,7 +89,7 @@ impl Projection {
         Self { tile: Vec2::new(width, height), is_isometric }
     }
 
-    /// A tile, in the map's own coordinates.
+    /// Returns a tile's size in the map's own coordinates.
     pub fn cell(self) -> Vec2 {
         if self.is_isometric { Vec2::new(self.tile.y, self.tile.y) } else { self.tile }
     }
@@ -112,12 +112,14 @@ impl Projection {
         }
     }
 
-    /// From what an object draws round its own position on the screen, to the screen.
+    /// Returns the transform to the screen from pixels that are measured from an object's position, before it is
+    /// turned.
     fn placing(self, at: Vec2, degrees: f64) -> Affine {
         Affine::turn(degrees).shifted(self.to_screen().of(at))
     }
 
-    /// What an object that shows no tile covers, if anything. `outer` leads on from the screen.
+    /// Returns what an object without a tile covers, or `None` for a point, a text or an empty shape. `outer` is
+    /// applied last, to the pixels of the screen.
     fn outline(self, [object, template]: [Option<&Object>; 2], outer: Affine) -> Option<Geometry> {
         let field =
             |get: fn(&Object) -> Option<f64>| object.and_then(get).or(template.and_then(get)).unwrap_or(0.0);
@@ -158,7 +160,8 @@ impl Projection {
         }
     }
 
-    /// The collision shapes of a tile of a layer. `corner` is the low one of its cell, before the layer's offset.
+    /// Returns the collision shapes of a tile of a layer. `corner` is the low corner of its cell, without the
+    /// layer's offset.
     pub fn shapes_in_cell(
         self,
         item: &MapItem,
@@ -178,7 +181,7 @@ impl Projection {
         collision_shapes(item, set, place.shifted(item.nested.offset).then(self.to_map()))
     }
 
-    /// What an object covers; or with `only_shapes`, what its tile's collision shapes do.
+    /// Returns what an object covers or, with `only_shapes`, what its tile's collision shapes cover.
     pub fn object(self, item: &MapItem, set: Option<&LoadedTileset>, only_shapes: bool) -> Vec<Geometry> {
         let outer = Affine::IDENTITY.shifted(item.nested.offset).then(self.to_map());
         let Some((gid, object)) = item.field(|object| object.gid).zip(item.objects[0]) else {
@@ -203,7 +206,7 @@ impl Projection {
         }
     }
 
-    /// The point of a tile object's image that is at its position, as shares of its sides.
+    /// Returns the point of a tile object's image that lies at the object's position, as fractions of its sides.
     fn anchor(self, alignment: &str) -> Vec2 {
         if ["", "unspecified"].contains(&alignment) {
             return Vec2::new(if self.is_isometric { 0.5 } else { 0.0 }, 1.0);
@@ -225,7 +228,8 @@ fn image_size(item: &MapItem, set: &LoadedTileset) -> Vec2 {
     )
 }
 
-/// From the pixels of a tile's image to a box of `size` at zero. The diagonal flip comes first.
+/// Returns the transform from the pixels of a tile's image, of size `own`, to a box of `size` at zero. It applies
+/// the gid's flips, the diagonal one first.
 fn image(own: Vec2, size: Vec2, gid: u32) -> Affine {
     let unit = Affine::scale(1.0 / own.x, 1.0 / own.y);
     let unit = if gid >> 29 & 1 == 1 {
@@ -238,7 +242,8 @@ fn image(own: Vec2, size: Vec2, gid: u32) -> Affine {
     unit.then(flips).then(Affine::scale(size.x, size.y))
 }
 
-/// In a tileset with an isometric grid, they are drawn as on a map of one such tile at the image's bottom left.
+/// Returns the tile's collision shapes, transformed by `place`. In a tileset with an isometric grid, Tiled stores
+/// them as if on a map of one such tile at the image's bottom left.
 fn collision_shapes(item: &MapItem, set: &LoadedTileset, place: Affine) -> Vec<Geometry> {
     let grid = set
         .header

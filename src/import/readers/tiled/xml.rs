@@ -1,4 +1,4 @@
-//! TMX, TSX and TX files.
+//! Parses Tiled's XML files (TMX maps, TSX tilesets and TX templates) into the structs of `model`.
 
 use std::str::FromStr;
 
@@ -11,12 +11,13 @@ use crate::import::common::parse_error::ParseError;
 use crate::import::common::text::{decode, line_at};
 use crate::limits::Limits;
 
-/// The parser takes a frame of the stack for each element that is open.
+/// Elements may nest this deep. There is a limit because the parser takes a stack frame for each open element.
 const DEEPEST: usize = 64;
-/// It takes some hundred bytes for each element and attribute.
+/// A file may hold one node for every so many bytes of `max_scene_bytes`, since the parser takes some hundred bytes
+/// for each element and attribute.
 const SCENE_BYTES_PER_NODE: usize = 16;
 
-/// `root` is the name that the outermost element must have.
+/// Parses a file and calls `read` on its outermost element, whose name must be `root`.
 pub fn parse<T>(
     bytes: &[u8],
     root: &str,
