@@ -1,11 +1,12 @@
 //! The boxes as one query sees them, in world units.
 
+use std::cell::{Cell, RefCell};
+
 use super::Mesh;
 use super::navmesh::Boxes;
 use super::navmesh::lattice::{Lattice, LatticePoint};
 use super::navmesh::locate::Location;
 use super::navmesh::raycast::Raycast;
-use super::obstacles::Dependencies;
 use crate::backend::terrain::TerrainRule;
 use crate::backend::{Backend, Contact, LONGEST_RETREAT, Located, STAND_OFF};
 use crate::geom::Vec2;
@@ -27,6 +28,17 @@ pub struct Ground<'a> {
 pub struct Place {
     pub point: Vec2,
     pub location: Location,
+}
+
+/// What an answer depends on, and so which obstacles could change it.
+#[derive(Default)]
+pub struct Dependencies {
+    /// These segments were found legal. They are in world units, and a point is a segment of no length.
+    pub segments: RefCell<Vec<[Vec2; 2]>>,
+    /// Whether some ground was taken to be reachable without a path to prove it.
+    pub lacks_path: Cell<bool>,
+    /// Whether the answer depends on all the ground.
+    pub is_everywhere: Cell<bool>,
 }
 
 impl Located for Place {

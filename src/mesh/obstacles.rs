@@ -4,13 +4,11 @@
 //! answer holds if no obstacle comes near the points and segments that it depends on. Otherwise the obstacles
 //! that do are cut out, and the query is answered again.
 
-use std::cell::{Cell, RefCell};
-
 use super::Mesh;
 use super::build::budget::Budget;
 use super::build::outlines::Layer;
 use super::build::weld::SEAL;
-use super::ground::Ground;
+use super::ground::{Dependencies, Ground};
 use crate::error::Error;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::limits::Limits;
@@ -23,17 +21,6 @@ const ROUNDS_BEFORE_ALL: u32 = 8;
 
 /// The polygon that stands for a circle reaches at most this many times its radius.
 const ROUNDNESS: f64 = 1.01;
-
-/// What an answer depends on, and so which obstacles could change it.
-#[derive(Default)]
-pub struct Dependencies {
-    /// These segments were found legal. They are in world units, and a point is a segment of no length.
-    pub segments: RefCell<Vec<[Vec2; 2]>>,
-    /// Whether some ground was taken to be reachable without a path to prove it.
-    pub lacks_path: Cell<bool>,
-    /// Whether the answer depends on all the ground.
-    pub is_everywhere: Cell<bool>,
-}
 
 impl Mesh {
     /// Returns what `answer` gives with the world's obstacles in place, except those named in `ignore`. It

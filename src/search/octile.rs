@@ -71,7 +71,7 @@ impl Numbering {
 
 /// Returns the cell where the cheapest walk over open ground turns, if it takes its diagonal steps first.
 #[inline]
-pub fn elbow(from: Cell, to: Cell) -> Cell {
+pub fn diagonal_first_turn(from: Cell, to: Cell) -> Cell {
     let (dx, dy) = (to.x - from.x, to.y - from.y);
     let diagonals = dx.abs().min(dy.abs());
     from.offset(dx.signum() * diagonals, dy.signum() * diagonals)

@@ -4,7 +4,7 @@ use crate::geom::Cell;
 use crate::grid::ground::Ground;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::links::{LinkEdge, LinkEdges};
-use crate::search::octile::elbow;
+use crate::search::octile::diagonal_first_turn;
 
 /// This says how a character gets from one end of a leg to the other.
 #[derive(Clone, Copy)]
@@ -72,8 +72,8 @@ impl Legs {
     /// Adds the walk that takes its diagonal steps first.
     #[inline]
     pub fn push_walk(&mut self, ground: &Ground, from: Cell, to: Cell) {
-        self.push_steps(ground, from, elbow(from, to));
-        self.push_steps(ground, elbow(from, to), to);
+        self.push_steps(ground, from, diagonal_first_turn(from, to));
+        self.push_steps(ground, diagonal_first_turn(from, to), to);
     }
 
     /// Whether no step enters a cell whose cost a soft obstacle or a visit has raised. The terrain must be of

@@ -31,7 +31,7 @@ use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::Cell;
 use crate::grid::path::legs::{Leg, LegKind, Legs};
 use crate::grid::spatial::line_of_sight::is_walk_open;
-use crate::search::octile::{Numbering, elbow};
+use crate::search::octile::{Numbering, diagonal_first_turn};
 use crate::search::{Ending, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 use astar::StepGraph;
@@ -83,8 +83,8 @@ impl Search<'_> {
                     .into_iter()
                     .find(|&(a, b)| is_walk_open(&ground.open, a, b))
             {
-                self.legs.push_steps(ground, start, elbow(a, b));
-                self.legs.push_steps(ground, elbow(a, b), goal);
+                self.legs.push_steps(ground, start, diagonal_first_turn(a, b));
+                self.legs.push_steps(ground, diagonal_first_turn(a, b), goal);
                 return Ok(Ending::Reached);
             }
             let static_path = &self.reach.static_path;

@@ -4,7 +4,7 @@ use crate::geom::{Cell, Vec2};
 use crate::grid::bitmap::bits::Bits;
 use crate::grid::bitmap::planes::Cells;
 use crate::grid::bitmap::{BAND, Bitmap};
-use crate::search::octile::elbow;
+use crate::search::octile::diagonal_first_turn;
 
 /// A segment that passes this close to a corner, in cells, is taken to go through it, which covers the
 /// rounding of its ends to world units and back. A segment between two cell centres either hits a corner or
@@ -34,7 +34,7 @@ pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
 /// Whether the walk from one open cell to another that takes its diagonal steps first is legal.
 #[inline]
 pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
-    let turn = elbow(from, to);
+    let turn = diagonal_first_turn(from, to);
     // The straight part is the quicker to test.
     let straight = if turn.y == to.y {
         cells.rows.is_run_open(to.y, turn.x.min(to.x), turn.x.max(to.x))
