@@ -152,7 +152,7 @@ impl Actor {
     pub fn set_surroundings(&mut self, surroundings: Surroundings) {
         let old = std::mem::replace(&mut self.questions.surroundings, surroundings);
         let new = &self.questions.surroundings;
-        self.questions.has_cells |= old.scene != new.scene;
+        self.questions.sends_visited |= old.scene != new.scene;
         if (&old.scene, &old.variant, &old.profile, &old.world.flags)
             != (&new.scene, &new.variant, &new.profile, &new.world.flags)
         {

@@ -10,14 +10,14 @@ use crate::proto::{BatchRequest, CheckPathRequest, DropTargetRequest, Query, Rou
 #[derive(Clone, Debug)]
 pub struct QuestionQueue {
     pub surroundings: Surroundings,
-    /// Until the scene turns out to be of walk boxes.
-    pub has_cells: bool,
+    /// Whether routes may carry `visited`. It is true until an answer says that the scene cannot use it.
+    pub sends_visited: bool,
     pub pending: VecDeque<Question>,
 }
 
 impl QuestionQueue {
     pub fn new(surroundings: Surroundings) -> Self {
-        Self { surroundings, has_cells: true, pending: VecDeque::new() }
+        Self { surroundings, sends_visited: true, pending: VecDeque::new() }
     }
 
     /// Queues one batch of queries, and returns the ticket that its answer will come with.

@@ -7,7 +7,7 @@ use crate::field::Field;
 use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto::{self, Movement, Outcome, RouteRequest, RouteResponse, Waypoint};
-use crate::scene::{needs_cells, values};
+use crate::scene::{Layout, needs_cells, values};
 use crate::search::Ending;
 use crate::watchdog::Watchdog;
 
@@ -74,7 +74,7 @@ impl Query for RouteRequest {
     }
 
     fn check_for_walk_boxes(&self) -> Result<(), Error> {
-        if !self.visited.is_empty() {
+        if !self.visited.is_empty() && !self.visited_is_hint() {
             return Err(needs_cells(&Field::top("visited"), "leave it empty").into());
         }
         if self.smoothing() == proto::Smoothing::None {
@@ -99,6 +99,7 @@ impl Query for RouteRequest {
             start_snapped: own.is_none(),
             goal_snapped: destination.is_snapped,
             revision: view.revision,
+            supports_visited: self.visited_is_hint().then(|| !matches!(view.scene.layout, Layout::Boxes(_))),
             ..Default::default()
         };
         if (own.is_none() && distance(given, start.point()) > checked.max_snap)

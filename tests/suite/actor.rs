@@ -437,9 +437,56 @@ fn it_sends_its_last_fifty_cells_once_it_goes_round_in_circles() {
     game.actor.walk(Walk::to(at((605.0, 505.0)))).unwrap();
     assert_eq!(game.visited_of_next_route(), 0);
 
-    // Walk boxes refuse them, so it tries once and then does without.
+    // Walk boxes answer that they cannot use them, so it sends them only once.
     let sent = pace(&mut Game::new("room", (305.0, 555.0), |_| {}), [(605.0, 555.0), (105.0, 555.0)]);
     assert_eq!(sent.iter().filter(|&&count| count > 0).count(), 1, "{sent:?}");
+}
+
+/// Paces left and right from `start`, and stops with a route question waiting that carries `visited`.
+fn circling(scene: &str, start: Xy) -> Game {
+    let mut game = Game::new(scene, start, |_| {});
+    for x in [605.0, 105.0].repeat(4) {
+        game.actor.walk(tagged((x, start.1))).unwrap();
+        if game.visited_of_next_route() > 0 {
+            game.actor.update(0.0).unwrap();
+            return game;
+        }
+        game.step(1.0);
+    }
+    panic!("the actor never sent `visited` on {scene}");
+}
+
+impl Game {
+    /// Answers one question, checks that it leads to no other, and lets `seconds` pass.
+    fn answer_once(&mut self, seconds: f64) -> Vec<Event> {
+        let question = self.actor.next_question().unwrap();
+        self.actor.answer(question.ticket, self.navigator.batch(&question.request));
+        assert_eq!(self.actor.next_question(), None);
+        self.actor.update(seconds).unwrap()
+    }
+}
+
+#[test]
+fn circling_on_walk_boxes_costs_no_second_question() {
+    assert_eq!(circling("room", (305.0, 555.0)).answer_once(60.0), [arrived()]);
+}
+
+#[test]
+fn an_invalid_field_fails_a_circling_walk_at_once() {
+    let mut unsmoothed = tagged((605.0, 555.0));
+    unsmoothed.smoothing = Smoothing::None;
+    for (scene, start, walk, field) in [
+        ("playground", (305.0, 505.0), tagged((1e10, 0.0)), "goal.x"),
+        ("room", (305.0, 555.0), unsmoothed, "smoothing"),
+    ] {
+        let mut game = circling(scene, start);
+        game.actor.walk(walk).unwrap();
+        assert_mentions(format!("{:?}", game.answer_once(0.0)), &["[Cancelled, Failed(", field]);
+
+        // A failure says nothing about what the scene can use.
+        game.actor.walk(tagged(start)).unwrap();
+        assert!(game.visited_of_next_route() > 0, "{scene}");
+    }
 }
 
 #[test]

@@ -38,8 +38,8 @@ pub struct PathFollower {
     /// The outcome of the route's last piece. It is `None` while there is more of the route to come.
     outcome: Option<Outcome>,
     is_goal_snapped: bool,
-    /// The route that has been asked for, and whether it was asked with `visited`.
-    asked: Option<(Ticket, bool)>,
+    /// The ticket of the route that has been asked for and has not yet come.
+    asked: Option<Ticket>,
     /// The curves that wait for `CheckPath`, by the ticket of their question.
     unchecked_curves: Vec<(Ticket, Vec<Curve>)>,
     /// The time that the last update had left when it reached the end of a truncated route. The next update
@@ -120,8 +120,7 @@ impl PathFollower {
             max_waypoints,
         } = self.walk;
         let start = self.last_point(body);
-        let visited = if questions.has_cells { body.history.visited(settings) } else { Vec::new() };
-        let has_visited = !visited.is_empty();
+        let visited = if questions.sends_visited { body.history.visited(settings) } else { Vec::new() };
         let request = RouteRequest {
             start: Some(to_point(start)),
             goal: Some(goal),
@@ -132,10 +131,12 @@ impl PathFollower {
             require_complete,
             max_snap,
             max_waypoints,
+            // The actor does not know the scene's kind, and walk boxes would refuse `visited` without this.
+            visited_is_hint: (!visited.is_empty()).then_some(true),
             visited,
             ..questions.route()
         };
-        self.asked = Some((questions.ask(vec![query::Query::Route(request)]), has_visited));
+        self.asked = Some(questions.ask(vec![query::Query::Route(request)]));
     }
 
     /// Takes in the answer to a question, and ignores it if this walk did not ask. An error means that the
@@ -153,13 +154,13 @@ impl PathFollower {
             self.take_curves(unchecked_curves, answers.unwrap_or_default(), body);
             return Ok(());
         }
-        let Some((_, has_visited)) = self.asked.take_if(|(own, _)| *own == ticket) else { return Ok(()) };
+        if self.asked.take_if(|own| *own == ticket).is_none() {
+            return Ok(());
+        }
         match answers?.pop().and_then(|answer| answer.answer) {
-            Some(answer::Answer::Route(route)) => self.follow(route, body),
-            // Walk boxes refuse `visited`, and only a query can tell which kind a scene is.
-            Some(answer::Answer::Failure(failure)) if has_visited && failure.reason == "INVALID_FIELD" => {
-                questions.has_cells = false;
-                self.ask_for_route(body, questions, settings);
+            Some(answer::Answer::Route(route)) => {
+                questions.sends_visited &= route.supports_visited != Some(false);
+                self.follow(route, body);
             }
             other => return Err(QuestionQueue::failure_message(other)),
         }

@@ -1,4 +1,5 @@
 //! What the queries mean, whatever the kind of scene.
 
 mod contract;
+mod visited;
 mod windows;
