@@ -1,7 +1,7 @@
-//! The surfaces' answers to what every back end is asked.
+//! Implements [`Backend`] and [`Reachable`] for surfaces.
 
 use super::ground::{Ground, Place};
-use super::path::height_profile::Relief;
+use super::path::height_profile::HeightProfile;
 use super::search::reach::Reach;
 use crate::backend::picture::{Framing, Picture};
 use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
@@ -23,15 +23,15 @@ impl Backend for Ground<'_> {
 
     fn is_legal_segment(&self, a: Vec3, b: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some(((from, _), (to, _))) = self.locate(a).zip(self.locate(b)) else { return Ok(false) };
-        let mut relief = Relief::default();
-        relief.trace(self, from, to.at, watchdog)?;
-        Ok(self.sees(from, to) && relief.keeps_near((a.z, b.z), self.leeway()))
+        let mut height_profile = HeightProfile::default();
+        height_profile.trace(self, from, to.at, watchdog)?;
+        Ok(self.has_line_of_sight(from, to) && height_profile.keeps_near((a.z, b.z), self.leeway()))
     }
 
     fn is_jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some((from, to)) = self.place(from).zip(self.place(to)) else { return Ok(false) };
         watchdog.spend(64 + from.spot.at.distance(to.spot.at) as usize)?;
-        Ok(self.hops_from(from.centre, false).any(|hop| hop.link.is_none() && hop.to == to.centre))
+        Ok(self.links_from(from.centre, false).any(|link| link.authored.is_none() && link.to == to.centre))
     }
 
     #[inline]
@@ -73,7 +73,7 @@ impl Backend for Ground<'_> {
             return Ok(Sweep { stop: start, normal: Some(Vec2::new(0.0, 0.0)) });
         };
         let mut work = 16;
-        let (stop, normal) = self.slide(from, self.floors.frame.in_cells(target), &mut work);
+        let (stop, normal) = self.sweep_from(from, self.floors.frame.in_cells(target), &mut work);
         let stop = stop.map_or(start, |stop| self.in_world(stop));
         let stop = if normal.is_none() { Vec3::above(target, stop.z) } else { stop };
         watchdog.spend(work).map(|()| Sweep { stop, normal })
@@ -101,7 +101,7 @@ impl Backend for Ground<'_> {
     }
 
     fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
-        let (walkable_cells, islands) = match self.crowd {
+        let (walkable_cells, islands) = match self.obstacles {
             None => (self.surface.islands.open_floors, self.surface.islands.count),
             Some(_) => self.label_islands(watchdog).map(|labels| (labels.open_floors, labels.islands))?,
         };

@@ -1,23 +1,25 @@
-//! A level as one query sees it, and which points are legal there.
+//! A surface as one query sees it, and which points are legal there.
 
 use super::Surface;
 use super::build::rasterise::column::HEIGHT_TOLERANCE;
 use super::geometry::barrier::Ray;
 use super::heightfield::{FloorId, Floors, mark};
-use super::overlay::Crowd;
+use super::overlay::Obstacles;
 use crate::backend::{Located, STAND_OFF};
 use crate::geom::{Vec2, Vec3};
 
-/// From a point in a passage that is too narrow for a centre, so many floors are tried for one that it can see.
+/// A point in a passage that is too narrow for a cell's centre tries this many floors for a centre that it can see.
 const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
 
+/// A surface together with the obstacles, flags and visited floors of one query.
 pub struct Ground<'a> {
     pub surface: &'a Surface,
     pub floors: &'a Floors,
-    /// `None` if there is no obstacle that the query sees.
-    pub crowd: Option<Crowd<'a>>,
+    /// This is `None` if the query sees no obstacle.
+    pub obstacles: Option<Obstacles<'a>>,
+    /// Whether each flag is set, by its number.
     pub flags: &'a [bool],
-    /// In order, with repeats.
+    /// The floors that the character has been on. A floor is listed once for each visit, and each makes it dearer.
     pub visited: Vec<FloorId>,
 }
 
@@ -28,12 +30,13 @@ pub struct Spot {
     pub at: Vec2,
 }
 
+/// A legal point at which a route can start or end.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
-    /// In world units.
+    /// The point on the ground, in world units.
     pub point: Vec3,
     pub spot: Spot,
-    /// The open floor whose centre it walks straight to.
+    /// The open floor whose centre the point can walk straight to. Searches start and end there.
     pub centre: FloorId,
 }
 
@@ -46,28 +49,30 @@ impl Located for Place {
 }
 
 impl<'a> Ground<'a> {
-    /// With no match.
-    pub fn bare(surface: &'a Surface) -> Self {
-        Self { surface, floors: &surface.floors, crowd: None, flags: &[], visited: Vec::new() }
+    /// Returns the ground with no obstacles, flags or visited floors.
+    pub fn without_obstacles(surface: &'a Surface) -> Self {
+        Self { surface, floors: &surface.floors, obstacles: None, flags: &[], visited: Vec::new() }
     }
 
-    /// How far above or below the ground a legal point may be. Even with no step, a route's legs may be a little off.
+    /// Returns how far above or below the ground a legal point may be, in world units. It is more than 0 even if
+    /// `max_step` is 0, because a route's legs may be a little off the ground.
     pub fn leeway(&self) -> f64 {
         self.surface.build.max_step.max(2.0 * STAND_OFF * self.floors.frame.cell_size) + HEIGHT_TOLERANCE
     }
 
-    /// The floors of a world point's column that have ground there, each with its height there.
+    /// Lists the floors that have ground at a world position, from the lowest up, each with its height there.
     #[inline]
     pub fn ground_at(&self, plan: Vec2) -> impl DoubleEndedIterator<Item = (Spot, f64)> {
         let at = self.floors.frame.in_cells(plan);
         let floors = self
             .floors
             .in_column_of(at)
-            .filter(move |&floor| self.surface.fences.is_ground(self.floors, floor, at));
+            .filter(move |&floor| self.surface.barriers.is_ground(self.floors, floor, at));
         floors.map(move |floor| (Spot { floor, at }, self.floors.height_at(floor, at)))
     }
 
-    /// The ground that a world point is on, and its height, whether or not the point is legal.
+    /// Returns the ground that a world point is on, and its height, whether or not the point is legal. Returns `None`
+    /// if no ground is within [`Self::leeway`].
     #[inline]
     pub fn under(&self, point: Vec3) -> Option<(Spot, f64)> {
         let gap = |height: f64| (height - point.z).abs();
@@ -75,13 +80,14 @@ impl<'a> Ground<'a> {
         nearest.filter(|&(_, height)| gap(height) <= self.leeway())
     }
 
+    /// Whether a spot is legal: it is on the ground, and the profile's radius clear of barriers and solid obstacles.
     #[inline]
     pub fn allows(&self, Spot { floor, at }: Spot) -> bool {
-        self.surface.fences.allow(self.floors, floor, at)
-            && self.crowd.as_ref().is_none_or(|crowd| crowd.allows(floor, at))
+        self.surface.barriers.allow(self.floors, floor, at)
+            && self.obstacles.as_ref().is_none_or(|obstacles| obstacles.allows(floor, at))
     }
 
-    /// Of a legal world point.
+    /// Returns the spot of a world point, and the point set on the ground, or `None` if it is not legal.
     #[inline]
     pub fn locate(&self, point: Vec3) -> Option<(Spot, Vec3)> {
         let (spot, height) = self.under(point).filter(|&(spot, _)| self.allows(spot))?;
@@ -98,22 +104,28 @@ impl<'a> Ground<'a> {
         Vec3::above(self.floors.frame.in_world(at), self.floors.height_at(floor, at))
     }
 
+    /// Whether a floor's centre is legal, counting the obstacles.
     #[inline]
     pub fn is_open(&self, floor: FloorId) -> bool {
         self.floors[floor].is(mark::OPEN)
-            && self.crowd.as_ref().is_none_or(|crowd| crowd.allows(floor, self.floors[floor].cell().centre()))
+            && self
+                .obstacles
+                .as_ref()
+                .is_none_or(|obstacles| obstacles.allows(floor, self.floors[floor].cell().centre()))
     }
 
-    /// Of an open floor.
+    /// Returns the place at the centre of a floor, which must be open.
     pub fn place_at_centre(&self, floor: FloorId) -> Place {
+        debug_assert!(self.floors[floor].is(mark::OPEN));
         let spot = self.centre(floor);
         Place { point: self.in_world(spot), spot, centre: floor }
     }
 
-    /// Of a legal point, if it can walk straight to the centre of its own floor or of one nearby.
+    /// Returns the place of a legal spot, which is at `point` in the world. Returns `None` if it cannot walk straight
+    /// to the centre of its own floor or of one nearby.
     #[inline]
     pub fn place_on(&self, spot: Spot, point: Vec3) -> Option<Place> {
-        let is_met = |floor: FloorId| self.is_open(floor) && self.sees(spot, self.centre(floor));
+        let is_met = |floor: FloorId| self.is_open(floor) && self.has_line_of_sight(spot, self.centre(floor));
         if is_met(spot.floor) {
             return Some(Place { point, spot, centre: spot.floor });
         }
@@ -136,30 +148,35 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// Whether no obstacle is in the way of a step that the level allows.
+    /// Whether no obstacle is in the way of a step that the surface allows.
     #[inline(always)]
     pub fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
-        let Some(crowd) = self.crowd.as_ref().filter(|crowd| crowd.is_near(from) || crowd.is_near(to)) else {
+        let Some(obstacles) =
+            self.obstacles.as_ref().filter(|obstacles| obstacles.is_near(from) || obstacles.is_near(to))
+        else {
             return true;
         };
         let ray = Ray::new(self.centre(from).at, self.centre(to).at);
-        [from, to].into_iter().all(|floor| crowd.hit(floor, &ray, 0.0).is_none())
+        [from, to].into_iter().all(|floor| obstacles.hit(floor, &ray, 0.0).is_none())
     }
 
-    /// On a step into a floor.
+    /// Returns what the cost of a step into a floor is multiplied by, for its terrain, soft obstacles and visits.
     #[inline]
     pub fn factor(&self, floor: FloorId) -> f64 {
         let visits = self.visited.iter().filter(|&&visited| visited == floor).count();
-        let crowding = self.crowd.as_ref().map_or(1.0, |crowd| crowd.cost(floor));
-        self.surface.rules.terrains.of(self.floors[floor].terrain).factor * crowding * (visits + 1) as f64
+        let obstacle_factor = self.obstacles.as_ref().map_or(1.0, |obstacles| obstacles.cost(floor));
+        self.surface.rules.terrains.of(self.floors[floor].terrain).factor
+            * obstacle_factor
+            * (visits + 1) as f64
     }
 
+    /// Whether the profile slides over a floor's terrain.
     pub fn slides(&self, floor: FloorId) -> bool {
         self.surface.rules.terrains.of(self.floors[floor].terrain).slides
     }
 
     /// Whether the match or the query makes some floors dearer than their terrain does.
     pub fn has_surcharges(&self) -> bool {
-        !self.visited.is_empty() || self.crowd.as_ref().is_some_and(|crowd| crowd.has_soft)
+        !self.visited.is_empty() || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft)
     }
 }

@@ -1,4 +1,4 @@
-//! The obstacles of one match, noted on the floors that they are near.
+//! The obstacles of one match, listed on the floors that they are near. The surface itself is never changed.
 
 use super::Surface;
 use super::geometry::barrier::{Hit, Ray};
@@ -15,55 +15,61 @@ use crate::scene::{Obstacle, World};
 use crate::watchdog::Watchdog;
 
 thread_local! {
-    static NOTES: ScratchSlot<Notes> = const { ScratchSlot::new(None) };
+    static FLOOR_OBSTACLES: ScratchSlot<FloorObstacles> = const { ScratchSlot::new(None) };
 }
 
-/// A note takes this many times what a flat grid's cell under an obstacle does.
-const CELLS_PER_NOTE: usize = 16;
-/// After a match that needed more, their memory is handed back.
-const NOTES_KEPT: usize = 1 << 16;
+/// One [`Entry`] counts as this many cells against `max_overlay_cells`, as it takes that much more memory than a flat
+/// grid's cell under an obstacle.
+const CELLS_PER_ENTRY: usize = 16;
+/// A thread keeps the memory of at most this many entries between requests.
+const ENTRIES_KEPT: usize = 1 << 16;
 
-/// A list of obstacles for each floor. All are empty between requests.
+/// A linked list of nearby obstacles for each floor. All the lists are empty between requests.
 #[derive(Default)]
-struct Notes {
-    /// For each floor, one more than the place of its latest note.
+struct FloorObstacles {
+    /// Each floor has one more than the index of its latest entry, or 0 if it has none.
     latest: Vec<u32>,
-    notes: Vec<Note>,
+    entries: Vec<Entry>,
 }
 
-struct Note {
+/// A record that one obstacle is near one floor.
+struct Entry {
     floor: FloorId,
     obstacle: u32,
-    /// As in [`Notes::latest`].
+    /// The floor's previous entry, encoded as in [`FloorObstacles::latest`].
     earlier: u32,
 }
 
-/// An obstacle, in cells.
+/// An obstacle's shape as seen from above, in cells.
 #[derive(Clone, Copy)]
-struct Body {
+struct Footprint {
     middle: Vec2,
-    /// `None` if it takes only the cell of its middle.
+    /// This is `None` if the obstacle fills just the cell that its middle is in.
     radius: Option<f64>,
+    /// A soft obstacle has a cost factor, and a solid one has `None`.
     cost: Option<f64>,
 }
 
-impl Body {
+impl Footprint {
+    /// Returns the square of the cell that the middle is in.
     fn square(&self) -> Extent {
         let low = Vec2::new(self.middle.x.floor(), self.middle.y.floor());
         Extent { low, high: Vec2::new(low.x + 1.0, low.y + 1.0) }
     }
 
+    /// Returns how far a point is outside the shape. Inside it, this is 0 or less.
     fn distance(&self, point: Vec2) -> f64 {
         self.radius
             .map_or_else(|| distance_to(self.square(), point), |radius| self.middle.distance(point) - radius)
     }
 
-    /// A soft one counts on the cells whose centre it holds, and on its own.
-    fn concerns(&self, cell: Cell, reach: f64) -> bool {
+    /// Whether the obstacle must be listed on a cell. A solid one is listed wherever it comes within `clearance`. A
+    /// soft one is listed on its own cell, and on those whose centre it holds.
+    fn concerns(&self, cell: Cell, clearance: f64) -> bool {
         match (self.cost, self.radius) {
             (Some(_), _) => square(cell) == self.square() || self.distance(cell.centre()) <= 0.0,
-            (None, Some(radius)) => distance_to(square(cell), self.middle) <= radius + reach,
-            (None, None) => distance_to(square(cell).grown(0.5), self.middle_of_cell()) <= reach,
+            (None, Some(radius)) => distance_to(square(cell), self.middle) <= radius + clearance,
+            (None, None) => distance_to(square(cell).grown(0.5), self.middle_of_cell()) <= clearance,
         }
     }
 
@@ -72,22 +78,25 @@ impl Body {
     }
 }
 
-/// The queries of a batch share one.
+/// The obstacles of one match over one surface. The queries of a batch share an overlay.
 pub struct Overlay<'a> {
     surface: &'a Surface,
     world: &'a World<'a>,
     limits: &'a Limits,
-    bodies: Vec<Body>,
-    /// Once the obstacles have been noted.
-    notes: Option<ThreadScratch<Notes>>,
+    footprints: Vec<Footprint>,
+    /// This is `None` until a query needs the obstacles to be listed.
+    lists: Option<ThreadScratch<FloorObstacles>>,
+    /// Whether the current query ignores each obstacle.
     ignored: Vec<bool>,
 }
 
 impl<'a> Overlay<'a> {
     pub fn new(surface: &'a Surface, world: &'a World<'a>, limits: &'a Limits) -> Self {
-        Self { surface, world, limits, bodies: Vec::new(), notes: None, ignored: Vec::new() }
+        Self { surface, world, limits, footprints: Vec::new(), lists: None, ignored: Vec::new() }
     }
 
+    /// Returns the ground for a query that ignores the obstacles named in `ignore` and has been to the world points
+    /// in `visited`. The first call lists the obstacles, which fails if they are near too many floors.
     #[inline]
     pub fn ground(
         &mut self,
@@ -95,19 +104,19 @@ impl<'a> Overlay<'a> {
         visited: impl Iterator<Item = Vec3>,
         watchdog: &mut Watchdog,
     ) -> Result<Ground<'_>, Error> {
-        if self.bodies.len() < self.world.obstacles.len() {
-            self.note_obstacles(watchdog).inspect_err(|_| self.wipe())?;
+        if self.footprints.len() < self.world.obstacles.len() {
+            self.list_obstacles(watchdog).inspect_err(|_| self.clear())?;
         }
         self.ignored.clear();
         self.ignored.extend(self.world.ignored(ignore));
-        let mut ground = Ground { flags: &self.world.flags, ..Ground::bare(self.surface) };
-        let seen = || self.bodies.iter().zip(&self.ignored).filter(|(_, is_ignored)| !**is_ignored);
-        ground.crowd = self.notes.as_ref().filter(|_| seen().next().is_some()).map(|notes| Crowd {
-            notes,
-            bodies: &self.bodies,
+        let mut ground = Ground { flags: &self.world.flags, ..Ground::without_obstacles(self.surface) };
+        let seen = || self.footprints.iter().zip(&self.ignored).filter(|(_, is_ignored)| !**is_ignored);
+        ground.obstacles = self.lists.as_ref().filter(|_| seen().next().is_some()).map(|lists| Obstacles {
+            lists,
+            footprints: &self.footprints,
             ignored: &self.ignored,
-            reach: self.surface.fences.reach,
-            has_soft: seen().any(|(body, _)| body.cost.is_some()),
+            clearance: self.surface.barriers.clearance,
+            has_soft: seen().any(|(footprint, _)| footprint.cost.is_some()),
         });
         let floors = &self.surface.floors;
         let floor_of = |point: Vec3| {
@@ -119,74 +128,80 @@ impl<'a> Overlay<'a> {
         Ok(ground)
     }
 
-    fn note_obstacles(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
-        let notes = self.notes.get_or_insert_with(|| ThreadScratch::take(&NOTES));
-        if notes.latest.len() < self.surface.floors.all.len() {
-            notes.latest = vec![0; self.surface.floors.all.len()];
+    fn list_obstacles(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
+        let lists = self.lists.get_or_insert_with(|| ThreadScratch::take(&FLOOR_OBSTACLES));
+        if lists.latest.len() < self.surface.floors.all.len() {
+            lists.latest = vec![0; self.surface.floors.all.len()];
         }
-        let (frame, most) = (&self.surface.floors.frame, self.limits.max_overlay_cells / CELLS_PER_NOTE);
+        let frame = &self.surface.floors.frame;
+        let most = self.limits.max_overlay_cells / CELLS_PER_ENTRY;
         for (obstacle, number) in self.world.obstacles.iter().zip(0..) {
             let radius = match obstacle.geometry {
                 Some(Geometry::Circle { radius, .. }) => Some(radius / frame.cell_size),
                 _ => None,
             };
-            let body = Body { middle: frame.in_cells(obstacle.middle), radius, cost: obstacle.cost };
-            self.bodies.push(body);
-            notes.add(self.surface, obstacle, (number, body), most, watchdog)?;
+            let footprint =
+                Footprint { middle: frame.in_cells(obstacle.middle), radius, cost: obstacle.cost };
+            self.footprints.push(footprint);
+            lists.add(self.surface, obstacle, (number, footprint), most, watchdog)?;
         }
         Ok(())
     }
 
-    fn wipe(&mut self) {
-        self.bodies.clear();
-        if let Some(Notes { latest, notes }) = self.notes.as_deref_mut() {
-            notes.drain(..).for_each(|note| latest[note.floor as usize] = 0);
-            notes.shrink_to(NOTES_KEPT);
+    /// Empties the lists, so that the thread's next request can use them.
+    fn clear(&mut self) {
+        self.footprints.clear();
+        if let Some(FloorObstacles { latest, entries }) = self.lists.as_deref_mut() {
+            entries.drain(..).for_each(|entry| latest[entry.floor as usize] = 0);
+            entries.shrink_to(ENTRIES_KEPT);
         }
     }
 }
 
 impl Drop for Overlay<'_> {
     fn drop(&mut self) {
-        self.wipe();
+        self.clear();
     }
 }
 
-impl Notes {
-    /// On the floors that are near its own height, and then on those that join them.
+impl FloorObstacles {
+    /// Lists an obstacle on the floors that are within a character's height of it, and then on those that adjoin
+    /// them, as far as it matters. It fails if that takes more than `most` entries in all.
     fn add(
         &mut self,
         surface: &Surface,
         obstacle: &Obstacle,
-        (number, body): (u32, Body),
+        (number, footprint): (u32, Footprint),
         most: usize,
         watchdog: &mut Watchdog,
     ) -> Result<(), Error> {
-        let (floors, reach) = (&surface.floors, surface.fences.reach + STAND_OFF);
-        let extent = Extent::around(&[body.middle]).grown(body.radius.unwrap_or(1.0) + reach + 1.0);
+        let floors = &surface.floors;
+        let clearance = surface.barriers.clearance + STAND_OFF;
+        let extent =
+            Extent::around(&[footprint.middle]).grown(footprint.radius.unwrap_or(1.0) + clearance + 1.0);
         let cells = CellBox { low: Cell::holding(extent.low), high: Cell::holding(extent.high) };
         let Some(cells) = cells.intersection(floors.frame.all_cells()) else { return Ok(()) };
-        let mut next = self.notes.len();
+        let mut next = self.entries.len();
         for row in cells.rows() {
             watchdog.spend(4 * cells.columns().len())?;
             let concerned = cells
                 .columns()
                 .map(|column| Cell::new(column, row))
-                .filter(|&cell| body.concerns(cell, reach));
+                .filter(|&cell| footprint.concerns(cell, clearance));
             for floor in concerned.flat_map(|cell| floors.in_cell(cell)) {
                 if (floors.centre_height(floor) - obstacle.height).abs() < surface.build.height {
-                    self.note(floor, number, most)?;
+                    self.push(floor, number, most)?;
                 }
             }
         }
-        while let Some(&Note { floor, .. }) = self.notes.get(next) {
+        while let Some(&Entry { floor, .. }) = self.entries.get(next) {
             watchdog.spend(8)?;
             for other in floors.beside(floor) {
-                let latest = self.notes.get((self.latest[other as usize] as usize).wrapping_sub(1));
-                if latest.is_none_or(|note| note.obstacle != number)
-                    && body.concerns(floors[other].cell(), reach)
+                let latest = self.entries.get((self.latest[other as usize] as usize).wrapping_sub(1));
+                if latest.is_none_or(|entry| entry.obstacle != number)
+                    && footprint.concerns(floors[other].cell(), clearance)
                 {
-                    self.note(other, number, most)?;
+                    self.push(other, number, most)?;
                 }
             }
             next += 1;
@@ -194,61 +209,70 @@ impl Notes {
         Ok(())
     }
 
-    fn note(&mut self, floor: FloorId, obstacle: u32, most: usize) -> Result<(), Error> {
-        if self.notes.len() >= most {
-            let (amount, setting) = ("the count of floors near them", "a sixteenth of max_overlay_cells");
+    fn push(&mut self, floor: FloorId, obstacle: u32, most: usize) -> Result<(), Error> {
+        if self.entries.len() >= most {
+            let amount = "the count of floors near them";
+            let setting = "a sixteenth of max_overlay_cells";
             return Err(Field::top("world").member("obstacles").past_limit(amount, most, setting).into());
         }
-        let earlier = std::mem::replace(&mut self.latest[floor as usize], self.notes.len() as u32 + 1);
-        self.notes.push(Note { floor, obstacle, earlier });
+        let earlier = std::mem::replace(&mut self.latest[floor as usize], self.entries.len() as u32 + 1);
+        self.entries.push(Entry { floor, obstacle, earlier });
         Ok(())
     }
 }
 
 /// The obstacles that one query sees.
-pub struct Crowd<'a> {
-    notes: &'a Notes,
-    bodies: &'a [Body],
+pub struct Obstacles<'a> {
+    lists: &'a FloorObstacles,
+    footprints: &'a [Footprint],
     ignored: &'a [bool],
-    reach: f64,
+    /// A legal point is at least this far from a solid obstacle, in cells.
+    clearance: f64,
+    /// Whether any of the obstacles only raises costs.
     pub has_soft: bool,
 }
 
-impl Crowd<'_> {
+impl Obstacles<'_> {
+    /// Whether any obstacle is listed on a floor, even one that the query ignores.
     #[inline(always)]
     pub fn is_near(&self, floor: FloorId) -> bool {
-        self.notes.latest[floor as usize] != 0
+        self.lists.latest[floor as usize] != 0
     }
 
     #[inline]
-    fn near(&self, floor: FloorId) -> impl Iterator<Item = &Body> {
-        let note = |number: u32| self.notes.notes.get((number as usize).wrapping_sub(1));
-        std::iter::successors(note(self.notes.latest[floor as usize]), move |later| note(later.earlier))
-            .filter(|note| !self.ignored[note.obstacle as usize])
-            .map(|note| &self.bodies[note.obstacle as usize])
+    fn near(&self, floor: FloorId) -> impl Iterator<Item = &Footprint> {
+        let entry = |number: u32| self.lists.entries.get((number as usize).wrapping_sub(1));
+        std::iter::successors(entry(self.lists.latest[floor as usize]), move |later| entry(later.earlier))
+            .filter(|entry| !self.ignored[entry.obstacle as usize])
+            .map(|entry| &self.footprints[entry.obstacle as usize])
     }
 
+    /// Whether a point of a floor is clear of the solid obstacles.
     #[inline]
     pub fn allows(&self, floor: FloorId, point: Vec2) -> bool {
-        self.near(floor).all(|body| body.cost.is_some() || body.distance(point) >= self.reach)
+        self.near(floor)
+            .all(|footprint| footprint.cost.is_some() || footprint.distance(point) >= self.clearance)
     }
 
-    /// `margin` is in cells, beyond the profile's radius.
+    /// Returns a ray's first hit on the solid obstacles near a floor, if there is one. `margin` is in cells, and is
+    /// added to the profile's radius.
     #[inline]
     pub fn hit(&self, floor: FloorId, ray: &Ray, margin: f64) -> Option<Hit> {
-        let reach = self.reach + margin;
-        let hits = self.near(floor).filter(|body| body.cost.is_none()).map(|body| match body.radius {
-            Some(radius) => ray.hit_disc(body.middle, radius + reach),
-            None => edges(&body.square().corners())
-                .map(|(a, b)| ray.hit_segment([a, b], reach))
-                .fold(None, Hit::earlier),
+        let clearance = self.clearance + margin;
+        let hits = self.near(floor).filter(|footprint| footprint.cost.is_none()).map(|footprint| {
+            match footprint.radius {
+                Some(radius) => ray.hit_disc(footprint.middle, radius + clearance),
+                None => edges(&footprint.square().corners())
+                    .map(|(a, b)| ray.hit_segment([a, b], clearance))
+                    .fold(None, Hit::earlier),
+            }
         });
         hits.fold(None, Hit::earlier)
     }
 
-    /// That of the dearest soft obstacle on a floor.
+    /// Returns the cost factor of the dearest soft obstacle on a floor, or 1 if there is none.
     #[inline]
     pub fn cost(&self, floor: FloorId) -> f64 {
-        self.near(floor).filter_map(|body| body.cost).fold(1.0, f64::max)
+        self.near(floor).filter_map(|footprint| footprint.cost).fold(1.0, f64::max)
     }
 }

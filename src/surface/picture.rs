@@ -1,15 +1,15 @@
-//! A window of a level's floors, with their terrain and islands.
+//! Draws a window of a surface's floors, with their terrain and islands.
 
 use super::ground::Ground;
 use crate::backend::picture::{Floors, Framing, Picture};
 use crate::geom::Cell;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// Floors and cells that can be gone through and encoded on an async thread.
+/// A surface with at most this many floors and cells is quick enough to draw and encode on an async thread.
 const QUICK_FLOORS: usize = 4096;
 const UNLABELLED: u32 = u32::MAX;
 
-/// The pieces of ground that steps alone join, under one match.
+/// The islands under one match. An island is a piece of ground that steps alone join.
 pub struct Labels {
     of_floor: Vec<u32>,
     pub open_floors: u32,
@@ -17,13 +17,15 @@ pub struct Labels {
 }
 
 impl Ground<'_> {
+    /// Returns the open floors in a window, cell by cell and upward within a cell.
     pub fn draw(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
-        let (frame, firsts) = (&self.floors.frame, &self.floors.firsts);
+        let frame = &self.floors.frame;
+        let firsts = &self.floors.firsts;
         if frame.cell_count().max(self.floors.all.len()) > QUICK_FLOORS {
             watchdog.before_blocking()?;
         }
-        let (window, labels) =
-            (framing.cells_of(frame), framing.has_islands.then(|| self.label_islands(watchdog)));
+        let window = framing.cells_of(frame);
+        let labels = framing.has_islands.then(|| self.label_islands(watchdog));
         let labels = labels.transpose()?;
         let mut picture =
             Picture { walkable: vec![0; window.cell_count().div_ceil(8)], ..Picture::default() };
@@ -34,7 +36,8 @@ impl Ground<'_> {
         });
         for floor in in_window.filter(|&floor| self.is_open(floor)) {
             watchdog.spend(8)?;
-            let (cell, mut steps) = (window.index(self.floors[floor].cell()), 0);
+            let cell = window.index(self.floors[floor].cell());
+            let mut steps = 0;
             self.for_each_step(floor, |heading, _| steps |= 1 << heading);
             picture.walkable[cell / 8] |= 1 << (cell % 8);
             picture.terrain.extend(framing.has_terrain.then_some(self.floors[floor].terrain));
@@ -46,9 +49,11 @@ impl Ground<'_> {
         Ok(Picture { window: Some(window), floors: Some(floors), ..picture })
     }
 
+    /// Labels the islands by flood fill, counting the obstacles.
     pub fn label_islands(&self, watchdog: &mut Watchdog) -> Result<Labels, Interrupted> {
         let (mut of_floor, mut waiting) = (vec![UNLABELLED; self.floors.all.len()], Vec::new());
-        let (mut open_floors, mut islands) = (0, 0);
+        let mut open_floors = 0;
+        let mut islands = 0;
         for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {
             if of_floor[seed as usize] != UNLABELLED {
                 continue;

@@ -1,4 +1,4 @@
-//! Shares out the passes of a compile over the cores, and bounds their work.
+//! Spreads the passes of a compile over the cores, and bounds their work.
 
 use std::num::NonZero;
 use std::ops::Range;
@@ -13,14 +13,15 @@ use crate::limits::Limits;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::Watchdog;
 
-/// Floors that are worth a thread, in the passes that go through them all.
-pub const SHARE_FLOORS: usize = 1024;
+/// A pass over all the floors gives a thread this many at a time.
+pub const CHUNK_FLOORS: usize = 1024;
 
-/// A level with fewer cells and triangles is compiled on the caller's thread.
+/// An area with fewer cells and triangles than this is compiled on the caller's thread.
 const WORTH_THREADS: usize = 8192;
 
-/// Each limit is on a total, so whether it is passed does not depend on how the work was shared.
-pub struct Workshop<'a> {
+/// The threads, deadline and limits of one compile. Each limit is on a total, so whether it is passed does not depend
+/// on how the work was divided.
+pub struct BuildContext<'a> {
     limits: &'a Limits,
     watchdog: Watchdog<'a>,
     has_pool: bool,
@@ -28,8 +29,8 @@ pub struct Workshop<'a> {
     floors: AtomicUsize,
 }
 
-impl<'a> Workshop<'a> {
-    /// `size` is in cells and triangles.
+impl<'a> BuildContext<'a> {
+    /// Calls `compile` with a new context. `size` is the area's count of cells and triangles.
     ///
     /// The threads are new ones: they must have the caller's low priority, and not hold up batches. The caller waits
     /// for them as a plain thread, since one of rayon's would take on other work, which might need this very compile.
@@ -39,7 +40,7 @@ impl<'a> Workshop<'a> {
         size: usize,
         compile: impl Fn(&Self) -> T + Sync,
     ) -> T {
-        let workshop = |has_pool: bool| Self {
+        let context = |has_pool: bool| Self {
             limits,
             watchdog: watchdog.clone(),
             has_pool,
@@ -52,12 +53,13 @@ impl<'a> Workshop<'a> {
             std::thread::available_parallelism().map_or(1, NonZero::get)
         };
         let pool = (cores > 1)
-            .then(|| rayon::ThreadPoolBuilder::new().num_threads(cores.min(size / SHARE_FLOORS)).build());
-        let Some(Ok(pool)) = pool else { return compile(&workshop(false)) };
+            .then(|| rayon::ThreadPoolBuilder::new().num_threads(cores.min(size / CHUNK_FLOORS)).build());
+        let Some(Ok(pool)) = pool else { return compile(&context(false)) };
         let (sender, receiver) = std::sync::mpsc::channel();
         let done = pool.in_place_scope(|scope| {
-            let (compile, workshop) = (&compile, workshop(true));
-            scope.spawn(move |_| drop(sender.send(compile(&workshop))));
+            let compile = &compile;
+            let context = context(true);
+            scope.spawn(move |_| drop(sender.send(compile(&context))));
             receiver.recv()
         });
         done.expect("the scope passes on a panic of the compile")
@@ -68,13 +70,16 @@ impl<'a> Workshop<'a> {
         self.watchdog.clone()
     }
 
+    /// Fails if the compile has been cancelled or is past its deadline.
     pub fn check(&self) -> Result<(), Error> {
         Ok(self.watchdog().check()?)
     }
 
-    /// For work that grows faster than the level does.
+    /// Counts work against `max_drawing_work`, and fails past that limit. Only work that grows faster than the area
+    /// does need be counted.
     pub fn spend(&self, work: usize) -> Result<(), Error> {
-        let (work, limit) = (work as u64, self.limits.max_drawing_work);
+        let work = work as u64;
+        let limit = self.limits.max_drawing_work;
         if self.work.fetch_add(work, Relaxed) + work <= limit {
             return self.check();
         }
@@ -82,6 +87,7 @@ impl<'a> Workshop<'a> {
         Err(fault.advise("use meshes with fewer triangles in a cell, or a radius of fewer cells").into())
     }
 
+    /// Counts new floors against `max_cells`, and fails past that limit.
     pub fn count_floors(&self, more: usize) -> Result<(), Error> {
         let limit = self.limits.max_cells;
         if self.floors.fetch_add(more, Relaxed) + more <= limit {
@@ -91,8 +97,8 @@ impl<'a> Workshop<'a> {
         Err(fault.advise("use a larger cell_size").into())
     }
 
-    /// Perhaps at the same time.
-    pub fn both<A: Send, B: Send>(
+    /// Runs two jobs, in parallel if the compile has threads.
+    pub fn join<A: Send, B: Send>(
         &self,
         first: impl FnOnce() -> A + Send,
         second: impl FnOnce() -> B + Send,
@@ -100,42 +106,44 @@ impl<'a> Workshop<'a> {
         if self.has_pool { rayon::join(first, second) } else { (first(), second()) }
     }
 
-    /// What `judge` gives for each of so many floors.
+    /// Returns what `evaluate` gives for each of the first `count` floors, in order.
     pub fn for_each_floor<T: Copy + Send>(
         &self,
         count: usize,
-        judge: impl Fn(FloorId) -> T + Sync,
+        evaluate: impl Fn(FloorId) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let judge_all = |share: Range<usize>| Ok(Vec::from_iter(share.map(|floor| judge(floor as FloorId))));
-        Ok(self.share_out(count, SHARE_FLOORS, judge_all)?.concat())
+        let evaluate_all =
+            |chunk: Range<usize>| Ok(Vec::from_iter(chunk.map(|floor| evaluate(floor as FloorId))));
+        Ok(self.map_chunks(count, CHUNK_FLOORS, evaluate_all)?.concat())
     }
 
-    /// As [`Self::share_out`], but each job is lent some memory to work in, which an earlier one may have used.
-    pub fn share_out_with<Memory: Send, T: Send>(
+    /// Does the same as [`Self::map_chunks`], but lends each job some scratch memory, which an earlier one may have
+    /// used.
+    pub fn map_chunks_with<Memory: Send, T: Send>(
         &self,
-        (count, share): (usize, usize),
+        (count, chunk): (usize, usize),
         new_memory: impl Fn() -> Memory + Sync,
         job: impl Fn(Range<usize>, &mut Memory) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
-        self.share_out(count, share, |share| {
+        self.map_chunks(count, chunk, |chunk| {
             let used = spare().pop();
             let mut memory = used.unwrap_or_else(&new_memory);
-            job(share, &mut memory).inspect(|_| spare().push(memory))
+            job(chunk, &mut memory).inspect(|_| spare().push(memory))
         })
     }
 
-    /// The results, in order, for each `share` of `0..count`.
-    pub fn share_out<T: Send>(
+    /// Splits `0..count` into chunks of `chunk` items, runs `job` on each, and returns the results in order.
+    pub fn map_chunks<T: Send>(
         &self,
         count: usize,
-        share: usize,
+        chunk: usize,
         job: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let job =
-            |number: usize| self.check().and_then(|()| job(number * share..count.min((number + 1) * share)));
-        let numbers = 0..count.div_ceil(share);
+            |number: usize| self.check().and_then(|()| job(number * chunk..count.min((number + 1) * chunk)));
+        let numbers = 0..count.div_ceil(chunk);
         if self.has_pool {
             numbers.into_par_iter().with_max_len(1).map(job).collect()
         } else {

@@ -1,44 +1,56 @@
 //! Finds the jumps that a profile can make, and the floors at the ends of its links.
 
-use super::context::Workshop;
+use super::context::BuildContext;
 use crate::backend::Backend;
 use crate::error::Error;
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::{FloorId, NO_FLOOR, mark};
-use crate::surface::search::links::{Hop, Hops};
+use crate::surface::search::links::{Authored, OffMeshLink, OffMeshLinks};
 
-/// What following a jump across one floor costs, in units of drawing work.
+/// Following a jump across one floor costs this much, in units of `max_drawing_work`.
 const JUMP_WORK: usize = 8;
 
-pub fn find(ground: &Ground, workshop: &Workshop) -> Result<Hops, Error> {
-    let (rules, floors, mut all) = (&ground.surface.rules, ground.floors, Vec::new());
-    let mut add = |hop: Hop| {
-        let link = hop.link.map(|(link, _)| (link, true));
-        all.extend([hop, Hop { from: hop.to, to: hop.from, link, ..hop }]);
+/// Returns the off-mesh links of a surface whose steps are known. An authored link is left out if a route could not
+/// end at one of its ends.
+pub fn find(ground: &Ground, context: &BuildContext) -> Result<OffMeshLinks, Error> {
+    let rules = &ground.surface.rules;
+    let floors = ground.floors;
+    let mut all = Vec::new();
+    let mut add = |link: OffMeshLink| {
+        let authored = link.authored.map(|authored| Authored { is_from_exit: true, ..authored });
+        all.extend([link, OffMeshLink { from: link.to, to: link.from, authored, ..link }]);
     };
-    for (link, number) in ground.surface.links.iter().zip(0..) {
+    for (link, index) in ground.surface.links.iter().zip(0..) {
         if let Some((from, to)) = ground.place(link.entry).zip(ground.place(link.exit)) {
             let cost = rules.search_cost(link.cost / floors.frame.cell_size);
-            add(Hop { from: from.centre, to: to.centre, cost, link: Some((number, false)) });
+            add(OffMeshLink {
+                from: from.centre,
+                to: to.centre,
+                cost,
+                authored: Some(Authored { index, is_from_exit: false }),
+            });
         }
     }
     if let Some(jump) = rules.jump {
         for from in floors.ids().filter(|&floor| floors[floor].is(mark::OPEN)) {
             for side in (0..2).filter(|&side| !floors[from].can_step(side)) {
                 let (landing, cells) = ground.jump_from(from, side, jump.max_cells);
-                workshop.spend(JUMP_WORK * cells)?;
+                context.spend(JUMP_WORK * cells)?;
                 let cost = rules.search_cost(cells as f64 * jump.cost);
-                landing.into_iter().for_each(|to| add(Hop { from, to, cost, link: None }));
+                landing.into_iter().for_each(|to| add(OffMeshLink { from, to, cost, authored: None }));
             }
         }
     }
-    Ok(Hops::new(all, floors, rules))
+    Ok(OffMeshLinks::new(all, floors, rules))
 }
 
 impl Ground<'_> {
-    /// Where a jump over a side lands, if there is one, and how many cells on that is.
+    /// Returns the floor on which a jump over a side lands, if it can be made, and how many cells ahead the search
+    /// went. A jump clears from 1 to `max_cells` cells of terrain that cannot be entered.
     fn jump_from(&self, from: FloorId, side: usize, max_cells: u32) -> (Option<FloorId>, usize) {
-        let (mut at, mut gap, mut cells) = (self.floors[from].next[side], 0, 1);
+        let mut at = self.floors[from].next[side];
+        let mut gap = 0;
+        let mut cells = 1;
         while at != NO_FLOOR && !self.floors[at].is(mark::OPEN | mark::SHUT) && gap <= max_cells {
             let rule = self.surface.rules.terrains.of(self.floors[at].terrain);
             if !rule.can_enter && !rule.can_jump_over {

@@ -1,4 +1,12 @@
-//! TODO
+//! Compiles a walk area into a [`Surface`]. `Surface::build` runs these steps, which `context` spreads over threads.
+//!
+//! 1. `parts` sorts the triangles into ground and the rest, by slope, as Recast's `rcMarkWalkableTriangles` does.
+//! 2. `rasterise` finds the floors of each cell. It leaves their exact shapes in `outlines`.
+//! 3. `connect` joins neighbouring floors, shuts those that are plainly too narrow, and fills cracks.
+//! 4. `boundary` traces the barriers, and lists them on the floors near them.
+//! 5. `connect::steps` marks the legal centres, and the steps between them.
+//! 6. `links` finds the jumps, and the floors at the ends of authored links.
+//! 7. The subgoal graph is built, beside the island labels and the quadtree.
 
 pub mod boundary;
 pub mod connect;
@@ -12,8 +20,8 @@ use super::Surface;
 use super::ground::Ground;
 use super::heightfield::islands::Islands;
 use super::heightfield::mark;
-use super::heightfield::quadtree::Pyramid;
-use super::search::subgoal_graph::Index;
+use super::heightfield::quadtree::Quadtree;
+use super::search::subgoal_graph::SubgoalGraph;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::error::Error;
@@ -23,10 +31,12 @@ use crate::scene::{Area, Profile};
 use crate::watchdog::Watchdog;
 use boundary::{spread, trace};
 use connect::{cracks, join, narrows, steps};
-use context::Workshop;
+use context::BuildContext;
 use parts::Parts;
 
 impl Surface {
+    /// Compiles an area for one profile and one set of flags. It fails if it passes one of `limits`, or is
+    /// interrupted.
     pub fn compile(
         area: &Area,
         frame: &Frame,
@@ -38,7 +48,7 @@ impl Surface {
         watchdog.before_blocking()?;
         let size = frame.cell_count()
             + area.structure.sheets.iter().map(|sheet| sheet.triangles.len()).sum::<usize>();
-        Workshop::run(limits, watchdog, size, |workshop| Self::build(area, frame, profile, flags, workshop))
+        BuildContext::run(limits, watchdog, size, |context| Self::build(area, frame, profile, flags, context))
     }
 
     fn build(
@@ -46,35 +56,58 @@ impl Surface {
         frame: &Frame,
         profile: &Profile,
         flags: &[bool],
-        workshop: &Workshop,
+        context: &BuildContext,
     ) -> Result<Self, Error> {
-        let (rules, build) = (Rules::new(profile, area), profile.build);
+        let rules = Rules::new(profile, area);
+        let build = profile.build;
         let radius = profile.radius / frame.cell_size;
+        // 1. Collect the triangles and walls that exist under these flags.
         let mut parts = Parts::new(area, frame, profile, flags);
         let warnings = std::mem::take(&mut parts.warnings);
-        let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), workshop)?;
-        join::join(&mut floors, &outlines, build.max_step, workshop)?;
-        let margins = narrows::shut(&mut floors, &outlines, radius, workshop)?;
-        cracks::fill(&floors, &mut outlines, build.max_step, workshop)?;
-        let rims = trace::trace(&floors, &outlines, &rules, radius, workshop)?;
+        // 2. Find the floors of each cell.
+        let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), context)?;
+        // 3. Connect the floors.
+        join::join(&mut floors, &outlines, build.max_step, context)?;
+        let margins = narrows::shut(&mut floors, &outlines, radius, context)?;
+        cracks::fill(&floors, &mut outlines, build.max_step, context)?;
+        // 4. Trace the barriers, and list them on the floors near them.
+        let contours = trace::trace(&floors, &outlines, &rules, radius, context)?;
         drop(outlines);
         margins.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
-        let fences = spread::spread(&mut floors, rims, radius, workshop)?;
+        let barriers = spread::spread(&mut floors, contours, radius, context)?;
 
         let links = links_for(area, profile);
-        let (hops, islands, pyramid, index) = Default::default();
-        let mut surface =
-            Self { floors, fences, rules, build, links, hops, islands, pyramid, index, warnings };
-        steps::lay(&mut surface, workshop)?;
-        let hops = links::find(&Ground::bare(&surface), workshop)?;
-        hops.all().iter().for_each(|hop| surface.floors.all[hop.from as usize].marks |= mark::HOPS);
-        surface.hops = hops;
-        let label = || {
-            let islands = Islands::label(&surface.floors, &surface.hops);
-            (Pyramid::new(&surface.floors, &islands), islands)
+
+        let mut surface = Self {
+            floors,
+            barriers,
+            rules,
+            build,
+            links,
+            off_mesh_links: Default::default(),
+            islands: Islands::default(),
+            quadtree: Quadtree::default(),
+            graph: None,
+            warnings,
         };
-        let (index, labels) = workshop.both(|| Index::build(&surface, workshop), label);
-        (surface.index, (surface.pyramid, surface.islands)) = (index?, labels);
+        // 5. Mark the legal centres and steps.
+        steps::mark_steps(&mut surface, context)?;
+        // 6. Find the off-mesh links.
+        let off_mesh_links = links::find(&Ground::without_obstacles(&surface), context)?;
+        off_mesh_links
+            .all()
+            .iter()
+            .for_each(|link| surface.floors.all[link.from as usize].marks |= mark::OFF_MESH_LINK);
+        surface.off_mesh_links = off_mesh_links;
+        // 7. Build what speeds up the queries.
+        let label = || {
+            let islands = Islands::label(&surface.floors, &surface.off_mesh_links);
+            (Quadtree::new(&surface.floors, &islands), islands)
+        };
+        let (graph, (quadtree, islands)) = context.join(|| SubgoalGraph::build(&surface, context), label);
+        surface.graph = graph?;
+        surface.quadtree = quadtree;
+        surface.islands = islands;
         Ok(surface)
     }
 }

@@ -1,41 +1,45 @@
-//! What a compile knows of each floor besides what it keeps.
+//! The exact shape of each floor within its cell, which is needed only while a surface is compiled.
+//!
+//! A floor's *hull* is the convex hull of its ground. Its *blocks* are convex polygons that are in the way on it,
+//! such as the foot of a wall. A *plain* floor fills its cell and has no blocks.
 
 use std::ops::Range;
 
 use crate::geom::Vec3;
 use crate::surface::heightfield::FloorId;
 
-/// Of a floor that is the whole of its cell.
+/// A plain floor has this in place of the index of an outline.
 const PLAIN: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Entry {
-    /// They are rounded outward.
+    /// The floor's lowest and highest heights, rounded outward.
     heights: [f32; 2],
     strip: u32,
-    /// Its place among that strip's.
+    /// An index into that strip's outlines, or [`PLAIN`].
     outline: u32,
 }
 
-/// What keeps a floor from being the whole of its cell.
+/// The hull and blocks of a floor that is not plain.
 struct Outline {
-    /// Empty if it is the cell's square.
+    /// A range of the strip's corners, which is empty if the hull is the cell's square.
     hull: Range<u32>,
     blocks: Range<usize>,
     is_walled: bool,
 }
 
-/// Those of the floors of some rows.
+/// The outlines of the floors in one strip of rows.
 #[derive(Default)]
 pub struct StripOutlines {
     entries: Vec<Entry>,
     outlines: Vec<Outline>,
+    /// Each block is a range of `corners`, with whether a jump clears it.
     blocks: Vec<(Range<u32>, bool)>,
     corners: Vec<Vec3>,
 }
 
 impl StripOutlines {
-    /// Moves the contents into no more memory than they need, and keeps its own.
+    /// Moves the contents into a new value, and leaves this one empty for reuse.
     pub fn take(&mut self) -> Self {
         Self {
             entries: self.entries.split_off(0),
@@ -54,20 +58,22 @@ impl StripOutlines {
         &self.corners[corners.start as usize..corners.end as usize]
     }
 
+    /// Adds a plain floor whose ground lies between two heights.
     #[inline]
     pub fn push_plain(&mut self, (low, high): (f64, f64)) {
         let heights = [(low as f32).next_down(), (high as f32).next_up()];
         self.entries.push(Entry { heights, strip: 0, outline: PLAIN });
     }
 
-    /// Of the latest floor. The arguments are what the methods of [`Outlines`] give.
+    /// Gives the latest floor an outline. The arguments are what the methods of [`Outlines`] will return for it.
     pub fn outline_last<'a>(
         &mut self,
         hull: &[Vec3],
         blocks: impl Iterator<Item = (&'a [Vec3], bool)>,
         is_walled: bool,
     ) {
-        let (hull, first) = (self.add(hull), self.blocks.len());
+        let hull = self.add(hull);
+        let first = self.blocks.len();
         for (block, can_be_jumped) in blocks {
             let block = self.add(block);
             self.blocks.push((block, can_be_jumped));
@@ -77,6 +83,7 @@ impl StripOutlines {
     }
 }
 
+/// The outlines of all the floors.
 #[derive(Default)]
 pub struct Outlines {
     entries: Vec<Entry>,
@@ -96,13 +103,13 @@ impl Outlines {
         self.strips.push(strip);
     }
 
-    /// A little below its lowest ground, and a little above its highest.
+    /// Returns a height a little below a floor's lowest ground, and one a little above its highest.
     #[inline]
     pub fn heights(&self, floor: FloorId) -> [f64; 2] {
         self.entries[floor as usize].heights.map(f64::from)
     }
 
-    /// Whether it is the whole of its cell, with nothing in the way.
+    /// Whether a floor is the whole of its cell, with nothing in the way.
     #[inline]
     pub fn is_plain(&self, floor: FloorId) -> bool {
         self.entries[floor as usize].outline == PLAIN
@@ -116,7 +123,7 @@ impl Outlines {
             .map(|strip| (strip, &strip.outlines[outline as usize]))
     }
 
-    /// Round its ground, anticlockwise, if that leaves some of the cell out.
+    /// Returns a floor's hull, anticlockwise, or `None` if that is the whole cell.
     #[inline]
     pub fn hull(&self, floor: FloorId) -> Option<&[Vec3]> {
         self.find(floor)
@@ -124,14 +131,15 @@ impl Outlines {
             .map(|(strip, outline)| strip.get(&outline.hull))
     }
 
-    /// Of a floor that has one. No corners stand for the whole cell.
+    /// Replaces the hull of a floor that has one. An empty `hull` stands for the whole cell.
     pub fn replace_hull(&mut self, floor: FloorId, hull: &[Vec3]) {
+        debug_assert!(self.hull(floor).is_some());
         let Entry { strip, outline, .. } = self.entries[floor as usize];
         let strip = &mut self.strips[strip as usize];
         strip.outlines[outline as usize].hull = strip.add(hull);
     }
 
-    /// What is in the way on it, each with whether a jump clears it.
+    /// Lists a floor's blocks, each with whether a jump clears it.
     pub fn blocks(&self, floor: FloorId) -> impl Iterator<Item = (&[Vec3], bool)> {
         self.find(floor).into_iter().flat_map(|(strip, outline)| {
             strip.blocks[outline.blocks.clone()]
@@ -140,8 +148,8 @@ impl Outlines {
         })
     }
 
-    /// Whether its ground ends mostly at what is in the way. What lies behind that is the inside of a wall, and no
-    /// crack, however thin it is.
+    /// Whether a floor's ground ends mostly at its blocks. What lies behind those is the inside of a wall, which must
+    /// not be filled as a crack, however thin it is.
     pub fn is_walled(&self, floor: FloorId) -> bool {
         self.find(floor).is_some_and(|(_, outline)| outline.is_walled)
     }

@@ -4,23 +4,23 @@
 
 use crate::geom::{Cell, Frame, Vec2, Vec3};
 use crate::scene::{Area, DEFAULT_NAME, MOST_WARNINGS, Profile, Sheet, Terrain};
-use crate::surface::geometry::convex::HAIR;
+use crate::surface::geometry::convex::EPSILON;
 
-/// In degrees, by which a slope may be past the limit. Levels are exported with about six digits.
+/// A slope may be past the limit by this many degrees, because levels are exported with about six digits.
 const SLOPE_TOLERANCE: f64 = 0.01;
-/// In world units. Facets that are this close are one plane.
+/// Facets whose heights differ by no more than this, in world units, count as one plane.
 const SAME_PLANE: f64 = 1e-9;
 /// A quad that is steeper than this, in degrees, is taken to be meant as a wall.
 const UPRIGHT: f64 = 89.0;
 
-/// The corners of each face of a wall, in order.
+/// The indices of the corners round each of a wall's six faces.
 pub const FACES: [[usize; 4]; 6] =
     [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]];
 
 /// A triangle that is flat enough to stand on.
 #[derive(Clone, Copy, Debug)]
 pub struct Facet {
-    /// Anticlockwise.
+    /// The corners, which run anticlockwise as seen from above.
     pub corners: [Vec3; 3],
     /// The rise for each cell along x and along y.
     pub slope: Vec2,
@@ -28,13 +28,14 @@ pub struct Facet {
 }
 
 impl Facet {
+    /// Returns `None` unless the triangle faces upward.
     fn new(corners @ [a, b, c]: [Vec3; 3], terrain: Terrain) -> Option<Self> {
         let normal = a.to(b).cross(a.to(c));
         let slope = Vec2::new(-normal.x / normal.z, -normal.y / normal.z);
         (normal.z > 0.0).then_some(Self { corners, slope, terrain })
     }
 
-    /// Of its plane.
+    /// Returns the height of the facet's plane at a point, which may be outside the triangle.
     #[inline]
     pub fn height_at(&self, point: Vec2) -> f64 {
         self.corners[0].z + self.corners[0].plan().to(point).dot(self.slope)
@@ -43,7 +44,8 @@ impl Facet {
     /// Whether the two are one plane all over a cell.
     #[inline]
     pub fn has_plane_of(&self, other: &Self, cell: Cell) -> bool {
-        let (tilt, centre) = (self.slope.to(other.slope), cell.centre());
+        let tilt = self.slope.to(other.slope);
+        let centre = cell.centre();
         (other.height_at(centre) - self.height_at(centre)).abs() + tilt.x.abs() + tilt.y.abs() <= SAME_PLANE
     }
 
@@ -63,15 +65,16 @@ impl Facet {
     }
 }
 
-/// Positive on the left of an edge, in proportion to its length. The allowance puts a point of an edge on the facets
-/// on both sides, in spite of rounding.
+/// Returns how far a point is to the left of an edge, times the edge's length. A small allowance puts a point of a
+/// shared edge in both its facets, in spite of rounding.
 #[inline(always)]
 pub fn depth((a, b): (Vec2, Vec2), point: Vec2) -> f64 {
     let inward = a.to(b).leftward();
     inward.dot(a.to(point)) + 1e-9 * (inward.x.abs() + inward.y.abs())
 }
 
-/// Facets are numbered first, then faces, and then walls.
+/// The input of the rasteriser. A part is a triangle or a wall. Facets are numbered first, then faces, and then
+/// walls.
 #[derive(Default)]
 pub struct Parts {
     pub facets: Vec<Facet>,
@@ -84,10 +87,11 @@ pub struct Parts {
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
     Ground(&'a Facet),
-    /// It faces upward, but is too steep.
+    /// A triangle that faces upward, but is too steep to stand on.
     Slope(&'a [Vec3; 3]),
-    /// It is upright, or faces downward.
+    /// A triangle that is upright, or faces downward.
     Sheer(&'a [Vec3; 3]),
+    /// A solid box, which cannot be stepped on to however low it is.
     Wall(&'a [Vec3; 8]),
 }
 
@@ -107,12 +111,14 @@ impl Parts {
         parts
     }
 
-    /// Gives a warning if it seems to be meant as ground, and has none.
+    /// Adds a sheet's triangles. Returns a warning if the sheet seems to be meant as ground, and has none.
     fn add(&mut self, sheet: &Sheet, frame: &Frame, max_slope: f64) -> Option<String> {
         // The squared sine of half the angle is exact near level ground, where the angle's cosine is not.
         let steepness = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
         let degrees = |steepness: f64| 2.0 * steepness.sqrt().asin().to_degrees();
-        let (limit, mut least, mut most) = (steepness(max_slope + SLOPE_TOLERANCE), 1.0_f64, 0.0_f64);
+        let limit = steepness(max_slope + SLOPE_TOLERANCE);
+        let mut least = 1.0_f64;
+        let mut most = 0.0_f64;
         let vertices: Vec<Vec3> = sheet.vertices.iter().map(|&vertex| in_cells(vertex, frame)).collect();
         for ([a, b, c], triangle) in sheet.corners().zip(&sheet.triangles) {
             let normal = a.to(b).cross(a.to(c));
@@ -143,7 +149,7 @@ impl Parts {
         }
     }
 
-    /// Frees the rest.
+    /// Returns the facets, and frees the other parts.
     pub fn into_facets(self) -> Vec<Facet> {
         self.facets
     }
@@ -165,12 +171,12 @@ impl Parts {
     }
 }
 
-/// Exactly on a cell's edge where only rounding says otherwise.
+/// Converts a world point's x and y to cells. A coordinate within [`EPSILON`] of a cell's edge is put exactly on it.
 fn in_cells(point: Vec3, frame: &Frame) -> Vec3 {
     let settle = |value: f64| {
         // `round` is a call to the C library on most targets.
         let whole = f64::from((value + 0.5_f64.copysign(value)) as i32);
-        if (value - whole).abs() < HAIR { whole } else { value }
+        if (value - whole).abs() < EPSILON { whole } else { value }
     };
     let at = frame.in_cells(point.plan());
     Vec3::new(settle(at.x), settle(at.y), point.z)

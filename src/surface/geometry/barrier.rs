@@ -1,14 +1,15 @@
 //! Lines that a character keeps its radius from, and a straight move's first contact with one. Lengths are in cells.
 
-use super::convex::HAIR;
+use super::convex::EPSILON;
 use crate::geom::Vec2;
 
+/// A line segment along a wall or an edge of the ground.
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier {
     pub ends: [Vec2; 2],
-    /// It is the edge of a terrain that the profile jumps over.
+    /// Whether it is the edge of a terrain that the profile jumps over.
     pub can_be_jumped: bool,
-    /// It goes round some clutter, and may have ground on both sides.
+    /// Whether it is an edge of the hull round several small blocks, and so may have ground on both sides.
     pub is_round_clutter: bool,
 }
 
@@ -18,13 +19,14 @@ impl Barrier {
         Self { ends, can_be_jumped, is_round_clutter: false }
     }
 
-    /// To within half a hair.
+    /// Whether a point lies on the segment, to within half of [`EPSILON`].
     #[inline]
     pub fn holds(&self, point: Vec2) -> bool {
-        let ([a, b], way) = (self.ends, self.ends[0].to(self.ends[1]));
+        let [a, b] = self.ends;
+        let way = self.ends[0].to(self.ends[1]);
         // Most points are far from its line, which takes no division to see.
-        way.leftward().dot(a.to(point)).abs() <= HAIR * (way.x.abs() + way.y.abs())
-            && point.distance(point.nearest_on(a, b)) <= HAIR / 2.0
+        way.leftward().dot(a.to(point)).abs() <= EPSILON * (way.x.abs() + way.y.abs())
+            && point.distance(point.nearest_on(a, b)) <= EPSILON / 2.0
     }
 
     #[inline]
@@ -38,20 +40,22 @@ impl Barrier {
 pub struct Ray {
     pub start: Vec2,
     pub end: Vec2,
-    /// A unit vector.
+    /// The unit vector from the start to the end. A ray of no length points along x.
     pub direction: Vec2,
     pub length: f64,
 }
 
+/// The contact that stops a ray.
 #[derive(Clone, Copy)]
 pub struct Hit {
-    /// From the start.
+    /// How far along the ray the contact is.
     pub distance: f64,
-    /// A unit vector away from what is hit.
+    /// The unit vector that points away from what is hit.
     pub normal: Vec2,
 }
 
 impl Hit {
+    /// Returns the hit that is nearer to the ray's start. A tie goes to `a`.
     #[inline]
     pub fn earlier(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         match (a, b) {
@@ -75,23 +79,24 @@ impl Ray {
         self.start.along(self.direction, distance)
     }
 
-    /// How far ahead a point is, and how far to the left.
+    /// Returns a point in the ray's own axes: x is how far ahead of the start it is, and y how far to the left.
     #[inline(always)]
-    fn sees(&self, point: Vec2) -> Vec2 {
+    fn in_own_axes(&self, point: Vec2) -> Vec2 {
         let way = self.start.to(point);
         Vec2::new(way.dot(self.direction), way.dot(self.direction.leftward()))
     }
 
-    /// `normal` is as the ray sees it.
+    /// Makes a hit from a `normal` in the ray's own axes. Returns `None` if the ray ends before `distance`.
     fn hit(&self, distance: f64, normal: Vec2) -> Option<Hit> {
         let turned =
             Vec2::new(0.0, 0.0).along(self.direction, normal.x).along(self.direction.leftward(), normal.y);
         (distance < self.length).then_some(Hit { distance, normal: turned })
     }
 
-    /// Moving away is never a hit, so nothing can hold a character that is too near already.
+    /// Returns where the ray first enters a disc, if it does. Moving away from the centre is never a hit, so nothing
+    /// can trap a character that is too near already.
     pub fn hit_disc(&self, centre: Vec2, radius: f64) -> Option<Hit> {
-        let centre = self.sees(centre);
+        let centre = self.in_own_axes(centre);
         if centre.y.abs() >= radius || centre.x <= 0.0 {
             return None;
         }
@@ -99,25 +104,27 @@ impl Ray {
         self.hit(distance, centre.to(Vec2::new(distance, 0.0)).unit().unwrap_or(Vec2::new(-1.0, 0.0)))
     }
 
-    /// Where it first comes within `reach` of a segment.
+    /// Returns where the ray first comes within `clearance` of a segment, if it does. This is a ray-capsule test.
     #[inline(always)]
-    pub fn hit_segment(&self, ends: [Vec2; 2], reach: f64) -> Option<Hit> {
-        let [a, b] = ends.map(|end| self.sees(end));
-        let is_to_one_side = ((a.y >= reach) & (b.y >= reach)) | ((a.y <= -reach) & (b.y <= -reach));
-        let is_past_an_end =
-            ((a.x <= 0.0) & (b.x <= 0.0)) | ((a.x >= self.length + reach) & (b.x >= self.length + reach));
-        if is_to_one_side | is_past_an_end { None } else { self.hit_near_segment(ends, [a, b], reach) }
+    pub fn hit_segment(&self, ends: [Vec2; 2], clearance: f64) -> Option<Hit> {
+        let [a, b] = ends.map(|end| self.in_own_axes(end));
+        let is_to_one_side =
+            ((a.y >= clearance) & (b.y >= clearance)) | ((a.y <= -clearance) & (b.y <= -clearance));
+        let is_past_an_end = ((a.x <= 0.0) & (b.x <= 0.0))
+            | ((a.x >= self.length + clearance) & (b.x >= self.length + clearance));
+        if is_to_one_side | is_past_an_end { None } else { self.hit_near_segment(ends, [a, b], clearance) }
     }
 
-    fn hit_near_segment(&self, ends: [Vec2; 2], [a, b]: [Vec2; 2], reach: f64) -> Option<Hit> {
+    /// Tests the capsule's nearer side, and then its round ends. `a` and `b` are `ends` in the ray's own axes.
+    fn hit_near_segment(&self, ends: [Vec2; 2], [a, b]: [Vec2; 2], clearance: f64) -> Option<Hit> {
         if let Some(along) = a.to(b).unit() {
             let left = along.leftward();
             let normal = if a.dot(left) <= 0.0 { left } else { Vec2::new(-left.x, -left.y) };
-            let distance = ((a.dot(normal) + reach) / normal.x).max(0.0);
+            let distance = ((a.dot(normal) + clearance) / normal.x).max(0.0);
             if normal.x < 0.0 && (0.0..=a.distance(b)).contains(&a.to(Vec2::new(distance, 0.0)).dot(along)) {
                 return self.hit(distance, normal);
             }
         }
-        Hit::earlier(self.hit_disc(ends[0], reach), self.hit_disc(ends[1], reach))
+        Hit::earlier(self.hit_disc(ends[0], clearance), self.hit_disc(ends[1], clearance))
     }
 }

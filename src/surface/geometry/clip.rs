@@ -1,15 +1,15 @@
-//! Cuts convex polygons, and keeps their corners.
+//! Clips convex polygons by the Sutherland-Hodgman algorithm, in an arena that holds their corners.
 //!
 //! The loops write every corner and crossing, and count only those that belong, since a branch on each would be
-//! guessed wrong half the time.
+//! mispredicted half the time.
 
 use std::hint::select_unpredictable;
 use std::ops::Index;
 
-use super::convex::{Convex, HAIR, HalfPlane, SLIVER, is_inner, span};
+use super::convex::{Convex, EPSILON, HalfPlane, SLIVER, is_inner, span};
 use crate::geom::{Cell, Vec3};
 
-/// A polygon of a [`Shapes`].
+/// A handle to a polygon in a [`Shapes`]. The default is the empty polygon.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Shape {
     start: u32,
@@ -26,13 +26,13 @@ impl Shape {
     }
 }
 
-/// The corners of many polygons. A cut adds a new polygon, so that none is ever moved.
+/// An arena for the corners of many polygons. A cut adds a new polygon, so that none is ever moved.
 #[derive(Default)]
 pub struct Shapes {
-    /// Past those that are used is room to write in.
+    /// The first `used` corners belong to polygons, and the rest are room to write in.
     corners: Vec<Vec3>,
     used: usize,
-    /// These two are only memory to work in.
+    /// This and `cutting` are scratch for [`Self::subtract`].
     sides: Vec<HalfPlane>,
     cutting: Vec<HalfPlane>,
 }
@@ -47,16 +47,18 @@ impl Index<Shape> for Shapes {
 }
 
 impl Shapes {
-    /// For [`Self::forget_since`].
+    /// Returns the arena's present size, to pass to [`Self::forget_since`].
     pub fn mark(&self) -> usize {
         self.used
     }
 
+    /// Frees the polygons that were added after `mark` was taken. Their handles must not be used again.
     pub fn forget_since(&mut self, mark: usize) {
+        debug_assert!(mark <= self.used);
         self.used = mark;
     }
 
-    /// A polygon, and room for so many more corners.
+    /// Returns a polygon's corners, and room in which to write at least `count` new ones.
     #[inline(always)]
     fn room(&mut self, shape: Shape, count: usize) -> (&[Vec3], &mut [Vec3]) {
         if self.used + count > self.corners.len() {
@@ -71,7 +73,7 @@ impl Shapes {
         self.corners.resize(self.used + count + 128, Vec3::default());
     }
 
-    /// Of corners that have been written into the room.
+    /// Makes a polygon of the first `count` corners that were written into the room.
     #[inline(always)]
     fn take(&mut self, count: usize) -> Shape {
         self.used += count;
@@ -84,7 +86,7 @@ impl Shapes {
         self.take(corners.len())
     }
 
-    /// Of all the corners of some polygons, anticlockwise, by Andrew's monotone chain.
+    /// Returns the convex hull of some polygons, anticlockwise, by Andrew's monotone chain.
     pub fn hull(&mut self, shapes: impl Iterator<Item = Shape>) -> Shape {
         let first = self.used;
         for shape in shapes {
@@ -98,7 +100,8 @@ impl Shapes {
             (2 * order(a.x, b.x) + order(a.y, b.y)).cmp(&0)
         });
         let all = Shape { start: first as u32, end: self.used as u32 };
-        let ((points, hull), mut count) = (self.room(all, 2 * all.len()), 0);
+        let (points, hull) = self.room(all, 2 * all.len());
+        let mut count = 0;
         for is_upper in [false, true].into_iter().filter(|_| !all.is_empty()) {
             let chain = count;
             for index in 0..points.len() {
@@ -116,9 +119,9 @@ impl Shapes {
         self.take(count)
     }
 
-    /// It anticlockwise, if it has any area.
+    /// Returns the polygon wound anticlockwise, or `None` if its area is no more than [`SLIVER`].
     #[inline]
-    pub fn solid(&mut self, shape: Shape) -> Option<Shape> {
+    pub fn with_area(&mut self, shape: Shape) -> Option<Shape> {
         let area = self[shape].area();
         if area >= -SLIVER {
             return (area > SLIVER).then_some(shape);
@@ -128,10 +131,11 @@ impl Shapes {
         Some(self.take(shape.len()))
     }
 
-    /// The part where `depth`, which is linear, is not negative.
+    /// Returns the part of a polygon where `depth`, which must be linear, is not negative.
     #[inline(always)]
     pub fn keep(&mut self, shape: Shape, depth: impl Fn(Vec3) -> f64) -> Shape {
-        let ((corners, new), mut count) = (self.room(shape, 2 * shape.len()), 0);
+        let (corners, new) = self.room(shape, 2 * shape.len());
+        let mut count = 0;
         let Some(mut last) = corners.last().copied() else { return shape };
         let mut last_depth = depth(last);
         for &corner in corners {
@@ -145,7 +149,8 @@ impl Shapes {
         self.take(count)
     }
 
-    /// The part where `value`, which is linear, is within two limits. If that is all of it, it is the same shape.
+    /// Returns the part of a polygon where `value`, which must be linear, is within two limits. If that is all of it,
+    /// the same handle comes back.
     #[inline(always)]
     pub fn keep_between(&mut self, shape: Shape, value: impl Fn(Vec3) -> f64, limits: (f64, f64)) -> Shape {
         let (least, most) = span(self[shape].iter().map(|&corner| value(corner)));
@@ -160,34 +165,40 @@ impl Shapes {
         self.take(count)
     }
 
-    /// The row's edges count, and new corners lie exactly on them.
+    /// Adds the part of a polygon that is in a row of cells. The row includes its edges, and new corners lie exactly
+    /// on them.
     #[inline(always)]
     pub fn add_in_row(&mut self, corners: &[Vec3], row: i32) -> Shape {
-        let (y, (_, new)) = (f64::from(row), self.room(Shape::default(), 3 * corners.len()));
+        let y = f64::from(row);
+        let (_, new) = self.room(Shape::default(), 3 * corners.len());
         let count = clip(corners, new, |at| at.y, (y, y + 1.0), |at, y| Vec3 { y, ..at });
         self.take(count)
     }
 
     pub fn keep_in_row(&mut self, shape: Shape, row: i32) -> Shape {
-        let (y, (corners, new)) = (f64::from(row), self.room(shape, 3 * shape.len()));
+        let y = f64::from(row);
+        let (corners, new) = self.room(shape, 3 * shape.len());
         let count = clip(corners, new, |at| at.y, (y, y + 1.0), |at, y| Vec3 { y, ..at });
         self.take(count)
     }
 
     #[inline]
     pub fn keep_in_column(&mut self, shape: Shape, column: i32) -> Shape {
-        let (x, (corners, new)) = (f64::from(column), self.room(shape, 3 * shape.len()));
+        let x = f64::from(column);
+        let (corners, new) = self.room(shape, 3 * shape.len());
         let count = clip(corners, new, |at| at.x, (x, x + 1.0), |at, x| Vec3 { x, ..at });
         self.take(count)
     }
 
-    /// What is inside and what is outside, the latter only if it has any area.
+    /// Returns the parts of a polygon inside and outside a half-plane. The latter is `None` if it has no area.
     #[inline(always)]
     fn split(&mut self, shape: Shape, side: HalfPlane) -> (Shape, Option<Shape>) {
         let most = 2 * shape.len();
-        let ((corners, room), mut counts) = (self.room(shape, 2 * most), (0, 0));
+        let (corners, room) = self.room(shape, 2 * most);
+        let mut counts = (0, 0);
         let Some(mut last) = corners.last().copied() else { return (shape, None) };
-        let ((inside, outside), mut last_depth) = (room.split_at_mut(most), side.depth(last.plan()));
+        let (inside, outside) = room.split_at_mut(most);
+        let mut last_depth = side.depth(last.plan());
         for &corner in corners {
             let own_depth = side.depth(corner.plan());
             let crossing = last.along(last.to(corner), last_depth / (last_depth - own_depth));
@@ -204,7 +215,8 @@ impl Shapes {
         (inside, (self[outside].area() > SLIVER).then_some(outside))
     }
 
-    /// Takes a polygon out of each of some others. All are anticlockwise, with some area.
+    /// Cuts `other` out of each of `shapes`, and leaves the convex remains in their place. All must be anticlockwise,
+    /// have some area, and lie in `cell`.
     pub fn subtract(&mut self, shapes: &mut Vec<Shape>, other: Shape, cell: Cell) {
         if shapes.is_empty() {
             return;
@@ -217,17 +229,19 @@ impl Shapes {
         for edge @ (a, b) in self.corners[other.start as usize..other.end as usize].edges() {
             self.sides[side_count] = HalfPlane::of_any(edge);
             // An edge along the cell's own cuts nothing off.
-            side_count += usize::from(is_inner(edge, cell) & (a.distance(b) > HAIR));
+            side_count += usize::from(is_inner(edge, cell) & (a.distance(b) > EPSILON));
         }
         for index in (0..shapes.len()).rev() {
-            let (mut rest, mut cuts, mut is_apart) = (shapes[index], 0, false);
+            let mut rest = shapes[index];
+            let mut cuts = 0;
+            let mut is_apart = false;
             for &side in &self.sides[..side_count] {
                 let (least, most) = span(self[rest].iter().map(|at| side.depth(at.plan())));
                 self.cutting[cuts] = side;
-                cuts += usize::from(least < -HAIR);
-                is_apart |= most <= HAIR;
+                cuts += usize::from(least < -EPSILON);
+                is_apart |= most <= EPSILON;
             }
-            if is_apart || (cuts > 1 && self[rest].shuts_out(&self[other])) {
+            if is_apart || (cuts > 1 && self[rest].separates(&self[other])) {
                 continue;
             }
             shapes.swap_remove(index);
@@ -240,8 +254,8 @@ impl Shapes {
     }
 }
 
-/// Writes the part of a polygon where `value` is within two limits, and gives its count of corners. `on_limit` may
-/// correct a new one.
+/// Writes to `new` the part of a polygon where `value` is within two limits, and returns its count of corners.
+/// `on_limit` gets each new corner with the limit that it lies on, and may correct its rounding.
 #[inline(always)]
 fn clip(
     corners: &[Vec3],
@@ -255,7 +269,8 @@ fn clip(
         let value = if value < low { low } else { value };
         if value > high { high } else { value }
     };
-    let (mut from, mut count) = (value(last), 0);
+    let mut from = value(last);
+    let mut count = 0;
     for &corner in corners {
         let to = value(corner);
         for limit in [nearest(from), nearest(to)] {
@@ -269,16 +284,18 @@ fn clip(
     count
 }
 
-/// Moves to the front the points that may be corners of their hull, and gives their count. The others are within the
-/// quadrilateral of the outermost on each diagonal, or on its edges.
+/// Moves to the front the points that may be corners of their hull, and returns their count. The others lie in or on
+/// the quadrilateral of the outermost points along the diagonals. This is the Akl-Toussaint heuristic.
 fn drop_inner(points: &mut [Vec3]) -> usize {
     if points.len() <= 8 {
         return points.len();
     }
     let mut outermost = [(f64::NEG_INFINITY, 0); 4];
     for (index, at) in points.iter().enumerate() {
-        for (best, reach) in outermost.iter_mut().zip([at.x + at.y, at.y - at.x, -at.x - at.y, at.x - at.y]) {
-            *best = select_unpredictable(reach > best.0, (reach, index), *best);
+        for (best, projection) in
+            outermost.iter_mut().zip([at.x + at.y, at.y - at.x, -at.x - at.y, at.x - at.y])
+        {
+            *best = select_unpredictable(projection > best.0, (projection, index), *best);
         }
     }
     let corners = outermost.map(|(_, index)| points[index].plan());
@@ -304,7 +321,8 @@ mod tests {
     fn hulls_and_cuts_hold_the_points_that_they_should() {
         let cell = Cell::new(0, 0);
         for seed in 0..500 {
-            let (mut random, mut shapes) = (fastrand::Rng::with_seed(seed), Shapes::default());
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut shapes = Shapes::default();
             // On a lattice, many corners are the same, in line, or on the cell's edge.
             let mut polygon = |shapes: &mut Shapes| {
                 let corner = |_| [(); 2].map(|()| f64::from(random.i32(-2..=6)) / 4.0);
@@ -315,12 +333,13 @@ mod tests {
                 assert!(corners.iter().all(|at| shapes[hull].holds(at.plan())), "seed {seed}");
                 let in_row = shapes.keep_in_row(hull, 0);
                 let in_cell = shapes.keep_in_column(in_row, 0);
-                (shapes.solid(hull), shapes.solid(in_cell))
+                (shapes.with_area(hull), shapes.with_area(in_cell))
             };
-            let ((whole, own), (other_whole, other)) = (polygon(&mut shapes), polygon(&mut shapes));
+            let (whole, own) = polygon(&mut shapes);
+            let (other_whole, other) = polygon(&mut shapes);
             let band = own.and_then(|own| {
                 let band = shapes.keep_between(own, |at| at.z, (0.5, 1.25));
-                shapes.solid(band)
+                shapes.with_area(band)
             });
             let mut left = Vec::from_iter(own);
             other.into_iter().for_each(|other| shapes.subtract(&mut left, other, cell));

@@ -1,28 +1,31 @@
-//! Many short lists in one allocation.
+//! Many short lists in one allocation, in compressed sparse row (CSR) form.
 
+/// A sequence of lists, which are numbered from 0.
 #[derive(Debug)]
-pub struct Lists<T> {
-    /// One more than there are lists.
+pub struct Csr<T> {
+    /// The index in `items` at which each list starts, and then the index at which the last one ends.
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
-impl<T> Default for Lists<T> {
+impl<T> Default for Csr<T> {
     fn default() -> Self {
         Self { starts: vec![0], items: Vec::new() }
     }
 }
 
-impl<T> Lists<T> {
-    /// Gives the list's number.
+impl<T> Csr<T> {
+    /// Appends a list, and returns its number.
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) -> u32 {
         self.items.extend(list);
         self.starts.push(self.items.len() as u32);
         self.starts.len() as u32 - 2
     }
 
-    pub fn joined(all: impl IntoIterator<Item = Self>) -> Self {
-        let (all, mut joined) = (Vec::from_iter(all), Self::default());
+    /// Returns the lists of several arrays in one, in order.
+    pub fn concat(all: impl IntoIterator<Item = Self>) -> Self {
+        let all = Vec::from_iter(all);
+        let mut joined = Self::default();
         joined.starts.reserve_exact(all.iter().map(Self::len).sum());
         joined.items.reserve_exact(all.iter().map(|lists| lists.items.len()).sum());
         for Self { starts, items } in all {
@@ -33,7 +36,7 @@ impl<T> Lists<T> {
         joined
     }
 
-    /// Moves the contents into no more memory than they need, and keeps its own.
+    /// Moves the contents into a new array, and leaves this one empty for reuse.
     pub fn take(&mut self) -> Self {
         let taken = Self { starts: self.starts.clone(), items: self.items.split_off(0) };
         self.clear();
@@ -49,6 +52,7 @@ impl<T> Lists<T> {
         &mut self.items
     }
 
+    /// Returns the number of lists.
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -63,16 +67,18 @@ impl<T> Lists<T> {
     }
 }
 
-impl Lists<u32> {
-    /// Puts the number of each range in all the lists that it covers.
-    pub fn spanning(count: usize, ranges: impl Iterator<Item = std::ops::Range<u32>> + Clone) -> Self {
+impl Csr<u32> {
+    /// Makes `count` lists. Each holds, in ascending order, the indices of the ranges that include its number.
+    pub fn from_ranges(count: usize, ranges: impl Iterator<Item = std::ops::Range<u32>> + Clone) -> Self {
         let mut starts = vec![0_u32; count + 2];
         for range in ranges.clone() {
+            debug_assert!(range.start <= range.end && range.end as usize <= count);
             starts[range.start as usize + 1] = starts[range.start as usize + 1].wrapping_add(1);
             starts[range.end as usize + 1] = starts[range.end as usize + 1].wrapping_sub(1);
         }
         // Each list's start goes one place late, and filling the list moves it on to be the next one's.
-        let (mut open, mut total) = (0_u32, 0);
+        let mut open = 0_u32;
+        let mut total = 0;
         for start in &mut starts[1..] {
             open = open.wrapping_add(std::mem::replace(start, total));
             total += open;
@@ -88,8 +94,9 @@ impl Lists<u32> {
         Self { starts, items }
     }
 
-    /// From the number of a list and an item for it. Each list keeps the order of its items.
-    pub fn gathered(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+    /// Makes `count` lists by counting sort, from pairs of a list's number and an item for it. Each list keeps the
+    /// order of its items.
+    pub fn from_pairs(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut starts = vec![0; count + 2];
         pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);
         for index in 2..starts.len() {

@@ -1,39 +1,50 @@
-//! For each floor, the barriers that are near enough to matter there.
+//! The barriers of a surface, with a list for each floor of those that are near enough to matter there.
 
 use super::holes::Holes;
 use super::{FloorId, Floors, mark};
 use crate::geom::{Cell, Extent, Vec2};
 use crate::surface::geometry::barrier::{Barrier, Hit, Ray};
-use crate::surface::geometry::convex::HAIR;
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::convex::EPSILON;
+use crate::surface::geometry::csr::Csr;
 
 #[derive(Debug)]
-pub struct Fences {
-    /// The profile's, in cells.
+pub struct BarrierLists {
+    /// The profile's radius, in cells.
     pub radius: f64,
-    /// A point nearer than this to a barrier is not legal. It is the radius, but allows for rounding and is never 0.
-    pub reach: f64,
-    pub barriers: Vec<Barrier>,
-    pub near: Lists<u32>,
+    /// A point that is nearer to a barrier than this many cells is not legal. It is the radius less an allowance for
+    /// rounding, and is never 0.
+    pub clearance: f64,
+    pub all: Vec<Barrier>,
+    /// Each floor has a list here of indices into `all`.
+    pub near: Csr<u32>,
     pub holes: Holes,
 }
 
-impl Fences {
+impl BarrierLists {
     #[inline(always)]
     pub fn near(&self, floor: FloorId) -> impl ExactSizeIterator<Item = &Barrier> {
-        self.near.get(floor).iter().map(|&number| &self.barriers[number as usize])
+        self.near.get(floor).iter().map(|&number| &self.all[number as usize])
     }
 
+    /// Lists where a ray comes within `clearance` of each barrier near a floor, in no order. A jump passes over the
+    /// barriers that can be jumped.
     #[inline(always)]
-    pub fn hits(&self, floor: FloorId, ray: &Ray, reach: f64, is_jump: bool) -> impl Iterator<Item = Hit> {
+    pub fn hits(
+        &self,
+        floor: FloorId,
+        ray: &Ray,
+        clearance: f64,
+        is_jump: bool,
+    ) -> impl Iterator<Item = Hit> {
         let barriers = self.near(floor).filter(move |barrier| !(is_jump && barrier.can_be_jumped));
-        barriers.filter_map(move |barrier| ray.hit_segment(barrier.ends, reach))
+        barriers.filter_map(move |barrier| ray.hit_segment(barrier.ends, clearance))
     }
 
-    /// Anywhere that a ray crosses a wall or an edge of the floor.
+    /// Returns a place where a ray crosses a wall or an edge near a floor, whatever the radius. It need not be the
+    /// first.
     pub fn crossing(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
         let mut exact = self.near(floor).filter(|barrier| !barrier.is_round_clutter);
-        let hit = exact.find_map(|barrier| ray.hit_segment(barrier.ends, HAIR));
+        let hit = exact.find_map(|barrier| ray.hit_segment(barrier.ends, EPSILON));
         hit.or_else(|| self.holes.hit_in_clutter(floor, ray))
     }
 
@@ -41,23 +52,24 @@ impl Fences {
     #[inline]
     pub fn is_ground(&self, floors: &Floors, floor: FloorId, point: Vec2) -> bool {
         !(floors[floor].is(mark::BARRED)
-            || (floors[floor].is(mark::FRINGE) && self.holes.contain(floor, point)))
+            || (floors[floor].is(mark::NEAR_BARRIER) && self.holes.contain(floor, point)))
     }
 
+    /// Whether a point of the floor's cell is legal when there are no obstacles.
     #[inline]
     pub fn allow(&self, floors: &Floors, floor: FloorId, point: Vec2) -> bool {
         !floors[floor].is(mark::SHUT)
-            && (!floors[floor].is(mark::FRINGE)
-                || self.near(floor).all(|barrier| barrier.distance(point) >= self.reach))
+            && (!floors[floor].is(mark::NEAR_BARRIER)
+                || self.near(floor).all(|barrier| barrier.distance(point) >= self.clearance))
             && self.is_ground(floors, floor, point)
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.barriers) + self.near.size_in_bytes() + self.holes.size_in_bytes()
+        size_of_val(&*self.all) + self.near.size_in_bytes() + self.holes.size_in_bytes()
     }
 }
 
-/// The cell's square.
+/// Returns a cell's square.
 pub fn square(cell: Cell) -> Extent {
     Extent {
         low: Vec2::new(cell.x.into(), cell.y.into()),
@@ -65,7 +77,7 @@ pub fn square(cell: Cell) -> Extent {
     }
 }
 
-/// Of a point from a box.
+/// Returns the distance from a point to a box, which is 0 inside it.
 #[inline]
 pub fn distance_to(Extent { low, high }: Extent, point: Vec2) -> f64 {
     point.distance(Vec2::new(point.x.clamp(low.x, high.x), point.y.clamp(low.y, high.y)))

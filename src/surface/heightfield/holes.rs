@@ -1,35 +1,38 @@
-//! What of their cells is not the floors'.
+//! The parts of each floor's cell that are not ground.
 
 use super::FloorId;
 use crate::geom::{Vec2, edges};
 use crate::surface::geometry::barrier::{Hit, Ray};
-use crate::surface::geometry::convex::{HAIR, SLIVER};
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::convex::{EPSILON, SLIVER};
+use crate::surface::geometry::csr::Csr;
 
 #[derive(Debug, Default)]
 pub struct Holes {
-    /// Anticlockwise. Two corners stand for all that is on the left of the line through them.
-    pub fenced: Polygons,
-    /// The blocks that have only a barrier round them all. They run either way, and may have no area.
+    /// The holes that have barriers along their own edges. They run anticlockwise, and one with two corners stands
+    /// for the half-plane on the left of the line through them.
+    pub outlined: Polygons,
+    /// The blocks that share one hull of barriers, and have none of their own. They run either way, and may have no
+    /// area.
     pub clutter: Polygons,
 }
 
-/// Convex ones, in the order of their floors.
+/// Convex polygons, each on one floor, sorted by floor.
 #[derive(Debug, Default)]
 pub struct Polygons {
     floors: Vec<FloorId>,
-    corners: Lists<Vec2>,
+    corners: Csr<Vec2>,
 }
 
 impl Polygons {
     pub fn push(&mut self, floor: FloorId, corners: impl IntoIterator<Item = Vec2>) {
+        debug_assert!(self.floors.last().is_none_or(|&last| last <= floor));
         self.floors.push(floor);
         self.corners.push(corners);
     }
 
-    fn joined(all: Vec<Self>) -> Self {
+    fn concat(all: Vec<Self>) -> Self {
         let floors = all.iter().map(|own| &own.floors[..]).collect::<Vec<_>>().concat();
-        Self { floors, corners: Lists::joined(all.into_iter().map(|own| own.corners)) }
+        Self { floors, corners: Csr::concat(all.into_iter().map(|own| own.corners)) }
     }
 
     fn on(&self, floor: FloorId) -> impl Iterator<Item = &[Vec2]> {
@@ -44,31 +47,33 @@ impl Polygons {
 }
 
 impl Holes {
-    pub fn joined(all: Vec<Self>) -> Self {
-        let (fenced, clutter) = all.into_iter().map(|holes| (holes.fenced, holes.clutter)).unzip();
-        Self { fenced: Polygons::joined(fenced), clutter: Polygons::joined(clutter) }
+    pub fn concat(all: Vec<Self>) -> Self {
+        let (outlined, clutter) = all.into_iter().map(|holes| (holes.outlined, holes.clutter)).unzip();
+        Self { outlined: Polygons::concat(outlined), clutter: Polygons::concat(clutter) }
     }
 
+    /// Whether a point of a floor's cell is in a hole.
     pub fn contain(&self, floor: FloorId, point: Vec2) -> bool {
         let twice_area = |(a, b): (Vec2, Vec2)| a.to(b).leftward().dot(a.to(point));
-        let is_left = |edge| twice_area(edge) >= -HAIR * HAIR;
-        let is_in_fenced = |corners: &[Vec2]| match *corners {
+        let is_left = |edge| twice_area(edge) >= -EPSILON * EPSILON;
+        let is_in_outlined = |corners: &[Vec2]| match *corners {
             [a, b] => is_left((a, b)),
             _ => edges(corners).all(is_left),
         };
         let is_in_block = |corners: &[Vec2]| {
             let area = edges(corners).map(twice_area).sum::<f64>() / 2.0;
-            area.abs() > SLIVER && edges(corners).all(|edge| area.signum() * twice_area(edge) >= -HAIR * HAIR)
+            area.abs() > SLIVER
+                && edges(corners).all(|edge| area.signum() * twice_area(edge) >= -EPSILON * EPSILON)
         };
-        self.fenced.on(floor).any(is_in_fenced) || self.clutter.on(floor).any(is_in_block)
+        self.outlined.on(floor).any(is_in_outlined) || self.clutter.on(floor).any(is_in_block)
     }
 
-    /// Any one.
+    /// Returns a place where a ray crosses an edge of the clutter on a floor. It need not be the first.
     pub fn hit_in_clutter(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
-        self.clutter.on(floor).flat_map(edges).find_map(|(a, b)| ray.hit_segment([a, b], HAIR))
+        self.clutter.on(floor).flat_map(edges).find_map(|(a, b)| ray.hit_segment([a, b], EPSILON))
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        self.fenced.size_in_bytes() + self.clutter.size_in_bytes()
+        self.outlined.size_in_bytes() + self.clutter.size_in_bytes()
     }
 }

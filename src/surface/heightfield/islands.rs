@@ -1,23 +1,27 @@
-//! Which floors can be walked between.
+//! The connected components of the open floors, when there are no obstacles.
+//!
+//! An island is a piece of ground that steps alone join. A region is a set of islands that jumps join. Authored links
+//! may depend on flags and work one way, so each query follows those for itself.
 
 use super::{FloorId, Floors, mark};
-use crate::surface::search::links::Hops;
+use crate::surface::search::links::OffMeshLinks;
 
 const UNLABELLED: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
 pub struct Islands {
-    /// For each open floor. Steps and jumps keep within a region.
+    /// The region of each open floor.
     regions: Vec<u32>,
-    /// Of the pieces that steps alone join.
+    /// The number of islands.
     pub count: u32,
     pub open_floors: u32,
 }
 
 impl Islands {
-    pub fn label(floors: &Floors, hops: &Hops) -> Self {
+    pub fn label(floors: &Floors, links: &OffMeshLinks) -> Self {
         let mut islands = Self { regions: vec![UNLABELLED; floors.all.len()], ..Self::default() };
-        let (mut landings, mut waiting) = (Vec::new(), Vec::new());
+        let mut landings = Vec::new();
+        let mut waiting = Vec::new();
         for seed in floors.ids().filter(|&floor| floors[floor].is(mark::OPEN)) {
             let region = islands.count;
             landings.push(seed);
@@ -30,9 +34,13 @@ impl Islands {
                     let own = &floors[floor];
                     let steps = (0..4).filter(|&side| own.can_step(side)).map(|side| own.next[side]);
                     waiting.extend(steps.filter(|&next| islands.claim(next, region)));
-                    if own.is(mark::HOPS) {
+                    if own.is(mark::OFF_MESH_LINK) {
                         landings.extend(
-                            hops.leaving(floor).iter().filter(|hop| hop.link.is_none()).map(|hop| hop.to),
+                            links
+                                .leaving(floor)
+                                .iter()
+                                .filter(|link| link.authored.is_none())
+                                .map(|link| link.to),
                         );
                     }
                 }
@@ -41,6 +49,7 @@ impl Islands {
         islands
     }
 
+    /// Puts a floor in a region unless it has one already, and returns whether it did.
     fn claim(&mut self, floor: FloorId, region: u32) -> bool {
         let is_new = self.regions[floor as usize] == UNLABELLED;
         if is_new {
@@ -50,9 +59,10 @@ impl Islands {
         is_new
     }
 
-    /// Below [`Self::count`].
+    /// Returns the region of a floor, which must be open. Regions are numbered below [`Self::count`], with gaps.
     #[inline]
     pub fn region(&self, floor: FloorId) -> u32 {
+        debug_assert!(self.regions[floor as usize] < self.count);
         self.regions[floor as usize]
     }
 

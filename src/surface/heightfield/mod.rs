@@ -1,4 +1,12 @@
-//! The floors of every cell, how they adjoin, and their heights.
+//! The compiled ground: the floors of every cell, how they adjoin, and their heights.
+//!
+//! [`Floors`] is laid out like Recast's compact heightfield: each cell has a run of floors in one array, and each
+//! floor knows its neighbour on four sides. A floor stores facets in place of a height, so its height is exact
+//! everywhere.
+//!
+//! The other parts are filled in after it, in this order. `holes` has the parts of a cell that are not its floor's
+//! ground, and `barrier_lists` the barriers near each floor. Together they say which points are legal. `islands`
+//! labels the connected components by flood fill, and `quadtree` finds the open floors nearest to a point.
 
 pub mod barrier_lists;
 pub mod holes;
@@ -10,43 +18,47 @@ use std::ops::Range;
 use crate::geom::{Cell, Frame, Vec2};
 use crate::scene::Terrain;
 use crate::surface::build::parts::Facet;
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::csr::Csr;
 
 /// Floors are numbered row after row, and upward within a cell.
 pub type FloorId = u32;
 pub const NO_FLOOR: FloorId = FloorId::MAX;
 
-/// The four sides of a cell, anticlockwise, and then the diagonal between each and the next.
+/// The cell offset of each heading. Headings 0 to 3 cross the four sides of a cell, anticlockwise from +x. Heading `4
+/// + n` is the diagonal between side `n` and the next.
 pub const HEADINGS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
 /// Bits of [`Floor::marks`].
 pub mod mark {
-    /// Its centre is legal.
+    /// The floor's centre is legal.
     pub const OPEN: u8 = 1;
-    /// None of it is legal.
+    /// No point of the floor is legal.
     pub const SHUT: u8 = 2;
-    /// It is made of facets that are not in one plane.
+    /// The floor is made of facets that are not in one plane.
     pub const UNEVEN: u8 = 4;
-    /// Some barrier is near enough to matter.
-    pub const FRINGE: u8 = 8;
-    /// One of its sides adjoins more than one floor.
+    /// The floor has a barrier in its list, so points and rays on it must be tested.
+    pub const NEAR_BARRIER: u8 = 8;
+    /// One of the floor's sides has a [`Fork`](super::Fork).
     pub const FORKS: u8 = 16;
-    /// A jump or a link ends on it.
-    pub const HOPS: u8 = 32;
-    /// The profile can enter none of its terrain.
+    /// A jump or an authored link starts or ends on the floor.
+    pub const OFF_MESH_LINK: u8 = 32;
+    /// The profile can enter none of the floor's terrain.
     pub const BARRED: u8 = 64;
 }
 
+/// The ground of one cell at one storey.
 #[derive(Clone, Copy, Debug)]
 pub struct Floor {
-    /// The floor across each side, whatever may be in the way.
+    /// The floor across each side, whatever may be in the way, or [`NO_FLOOR`].
     pub next: [FloorId; 4],
-    /// The number of its facet, or if it is uneven of its list of them.
+    /// An index into [`Floors::facets`], or into [`Floors::uneven`] if the floor is marked uneven.
     pub facets: u32,
-    pub place: [u16; 2],
+    /// The column and row of the floor's cell.
+    pub coords: [u16; 2],
     /// A bit for each heading on which the walk to the next centre is legal. A diagonal has its bit only if the
     /// whole square between the four centres is.
     pub steps: u8,
+    /// The terrain at the cell's centre.
     pub terrain: Terrain,
     pub marks: u8,
 }
@@ -54,9 +66,10 @@ pub struct Floor {
 impl Floor {
     #[inline(always)]
     pub fn cell(&self) -> Cell {
-        Cell::new(self.place[0].into(), self.place[1].into())
+        Cell::new(self.coords[0].into(), self.coords[1].into())
     }
 
+    /// Whether the floor has any of the bits in `mark`.
     #[inline(always)]
     pub fn is(&self, mark: u8) -> bool {
         self.marks & mark != 0
@@ -68,27 +81,30 @@ impl Floor {
     }
 }
 
-/// A stretch of a side that leads to another floor than its `next`, as where a stair leaves the ground beside it.
+/// A stretch of a floor's side that leads to a floor other than its `next`, as where a stair leaves the ground beside
+/// it.
 #[derive(Clone, Debug)]
 pub struct Fork {
     pub from: FloorId,
     pub side: usize,
-    /// In y for a side that is crossed along x, and in x otherwise.
+    /// The range of y on a side that is crossed along x, and the range of x on the others.
     pub stretch: Range<f64>,
     pub to: FloorId,
 }
 
+/// All the floors of a surface.
 #[derive(Debug)]
 pub struct Floors {
     pub frame: Frame,
     pub all: Vec<Floor>,
-    /// The first floor of each cell, and then their count.
+    /// The first floor of each cell, and then the count of all floors.
     pub firsts: Vec<FloorId>,
     pub facets: Vec<Facet>,
-    pub uneven: Lists<u32>,
+    /// Each uneven floor has a list here of indices into `facets`.
+    pub uneven: Csr<u32>,
     /// The heights of ground that is under a wall or has no headroom, in the order of their cells.
     pub covered: Vec<(Cell, f32)>,
-    /// In the order of `from`.
+    /// The forks, sorted by `from`.
     pub forks: Vec<Fork>,
 }
 
@@ -106,7 +122,7 @@ impl Floors {
         0..self.all.len() as FloorId
     }
 
-    /// Empty outside the grid.
+    /// Returns a cell's floors, from the lowest up. A cell outside the grid has none.
     #[inline]
     pub fn in_cell(&self, cell: Cell) -> Range<FloorId> {
         if !self.frame.all_cells().contains(cell) {
@@ -116,7 +132,7 @@ impl Floors {
         self.firsts[index]..self.firsts[index + 1]
     }
 
-    /// Those of some cells of a row, which may reach outside the grid.
+    /// Returns the floors of some cells of a row, which may reach outside the grid.
     #[inline]
     pub fn in_row(&self, row: i32, columns: Range<i32>) -> Range<FloorId> {
         let first =
@@ -124,13 +140,16 @@ impl Floors {
         if (0..self.frame.rows).contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
     }
 
+    /// Returns the floors of the cell that holds a point.
     #[inline]
     pub fn in_column_of(&self, point: Vec2) -> Range<FloorId> {
         if self.frame.holds(point) { self.in_cell(Cell::holding(point)) } else { 0..0 }
     }
 
+    /// Lists the rough heights of the covered ground in the cell that holds a point.
     pub fn covered_at(&self, point: Vec2) -> impl Iterator<Item = f64> {
-        let (cell, is_inside) = (Cell::holding(point), self.frame.holds(point));
+        let cell = Cell::holding(point);
+        let is_inside = self.frame.holds(point);
         let first = self.covered.partition_point(|(other, _)| (other.y, other.x) < (cell.y, cell.x));
         self.covered[first..]
             .iter()
@@ -138,7 +157,7 @@ impl Floors {
             .map(|&(_, height)| height.into())
     }
 
-    /// Where a step that can be taken leads.
+    /// Returns the floor that a step leads to. The step must be one that can be taken.
     #[inline(always)]
     pub fn step(&self, from: FloorId, heading: usize) -> FloorId {
         let first = self[from].next[heading % 4];
@@ -150,13 +169,14 @@ impl Floors {
         if self[floor].is(mark::FORKS) { of_floor(&self.forks, floor, |fork| fork.from) } else { &[] }
     }
 
-    /// Each floor that adjoins this one.
+    /// Lists the floors that adjoin one, across its sides and its forks.
     pub fn beside(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
         let next = self[floor].next.into_iter().filter(|&next| next != NO_FLOOR);
         next.chain(self.forks_of(floor).iter().map(|fork| fork.to))
     }
 
-    /// That of the top facet there. Over a crack, it is that of the nearest edge.
+    /// Returns the height of a floor's top facet at a point. Over a crack, it returns that of the nearest facet's
+    /// edge.
     #[inline]
     pub fn height_at(&self, floor: FloorId, point: Vec2) -> f64 {
         let floor = &self[floor];
@@ -185,7 +205,7 @@ impl Floors {
     }
 }
 
-/// The run of a list that is sorted by floor.
+/// Returns the items whose `key` is `floor`, from a list that is sorted by that key.
 pub fn of_floor<T>(items: &[T], floor: FloorId, key: impl Fn(&T) -> FloorId) -> &[T] {
     let rest = &items[items.partition_point(|item| key(item) < floor)..];
     &rest[..rest.iter().take_while(|item| key(item) == floor).count()]

@@ -1,4 +1,4 @@
-//! Boxes round the open floors, in fours, for finding the nearest.
+//! A complete quadtree over the centres of the open floors, for nearest-neighbour search by branch and bound.
 
 use super::barrier_lists::distance_to;
 use super::islands::Islands;
@@ -8,31 +8,34 @@ use crate::geom::{Cell, Extent, Vec2, Vec3};
 /// The smallest boxes have two to this power of cells on a side.
 const LEAF_BITS: usize = 2;
 
+/// What a node knows of the centres in it: their lowest and highest heights, and their regions.
 #[derive(Clone, Copy, Debug)]
 struct Bounds {
     low: f64,
     high: f64,
-    /// The [`sign`] of each region in it.
-    signs: u64,
+    /// The union of the [`region_bit`] of each region in the node.
+    region_bits: u64,
 }
 
 impl Bounds {
-    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY, signs: 0 };
+    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY, region_bits: 0 };
 
     fn add(&mut self, other: Self) {
         *self = Self {
             low: self.low.min(other.low),
             high: self.high.max(other.high),
-            signs: self.signs | other.signs,
+            region_bits: self.region_bits | other.region_bits,
         };
     }
 }
 
-/// A bit that few regions share.
-pub fn sign(region: u32) -> u64 {
+/// Returns the bit that stands for a region in a set. Every 64th region shares a bit, so a set may seem to hold a
+/// region that it does not, as a Bloom filter may.
+pub fn region_bit(region: u32) -> u64 {
     1 << (region % 64)
 }
 
+/// The nodes at one depth of the tree, row after row.
 #[derive(Debug)]
 struct Tier {
     columns: i32,
@@ -41,7 +44,7 @@ struct Tier {
 }
 
 impl Tier {
-    /// Over so many columns and rows of what is below it, with two to the power of `bits` of them on a side.
+    /// Makes the tier over a grid of `columns` by `rows` items. Each node covers `1 << bits` of them on a side.
     fn new(columns: i32, rows: i32, bits: usize, below: impl Iterator<Item = (Cell, Bounds)>) -> Self {
         let [columns, rows] = [columns, rows].map(|count| ((count - 1).max(0) >> bits) + 1);
         let mut boxes = vec![Bounds::EMPTY; columns as usize * rows as usize];
@@ -53,25 +56,29 @@ impl Tier {
 }
 
 #[derive(Debug, Default)]
-pub struct Pyramid {
-    /// Up to one of a single box.
+pub struct Quadtree {
+    /// The tiers from the leaves up to the root.
     tiers: Vec<Tier>,
 }
 
-/// One search of a pyramid.
-pub trait Seeker {
-    type Stop;
+/// One nearest-neighbour search of a [`Quadtree`].
+pub trait NearestQuery {
+    type Error;
 
-    /// Nothing farther is wanted.
+    /// Returns the distance, in world units, beyond which no floor is wanted. It may shrink as floors are considered.
     fn limit(&self) -> f64;
-    fn consider(&mut self, floor: FloorId) -> Result<(), Self::Stop>;
+    /// Takes a candidate, which may be too far or not open. An error ends the search.
+    fn consider(&mut self, floor: FloorId) -> Result<(), Self::Error>;
 }
 
-impl Pyramid {
+impl Quadtree {
     pub fn new(floors: &Floors, islands: &Islands) -> Self {
         let open = floors.ids().filter(|&floor| floors[floor].is(mark::OPEN)).map(|floor| {
             let height = floors.centre_height(floor);
-            (floors[floor].cell(), Bounds { low: height, high: height, signs: sign(islands.region(floor)) })
+            (
+                floors[floor].cell(),
+                Bounds { low: height, high: height, region_bits: region_bit(islands.region(floor)) },
+            )
         });
         let leaves = Tier::new(floors.frame.columns, floors.frame.rows, LEAF_BITS, open);
         let above = |tier: &Tier| {
@@ -82,38 +89,41 @@ impl Pyramid {
         Self { tiers: std::iter::successors(Some(leaves), above).collect() }
     }
 
-    /// Offers each floor that might be within the seeker's limit of a world point, and have one of `signs`.
-    pub fn search<S: Seeker>(
+    /// Offers the query each floor that might be within its limit of a world point, and be in one of the regions of
+    /// `region_bits`. Nearer nodes are visited first.
+    pub fn search<S: NearestQuery>(
         &self,
         floors: &Floors,
         point: Vec3,
-        signs: u64,
-        seeker: &mut S,
-    ) -> Result<(), S::Stop> {
-        let (at, size) = (floors.frame.in_cells(point.plan()), floors.frame.cell_size);
+        region_bits: u64,
+        query: &mut S,
+    ) -> Result<(), S::Error> {
+        let at = floors.frame.in_cells(point.plan());
+        let size = floors.frame.cell_size;
         let mut waiting = smallvec::SmallVec::<[(f64, usize, Cell); 64]>::new();
         waiting.push((0.0, self.tiers.len(), Cell::new(0, 0)));
-        while let Some((distance, height, place)) = waiting.pop() {
+        while let Some((distance, height, node)) = waiting.pop() {
             // Rounding must not hide a floor that ties.
-            if distance > seeker.limit() * (1.0 + 1e-9) {
+            if distance > query.limit() * (1.0 + 1e-9) {
                 continue;
             }
             let Some(below) = height.checked_sub(1) else {
                 let cell = |index: i32| {
-                    Cell::new((place.x << LEAF_BITS) + index % 4, (place.y << LEAF_BITS) + index / 4)
+                    Cell::new((node.x << LEAF_BITS) + index % 4, (node.y << LEAF_BITS) + index / 4)
                 };
                 (0..16)
                     .flat_map(|index| floors.in_cell(cell(index)))
-                    .try_for_each(|floor| seeker.consider(floor))?;
+                    .try_for_each(|floor| query.consider(floor))?;
                 continue;
             };
-            let (tier, cells, first) =
-                (&self.tiers[below], f64::from(1 << (below + LEAF_BITS)), waiting.len());
-            let children = [(0, 0), (1, 0), (0, 1), (1, 1)]
-                .map(|(dx, dy)| Cell::new(2 * place.x + dx, 2 * place.y + dy));
+            let tier = &self.tiers[below];
+            let cells = f64::from(1 << (below + LEAF_BITS));
+            let first = waiting.len();
+            let children =
+                [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| Cell::new(2 * node.x + dx, 2 * node.y + dy));
             for child in children.into_iter().filter(|child| child.x < tier.columns && child.y < tier.rows) {
                 let bounds = tier.boxes[(child.y * tier.columns + child.x) as usize];
-                if bounds.signs & signs != 0 {
+                if bounds.region_bits & region_bits != 0 {
                     let low = Vec2::new(f64::from(child.x) * cells + 0.5, f64::from(child.y) * cells + 0.5);
                     let across =
                         distance_to(Extent { low, high: low.along(Vec2::new(1.0, 1.0), cells - 1.0) }, at);

@@ -4,12 +4,13 @@ use crate::backend::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
 use crate::surface::build::parts::{Facet, depth};
 use crate::surface::geometry::barrier::Ray;
-use crate::surface::geometry::convex::HAIR;
+use crate::surface::geometry::convex::EPSILON;
 use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::{Floors, mark};
-use crate::surface::spatial::raycast::Care;
+use crate::surface::spatial::raycast::CollisionFilter;
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// The size of the direct-mapped cache in [`HeightProfile::recent`].
 const RECENT_FACETS: usize = 16;
 
 /// A stretch of a ray over one facet's plane. Distances are in cells.
@@ -17,9 +18,9 @@ const RECENT_FACETS: usize = 16;
 struct Run {
     from: f64,
     to: f64,
-    /// Of the plane, at the ray's start.
+    /// The plane's height at the ray's start.
     base: f64,
-    /// For each cell along the ray.
+    /// The height that the plane gains for each cell along the ray.
     rise: f64,
 }
 
@@ -29,12 +30,13 @@ impl Run {
         Self { from, to, base: facet.height_at(ray.start), rise: facet.slope.dot(ray.direction) }
     }
 
-    /// What of the ray's line is over the facet itself. It may be empty.
+    /// Returns the stretch of the ray's line that is over the facet itself, which may be empty.
     #[inline(always)]
     fn within(facet: &Facet, ray: &Ray) -> Self {
         let (mut from, mut to) = (f64::NEG_INFINITY, f64::INFINITY);
         for (a, b) in facet.edges() {
-            let (depth, gain) = (depth((a, b), ray.start), a.to(b).leftward().dot(ray.direction));
+            let depth = depth((a, b), ray.start);
+            let gain = a.to(b).leftward().dot(ray.direction);
             // Adding zero turns a negative zero into a plain one.
             let crossing = -depth / (gain + 0.0);
             from = if gain >= 0.0 && crossing > from { crossing } else { from };
@@ -49,21 +51,22 @@ impl Run {
     }
 }
 
+/// The height of the ground along one ray, as a piecewise linear function of distance.
 #[derive(Default)]
-pub struct Relief {
+pub struct HeightProfile {
     ray: Option<Ray>,
-    /// In order. There is none over a crack.
+    /// The runs in order along the ray. There is none over a crack.
     runs: Vec<Run>,
-    /// Those of one uneven floor, which may overlap.
+    /// The runs of one uneven floor, which may overlap.
     layers: Vec<Run>,
     /// The whole runs of some facets that the ray has met, since most span several cells.
     recent: [(Option<u32>, Run); RECENT_FACETS],
-    /// A distance and a height for each.
+    /// The distance and height of each point at which the slope may change.
     bends: Vec<(f64, f64)>,
 }
 
-impl Relief {
-    /// The floors must go on to the end.
+impl HeightProfile {
+    /// Records the ground from a spot to `to`, which is in cells. If the floors end sooner, so does the record.
     pub fn trace(
         &mut self,
         ground: &Ground,
@@ -71,15 +74,16 @@ impl Relief {
         to: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let (floors, ray) = (ground.floors, Ray::new(from.at, to));
+        let floors = ground.floors;
+        let ray = Ray::new(from.at, to);
         self.ray = Some(ray);
         self.runs.clear();
         self.recent.iter_mut().for_each(|(facet, _)| *facet = None);
         let mut last_facet = u32::MAX;
-        let _ = ground.walk(
+        let _ = ground.raycast(
             from.floor,
             &ray,
-            Care::Nothing,
+            CollisionFilter::Nothing,
             #[inline(always)]
             |floor, enter: f64, leave: f64| {
                 let floor = &floors[floor];
@@ -88,7 +92,7 @@ impl Relief {
                     self.cross_uneven(floors, floor.facets, &ray, enter, leave);
                 } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
                     run.to = leave;
-                } else if leave - enter > HAIR {
+                } else if leave - enter > EPSILON {
                     last_facet = floor.facets;
                     self.push(Run::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
                 }
@@ -97,6 +101,7 @@ impl Relief {
         watchdog.spend(4 * ray.length as usize)
     }
 
+    /// Adds a run, or extends the last one if they have the same plane.
     #[inline(always)]
     fn push(&mut self, run: Run) {
         match self.runs.last_mut() {
@@ -105,7 +110,7 @@ impl Relief {
         }
     }
 
-    /// Follows whichever facet is on top.
+    /// Adds the runs over an uneven floor between two distances, following whichever facet is on top.
     fn cross_uneven(&mut self, floors: &Floors, list: u32, ray: &Ray, mut from: f64, leave: f64) {
         self.layers.clear();
         for &facet in floors.uneven.get(list) {
@@ -113,15 +118,15 @@ impl Relief {
             if *known != Some(facet) {
                 (*known, *run) = (Some(facet), Run::within(&floors.facets[facet as usize], ray));
             }
-            if run.to > from + HAIR && run.from < leave - HAIR && run.to - run.from > HAIR {
+            if run.to > from + EPSILON && run.from < leave - EPSILON && run.to - run.from > EPSILON {
                 self.layers.push(Run { to: if run.to < leave { run.to } else { leave }, ..*run });
             }
         }
         if let [only] = self.layers[..] {
             return self.push(Run { from: if only.from > from { only.from } else { from }, ..only });
         }
-        while leave - from > HAIR {
-            let just_on = from + HAIR;
+        while leave - from > EPSILON {
+            let just_on = from + EPSILON;
             let here = self.layers.iter().filter(|run| run.from <= just_on && run.to > just_on);
             let top = here.max_by(|a, b| a.height(just_on).total_cmp(&b.height(just_on))).copied();
             let mut to = top.map_or(leave, |top| top.to);
@@ -150,8 +155,8 @@ impl Relief {
         self.runs.iter().all(|run| is_near(run, run.from) && is_near(run, run.to))
     }
 
-    /// Between ends at these heights, the world points without which the leg would be more than [`STAND_OFF`] off
-    /// the ground. A ledge has one on each side.
+    /// Calls `visit` with the world points without which a leg between ends at these heights would be more than
+    /// [`STAND_OFF`] off the ground. A ledge has one on each side.
     pub fn for_each_bend(&mut self, ground: &Ground, (first, last): (f64, f64), mut visit: impl FnMut(Vec3)) {
         let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
         let tolerance = STAND_OFF * frame.cell_size;
@@ -159,7 +164,7 @@ impl Relief {
         let mut before = end(0.0, first);
         self.bends.clear();
         for run in self.runs.iter().copied().chain([end(ray.length, last)]) {
-            if run.from - before.to <= HAIR
+            if run.from - before.to <= EPSILON
                 && (run.height(run.from) - before.height(before.to)).abs() <= 1e-3 * tolerance
             {
                 self.bends.push((run.from, run.height(run.from)));
@@ -170,10 +175,10 @@ impl Relief {
             }
             before = run;
         }
-        self.bends.retain(|&(distance, _)| distance > HAIR && distance < ray.length - HAIR);
-        self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= HAIR);
+        self.bends.retain(|&(distance, _)| distance > EPSILON && distance < ray.length - EPSILON);
+        self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= EPSILON);
 
-        // The slopes from the last waypoint that pass near enough to all the bends since.
+        // `least` and `most` bound the slopes from the last waypoint that pass near enough to all the bends since.
         let (mut anchor, mut previous) = ((0.0, first), (0.0, first));
         let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
         for bend @ (distance, height) in self.bends.iter().copied().chain([(ray.length, last)]) {

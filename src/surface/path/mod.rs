@@ -1,4 +1,11 @@
-//! From a path of floors to waypoints.
+//! Turns a path of floors into waypoints.
+//!
+//! 1. This file runs the search, and makes a [`Vertex`] of each centre on the path and each end of a link.
+//! 2. `smooth` drops the vertices that line of sight makes needless, which is known as string pulling.
+//! 3. `taut`, if it is asked for, moves the remaining turns off the centres and up to the corners that they go round.
+//! 4. `height_profile` follows the ground under each leg, and adds a waypoint wherever its slope changes enough.
+//!
+//! The cost that is reported is that of the path of floors, before smoothing.
 
 pub mod height_profile;
 pub mod smooth;
@@ -10,12 +17,12 @@ use crate::geom::Vec3;
 use crate::search::Ending;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::FloorId;
-use crate::surface::search::links::Hop;
+use crate::surface::search::links::Authored;
 use crate::surface::search::reach::Reach;
-use crate::surface::search::subgoal_graph::runs;
-use crate::surface::search::{Goal, Trail};
+use crate::surface::search::subgoal_graph::octile_steps;
+use crate::surface::search::{FloorPath, Goal, PathNode};
 use crate::watchdog::{Interrupted, Watchdog};
-use height_profile::Relief;
+use height_profile::HeightProfile;
 use smooth::Smoother;
 
 thread_local! {
@@ -24,28 +31,30 @@ thread_local! {
 
 #[derive(Default)]
 struct Buffers {
-    stops: Vec<Stop>,
-    kept: Vec<Stop>,
-    relief: Relief,
+    vertices: Vec<Vertex>,
+    kept: Vec<Vertex>,
+    height_profile: HeightProfile,
     waypoints: Vec<(Vec3, Movement)>,
 }
 
 /// A point at which a route may turn.
 #[derive(Clone, Copy, Debug)]
-pub struct Stop {
+pub struct Vertex {
     pub spot: Spot,
-    /// In world units, if it is a caller's point or a link's, which must come back unchanged.
+    /// The exact world point, if it is a caller's or a link's, which must come back unchanged.
     pub given: Option<Vec3>,
+    /// How the vertex is reached from the one before.
     pub movement: Movement,
-    /// The weighted length of the route up to it, where that counts.
+    /// The length of the route up to here, in cells, weighted by the floors' cost factors. It is 0 unless
+    /// [`Smoother::is_weighted`].
     pub weight: f64,
-    /// In cells: the length of the path of steps up to it.
-    pub paces: f64,
+    /// The length of the path of steps up to here, in cells.
+    pub step_length: f64,
 }
 
-impl Stop {
+impl Vertex {
     fn at(spot: Spot, movement: Movement) -> Self {
-        Self { spot, given: None, movement, weight: 0.0, paces: 0.0 }
+        Self { spot, given: None, movement, weight: 0.0, step_length: 0.0 }
     }
 
     fn of(place: Place, movement: Movement) -> Self {
@@ -54,14 +63,17 @@ impl Stop {
 }
 
 impl Reach<'_> {
+    /// Finds the route that `request` asks for, and lends it to `read`.
     pub fn path<T>(
         &self,
         request: &PathRequest<Place>,
         watchdog: &mut Watchdog,
         read: impl FnOnce(Path<Vec3>) -> T,
     ) -> Result<T, Interrupted> {
-        let (ground, mut trail, mut buffers) = (self.ground, Trail::take(), ThreadScratch::take(&BUFFERS));
-        let Buffers { stops, kept, relief, waypoints } = &mut *buffers;
+        let ground = self.ground;
+        let mut floor_path = FloorPath::take();
+        let mut buffers = ThreadScratch::take(&BUFFERS);
+        let Buffers { vertices, kept, height_profile, waypoints } = &mut *buffers;
         let is_there = |place: Place| {
             request.within.is_some_and(|(middle, distance)| ground.is_near(place.point, middle, distance))
         };
@@ -72,95 +84,95 @@ impl Reach<'_> {
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
         let smoother = Smoother::new(ground);
-        trail.must_be_whole = smoother.is_priced || request.smoothing == Smoothing::None;
-        let ending = ground.find(self.start.centre, goal, request.max_expansions, &mut trail, watchdog)?;
+        floor_path.must_be_whole = smoother.is_weighted || request.smoothing == Smoothing::None;
+        let ending =
+            ground.find_path(self.start.centre, goal, request.max_expansions, &mut floor_path, watchdog)?;
 
-        let last = ground.place_at_centre(trail.floors[trail.floors.len() - 1].0);
+        let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
-        ground.lay_stops((self.start, end), &trail.floors, stops);
+        ground.list_vertices((self.start, end), &floor_path.floors, vertices);
         if request.smoothing != Smoothing::None {
-            smoother.smooth(stops, kept, request.smoothing == Smoothing::Taut, watchdog)?;
+            smoother.smooth(vertices, kept, request.smoothing == Smoothing::Taut, watchdog)?;
         }
-        for leg in stops.windows(2) {
+        for leg in vertices.windows(2) {
             let (from, to) = (
                 waypoints[waypoints.len() - 1].0,
                 leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot)),
             );
             if let Movement::Walk | Movement::Slide = leg[1].movement {
-                relief.trace(ground, leg[0].spot, leg[1].spot.at, watchdog)?;
-                relief.for_each_bend(ground, (from.z, to.z), |bend| waypoints.push((bend, leg[1].movement)));
+                height_profile.trace(ground, leg[0].spot, leg[1].spot.at, watchdog)?;
+                height_profile
+                    .for_each_bend(ground, (from.z, to.z), |bend| waypoints.push((bend, leg[1].movement)));
             }
             waypoints.extend((from != to).then_some((to, leg[1].movement)));
         }
-        Ok(read(Path { ending, waypoints, cost: ground.cost_of(&trail.floors) }))
+        Ok(read(Path { ending, waypoints, cost: ground.cost_of(&floor_path.floors) }))
     }
 }
 
 impl Ground<'_> {
-    fn lay_stops(
-        &self,
-        (start, end): (Place, Place),
-        path: &[(FloorId, Option<Hop>)],
-
-        stops: &mut Vec<Stop>,
-    ) {
+    /// Fills `vertices` with the unsmoothed route from `start`, along a path of floors, to `end`.
+    fn list_vertices(&self, (start, end): (Place, Place), path: &[PathNode], vertices: &mut Vec<Vertex>) {
         let can_slide = self.surface.rules.can_slide;
         let leaving =
             |floor: FloorId| if can_slide && self.slides(floor) { Movement::Slide } else { Movement::Walk };
-        stops.clear();
-        stops.push(Stop::of(start, Movement::Walk));
+        vertices.clear();
+        vertices.push(Vertex::of(start, Movement::Walk));
         let mut before = start.centre;
-        for &(floor, hop) in path {
+        for &PathNode { floor, link } in path {
             let centre = self.centre(floor);
-            match hop.map(|hop| (hop.link, self.ends_of(&hop))) {
-                Some((Some((link, _)), Some((entry, exit)))) => {
-                    push_end(stops, entry, leaving(before));
-                    stops.extend([
-                        Stop::of(exit, Movement::Link(link as usize)),
-                        Stop::at(centre, leaving(floor)),
+            match link.map(|link| (link.authored, self.ends_of(&link))) {
+                Some((Some(Authored { index, .. }), Some((entry, exit)))) => {
+                    push_end(vertices, entry, leaving(before));
+                    vertices.extend([
+                        Vertex::of(exit, Movement::Link(index as usize)),
+                        Vertex::at(centre, leaving(floor)),
                     ]);
                 }
-                Some(_) => stops.push(Stop::at(centre, Movement::Jump)),
-
-                None => stops.push(Stop::at(centre, leaving(before))),
+                Some(_) => vertices.push(Vertex::at(centre, Movement::Jump)),
+                None => vertices.push(Vertex::at(centre, leaving(before))),
             }
             before = floor;
         }
-        push_end(stops, end, leaving(before));
+        push_end(vertices, end, leaving(before));
     }
 
-    fn cost_of(&self, path: &[(FloorId, Option<Hop>)]) -> f64 {
-        let (rules, size) = (&self.surface.rules, self.floors.frame.cell_size);
+    /// Returns the cost of a path of floors. A world unit of ground whose cost factor is 1 costs 1.
+    fn cost_of(&self, path: &[PathNode]) -> f64 {
+        let rules = &self.surface.rules;
+        let size = self.floors.frame.cell_size;
         let uniform = rules.uniform_factor.filter(|_| !self.has_surcharges());
         // Straight and diagonal steps are added up apart, so that rounding does not build up over a long path.
-        let (mut steps, mut hops) = ([0.0; 2], 0.0);
+        let mut steps = [0.0; 2];
+        let mut link_costs = 0.0;
         for pair in path.windows(2) {
-            let (from, to) = (self.floors[pair[0].0].cell(), self.floors[pair[1].0].cell());
-            match pair[1].1.map(|hop| hop.link) {
+            let (from, to) = (self.floors[pair[0].floor].cell(), self.floors[pair[1].floor].cell());
+            match pair[1].link.map(|link| link.authored) {
                 None => {
-                    let ([diagonal, straight], factor) =
-                        (runs(from, to), uniform.unwrap_or_else(|| self.factor(pair[1].0)));
+                    let [diagonal, straight] = octile_steps(from, to);
+                    let factor = uniform.unwrap_or_else(|| self.factor(pair[1].floor));
                     steps = [
                         steps[0] + f64::from(straight.1) * factor,
                         steps[1] + f64::from(diagonal.1) * factor,
                     ];
                 }
                 Some(None) => {
-                    hops +=
+                    link_costs +=
                         from.centre().distance(to.centre()) * size * rules.jump.map_or(0.0, |jump| jump.cost)
                 }
-                Some(Some((link, _))) => hops += self.surface.links[link as usize].cost,
+                Some(Some(Authored { index, .. })) => link_costs += self.surface.links[index as usize].cost,
             }
         }
-        (steps[0] + steps[1] * rules.diagonal_cost) * size + hops
+        (steps[0] + steps[1] * rules.diagonal_cost) * size + link_costs
     }
 }
 
-/// The last little way from a centre is covered as the way to the centre was.
-fn push_end(stops: &mut Vec<Stop>, end: Place, otherwise: Movement) {
-    let earlier = stops
+/// Adds a place that is near the last centre. It is reached as that centre was if that was on foot, and by
+/// `otherwise` if not.
+fn push_end(vertices: &mut Vec<Vertex>, end: Place, otherwise: Movement) {
+    let earlier = vertices
         .last()
-        .map(|stop| stop.movement)
+        .map(|vertex| vertex.movement)
         .filter(|movement| matches!(movement, Movement::Walk | Movement::Slide));
-    stops.push(Stop::of(end, earlier.unwrap_or(otherwise)));
+    vertices.push(Vertex::of(end, earlier.unwrap_or(otherwise)));
 }

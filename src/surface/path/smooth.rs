@@ -1,15 +1,15 @@
-//! Drops the stops that a route can do without.
+//! Drops the vertices that a route can do without, by line of sight.
 
-use super::Stop;
+use super::Vertex;
 use crate::backend::Movement;
 use crate::surface::geometry::barrier::Ray;
-use crate::surface::geometry::convex::{HAIR, span};
+use crate::surface::geometry::convex::{EPSILON, span};
 use crate::surface::ground::{Ground, Spot};
-use crate::surface::spatial::raycast::{Care, LEGAL};
+use crate::surface::spatial::raycast::{CollisionFilter, LEGAL};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// In cells. Beside a legal straight line there is a path of steps, but for passages too narrow for a cell's centre.
-/// So where the cheapest path is longer by this much than open ground would make it, no line need be tried.
+/// No straight line is tried where the cheapest path is this many cells longer than open ground would make it. Beside
+/// a legal line there is always a path of steps, but for passages too narrow for a cell's centre.
 const LONGEST_DETOUR: f64 = 3.0;
 
 /// A shortcut may be dearer by this share, for rounding.
@@ -17,8 +17,8 @@ const WEIGHT_TOLERANCE: f64 = 1e-12;
 
 pub struct Smoother<'a> {
     pub ground: &'a Ground<'a>,
-    /// Whether it matters which floors a leg crosses.
-    pub is_priced: bool,
+    /// Whether it matters which floors a leg crosses, because they differ in cost or some slide.
+    pub is_weighted: bool,
 }
 
 impl<'a> Smoother<'a> {
@@ -26,34 +26,40 @@ impl<'a> Smoother<'a> {
         let rules = &ground.surface.rules;
         Self {
             ground,
-            is_priced: rules.uniform_factor.is_none() || rules.can_slide || ground.has_surcharges(),
+            is_weighted: rules.uniform_factor.is_none() || rules.can_slide || ground.has_surcharges(),
         }
     }
 
-    /// `kept` is only memory to work in.
+    /// Smooths each stretch that is walked or slid, and leaves the ends of jumps and links alone. `kept` is scratch.
     pub fn smooth(
         &self,
-        stops: &mut Vec<Stop>,
-        kept: &mut Vec<Stop>,
+        vertices: &mut Vec<Vertex>,
+        kept: &mut Vec<Vertex>,
         is_taut: bool,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        for index in 1..stops.len() {
+        for index in 1..vertices.len() {
             // The way between a given point and its centre may be a detour, and must rule nothing out.
-            let sign = if stops[index - 1].given.or(stops[index].given).is_some() { -1.0 } else { 1.0 };
-            stops[index].paces = stops[index - 1].paces + sign * self.paces(&stops[index - 1], &stops[index]);
+            let sign = if vertices[index - 1].given.or(vertices[index].given).is_some() { -1.0 } else { 1.0 };
+            vertices[index].step_length = vertices[index - 1].step_length
+                + sign * self.octile_length(&vertices[index - 1], &vertices[index]);
         }
-        if self.is_priced {
-            for index in 1..stops.len() {
-                let leg = self.weigh(stops[index - 1].spot, stops[index], Care::Nothing, watchdog)?;
-                stops[index].weight = stops[index - 1].weight + leg.unwrap_or(0.0);
+        if self.is_weighted {
+            for index in 1..vertices.len() {
+                let leg = self.weighted_length(
+                    vertices[index - 1].spot,
+                    vertices[index],
+                    CollisionFilter::Nothing,
+                    watchdog,
+                )?;
+                vertices[index].weight = vertices[index - 1].weight + leg.unwrap_or(0.0);
             }
         }
         kept.clear();
-        kept.push(stops[0]);
+        kept.push(vertices[0]);
         let mut first = 0;
-        for stretch in stops[1..].chunk_by(|a, b| a.movement == b.movement && is_on_foot(a)) {
-            let all = &stops[first..=first + stretch.len()];
+        for stretch in vertices[1..].chunk_by(|a, b| a.movement == b.movement && is_on_foot(a)) {
+            let all = &vertices[first..=first + stretch.len()];
             first += stretch.len();
             if is_on_foot(&stretch[0]) {
                 let from = kept.len() - 1;
@@ -66,107 +72,127 @@ impl<'a> Smoother<'a> {
                 kept.extend_from_slice(stretch);
             }
         }
-        std::mem::swap(stops, kept);
+        std::mem::swap(vertices, kept);
         Ok(())
     }
 
-    /// The weighted length of a leg, if it is legal and is all of its own kind of movement. Where nothing is priced
-    /// it is 0.
+    /// Returns the weighted length of a leg, or 0 if the smoother is not weighted. Returns `None` if `filter` stops
+    /// the leg, or if it mixes walking and sliding, which [`CollisionFilter::Nothing`] allows.
     #[inline(always)]
-    pub fn weigh(
+    pub fn weighted_length(
         &self,
         from: Spot,
-        to: Stop,
-        care: Care,
+        to: Vertex,
+        filter: CollisionFilter,
         watchdog: &mut Watchdog,
     ) -> Result<Option<f64>, Interrupted> {
-        let (ground, ray) = (self.ground, Ray::new(from.at, to.spot.at));
+        let ground = self.ground;
+        let ray = Ray::new(from.at, to.spot.at);
         watchdog.spend(4 + ray.length as usize)?;
-        if !self.is_priced {
+        if !self.is_weighted {
             return Ok(ground
-                .walk(from.floor, &ray, care, |_, _, _| {})
+                .raycast(from.floor, &ray, filter, |_, _, _| {})
                 .ok()
                 .filter(|&floor| floor == to.spot.floor)
                 .map(|_| 0.0));
         }
-        let (mut weight, mut is_pure) = (0.0, true);
-        let end = ground.walk(from.floor, &ray, care, |floor, enter, leave| {
+        let mut weight = 0.0;
+        let mut is_pure = true;
+        let end = ground.raycast(from.floor, &ray, filter, |floor, enter, leave| {
             weight += (leave - enter) * ground.factor(floor);
-            let is_crossed = leave - enter > HAIR && floor != to.spot.floor;
+            let is_crossed = leave - enter > EPSILON && floor != to.spot.floor;
             is_pure &= !is_crossed || ground.slides(floor) == (to.movement == Movement::Slide);
         });
-        Ok(((is_pure || care == Care::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
+        Ok(((is_pure || filter == CollisionFilter::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
             .then_some(weight))
     }
 
-    /// The length of the steps between two stops on open ground.
+    /// Returns the length in cells that the steps between two vertices would have on open ground.
     #[inline]
-    fn paces(&self, from: &Stop, to: &Stop) -> f64 {
-        let (way, rules) = (from.spot.at.to(to.spot.at), &self.ground.surface.rules);
+    fn octile_length(&self, from: &Vertex, to: &Vertex) -> f64 {
+        let way = from.spot.at.to(to.spot.at);
+        let rules = &self.ground.surface.rules;
         let (short, long) = span([way.x.abs(), way.y.abs()].into_iter());
         long + short * if rules.four_way { 1.0 } else { rules.diagonal_cost - 1.0 }
     }
 
+    /// Whether a straight line between two vertices is worth trying. See [`LONGEST_DETOUR`].
     #[inline]
-    fn may_see(&self, from: &Stop, to: &Stop) -> bool {
-        self.is_priced || to.paces - from.paces <= self.paces(from, to) + LONGEST_DETOUR
+    fn may_see(&self, from: &Vertex, to: &Vertex) -> bool {
+        self.is_weighted || to.step_length - from.step_length <= self.octile_length(from, to) + LONGEST_DETOUR
     }
 
-    /// The weight of the straight leg between two stops, if it will do in place of the route between them.
+    /// Returns the weight of the straight leg between two vertices, if it is legal and no dearer than the route
+    /// between them.
     #[inline]
-    fn shortcut(&self, from: &Stop, to: &Stop, watchdog: &mut Watchdog) -> Result<Option<f64>, Interrupted> {
+    fn shortcut(
+        &self,
+        from: &Vertex,
+        to: &Vertex,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<f64>, Interrupted> {
         if !self.may_see(from, to) {
             return Ok(None);
         }
         let allowed = to.weight - from.weight + WEIGHT_TOLERANCE * to.weight;
-        Ok(self.weigh(from.spot, *to, LEGAL, watchdog)?.filter(|&weight| weight <= allowed))
+        Ok(self.weighted_length(from.spot, *to, LEGAL, watchdog)?.filter(|&weight| weight <= allowed))
     }
 
-    /// From each stop that it keeps, it goes to a far one that it can see, found by halving.
-    fn pull(&self, stops: &[Stop], kept: &mut Vec<Stop>, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
-        let (mut anchor, last) = (0, stops.len() - 1);
+    /// Appends to `kept` the vertices after the first that the route still needs. From each, it goes to a far one
+    /// that is in sight, which it finds by bisection.
+    fn pull(
+        &self,
+        vertices: &[Vertex],
+        kept: &mut Vec<Vertex>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let mut anchor = 0;
+        let last = vertices.len() - 1;
         while anchor < last {
-            let (mut seen, mut weight) = (anchor + 1, stops[anchor + 1].weight - stops[anchor].weight);
-            // The farthest that it might see is tried first, since on open ground that is most often seen.
-            let limit = seen + stops[seen..].partition_point(|stop| self.may_see(&stops[anchor], stop));
+            let mut seen = anchor + 1;
+            let mut weight = vertices[anchor + 1].weight - vertices[anchor].weight;
+            // The farthest vertex that might be in sight is tried first, since on open ground it most often is.
+            let limit =
+                seen + vertices[seen..].partition_point(|vertex| self.may_see(&vertices[anchor], vertex));
             let mut hidden = limit;
             while seen + 1 < hidden {
                 let trial = if hidden == limit { limit - 1 } else { seen.midpoint(hidden) };
-                match self.shortcut(&stops[anchor], &stops[trial], watchdog)? {
+                match self.shortcut(&vertices[anchor], &vertices[trial], watchdog)? {
                     Some(found) => (seen, weight) = (trial, found),
                     None => hidden = trial,
                 }
             }
-            kept.push(Stop { weight: kept[kept.len() - 1].weight + weight, ..stops[seen] });
+            kept.push(Vertex { weight: kept[kept.len() - 1].weight + weight, ..vertices[seen] });
             anchor = seen;
         }
         Ok(())
     }
 
-    /// Until no stop after `first` could be skipped.
+    /// Removes vertices after `first` for as long as a shortcut can skip one.
     pub fn prune(
         &self,
-        stops: &mut Vec<Stop>,
+        vertices: &mut Vec<Vertex>,
         first: usize,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let (mut count, mut saved) = (first + 1, 0.0);
-        for index in first + 1..stops.len() {
-            let mut stop = Stop { weight: stops[index].weight - saved, ..stops[index] };
+        let mut count = first + 1;
+        let mut saved = 0.0;
+        for index in first + 1..vertices.len() {
+            let mut vertex = Vertex { weight: vertices[index].weight - saved, ..vertices[index] };
             while count >= first + 2
-                && let Some(weight) = self.shortcut(&stops[count - 2], &stop, watchdog)?
+                && let Some(weight) = self.shortcut(&vertices[count - 2], &vertex, watchdog)?
             {
-                let gain = stop.weight - stops[count - 2].weight - weight;
-                (stop.weight, saved, count) = (stop.weight - gain, saved + gain, count - 1);
+                let gain = vertex.weight - vertices[count - 2].weight - weight;
+                (vertex.weight, saved, count) = (vertex.weight - gain, saved + gain, count - 1);
             }
-            stops[count] = stop;
+            vertices[count] = vertex;
             count += 1;
         }
-        stops.truncate(count);
+        vertices.truncate(count);
         Ok(())
     }
 }
 
-fn is_on_foot(stop: &Stop) -> bool {
-    matches!(stop.movement, Movement::Walk | Movement::Slide)
+fn is_on_foot(vertex: &Vertex) -> bool {
+    matches!(vertex.movement, Movement::Walk | Movement::Slide)
 }

@@ -1,76 +1,83 @@
 //! Pulls a smoothed stretch tight, by moving and cutting off its turns as far as they will go.
 
-use super::Stop;
+use super::Vertex;
 use super::smooth::Smoother;
 use crate::backend::STAND_OFF;
 use crate::geom::Vec2;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::Spot;
-use crate::surface::spatial::raycast::Care;
+use crate::surface::spatial::raycast::CollisionFilter;
 use crate::watchdog::{Interrupted, Watchdog};
 
 const MOST_ROUNDS: usize = 6;
-/// In cells: how exactly the farthest that a turn can go is found.
+/// The farthest that a turn can move is found to within this many cells.
 const PRECISION: f64 = STAND_OFF / 2.0;
-/// In cells. One turn becomes two only if that saves this much.
+/// One turn becomes two only if that saves this many cells.
 const WORTH_A_TURN: f64 = 0.05;
-/// A little under where a move stops, so that a route from there can be tightened too.
-const CARE: Care = Care::Legal(0.9 * STAND_OFF);
+/// Legs keep a little less than [`STAND_OFF`] clear. A move stops at that distance, and a route from there must be
+/// able to be tightened too.
+const FILTER: CollisionFilter = CollisionFilter::Legal(0.9 * STAND_OFF);
 
 impl Smoother<'_> {
-    /// The stops between `first` and the last may move.
+    /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
+    /// they are.
     pub fn tighten(
         &self,
-        stops: &mut Vec<Stop>,
+        vertices: &mut Vec<Vertex>,
         first: usize,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         for _ in 0..MOST_ROUNDS {
-            let (before, mut index) = (length(&stops[first..]), first + 1);
-            while index + 1 < stops.len() {
+            let before = length(&vertices[first..]);
+            let mut index = first + 1;
+            while index + 1 < vertices.len() {
                 for toward in [index + 1, index - 1] {
-                    let (turn, aim) = (stops[index].spot.at, stops[toward].spot.at);
+                    let turn = vertices[index].spot.at;
+                    let aim = vertices[toward].spot.at;
                     self.replace_turn(
-                        stops,
+                        vertices,
                         index,
                         |share| [turn.along(turn.to(aim), share)],
                         0.0,
                         watchdog,
                     )?;
                 }
-                let [from, turn, to] = [index - 1, index, index + 1].map(|index| stops[index].spot.at);
+                let [from, turn, to] = [index - 1, index, index + 1].map(|index| vertices[index].spot.at);
                 let most = turn.distance(from).min(turn.distance(to));
                 let cut = |share: f64| {
                     [from, to].map(|end| turn.along(turn.to(end), share * most / turn.distance(end)))
                 };
                 index += 1 + usize::from(
-                    most > PRECISION && self.replace_turn(stops, index, cut, WORTH_A_TURN, watchdog)?,
+                    most > PRECISION && self.replace_turn(vertices, index, cut, WORTH_A_TURN, watchdog)?,
                 );
             }
-            for index in first + 1..stops.len() {
-                // Turns that have moved are no longer on the path of steps, so none is ruled out by its paces.
-                stops[index].paces = stops[first].paces;
+            for index in first + 1..vertices.len() {
+                // Turns that have moved are off the path of steps, so its length must rule out no shortcut.
+                vertices[index].step_length = vertices[first].step_length;
             }
-            self.prune(stops, first, watchdog)?;
-            if before - length(&stops[first..]) < PRECISION {
+            self.prune(vertices, first, watchdog)?;
+            if before - length(&vertices[first..]) < PRECISION {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Puts in a turn's place the points of the greatest share, from 0 to 1, that will do and saves `least`.
+    /// Replaces the turn at `index` with `points(share)`, for the greatest share from 0 to 1 that bisection finds
+    /// legal and no dearer. It does so only if that saves more than `least` cells, and returns whether it did.
     fn replace_turn<const N: usize>(
         &self,
-        stops: &mut Vec<Stop>,
+        vertices: &mut Vec<Vertex>,
         index: usize,
         points: impl Fn(f64) -> [Vec2; N],
         least: f64,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
-        let old: [Stop; 3] = [stops[index - 1], stops[index], stops[index + 1]];
+        let old: [Vertex; 3] = [vertices[index - 1], vertices[index], vertices[index + 1]];
         let span = points(0.0)[0].distance(points(1.0)[0]);
-        let (mut good, mut bad, mut best) = (0.0, 1.0, None);
+        let mut good = 0.0;
+        let mut bad = 1.0;
+        let mut best = None;
         while (bad - good) * span > PRECISION {
             // Most turns are tight already, which the least move shows at once.
             let share = if good == 0.0 { (PRECISION / span).min(0.5) } else { good.midpoint(bad) };
@@ -83,35 +90,42 @@ impl Smoother<'_> {
         let Some((turns, end)) = best else { return Ok(false) };
         let saving = length(&old) - length(&[&old[..1], &turns, &old[2..]].concat());
         if saving > least {
-            stops[index + 1..].iter_mut().for_each(|stop| stop.weight -= old[2].weight - end);
-            stops.splice(index..=index, turns);
+            vertices[index + 1..].iter_mut().for_each(|vertex| vertex.weight -= old[2].weight - end);
+            vertices.splice(index..=index, turns);
         }
         Ok(saving > least)
     }
 
-    /// The stops at some points, and the weight at `to`, if the way through them is legal and no dearer.
+    /// Returns the vertices at some points, and the new weight at `to`, if the way through them is legal and no
+    /// dearer.
     fn through<const N: usize>(
         &self,
-        from: Stop,
+        from: Vertex,
         points: [Vec2; N],
-        to: Stop,
+        to: Vertex,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<([Stop; N], f64)>, Interrupted> {
+    ) -> Result<Option<([Vertex; N], f64)>, Interrupted> {
         let (mut turns, mut last) = ([to; N], from);
         for (turn, at) in turns.iter_mut().zip(points) {
-            let floor =
-                self.ground.walk(last.spot.floor, &Ray::new(last.spot.at, at), Care::Nothing, |_, _, _| {});
+            let floor = self.ground.raycast(
+                last.spot.floor,
+                &Ray::new(last.spot.at, at),
+                CollisionFilter::Nothing,
+                |_, _, _| {},
+            );
             let Ok(floor) = floor else { return Ok(None) };
-            *turn = Stop { spot: Spot { floor, at }, given: None, ..to };
-            let Some(weight) = self.weigh(last.spot, *turn, CARE, watchdog)? else { return Ok(None) };
+            *turn = Vertex { spot: Spot { floor, at }, given: None, ..to };
+            let Some(weight) = self.weighted_length(last.spot, *turn, FILTER, watchdog)? else {
+                return Ok(None);
+            };
             turn.weight = last.weight + weight;
             last = *turn;
         }
-        let end = self.weigh(last.spot, to, CARE, watchdog)?.map(|weight| last.weight + weight);
+        let end = self.weighted_length(last.spot, to, FILTER, watchdog)?.map(|weight| last.weight + weight);
         Ok(end.filter(|&end| end <= to.weight).map(|end| (turns, end)))
     }
 }
 
-fn length(stops: &[Stop]) -> f64 {
-    stops.windows(2).map(|leg| leg[0].spot.at.distance(leg[1].spot.at)).sum()
+fn length(vertices: &[Vertex]) -> f64 {
+    vertices.windows(2).map(|leg| leg[0].spot.at.distance(leg[1].spot.at)).sum()
 }

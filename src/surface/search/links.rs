@@ -1,107 +1,127 @@
-//! Jumps and links: the moves between floors that are not steps.
+//! Off-mesh links: the jumps and authored links, which are the moves between floors that are not steps.
 
 use crate::backend::Backend;
 use crate::backend::rules::Rules;
+use crate::scene::Link;
 use crate::search::Cost;
 use crate::search::octile::STRAIGHT;
 use crate::surface::ground::{Ground, Place};
 use crate::surface::heightfield::{FloorId, Floors, mark, of_floor};
-use crate::surface::spatial::raycast::Care;
+use crate::surface::spatial::raycast::CollisionFilter;
 
-/// Each is listed from both its ends.
+/// One direction of a jump or an authored link. Even a one-way link is listed from both its ends, so that a flood can
+/// follow it backward.
 #[derive(Clone, Copy, Debug)]
-pub struct Hop {
+pub struct OffMeshLink {
     pub from: FloorId,
     pub to: FloorId,
-    /// The search's.
+    /// The cost in the search's units.
     pub cost: Cost,
-    /// `None` for a jump. Otherwise the link's place among the level's, and whether this is from its exit.
-    pub link: Option<(u32, bool)>,
+    /// This is `None` for a jump.
+    pub authored: Option<Authored>,
 }
 
-/// In the order of `from`.
+/// The authored link that an [`OffMeshLink`] stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Authored {
+    /// The link's index among those that the profile may use.
+    pub index: u32,
+    /// Whether this direction leads from the link's exit to its entry.
+    pub is_from_exit: bool,
+}
+
+/// All the off-mesh links of a surface.
 #[derive(Debug, Default)]
-pub struct Hops {
-    all: Vec<Hop>,
-    /// The places in `all` of those that are links.
-    links: Vec<u32>,
-    /// The places of those that cost less than open ground would.
+pub struct OffMeshLinks {
+    /// The links, sorted by `from`.
+    all: Vec<OffMeshLink>,
+    /// The indices in `all` of the authored links.
+    authored: Vec<u32>,
+    /// The indices in `all` of the links that cost less than open ground would. A heuristic has to allow for them.
     shortcuts: Vec<u32>,
 }
 
-impl Hops {
+impl OffMeshLinks {
     /// Indexes the moves, each of which must be listed from both its ends.
-    pub fn new(mut all: Vec<Hop>, floors: &Floors, rules: &Rules) -> Self {
-        all.sort_by_key(|hop| hop.from);
-        let places = |keep: &dyn Fn(&Hop) -> bool| {
-            (0..).zip(&all).filter(|(_, hop)| keep(hop)).map(|(place, _)| place).collect()
+    pub fn new(mut all: Vec<OffMeshLink>, floors: &Floors, rules: &Rules) -> Self {
+        all.sort_by_key(|link| link.from);
+        let indices = |keep: &dyn Fn(&OffMeshLink) -> bool| {
+            (0..).zip(&all).filter(|(_, link)| keep(link)).map(|(index, _)| index).collect()
         };
-        let distance =
-            |hop: &Hop| rules.octile.between(floors[hop.from].cell(), floors[hop.to].cell()) as f64;
-        let links = places(&|hop| hop.link.is_some());
-        let shortcuts = places(&|hop| {
-            hop.cost
+        let distance = |link: &OffMeshLink| {
+            rules.octile.between(floors[link.from].cell(), floors[link.to].cell()) as f64
+        };
+        let authored = indices(&|link| link.authored.is_some());
+        let shortcuts = indices(&|link| {
+            link.cost
                 < rules
-                    .search_cost(rules.uniform_factor.unwrap_or(0.0) * distance(hop) / STRAIGHT as f64)
-                    .max(distance(hop) as Cost)
+                    .search_cost(rules.uniform_factor.unwrap_or(0.0) * distance(link) / STRAIGHT as f64)
+                    .max(distance(link) as Cost)
         });
-        Self { all, links, shortcuts }
+        Self { all, authored, shortcuts }
     }
 
-    pub fn all(&self) -> &[Hop] {
+    pub fn all(&self) -> &[OffMeshLink] {
         &self.all
     }
 
-    pub fn leaving(&self, floor: FloorId) -> &[Hop] {
-        of_floor(&self.all, floor, |hop| hop.from)
+    pub fn leaving(&self, floor: FloorId) -> &[OffMeshLink] {
+        of_floor(&self.all, floor, |link| link.from)
     }
 
-    pub fn links(&self) -> impl Iterator<Item = &Hop> {
-        self.links.iter().map(|&place| &self.all[place as usize])
+    pub fn authored(&self) -> impl Iterator<Item = &OffMeshLink> {
+        self.authored.iter().map(|&index| &self.all[index as usize])
     }
 
-    pub fn shortcuts(&self) -> impl Iterator<Item = &Hop> {
-        self.shortcuts.iter().map(|&place| &self.all[place as usize])
+    pub fn shortcuts(&self) -> impl Iterator<Item = &OffMeshLink> {
+        self.shortcuts.iter().map(|&index| &self.all[index as usize])
     }
 }
 
 impl Ground<'_> {
+    /// Whether a jump between two centres lands on an open floor, and meets nothing that it cannot clear.
     pub fn is_jump_free(&self, from: FloorId, to: FloorId) -> bool {
-        self.is_open(to) && self.gets_to(self.centre(from), self.centre(to), Care::Jump)
+        self.is_open(to) && self.is_ray_clear(self.centre(from), self.centre(to), CollisionFilter::Jump)
     }
 
-    /// Whether the flags and the link's direction allow a hop; or with `is_backward`, the hop from its far end.
+    /// Whether the flags and the link's direction allow it to be taken from `from` to `to`, or the other way if
+    /// `is_backward`.
     #[inline]
-    pub fn is_offered(&self, hop: &Hop, is_backward: bool) -> bool {
-        hop.link.is_none_or(|(link, is_from_exit)| {
-            let link = &self.surface.links[link as usize];
-            link.condition.holds(self.flags) && (link.two_way || is_from_exit == is_backward)
+    pub fn is_enabled(&self, link: &OffMeshLink, is_backward: bool) -> bool {
+        link.authored.is_none_or(|Authored { index, is_from_exit }| {
+            let authored = &self.surface.links[index as usize];
+            authored.condition.holds(self.flags) && (authored.two_way || is_from_exit == is_backward)
         })
     }
 
-    /// Whether no obstacle stops a hop from an open floor.
-    pub fn is_hop_free(&self, hop: &Hop) -> bool {
-        match hop.link {
-            _ if self.crowd.is_none() => true,
-            None => self.is_jump_free(hop.from, hop.to),
-            Some(_) => self.ends_of(hop).is_some(),
+    /// Whether no obstacle stops a link that leaves an open floor.
+    pub fn is_link_free(&self, link: &OffMeshLink) -> bool {
+        match link.authored {
+            _ if self.obstacles.is_none() => true,
+            None => self.is_jump_free(link.from, link.to),
+            Some(_) => self.ends_of(link).is_some(),
         }
     }
 
-    /// Of a link, as they are written, unless an obstacle parts either from its centre.
-    pub fn ends_of(&self, hop: &Hop) -> Option<(Place, Place)> {
-        let (link, is_from_exit) = hop.link?;
-        let link = &self.surface.links[link as usize];
-        let (from, to) = if is_from_exit { (link.exit, link.entry) } else { (link.entry, link.exit) };
+    /// Returns the places at which an authored link is entered and left, as the scene gives them. Returns `None` for
+    /// a jump, or if an obstacle parts either end from its centre.
+    pub fn ends_of(&self, link: &OffMeshLink) -> Option<(Place, Place)> {
+        let Authored { index, is_from_exit } = link.authored?;
+        let Link { entry, exit, .. } = self.surface.links[index as usize];
+        let (from, to) = if is_from_exit { (exit, entry) } else { (entry, exit) };
         self.place(from)
             .zip(self.place(to))
-            .filter(|(from, to)| (from.centre, to.centre) == (hop.from, hop.to))
+            .filter(|(from, to)| (from.centre, to.centre) == (link.from, link.to))
     }
 
-    /// Those that can be taken from an open floor now; or with `is_backward`, to it.
+    /// Lists the links that this query can take from an open floor, or to it if `is_backward`.
     #[inline(always)]
-    pub fn hops_from(&self, floor: FloorId, is_backward: bool) -> impl Iterator<Item = &Hop> {
-        let all = if self.floors[floor].is(mark::HOPS) { self.surface.hops.leaving(floor) } else { &[] };
-        all.iter().filter(move |hop| self.is_offered(hop, is_backward) && self.is_hop_free(hop))
+    pub fn links_from(&self, floor: FloorId, is_backward: bool) -> impl Iterator<Item = &OffMeshLink> {
+        let all = if self.floors[floor].is(mark::OFF_MESH_LINK) {
+            self.surface.off_mesh_links.leaving(floor)
+        } else {
+            &[]
+        };
+        all.iter().filter(move |link| self.is_enabled(link, is_backward) && self.is_link_free(link))
     }
 }

@@ -1,4 +1,9 @@
-//! Finds the cheapest path of floors: by the index where that applies, and otherwise a step at a time.
+//! Finds the cheapest path of floors.
+//!
+//! `reach` first decides whether the goal can be reached at all, so that no search has to exhaust an island.
+//! `Ground::find_path` then tries `subgoal_graph`, which is fast but knows nothing of obstacles. If there is no such
+//! graph, or its path is blocked or dearer than usual, A* (Hart, Nilsson and Raphael, 1968) runs over single steps.
+//! Both searches also take the jumps and authored links of `links`.
 
 pub mod links;
 pub mod reach;
@@ -11,27 +16,37 @@ use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::{Interrupted, Watchdog};
-use links::Hop;
-use subgoal_graph::{is_direct, runs};
+use links::OffMeshLink;
+use subgoal_graph::{is_direct, octile_steps};
 
 thread_local! {
-    static TRAILS: ScratchSlot<Trail> = const { ScratchSlot::new(None) };
+    static FLOOR_PATHS: ScratchSlot<FloorPath> = const { ScratchSlot::new(None) };
 }
 
-/// A path, and the memory for finding one.
+/// A floor on a path.
+#[derive(Clone, Copy)]
+pub struct PathNode {
+    pub floor: FloorId,
+    /// The off-mesh link that leads to the floor, or `None` if steps do.
+    pub link: Option<OffMeshLink>,
+}
+
+/// A path of floors, and the memory for finding one.
 #[derive(Default)]
-pub struct Trail {
+pub struct FloorPath {
     scratch: Scratch,
+    /// The floors of the subgoal graph's path, before the steps between them are filled in.
     nodes: Vec<FloorId>,
-    /// Each with the hop that leads to it, if no steps do. The straight line from one to the next is legal.
-    pub floors: Vec<(FloorId, Option<Hop>)>,
-    /// Whether it has to list every floor. If not, it may list only the corners.
+    /// The path from the start. Where no link leads to a node, the straight line from the one before is legal.
+    pub floors: Vec<PathNode>,
+    /// Whether the path has to list every floor. If not, it may list only the subgoals.
     pub must_be_whole: bool,
 }
 
-impl Trail {
+impl FloorPath {
+    /// Borrows this thread's path, which still holds whatever the last search left in it.
     pub fn take() -> ThreadScratch<Self> {
-        ThreadScratch::take(&TRAILS)
+        ThreadScratch::take(&FLOOR_PATHS)
     }
 }
 
@@ -39,102 +54,115 @@ impl Trail {
 #[derive(Clone, Copy)]
 pub struct Goal {
     pub floor: FloorId,
-    /// Also at any centre that is so near to this world point.
+    /// A world point and a distance in world units. The search may also end at any centre that is so near to the
+    /// point.
     pub within: Option<(Vec3, f64)>,
 }
 
 impl Ground<'_> {
+    /// Whether two world points are within `distance` of each other, allowing for rounding.
     pub fn is_near(&self, point: Vec3, middle: Vec3, distance: f64) -> bool {
         point.distance(middle) <= distance + EDGE_TOLERANCE * self.floors.frame.cell_size
     }
 
-    pub fn find(
+    /// Leaves in `floor_path` the cheapest path from an open floor to the goal. If the search ends early, the path
+    /// leads to the floor that seemed nearest to the goal.
+    pub fn find_path(
         &self,
         start: FloorId,
         goal: Goal,
         max_expansions: u32,
-        trail: &mut Trail,
+        floor_path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
         if goal.within.is_none()
-            && let Some(ending) = self.find_by_index((start, goal.floor), max_expansions, trail, watchdog)?
+            && let Some(ending) =
+                self.find_by_subgoals((start, goal.floor), max_expansions, floor_path, watchdog)?
             && (!self.has_surcharges()
-                || trail.floors[1..]
+                || floor_path.floors[1..]
                     .iter()
-                    .all(|&(floor, _)| Some(self.factor(floor)) == self.surface.rules.uniform_factor))
+                    .all(|node| Some(self.factor(node.floor)) == self.surface.rules.uniform_factor))
         {
             return Ok(ending);
         }
-        let ending = astar(&Steps::new(self, goal), start, max_expansions, &mut trail.scratch, watchdog)?;
-        trail.floors.clear();
-        trail.floors.push((start, None));
-        for &[from, to] in trail.scratch.path().windows(2).filter_map(|pair| pair.first_chunk()) {
+        let ending =
+            astar(&StepGraph::new(self, goal), start, max_expansions, &mut floor_path.scratch, watchdog)?;
+        floor_path.floors.clear();
+        floor_path.floors.push(PathNode { floor: start, link: None });
+        for &[from, to] in floor_path.scratch.path().windows(2).filter_map(|pair| pair.first_chunk()) {
             let mut step = None;
             self.for_each_step(from, |heading, next| {
                 step = step.or((next == to).then(|| self.step_cost(heading, to)))
             });
-            trail.floors.push((to, cheaper_hop(self.hops_from(from, false), to, step)));
+            floor_path
+                .floors
+                .push(PathNode { floor: to, link: cheaper_link(self.links_from(from, false), to, step) });
         }
         Ok(ending)
     }
 
-    /// Whether the path that the level would have with no obstacles is there in spite of them.
-    pub fn is_best_way_free(
+    /// Whether the path that would be cheapest with no obstacles is free of them. It is false if there is no subgoal
+    /// graph.
+    pub fn is_static_path_free(
         &self,
         start: FloorId,
         goal: FloorId,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
-        Ok(self.find_by_index((start, goal), u32::MAX, &mut Trail::take(), watchdog)?
+        Ok(self.find_by_subgoals((start, goal), u32::MAX, &mut FloorPath::take(), watchdog)?
             == Some(Ending::Reached))
     }
 
-    /// `None` if there is no index, or an obstacle is in the way of its path.
-    fn find_by_index(
+    /// Searches the subgoal graph. Returns `None` if there is none, or if an obstacle is in the way of its path.
+    fn find_by_subgoals(
         &self,
         ends: (FloorId, FloorId),
         max_expansions: u32,
-        trail: &mut Trail,
+        floor_path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Ending>, Interrupted> {
-        let (Some(index), Trail { scratch, nodes, floors: path, must_be_whole }) =
-            (&self.surface.index, &mut *trail)
+        let (Some(graph), FloorPath { scratch, nodes, floors: path, must_be_whole }) =
+            (&self.surface.graph, &mut *floor_path)
         else {
             return Ok(None);
         };
         nodes.clear();
-        let ending = index.search(self, ends, max_expansions, (scratch, nodes), watchdog)?;
+        let ending = graph.search(self, ends, max_expansions, (scratch, nodes), watchdog)?;
         path.clear();
-        path.push((ends.0, None));
-        // A direct walk may pass corners, which a straight line between its ends would not clear.
-        let is_whole = *must_be_whole || self.crowd.is_some() || nodes.len() == 2;
+        path.push(PathNode { floor: ends.0, link: None });
+        // A direct walk may pass subgoals, whose corners a straight line between its ends would not clear.
+        let is_whole = *must_be_whole || self.obstacles.is_some() || nodes.len() == 2;
         for &[mut at, to] in
             nodes.windows(2).filter_map(|pair| pair.first_chunk()).filter(|[from, to]| from != to)
         {
-            let runs = runs(self.floors[at].cell(), self.floors[to].cell());
-            let hops = self.surface.hops.leaving(at).iter().filter(|hop| self.is_offered(hop, false));
-            if let Some(hop) = cheaper_hop(hops, to, None) {
-                let walk = runs.map(|(heading, count)| {
+            let octile_steps = octile_steps(self.floors[at].cell(), self.floors[to].cell());
+            let links =
+                self.surface.off_mesh_links.leaving(at).iter().filter(|link| self.is_enabled(link, false));
+            if let Some(link) = cheaper_link(links, to, None) {
+                let walk = octile_steps.map(|(heading, count)| {
                     count as Cost * self.surface.rules.terrain_step_costs[0][heading / 4]
                 });
-                if hop.cost < walk[0] + walk[1] || !is_direct(self.floors, at, to) {
-                    path.push((to, Some(hop)));
+                if link.cost < walk[0] + walk[1] || !is_direct(self.floors, at, to) {
+                    path.push(PathNode { floor: to, link: Some(link) });
                     continue;
                 }
             }
-            path.extend((!is_whole).then_some((to, None)));
-            for (heading, count) in runs.into_iter().filter(|_| is_whole) {
+            path.extend((!is_whole).then_some(PathNode { floor: to, link: None }));
+            for (heading, count) in octile_steps.into_iter().filter(|_| is_whole) {
                 path.extend((0..count).map(|_| {
                     at = self.floors.step(at, heading);
-                    (at, None)
+                    PathNode { floor: at, link: None }
                 }));
             }
         }
         watchdog.spend(path.len())?;
-        let is_free = |pair: &[(FloorId, Option<Hop>)]| {
-            pair[1].1.map_or_else(|| self.is_step_free(pair[0].0, pair[1].0), |hop| self.is_hop_free(&hop))
+        let is_free = |pair: &[PathNode]| {
+            pair[1].link.map_or_else(
+                || self.is_step_free(pair[0].floor, pair[1].floor),
+                |link| self.is_link_free(&link),
+            )
         };
-        let is_free = self.crowd.is_none() || path.windows(2).all(is_free);
+        let is_free = self.obstacles.is_none() || path.windows(2).all(is_free);
         Ok(is_free.then_some(ending))
     }
 
@@ -142,7 +170,7 @@ impl Ground<'_> {
     fn step_cost(&self, heading: usize, into: FloorId) -> Cost {
         let rules = &self.surface.rules;
         let is_dearer = !self.visited.is_empty()
-            || self.crowd.as_ref().is_some_and(|crowd| crowd.has_soft && crowd.is_near(into));
+            || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft && obstacles.is_near(into));
         let costs = if is_dearer {
             rules.step_costs(self.factor(into))
         } else {
@@ -152,31 +180,39 @@ impl Ground<'_> {
     }
 }
 
-/// The cheapest of some hops that leads to a floor, if it costs less than a step there.
-fn cheaper_hop<'a>(hops: impl Iterator<Item = &'a Hop>, to: FloorId, step: Option<Cost>) -> Option<Hop> {
-    hops.filter(|hop| hop.to == to && step.is_none_or(|step| hop.cost < step))
-        .min_by_key(|hop| hop.cost)
+/// Returns the cheapest of `links` that leads to a floor, unless a step there, at the cost `step`, is as cheap.
+fn cheaper_link<'a>(
+    links: impl Iterator<Item = &'a OffMeshLink>,
+    to: FloorId,
+    step: Option<Cost>,
+) -> Option<OffMeshLink> {
+    links
+        .filter(|link| link.to == to && step.is_none_or(|step| link.cost < step))
+        .min_by_key(|link| link.cost)
         .copied()
 }
 
-struct Steps<'a> {
+/// The graph of all steps and off-mesh links, together with the goal of one search.
+struct StepGraph<'a> {
     ground: &'a Ground<'a>,
     goal: Goal,
-    /// Holds all the goal's cells.
+    /// A box round all the cells in which the search may end.
     bounds: CellBox,
     heuristic: LinkHeuristic,
 }
 
-impl<'a> Steps<'a> {
+impl<'a> StepGraph<'a> {
     fn new(ground: &'a Ground<'a>, goal: Goal) -> Self {
-        let (floors, mut bounds) = (ground.floors, CellBox::of(ground.floors[goal.floor].cell()));
+        let floors = ground.floors;
+        let mut bounds = CellBox::of(ground.floors[goal.floor].cell());
         if let Some((middle, distance)) = goal.within {
             let Extent { low, high } = Extent::around(&[floors.frame.in_cells(middle.plan())])
                 .grown(distance / floors.frame.cell_size);
             bounds = bounds.union(CellBox { low: Cell::holding(low), high: Cell::holding(high) });
         }
-        let shortcuts = ground.surface.hops.shortcuts().filter(|hop| ground.is_offered(hop, false));
-        let shortcuts = shortcuts.map(|hop| (floors[hop.from].cell(), floors[hop.to].cell(), hop.cost));
+        let shortcuts =
+            ground.surface.off_mesh_links.shortcuts().filter(|link| ground.is_enabled(link, false));
+        let shortcuts = shortcuts.map(|link| (floors[link.from].cell(), floors[link.to].cell(), link.cost));
         Self {
             ground,
             goal,
@@ -186,7 +222,7 @@ impl<'a> Steps<'a> {
     }
 }
 
-impl Graph for Steps<'_> {
+impl Graph for StepGraph<'_> {
     fn node_limit(&self) -> usize {
         self.ground.floors.all.len()
     }
@@ -213,7 +249,7 @@ impl Graph for Steps<'_> {
             #[inline(always)]
             |heading, next| visit(next, self.ground.step_cost(heading, next)),
         );
-        self.ground.hops_from(node, false).for_each(|hop| visit(hop.to, hop.cost));
+        self.ground.links_from(node, false).for_each(|link| visit(link.to, link.cost));
         8
     }
 }

@@ -1,44 +1,49 @@
-//! What can be reached from one start. Labels settle it, unless obstacles may have cut a region in two.
+//! Decides what can be reached from one start. The region labels settle it, unless obstacles may have cut a region in
+//! two. Then a bidirectional breadth-first search does.
 
 use crate::backend::links::LinkedIslands;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::Vec3;
 use crate::surface::ground::{Ground, Place};
 use crate::surface::heightfield::FloorId;
-use crate::surface::heightfield::quadtree::sign;
+use crate::surface::heightfield::quadtree::region_bit;
 use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static FLOODS: ScratchSlot<Floods> = const { ScratchSlot::new(None) };
 }
 
-/// What taking a floor from a flood costs, in a watchdog's units.
+/// Taking a floor from a flood costs this much, in a watchdog's units.
 const FLOOD_WORK: usize = 8;
-/// After floods over more floors than this, their lists' memory is handed back.
+/// Each flood keeps the memory of at most this many floors between queries.
 const FLOORS_KEPT: usize = 1 << 18;
 
 const UNKNOWN: u8 = 0;
+/// The forward flood has come to the floor.
 const REACHED: u8 = 1;
-/// It leads to the floor that is being asked about. Once that proves cut off, it stays so marked.
+/// The floor leads to the one that is being asked about.
 const LEADING: u8 = 2;
+/// The floor leads to one that cannot be reached, and so cannot be reached itself.
 const CUT_OFF: u8 = 3;
 
 /// One flood goes forward from the start, and takes turns with one backward from each floor that is asked about.
 #[derive(Default)]
 struct Floods {
-    /// For each floor. All are unknown between queries.
+    /// The state of each floor. All are [`UNKNOWN`] between queries.
     states: Vec<u8>,
     forward: Vec<FloorId>,
-    /// How many of those have been gone on from.
+    /// How many floors of `forward` have been expanded.
     done: usize,
     backward: Vec<FloorId>,
 }
 
+/// The ground that can be reached from one start. It is explored only as far as the questions require.
 pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     /// The regions that can be reached when no obstacle is counted.
     regions: LinkedIslands,
+    /// This is `None` until a question needs a flood.
     floods: Option<ThreadScratch<Floods>>,
 }
 
@@ -46,22 +51,26 @@ impl<'a> Reach<'a> {
     #[inline]
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let region = |floor: FloorId| ground.surface.islands.region(floor);
-        let offered = ground.surface.hops.links().filter(|hop| ground.is_offered(hop, false));
+        let enabled = ground.surface.off_mesh_links.authored().filter(|link| ground.is_enabled(link, false));
         watchdog.spend(16 * ground.surface.links.len())?;
-        let regions =
-            LinkedIslands::new(region(start.centre), offered.map(|hop| (region(hop.from), region(hop.to))));
+        let regions = LinkedIslands::new(
+            region(start.centre),
+            enabled.map(|link| (region(link.from), region(link.to))),
+        );
         Ok(Self { ground, start, regions, floods: None })
     }
 
+    /// Whether an open floor can be reached.
     #[inline]
     pub fn has(&mut self, floor: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let (ground, start) = (self.ground, self.start.centre);
+        let ground = self.ground;
+        let start = self.start.centre;
         let region = ground.surface.islands.region(floor);
         if !self.regions.contains(region) {
             return Ok(false);
         }
-        if ground.crowd.is_none()
-            || (self.floods.is_none() && ground.is_best_way_free(start, floor, watchdog)?)
+        if ground.obstacles.is_none()
+            || (self.floods.is_none() && ground.is_static_path_free(start, floor, watchdog)?)
         {
             return Ok(true);
         }
@@ -73,11 +82,16 @@ impl<'a> Reach<'a> {
         floods.reach(ground, floor, watchdog)
     }
 
+    /// Returns the place nearest to a world point that can be reached, which is at worst the start.
     pub fn nearest_place(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
-        let signs = self.regions.iter().fold(0, |signs, region| signs | sign(region));
-        let nearest =
-            ground.nearest_where(point, signs, |floor, watchdog| self.has(floor, watchdog), watchdog)?;
+        let region_bits = self.regions.iter().fold(0, |region_bits, region| region_bits | region_bit(region));
+        let nearest = ground.nearest_where(
+            point,
+            region_bits,
+            |floor, watchdog| self.has(floor, watchdog),
+            watchdog,
+        )?;
         Ok(nearest.unwrap_or(self.start))
     }
 }
@@ -103,6 +117,7 @@ impl Floods {
         self.forward.push(start);
     }
 
+    /// Whether `goal` can be reached. The forward flood goes on from where the last question left it.
     fn reach(
         &mut self,
         ground: &Ground,
@@ -113,7 +128,8 @@ impl Floods {
         if states[goal as usize] != UNKNOWN || *done == forward.len() {
             return Ok(states[goal as usize] == REACHED);
         }
-        let (first, mut have_met) = (backward.len(), false);
+        let first = backward.len();
+        let mut have_met = false;
         states[goal as usize] = LEADING;
         backward.push(goal);
         let mut next = first;
@@ -146,10 +162,10 @@ impl Floods {
 }
 
 impl Ground<'_> {
-    /// Of an open floor: where one move leads from it, or with `is_backward` where one leads to it from.
+    /// Calls `visit` with each floor that one move leads to from an open floor, or leads from if `is_backward`.
     #[inline]
     fn for_each_neighbour(&self, floor: FloorId, is_backward: bool, mut visit: impl FnMut(FloorId)) {
         self.for_each_step(floor, |_, next| visit(next));
-        self.hops_from(floor, is_backward).for_each(|hop| visit(hop.to));
+        self.links_from(floor, is_backward).for_each(|link| visit(link.to));
     }
 }

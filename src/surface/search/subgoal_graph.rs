@@ -1,8 +1,9 @@
-//! A graph of corners with landmarks, for ground that costs the same throughout. It gives the costs that steps give.
+//! A simple subgoal graph (Uras, Koenig and Hernández, 2013), searched by A* with the ALT heuristic. It is for ground
+//! that costs the same throughout, where it finds paths as cheap as a search of single steps does.
 //!
-//! A corner is a floor with two steps at a right angle and no diagonal between them, or the end of a hop. Between
-//! corners a cheapest path can take its steps in any order, so the graph needs an edge only where a fan of
-//! diagonal-first walks meets no other corner first. This is Uras, Koenig and Hernández's simple subgoal graph.
+//! A subgoal is a floor with two steps at a right angle and no diagonal between them, or the end of an off-mesh link.
+//! Between subgoals a cheapest path can take its steps in any order, so the graph needs an edge only where a fan of
+//! diagonal-first walks meets no other subgoal first. The paper calls such a pair direct-h-reachable.
 
 use smallvec::SmallVec;
 
@@ -12,55 +13,61 @@ use crate::geom::Cell;
 use crate::search::landmarks::{LandmarkDistances, Landmarks, UndirectedGraph};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::surface::Surface;
-use crate::surface::build::context::Workshop;
-use crate::surface::geometry::csr::Lists;
+use crate::surface::build::context::BuildContext;
+use crate::surface::geometry::csr::Csr;
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::{FloorId, Floors, mark};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A level with more corners than one to so many floors has no index, unless they are few in any case.
-const FLOORS_PER_CORNER: usize = 8;
-const CORNERS_ON_ANY_LEVEL: usize = 200_000;
-const SHARE_CORNERS: usize = 128;
+/// A surface with more than one subgoal to this many floors gets no graph, unless they are few in any case.
+const FLOORS_PER_SUBGOAL: usize = 8;
+/// This many subgoals are allowed however few floors there are.
+const SUBGOALS_ON_ANY_SURFACE: usize = 200_000;
+/// A thread finds the edges of this many subgoals at a time.
+const CHUNK_SUBGOALS: usize = 128;
 
-/// In a lane, this goes with the number of the corner that it ends at. Without it, a lane is its count of steps.
-const AT_CORNER: u32 = 1 << 31;
+/// A scan with this bit ends at a subgoal, whose number is in the other bits. A scan without it is its count of
+/// steps.
+const AT_SUBGOAL: u32 = 1 << 31;
 
 #[derive(Debug)]
-pub struct Index {
-    /// In the order of their floors.
-    corners: Vec<Corner>,
-    /// For each floor and side, how steps that way end.
-    lanes: Vec<[u32; 4]>,
-    edges: Lists<Node>,
+pub struct SubgoalGraph {
+    /// The subgoals, sorted by floor. A subgoal's index is its node.
+    subgoals: Vec<Subgoal>,
+    /// Each floor has a scan for each side, which says where straight steps that way end. These take the place of the
+    /// paper's clearance values.
+    scans: Vec<[u32; 4]>,
+    /// Each subgoal has a list here of those that are direct-h-reachable from it.
+    edges: Csr<Node>,
     landmarks: Landmarks,
-    /// Of a straight step and of a diagonal one.
+    /// The costs of a straight step and of a diagonal one.
     step_costs: [Cost; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Corner {
+struct Subgoal {
     floor: FloorId,
-    place: [u16; 2],
+    coords: [u16; 2],
 }
 
-impl Corner {
+impl Subgoal {
     #[inline(always)]
     fn cell(self) -> Cell {
-        Cell::new(self.place[0].into(), self.place[1].into())
+        Cell::new(self.coords[0].into(), self.coords[1].into())
     }
 }
 
 #[inline(always)]
-pub fn is_corner(floors: &Floors, floor: FloorId) -> bool {
+pub fn is_subgoal(floors: &Floors, floor: FloorId) -> bool {
     let steps = floors[floor].steps;
     let right_angles = steps & (steps >> 1 & 7 | steps << 3) & 0xF;
-    right_angles != steps >> 4 || floors[floor].is(mark::HOPS)
+    right_angles != steps >> 4 || floors[floor].is(mark::OFF_MESH_LINK)
 }
 
-/// The headings of the diagonal and the straight steps between two cells, each with its count.
+/// Returns the heading and count of the diagonal steps from one cell to another, and then those of the straight
+/// steps.
 #[inline]
-pub fn runs(from: Cell, to: Cell) -> [(usize, i32); 2] {
+pub fn octile_steps(from: Cell, to: Cell) -> [(usize, i32); 2] {
     let (dx, dy) = (to.x - from.x, to.y - from.y);
     let diagonals = dx.abs().min(dy.abs());
     let diagonal = if dy > 0 { 5 - usize::from(dx > 0) } else { 6 + usize::from(dx > 0) };
@@ -68,90 +75,98 @@ pub fn runs(from: Cell, to: Cell) -> [(usize, i32); 2] {
     [(diagonal, diagonals), (straight, dx.abs().max(dy.abs()) - diagonals)]
 }
 
-impl Index {
-    pub fn build(surface: &Surface, workshop: &Workshop) -> Result<Option<Self>, Error> {
-        let (floors, rules) = (&surface.floors, &surface.rules);
+impl SubgoalGraph {
+    /// Returns `None` if the profile's terrains differ in cost, if it moves only four ways, or if there are too many
+    /// subgoals.
+    pub fn build(surface: &Surface, context: &BuildContext) -> Result<Option<Self>, Error> {
+        let floors = &surface.floors;
+        let rules = &surface.rules;
         let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
-        let corners = floors.ids().filter(|&floor| is_corner(floors, floor));
-        let corners: Vec<Corner> =
-            corners.map(|floor| Corner { floor, place: floors[floor].place }).collect();
-        if corners.len() > CORNERS_ON_ANY_LEVEL.max(floors.all.len() / FLOORS_PER_CORNER) {
+        let subgoals = floors.ids().filter(|&floor| is_subgoal(floors, floor));
+        let subgoals: Vec<Subgoal> =
+            subgoals.map(|floor| Subgoal { floor, coords: floors[floor].coords }).collect();
+        if subgoals.len() > SUBGOALS_ON_ANY_SURFACE.max(floors.all.len() / FLOORS_PER_SUBGOAL) {
             return Ok(None);
         }
         let step_costs = rules.step_costs(factor);
-        let (lanes, (edges, landmarks)) = (vec![[0; 4]; floors.all.len()], Default::default());
-        let mut index = Self { corners, lanes, edges, landmarks, step_costs };
-        index.measure_lanes(floors);
-        index.edges = Lists::joined(workshop.share_out(index.corners.len(), SHARE_CORNERS, |share| {
-            let (mut edges, mut found) = (Lists::default(), SmallVec::new());
-            for corner in &index.corners[share] {
-                index.fan(floors, corner.floor, &mut found);
+        let scans = vec![[0; 4]; floors.all.len()];
+        let mut graph =
+            Self { subgoals, scans, edges: Csr::default(), landmarks: Landmarks::default(), step_costs };
+        graph.measure_scans(floors);
+        graph.edges = Csr::concat(context.map_chunks(graph.subgoals.len(), CHUNK_SUBGOALS, |chunk| {
+            let mut edges = Csr::default();
+            let mut found = SmallVec::new();
+            for subgoal in &graph.subgoals[chunk] {
+                graph.find_neighbours(floors, subgoal.floor, &mut found);
                 edges.push(found.drain(..));
             }
             Ok(edges)
         })?);
-        index.landmarks = index.choose_landmarks(surface, workshop)?;
-        Ok(Some(index))
+        graph.landmarks = graph.choose_landmarks(surface, context)?;
+        Ok(Some(graph))
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        let nodes = size_of_val(&*self.corners) + self.landmarks.size_in_bytes();
-        nodes + size_of_val(&*self.lanes) + self.edges.size_in_bytes()
+        let nodes = size_of_val(&*self.subgoals) + self.landmarks.size_in_bytes();
+        nodes + size_of_val(&*self.scans) + self.edges.size_in_bytes()
     }
 
-    /// Of a floor that is one.
+    /// Returns the node of a floor, which must be a subgoal.
     #[inline]
-    fn corner(&self, floor: FloorId) -> Node {
-        self.corners.partition_point(|corner| corner.floor < floor) as Node
+    fn subgoal(&self, floor: FloorId) -> Node {
+        debug_assert!(self.subgoals.binary_search_by_key(&floor, |subgoal| subgoal.floor).is_ok());
+        self.subgoals.partition_point(|subgoal| subgoal.floor < floor) as Node
     }
 
-    /// Sides 0 and 1 lead to later floors, and the others to earlier ones.
-    fn measure_lanes(&mut self, floors: &Floors) {
+    /// Fills in the scans, each from that of the next floor. Sides 0 and 1 lead to later floors and the others to
+    /// earlier ones, so it takes a pass in each direction.
+    fn measure_scans(&mut self, floors: &Floors) {
         for floor in floors.ids() {
-            self.extend_lane(floors, floor, 2);
-            self.extend_lane(floors, floor, 3);
+            self.extend_scan(floors, floor, 2);
+            self.extend_scan(floors, floor, 3);
         }
         for floor in floors.ids().rev() {
-            self.extend_lane(floors, floor, 0);
-            self.extend_lane(floors, floor, 1);
+            self.extend_scan(floors, floor, 0);
+            self.extend_scan(floors, floor, 1);
         }
     }
 
     #[inline(always)]
-    fn extend_lane(&mut self, floors: &Floors, floor: FloorId, side: usize) {
+    fn extend_scan(&mut self, floors: &Floors, floor: FloorId, side: usize) {
         if floors[floor].can_step(side) {
             let next = floors[floor].next[side];
-            self.lanes[floor as usize][side] = match self.lanes[next as usize][side] {
-                _ if is_corner(floors, next) => AT_CORNER | self.corner(next),
-                lane => lane + u32::from(lane < AT_CORNER),
+            self.scans[floor as usize][side] = match self.scans[next as usize][side] {
+                _ if is_subgoal(floors, next) => AT_SUBGOAL | self.subgoal(next),
+                scan => scan + u32::from(scan < AT_SUBGOAL),
             };
         }
     }
 
-    /// Adds each corner that a floor has an edge to.
-    fn fan(&self, floors: &Floors, from: FloorId, found: &mut SmallVec<[Node; 64]>) {
-        // Gives how far the lanes beyond this one may go.
+    /// Adds to `found` each subgoal that is direct-h-reachable from a floor.
+    fn find_neighbours(&self, floors: &Floors, from: FloorId, found: &mut SmallVec<[Node; 64]>) {
+        // This adds the subgoal that a scan meets within `most` steps, and returns how far the next scans may go.
         let look = |floor: FloorId, side: usize, most: u32, found: &mut SmallVec<[Node; 64]>| {
-            let lane = self.lanes[floor as usize][side % 4];
-            if lane < AT_CORNER {
-                return lane.min(most);
+            let scan = self.scans[floor as usize][side % 4];
+            if scan < AT_SUBGOAL {
+                return scan.min(most);
             }
             let steps = u32::from(
-                self.corners[(lane - AT_CORNER) as usize].place[side % 2]
-                    .abs_diff(floors[floor].place[side % 2]),
+                self.subgoals[(scan - AT_SUBGOAL) as usize].coords[side % 2]
+                    .abs_diff(floors[floor].coords[side % 2]),
             );
             if steps <= most {
-                found.push(lane - AT_CORNER);
+                found.push(scan - AT_SUBGOAL);
             }
             most.min(steps - 1)
         };
         let lengths = [0, 1, 2, 3].map(|side| look(from, side, u32::MAX, found));
         for side in 0..4 {
-            let (mut at, mut most) = (from, [lengths[side], lengths[(side + 1) % 4]]);
+            let mut at = from;
+            let mut most = [lengths[side], lengths[(side + 1) % 4]];
             while floors[at].can_step(side + 4) {
                 at = floors.step(at, side + 4);
-                if is_corner(floors, at) {
-                    found.push(self.corner(at));
+                if is_subgoal(floors, at) {
+                    found.push(self.subgoal(at));
                     break;
                 }
                 most = [look(at, side, most[0], found), look(at, side + 1, most[1], found)];
@@ -159,26 +174,33 @@ impl Index {
         }
     }
 
+    /// Returns the octile distance between two cells, as a search cost.
     #[inline(always)]
     fn cost(&self, a: Cell, b: Cell) -> Cost {
         let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
         Cost::from(dx.abs_diff(dy)) * self.step_costs[0] + Cost::from(dx.min(dy)) * self.step_costs[1]
     }
 
-    /// Every hop counts both ways, whatever the flags, so the bound holds for any of them.
-    fn choose_landmarks(&self, surface: &Surface, workshop: &Workshop) -> Result<Landmarks, Error> {
-        let mut ways = Lists::default();
-        for (corner, node) in self.corners.iter().zip(0..) {
-            let walk = |&next: &Node| (next, self.cost(corner.cell(), self.corners[next as usize].cell()));
-            let hops = surface.hops.leaving(corner.floor).iter().map(|hop| (self.corner(hop.to), hop.cost));
-            ways.push(self.edges.get(node).iter().map(walk).chain(hops));
+    /// Chooses the landmarks. Every off-mesh link counts both ways, whatever the flags, so the bound holds for any
+    /// query.
+    fn choose_landmarks(&self, surface: &Surface, context: &BuildContext) -> Result<Landmarks, Error> {
+        let mut weighted_edges = Csr::default();
+        for (subgoal, node) in self.subgoals.iter().zip(0..) {
+            let walk = |&next: &Node| (next, self.cost(subgoal.cell(), self.subgoals[next as usize].cell()));
+            let links = surface
+                .off_mesh_links
+                .leaving(subgoal.floor)
+                .iter()
+                .map(|link| (self.subgoal(link.to), link.cost));
+            weighted_edges.push(self.edges.get(node).iter().map(walk).chain(links));
         }
-        let unit_costs = self.step_costs.into_iter().chain(surface.hops.all().iter().map(|hop| hop.cost));
-        Ok(Landmarks::choose(&ways, unit_costs, &mut workshop.watchdog())?.0)
+        let unit_costs =
+            self.step_costs.into_iter().chain(surface.off_mesh_links.all().iter().map(|link| link.cost));
+        Ok(Landmarks::choose(&weighted_edges, unit_costs, &mut context.watchdog())?.0)
     }
 
-    /// Leaves in `path` the floors between which the cheapest path takes a hop, or steps in a fan. It takes no
-    /// notice of obstacles.
+    /// Appends to `path` the floors of the cheapest path, taking no notice of obstacles. Each leads to the next by an
+    /// off-mesh link, or by diagonal steps and then straight ones.
     pub fn search(
         &self,
         ground: &Ground,
@@ -187,42 +209,44 @@ impl Index {
         (scratch, path): (&mut Scratch, &mut Vec<FloorId>),
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
-        let (floors, has_shortcuts) = (ground.floors, ground.surface.hops.shortcuts().next().is_some());
-        let has_hops = !ground.surface.hops.all().is_empty();
+        let floors = ground.floors;
+        let has_shortcuts = ground.surface.off_mesh_links.shortcuts().next().is_some();
+        let has_links = !ground.surface.off_mesh_links.all().is_empty();
         let is_direct = is_direct(floors, start, goal);
-        if is_direct && !has_hops {
+        if is_direct && !has_links {
             path.extend([start, goal]);
             return Ok(Ending::Reached);
         }
         with_best_instructions(
             #[inline(always)]
             || {
-                let (mut last_corners, mut goal_distances, goal_cell) =
-                    (self.around(floors, goal), LandmarkDistances::UNKNOWN, floors[goal].cell());
-                for &corner in &last_corners {
+                let mut last_subgoals = self.around(floors, goal);
+                let mut goal_distances = LandmarkDistances::UNKNOWN;
+                let goal_cell = floors[goal].cell();
+                for &subgoal in &last_subgoals {
                     goal_distances.improve(
-                        self.landmarks.of(corner),
-                        self.cost(self.corners[corner as usize].cell(), goal_cell),
+                        self.landmarks.of(subgoal),
+                        self.cost(self.subgoals[subgoal as usize].cell(), goal_cell),
                     );
                 }
-                last_corners.sort_unstable();
-                let first = self.corners.len() as Node;
-                let graph = Joined {
-                    index: self,
+                last_subgoals.sort_unstable();
+                let first = self.subgoals.len() as Node;
+                let query = QueryGraph {
+                    graph: self,
                     ground,
                     start,
                     goal: goal_cell,
                     first,
                     is_direct,
                     has_shortcuts,
-                    last_corners,
+                    last_subgoals,
                     goal_distances,
                 };
-                let ending = astar(&graph, first, max_expansions, scratch, watchdog)?;
+                let ending = astar(&query, first, max_expansions, scratch, watchdog)?;
                 let floor = |node: Node| {
-                    self.corners
+                    self.subgoals
                         .get(node as usize)
-                        .map_or(if node == first { start } else { goal }, |corner| corner.floor)
+                        .map_or(if node == first { start } else { goal }, |subgoal| subgoal.floor)
                 };
                 path.extend(scratch.path().iter().map(|&node| floor(node)));
                 Ok(ending)
@@ -230,20 +254,20 @@ impl Index {
         )
     }
 
-    /// The corners by which a path from a floor joins the graph.
+    /// Returns the subgoals by which a path from a floor joins the graph.
     #[inline(always)]
     fn around(&self, floors: &Floors, floor: FloorId) -> SmallVec<[Node; 64]> {
         let mut found = SmallVec::new();
-        if is_corner(floors, floor) {
-            found.push(self.corner(floor))
+        if is_subgoal(floors, floor) {
+            found.push(self.subgoal(floor))
         } else {
-            self.fan(floors, floor, &mut found)
+            self.find_neighbours(floors, floor, &mut found)
         }
         found
     }
 }
 
-impl UndirectedGraph for Lists<(Node, Cost)> {
+impl UndirectedGraph for Csr<(Node, Cost)> {
     const TIES_GO_TO_LATEST: bool = true;
 
     fn node_count(&self) -> usize {
@@ -260,7 +284,7 @@ impl UndirectedGraph for Lists<(Node, Cost)> {
 #[inline]
 pub fn is_direct(floors: &Floors, from: FloorId, to: FloorId) -> bool {
     let mut at = from;
-    for (heading, count) in runs(floors[from].cell(), floors[to].cell()) {
+    for (heading, count) in octile_steps(floors[from].cell(), floors[to].cell()) {
         for _ in 0..count {
             if !floors[at].can_step(heading) {
                 return false;
@@ -271,22 +295,24 @@ pub fn is_direct(floors: &Floors, from: FloorId, to: FloorId) -> bool {
     at == to
 }
 
-/// The index with two more nodes: the start, numbered after the corners, and then the goal.
-struct Joined<'a> {
-    index: &'a Index,
+/// The subgoal graph with two more nodes for one query: the start, numbered after the subgoals, and then the goal.
+struct QueryGraph<'a> {
+    graph: &'a SubgoalGraph,
     ground: &'a Ground<'a>,
     start: FloorId,
     goal: Cell,
-    /// The start's number.
+    /// The start's node.
     first: Node,
+    /// Whether the start has an edge straight to the goal.
     is_direct: bool,
+    /// Whether some link is cheaper than walking, so that the octile distance is no lower bound.
     has_shortcuts: bool,
-    /// Those with an edge to the goal, in order.
-    last_corners: SmallVec<[Node; 64]>,
+    /// The subgoals that have an edge to the goal, in ascending order.
+    last_subgoals: SmallVec<[Node; 64]>,
     goal_distances: LandmarkDistances,
 }
 
-impl Graph for Joined<'_> {
+impl Graph for QueryGraph<'_> {
     fn node_limit(&self) -> usize {
         self.first as usize + 2
     }
@@ -298,49 +324,52 @@ impl Graph for Joined<'_> {
 
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
-        let index = self.index;
-        match index.corners.get(node as usize) {
-            Some(_) if self.has_shortcuts => index.landmarks.bound(node, &self.goal_distances),
-            Some(corner) => {
-                index.landmarks.bound(node, &self.goal_distances).max(index.cost(corner.cell(), self.goal))
+        let graph = self.graph;
+        match graph.subgoals.get(node as usize) {
+            Some(_) if self.has_shortcuts => graph.landmarks.bound(node, &self.goal_distances),
+            Some(subgoal) => {
+                graph.landmarks.bound(node, &self.goal_distances).max(graph.cost(subgoal.cell(), self.goal))
             }
-            None if node == self.first => index.cost(self.ground.floors[self.start].cell(), self.goal),
+            None if node == self.first => graph.cost(self.ground.floors[self.start].cell(), self.goal),
             None => 0,
         }
     }
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let (index, floors) = (self.index, self.ground.floors);
-        let Some(corner) = index.corners.get(node as usize) else {
+        let graph = self.graph;
+        let floors = self.ground.floors;
+        let Some(subgoal) = graph.subgoals.get(node as usize) else {
             let cell = floors[self.start].cell();
-            for &next in &index.around(floors, self.start) {
-                visit(next, index.cost(cell, index.corners[next as usize].cell()));
+            for &next in &graph.around(floors, self.start) {
+                visit(next, graph.cost(cell, graph.subgoals[next as usize].cell()));
             }
             if self.is_direct {
-                visit(self.first + 1, index.cost(cell, self.goal));
+                visit(self.first + 1, graph.cost(cell, self.goal));
             }
             return 64;
         };
-        let (cell, edges) = (corner.cell(), index.edges.get(node));
-        // Unless a hop ends here, a cheapest path never turns back.
+        let cell = subgoal.cell();
+        let edges = graph.edges.get(node);
+        // Unless an off-mesh link ends here, a cheapest path never turns back.
         let before =
-            index.corners.get(parent as usize).map_or(floors[self.start].cell(), |corner| corner.cell());
-        let has_hops = floors[corner.floor].is(mark::HOPS);
-        let heading = if has_hops { (0, 0) } else { (cell.x - before.x, cell.y - before.y) };
+            graph.subgoals.get(parent as usize).map_or(floors[self.start].cell(), |subgoal| subgoal.cell());
+        let has_links = floors[subgoal.floor].is(mark::OFF_MESH_LINK);
+        let heading = if has_links { (0, 0) } else { (cell.x - before.x, cell.y - before.y) };
         for &next in edges {
-            let far = index.corners[next as usize].cell();
+            let far = graph.subgoals[next as usize].cell();
             if heading.0 * (far.x - cell.x) + heading.1 * (far.y - cell.y) >= 0 {
-                visit(next, index.cost(cell, far));
+                visit(next, graph.cost(cell, far));
             }
         }
-        if has_hops {
-            let hops = self.ground.surface.hops.leaving(corner.floor).iter();
-            hops.filter(|hop| self.ground.is_offered(hop, false))
-                .for_each(|hop| visit(index.corner(hop.to), hop.cost));
+        if has_links {
+            let links = self.ground.surface.off_mesh_links.leaving(subgoal.floor).iter();
+            links
+                .filter(|link| self.ground.is_enabled(link, false))
+                .for_each(|link| visit(graph.subgoal(link.to), link.cost));
         }
-        if self.last_corners.binary_search(&node).is_ok() {
-            visit(self.first + 1, index.cost(cell, self.goal));
+        if self.last_subgoals.binary_search(&node).is_ok() {
+            visit(self.first + 1, graph.cost(cell, self.goal));
         }
         edges.len()
     }

@@ -1,25 +1,26 @@
-//! Snaps and drops.
+//! Finds legal points near a given one: for snapping, for getting out of an obstacle, and for dropping to the ground.
 
 use std::f64::consts::TAU;
 
-use super::raycast::Care;
+use super::raycast::CollisionFilter;
 use crate::backend::STAND_OFF;
 use crate::geom::{Cell, Vec2, Vec3};
 use crate::search::nearest_first;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::FloorId;
-use crate::surface::heightfield::quadtree::Seeker;
+use crate::surface::heightfield::quadtree::NearestQuery;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// An obstacle that covers more floors than this is no unit, and is left by the usual snap.
+/// An escape tries at most this many floors. An obstacle that covers more is no unit, and is left by the usual snap.
 const MOST_FLOORS: usize = 1 << 14;
 
-/// In cells: how far from under a wall or a low roof a place on the same storey is looked for.
+/// From under a wall or a low roof, a place on the same storey is looked for within this many cells.
 const WIDEST_COVER: f64 = 64.0;
-/// The directions in which a nudge is tried.
-const WAYS: u32 = 32;
+/// A nudge is tried in this many directions.
+const DIRECTIONS: u32 = 32;
 
+/// A search for the nearest place to a world point whose centre `accept` allows.
 struct Nearest<'a, 'm, Accept> {
     ground: &'a Ground<'a>,
     point: Vec3,
@@ -41,8 +42,10 @@ impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Nearest
     }
 }
 
-impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Seeker for Nearest<'_, '_, Accept> {
-    type Stop = Interrupted;
+impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> NearestQuery
+    for Nearest<'_, '_, Accept>
+{
+    type Error = Interrupted;
 
     fn limit(&self) -> f64 {
         self.limit
@@ -59,28 +62,33 @@ impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Seeker 
 }
 
 impl Ground<'_> {
-    /// Of the open centres, and the places straight above and below the point. `accept` judges a place by its centre,
-    /// and need not be asked of regions whose sign is not in `signs`.
+    /// Returns the nearest to a world point of the open centres and the places straight above and below it. `accept`
+    /// judges a place by its centre, and the result is `None` if it takes none. Regions that are not in `region_bits`
+    /// may be skipped.
     pub fn nearest_where(
         &self,
         point: Vec3,
-        signs: u64,
+        region_bits: u64,
         accept: impl FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
         let mut nearest = Nearest { ground: self, point, accept, best: None, limit: f64::INFINITY, watchdog };
         self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
-        self.surface.pyramid.search(self.floors, point, signs, &mut nearest)?;
+        self.surface.quadtree.search(self.floors, point, region_bits, &mut nearest)?;
         Ok(nearest.best)
     }
 
+    /// Lists the places at a world position, one for each floor that has one there.
     fn places_at(&self, plan: Vec2) -> impl Iterator<Item = Place> {
         let legal = self.ground_at(plan).filter(|&(spot, _)| self.allows(spot));
         legal.filter_map(move |(spot, height)| self.place_on(spot, Vec3::above(plan, height)))
     }
 
+    /// Returns the places above and below a world point, and those at which its row and its column, followed outward,
+    /// first meet each stretch of open floors.
     pub fn places_along_axes(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
-        let (frame, mut places) = (&self.floors.frame, Vec::from_iter(self.places_at(point.plan())));
+        let frame = &self.floors.frame;
+        let mut places = Vec::from_iter(self.places_at(point.plan()));
         let at = frame.in_cells(point.plan());
         let own = Cell::new(at.x.floor() as i32, at.y.floor() as i32);
         let row = (0..frame.columns).map(|x| (Cell::new(x, own.y), if x > own.x { 2 } else { 0 }));
@@ -92,21 +100,21 @@ impl Ground<'_> {
                 let is_first = !self.floors[floor].can_step(back) || !self.is_step_free(floor, before);
                 if is_first || cell.x.abs_diff(own.x).max(cell.y.abs_diff(own.y)) <= 1 {
                     let centre = frame.centre(cell);
-                    let level = if back % 2 == 0 {
+                    let on_axis = if back % 2 == 0 {
                         Vec2::new(centre.x, point.y)
                     } else {
                         Vec2::new(point.x, centre.y)
                     };
-                    let level = self.places_at(level).find(|place| place.spot.floor == floor);
-                    places.push(level.unwrap_or_else(|| self.place_at_centre(floor)));
+                    let on_axis = self.places_at(on_axis).find(|place| place.spot.floor == floor);
+                    places.push(on_axis.unwrap_or_else(|| self.place_at_centre(floor)));
                 }
             }
         }
         Ok(places)
     }
 
-    /// Floors that adjoin a spot's own or each other, the nearest first, and no more than `most`. It goes
-    /// through none that has one of the marks in `avoid`.
+    /// Lists at most `most` floors by a flood from a spot's own, the nearest first. The flood enters no floor that
+    /// has one of the marks in `avoid`.
     pub fn outward(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
         let distance = move |floor: FloorId| from.at.distance(self.centre(floor).at);
         let beside =
@@ -114,48 +122,54 @@ impl Ground<'_> {
         nearest_first(from.floor, distance, beside).take(most)
     }
 
-    /// The nearest open centre that no wall or edge parts from a spot on the ground.
+    /// Returns the nearest open centre that no wall or edge parts from a spot, as a world point. Returns `None` if
+    /// there is none among [`MOST_FLOORS`].
     fn escape(&self, from: Spot, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         for centre in self.outward(from, MOST_FLOORS, 0).map(|floor| self.centre(floor)) {
             watchdog.spend(64 + from.at.distance(centre.at) as usize)?;
-            if self.is_open(centre.floor) && self.gets_to(from, centre, Care::Escape) {
+            if self.is_open(centre.floor) && self.is_ray_clear(from, centre, CollisionFilter::Escape) {
                 return Ok(Some(self.in_world(centre)));
             }
         }
         Ok(None)
     }
 
-    /// A legal point that is about as near as any to a spot on the ground, if one is within the radius and a cell.
+    /// Returns a legal world point that is about as near as any to a spot on the ground, or `None` if it finds none
+    /// within the radius and a cell.
     pub fn nudge(&self, from: Spot) -> Option<Vec3> {
         let distances = std::iter::successors(Some(2.0 * STAND_OFF), |distance| Some(distance * 1.25));
-        let mut rings = distances.take_while(|&distance| distance <= self.surface.fences.radius + 1.0);
+        let mut rings = distances.take_while(|&distance| distance <= self.surface.barriers.radius + 1.0);
         rings.find_map(|distance| {
             // Of an arc of legal points, the middle is the way straight out.
             let toward = |way: Vec2| {
                 let at = from.at.along(way, distance);
-                let floor = self.walk(from.floor, &Ray::new(from.at, at), Care::Escape, |_, _, _| {}).ok()?;
+                let floor = self
+                    .raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape, |_, _, _| {})
+                    .ok()?;
                 Some(Spot { floor, at }).filter(|&spot| self.allows(spot))
             };
-            let ways =
-                (0..WAYS).map(|way| Vec2::new(1.0, 0.0).turned(f64::from(way) * TAU / f64::from(WAYS)));
+            let ways = (0..DIRECTIONS)
+                .map(|way| Vec2::new(1.0, 0.0).turned(f64::from(way) * TAU / f64::from(DIRECTIONS)));
             let open: Vec<Vec2> = ways.filter(|&way| toward(way).is_some()).collect();
             let middle = open.iter().fold(Vec2::new(0.0, 0.0), |sum, &way| sum.along(way, 1.0)).unit();
             middle.and_then(toward).or_else(|| toward(*open.first()?)).map(|spot| self.in_world(spot))
         })
     }
 
-    /// From ground that something covers, the nearest place on the same storey, if there is one nearby.
+    /// Returns the nearest open centre on the same storey as a world point on covered ground, or `None` if there is
+    /// none within [`WIDEST_COVER`].
     fn beside_cover(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let accept = |floor: FloorId, _: &mut Watchdog| {
             Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway())
         };
         let limit = WIDEST_COVER * self.floors.frame.cell_size;
         let mut nearest = Nearest { ground: self, point, accept, best: None, limit, watchdog };
-        self.surface.pyramid.search(self.floors, point, u64::MAX, &mut nearest)?;
+        self.surface.quadtree.search(self.floors, point, u64::MAX, &mut nearest)?;
         Ok(nearest.best.map(|place| place.point))
     }
 
-    /// Where a route can start from a point that is on the ground but not legal, without leaving its floor.
+    /// Returns where a route can start, on the same storey, from a world point that is on the ground but not legal.
+    /// Returns `None` if the point is not on the ground, or nothing legal is near.
     pub fn place_beside(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let is_covered = || {
             self.floors
@@ -169,8 +183,9 @@ impl Ground<'_> {
         }
     }
 
-    /// A thing does not fall through a floor for being too near its edge, for landing on a unit, or for being under
-    /// a table.
+    /// Returns the legal point at which something dropped from a world point comes to rest, or `None` if there is
+    /// none. A thing does not fall through a floor for being too near its edge, for landing on a unit, or for being
+    /// under a table: it is moved aside.
     pub fn landing(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let covered = self.floors.covered_at(self.floors.frame.in_cells(point.plan()));
         // Covered ground is known only roughly, so open ground that is nearly as high comes before it.

@@ -9,23 +9,25 @@ use crate::surface::build::rasterise::column::FEW_PARTS;
 use crate::surface::geometry::clip::{Shape, Shapes};
 use crate::surface::geometry::convex::{Convex, HalfPlane, span};
 
-/// In cells. A character this wide cannot stand within a cell, among its blocks.
+/// A character with a radius of this many cells cannot stand among the blocks of one cell.
 const LEAST_RADIUS: f64 = 0.75;
-/// In cells: how far it may be able to lean into a gap that is bridged, and how far behind that bridge a block may be.
+/// A gap is bridged only if a character could lean no more than this many cells into it. A block may be as far behind
+/// the bridge.
 const PRECISION: f64 = 0.01;
-/// The same for more than [`FEW_PARTS`] blocks, as at the foot of a grating.
+/// This replaces [`PRECISION`] for more than [`FEW_PARTS`] blocks, as at the foot of a grating.
 const CROWDED_PRECISION: f64 = 0.1;
 
-/// In cells. Blocks are cut off a little inside an open edge.
+/// A point within this many cells of an open edge counts as on it, because blocks are cut off a little inside one.
 const ON_THE_EDGE: f64 = 2e-4;
 
-/// Their hull, unless that would bridge a gap that matters at this radius.
+/// Returns the hull of several blocks, or `None` if that would bridge a gap that matters at this radius, which is in
+/// cells. `open_edges` are the inner edges of the floor's own hull.
 pub fn merge(blocks: &[Shape], open_edges: &[HalfPlane], radius: f64, shapes: &mut Shapes) -> Option<Shape> {
     if radius < LEAST_RADIUS || blocks.len() < 2 {
         return None;
     }
     let hull = shapes.hull(blocks.iter().copied());
-    let hull = shapes.solid(hull)?;
+    let hull = shapes.with_area(hull)?;
     let precision = if blocks.len() > FEW_PARTS { CROWDED_PRECISION } else { PRECISION };
     let widest_gap = 2.0 * (precision * (2.0 * radius - precision)).sqrt();
     let bridges_nothing = |edge @ (a, b): (Vec2, Vec2)| {
@@ -48,8 +50,8 @@ pub fn merge(blocks: &[Shape], open_edges: &[HalfPlane], radius: f64, shapes: &m
     shapes[hull].edges().all(bridges_nothing).then_some(hull)
 }
 
-/// Whether a block's edge adds nothing to an open one, at this radius.
-pub fn is_out_of_reach(edge: (Vec2, Vec2), open_edges: &[HalfPlane], radius: f64) -> bool {
+/// Whether a block's edge lies along an open edge, and so needs no barrier of its own at this radius.
+pub fn is_redundant(edge: (Vec2, Vec2), open_edges: &[HalfPlane], radius: f64) -> bool {
     radius >= LEAST_RADIUS && lies_along(edge, open_edges)
 }
 
@@ -69,8 +71,10 @@ mod tests {
     fn a_hull_lets_no_character_nearer_and_keeps_none_much_farther() {
         let mut outcomes = [0; 2];
         for seed in 0..600 {
-            let (mut random, mut shapes) = (fastrand::Rng::with_seed(seed), Shapes::default());
-            let (radius, size) = (LEAST_RADIUS + 3.0 * random.f64(), 0.02 + 0.3 * random.f64());
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut shapes = Shapes::default();
+            let radius = LEAST_RADIUS + 3.0 * random.f64();
+            let size = 0.02 + 0.3 * random.f64();
             let block = |_| {
                 let [x, y] = [(); 2].map(|()| (1.0 - size) * random.f64());
                 shapes

@@ -1,24 +1,26 @@
 //! Joins barriers that continue each other from cell to cell, so that there are fewer to spread and to test.
 
 use crate::surface::geometry::barrier::Barrier;
-use crate::surface::geometry::convex::HAIR;
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::convex::EPSILON;
+use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR};
 
-/// In cells. A barrier spreads to whatever adjoins its floors and is near it, so a long one could follow a ramp
-/// up on to a bridge over itself.
+/// A welded barrier is at most this many cells long. A barrier spreads to whatever adjoins its floors and is near it,
+/// so a long one could follow a ramp up on to a bridge over itself.
 const LONGEST: f64 = 6.0;
 
-/// Gives the barriers, and for each the floors that it was found on. Those given are in the order of their floors.
-pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Lists<FloorId>) {
-    let (mut barriers, mut owners) =
-        (Vec::<Barrier>::new(), Vec::<(u32, FloorId)>::with_capacity(pieces.len()));
-    // Where the pieces of the floors on sides 2 and 3 are likely to be: those floors come in order too.
+/// Returns the welded barriers, and for each the floors that it lies on. `pieces` must be sorted by floor.
+pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Csr<FloorId>) {
+    debug_assert!(pieces.is_sorted_by_key(|&(floor, _)| floor));
+    let mut barriers = Vec::<Barrier>::new();
+    let mut owners = Vec::<(u32, FloorId)>::with_capacity(pieces.len());
+    // The cursors follow the pieces of the neighbours on sides 2 and 3, which come nearly in order too.
     let mut cursors = [0; 2];
     for (index, &(floor, piece)) in pieces.iter().enumerate() {
         let own = (0..index).rev().take_while(|&other| pieces[other].0 == floor).take(8);
         let mut earlier = |side: usize| {
-            let (before, cursor) = (floors[floor].next[side + 2], &mut cursors[side]);
+            let before = floors[floor].next[side + 2];
+            let cursor = &mut cursors[side];
             while before != NO_FLOOR && *cursor > 0 && pieces[*cursor - 1].0 >= before {
                 *cursor -= 1;
             }
@@ -35,25 +37,26 @@ pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Li
             });
         owners.push((number, floor));
     }
-    let owners = Lists::gathered(barriers.len(), owners.iter().copied());
+    let owners = Csr::from_pairs(barriers.len(), owners.iter().copied());
     (barriers, owners)
 }
 
-/// Whether the piece lies on the barrier's line and touches it, and so has been taken in.
+/// Extends a barrier over a piece of the same kind that lies on its line and touches it, and returns whether it did.
 #[inline]
 fn extend(barrier: &mut Barrier, piece: Barrier) -> bool {
     let ([a, b], [c, d]) = (barrier.ends, piece.ends);
-    // Most are not even parallel.
-    if a.to(b).leftward().dot(c.to(d)).abs() > HAIR {
+    // Most pairs are not even parallel.
+    if a.to(b).leftward().dot(c.to(d)).abs() > EPSILON {
         return false;
     }
     // The longer of the two gives the line more exactly.
     let (from, way) = if a.to(b).dot(a.to(b)) >= c.to(d).dot(c.to(d)) { (a, a.to(b)) } else { (c, c.to(d)) };
-    let (square, all) = (way.dot(way), [a, b, c, d]);
+    let square = way.dot(way);
+    let all = [a, b, c, d];
     let is_on_line =
-        all.iter().all(|&end| from.to(end).dot(way.leftward()).powi(2) <= square * (HAIR / 64.0).powi(2));
+        all.iter().all(|&end| from.to(end).dot(way.leftward()).powi(2) <= square * (EPSILON / 64.0).powi(2));
     let kind = |barrier: &Barrier| (barrier.can_be_jumped, barrier.is_round_clutter);
-    if !is_on_line || square <= HAIR * HAIR || kind(barrier) != kind(&piece) {
+    if !is_on_line || square <= EPSILON * EPSILON || kind(barrier) != kind(&piece) {
         return false;
     }
     let along = all.map(|end| from.to(end).dot(way) / square.sqrt());
@@ -62,8 +65,8 @@ fn extend(barrier: &mut Barrier, piece: Barrier) -> bool {
     let (own, other) = (ends(0), ends(2));
     let low = if along[own.0] <= along[other.0] { own.0 } else { other.0 };
     let high = if along[own.1] >= along[other.1] { own.1 } else { other.1 };
-    let joins = along[own.0] <= along[other.1] + HAIR
-        && along[other.0] <= along[own.1] + HAIR
+    let joins = along[own.0] <= along[other.1] + EPSILON
+        && along[other.0] <= along[own.1] + EPSILON
         && along[high] - along[low] <= LONGEST;
     if joins {
         barrier.ends = [all[low], all[high]];

@@ -1,25 +1,26 @@
 //! Fills the cracks in the ground: seams, gaps between planks, and bevels that are too steep to stand on.
 //!
-//! A point is in a crack if a line through it meets ground on both sides, at most a cell and a step apart.
+//! A point is in a crack if a line through it meets ground on both sides, at most a cell apart and within a step in
+//! height.
 
 use smallvec::SmallVec;
 
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
-use crate::surface::build::context::{SHARE_FLOORS, Workshop};
+use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::geometry::clip::Shapes;
-use crate::surface::geometry::convex::{Convex, HAIR, HalfPlane, SLIVER, only_if, span, square};
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, only_if, span, square};
+use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::{FloorId, Floors, mark};
 
-/// In cells.
+/// The widest crack that is filled, in cells.
 const WIDEST: f64 = 1.0;
-/// In cells: how exactly the end of a crack is found.
+/// The end of a crack is found to within this many cells.
 const PRECISION: f64 = 0.02;
 
-/// In cells. An edge borders on a crack only if some ground nearby reaches this far past its line.
+/// An edge borders on a crack only if some ground nearby reaches this many cells past its line.
 const LEAST_FAR_SIDE: f64 = 0.25;
 
 /// The lines that are tried, a sixteenth of a turn apart.
@@ -36,23 +37,23 @@ pub fn fill(
     floors: &Floors,
     outlines: &mut Outlines,
     max_step: f64,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<(), Error> {
     let filler = Filler { floors, outlines, step: max_step + HEIGHT_TOLERANCE };
-    let shares =
-        workshop.share_out_with((floors.all.len(), SHARE_FLOORS), Nearby::default, |share, ground| {
+    let chunks =
+        context.map_chunks_with((floors.all.len(), CHUNK_FLOORS), Nearby::default, |chunk, nearby| {
             let mut shapes = Shapes::default();
-            let widened = share
+            let widened = chunk
                 .map(|floor| floor as FloorId)
                 .filter(|&floor| !floors[floor].is(mark::SHUT))
                 .filter_map(|floor| {
-                    let points = filler.crack_points(floor, ground)?;
+                    let points = filler.crack_points(floor, nearby)?;
                     let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
                     Some((floor, shapes.hull(both.into_iter())))
                 });
             Ok((Vec::from_iter(widened), shapes))
         })?;
-    for (widened, shapes) in shares {
+    for (widened, shapes) in chunks {
         for (floor, hull) in widened {
             outlines
                 .replace_hull(floor, if shapes[hull].area() < 1.0 - SLIVER { &shapes[hull] } else { &[] });
@@ -65,14 +66,15 @@ pub fn fill(
 #[derive(Default)]
 struct Nearby {
     floors: Vec<FloorId>,
-    sides: Lists<Border>,
+    sides: Csr<Border>,
 }
 
 /// A side of a hull.
 struct Border {
     side: HalfPlane,
-    /// For each of the lines that lead in, and then of those that lead out, how far along it one goes to get one
-    /// deeper. For the others it is no number, which comparisons pass over. A parallel one leads in, at infinity.
+    /// How far one goes along each of [`LINES`] to get one cell deeper into the half-plane. The first array has the
+    /// lines that lead in, and the second those that lead out. The other entries are NaN, which comparisons pass
+    /// over. A parallel line leads in, at infinity.
     runs: [[f64; 8]; 2],
 }
 
@@ -91,14 +93,16 @@ impl Border {
 struct Filler<'a> {
     floors: &'a Floors,
     outlines: &'a Outlines,
+    /// The highest step, with its tolerance, in world units.
     step: f64,
 }
 
 impl Filler<'_> {
-    /// The floors of its own cell and those round it that come within a step of a floor's heights.
+    /// Lists the floors in the three by three cells round a floor that come within a step of its heights.
     #[inline]
     fn around(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
-        let (cell, [low, high]) = (self.floors[floor].cell(), self.outlines.heights(floor));
+        let cell = self.floors[floor].cell();
+        let [low, high] = self.outlines.heights(floor);
         let row = move |dy: i32| self.floors.in_row(cell.y + dy, cell.x - 1..cell.x + 2);
         row(-1).chain(row(0)).chain(row(1)).filter(move |&other| {
             let [other_low, other_high] = self.outlines.heights(other);
@@ -106,18 +110,18 @@ impl Filler<'_> {
         })
     }
 
+    /// Calls `work` with a floor's hull, which may be its cell's square.
     #[inline]
     fn with_hull<T>(&self, floor: FloorId, work: impl FnOnce(&[Vec3]) -> T) -> T {
         work(self.outlines.hull(floor).unwrap_or(&square(self.floors[floor].cell())))
     }
 
-    /// The corners of a floor's cell that are in a crack, and the ends of cracks along its sides, if there are any.
+    /// Returns the corners of a floor's cell that are in a crack, and the ends of cracks along the cell's sides.
+    /// Returns `None` if there are none. `nearby` is scratch.
     #[inline]
-    fn crack_points(&self, floor: FloorId, ground: &mut Nearby) -> Option<SmallVec<[Vec3; 8]>> {
-        let (hull, cell) = (
-            self.outlines.hull(floor).filter(|_| !self.outlines.is_walled(floor))?,
-            self.floors[floor].cell(),
-        );
+    fn crack_points(&self, floor: FloorId, nearby: &mut Nearby) -> Option<SmallVec<[Vec3; 8]>> {
+        let hull = self.outlines.hull(floor).filter(|_| !self.outlines.is_walled(floor))?;
+        let cell = self.floors[floor].cell();
         let edges: SmallVec<[HalfPlane; 4]> = hull.inner_edges(cell).filter_map(HalfPlane::of).collect();
         let least_depth = |other: FloorId, edge: &HalfPlane| match self.outlines.hull(other) {
             Some(hull) => span(hull.iter().map(|at| edge.depth(at.plan()))).0,
@@ -133,14 +137,14 @@ impl Filler<'_> {
             return None;
         }
 
-        let is_off_ground = |point: Vec2| edges.iter().any(|edge| edge.depth(point) < -HAIR);
-        ground.floors.clear();
-        ground.sides.clear();
+        let is_off_ground = |point: Vec2| edges.iter().any(|edge| edge.depth(point) < -EPSILON);
+        nearby.floors.clear();
+        nearby.sides.clear();
         for other in self.around(floor) {
-            ground.floors.push(other);
-            self.with_hull(other, |hull| ground.sides.push(hull.sides().map(Border::new)));
+            nearby.floors.push(other);
+            self.with_hull(other, |hull| nearby.sides.push(hull.sides().map(Border::new)));
         }
-        let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, ground);
+        let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, nearby);
         let corners = square(cell).map(Vec3::plan);
         let in_cracks = corners.map(is_crack);
         let mut points: SmallVec<[Vec3; 8]> =
@@ -148,11 +152,12 @@ impl Filler<'_> {
         // A crack may end along a side, on the way to a corner that is off the ground.
         for index in (0..4).filter(|&index| !in_cracks[index] && is_off_ground(corners[index])) {
             for other in [(index + 1) % 4, (index + 3) % 4] {
-                let (corner, far) = (corners[index], corners[other]);
+                let corner = corners[index];
+                let far = corners[other];
                 let on_side = hull
                     .iter()
                     .map(|at| at.plan())
-                    .filter(|at| at.nearest_on(corner, far).distance(*at) <= HAIR);
+                    .filter(|at| at.nearest_on(corner, far).distance(*at) <= EPSILON);
                 let first = corner
                     .nearest_of(on_side)
                     .map(|end| end.along(far.to(corner), PRECISION.min(end.distance(corner))));
@@ -170,28 +175,30 @@ impl Filler<'_> {
         (!points.is_empty()).then_some(points)
     }
 
-    /// Of a point on the edge of a floor's cell.
-    fn is_in_crack(&self, floor: FloorId, point: Vec2, ground: &Nearby) -> bool {
-        let (mut to_ground, [low, high]) = ([[f64::INFINITY; 8]; 2], self.outlines.heights(floor));
-        for (other, number) in ground.floors.iter().zip(0..) {
-            let (way, [other_low, other_high]) =
-                (point.to(self.floors[*other].cell().centre()), self.outlines.heights(*other));
+    /// Whether a point on the edge of a floor's cell is in a crack.
+    fn is_in_crack(&self, floor: FloorId, point: Vec2, nearby: &Nearby) -> bool {
+        let mut to_ground = [[f64::INFINITY; 8]; 2];
+        let [low, high] = self.outlines.heights(floor);
+        for (other, number) in nearby.floors.iter().zip(0..) {
+            let way = point.to(self.floors[*other].cell().centre());
+            let [other_low, other_high] = self.outlines.heights(*other);
             let is_level = high - other_low <= self.step && other_high - low <= self.step;
             let rise = || (self.floors.height_at(*other, point) - self.floors.height_at(floor, point)).abs();
-            if way.x.abs().max(way.y.abs()) < WIDEST + 0.5 - HAIR && (is_level || rise() <= self.step) {
-                meet(ground.sides.get(number), point, &mut to_ground);
+            if way.x.abs().max(way.y.abs()) < WIDEST + 0.5 - EPSILON && (is_level || rise() <= self.step) {
+                meet(nearby.sides.get(number), point, &mut to_ground);
             }
         }
         (0..8).any(|line| to_ground[0][line] + to_ground[1][line] <= WIDEST)
     }
 }
 
-/// Lowers how far it is to the ground along each line, forward and backward, to how far it is to a polygon.
+/// Lowers the distances from a point to the ground, forward and backward along each of [`LINES`], to those at which
+/// the line meets a convex polygon. This is Cyrus-Beck clipping of eight lines at once.
 #[inline]
 fn meet(sides: &[Border], point: Vec2, [forward, backward]: &mut [[f64; 8]; 2]) {
     let (mut enter, mut leave) = ([f64::NEG_INFINITY; 8], [f64::INFINITY; 8]);
     for Border { side, runs } in sides {
-        let depth = side.depth(point) + HAIR;
+        let depth = side.depth(point) + EPSILON;
         for line in 0..8 {
             let (entering, leaving) = (-depth * runs[0][line], -depth * runs[1][line]);
             enter[line] = if entering > enter[line] { entering } else { enter[line] };

@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use crate::error::Error;
 use crate::geom::{Cell, Vec2, Vec3};
-use crate::surface::build::context::{SHARE_FLOORS, Workshop};
+use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
-use crate::surface::geometry::convex::{HAIR, only_if, span};
+use crate::surface::geometry::convex::{EPSILON, only_if, span};
 use crate::surface::heightfield::{FloorId, Floors, Fork, HEADINGS, NO_FLOOR, mark};
 
 /// One side of a cell.
 #[derive(Clone, Copy)]
 pub struct Side {
-    /// Whether it is crossed along x, and so runs along y.
+    /// Whether the side is crossed along x, and so runs along y.
     runs_along_y: bool,
     /// The coordinate that is the same all along it.
     across: f64,
-    /// The least of the other.
+    /// The least value of the coordinate that varies along it.
     first: f64,
 }
 
@@ -32,13 +32,14 @@ impl Side {
         if self.runs_along_y { Vec2::new(self.across, along) } else { Vec2::new(along, self.across) }
     }
 
-    /// What of it a polygon in the cell touches. `None` stands for the whole cell.
+    /// Returns the range of the side that a polygon in the cell touches, which may be empty. `None` stands for the
+    /// whole cell.
     #[inline]
     pub fn stretch_of(self, polygon: Option<&[Vec3]>) -> Range<f64> {
         let Some(corners) = polygon else { return self.first..self.first + 1.0 };
         let on_side = |at: &Vec3| {
             let at = if self.runs_along_y { at.plan() } else { at.plan().transposed() };
-            only_if((at.x - self.across).abs() <= HAIR, at.y)
+            only_if((at.x - self.across).abs() <= EPSILON, at.y)
         };
         let (start, end) = span(corners.iter().map(on_side));
         start..end
@@ -48,30 +49,32 @@ impl Side {
 /// Two floors that are within a step of each other.
 struct Meeting {
     floors: [FloorId; 2],
-    /// Where both have ground. It is empty if there is a crack between them.
+    /// The range of the side on which both floors have ground. It is empty if there is a crack between them.
     stretch: Range<f64>,
-    /// The least is the pair that a step between the centres passes through.
+    /// Whether the stretch misses the side's middle, whether it is empty, and the difference in height. A step
+    /// between the centres passes through the pair with the least rank.
     rank: (bool, bool, f64),
 }
 
+/// Sets each floor's `next`, and lists the forks. `max_step` is in world units.
 pub fn join(
     floors: &mut Floors,
     outlines: &Outlines,
     max_step: f64,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<(), Error> {
     let joiner = Joiner { floors, outlines, max_step };
-    let shares = workshop.share_out(floors.all.len(), SHARE_FLOORS, |share| {
+    let chunks = context.map_chunks(floors.all.len(), CHUNK_FLOORS, |chunk| {
         let mut forks = Vec::new();
-        let onward: Vec<[FloorId; 2]> = share
+        let onward: Vec<[FloorId; 2]> = chunk
             .map(|floor| {
                 [joiner.next(floor as FloorId, 0, &mut forks), joiner.next(floor as FloorId, 1, &mut forks)]
             })
             .collect();
         Ok((onward, forks))
     })?;
-    for (share, first) in shares.iter().zip((0..).step_by(SHARE_FLOORS)) {
-        for (onward, from) in share.0.iter().zip(first..) {
+    for (chunk, first) in chunks.iter().zip((0..).step_by(CHUNK_FLOORS)) {
+        for (onward, from) in chunk.0.iter().zip(first..) {
             floors.all[from as usize].next[..2].copy_from_slice(onward);
             for (&to, back) in onward.iter().zip(2..) {
                 if let Some(to) = floors.all.get_mut(to as usize) {
@@ -80,7 +83,7 @@ pub fn join(
             }
         }
     }
-    floors.forks.extend(shares.into_iter().flat_map(|share| share.1));
+    floors.forks.extend(chunks.into_iter().flat_map(|chunk| chunk.1));
     floors.forks.iter().for_each(|fork| floors.all[fork.from as usize].marks |= mark::FORKS);
     floors.forks.sort_by_key(|fork| fork.from);
     Ok(())
@@ -93,10 +96,11 @@ struct Joiner<'a> {
 }
 
 impl Joiner<'_> {
-    /// Of a cell's floors, those that come within a step of one's heights.
+    /// Returns the floors of a cell that come within a step of the heights of `floor`.
     #[inline(always)]
     fn near(&self, floor: FloorId, cell: Cell) -> Range<FloorId> {
-        let ([low, high], mut near) = (self.outlines.heights(floor), self.floors.in_cell(cell));
+        let [low, high] = self.outlines.heights(floor);
+        let mut near = self.floors.in_cell(cell);
         let step = self.max_step + HEIGHT_TOLERANCE;
         while !near.is_empty() && self.outlines.heights(near.start)[1] < low - step {
             near.start += 1;
@@ -107,10 +111,13 @@ impl Joiner<'_> {
         near
     }
 
-    /// The floor across one of the first two sides. Any others that it meets there are added to `forks`.
+    /// Returns the floor across side 0 or 1, or [`NO_FLOOR`]. Any others that `floor` meets there are added to
+    /// `forks`.
     #[inline(always)]
     fn next(&self, floor: FloorId, side: usize, forks: &mut Vec<Fork>) -> FloorId {
-        let (cell, (dx, dy)) = (self.floors[floor].cell(), HEADINGS[side]);
+        debug_assert!(side < 2);
+        let cell = self.floors[floor].cell();
+        let (dx, dy) = HEADINGS[side];
         let others = self.near(floor, cell.offset(dx, dy));
         if others.is_empty() {
             return NO_FLOOR;
@@ -126,6 +133,7 @@ impl Joiner<'_> {
         self.choose(floor, side, others, forks)
     }
 
+    /// Does the work of [`Self::next`] where several floors are near each other in height.
     fn choose(&self, floor: FloorId, side: usize, others: Range<FloorId>, forks: &mut Vec<Fork>) -> FloorId {
         let cell = self.floors[floor].cell();
         // Both floors of a pair must each find the other the best that it meets.
@@ -151,14 +159,15 @@ impl Joiner<'_> {
         next
     }
 
-    /// Where only some of a side is within a step, the rest is among the lower floor's blocks.
+    /// Returns how two floors meet on a side, or `None` if they are not within a step at its middle or near either
+    /// end. Where only some of the side is within a step, the rest is among the lower floor's blocks.
     fn meeting(&self, floors: [FloorId; 2], side: Side) -> Option<Meeting> {
         let [a, b] = floors.map(|floor| side.stretch_of(self.outlines.hull(floor)));
-        let stretch = a.start.max(b.start) + HAIR..a.end.min(b.end) - HAIR;
+        let stretch = a.start.max(b.start) + EPSILON..a.end.min(b.end) - EPSILON;
         let Range { start, end } = if stretch.is_empty() { side.stretch_of(None) } else { stretch.clone() };
-        let rise = |share: f64| {
-            let [own, other] =
-                floors.map(|floor| self.floors.height_at(floor, side.point(start + share * (end - start))));
+        let rise = |fraction: f64| {
+            let [own, other] = floors
+                .map(|floor| self.floors.height_at(floor, side.point(start + fraction * (end - start))));
             (own - other).abs()
         };
         let rise =

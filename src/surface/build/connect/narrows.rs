@@ -1,29 +1,31 @@
 //! Shuts the ledges and other ground that is plainly too narrow for a wide character, before their edges are traced.
 
 use crate::error::Error;
-use crate::surface::build::context::Workshop;
+use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::Outlines;
 use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
 
-/// In cells. A disc of this radius covers the cell that its centre is in, and reaches into the eight round that.
+/// Nothing is shut for a radius of fewer cells than this. A disc of this radius covers the cell that its centre is
+/// in, and reaches into the eight round that.
 const LEAST_RADIUS: f64 = 1.5;
 /// On the way from a point to its nearest edge, the last floor that may hold a disc is this many joins from it at most.
 const MOST_JOINS: u8 = 4;
 
-/// Gives the narrow floors whose edges matter to wider ground. They must be shut once those are traced, since the edges
-/// that matter to them are not.
+/// Shuts the narrow floors that are far from any wider ground, and returns the other narrow ones. Their edges matter
+/// to the wider ground, so the caller shuts them only after tracing. It must do so, since the edges that matter to
+/// them are not traced.
 pub fn shut(
     floors: &mut Floors,
     outlines: &Outlines,
     radius: f64,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<Vec<FloorId>, Error> {
     let mut margins = Vec::new();
     if radius < LEAST_RADIUS {
         return Ok(margins);
     }
     let mut is_needed =
-        workshop.for_each_floor(floors.all.len(), |floor| may_hold_a_disc(floors, outlines, floor))?;
+        context.for_each_floor(floors.all.len(), |floor| may_hold_a_disc(floors, outlines, floor))?;
     let mut doubtful: Vec<u32> = floors.ids().filter(|&floor| !is_needed[floor as usize]).collect();
     for _ in 0..MOST_JOINS {
         let is_beside = |floor: &mut u32| {
@@ -37,6 +39,8 @@ pub fn shut(
     Ok(margins)
 }
 
+/// Whether a floor might have a legal point for a radius of at least [`LEAST_RADIUS`]. A floor at a fork always
+/// might.
 #[inline(always)]
 fn may_hold_a_disc(floors: &Floors, outlines: &Outlines, floor: FloorId) -> bool {
     let own = &floors[floor];

@@ -2,17 +2,18 @@
 
 use crate::error::Error;
 use crate::surface::Surface;
-use crate::surface::build::context::Workshop;
+use crate::surface::build::context::BuildContext;
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::{Floor, FloorId, NO_FLOOR, mark};
 
-pub fn lay(surface: &mut Surface, workshop: &Workshop) -> Result<(), Error> {
-    let are_open = each(surface, workshop, |ground, floor| ground.allows(ground.centre(floor)))?;
+/// Sets [`mark::OPEN`] and [`Floor::steps`] on every floor. The barriers must be in place.
+pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), Error> {
+    let are_open = each(surface, context, |ground, floor| ground.allows(ground.centre(floor)))?;
     for (floor, is_open) in surface.floors.all.iter_mut().zip(are_open) {
         floor.marks |= u8::from(is_open) * mark::OPEN;
     }
     // Each step is judged once, so that it works both ways or neither.
-    for (floor, sides) in each(surface, workshop, open_sides)?.into_iter().enumerate() {
+    for (floor, sides) in each(surface, context, open_sides)?.into_iter().enumerate() {
         let all = &mut surface.floors.all;
         all[floor].steps |= sides;
         for side in 0..2 {
@@ -23,7 +24,7 @@ pub fn lay(surface: &mut Surface, workshop: &Workshop) -> Result<(), Error> {
         }
     }
     for (floor, _) in
-        each(surface, workshop, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
+        each(surface, context, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
     {
         let all = &mut surface.floors.all;
         let [right, up, ..] = all[floor].next.map(|next| next as usize);
@@ -34,22 +35,23 @@ pub fn lay(surface: &mut Surface, workshop: &Workshop) -> Result<(), Error> {
     Ok(())
 }
 
-/// What `judge` gives for each floor.
+/// Returns what `evaluate` gives for each floor, in order.
 fn each<T: Copy + Send>(
     surface: &Surface,
-    workshop: &Workshop,
-    judge: impl Fn(&Ground, FloorId) -> T + Sync,
+    context: &BuildContext,
+    evaluate: impl Fn(&Ground, FloorId) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
-    let ground = Ground::bare(surface);
-    workshop.for_each_floor(surface.floors.all.len(), |floor| judge(&ground, floor))
+    let ground = Ground::without_obstacles(surface);
+    context.for_each_floor(surface.floors.all.len(), |floor| evaluate(&ground, floor))
 }
 
+/// Whether a floor has no barrier near it and no fork, so that no ray need be cast over it.
 #[inline]
-fn is_plain(floor: &Floor) -> bool {
-    !floor.is(mark::FRINGE | mark::FORKS)
+fn is_unobstructed(floor: &Floor) -> bool {
+    !floor.is(mark::NEAR_BARRIER | mark::FORKS)
 }
 
-/// Of the first two.
+/// Returns a bit for each of sides 0 and 1 across which a step from the floor is legal.
 #[inline(always)]
 fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
     let own = &ground.floors[floor];
@@ -57,8 +59,8 @@ fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
         let next = own.next[side];
         next != NO_FLOOR
             && ground.is_open(next)
-            && ((is_plain(own) && is_plain(&ground.floors[next]))
-                || ground.sees(ground.centre(floor), ground.centre(next)))
+            && ((is_unobstructed(own) && is_unobstructed(&ground.floors[next]))
+                || ground.has_line_of_sight(ground.centre(floor), ground.centre(next)))
     };
     if own.is(mark::OPEN) { u8::from(is_open(0)) | u8::from(is_open(1)) << 1 } else { 0 }
 }
@@ -72,15 +74,16 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
         && floors[right].can_step(1)
         && floors[up].can_step(0)
         && floors[right].next[1] == floors[up].next[0];
-    // Its four edges are clear, so a barrier that is in it lies wholly in it.
+    // The square's four edges are clear, so a barrier that is in it lies wholly in it.
     let low = ground.centre(floor).at;
     let is_empty_near = |corner: FloorId| {
-        let ends = || ground.surface.fences.near(corner).map(|barrier| low.to(barrier.ends[0]));
-        is_plain(&floors[corner])
+        let ends = || ground.surface.barriers.near(corner).map(|barrier| low.to(barrier.ends[0]));
+        is_unobstructed(&floors[corner])
             || !ends().any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
     };
-    // Every point of the square is within a cell of a legal centre, so a longer reach leaves no room for one.
+    // Every point of the square is within a cell of a legal centre, so a greater clearance leaves no room for a
+    // barrier.
     is_closed_round
-        && (ground.surface.fences.reach > 1.0
+        && (ground.surface.barriers.clearance > 1.0
             || [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near))
 }

@@ -6,11 +6,13 @@ use super::row::touched;
 use crate::geom::Frame;
 use crate::surface::build::parts::{Facet, Part, Parts};
 use crate::surface::geometry::convex::{Convex, Measures};
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::csr::Csr;
 
-/// Each row's are in order.
-pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Lists<u32> {
-    let (mut tiles, mut rows) = (Tiles::new(frame), Vec::with_capacity(parts.len()));
+/// Returns for each row the numbers of the parts that cross it, in ascending order. `headroom` is the character's
+/// height, in world units.
+pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Csr<u32> {
+    let mut tiles = Tiles::new(frame);
+    let mut rows = Vec::with_capacity(parts.len());
     for part in (0..parts.len() as u32).map(|number| parts.get(number)) {
         let Measures { extent, heights: (low, high), .. } = match part {
             Part::Ground(Facet { corners, .. }) | Part::Slope(corners) | Part::Sheer(corners) => {
@@ -29,7 +31,7 @@ pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Lists<u32> {
         let matters = is_ground || tiles.meet(&cells, low - headroom, high);
         rows.push(if matters { cells[1].clone() } else { 0..0 });
     }
-    Lists::spanning(frame.rows as usize, rows.iter().cloned())
+    Csr::from_ranges(frame.rows as usize, rows.iter().cloned())
 }
 
 /// The heights of the ground in each square of cells, by which ceilings and roofs are left out at once.
@@ -47,6 +49,7 @@ impl Tiles {
         Self { columns, heights: vec![(f64::INFINITY, f64::NEG_INFINITY); columns * rows] }
     }
 
+    /// Lists the tiles that overlap a range of columns and a range of rows.
     fn over(&self, cells: &[Range<u32>; 2]) -> impl Iterator<Item = usize> + use<> {
         let [columns, rows] = cells
             .clone()
@@ -61,6 +64,7 @@ impl Tiles {
         });
     }
 
+    /// Whether there may be ground between two heights in some cells.
     fn meet(&self, cells: &[Range<u32>; 2], low: f64, high: f64) -> bool {
         self.over(cells).any(|tile| self.heights[tile].0 < high && self.heights[tile].1 >= low)
     }

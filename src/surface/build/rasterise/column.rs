@@ -9,28 +9,29 @@ use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec3};
 use crate::scene::Build;
-use crate::surface::build::context::Workshop;
+use crate::surface::build::context::BuildContext;
 use crate::surface::build::parts::{FACES, Facet, Part, Parts};
 use crate::surface::geometry::clip::{Shape, Shapes};
-use crate::surface::geometry::convex::{Convex, Measures, SLIVER, square, triangle_shuts_out};
+use crate::surface::geometry::convex::{Convex, Measures, SLIVER, square, triangle_separates};
 
-/// In world units: by how much a height may be past a limit. Levels are exported in single precision.
+/// A height may be past a limit by this much, in world units, because levels are exported in single precision.
 pub const HEIGHT_TOLERANCE: f64 = 1e-4;
 
 /// Up to this many parts, comparing each with each is not counted as work.
 pub const FEW_PARTS: usize = 24;
-/// In units of drawing work.
+/// Comparing two parts costs this much, in units of `max_drawing_work`.
 pub const COMPARISON_WORK: usize = 2;
+/// Cutting one polygon out of another costs this much, in the same units.
 const CUT_WORK: usize = 64;
 
-/// What of a part is in the cell.
+/// A part clipped to the cell.
 #[derive(Clone, Copy)]
 pub struct Fragment<'a> {
     pub number: u32,
     pub part: Part<'a>,
-    /// Of a wall it is empty.
+    /// The clipped polygon. A wall's is empty, because a wall is clipped afresh for each [`Band`].
     pub shape: Shape,
-    /// As seen from above. A wall counts as filling the cell.
+    /// The area as seen from above, in square cells. A wall counts as filling the cell.
     pub area: f64,
     pub low: f64,
     pub high: f64,
@@ -40,18 +41,20 @@ pub struct Fragment<'a> {
 /// A fragment that may be over some ground.
 #[derive(Clone, Copy)]
 struct Cover {
+    /// An index into [`ColumnRasteriser::fragments`].
     fragment: usize,
     area: f64,
     extent: Extent,
-    /// It covers only ground that has some point below this, and some point above that.
+    /// The fragment can cover only ground that has a point below the first height, and a point above the second.
     heights: [f64; 2],
 }
 
-/// Ground with headroom.
+/// A convex piece of a facet that has headroom.
 #[derive(Clone, Copy)]
 pub struct Piece<'a> {
     pub number: u32,
     pub facet: &'a Facet,
+    /// Whether something that covers the facet has cut away part of its fragment.
     pub is_cut: bool,
     pub shape: Shape,
     pub area: f64,
@@ -63,48 +66,51 @@ pub struct Piece<'a> {
 /// The space over some ground that must be empty.
 #[derive(Clone, Copy)]
 pub struct Band<'a> {
-    /// The heights are from this plane, or else from zero.
+    /// `from` and `to` are heights above this facet's plane, or above zero if there is none.
     pub over: Option<&'a Facet>,
     pub from: f64,
     pub to: f64,
 }
 
-pub struct Surveyor<'a> {
+/// Finds the floors of one cell at a time. Its memory is reused from cell to cell.
+pub struct ColumnRasteriser<'a> {
     pub parts: &'a Parts,
     pub rules: &'a Rules,
     pub build: Build,
-    pub workshop: &'a Workshop<'a>,
+    pub context: &'a BuildContext<'a>,
     pub shapes: Shapes,
     pub cell: Cell,
     pub fragments: Vec<Fragment<'a>>,
-    /// Those that have some area, the largest first, since it may leave nothing for the rest to cut up.
+    /// The fragments that have some area. The largest is first, since it may leave nothing for the rest to cut up.
     covers: Vec<Cover>,
-    /// These three are only memory to work in.
+    /// The pieces of the current layer.
     pub pieces: Vec<Piece<'a>>,
+    /// The remains of a polygon from which others are being subtracted.
     pub left: Vec<Shape>,
+    /// The blocks of the current floor, each with whether a jump clears it.
     pub blocks: Vec<(Shape, bool)>,
 }
 
-impl<'a> Surveyor<'a> {
-    pub fn new(parts: &'a Parts, rules: &'a Rules, build: Build, workshop: &'a Workshop<'a>) -> Self {
-        let (shapes, fragments, covers, pieces, left, blocks) = Default::default();
+impl<'a> ColumnRasteriser<'a> {
+    pub fn new(parts: &'a Parts, rules: &'a Rules, build: Build, context: &'a BuildContext<'a>) -> Self {
         Self {
             parts,
             rules,
             build,
-            workshop,
-            shapes,
+            context,
+            shapes: Shapes::default(),
             cell: Cell::new(0, 0),
-            fragments,
-            covers,
-            pieces,
-            left,
-            blocks,
+            fragments: Vec::new(),
+            covers: Vec::new(),
+            pieces: Vec::new(),
+            left: Vec::new(),
+            blocks: Vec::new(),
         }
     }
 
-    /// Adds the floors of one layer, upward. Its facets come first in `slices`.
-    pub fn survey_exactly<'s>(
+    /// Adds the floors of one layer, from the lowest up, by clipping polygons. The layer's facets must come first in
+    /// `slices`.
+    pub fn rasterise_exactly<'s>(
         &mut self,
         slices: impl Iterator<Item = &'s Slice<'a>>,
         strip: &mut Strip,
@@ -113,14 +119,14 @@ impl<'a> Surveyor<'a> {
         'a: 's,
     {
         let kept = self.shapes.mark();
-        self.gather(slices);
+        self.clip_to_cell(slices);
         if self.fragments.len() > FEW_PARTS {
-            self.workshop.spend(COMPARISON_WORK * self.fragments.len() * self.fragments.len())?;
+            self.context.spend(COMPARISON_WORK * self.fragments.len() * self.fragments.len())?;
         }
         self.find_covers();
         self.pieces.clear();
         for index in 0..self.covers.len() {
-            self.expose(index, strip)?;
+            self.cut_out_covered(index, strip)?;
         }
         let mut pieces = std::mem::take(&mut self.pieces);
         pieces.sort_by(|a, b| a.low.total_cmp(&b.low));
@@ -141,7 +147,8 @@ impl<'a> Surveyor<'a> {
         Ok(())
     }
 
-    fn gather<'s>(&mut self, slices: impl Iterator<Item = &'s Slice<'a>>)
+    /// Clips the slices to the cell, and keeps as fragments those that can affect the layer's ground.
+    fn clip_to_cell<'s>(&mut self, slices: impl Iterator<Item = &'s Slice<'a>>)
     where
         'a: 's,
     {
@@ -187,7 +194,7 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    /// As seen from above, what of a fragment is in a band.
+    /// Returns the part of a fragment that is within a band. As seen from above, that is where it is in the way.
     pub fn shadow(&mut self, fragment: &Fragment, band: Band) -> Shape {
         let (base, slope) = band.over.map(|facet| (facet.corners[0], facet.slope)).unwrap_or_default();
         let rise = |at: Vec3| at.z - (base.z + base.plan().to(at.plan()).dot(slope));
@@ -204,11 +211,12 @@ impl<'a> Surveyor<'a> {
         shapes.keep_in_column(section, self.cell.x)
     }
 
-    /// How far above the ground a part must reach to be in the way.
+    /// Returns how far above the ground a part must reach to be in the way, in world units.
     pub fn clearable(&self, part: Part) -> f64 {
         HEIGHT_TOLERANCE + if let Part::Wall(_) = part { 0.0 } else { self.build.max_step }
     }
 
+    /// Returns the height that must be clear above the ground, in world units.
     pub fn headroom(&self) -> f64 {
         self.build.height - HEIGHT_TOLERANCE
     }
@@ -234,8 +242,11 @@ impl<'a> Surveyor<'a> {
         self.covers.sort_by(|a, b| b.area.total_cmp(&a.area));
     }
 
-    fn expose(&mut self, index: usize, strip: &mut Strip) -> Result<(), Error> {
-        let (own, mut cuts) = (self.covers[index].fragment, 0);
+    /// If the cover at `index` is ground, cuts out of it whatever leaves it no headroom, and adds the rest to
+    /// `pieces`.
+    fn cut_out_covered(&mut self, index: usize, strip: &mut Strip) -> Result<(), Error> {
+        let own = self.covers[index].fragment;
+        let mut cuts = 0;
         let Fragment { number, part: Part::Ground(facet), shape, area, low, high, extent } =
             self.fragments[own]
         else {
@@ -253,6 +264,7 @@ impl<'a> Surveyor<'a> {
                 continue;
             }
             let other = self.fragments[fragment];
+            // Where two facets coincide, the later one covers the earlier.
             let from = match other.part {
                 Part::Ground(_) if other.number > number => -HEIGHT_TOLERANCE,
                 Part::Ground(_) | Part::Slope(_) => HEIGHT_TOLERANCE,
@@ -261,17 +273,17 @@ impl<'a> Surveyor<'a> {
             let is_beside = other.high < low + from
                 || match other.part {
                     Part::Wall(_) => false,
-                    Part::Sheer(_) => triangle_shuts_out(&facet.corners, &self.shapes[other.shape]),
+                    Part::Sheer(_) => triangle_separates(&facet.corners, &self.shapes[other.shape]),
                     Part::Ground(Facet { corners, .. }) | Part::Slope(corners) => {
-                        triangle_shuts_out(&facet.corners, &self.shapes[other.shape])
-                            || triangle_shuts_out(corners, &self.shapes[shape])
+                        triangle_separates(&facet.corners, &self.shapes[other.shape])
+                            || triangle_separates(corners, &self.shapes[shape])
                     }
                 };
             if is_beside {
                 continue;
             }
             let shadow = self.shadow(&other, Band { over: Some(facet), from, to: self.headroom() });
-            if let Some(shadow) = self.shapes.solid(shadow) {
+            if let Some(shadow) = self.shapes.with_area(shadow) {
                 cuts += self.left.len();
                 self.shapes.subtract(&mut self.left, shadow, self.cell);
             }
@@ -279,10 +291,11 @@ impl<'a> Surveyor<'a> {
                 break;
             }
             if cuts > FEW_PARTS {
-                self.workshop.spend(CUT_WORK * std::mem::take(&mut cuts))?;
+                self.context.spend(CUT_WORK * std::mem::take(&mut cuts))?;
             }
         }
-        let (covered, height) = (self.cell, low.midpoint(high) as f32);
+        let covered = self.cell;
+        let height = low.midpoint(high) as f32;
         let is_new = |&(cell, last): &(Cell, f32)| {
             cell != covered || f64::from((last - height).abs()) > self.build.max_step / 2.0
         };
@@ -291,7 +304,8 @@ impl<'a> Surveyor<'a> {
         }
         let whole = Piece { number, facet, is_cut: false, shape, area, low, high, extent };
         self.pieces.extend(self.left.iter().map(|&left| {
-            let (corners, is_cut) = (&self.shapes[left], left != shape);
+            let corners = &self.shapes[left];
+            let is_cut = left != shape;
             let cut = |Measures { area, heights: (low, high), extent }| Piece {
                 is_cut,
                 shape: left,

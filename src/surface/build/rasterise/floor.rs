@@ -3,36 +3,39 @@
 use smallvec::SmallVec;
 
 use super::Strip;
-use super::column::{Band, COMPARISON_WORK, FEW_PARTS, Fragment, HEIGHT_TOLERANCE, Piece, Surveyor};
+use super::column::{Band, COMPARISON_WORK, ColumnRasteriser, FEW_PARTS, Fragment, HEIGHT_TOLERANCE, Piece};
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::scene::Terrain;
 use crate::surface::build::parts::{Facet, Part};
 use crate::surface::geometry::clip::Shape;
-use crate::surface::geometry::convex::{Convex, HAIR, HalfPlane, SLIVER, boxes_touch};
+use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, boxes_touch};
 use crate::surface::heightfield::mark;
 
-/// In cells: how far a wall may lean or stand back from the edge of the ground, and still be what ends it.
+/// A wall may lean or stand back this many cells from the edge of the ground, and still be what ends it.
 const NEAR_A_WALL: f64 = 0.1;
 /// Ground that rises by less than this share of a step within a cell is level enough to judge a tall thing from.
 const NEARLY_LEVEL: f64 = 0.25;
 
-impl Surveyor<'_> {
-    /// `heights` are the lowest and the highest of the pieces.
+impl ColumnRasteriser<'_> {
+    /// Adds the floor that some pieces make to a strip. There must be at least one piece, and `heights` are the
+    /// lowest and the highest of them all.
     pub fn add_floor(
         &mut self,
         pieces: &[Piece],
         heights: (f64, f64),
         strip: &mut Strip,
     ) -> Result<(), Error> {
-        let (first, centre) = (pieces[0].facet, self.cell.centre());
+        debug_assert!(!pieces.is_empty());
+        let first = pieces[0].facet;
+        let centre = self.cell.centre();
         let is_in_plane = pieces[1..].iter().all(|piece| first.has_plane_of(piece.facet, self.cell));
         self.blocks.clear();
         if self.is_lattice(pieces, heights) {
             return Ok(());
         }
         if pieces.len() > FEW_PARTS {
-            self.workshop.spend(COMPARISON_WORK * pieces.len() * self.fragments.len())?;
+            self.context.spend(COMPARISON_WORK * pieces.len() * self.fragments.len())?;
         }
         if is_in_plane {
             self.block_plane(pieces)
@@ -72,15 +75,16 @@ impl Surveyor<'_> {
         Ok(())
     }
 
-    /// Whether they are many small ledges that rise through a character's whole height, as in a portcullis. Nothing
-    /// stands there, and working out the reason exactly would take longer than all the rest of a room.
+    /// Whether the pieces are many small ledges that rise through a character's whole height, as in a portcullis.
+    /// Nothing stands there, and working out the reason exactly would take longer than all the rest of a room.
     fn is_lattice(&self, pieces: &[Piece], (bottom, top): (f64, f64)) -> bool {
         let rise = |piece: &Piece| piece.facet.slope.x.abs() + piece.facet.slope.y.abs();
         pieces.len() > FEW_PARTS / 2
             && top - bottom > self.build.height + pieces.iter().map(rise).fold(0.0, f64::max)
     }
 
-    /// Where something has cut a crack in a facet, that facet must not give the height, so its pieces stand in for it.
+    /// Adds the list of an uneven floor's facets to a strip, and returns its number. Where something has cut a crack
+    /// in a facet, that facet must not give the height there, so triangles of its pieces stand in for it.
     fn list_facets(&self, pieces: &[Piece], may_have_cracks: bool, strip: &mut Strip) -> u32 {
         let mut numbers = SmallVec::<[u32; 16]>::new();
         for piece in pieces {
@@ -90,7 +94,7 @@ impl Surveyor<'_> {
             }
             let corners = &self.shapes[piece.shape];
             let fan = corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]);
-            for corners in fan.filter(|corners| corners.area() > HAIR * HAIR) {
+            for corners in fan.filter(|corners| corners.area() > EPSILON * EPSILON) {
                 numbers.push((self.parts.facets.len() + strip.cut_facets.len()) as u32);
                 strip.cut_facets.push(Facet { corners, ..*piece.facet });
             }
@@ -100,7 +104,7 @@ impl Surveyor<'_> {
         strip.uneven.push(numbers.iter().copied())
     }
 
-    /// That of the top piece there, or else of the nearest.
+    /// Returns the terrain of the top piece at a point, or of the nearest piece if none is there.
     fn terrain_at(&self, point: Vec2, pieces: &[Piece]) -> Terrain {
         let first = pieces[0].facet.terrain;
         if pieces.iter().all(|piece| piece.facet.terrain == first) {
@@ -115,10 +119,12 @@ impl Surveyor<'_> {
         top.map_or(first, |piece| piece.facet.terrain)
     }
 
+    /// Adds a block that no jump clears, unless it is empty.
     fn block(&mut self, shape: Shape) {
         self.blocks.extend((!shape.is_empty()).then_some((shape, false)));
     }
 
+    /// Finds the blocks of a floor whose pieces are in one plane.
     fn block_plane(&mut self, pieces: &[Piece]) {
         let plane = pieces[0].facet;
         // The lowest that the plane is anywhere in the cell is above this.
@@ -133,11 +139,13 @@ impl Surveyor<'_> {
         }
     }
 
-    /// What is too high for all the pieces is in the way throughout. The rest is so only where it touches a piece that
-    /// it is too high for: the second step of a stair must not be judged from the floor beside it.
+    /// Finds the blocks of an uneven floor. What is too high for all the pieces is in the way throughout. The rest is
+    /// so only where it touches a piece that it is too high for: the second step of a stair must not be judged from
+    /// the floor beside it.
     fn block_pieces(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
         for index in 0..self.fragments.len() {
-            let (other, to) = (self.fragments[index], self.headroom());
+            let other = self.fragments[index];
+            let to = self.headroom();
             let from = self.clearable(other.part);
             if other.low > top + to || other.high < bottom + from {
                 continue;
@@ -165,14 +173,15 @@ impl Surveyor<'_> {
                 let sides: SmallVec<[HalfPlane; 8]> =
                     self.shapes[piece.shape].inner_edges(self.cell).filter_map(HalfPlane::of).collect();
                 for side in sides {
-                    shadow = self.shapes.keep(shadow, |at| side.depth(at.plan()) + HAIR);
+                    shadow = self.shapes.keep(shadow, |at| side.depth(at.plan()) + EPSILON);
                 }
                 self.block(shadow);
             }
         }
     }
 
-    /// Ground within a step that has too little headroom is no crack, though the pieces have room enough.
+    /// Blocks what lies beside the pieces under a ceiling that is too low for the ground within a step of them. That
+    /// ground would otherwise be filled as a crack.
     fn block_low_ceilings(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
         let is_a_step_up = |other: &&Fragment| {
             matches!(other.part, Part::Ground(_)) && other.low <= top + self.clearable(other.part)
@@ -183,7 +192,7 @@ impl Surveyor<'_> {
             let other = self.fragments[index];
             if band.from < band.to && other.high > band.from && other.low < band.to && other.area > SLIVER {
                 let shadow = self.shadow(&other, band);
-                let Some(shadow) = self.shapes.solid(shadow) else { continue };
+                let Some(shadow) = self.shapes.with_area(shadow) else { continue };
                 self.left.clear();
                 self.left.push(shadow);
                 pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
@@ -192,7 +201,8 @@ impl Surveyor<'_> {
         }
     }
 
-    /// Whether a good part of what is not ground is slopes within a step of the ground's heights.
+    /// Whether slopes within a step of the ground's heights make up over a quarter of `void`, the area of the cell
+    /// that is not ground.
     fn has_bevels(&self, (bottom, top): (f64, f64), void: f64) -> bool {
         let step = self.build.max_step + HEIGHT_TOLERANCE;
         let is_bevel = |other: &&Fragment| {
@@ -201,8 +211,8 @@ impl Surveyor<'_> {
         self.fragments.iter().filter(is_bevel).map(|bevel| bevel.area).sum::<f64>() > void / 4.0
     }
 
-    /// Gives whether the ground ends mostly at what is in the way. If so, what its hull takes in of the space
-    /// behind that is blocked.
+    /// Returns whether the ground ends mostly at blocks. If it does, the gaps between the pieces and their hull are
+    /// inside a wall, and become blocks too.
     fn block_inside_of_walls(&mut self, pieces: &[Piece], hull: Shape, area: f64) -> bool {
         if pieces.len().max(self.blocks.len()) > 2 * FEW_PARTS {
             return true;
@@ -214,7 +224,7 @@ impl Surveyor<'_> {
         if self.shapes[hull].area() <= area + SLIVER {
             return self.shapes[hull].inner_edges(self.cell).map(vote).sum::<f64>() > 0.0;
         }
-        let is_rim = |&(a, b): &(Vec2, Vec2)| {
+        let is_boundary = |&(a, b): &(Vec2, Vec2)| {
             let past = HalfPlane::of((a, b)).map(|side| a.along(a.to(b), 0.5).along(side.inward, -SLIVER));
             past.is_some_and(|past| {
                 !pieces.iter().any(|piece| {
@@ -224,7 +234,7 @@ impl Surveyor<'_> {
             })
         };
         let edges = pieces.iter().flat_map(|piece| self.shapes[piece.shape].inner_edges(self.cell));
-        let is_walled = edges.filter(is_rim).map(vote).sum::<f64>() > 0.0;
+        let is_walled = edges.filter(is_boundary).map(vote).sum::<f64>() > 0.0;
         if is_walled {
             self.left.clear();
             self.left.push(hull);

@@ -1,4 +1,4 @@
-//! Sorts the ground of a cell into layers that are too far apart to affect each other, and surveys each.
+//! Sorts the ground of a cell into layers that are too far apart to affect each other, and rasterises each.
 //!
 //! Most layers are gentle, and no polygon need be cut for them. Where all that is near some ground lies within one
 //! step, none of it is in the way. If there is ground at each corner too, then anything between that is not ground is
@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::Strip;
-use super::column::{HEIGHT_TOLERANCE, Surveyor};
+use super::column::{ColumnRasteriser, HEIGHT_TOLERANCE};
 use super::slice::{ALL_CORNERS, Slice};
 use crate::error::Error;
 use crate::geom::Cell;
@@ -15,7 +15,7 @@ use crate::surface::build::parts::{Facet, Part};
 use crate::surface::geometry::convex::{NO_SPAN, widen};
 use crate::surface::heightfield::mark;
 
-/// A facet in a cell.
+/// A facet, with bounds on its heights in one cell.
 #[derive(Clone, Copy)]
 pub struct Patch<'s, 'a> {
     slice: &'s Slice<'a>,
@@ -24,17 +24,18 @@ pub struct Patch<'s, 'a> {
     high: f64,
 }
 
-impl<'a> Surveyor<'a> {
-    /// Adds the cell's floors, upward. `slices` are those that touch it, in the order of their parts. `patches` is
-    /// only memory to work in.
+impl<'a> ColumnRasteriser<'a> {
+    /// Adds a cell's floors to a strip, from the lowest up. `slices` are those that touch the cell, in the order of
+    /// their parts. `patches` is scratch.
     #[inline]
-    pub fn survey<'s>(
+    pub fn rasterise<'s>(
         &mut self,
         cell: Cell,
         slices: &[&'s Slice<'a>],
         patches: &mut Vec<Patch<'s, 'a>>,
         strip: &mut Strip,
     ) -> Result<(), Error> {
+        debug_assert!(slices.is_sorted_by_key(|slice| slice.number));
         self.cell = cell;
         patches.clear();
         for &slice in slices {
@@ -47,7 +48,7 @@ impl<'a> Surveyor<'a> {
         });
         let others = &slices[patches.len()..];
         if !patches.is_empty() && lows.1 <= highs.0 + self.build.height {
-            return self.survey_layer(patches, (lows.0, highs.1), others, strip);
+            return self.rasterise_layer(patches, (lows.0, highs.1), others, strip);
         }
         patches.sort_by(|a, b| a.low.total_cmp(&b.low));
         let mut rest = &patches[..];
@@ -58,34 +59,37 @@ impl<'a> Surveyor<'a> {
             }
             let layer;
             (layer, rest) = rest.split_at(count);
-            self.survey_layer(layer, (low, high), others, strip)?;
+            self.rasterise_layer(layer, (low, high), others, strip)?;
         }
         Ok(())
     }
 
-    fn survey_layer(
+    /// Adds the floors of one layer. `others` are the cell's slices that are not ground.
+    fn rasterise_layer(
         &mut self,
         layer: &[Patch<'_, 'a>],
         heights: (f64, f64),
         others: &[&Slice<'a>],
         strip: &mut Strip,
     ) -> Result<(), Error> {
-        if self.survey_if_gentle(layer, heights, others, strip) {
+        if self.rasterise_if_gentle(layer, heights, others, strip) {
             return Ok(());
         }
-        self.survey_exactly(layer.iter().map(|patch| patch.slice).chain(others.iter().copied()), strip)
+        self.rasterise_exactly(layer.iter().map(|patch| patch.slice).chain(others.iter().copied()), strip)
     }
 
-    /// Gives whether it could.
+    /// Adds a layer as one plain floor if it is gentle and has one terrain, and returns whether it did.
     #[inline]
-    fn survey_if_gentle(
+    fn rasterise_if_gentle(
         &self,
         layer: &[Patch],
         (low, high): (f64, f64),
         others: &[&Slice],
         strip: &mut Strip,
     ) -> bool {
-        let (cell, step, first) = (self.cell, self.build.max_step + HEIGHT_TOLERANCE, layer[0].facet);
+        let cell = self.cell;
+        let step = self.build.max_step + HEIGHT_TOLERANCE;
+        let first = layer[0].facet;
         let is_harmless = |other: &&Slice| match other.part {
             _ if other.high <= low || other.low >= high + self.build.height => true,
             Part::Wall(_) => false,

@@ -1,4 +1,14 @@
-//! Finds the parts that touch each cell, a strip of rows at a time, and has each cell surveyed.
+//! Turns the parts into the floors of each cell, a strip of rows at a time.
+//!
+//! This does the work of Recast's `rcRasterizeTriangles` and its span filters. It too clips each triangle to rows and
+//! then to cells, but it keeps the clipped polygons where Recast keeps spans of voxels.
+//!
+//! 1. `bin_rows` lists the parts that cross each row.
+//! 2. `row` clips those to the row, which makes a `slice` of each, and lists the slices that matter in each cell.
+//! 3. `layers` splits a cell's ground into storeys, and takes a fast path for those with nothing in the way.
+//! 4. For the others, `column` cuts away the ground that has no headroom, and groups the rest into floors.
+//! 5. `floor` finds the facets, terrain, hull and blocks of each of those floors, and `seams` closes hairline gaps.
+//! 6. This file puts the strips together.
 
 pub mod bin_rows;
 pub mod column;
@@ -14,31 +24,33 @@ use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::{Cell, Frame};
 use crate::scene::{Build, Terrain};
-use crate::surface::build::context::Workshop;
+use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, StripOutlines};
 use crate::surface::build::parts::{Facet, Parts};
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::{Floor, Floors, NO_FLOOR, mark};
 use bin_rows::parts_by_row;
-use column::Surveyor;
+use column::ColumnRasteriser;
 use row::Row;
 
 /// Strips have about this many cells: enough to be worth a thread.
 const STRIP_CELLS: usize = 512;
 
+/// The floors of some consecutive rows, which one job makes.
 #[derive(Default)]
 pub struct Strip {
     floors: Vec<Floor>,
     pub outlines: StripOutlines,
-    pub uneven: Lists<u32>,
-    /// In those lists, they are numbered on from the parts' facets.
+    /// The lists of facets of the strip's uneven floors.
+    pub uneven: Csr<u32>,
+    /// The facets that were made by cutting others. In `uneven` they are numbered on from the parts' facets.
     pub cut_facets: Vec<Facet>,
-    /// As in [`Floors`].
+    /// The strip's share of [`Floors::covered`].
     pub covered: Vec<(Cell, f32)>,
 }
 
 impl Strip {
-    /// Moves the contents into no more memory than they need, and keeps its own.
+    /// Moves the contents into a new strip, and leaves this one empty for reuse.
     fn take(&mut self) -> Self {
         Self {
             floors: self.floors.split_off(0),
@@ -49,7 +61,7 @@ impl Strip {
         }
     }
 
-    /// `facets` comes with the mark of an uneven floor, or 0.
+    /// Adds a plain floor. `facets` is as in [`Floor::facets`], and `marks` is [`mark::UNEVEN`] or 0 to match.
     #[inline]
     pub fn push(
         &mut self,
@@ -59,19 +71,19 @@ impl Strip {
         is_barred: bool,
         heights: (f64, f64),
     ) {
-        let (place, marks) =
-            ([cell.x as u16, cell.y as u16], marks | if is_barred { mark::BARRED } else { 0 });
-        self.floors.push(Floor { next: [NO_FLOOR; 4], facets, place, steps: 0, terrain, marks });
+        let coords = [cell.x as u16, cell.y as u16];
+        let marks = marks | if is_barred { mark::BARRED } else { 0 };
+        self.floors.push(Floor { next: [NO_FLOOR; 4], facets, coords, steps: 0, terrain, marks });
         self.outlines.push_plain(heights);
     }
 }
 
-/// The floors are not joined yet.
+/// Returns the floors, which are not yet joined to each other, and their outlines.
 pub fn rasterise(
     parts: Parts,
     frame: &Frame,
     (rules, build): (&Rules, Build),
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<(Floors, Outlines), Error> {
     let by_row = parts_by_row(&parts, frame, build.height);
     let strip_rows = STRIP_CELLS.div_ceil(frame.columns.max(1) as usize);
@@ -79,57 +91,61 @@ pub fn rasterise(
         (
             Strip::default(),
             Row::new(frame.columns, build.height),
-            Surveyor::new(&parts, rules, build, workshop),
+            ColumnRasteriser::new(&parts, rules, build, context),
         )
     };
-    let survey = |rows: Range<usize>, (strip, row, surveyor): &mut (Strip, _, _)| {
+    let rasterise = |rows: Range<usize>, (strip, row, rasteriser): &mut (Strip, _, _)| {
         for y in rows {
             let before = strip.floors.len();
-            survey_row(y as i32, by_row.get(y as u32), row, surveyor, strip)?;
-            workshop.count_floors(strip.floors.len() - before)?;
+            rasterise_row(y as i32, by_row.get(y as u32), row, rasteriser, strip)?;
+            context.count_floors(strip.floors.len() - before)?;
         }
         Ok(strip.take())
     };
-    let strips = workshop.share_out_with((frame.rows as usize, strip_rows), new_memory, survey)?;
+    let strips = context.map_chunks_with((frame.rows as usize, strip_rows), new_memory, rasterise)?;
     drop(by_row);
-    Ok(assemble(strips, parts.into_facets(), frame, workshop))
+    Ok(assemble(strips, parts.into_facets(), frame, context))
 }
 
-/// `numbers` are those of the parts that cross it.
-fn survey_row<'a>(
+/// Adds the floors of row `y` to a strip. `numbers` are those of the parts that cross the row, in ascending order.
+fn rasterise_row<'a>(
     y: i32,
     numbers: &[u32],
     row: &mut Row<'a>,
-    surveyor: &mut Surveyor<'a>,
+    rasteriser: &mut ColumnRasteriser<'a>,
     strip: &mut Strip,
 ) -> Result<(), Error> {
-    surveyor.shapes.forget_since(0);
-    let by_column = row.slice(surveyor.parts, numbers, y, &mut surveyor.shapes);
-    let (mut touching, mut patches) = (Vec::with_capacity(32), Vec::with_capacity(16));
+    rasteriser.shapes.forget_since(0);
+    let by_column = row.slice(rasteriser.parts, numbers, y, &mut rasteriser.shapes);
+    let mut touching = Vec::with_capacity(32);
+    let mut patches = Vec::with_capacity(16);
     for x in (0..by_column.len() as u32).filter(|&x| !by_column.get(x).is_empty()) {
         touching.clear();
         touching.extend(by_column.get(x).iter().map(|&slice| &row.slices[slice as usize]));
-        surveyor.survey(Cell::new(x as i32, y), &touching, &mut patches, strip)?;
+        rasteriser.rasterise(Cell::new(x as i32, y), &touching, &mut patches, strip)?;
     }
     Ok(())
 }
 
+/// Concatenates the strips, and renumbers their lists and cut facets to match.
 fn assemble(
     mut strips: Vec<Strip>,
     mut facets: Vec<Facet>,
     frame: &Frame,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> (Floors, Outlines) {
     let count = strips.iter().map(|strip| strip.floors.len()).sum();
     let by_strip: Vec<_> =
         strips.iter_mut().map(|strip| (std::mem::take(&mut strip.floors), strip.uneven.len())).collect();
     let join_floors = || {
-        let (mut all, mut lists) = (Vec::<Floor>::with_capacity(count), 0);
+        let mut all = Vec::<Floor>::with_capacity(count);
+        let mut lists = 0;
         for (floors, own_lists) in &by_strip {
             let shift = |floor: &Floor| if floor.is(mark::UNEVEN) { lists } else { 0 };
             all.extend(floors.iter().map(|floor| Floor { facets: floor.facets + shift(floor), ..*floor }));
             lists += *own_lists as u32;
         }
+        debug_assert!(all.is_sorted_by_key(|floor| frame.index(floor.cell())));
         let mut firsts = Vec::with_capacity(frame.cell_count() + 1);
         for (floor, number) in all.iter().zip(0..) {
             firsts.resize(frame.index(floor.cell()) + 1, number);
@@ -138,10 +154,12 @@ fn assemble(
         (all, firsts)
     };
     let join_rest = || {
-        let (mut outlines, whole_facets) = (Outlines::with_capacity(count), facets.len() as u32);
+        let mut outlines = Outlines::with_capacity(count);
+        let whole_facets = facets.len() as u32;
         let covered = strips.iter().map(|strip| &strip.covered[..]).collect::<Vec<_>>().concat();
+        debug_assert!(covered.is_sorted_by_key(|(cell, _)| (cell.y, cell.x)));
         facets.reserve_exact(strips.iter().map(|strip| strip.cut_facets.len()).sum());
-        let uneven = Lists::joined(strips.into_iter().map(|mut strip| {
+        let uneven = Csr::concat(strips.into_iter().map(|mut strip| {
             let earlier_cuts = facets.len() as u32 - whole_facets;
             let cuts = strip.uneven.items_mut().iter_mut().filter(|facet| **facet >= whole_facets);
             cuts.for_each(|facet| *facet += earlier_cuts);
@@ -152,6 +170,6 @@ fn assemble(
         facets.shrink_to_fit();
         (outlines, covered, uneven)
     };
-    let ((all, firsts), (outlines, covered, uneven)) = workshop.both(join_floors, join_rest);
+    let ((all, firsts), (outlines, covered, uneven)) = context.join(join_floors, join_rest);
     (Floors { frame: *frame, all, firsts, facets, uneven, covered, forks: Vec::new() }, outlines)
 }

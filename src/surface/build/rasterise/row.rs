@@ -5,14 +5,15 @@ use std::ops::Range;
 use super::slice::Slice;
 use crate::surface::build::parts::Parts;
 use crate::surface::geometry::clip::Shapes;
-use crate::surface::geometry::convex::{HAIR, NO_SPAN, widen};
-use crate::surface::geometry::csr::Lists;
+use crate::surface::geometry::convex::{EPSILON, NO_SPAN, widen};
+use crate::surface::geometry::csr::Csr;
 
+/// The slices of one row. Its memory is reused from row to row.
 pub struct Row<'a> {
     pub slices: Vec<Slice<'a>>,
-    /// Where each of them matters.
+    /// The columns in which each slice matters.
     columns: Vec<Range<u32>>,
-    /// No facet in a column is lower or higher than these.
+    /// No facet in a column is lower or higher than that column's pair of heights.
     ground: Vec<(f64, f64)>,
     headroom: f64,
 }
@@ -22,8 +23,10 @@ impl<'a> Row<'a> {
         Self { slices: Vec::new(), columns: Vec::new(), ground: vec![NO_SPAN; columns as usize], headroom }
     }
 
-    /// `numbers` must be in order, and so have the facets first. Gives the places in `slices` for each column.
-    pub fn slice(&mut self, parts: &'a Parts, numbers: &[u32], y: i32, shapes: &mut Shapes) -> Lists<u32> {
+    /// Slices some parts, and returns for each column the indices in `slices` of those that matter there. `numbers`
+    /// must be in ascending order, which puts the facets first.
+    pub fn slice(&mut self, parts: &'a Parts, numbers: &[u32], y: i32, shapes: &mut Shapes) -> Csr<u32> {
+        debug_assert!(numbers.is_sorted());
         let count = self.ground.len() as i32;
         self.slices.clear();
         self.slices.reserve(numbers.len());
@@ -51,13 +54,13 @@ impl<'a> Row<'a> {
             self.columns.push(first..own.rfind(is_near).unwrap_or(first) + 1);
             self.slices.push(slice);
         }
-        Lists::spanning(count as usize, self.columns.iter().cloned())
+        Csr::from_ranges(count as usize, self.columns.iter().cloned())
     }
 }
 
-/// Of `count` rows or columns, those that a stretch meets, if only at an edge.
+/// Returns which of `count` rows or columns a range of coordinates meets, if only at an edge.
 #[inline]
 pub fn touched((low, high): (f64, f64), count: i32) -> Range<u32> {
     let end = ((high + 1.0) as u32).min(count as u32);
-    ((low - HAIR) as u32).min(end)..end
+    ((low - EPSILON) as u32).min(end)..end
 }

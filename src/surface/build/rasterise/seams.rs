@@ -5,16 +5,16 @@
 
 use smallvec::SmallVec;
 
-use super::column::{Piece, Surveyor};
+use super::column::{ColumnRasteriser, Piece};
 use crate::geom::{Vec2, Vec3};
 use crate::surface::geometry::clip::Shape;
 use crate::surface::geometry::convex::{Convex, HalfPlane};
 
-/// In cells. A sliver that is dropped is under half as wide.
+/// A gap that is narrower than this many cells is a seam. A sliver that is dropped is under half as wide.
 const HAIRLINE: f64 = 0.01;
 
-impl Surveyor<'_> {
-    /// Takes the edges that run along the cell's own out to those.
+impl ColumnRasteriser<'_> {
+    /// Returns the hull, widened to the cell's sides wherever only a seam parts an edge from one of them.
     pub fn close_seams(&mut self, hull: Shape) -> Shape {
         let centre = self.cell.centre();
         let is_near_side = |offset: f64| offset.abs() >= 0.5 - HAIRLINE;
@@ -38,14 +38,16 @@ impl Surveyor<'_> {
         self.shapes.hull([hull, moved].into_iter())
     }
 
-    /// Whether a gap among the pieces is one.
+    /// Whether a gap among the pieces is a seam: it is thin, is not beside a block, and has ground or the cell's edge
+    /// on both sides.
     pub fn is_seam(&self, gap: Shape, pieces: &[Piece]) -> bool {
         let corners = &self.shapes[gap];
         let length = |&(a, b): &(Vec2, Vec2)| a.to(b).dot(a.to(b));
         let Some(longest @ (a, b)) = corners.edges().max_by(|a, b| length(a).total_cmp(&length(b))) else {
             return false;
         };
-        let (middle, side) = (a.along(a.to(b), 0.5), HalfPlane::of_any(longest));
+        let middle = a.along(a.to(b), 0.5);
+        let side = HalfPlane::of_any(longest);
         let goes_on = |distance: f64| {
             let past = middle.along(side.inward, distance);
             let offset = self.cell.centre().to(past);
@@ -58,19 +60,20 @@ impl Surveyor<'_> {
             && goes_on(-HAIRLINE)
     }
 
-    /// Whether a point is within `reach` of the edge of something that is in the way.
+    /// Whether a point is within `limit` cells of the edge of a block.
     #[inline]
-    pub fn is_by_a_block(&self, point: Vec2, reach: f64) -> bool {
-        let is_near = |is_near: bool, edge: (Vec2, Vec2)| is_near | is_within(point, edge, reach);
+    pub fn is_by_a_block(&self, point: Vec2, limit: f64) -> bool {
+        let is_near = |is_near: bool, edge: (Vec2, Vec2)| is_near | is_within(point, edge, limit);
         self.blocks.iter().any(|&(block, _)| self.shapes[block].edges().fold(false, is_near))
     }
 }
 
-/// Whether a point is no farther than `reach` from a segment.
+/// Whether a point is no farther than `limit` from a segment.
 #[inline(always)]
-fn is_within(point: Vec2, (a, b): (Vec2, Vec2), reach: f64) -> bool {
-    let (way, offset) = (a.to(b), a.to(point));
+fn is_within(point: Vec2, (a, b): (Vec2, Vec2), limit: f64) -> bool {
+    let way = a.to(b);
+    let offset = a.to(point);
     let share = (offset.dot(way) / (way.dot(way) + f64::MIN_POSITIVE)).clamp(0.0, 1.0);
     let rest = offset.along(way, -share);
-    rest.dot(rest) <= reach * reach
+    rest.dot(rest) <= limit * limit
 }

@@ -1,16 +1,17 @@
-//! What of a part is in one row of cells.
+//! A part clipped to one row of cells.
 
 use crate::geom::Cell;
 use crate::surface::build::parts::{Facet, Part, Parts};
 use crate::surface::geometry::clip::{Shape, Shapes};
 use crate::surface::geometry::convex::{Convex, NO_SPAN, only_if, widen};
 
-/// As [`Slice::corners_of`] gives them.
+/// [`Slice::corners_of`] returns this for a slice that covers the whole cell.
 pub const ALL_CORNERS: u8 = 0b1111;
-/// In cells, for rounding.
+/// A slice still covers a corner that rounding makes it miss by this many cells.
 const CORNER_TOLERANCE: f64 = 1e-9;
 
 pub struct Slice<'a> {
+    /// The part's number in [`Parts`].
     pub number: u32,
     pub part: Part<'a>,
     pub shape: Shape,
@@ -18,7 +19,8 @@ pub struct Slice<'a> {
     pub high: f64,
     /// The least and the greatest x.
     pub across: (f64, f64),
-    /// The same on each of the row's two edges, if it faces upward and does more than touch the row.
+    /// The least and the greatest x on each of the row's two edges. They are empty unless the part faces upward and
+    /// does more than touch the row.
     on_edges: [(f64, f64); 2],
 }
 
@@ -35,7 +37,9 @@ impl<'a> Slice<'a> {
                 shapes.keep_in_row(whole, row)
             }
         };
-        let (mut heights, mut across, mut on_edges) = (NO_SPAN, NO_SPAN, [NO_SPAN; 2]);
+        let mut heights = NO_SPAN;
+        let mut across = NO_SPAN;
+        let mut on_edges = [NO_SPAN; 2];
         let faces_up = matches!(part, Part::Ground(_) | Part::Slope(_)) & (shape.len() > 2);
         for at in &shapes[shape] {
             (heights, across) = (widen(heights, at.z), widen(across, at.x));
@@ -48,22 +52,22 @@ impl<'a> Slice<'a> {
         Self { number, part, shape, low, high, across, on_edges }
     }
 
-    /// In a cell it is no lower and no higher than these.
+    /// Returns a lower and an upper bound on the slice's heights in a cell.
     #[inline]
     pub fn heights_in(&self, cell: Cell) -> (f64, f64) {
         let Part::Ground(facet) = self.part else { return (self.low, self.high) };
-        let (middle, rise) =
-            (facet.height_at(cell.centre()), (facet.slope.x.abs() + facet.slope.y.abs()) / 2.0);
+        let middle = facet.height_at(cell.centre());
+        let rise = (facet.slope.x.abs() + facet.slope.y.abs()) / 2.0;
         (self.low.max(middle - rise), self.high.min(middle + rise))
     }
 
-    /// Whether it does no more than touch a cell's edge.
+    /// Whether the slice does no more than touch a cell's edge.
     #[inline]
     pub fn is_outside(&self, cell: Cell) -> bool {
         self.shape.len() <= 2 || self.across.1 <= f64::from(cell.x) || self.across.0 >= f64::from(cell.x + 1)
     }
 
-    /// A bit for each of a cell's corners that it faces upward over.
+    /// Returns a bit for each corner of a cell that the slice covers. A part that does not face upward covers none.
     #[inline]
     pub fn corners_of(&self, cell: Cell) -> u8 {
         let holds =
