@@ -7,12 +7,14 @@
 
 mod crossing;
 mod frame;
+mod rounding;
 mod shape;
 mod space;
 mod spans;
 
 pub use crossing::{SelfCrossing, find_self_crossing};
 pub use frame::{Cell, CellBox, EDGE_TOLERANCE, Frame, cells_to_cover, cells_within};
+pub use rounding::f32_error;
 pub use shape::{Extent, Geometry, edges};
 pub use space::{Space, Vec3};
 
