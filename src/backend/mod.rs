@@ -236,4 +236,5 @@ pub struct Summary {
     pub boxes: u32,
     pub islands: u32,
     pub warnings: Vec<String>,
+    pub notes: Vec<String>,
 }

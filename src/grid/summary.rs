@@ -18,6 +18,6 @@ impl Ground<'_> {
             Some(now) => Islands::label(now, watchdog)?.count(),
             None => self.grid.islands.count(),
         };
-        Ok(Summary { walkable_cells, boxes: 0, islands, warnings })
+        Ok(Summary { walkable_cells, boxes: 0, islands, warnings, notes: Vec::new() })
     }
 }

@@ -104,7 +104,13 @@ impl Backend for Ground<'_> {
         self.depend_on_everything();
         watchdog.spend(self.boxes.polygons.len())?;
         let (boxes, islands) = (self.boxes.walkable().count() as u32, self.boxes.islands);
-        Ok(Summary { walkable_cells: 0, boxes, islands, warnings: self.mesh.warnings.clone() })
+        Ok(Summary {
+            walkable_cells: 0,
+            boxes,
+            islands,
+            warnings: self.mesh.warnings.clone(),
+            notes: Vec::new(),
+        })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

@@ -127,7 +127,8 @@ impl Query for Figures {
         view: &View<G>,
         watchdog: &mut Watchdog,
     ) -> Result<GridSummary, Error> {
-        let Summary { walkable_cells, boxes, islands, mut warnings } = view.ground.summary(watchdog)?;
+        let Summary { walkable_cells, boxes, islands, mut warnings, notes } =
+            view.ground.summary(watchdog)?;
         if islands == 0 {
             warnings.insert(0, "there is no ground for this profile".to_owned());
         }
@@ -137,6 +138,6 @@ impl Query for Figures {
             Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),
             Layout::Boxes(_) => (0, 0),
         };
-        Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings, notes: Vec::new() })
+        Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings, notes })
     }
 }

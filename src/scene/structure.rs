@@ -23,10 +23,14 @@ pub struct Structure {
 pub struct Sheet {
     /// Warnings refer to the sheet by this label.
     pub label: String,
+    /// Warnings give positions in these axes, which are the scene's own.
+    pub space: Space,
     pub is_quad: bool,
     pub vertices: Vec<Vec3>,
     /// Each triangle has some area, and is anticlockwise as seen from its front.
     pub triangles: Vec<[u32; 3]>,
+    /// These triangles have no area. They are not ground, but may be what closes a mesh.
+    pub slivers: Vec<[u32; 3]>,
     pub terrain: Terrain,
     pub condition: Condition,
 }
@@ -60,9 +64,10 @@ impl Structure {
             values::optional_name(&mesh.name, &field.member("name"))?;
             let vertices = vertices(mesh, space, &field.member("vertices"), limits)?;
             let (label, terrain) = (piece("meshes", index, &mesh.name), terrains.number("", &field)?);
-            let (triangles, condition) = (Vec::new(), Condition::ALWAYS);
-            let mut sheet = Sheet { label, is_quad: false, vertices, triangles, terrain, condition };
-            let warning = sheet.take_triangles(&mesh.indices, space, &field.member("indices"))?;
+            let (triangles, slivers, condition) = (Vec::new(), Vec::new(), Condition::ALWAYS);
+            let mut sheet =
+                Sheet { label, space, is_quad: false, vertices, triangles, slivers, terrain, condition };
+            let warning = sheet.take_triangles(&mesh.indices, &field.member("indices"))?;
             structure.warnings.extend(warning.filter(|_| structure.warnings.len() < MOST_WARNINGS));
             structure.sheets.push(sheet);
         }
@@ -79,9 +84,11 @@ impl Structure {
             let faces_up = corners[0].to(corners[1]).cross(corners[0].to(corners[2])).z >= 0.0;
             structure.sheets.push(Sheet {
                 label: piece("surfaces", index, &quad.name),
+                space,
                 is_quad: true,
                 vertices: corners[..4].to_vec(),
                 triangles: if faces_up { vec![[0, 1, 3], [0, 3, 2]] } else { vec![[0, 3, 1], [0, 2, 3]] },
+                slivers: Vec::new(),
                 terrain: terrains.number(&quad.terrain, &field.member("terrain"))?,
                 condition: flags.condition(&quad.when, &quad.unless, &field)?,
             });
@@ -106,12 +113,7 @@ impl Structure {
 
 impl Sheet {
     /// Adds the triangles that have an area, and returns a warning if it skips any.
-    fn take_triangles(
-        &mut self,
-        indices: &[u32],
-        space: Space,
-        field: &Field,
-    ) -> Result<Option<String>, Fault> {
+    fn take_triangles(&mut self, indices: &[u32], field: &Field) -> Result<Option<String>, Fault> {
         let (triangles, count) = (whole_triples(indices, "triangle", field)?, self.vertices.len());
         if let Some(index) = indices.iter().position(|&vertex| vertex as usize >= count) {
             let problem =
@@ -122,9 +124,11 @@ impl Sheet {
         for (number, &[a, b, c]) in triangles.iter().enumerate() {
             let [p, q, r] = [a, b, c].map(|vertex| self.vertices[vertex as usize]);
             let longest = p.distance(q).max(q.distance(r)).max(r.distance(p));
+            let corners = if self.space == Space::YUp { [a, c, b] } else { [a, b, c] };
             if p.to(q).cross(p.to(r)).length() > THINNEST * longest * longest {
-                self.triangles.push(if space == Space::YUp { [a, c, b] } else { [a, b, c] });
+                self.triangles.push(corners);
             } else {
+                self.slivers.push(corners);
                 first_skipped.get_or_insert(number);
             }
         }

@@ -105,7 +105,8 @@ impl Backend for Ground<'_> {
             None => (self.surface.islands.open_floors, self.surface.islands.count),
             Some(_) => self.label_islands(watchdog).map(|labels| (labels.open_floors, labels.islands))?,
         };
-        Ok(Summary { walkable_cells, boxes: 0, islands, warnings: self.surface.warnings.clone() })
+        let (warnings, notes) = (self.surface.warnings.clone(), self.surface.notes.clone());
+        Ok(Summary { walkable_cells, boxes: 0, islands, warnings, notes })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

@@ -71,6 +71,7 @@ pub struct Surface {
     /// This is `None` where [`SubgoalGraph::build`] makes no graph.
     graph: Option<SubgoalGraph>,
     warnings: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl Surface {

@@ -1,7 +1,8 @@
 //! Compiles a walk area into a [`Surface`]. `Surface::build` runs these steps, which `context` spreads over threads.
 //!
 //! 1. `parts` sorts the triangles into ground and the rest, by slope, as Recast's `rcMarkWalkableTriangles` does.
-//! 2. `rasterise` finds the floors of each cell. It leaves their exact shapes in `outlines`.
+//! 2. `rasterise` finds the floors of each cell. It leaves their exact shapes in `outlines`. `solids` then
+//!    takes away the ground that is inside closed meshes.
 //! 3. `connect` joins neighbouring floors, shuts those that are plainly too narrow, and fills cracks.
 //! 4. `boundary` traces the barriers, and lists them on the floors near them.
 //! 5. `connect::steps` marks the legal centres, and the steps between them.
@@ -15,6 +16,7 @@ mod links;
 pub mod outlines;
 pub mod parts;
 pub mod rasterise;
+mod solids;
 
 use super::Surface;
 use super::ground::Ground;
@@ -27,12 +29,13 @@ use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::Frame;
 use crate::limits::Limits;
-use crate::scene::{Area, Profile};
+use crate::scene::{Area, DEFAULT_NAME, Profile};
 use crate::watchdog::Watchdog;
 use boundary::{spread, trace};
 use connect::{cracks, join, narrows, steps};
 use context::BuildContext;
 use parts::Parts;
+use solids::{carve, report, shells};
 
 impl Surface {
     /// Compiles an area for one profile and one set of flags. It fails if it passes one of `limits`, or is
@@ -63,9 +66,21 @@ impl Surface {
         let radius = profile.radius / frame.cell_size;
         // 1. Collect the triangles and walls that exist under these flags.
         let mut parts = Parts::new(area, frame, profile, flags);
-        let warnings = std::mem::take(&mut parts.warnings);
+        let mut warnings = std::mem::take(&mut parts.warnings);
         // 2. Find the floors of each cell.
-        let (mut floors, mut outlines) = rasterise::rasterise(parts, frame, (&rules, build), context)?;
+        let sheets = &area.structure.sheets;
+        let (rasterised, shells) = context.join(
+            || rasterise::rasterise(parts, frame, (&rules, build), context),
+            || shells::find(sheets, flags, frame),
+        );
+        let (mut floors, mut outlines) = rasterised?;
+        let losses = carve::carve(&shells, &mut floors, &mut outlines, build, context)?;
+        let notes = report::notes(&losses, &shells, sheets, frame);
+        // A room that only some kinds of character fit in is no mistake.
+        if profile.name == DEFAULT_NAME {
+            warnings.extend(report::warnings(&shells, sheets, frame, build.height));
+        }
+        drop((losses, shells));
         // 3. Connect the floors.
         join::join(&mut floors, &outlines, build.max_step, context)?;
         let margins = narrows::shut(&mut floors, &outlines, radius, context)?;
@@ -89,6 +104,7 @@ impl Surface {
             quadtree: Quadtree::default(),
             graph: None,
             warnings,
+            notes,
         };
         // 5. Mark the legal centres and steps.
         steps::mark_steps(&mut surface, context)?;

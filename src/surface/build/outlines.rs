@@ -139,6 +139,32 @@ impl Outlines {
         strip.outlines[outline as usize].hull = strip.add(hull);
     }
 
+    /// Adds blocks that no jump clears to a floor that is not plain. Unless `hull` is empty, the floor's ground then
+    /// ends there, at a wall.
+    pub fn wall_off(&mut self, floor: FloorId, hull: &[Vec3], blocks: &[Vec<Vec3>]) {
+        debug_assert!(!self.is_plain(floor));
+        let Entry { strip, outline, .. } = self.entries[floor as usize];
+        let (strip, outline) = (&mut self.strips[strip as usize], outline as usize);
+        if !hull.is_empty() {
+            strip.outlines[outline].hull = strip.add(hull);
+            strip.outlines[outline].is_walled = true;
+        }
+        if !blocks.is_empty() {
+            let first = strip.blocks.len();
+            strip.blocks.extend_from_within(strip.outlines[outline].blocks.clone());
+            for block in blocks {
+                let block = strip.add(block);
+                strip.blocks.push((block, false));
+            }
+            strip.outlines[outline].blocks = first..strip.blocks.len();
+        }
+    }
+
+    /// Forgets some floors, as [`remove_floors`] does.
+    pub fn remove(&mut self, floors: &[FloorId]) {
+        remove_floors(&mut self.entries, floors);
+    }
+
     /// Lists a floor's blocks, each with whether a jump clears it.
     pub fn blocks(&self, floor: FloorId) -> impl Iterator<Item = (&[Vec3], bool)> {
         self.find(floor).into_iter().flat_map(|(strip, outline)| {
@@ -153,4 +179,14 @@ impl Outlines {
     pub fn is_walled(&self, floor: FloorId) -> bool {
         self.find(floor).is_some_and(|(_, outline)| outline.is_walled)
     }
+}
+
+/// Removes the items of some floors, which are in ascending order, from a list with one for each. The rest move down.
+pub fn remove_floors<T: Copy>(items: &mut Vec<T>, floors: &[FloorId]) {
+    debug_assert!(floors.is_sorted());
+    for (before, &floor) in floors.iter().enumerate() {
+        let end = floors.get(before + 1).map_or(items.len(), |&next| next as usize);
+        items.copy_within(floor as usize + 1..end, floor as usize - before);
+    }
+    items.truncate(items.len() - floors.len());
 }

@@ -172,7 +172,7 @@ impl Parts {
 }
 
 /// Converts a world point's x and y to cells. A coordinate within [`EPSILON`] of a cell's edge is put exactly on it.
-fn in_cells(point: Vec3, frame: &Frame) -> Vec3 {
+pub fn in_cells(point: Vec3, frame: &Frame) -> Vec3 {
     let settle = |value: f64| {
         // `round` is a call to the C library on most targets.
         let whole = f64::from((value + 0.5_f64.copysign(value)) as i32);

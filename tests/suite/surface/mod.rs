@@ -4,3 +4,4 @@ mod cases;
 mod edges;
 mod files;
 mod properties;
+mod solids;
