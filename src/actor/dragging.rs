@@ -64,6 +64,7 @@ impl Actor {
 
     fn grab(&mut self, offset: Vec3) {
         self.leave_ground(Pose::Dragged { offset });
+        self.was_carried = true;
         self.body.events.push(Event::Grabbed);
     }
 }

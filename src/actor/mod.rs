@@ -65,6 +65,8 @@ pub struct Actor {
     press: Option<Press>,
     /// Where the actor last left the ground. It goes back there if no drop target can be found.
     picked_up_at: Vec3,
+    /// Whether the pointer has held the actor since then. If not, it fell because the ground went.
+    was_carried: bool,
 }
 
 /// What the actor is doing, apart from walking.
@@ -104,6 +106,7 @@ impl Actor {
             follower: None,
             press: None,
             picked_up_at: position,
+            was_carried: false,
         })
     }
 
@@ -174,7 +177,7 @@ impl Actor {
                 &self.settings,
             ));
         } else if self.state() == State::Falling {
-            self.pose = Pose::AwaitingDropTarget(self.questions.ask_for_drop(self.body.position));
+            self.ask_for_drop();
         }
     }
 
@@ -218,7 +221,7 @@ impl Actor {
     /// it.
     pub fn let_fall(&mut self) {
         self.leave_ground(Pose::Standing);
-        self.pose = Pose::AwaitingDropTarget(self.questions.ask_for_drop(self.body.position));
+        self.ask_for_drop();
     }
 
     /// Advances the actor by `seconds`, and returns the events since the last update, in order.
@@ -299,11 +302,18 @@ impl Actor {
         }
     }
 
+    fn ask_for_drop(&mut self) {
+        let reachable_from =
+            (self.settings.lands_within_reach && self.was_carried).then_some(self.picked_up_at);
+        self.pose = Pose::AwaitingDropTarget(self.questions.ask_for_drop(self.body.position, reachable_from));
+    }
+
     fn leave_ground(&mut self, pose: Pose) {
         // The walk is cancelled first, because that may move the body.
         self.cancel_walk();
         if !matches!(self.state(), State::Dragged | State::Falling) {
             self.picked_up_at = self.body.position;
+            self.was_carried = false;
         }
         self.take_pose(pose);
     }

@@ -34,13 +34,14 @@ impl QuestionQueue {
         ticket
     }
 
-    pub fn ask_for_drop(&mut self, from: Vec3) -> Ticket {
+    pub fn ask_for_drop(&mut self, from: Vec3, reachable_from: Option<Vec3>) -> Ticket {
         let RouteRequest { profile, ignore, .. } = self.route();
         let point = Some(to_point(from));
         self.ask(vec![query::Query::DropTarget(DropTargetRequest {
             profile,
             ignore,
             point,
+            reachable_from: reachable_from.map(to_point),
             ..Default::default()
         })])
     }

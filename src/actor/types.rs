@@ -32,6 +32,9 @@ pub struct Settings {
     /// A press becomes a drag once the pointer is farther than this from where it was pressed. The default is
     /// 8.
     pub drag_threshold: f64,
+    /// If this is set, an actor that the pointer lets go lands only where it could have walked to from where
+    /// it was picked up, and so never behind a locked door. It is off by default.
+    pub lands_within_reach: bool,
     /// How long a landing lasts. The default is 0.2.
     pub landing_seconds: f64,
     /// How long any link takes, or 0 for a teleport. By default a link is crossed in a straight line at
@@ -54,6 +57,7 @@ impl Default for Settings {
             speed: 120.0,
             body: Rect { x: -20.0, y: -80.0, width: 40.0, height: 80.0 },
             drag_threshold: 8.0,
+            lands_within_reach: false,
             landing_seconds: 0.2,
             link_seconds: None,
             turn_rate: None,
@@ -113,7 +117,8 @@ pub struct Walk {
     pub stop_within: f64,
     /// If this is set, the actor goes on to the goal itself even when that is off the ground.
     pub exact_goal: bool,
-    /// If this is set, the actor stays where it is when the goal is cut off.
+    /// If this is set, the actor stays where it is when the goal is cut off. A goal that is snapped does
+    /// not count as cut off unless it moves farther than `max_snap`.
     pub require_complete: bool,
     /// How to move a goal that is not legal.
     pub snap: Snap,

@@ -28,6 +28,7 @@ pub fn settings(settings: &Settings) -> Result<(), Fault> {
         speed,
         body,
         drag_threshold,
+        lands_within_reach: _,
         landing_seconds,
         link_seconds,
         turn_rate,

@@ -23,6 +23,7 @@ Examples:
 const DROP_EXAMPLES: &str = "\
 Examples:
   footpath drop scenes/pool.toml 600,100 --variant poolside
+  footpath drop scenes/island.toml 145,20 --reachable-from 35,35
   footpath drop --server 127.0.0.1:50051 playground 100,-40 --json";
 
 /// Find the cheapest route between two points
@@ -44,7 +45,7 @@ pub struct Route {
     #[arg(long)]
     exact_goal: bool,
 
-    /// Give no route at all rather than a partial one
+    /// Give no route at all rather than a partial one; a snapped goal counts as complete unless --max-snap is set
     #[arg(long)]
     require_complete: bool,
 
@@ -126,6 +127,10 @@ pub struct Drop {
     #[arg(value_parser = point, allow_hyphen_values = true)]
     point: PointArg,
 
+    /// Land only on the ground that can be reached from this point
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
+    reachable_from: Option<PointArg>,
+
     #[command(flatten)]
     output: Output,
 }
@@ -205,9 +210,10 @@ impl Drop {
             profile: self.scene_args.profile.clone(),
             world: self.scene_args.world(),
             point: Some(self.point.point),
+            reachable_from: self.reachable_from.map(|typed| typed.point),
             ..Default::default()
         };
-        let is_3d = self.point.has_z;
+        let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
         let answer =
             self.scene_args.ask(is_3d, request, Navigator::drop_target, async |client, request| {
                 client.drop_target(request).await

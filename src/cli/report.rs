@@ -74,7 +74,8 @@ pub fn nearest(nearest: &NearestLegalResponse, is_3d: bool) -> String {
 }
 
 pub fn drop(landing: &DropTargetResponse, is_3d: bool) -> String {
-    let place = if landing.in_column { "straight below" } else { "nothing below, so the nearest ground" };
+    let place =
+        if landing.in_column { "straight below" } else { "nowhere to land below, so the nearest ground" };
     let height = number(landing.fall_height);
     let seconds = number(landing.fall_seconds);
     format!("{} ({place}; falls {height} in {seconds} s)", point(landing.point, is_3d))

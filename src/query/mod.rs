@@ -166,6 +166,10 @@ fn required_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> R
     Ok(values::required_point(point.as_ref(), &Field::top(name), limits)?)
 }
 
+fn optional_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> Result<Option<Vec3>, Error> {
+    point.map(|point| required_point(Some(point), name, limits)).transpose()
+}
+
 #[inline]
 fn distance<P: Position>(a: P, b: P) -> f64 {
     a.in_3d().distance(b.in_3d())

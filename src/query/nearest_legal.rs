@@ -1,6 +1,6 @@
 //! `NearestLegal`: a point itself if it is legal, and otherwise where it snaps to.
 
-use super::{Query, View, address_from_fields, check_snap, distance, required_point};
+use super::{Query, View, address_from_fields, check_snap, distance, optional_point, required_point};
 use crate::backend::{Backend, Located, Reachable};
 use crate::error::Error;
 use crate::geom::Vec3;
@@ -23,10 +23,7 @@ impl Query for NearestLegalRequest {
         check_snap(self.snap)?;
         Ok(Checked {
             point: required_point(self.point, "point", limits)?,
-            reachable_from: self
-                .reachable_from
-                .map(|from| required_point(Some(from), "reachable_from", limits))
-                .transpose()?,
+            reachable_from: optional_point(self.reachable_from, "reachable_from", limits)?,
         })
     }
 

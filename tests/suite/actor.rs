@@ -516,3 +516,28 @@ fn it_changes_speed_in_mid_walk_and_takes_no_other_actors_answer() {
     game.actor.set_settings(running).unwrap();
     assert_eq!(game.step(0.5), [arrived()]);
 }
+
+#[test]
+fn a_carried_actor_can_be_kept_from_landing_behind_a_locked_door() {
+    let area = json!({"walkable": [rect(0., 100., 400., 50.)], "blocked": [rect(200., 0., 20., 200.)]});
+    for (is_set, x) in [(false, 305.0), (true, 195.0)] {
+        let mut game = Game::new(SCENE, (55.0, 105.0), |settings| settings.lands_within_reach = is_set);
+        game.navigator = navigator_with(json!({"variants": {"default": area}}));
+        game.carry_to((305.0, 0.0));
+        game.pointer(Pointer::Release, (305.0, 0.0));
+        // Neither a catch in the fall nor asking again forgets where it was picked up.
+        game.carry_to((305.0, 10.0));
+        game.pointer(Pointer::Release, (305.0, 10.0));
+        game.actor.ask_again();
+        game.finish(0.1);
+        assert_eq!(game.position(), (x, 105.0));
+
+        // An actor that nobody picked up simply falls.
+        game.actor.place(at((305.0, 0.0))).unwrap();
+        game.actor.let_fall();
+        assert!(
+            json!(game.actor.next_question().unwrap().request)["queries"][0]["dropTarget"]["reachableFrom"]
+                .is_null()
+        );
+    }
+}

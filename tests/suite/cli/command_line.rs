@@ -67,15 +67,19 @@ fn a_profile_and_flags_can_be_given() {
     assert_mentions(run(&format!("{route} --flag gate"), 1), &["gate_open"]);
     assert_mentions(run("nearest scenes/island.toml 115,35 --flag gate_open", 0), &["already legal"]);
     assert_mentions(run("drop scenes/island.toml 35,35 --profile boat", 0), &["35,95"]);
+    assert_mentions(run("drop scenes/island.toml 145,20", 0), &["145,", "straight below"]);
+    assert_mentions(run("drop scenes/island.toml 145,20 --reachable-from 35,35", 0), &["nearest ground"]);
 }
 
 #[test]
 fn a_server_answers_as_the_file_does() {
     let serving = Serving::start("scenes");
     assert_mentions(serving.said(), &["playground", "1374 walkable", "poolside"]);
-    for (verb, rest) in
-        [("route", "-1,-2.5 700,400"), ("nearest", "-5,-5 --reachable-from -1,9"), ("drop", "90,-3")]
-    {
+    for (verb, rest) in [
+        ("route", "-1,-2.5 700,400"),
+        ("nearest", "-5,-5 --reachable-from -1,9"),
+        ("drop", "90,-3 --reachable-from -1,9"),
+    ] {
         let remote = run(&format!("{verb} --json --server {} playground {rest}", serving.address), 0);
         assert_eq!(remote, run(&format!("{verb} --json scenes/playground.toml {rest}"), 0));
     }

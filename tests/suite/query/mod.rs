@@ -2,5 +2,6 @@
 
 mod consistency;
 mod contract;
+mod drops;
 mod visited;
 mod windows;

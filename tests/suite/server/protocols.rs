@@ -128,7 +128,10 @@ async fn every_unary_call_answers_and_fails_alike_in_every_protocol() {
         )
         .await;
     peers
-        .agree::<DropTargetRequest, DropTargetResponse>("NavigationService/DropTarget", &variations(point))
+        .agree::<DropTargetRequest, DropTargetResponse>(
+            "NavigationService/DropTarget",
+            &variations(with(point, json!({"reachableFrom": here}))),
+        )
         .await;
     peers
         .agree::<RaycastRequest, RaycastResponse>("NavigationService/Raycast", &variations(segment.clone()))
