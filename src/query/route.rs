@@ -99,7 +99,9 @@ impl Query for RouteRequest {
             start_snapped: own.is_none(),
             goal_snapped: destination.is_snapped,
             revision: view.revision,
-            supports_visited: self.visited_is_hint().then(|| !matches!(view.scene.layout, Layout::Boxes(_))),
+            supports_visited: self
+                .visited_is_hint()
+                .then_some(!matches!(view.scene.layout, Layout::Boxes(_))),
             ..Default::default()
         };
         if (own.is_none() && distance(given, start.point()) > checked.max_snap)
