@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-use super::common::text::decode_leniently;
+use super::common::text::decode_lossy;
 use super::document::Syntax;
 use super::readers::LevelFormat;
 use crate::limits::Limits;
@@ -30,7 +30,7 @@ impl JsonKind {
     /// Tells what a JSON file holds. A broken file is judged by the words in it, so that it is reported and not
     /// passed over.
     pub fn of(bytes: &[u8]) -> Self {
-        let Ok(text) = decode_leniently(bytes) else { return Self::Other };
+        let text = decode_lossy(bytes);
         let mut keys = Keys(BTreeSet::new());
         let is_broken = serde_json::Deserializer::from_str(&text)
             .deserialize_any(&mut keys)
@@ -52,7 +52,7 @@ impl JsonKind {
 
 /// Tells whether a file is valid TOML that has some keys and is plainly no scene, as `Cargo.toml` is.
 pub fn is_other_toml(bytes: &[u8], limits: &Limits) -> bool {
-    let Ok(text) = decode_leniently(bytes) else { return false };
+    let text = decode_lossy(bytes);
     let has_markers =
         ["variant", "cell_size", "cellSize", "walkable"].iter().any(|marker| text.contains(marker));
     !has_markers

@@ -16,7 +16,7 @@ use std::path::Path;
 use super::common::files::FileLoader;
 use super::common::level::{Level, ReadOptions};
 use super::common::parse_error::ParseError;
-use super::common::text::decode_leniently;
+use super::common::text::decode_lossy;
 use crate::proto;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl LevelFormat {
             Self::MovingAi => text_grid::read_moving_ai(bytes, options.limits).map(of_cells),
             Self::Walk => text_grid::read_walk(bytes, options.limits).map(of_cells),
             Self::Obj => {
-                let meshes = vec![obj::read(&decode_leniently(bytes)?, options.limits)?];
+                let meshes = vec![obj::read(&decode_lossy(bytes), options.limits)?];
                 Ok(Level { area: proto::WalkArea { meshes, ..Default::default() }, ..Level::default() })
             }
             Self::Tiled => tiled::read(bytes, options, loader),

@@ -122,6 +122,25 @@ fn a_broken_file_is_named_with_its_line() {
 }
 
 #[test]
+fn malformed_text_is_named_with_its_encoding_and_line() {
+    let utf16 = |tail: &[u8]| -> Vec<u8> {
+        let head = "\u{feff}type octile\nheight 2\n".encode_utf16().flat_map(u16::to_le_bytes);
+        head.chain(tail.iter().copied()).collect()
+    };
+    let (lone_surrogate, odd_byte) = (utf16(&[0x00, 0xD8, b'x', 0]), utf16(b"w"));
+    for (bytes, encoding) in [
+        (&lone_surrogate[..], "not UTF-16LE"),
+        (&odd_byte, "not UTF-16LE"),
+        (b"\xef\xbb\xbftype octile\r\nheight 2\r\n\xe9", "not UTF-8"),
+        (b"type octile\rheight 2\r\xe9", "not UTF-8"),
+    ] {
+        assert_mentions(read_one("a.map", bytes).unwrap_err(), &["a.map:3: ", encoding]);
+    }
+    // U+FFFD is a character like any other when the file itself holds it.
+    assert_eq!(read_one("a.toml", format!("name = '\u{fffd}'\n{TOML}")).unwrap().name, "\u{fffd}");
+}
+
+#[test]
 fn a_source_lies_beneath_the_rest_of_its_area() {
     let scene =
         "[variants.default]\nsource.file = 'maps\\level.map'\nmask = { rows = ['# ', ' .'], column = 1 }";
