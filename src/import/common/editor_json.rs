@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::parse_error::{ParseError, json_error};
+use super::parse_error::ParseError;
 use super::text::decode;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -10,6 +10,8 @@ use crate::limits::Limits;
 /// A file may hold one object for every so many bytes of `max_scene_bytes`. An empty object takes two bytes in the
 /// file, but hundreds in memory once it is read as a layer.
 const SCENE_BYTES_PER_OBJECT: usize = 32;
+/// A path of this many bytes, as deeply nested groups give, is left out of a message.
+const LONGEST_PATH: usize = 200;
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8], limits: &Limits) -> Result<T, ParseError> {
     let (objects, setting) = (
@@ -20,17 +22,15 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8], limits: &Limits) -> Result<T, Pa
         .at_most(objects, "objects", limits.max_scene_bytes / SCENE_BYTES_PER_OBJECT, &setting)
         .map_err(|fault| ParseError::new(fault.problem))?;
     let text = decode(bytes)?;
-    serde_json::from_str(&text).map_err(|error| {
-        // Finding the path slows the reading, so that is left until something has gone wrong.
-        let path = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(&text))
-            .err()
-            .map(|error| error.path().to_string());
-        let ParseError { line, problem } = json_error(&error);
-        ParseError {
-            line,
-            problem: path
-                .filter(|path| path.len() > 1 && path.len() < 200)
-                .map_or(problem.clone(), |path| format!("{path}: {problem}")),
+    let mut json = serde_json::Deserializer::from_str(&text);
+    let parsed = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+        let (path, mut located) = (error.path().to_string(), ParseError::json(error.inner()));
+        // The path of the root is a single dot.
+        if (2..LONGEST_PATH).contains(&path.len()) {
+            located.problem = format!("{path}: {}", located.problem);
         }
-    })
+        located
+    })?;
+    json.end().map_err(|error| ParseError::json(&error))?;
+    Ok(parsed)
 }

@@ -29,16 +29,9 @@ impl ParseError {
             problem: self.problem,
         }
     }
-}
 
-pub fn json_error(error: &serde_json::Error) -> ParseError {
-    let text = error.to_string();
-    let position = format!(" at line {} column {}", error.line(), error.column());
-    let cause = text.trim_end_matches(&position);
-    let problem = if error.is_data() {
-        cause.to_owned()
-    } else {
-        format!("not valid JSON at column {}: {cause}", error.column())
-    };
-    ParseError::at_line(error.line().max(1), problem)
+    pub fn json(error: &serde_json::Error) -> Self {
+        let problem = if error.is_data() { error.to_string() } else { format!("not valid JSON: {error}") };
+        Self::at_line(error.line().max(1), problem)
+    }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
-use super::common::parse_error::{ParseError, json_error};
+use super::common::parse_error::ParseError;
 use super::common::text::line_at;
 use crate::field::{Fault, Field, Step};
 use crate::limits::Limits;
@@ -78,9 +78,9 @@ impl Syntax {
 /// Reads any message.
 pub fn parse_json<M: DeserializeOwned>(text: &str) -> Result<M, ParseError> {
     // Unlike TOML, JSON lets a second variant of one name replace the first unnoticed.
-    serde_json::from_str::<UniqueKeys>(text).map_err(|error| json_error(&error))?;
+    serde_json::from_str::<UniqueKeys>(text).map_err(|error| ParseError::json(&error))?;
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-        .map_err(|error| name_field(json_error(error.inner()), error.path()))
+        .map_err(|error| name_field(ParseError::json(error.inner()), error.path()))
 }
 
 fn toml_error(error: &toml::de::Error, text: &str) -> ParseError {
