@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use prost::Message;
@@ -52,5 +52,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(mappings, "json_enum!({name});")?;
     }
     fs::write(out_dir.join("enums.rs"), mappings)?;
-    Ok(())
+    use_own_numbers(&out_dir.join("footpath.v1.serde.rs"))
+}
+
+/// Makes the generated code read numbers with `src/proto/numbers.rs`. pbjson has no option for that.
+fn use_own_numbers(generated: &Path) -> Result<(), Box<dyn Error>> {
+    const PBJSON_NUMBER: &str = "::pbjson::private::NumberDeserialize";
+    let code = fs::read_to_string(generated)?;
+    if !code.contains(PBJSON_NUMBER) {
+        return Err(format!("pbjson no longer reads numbers with {PBJSON_NUMBER}").into());
+    }
+    Ok(fs::write(generated, code.replace(PBJSON_NUMBER, "crate::proto::numbers::Number"))?)
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::de::{Error, Unexpected, Visitor};
 
+use super::numbers::whole;
+
 /// Every value of every enum has a number below this.
 const NUMBERS: i32 = 32;
 
@@ -42,6 +44,11 @@ impl<T: TryFrom<i32> + Default> Visitor<'_> for EnumVisitor<T> {
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<T, E> {
         self.visit_i64(number.try_into().unwrap_or(i64::MAX))
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {
+        let whole = whole(number).ok_or_else(|| E::invalid_value(Unexpected::Float(number), &self))?;
+        self.visit_i64(whole)
     }
 }
 

@@ -2,9 +2,10 @@
 //!
 //! Every message implements serde's traits with the standard protobuf JSON mapping. Zero values are
 //! written out. Field names are read in `snake_case` or `camelCase`, and enum values by their full or
-//! short name in any case.
+//! short name in any case. A whole number may be written as `1`, `1.0` or `"1"`.
 
 mod enums;
+mod numbers;
 
 // The generated clients leave their modules undocumented, and pbjson's code predates some lints.
 #[allow(missing_docs, clippy::all)]

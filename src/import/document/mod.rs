@@ -89,22 +89,6 @@ fn toml_error(error: &toml::de::Error, text: &str) -> ParseError {
 }
 
 fn name_field(mut error: ParseError, path: &serde_path_to_error::Path) -> ParseError {
-    // pbjson's messages for a number speak of how it tried to read one.
-    if ["untagged enum", "float literal", "from empty string", "digit found"]
-        .iter()
-        .any(|text| error.problem.contains(text))
-    {
-        let field = path.to_string().to_lowercase();
-        let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| field.ends_with(ending));
-        error.problem = if ends_with_any(&[".column", ".row"]) {
-            "expected a whole number"
-        } else if ends_with_any(&["revision", "waypoints", "expansions", "pagesize", "page_size", "cells"]) {
-            "expected a whole number, from 0 to 4294967295"
-        } else {
-            "expected a number"
-        }
-        .to_owned();
-    }
     if error.problem.starts_with("duplicate field") {
         error.problem += "; give each field once, and a shape only one geometry";
     }

@@ -122,6 +122,34 @@ fn a_broken_file_is_named_with_its_line() {
 }
 
 #[test]
+fn a_whole_number_may_be_written_with_a_fraction_of_zero() {
+    let toml = |column: &str| format!("kind = 1.0\n[variants.default.mask]\nrows = ['.']\ncolumn = {column}");
+    let json = |column: &str| {
+        format!(
+            "{{\"kind\": 1.0,\n\"variants\": {{\"default\": {{\"mask\": {{\n\"rows\": [\".\"],\n\"column\": {column}}}}}}}}}"
+        )
+    };
+    let mask = json!({"rows": ["."], "column": -20});
+    let expected: Scene = message(json!({"name": "a", "kind": 1, "variants": {"default": {"mask": mask}}}));
+    for column in ["-20", "-20.0", "-2e1", "\"-20\""] {
+        assert_eq!(read_one("a.toml", toml(column)).as_ref(), Ok(&expected), "{column}");
+        assert_eq!(read_one("a.json", json(column)).as_ref(), Ok(&expected), "{column}");
+    }
+    for column in ["1.5", "2147483648", "1e30", "\"\"", "true", "[]"] {
+        for (name, text) in [("a.toml", toml(column)), ("a.json", json(column))] {
+            let parts =
+                [":4: variants.default.mask.column: ", "a whole number from -2147483648 to 2147483647"];
+            assert_mentions(read_one(name, text).unwrap_err(), &parts);
+        }
+    }
+    // The kind of number comes from the field's type, whatever its name.
+    let indices = read_one("a.toml", "variants.a.meshes = [{ indices = [-1] }]").unwrap_err();
+    assert_mentions(indices, &["indices[0]: ", "a whole number from 0 to 4294967295"]);
+    let cost = read_one("a.toml", "profiles.a.terrain_costs.row = 'dear'").unwrap_err();
+    assert_mentions(cost, &["terrain_costs.row: ", "expected a number"]);
+}
+
+#[test]
 fn malformed_text_is_named_with_its_encoding_and_line() {
     let utf16 = |tail: &[u8]| -> Vec<u8> {
         let head = "\u{feff}type octile\nheight 2\n".encode_utf16().flat_map(u16::to_le_bytes);
