@@ -213,7 +213,8 @@ fn scene_file(
 ) -> Result<LoadedScene, ParseError> {
     syntax.check_size(bytes, limits).map_err(|fault| ParseError::new(fault.problem))?;
     let text = decode(bytes)?;
-    let mut scene = syntax.parse(&text)?;
+    let document = syntax.parse(&text)?;
+    let mut scene: proto::Scene = document.read()?;
     if scene.name.is_empty() {
         scene.name = stem;
     }
@@ -221,7 +222,7 @@ fn scene_file(
         .and_then(|diagnostics| {
             Ok(LoadedScene { scene: Scene::new(scene, &Field::Root, limits)?, diagnostics })
         })
-        .map_err(|fault| syntax.locate(&fault, &text))
+        .map_err(|fault| document.locate(&fault))
 }
 
 /// This provides the files that a scene file or a level names, by paths relative to its own folder.

@@ -58,7 +58,7 @@ pub fn is_other_toml(bytes: &[u8], limits: &Limits) -> bool {
     !has_markers
         && text.contains('=')
         && Syntax::Toml.check_size(bytes, limits).is_ok()
-        && toml::Deserializer::parse(&text).is_ok()
+        && Syntax::Toml.parse(&text).is_ok()
 }
 
 /// This visitor collects the marker keys at the top of a file.

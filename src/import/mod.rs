@@ -31,9 +31,9 @@ pub use disk::{SceneFile, annotate, read_scenes};
 pub use sources::{read_area_source, read_scene_sources};
 #[cfg(feature = "server")]
 pub use {
-    common::text::decode,
+    common::{parse_error::ParseError, text::decode},
     disk::{LoadedScene, SceneReader, is_level_json, name_clash, read_file_of_scenes},
-    document::{Syntax, parse_json},
+    document::{Document, Syntax},
     listing::{ListedFile, list_files, real_path},
     readers::LevelFormat,
     scene_writer::write_scene,

@@ -100,6 +100,13 @@ fn a_broken_file_is_named_with_its_line() {
         ("a.json", JSON.replace("width", "wide"), 4, "unknown field `wide`"),
         ("a.json", JSON.replace("4,", "0,"), 4, "walkable[0].rect.width"),
         ("a.json", JSON.replace("]}", "]}, \"default\": {}"), 5, "duplicate key \"default\""),
+        ("a.json", JSON.replace("2}}", "2},\n\"circle\": {}}"), 5, "walkable[0]: duplicate field `circle`"),
+        ("a.json", JSON.replace("]}}}", "]}},\n\"cell_size\": 2}"), 6, "duplicate field `cellSize`"),
+        ("a.json", JSON.replace("\"cellSize\": 2", "\n\"cellSize\": 0"), 3, "cell_size: must be"),
+        ("a.json", format!("\n[{JSON}]"), 2, "the fields of a Scene"),
+        ("a.json", format!("{JSON}}}"), 6, "not valid JSON"),
+        ("a.toml", TOML.replace("4.0", "1979-05-27"), 7, "width: expected a number, but found a date"),
+        ("a.toml", TOML.replace("4.0", &"9".repeat(30)), 7, "rect.width: "),
         ("a.json", "[".repeat(100_000), 1, "recursion"),
         ("a.map", MAP.replace("octile", "hex"), 1, "type octile"),
         ("a.map", MAP.replace("width 4", "width four"), 3, "whole number"),
@@ -147,6 +154,17 @@ fn a_whole_number_may_be_written_with_a_fraction_of_zero() {
     assert_mentions(indices, &["indices[0]: ", "a whole number from 0 to 4294967295"]);
     let cost = read_one("a.toml", "profiles.a.terrain_costs.row = 'dear'").unwrap_err();
     assert_mentions(cost, &["terrain_costs.row: ", "expected a number"]);
+}
+
+#[test]
+fn null_in_a_file_is_the_same_as_leaving_the_field_out() {
+    let nulls = JSON
+        .replace("{\"default\": {", "{\"old\": null, \"default\": {\"blocked\": null, \"note\": null, ")
+        .replace("{\"rect\"", "{\"name\": null, \"circle\": null, \"rect\"")
+        .replace("2}}", "2, \"x\": null}, \"line\": null}");
+    assert_eq!(read_one("a.json", nulls), Ok(read_one("a.json", JSON).unwrap()));
+    let in_a_list = read_one("a.json", JSON.replace("\n]", ",\nnull]")).unwrap_err();
+    assert_mentions(in_a_list, &["a.json:5: variants.default.walkable[1]: ", "Shape, but found null"]);
 }
 
 #[test]

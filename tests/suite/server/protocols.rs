@@ -202,6 +202,10 @@ fn json_is_read_as_the_mapping_allows_and_written_with_zero_values() {
         (br#"{"scene": "pool", "start": {"x": "NaN"}}"#, &["start.x", "finite"]),
         (br#"{"scene": "pool"} x"#, &["not valid JSON"]),
         (br#"{"scene": "pool\"#, &["not valid JSON"]),
+        (br#"{"scene": "pool", "variant": null,}"#, &["not valid JSON"]),
+        (br#"{"scene": "pool", "\q": null}"#, &["not valid JSON"]),
+        (br#"{"ignore": ["a": null, "b"]}"#, &["not valid JSON"]),
+        (br#"{"maxWaypoints": 1.0.0}"#, &["not valid JSON"]),
         (b"{\"scene\": \"\xff\"}", &["UTF-8"]),
         (deep.as_bytes(), &["recursion"]),
     ] {
@@ -209,6 +213,18 @@ fn json_is_read_as_the_mapping_allows_and_written_with_zero_values() {
         assert_eq!(reply.status, 400);
         assert_mentions(&reply.json()["message"], parts);
     }
+}
+
+#[test]
+fn the_items_of_a_json_request_are_counted_before_it_is_read() {
+    let server = Serving::start("scenes");
+    // A query may hold one item for every 16 bytes of 1 MiB. The unknown field shows whether reading began.
+    let message = |strings: usize| {
+        let request = format!("{{\"gaol\": 1, \"ignore\": {}}}", json!(vec![""; strings]));
+        post(&server.address, ROUTE, &[JSON], request).json()["message"].take()
+    };
+    assert_mentions(message(65_536), &["unknown field `gaol`"]);
+    assert_mentions(message(65_537), &["items", "65536"]);
 }
 
 #[test]
