@@ -1,4 +1,5 @@
-//! Generates the messages, their JSON mapping and the gRPC clients from `proto/`, without `protoc`.
+//! Generates the messages, their JSON mapping and the gRPC clients from `proto/`, without `protoc`, and lists
+//! the files of the inspector.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -15,9 +16,44 @@ const FILES: [&str; 3] =
 const RESPONSE_PARTS: [&str; 7] =
     ["Answer", "CellWindow", "Failure", "Floors", "GridSummary", "SceneInfo", "WalkBox"];
 
+/// The inspector's files are served if they have one of these extensions. The others are for type checking.
+const CONTENT_TYPES: [(&str, &str); 4] = [
+    (".html", "text/html; charset=utf-8"),
+    (".css", "text/css; charset=utf-8"),
+    (".js", "text/javascript; charset=utf-8"),
+    (".svg", "image/svg+xml"),
+];
+
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo:rerun-if-changed=proto");
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    if cfg!(feature = "server") {
+        list_inspector_files(&out_dir)?;
+    }
+    generate_messages(&out_dir)
+}
+
+/// Writes the table that `src/server/inspector.rs` includes.
+fn list_inspector_files(out_dir: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=inspector");
+    let mut rows = Vec::new();
+    for entry in fs::read_dir("inspector")? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        // Editors and macOS leave hidden files beside the real ones.
+        if !name.starts_with('.')
+            && let Some((_, content_type)) =
+                CONTENT_TYPES.iter().find(|(extension, _)| name.ends_with(extension))
+        {
+            let path = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/inspector/", {name:?})"#);
+            rows.push(format!("({name:?}, {content_type:?}, include_str!({path})),\n"));
+        }
+    }
+    // A folder's order differs between machines, and the binary should not.
+    rows.sort();
+    Ok(fs::write(out_dir.join("inspector_files.rs"), format!("&[\n{}]", rows.concat()))?)
+}
+
+fn generate_messages(out_dir: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=proto");
     let descriptors = protox::compile(FILES, ["proto"])?;
     let encoded = descriptors.encode_to_vec();
     fs::write(out_dir.join("descriptors.bin"), &encoded)?;

@@ -228,6 +228,27 @@ fn the_items_of_a_json_request_are_counted_before_it_is_read() {
 }
 
 #[test]
+fn every_page_and_script_of_the_inspector_is_served() {
+    let server = Serving::start("scenes");
+    for entry in std::fs::read_dir("inspector").unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        let reply = send(&server.address, &format!("GET /{name}"), &[], "");
+        let content_type = match name.rsplit('.').next().filter(|_| !name.starts_with('.')) {
+            Some("html") => "text/html; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => {
+                assert_eq!(reply.status, 404, "{name}");
+                continue;
+            }
+        };
+        assert_eq!((reply.status, reply.header("content-type")), (200, Some(content_type)), "{name}");
+        assert_eq!(reply.bytes(), std::fs::read(entry.path()).unwrap(), "{name}");
+    }
+}
+
+#[test]
 fn what_is_no_call_is_told_what_would_be() {
     let server = Serving::start("scenes");
     let (gzip, route) = (("content-encoding", "gzip"), format!("POST /footpath.v1.{ROUTE}"));
