@@ -9,6 +9,7 @@ mod import;
 mod mesh;
 mod navigator;
 mod query;
+mod releases;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "server")]

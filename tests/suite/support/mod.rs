@@ -63,8 +63,12 @@ pub fn navigator_with(scene: Value) -> Navigator {
 }
 
 pub fn examples() -> Navigator {
+    navigator_serving("scenes")
+}
+
+pub fn navigator_serving(folder: impl AsRef<std::path::Path>) -> Navigator {
     let navigator = Navigator::new();
-    for file in read_scenes(["scenes"], &Limits::default()).unwrap() {
+    for file in read_scenes([folder], &Limits::default()).unwrap() {
         navigator.put_scene(PutSceneRequest { scene: Some(file.scene), ..Default::default() }).unwrap();
     }
     navigator
