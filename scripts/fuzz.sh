@@ -9,12 +9,12 @@ targets=("$@")
 host=$(rustc -vV | sed -n 's/^host: //p')
 coverage=(level=4 inline-8bit-counters pc-table trace-compares)
 RUSTFLAGS="--cfg fuzzing -Coverflow-checks -Cdebug-assertions -Copt-level=1 -Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \
-    cargo build --release -p footpath-fuzz --target "$host" --target-dir target/fuzz
+    cargo build --release -p footpath-fuzz --examples --target "$host" --target-dir target/fuzz
 
 runs=()
 for target in "${targets[@]}"; do
     mkdir -p "target/fuzz/corpus/$target"
-    "target/fuzz/$host/release/$target" -max_total_time="${FUZZ_SECONDS:-600}" -timeout=20 -max_len=8192 \
+    "target/fuzz/$host/release/examples/$target" -max_total_time="${FUZZ_SECONDS:-600}" -timeout=20 -max_len=8192 \
         -artifact_prefix="target/fuzz/$target-" "target/fuzz/corpus/$target" tests/fixtures/levels fuzz/seeds \
         >"target/fuzz/$target.log" 2>&1 &
     runs+=($!)
