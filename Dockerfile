@@ -1,4 +1,5 @@
-# The build image needs Rust. The run image needs only a C library no older than the build image's.
+# The build image needs Rust 1.89 or later.
+# The run image needs only a C library no older than the build image's.
 ARG BUILD_IMAGE=rust:1-slim-bookworm
 ARG RUN_IMAGE=debian:bookworm-slim
 
