@@ -4,6 +4,8 @@
 //! written out. Field names are read in `snake_case` or `camelCase`, and enum values by their full or
 //! short name in any case. A whole number may be written as `1`, `1.0` or `"1"`.
 
+// `build.rs` generates the messages with prost, and their JSON mapping with pbjson. That mapping reads enums and
+// numbers with these two modules, which take more spellings than pbjson's own.
 mod enums;
 mod numbers;
 

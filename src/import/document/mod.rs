@@ -21,7 +21,7 @@ use crate::field::{Fault, Field, Step};
 use crate::limits::Limits;
 use deserializer::FieldError;
 use item_count::ItemCount;
-use node::{Node, Value};
+use node::{JsonText, Node, Value};
 
 /// A TOML file may hold one value for every so many bytes of `max_scene_bytes`, since the parser takes over half a
 /// kilobyte for each.
@@ -67,15 +67,19 @@ impl Syntax {
 /// A text whose syntax is valid.
 pub struct Document<'a> {
     text: &'a str,
-    /// TOML is parsed into this tree. JSON has `None`, and is read straight from the text.
-    toml: Option<Spanned<DeValue<'a>>>,
+    values: Values<'a>,
+}
+
+enum Values<'a> {
+    Json(JsonText<'a>),
+    Toml(Spanned<DeValue<'a>>),
 }
 
 impl<'a> Document<'a> {
     /// Checks a JSON text, and also returns how many objects and strings there are inside its outermost value.
     pub fn json(text: &'a str) -> Result<(Self, usize), ParseError> {
         let ItemCount(count) = serde_json::from_str(text).map_err(|error| ParseError::json(&error))?;
-        Ok((Self { text, toml: None }, count.saturating_sub(1)))
+        Ok((Self { text, values: Values::Json(JsonText::new(text)) }, count.saturating_sub(1)))
     }
 
     fn toml(text: &'a str) -> Result<Self, ParseError> {
@@ -83,7 +87,8 @@ impl<'a> Document<'a> {
             line: error.span().map(|span| line_at(text.as_bytes(), span.start)),
             problem: error.message().to_owned(),
         })?;
-        Ok(Self { text, toml: Some(Spanned::new(table.span(), DeValue::Table(table.into_inner()))) })
+        let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+        Ok(Self { text, values: Values::Toml(root) })
     }
 
     /// Reads the document as a message. An error has the path of the field at fault, and its line.
@@ -105,8 +110,10 @@ impl<'a> Document<'a> {
     }
 
     fn root(&self) -> Node<'_> {
-        let text = self.text.trim_start();
-        self.toml.as_ref().map_or(Node::Json { text, offset: self.text.len() - text.len() }, Node::Toml)
+        match &self.values {
+            Values::Json(json) => json.root(),
+            Values::Toml(root) => Node::Toml(root),
+        }
     }
 
     fn error_at(&self, offset: usize, fault: &Fault) -> ParseError {
@@ -174,8 +181,8 @@ mod tests {
 
     /// Also checks that each value is in the text at its offset.
     fn tree_of(node: Node, text: &str) -> Json {
-        assert!(matches!(node, Node::Json { text: own, offset } if text[offset..].starts_with(own)));
-        match node.value().unwrap() {
+        let in_text = serde_json::Deserializer::from_str(&text[node.offset()..]).into_iter::<Json>().next();
+        let tree = match node.value().unwrap() {
             Value::Null | Value::Date => Json::Null,
             Value::Bool(value) => json!(value),
             Value::Signed(value) => json!(value),
@@ -186,7 +193,9 @@ mod tests {
             Value::Object(members) => {
                 members.map(|member| (member.key, tree_of(member.value, text))).collect()
             }
-        }
+        };
+        assert_eq!(tree, without_null_members(&in_text.unwrap().unwrap(), &mut 0));
+        tree
     }
 
     #[test]
@@ -199,6 +208,9 @@ mod tests {
             let mut items = 0;
             assert_eq!(tree_of(document.root(), &text), without_null_members(&value, &mut items), "{text}");
             assert_eq!(counted, items - 1, "{text}");
+            // This passes over the first member without reading it.
+            let second = child(document.root(), &Step::Member("b".into())).map(|node| tree_of(node, &text));
+            assert_eq!(second.unwrap_or_default(), without_null_members(&value["b"], &mut 0), "{text}");
         }
     }
 }

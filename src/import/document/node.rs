@@ -1,6 +1,7 @@
 //! One view of a value in a JSON or a TOML document.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visitor};
@@ -10,9 +11,9 @@ use toml::de::{DeValue, ValueDeserializer};
 /// A value that has not been looked into yet.
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
-    /// The text is one valid JSON value, with no white space before it, that begins at `offset` in the document.
+    /// The value begins at `offset`, in bytes from the start of the text.
     Json {
-        text: &'a str,
+        json: &'a JsonText<'a>,
         offset: usize,
     },
     Toml(&'a Spanned<DeValue<'a>>),
@@ -52,14 +53,7 @@ impl<'a> Node<'a> {
     /// mapping takes those as left out. It fails for a TOML number that is too large for 64 bits.
     pub fn value(self) -> Result<Value<'a>, String> {
         match self {
-            Self::Json { text, offset } => {
-                let contents = || JsonContents { rest: &text[1..], end: offset + text.len() };
-                match text.bytes().next() {
-                    Some(b'[') => Ok(Value::Array(Box::new(contents()))),
-                    Some(b'{') => Ok(Value::Object(Box::new(contents().members()))),
-                    _ => serde_json::from_str(text).map_err(|error| error.to_string()),
-                }
-            }
+            Self::Json { json, offset } => json.value_at(offset).map_err(|error| error.to_string()),
             Self::Toml(value) => match value.get_ref() {
                 DeValue::Array(items) => Ok(Value::Array(Box::new(items.iter().map(Self::Toml)))),
                 DeValue::Table(table) => {
@@ -94,38 +88,80 @@ impl Value<'_> {
     }
 }
 
-/// Yields the values directly inside a JSON array, or the keys and values of an object in turn.
-struct JsonContents<'a> {
-    /// This is what is left of the array or object, up to and with its closing bracket.
-    rest: &'a str,
-    /// This is the offset in the document at which `rest` ends.
-    end: usize,
+/// A valid JSON text, whose values are parsed where they stand.
+pub struct JsonText<'a> {
+    text: &'a str,
+    /// The value that was last read to its end begins and ends at these offsets. Without this, a value would be
+    /// scanned once more for each array or object around it, to find the value after it.
+    last_read: Cell<Option<(usize, usize)>>,
 }
 
-impl<'a> Iterator for JsonContents<'a> {
-    type Item = Node<'a>;
-
-    fn next(&mut self) -> Option<Node<'a>> {
-        let rest = self.rest.trim_start_matches([',', ':', ' ', '\t', '\r', '\n']);
-        if rest.starts_with([']', '}']) {
-            return None;
-        }
-        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-        values.next()?.expect("the document has been checked to be valid JSON");
-        let text;
-        (text, self.rest) = rest.split_at(values.byte_offset());
-        Some(Node::Json { text, offset: self.end - rest.len() })
+impl<'a> JsonText<'a> {
+    /// The caller has checked that `text` is valid JSON.
+    pub fn new(text: &'a str) -> Self {
+        Self { text, last_read: Cell::new(None) }
     }
-}
 
-impl<'a> JsonContents<'a> {
-    fn members(mut self) -> impl Iterator<Item = Member<'a>> {
-        std::iter::from_fn(move || self.next().zip(self.next()))
-            .filter(|(_, value)| !matches!(value, Node::Json { text: "null", .. }))
-            .map(|(key, value)| match key.value() {
-                Ok(Value::String(text)) => Member { key: text, key_offset: key.offset(), value },
-                _ => unreachable!("every key in valid JSON is a string"),
-            })
+    pub fn root(&'a self) -> Node<'a> {
+        Node::Json { json: self, offset: self.next_token(0) }
+    }
+
+    fn value_at(&'a self, offset: usize) -> serde_json::Result<Value<'a>> {
+        match self.text.as_bytes()[offset] {
+            b'[' => Ok(Value::Array(Box::new(self.contents(offset)))),
+            b'{' => Ok(Value::Object(Box::new(self.members(offset)))),
+            _ => self.parse_at(offset).map(|(scalar, _)| scalar),
+        }
+    }
+
+    /// Parses the value at `start`, and also returns where it ends.
+    fn parse_at<T: Deserialize<'a>>(&self, start: usize) -> serde_json::Result<(T, usize)> {
+        let mut values = serde_json::Deserializer::from_str(&self.text[start..]).into_iter();
+        let value = values.next().expect("a value begins there")?;
+        let end = start + values.byte_offset();
+        self.last_read.set(Some((start, end)));
+        Ok((value, end))
+    }
+
+    fn end_of(&self, start: usize) -> usize {
+        match self.last_read.get() {
+            Some((read, end)) if read == start => end,
+            _ => self.parse_at::<IgnoredAny>(start).expect("the text is valid JSON").1,
+        }
+    }
+
+    /// Returns the offset of the next value, key or closing bracket.
+    fn next_token(&self, mut offset: usize) -> usize {
+        while let b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' = self.text.as_bytes()[offset] {
+            offset += 1;
+        }
+        offset
+    }
+
+    /// Yields the values directly inside the array at `start`, or the keys and values of the object there in turn.
+    fn contents(&'a self, start: usize) -> impl Iterator<Item = Node<'a>> {
+        let mut previous = None;
+        std::iter::from_fn(move || {
+            let offset = self.next_token(previous.map_or(start + 1, |previous| self.end_of(previous)));
+            if let b']' | b'}' = self.text.as_bytes()[offset] {
+                self.last_read.set(Some((start, offset + 1)));
+                return None;
+            }
+            previous = Some(offset);
+            Some(Node::Json { json: self, offset })
+        })
+    }
+
+    fn members(&'a self, start: usize) -> impl Iterator<Item = Member<'a>> {
+        let mut contents = self.contents(start);
+        let members = std::iter::from_fn(move || {
+            let key_offset = contents.next()?.offset();
+            let Ok(Value::String(key)) = self.value_at(key_offset) else {
+                unreachable!("a JSON key is a string")
+            };
+            Some(Member { key, key_offset, value: contents.next()? })
+        });
+        members.filter(|member| !self.text[member.value.offset()..].starts_with("null"))
     }
 }
 
