@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use super::limits::LimitFlags;
-use super::remote::{Connection, ConnectionFlags, answer};
+use super::remote::{Connection, ConnectionFlags};
 use super::{print, report};
-use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{DeleteSceneRequest, ListScenesRequest, ListScenesResponse, PutSceneRequest, SceneInfo};
 use crate::read_scenes;
 
@@ -27,8 +26,6 @@ Examples:
   footpath delete town
   footpath delete town --expected-revision 7";
 
-type SceneClient = SceneServiceClient<Connection>;
-
 #[derive(clap::Args)]
 pub struct ServerFlags {
     /// The server: HOST:PORT, or https://HOST:PORT for TLS
@@ -40,13 +37,8 @@ pub struct ServerFlags {
 }
 
 impl ServerFlags {
-    pub fn with<T>(
-        &self,
-        work: impl AsyncFnOnce(&mut SceneClient) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        self.remote.with(&self.server, async |connection| {
-            work(&mut SceneClient::new(connection).max_decoding_message_size(usize::MAX)).await
-        })
+    pub fn connect(&self) -> anyhow::Result<Connection> {
+        self.remote.connect(&self.server)
     }
 }
 
@@ -80,24 +72,23 @@ impl Push {
             }
             _ => {}
         }
-        self.server.with(async |client| {
-            for mut file in files {
-                let name = file.scene.name.clone();
-                let path = file.path.display().to_string();
-                let request = PutSceneRequest {
-                    scene: Some(std::mem::take(&mut file.scene)),
-                    expected_revision,
-                    ..Default::default()
-                };
-                let mut stored = answer(client.put_scene(request).await).with_context(|| path.clone())?;
-                file.annotate(&mut stored.variants);
-                print(&report::scene(
-                    &format!("Pushed {name} from {path}: revision {}", stored.revision),
-                    &stored.variants,
-                ))?;
-            }
-            Ok(())
-        })
+        let mut connection = self.server.connect()?;
+        for mut file in files {
+            let name = file.scene.name.clone();
+            let path = file.path.display().to_string();
+            let request = PutSceneRequest {
+                scene: Some(std::mem::take(&mut file.scene)),
+                expected_revision,
+                ..Default::default()
+            };
+            let mut stored = connection.call(&request).with_context(|| path.clone())?;
+            file.annotate(&mut stored.variants);
+            print(&report::scene(
+                &format!("Pushed {name} from {path}: revision {}", stored.revision),
+                &stored.variants,
+            ))?;
+        }
+        Ok(())
     }
 }
 
@@ -115,15 +106,16 @@ pub struct List {
 
 impl List {
     pub fn run(self) -> anyhow::Result<()> {
-        let all = ListScenesResponse { scenes: self.server.with(all_scenes)?, ..Default::default() };
+        let all =
+            ListScenesResponse { scenes: all_scenes(&mut self.server.connect()?)?, ..Default::default() };
         Ok(print(&if self.json { serde_json::to_string_pretty(&all)? } else { report::scenes(&all.scenes) })?)
     }
 }
 
-pub async fn all_scenes(client: &mut SceneClient) -> anyhow::Result<Vec<SceneInfo>> {
+pub fn all_scenes(connection: &mut Connection) -> anyhow::Result<Vec<SceneInfo>> {
     let (mut scenes, mut page_token) = (Vec::new(), String::new());
     loop {
-        let page = answer(client.list_scenes(ListScenesRequest { page_size: 0, page_token }).await)?;
+        let page = connection.call(&ListScenesRequest { page_size: 0, page_token })?;
         scenes.extend(page.scenes);
         page_token = page.next_page_token;
         if page_token.is_empty() {
@@ -151,7 +143,7 @@ impl Delete {
     pub fn run(self) -> anyhow::Result<()> {
         let request =
             DeleteSceneRequest { scene: self.scene.clone(), expected_revision: self.expected_revision };
-        self.server.with(async |client| answer(client.delete_scene(request).await))?;
+        self.server.connect()?.call(&request)?;
         Ok(print(&format!("Deleted {}", self.scene))?)
     }
 }

@@ -10,7 +10,6 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use super::limits::LimitFlags;
 use super::manage::{ServerFlags, all_scenes};
 use super::print;
-use super::remote::answer;
 use crate::Limits;
 use crate::import::{LevelFormat, ListedFile, Syntax, is_level_json, read_file_of_scenes, write_scene};
 use crate::proto::GetSceneRequest;
@@ -75,45 +74,43 @@ impl Pull {
             None if self.json => Syntax::Json,
             None => Syntax::Toml,
         };
-        self.server.with(async |client| {
-            let names: Vec<String> = match &self.scene {
-                Some(name) => vec![name.clone()],
-                None => all_scenes(client).await?.into_iter().map(|scene| scene.name).collect(),
-            };
-            if let Some(folder) = folder {
-                std::fs::create_dir_all(folder)
-                    .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-            }
-            let mut stems = HashSet::new();
-            for name in names {
-                let found = answer(client.get_scene(GetSceneRequest { scene: name.clone() }).await)?;
-                let text = write_scene(&found.scene.unwrap_or_default(), syntax, &self.limits.limits())
-                    .with_context(|| format!("the file of {name} could not be read back"))?;
-                let in_folder = folder.map(|folder| {
-                    let mut stem: String =
-                        utf8_percent_encode(&name, UNFIT_FOR_FILES).flat_map(str::chars).take(200).collect();
-                    // Some systems take two names that differ only in case for one.
-                    while !stems.insert(stem.to_lowercase()) {
-                        stem += "_";
-                    }
-                    folder.join(format!("{stem}.{}", if self.json { "json" } else { "toml" }))
-                });
-                match in_folder.as_ref().or(self.output.as_ref()) {
-                    Some(path) => {
-                        let levels = sources_of(path, &self.limits.limits());
-                        replace_file(path, &text)
-                            .with_context(|| format!("cannot write {}", path.display()))?;
-                        print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
-                        levels.iter().try_for_each(|level| warn_of_unused(level))?;
-                    }
-                    None => {
-                        print(text.trim_end())?;
-                        writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?;
-                    }
+        let mut connection = self.server.connect()?;
+        let names: Vec<String> = match &self.scene {
+            Some(name) => vec![name.clone()],
+            None => all_scenes(&mut connection)?.into_iter().map(|scene| scene.name).collect(),
+        };
+        if let Some(folder) = folder {
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        }
+        let mut stems = HashSet::new();
+        for name in names {
+            let found = connection.call(&GetSceneRequest { scene: name.clone() })?;
+            let text = write_scene(&found.scene.unwrap_or_default(), syntax, &self.limits.limits())
+                .with_context(|| format!("the file of {name} could not be read back"))?;
+            let in_folder = folder.map(|folder| {
+                let mut stem: String =
+                    utf8_percent_encode(&name, UNFIT_FOR_FILES).flat_map(str::chars).take(200).collect();
+                // Some systems take two names that differ only in case for one.
+                while !stems.insert(stem.to_lowercase()) {
+                    stem += "_";
+                }
+                folder.join(format!("{stem}.{}", if self.json { "json" } else { "toml" }))
+            });
+            match in_folder.as_ref().or(self.output.as_ref()) {
+                Some(path) => {
+                    let levels = sources_of(path, &self.limits.limits());
+                    replace_file(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+                    print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
+                    levels.iter().try_for_each(|level| warn_of_unused(level))?;
+                }
+                None => {
+                    print(text.trim_end())?;
+                    writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?;
                 }
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
 

@@ -169,9 +169,7 @@ impl Route {
             ..Default::default()
         };
         let is_3d = are_3d([self.start, self.goal])?;
-        let answer = self
-            .scene_args
-            .ask(is_3d, request, Navigator::route, async |client, request| client.route(request).await)?;
+        let answer = self.scene_args.ask(is_3d, request, Navigator::route)?;
         self.output.show(&answer, |answer| report::route(answer, is_3d))
     }
 }
@@ -189,10 +187,7 @@ impl Nearest {
             ..Default::default()
         };
         let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
-        let answer =
-            self.scene_args.ask(is_3d, request, Navigator::nearest_legal, async |client, request| {
-                client.nearest_legal(request).await
-            })?;
+        let answer = self.scene_args.ask(is_3d, request, Navigator::nearest_legal)?;
         self.output.show(&answer, |answer| report::nearest(answer, is_3d))
     }
 }
@@ -208,10 +203,7 @@ impl Drop {
             ..Default::default()
         };
         let is_3d = self.point.has_z;
-        let answer =
-            self.scene_args.ask(is_3d, request, Navigator::drop_target, async |client, request| {
-                client.drop_target(request).await
-            })?;
+        let answer = self.scene_args.ask(is_3d, request, Navigator::drop_target)?;
         self.output.show(&answer, |answer| report::drop(answer, is_3d))
     }
 }

@@ -4,17 +4,69 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use bytes::Bytes;
+use http::uri::PathAndQuery;
+use prost::Message;
+use tokio::runtime::Runtime;
+use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
-use tonic::{Code, Request, Response, Status};
+use tonic::{Code, Request, Status};
 
 use super::secrets;
+use crate::proto;
+use crate::server::BytesCodec;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub type Connection = InterceptedService<Channel, Headers>;
+/// A request that the commands send, with its method and the type of its answer.
+pub trait Call: Message {
+    const PATH: &str;
+    type Response: Message + Default;
+}
+
+macro_rules! calls {
+    ($($path:literal: $request:ident -> $response:ident,)+) => {$(
+        impl Call for proto::$request {
+            const PATH: &str = concat!("/footpath.v1.", $path);
+            type Response = proto::$response;
+        }
+    )+};
+}
+
+calls! {
+    "NavigationService/Route": RouteRequest -> RouteResponse,
+    "NavigationService/NearestLegal": NearestLegalRequest -> NearestLegalResponse,
+    "NavigationService/DropTarget": DropTargetRequest -> DropTargetResponse,
+    "SceneService/GetGrid": GetGridRequest -> GetGridResponse,
+    "SceneService/GetScene": GetSceneRequest -> GetSceneResponse,
+    "SceneService/ListScenes": ListScenesRequest -> ListScenesResponse,
+    "SceneService/PutScene": PutSceneRequest -> PutSceneResponse,
+    "SceneService/DeleteScene": DeleteSceneRequest -> DeleteSceneResponse,
+}
+
+/// A blocking client. It sends bytes, because the generated clients compile tonic's call again for each method.
+pub struct Connection {
+    client: Grpc<InterceptedService<Channel, Headers>>,
+    runtime: Runtime,
+}
+
+impl Connection {
+    pub fn call<C: Call>(&mut self, request: &C) -> anyhow::Result<C::Response> {
+        let answer = self.send(C::PATH, request.encode_to_vec()).map_err(explain)?;
+        Message::decode(&*answer).context("the server's answer cannot be read")
+    }
+
+    fn send(&mut self, path: &'static str, request: Vec<u8>) -> Result<Bytes, Status> {
+        self.runtime.block_on(async {
+            self.client.ready().await.map_err(|error| Status::from_error(error.into()))?;
+            let path = PathAndQuery::from_static(path);
+            Ok(self.client.unary(Request::new(request), path, BytesCodec).await?.into_inner())
+        })
+    }
+}
 
 #[derive(clap::Args)]
 pub struct ConnectionFlags {
@@ -59,7 +111,7 @@ pub struct ConnectionFlags {
 
 /// Adds the token and the timeout to every call.
 #[derive(Clone)]
-pub struct Headers {
+struct Headers {
     authorization: Option<AsciiMetadataValue>,
     timeout: Duration,
 }
@@ -75,30 +127,29 @@ impl Interceptor for Headers {
 }
 
 impl ConnectionFlags {
-    /// Connects to `address`, which is HOST:PORT or a URL, and blocks until `work` is done.
-    pub fn with<T>(
-        &self,
-        address: &str,
-        work: impl AsyncFnOnce(Connection) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+    /// Connects to `address`, which is HOST:PORT or a URL.
+    pub fn connect(&self, address: &str) -> anyhow::Result<Connection> {
         let token = secrets::tokens("FOOTPATH_TOKEN", self.token_file.as_deref())?.into_iter().next();
         let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose()?;
         // The timeout is capped, because the `grpc-timeout` header holds at most eight digits.
         let headers = Headers { authorization, timeout: Duration::from_secs(1 << 30).min(*self.timeout) };
         let endpoint = self.endpoint(address)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let unreachable =
-                |cause: &dyn std::fmt::Display| anyhow!("cannot reach a server at {address}: {cause}");
-            let channel = (tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await)
-                .map_err(|_| unreachable(&"it does not answer"))?
-                .map_err(|error| match anyhow!(error).root_cause().to_string() {
-                    cause if cause.contains("CaUsedAsEndEntity") => unreachable(
-                        &"its certificate is marked as an issuer's; make one with basicConstraints=CA:FALSE",
-                    ),
-                    cause => unreachable(&cause),
-                })?;
-            work(InterceptedService::new(channel, headers)).await
-        })
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let unreachable =
+            |cause: &dyn std::fmt::Display| anyhow!("cannot reach a server at {address}: {cause}");
+        let channel = runtime
+            .block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await })
+            .map_err(|_| unreachable(&"it does not answer"))?
+            .map_err(|error| match anyhow!(error).root_cause().to_string() {
+                cause if cause.contains("CaUsedAsEndEntity") => unreachable(
+                    &"its certificate is marked as an issuer's; make one with basicConstraints=CA:FALSE",
+                ),
+                cause => unreachable(&cause),
+            })?;
+        // A large grid, or an unsmoothed route through a large maze, is longer than the usual limit of 4 MiB.
+        let client =
+            Grpc::new(InterceptedService::new(channel, headers)).max_decoding_message_size(usize::MAX);
+        Ok(Connection { client, runtime })
     }
 
     fn endpoint(&self, address: &str) -> anyhow::Result<Endpoint> {
@@ -127,11 +178,15 @@ impl ConnectionFlags {
     }
 }
 
-/// Returns a call's answer, or its failure with advice on which flag to change.
-pub fn answer<A>(result: Result<Response<A>, Status>) -> anyhow::Result<A> {
-    result.map(Response::into_inner).map_err(|status| match (status.code(), std::error::Error::source(&status)) {
-        (Code::Unauthenticated, _) => anyhow!("the server wants a valid token; set FOOTPATH_TOKEN or --token-file (Unauthenticated)"),
-        (_, Some(source)) if source.is::<tonic::TimeoutExpired>() || status.message().contains("Timeout expired") => {
+/// Describes a call's failure, with advice on which flag to change.
+fn explain(status: Status) -> anyhow::Error {
+    match (status.code(), std::error::Error::source(&status)) {
+        (Code::Unauthenticated, _) => {
+            anyhow!("the server wants a valid token; set FOOTPATH_TOKEN or --token-file (Unauthenticated)")
+        }
+        (_, Some(source))
+            if source.is::<tonic::TimeoutExpired>() || status.message().contains("Timeout expired") =>
+        {
             anyhow!("no answer came within --timeout (DeadlineExceeded)")
         }
         (_, Some(_)) => anyhow!(
@@ -139,8 +194,11 @@ pub fn answer<A>(result: Result<Response<A>, Status>) -> anyhow::Result<A> {
             anyhow!(status).root_cause()
         ),
         (_, None) if status.message().contains("invalid compression flag") => {
-            anyhow!("the answer is not gRPC; a proxy may have no server to pass the call to: {}", status.message())
+            anyhow!(
+                "the answer is not gRPC; a proxy may have no server to pass the call to: {}",
+                status.message()
+            )
         }
         (code, None) => anyhow!("{} ({code:?})", status.message()),
-    })
+    }
 }

@@ -4,24 +4,19 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::bail;
-use tonic::{Response, Status};
 
 use super::manage::all_scenes;
-use super::remote::{Connection, ConnectionFlags, answer};
+use super::remote::{Call, Connection, ConnectionFlags};
 use crate::error::choices;
 use crate::import::SceneReader;
-use crate::proto::navigation_service_client::NavigationServiceClient;
-use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{PutSceneRequest, SceneKind, World};
 use crate::{Error, Limits, Navigator};
-
-pub type NavigationClient = NavigationServiceClient<Connection>;
 
 pub enum SceneLocation {
     /// The scene was read from a file into this navigator, under this name.
     File(Box<Navigator>, String),
-    /// The scene is on the server at this address.
-    Server(String),
+    /// The scene is on this server, under this name.
+    Server(Box<Connection>, String),
 }
 
 #[derive(clap::Args)]
@@ -59,27 +54,21 @@ impl SceneArgs {
         Some(World { flags: self.flags.clone(), ..Default::default() })
     }
 
-    /// Asks one query. `request` builds it from the scene's name, and `local` or `remote` answers it. `is_3d`
-    /// says whether the points were typed with three coordinates.
-    pub fn ask<Q, A>(
+    /// Asks one query. `request` builds it from the scene's name, and `local` answers it if the scene is a
+    /// file. `is_3d` says whether the points were typed with three coordinates.
+    pub fn ask<Q: Call>(
         &self,
         is_3d: bool,
         request: impl FnOnce(String) -> Q,
-        local: impl FnOnce(&Navigator, &Q) -> Result<A, Error>,
-        remote: impl AsyncFnOnce(&mut NavigationClient, Q) -> Result<Response<A>, Status>,
-    ) -> anyhow::Result<A> {
-        let address = match self.open(Some(is_3d), None)? {
-            SceneLocation::File(navigator, name) => return Ok(local(&navigator, &request(name))?),
-            SceneLocation::Server(address) => address,
-        };
-        self.connected(&address, Some(is_3d), async |connection, name| {
-            // An unsmoothed route through a large maze is longer than the usual limit of 4 MiB.
-            let mut client = NavigationClient::new(connection).max_decoding_message_size(usize::MAX);
-            answer(remote(&mut client, request(name)).await)
-        })
+        local: impl FnOnce(&Navigator, &Q) -> Result<Q::Response, Error>,
+    ) -> anyhow::Result<Q::Response> {
+        match self.open(Some(is_3d), None)? {
+            SceneLocation::File(navigator, name) => Ok(local(&navigator, &request(name))?),
+            SceneLocation::Server(mut connection, name) => connection.call(&request(name)),
+        }
     }
 
-    /// Loads the scene's file, or finds its server's address. `is_3d` is `None` if no points were typed.
+    /// Loads the scene's file, or connects to its server. `is_3d` is `None` if no points were typed.
     /// `output` is a file that the command will write, so the scene must not be read from it.
     pub fn open(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<SceneLocation> {
         let from_variable =
@@ -87,24 +76,17 @@ impl SceneArgs {
         self.server
             .clone()
             .or_else(from_variable)
-            .map_or_else(|| self.load(is_3d, output), |address| Ok(SceneLocation::Server(address)))
+            .map_or_else(|| self.load(is_3d, output), |address| self.connect(&address, is_3d))
     }
 
-    /// Connects to the server, checks the points' dimensions, and runs `work` with the connection and the
-    /// scene's name.
-    pub fn connected<A>(
-        &self,
-        address: &str,
-        is_3d: Option<bool>,
-        work: impl AsyncFnOnce(Connection, String) -> anyhow::Result<A>,
-    ) -> anyhow::Result<A> {
-        self.remote.with(address, async |connection| {
-            // Any error that matters will come from the query too, in better words.
-            if let Some(kind) = kind_of(&self.scene, connection.clone()).await {
-                check_dimensions(kind, is_3d)?;
-            }
-            work(connection, self.scene.clone()).await
-        })
+    fn connect(&self, address: &str, is_3d: Option<bool>) -> anyhow::Result<SceneLocation> {
+        let mut connection = self.remote.connect(address)?;
+        // Any error that matters will come from the query too, in better words.
+        let scenes = all_scenes(&mut connection).unwrap_or_default();
+        if let Some(scene) = scenes.iter().find(|scene| scene.name == self.scene) {
+            check_dimensions(scene.kind(), is_3d)?;
+        }
+        Ok(SceneLocation::Server(connection.into(), self.scene.clone()))
     }
 
     fn load(&self, is_3d: Option<bool>, output: Option<&Path>) -> anyhow::Result<SceneLocation> {
@@ -152,11 +134,6 @@ impl SceneArgs {
         }
         Ok(SceneLocation::File(navigator.into(), name))
     }
-}
-
-async fn kind_of(name: &str, connection: Connection) -> Option<SceneKind> {
-    let scenes = all_scenes(&mut SceneServiceClient::new(connection)).await.ok()?;
-    scenes.into_iter().find(|scene| scene.name == name).map(|scene| scene.kind())
 }
 
 /// Checks that the points suit the scene's kind. On surfaces, two numbers are most likely meant as x and z,

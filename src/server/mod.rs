@@ -62,6 +62,7 @@ use monitor::Monitor;
 use net::accept::accept;
 use net::tls::Handshakes;
 pub(crate) use net::tls::Tls;
+pub(crate) use protocol::codec::BytesCodec;
 use protocol::demux::Demux;
 use protocol::health_reflection::Health;
 use router::Endpoints;

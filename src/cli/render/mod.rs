@@ -10,10 +10,8 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 
 use super::points::{PointArg, are_3d, point};
-use super::remote::answer;
-use super::scene_args::{NavigationClient, SceneArgs, SceneLocation};
+use super::scene_args::{SceneArgs, SceneLocation};
 use super::{print, report};
-use crate::proto::scene_service_client::SceneServiceClient;
 use crate::proto::{GetGridRequest, GetGridResponse, RouteRequest, RouteResponse};
 use painter::Style;
 
@@ -109,17 +107,9 @@ impl Render {
                 let (grid, route) = requests(name);
                 Ok((navigator.get_grid(&grid)?, route.map(|route| navigator.route(&route)).transpose()?))
             }
-            SceneLocation::Server(address) => {
-                scene_args.connected(&address, is_3d, async |connection, name| {
-                    let (grid, route) = requests(name);
-                    let mut scenes =
-                        SceneServiceClient::new(connection.clone()).max_decoding_message_size(usize::MAX);
-                    let grid = answer(scenes.get_grid(grid).await)?;
-                    let Some(route) = route else { return Ok((grid, None)) };
-                    let mut navigation =
-                        NavigationClient::new(connection).max_decoding_message_size(usize::MAX);
-                    Ok((grid, Some(answer(navigation.route(route).await)?)))
-                })
+            SceneLocation::Server(mut connection, name) => {
+                let (grid, route) = requests(name);
+                Ok((connection.call(&grid)?, route.map(|route| connection.call(&route)).transpose()?))
             }
         }
     }

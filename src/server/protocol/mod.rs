@@ -5,7 +5,7 @@
 //! read a call's timeout with `deadline`, and turn an error into a status with `status`. `health_reflection`
 //! holds the two standard gRPC services.
 
-mod codec;
+pub mod codec;
 pub mod connect;
 pub mod deadline;
 pub mod demux;
