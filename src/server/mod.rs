@@ -59,8 +59,7 @@ use crate::store::StoreSync;
 use exec::scheduler::Scheduler;
 use methods::MethodContext;
 use monitor::Monitor;
-use net::accept::accept;
-use net::tls::Handshakes;
+use net::accept::connections;
 pub(crate) use net::tls::Tls;
 pub(crate) use protocol::codec::BytesCodec;
 use protocol::demux::Demux;
@@ -143,17 +142,8 @@ impl Server {
         let draining = Notify::new();
         let transport = settings.transport().map_err(io::Error::other)?;
         let demux = Demux(Arc::clone(&endpoints));
-        let serving = async {
-            let (accepted, drained) = (accept(listener), draining.notified());
-            match &settings.tls {
-                Some(Tls::Own(tls)) => {
-                    transport
-                        .serve_with_incoming_shutdown(demux, Handshakes::new(accepted, tls), drained)
-                        .await
-                }
-                _ => transport.serve_with_incoming_shutdown(demux, accepted, drained).await,
-            }
-        };
+        let connections = connections(listener, settings.tls.as_ref());
+        let serving = transport.serve_with_incoming_shutdown(demux, connections, draining.notified());
         let monitoring = async {
             match metrics_listener {
                 Some(listener) => Arc::clone(&monitor).serve(listener).await,

@@ -11,7 +11,7 @@ use http::header::{HOST, ORIGIN};
 use http::uri::Authority;
 
 use crate::error::{Error, quoted};
-use crate::server::net::accept::tls_of;
+use crate::server::net::accept::has_tls;
 use crate::server::protocol::Request;
 
 const ANY: &str = "*";
@@ -56,8 +56,7 @@ impl Origins {
         let origin = text(ORIGIN);
         let host = request.uri().authority().map(|host| host.as_str().into()).or(text(HOST));
         let host = host.unwrap_or_default();
-        let is_ours =
-            tls_of(request).is_some() || host_name(&host).is_some_and(|name| cannot_be_forged(&name));
+        let is_ours = has_tls(request) || host_name(&host).is_some_and(|name| cannot_be_forged(&name));
         let refusal = |whence: String, origin: &str| {
             Err(Error::OriginNotAllowed { whence, origin: origin.chars().take(LONGEST_ORIGIN).collect() })
         };

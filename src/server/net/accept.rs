@@ -2,12 +2,16 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::pin::Pin;
 use std::time::Duration;
 
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::server::TlsStream;
 use tonic::codegen::tokio_stream::{Stream, StreamExt};
-use tonic::transport::server::{TcpConnectInfo, TcpIncoming, TlsConnectInfo};
+use tonic::transport::server::{Connected, TcpIncoming, TlsConnectInfo};
 
+use super::tls::{Handshakes, Tls};
 use crate::server::protocol::Request;
 
 /// The client's address and port. The fair queue treats each connection as one caller.
@@ -34,14 +38,61 @@ pub fn accept(listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>
     )
 }
 
-pub fn caller_of(request: &Request) -> Caller {
-    request
-        .extensions()
-        .get::<TcpConnectInfo>()
-        .or_else(|| tls_of(request).map(TlsConnectInfo::get_ref))?
-        .remote_addr()
+/// A connection, with or without our own TLS. It is boxed so that hyper and h2 are compiled only once.
+pub type Connection = Box<dyn Socket>;
+
+pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {
+    fn peer(&self) -> Peer;
 }
 
-pub fn tls_of(request: &Request) -> Option<&TlsConnectInfo<TcpConnectInfo>> {
-    request.extensions().get()
+/// What each request knows of its connection.
+#[derive(Clone)]
+pub struct Peer {
+    caller: Caller,
+    has_own_tls: bool,
+}
+
+impl Socket for TcpStream {
+    fn peer(&self) -> Peer {
+        Peer { caller: self.peer_addr().ok(), has_own_tls: false }
+    }
+}
+
+impl Socket for TlsStream<TcpStream> {
+    fn peer(&self) -> Peer {
+        Peer { has_own_tls: true, ..self.get_ref().0.peer() }
+    }
+}
+
+impl Connected for Connection {
+    type ConnectInfo = Peer;
+
+    fn connect_info(&self) -> Peer {
+        self.peer()
+    }
+}
+
+/// Yields a listener's connections. With `tls`, each comes once its handshake is done.
+pub fn connections(
+    listener: TcpListener,
+    tls: Option<&Tls>,
+) -> Pin<Box<dyn Stream<Item = io::Result<Connection>> + Send>> {
+    fn boxed(socket: io::Result<impl Socket + 'static>) -> io::Result<Connection> {
+        Ok(Box::new(socket?))
+    }
+    match tls {
+        Some(Tls::Own(config)) => Box::pin(Handshakes::new(accept(listener), config).map(boxed)),
+        Some(Tls::Tonic(_)) | None => Box::pin(accept(listener).map(boxed)),
+    }
+}
+
+pub fn caller_of(request: &Request) -> Caller {
+    request.extensions().get::<Peer>()?.caller
+}
+
+/// Returns whether the request came over TLS, be it our own or tonic's.
+pub fn has_tls(request: &Request) -> bool {
+    let extensions = request.extensions();
+    extensions.get::<Peer>().is_some_and(|peer| peer.has_own_tls)
+        || extensions.get::<TlsConnectInfo<Peer>>().is_some()
 }
