@@ -151,7 +151,7 @@ fn polygon_spans<E>(
         waiting.push(Edge { rows: rows.between(low.y, high.y), low, high, winding });
     }
     waiting.retain(|edge| !edge.rows.is_empty());
-    waiting.sort_by_key(|edge| -edge.rows.start);
+    sort_by_last_to_start(&mut waiting);
     let mut row = waiting.last().map_or(0, |edge| edge.rows.start);
     // Each active edge comes with the x at which it crosses the row. The order changes little from row to
     // row, so it sorts quickly.
@@ -161,7 +161,7 @@ fn polygon_spans<E>(
             active.push((0.0, edge));
         }
         active.iter_mut().for_each(|(x, edge)| *x = x_at(edge.low, edge.high, f64::from(row) + 0.5));
-        active.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by_crossing(&mut active);
         let (mut winding, mut from) = (0, 0.0);
         for (x, edge) in &active {
             if winding == 0 {
@@ -176,6 +176,15 @@ fn polygon_spans<E>(
         active.retain(|(_, edge)| edge.rows.end > row);
     }
     Ok(())
+}
+
+// A sort inside the generic `polygon_spans` would be compiled again for each of its callers.
+fn sort_by_last_to_start(edges: &mut [Edge]) {
+    edges.sort_by_key(|edge| -edge.rows.start);
+}
+
+fn sort_by_crossing(edges: &mut [(f64, Edge)]) {
+    edges.sort_by(|a, b| a.0.total_cmp(&b.0));
 }
 
 /// Returns the x at which the line through two points of different heights reaches `y`.

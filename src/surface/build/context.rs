@@ -3,8 +3,8 @@
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::error::Error;
@@ -126,11 +126,10 @@ impl<'a> BuildContext<'a> {
         job: impl Fn(Range<usize>, &mut Memory) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let spare = Mutex::new(Vec::new());
-        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         self.map_chunks(count, chunk, |chunk| {
-            let used = spare().pop();
+            let used = spare.lock().pop();
             let mut memory = used.unwrap_or_else(&new_memory);
-            job(chunk, &mut memory).inspect(|_| spare().push(memory))
+            job(chunk, &mut memory).inspect(|_| spare.lock().push(memory))
         })
     }
 
@@ -144,10 +143,19 @@ impl<'a> BuildContext<'a> {
         let job =
             |number: usize| self.check().and_then(|()| job(number * chunk..count.min((number + 1) * chunk)));
         let numbers = 0..count.div_ceil(chunk);
-        if self.has_pool {
-            numbers.into_par_iter().with_max_len(1).map(job).collect()
-        } else {
-            numbers.map(job).collect()
+        if !self.has_pool {
+            return numbers.map(job).collect();
         }
+        let results = Vec::from_iter(numbers.clone().map(|_| Mutex::new(None)));
+        in_parallel(numbers, &|number| job(number).map(|result| *results[number].lock() = Some(result)))?;
+        Ok(results.into_iter().filter_map(Mutex::into_inner).collect())
     }
+}
+
+/// Runs `job` on each number until one fails. It is not generic, because rayon's iterators are slow to compile.
+fn in_parallel(
+    numbers: Range<usize>,
+    job: &(dyn Fn(usize) -> Result<(), Error> + Sync),
+) -> Result<(), Error> {
+    numbers.into_par_iter().with_max_len(1).try_for_each(job)
 }

@@ -95,10 +95,7 @@ impl Shapes {
             self.take(shape.len());
         }
         self.used = first + drop_inner(&mut self.corners[first..self.used]);
-        self.corners[first..self.used].sort_unstable_by(|a, b| {
-            let order = |a: f64, b: f64| i8::from(a > b) - i8::from(a < b);
-            (2 * order(a.x, b.x) + order(a.y, b.y)).cmp(&0)
-        });
+        sort_by_x_then_y(&mut self.corners[first..self.used]);
         let all = Shape { start: first as u32, end: self.used as u32 };
         let (points, hull) = self.room(all, 2 * all.len());
         let mut count = 0;
@@ -282,6 +279,11 @@ fn clip(
         (last, from) = (corner, to);
     }
     count
+}
+
+fn sort_by_x_then_y(corners: &mut [Vec3]) {
+    let order = |a: f64, b: f64| i8::from(a > b) - i8::from(a < b);
+    corners.sort_unstable_by(|a, b| (2 * order(a.x, b.x) + order(a.y, b.y)).cmp(&0));
 }
 
 /// Moves to the front the points that may be corners of their hull, and returns their count. The others lie in or on
