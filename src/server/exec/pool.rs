@@ -31,10 +31,7 @@ fn lower_own_priority() {
     {
         /// This niceness leaves a thread about a tenth of the usual share of a busy core.
         const NICENESS: i32 = 10;
-        let thread = Some(rustix::thread::gettid());
-        let lowered = rustix::process::getpriority_process(thread)
-            .and_then(|usual| rustix::process::setpriority_process(thread, usual + NICENESS));
-        if let Err(error) = lowered {
+        if let Err(error) = rustix::process::nice(NICENESS) {
             tracing::debug!("cannot lower a thread's priority: {error}");
         }
     }
