@@ -2,9 +2,12 @@
 //!
 //! Every message implements serde's traits with the standard protobuf JSON mapping. Zero values are
 //! written out. Field names are read in `snake_case` or `camelCase`, and enum values by their full or
-//! short name in any case.
+//! short name in any case. A whole number may be written as `1`, `1.0` or `"1"`.
 
+// `build.rs` generates the messages with prost, and their JSON mapping with pbjson. That mapping reads enums and
+// numbers with these two modules, which take more spellings than pbjson's own.
 mod enums;
+mod numbers;
 
 // The generated clients leave their modules undocumented, and pbjson's code predates some lints.
 #[allow(missing_docs, clippy::all)]

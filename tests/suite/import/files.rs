@@ -100,6 +100,13 @@ fn a_broken_file_is_named_with_its_line() {
         ("a.json", JSON.replace("width", "wide"), 4, "unknown field `wide`"),
         ("a.json", JSON.replace("4,", "0,"), 4, "walkable[0].rect.width"),
         ("a.json", JSON.replace("]}", "]}, \"default\": {}"), 5, "duplicate key \"default\""),
+        ("a.json", JSON.replace("2}}", "2},\n\"circle\": {}}"), 5, "walkable[0]: duplicate field `circle`"),
+        ("a.json", JSON.replace("]}}}", "]}},\n\"cell_size\": 2}"), 6, "duplicate field `cellSize`"),
+        ("a.json", JSON.replace("\"cellSize\": 2", "\n\"cellSize\": 0"), 3, "cell_size: must be"),
+        ("a.json", format!("\n[{JSON}]"), 2, "the fields of a Scene"),
+        ("a.json", format!("{JSON}}}"), 6, "not valid JSON"),
+        ("a.toml", TOML.replace("4.0", "1979-05-27"), 7, "width: expected a number, but found a date"),
+        ("a.toml", TOML.replace("4.0", &"9".repeat(30)), 7, "rect.width: "),
         ("a.json", "[".repeat(100_000), 1, "recursion"),
         ("a.map", MAP.replace("octile", "hex"), 1, "type octile"),
         ("a.map", MAP.replace("width 4", "width four"), 3, "whole number"),
@@ -119,6 +126,64 @@ fn a_broken_file_is_named_with_its_line() {
     assert_mentions(read_one("a.map", b"type octile\n\xff").unwrap_err(), &["a.map:2", "UTF-8"]);
     assert_mentions(read_one("a.txt", "").unwrap_err(), &["a.txt", ".toml", ".map"]);
     assert_mentions(read(&[], "absent.toml").unwrap_err(), &["absent.toml"]);
+}
+
+#[test]
+fn a_whole_number_may_be_written_with_a_fraction_of_zero() {
+    let toml = |column: &str| format!("kind = 1.0\n[variants.default.mask]\nrows = ['.']\ncolumn = {column}");
+    let json = |column: &str| {
+        format!(
+            "{{\"kind\": 1.0,\n\"variants\": {{\"default\": {{\"mask\": {{\n\"rows\": [\".\"],\n\"column\": {column}}}}}}}}}"
+        )
+    };
+    let mask = json!({"rows": ["."], "column": -20});
+    let expected: Scene = message(json!({"name": "a", "kind": 1, "variants": {"default": {"mask": mask}}}));
+    for column in ["-20", "-20.0", "-2e1", "\"-20\""] {
+        assert_eq!(read_one("a.toml", toml(column)).as_ref(), Ok(&expected), "{column}");
+        assert_eq!(read_one("a.json", json(column)).as_ref(), Ok(&expected), "{column}");
+    }
+    for column in ["1.5", "2147483648", "1e30", "\"\"", "true", "[]"] {
+        for (name, text) in [("a.toml", toml(column)), ("a.json", json(column))] {
+            let parts =
+                [":4: variants.default.mask.column: ", "a whole number from -2147483648 to 2147483647"];
+            assert_mentions(read_one(name, text).unwrap_err(), &parts);
+        }
+    }
+    // The kind of number comes from the field's type, whatever its name.
+    let indices = read_one("a.toml", "variants.a.meshes = [{ indices = [-1] }]").unwrap_err();
+    assert_mentions(indices, &["indices[0]: ", "a whole number from 0 to 4294967295"]);
+    let cost = read_one("a.toml", "profiles.a.terrain_costs.row = 'dear'").unwrap_err();
+    assert_mentions(cost, &["terrain_costs.row: ", "expected a number"]);
+}
+
+#[test]
+fn null_in_a_file_is_the_same_as_leaving_the_field_out() {
+    let nulls = JSON
+        .replace("{\"default\": {", "{\"old\": null, \"default\": {\"blocked\": null, \"note\": null, ")
+        .replace("{\"rect\"", "{\"name\": null, \"circle\": null, \"rect\"")
+        .replace("2}}", "2, \"x\": null}, \"line\": null}");
+    assert_eq!(read_one("a.json", nulls), Ok(read_one("a.json", JSON).unwrap()));
+    let in_a_list = read_one("a.json", JSON.replace("\n]", ",\nnull]")).unwrap_err();
+    assert_mentions(in_a_list, &["a.json:5: variants.default.walkable[1]: ", "Shape, but found null"]);
+}
+
+#[test]
+fn malformed_text_is_named_with_its_encoding_and_line() {
+    let utf16 = |tail: &[u8]| -> Vec<u8> {
+        let head = "\u{feff}type octile\nheight 2\n".encode_utf16().flat_map(u16::to_le_bytes);
+        head.chain(tail.iter().copied()).collect()
+    };
+    let (lone_surrogate, odd_byte) = (utf16(&[0x00, 0xD8, b'x', 0]), utf16(b"w"));
+    for (bytes, encoding) in [
+        (&lone_surrogate[..], "not UTF-16LE"),
+        (&odd_byte, "not UTF-16LE"),
+        (b"\xef\xbb\xbftype octile\r\nheight 2\r\n\xe9", "not UTF-8"),
+        (b"type octile\rheight 2\r\xe9", "not UTF-8"),
+    ] {
+        assert_mentions(read_one("a.map", bytes).unwrap_err(), &["a.map:3: ", encoding]);
+    }
+    // U+FFFD is a character like any other when the file itself holds it.
+    assert_eq!(read_one("a.toml", format!("name = '\u{fffd}'\n{TOML}")).unwrap().name, "\u{fffd}");
 }
 
 #[test]

@@ -205,12 +205,49 @@ fn json_is_read_as_the_mapping_allows_and_written_with_zero_values() {
         (br#"{"scene": "pool", "start": {"x": "NaN"}}"#, &["start.x", "finite"]),
         (br#"{"scene": "pool"} x"#, &["not valid JSON"]),
         (br#"{"scene": "pool\"#, &["not valid JSON"]),
+        (br#"{"scene": "pool", "variant": null,}"#, &["not valid JSON"]),
+        (br#"{"scene": "pool", "\q": null}"#, &["not valid JSON"]),
+        (br#"{"ignore": ["a": null, "b"]}"#, &["not valid JSON"]),
+        (br#"{"maxWaypoints": 1.0.0}"#, &["not valid JSON"]),
         (b"{\"scene\": \"\xff\"}", &["UTF-8"]),
         (deep.as_bytes(), &["recursion"]),
     ] {
         let reply = post(&server.address, ROUTE, &[JSON], request);
         assert_eq!(reply.status, 400);
         assert_mentions(&reply.json()["message"], parts);
+    }
+}
+
+#[test]
+fn the_items_of_a_json_request_are_counted_before_it_is_read() {
+    let server = Serving::start("scenes");
+    // A query may hold one item for every 16 bytes of 1 MiB. The unknown field shows whether reading began.
+    let message = |strings: usize| {
+        let request = format!("{{\"gaol\": 1, \"ignore\": {}}}", json!(vec![""; strings]));
+        post(&server.address, ROUTE, &[JSON], request).json()["message"].take()
+    };
+    assert_mentions(message(65_536), &["unknown field `gaol`"]);
+    assert_mentions(message(65_537), &["items", "65536"]);
+}
+
+#[test]
+fn every_page_and_script_of_the_inspector_is_served() {
+    let server = Serving::start("scenes");
+    for entry in std::fs::read_dir("inspector").unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        let reply = send(&server.address, &format!("GET /{name}"), &[], "");
+        let content_type = match name.rsplit('.').next().filter(|_| !name.starts_with('.')) {
+            Some("html") => "text/html; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => {
+                assert_eq!(reply.status, 404, "{name}");
+                continue;
+            }
+        };
+        assert_eq!((reply.status, reply.header("content-type")), (200, Some(content_type)), "{name}");
+        assert_eq!(reply.bytes(), std::fs::read(entry.path()).unwrap(), "{name}");
     }
 }
 
