@@ -1,7 +1,8 @@
 //! Takes the inside of the solids out of the floors, before those are joined.
 //!
-//! A point of a floor is judged a step above the ground, where faces begin to be in the way. The inside of a solid is
-//! then bounded by the floor's blocks, so their edges cut the cell into pieces that are wholly inside or wholly outside.
+//! A point of a floor is judged a step above the ground, where faces begin to be in the way. As seen from above, the
+//! verdict can change only at a shell's silhouette, or where a face passes through that height. Those lines cut a cell
+//! into pieces that are wholly inside or wholly outside.
 
 use std::ops::Range;
 
@@ -10,22 +11,25 @@ use smallvec::{SmallVec, smallvec};
 use super::shells::Shell;
 use super::winding::{Face, solid_round};
 use crate::error::Error;
-use crate::geom::{Vec2, Vec3};
+use crate::geom::{Extent, Vec2, Vec3};
 use crate::scene::Build;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, remove_floors};
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::build::rasterise::row::touched;
 use crate::surface::geometry::clip::{Shape, Shapes};
-use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, Measures, SLIVER, span, square};
+use crate::surface::geometry::convex::{
+    Convex, EPSILON, HalfPlane, Measures, SLIVER, boxes_touch, span, square,
+};
 use crate::surface::geometry::csr::Csr;
-use crate::surface::heightfield::{FloorId, Floors};
+use crate::surface::heightfield::{FloorId, Floors, mark};
 
 /// A thread takes this many rows at a time.
 const CHUNK_ROWS: usize = 32;
 /// Testing a face against a point, or a piece against an edge, costs this much in units of `max_drawing_work`.
 const TEST_WORK: usize = 2;
 
+type Edges = SmallVec<[(Vec2, Vec2); 16]>;
 type Polygons = SmallVec<[Shape; 8]>;
 
 /// The ground that one floor loses.
@@ -215,8 +219,8 @@ impl Carver<'_> {
         if self.outlines.is_plain(floor) {
             return Ok(solid_at(self.floors[floor].cell().centre()).map(whole));
         }
-        let (pieces, blocks) = self.pieces(floor, scratch)?;
-        self.spend(pieces.len() * (above.len() + blocks.len()), &mut scratch.work)?;
+        let pieces = self.pieces(floor, above, scratch)?;
+        self.spend(pieces.len() * above.len(), &mut scratch.work)?;
         let shapes = &mut scratch.shapes;
         let old_hull = self.outlines.hull(floor);
         let (mut inside, mut outside) = (Polygons::new(), Polygons::new());
@@ -228,9 +232,7 @@ impl Carver<'_> {
             let middle = corners.iter().fold(Vec2::default(), |sum, at| sum.along(at.plan(), share));
             // What is off the ground counts only where it may yet be filled as a crack.
             let is_ground = old_hull.is_none_or(|hull| hull.holds(middle));
-            if (!is_ground && self.outlines.is_walled(floor))
-                || blocks.iter().any(|&block| shapes[block].holds(middle))
-            {
+            if !is_ground && self.outlines.is_walled(floor) {
                 continue;
             }
             let found = solid_at(middle);
@@ -257,28 +259,44 @@ impl Carver<'_> {
         Ok(Some(Loss { area, remainder, ..whole(first) }))
     }
 
-    /// Cuts a floor's cell into convex pieces that no edge of its hull or blocks passes through, as a binary space
-    /// partition does. Returns those, and the blocks that have some area. A block that a jump clears is passed over.
-    fn pieces(
-        &self,
-        floor: FloorId,
-        Scratch { shapes, work }: &mut Scratch,
-    ) -> Result<(Polygons, Polygons), Error> {
-        let cell = self.floors[floor].cell();
-        let hull = self.outlines.hull(floor).unwrap_or_default();
-        let mut edges = SmallVec::<[(Vec2, Vec2); 16]>::from_iter(hull.inner_edges(cell));
-        let mut blocks = Polygons::new();
-        shapes.forget_since(0);
-        for (corners, _) in self.outlines.blocks(floor).filter(|&(_, can_be_jumped)| !can_be_jumped) {
-            let block = shapes.add(corners);
-            match shapes.with_area(block) {
-                Some(block) => {
-                    edges.extend(shapes[block].inner_edges(cell));
-                    blocks.push(block);
-                }
-                None => edges.extend(corners.ends()),
+    /// Returns the lines across a floor's cell at which a shell may begin or end.
+    fn borders(&self, floor: FloorId, above: &[Face], work: &mut usize) -> Result<Edges, Error> {
+        let own = &self.floors[floor];
+        let cell = square(own.cell());
+        let is_near = |&(a, b): &(Vec2, Vec2)| boxes_touch(Extent::around(&[a, b]), cell.extent());
+        let mut sides = SmallVec::<[((Vec2, Vec2), bool, usize); 16]>::new();
+        for &Face { corners, shell } in above {
+            sides.extend(corners.edges().filter(is_near).map(|edge| (edge, corners.area() > 0.0, shell)));
+        }
+        let facets = if own.is(mark::UNEVEN) { self.floors.uneven.get(own.facets) } else { &[own.facets] };
+        self.spend(sides.len() * sides.len() / 4 + above.len() * facets.len(), work)?;
+        // An edge between two faces of one shell that both point up, or both down, is no part of its silhouette.
+        let is_inner =
+            |&((a, b), is_up, shell): &((Vec2, Vec2), bool, usize)| sides.contains(&((b, a), is_up, shell));
+        let mut borders = Edges::from_iter(sides.iter().filter(|side| !is_inner(side)).map(|side| side.0));
+        let top = self.outlines.heights(floor)[1] + self.probe_height();
+        for Face { corners, .. } in above.iter().filter(|face| face.corners.heights().0 <= top) {
+            for facet in facets.iter().map(|&facet| &self.floors.facets[facet as usize]) {
+                let rises = corners.map(|at| at.z - facet.height_at(at.plan()) - self.probe_height());
+                let sides = [(0, 1), (1, 2), (2, 0)].into_iter();
+                let mut crossings =
+                    sides.filter(|&(a, b)| (rises[a] > 0.0) != (rises[b] > 0.0)).map(|(a, b)| {
+                        corners[a].along(corners[a].to(corners[b]), rises[a] / (rises[a] - rises[b])).plan()
+                    });
+                borders.extend(crossings.next().zip(crossings.next()).filter(is_near));
             }
         }
+        Ok(borders)
+    }
+
+    /// Cuts a floor's cell into convex pieces that no border and no edge of its hull passes through, as a binary space
+    /// partition does.
+    fn pieces(&self, floor: FloorId, above: &[Face], scratch: &mut Scratch) -> Result<Polygons, Error> {
+        let Scratch { shapes, work } = scratch;
+        let cell = self.floors[floor].cell();
+        let mut edges = self.borders(floor, above, work)?;
+        edges.extend(self.outlines.hull(floor).unwrap_or_default().inner_edges(cell));
+        shapes.forget_since(0);
         // The longest go first, since a short edge gives its line only roughly.
         let squared = |&(a, b): &(Vec2, Vec2)| a.to(b).dot(a.to(b));
         edges.sort_by(|a, b| squared(b).total_cmp(&squared(a)));
@@ -295,7 +313,7 @@ impl Carver<'_> {
                 }
             }
         }
-        Ok((pieces, blocks))
+        Ok(pieces)
     }
 }
 
