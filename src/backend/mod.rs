@@ -127,6 +127,17 @@ pub trait Backend {
         target: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Sweep<Self::Point>, Interrupted>;
+    /// Returns how a move goes on from `stop`, where a sweep met a wall with this `normal`. `push` is the unit vector along
+    /// the move as it was asked for.
+    fn deflection(
+        &self,
+        _stop: Self::Point,
+        _normal: Vec2,
+        _push: Vec2,
+        _: &mut Watchdog,
+    ) -> Result<Deflection, Interrupted> {
+        Ok(Deflection::Slide)
+    }
     /// Whether `point`, which is straight over or under the result of [`Self::settled`], counts as on that floor. A
     /// flat scene has only one.
     fn is_on_floor_of(&self, _point: Self::Point, _settled: Self::Point) -> bool {
@@ -227,6 +238,17 @@ pub struct Contact {
     pub stop: Vec2,
     /// This unit vector points away from what was hit. It is zero if the walk could not begin.
     pub normal: Vec2,
+}
+
+/// How a move goes on once it has met a wall.
+pub enum Deflection {
+    /// The wall is as it was met, and the move slides along it.
+    Slide,
+    /// What was met is a step in the cells of a slanted wall, and the move is square on to that wall.
+    Stop,
+    /// What was met is such a step, and the move goes round it. It goes `length` world units in the unit `direction`, at
+    /// the fraction `speed` of its own speed, and is then pushed on as before.
+    Sidestep { direction: Vec2, length: f64, speed: f64 },
 }
 
 /// The figures of `GridSummary` that only a back end can count.

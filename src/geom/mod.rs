@@ -113,3 +113,11 @@ impl Vec2 {
         Self::new(self.y, self.x)
     }
 }
+
+impl std::ops::Neg for Vec2 {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y)
+    }
+}

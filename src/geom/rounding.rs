@@ -5,7 +5,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::{Extent, Frame, Vec2};
+use super::{Extent, Frame, Vec2, Vec3};
 
 /// The promise holds for coordinates up to this many cells from zero. Farther out, the margin grows no more.
 const FARTHEST_CELLS: f64 = 10_000.0;
@@ -14,6 +14,14 @@ const FARTHEST_CELLS: f64 = 10_000.0;
 /// thousandth of a cell.
 pub fn f32_error(farthest: f64, cell_size: f64) -> f64 {
     (farthest.abs() / cell_size).min(FARTHEST_CELLS) * f64::from(f32::EPSILON) / 2.0
+}
+
+impl Vec3 {
+    /// Returns the point as a game holds it.
+    pub fn as_f32(self) -> Self {
+        let [x, y, z] = [self.x, self.y, self.z].map(|value| f64::from(value as f32));
+        Self::new(x, y, z)
+    }
 }
 
 impl Extent {

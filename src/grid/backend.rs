@@ -4,7 +4,7 @@ use super::ground::{Ground, Place};
 use super::search::goal::Goal;
 use super::search::reach::Reach;
 use crate::backend::picture::{Framing, Picture};
-use crate::backend::{Backend, Located, Path, PathRequest, Reachable, Summary, Sweep};
+use crate::backend::{Backend, Deflection, Located, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::Vec2;
 use crate::scene::{Fall, Link};
 use crate::watchdog::{Interrupted, Watchdog};
@@ -66,6 +66,16 @@ impl Backend for Ground<'_> {
 
     fn sweep(&self, start: Vec2, target: Vec2, watchdog: &mut Watchdog) -> Result<Sweep<Vec2>, Interrupted> {
         Ok(Sweep::of(Ground::sweep(self, start, target, watchdog)?, target))
+    }
+
+    fn deflection(
+        &self,
+        stop: Vec2,
+        normal: Vec2,
+        push: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Deflection, Interrupted> {
+        Ground::deflection(self, stop, normal, push, watchdog)
     }
 
     fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {

@@ -42,8 +42,9 @@ impl Ground<'_> {
                 middle;
         }
 
-        let normal =
-            self.normal_ahead(from.along(direction, (clear - LOOK_BACK).max(0.0)), direction, watchdog)?;
+        let wall =
+            self.wall_ahead(from.along(direction, (clear - LOOK_BACK).max(0.0)), direction, watchdog)?;
+        let normal = wall.map_or(-direction, |(_, normal)| normal);
         let retreat = (STAND_OFF / -normal.dot(direction)).min(LONGEST_RETREAT);
         let travelled = ((clear - retreat) * PARTS_OF_CELL).round() / PARTS_OF_CELL;
         let stop = start.along(direction, travelled.max(0.0) * self.frame.cell_size);
@@ -51,34 +52,44 @@ impl Ground<'_> {
         Ok(Some(Contact { stop, normal }))
     }
 
-    /// Returns the unit vector away from the nearest cell that cannot be entered, among those that a move
-    /// from `at`, in cells, approaches. If there is none, it points back along the move.
-    fn normal_ahead(&self, at: Vec2, direction: Vec2, watchdog: &mut Watchdog) -> Result<Vec2, Interrupted> {
+    /// Returns the nearest cell that cannot be entered, among those that a move from `at`, in cells, approaches, with
+    /// the unit vector away from it. Returns `None` if none is near.
+    pub fn wall_ahead(
+        &self,
+        at: Vec2,
+        direction: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<(Cell, Vec2)>, Interrupted> {
         let range = self.clearance.radius as i32 + 1;
         let around =
             CellBox::of(Cell::holding(at)).grown(range).intersection(self.frame.all_cells().grown(1));
         watchdog.spend((range * range) as usize * 8)?;
-        let mut nearest = (f64::INFINITY, Vec2::new(-direction.x, -direction.y));
+        let mut nearest = (f64::INFINITY, None);
         for (x, y) in
             around.iter().flat_map(|cells| cells.rows().flat_map(|y| cells.columns().map(move |x| (x, y))))
         {
             if self.enterable.is_open(Cell::new(x, y)) {
                 continue;
             }
-            let away = |position: f64, cell: i32| position - position.clamp(cell.into(), (cell + 1).into());
-            let mut offset = Vec2::new(away(at.x, x), away(at.y, y));
-            let distance = offset.dot(offset).sqrt();
-            if distance == 0.0 {
-                // The point is on the cell's edge, which is legal for a character with no radius.
-                offset = Cell::new(x, y).centre().to(Cell::holding(at).centre());
-            }
-            // Of two that touch, a side is a better guide than a corner.
-            let rank = distance + PRECISION * f64::from(offset.x != 0.0 && offset.y != 0.0);
-            if offset.dot(direction) < 0.0 && rank < nearest.0 {
-                let length = offset.dot(offset).sqrt();
-                nearest = (rank, Vec2::new(offset.x / length, offset.y / length));
+            let cell = Cell::new(x, y);
+            let (distance, normal) = away_from(cell, at);
+            // Of two that touch, a side is a better guide than a corner, or than a side with another wall against it.
+            let is_side = (normal.x == 0.0 || normal.y == 0.0)
+                && self.enterable.is_open(cell.offset(normal.x as i32, normal.y as i32));
+            let rank = distance + PRECISION * f64::from(!is_side);
+            if normal.dot(direction) < 0.0 && rank < nearest.0 {
+                nearest = (rank, Some((cell, normal)));
             }
         }
         Ok(nearest.1)
     }
+}
+
+/// Returns the distance from a cell to a point outside it, in cells, and the unit vector from the cell toward the point.
+pub fn away_from(cell: Cell, at: Vec2) -> (f64, Vec2) {
+    let away = |position: f64, cell: i32| position - position.clamp(cell.into(), (cell + 1).into());
+    let offset = Vec2::new(away(at.x, cell.x), away(at.y, cell.y));
+    // The point may be on the cell's edge, which is legal for a character with no radius.
+    let normal = offset.unit().or_else(|| cell.centre().to(Cell::holding(at).centre()).unit());
+    (offset.dot(offset).sqrt(), normal.unwrap_or_default())
 }

@@ -6,3 +6,4 @@ mod drawing;
 mod matches;
 mod movingai;
 mod properties;
+mod slides;

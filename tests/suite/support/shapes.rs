@@ -28,6 +28,11 @@ pub fn between(a: Xy, b: Xy, share: f64) -> Xy {
     (a.0 + (b.0 - a.0) * share, a.1 + (b.1 - a.1) * share)
 }
 
+/// Returns a point as a game holds it, in 32-bit floats.
+pub fn rounded((x, y): Xy) -> Xy {
+    (f64::from(x as f32), f64::from(y as f32))
+}
+
 pub fn toward(from: Xy, angle: f64, length: f64) -> Xy {
     (from.0 + length * angle.cos(), from.1 + length * angle.sin())
 }
