@@ -159,7 +159,8 @@ impl Reachable<Place> for Reach<'_> {
             true => polyanya::search(&problem, watchdog)?,
             false => weighted::search(&problem, watchdog)?,
         };
-        let (waypoints, cost) = self.ground.waypoints_of(self.start, &legs, watchdog)?;
+        let end = problem.end_with_margin(&legs, ending, watchdog)?;
+        let (waypoints, cost) = self.ground.waypoints_of(self.start, &legs, end, watchdog)?;
         self.set_lacks_path(ending != Ending::Reached);
         Ok(read(Path { ending, waypoints: &waypoints, cost }))
     }

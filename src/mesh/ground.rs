@@ -79,6 +79,19 @@ impl Ground<'_> {
         place
     }
 
+    /// Whether a straight walk is legal once its ends are rounded to 32-bit floats. It records no dependency.
+    pub fn is_legal_as_f32(
+        &self,
+        a: LatticePoint,
+        b: LatticePoint,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        match [a, b].map(|end| self.boxes.locate(self.mesh.lattice.as_f32(end).as_vec2())) {
+            [Some(from), Some(to)] => self.boxes.has_line_of_sight(from, to, watchdog),
+            _ => Ok(false),
+        }
+    }
+
     /// Returns where a straight move stops, a little short of the first wall, or `None` if all of it is
     /// legal. A move from an illegal point stops at once, with a zero normal.
     pub fn contact(

@@ -4,6 +4,7 @@
 //! A *box* is one convex polygon, and a *side* is one of its half-edges. A side with another box beyond it is
 //! a *portal*, and any other is a *wall*. All corners have integer coordinates in *lattice units*, so that
 //! orientation tests are exact. The *clearance* is the small distance that computed points keep from walls.
+//! The *margin* is the smaller one that every point and leg keeps, so that it stays legal as 32-bit floats.
 //!
 //! Data passes through the parts in this order:
 //!

@@ -76,7 +76,7 @@ impl Mesh {
     fn comes_near(&self, obstacle: &Geometry, widths: f64, [a, b]: [Vec2; 2]) -> bool {
         let extent = obstacle.extent();
         let margin = ROUNDNESS * self.radius
-            + 2.0 * SEAL / self.lattice.scale
+            + (2.0 * SEAL + self.lattice.margin) / self.lattice.scale
             + widths * (extent.longer_side() + 2.0 * self.radius);
         if let &Geometry::Circle { centre, radius } = obstacle {
             return centre.nearest_on(a, b).distance(centre) <= ROUNDNESS * radius + margin;

@@ -1,5 +1,7 @@
 //! Moves a point onto the boxes, and a little way in from their walls.
 
+use std::f64::consts::FRAC_PI_8;
+
 use super::ground::{Ground, Place};
 use super::navmesh::lattice::{Lattice, LatticePoint};
 use super::navmesh::locate::Location;
@@ -10,6 +12,8 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// A point is moved at most this many clearances out of a sharp corner.
 const DEEPEST_INSET: f64 = 4.0;
+/// It is moved up to this many clearances if it would otherwise lack the margin.
+pub const FARTHEST_FOR_MARGIN: f64 = 64.0;
 /// The search for a way out gives up after this many boxes. If they are all out of sight, the character is
 /// too far from legal ground.
 const MOST_BOXES_TRIED: usize = 256;
@@ -61,8 +65,9 @@ impl Ground<'_> {
         for (polygon, edge) in
             self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED)
         {
-            let place = self.inset(polygon, edge, watchdog)?;
-            if enterable.raycast_to(from, place.location.at, watchdog)?.is_some() {
+            if let Some(place) = self.inset(polygon, edge, watchdog)?
+                && enterable.raycast_to(from, place.location.at, watchdog)?.is_some()
+            {
                 return Ok(Some(place.point));
             }
         }
@@ -80,16 +85,19 @@ impl Ground<'_> {
     ) -> Result<Option<Place>, Interrupted> {
         for (polygon, edge) in self.boxes.nearest_first(at, pick) {
             watchdog.spend(BOX_WORK)?;
-            if accept(polygon) {
-                return self.inset(polygon, edge, watchdog).map(Some);
+            if accept(polygon)
+                && let Some(place) = self.inset(polygon, edge, watchdog)?
+            {
+                return Ok(Some(place));
             }
         }
         Ok(None)
     }
 
     /// Returns a place near `edge` that keeps the clearance from the walls if it can. `edge` is a point of
-    /// the box, usually on its outline, in lattice units.
-    fn inset(&self, polygon: u32, edge: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+    /// the box, usually on its outline, in lattice units. Returns `None` if the ground there is too thin to stand on as
+    /// 32-bit floats.
+    fn inset(&self, polygon: u32, edge: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
         let boxes = self.boxes;
         let clearance = self.mesh.lattice.clearance;
         let sides = boxes.polygon(polygon).sides();
@@ -125,12 +133,57 @@ impl Ground<'_> {
             .filter(|location| boxes.polygon(location.polygon).island == boxes.polygon(polygon).island);
         let from = on_edge.filter(|location| location.at != anchor.at).unwrap_or(anchor);
         self.depend_on_place(self.place_at(from));
+        let mut inside = from;
         for at in candidates.into_iter().filter_map(Lattice::checked_round) {
             if let Some(location) = boxes.raycast_to(from, at, watchdog)? {
-                return Ok(self.depend_on_place(self.place_at(location)));
+                inside = location;
+                break;
             }
         }
-        Ok(self.place_at(from))
+        let safe = self.with_margin(inside, centre, FARTHEST_FOR_MARGIN, |_| true, watchdog)?;
+        Ok(safe.map(|location| self.depend_on_place(self.place_at(location))))
+    }
+
+    /// Returns the location itself if it has the margin. Otherwise returns a near one in sight that has it, or failing that
+    /// the one with most room. That is within `farthest` clearances, and `accept` passes it. The way `toward` a point in
+    /// lattice units is tried first. Returns `None` if none of them is legal as 32-bit floats.
+    pub fn with_margin(
+        &self,
+        location: Location,
+        toward: Vec2,
+        farthest: f64,
+        accept: impl Fn(LatticePoint) -> bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Location>, Interrupted> {
+        let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
+        let room = boxes.room_at(location, lattice.margin, watchdog)?;
+        if room == lattice.margin {
+            return Ok(Some(location));
+        }
+        let at = location.at.as_vec2();
+        let first = at.to(toward).unit().unwrap_or(Vec2::new(1.0, 0.0));
+        let is_legal = boxes.raycast_to(location, lattice.as_f32(location.at), watchdog)?.is_some();
+        let mut best = is_legal.then_some((room, location));
+        let mut distance = 1.25 * lattice.margin;
+        while distance <= farthest * lattice.clearance {
+            let ring = (0..16).map(|turn| at.along(first.turned(f64::from(turn) * FRAC_PI_8), distance));
+            for point in ring
+                .filter_map(Lattice::checked_round)
+                .map(|point| lattice.as_f32(point))
+                .filter(|&point| accept(point))
+            {
+                let Some(moved) = boxes.raycast_to(location, point, watchdog)? else { continue };
+                let room = boxes.room_at(moved, lattice.margin, watchdog)?;
+                if room == lattice.margin {
+                    return Ok(Some(moved));
+                }
+                if room > best.map_or(0.0, |(most, _)| most) {
+                    best = Some((room, moved));
+                }
+            }
+            distance *= 2.0;
+        }
+        Ok(best.map(|(_, location)| location))
     }
 
     /// Returns where a ray from `point` enters each stretch of ground, nearest first. `direction` is a unit
@@ -175,10 +228,17 @@ impl Ground<'_> {
             goes_on
         });
         Ok(stretches.into_iter().filter_map(move |(first, last, _)| {
-            let along = sign * (first + lattice.clearance.min((last - first) / 2.0));
-            let entry = swapped(lattice.to_world(LatticePoint::nearest_to(swapped(Vec2::new(along, level)))));
-            let point = swapped(Vec2::new(entry.x, swapped(point).y));
-            self.locate(point).map(|location| Place { point, location })
+            // A ray that enters at a glancing angle must go deeper before rounding leaves it on the ground.
+            let middle = (last - first) / 2.0;
+            let deeper = |&depth: &f64| (depth < middle).then(|| middle.min(2.0 * depth));
+            std::iter::successors(Some(lattice.clearance.min(middle)), deeper).find_map(|depth| {
+                let along = sign * (first + depth);
+                let entry =
+                    swapped(lattice.to_world(LatticePoint::nearest_to(swapped(Vec2::new(along, level)))));
+                let point = swapped(Vec2::new(entry.x, swapped(point).y));
+                let location = self.locate(point)?;
+                boxes.locate(lattice.as_f32(location.at).as_vec2()).map(|_| Place { point, location })
+            })
         }))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Sub;
 
 use crate::backend::STAND_OFF;
-use crate::geom::{Extent, Plan, Vec2};
+use crate::geom::{Extent, Plan, Vec2, Vec3};
 
 /// The scene's longer side spans at most this many lattice units, and the scale is the finest that keeps to
 /// the limits. Two differences of coordinates then multiply within 63 bits, even with a radius added.
@@ -13,6 +13,9 @@ const MOST_LATTICE_UNITS: f64 = 1e9;
 const LARGEST_COORDINATE: f64 = 1e14;
 /// The clearance is at least this many lattice units, since a smaller one would be lost in rounding.
 const LEAST_CLEARANCE: f64 = 16.0;
+/// The margin is this many times the most that rounding to 32-bit floats can move a point, because a character that
+/// follows a leg is rounded again at every tick.
+const MARGIN_ROUNDINGS: f64 = 8.0;
 
 /// A point of the lattice, or the vector between two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,6 +86,11 @@ pub struct Lattice {
     pub extent: Extent,
     /// A computed point is set this many lattice units from a wall.
     pub clearance: f64,
+    /// Rounding to 32-bit floats, and then to the lattice, moves a point by at most this many lattice units.
+    pub f32_error: f64,
+    /// Computed points and legs keep at least this many lattice units from every wall, where there is room. It is more
+    /// than [`Self::f32_error`], and at most half the clearance.
+    pub margin: f64,
 }
 
 impl Lattice {
@@ -97,7 +105,9 @@ impl Lattice {
         let origin =
             Vec2::new((low.x.midpoint(high.x) * scale).round(), (low.y.midpoint(high.y) * scale).round());
         let clearance = (plan.cell_size * STAND_OFF * scale).clamp(LEAST_CLEARANCE, MOST_LATTICE_UNITS);
-        let unbounded = Self { scale, origin, extent: Extent::EMPTY, clearance };
+        let f32_error = plan.extent.f32_error(plan.cell_size) * plan.cell_size * scale + 1.0;
+        let margin = (MARGIN_ROUNDINGS * f32_error).min(clearance / 2.0);
+        let unbounded = Self { scale, origin, extent: Extent::EMPTY, clearance, f32_error, margin };
         let [low, high] =
             [low, high].map(|corner| LatticePoint::nearest_to(unbounded.to_lattice(corner)).as_vec2());
         Self { extent: Extent { low, high }, ..unbounded }
@@ -115,6 +125,13 @@ impl Lattice {
             (f64::from(at.x) + self.origin.x) / self.scale,
             (f64::from(at.y) + self.origin.y) / self.scale,
         )
+    }
+
+    /// Returns the point as it comes back from a game that holds it as 32-bit floats. So far from zero that no margin
+    /// allows for that, it returns the point itself.
+    pub fn as_f32(&self, at: LatticePoint) -> LatticePoint {
+        let rounded = self.to_lattice(Vec3::from(self.to_world(at)).as_f32().plan());
+        if rounded.distance(at.as_vec2()) <= self.f32_error { LatticePoint::nearest_to(rounded) } else { at }
     }
 
     /// Rounds a point that is in lattice units. Returns `None` if it is so far outside the scene that

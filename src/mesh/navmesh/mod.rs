@@ -3,11 +3,13 @@
 //! [`lattice`] defines the integer coordinates that everything here is in. Once the build has filled
 //! [`Boxes`] with polygons and sides, [`Boxes::finish`] indexes them in an [`rtree`], labels the islands by
 //! flood fill, and finds the [`dead_ends`] and the corners. A query then finds the box at a point with
-//! [`locate`], and follows straight lines from there with [`raycast`].
+//! [`locate`], and follows straight lines from there with [`raycast`]. [`margin`] measures how near those
+//! come to the walls.
 
 pub mod dead_ends;
 pub mod lattice;
 pub mod locate;
+pub mod margin;
 pub mod raycast;
 pub mod rtree;
 

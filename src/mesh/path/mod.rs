@@ -1,9 +1,10 @@
 //! Turns the legs that a search found into waypoints.
 //!
 //! [`Ground::waypoints_of`] joins legs that go straight on, moves each turn a clearance away from its corner,
-//! and splits legs where sliding starts or stops. [`segment_cost`] tells it, and the weighted search, what
+//! mends the legs that still lack the [`margin`], and splits legs where sliding starts or stops. [`segment_cost`] tells it, and the weighted search, what
 //! terrain a straight leg crosses and what that costs.
 
+pub mod margin;
 pub mod segment_cost;
 
 use std::f64::consts::FRAC_PI_4;
@@ -33,11 +34,13 @@ pub struct Leg {
 }
 
 impl Ground<'_> {
-    /// Returns the waypoints of a path, beginning with `start`, and its cost in world units.
+    /// Returns the waypoints of a path, beginning with `start`, and its cost in world units. With `moved_end`, the
+    /// path ends at that place, which must be in sight of the last leg's end.
     pub fn waypoints_of(
         &self,
         start: Place,
         found: &[Leg],
+        moved_end: Option<Place>,
         watchdog: &mut Watchdog,
     ) -> Result<(Vec<(Vec2, Movement)>, f64), Interrupted> {
         let mut legs = vec![Leg { to: start, link: None, cost: 0.0 }];
@@ -53,6 +56,13 @@ impl Ground<'_> {
             }
             legs.push(leg);
         }
+        // A character that has walked to a link stands where rounding put it, and can get no nearer.
+        if let [_, walk @ Leg { link: None, .. }, Leg { link: Some(_), .. }, ..] = legs[..]
+            && start.location.at.distance(walk.to.location.at) <= self.mesh.lattice.f32_error
+        {
+            legs[2].cost += walk.cost;
+            legs.remove(1);
+        }
         // With several costs there are two passes, because the best place for a turn depends on where the
         // next one went.
         let exact = legs.clone();
@@ -60,11 +70,14 @@ impl Ground<'_> {
             for index in (1..legs.len() - 1)
                 .filter(|&index| exact[index].link.is_none() && exact[index + 1].link.is_none())
             {
+                let neighbours = [index - 1, index + 1].map(|index| legs[index].to.location);
                 legs[index].to = self
-                    .offset_turn(legs[index - 1].to.location, exact[index], legs[index + 1], watchdog)?
+                    .offset_turn(&exact[index - 1..=index + 1], neighbours, watchdog)?
                     .unwrap_or(legs[index].to);
             }
         }
+        legs.extend(moved_end.map(|to| Leg { to, link: None, cost: 0.0 }));
+        self.keep_margin(&mut legs, &exact, watchdog)?;
         let mut waypoints = vec![(start.point, Movement::Walk)];
         let can_slide = self.mesh.rules.can_slide();
         let mut cost = 0.0;
@@ -90,20 +103,21 @@ impl Ground<'_> {
     }
 
     /// Moves the turn between two legs a little: outward if it can, away from the wall or the costlier ground
-    /// that it bends round. Returns `None` if no position is in sight of both neighbours.
+    /// that it bends round. `exact` holds the leg before and those two, as the search found them. `from` and `to` are where
+    /// the neighbouring turns are by now. Returns `None` if no position is in sight of both.
     fn offset_turn(
         &self,
-        from: Location,
-        first: Leg,
-        second: Leg,
+        exact: &[Leg],
+        [from, to]: [Location; 2],
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
         let boxes = self.boxes;
         let clearance = self.mesh.lattice.clearance;
-        let turn = first.to;
-        let to = second.to.location;
-        let at = turn.location.at;
-        let Some((inward, onward)) = (at - from.at).as_vec2().unit().zip((at - to.at).as_vec2().unit())
+        let (first, second) = (exact[1], exact[2]);
+        let at = first.to.location.at;
+        // A slight turn would seem to bend the other way if it were judged from a neighbour that has been moved.
+        let [Some(inward), Some(onward)] =
+            [exact[0], second].map(|leg| (at - leg.to.location.at).as_vec2().unit())
         else {
             return Ok(None);
         };
@@ -174,6 +188,10 @@ impl Ground<'_> {
         let Some((&(last, _), earlier)) = stretches.split_last() else { return Ok(()) };
         for &(slides, fraction) in earlier {
             if let Some(border) = self.boxes.locate(start.along(delta, fraction))
+                && let Some(border) =
+                    self.with_margin(border, self.boxes.centre(border.polygon), 1.0, |_| true, watchdog)?
+                && self.is_legal_as_f32(from.at, border.at, watchdog)?
+                && self.is_legal_as_f32(border.at, to.location.at, watchdog)?
                 && self.boxes.has_line_of_sight(from, border, watchdog)?
                 && self.boxes.has_line_of_sight(border, to.location, watchdog)?
             {

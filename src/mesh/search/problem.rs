@@ -7,9 +7,11 @@ use crate::backend::PathRequest;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::build::weld::ROUNDING;
 use crate::mesh::ground::{Ground, Place};
-use crate::mesh::navmesh::lattice::Lattice;
+use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
+use crate::mesh::snap::FARTHEST_FOR_MARGIN;
+use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A link's cost is capped at this, which keeps sums of costs finite.
@@ -27,6 +29,8 @@ pub struct Destination {
 pub struct Problem<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
+    /// The request says that the path may end here.
+    end: LatticePoint,
     pub link_edges: &'a [LinkEdge],
     pub max_expansions: u32,
     /// Each destination is listed once with every box that holds it, and the list is sorted by box.
@@ -64,6 +68,7 @@ impl<'a> Problem<'a> {
         let mut problem = Self {
             ground,
             start,
+            end: request.end.location.at,
             link_edges,
             max_expansions,
             destinations: Vec::new(),
@@ -204,6 +209,24 @@ impl<'a> Problem<'a> {
             .raycast_to(from.location, rim, watchdog)?
             .filter(|&location| self.ground.boxes.is_canonical(location))
             .map(|location| self.ground.place_at(location)))
+    }
+
+    /// Returns where a path should end instead, if the search chose an end that lacks the margin. That happens on the
+    /// goal's rim, and where a search gave up.
+    pub fn end_with_margin(
+        &self,
+        legs: &[Leg],
+        ending: Ending,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let is_chosen = |leg: &&Leg| leg.link.is_none() && leg.to.location.at != self.end;
+        let Some(end) = legs.last().filter(is_chosen).map(|leg| leg.to.location) else { return Ok(None) };
+        let accept = |at: LatticePoint| {
+            ending != Ending::Reached || at.as_vec2().distance(self.goal) <= self.goal_radius
+        };
+        let moved =
+            self.ground.with_margin(end, self.end.as_vec2(), FARTHEST_FOR_MARGIN, accept, watchdog)?;
+        Ok(moved.filter(|&moved| moved != end).map(|moved| self.ground.place_at(moved)))
     }
 
     /// Returns the leg for a straight walk. `factor` is the terrain's own cost factor, not one relative to

@@ -5,6 +5,9 @@ use crate::geom::Vec3;
 use crate::mesh::ground::{Ground, Place};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// The end of a link is moved at most this many clearances. `CheckPath` allows it one.
+const FARTHEST_LINK_END: f64 = 0.8;
+
 /// One direction of a link whose ends are legal.
 #[derive(Clone, Copy)]
 pub struct LinkEdge {
@@ -31,7 +34,11 @@ impl<'a> Reach<'a> {
         let mut link_edges = Vec::new();
         for (link, from, to) in open_directions(&ground.mesh.links, ground.flags, place) {
             watchdog.spend(400)?;
-            link_edges.push(LinkEdge { from, to, link });
+            link_edges.push(LinkEdge {
+                from: link_end(ground, from, watchdog)?,
+                to: link_end(ground, to, watchdog)?,
+                link,
+            });
         }
         link_edges.sort_by_key(|link_edge| island(link_edge.from));
         let islands = LinkedIslands::new(
@@ -52,4 +59,16 @@ impl<'a> Reach<'a> {
     pub fn set_lacks_path(&self, lacks: bool) {
         self.ground.dependencies.iter().for_each(|dependencies| dependencies.lacks_path.set(lacks));
     }
+}
+
+/// Returns where a route takes or leaves a link. That is the end as it was written, unless rounding it to 32-bit floats
+/// might put it in a wall.
+fn link_end(ground: &Ground, end: Place, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+    let location = end.location;
+    if ground.mesh.lattice.as_f32(location.at) == location.at {
+        return Ok(end);
+    }
+    let centre = ground.boxes.centre(location.polygon);
+    let moved = ground.with_margin(location, centre, FARTHEST_LINK_END, |_| true, watchdog)?;
+    Ok(moved.filter(|&moved| moved != location).map_or(end, |moved| ground.place_at(moved)))
 }

@@ -1,0 +1,106 @@
+//! Measures how near a point or a legal segment comes to the walls. Everything here is in lattice units.
+
+use std::collections::BTreeSet;
+
+use super::lattice::LatticePoint;
+use super::locate::Location;
+use super::raycast::Raycast;
+use super::{Boxes, Edge, NONE};
+use crate::geom::Vec2;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// Returns the distance from a point to a segment.
+pub fn distance_to(point: LatticePoint, [a, b]: Edge) -> f64 {
+    point.as_vec2().distance(point.as_vec2().nearest_on(a.as_vec2(), b.as_vec2()))
+}
+
+fn distance_between(first: Edge, second: Edge) -> f64 {
+    let straddles =
+        |[a, b]: Edge, [c, d]: Edge| a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0;
+    if straddles(first, second) && straddles(second, first) {
+        return 0.0;
+    }
+    let from_ends = first.map(|end| distance_to(end, second)).into_iter();
+    from_ends.chain(second.map(|end| distance_to(end, first))).fold(f64::INFINITY, f64::min)
+}
+
+impl Boxes {
+    /// Lists the sides that are within `range` of the segment from `from` to `to`, by a flood fill through the portals that
+    /// are. So it lists none that lie beyond another wall.
+    pub fn sides_near(
+        &self,
+        from: Location,
+        to: LatticePoint,
+        range: f64,
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<u32>, Interrupted> {
+        let (mut near, mut seen, mut waiting) =
+            (Vec::new(), BTreeSet::from([from.polygon]), vec![from.polygon]);
+        while let Some(polygon) = waiting.pop() {
+            let sides = self.polygon(polygon).sides();
+            watchdog.spend(32 * sides.len())?;
+            for side in sides.filter(|&side| distance_between([from.at, to], self.edge(side)) <= range) {
+                waiting.extend(self.beyond(side).filter(|&beyond| seen.insert(beyond)));
+                near.push(side);
+            }
+        }
+        Ok(near)
+    }
+
+    /// Returns the distance from a location to the nearest wall, or `range` if that is less.
+    pub fn room_at(
+        &self,
+        location: Location,
+        range: f64,
+        watchdog: &mut Watchdog,
+    ) -> Result<f64, Interrupted> {
+        let is_far = |side: u32| {
+            let [a, b] = self.edge(side);
+            (a.side_of_line(b, location.at) as f64).powi(2) > range * range * (b - a).dot(b - a) as f64
+        };
+        if self.polygon(location.polygon).sides().all(is_far) {
+            return Ok(range);
+        }
+        let sides = self.sides_near(location, location.at, range, watchdog)?;
+        let walls = sides.into_iter().filter(|&side| self.twin(side).is_none());
+        Ok(walls.map(|wall| distance_to(location.at, self.edge(wall))).fold(range, f64::min))
+    }
+
+    /// Returns the distance from a straight walk to the nearest corner that it passes, or `range` if that is less. Returns
+    /// `None` if the walk is not legal. A corner that is behind the start or beyond the end is not passed.
+    pub fn room_along(
+        &self,
+        from: Location,
+        to: Location,
+        range: f64,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<f64>, Interrupted> {
+        // A corner can be near only if some box on the way has a vertex near the line, which is quick to rule out.
+        let band = (range * from.at.distance(to.at)) as i64;
+        let mut may_graze = false;
+        let raycast = self.raycast(from, to.at, watchdog, |polygon, _| {
+            let is_near = |side: u32| from.at.side_of_line(to.at, self.side(side).start).abs() <= band;
+            may_graze |= self.polygon(polygon).sides().any(is_near);
+        })?;
+        if !matches!(raycast, Raycast::Arrived(end) if self.is_same(end, to)) {
+            return Ok(None);
+        }
+        let sides = if may_graze { self.sides_near(from, to.at, range, watchdog)? } else { Vec::new() };
+        let corners = sides
+            .iter()
+            .map(|&side| self.side(side))
+            .filter(|side| side.corner != NONE)
+            .map(|side| side.start);
+        let passed = corners
+            .filter(|&at| (at - from.at).dot(to.at - from.at) > 0 && (at - to.at).dot(from.at - to.at) > 0);
+        Ok(Some(passed.map(|at| distance_to(at, [from.at, to.at])).fold(range, f64::min)))
+    }
+
+    /// Returns the unit vector that points straight away from the walls at a location, or `None` if it is not a corner.
+    pub fn away_from_corner(&self, location: Location) -> Option<Vec2> {
+        let side =
+            self.polygon(location.polygon).sides().find(|&side| self.side(side).start == location.at)?;
+        let (leaving, arriving) = self.walls_at(side)?;
+        self.normal(leaving).along(self.normal(arriving), 1.0).unit()
+    }
+}

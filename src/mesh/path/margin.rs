@@ -1,0 +1,244 @@
+//! Keeps every leg of a path the margin away from the walls, so that it stays legal as 32-bit floats.
+//!
+//! Turns are already set clear of their own corners, which is nearly always enough. But a leg may graze a corner at which
+//! it does not turn, and a gap may be narrower than the clearance. A leg along a border may also need to change sides,
+//! where the cheaper ground does. Such a leg is replaced by the best path over a few points round the vertices that it
+//! comes near, which A* finds on their visibility graph.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::f64::consts::FRAC_PI_4;
+
+use super::{COST_LEEWAY, Leg, WIDEST_TURN};
+use crate::geom::Vec2;
+use crate::mesh::ground::Ground;
+use crate::mesh::navmesh::lattice::Lattice;
+use crate::mesh::navmesh::locate::Location;
+use crate::mesh::navmesh::margin::distance_to;
+use crate::mesh::navmesh::raycast::Raycast;
+use crate::mesh::navmesh::{NONE, Side};
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// A leg is led round at most this many corners, the nearest first.
+const MOST_CORNERS: usize = 32;
+/// Points are also tried this many clearances straight out from a corner, as a sharp one needs.
+const FAR_TURNS: [f64; 2] = [3.0, 12.0];
+/// A turn costs as much as walking this many clearances, so that none is made without need.
+const TURN_COST: f64 = 4.0;
+/// A leg with half the margin costs three times this many clearances more. The cost grows with the inverse square of the
+/// room, so the middle of a narrow gap is best.
+const GRAZE_COST: f64 = 16.0;
+/// A leg that rounding makes illegal costs this many clearances more, which is more than any graze.
+const ILLEGAL_COST: f64 = 1e9;
+
+impl Ground<'_> {
+    /// Mends the legs that lack the margin, or have strayed onto costlier ground. The first leg only holds the start, and `exact` holds the legs as they were
+    /// before their turns were moved. The start, the end and the ends of links stay where they are.
+    pub fn keep_margin(
+        &self,
+        legs: &mut Vec<Leg>,
+        exact: &[Leg],
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let mut index = 1;
+        while index < legs.len() {
+            let is_turn = |index: usize| {
+                index > 0
+                    && legs[index].link.is_none()
+                    && legs.get(index + 1).is_some_and(|next| next.link.is_none())
+            };
+            if self.is_sound(legs[index - 1].to.location, legs[index], is_turn(index), watchdog)? {
+                index += 1;
+                continue;
+            }
+            // The turns at both ends of the leg may move, so the legs beside it are replaced too.
+            let first = index - 1 - usize::from(is_turn(index - 1));
+            let last = index + usize::from(is_turn(index));
+            let mut points: Vec<Location> = [first, last]
+                .into_iter()
+                .chain(first + 1..last)
+                .map(|index| legs[index].to.location)
+                .collect();
+            let mut pivots = self.pivots_near(&legs[first..=last], watchdog)?;
+            for turn in &points[2..] {
+                let own = exact
+                    .iter()
+                    .map(|leg| leg.to.location)
+                    .min_by_key(|own| own.at.distance(turn.at).to_bits());
+                pivots.extend(own.filter(|own| pivots.iter().all(|pivot| pivot.at != own.at)));
+            }
+            for pivot in pivots {
+                self.push_points_round(pivot, &mut points, watchdog)?;
+            }
+
+            let turns = self.safest_turns(&points, watchdog)?;
+            debug_assert!(turns.is_some(), "the legs that are replaced are legal");
+            let turns = turns.unwrap_or_else(|| points[2..last - first + 1].to_vec());
+            let cost = legs[first + 1..=last].iter().map(|leg| leg.cost).sum();
+            let end = Leg { cost, ..legs[last] };
+            let mended = turns.iter().map(|&turn| Leg { to: self.place_at(turn), link: None, cost: 0.0 });
+            // If the leg after this one was replaced, its end has not been checked yet.
+            let is_next_unseen = last > index;
+            legs.splice(first + 1..=last, mended.chain([end]));
+            index = first + turns.len() + 2 - usize::from(is_next_unseen);
+        }
+        Ok(())
+    }
+
+    /// Whether a leg has the margin, and still costs about what the search found. `is_turn` says that it ends at a turn.
+    fn is_sound(
+        &self,
+        from: Location,
+        leg: Leg,
+        is_turn: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        let (lattice, to) = (&self.mesh.lattice, leg.to.location);
+        if leg.link.is_some() {
+            return Ok(true);
+        }
+        let has_margin = self.room(from, to, is_turn, watchdog)? == Some(lattice.margin);
+        if !has_margin || self.mesh.is_uniform {
+            return Ok(has_margin);
+        }
+        let leeway = COST_LEEWAY + 4.0 * WIDEST_TURN * lattice.clearance / from.at.distance(to.at).max(1.0);
+        Ok(self
+            .segment_cost(from, to.at, watchdog)?
+            .is_some_and(|(_, cost)| cost <= leg.cost * (1.0 + leeway)))
+    }
+
+    /// Returns the corners that lie within two clearances of the legs after the first. With several costs it also returns
+    /// the vertices of borders, since a leg that runs along one must stay on its cheaper side.
+    fn pivots_near(&self, legs: &[Leg], watchdog: &mut Watchdog) -> Result<Vec<Location>, Interrupted> {
+        let (boxes, range) = (self.boxes, 2.0 * self.mesh.lattice.clearance);
+        let mut pivots: Vec<(f64, Location)> = Vec::new();
+        for pair in legs.windows(2) {
+            let (from, to) = (pair[0].to.location, pair[1].to.location.at);
+            for side in boxes.sides_near(from, to, range, watchdog)? {
+                let &Side { start: at, polygon, corner, .. } = boxes.side(side);
+                let is_border = boxes
+                    .beyond(side)
+                    .is_some_and(|beyond| self.rule(beyond).factor != self.rule(polygon).factor);
+                let distance = distance_to(at, [from.at, to]);
+                if (corner != NONE || is_border)
+                    && distance <= range
+                    && pivots.iter().all(|(_, other)| other.at != at)
+                {
+                    pivots.push((distance, Location { at, polygon }));
+                }
+            }
+        }
+        pivots.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(pivots.into_iter().take(MOST_CORNERS).map(|(_, pivot)| pivot).collect())
+    }
+
+    /// Returns the least distance from a leg to a corner that it passes, and with `is_turn` from its end to any wall. It is
+    /// at most the margin, in lattice units. Returns `None` if the leg is not legal.
+    fn room(
+        &self,
+        from: Location,
+        to: Location,
+        is_turn: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<f64>, Interrupted> {
+        match self.boxes.room_along(from, to, self.mesh.lattice.margin, watchdog)? {
+            Some(room) if is_turn => self.boxes.room_at(to, room, watchdog).map(Some),
+            room => Ok(room),
+        }
+    }
+
+    /// Appends points round a pivot at which a path might turn. Each is a clearance from it, or half way to a wall that is
+    /// near. They depend on the pivot alone, so a route that is asked for again from one of them goes on as before.
+    fn push_points_round(
+        &self,
+        pivot: Location,
+        points: &mut Vec<Location>,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
+        let away = boxes.away_from_corner(pivot).unwrap_or(Vec2::new(1.0, 0.0));
+        let ring = (0..8).map(|eighths| (away.turned(f64::from(eighths) * FRAC_PI_4), 1.0));
+        for (direction, clearances) in ring.chain(FAR_TURNS.map(|clearances| (away, clearances))) {
+            let distance = clearances * lattice.clearance;
+            let along = |distance: f64| {
+                Lattice::clamped_toward(pivot.at, pivot.at.as_vec2().along(direction, distance))
+            };
+            let free = match boxes.raycast(pivot, along(2.0 * distance), watchdog, |_, _| {})? {
+                Raycast::Arrived(_) => 1.0,
+                Raycast::Blocked { fraction, .. } => fraction,
+            };
+            let point = boxes.raycast_to(pivot, lattice.as_f32(along(free * distance)), watchdog)?;
+            points
+                .extend(point.filter(|point| free > 0.0 && points.iter().all(|other| other.at != point.at)));
+        }
+        Ok(())
+    }
+
+    /// Returns the turns of the best path from the first of `points` to the second, by way of any others, or `None` if no
+    /// path is legal.
+    fn safest_turns(
+        &self,
+        points: &[Location],
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec<Location>>, Interrupted> {
+        let turn_cost = TURN_COST * self.mesh.lattice.clearance;
+        let heuristic =
+            |point: usize| points[point].at.distance(points[1].at) + if point == 1 { 0.0 } else { turn_cost };
+        // A settled point has its cost and its parent. An edge is first queued at its length, and is only tested when it
+        // comes up. It is then queued again with its true cost. The costs are the bits of positive doubles.
+        let mut settled: Vec<Option<(f64, usize)>> = vec![None; points.len()];
+        let mut queue = BinaryHeap::from([Reverse((0, 0, 0, Some(0)))]);
+        while let Some(Reverse((_, point, parent, cost))) = queue.pop() {
+            if settled[point].is_some() {
+                continue;
+            }
+            let Some(cost) = cost.map(f64::from_bits) else {
+                let before = settled[parent].map_or(0.0, |(cost, _)| cost);
+                if let Some(cost) = self.leg_cost(points[parent], points[point], point != 1, watchdog)? {
+                    let cost = before + turn_cost + cost;
+                    queue.push(Reverse((
+                        (cost + heuristic(point)).to_bits(),
+                        point,
+                        parent,
+                        Some(cost.to_bits()),
+                    )));
+                }
+                continue;
+            };
+            settled[point] = Some((cost, parent));
+            if point == 1 {
+                break;
+            }
+            watchdog.spend(16 * points.len())?;
+            queue.extend((1..points.len()).filter(|&next| settled[next].is_none()).map(|next| {
+                let least = cost + turn_cost + points[point].at.distance(points[next].at) + heuristic(next);
+                Reverse((least.to_bits(), next, point, None))
+            }));
+        }
+        let parent = |point: usize| settled[point].map(|(_, parent)| parent);
+        let backward = std::iter::successors(parent(1), |&point| parent(point));
+        let mut turns: Vec<Location> =
+            backward.take_while(|&point| point != 0).map(|point| points[point]).collect();
+        turns.reverse();
+        Ok(settled[1].map(|_| turns))
+    }
+
+    /// Returns the cost of a leg in a search's units, with what it is charged for lacking the margin. Returns `None` if it
+    /// is not legal.
+    fn leg_cost(
+        &self,
+        from: Location,
+        to: Location,
+        is_turn: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<f64>, Interrupted> {
+        let lattice = &self.mesh.lattice;
+        let Some(room) = self.room(from, to, is_turn, watchdog)? else { return Ok(None) };
+        let mut charge = GRAZE_COST * ((lattice.margin / room).min(100.0).powi(2) - 1.0);
+        if room < lattice.margin && !self.is_legal_as_f32(from.at, to.at, watchdog)? {
+            charge += ILLEGAL_COST;
+        }
+        let cost = self.segment_cost(from, to.at, watchdog)?;
+        Ok(cost.map(|(_, cost)| cost * lattice.scale / self.mesh.least_factor + charge * lattice.clearance))
+    }
+}
