@@ -98,9 +98,18 @@ impl Boxes {
 
     /// Returns the unit vector that points straight away from the walls at a location, or `None` if it is not a corner.
     pub fn away_from_corner(&self, location: Location) -> Option<Vec2> {
-        let side =
-            self.polygon(location.polygon).sides().find(|&side| self.side(side).start == location.at)?;
-        let (leaving, arriving) = self.walls_at(side)?;
+        let (leaving, arriving) = self.walls_at(self.side_from(location)?)?;
         self.normal(leaving).along(self.normal(arriving), 1.0).unit()
+    }
+
+    /// Lists a unit vector into the middle of each box that has a vertex at a location.
+    pub fn bisectors_at(&self, location: Location) -> impl Iterator<Item = Vec2> {
+        let fan = self.side_from(location).into_iter().flat_map(|side| self.fan(side));
+        fan.filter_map(|side| self.normal(side).along(self.normal(self.previous(side)), 1.0).unit())
+    }
+
+    /// Returns the side of a location's box that starts there, or `None` if it is not at a vertex.
+    fn side_from(&self, location: Location) -> Option<u32> {
+        self.polygon(location.polygon).sides().find(|&side| self.side(side).start == location.at)
     }
 }

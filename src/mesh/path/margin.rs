@@ -74,12 +74,17 @@ impl Ground<'_> {
             let turns = self.safest_turns(&points, watchdog)?;
             debug_assert!(turns.is_some(), "the legs that are replaced are legal");
             let turns = turns.unwrap_or_else(|| points[2..last - first + 1].to_vec());
-            let cost = legs[first + 1..=last].iter().map(|leg| leg.cost).sum();
-            let end = Leg { cost, ..legs[last] };
-            let mended = turns.iter().map(|&turn| Leg { to: self.place_at(turn), link: None, cost: 0.0 });
+            // The last leg gets what is left of the cost, so that it is found unsound if the new legs cost too much in all.
+            let mut end = Leg { cost: legs[first + 1..=last].iter().map(|leg| leg.cost).sum(), ..legs[last] };
+            let mut mended = Vec::new();
+            for (&from, &turn) in points[..1].iter().chain(&turns).zip(&turns) {
+                let cost = self.segment_cost(from, turn.at, watchdog)?.map_or(0.0, |(_, cost)| cost);
+                mended.push(Leg { to: self.place_at(turn), link: None, cost });
+                end.cost -= cost;
+            }
             // If the leg after this one was replaced, its end has not been checked yet.
             let is_next_unseen = last > index;
-            legs.splice(first + 1..=last, mended.chain([end]));
+            legs.splice(first + 1..=last, mended.into_iter().chain([end]));
             index = first + turns.len() + 2 - usize::from(is_next_unseen);
         }
         Ok(())
@@ -158,7 +163,11 @@ impl Ground<'_> {
         let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
         let away = boxes.away_from_corner(pivot).unwrap_or(Vec2::new(1.0, 0.0));
         let ring = (0..8).map(|eighths| (away.turned(f64::from(eighths) * FRAC_PI_4), 1.0));
-        for (direction, clearances) in ring.chain(FAR_TURNS.map(|clearances| (away, clearances))) {
+        // Cheap ground may reach the pivot as a wedge that is too thin to hold a point of the ring.
+        let wedges = boxes.bisectors_at(pivot).filter(|_| !self.mesh.is_uniform);
+        let far =
+            wedges.chain([away]).flat_map(|direction| FAR_TURNS.map(|clearances| (direction, clearances)));
+        for (direction, clearances) in ring.chain(far) {
             let distance = clearances * lattice.clearance;
             let along = |distance: f64| {
                 Lattice::clamped_toward(pivot.at, pivot.at.as_vec2().along(direction, distance))

@@ -109,8 +109,8 @@ fn links_and_stop_within_give_the_cheapest_too() {
 #[test]
 fn with_terrain_a_route_is_inside_costs_what_it_says_and_is_near_the_cheapest() {
     let (mut worst, mut total, mut count) = (0.0_f64, 0.0, 0.0);
-    // In these scenes a leg runs along a border whose cheaper side changes, or along a wall and then a border.
-    let fixed = [244, 1199].map(|seed| (seed, Rng::with_seed(seed)));
+    // In these scenes a leg runs along a border whose cheaper side changes, or cheap ground meets a wall at a point.
+    let fixed = [221, 244, 412, 1199].map(|seed| (seed, Rng::with_seed(seed)));
     for (seed, mut random) in seeds(25).chain(fixed) {
         let shapes = Shapes::random(&mut random, &[0.5, 1.0, 2.0, 9.0]);
         let (navigator, turns) = (navigator_with(shapes.scene(json!({}))), shapes.turning_points(Some(0.3)));
