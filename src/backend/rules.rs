@@ -1,7 +1,7 @@
 //! A profile as a search over cells needs it: what each step costs, and which moves there are.
 
 use super::terrain::TerrainRules;
-use crate::scene::{Area, Jump, Profile};
+use crate::scene::{Area, Jump, Profile, WALL};
 use crate::search::Cost;
 use crate::search::octile::{Octile, STRAIGHT};
 
@@ -63,6 +63,11 @@ impl Rules {
     pub fn step_costs(&self, factor: f64) -> [Cost; 2] {
         [STRAIGHT, self.octile.diagonal()]
             .map(|cost| (cost as f64 * (factor / self.cheapest_factor) + 0.5) as Cost)
+    }
+
+    /// Returns what the search pays, on the cheapest terrain, between a cell's centre and its corner.
+    pub fn half_diagonal_cost(&self) -> Cost {
+        self.terrain_step_costs[usize::from(WALL)][1].div_ceil(2)
     }
 
     /// Returns what the search pays for a move that costs as much as `steps` straight steps at a factor of 1.

@@ -42,10 +42,6 @@ fn stored(cost: Cost) -> i32 {
 
 /// A graph whose edges all work both ways, at one cost.
 pub trait UndirectedGraph {
-    /// Whether the later of two nodes that are equally far becomes the landmark, in the order in which Dijkstra's
-    /// algorithm settled them. Otherwise the lower number does. This decides between equally cheap routes.
-    const TIES_GO_TO_LATEST: bool;
-
     fn node_count(&self) -> usize;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was reached from
@@ -65,10 +61,10 @@ impl Landmarks {
     pub const BYTES_PER_NODE: usize = size_of::<LandmarkDistances>();
 
     /// Chooses landmarks farthest first: in each connected part its lowest node, and then each time the node that is
-    /// farthest from all the landmarks before. Every edge's cost must be a sum of `unit_costs`. Also returns the nodes
+    /// farthest from all the landmarks before, or the lowest of those. Every edge's cost must be a sum of `unit_costs`. Also returns the nodes
     /// that were chosen.
-    pub fn choose<G: UndirectedGraph>(
-        graph: &G,
+    pub fn choose(
+        graph: &impl UndirectedGraph,
         unit_costs: impl IntoIterator<Item = Cost>,
         watchdog: &mut Watchdog,
     ) -> Result<(Self, Vec<Node>), Interrupted> {
@@ -92,9 +88,7 @@ impl Landmarks {
                     distances[node as usize].0[landmark] = stored(cost);
                     let nearest = &mut from_any[node as usize];
                     *nearest = cost.min(*nearest);
-                    if *nearest > farthest
-                        || (*nearest == farthest && (G::TIES_GO_TO_LATEST || node < source))
-                    {
+                    if *nearest > farthest || (*nearest == farthest && node < source) {
                         (farthest, source) = (*nearest, node);
                     }
                 }

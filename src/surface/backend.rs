@@ -2,9 +2,11 @@
 
 use super::ground::{Ground, Place};
 use super::path::height_profile::HeightProfile;
+use super::search::links::LinkKind;
 use super::search::reach::Reach;
+use super::spatial::raycast::CollisionFilter;
 use crate::backend::picture::{Framing, Picture};
-use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
+use crate::backend::{Backend, Path, PathRequest, Reachable, STAND_OFF, Summary, Sweep};
 use crate::geom::{Vec2, Vec3};
 use crate::scene::{Fall, Link};
 use crate::watchdog::{Interrupted, Watchdog};
@@ -25,13 +27,18 @@ impl Backend for Ground<'_> {
         let Some(((from, _), (to, _))) = self.locate(a).zip(self.locate(b)) else { return Ok(false) };
         let mut height_profile = HeightProfile::default();
         height_profile.trace(self, from, to.at, watchdog)?;
-        Ok(self.has_line_of_sight(from, to) && height_profile.keeps_near((a.z, b.z), self.leeway()))
+        // A route's leg may be a little off the ground, and rounding may put it on the other side of a ledge.
+        let leeway = self.leeway(a.z) + 2.0 * STAND_OFF * self.floors.frame.cell_size;
+        Ok(self.is_ray_clear(from, to, CollisionFilter::Legal)
+            && height_profile.keeps_near((a.z, b.z), leeway))
     }
 
     fn is_jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some((from, to)) = self.place(from).zip(self.place(to)) else { return Ok(false) };
         watchdog.spend(64 + from.spot.at.distance(to.spot.at) as usize)?;
-        Ok(self.links_from(from.centre, false).any(|link| link.authored.is_none() && link.to == to.centre))
+        Ok(self
+            .links_from(from.centre, false)
+            .any(|link| link.kind == LinkKind::Jump && link.to == to.centre))
     }
 
     #[inline]
@@ -73,14 +80,12 @@ impl Backend for Ground<'_> {
             return Ok(Sweep { stop: start, normal: Some(Vec2::new(0.0, 0.0)) });
         };
         let mut work = 16;
-        let (stop, normal) = self.sweep_from(from, self.floors.frame.in_cells(target), &mut work);
-        let stop = stop.map_or(start, |stop| self.in_world(stop));
-        let stop = if normal.is_none() { Vec3::above(target, stop.z) } else { stop };
-        watchdog.spend(work).map(|()| Sweep { stop, normal })
+        let sweep = self.sweep_from(from, start, target, &mut work);
+        watchdog.spend(work).map(|()| sweep)
     }
 
     fn is_on_floor_of(&self, point: Vec3, settled: Vec3) -> bool {
-        (point.z - settled.z).abs() <= self.leeway()
+        (point.z - settled.z).abs() <= self.leeway(point.z)
     }
 
     fn is_within(&self, place: Place, middle: Vec3, distance: f64) -> bool {
@@ -117,7 +122,7 @@ impl Backend for Ground<'_> {
 impl Reachable<Place> for Reach<'_> {
     #[inline]
     fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        self.has(place.centre, watchdog)
+        Ok(self.has(place.centre, watchdog)? || self.start_elsewhere(place.centre, watchdog)?)
     }
 
     fn nearest(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {

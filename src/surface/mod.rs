@@ -23,7 +23,10 @@
 //! - A *step* is a move between the centres of two floors that adjoin. A height is *within a step* of another if they
 //!   differ by no more than the profile's `max_step`.
 //! - A *barrier* is a line segment along a wall or an edge, from which a character keeps its radius.
-//! - An *off-mesh link* is a move that is not a step: a jump, or a link that the scene's author placed.
+//! - A *passage* is a place that the character fits through, but that no chain of open centres passes.
+//! - A *node* of the search is the centre of an open floor, or a point in the middle of a passage.
+//! - An *off-mesh link* is a move that is not a step: a jump, a link that the scene's author placed, or a walk between
+//!   two nodes in a passage.
 //!
 //! Inside this back end x and y are in cells from the grid's corner, and heights are in world units. A *world point*
 //! is in world units on all three axes.
@@ -50,6 +53,7 @@ use crate::scene::{Build, Link};
 use heightfield::Floors;
 use heightfield::barrier_lists::BarrierLists;
 use heightfield::islands::Islands;
+use heightfield::passages::Passages;
 use heightfield::quadtree::Quadtree;
 pub use overlay::Overlay;
 use search::links::OffMeshLinks;
@@ -60,6 +64,7 @@ use search::subgoal_graph::SubgoalGraph;
 pub struct Surface {
     floors: Floors,
     barriers: BarrierLists,
+    passages: Passages,
     rules: Rules,
     build: Build,
     /// The authored links that the profile may use.
@@ -78,6 +83,7 @@ impl Surface {
     pub fn size_in_bytes(&self) -> usize {
         let ground = self.floors.size_in_bytes()
             + self.barriers.size_in_bytes()
+            + self.passages.size_in_bytes()
             + size_of_val(self.off_mesh_links.all());
         let lookups = self.islands.size_in_bytes() + self.quadtree.size_in_bytes();
         let graph = self.graph.as_ref().map_or(0, SubgoalGraph::size_in_bytes);

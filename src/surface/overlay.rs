@@ -2,6 +2,7 @@
 
 use super::Surface;
 use super::geometry::barrier::{Hit, Ray};
+use super::geometry::clearance::Clearance;
 use super::ground::Ground;
 use super::heightfield::FloorId;
 use super::heightfield::barrier_lists::{distance_to, square};
@@ -38,6 +39,9 @@ struct Entry {
     obstacle: u32,
     /// The floor's previous entry, encoded as in [`FloorObstacles::latest`].
     earlier: u32,
+    /// Whether the floor only borders on the obstacle's last floors, as on a spiral stair. Nothing is illegal there, but
+    /// routes keep off it, so that rounding cannot put them on the floor beside it.
+    is_margin: bool,
 }
 
 /// An obstacle's shape as seen from above, in cells.
@@ -115,7 +119,7 @@ impl<'a> Overlay<'a> {
             lists,
             footprints: &self.footprints,
             ignored: &self.ignored,
-            clearance: self.surface.barriers.clearance,
+            clearance: &self.surface.barriers.clearance,
             has_soft: seen().any(|(footprint, _)| footprint.cost.is_some()),
         });
         let floors = &self.surface.floors;
@@ -166,7 +170,7 @@ impl Drop for Overlay<'_> {
 
 impl FloorObstacles {
     /// Lists an obstacle on the floors that are within a character's height of it, and then on those that adjoin
-    /// them, as far as it matters. It fails if that takes more than `most` entries in all.
+    /// them, as far as it matters, but never on to another storey. It fails if that takes more than `most` entries in all.
     fn add(
         &mut self,
         surface: &Surface,
@@ -176,7 +180,7 @@ impl FloorObstacles {
         watchdog: &mut Watchdog,
     ) -> Result<(), Error> {
         let floors = &surface.floors;
-        let clearance = surface.barriers.clearance + STAND_OFF;
+        let clearance = surface.barriers.clearance.safe + STAND_OFF;
         let extent =
             Extent::around(&[footprint.middle]).grown(footprint.radius.unwrap_or(1.0) + clearance + 1.0);
         let cells = CellBox { low: Cell::holding(extent.low), high: Cell::holding(extent.high) };
@@ -190,33 +194,53 @@ impl FloorObstacles {
                 .filter(|&cell| footprint.concerns(cell, clearance));
             for floor in concerned.flat_map(|cell| floors.in_cell(cell)) {
                 if (floors.centre_height(floor) - obstacle.height).abs() < surface.build.height {
-                    self.push(floor, number, most)?;
+                    self.push(floor, (number, false), most)?;
                 }
             }
         }
+        let mut storeys_apart = Vec::new();
         while let Some(&Entry { floor, .. }) = self.entries.get(next) {
             watchdog.spend(8)?;
             for other in floors.beside(floor) {
-                let latest = self.entries.get((self.latest[other as usize] as usize).wrapping_sub(1));
-                if latest.is_none_or(|entry| entry.obstacle != number)
-                    && footprint.concerns(floors[other].cell(), clearance)
+                let cell = floors[other].cell();
+                if self.has(other, number) || !footprint.concerns(cell, clearance) {
+                    continue;
+                }
+                let gap =
+                    |listed: FloorId| (floors.centre_height(listed) - floors.centre_height(other)).abs();
+                if floors
+                    .in_cell(cell)
+                    .any(|listed| self.has(listed, number) && gap(listed) >= surface.build.height)
                 {
-                    self.push(other, number, most)?;
+                    storeys_apart.push(other);
+                } else {
+                    self.push(other, (number, false), most)?;
                 }
             }
             next += 1;
         }
+        for floor in storeys_apart.into_iter().filter(|_| footprint.cost.is_none()) {
+            if !self.has(floor, number) {
+                self.push(floor, (number, true), most)?;
+            }
+        }
         Ok(())
     }
 
-    fn push(&mut self, floor: FloorId, obstacle: u32, most: usize) -> Result<(), Error> {
+    /// Whether the obstacle that is being added is listed on a floor.
+    fn has(&self, floor: FloorId, obstacle: u32) -> bool {
+        let latest = self.entries.get((self.latest[floor as usize] as usize).wrapping_sub(1));
+        latest.is_some_and(|entry| entry.obstacle == obstacle)
+    }
+
+    fn push(&mut self, floor: FloorId, (obstacle, is_margin): (u32, bool), most: usize) -> Result<(), Error> {
         if self.entries.len() >= most {
             let amount = "the count of floors near them";
             let setting = "a sixteenth of max_overlay_cells";
             return Err(Field::top("world").member("obstacles").past_limit(amount, most, setting).into());
         }
         let earlier = std::mem::replace(&mut self.latest[floor as usize], self.entries.len() as u32 + 1);
-        self.entries.push(Entry { floor, obstacle, earlier });
+        self.entries.push(Entry { floor, obstacle, earlier, is_margin });
         Ok(())
     }
 }
@@ -226,8 +250,7 @@ pub struct Obstacles<'a> {
     lists: &'a FloorObstacles,
     footprints: &'a [Footprint],
     ignored: &'a [bool],
-    /// A legal point is at least this far from a solid obstacle, in cells.
-    clearance: f64,
+    clearance: &'a Clearance,
     /// Whether any of the obstacles only raises costs.
     pub has_soft: bool,
 }
@@ -239,33 +262,46 @@ impl Obstacles<'_> {
         self.lists.latest[floor as usize] != 0
     }
 
+    /// Lists the obstacles on a floor. Margins count only `with_margins`.
     #[inline]
-    fn near(&self, floor: FloorId) -> impl Iterator<Item = &Footprint> {
+    fn near(&self, floor: FloorId, with_margins: bool) -> impl Iterator<Item = &Footprint> {
         let entry = |number: u32| self.lists.entries.get((number as usize).wrapping_sub(1));
         std::iter::successors(entry(self.lists.latest[floor as usize]), move |later| entry(later.earlier))
-            .filter(|entry| !self.ignored[entry.obstacle as usize])
+            .filter(move |entry| !self.ignored[entry.obstacle as usize] && (with_margins || !entry.is_margin))
             .map(|entry| &self.footprints[entry.obstacle as usize])
     }
 
-    /// Whether a point of a floor is clear of the solid obstacles.
+    /// Lists the solid obstacles on a floor that matter to a test with this clearance.
     #[inline]
-    pub fn allows(&self, floor: FloorId, point: Vec2) -> bool {
-        self.near(floor)
-            .all(|footprint| footprint.cost.is_some() || footprint.distance(point) >= self.clearance)
+    fn solid(&self, floor: FloorId, clearance: f64) -> impl Iterator<Item = &Footprint> {
+        self.near(floor, clearance > self.clearance.legal).filter(|footprint| footprint.cost.is_none())
     }
 
-    /// Returns a ray's first hit on the solid obstacles near a floor, if there is one. `margin` is in cells, and is
-    /// added to the profile's radius.
+    /// Whether a point of a floor is at least `clearance` cells from the solid obstacles.
     #[inline]
-    pub fn hit(&self, floor: FloorId, ray: &Ray, margin: f64) -> Option<Hit> {
-        let clearance = self.clearance + margin;
-        let hits = self.near(floor).filter(|footprint| footprint.cost.is_none()).map(|footprint| {
-            match footprint.radius {
-                Some(radius) => ray.hit_disc(footprint.middle, radius + clearance),
-                None => edges(&footprint.square().corners())
-                    .map(|(a, b)| ray.hit_segment([a, b], clearance))
-                    .fold(None, Hit::earlier),
-            }
+    pub fn allows(&self, floor: FloorId, point: Vec2, clearance: f64) -> bool {
+        self.solid(floor, clearance).all(|footprint| footprint.distance(point) >= clearance)
+    }
+
+    /// Whether a stretch of a ray comes nearer than `wanted` cells to a solid obstacle on a floor.
+    #[inline]
+    pub fn stop(&self, floor: FloorId, ray: &Ray, stretch: (f64, f64), wanted: f64) -> bool {
+        let is_too_near = |shape: ([Vec2; 2], f64)| self.clearance.is_too_near(ray, stretch, shape, wanted);
+        self.solid(floor, wanted).any(|footprint| match footprint.radius {
+            Some(radius) => is_too_near(([footprint.middle; 2], radius)),
+            None => edges(&footprint.square().corners()).any(|(a, b)| is_too_near(([a, b], 0.0))),
+        })
+    }
+
+    /// Returns where a ray first comes within the safe clearance of the solid obstacles on a floor, if it does.
+    #[inline]
+    pub fn hit(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
+        let safe = self.clearance.safe;
+        let hits = self.solid(floor, safe).map(|footprint| match footprint.radius {
+            Some(radius) => ray.hit_disc(footprint.middle, radius + safe),
+            None => edges(&footprint.square().corners())
+                .map(|(a, b)| ray.hit_segment([a, b], safe))
+                .fold(None, Hit::earlier),
         });
         hits.fold(None, Hit::earlier)
     }
@@ -273,6 +309,6 @@ impl Obstacles<'_> {
     /// Returns the cost factor of the dearest soft obstacle on a floor, or 1 if there is none.
     #[inline]
     pub fn cost(&self, floor: FloorId) -> f64 {
-        self.near(floor).filter_map(|footprint| footprint.cost).fold(1.0, f64::max)
+        self.near(floor, false).filter_map(|footprint| footprint.cost).fold(1.0, f64::max)
     }
 }

@@ -1,6 +1,8 @@
 //! Draws a window of a surface's floors, with their terrain and islands.
 
 use super::ground::Ground;
+use super::heightfield::FloorId;
+use super::search::links::LinkKind;
 use crate::backend::picture::{Floors, Framing, Picture};
 use crate::geom::Cell;
 use crate::watchdog::{Interrupted, Watchdog};
@@ -54,7 +56,8 @@ impl Ground<'_> {
         let (mut of_floor, mut waiting) = (vec![UNLABELLED; self.floors.all.len()], Vec::new());
         let mut open_floors = 0;
         let mut islands = 0;
-        for seed in self.floors.ids().filter(|&floor| self.is_open(floor)) {
+        let passages = &self.surface.passages;
+        for seed in self.floors.ids().filter(|&floor| !passages.contains(floor) && self.is_open(floor)) {
             if of_floor[seed as usize] != UNLABELLED {
                 continue;
             }
@@ -62,13 +65,17 @@ impl Ground<'_> {
             waiting.push(seed);
             while let Some(floor) = waiting.pop() {
                 watchdog.spend(8)?;
-                open_floors += 1;
-                self.for_each_step(floor, |_, next| {
+                open_floors += u32::from(!passages.contains(floor));
+                let mut enter = |next: FloorId| {
                     if of_floor[next as usize] == UNLABELLED {
                         of_floor[next as usize] = islands;
                         waiting.push(next);
                     }
-                });
+                };
+                self.for_each_step(floor, |_, next| enter(next));
+                self.links_from(floor, false)
+                    .filter(|link| link.kind == LinkKind::Passage)
+                    .for_each(|link| enter(link.to));
             }
             islands += 1;
         }

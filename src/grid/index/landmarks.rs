@@ -18,8 +18,6 @@ pub struct DenseGraph<'a> {
 }
 
 impl UndirectedGraph for DenseGraph<'_> {
-    const TIES_GO_TO_LATEST: bool = false;
-
     fn node_count(&self) -> usize {
         self.corners.count()
     }

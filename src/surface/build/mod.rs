@@ -6,8 +6,9 @@
 //! 3. `connect` joins neighbouring floors, shuts those that are plainly too narrow, and fills cracks.
 //! 4. `boundary` traces the barriers, and lists them on the floors near them.
 //! 5. `connect::steps` marks the legal centres, and the steps between them.
-//! 6. `links` finds the jumps, and the floors at the ends of authored links.
-//! 7. The subgoal graph is built, beside the island labels and the quadtree.
+//! 6. `passages` adds nodes in the middles of narrow places, where no chain of legal centres passes.
+//! 7. `links` finds the jumps, and the nodes at the ends of authored links.
+//! 8. The subgoal graph is built, beside the island labels and the quadtree.
 
 pub mod boundary;
 pub mod connect;
@@ -15,13 +16,16 @@ pub mod context;
 mod links;
 pub mod outlines;
 pub mod parts;
+mod passages;
 pub mod rasterise;
 mod solids;
 
 use super::Surface;
+use super::geometry::clearance::Clearance;
 use super::ground::Ground;
 use super::heightfield::islands::Islands;
 use super::heightfield::mark;
+use super::heightfield::passages::Passages;
 use super::heightfield::quadtree::Quadtree;
 use super::search::subgoal_graph::SubgoalGraph;
 use crate::backend::links::links_for;
@@ -86,14 +90,15 @@ impl Surface {
         let margins = narrows::shut(&mut floors, &outlines, radius, context)?;
         cracks::fill(&floors, &mut outlines, build.max_step, context)?;
         // 4. Trace the barriers, and list them on the floors near them.
-        let contours = trace::trace(&floors, &outlines, &rules, radius, context)?;
+        let contours = trace::trace(&floors, &outlines, (&rules, build.max_step), radius, context)?;
         drop(outlines);
         margins.into_iter().for_each(|floor| floors.all[floor as usize].marks |= mark::SHUT);
-        let barriers = spread::spread(&mut floors, contours, radius, context)?;
+        let barriers = spread::spread(&mut floors, contours, Clearance::new(profile.radius, frame), context)?;
 
         let links = links_for(area, profile);
 
         let mut surface = Self {
+            passages: Passages::none(&floors),
             floors,
             barriers,
             rules,
@@ -108,16 +113,19 @@ impl Surface {
         };
         // 5. Mark the legal centres and steps.
         steps::mark_steps(&mut surface, context)?;
-        // 6. Find the off-mesh links.
-        let off_mesh_links = links::find(&Ground::without_obstacles(&surface), context)?;
+        // 6. Find the passages.
+        let found = passages::find(&Ground::without_obstacles(&surface), context)?;
+        surface.passages = Passages::add_to(&mut surface.floors, found.middles);
+        // 7. Find the off-mesh links.
+        let off_mesh_links = links::find(&Ground::without_obstacles(&surface), &found.moves, context)?;
         off_mesh_links
             .all()
             .iter()
             .for_each(|link| surface.floors.all[link.from as usize].marks |= mark::OFF_MESH_LINK);
         surface.off_mesh_links = off_mesh_links;
-        // 7. Build what speeds up the queries.
+        // 8. Build what speeds up the queries.
         let label = || {
-            let islands = Islands::label(&surface.floors, &surface.off_mesh_links);
+            let islands = Islands::label(&surface.floors, &surface.passages, &surface.off_mesh_links);
             (Quadtree::new(&surface.floors, &islands), islands)
         };
         let (graph, (quadtree, islands)) = context.join(|| SubgoalGraph::build(&surface, context), label);

@@ -1,6 +1,6 @@
 //! Lines that a character keeps its radius from, and a straight move's first contact with one. Lengths are in cells.
 
-use super::convex::EPSILON;
+use super::convex::{EPSILON, NO_SPAN, only_if, widen};
 use crate::geom::Vec2;
 
 /// A line segment along a wall or an edge of the ground.
@@ -11,12 +11,15 @@ pub struct Barrier {
     pub can_be_jumped: bool,
     /// Whether it is an edge of the hull round several small blocks, and so may have ground on both sides.
     pub is_round_clutter: bool,
+    /// Whether this is a copy for floors that only border on those that it is near, as on a spiral stair. Nothing is illegal
+    /// there, but routes keep off it, so that rounding cannot put them on the floor beside it.
+    pub is_margin: bool,
 }
 
 impl Barrier {
     #[inline]
     pub fn new(ends: [Vec2; 2], can_be_jumped: bool) -> Self {
-        Self { ends, can_be_jumped, is_round_clutter: false }
+        Self { ends, can_be_jumped, is_round_clutter: false, is_margin: false }
     }
 
     /// Whether a point lies on the segment, to within half of [`EPSILON`].
@@ -84,6 +87,50 @@ impl Ray {
     fn in_own_axes(&self, point: Vec2) -> Vec2 {
         let way = self.start.to(point);
         Vec2::new(way.dot(self.direction), way.dot(self.direction.leftward()))
+    }
+
+    /// Returns the distance between a segment and the stretch of the ray from `enter` to `leave`, if that is less than
+    /// `clearance`. The segment may be a point.
+    #[inline(always)]
+    pub fn distance_below(&self, ends: [Vec2; 2], (enter, leave): (f64, f64), clearance: f64) -> Option<f64> {
+        let [a, b] = ends.map(|end| self.in_own_axes(end));
+        let is_to_one_side =
+            ((a.y >= clearance) & (b.y >= clearance)) | ((a.y <= -clearance) & (b.y <= -clearance));
+        let (before, after) = (enter - clearance, leave + clearance);
+        if is_to_one_side | ((a.x <= before) & (b.x <= before)) | ((a.x >= after) & (b.x >= after)) {
+            return None;
+        }
+        if a.y * b.y < 0.0 && (enter..=leave).contains(&(a.x + (b.x - a.x) * (a.y / (a.y - b.y)))) {
+            return Some(0.0);
+        }
+        let squared = |from: Vec2, to: Vec2| from.to(to).dot(from.to(to));
+        let to_ray = |end: Vec2| squared(end, Vec2::new(end.x.max(enter).min(leave), 0.0));
+        let to_segment = |x: f64| squared(Vec2::new(x, 0.0), Vec2::new(x, 0.0).nearest_on(a, b));
+        let least = to_ray(a).min(to_ray(b)).min(to_segment(enter)).min(to_segment(leave));
+        (least < clearance * clearance).then(|| least.sqrt())
+    }
+
+    /// Returns the distances along the ray's whole line between which it is nearer than `clearance` to a segment. The
+    /// first is the greater if there are none.
+    #[inline]
+    pub fn stretch_near(&self, ends: [Vec2; 2], clearance: f64) -> (f64, f64) {
+        let [a, b] = ends.map(|end| self.in_own_axes(end));
+        let mut stretch = NO_SPAN;
+        if ((a.y >= clearance) & (b.y >= clearance)) | ((a.y <= -clearance) & (b.y <= -clearance)) {
+            return stretch;
+        }
+        // A capsule is convex, so the stretch runs between the outermost crossings of its round ends and its sides.
+        for end in [a, b].into_iter().filter(|end| end.y.abs() < clearance) {
+            let half = ((clearance - end.y) * (clearance + end.y)).sqrt();
+            stretch = widen(widen(stretch, end.x - half), end.x + half);
+        }
+        let way = a.to(b);
+        let scale = clearance / a.distance(b);
+        for side in [scale, -scale].map(|scale| a.along(way.leftward(), scale)) {
+            let share = -side.y / way.y;
+            stretch = widen(stretch, only_if((0.0..=1.0).contains(&share), side.x + way.x * share));
+        }
+        stretch
     }
 
     /// Makes a hit from a `normal` in the ray's own axes. Returns `None` if the ray ends before `distance`.

@@ -6,6 +6,7 @@
 //! the many short lists of every stage.
 
 pub mod barrier;
+pub mod clearance;
 pub mod clip;
 pub mod convex;
 pub mod csr;

@@ -4,16 +4,13 @@ use super::holes::Holes;
 use super::{FloorId, Floors, mark};
 use crate::geom::{Cell, Extent, Vec2};
 use crate::surface::geometry::barrier::{Barrier, Hit, Ray};
+use crate::surface::geometry::clearance::Clearance;
 use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::csr::Csr;
 
 #[derive(Debug)]
 pub struct BarrierLists {
-    /// The profile's radius, in cells.
-    pub radius: f64,
-    /// A point that is nearer to a barrier than this many cells is not legal. It is the radius less an allowance for
-    /// rounding, and is never 0.
-    pub clearance: f64,
+    pub clearance: Clearance,
     pub all: Vec<Barrier>,
     /// Each floor has a list here of indices into `all`.
     pub near: Csr<u32>,
@@ -26,24 +23,17 @@ impl BarrierLists {
         self.near.get(floor).iter().map(|&number| &self.all[number as usize])
     }
 
-    /// Lists where a ray comes within `clearance` of each barrier near a floor, in no order. A jump passes over the
-    /// barriers that can be jumped.
+    /// Lists the barriers on a floor that matter to a test with this clearance. The test of what is legal skips margins.
     #[inline(always)]
-    pub fn hits(
-        &self,
-        floor: FloorId,
-        ray: &Ray,
-        clearance: f64,
-        is_jump: bool,
-    ) -> impl Iterator<Item = Hit> {
-        let barriers = self.near(floor).filter(move |barrier| !(is_jump && barrier.can_be_jumped));
-        barriers.filter_map(move |barrier| ray.hit_segment(barrier.ends, clearance))
+    pub fn within(&self, floor: FloorId, clearance: f64) -> impl Iterator<Item = &Barrier> {
+        let with_margins = clearance > self.clearance.legal;
+        self.near(floor).filter(move |barrier| with_margins || !barrier.is_margin)
     }
 
     /// Returns a place where a ray crosses a wall or an edge near a floor, whatever the radius. It need not be the
     /// first.
     pub fn crossing(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
-        let mut exact = self.near(floor).filter(|barrier| !barrier.is_round_clutter);
+        let mut exact = self.near(floor).filter(|barrier| !barrier.is_round_clutter && !barrier.is_margin);
         let hit = exact.find_map(|barrier| ray.hit_segment(barrier.ends, EPSILON));
         hit.or_else(|| self.holes.hit_in_clutter(floor, ray))
     }
@@ -55,12 +45,12 @@ impl BarrierLists {
             || (floors[floor].is(mark::NEAR_BARRIER) && self.holes.contain(floor, point)))
     }
 
-    /// Whether a point of the floor's cell is legal when there are no obstacles.
+    /// Whether a point of the floor's cell is ground, and at least `clearance` from every barrier.
     #[inline]
-    pub fn allow(&self, floors: &Floors, floor: FloorId, point: Vec2) -> bool {
+    pub fn allow(&self, floors: &Floors, floor: FloorId, point: Vec2, clearance: f64) -> bool {
         !floors[floor].is(mark::SHUT)
             && (!floors[floor].is(mark::NEAR_BARRIER)
-                || self.near(floor).all(|barrier| barrier.distance(point) >= self.clearance))
+                || self.within(floor, clearance).all(|barrier| barrier.distance(point) >= clearance))
             && self.is_ground(floors, floor, point)
     }
 

@@ -11,7 +11,9 @@
 pub mod barrier_lists;
 pub mod holes;
 pub mod islands;
+pub mod passages;
 pub mod quadtree;
+mod traverse;
 
 use std::ops::Range;
 
@@ -28,6 +30,13 @@ pub const NO_FLOOR: FloorId = FloorId::MAX;
 /// + n` is the diagonal between side `n` and the next.
 pub const HEADINGS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
+/// A position in cells, and the floor of its cell that it is on.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub floor: FloorId,
+    pub at: Vec2,
+}
+
 /// Bits of [`Floor::marks`].
 pub mod mark {
     /// The floor's centre is legal.
@@ -40,10 +49,12 @@ pub mod mark {
     pub const NEAR_BARRIER: u8 = 8;
     /// One of the floor's sides has a [`Fork`](super::Fork).
     pub const FORKS: u8 = 16;
-    /// A jump or an authored link starts or ends on the floor.
+    /// A jump, an authored link or a move through a passage starts or ends on the floor.
     pub const OFF_MESH_LINK: u8 = 32;
     /// The profile can enter none of the floor's terrain.
     pub const BARRED: u8 = 64;
+    /// A node in the middle of a narrow passage is on the floor.
+    pub const PASSAGE: u8 = 128;
 }
 
 /// The ground of one cell at one storey.
@@ -193,6 +204,17 @@ impl Floors {
             let nearest = edges.min_by(|a, b| point.compare_distances(a.1, b.1));
             nearest.map_or(0.0, |(facet, edge)| facet.height_at(edge))
         })
+    }
+
+    /// Lists the facets that give a floor its heights.
+    pub fn facets_of(&self, floor: FloorId) -> impl Iterator<Item = &Facet> + Clone {
+        let floor = &self[floor];
+        let numbers = if floor.is(mark::UNEVEN) {
+            self.uneven.get(floor.facets)
+        } else {
+            std::slice::from_ref(&floor.facets)
+        };
+        numbers.iter().map(|&facet| &self.facets[facet as usize])
     }
 
     pub fn centre_height(&self, floor: FloorId) -> f64 {

@@ -73,7 +73,8 @@ pub trait NearestQuery {
 
 impl Quadtree {
     pub fn new(floors: &Floors, islands: &Islands) -> Self {
-        let open = floors.ids().filter(|&floor| floors[floor].is(mark::OPEN)).map(|floor| {
+        let in_cells = 0..floors.firsts[floors.frame.cell_count()];
+        let open = in_cells.filter(|&floor| floors[floor].is(mark::OPEN)).map(|floor| {
             let height = floors.centre_height(floor);
             (
                 floors[floor].cell(),

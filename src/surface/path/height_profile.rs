@@ -12,6 +12,8 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// The size of the direct-mapped cache in [`HeightProfile::recent`].
 const RECENT_FACETS: usize = 16;
+/// The leg across a ledge is a little shorter than this, in cells.
+const SHORTEST_LEG: f64 = 2.5 * STAND_OFF;
 
 /// A stretch of a ray over one facet's plane. Distances are in cells.
 #[derive(Clone, Copy, Default)]
@@ -152,12 +154,20 @@ impl HeightProfile {
         let is_near = |run: &Run, distance: f64| {
             (first + (last - first) * distance / length - run.height(distance)).abs() <= leeway
         };
-        self.runs.iter().all(|run| is_near(run, run.from) && is_near(run, run.to))
+        // On so short a leg, rounding could put both ends on the wrong side of a ledge each. The ends are on the ground,
+        // and the barriers keep it from climbing too far.
+        length <= SHORTEST_LEG || self.runs.iter().all(|run| is_near(run, run.from) && is_near(run, run.to))
     }
 
     /// Calls `visit` with the world points without which a leg between ends at these heights would be more than
     /// [`STAND_OFF`] off the ground. A ledge has one on each side.
-    pub fn for_each_bend(&mut self, ground: &Ground, (first, last): (f64, f64), mut visit: impl FnMut(Vec3)) {
+    pub fn for_each_bend(
+        &mut self,
+        ground: &Ground,
+        (first, last): (f64, f64),
+        is_first_leg: bool,
+        mut visit: impl FnMut(Vec3),
+    ) {
         let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
         let tolerance = STAND_OFF * frame.cell_size;
         let end = |distance: f64, base: f64| Run { from: distance, to: distance, base, rise: 0.0 };
@@ -171,11 +181,15 @@ impl HeightProfile {
             } else {
                 let inset = |run: &Run| STAND_OFF.min((run.to - run.from) / 2.0);
                 let (near, far) = (before.to - inset(&before), run.from + inset(&run));
-                self.bends.extend([(near, before.height(near)), (far, run.height(far))]);
+                // Otherwise a unit that asks again from each first waypoint would only ever halve its distance from a ledge.
+                let is_at_ledge = is_first_leg && before.to < SHORTEST_LEG;
+                self.bends.extend((!is_at_ledge).then(|| (near, before.height(near))));
+                self.bends.push((far, run.height(far)));
             }
             before = run;
         }
-        self.bends.retain(|&(distance, _)| distance > EPSILON && distance < ray.length - EPSILON);
+        let nearest = if is_first_leg { 2.0 * ground.clearance().rounding + EPSILON } else { EPSILON };
+        self.bends.retain(|&(distance, _)| distance > nearest && distance < ray.length - EPSILON);
         self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= EPSILON);
 
         // `least` and `most` bound the slopes from the last waypoint that pass near enough to all the bends since.

@@ -1,13 +1,15 @@
 //! Turns a path of floors into waypoints.
 //!
 //! 1. This file runs the search, and makes a [`Vertex`] of each centre on the path and each end of a link.
-//! 2. `smooth` drops the vertices that line of sight makes needless, which is known as string pulling.
-//! 3. `taut`, if it is asked for, moves the remaining turns off the centres and up to the corners that they go round.
-//! 4. `height_profile` follows the ground under each leg, and adds a waypoint wherever its slope changes enough.
+//! 2. `resume` drops the first vertices if the start is already past them.
+//! 3. `smooth` drops the vertices that line of sight makes needless, which is known as string pulling.
+//! 4. `taut`, if it is asked for, moves the remaining turns off the centres and up to the corners that they go round.
+//! 5. `height_profile` follows the ground under each leg, and adds a waypoint wherever its slope changes enough.
 //!
 //! The cost that is reported is that of the path of floors, before smoothing.
 
 pub mod height_profile;
+mod resume;
 pub mod smooth;
 pub mod taut;
 
@@ -17,7 +19,7 @@ use crate::geom::Vec3;
 use crate::search::Ending;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::FloorId;
-use crate::surface::search::links::Authored;
+use crate::surface::search::links::{Authored, LinkKind};
 use crate::surface::search::reach::Reach;
 use crate::surface::search::subgoal_graph::octile_steps;
 use crate::surface::search::{FloorPath, Goal, PathNode};
@@ -57,6 +59,11 @@ impl Vertex {
         Self { spot, given: None, movement, weight: 0.0, step_length: 0.0 }
     }
 
+    /// Whether it is reached by a walk or a slide.
+    fn is_on_foot(&self) -> bool {
+        matches!(self.movement, Movement::Walk | Movement::Slide)
+    }
+
     fn of(place: Place, movement: Movement) -> Self {
         Self { given: Some(place.point), ..Self::at(place.spot, movement) }
     }
@@ -79,7 +86,11 @@ impl Reach<'_> {
         };
         waypoints.clear();
         waypoints.push((self.start.point, Movement::Walk));
-        if is_there(self.start) || self.start.point == request.end.point {
+        // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
+        let is_at_end = self.start.point == request.end.point
+            || (self.start.point.plan() == request.end.point.as_f32().plan()
+                && self.start.centre == request.end.centre);
+        if is_there(self.start) || is_at_end {
             return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
@@ -91,18 +102,20 @@ impl Reach<'_> {
         let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
         ground.list_vertices((self.start, end), &floor_path.floors, vertices);
+        ground.skip_what_is_passed(vertices);
         if request.smoothing != Smoothing::None {
             smoother.smooth(vertices, kept, request.smoothing == Smoothing::Taut, watchdog)?;
+            ground.skip_what_is_passed(vertices);
         }
         for leg in vertices.windows(2) {
-            let (from, to) = (
-                waypoints[waypoints.len() - 1].0,
-                leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot)),
-            );
-            if let Movement::Walk | Movement::Slide = leg[1].movement {
+            let from = waypoints[waypoints.len() - 1].0;
+            let to = leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot));
+            if leg[1].is_on_foot() {
                 height_profile.trace(ground, leg[0].spot, leg[1].spot.at, watchdog)?;
-                height_profile
-                    .for_each_bend(ground, (from.z, to.z), |bend| waypoints.push((bend, leg[1].movement)));
+                let is_first_leg = waypoints.len() == 1;
+                height_profile.for_each_bend(ground, (from.z, to.z), is_first_leg, |bend| {
+                    waypoints.push((bend, leg[1].movement))
+                });
             }
             waypoints.extend((from != to).then_some((to, leg[1].movement)));
         }
@@ -121,16 +134,16 @@ impl Ground<'_> {
         let mut before = start.centre;
         for &PathNode { floor, link } in path {
             let centre = self.centre(floor);
-            match link.map(|link| (link.authored, self.ends_of(&link))) {
-                Some((Some(Authored { index, .. }), Some((entry, exit)))) => {
+            match link.map(|link| (link.kind, self.ends_of(&link))) {
+                Some((LinkKind::Authored(Authored { index, .. }), Some((entry, exit)))) => {
                     push_end(vertices, entry, leaving(before));
                     vertices.extend([
                         Vertex::of(exit, Movement::Link(index as usize)),
                         Vertex::at(centre, leaving(floor)),
                     ]);
                 }
-                Some(_) => vertices.push(Vertex::at(centre, Movement::Jump)),
-                None => vertices.push(Vertex::at(centre, leaving(before))),
+                Some((LinkKind::Jump, _)) => vertices.push(Vertex::at(centre, Movement::Jump)),
+                _ => vertices.push(Vertex::at(centre, leaving(before))),
             }
             before = floor;
         }
@@ -147,7 +160,7 @@ impl Ground<'_> {
         let mut link_costs = 0.0;
         for pair in path.windows(2) {
             let (from, to) = (self.floors[pair[0].floor].cell(), self.floors[pair[1].floor].cell());
-            match pair[1].link.map(|link| link.authored) {
+            match pair[1].link.map(|link| link.kind) {
                 None => {
                     let [diagonal, straight] = octile_steps(from, to);
                     let factor = uniform.unwrap_or_else(|| self.factor(pair[1].floor));
@@ -156,11 +169,16 @@ impl Ground<'_> {
                         steps[1] + f64::from(diagonal.1) * factor,
                     ];
                 }
-                Some(None) => {
+                Some(LinkKind::Passage) => {
+                    link_costs += self.passage_cost(pair[0].floor, pair[1].floor) * size
+                }
+                Some(LinkKind::Jump) => {
                     link_costs +=
                         from.centre().distance(to.centre()) * size * rules.jump.map_or(0.0, |jump| jump.cost)
                 }
-                Some(Some(Authored { index, .. })) => link_costs += self.surface.links[index as usize].cost,
+                Some(LinkKind::Authored(Authored { index, .. })) => {
+                    link_costs += self.surface.links[index as usize].cost
+                }
             }
         }
         (steps[0] + steps[1] * rules.diagonal_cost) * size + link_costs

@@ -1,11 +1,10 @@
 //! Drops the vertices that a route can do without, by line of sight.
 
 use super::Vertex;
-use crate::backend::Movement;
+use crate::backend::{Movement, STAND_OFF};
 use crate::surface::geometry::barrier::Ray;
-use crate::surface::geometry::convex::{EPSILON, span};
 use crate::surface::ground::{Ground, Spot};
-use crate::surface::spatial::raycast::{CollisionFilter, LEGAL};
+use crate::surface::spatial::raycast::CollisionFilter;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// No straight line is tried where the cheapest path is this many cells longer than open ground would make it. Beside
@@ -58,10 +57,10 @@ impl<'a> Smoother<'a> {
         kept.clear();
         kept.push(vertices[0]);
         let mut first = 0;
-        for stretch in vertices[1..].chunk_by(|a, b| a.movement == b.movement && is_on_foot(a)) {
+        for stretch in vertices[1..].chunk_by(|a, b| a.movement == b.movement && a.is_on_foot()) {
             let all = &vertices[first..=first + stretch.len()];
             first += stretch.len();
-            if is_on_foot(&stretch[0]) {
+            if stretch[0].is_on_foot() {
                 let from = kept.len() - 1;
                 self.pull(all, kept, watchdog)?;
                 self.prune(kept, from, watchdog)?;
@@ -100,7 +99,7 @@ impl<'a> Smoother<'a> {
         let mut is_pure = true;
         let end = ground.raycast(from.floor, &ray, filter, |floor, enter, leave| {
             weight += (leave - enter) * ground.factor(floor);
-            let is_crossed = leave - enter > EPSILON && floor != to.spot.floor;
+            let is_crossed = leave - enter > STAND_OFF && floor != to.spot.floor;
             is_pure &= !is_crossed || ground.slides(floor) == (to.movement == Movement::Slide);
         });
         Ok(((is_pure || filter == CollisionFilter::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
@@ -110,10 +109,7 @@ impl<'a> Smoother<'a> {
     /// Returns the length in cells that the steps between two vertices would have on open ground.
     #[inline]
     fn octile_length(&self, from: &Vertex, to: &Vertex) -> f64 {
-        let way = from.spot.at.to(to.spot.at);
-        let rules = &self.ground.surface.rules;
-        let (short, long) = span([way.x.abs(), way.y.abs()].into_iter());
-        long + short * if rules.four_way { 1.0 } else { rules.diagonal_cost - 1.0 }
+        self.ground.octile_length(from.spot.at.to(to.spot.at))
     }
 
     /// Whether a straight line between two vertices is worth trying. See [`LONGEST_DETOUR`].
@@ -135,7 +131,11 @@ impl<'a> Smoother<'a> {
             return Ok(None);
         }
         let allowed = to.weight - from.weight + WEIGHT_TOLERANCE * to.weight;
-        Ok(self.weighted_length(from.spot, *to, LEGAL, watchdog)?.filter(|&weight| weight <= allowed))
+        let clearance = self.ground.clearance();
+        let wanted = if from.given.is_some() { clearance.onward_from_caller() } else { clearance.safe };
+        Ok(self
+            .weighted_length(from.spot, *to, CollisionFilter::Safe(wanted), watchdog)?
+            .filter(|&weight| weight <= allowed))
     }
 
     /// Appends to `kept` the vertices after the first that the route still needs. From each, it goes to a far one
@@ -191,8 +191,4 @@ impl<'a> Smoother<'a> {
         vertices.truncate(count);
         Ok(())
     }
-}
-
-fn is_on_foot(vertex: &Vertex) -> bool {
-    matches!(vertex.movement, Movement::Walk | Movement::Slide)
 }

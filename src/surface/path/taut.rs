@@ -14,9 +14,8 @@ const MOST_ROUNDS: usize = 6;
 const PRECISION: f64 = STAND_OFF / 2.0;
 /// One turn becomes two only if that saves this many cells.
 const WORTH_A_TURN: f64 = 0.05;
-/// Legs keep a little less than [`STAND_OFF`] clear. A move stops at that distance, and a route from there must be
-/// able to be tightened too.
-const FILTER: CollisionFilter = CollisionFilter::Legal(0.9 * STAND_OFF);
+/// A moved turn keeps this many cells more than the safe clearance. It is a little under where a move stops.
+const MARGIN: f64 = 0.9 * STAND_OFF;
 
 impl Smoother<'_> {
     /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
@@ -106,6 +105,8 @@ impl Smoother<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Option<([Vertex; N], f64)>, Interrupted> {
         let (mut turns, mut last) = ([to; N], from);
+        let wanted = self.ground.clearance().safe + MARGIN;
+        let filter = CollisionFilter::Safe(wanted);
         for (turn, at) in turns.iter_mut().zip(points) {
             let floor = self.ground.raycast(
                 last.spot.floor,
@@ -115,13 +116,16 @@ impl Smoother<'_> {
             );
             let Ok(floor) = floor else { return Ok(None) };
             *turn = Vertex { spot: Spot { floor, at }, given: None, ..to };
-            let Some(weight) = self.weighted_length(last.spot, *turn, FILTER, watchdog)? else {
+            if !self.ground.has_room(turn.spot, wanted) {
+                return Ok(None);
+            }
+            let Some(weight) = self.weighted_length(last.spot, *turn, filter, watchdog)? else {
                 return Ok(None);
             };
             turn.weight = last.weight + weight;
             last = *turn;
         }
-        let end = self.weighted_length(last.spot, to, FILTER, watchdog)?.map(|weight| last.weight + weight);
+        let end = self.weighted_length(last.spot, to, filter, watchdog)?.map(|weight| last.weight + weight);
         Ok(end.filter(|&end| end <= to.weight).map(|end| (turns, end)))
     }
 }

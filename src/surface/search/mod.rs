@@ -199,6 +199,8 @@ struct StepGraph<'a> {
     /// A box round all the cells in which the search may end.
     bounds: CellBox,
     heuristic: LinkHeuristic,
+    /// The heuristic goes by cells, so it may be this much too high if the goal is in a passage.
+    goal_offset: Cost,
 }
 
 impl<'a> StepGraph<'a> {
@@ -212,11 +214,15 @@ impl<'a> StepGraph<'a> {
         }
         let shortcuts =
             ground.surface.off_mesh_links.shortcuts().filter(|link| ground.is_enabled(link, false));
-        let shortcuts = shortcuts.map(|link| (floors[link.from].cell(), floors[link.to].cell(), link.cost));
+        let shortcuts = shortcuts.map(|link| {
+            let offsets = ground.offset_cost(link.from) + ground.offset_cost(link.to);
+            (floors[link.from].cell(), floors[link.to].cell(), link.cost.saturating_sub(offsets))
+        });
         Self {
             ground,
             goal,
             bounds,
+            goal_offset: ground.offset_cost(goal.floor),
             heuristic: LinkHeuristic::new(ground.surface.rules.octile, bounds, shortcuts),
         }
     }
@@ -233,13 +239,15 @@ impl Graph for StepGraph<'_> {
         node == self.goal.floor
             || self.goal.within.is_some_and(|(middle, distance)| {
                 self.bounds.contains(ground.floors[node].cell())
+                    && !ground.surface.passages.contains(node)
                     && ground.is_near(ground.in_world(ground.centre(node)), middle, distance)
             })
     }
 
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
-        self.heuristic.from(self.ground.floors[node].cell())
+        let offsets = self.ground.offset_cost(node) + self.goal_offset;
+        self.heuristic.from(self.ground.floors[node].cell()).saturating_sub(offsets)
     }
 
     #[inline(always)]
@@ -249,7 +257,7 @@ impl Graph for StepGraph<'_> {
             #[inline(always)]
             |heading, next| visit(next, self.ground.step_cost(heading, next)),
         );
-        self.ground.links_from(node, false).for_each(|link| visit(link.to, link.cost));
+        self.ground.links_from(node, false).for_each(|link| visit(link.to, self.ground.link_cost(link)));
         8
     }
 }

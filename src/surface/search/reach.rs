@@ -5,8 +5,8 @@ use crate::backend::links::LinkedIslands;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::Vec3;
 use crate::surface::ground::{Ground, Place};
-use crate::surface::heightfield::FloorId;
 use crate::surface::heightfield::quadtree::region_bit;
+use crate::surface::heightfield::{FloorId, mark};
 use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
@@ -17,6 +17,9 @@ thread_local! {
 const FLOOD_WORK: usize = 8;
 /// Each flood keeps the memory of at most this many floors between queries.
 const FLOORS_KEPT: usize = 1 << 18;
+
+/// A start whose own node is cut off from the goal looks for another on this many floors.
+const MOST_FLOORS_TO_ANOTHER_NODE: usize = 64;
 
 const UNKNOWN: u8 = 0;
 /// The forward flood has come to the floor.
@@ -80,6 +83,35 @@ impl<'a> Reach<'a> {
             floods
         });
         floods.reach(ground, floor, watchdog)
+    }
+
+    /// Makes the start join the search at another node that it sees, if a goal that is cut off can be reached from there.
+    /// A smoothed route may pass a gap that the search does not know, such as one between two obstacles. A character that
+    /// asks again in that gap must not be lost because its nearest centre is shut in.
+    #[cold]
+    pub fn start_elsewhere(&mut self, goal: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        let (ground, start) = (self.ground, self.start);
+        let is_hemmed_in = ground.floors[start.centre].steps != u8::MAX || ground.obstacles.is_some();
+        if !is_hemmed_in || start.spot.at == ground.centre(start.centre).at {
+            return Ok(false);
+        }
+        let mut tried: Vec<Self> = Vec::new();
+        for node in ground.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT) {
+            watchdog.spend(64)?;
+            let mut is_known = !ground.is_open(node);
+            for reach in tried.iter_mut().chain([&mut *self]) {
+                is_known = is_known || reach.has(node, watchdog)?;
+            }
+            if !is_known && ground.can_walk_to(start.spot, node) {
+                let mut other = Self::new(ground, Place { centre: node, ..start }, watchdog)?;
+                if other.has(goal, watchdog)? {
+                    *self = other;
+                    return Ok(true);
+                }
+                tried.push(other);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns the place nearest to a world point that can be reached, which is at worst the start.

@@ -211,9 +211,8 @@ impl SubgoalGraph {
     ) -> Result<Ending, Interrupted> {
         let floors = ground.floors;
         let has_shortcuts = ground.surface.off_mesh_links.shortcuts().next().is_some();
-        let has_links = !ground.surface.off_mesh_links.all().is_empty();
         let is_direct = is_direct(floors, start, goal);
-        if is_direct && !has_links {
+        if is_direct && !has_shortcuts {
             path.extend([start, goal]);
             return Ok(Ending::Reached);
         }
@@ -236,6 +235,7 @@ impl SubgoalGraph {
                     ground,
                     start,
                     goal: goal_cell,
+                    goal_offset: ground.offset_cost(goal),
                     first,
                     is_direct,
                     has_shortcuts,
@@ -268,8 +268,6 @@ impl SubgoalGraph {
 }
 
 impl UndirectedGraph for Csr<(Node, Cost)> {
-    const TIES_GO_TO_LATEST: bool = true;
-
     fn node_count(&self) -> usize {
         self.len()
     }
@@ -301,6 +299,8 @@ struct QueryGraph<'a> {
     ground: &'a Ground<'a>,
     start: FloorId,
     goal: Cell,
+    /// The octile distance goes by cells, so it may be this much too high if the goal is in a passage.
+    goal_offset: Cost,
     /// The start's node.
     first: Node,
     /// Whether the start has an edge straight to the goal.
@@ -328,9 +328,10 @@ impl Graph for QueryGraph<'_> {
         match graph.subgoals.get(node as usize) {
             Some(_) if self.has_shortcuts => graph.landmarks.bound(node, &self.goal_distances),
             Some(subgoal) => {
-                graph.landmarks.bound(node, &self.goal_distances).max(graph.cost(subgoal.cell(), self.goal))
+                let offsets = self.ground.offset_cost(subgoal.floor) + self.goal_offset;
+                let open_ground = graph.cost(subgoal.cell(), self.goal).saturating_sub(offsets);
+                graph.landmarks.bound(node, &self.goal_distances).max(open_ground)
             }
-            None if node == self.first => graph.cost(self.ground.floors[self.start].cell(), self.goal),
             None => 0,
         }
     }

@@ -7,3 +7,4 @@
 
 pub mod nearest;
 pub mod raycast;
+mod sweep;

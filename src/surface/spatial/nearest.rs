@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use smallvec::SmallVec;
+
 use super::raycast::CollisionFilter;
 use crate::backend::STAND_OFF;
 use crate::geom::{Cell, Vec2, Vec3};
@@ -105,7 +107,9 @@ impl Ground<'_> {
                     } else {
                         Vec2::new(point.x, centre.y)
                     };
-                    let on_axis = self.places_at(on_axis).find(|place| place.spot.floor == floor);
+                    let on_axis = self
+                        .places_at(on_axis)
+                        .find(|place| place.spot.floor == floor && self.is_safe(place.spot));
                     places.push(on_axis.unwrap_or_else(|| self.place_at_centre(floor)));
                 }
             }
@@ -113,21 +117,27 @@ impl Ground<'_> {
         Ok(places)
     }
 
-    /// Lists at most `most` floors by a flood from a spot's own, the nearest first. The flood enters no floor that
-    /// has one of the marks in `avoid`.
-    pub fn outward(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
+    /// Lists the nodes on at most `most` floors, by a flood from a spot's own, roughly the nearest first. They need not
+    /// be open. The flood enters no floor that has one of the marks in `avoid`.
+    pub fn nodes_around(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
         let distance = move |floor: FloorId| from.at.distance(self.centre(floor).at);
         let beside =
             move |floor: FloorId| self.floors.beside(floor).filter(move |&next| !self.floors[next].is(avoid));
-        nearest_first(from.floor, distance, beside).take(most)
+        nearest_first(from.floor, distance, beside).take(most).flat_map(move |floor| {
+            let mut nodes: SmallVec<[FloorId; 4]> =
+                self.surface.passages.on(self.floors, floor).chain([floor]).collect();
+            nodes.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+            nodes
+        })
     }
 
-    /// Returns the nearest open centre that no wall or edge parts from a spot, as a world point. Returns `None` if
+    /// Returns the nearest open node that no wall or edge parts from a spot, as a world point. Returns `None` if
     /// there is none among [`MOST_FLOORS`].
     fn escape(&self, from: Spot, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
-        for centre in self.outward(from, MOST_FLOORS, 0).map(|floor| self.centre(floor)) {
+        for node in self.nodes_around(from, MOST_FLOORS, 0) {
+            let centre = self.centre(node);
             watchdog.spend(64 + from.at.distance(centre.at) as usize)?;
-            if self.is_open(centre.floor) && self.is_ray_clear(from, centre, CollisionFilter::Escape) {
+            if self.is_open(node) && self.is_ray_clear(from, centre, CollisionFilter::Escape) {
                 return Ok(Some(self.in_world(centre)));
             }
         }
@@ -138,7 +148,7 @@ impl Ground<'_> {
     /// within the radius and a cell.
     pub fn nudge(&self, from: Spot) -> Option<Vec3> {
         let distances = std::iter::successors(Some(2.0 * STAND_OFF), |distance| Some(distance * 1.25));
-        let mut rings = distances.take_while(|&distance| distance <= self.surface.barriers.radius + 1.0);
+        let mut rings = distances.take_while(|&distance| distance <= self.clearance().radius + 1.0);
         rings.find_map(|distance| {
             // Of an arc of legal points, the middle is the way straight out.
             let toward = |way: Vec2| {
@@ -146,7 +156,7 @@ impl Ground<'_> {
                 let floor = self
                     .raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape, |_, _, _| {})
                     .ok()?;
-                Some(Spot { floor, at }).filter(|&spot| self.allows(spot))
+                Some(Spot { floor, at }).filter(|&spot| self.is_safe(spot))
             };
             let ways = (0..DIRECTIONS)
                 .map(|way| Vec2::new(1.0, 0.0).turned(f64::from(way) * TAU / f64::from(DIRECTIONS)));
@@ -160,7 +170,7 @@ impl Ground<'_> {
     /// none within [`WIDEST_COVER`].
     fn beside_cover(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let accept = |floor: FloorId, _: &mut Watchdog| {
-            Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway())
+            Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway(point.z))
         };
         let limit = WIDEST_COVER * self.floors.frame.cell_size;
         let mut nearest = Nearest { ground: self, point, accept, best: None, limit, watchdog };
@@ -174,7 +184,7 @@ impl Ground<'_> {
         let is_covered = || {
             self.floors
                 .covered_at(self.floors.frame.in_cells(point.plan()))
-                .any(|height| (height - point.z).abs() <= self.leeway())
+                .any(|height| (height - point.z).abs() <= self.leeway(point.z))
         };
         match self.under(point) {
             Some((spot, _)) => self.escape(spot, watchdog),
@@ -189,11 +199,12 @@ impl Ground<'_> {
     pub fn landing(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
         let covered = self.floors.covered_at(self.floors.frame.in_cells(point.plan()));
         // Covered ground is known only roughly, so open ground that is nearly as high comes before it.
-        let mut below: Vec<(f64, f64, Option<Spot>)> =
-            (self.ground_at(point.plan()).map(|(spot, height)| (height + self.leeway(), height, Some(spot))))
-                .chain(covered.map(|height| (height, height, None)))
-                .filter(|&(_, height, _)| height <= point.z + self.leeway())
-                .collect();
+        let mut below: Vec<(f64, f64, Option<Spot>)> = (self
+            .ground_at(point.plan())
+            .map(|(spot, height)| (height + self.leeway(point.z), height, Some(spot))))
+        .chain(covered.map(|height| (height, height, None)))
+        .filter(|&(_, height, _)| height <= point.z + self.leeway(point.z))
+        .collect();
         below.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, z, spot) in below {
             let landing = match spot {

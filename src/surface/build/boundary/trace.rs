@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::clutter;
+use super::ledges::Ledges;
 use super::weld::weld;
 use crate::backend::rules::Rules;
 use crate::error::Error;
@@ -21,6 +22,8 @@ use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
 
 /// The part of a block that is within this many cells of an open edge adds nothing to that edge, and is cut off.
 const REDUNDANT: f64 = 1e-4;
+/// Looking for ledges between two facets of a floor costs this much, in units of `max_drawing_work`.
+const LEDGE_WORK: usize = 8;
 
 /// The barriers and holes of a surface, before the barriers are spread.
 pub struct Contours {
@@ -57,11 +60,12 @@ struct Tracer<'a> {
 pub fn trace(
     floors: &Floors,
     outlines: &Outlines,
-    rules: &Rules,
+    (rules, max_step): (&Rules, f64),
     radius: f64,
     context: &BuildContext,
 ) -> Result<Contours, Error> {
     let tracer = Tracer { floors, outlines, rules, radius };
+    let ledges = Ledges { floors, outlines, max_step };
     let chunks = context.map_chunks(floors.all.len(), CHUNK_FLOORS, |chunk| {
         let mut contours = Traced::default();
         let mut shapes = Shapes::default();
@@ -72,6 +76,15 @@ pub fn trace(
             if !outlines.is_plain(floor) {
                 tracer.trace_inside(floor, &mut shapes, &mut contours, context)?;
             }
+            ledges.on_sides(floor, |ends| contours.add_ledge(floor, ends));
+            if ledges.may_be_inside(floor) {
+                context.spend(LEDGE_WORK * floors.facets_of(floor).count().pow(2))?;
+                shapes.forget_since(0);
+                for crack in ledges.inside(floor, &mut shapes, |ends| contours.add_ledge(floor, ends)) {
+                    shapes[crack].edges().for_each(|(a, b)| contours.add_ledge(floor, [a, b]));
+                    contours.holes.outlined.push(floor, shapes[crack].iter().map(|at| at.plan()));
+                }
+            }
         }
         let (barriers, owners) = weld(floors, &contours.barriers);
         Ok(Contours { barriers, owners, holes: contours.holes })
@@ -80,6 +93,17 @@ pub fn trace(
     let (owners, holes): (Vec<_>, _) =
         chunks.into_iter().map(|contours| (contours.owners, contours.holes)).unzip();
     Ok(Contours { barriers, owners: Csr::concat(owners), holes: Holes::concat(holes) })
+}
+
+impl Traced {
+    /// Adds a barrier, unless one that the floor already has covers it.
+    fn add_ledge(&mut self, floor: FloorId, ends: [Vec2; 2]) {
+        let mut own = self.barriers.iter().rev().take_while(|&&(other, _)| other == floor);
+        let covers = |other: &Barrier| ends.iter().all(|&end| other.distance(end) <= REDUNDANT / 2.0);
+        if !own.any(|(_, other)| !other.can_be_jumped && !other.is_round_clutter && covers(other)) {
+            self.barriers.push((floor, Barrier::new(ends, false)));
+        }
+    }
 }
 
 impl Tracer<'_> {
@@ -115,11 +139,19 @@ impl Tracer<'_> {
             if end - from <= EPSILON || (next != NO_FLOOR && !own.is(mark::FORKS) && goes_on()) {
                 continue;
             }
-            let forks =
-                self.floors.forks_of(floor).iter().filter(|fork| fork.side == number).map(|fork| fork.to);
-            let others = (next != NO_FLOOR).then_some(next).into_iter().chain(forks);
             let mut beyond = SmallVec::<[(Range<f64>, Hindrance); 2]>::new();
-            others.for_each(|other| beyond.push((side.stretch_of(hull_of(other)), self.hindrance(other))));
+            beyond.extend((next != NO_FLOOR).then(|| (side.stretch_of(hull_of(next)), self.hindrance(next))));
+            for fork in self.floors.forks_of(floor).iter().filter(|fork| fork.side == number) {
+                // A walk takes the fork only along the stretch that it had before cracks were filled.
+                let stretch = fork.stretch.start - EPSILON..fork.stretch.end + EPSILON;
+                // Two walks that pass either side of an end go on to different floors, so none may pass through it.
+                for end in
+                    [stretch.start, stretch.end].into_iter().filter(|end| (end - end.round()).abs() > EPSILON)
+                {
+                    contours.barriers.push((floor, Barrier::new([side.point(end); 2], false)));
+                }
+                beyond.push((stretch, self.hindrance(fork.to)));
+            }
             beyond.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
             let mut add = |from: f64, to: f64, can_be_jumped: bool| {
                 if to - from > EPSILON {
@@ -184,7 +216,7 @@ impl Tracer<'_> {
             let is_round_clutter = merged.is_some() && !can_be_jumped;
             let mut add = |(a, b): (Vec2, Vec2)| {
                 if !clutter::is_redundant((a, b), &open_edges, self.radius) {
-                    found.push(Barrier { ends: [a, b], can_be_jumped, is_round_clutter });
+                    found.push(Barrier { is_round_clutter, ..Barrier::new([a, b], can_be_jumped) });
                 }
             };
             for &block in blocks {

@@ -1,6 +1,8 @@
 //! Marks the floors whose centre is legal, and the steps between those centres.
 
+use super::join::Side;
 use crate::error::Error;
+use crate::geom::Vec2;
 use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
 use crate::surface::ground::Ground;
@@ -8,7 +10,7 @@ use crate::surface::heightfield::{Floor, FloorId, NO_FLOOR, mark};
 
 /// Sets [`mark::OPEN`] and [`Floor::steps`] on every floor. The barriers must be in place.
 pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), Error> {
-    let are_open = each(surface, context, |ground, floor| ground.allows(ground.centre(floor)))?;
+    let are_open = each(surface, context, |ground, floor| ground.is_safe(ground.centre(floor)))?;
     for (floor, is_open) in surface.floors.all.iter_mut().zip(are_open) {
         floor.marks |= u8::from(is_open) * mark::OPEN;
     }
@@ -83,7 +85,17 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
     };
     // Every point of the square is within a cell of a legal centre, so a greater clearance leaves no room for a
     // barrier.
+    // A diagonal passes the corner that the four floors share, where a fork would lead it on to a fifth.
+    let middle = low.along(Vec2::new(0.5, 0.5), 1.0);
+    let has_fork_at_middle = |corner: FloorId| {
+        floors.forks_of(corner).iter().any(|fork| {
+            let side = Side::of(floors[corner].cell(), fork.side);
+            middle.nearest_on(side.point(fork.stretch.start), side.point(fork.stretch.end)).distance(middle)
+                < 0.5
+        })
+    };
     is_closed_round
-        && (ground.surface.barriers.clearance > 1.0
+        && ![floor, right, up, floors[right].next[1]].into_iter().any(has_fork_at_middle)
+        && (ground.clearance().safe > 1.0
             || [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near))
 }

@@ -31,7 +31,7 @@ impl ColumnRasteriser<'_> {
         let centre = self.cell.centre();
         let is_in_plane = pieces[1..].iter().all(|piece| first.has_plane_of(piece.facet, self.cell));
         self.blocks.clear();
-        if self.is_lattice(pieces, heights) {
+        if self.is_lattice(pieces, heights) || self.overlaps_itself(pieces, heights) {
             return Ok(());
         }
         if pieces.len() > FEW_PARTS {
@@ -81,6 +81,20 @@ impl ColumnRasteriser<'_> {
         let rise = |piece: &Piece| piece.facet.slope.x.abs() + piece.facet.slope.y.abs();
         pieces.len() > FEW_PARTS / 2
             && top - bottom > self.build.height + pieces.iter().map(rise).fold(0.0, f64::max)
+    }
+
+    /// Whether some of the pieces are over others, as round the post of a spiral stair. A floor has one height at each
+    /// point, and this one would join every storey to every other, so the cell is left out.
+    fn overlaps_itself(&self, pieces: &[Piece], (bottom, top): (f64, f64)) -> bool {
+        let is_over = |upper: &Piece, lower: &Piece| {
+            let (upper_shape, lower_shape) = (&self.shapes[upper.shape], &self.shapes[lower.shape]);
+            upper.high - lower.low >= self.headroom()
+                && upper.low > lower.low
+                && !upper_shape.has_edge_past(lower_shape, EPSILON)
+                && !lower_shape.has_edge_past(upper_shape, EPSILON)
+        };
+        top - bottom >= self.headroom()
+            && pieces.iter().any(|upper| pieces.iter().any(|lower| is_over(upper, lower)))
     }
 
     /// Adds the list of an uneven floor's facets to a strip, and returns its number. Where something has cut a crack

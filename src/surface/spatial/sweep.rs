@@ -1,0 +1,64 @@
+//! Moves a character in a straight line until something is in the way.
+
+use super::raycast::CollisionFilter;
+use crate::backend::{LONGEST_RETREAT, STAND_OFF, Sweep};
+use crate::geom::{Vec2, Vec3};
+use crate::surface::geometry::barrier::{Hit, Ray};
+use crate::surface::geometry::clearance::Clearance;
+use crate::surface::ground::{Ground, Spot};
+
+impl Ground<'_> {
+    /// Moves from a legal spot, which is at `start` in the world, straight toward a world position. It adds to `work` in a
+    /// watchdog's units.
+    pub fn sweep_from(&self, from: Spot, start: Vec3, target: Vec2, work: &mut usize) -> Sweep<Vec3> {
+        let ray = Ray::new(from.at, self.floors.frame.in_cells(target));
+        let backward = Vec2::new(-ray.direction.x, -ray.direction.y);
+        let blocked = match self.raycast(from.floor, &ray, CollisionFilter::Legal, |_, _, _| *work += 6) {
+            Ok(floor) => {
+                let end = Spot { floor, at: ray.end };
+                let stop = Vec3::above(target, self.floors.height_at(floor, ray.end));
+                if self.is_safe(end) || (self.allows(end) && self.locate(stop.as_f32()).is_some()) {
+                    return Sweep { stop, normal: None };
+                }
+                Hit { distance: ray.length, normal: backward }
+            }
+            Err(hit) => hit,
+        };
+        let hit = self.first_contact(from, &ray).unwrap_or(blocked);
+        let Clearance { radius, safe, .. } = *self.clearance();
+        let stand_off = STAND_OFF + radius - safe;
+        let distance = hit.distance - (stand_off / hit.normal.dot(ray.direction).abs()).min(LONGEST_RETREAT);
+        let stop = match distance > 0.0 {
+            true => self.safe_end(from, ray.at(distance)),
+            // A start that is only just legal steps out, or a slide from there could be rounded into the wall.
+            false if !self.is_safe(from) => self.safe_end(from, from.at.along(hit.normal, STAND_OFF)),
+            false => None,
+        };
+        Sweep { stop: stop.map_or(start, |stop| self.in_world(stop)), normal: Some(hit.normal) }
+    }
+
+    /// Returns where a ray first comes within the safe clearance of a barrier or an obstacle, or leaves the floors.
+    fn first_contact(&self, from: Spot, ray: &Ray) -> Option<Hit> {
+        let barriers = &self.surface.barriers;
+        let mut first = None;
+        let ended = self.floors.traverse(from.floor, ray, |floor, enter, leave| {
+            let of_obstacles = self.obstacles.as_ref().and_then(|obstacles| obstacles.hit(floor, ray));
+            let hits =
+                barriers.near(floor).map(|barrier| ray.hit_segment(barrier.ends, barriers.clearance.safe));
+            // What is listed on this floor says nothing of the floors before it.
+            let here = hits
+                .fold(of_obstacles, Hit::earlier)
+                .map(|hit| Hit { distance: hit.distance.max(enter), ..hit });
+            first = Hit::earlier(first, here);
+            first.filter(|hit| hit.distance <= leave).map_or(Ok(()), Err)
+        });
+        ended.err()
+    }
+
+    /// Returns the end of a straight walk, if the walk is legal and its end is safe.
+    fn safe_end(&self, from: Spot, at: Vec2) -> Option<Spot> {
+        let floor =
+            self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Legal, |_, _, _| {}).ok()?;
+        Some(Spot { floor, at }).filter(|&end| self.is_safe(end))
+    }
+}
