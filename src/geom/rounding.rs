@@ -40,11 +40,3 @@ impl Frame {
         Extent { low: self.origin, high }.f32_error(self.cell_size)
     }
 }
-
-impl Vec3 {
-    /// Returns the point as a game would hold it.
-    pub fn as_f32(self) -> Self {
-        let [x, y, z] = [self.x, self.y, self.z].map(|value| f64::from(value as f32));
-        Self { x, y, z }
-    }
-}

@@ -271,10 +271,11 @@ impl Obstacles<'_> {
             .map(|entry| &self.footprints[entry.obstacle as usize])
     }
 
-    /// Lists the solid obstacles on a floor that matter to a test with this clearance.
+    /// Lists the solid obstacles on a floor that matter to a test with this clearance. Margins count only from the safe
+    /// clearance up.
     #[inline]
     fn solid(&self, floor: FloorId, clearance: f64) -> impl Iterator<Item = &Footprint> {
-        self.near(floor, clearance > self.clearance.legal).filter(|footprint| footprint.cost.is_none())
+        self.near(floor, clearance >= self.clearance.safe).filter(|footprint| footprint.cost.is_none())
     }
 
     /// Whether a point of a floor is at least `clearance` cells from the solid obstacles.

@@ -23,10 +23,11 @@ impl BarrierLists {
         self.near.get(floor).iter().map(|&number| &self.all[number as usize])
     }
 
-    /// Lists the barriers on a floor that matter to a test with this clearance. The test of what is legal skips margins.
+    /// Lists the barriers on a floor that matter to a test with this clearance. Margins count only from the safe clearance up,
+    /// and so not for a caller's own points.
     #[inline(always)]
     pub fn within(&self, floor: FloorId, clearance: f64) -> impl Iterator<Item = &Barrier> {
-        let with_margins = clearance > self.clearance.legal;
+        let with_margins = clearance >= self.clearance.safe;
         self.near(floor).filter(move |barrier| with_margins || !barrier.is_margin)
     }
 

@@ -86,11 +86,7 @@ impl Reach<'_> {
         };
         waypoints.clear();
         waypoints.push((self.start.point, Movement::Walk));
-        // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
-        let is_at_end = self.start.point == request.end.point
-            || (self.start.point.plan() == request.end.point.as_f32().plan()
-                && self.start.centre == request.end.centre);
-        if is_there(self.start) || is_at_end {
+        if is_there(self.start) || self.start.point == request.end.point {
             return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
@@ -101,6 +97,10 @@ impl Reach<'_> {
 
         let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
+        // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
+        if floor_path.floors.len() == 1 && self.start.point.plan() == end.point.as_f32().plan() {
+            return Ok(read(Path { ending, waypoints, cost: 0.0 }));
+        }
         ground.list_vertices((self.start, end), &floor_path.floors, vertices);
         ground.skip_what_is_passed(vertices);
         if request.smoothing != Smoothing::None {

@@ -16,6 +16,8 @@ const PRECISION: f64 = STAND_OFF / 2.0;
 const WORTH_A_TURN: f64 = 0.05;
 /// A moved turn keeps this many cells more than the safe clearance. It is a little under where a move stops.
 const MARGIN: f64 = 0.9 * STAND_OFF;
+/// Each round keeps this much less, or a leg that is tight at one turn could hold the next turn where it is.
+const MARGIN_GIVEN_UP: f64 = 0.1 * STAND_OFF;
 
 impl Smoother<'_> {
     /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
@@ -26,7 +28,8 @@ impl Smoother<'_> {
         first: usize,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        for _ in 0..MOST_ROUNDS {
+        for round in 0..MOST_ROUNDS {
+            let margin = MARGIN - MARGIN_GIVEN_UP * round as f64;
             let before = length(&vertices[first..]);
             let mut index = first + 1;
             while index + 1 < vertices.len() {
@@ -37,7 +40,7 @@ impl Smoother<'_> {
                         vertices,
                         index,
                         |share| [turn.along(turn.to(aim), share)],
-                        0.0,
+                        (0.0, margin),
                         watchdog,
                     )?;
                 }
@@ -47,7 +50,8 @@ impl Smoother<'_> {
                     [from, to].map(|end| turn.along(turn.to(end), share * most / turn.distance(end)))
                 };
                 index += 1 + usize::from(
-                    most > PRECISION && self.replace_turn(vertices, index, cut, WORTH_A_TURN, watchdog)?,
+                    most > PRECISION
+                        && self.replace_turn(vertices, index, cut, (WORTH_A_TURN, margin), watchdog)?,
                 );
             }
             for index in first + 1..vertices.len() {
@@ -69,7 +73,7 @@ impl Smoother<'_> {
         vertices: &mut Vec<Vertex>,
         index: usize,
         points: impl Fn(f64) -> [Vec2; N],
-        least: f64,
+        (least, margin): (f64, f64),
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
         let old: [Vertex; 3] = [vertices[index - 1], vertices[index], vertices[index + 1]];
@@ -80,7 +84,7 @@ impl Smoother<'_> {
         while (bad - good) * span > PRECISION {
             // Most turns are tight already, which the least move shows at once.
             let share = if good == 0.0 { (PRECISION / span).min(0.5) } else { good.midpoint(bad) };
-            match self.through(old[0], points(share), old[2], watchdog)? {
+            match self.through(old[0], points(share), old[2], margin, watchdog)? {
                 Some(found) => (good, best) = (share, Some(found)),
                 None if good == 0.0 => break,
                 None => bad = share,
@@ -102,10 +106,11 @@ impl Smoother<'_> {
         from: Vertex,
         points: [Vec2; N],
         to: Vertex,
+        margin: f64,
         watchdog: &mut Watchdog,
     ) -> Result<Option<([Vertex; N], f64)>, Interrupted> {
         let (mut turns, mut last) = ([to; N], from);
-        let wanted = self.ground.clearance().safe + MARGIN;
+        let wanted = self.ground.clearance().safe + margin;
         let filter = CollisionFilter::Safe(wanted);
         for (turn, at) in turns.iter_mut().zip(points) {
             let floor = self.ground.raycast(

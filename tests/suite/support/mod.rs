@@ -178,3 +178,8 @@ pub fn seeds(count: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
         (seed, fastrand::Rng::with_seed(seed))
     })
 }
+
+/// The [`seeds`], and then some that once failed.
+pub fn seeds_and<const N: usize>(count: u64, fixed: [u64; N]) -> impl Iterator<Item = (u64, fastrand::Rng)> {
+    seeds(count).chain(fixed.map(|seed| (seed, fastrand::Rng::with_seed(seed))))
+}

@@ -158,7 +158,7 @@ impl Site {
     }
 
     pub fn grid(&self) -> GetGridResponse {
-        self.navigator.get_grid(&self.request(json!({}))).unwrap()
+        self.navigator.get_grid(&self.request(json!({"with_terrain": true}))).unwrap()
     }
 
     pub fn summary(&self) -> GridSummary {

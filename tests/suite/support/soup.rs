@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use footpath::proto::{GetGridResponse, TriangleMesh};
+use footpath::proto::{GetGridResponse, RouteResponse, TriangleMesh};
 
 use super::site::{Xyz, apart, between};
 
@@ -94,11 +94,13 @@ fn square(value: f64) -> i32 {
 /// The floors that `GetGrid` gives, as its comments say to read them.
 pub struct FloorGraph {
     pub centres: Vec<Xyz>,
+    pub terrains: Vec<String>,
     /// From each floor: where to, and whether diagonally.
     steps: Vec<Vec<(usize, bool)>>,
 }
 
 impl FloorGraph {
+    /// The grid must have its terrain.
     pub fn of(grid: GetGridResponse) -> Self {
         let (floors, bounds, columns) =
             (grid.floors.unwrap(), grid.bounds.unwrap(), grid.summary.unwrap().columns as i32);
@@ -122,7 +124,24 @@ impl FloorGraph {
             };
             open.map(step).collect()
         };
-        Self { steps: (0..cells.len()).map(from).collect(), centres }
+        let terrains =
+            grid.terrain.iter().map(|&number| grid.terrain_names[usize::from(number)].clone()).collect();
+        Self { steps: (0..cells.len()).map(from).collect(), centres, terrains }
+    }
+
+    /// Whether an unsmoothed route gets from one centre to the next by something other than a step or a link.
+    pub fn leaves_the_steps(&self, route: &RouteResponse) -> bool {
+        let mut before: Option<usize> = None;
+        route.waypoints.iter().any(|waypoint| {
+            before = before.filter(|_| waypoint.link.is_empty());
+            let point = [waypoint.x, waypoint.y, waypoint.z];
+            let floor = self.centres.iter().position(|&centre| apart(centre, point) < 1e-5);
+            let is_step =
+                |(from, to): (usize, usize)| from == to || self.steps[from].iter().any(|step| step.0 == to);
+            let has_left = before.zip(floor).is_some_and(|ends| !is_step(ends));
+            before = floor.or(before);
+            has_left
+        })
     }
 
     /// To each floor, in tenths of a cell, by Dijkstra's algorithm. `hops` are further moves with their costs.

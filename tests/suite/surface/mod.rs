@@ -3,5 +3,7 @@
 mod cases;
 mod edges;
 mod files;
+mod passages;
 mod properties;
 mod solids;
+mod stairs;

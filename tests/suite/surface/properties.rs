@@ -141,7 +141,8 @@ fn anywhere(random: &mut Rng) -> Xyz {
 
 #[test]
 fn routes_and_moves_keep_to_the_ground_and_clear_of_walls() {
-    for (seed, mut random) in seeds(24) {
+    // In the two further scenes, a crack runs under a low overhang.
+    for (seed, mut random) in seeds_and(24, [1283, 1807]) {
         let random = &mut random;
         let (yard, mut legal) = (Yard::new(random), 0);
         let site = yard.site();
@@ -183,12 +184,15 @@ fn routes_and_moves_keep_to_the_ground_and_clear_of_walls() {
 
 #[test]
 fn costs_outcomes_and_snaps_are_those_of_brute_force() {
-    for (seed, mut random) in seeds(32) {
+    let (mut compared, mut through_passages) = (0, 0);
+    // In the two further scenes, a ramp is within the tolerance of the floor under it.
+    for (seed, mut random) in seeds_and(32, [670, 997]) {
         let random = &mut random;
         let mut yard = Yard::new(random);
         let discs = (0..random.choice([0, 0, 3, 30]).unwrap())
             .map(|_| json!({"at": at(anywhere(random)), "radius": random.choice([0., 0.3, 0.9])}));
         let world = json!({"obstacles": discs.collect::<Vec<_>>()});
+        yard.area["surfaces"][0]["terrain"] = json!("mud");
         let floors = FloorGraph::of(yard.site().under(world.clone()).grid());
         let any = |random: &mut Rng| random.usize(..floors.centres.len());
 
@@ -197,14 +201,10 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
             let (from, to, tenths, two_way) = (any(random), any(random), random.u64(..600), random.bool());
             hops.extend([(from, to, tenths)].into_iter().chain(two_way.then_some((to, from, tenths))));
             let exit = between(floors.centres[to], [99.; 3], if from == to { 1e-9 } else { 0. });
-            json!({"entry": at(floors.centres[from]), "exit": at(exit), "cost": tenths as f64 * CELL / 10., "two_way": two_way})
+            json!({"name": "link", "entry": at(floors.centres[from]), "exit": at(exit), "cost": tenths as f64 * CELL / 10., "two_way": two_way})
         });
         yard.area["links"] = links.collect();
-        // The first quad is the only one at a height of 0.
         let mud = random.choice([1, 1, 3]).unwrap();
-        let has_ramps = floors.centres.iter().any(|centre| centre[1] != 0.0 && centre[1].abs() < 0.01);
-        let mud = if has_ramps { 1 } else { mud };
-        yard.area["surfaces"][0]["terrain"] = json!("mud");
         let site =
             Site::new(yard.area.clone(), json!({"radius": yard.radius, "terrain_costs": {"mud": mud}}))
                 .under(world);
@@ -213,7 +213,7 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
             let start = any(random);
             let costs = floors.costs_from(
                 start,
-                |floor| if floors.centres[floor][1] == 0.0 { mud } else { 1 },
+                |floor| if floors.terrains[floor] == "mud" { mud } else { 1 },
                 &hops,
             );
             let reached =
@@ -221,26 +221,36 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
             let tenths = |route: &RouteResponse| (route.cost / CELL * 10.).round() as u64;
             for goal in [(); 6].map(|()| any(random)) {
                 let (from, to) = (floors.centres[start], floors.centres[goal]);
+                let unsmoothed = |stop_within: f64| {
+                    site.route_with(from, to, json!({"stop_within": stop_within, "smoothing": "none"}))
+                };
+                let cost_of =
+                    |route: &RouteResponse| (route.outcome() == Outcome::Complete).then(|| tenths(route));
+                // The floors do not show narrow passages, so a route through one may only be better than brute force.
+                let mut assert_costs =
+                    |route: &RouteResponse, cheapest: Option<u64>, steps: RouteResponse| {
+                        let is_better = cost_of(route).unwrap_or(u64::MAX) <= cheapest.unwrap_or(u64::MAX);
+                        let is_by_passage = is_better && floors.leaves_the_steps(&steps);
+                        assert!(
+                            is_by_passage || cost_of(route) == cheapest,
+                            "seed {seed}: {from:?} to {to:?}: {cheapest:?}, {route:?}"
+                        );
+                        *(if is_by_passage { &mut through_passages } else { &mut compared }) += 1;
+                        is_by_passage
+                    };
                 let route = site.route(from, to);
-                assert_eq!(
-                    (route.outcome() == Outcome::Complete).then(|| tenths(&route)),
-                    costs[goal],
-                    "seed {seed}: {from:?} to {to:?}"
-                );
+                let is_by_passage = assert_costs(&route, costs[goal], unsmoothed(0.));
                 let nearest = reached().map(|(centre, _)| apart(centre, to)).fold(f64::INFINITY, f64::min);
+                let farther = apart(stops(&route).pop().unwrap(), to) - nearest;
                 assert!(
-                    (apart(stops(&route).pop().unwrap(), to) - nearest).abs() < 1e-5,
+                    farther < 1e-5 && (is_by_passage || farther > -1e-5),
                     "seed {seed}: {from:?} to {to:?}"
                 );
 
                 let route = site.route_with(from, to, json!({"stop_within": 1.234}));
                 let cheapest =
                     reached().filter(|&(centre, _)| apart(centre, to) <= 1.234).map(|(_, cost)| cost).min();
-                assert_eq!(
-                    (route.outcome() == Outcome::Complete).then(|| tenths(&route)),
-                    cheapest,
-                    "seed {seed}: {from:?} near {to:?}"
-                );
+                assert_costs(&route, cheapest, unsmoothed(1.234));
             }
             let click = between([0.; 3], anywhere(random), 2.);
             let nearest =
@@ -255,4 +265,5 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
             );
         }
     }
+    assert!(compared >= 4 * through_passages, "{compared} against {through_passages}");
 }

@@ -20,7 +20,7 @@ use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
 /// The heights on the two sides of a line are read this far from it.
 const BESIDE: f64 = 2e-5;
 /// A crack with a ledge in it is halved until its parts are this small.
-const FINEST: f64 = 0.125;
+const FINEST: f64 = 0.04;
 
 pub struct Ledges<'a> {
     pub floors: &'a Floors,

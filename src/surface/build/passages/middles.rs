@@ -89,7 +89,8 @@ impl Ground<'_> {
     fn bend(&self, from: Spot, to: Spot, halvings: u32, bends: &mut Vec<Spot>) -> bool {
         let way = from.at.to(to.at);
         let Some(across) = way.leftward().unit().filter(|_| halvings > 0) else { return false };
-        let halfway = from.at.along(way, 0.5);
+        // Exactly halfway between two centres is the corner of four cells, whose floors need not agree on a height there.
+        let halfway = from.at.along(way, 0.47);
         let line = Ray::new(halfway, halfway.along(across, 1.0));
         let reach = (0.75 * from.at.distance(to.at)).clamp(0.1, 0.75);
         let around = [from, to].into_iter().flat_map(|end| self.floors.beside(end.floor).chain([end.floor]));

@@ -56,6 +56,9 @@ impl ColumnRasteriser<'_> {
             && !self.blocks.is_empty()
             && !self.has_bevels(heights, 1.0 - area)
             && self.block_inside_of_walls(pieces, hull, area);
+        if !hull.is_empty() && !is_in_plane && !is_walled {
+            self.block_overhung_cracks(pieces, heights);
+        }
         let hull = if is_walled { self.close_seams(hull) } else { hull };
         let rule = |piece: &Piece| self.rules.terrains.of(piece.facet.terrain);
         let is_barred = pieces.iter().all(|piece| !rule(piece).can_enter);
@@ -205,14 +208,36 @@ impl ColumnRasteriser<'_> {
         for index in 0..self.fragments.len() {
             let other = self.fragments[index];
             if band.from < band.to && other.high > band.from && other.low < band.to && other.area > SLIVER {
-                let shadow = self.shadow(&other, band);
-                let Some(shadow) = self.shapes.with_area(shadow) else { continue };
-                self.left.clear();
-                self.left.push(shadow);
-                pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
-                self.blocks.extend(self.left.iter().map(|&part| (part, false)));
+                self.block_beside(pieces, &other, band);
             }
         }
+    }
+
+    /// Blocks the parts of cracks that have something over them, more than a step above the lowest ground. A point there
+    /// may have the height of that ground. A bevel between two pieces, such as a sloping riser, is the crack itself.
+    fn block_overhung_cracks(&mut self, pieces: &[Piece], (bottom, top): (f64, f64)) {
+        let step = self.build.max_step + HEIGHT_TOLERANCE;
+        for index in 0..self.fragments.len() {
+            let other = self.fragments[index];
+            let overhangs = match other.part {
+                Part::Slope(corners) => corners.heights().1 - corners.heights().0 > step,
+                Part::Sheer(_) => true,
+                Part::Ground(_) | Part::Wall(_) => false,
+            };
+            if overhangs && other.area > SLIVER && other.high > bottom + step && other.low < top + step {
+                self.block_beside(pieces, &other, Band { over: None, from: bottom + step, to: top + step });
+            }
+        }
+    }
+
+    /// Blocks what of a fragment is in a band, as seen from above, except where there is a piece of ground.
+    fn block_beside(&mut self, pieces: &[Piece], fragment: &Fragment, band: Band) {
+        let shadow = self.shadow(fragment, band);
+        let Some(shadow) = self.shapes.with_area(shadow) else { return };
+        self.left.clear();
+        self.left.push(shadow);
+        pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
+        self.blocks.extend(self.left.iter().map(|&part| (part, false)));
     }
 
     /// Whether slopes within a step of the ground's heights make up over a quarter of `void`, the area of the cell
