@@ -115,6 +115,7 @@ fn slide<G: Backend>(
     mut visit: impl FnMut(G::Point),
 ) -> Result<G::Point, Error> {
     let Some(push) = start.to(target).unit() else { return Ok(sweep.stop) };
+    let asked = start.distance(target);
     // This is how much of the push is left, in world units. A slide uses up more of it than its own length.
     let mut left = plan(sweep.stop).distance(target);
     // This says on which side the wall was in the last sidestep. A wall that sends the move the other way makes a corner.
@@ -128,7 +129,13 @@ fn slide<G: Backend>(
         match ground.deflection(stop, normal, push, watchdog)? {
             Deflection::Slide if slides < MOST_SLIDES && !turns_back(at.to(target)) => {
                 // The aim is the point along the wall that is nearest the target, so that no slide loses ground.
-                sweep = ground.sweep(stop, at.along(tangent, at.to(target).dot(tangent)), watchdog)?;
+                // A second wall could lead there by a way that ends farther from the start than was asked.
+                let most = (asked - start.distance(at)).max(0.0);
+                sweep = ground.sweep(
+                    stop,
+                    at.along(tangent, at.to(target).dot(tangent).clamp(-most, most)),
+                    watchdog,
+                )?;
                 left -= at.distance(plan(sweep.stop)) / push.dot(tangent).abs().max(f64::EPSILON);
                 slides += 1;
             }
