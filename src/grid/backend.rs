@@ -45,11 +45,11 @@ impl Backend for Ground<'_> {
     }
 
     fn nearest(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
-        self.nearest_centre(point, watchdog)
+        self.nearest_place(point, watchdog)
     }
 
     fn nearest_corner(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
-        self.nearest_centre(point, watchdog)
+        self.nearest_place(point, watchdog)
     }
 
     fn along_axes(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Vec<Place>, Interrupted> {
@@ -79,7 +79,7 @@ impl Backend for Ground<'_> {
     }
 
     fn is_within(&self, place: Place, middle: Vec2, distance: f64) -> bool {
-        Goal::within(distance, middle, self.frame).is_some_and(|disc| disc.contains(place.cell))
+        Goal::within(distance, middle, self).is_some_and(|disc| disc.holds(place.spot, self))
     }
 
     #[inline]
@@ -111,11 +111,11 @@ impl Reachable<Place> for Reach<'_> {
     }
 
     fn nearest(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
-        self.nearest_centre(point, watchdog)
+        self.nearest_place(point, watchdog)
     }
 
     fn nearest_corner(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
-        self.nearest_centre(point, watchdog)
+        self.nearest_place(point, watchdog)
     }
 
     #[inline]

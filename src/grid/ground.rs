@@ -1,23 +1,28 @@
 //! Shows a grid as one query sees it: which points are legal, and what each cell costs.
 
+use std::cell::RefCell;
+
 use super::Grid;
 use super::bitmap::planes::{Cells, Planes};
-use super::build::clearance::{CALLERS_SLACK, Clearance, OWN_SLACK};
+use super::build::clearance::Clearance;
+use super::narrow::lattice::Lattice;
+use super::narrow::marks::MatchMarks;
+use super::narrow::spot::Spot;
 use super::overlay::marks::{Mark, Marks};
 use super::overlay::stamps::Stamp;
-use super::spatial::line_of_sight::{in_sight, is_exactly_in_sight};
-use super::spatial::nearest::nearest_open;
+use super::spatial::line_of_sight::{CORNER_MARGIN, in_sight, is_exactly_in_sight};
 use crate::backend::rules::Rules;
 use crate::backend::terrain::TerrainRule;
-use crate::geom::{Cell, CellBox, Frame, Vec2};
+use crate::geom::{Cell, Frame, Vec2};
 use crate::scene::{Fall, World};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A place is a legal point, in world units, with an open cell whose centre it can walk straight to.
+/// A place is a legal point, in world units, with a nearby node that it can walk to. That is an open
+/// cell's centre in a straight line, except in a narrow place.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub point: Vec2,
-    pub cell: Cell,
+    pub spot: Spot,
 }
 
 /// These are the differences that an overlay makes to the compiled grid. The default is no difference.
@@ -27,6 +32,8 @@ pub struct Changes<'a> {
     pub closed: Option<&'a Planes>,
     /// These are the closed cells grown by the character's radius: all those whose centre is no longer legal.
     pub inflated: Option<&'a Planes>,
+    /// These mark the narrow places that the closed cells make. It is `None` if there can be none.
+    pub narrow: Option<&'a RefCell<MatchMarks>>,
     /// These stamps cover the cells that flags have closed, and not those that obstacles have.
     pub shut: &'a [Stamp],
     /// This is `None` if no cell has a mark.
@@ -66,13 +73,33 @@ impl<'a> Ground<'a> {
         }
     }
 
+    /// Whether the radius is over half a cell, without which no place is narrow.
+    #[inline]
+    pub fn may_be_narrow(&self) -> bool {
+        self.grid.narrow_places.is_some()
+    }
+
+    #[inline]
+    pub fn lattice(&self) -> Lattice<'_> {
+        let Self { clearance, open, enterable, .. } = self;
+        let compiled_nodes = self.grid.narrow_places.as_ref().and_then(|places| places.nodes.as_ref());
+        Lattice {
+            clearance,
+            open,
+            enterable,
+            four_way: self.rules.four_way,
+            compiled_nodes,
+            changed: self.changes.inflated,
+        }
+    }
+
     /// Whether a world point is in an enterable cell, and at least the radius from every cell that is not.
     #[inline]
     pub fn is_legal(&self, point: Vec2) -> bool {
         let at = self.frame.in_cells(point);
         self.frame.holds(at)
             && self.enterable.is_open(Cell::holding(at))
-            && self.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK)
+            && self.clearance.is_kept(&self.enterable, at, at, self.clearance.callers_slack)
     }
 
     /// Whether the character can walk straight between two of the caller's world points. The test is exact,
@@ -84,14 +111,23 @@ impl<'a> Ground<'a> {
         }
         watchdog.spend(self.sight_work(a, b))?;
         Ok(is_exactly_in_sight(&self.enterable, a, b)
-            && self.clearance.is_kept(&self.enterable, a, b, CALLERS_SLACK))
+            && self.clearance.is_kept(&self.enterable, a, b, self.clearance.callers_slack))
     }
 
-    /// Whether a segment is legal, and stays so after rounding to world units. Its ends are in cells, and
+    /// Whether a segment is legal, and stays so after rounding to world units and to 32-bit floats. Its ends are in cells, and
     /// inside the grid.
     #[inline]
     pub fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
-        in_sight(&self.enterable, a, b) && self.clearance.is_kept(&self.enterable, a, b, OWN_SLACK)
+        in_sight(&self.enterable, a, b, CORNER_MARGIN + self.grid.f32_error)
+            && self.clearance.is_kept(&self.enterable, a, b, self.clearance.own_slack)
+    }
+
+    /// Whether a point of a safe segment, in cells, can itself be the end of one. Without a radius, it must be
+    /// so far inside its cell that rounding leaves it there.
+    #[inline]
+    pub fn is_safe_point(&self, at: Vec2) -> bool {
+        let is_inside = |value: f64| (value - value.round()).abs() > self.clearance.own_slack;
+        self.clearance.radius > self.clearance.callers_slack || (is_inside(at.x) && is_inside(at.y))
     }
 
     /// Estimates the work of testing a segment whose ends are in cells.
@@ -100,55 +136,6 @@ impl<'a> Ground<'a> {
         let (dx, dy) = ((b.x - a.x).abs(), (b.y - a.y).abs());
         let radius = self.clearance.radius;
         8 + (dx.max(dy) / 32.0 + (dx.min(dy) + 2.0 * radius) * if radius > 0.0 { 8.0 } else { 1.0 }) as usize
-    }
-
-    /// Returns a world point as a place, or `None` if no route can start or end at it.
-    #[inline]
-    pub fn place(&self, point: Vec2) -> Option<Place> {
-        let own = self.frame.cell_at(point)?;
-        if self.clearance.radius == 0.0 {
-            return self.open.is_open(own).then_some(Place { point, cell: own });
-        }
-        self.nearby_centre(self.frame.in_cells(point), own).map(|cell| Place { point, cell })
-    }
-
-    /// Returns the cell whose centre a point, in cells, can walk straight to: its own, or else the nearest
-    /// such neighbour. With a radius, a legal point may be unable to use its own cell, or any.
-    fn nearby_centre(&self, at: Vec2, own: Cell) -> Option<Cell> {
-        let can_use = |cell: Cell| {
-            self.open.is_open(cell)
-                && in_sight(&self.enterable, at, cell.centre())
-                && self.clearance.is_kept(&self.enterable, at, cell.centre(), CALLERS_SLACK)
-        };
-        if can_use(own) {
-            return Some(own);
-        }
-        if !self.clearance.is_kept(&self.enterable, at, at, CALLERS_SLACK) {
-            return None;
-        }
-        let around = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| own.offset(dx, dy)));
-        around
-            .filter(|&cell| can_use(cell))
-            .min_by(|a, b| at.distance(a.centre()).total_cmp(&at.distance(b.centre())))
-    }
-
-    /// Returns the legal cell centre nearest to a world point, or `None` if no cell is open.
-    pub fn nearest_centre(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
-        let Some(within) = self.grid.islands.bounds else { return Ok(None) };
-        self.nearest_centre_where(point, within, |_| true, watchdog)
-    }
-
-    /// Returns the nearest legal centre among the cells in `within` that `accept` passes. `accept` must give
-    /// one answer for a whole run of open cells.
-    pub fn nearest_centre_where(
-        &self,
-        point: Vec2,
-        within: CellBox,
-        accept: impl Fn(Cell) -> bool,
-        watchdog: &mut Watchdog,
-    ) -> Result<Option<Place>, Interrupted> {
-        let found = nearest_open(&self.open.rows, self.frame.in_cells(point), within, accept, watchdog)?;
-        Ok(found.map(|cell| Place { point: self.frame.centre(cell), cell }))
     }
 
     /// Returns where a fall from a world point lands: at the point's x, level with the centre of the first
@@ -169,7 +156,11 @@ impl<'a> Ground<'a> {
         }?;
         let centre = self.frame.centre(Cell::new(column, landing));
         // The x itself may be within the radius of a wall, though the centre is not.
-        Some(Some(Vec2::new(point.x, centre.y)).filter(|&below| self.is_legal(below)).unwrap_or(centre))
+        let below = Some(Vec2::new(point.x, centre.y)).filter(|&below| self.is_legal(below));
+        let is_steady = |&below: &Vec2| self.is_legal(self.as_held(below));
+        let steady =
+            below.and_then(|below| [below, self.nudged_toward(below, centre)].into_iter().find(is_steady));
+        Some(steady.unwrap_or(centre))
     }
 
     /// Returns the mark of the cell with this [`Frame::index`].
@@ -207,5 +198,10 @@ impl<'a> Ground<'a> {
         let terrain = self.rules.uniform_factor.unwrap_or_else(|| self.terrain(cell).factor);
         let soft = mark.soft_obstacle().and_then(|number| self.world.obstacles[number].cost);
         terrain * soft.unwrap_or(1.0) * f64::from(1 + mark.visits())
+    }
+
+    /// Returns the factor of a step to a legal spot, which is the highest of the cells that it touches.
+    pub fn factor_at(&self, spot: Spot) -> f64 {
+        spot.touching_cells().map(|cell| self.factor(cell)).fold(0.0, f64::max)
     }
 }

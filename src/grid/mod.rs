@@ -13,7 +13,8 @@
 //!    index, with jump point search (JPS) or with plain A*.
 //! 6. `path` turns those cells into waypoints, and smooths them.
 //!
-//! `picture.rs` and `summary.rs` describe the grid itself under a match.
+//! Where a door or a corridor fits the character but no chain of cell centres does, `narrow` adds nodes between
+//! the centres for all these stages. `picture.rs` and `summary.rs` describe the grid itself under a match.
 //!
 //! A cell is *enterable* if the profile may be on its terrain, and *open* if its centre is also at least the
 //! character's radius from every cell that is not. Searches move between open cells, and a diagonal step
@@ -26,6 +27,7 @@ mod bitmap;
 mod build;
 mod ground;
 mod index;
+mod narrow;
 mod overlay;
 mod path;
 mod picture;
@@ -34,13 +36,15 @@ mod spatial;
 mod summary;
 
 use crate::backend::rules::Rules;
-use crate::geom::{Cell, Frame};
+use crate::geom::Frame;
 use crate::scene::{Link, Terrain};
 use bitmap::planes::Planes;
 use build::clearance::Clearance;
 use build::conditional_shapes::ConditionalShapes;
 use build::islands::{Island, Islands};
 use index::Index;
+use narrow::marks::NarrowPlaces;
+use narrow::spot::Spot;
 pub use overlay::Overlay;
 
 /// A grid is a walk area compiled for one profile, with every cell open that any flags could open. It never
@@ -52,6 +56,8 @@ pub struct Grid {
     links: Vec<Link>,
     rules: Rules,
     clearance: Clearance,
+    /// This is the most that rounding to 32-bit floats can move a point of the grid, in cells.
+    f32_error: f64,
     /// A cell is set here if its centre is legal.
     open: Planes,
     open_cells: u32,
@@ -62,6 +68,8 @@ pub struct Grid {
     /// it.
     terrain: Vec<Terrain>,
     conditional_shapes: ConditionalShapes,
+    /// This is `None` if the radius is at most half a cell, since no place is then narrow.
+    narrow_places: Option<NarrowPlaces>,
     islands: Islands,
     /// There is an index only if JPS suits the profile, every link depends on flags, and it fits its budget.
     index: Option<Index>,
@@ -78,6 +86,7 @@ impl Grid {
             + size_of_val(&*self.links)
             + warnings
             + planes
+            + self.narrow_places.as_ref().map_or(0, NarrowPlaces::size_in_bytes)
             + parts
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
     }
@@ -88,9 +97,9 @@ impl Grid {
         self.enterable.as_ref().unwrap_or(&self.open)
     }
 
-    /// Returns the island of an open cell. Flags and obstacles can split islands, but never join them.
+    /// Returns the island of a legal spot. Flags and obstacles can split islands, but never join them.
     #[inline]
-    fn island(&self, cell: Cell) -> Island {
-        self.islands.of(&self.open.rows, cell)
+    fn island(&self, spot: Spot) -> Island {
+        self.islands.of_spot(&self.open.rows, spot)
     }
 }

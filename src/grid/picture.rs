@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::build::islands::Islands;
 use super::ground::Ground;
 use crate::backend::picture::{Framing, Picture, Window};
 use crate::geom::{Cell, Frame};
@@ -36,7 +35,7 @@ impl Ground<'_> {
     /// whole grid is labelled again.
     fn islands_in(&self, window: &Window, watchdog: &mut Watchdog) -> Result<Vec<u32>, Interrupted> {
         let now = self.changes.inflated.map(|inflated| self.grid.open.rows.without(&inflated.rows));
-        let relabelled = now.as_ref().map(|now| Islands::label(now, watchdog)).transpose()?;
+        let relabelled = now.as_ref().map(|now| self.relabel(now, watchdog)).transpose()?;
         let (open, islands) =
             now.as_ref().zip(relabelled.as_ref()).unwrap_or((&self.grid.open.rows, &self.grid.islands));
         let mut numbers = Vec::new();

@@ -53,6 +53,19 @@ impl<'a> Bits<'a> {
         self.load(bit / 8) >> (bit % 8)
     }
 
+    /// Returns the window of row `y` that starts at column `x`, which may be anywhere. The columns before the
+    /// row are clear, and so is the first after it.
+    #[inline(always)]
+    pub fn window_at(&self, x: i32, y: i32) -> u64 {
+        if (0..self.width).contains(&x) {
+            self.window_from(self.bit(x, y))
+        } else if x < 0 {
+            self.window_from(self.bit(0, y)).unbounded_shl(x.unsigned_abs())
+        } else {
+            0
+        }
+    }
+
     /// Returns a window whose highest bit is `bit`, with the cells before it below.
     #[inline(always)]
     pub fn window_to(&self, bit: usize) -> u64 {

@@ -1,36 +1,66 @@
 //! Works out what a character's radius rules out: cell centres, points and segments too near to a wall.
 
+use std::f64::consts::SQRT_2;
+
 use crate::geom::{CellBox, Vec2};
 use crate::grid::bitmap::Bitmap;
-use crate::grid::bitmap::bits::Bits;
+use crate::grid::bitmap::bits::{Bits, WINDOW};
 use crate::grid::bitmap::planes::Cells;
+use crate::grid::narrow::spot::Spot;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A point at exactly the radius is legal, and rounding may put a cell centre this much nearer, in cells.
-/// Each slack below allows more than the one before, so that what footpath returns passes when it is sent
-/// back.
-const CENTRE_SLACK: f64 = 1e-9;
-/// A segment that footpath makes may come this much nearer than the radius, in cells.
-pub const OWN_SLACK: f64 = 5e-7;
-/// A point or segment of the caller's may come this much nearer than the radius, in cells.
-pub const CALLERS_SLACK: f64 = 1e-6;
+/// A point at exactly the radius is legal, and rounding may put a cell centre or any other spot this much
+/// nearer, in cells.
+pub const CENTRE_SLACK: f64 = 1e-9;
+/// A point may move this far, in cells, on its way to world units and back.
+const CONVERSION_SLACK: f64 = 5e-7;
+
+/// [`Clearance::legal_spots`] tests this many spots at once.
+pub const SPOTS_AT_ONCE: i32 = 32;
+
+/// This is one row of the cells that a character covers, relative to the cell that holds its spot.
+#[derive(Debug)]
+struct CoveredRun {
+    dy: i32,
+    dx: i32,
+    length: i32,
+}
 
 #[derive(Debug)]
 pub struct Clearance {
     /// The character's radius is measured in cells.
     pub radius: f64,
+    /// A segment that footpath makes may come this much nearer than the radius, in cells. That lets it start
+    /// where a game has rounded an exact fit to 32-bit floats.
+    pub own_slack: f64,
+    /// A point or segment of the caller's may come this much nearer than the radius, in cells. It allows for
+    /// one more rounding, so that what footpath returns passes when it is sent back.
+    pub callers_slack: f64,
+    /// Whether a corner can be too near to the middle of a diagonal half step, and yet to neither of its ends.
+    pub may_graze_half_steps: bool,
     /// In the row that is `n` rows from it, a blocked cell rules out the centres up to `half_widths[n]`
     /// columns away.
     half_widths: Vec<i32>,
+    /// These are the cells that the character covers, longest run first, on a corner, on a row's edge and on a
+    /// column's edge.
+    footprints: [Vec<CoveredRun>; 3],
 }
 
 impl Clearance {
-    pub fn new(radius: f64) -> Self {
+    /// `f32_error` is the most that rounding can move a point of the grid. Both are in cells.
+    pub fn new(radius: f64, f32_error: f64) -> Self {
         let gap = |cells: i32| (f64::from(cells) - 0.5).max(0.0).powi(2);
         let is_too_near = |dx: i32, dy: i32| (gap(dx) + gap(dy)).sqrt() < radius - CENTRE_SLACK;
         let rows = (0..).take_while(|&dy| dy == 0 || is_too_near(0, dy));
+        // Such a corner is an odd number of quarter diagonals from the middle, and the ends are one to each side.
+        let quarters = radius * 2.0 * SQRT_2;
+        let nearest = 2.0 * ((quarters - 1.0) / 2.0).floor() + 1.0;
         Self {
             radius,
+            may_graze_half_steps: quarters <= nearest.hypot(1.0) + CONVERSION_SLACK,
+            own_slack: CONVERSION_SLACK + f32_error,
+            callers_slack: 2.0 * (CONVERSION_SLACK + f32_error),
+            footprints: [(0, 0), (1, 0), (0, 1)].map(|(x, y)| footprint(Spot::new(x, y).position(), radius)),
             half_widths: rows.map(|dy| (1..).take_while(|&dx| is_too_near(dx, dy)).count() as i32).collect(),
         }
     }
@@ -68,6 +98,32 @@ impl Clearance {
         }
     }
 
+    /// Returns which of some spots are legal. Bit `n` of `spots` stands for the one that is `n` cells along the
+    /// row from `first`, which is no centre and may be anywhere. The radius must be over half a cell.
+    #[inline]
+    pub fn legal_spots(&self, enterable: &Bits, first: Spot, mut spots: u64) -> u64 {
+        debug_assert!(spots >> SPOTS_AT_ONCE == 0 && self.margin() > 0);
+        const LONGEST_PART: i32 = WINDOW - SPOTS_AT_ONCE;
+        let cell = first.cell();
+        for run in &self.footprints[(first.x & 1 | (first.y & 1) << 1) as usize] {
+            let (mut x, mut left, y) = (cell.x + run.dx, run.length, cell.y + run.dy);
+            if spots == 0 || !(0..enterable.height).contains(&y) {
+                return 0;
+            }
+            while left > 0 {
+                // Each round doubles the length of the run that a set bit stands for.
+                let (mut runs, mut length, part) = (enterable.window_at(x, y), 1, left.min(LONGEST_PART));
+                while 2 * length < part {
+                    runs &= runs >> length;
+                    length *= 2;
+                }
+                spots &= runs & runs >> (part - length);
+                (x, left) = (x + part, left - part);
+            }
+        }
+        spots
+    }
+
     /// Whether a segment, in cells, stays at least the radius minus `slack` from every cell that is not
     /// enterable. It always does if that distance is zero, so line of sight needs a test of its own.
     #[inline]
@@ -81,6 +137,19 @@ impl Clearance {
             capsule_is_open(&enterable.columns, a.transposed(), b.transposed(), radius)
         }
     }
+}
+
+/// Returns the cells that are too near to a point of cell (0, 0), longest run first.
+fn footprint(at: Vec2, radius: f64) -> Vec<CoveredRun> {
+    let gap = |at: f64, cell: i32| (f64::from(cell) - at).max(at - f64::from(cell + 1)).max(0.0).powi(2);
+    let range = -(radius as i32) - 1..radius as i32 + 2;
+    let mut runs = Vec::from_iter(range.clone().filter_map(|dy| {
+        let mut columns =
+            range.clone().filter(|&dx| (gap(at.x, dx) + gap(at.y, dy)).sqrt() < radius - CENTRE_SLACK);
+        columns.next().map(|dx| CoveredRun { dy, dx, length: 1 + columns.count() as i32 })
+    }));
+    runs.sort_by_key(|run| (-run.length, run.dy.abs()));
+    runs
 }
 
 /// Whether every cell within `radius` of a segment is open. That shape is a capsule, which is convex, so it

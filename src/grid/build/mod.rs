@@ -4,8 +4,9 @@
 //! 2. [`conditional_shapes`] cuts the other shapes into boxes of cells, and opens every cell that they could
 //!    open.
 //! 3. [`clearance`] erodes the enterable cells by the character's radius, which gives the open cells.
-//! 4. [`islands`] labels the connected components of the open cells, with union-find over runs.
-//! 5. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply.
+//! 4. [`NarrowPlaces::find`] finds the gaps that fit the character but hold no chain of open cells.
+//! 5. [`islands`] labels the connected components of both together, with union-find over runs.
+//! 6. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply.
 
 pub mod clearance;
 pub mod conditional_shapes;
@@ -15,6 +16,8 @@ pub mod rasterise;
 use super::Grid;
 use super::bitmap::planes::Planes;
 use super::index::Index;
+use super::narrow::lattice::Lattice;
+use super::narrow::marks::NarrowPlaces;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::geom::Frame;
@@ -34,7 +37,7 @@ impl Grid {
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
         let rules = Rules::new(profile, area);
-        let clearance = Clearance::new(profile.radius / frame.cell_size);
+        let clearance = Clearance::new(profile.radius / frame.cell_size, frame.f32_error());
         let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, watchdog)?;
         let conditional_shapes = ConditionalShapes::new(area, frame, &rules, &mut enterable, watchdog)?;
         let (open, enterable) = match clearance.margin() {
@@ -42,18 +45,36 @@ impl Grid {
             _ => (clearance.erode(&enterable, watchdog)?, Some(Planes::new(enterable))),
         };
         let links = links_for(area, profile);
-        let islands = Islands::label(&open, watchdog)?;
         let open_cells = open.count_ones();
         let open = Planes::new(open);
+        let lattice = Lattice {
+            clearance: &clearance,
+            open: &open.minus(None),
+            enterable: &enterable.as_ref().unwrap_or(&open).minus(None),
+            four_way: rules.four_way,
+            compiled_nodes: None,
+            changed: None,
+        };
+        let found = enterable.is_some().then(|| NarrowPlaces::find(&lattice, frame, watchdog));
+        let (narrow_places, spots) = found.transpose()?.unzip();
+        let spots = spots.unwrap_or_default();
+        let lattice = Lattice {
+            compiled_nodes: narrow_places.as_ref().and_then(|places| places.nodes.as_ref()),
+            ..lattice
+        };
+        let islands = Islands::label(&open.rows, &lattice, &spots, watchdog)?;
         // The index knows nothing of links, so a link that is always there would leave it unused.
         let may_be_uniform =
             rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
-        let index = if may_be_uniform { Index::build(&open, rules.octile, watchdog)? } else { None };
+        let index =
+            if may_be_uniform { Index::build(&open, &lattice, spots, rules.octile, watchdog)? } else { None };
         Ok(Self {
             frame: *frame,
             links,
             rules,
             clearance,
+            f32_error: frame.f32_error(),
+            narrow_places,
             islands,
             index,
             open_cells,

@@ -34,10 +34,11 @@ pub struct Corners {
 impl Corners {
     pub const BYTES_PER_NODE: usize = size_of::<[u16; 2]>();
 
-    /// Finds the corners, or returns `None` if there are more than `most`.
-    pub fn new(open: &Bitmap, most: usize) -> Option<Self> {
+    /// Finds the corners, and counts the cells of `also` among them. Returns `None` if there are more than `most`.
+    pub fn new(open: &Bitmap, also: &[Cell], most: usize) -> Option<Self> {
         let [backward, forward] = straight_jump_points(open);
-        let rows = backward.union(&forward);
+        let mut rows = backward.union(&forward);
+        also.iter().for_each(|cell| rows.fill(cell.y, cell.x..cell.x + 1, true));
         let mut cells = Vec::with_capacity(Some(rows.count_ones() as usize).filter(|&count| count <= most)?);
         let in_row =
             |y: i32| rows.bits().runs(y, 0..rows.width(), true).flatten().map(move |x| [x as u16, y as u16]);
@@ -59,6 +60,12 @@ impl Corners {
     pub fn cell(&self, node: Node) -> Cell {
         let [x, y] = self.cells[node as usize];
         Cell::new(x.into(), y.into())
+    }
+
+    /// Returns a node's cell, or `None` if the node is past the corners.
+    #[inline(always)]
+    pub fn get(&self, node: Node) -> Option<Cell> {
+        self.cells.get(node as usize).map(|&[x, y]| Cell::new(x.into(), y.into()))
     }
 
     /// Returns the node at a cell, or `None` if it is no corner. The cell may be one step outside the grid.

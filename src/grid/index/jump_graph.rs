@@ -37,11 +37,13 @@ impl JumpGraph {
     pub const BYTES_PER_NODE: usize = size_of::<NodeEdges>();
 
     /// Joins each corner to those at which `scan_masks` stop its walks. Returns `None` if the edges would
-    /// take more than `edge_bytes`, or too much work to find.
+    /// take more than `edge_bytes`, or too much work to find. A corner in `mouths`, which is in order,
+    /// gets edges on every heading.
     pub fn build(
         open: &Planes,
         corners: &Corners,
         scan_masks: &ScanMasks,
+        mouths: &[Cell],
         edge_bytes: usize,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
@@ -57,7 +59,8 @@ impl JumpGraph {
             let scan = |heading, edges: &mut Vec<Node>| {
                 work += scan_masks.scan(open, corners, cell, heading, |end| edges.push(end))
             };
-            let Some(found) = find_edges(&open.minus(None), cell, &mut edges, scan) else {
+            let is_mouth = mouths.binary_search_by_key(&(cell.y, cell.x), |cell| (cell.y, cell.x)).is_ok();
+            let Some(found) = find_edges(&open.minus(None), cell, is_mouth, &mut edges, scan) else {
                 return Ok(None);
             };
             node_edges[node as usize] = found;
@@ -76,10 +79,17 @@ impl JumpGraph {
     }
 
     /// Calls `visit` with each corner worth going on to from `node`, at `cell`, after coming from `before`.
+    /// That is `None` after a half step, which rules out no heading.
     #[inline(always)]
-    pub fn for_each_successor(&self, node: Node, cell: Cell, before: Cell, mut visit: impl FnMut(Node)) {
+    pub fn for_each_successor(
+        &self,
+        node: Node,
+        cell: Cell,
+        before: Option<Cell>,
+        mut visit: impl FnMut(Node),
+    ) {
         let node_edges = &self.node_edges[node as usize];
-        let mut headings = node_edges.onward[arrival(before, cell)];
+        let mut headings = before.map_or(u8::MAX, |before| node_edges.onward[arrival(before, cell)]);
         while headings != 0 {
             for &next in &self.edges[node_edges.range(headings.trailing_zeros() as usize)] {
                 visit(next);
@@ -120,6 +130,7 @@ fn arrival(from: Cell, to: Cell) -> usize {
 fn find_edges(
     open: &Cells,
     cell: Cell,
+    is_mouth: bool,
     edges: &mut Vec<Node>,
     mut scan: impl FnMut((i32, i32), &mut Vec<Node>),
 ) -> Option<NodeEdges> {
@@ -142,7 +153,7 @@ fn find_edges(
     let mut ends = [0; 8];
     for (number, &heading) in HEADINGS.iter().enumerate() {
         let before = edges.len();
-        if wanted >> number & 1 == 1 {
+        if is_mouth || wanted >> number & 1 == 1 {
             scan(heading, edges);
         }
         if edges.len() == before {

@@ -9,21 +9,27 @@
 //! 1. [`corners`] finds and numbers the nodes: the open cells diagonally off a wall's convex corner.
 //! 2. [`scan_masks`] makes bitmaps that find the corners at which the walks from any cell stop.
 //! 3. [`jump_graph`] stores those walks from every corner as edges, with JPS's pruning rules.
-//! 4. [`landmarks`] lets the shared ALT code measure its distances on such a graph.
-//! 5. [`query`] joins a start and a goal to the graph, and runs A* on it.
+//! 4. [`half_steps`] adds the narrow places. A *mouth* is an open cell from which a half step starts, and
+//!    counts as a corner.
+//! 5. [`landmarks`] lets the shared ALT code measure its distances on such a graph.
+//! 6. [`query`] joins a start and a goal to the graph, and runs A* on it.
 
 mod corners;
+mod half_steps;
 mod jump_graph;
 mod landmarks;
 mod query;
 mod scan_masks;
 
 use crate::grid::bitmap::planes::Planes;
+use crate::grid::narrow::lattice::Lattice;
+use crate::grid::narrow::spot::Spot;
 use crate::search::Node;
 use crate::search::landmarks::Landmarks;
 use crate::search::octile::Octile;
 use crate::watchdog::{Interrupted, Watchdog};
 use corners::Corners;
+use half_steps::HalfSteps;
 use jump_graph::JumpGraph;
 use landmarks::DenseGraph;
 use scan_masks::ScanMasks;
@@ -46,21 +52,32 @@ pub struct Index {
     corners: Corners,
     scan_masks: ScanMasks,
     jump_graph: JumpGraph,
+    half_steps: HalfSteps,
     landmarks: Landmarks,
     octile: Octile,
 }
 
 impl Index {
     /// Builds the index, or returns `None` if it would exceed its budget. That depends on the cells alone.
+    /// `spots` are the nodes of the narrow places that are no centres, in order.
     pub fn build(
         open: &Planes,
+        lattice: &Lattice,
+        spots: Vec<Spot>,
         octile: Octile,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
         let cells = open.rows.width() as usize * open.rows.height() as usize;
         let allowed = (cells * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID);
+        let spot_bytes = spots.len() * (HalfSteps::BYTES_PER_SPOT + Landmarks::BYTES_PER_NODE);
+        let Some(allowed) = allowed.checked_sub(spot_bytes) else { return Ok(None) };
+        // A half step joins every such node to each open cell that it touches.
+        let touched = spots.iter().flat_map(|spot| spot.touching_cells());
+        let mut mouths = Vec::from_iter(touched.filter(|&cell| lattice.open.is_open(cell)));
+        mouths.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        mouths.dedup();
         let node_bytes = Corners::BYTES_PER_NODE + JumpGraph::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
-        let Some(corners) = Corners::new(&open.rows, allowed / node_bytes) else { return Ok(None) };
+        let Some(corners) = Corners::new(&open.rows, &mouths, allowed / node_bytes) else { return Ok(None) };
         let most_edges = (cells * EDGES_PER_CELL).max(EDGES_ON_ANY_GRID);
         let edge_bytes = (allowed - corners.count() * node_bytes).min(most_edges * size_of::<Node>());
 
@@ -68,21 +85,40 @@ impl Index {
         // all. Searches use a second graph, which skips the corners that a walk only passes or runs into.
         // Most are such.
         let scan_masks = ScanMasks::stopping_at_all_corners(open, &corners);
-        let Some(jump_graph) = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)? else {
+        let Some(jump_graph) = JumpGraph::build(open, &corners, &scan_masks, &mouths, edge_bytes, watchdog)?
+        else {
             return Ok(None);
         };
-        let dense = DenseGraph { open, corners: &corners, scan_masks, jump_graph, octile };
-        let (landmarks, chosen) = Landmarks::choose(&dense, [octile.diagonal()], watchdog)?;
+        let unit_costs =
+            [octile.diagonal()].into_iter().chain(spots.first().map(|_| octile.diagonal().div_ceil(2)));
+        let half_steps = if spots.is_empty() {
+            HalfSteps::default()
+        } else {
+            HalfSteps::new(lattice, spots, &corners, watchdog)?
+        };
+        let dense =
+            DenseGraph { open, corners: &corners, half_steps: &half_steps, scan_masks, jump_graph, octile };
+        let (landmarks, chosen) = Landmarks::choose(&dense, unit_costs, watchdog)?;
         drop(dense);
-        let scan_masks = ScanMasks::stopping_at_jump_points(open, &corners, &chosen);
-        let jump_graph = JumpGraph::build(open, &corners, &scan_masks, edge_bytes, watchdog)?;
-        Ok(jump_graph.map(|jump_graph| Self { corners, scan_masks, jump_graph, landmarks, octile }))
+        let stops =
+            Vec::from_iter(chosen.iter().filter_map(|&node| corners.get(node)).chain(mouths.iter().copied()));
+        let scan_masks = ScanMasks::stopping_at_jump_points(open, &corners, &stops);
+        let jump_graph = JumpGraph::build(open, &corners, &scan_masks, &mouths, edge_bytes, watchdog)?;
+        Ok(jump_graph.map(|jump_graph| Self {
+            corners,
+            scan_masks,
+            jump_graph,
+            half_steps,
+            landmarks,
+            octile,
+        }))
     }
 
     pub fn size_in_bytes(&self) -> usize {
         self.corners.size_in_bytes()
             + self.scan_masks.size_in_bytes()
             + self.jump_graph.size_in_bytes()
+            + self.half_steps.size_in_bytes()
             + self.landmarks.size_in_bytes()
     }
 }

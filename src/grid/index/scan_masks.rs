@@ -32,9 +32,9 @@ impl ScanMasks {
 
     /// Makes masks with which a straight walk stops only at the corners that it can turn round, and at those
     /// in `also`.
-    pub fn stopping_at_jump_points(open: &Planes, corners: &Corners, also: &[Node]) -> Self {
+    pub fn stopping_at_jump_points(open: &Planes, corners: &Corners, also: &[Cell]) -> Self {
         let [mut rows, mut columns] = [&open.rows, &open.columns].map(straight_jump_points);
-        for Cell { x, y } in also.iter().map(|&corner| corners.cell(corner)) {
+        for &Cell { x, y } in also {
             rows.iter_mut().for_each(|stops| stops.fill(y, x..x + 1, true));
             columns.iter_mut().for_each(|stops| stops.fill(x, y..y + 1, true));
         }

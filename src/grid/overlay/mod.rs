@@ -12,11 +12,14 @@
 pub mod marks;
 pub mod stamps;
 
+use std::cell::RefCell;
+
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::grid::Grid;
 use crate::grid::bitmap::planes::Planes;
 use crate::grid::ground::{Changes, Ground};
+use crate::grid::narrow::marks::MatchMarks;
 use crate::scene::World;
 use crate::watchdog::{Interrupted, Watchdog};
 use marks::{Mark, Marks};
@@ -43,6 +46,8 @@ struct Buffers {
     /// These are the closed cells and those whose centre is too near them. It is unused if the radius rules
     /// out no centre.
     inflated: Planes,
+    /// These mark the narrow places that the closed cells make. They are unused whenever `inflated` is.
+    narrow: RefCell<MatchMarks>,
     marks: Marks,
 }
 
@@ -119,10 +124,11 @@ impl<'a> Drawing<'a> {
             has_marks: false,
             bulk_box: None,
         };
-        let Buffers { stamps, closed, inflated, ignored, .. } = &mut *this.buffers;
+        let Buffers { stamps, closed, inflated, narrow, ignored, .. } = &mut *this.buffers;
         closed.reshape(&grid.frame);
         if grid.clearance.margin() > 0 {
             inflated.reshape(&grid.frame);
+            narrow.get_mut().reshape(&grid.frame);
         }
         ignored.clear();
         ignored.resize(world.obstacles.len(), false);
@@ -163,6 +169,9 @@ impl<'a> Drawing<'a> {
         while let Some(cells) = self.buffers.to_redraw.pop() {
             let cells = self.affected_by(cells);
             self.wipe(cells, Writes { bits: true, marks: self.has_marks });
+            if self.grid.clearance.margin() > 0 {
+                self.buffers.narrow.get_mut().invalidate(cells);
+            }
             self.draw(cells, watchdog)?;
         }
         Ok(())
@@ -202,8 +211,9 @@ impl<'a> Drawing<'a> {
             let Some(affected) = affected.filter(|_| self.is_shown(effect)) else { continue };
             watchdog.spend(work_to_fill(affected))?;
             let writes = self.writes_of(effect);
-            let Buffers { closed, inflated, .. } = &mut *self.buffers;
+            let Buffers { closed, inflated, narrow, .. } = &mut *self.buffers;
             if writes.bits && clearance.margin() > 0 {
+                narrow.get_mut().invalidate(affected);
                 clearance.inflate(&mut inflated.rows, cells, clip);
                 if !by_rows {
                     clearance.inflate(&mut inflated.columns, cells.transposed(), clip.transposed());
@@ -262,6 +272,7 @@ impl<'a> Drawing<'a> {
         if !self.is_drawn {
             return;
         }
+        self.buffers.narrow.get_mut().clear();
         if let Some(all) = self.bulk_box {
             return self.wipe(all, Writes { bits: true, marks: self.has_marks });
         }
@@ -300,6 +311,7 @@ impl<'a> Drawing<'a> {
         Changes {
             closed: closes.then_some(&buffers.closed),
             inflated: closes.then_some(if has_margin { &buffers.inflated } else { &buffers.closed }),
+            narrow: (closes && has_margin).then_some(&buffers.narrow),
             shut: buffers.stamps.shut(),
             marks: (marks || has_costs).then_some(&buffers.marks),
             has_costs,

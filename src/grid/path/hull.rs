@@ -8,7 +8,7 @@ use crate::geom::{Cell, Vec2};
 use crate::grid::bitmap::BAND;
 use crate::grid::bitmap::planes::Cells;
 
-/// Appends to `points` a legal polyline of cell centres, in cells, from the first of `turns` to the last.
+/// Extends `points`, which end at the first of `turns`, by a legal polyline of centres, in cells, to the last.
 /// Returns the work done. A turn stays unless `costs_no_more(new, old)` accepts the polyline that would
 /// replace it.
 pub fn pull_string(
@@ -17,7 +17,6 @@ pub fn pull_string(
     points: &mut Vec<Vec2>,
     costs_no_more: impl Fn(&[Vec2], &[Vec2]) -> bool,
 ) -> usize {
-    points.push(turns[0].centre());
     let mut rest = turns;
     let mut work = 0;
     while let [from, turn, after @ ..] = rest {

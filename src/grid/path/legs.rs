@@ -1,7 +1,8 @@
-//! Holds a path of cells as its straight stretches, jumps and links.
+//! Holds a path of nodes as its straight stretches, jumps and links.
 
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::links::{LinkEdge, LinkEdges};
 use crate::search::octile::diagonal_first_turn;
@@ -19,26 +20,57 @@ pub enum LegKind {
 /// next if that has the same kind and heading.
 #[derive(Clone, Copy)]
 pub struct Leg {
-    pub from: Cell,
-    pub to: Cell,
+    pub from: Spot,
+    pub to: Spot,
     pub kind: LegKind,
+    /// Whether a walk or a slide is made of half steps. Otherwise it leads from centre to centre.
+    pub is_narrow: bool,
 }
 
 impl Leg {
+    pub fn link(edge: LinkEdge) -> Self {
+        Self { from: edge.from.spot, to: edge.to.spot, kind: LegKind::Link(edge), is_narrow: false }
+    }
+
+    #[inline]
+    fn between(from: Cell, to: Cell, kind: LegKind) -> Self {
+        Self { from: Spot::centre_of(from), to: Spot::centre_of(to), kind, is_narrow: false }
+    }
+
+    pub fn is_on_foot(&self) -> bool {
+        matches!(self.kind, LegKind::Walk | LegKind::Slide)
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+
     /// Returns the signs of the leg's dx and dy.
     pub fn heading(&self) -> (i32, i32) {
         ((self.to.x - self.from.x).signum(), (self.to.y - self.from.y).signum())
     }
 
-    /// Returns the leg's length in steps, of which a diagonal counts as one.
-    pub fn steps(&self) -> i32 {
+    /// Returns the leg's length in half cells, of which a diagonal counts as one.
+    fn half_cells(&self) -> i32 {
         (self.to.x - self.from.x).abs().max((self.to.y - self.from.y).abs())
     }
 
-    /// Lists the cells that a walk or a slide enters, which leaves out `from`.
-    pub fn cells(self) -> impl Iterator<Item = Cell> {
+    /// Returns the number of steps or half steps in a walk or a slide.
+    pub fn steps(&self) -> i32 {
+        if self.is_narrow { self.half_cells() } else { self.half_cells() / 2 }
+    }
+
+    /// Lists the nodes that a walk or a slide comes to, which leaves out `from`.
+    pub fn spots(self) -> impl Iterator<Item = Spot> {
         let (dx, dy) = self.heading();
-        (1..=self.steps()).map(move |step| self.from.offset(dx * step, dy * step))
+        let stride = if self.is_narrow { 1 } else { 2 };
+        (1..self.steps() + 1).map(move |step| self.from.offset(dx * step * stride, dy * step * stride))
+    }
+
+    /// Lists the cost factor of each step of a walk or a slide.
+    fn factors(self, ground: &Ground) -> impl Iterator<Item = f64> {
+        self.spots()
+            .map(move |spot| if self.is_narrow { ground.factor_at(spot) } else { ground.factor(spot.cell()) })
     }
 }
 
@@ -50,7 +82,7 @@ impl Legs {
     #[inline(always)]
     pub fn push_steps(&mut self, ground: &Ground, from: Cell, to: Cell) {
         debug_assert!(from.x == to.x || from.y == to.y || from.x.abs_diff(to.x) == from.y.abs_diff(to.y));
-        let whole = Leg { from, to, kind: LegKind::Walk };
+        let whole = Leg::between(from, to, LegKind::Walk);
         if !ground.rules.can_slide {
             return self.merge(whole);
         }
@@ -59,19 +91,28 @@ impl Legs {
 
     fn push_slippery_steps(&mut self, ground: &Ground, whole: Leg) {
         let mut from = whole.from;
-        for to in whole.cells() {
-            self.merge(Leg {
-                from,
-                to,
-                kind: if ground.slides(from) { LegKind::Slide } else { LegKind::Walk },
-            });
+        for to in whole.spots() {
+            let kind = if ground.slides(from.cell()) { LegKind::Slide } else { LegKind::Walk };
+            self.merge(Leg { from, to, kind, ..whole });
             from = to;
         }
     }
 
-    /// Adds the walk that takes its diagonal steps first.
-    #[inline]
-    pub fn push_walk(&mut self, ground: &Ground, from: Cell, to: Cell) {
+    /// Adds a half step, which is a slide if it lies on slippery ground.
+    #[cold]
+    fn push_half_step(&mut self, ground: &Ground, from: Spot, to: Spot) {
+        let cell = Spot::new(from.x.min(to.x), from.y.min(to.y)).cell();
+        let kind = if ground.slides(cell) { LegKind::Slide } else { LegKind::Walk };
+        self.merge(Leg { from, to, kind, is_narrow: true });
+    }
+
+    /// Adds the walk between two centres that takes its diagonal steps first, or the half step between any
+    /// other nodes.
+    #[inline(always)]
+    pub fn push_walk(&mut self, ground: &Ground, from: Spot, to: Spot) {
+        let Some((from, to)) = from.as_centre().zip(to.as_centre()) else {
+            return self.push_half_step(ground, from, to);
+        };
         self.push_steps(ground, from, diagonal_first_turn(from, to));
         self.push_steps(ground, diagonal_first_turn(from, to), to);
     }
@@ -80,12 +121,8 @@ impl Legs {
     /// one cost.
     pub fn have_no_added_cost(&self, ground: &Ground) -> bool {
         debug_assert!(ground.rules.uniform_factor.is_some());
-        let steps = self
-            .0
-            .iter()
-            .filter(|leg| matches!(leg.kind, LegKind::Walk | LegKind::Slide))
-            .flat_map(|leg| leg.cells());
-        steps.map(|cell| ground.factor(cell)).all(|factor| Some(factor) == ground.rules.uniform_factor)
+        let mut factors = self.0.iter().filter(|leg| leg.is_on_foot()).flat_map(|leg| leg.factors(ground));
+        factors.all(|factor| Some(factor) == ground.rules.uniform_factor)
     }
 
     /// Appends a leg, or extends the last one if this continues it. A leg of no length is dropped.
@@ -97,7 +134,8 @@ impl Legs {
                 if matches!(
                     (last.kind, leg.kind),
                     (LegKind::Walk, LegKind::Walk) | (LegKind::Slide, LegKind::Slide)
-                ) && last.heading() == leg.heading() =>
+                ) && last.heading() == leg.heading()
+                    && last.is_narrow == leg.is_narrow =>
             {
                 last.to = leg.to;
             }
@@ -105,35 +143,35 @@ impl Legs {
         }
     }
 
-    /// Adds the cheapest of the moves from one cell to the next. A tie goes to the step, then the jump.
+    /// Adds the cheapest of the moves from one node to the next. A tie goes to the step, then the jump.
     pub fn push_move(
         &mut self,
         ground: &Ground,
         graph: &StepGraph,
         link_edges: &LinkEdges,
-        from: Cell,
-        to: Cell,
+        from: Spot,
+        to: Spot,
     ) {
-        let mut leg = Leg { from, to, kind: LegKind::Walk };
-        let (dx, dy) = leg.heading();
+        let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
         let is_diagonal = dx != 0 && dy != 0;
-        let can_step =
-            leg.steps() == 1 && ground.open.can_step(from, dx, dy) && !(is_diagonal && ground.rules.four_way);
-        let step = can_step.then(|| (graph.step_cost(to, is_diagonal), LegKind::Walk));
-        let can_jump = !can_step && !is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to);
-        let jump = can_jump.then(|| (graph.jump_cost(from, to), LegKind::Jump));
-        let links = link_edges
-            .leaving(from)
-            .iter()
-            .filter(|edge| edge.to.cell == to)
-            .map(|edge| (edge.cost, LegKind::Link(*edge)));
-        leg.kind = step
-            .into_iter()
-            .chain(jump)
-            .chain(links)
-            .min_by_key(|&(cost, _)| cost)
-            .map_or(LegKind::Walk, |(_, kind)| kind);
-        if matches!(leg.kind, LegKind::Walk) { self.push_steps(ground, from, to) } else { self.0.push(leg) }
+        let own = match from.as_centre().zip(to.as_centre()) {
+            Some((from, to))
+                if to == from.offset(dx, dy)
+                    && ground.open.can_step(from, dx, dy)
+                    && !(is_diagonal && ground.rules.four_way) =>
+            {
+                Some((graph.step_cost(to, is_diagonal), None))
+            }
+            Some((from, to)) => (!is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to))
+                .then(|| (graph.jump_cost(from, to), Some(Leg::between(from, to, LegKind::Jump)))),
+            None => (ground.is_edge_open(from, to))
+                .then(|| (ground.half_step_cost(from, to, Some(ground.factor_at(to))), None)),
+        };
+        let link = link_edges.cheapest(from, to).map(|&edge| (edge.cost, Some(Leg::link(edge))));
+        match own.into_iter().chain(link).min_by_key(|&(cost, _)| cost).and_then(|(_, leg)| leg) {
+            Some(leg) => self.0.push(leg),
+            None => self.push_walk(ground, from, to),
+        }
     }
 
     /// Returns the path's cost in world units, without the rounding of the search's integers.
@@ -141,7 +179,7 @@ impl Legs {
         let (mut straight, mut diagonal, mut links) = (0.0, 0.0, 0.0);
         let uniform_factor = ground.uniform_factor();
         for leg in &self.0 {
-            let steps = f64::from(leg.steps());
+            let steps = f64::from(leg.half_cells()) / 2.0;
             match leg.kind {
                 LegKind::Link(edge) => links += ground.grid.links[edge.link].cost,
                 LegKind::Jump => straight += ground.rules.jump.map_or(0.0, |jump| steps * jump.cost),
@@ -149,11 +187,13 @@ impl Legs {
                     let is_diagonal = leg.from.x != leg.to.x && leg.from.y != leg.to.y;
                     *(if is_diagonal { &mut diagonal } else { &mut straight }) += match uniform_factor {
                         Some(factor) => steps * factor,
-                        None => leg.cells().map(|cell| ground.factor(cell)).sum(),
+                        None => leg.factors(ground).sum::<f64>() * if leg.is_narrow { 0.5 } else { 1.0 },
                     };
                 }
             }
         }
-        (straight + diagonal * ground.rules.diagonal_cost) * ground.frame.cell_size + links
+        // A four-way character goes diagonally only where a narrow place forces it, at the cost of two steps.
+        let diagonal_cost = if ground.rules.four_way { 2.0 } else { ground.rules.diagonal_cost };
+        (straight + diagonal * diagonal_cost) * ground.frame.cell_size + links
     }
 }

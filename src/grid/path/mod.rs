@@ -4,12 +4,14 @@
 //! up. [`waypoints`] splits them at each slide, jump and link, and smooths the walks in between as the
 //! request asks:
 //!
-//! 1. [`hull`] does string pulling. It replaces the turn of each diagonal-first walk by a convex hull of the
+//! 1. [`ends`] leaves out the nodes that a start has already passed, and those beyond an end.
+//! 2. [`hull`] does string pulling. It replaces the turn of each diagonal-first walk by a convex hull of the
 //!    corners in the way.
-//! 2. [`smooth`] drops every turn whose neighbours have line of sight, unless that would raise the cost.
-//! 3. For taut smoothing, [`taut`] moves the turns from cell centres up to the corners. It uses the
+//! 3. [`smooth`] drops every turn whose neighbours have line of sight, unless that would raise the cost.
+//! 4. For taut smoothing, [`taut`] moves the turns from cell centres up to the corners. It uses the
 //!    [`funnel`] algorithm (Lee and Preparata, 1984), or bisection where a radius or costs rule that out.
 
+pub mod ends;
 pub mod funnel;
 pub mod hull;
 pub mod legs;
@@ -50,13 +52,14 @@ impl Reach<'_> {
     ) -> Result<T, Interrupted> {
         let ground = self.ground;
         let PathRequest { end, max_expansions, .. } = request;
-        let disc = request.within.and_then(|(middle, distance)| Goal::within(distance, middle, ground.frame));
-        let goal = &disc.unwrap_or(Goal::at(end.cell));
+        let disc = request.within.and_then(|(middle, distance)| Goal::within(distance, middle, ground));
+        let goal = &disc.unwrap_or(Goal::at(end.spot));
         let Buffers { scratch, legs, waypoints } = &mut *ThreadScratch::take(&BUFFERS);
         let ending =
             Search { reach: self, goal, max_expansions: *max_expansions, scratch, legs }.run(watchdog)?;
         let end = (disc.is_none() && ending == Ending::Reached).then_some(end.point);
-        waypoints.build(ground, (self.start, end), &legs.0, request.smoothing, watchdog)?;
-        Ok(read(Path { ending, waypoints: &waypoints.output, cost: legs.cost(ground) }))
+        let cost = legs.cost(ground);
+        waypoints.build(ground, (self.start, end), &mut legs.0, request.smoothing, watchdog)?;
+        Ok(read(Path { ending, waypoints: &waypoints.output, cost }))
     }
 }

@@ -1,5 +1,6 @@
 //! Smooths a walk by line of sight, without ever raising its cost.
 
+use super::ends::Stretch;
 use super::hull::pull_string;
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::Ground;
@@ -10,19 +11,28 @@ use crate::watchdog::{Interrupted, Watchdog};
 const ROUNDING: f64 = 1e-9;
 
 impl Ground<'_> {
-    /// Fills `points` with a polyline from `start` to `end` that replaces the walk through `turns`. All are
-    /// in cells.
+    /// Fills `points` with a polyline, in cells, that replaces a walk. `turns` is scratch.
     pub fn smooth(
         &self,
-        (start, end): (Vec2, Vec2),
-        turns: &[Cell],
+        walk: &Stretch,
+        turns: &mut Vec<Cell>,
         points: &mut Vec<Vec2>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         points.clear();
-        points.push(start);
-        watchdog.spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
-        points.push(end);
+        points.extend([self.frame.in_cells(walk.from.point), walk.from.spot.position()]);
+        for legs in walk.legs.chunk_by(|a, b| a.is_narrow == b.is_narrow) {
+            if legs[0].is_narrow {
+                points.extend(legs.iter().map(|leg| leg.to.position()));
+                continue;
+            }
+            turns.clear();
+            turns.push(legs[0].from.cell());
+            turns.extend(legs.iter().map(|leg| leg.to.cell()));
+            watchdog
+                .spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
+        }
+        points.push(self.frame.in_cells(walk.to.point));
         self.drop_needless_turns(points, watchdog)
     }
 
@@ -67,7 +77,7 @@ impl Ground<'_> {
 
     /// Whether all ground costs the same and none is slippery, so that a shorter walk is always a better one.
     #[inline]
-    fn has_uniform_cost(&self) -> bool {
+    pub fn has_uniform_cost(&self) -> bool {
         self.uniform_factor().is_some() && !self.rules.can_slide
     }
 

@@ -83,7 +83,8 @@ fn ease(
     let at = |distance: f64| turn.along(turn.to(toward), distance / leg);
     let mut holds = |moved: Vec2| {
         watchdog.spend(ground.smoothing_work(toward, turn) + ground.smoothing_work(turn, other))?;
-        Ok(ground.is_safe_segment(moved, other)
+        Ok(ground.is_safe_point(moved)
+            && ground.is_safe_segment(moved, other)
             && ground.is_safe_segment(toward, moved)
             && ground.costs_no_more(&[toward, moved, other], &[toward, turn, other]))
     };

@@ -1,9 +1,10 @@
 //! Works out the points that a character passes through to follow a path of cells.
 
+use super::ends::{Stretch, can_skip, start_of_slide};
 use super::legs::{Leg, LegKind};
 use super::taut::Tightener;
 use crate::backend::{Movement, Smoothing};
-use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
+use crate::geom::{Cell, Vec2};
 use crate::grid::ground::{Ground, Place};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -20,50 +21,117 @@ pub struct Waypoints {
 
 impl Waypoints {
     /// Fills `output` with the waypoints from `start` along `legs` to `end`. Without an `end`, they stop at
-    /// the centre of the last cell.
+    /// the last node.
     pub fn build(
         &mut self,
         ground: &Ground,
         (start, end): (Place, Option<Vec2>),
-        legs: &[Leg],
+        legs: &mut [Leg],
         smoothing: Smoothing,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let frame = ground.frame;
-        let centre = |cell| Place { point: frame.centre(cell), cell };
+        let last = ground.place_at(legs.last().map_or(start.spot, |leg| leg.to));
+        let end = Place { point: end.unwrap_or(last.point), ..last };
         self.output.clear();
         self.push(start.point, Movement::Walk);
-        let mut at = start;
-        let mut rest = legs;
+        let (mut from, mut rest) = (start, legs);
         loop {
-            let (walk, after) =
-                rest.split_at(rest.iter().take_while(|leg| matches!(leg.kind, LegKind::Walk)).count());
-            let Some((&leg, after)) = after.split_first() else {
-                let last = walk.last().map_or(at.cell, |leg| leg.to);
-                return self.walk(ground, (at, end.unwrap_or(frame.centre(last))), walk, smoothing, watchdog);
+            let (legs, after) = rest.split_at_mut(rest.iter().take_while(|leg| leg.is_on_foot()).count());
+            let Some((leg, after)) = after.split_first_mut() else {
+                self.go_on_foot(ground, Stretch { from, legs, to: end }, smoothing, watchdog)?;
+                break;
             };
-            let (from, to, movement) = match leg.kind {
+            let (to, landing, movement) = match leg.kind {
                 LegKind::Link(edge) => (edge.from, edge.to, Movement::Link(edge.link)),
-                LegKind::Jump => (centre(leg.from), centre(leg.to), Movement::Jump),
-                LegKind::Slide | LegKind::Walk => {
-                    let first = Some(at.point).filter(|_| walk.is_empty() && self.output.len() == 1);
-                    let last = end.filter(|_| after.is_empty());
-                    let [from, to] =
-                        [(leg.from, first, 1.0), (leg.to, last, -1.0)].map(|(cell, point, inward)| {
-                            let along = point
-                                .filter(|_| smoothing != Smoothing::None)
-                                .and_then(|point| project_onto_slide(ground, &leg, cell, point, inward));
-                            along.map_or(centre(cell), |point| Place { point, cell })
-                        });
-                    (from, to, Movement::Slide)
-                }
+                _ => (ground.place_at(leg.from), ground.place_at(leg.to), Movement::Jump),
             };
-            self.walk(ground, (at, from.point), walk, smoothing, watchdog)?;
-            if movement == Movement::Slide && smoothing == Smoothing::None {
-                leg.cells().for_each(|cell| self.push(frame.centre(cell), movement));
+            self.go_on_foot(ground, Stretch { from, legs, to }, smoothing, watchdog)?;
+            self.push(landing.point, movement);
+            (from, rest) = (landing, after);
+        }
+        // A character that stands on a waypoint, as nearly as 32-bit floats allow, can get no nearer to it.
+        while let [_, (next, Movement::Walk | Movement::Slide), _, ..] = self.output[..]
+            && ground.is_same_point(start.point, next)
+        {
+            self.output.remove(1);
+        }
+        Ok(())
+    }
+
+    /// Appends the waypoints of a stretch of walks and slides, with the turn that an end in a nook needs.
+    fn go_on_foot(
+        &mut self,
+        ground: &Ground,
+        Stretch { from, legs, to }: Stretch,
+        smoothing: Smoothing,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        if legs.is_empty() && from.point == to.point {
+            return Ok(());
+        }
+        if !ground.may_be_narrow() {
+            return self.walk_and_slide(ground, Stretch { from, legs, to }, smoothing, watchdog);
+        }
+        let turns = [from, to].map(|end| ground.turn_toward(end));
+        let [first, last] = [(from, turns[0]), (to, turns[1])]
+            .map(|(end, turn)| turn.map_or(end, |turn| Place { point: ground.place_at(turn).point, ..end }));
+        self.push(first.point, Movement::Walk);
+        let first_index = self.output.len() - 1;
+        self.walk_and_slide(ground, Stretch { from: first, legs, to: last }, smoothing, watchdog)?;
+        let last_index = self.output.len() - 1;
+        self.push(to.point, Movement::Walk);
+        for (index, turn) in [(last_index, turns[1]), (first_index, turns[0])] {
+            if let Some(turn) = turn
+                && let [(before, _), (_, Movement::Walk), (after, Movement::Walk), ..] =
+                    self.output[index.max(1) - 1..]
+                && self.output[index].0 == ground.place_at(turn).point
+                && can_skip(ground, before, turn, after)
+            {
+                self.output.remove(index);
             }
-            self.push(to.point, movement);
-            (at, rest) = (to, after);
+        }
+        Ok(())
+    }
+
+    /// Appends the waypoints of a stretch whose ends can walk straight to their nodes.
+    fn walk_and_slide(
+        &mut self,
+        ground: &Ground,
+        mut stretch: Stretch,
+        smoothing: Smoothing,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        if ground.may_be_narrow()
+            && (smoothing == Smoothing::None || stretch.legs.iter().any(|leg| leg.is_narrow))
+        {
+            stretch.join_nearest_steps(ground);
+        }
+        let Stretch { from: start, legs: mut rest, to: end } = stretch;
+        let mut from = start;
+        loop {
+            let is_first = from.spot == start.spot;
+            let walked = rest.iter().take_while(|leg| matches!(leg.kind, LegKind::Walk)).count();
+            let (legs, after) = rest.split_at_mut(walked);
+            let Some((&mut slide, after)) = after.split_first_mut() else {
+                return self.walk(ground, Stretch { from, legs, to: end }, smoothing, watchdog);
+            };
+            let [to, stop] =
+                [(slide, is_first && walked == 0, start), (slide.reversed(), after.is_empty(), end)].map(
+                    |(slide, is_at_end, end)| {
+                        if is_at_end {
+                            start_of_slide(ground, slide, end.point)
+                        } else {
+                            ground.place_at(slide.from)
+                        }
+                    },
+                );
+            self.walk(ground, Stretch { from, legs, to }, smoothing, watchdog)?;
+            if smoothing == Smoothing::None {
+                let between = slide.spots().filter(|&spot| spot != slide.to);
+                between.for_each(|spot| self.push(ground.place_at(spot).point, Movement::Slide));
+            }
+            self.push(stop.point, Movement::Slide);
+            (from, rest) = (stop, after);
         }
     }
 
@@ -79,35 +147,40 @@ impl Waypoints {
     fn walk(
         &mut self,
         ground: &Ground,
-        (from, to): (Place, Vec2),
-        legs: &[Leg],
+        mut walk: Stretch,
         smoothing: Smoothing,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         let frame = ground.frame;
-        if legs.is_empty() && from.point == to {
-            return Ok(());
-        }
-        match smoothing {
-            Smoothing::None => {
-                self.push(frame.centre(from.cell), Movement::Walk);
-                for leg in legs {
-                    watchdog.spend(4 * leg.steps() as usize)?;
-                    leg.cells().for_each(|cell| self.push(frame.centre(cell), Movement::Walk));
+        let (from, to) = (walk.from.point, walk.to.point);
+        let skips_at_once = smoothing == Smoothing::None || !ground.has_uniform_cost();
+        // If both ends skip a node, any one that is left is in the middle of the path, and no end's own.
+        let skips_both = skips_at_once && (walk.skip_last_node(ground) & walk.skip_first_node(ground));
+        if smoothing == Smoothing::None {
+            if !walk.legs.is_empty() || skips_both || !is_direct(ground, &walk) {
+                self.push(ground.place_at(walk.from.spot).point, Movement::Walk);
+            }
+            for leg in walk.legs {
+                watchdog.spend(4 * leg.steps() as usize)?;
+                leg.spots().for_each(|spot| self.push(ground.place_at(spot).point, Movement::Walk));
+            }
+        } else if !walk.legs.is_empty() || !(from == to || can_skip(ground, from, walk.from.spot, to)) {
+            ground.smooth(&walk, &mut self.turns, &mut self.points, watchdog)?;
+            // On uniform ground, smoothing itself drops a node that lies behind an end, unless a wall is near.
+            if let [_, first, .., _] = self.points[..]
+                && !skips_at_once
+            {
+                let last = self.points[self.points.len() - 2];
+                let is_shorter = last == walk.to.spot.position() && walk.skip_last_node(ground);
+                if (first == walk.from.spot.position() && walk.skip_first_node(ground)) || is_shorter {
+                    ground.smooth(&walk, &mut self.turns, &mut self.points, watchdog)?;
                 }
             }
-            Smoothing::LineOfSight | Smoothing::Taut => {
-                self.turns.clear();
-                self.turns.push(from.cell);
-                self.turns.extend(legs.iter().map(|leg| leg.to));
-                let ends = (frame.in_cells(from.point), frame.in_cells(to));
-                ground.smooth(ends, &self.turns, &mut self.points, watchdog)?;
-                if smoothing == Smoothing::Taut {
-                    self.tightener.tighten(ground, &mut self.points, watchdog)?;
-                }
-                for index in 1..self.points.len() - 1 {
-                    self.push(frame.in_world(self.points[index]), Movement::Walk);
-                }
+            if smoothing == Smoothing::Taut {
+                self.tightener.tighten(ground, &mut self.points, watchdog)?;
+            }
+            for index in 1..self.points.len() - 1 {
+                self.push(frame.in_world(self.points[index]), Movement::Walk);
             }
         }
         self.push(to, Movement::Walk);
@@ -115,22 +188,12 @@ impl Waypoints {
     }
 }
 
-/// Projects a route's start or end onto the line of a slide, in world units. `cell` is the slide's first
-/// cell, with `inward` 1, or its last, with `inward` -1. Returns `None` unless the result is in that cell,
-/// past its centre, and can be walked to. Going back to the centre would trap a character that asks for a new
-/// route every tick.
-fn project_onto_slide(ground: &Ground, slide: &Leg, cell: Cell, end: Vec2, inward: f64) -> Option<Vec2> {
-    let at = ground.frame.in_cells(end);
-    let (dx, dy) = slide.heading();
-    let heading = Vec2::new(f64::from(dx) * inward, f64::from(dy) * inward);
-    let passed = cell.centre().to(at).dot(heading) / heading.dot(heading);
-    let level = cell.centre().along(heading, passed);
-    if !(passed > 0.0
-        && passed < 0.5 - EDGE_TOLERANCE
-        && Cell::holding(at) == cell
-        && ground.is_safe_segment(at, level))
-    {
-        return None;
-    }
-    Some(if at.distance(level) < EDGE_TOLERANCE { end } else { ground.frame.in_world(level) })
+/// Whether an unsmoothed walk that has only one node can leave it out. It stays if it is a turn on the way
+/// from one cell to another.
+fn is_direct(ground: &Ground, walk: &Stretch) -> bool {
+    let (from, node, to) = (walk.from.point, ground.place_at(walk.from.spot).point, walk.to.point);
+    let is_past = node.to(from).dot(node.to(to)) > 0.0;
+    from == to
+        || ((is_past || ground.frame.cell_at(from) == ground.frame.cell_at(to))
+            && can_skip(ground, from, walk.from.spot, to))
 }

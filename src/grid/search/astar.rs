@@ -2,12 +2,12 @@
 
 use super::goal::Goal;
 use super::jumps::AXES;
-use super::links::LinkEdges;
+use super::links::{Heuristic, LinkEdges};
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
 use crate::grid::overlay::marks::Mark;
 use crate::scene::{GROUND, Terrain};
-use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::octile::Numbering;
 use crate::search::{Cost, Graph, Node};
 
@@ -52,7 +52,7 @@ pub struct StepGraph<'a> {
     ground: &'a Ground<'a>,
     link_edges: &'a LinkEdges,
     goal: &'a Goal,
-    heuristic: LinkHeuristic,
+    pub heuristic: Heuristic,
     numbering: Numbering,
     terrain: &'a [Terrain],
     step_costs: &'a [[Cost; 2]; 256],
@@ -66,7 +66,7 @@ impl<'a> StepGraph<'a> {
             ground,
             link_edges,
             goal,
-            heuristic: LinkHeuristic::new(rules.octile, goal.bounds, link_edges.with_costs()),
+            heuristic: Heuristic::new(rules.octile, goal, link_edges),
             numbering,
             terrain: &ground.grid.terrain,
             step_costs: &rules.terrain_step_costs,
@@ -135,7 +135,7 @@ impl Graph for StepGraph<'_> {
 
     #[inline]
     fn heuristic(&self, node: Node) -> Cost {
-        self.heuristic.from(self.numbering.cell(node))
+        self.heuristic.from(Spot::centre_of(self.numbering.cell(node)))
     }
 
     #[inline]
@@ -145,7 +145,7 @@ impl Graph for StepGraph<'_> {
         let legal = self.legal_steps(from);
         let mut steps = legal;
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
-        if dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(parent).is_empty() {
+        if dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(Spot::centre_of(parent)).is_empty() {
             let sets = if legal == ALL_NEIGHBOURS && self.has_uniform_neighbourhood(from) {
                 &CANONICAL
             } else {
@@ -167,9 +167,9 @@ impl Graph for StepGraph<'_> {
                 visit(self.numbering.node(to), self.jump_cost(from, to));
             }
         }
-        for edge in self.link_edges.leaving(from) {
+        for edge in self.link_edges.leaving(Spot::centre_of(from)) {
             work += 8;
-            visit(self.numbering.node(edge.to.cell), edge.cost);
+            visit(edge.to.spot.node(self.numbering), edge.cost);
         }
         work
     }

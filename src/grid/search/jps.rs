@@ -9,6 +9,7 @@ use super::link_stops::LinkStops;
 use crate::geom::Cell;
 use crate::grid::bitmap::bits::{Bits, WINDOW};
 use crate::grid::bitmap::planes::Cells;
+use crate::grid::narrow::spot::Spot;
 use crate::search::octile::{Numbering, Octile};
 use crate::search::{Cost, Graph, Node};
 
@@ -28,6 +29,9 @@ pub struct Jps<'a> {
     pub goal: &'a Goal,
     /// This is `None` if the query can use no link.
     pub stops: Option<&'a LinkStops<'a>>,
+    /// A scan also stops at each cell that is not in this set, where a half step may start. It is `None` if
+    /// there is no narrow place.
+    pub unmarked: Option<&'a Cells<'a>>,
 }
 
 impl Graph for Jps<'_> {
@@ -43,18 +47,22 @@ impl Graph for Jps<'_> {
     #[inline]
     fn heuristic(&self, node: Node) -> Cost {
         let cell = self.numbering.cell(node);
-        self.stops
-            .map_or_else(|| self.octile.to_box(cell, self.goal.bounds), |stops| stops.heuristic.from(cell))
+        self.stops.map_or_else(
+            || self.octile.to_box(cell, self.goal.bounds),
+            |stops| stops.heuristic.from(Spot::centre_of(cell)),
+        )
     }
 
     #[inline]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (from, parent) = (self.numbering.cell(node), self.numbering.cell(parent));
-        let links_from = |cell: Cell| self.stops.map_or(&[][..], |stops| stops.link_edges.leaving(cell));
-        links_from(from).iter().for_each(|edge| visit(self.numbering.node(edge.to.cell), edge.cost));
+        let links_from =
+            |cell: Cell| self.stops.map_or(&[][..], |stops| stops.link_edges.leaving(Spot::centre_of(cell)));
+        links_from(from).iter().for_each(|edge| visit(edge.to.spot.node(self.numbering), edge.cost));
         let mut scan = Scan {
             stops: self.stops,
             cells: self.cells,
+            unmarked: self.unmarked,
             goal: self.goal,
             work: 0,
             found: |cell| visit(self.numbering.node(cell), self.octile.between(from, cell)),
@@ -62,7 +70,7 @@ impl Graph for Jps<'_> {
         let (across, down) = (from.x - parent.x, from.y - parent.y);
         let (dx, dy) = (across.signum(), down.signum());
         let open = |dx, dy| self.cells.is_open(from.offset(dx, dy));
-        if from == parent || links_from(parent).iter().any(|edge| edge.to.cell == from) {
+        if from == parent || links_from(parent).iter().any(|edge| edge.to.spot == Spot::centre_of(from)) {
             for sign in [1, -1] {
                 scan.along_row(from, sign);
                 scan.along_column(from, sign);
@@ -99,6 +107,7 @@ struct Scan<'a, F> {
     cells: &'a Cells<'a>,
     goal: &'a Goal,
     stops: Option<&'a LinkStops<'a>>,
+    unmarked: Option<&'a Cells<'a>>,
     work: usize,
     found: F,
 }
@@ -108,7 +117,8 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     fn along_row(&mut self, from: Cell, dx: i32) {
         let goal = self.goal.first_in_row(from, dx);
         let goal = self.stops.map_or(goal, |stops| stops.first_in_row(from, dx, goal));
-        if let Some(x) = jump_straight(&self.cells.rows, from.x, from.y, dx, goal, &mut self.work) {
+        let unmarked = self.unmarked.map(|cells| &cells.rows);
+        if let Some(x) = jump_straight(&self.cells.rows, unmarked, from, dx, goal, &mut self.work) {
             (self.found)(Cell::new(x, from.y));
         }
     }
@@ -117,7 +127,10 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     fn along_column(&mut self, from: Cell, dy: i32) {
         let goal = self.goal.first_in_column(from, dy);
         let goal = self.stops.map_or(goal, |stops| stops.first_in_column(from, dy, goal));
-        if let Some(y) = jump_straight(&self.cells.columns, from.y, from.x, dy, goal, &mut self.work) {
+        let unmarked = self.unmarked.map(|cells| &cells.columns);
+        if let Some(y) =
+            jump_straight(&self.cells.columns, unmarked, from.transposed(), dy, goal, &mut self.work)
+        {
             (self.found)(Cell::new(from.x, y));
         }
     }
@@ -129,8 +142,10 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
                 return;
             }
             at = at.offset(dx, dy);
-            let is_entry = self.stops.is_some_and(|stops| !stops.link_edges.leaving(at).is_empty());
-            if is_entry || self.goal.contains(at) || step == DIAGONAL_STEPS {
+            let is_entry =
+                self.stops.is_some_and(|stops| !stops.link_edges.leaving(Spot::centre_of(at)).is_empty());
+            let is_marked = self.unmarked.is_some_and(|unmarked| !unmarked.is_open(at));
+            if is_entry || is_marked || self.goal.contains(at) || step == DIAGONAL_STEPS {
                 return (self.found)(at);
             }
             self.along_row(at, dx);
@@ -139,13 +154,13 @@ impl<F: FnMut(Cell)> Scan<'_, F> {
     }
 }
 
-/// Scans row `y` from `x`, and returns the column of the first jump point: `goal`, or a cell just past a wall
-/// in a row beside it. Returns `None` if a wall ends the scan first. Adds to `work`.
+/// Scans row `y` from `x`, and returns the column of the first jump point: `goal`, a marked cell, or a cell
+/// just past a wall in a row beside it. Returns `None` if a wall ends the scan first. Adds to `work`.
 #[inline(always)]
 fn jump_straight(
     open: &Bits,
-    x: i32,
-    y: i32,
+    unmarked: Option<&Bits>,
+    Cell { x, y }: Cell,
     direction: i32,
     goal: Option<i32>,
     work: &mut usize,
@@ -157,13 +172,15 @@ fn jump_straight(
         *work += 2;
         let (offset, at_corner) = if direction > 0 {
             let [before, own, after] = [bit - stride, bit, bit + stride].map(|bit| open.window_from(bit));
-            let corners = (before & !(before << 1) | after & !(after << 1)) & !1;
+            let marked = unmarked.map_or(0, |unmarked| !unmarked.window_from(bit));
+            let corners = (before & !(before << 1) | after & !(after << 1) | marked) & !1;
             let offset = (corners | !own).trailing_zeros();
             bit += ADVANCE as usize;
             (offset as i32, own.wrapping_shr(offset) & 1 == 1)
         } else {
             let [before, own, after] = [bit - stride, bit, bit + stride].map(|bit| open.window_to(bit));
-            let corners = (before & !(before >> 1) | after & !(after >> 1)) & (u64::MAX >> 1);
+            let marked = unmarked.map_or(0, |unmarked| !unmarked.window_to(bit));
+            let corners = (before & !(before >> 1) | after & !(after >> 1) | marked) & (u64::MAX >> 1);
             let offset = (corners | !own).leading_zeros();
             bit -= ADVANCE as usize;
             (offset as i32, own.wrapping_shl(offset) >> 63 == 1)

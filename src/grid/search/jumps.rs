@@ -2,7 +2,7 @@
 //! other.
 
 use crate::geom::{Cell, Vec2};
-use crate::grid::ground::{Ground, Place};
+use crate::grid::ground::Ground;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// These are the four straight directions, as (dx, dy).
@@ -39,9 +39,8 @@ impl Ground<'_> {
     /// Whether a jump leads from the cell of one world point to the cell of another.
     pub fn is_jump(&self, from: Vec2, to: Vec2, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let mut work = 4 * self.sight_work(from, from);
-        let (Some(Place { cell: from, .. }), Some(Place { cell: to, .. })) =
-            (self.place(from), self.place(to))
-        else {
+        let cell_of = |point: Vec2| self.place(point)?.spot.as_centre();
+        let (Some(from), Some(to)) = (cell_of(from), cell_of(to)) else {
             return Ok(false);
         };
         let heading = ((to.x - from.x).signum(), (to.y - from.y).signum());

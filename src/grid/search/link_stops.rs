@@ -1,29 +1,27 @@
 //! Shows links to JPS as cells at which its scans must stop.
 
-use super::links::LinkEdges;
-use crate::geom::{Cell, CellBox};
-use crate::search::link_heuristic::LinkHeuristic;
-use crate::search::octile::Octile;
+use super::links::{Heuristic, LinkEdges};
+use crate::geom::Cell;
 
 pub struct LinkStops<'a> {
     pub link_edges: &'a LinkEdges,
-    pub heuristic: LinkHeuristic,
+    pub heuristic: &'a Heuristic,
     /// These are the cells at which links are entered, sorted twice: as (row, column) and as (column, row).
     entries: [Vec<(i32, i32)>; 2],
 }
 
 impl<'a> LinkStops<'a> {
-    pub fn new(link_edges: &'a LinkEdges, octile: Octile, goal: CellBox) -> Self {
-        let by_row: Vec<(i32, i32)> =
-            link_edges.0.iter().map(|edge| (edge.from.cell.y, edge.from.cell.x)).collect();
+    pub fn new(link_edges: &'a LinkEdges, heuristic: &'a Heuristic) -> Self {
+        let by_row: Vec<(i32, i32)> = link_edges
+            .0
+            .iter()
+            .filter_map(|edge| edge.from.spot.as_centre())
+            .map(|cell| (cell.y, cell.x))
+            .collect();
         debug_assert!(by_row.is_sorted());
         let mut by_column: Vec<(i32, i32)> = by_row.iter().map(|&(row, column)| (column, row)).collect();
         by_column.sort_unstable();
-        Self {
-            link_edges,
-            heuristic: LinkHeuristic::new(octile, goal, link_edges.with_costs()),
-            entries: [by_row, by_column],
-        }
+        Self { link_edges, heuristic, entries: [by_row, by_column] }
     }
 
     /// Returns the nearest column ahead that is a link's entry or is `goal`, if there is one. It ignores

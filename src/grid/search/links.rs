@@ -1,11 +1,15 @@
-//! Lists the links that one query can use, as edges between cells.
+//! Lists the links that one query can use, as edges between nodes.
 
 use std::ops::Range;
 
+use super::goal::Goal;
 use crate::backend::links::open_directions;
-use crate::geom::{Cell, Vec2};
+use crate::geom::Vec2;
 use crate::grid::ground::{Ground, Place};
+use crate::grid::narrow::spot::Spot;
 use crate::search::Cost;
+use crate::search::link_heuristic::LinkHeuristic;
+use crate::search::octile::Octile;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A link edge is one direction of a link.
@@ -25,13 +29,8 @@ pub struct LinkEdges(pub Vec<LinkEdge>);
 
 impl LinkEdges {
     fn sorted(mut link_edges: Vec<LinkEdge>) -> Self {
-        link_edges.sort_by_key(|edge| (edge.from.cell.y, edge.from.cell.x));
+        link_edges.sort_by_key(|edge| edge.from.spot);
         Self(link_edges)
-    }
-
-    /// Lists each edge as its first cell, its last cell and its cost.
-    pub fn with_costs(&self) -> impl Iterator<Item = (Cell, Cell, Cost)> {
-        self.0.iter().map(|edge| (edge.from.cell, edge.to.cell, edge.cost))
     }
 
     /// Returns the edges with their ends swapped, for a flood that works back from a goal.
@@ -39,20 +38,42 @@ impl LinkEdges {
         Self::sorted(self.0.iter().map(|edge| LinkEdge { from: edge.to, to: edge.from, ..*edge }).collect())
     }
 
-    /// Returns the edges that leave from a run of cells.
+    /// Returns the edges that leave from a range of spots.
     #[inline(always)]
-    pub fn leaving_run(&self, row: i32, columns: Range<i32>) -> &[LinkEdge] {
+    pub fn leaving_all(&self, spots: Range<Spot>) -> &[LinkEdge] {
         if self.0.is_empty() {
             return &[];
         }
-        let before =
-            |column: i32| self.0.partition_point(|edge| (edge.from.cell.y, edge.from.cell.x) < (row, column));
-        &self.0[before(columns.start)..before(columns.end)]
+        let before = |spot: Spot| self.0.partition_point(|edge| edge.from.spot < spot);
+        &self.0[before(spots.start)..before(spots.end)]
     }
 
     #[inline(always)]
-    pub fn leaving(&self, cell: Cell) -> &[LinkEdge] {
-        self.leaving_run(cell.y, cell.x..cell.x + 1)
+    pub fn leaving(&self, spot: Spot) -> &[LinkEdge] {
+        self.leaving_all(spot..spot.offset(1, 0))
+    }
+
+    /// Returns the cheapest edge from one spot to another, if there is any.
+    pub fn cheapest(&self, from: Spot, to: Spot) -> Option<&LinkEdge> {
+        self.leaving(from).iter().filter(|edge| edge.to.spot == to).min_by_key(|edge| edge.cost)
+    }
+}
+
+/// This is the shared heuristic for links, measured on a grid that is twice as fine, so that it holds for any
+/// spot.
+pub struct Heuristic(LinkHeuristic);
+
+impl Heuristic {
+    pub fn new(octile: Octile, goal: &Goal, link_edges: &LinkEdges) -> Self {
+        let doubled =
+            |edge: &LinkEdge| (edge.from.spot.doubled(), edge.to.spot.doubled(), edge.cost.saturating_mul(2));
+        Self(LinkHeuristic::new(octile, goal.spots, link_edges.0.iter().map(doubled)))
+    }
+
+    /// Returns a lower bound on the cost from a spot to the goal.
+    #[inline(always)]
+    pub fn from(&self, spot: Spot) -> Cost {
+        self.0.from(spot.doubled()) / 2
     }
 }
 
@@ -62,14 +83,15 @@ impl Ground<'_> {
     pub fn link_edges(&self, watchdog: &mut Watchdog) -> Result<LinkEdges, Interrupted> {
         let links = &self.grid.links;
         watchdog.spend(4 * self.sight_work(Vec2::default(), Vec2::default()) * links.len())?;
-        let link_edges = open_directions(links, &self.world.flags, |end| self.place(end.plan())).map(
-            |(link, from, to)| LinkEdge {
-                from,
-                to,
-                link,
-                cost: self.rules.search_cost(links[link].cost / self.frame.cell_size),
-            },
-        );
+        let link_edges = open_directions(links, &self.world.flags, |end| {
+            self.place(end.plan()).map(|end| self.steadied(end))
+        })
+        .map(|(link, from, to)| LinkEdge {
+            from,
+            to,
+            link,
+            cost: self.rules.search_cost(links[link].cost / self.frame.cell_size),
+        });
         Ok(LinkEdges::sorted(link_edges.collect()))
     }
 }

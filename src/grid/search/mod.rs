@@ -13,11 +13,12 @@
 //!
 //! The first four need eight-way steps on terrain of one cost and no jumps, and the first three a goal of one
 //! cell. If their path meets a soft obstacle or a visited cell, A* searches again. The choice depends on the
-//! scene and the request alone.
+//! scene and the request alone. Where there are narrow places, [`half_steps`] adds them to the last two.
 
 pub mod astar;
 pub mod flood;
 pub mod goal;
+pub mod half_steps;
 pub mod jps;
 pub mod jumps;
 pub mod link_stops;
@@ -28,16 +29,20 @@ pub mod static_path;
 mod tests;
 
 use crate::backend::cpu_dispatch::with_best_instructions;
-use crate::geom::Cell;
-use crate::grid::path::legs::{Leg, LegKind, Legs};
+use crate::grid::bitmap::planes::Cells;
+use crate::grid::narrow::marks::NarrowMarks;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::path::legs::{Leg, Legs};
 use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::{Numbering, diagonal_first_turn};
-use crate::search::{Ending, Scratch, astar};
+use crate::search::{Ending, Graph, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 use astar::StepGraph;
 use goal::Goal;
+use half_steps::WithHalfSteps;
 use jps::Jps;
 use link_stops::LinkStops;
+use links::Heuristic;
 use reach::Reach;
 
 /// This holds the inputs and the buffers of one search.
@@ -73,12 +78,19 @@ impl Search<'_> {
     fn over_uniform_ground(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, link_edges, .. } = self.reach;
         let grid = ground.grid;
-        let start = self.reach.start.cell;
+        let start = self.reach.start.spot;
         let octile = ground.rules.octile;
-        let stops = (!link_edges.0.is_empty()).then(|| LinkStops::new(link_edges, octile, self.goal.bounds));
-        if let Some(goal) = self.goal.only_cell() {
+        let has_links = !link_edges.0.is_empty();
+        let with_links = has_links.then(|| Heuristic::new(octile, self.goal, link_edges));
+        if let Some(goal) = self.goal.only_spot() {
+            if start == goal {
+                return Ok(Ending::Reached);
+            }
             // A walk that costs no more than the heuristic needs no search.
-            if stops.as_ref().is_none_or(|stops| stops.heuristic.from(start) == octile.between(start, goal))
+            if with_links
+                .as_ref()
+                .is_none_or(|heuristic| heuristic.from(start) == start.distance(goal, octile))
+                && let Some((start, goal)) = start.as_centre().zip(goal.as_centre())
                 && let Some((a, b)) = [(start, goal), (goal, start)]
                     .into_iter()
                     .find(|&(a, b)| is_walk_open(&ground.open, a, b))
@@ -88,18 +100,17 @@ impl Search<'_> {
                 return Ok(Ending::Reached);
             }
             let static_path = &self.reach.static_path;
-            if static_path.cells.last() == Some(&goal) && static_path.expansions <= self.max_expansions {
+            if static_path.spots.last() == Some(&goal) && static_path.expansions <= self.max_expansions {
                 self.max_expansions -= static_path.expansions;
-                let cells = static_path.cells.iter().copied();
+                let spots = static_path.spots.iter().copied();
                 [start]
                     .into_iter()
-                    .chain(cells.clone())
-                    .zip(cells)
+                    .chain(spots.clone())
+                    .zip(spots)
                     .for_each(|(from, to)| self.legs.push_walk(ground, from, to));
                 return Ok(Ending::Reached);
             }
-            if let Some(index) =
-                grid.index.as_ref().filter(|_| stops.is_none() && ground.changes.closed.is_none())
+            if let Some(index) = grid.index.as_ref().filter(|_| !has_links && ground.changes.closed.is_none())
             {
                 let visit = |from, to| self.legs.push_walk(ground, from, to);
                 let ending = with_best_instructions(
@@ -121,20 +132,20 @@ impl Search<'_> {
         }
 
         let numbering = Numbering::new(ground.frame);
-        let graph = Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops: stops.as_ref() };
-        let ending = astar(&graph, numbering.node(start), self.max_expansions, self.scratch, watchdog)?;
-        self.max_expansions -= self.scratch.expansions;
+        let heuristic = &with_links.unwrap_or_else(|| Heuristic::new(octile, self.goal, link_edges));
+        let stops = has_links.then(|| LinkStops::new(link_edges, heuristic));
+        let marks = ground.narrow_marks(watchdog)?;
+        let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
+        let (stops, unmarked) = (stops.as_ref(), unmarked.as_ref());
+        let graph = Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops, unmarked };
+        let ending = self.search(&graph, unmarked, heuristic, false, watchdog)?;
         for pair in self.scratch.path().windows(2) {
-            let (from, to): (Cell, Cell) = (numbering.cell(pair[0]), numbering.cell(pair[1]));
-            let link = link_edges
-                .leaving(from)
-                .iter()
-                .filter(|edge| edge.to.cell == to)
-                .min_by_key(|edge| edge.cost);
-            match link
-                .filter(|edge| edge.cost < octile.between(from, to) || !is_walk_open(&ground.open, from, to))
+            let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
+            match link_edges
+                .cheapest(from, to)
+                .filter(|edge| edge.cost < from.distance(to, octile) || !ground.is_edge_open(from, to))
             {
-                Some(&edge) => self.legs.0.push(Leg { from, to, kind: LegKind::Link(edge) }),
+                Some(&edge) => self.legs.0.push(Leg::link(edge)),
                 None => self.legs.push_walk(ground, from, to),
             }
         }
@@ -142,14 +153,50 @@ impl Search<'_> {
     }
 
     /// Searches with plain A*, which honours every cost.
-    fn over_single_steps(self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let Reach { ground, link_edges, start, .. } = self.reach;
+    fn over_single_steps(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
+        let Reach { ground, link_edges, .. } = self.reach;
         let numbering = Numbering::new(ground.frame);
         let graph = StepGraph::new(ground, link_edges, self.goal);
-        let ending = astar(&graph, numbering.node(start.cell), self.max_expansions, self.scratch, watchdog)?;
+        let marks = ground.narrow_marks(watchdog)?;
+        let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
+        let ending = self.search(&graph, unmarked.as_ref(), &graph.heuristic, true, watchdog)?;
         for pair in self.scratch.path().windows(2) {
-            self.legs.push_move(ground, &graph, link_edges, numbering.cell(pair[0]), numbering.cell(pair[1]));
+            let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
+            self.legs.push_move(ground, &graph, link_edges, from, to);
         }
         Ok(ending)
+    }
+
+    /// Runs A* on a graph of centres, with half steps if there are narrow places, and charges it to the budget.
+    #[inline(always)]
+    fn search(
+        &mut self,
+        centres: &impl Graph,
+        unmarked: Option<&Cells>,
+        heuristic: &Heuristic,
+        has_costs: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        let Reach { ground, link_edges, start, .. } = self.reach;
+        let (goal, numbering) = (self.goal, Numbering::new(ground.frame));
+        let start = start.spot.node(numbering);
+        let ending = match unmarked {
+            None => astar(centres, start, self.max_expansions, self.scratch, watchdog),
+            Some(unmarked) => {
+                let graph = WithHalfSteps {
+                    centres,
+                    ground,
+                    unmarked,
+                    link_edges,
+                    goal,
+                    heuristic,
+                    numbering,
+                    has_costs,
+                };
+                astar(&graph, start, self.max_expansions, self.scratch, watchdog)
+            }
+        };
+        self.max_expansions -= self.scratch.expansions;
+        ending
     }
 }

@@ -8,9 +8,11 @@ use super::flood::{Flood, FloodContext};
 use super::links::LinkEdges;
 use super::static_path::StaticPath;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
-use crate::geom::{Cell, Vec2};
+use crate::geom::Vec2;
 use crate::grid::build::islands::Island;
 use crate::grid::ground::{Ground, Place};
+use crate::grid::narrow::marks::NarrowMarks;
+use crate::grid::narrow::spot::Spot;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// After this many nearest cells have proved cut off, all that is reachable is flooded, which ends the
@@ -47,11 +49,11 @@ impl<'a> Reach<'a> {
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let link_edges = ground.link_edges(watchdog)?;
         let only_walks = link_edges.0.is_empty() && ground.rules.jump.is_none();
-        let island = only_walks.then(|| ground.grid.island(start.cell));
+        let island = only_walks.then(|| ground.grid.island(start.spot));
         let floods = (!only_walks || ground.changes.closed.is_some()).then(|| {
             let mut floods = ThreadScratch::take(&FLOODS);
-            floods.forward.reshape(ground.frame);
-            floods.backward.reshape(ground.frame);
+            floods.forward.reshape(ground);
+            floods.backward.reshape(ground);
             (floods, link_edges.reversed())
         });
         Ok(Self { ground, start, link_edges, island, floods, static_path: StaticPath::default() })
@@ -60,21 +62,21 @@ impl<'a> Reach<'a> {
     /// Whether any path leads from the start to the place.
     #[inline]
     pub fn includes(&mut self, place: Place, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        if !self.may_include(place.cell) {
+        if !self.may_include(place.spot) {
             return Ok(false);
         }
         if self.floods.is_none() {
             return Ok(true);
         }
         if self.island.is_some() {
-            self.static_path = self.ground.static_path(self.start.cell, place.cell, watchdog)?;
+            self.static_path = self.ground.static_path(self.start.spot, place.spot, watchdog)?;
         }
-        Ok(!self.static_path.cells.is_empty() || self.floods_meet(place.cell, watchdog)?)
+        Ok(!self.static_path.spots.is_empty() || self.floods_meet(place.spot, watchdog)?)
     }
 
-    /// Returns the reachable cell centre nearest to a world point. There always is one, since the start has a
-    /// cell.
-    pub fn nearest_centre(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+    /// Returns the reachable centre or middle nearest to a world point. There always is one, since the start's
+    /// node is one or touches one.
+    pub fn nearest_place(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
         let within =
             self.island.map_or(ground.frame.all_cells(), |island| ground.grid.islands.box_of(island));
@@ -82,43 +84,51 @@ impl<'a> Reach<'a> {
             if guess == MOST_GUESSES {
                 self.flood_everything(watchdog)?;
             }
-            match ground.nearest_centre_where(point, within, |cell| self.may_include(cell), watchdog)? {
+            match ground.nearest_place_where(point, within, |spot| self.may_include(spot), watchdog)? {
                 Some(place) if self.includes(place, watchdog)? => return Ok(place),
                 Some(_) => {}
                 None => break,
             }
         }
-        unreachable!("the start's own cell is reachable")
+        unreachable!("the start's own node is reachable")
     }
 
-    /// Returns false if an open cell is already known to be cut off. It does no flooding.
+    /// Returns false if a node is already known to be cut off. It does no flooding.
     #[inline]
-    fn may_include(&self, cell: Cell) -> bool {
-        self.island.is_none_or(|island| self.ground.grid.island(cell) == island)
+    fn may_include(&self, spot: Spot) -> bool {
+        self.island.is_none_or(|island| self.ground.grid.island(spot) == island)
             && self.floods.as_ref().is_none_or(|(floods, _)| {
                 let is_whole = floods.forward.len() > 0 && floods.forward.is_exhausted();
-                if is_whole { floods.forward.has(cell) } else { !floods.backward.has(cell) }
+                if is_whole { floods.forward.has(spot) } else { !floods.backward.has(spot) }
             })
     }
 
-    /// Whether a flood from the start meets one from `cell`. The forward flood is kept for later calls, and
+    /// Whether a flood from the start meets one from `spot`. The forward flood is kept for later calls, and
     /// the backward one only if it ran out.
-    fn floods_meet(&mut self, cell: Cell, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+    fn floods_meet(&mut self, spot: Spot, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let ground = self.ground;
-        let start = self.start.cell;
+        let start = self.start.spot;
         let link_edges = &self.link_edges;
         let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
         let Floods { forward, backward } = &mut **floods;
         let cut_off = backward.len();
-        forward.enter(start, &FloodContext { ground, link_edges, target: cell, other: backward });
-        let mut have_met = backward
-            .enter(cell, &FloodContext { ground, link_edges: reversed, target: start, other: forward });
+        let marks = ground.narrow_marks(watchdog)?;
+        let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
+        let unmarked = unmarked.as_ref();
+        let (ahead, behind) = (spot.cell(), start.cell());
+        forward.enter(start, &FloodContext { ground, link_edges, unmarked, target: ahead, other: backward });
+        let mut have_met = backward.enter(
+            spot,
+            &FloodContext { ground, link_edges: reversed, unmarked, target: behind, other: forward },
+        );
         while !(have_met || forward.is_exhausted() || backward.is_exhausted()) {
             have_met = backward.spread(
-                &FloodContext { ground, link_edges: reversed, target: start, other: forward },
+                &FloodContext { ground, link_edges: reversed, unmarked, target: behind, other: forward },
                 watchdog,
-            )? || forward
-                .spread(&FloodContext { ground, link_edges, target: cell, other: backward }, watchdog)?;
+            )? || forward.spread(
+                &FloodContext { ground, link_edges, unmarked, target: ahead, other: backward },
+                watchdog,
+            )?;
         }
         if have_met || !backward.is_exhausted() {
             backward.truncate(cut_off);
@@ -130,10 +140,13 @@ impl<'a> Reach<'a> {
     fn flood_everything(&mut self, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let Some((floods, _)) = &mut self.floods else { return Ok(()) };
         let Floods { forward, backward } = &mut **floods;
+        let marks = self.ground.narrow_marks(watchdog)?;
+        let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let context = FloodContext {
             ground: self.ground,
             link_edges: &self.link_edges,
-            target: self.start.cell,
+            unmarked: unmarked.as_ref(),
+            target: self.start.spot.cell(),
             other: backward,
         };
         while !forward.is_exhausted() {

@@ -11,6 +11,7 @@ use crate::field::Field;
 use crate::geom::Cell;
 use crate::grid::Grid;
 use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
 use crate::limits::Limits;
 use crate::scene::{Scene, World};
 use crate::search::octile::Numbering;
@@ -58,10 +59,10 @@ fn cost(graph: &impl Graph, grid: &Grid, start: Cell) -> Option<u64> {
 fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
     let mut path = Vec::new();
     let scratch = &mut Scratch::default();
-    let visit = |from, to| path.push((from, to));
+    let visit = |from: Spot, to: Spot| path.push((from.cell(), to.cell()));
     let ending = grid.index.as_ref().unwrap().search(
         &grid.open,
-        (start, goal),
+        (Spot::centre_of(start), Spot::centre_of(goal)),
         u32::MAX,
         scratch,
         &mut Watchdog::unlimited(),
@@ -97,13 +98,19 @@ fn jps_and_the_index_cost_what_astar_over_single_steps_costs() {
             if !ground.open.is_open(start) || !ground.open.is_open(end) {
                 continue;
             }
-            let disc = Goal::within(random.f64() * 20.0, frame.centre(end), frame).unwrap();
-            for goal in &[Goal::at(end), disc] {
+            let disc = Goal::within(random.f64() * 20.0, frame.centre(end), &ground).unwrap();
+            for goal in &[Goal::at(Spot::centre_of(end)), disc] {
                 let slow = cost(&StepGraph::new(&ground, &link_edges, goal), &grid, start);
-                let jps =
-                    Jps { cells: &ground.open, numbering: Numbering::new(frame), octile, goal, stops: None };
+                let jps = Jps {
+                    cells: &ground.open,
+                    numbering: Numbering::new(frame),
+                    octile,
+                    goal,
+                    stops: None,
+                    unmarked: None,
+                };
                 assert_eq!(cost(&jps, &grid, start), slow, "seed {seed}, {start:?} to {goal:?}");
-                if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_cell().is_some() {
+                if slow.is_some_and(|cost| cost > octile.between(start, end)) && goal.only_spot().is_some() {
                     let portable = index_path(&grid, start, end);
                     assert_eq!(
                         portable,

@@ -2,6 +2,7 @@
 
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::{Ground, Place};
+use crate::grid::narrow::spot::Spot;
 use crate::watchdog::{Interrupted, Watchdog};
 
 impl Ground<'_> {
@@ -26,11 +27,10 @@ impl Ground<'_> {
                 watchdog.spend(4 * self.sight_work(at, at))?;
                 let cell = Cell::new(own.clamp(run.start, run.end - 1), line);
                 let cell = if is_column { cell.transposed() } else { cell };
-                let centre = Place { point: frame.centre(cell), cell };
+                let centre = self.place_at(Spot::centre_of(cell));
                 // A radius can make the level point illegal, though the centre is not.
-                places.push(
-                    self.place(orient(Vec2::new(orient(centre.point).x, orient(point).y))).unwrap_or(centre),
-                );
+                let level = self.place(orient(Vec2::new(orient(centre.point).x, orient(point).y)));
+                places.push(level.map_or(centre, |place| self.steadied(place)));
             }
         }
         Ok(places)

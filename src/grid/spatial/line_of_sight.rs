@@ -9,7 +9,7 @@ use crate::search::octile::diagonal_first_turn;
 /// A segment that passes this close to a corner, in cells, is taken to go through it, which covers the
 /// rounding of its ends to world units and back. A segment between two cell centres either hits a corner or
 /// misses it by four times this or more, so for those the test is exact.
-const CORNER_MARGIN: f64 = 1.0 / (1 << 19) as f64;
+pub const CORNER_MARGIN: f64 = 1.0 / (1 << 19) as f64;
 
 /// Fixed-point numbers have this many fractional bits. Over a grid's longest side they drift far less than
 /// the margin.
@@ -20,14 +20,20 @@ const ONE: f64 = (1_u64 << FRACTION) as f64;
 /// crosses into one new row can be flatter.
 const FLATTEST: f64 = (1 << 16) as f64;
 
-/// Whether a segment touches only open cells, allowing [`CORNER_MARGIN`] at corners. Both ends are in cells,
-/// and inside the grid.
+/// Whether a segment touches only open cells, counting any corner within `margin` of it as touched. Both ends
+/// are inside the grid. All are in cells, and the margin is at least [`CORNER_MARGIN`].
 #[inline]
-pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
+pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2, margin: f64) -> bool {
     if (b.x - a.x).abs() >= (b.y - a.y).abs() {
-        runs_are_open(&cells.rows, cells.bands.map(|bands| &bands[0]), a, b)
+        runs_are_open(&cells.rows, cells.bands.map(|bands| &bands[0]), a, b, margin)
     } else {
-        runs_are_open(&cells.columns, cells.bands.map(|bands| &bands[1]), a.transposed(), b.transposed())
+        runs_are_open(
+            &cells.columns,
+            cells.bands.map(|bands| &bands[1]),
+            a.transposed(),
+            b.transposed(),
+            margin,
+        )
     }
 }
 
@@ -41,12 +47,12 @@ pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
     } else {
         cells.columns.is_run_open(to.x, turn.y.min(to.y), turn.y.max(to.y))
     };
-    straight && in_sight(cells, from.centre(), turn.centre())
+    straight && in_sight(cells, from.centre(), turn.centre(), CORNER_MARGIN)
 }
 
 /// Whether the run that a segment touches in each row is open. Where it passes from one row to the next, the
 /// cell on each side must be open, and at a corner the two on each side.
-fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool {
+fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: f64) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
@@ -56,7 +62,7 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool 
         let (dx, dy) = (high.x - low.x, high.y - low.y);
         let slope = (dx / dy).clamp(-FLATTEST, FLATTEST);
         let step = (slope * ONE) as i64;
-        let margin = ((CORNER_MARGIN * (dx.abs() + dy) / dy).min(FLATTEST).copysign(dx) * ONE) as i64;
+        let margin = ((margin * (dx.abs() + dy) / dy).min(FLATTEST).copysign(dx) * ONE) as i64;
         let mut crossing = ((low.x + (f64::from(first_row + 1) - low.y) / dy * dx) * ONE) as i64;
         let (left, right) = (first_column.min(last_column), first_column.max(last_column));
         let column = |x: i64| ((x >> FRACTION) as i32).max(left).min(right);
@@ -85,7 +91,7 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2) -> bool 
 /// Tests as [`in_sight`] does, but with no margin at corners, so it accepts exactly the segments that are
 /// legal.
 pub fn is_exactly_in_sight(cells: &Cells, a: Vec2, b: Vec2) -> bool {
-    if in_sight(cells, a, b) {
+    if in_sight(cells, a, b, CORNER_MARGIN) {
         return true;
     }
     let (mut at, end) = (Cell::holding(a), Cell::holding(b));

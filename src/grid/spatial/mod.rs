@@ -4,7 +4,8 @@
 //!   smoothing and sweeps all rest on it.
 //! - [`sweep`] finds where a straight move is stopped, by bisection on that test.
 //! - [`steps`] reads a slanted or round wall from its cells, so that a stopped move can slide along it.
-//! - [`nearest`] finds the open cell nearest to a point, for snapping.
+//! - [`place`] finds the node that a point can walk straight to.
+//! - [`nearest`] finds the open cell or the middle of a narrow place that is nearest to a point, for snapping.
 //! - [`axes`] finds the ground in a point's own row and column.
 //! - [`escape`] finds the way out from under an obstacle, with a best-first search that crosses no wall.
 
@@ -12,5 +13,6 @@ pub mod axes;
 pub mod escape;
 pub mod line_of_sight;
 pub mod nearest;
+pub mod place;
 pub mod steps;
 pub mod sweep;

@@ -1,14 +1,74 @@
-//! Finds the open cell whose centre is nearest to a point.
+//! Finds the open cell's centre, or the middle of a narrow place, that is nearest to a point.
 
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::grid::bitmap::bits::Bits;
+use crate::grid::ground::{Ground, Place};
+use crate::grid::narrow::spot::Spot;
 use crate::watchdog::{Interrupted, Watchdog};
+
+impl Ground<'_> {
+    /// Returns the legal centre or middle nearest to a world point, or `None` if there is none.
+    pub fn nearest_place(&self, point: Vec2, watchdog: &mut Watchdog) -> Result<Option<Place>, Interrupted> {
+        let Some(within) = self.grid.islands.bounds else { return Ok(None) };
+        self.nearest_place_where(point, within, |_| true, watchdog)
+    }
+
+    /// Returns the nearest legal centre or middle that `accept` passes, in the cells of `within`. `accept` must
+    /// give one answer for a whole run of open cells. A tie goes to a centre.
+    pub fn nearest_place_where(
+        &self,
+        point: Vec2,
+        within: CellBox,
+        accept: impl Fn(Spot) -> bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let at = self.frame.in_cells(point);
+        let centre =
+            nearest_open(&self.open.rows, at, within, |cell| accept(Spot::centre_of(cell)), watchdog)?;
+        let mut best = centre.map(Spot::centre_of);
+        // A middle touches no open cell, so it is never nearer than the centre of the point's own.
+        if centre.is_none_or(|cell| Some(cell) != self.frame.cell_at(point))
+            && let Some(marks) = self.narrow_marks(watchdog)?
+        {
+            let (unmarked, lattice) = (marks.unmarked().rows, self.lattice());
+            // A middle on the far edge of a box's last cell is held by the next.
+            let within =
+                CellBox { high: self.frame.all_cells().nearest_to(within.high.offset(1, 1)), ..within };
+            let mut least = best.map_or(f64::INFINITY, |spot| at.distance(spot.position()));
+            for y in Axis::new(at.y, within.low.y, within.high.y).outward() {
+                let across = ((f64::from(y) + 0.5 - at.y).abs() - 0.5).max(0.0);
+                if across > least {
+                    break;
+                }
+                // These casts saturate, so a point far outside stays outside.
+                let along = (least * least - across * across).sqrt() + 1.0;
+                let columns =
+                    within.low.x.max((at.x - along) as i32)..within.high.x.min((at.x + along) as i32) + 1;
+                watchdog.spend(8 + columns.len() / 64)?;
+                for x in unmarked.runs(y, columns, false).flatten() {
+                    watchdog.spend(lattice.work())?;
+                    for spot in [(0, 0), (1, 0), (0, 1)].map(|(dx, dy)| Spot::new(2 * x + dx, 2 * y + dy)) {
+                        let distance = at.distance(spot.position());
+                        let wins_tie = best.is_some_and(|best| !best.is_centre() && spot < best);
+                        if (distance < least || (distance == least && wins_tie))
+                            && lattice.is_middle(spot)
+                            && accept(spot)
+                        {
+                            (best, least) = (Some(spot), distance);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(best.map(|spot| self.place_at(spot)))
+    }
+}
 
 /// Searches outward from `target`, in cells, a row at a time and each row a word at a time, until
 /// no row is left that could hold a nearer cell. Ties go to the lower row, then the lower column.
 ///
 /// Only cells in `within` that `accept` passes count. It must answer alike for a whole run of cells.
-pub fn nearest_open(
+fn nearest_open(
     open: &Bits,
     target: Vec2,
     within: CellBox,

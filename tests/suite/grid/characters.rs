@@ -45,14 +45,6 @@ fn a_gap_two_cells_wider_than_the_character_always_passes() {
 }
 
 #[test]
-fn a_legal_point_that_can_walk_to_no_centre_is_snapped_only_for_a_route() {
-    let drawn = with_profile("#####.../......../......../#####...", json!({"radius": 0.9}));
-    assert!(!drawn.navigator.nearest_legal(&nearest_request(SCENE, (1.5, 2.0))).unwrap().snapped);
-    let route = drawn.route(json!({"start": at(1.5, 2.0), "goal": at(6.5, 2.5)}));
-    assert_eq!((route.start_snapped, points(&route)[0]), (true, (6.5, 1.5)));
-}
-
-#[test]
 fn smoothing_keeps_a_detour_round_dear_ground() {
     let route = with_profile("S~~~G/.....", json!({"terrain_costs": {"~": 9}})).route(json!({}));
     assert_eq!((points(&route), route.cost), (vec![(0.5, 0.5), (1.5, 1.5), (3.5, 1.5), (4.5, 0.5)], 4.8));

@@ -4,7 +4,7 @@ use footpath::proto::*;
 use footpath::{Error, Navigator};
 use serde_json::{Value, json};
 
-use crate::support::model::{Model, distance};
+use crate::support::model::{Model, Spot, distance};
 use crate::support::random_match::RandomMatch;
 use crate::support::*;
 
@@ -28,7 +28,7 @@ fn for_each_request(
             let world = game.world();
             let request = game.route_request(&world);
             let model = Model::new(&scene, &request);
-            if model.open.open.contains(&true) {
+            if !model.snap_targets().is_empty() {
                 check(&mut game, &model, &request);
             } else {
                 assert_eq!(game.navigator.route(&request), Err(Error::NoGround));
@@ -37,24 +37,25 @@ fn for_each_request(
     }
 }
 
-/// Where a route from or to the point ends, and its cell.
-fn placed(model: &Model, point: Xy) -> (Xy, (i64, i64)) {
-    let nearest = || model.open.nearest(point, |_| true).map(|cell| (model.open.centre(cell), cell)).unwrap();
-    model.anchor(point).map_or_else(nearest, |cell| (point, cell))
+/// Where a route from or to the point ends, and its node.
+fn placed(model: &Model, point: Xy) -> (Xy, Spot) {
+    let nearest =
+        || model.nearest_of(point, model.snap_targets()).map(|spot| (model.point_of(spot), spot)).unwrap();
+    model.anchor(point).map_or_else(nearest, |spot| (point, spot))
 }
 
-fn start_of(model: &Model, point: Xy) -> (Xy, (i64, i64)) {
+fn start_of(model: &Model, point: Xy) -> (Xy, Spot) {
     let way_out = model.way_out(point).filter(|_| model.anchor(point).is_none());
-    way_out.map_or_else(|| placed(model, point), |cell| (model.open.centre(cell), cell))
+    way_out.map_or_else(|| placed(model, point), |spot| placed(model, model.point_of(spot)))
 }
 
 #[test]
 fn routes_are_the_cheapest_and_pass_check_path() {
     let mut seen = std::collections::BTreeMap::new();
     for_each_request(0..350, |game, model, request| {
-        let (grid, (start, start_cell)) = (&model.open, start_of(model, xy(request.start)));
-        let costs = model.costs_from(start_cell);
-        let cost_of = |cell| costs[grid.index(cell)];
+        let (start, start_node) = start_of(model, xy(request.start));
+        let (costs, targets) = (model.costs_from(start_node), model.snap_targets());
+        let cost_of = |spot| costs.get(&spot).copied().unwrap_or(f64::INFINITY);
         for _ in 0..4 {
             let (goal, stop_within) = (game.point(), game.stop_within());
             let request = RouteRequest {
@@ -67,24 +68,25 @@ fn routes_are_the_cheapest_and_pass_check_path() {
             let end = points(&route).pop().unwrap();
             assert_eq!((points(&route)[0], route.start_snapped), (start, start != xy(request.start)));
 
-            let is_within = |cell: &_| {
-                stop_within > 0.0 && grid.is_open(*cell) && distance(grid.centre(*cell), goal) <= stop_within
-            };
-            let (legal_goal, goal_cell) = placed(model, goal);
-            let within = grid.cells().filter(is_within).map(cost_of).reduce(f64::min);
-            let best = within.unwrap_or(cost_of(goal_cell));
+            let is_within =
+                |spot: &Spot| stop_within > 0.0 && distance(model.point_of(*spot), goal) <= stop_within;
+            let (legal_goal, goal_node) = placed(model, goal);
+            let within = targets.iter().copied().filter(is_within).map(cost_of).reduce(f64::min);
+            let best = within.unwrap_or(cost_of(goal_node));
             assert_eq!(route.goal_snapped, within.is_none() && legal_goal != goal);
             if best.is_finite() {
                 assert_eq!(route.outcome(), Outcome::Complete);
                 assert!(if within.is_some() {
-                    is_within(&grid.cell(end)) && end == grid.centre(grid.cell(end))
+                    targets.iter().any(|spot| is_within(spot) && end == model.point_of(*spot))
                 } else {
                     end == legal_goal
                 });
                 assert_close(route.cost, best);
             } else {
-                let nearest = grid.nearest(goal, |cell| cost_of(cell).is_finite()).unwrap();
-                assert_eq!((route.outcome(), end), (Outcome::Partial, grid.centre(nearest)));
+                let nearest = model
+                    .nearest_of(goal, targets.iter().copied().filter(|spot| costs.contains_key(spot)))
+                    .unwrap();
+                assert_eq!((route.outcome(), end), (Outcome::Partial, model.point_of(nearest)));
                 assert_close(route.cost, cost_of(nearest));
             }
 
@@ -184,7 +186,7 @@ fn check_smoothing(model: &Model, smoothed: &RouteResponse, plain: &RouteRespons
         .filter(|turn| turn[1..].iter().all(|to| to.movement() == Movement::Walk))
     {
         let (from, to) = ends(turn);
-        let could_go = model.is_clear_by(from, to, 2e-6)
+        let could_go = model.is_clear_by(from, to, 2e-6 + model.open.f32_error())
             && model.pieces(from, to).iter().all(|&(cell, _)| !model.slides(cell))
             && model.weight(from, to) <= total(turn);
         assert!(!could_go, "{:?} is spare in {smoothed:?}", turn[1]);
@@ -200,14 +202,18 @@ fn grids_snaps_and_drops_obey_the_profile_and_the_match() {
         assert_eq!(nearest, if model.is_legal(click, click) { click } else { placed(model, click).0 });
 
         let costs = model.costs_from(start_of(model, xy(request.start)).1);
-        let is_reachable = |cell| costs[grid.index(cell)].is_finite();
+        let is_reachable = |spot| costs.contains_key(&spot);
         let found = game
             .navigator
             .nearest_legal(&like(request, json!({"point": request.goal, "reachable_from": request.start})));
         let expected = if model.anchor(click).is_some_and(is_reachable) {
             click
         } else {
-            grid.centre(grid.nearest(click, is_reachable).unwrap())
+            model.point_of(
+                model
+                    .nearest_of(click, model.snap_targets().into_iter().filter(|&spot| is_reachable(spot)))
+                    .unwrap(),
+            )
         };
         assert_eq!(xy(found.unwrap().point), expected);
 
@@ -228,7 +234,7 @@ fn grids_snaps_and_drops_obey_the_profile_and_the_match() {
                 ..grid_request(SCENE, "")
             };
             let answer = game.navigator.get_grid(&asked).unwrap();
-            assert_eq!(answer.summary.as_ref().unwrap().islands, grid.island_count());
+            assert_eq!(answer.summary.as_ref().unwrap().islands, model.island_count());
             assert_eq!(oracle::Oracle::from(answer).picture(), grid.picture());
         }
     });
@@ -272,7 +278,7 @@ fn rays_moves_and_path_checks_are_exact() {
             let share = ((distance(start, (x, y)) + 0.051 * cell_size) / distance(start, target)).min(1.0);
             let beyond = (start.0 + (target.0 - start.0) * share, start.1 + (target.1 - start.1) * share);
             assert!(
-                !model.is_clear_by(start, beyond, 4e-6),
+                !model.is_clear_by(start, beyond, 4e-6 + model.open.f32_error()),
                 "{start:?} to {target:?} stops early, at {x},{y}"
             );
             assert!(

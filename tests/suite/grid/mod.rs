@@ -5,5 +5,7 @@ mod characters;
 mod drawing;
 mod matches;
 mod movingai;
+mod narrow;
 mod properties;
+mod rounding;
 mod slides;

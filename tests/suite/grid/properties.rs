@@ -139,7 +139,11 @@ fn routes_are_cheapest_legal_and_have_no_spare_waypoint() {
             oracle.assert_legal(&route);
             for turn in waypoints.windows(3) {
                 assert_eq!(turn[1], oracle.centre(oracle.cell(turn[1])));
-                assert!(!oracle.is_clear_by(turn[0], turn[2], 2e-6), "{:?} is spare in {route:?}", turn[1]);
+                assert!(
+                    !oracle.is_clear_by(turn[0], turn[2], 2e-6 + oracle.f32_error()),
+                    "{:?} is spare in {route:?}",
+                    turn[1]
+                );
             }
             loose += usize::from(!is_taut(world, request.clone(), &route));
             check_unsmoothed(world, request, &route);
@@ -195,8 +199,21 @@ fn check_unsmoothed(world: &World, request: RouteRequest, smoothed: &RouteRespon
         _ => panic!("{step:?} is not one step"),
     };
     assert_close(route.cost, cells.windows(2).map(step_cost).sum::<f64>() * oracle.cell_size);
-    if route.waypoints.len() > 1 {
-        assert!(cells.iter().all(|&cell| points(&route).contains(&oracle.centre(cell))));
+    // A centre is left out only in an end's own cell, and only if the route would double back at it.
+    let stops = Vec::from_iter(points(&route).into_iter().map(|point| oracle.in_cells(point)));
+    for (index, &cell) in cells.iter().enumerate() {
+        let (x, y) = (cell.0 as f64 + 0.5, cell.1 as f64 + 0.5);
+        let doubles_back = |a: Xy, b: Xy| (a.0 - x) * (b.0 - x) + (a.1 - y) * (b.1 - y) > -1e-6;
+        let centre = |index: usize| (cells[index].0 as f64 + 0.5, cells[index].1 as f64 + 0.5);
+        let (start, end, last) = (stops[0], stops[stops.len() - 1], cells.len() - 1);
+        assert!(
+            last == 0
+                || points(&route).contains(&oracle.centre(cell))
+                || (last == 1 && doubles_back(start, end))
+                || (index == 0 && doubles_back(start, centre(1)))
+                || (index == last && doubles_back(end, centre(last - 1))),
+            "{route:?}"
+        );
     }
 }
 
@@ -256,7 +273,13 @@ fn drops_agree_with_a_scan_of_the_column() {
             let below = (0..1000).map(|step| (column, row + down * step)).find(|&cell| oracle.is_open(cell));
             let expected =
                 below.map_or_else(|| world.snapped(release), |cell| (release.0, oracle.centre(cell).1));
-            assert_eq!((xy(landing.point), landing.in_column), (expected, below.is_some()));
+            assert_eq!(landing.in_column, below.is_some());
+            // The x is kept unless rounding it would put the thing in a wall.
+            let held = |(x, y): Xy| (f64::from(x as f32), f64::from(y as f32));
+            if xy(landing.point) != expected {
+                assert!(!oracle.is_legal(held(expected)) && oracle.is_legal(held(xy(landing.point))));
+                assert!(distance(xy(landing.point), expected) < 0.006 * oracle.cell_size);
+            }
             let height = ((expected.1 - release.1) * down as f64).max(0.0);
             assert_eq!((landing.fall_height, landing.fall_seconds), (height, height / 8.0));
         }

@@ -1,12 +1,32 @@
 //! Characters and matches worked out the slow way, from the same messages that the product is sent.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use footpath::proto::*;
 
 use super::oracle::{Cell, Oracle};
 use super::{Xy, xy};
+
+/// A cell's centre, the middle of its edge or its corner, in half cells.
+pub type Spot = (i64, i64);
+
+pub fn centre_of((x, y): Cell) -> Spot {
+    (2 * x + 1, 2 * y + 1)
+}
+
+pub fn is_centre((x, y): Spot) -> bool {
+    x % 2 != 0 && y % 2 != 0
+}
+
+/// The cells that a spot is in or on the edge of, some of them more than once.
+fn touched_by((x, y): Spot) -> [Cell; 4] {
+    [(x - 1, y - 1), (x, y - 1), (x - 1, y), (x, y)].map(|(x, y)| (x.div_euclid(2), y.div_euclid(2)))
+}
+
+fn around((x, y): Spot, steps: i64) -> impl Iterator<Item = Spot> {
+    (-steps..=steps).flat_map(move |dy| (-steps..=steps).map(move |dx| (x + dx, y + dy)))
+}
 
 /// Knows masks and rectangles, in a scene with bounds and one variant.
 pub struct Model<'a> {
@@ -19,6 +39,10 @@ pub struct Model<'a> {
     pub factors: Vec<f64>,
     pub links: Vec<&'a Link>,
     hard: Vec<bool>,
+    /// The legal spots that touch no open cell.
+    middles: BTreeSet<Spot>,
+    /// The nodes of the narrow places, and where a half step leads from each.
+    pub half_steps: BTreeMap<Spot, Vec<Spot>>,
 }
 
 fn holds(rect: &Rect, (x, y): Xy) -> bool {
@@ -103,10 +127,83 @@ impl<'a> Model<'a> {
                 && (link.profiles.is_empty() || link.profiles.contains(&request.profile))
         };
         let links = area.links.iter().filter(is_usable).collect();
-        let mut model = Self { profile, enterable, open: grid(Vec::new()), terrain, factors, links, hard };
+        let (open, middles, half_steps) = (grid(Vec::new()), BTreeSet::new(), BTreeMap::new());
+        let mut model = Self { profile, enterable, open, terrain, factors, links, hard, middles, half_steps };
         model.open.open =
             cells.cells().map(|cell| model.is_legal(cells.centre(cell), cells.centre(cell))).collect();
+        if profile.radius > cell_size / 2.0 {
+            cells.cells().for_each(|(x, y)| model.add_half_steps_round((2 * x, 2 * y)));
+        }
         model
+    }
+
+    /// Joins the legal spots round a corner, if one of them is a middle or its open cells touch only there.
+    fn add_half_steps_round(&mut self, corner: Spot) {
+        let open_cells = |spot| touched_by(spot).map(|cell| self.open.is_open(cell));
+        let legal =
+            Vec::from_iter(around(corner, 1).filter(|&spot| self.can_walk(self.point_of(spot), spot)));
+        let middles = Vec::from_iter(legal.iter().copied().filter(|&spot| open_cells(spot) == [false; 4]));
+        if middles.is_empty()
+            && ![[true, false, false, true], [false, true, true, false]].contains(&open_cells(corner))
+        {
+            return;
+        }
+        let four_way = self.profile.four_way;
+        let is_node = |&spot: &Spot| is_centre(spot) || four_way || open_cells(spot) != [true; 4];
+        let nodes = Vec::from_iter(legal.into_iter().filter(is_node));
+        for &from in &nodes {
+            let can_turn = |to: Spot| {
+                to.0 != from.0
+                    && to.1 != from.1
+                    && (nodes.contains(&(from.0, to.1)) || nodes.contains(&(to.0, from.1)))
+            };
+            let steps = around(from, 1)
+                .filter(|&to| to != from && nodes.contains(&to) && !(four_way && can_turn(to)));
+            let steps = Vec::from_iter(steps.filter(|&to| self.can_walk(self.point_of(from), to)));
+            self.half_steps.entry(from).or_default().extend(steps);
+        }
+        self.middles.extend(middles);
+    }
+
+    pub fn point_of(&self, (x, y): Spot) -> Xy {
+        self.open.in_world((x as f64 / 2.0, y as f64 / 2.0))
+    }
+
+    fn can_walk(&self, from: Xy, to: Spot) -> bool {
+        self.is_legal(from, self.point_of(to))
+    }
+
+    /// The spots that a snap may choose: the open cells' centres and then the middles, each row after row.
+    pub fn snap_targets(&self) -> Vec<Spot> {
+        let mut middles = Vec::from_iter(self.middles.iter().copied());
+        middles.sort_by_key(|&(x, y)| (y, x));
+        self.open.cells().filter(|&cell| self.open.is_open(cell)).map(centre_of).chain(middles).collect()
+    }
+
+    /// The first of the nearest among some spots. The squares are exact for the points that the tests use.
+    pub fn nearest_of(&self, point: Xy, spots: impl IntoIterator<Item = Spot>) -> Option<Spot> {
+        let (x, y) = self.open.in_cells(point);
+        let square = |spot: &Spot| (spot.0 as f64 / 2.0 - x).powi(2) + (spot.1 as f64 / 2.0 - y).powi(2);
+        spots.into_iter().min_by(|a, b| square(a).total_cmp(&square(b)))
+    }
+
+    /// The number of sets of open cells that steps and half steps join.
+    pub fn island_count(&self) -> u32 {
+        let (mut seen, mut count) = (BTreeSet::new(), 0);
+        for cell in self.open.cells().filter(|&cell| self.open.is_open(cell)) {
+            count += u32::from(!seen.contains(&centre_of(cell)));
+            let mut stack = vec![centre_of(cell)];
+            while let Some((x, y)) = stack.pop() {
+                if seen.insert((x, y)) {
+                    let beside = [(x + 2, y), (x - 2, y), (x, y + 2), (x, y - 2)].into_iter();
+                    stack.extend(
+                        beside.filter(|&spot| is_centre(spot) && self.open.is_open(touched_by(spot)[0])),
+                    );
+                    stack.extend(self.half_steps.get(&(x, y)).into_iter().flatten());
+                }
+            }
+        }
+        count
     }
 
     /// A segment, or with equal ends a point.
@@ -126,20 +223,29 @@ impl<'a> Model<'a> {
         let mut walls = near(a.1, b.1)
             .flat_map(|y| near(a.0, b.0).map(move |x| (x, y)))
             .filter(|&cell| !grid.is_open(cell));
-        radius == 0.0 || walls.all(|cell| gap_to_square(a, b, cell) >= radius - 2e-6 + 2.0 * margin)
+        let slack = 2e-6 + 2.0 * grid.f32_error();
+        radius == 0.0 || walls.all(|cell| gap_to_square(a, b, cell) >= radius - slack + 2.0 * margin)
     }
 
-    /// The cell from which a route that ends at the point is searched.
-    pub fn anchor(&self, point: Xy) -> Option<Cell> {
-        let (grid, own) = (&self.open, self.open.cell(point));
-        let usable = |cell: &Cell| grid.is_open(*cell) && self.is_legal(point, grid.centre(*cell));
-        let around = (-1..=1).flat_map(|dy| (-1..=1).map(move |dx| (own.0 + dx, own.1 + dy))).filter(usable);
-        let gap = |cell: &Cell| distance(point, grid.centre(*cell));
-        Some(own).filter(usable).or_else(|| around.min_by(|a, b| gap(a).total_cmp(&gap(b))))
+    /// The node from which a route that ends at the point is searched.
+    pub fn anchor(&self, point: Xy) -> Option<Spot> {
+        let own = centre_of(self.open.cell(point));
+        let usable = |&spot: &Spot| self.can_walk(point, spot);
+        let in_narrow_place = |spot: &Spot| !is_centre(*spot) && self.half_steps.contains_key(spot);
+        (Some(own).filter(usable))
+            .or_else(|| self.nearest_of(point, around(own, 2).filter(|&spot| is_centre(spot)).filter(usable)))
+            .or_else(|| self.nearest_of(point, around(own, 3).filter(in_narrow_place).filter(usable)))
+            .or_else(|| {
+                let is_open = |&spot: &Spot| is_centre(spot) && self.open.is_open(touched_by(spot)[0]);
+                let by_one_turn = |&spot: &Spot| around(spot, 1).any(|turn| usable(&turn));
+                let is_wide = self.profile.radius > self.open.cell_size / 2.0;
+                self.nearest_of(point, around(own, 2).filter(|_| is_wide).filter(is_open).filter(by_one_turn))
+            })
     }
 
     /// The first open cell in a spread from the point, always to the nearest next cell, that crosses obstacles but no wall.
-    pub fn way_out(&self, point: Xy) -> Option<Cell> {
+    /// A nearer middle beside the cells of the spread takes its place.
+    pub fn way_out(&self, point: Xy) -> Option<Spot> {
         let grid = &self.open;
         let is_ground = |&(x, y): &Cell| {
             (0..grid.columns).contains(&x)
@@ -148,6 +254,10 @@ impl<'a> Model<'a> {
                     .is_some_and(|name| !self.profile.blocked_terrains.iter().any(|other| other == name))
         };
         let mut spread = vec![Some(grid.cell(point)).filter(is_ground)?];
+        let nearest_middle = |spread: &[Cell]| {
+            let beside = spread.iter().flat_map(|&cell| around(centre_of(cell), 1));
+            self.nearest_of(point, beside.filter(|spot| self.middles.contains(spot)))
+        };
         while !grid.is_open(spread[spread.len() - 1]) {
             let beside = spread.iter().flat_map(|&(x, y)| [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]);
             let rank = |&(x, y): &Cell| {
@@ -155,9 +265,17 @@ impl<'a> Model<'a> {
                     (grid.in_cells(point).0 - x as f64 - 0.5, grid.in_cells(point).1 - y as f64 - 0.5);
                 ((dx * dx + dy * dy).sqrt().to_bits(), y, x)
             };
-            spread.push(beside.filter(|cell| is_ground(cell) && !spread.contains(cell)).min_by_key(rank)?);
+            let next = beside.filter(|cell| is_ground(cell) && !spread.contains(cell)).min_by_key(rank);
+            let is_far = |middle: &Spot| {
+                let gap = |spot: Spot| distance(point, self.point_of(spot)) / grid.cell_size;
+                next.is_none_or(|next| gap(centre_of(next)) > gap(*middle) + 1.0)
+            };
+            if let Some(middle) = nearest_middle(&spread).filter(is_far) {
+                return Some(middle);
+            }
+            spread.push(next?);
         }
-        spread.pop()
+        self.nearest_of(point, spread.pop().map(centre_of).into_iter().chain(nearest_middle(&spread)))
     }
 
     pub fn slides(&self, cell: Cell) -> bool {
@@ -187,8 +305,8 @@ impl<'a> Model<'a> {
         ((1..=jump.max_cells).contains(&gap) && !is_stopped()).then(|| along(length))
     }
 
-    /// Dijkstra's algorithm over steps, jumps and links, in world units.
-    pub fn costs_from(&self, start: Cell) -> Vec<f64> {
+    /// Dijkstra's algorithm over steps, half steps, jumps and links, in world units. It lists only what it reaches.
+    pub fn costs_from(&self, start: Spot) -> BTreeMap<Spot, f64> {
         let grid = &self.open;
         let mut hops = Vec::new();
         for link in &self.links {
@@ -198,15 +316,29 @@ impl<'a> Model<'a> {
                 hops.extend(link.two_way.then_some((exit, entry, cost)));
             }
         }
-        let mut costs = vec![f64::INFINITY; grid.open.len()];
+        let diagonal = if self.profile.four_way { 2.0 } else { self.profile.diagonal_cost.unwrap_or(1.4) };
+        let mut costs = BTreeMap::new();
         let mut queue = BinaryHeap::from([Reverse((0_f64.to_bits(), start))]);
-        while let Some(Reverse((cost, (x, y)))) = queue.pop() {
-            if costs[grid.index((x, y))].is_finite() {
+        while let Some(Reverse((cost, spot))) = queue.pop() {
+            if costs.contains_key(&spot) {
                 continue;
             }
-            costs[grid.index((x, y))] = f64::from_bits(cost);
+            costs.insert(spot, f64::from_bits(cost));
             let mut offer =
-                |next: Cell, more: f64| queue.push(Reverse(((f64::from_bits(cost) + more).to_bits(), next)));
+                |next: Spot, more: f64| queue.push(Reverse(((f64::from_bits(cost) + more).to_bits(), next)));
+            hops.iter().filter(|hop| hop.0 == spot).for_each(|&(_, exit, cost)| offer(exit, cost));
+            for &next in self.half_steps.get(&spot).into_iter().flatten() {
+                let length = if next.0 != spot.0 && next.1 != spot.1 { diagonal } else { 1.0 };
+                let factor = touched_by(next)
+                    .map(|cell| self.factors[grid.index(cell)])
+                    .into_iter()
+                    .fold(0.0, f64::max);
+                offer(next, length * grid.cell_size / 2.0 * factor);
+            }
+            if !is_centre(spot) {
+                continue;
+            }
+            let (x, y) = touched_by(spot)[0];
             for (dx, dy) in [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)] {
                 let (next, is_diagonal) = ((x + dx, y + dy), dx != 0 && dy != 0);
                 if grid.is_open(next)
@@ -214,14 +346,13 @@ impl<'a> Model<'a> {
                     && grid.is_open((x, y + dy))
                     && !(is_diagonal && self.profile.four_way)
                 {
-                    let length = if is_diagonal { self.profile.diagonal_cost.unwrap_or(1.4) } else { 1.0 };
-                    offer(next, length * grid.cell_size * self.factors[grid.index(next)]);
+                    let length = if is_diagonal { diagonal } else { 1.0 };
+                    offer(centre_of(next), length * grid.cell_size * self.factors[grid.index(next)]);
                 } else if !is_diagonal && let Some(landing) = self.jump((x, y), (dx, dy)) {
                     let factor = self.profile.jump.as_ref().unwrap().cost.unwrap_or(3.0);
-                    offer(landing, factor * distance(grid.centre((x, y)), grid.centre(landing)));
+                    offer(centre_of(landing), factor * distance(grid.centre((x, y)), grid.centre(landing)));
                 }
             }
-            hops.iter().filter(|hop| hop.0 == (x, y)).for_each(|&(_, exit, cost)| offer(exit, cost));
         }
         costs
     }

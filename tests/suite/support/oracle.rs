@@ -63,6 +63,14 @@ impl Oracle {
         (self.origin.0 + x * self.cell_size, self.origin.1 + y * self.cell_size)
     }
 
+    /// The most that rounding to 32-bit floats moves a point of the grid, in cells, up to 10,000 cells from zero.
+    pub fn f32_error(&self) -> f64 {
+        let far = self.in_world((self.columns as f64, self.rows as f64));
+        let farthest =
+            [self.origin.0, self.origin.1, far.0, far.1].map(f64::abs).into_iter().fold(0.0, f64::max);
+        (farthest / self.cell_size).min(1e4) * 2_f64.powi(-24) * 2_f64.sqrt()
+    }
+
     pub fn cell(&self, point: Xy) -> Cell {
         let (x, y) = self.in_cells(point);
         (x.floor() as i64, y.floor() as i64)
