@@ -109,7 +109,17 @@ impl Bitmap {
 
     #[inline]
     pub fn fill_box(&mut self, cells: CellBox, value: bool) {
-        cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
+        let (first, last) = (self.bit(cells.low.x, cells.low.y), self.bit(cells.high.x, cells.low.y));
+        if first / 64 != last / 64 {
+            return cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
+        }
+        // A small box, such as a unit's, takes the same bits of one word in each row.
+        let mask = u64::MAX << (first % 64) & u64::MAX >> (63 - last % 64);
+        let bits = if value { mask } else { 0 };
+        for row in 0..cells.rows().len() {
+            let index = first / 64 + row * (self.stride / 64);
+            self.set_word(index, self.word(index) & !mask | bits);
+        }
     }
 
     /// Sets or clears a run of row `y`, which must not be empty.
