@@ -140,11 +140,10 @@ impl ConnectionFlags {
         let channel = runtime
             .block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await })
             .map_err(|_| unreachable(&"it does not answer"))?
-            .map_err(|error| match anyhow!(error).root_cause().to_string() {
-                cause if cause.contains("CaUsedAsEndEntity") => unreachable(
-                    &"its certificate is marked as an issuer's; make one with basicConstraints=CA:FALSE",
-                ),
-                cause => unreachable(&cause),
+            .map_err(|error| {
+                let error = anyhow!(error);
+                let advice = if error.chain().any(is_odd_certificate) { ISSUER_ADVICE } else { "" };
+                unreachable(&format!("{}{advice}", error.root_cause()))
             })?;
         // A large grid, or an unsmoothed route through a large maze, is longer than the usual limit of 4 MiB.
         let client =
@@ -178,22 +177,31 @@ impl ConnectionFlags {
     }
 }
 
+const ISSUER_ADVICE: &str =
+    "; if its certificate is marked as an issuer's, make one with basicConstraints=CA:FALSE";
+
+/// Whether rustls refused a certificate for a reason that it has no name for. The usual one is that `openssl req -x509`
+/// marks a self-signed certificate as an issuer's.
+fn is_odd_certificate(cause: &(dyn std::error::Error + 'static)) -> bool {
+    let tls = cause.downcast_ref::<std::io::Error>().and_then(|error| error.get_ref()?.downcast_ref());
+    matches!(tls, Some(rustls::Error::InvalidCertificate(rustls::CertificateError::Other(_))))
+}
+
 /// Describes a call's failure, with advice on which flag to change.
 fn explain(status: Status) -> anyhow::Error {
     match (status.code(), std::error::Error::source(&status)) {
         (Code::Unauthenticated, _) => {
             anyhow!("the server wants a valid token; set FOOTPATH_TOKEN or --token-file (Unauthenticated)")
         }
-        (_, Some(source))
-            if source.is::<tonic::TimeoutExpired>() || status.message().contains("Timeout expired") =>
-        {
+        (_, Some(source)) if anyhow::Chain::new(source).any(|cause| cause.is::<tonic::TimeoutExpired>()) => {
             anyhow!("no answer came within --timeout (DeadlineExceeded)")
         }
         (_, Some(_)) => anyhow!(
             "the connection failed: {}; a server with TLS needs an https:// address or --ca-cert, and perhaps --client-cert",
             anyhow!(status).root_cause()
         ),
-        (_, None) if status.message().contains("invalid compression flag") => {
+        // A fault in footpath comes with its reason in the details, so this one is tonic failing to decode the answer.
+        (Code::Internal, None) if status.details().is_empty() => {
             anyhow!(
                 "the answer is not gRPC; a proxy may have no server to pass the call to: {}",
                 status.message()
