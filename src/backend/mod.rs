@@ -101,15 +101,16 @@ pub trait Backend {
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Vec<Self::Place>, Interrupted>;
-    /// Returns the nearest legal point that no wall or shut door parts from a point that is under an obstacle or too
-    /// near a wall. It is `None` if the point is not on the ground at all, or no such point is near.
+    /// Frees a character that stands under an obstacle or too near a wall. It returns the nearest legal point that the
+    /// character can get to without crossing a wall or a shut door. It is `None` if the character is not on the ground
+    /// at all, or no such point is near.
     fn way_out(
         &self,
         point: Self::Point,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self::Point>, Interrupted>;
-    /// Returns a point like that of [`Self::way_out`], but nearer, for a move, which needs no cell centre to start
-    /// from. It is `None` if the back end knows of none.
+    /// Frees a character as [`Self::way_out`] does, but by the least distance. A move uses it, because a move need not
+    /// start at a cell's centre. It is `None` if the back end knows of no such point.
     fn nudged(&self, _point: Self::Point) -> Option<Self::Point> {
         None
     }

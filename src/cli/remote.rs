@@ -51,6 +51,7 @@ calls! {
 pub struct Connection {
     client: Grpc<InterceptedService<Channel, Headers>>,
     runtime: Runtime,
+    timeout: Duration,
 }
 
 impl Connection {
@@ -60,11 +61,14 @@ impl Connection {
     }
 
     fn send(&mut self, path: &'static str, request: Vec<u8>) -> Result<Bytes, Status> {
-        self.runtime.block_on(async {
+        let call = async {
             self.client.ready().await.map_err(|error| Status::from_error(error.into()))?;
             let path = PathAndQuery::from_static(path);
             Ok(self.client.unary(Request::new(request), path, BytesCodec).await?.into_inner())
-        })
+        };
+        // tonic's own timeout ends once the headers have come, so it would wait for ever for a body that stalls.
+        let answer = self.runtime.block_on(async { tokio::time::timeout(self.timeout, call).await });
+        answer.unwrap_or_else(|_| Err(Status::from_error(Box::new(tonic::TimeoutExpired(())))))
     }
 }
 
@@ -132,7 +136,8 @@ impl ConnectionFlags {
         let token = secrets::tokens("FOOTPATH_TOKEN", self.token_file.as_deref())?.into_iter().next();
         let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose()?;
         // The timeout is capped, because the `grpc-timeout` header holds at most eight digits.
-        let headers = Headers { authorization, timeout: Duration::from_secs(1 << 30).min(*self.timeout) };
+        let timeout = Duration::from_secs(1 << 30).min(*self.timeout);
+        let headers = Headers { authorization, timeout };
         let endpoint = self.endpoint(address)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let unreachable =
@@ -142,13 +147,16 @@ impl ConnectionFlags {
             .map_err(|_| unreachable(&"it does not answer"))?
             .map_err(|error| {
                 let error = anyhow!(error);
-                let advice = if error.chain().any(is_odd_certificate) { ISSUER_ADVICE } else { "" };
-                unreachable(&format!("{}{advice}", error.root_cause()))
+                if error.chain().any(is_odd_certificate) {
+                    unreachable(&format!("{ISSUER_ADVICE} ({})", error.root_cause()))
+                } else {
+                    unreachable(error.root_cause())
+                }
             })?;
         // A large grid, or an unsmoothed route through a large maze, is longer than the usual limit of 4 MiB.
         let client =
             Grpc::new(InterceptedService::new(channel, headers)).max_decoding_message_size(usize::MAX);
-        Ok(Connection { client, runtime })
+        Ok(Connection { client, runtime, timeout })
     }
 
     fn endpoint(&self, address: &str) -> anyhow::Result<Endpoint> {
@@ -177,8 +185,8 @@ impl ConnectionFlags {
     }
 }
 
-const ISSUER_ADVICE: &str =
-    "; if its certificate is marked as an issuer's, make one with basicConstraints=CA:FALSE";
+const ISSUER_ADVICE: &str = "its certificate is refused, perhaps because it is marked as an issuer's; \
+    make one with basicConstraints=CA:FALSE and a subjectAltName";
 
 /// Whether rustls refused a certificate for a reason that it has no name for. The usual one is that `openssl req -x509`
 /// marks a self-signed certificate as an issuer's.
@@ -197,13 +205,14 @@ fn explain(status: Status) -> anyhow::Error {
             anyhow!("no answer came within --timeout (DeadlineExceeded)")
         }
         (_, Some(_)) => anyhow!(
-            "the connection failed: {}; a server with TLS needs an https:// address or --ca-cert, and perhaps --client-cert",
+            "the connection failed: {}; the server must speak HTTP/2, and a server with TLS needs an https:// address or --ca-cert, and perhaps --client-cert",
             anyhow!(status).root_cause()
         ),
-        // A fault in footpath comes with its reason in the details, so this one is tonic failing to decode the answer.
+        // A fault in footpath comes with its reason in the details, so this one is from a proxy, or is tonic failing to
+        // decode the answer.
         (Code::Internal, None) if status.details().is_empty() => {
             anyhow!(
-                "the answer is not gRPC; a proxy may have no server to pass the call to: {}",
+                "{} (Internal); if the answer is not gRPC, a proxy may have no server to pass the call to",
                 status.message()
             )
         }

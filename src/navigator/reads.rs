@@ -146,7 +146,7 @@ impl Navigator {
                 kind: match snapshot.scene.layout {
                     Layout::Cells(_) => proto::SceneKind::Grid.into(),
                     Layout::Boxes(_) => proto::SceneKind::WalkBoxes.into(),
-                    Layout::Columns(_) => proto::SceneKind::Surfaces.into(),
+                    Layout::Surfaces(_) => proto::SceneKind::Surfaces.into(),
                 },
                 variants: snapshot.scene.variants.keys().cloned().collect(),
                 profiles: snapshot.scene.profiles.keys().cloned().collect(),

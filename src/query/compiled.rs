@@ -45,7 +45,7 @@ impl Compiled {
             Layout::Boxes(plan) => {
                 Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, watchdog)?.into())
             }
-            Layout::Columns(frame) => Self::Surface(
+            Layout::Surfaces(frame) => Self::Surface(
                 Surface::compile(&variant.area, frame, profile, flags, limits, watchdog)?.into(),
             ),
         })

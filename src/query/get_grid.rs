@@ -82,7 +82,7 @@ impl Query for GetGridRequest {
 
 fn bounds(layout: &Layout) -> Rect {
     let (corner, size) = match layout {
-        Layout::Cells(frame) | Layout::Columns(frame) => (
+        Layout::Cells(frame) | Layout::Surfaces(frame) => (
             frame.origin,
             Vec2::new(f64::from(frame.columns) * frame.cell_size, f64::from(frame.rows) * frame.cell_size),
         ),
@@ -135,7 +135,7 @@ impl Query for Figures {
         warnings.extend(link_warnings(view.ground, view.scene, &view.variant.area, view.profile, watchdog)?);
         warnings.extend_from_slice(&view.scene.warnings);
         let (columns, rows) = match view.scene.layout {
-            Layout::Cells(frame) | Layout::Columns(frame) => (frame.columns as u32, frame.rows as u32),
+            Layout::Cells(frame) | Layout::Surfaces(frame) => (frame.columns as u32, frame.rows as u32),
             Layout::Boxes(_) => (0, 0),
         };
         Ok(GridSummary { columns, rows, walkable_cells, boxes, islands, warnings, notes })

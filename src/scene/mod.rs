@@ -73,13 +73,13 @@ pub enum Layout {
     Cells(Frame),
     Boxes(Plan),
     /// Surfaces compile to cells that may each have several floors.
-    Columns(Frame),
+    Surfaces(Frame),
 }
 
 impl Layout {
     pub fn cell_size(&self) -> f64 {
         match self {
-            Self::Cells(frame) | Self::Columns(frame) => frame.cell_size,
+            Self::Cells(frame) | Self::Surfaces(frame) => frame.cell_size,
             Self::Boxes(plan) => plan.cell_size,
         }
     }
@@ -102,7 +102,7 @@ impl Layout {
         match header.kind() {
             proto::SceneKind::WalkBoxes => walk_boxes::plan(header, areas, field, limits).map(Self::Boxes),
             proto::SceneKind::Surfaces => {
-                surfaces::frame(header, areas, field, areas_field, limits).map(Self::Columns)
+                surfaces::frame(header, areas, field, areas_field, limits).map(Self::Surfaces)
             }
             _ => framing::frame(header, areas, field, areas_field, limits).map(Self::Cells),
         }
@@ -288,7 +288,7 @@ impl Scene {
             if self.space == Space::Flat {
                 surfaces::check_flat_profile(profile, &scene_field.member("profiles").member(name))?;
             }
-            let (Layout::Cells(frame) | Layout::Columns(frame)) = self.layout else {
+            let (Layout::Cells(frame) | Layout::Surfaces(frame)) = self.layout else {
                 walk_boxes::check_profile(profile, &scene_field.member("profiles").member(name))?;
                 continue;
             };

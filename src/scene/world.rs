@@ -47,7 +47,7 @@ impl<'a> World<'a> {
             obstacles.push(Obstacle::new(obstacle, scene.space, &field.item(index), limits)?);
         }
         match &scene.layout {
-            Layout::Cells(frame) | Layout::Columns(frame) => {
+            Layout::Cells(frame) | Layout::Surfaces(frame) => {
                 let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
                 let cells: u64 = shapes.map(|shape| shape.cells_covered(frame)).sum();
                 field.at_most(

@@ -85,7 +85,7 @@ impl Scratch {
         loop {
             let slot = self.open.pop()?;
             let record = &mut self.records[slot as usize];
-            // A node that was offered again leaves its dearer entries in the queue.
+            // A node that was offered again leaves its costlier entries in the queue.
             let Record { cost, node, parent } = *record;
             if parent & CLOSED == 0 {
                 record.parent |= CLOSED;

@@ -22,7 +22,7 @@ pub struct Ground<'a> {
     pub obstacles: Option<Obstacles<'a>>,
     /// Whether each flag is set, by its number.
     pub flags: &'a [bool],
-    /// The floors that the character has been on. A floor is listed once for each visit, and each makes it dearer.
+    /// The floors that the character has been on. A floor is listed once for each visit, and each makes it costlier.
     pub visited: Vec<FloorId>,
 }
 
@@ -208,7 +208,7 @@ impl<'a> Ground<'a> {
         self.surface.rules.terrains.of(self.floors[floor].terrain).slides
     }
 
-    /// Whether the match or the query makes some floors dearer than their terrain does.
+    /// Whether the match or the query makes some floors costlier than their terrain does.
     pub fn has_surcharges(&self) -> bool {
         !self.visited.is_empty() || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft)
     }

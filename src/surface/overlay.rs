@@ -307,7 +307,7 @@ impl Obstacles<'_> {
         hits.fold(None, Hit::earlier)
     }
 
-    /// Returns the cost factor of the dearest soft obstacle on a floor, or 1 if there is none.
+    /// Returns the cost factor of the costliest soft obstacle on a floor, or 1 if there is none.
     #[inline]
     pub fn cost(&self, floor: FloorId) -> f64 {
         self.near(floor, false).filter_map(|footprint| footprint.cost).fold(1.0, f64::max)

@@ -26,7 +26,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 use clearance::Clearance;
 use conditional_shapes::ConditionalShapes;
 use islands::Islands;
-use rasterise::Canvas;
+use rasterise::Raster;
 
 impl Grid {
     /// Compiles an area into the cells of `frame`. It fails only if the watchdog interrupts it.
@@ -38,7 +38,7 @@ impl Grid {
     ) -> Result<Self, Interrupted> {
         let rules = Rules::new(profile, area);
         let clearance = Clearance::new(profile.radius / frame.cell_size, frame.f32_error());
-        let Canvas { mut enterable, terrain, warnings, .. } = Canvas::draw(area, frame, &rules, watchdog)?;
+        let Raster { mut enterable, terrain, warnings, .. } = Raster::draw(area, frame, &rules, watchdog)?;
         let conditional_shapes = ConditionalShapes::new(area, frame, &rules, &mut enterable, watchdog)?;
         let (open, enterable) = match clearance.margin() {
             0 => (enterable, None),

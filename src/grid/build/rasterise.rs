@@ -8,8 +8,8 @@ use crate::grid::bitmap::Bitmap;
 use crate::scene::{Area, Layer, MOST_WARNINGS, Shape, Terrain, WALL, piece};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A canvas holds the cells and the warnings that drawing an area produces.
-pub struct Canvas<'a> {
+/// A raster holds the cells and the warnings that drawing an area produces.
+pub struct Raster<'a> {
     frame: &'a Frame,
     rules: &'a Rules,
     pub enterable: Bitmap,
@@ -19,7 +19,7 @@ pub struct Canvas<'a> {
     warnings_left_out: usize,
 }
 
-impl<'a> Canvas<'a> {
+impl<'a> Raster<'a> {
     /// Draws the mask, the walkable shapes, the paint and the blocked shapes, each over the ones before.
     pub fn draw(
         area: &Area,
@@ -27,7 +27,7 @@ impl<'a> Canvas<'a> {
         rules: &'a Rules,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
-        let mut canvas = Self {
+        let mut raster = Self {
             frame,
             rules,
             enterable: Bitmap::new(frame.columns, frame.rows),
@@ -36,20 +36,20 @@ impl<'a> Canvas<'a> {
             warnings_left_out: 0,
         };
         if let Some(mask) = &area.mask {
-            canvas.draw_layer("mask", mask, watchdog)?;
+            raster.draw_layer("mask", mask, watchdog)?;
         }
-        canvas.draw_shapes("walkable", &area.walkable, watchdog)?;
+        raster.draw_shapes("walkable", &area.walkable, watchdog)?;
         if let Some(paint) = &area.paint {
-            canvas.draw_layer("paint", paint, watchdog)?;
+            raster.draw_layer("paint", paint, watchdog)?;
         }
-        canvas.draw_shapes("blocked", &area.blocked, watchdog)?;
+        raster.draw_shapes("blocked", &area.blocked, watchdog)?;
         if let Some(paint) = &area.paint {
-            canvas.check_paint_shows(paint);
+            raster.check_paint_shows(paint);
         }
-        if canvas.warnings_left_out > 0 {
-            canvas.warnings.push(format!("and {} more warnings", canvas.warnings_left_out));
+        if raster.warnings_left_out > 0 {
+            raster.warnings.push(format!("and {} more warnings", raster.warnings_left_out));
         }
-        Ok(canvas)
+        Ok(raster)
     }
 
     fn warn(&mut self, text: impl FnOnce() -> String) {

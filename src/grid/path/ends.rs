@@ -103,7 +103,7 @@ fn node_ahead(ground: &Ground, place: Place, leg: Leg) -> Option<Spot> {
 /// cost.
 pub fn can_skip(ground: &Ground, from: Vec2, node: Spot, to: Vec2) -> bool {
     let (a, node, b) = (ground.frame.in_cells(from), node.position(), ground.frame.in_cells(to));
-    // A character that is on its way from the node goes on, even if rounding has it graze a dearer cell.
+    // A character that is on its way from the node goes on, even if rounding has it graze a costlier cell.
     let is_on_way = || a.distance(a.nearest_on(node, b)) < STAND_OFF;
     ground.can_walk(from, to) && (ground.costs_no_more(&[a, b], &[a, node, b]) || is_on_way())
 }

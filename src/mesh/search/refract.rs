@@ -30,7 +30,7 @@ pub struct Crossing {
 }
 
 /// A part of the corridor whose boxes all have the same cost factor.
-struct Run {
+struct TerrainSection {
     factor: f64,
     sides: Vec<u32>,
     portals: Vec<Edge>,
@@ -40,7 +40,7 @@ struct Run {
     along: f64,
 }
 
-impl Run {
+impl TerrainSection {
     /// Returns where the border is crossed, once that is shifted along it by `shift` lattice units.
     fn end(&self, shift: f64) -> LatticePoint {
         let [a, b] = self.border;
@@ -81,7 +81,7 @@ pub fn refract(
         crossings.first().is_none_or(|first| boxes.side(first.side).polygon == from.polygon),
         "the path starts in the box of its first crossing"
     );
-    let run = |polygon: u32| Run {
+    let run = |polygon: u32| TerrainSection {
         factor: ground.rule(polygon).factor,
         sides: Vec::new(),
         portals: Vec::new(),
@@ -132,7 +132,7 @@ pub fn refract(
 /// Moves the crossings along their borders to lower the total cost, until the shift is less than `precision`
 /// lattice units. Each round picks the best of three positions on every border, by dynamic programming.
 fn optimise_crossings(
-    runs: &mut [Run],
+    runs: &mut [TerrainSection],
     start: LatticePoint,
     precision: f64,
     watchdog: &mut Watchdog,

@@ -11,7 +11,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// a legal line there is always a path of steps, but for passages too narrow for a cell's centre.
 const LONGEST_DETOUR: f64 = 3.0;
 
-/// A shortcut may be dearer by this share, for rounding.
+/// A shortcut may be costlier by this share, for rounding.
 const WEIGHT_TOLERANCE: f64 = 1e-12;
 
 pub struct Smoother<'a> {
@@ -118,7 +118,7 @@ impl<'a> Smoother<'a> {
         self.is_weighted || to.step_length - from.step_length <= self.octile_length(from, to) + LONGEST_DETOUR
     }
 
-    /// Returns the weight of the straight leg between two vertices, if it is legal and no dearer than the route
+    /// Returns the weight of the straight leg between two vertices, if it is legal and no costlier than the route
     /// between them.
     #[inline]
     fn shortcut(

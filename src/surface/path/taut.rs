@@ -16,8 +16,8 @@ const PRECISION: f64 = STAND_OFF / 2.0;
 const WORTH_A_TURN: f64 = 0.05;
 /// A moved turn keeps this many cells more than the safe clearance. It is a little under where a move stops.
 const MARGIN: f64 = 0.9 * STAND_OFF;
-/// Each round keeps this much less, or a leg that is tight at one turn could hold the next turn where it is.
-const MARGIN_GIVEN_UP: f64 = 0.1 * STAND_OFF;
+/// Later rounds keep less, or a leg that is tight at one turn could hold the next turn where it is.
+const LATER_MARGIN: f64 = 0.6 * STAND_OFF;
 
 impl Smoother<'_> {
     /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
@@ -29,7 +29,7 @@ impl Smoother<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         for round in 0..MOST_ROUNDS {
-            let margin = MARGIN - MARGIN_GIVEN_UP * round as f64;
+            let margin = if round == 0 { MARGIN } else { LATER_MARGIN };
             let before = length(&vertices[first..]);
             let mut index = first + 1;
             while index + 1 < vertices.len() {
@@ -67,7 +67,7 @@ impl Smoother<'_> {
     }
 
     /// Replaces the turn at `index` with `points(share)`, for the greatest share from 0 to 1 that bisection finds
-    /// legal and no dearer. It does so only if that saves more than `least` cells, and returns whether it did.
+    /// legal and no costlier. It does so only if that saves more than `least` cells, and returns whether it did.
     fn replace_turn<const N: usize>(
         &self,
         vertices: &mut Vec<Vertex>,
@@ -78,12 +78,13 @@ impl Smoother<'_> {
     ) -> Result<bool, Interrupted> {
         let old: [Vertex; 3] = [vertices[index - 1], vertices[index], vertices[index + 1]];
         let span = points(0.0)[0].distance(points(1.0)[0]);
-        let mut good = 0.0;
+        let mut good = 0.0_f64;
         let mut bad = 1.0;
         let mut best = None;
         while (bad - good) * span > PRECISION {
-            // Most turns are tight already, which the least move shows at once.
-            let share = if good == 0.0 { (PRECISION / span).min(0.5) } else { good.midpoint(bad) };
+            // Most turns are tight already, which the least move shows at once. Most others move only a little, so the
+            // move grows eightfold until it fails, and bisection starts from there.
+            let share = (PRECISION / span).max(8.0 * good).min(good.midpoint(bad));
             match self.through(old[0], points(share), old[2], margin, watchdog)? {
                 Some(found) => (good, best) = (share, Some(found)),
                 None if good == 0.0 => break,
@@ -100,7 +101,7 @@ impl Smoother<'_> {
     }
 
     /// Returns the vertices at some points, and the new weight at `to`, if the way through them is legal and no
-    /// dearer.
+    /// costlier.
     fn through<const N: usize>(
         &self,
         from: Vertex,

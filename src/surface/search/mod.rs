@@ -2,7 +2,7 @@
 //!
 //! `reach` first decides whether the goal can be reached at all, so that no search has to exhaust an island.
 //! `Ground::find_path` then tries `subgoal_graph`, which is fast but knows nothing of obstacles. If there is no such
-//! graph, or its path is blocked or dearer than usual, A* (Hart, Nilsson and Raphael, 1968) runs over single steps.
+//! graph, or its path is blocked or costlier than usual, A* (Hart, Nilsson and Raphael, 1968) runs over single steps.
 //! Both searches also take the jumps and authored links of `links`.
 
 pub mod links;

@@ -92,7 +92,7 @@ impl<'a> Reach<'a> {
     pub fn start_elsewhere(&mut self, goal: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (ground, start) = (self.ground, self.start);
         let is_hemmed_in = ground.floors[start.centre].steps != u8::MAX || ground.obstacles.is_some();
-        if !is_hemmed_in || start.spot.at == ground.centre(start.centre).at {
+        if !is_hemmed_in || start.spot.at.distance(ground.centre(start.centre).at) < 1e-9 {
             return Ok(false);
         }
         let mut tried: Vec<Self> = Vec::new();

@@ -162,7 +162,7 @@ fn check_smoothing(model: &Model, smoothed: &RouteResponse, plain: &RouteRespons
     let total = |waypoints: &[Waypoint]| weight(model, waypoints);
     assert!(
         total(&smoothed.waypoints) <= total(&plain.waypoints) * (1.0 + 1e-7),
-        "{smoothed:?} is dearer than {plain:?}"
+        "{smoothed:?} is costlier than {plain:?}"
     );
     for kind in [Movement::Jump, Movement::Slide, Movement::Link] {
         let length = |route: &RouteResponse| -> f64 {

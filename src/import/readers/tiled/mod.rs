@@ -3,7 +3,7 @@
 //! 1. The map is parsed into the structs of `model`: by `xml` for TMX, and by serde for JSON.
 //! 2. `assets` loads the tilesets and templates that the map names.
 //! 3. `conventions` checks the user's selectors against the names in the map, and adds its own if they are needed.
-//! 4. [`Painter`] goes through the layers from the bottom. `data` decodes a layer's gids, which are Tiled's global
+//! 4. [`MapReader`] goes through the layers from the bottom. `data` decodes a layer's gids, which are Tiled's global
 //!    tile ids. `items` tells whether a selector chooses a tile or an object, and `placement` where that lies.
 //! 5. What is chosen is drawn on a [`Canvas`], which makes the walk area.
 
@@ -52,7 +52,7 @@ pub fn read(bytes: &[u8], options: ReadOptions, loader: &mut FileLoader) -> Resu
     let names = Names::new(&layers, &assets);
     options.selectors.iter().try_for_each(|selector| names.check(selector, &layers))?;
 
-    let painter = Painter { map: &map, layers: &layers, assets: &assets, projection, options };
+    let painter = MapReader { map: &map, layers: &layers, assets: &assets, projection, options };
     if !options.needs_conventions() {
         return Ok(painter.paint(Vec::new())?.finish());
     }
@@ -97,7 +97,7 @@ struct TileBlock<'a> {
     data: Option<&'a Data>,
 }
 
-struct Painter<'a> {
+struct MapReader<'a> {
     map: &'a Map,
     layers: &'a [NestedLayer<'a>],
     assets: &'a Assets,
@@ -105,7 +105,7 @@ struct Painter<'a> {
     options: ReadOptions<'a>,
 }
 
-impl<'a> Painter<'a> {
+impl<'a> MapReader<'a> {
     fn blocks(&self, layer: &'a Layer) -> impl Iterator<Item = TileBlock<'a>> {
         let side = |own: u32, of_map: u32| if own == 0 { of_map } else { own };
         let (columns, rows) = (side(layer.width, self.map.width), side(layer.height, self.map.height));
