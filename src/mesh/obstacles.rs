@@ -6,7 +6,7 @@
 
 use super::Mesh;
 use super::build::budget::Budget;
-use super::build::outlines::Layer;
+use super::build::outlines::TerrainLayer;
 use super::build::weld::SEAL;
 use super::ground::{Dependencies, Ground};
 use crate::error::Error;
@@ -65,7 +65,9 @@ impl Mesh {
             let takes_all = needs_all || round == ROUNDS_BEFORE_ALL;
             let widths = f64::from((1 << round) - 1) / 2.0;
             let taken = waiting.extract_if(.., |obstacle| takes_all || is_near(obstacle, widths));
-            cut_out.extend(taken.map(|obstacle| Layer::of_obstacle(obstacle, self.radius, &self.lattice)));
+            cut_out.extend(
+                taken.map(|obstacle| TerrainLayer::of_obstacle(obstacle, self.radius, &self.lattice)),
+            );
             carved = Some(self.boxes.carved(&cut_out, &mut Budget::new("world", limits, watchdog))?);
         }
         unreachable!("the last round leaves no obstacle waiting")

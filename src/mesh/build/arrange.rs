@@ -13,7 +13,7 @@ use i_overlay::string::overlay::StringOverlay;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
 use super::budget::Budget;
-use super::outlines::{Layer, edges_of};
+use super::outlines::{TerrainLayer, edges_of};
 use super::weld::extent_of;
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
@@ -36,7 +36,11 @@ pub struct Triangles {
 
 /// Triangulates the layers, which must have been welded. Unless `keeps_corners` is set, a corner in the
 /// middle of a straight border is dropped.
-pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Result<Triangles, Error> {
+pub fn arrange(
+    layers: &[TerrainLayer],
+    keeps_corners: bool,
+    budget: &mut Budget,
+) -> Result<Triangles, Error> {
     let mut faces = Triangles::triangulate(cut_at_crossings(layers), budget)?;
     let edges = edges_of(layers);
     let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
@@ -79,7 +83,7 @@ pub fn arrange(layers: &[Layer], keeps_corners: bool, budget: &mut Budget) -> Re
     Ok(triangles)
 }
 
-fn cut_at_crossings(layers: &[Layer]) -> Vec<Edge> {
+fn cut_at_crossings(layers: &[TerrainLayer]) -> Vec<Edge> {
     let mut overlay = StringOverlay::<i32>::new(layers.iter().map(|layer| layer.edges.len()).sum());
     for edge in layers.iter().flat_map(|layer| &layer.edges) {
         overlay.add_string_line(edge.map(|at| IntPoint::new(at.x, at.y)));

@@ -29,7 +29,7 @@ use crate::limits::Limits;
 use crate::scene::{Area, MOST_WARNINGS, Profile, WALL, piece};
 use crate::watchdog::Watchdog;
 use budget::Budget;
-use outlines::Layer;
+use outlines::TerrainLayer;
 
 /// Islands that are within this many clearances of each other were probably meant to meet.
 const SUSPICIOUS_GAP: f64 = 10.0;
@@ -55,7 +55,7 @@ impl Mesh {
             for (index, shape) in shapes.iter().enumerate().filter(|(_, shape)| shape.condition.holds(flags))
             {
                 let terrain = if rules.of(shape.terrain).can_enter { shape.terrain } else { WALL };
-                let layer = Layer::of_shape(&shape.geometry, terrain, &lattice);
+                let layer = TerrainLayer::of_shape(&shape.geometry, terrain, &lattice);
                 if layer.edges.iter().map(|[a, b]| i128::from(a.cross(*b))).sum::<i128>() == 0
                     && warnings.len() < MOST_WARNINGS
                 {

@@ -19,7 +19,7 @@ const THINNEST_WALL: f64 = 16.0;
 
 /// An area of one terrain, or of wall, that covers those before it.
 #[derive(Clone)]
-pub struct Layer {
+pub struct TerrainLayer {
     pub terrain: Terrain,
     /// The area is wherever the winding number of these edges is not zero.
     pub edges: Vec<Edge>,
@@ -27,7 +27,7 @@ pub struct Layer {
     pub seals: bool,
 }
 
-impl Layer {
+impl TerrainLayer {
     /// Makes a layer from rings in lattice units. What lies outside the lattice's extent is cut off.
     fn new(terrain: Terrain, rings: impl IntoIterator<Item = Vec<Vec2>>, lattice: &Lattice) -> Self {
         let mut edges = Vec::new();
@@ -91,11 +91,11 @@ impl Layer {
 }
 
 /// Returns every edge, with the index of its layer.
-pub fn edges_of(layers: &[Layer]) -> Vec<(usize, Edge)> {
+pub fn edges_of(layers: &[TerrainLayer]) -> Vec<(usize, Edge)> {
     layers
         .iter()
         .enumerate()
-        .flat_map(|(layer, Layer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
+        .flat_map(|(layer, TerrainLayer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
         .collect()
 }
 

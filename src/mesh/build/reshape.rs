@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::arrange::arrange;
 use super::budget::Budget;
 use super::merge::merge_into;
-use super::outlines::{Layer, add_ring, round_corner};
+use super::outlines::{TerrainLayer, add_ring, round_corner};
 use super::weld::{SEAL, extent_of, weld};
 use crate::error::Error;
 use crate::geom::Extent;
@@ -15,7 +15,7 @@ use crate::scene::{Terrain, WALL};
 
 impl Boxes {
     /// Makes finished boxes from layers, which must have been welded.
-    pub fn from_layers(layers: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
+    pub fn from_layers(layers: &[TerrainLayer], budget: &mut Budget) -> Result<Self, Error> {
         let mut boxes = Self::default();
         let triangles = arrange(layers, false, budget)?;
         merge_into(&mut boxes, &triangles, is_of_one_terrain(triangles.terrains.iter().copied()));
@@ -50,15 +50,15 @@ impl Boxes {
             budget.check_points(edges.len() / 2)?;
         }
         let mut layers = self.as_layers(&self.walkable().collect());
-        layers.push(Layer { terrain: WALL, edges: without_opposites(edges), seals: false });
+        layers.push(TerrainLayer { terrain: WALL, edges: without_opposites(edges), seals: false });
         weld(&mut layers, 0.0, budget)?;
         Self::from_layers(&layers, budget)
     }
 
     /// Returns these boxes less the obstacles. It remakes only the boxes that the obstacles may touch, unless
     /// rounding stops those from joining the rest.
-    pub fn carved(&self, obstacles: &[Layer], budget: &mut Budget) -> Result<Self, Error> {
-        let extent = |layer: &Layer| {
+    pub fn carved(&self, obstacles: &[TerrainLayer], budget: &mut Budget) -> Result<Self, Error> {
+        let extent = |layer: &TerrainLayer| {
             layer.edges.iter().map(|&edge| extent_of(edge)).fold(Extent::EMPTY, Extent::union)
         };
         let mut touched = BTreeSet::new();
@@ -78,7 +78,7 @@ impl Boxes {
     fn remade(
         &self,
         touched: &BTreeSet<u32>,
-        obstacles: &[Layer],
+        obstacles: &[TerrainLayer],
         budget: &mut Budget,
     ) -> Result<Option<Self>, Error> {
         let mut layers = self.as_layers(touched);
@@ -115,7 +115,7 @@ impl Boxes {
     }
 
     /// Returns the outlines of some of the boxes, as a layer for each terrain.
-    fn as_layers(&self, polygons: &BTreeSet<u32>) -> Vec<Layer> {
+    fn as_layers(&self, polygons: &BTreeSet<u32>) -> Vec<TerrainLayer> {
         let mut outlines: BTreeMap<Terrain, Vec<Edge>> = BTreeMap::new();
         for polygon in polygons.iter().map(|&polygon| self.polygon(polygon)) {
             let is_inner = |side: u32| {
@@ -128,7 +128,7 @@ impl Boxes {
                 .or_default()
                 .extend(polygon.sides().filter(|&side| !is_inner(side)).map(|side| self.edge(side)));
         }
-        outlines.into_iter().map(|(terrain, edges)| Layer { terrain, edges, seals: false }).collect()
+        outlines.into_iter().map(|(terrain, edges)| TerrainLayer { terrain, edges, seals: false }).collect()
     }
 }
 

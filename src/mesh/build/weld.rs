@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::budget::Budget;
-use super::outlines::{Layer, edges_of};
+use super::outlines::{TerrainLayer, edges_of};
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
@@ -31,7 +31,11 @@ pub fn extent_of([a, b]: Edge) -> Extent {
 /// Returns the corners of ground that miss other ground by at most `widest_gap` lattice units, each with the
 /// point that it misses. It also checks the number of crossings against the budget, before any memory is
 /// taken for them.
-pub fn weld(layers: &mut [Layer], widest_gap: f64, budget: &mut Budget) -> Result<Vec<[Vec2; 2]>, Error> {
+pub fn weld(
+    layers: &mut [TerrainLayer],
+    widest_gap: f64,
+    budget: &mut Budget,
+) -> Result<Vec<[Vec2; 2]>, Error> {
     let edges = edges_of(layers);
     budget.check_points(edges.len())?;
     let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));

@@ -11,12 +11,12 @@ use crate::geom::{Cell, Vec3};
 
 /// A handle to a polygon in a [`Shapes`]. The default is the empty polygon.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Shape {
+pub struct ShapeId {
     start: u32,
     end: u32,
 }
 
-impl Shape {
+impl ShapeId {
     pub fn is_empty(self) -> bool {
         self.start == self.end
     }
@@ -37,11 +37,11 @@ pub struct Shapes {
     cutting: Vec<HalfPlane>,
 }
 
-impl Index<Shape> for Shapes {
+impl Index<ShapeId> for Shapes {
     type Output = [Vec3];
 
     #[inline(always)]
-    fn index(&self, shape: Shape) -> &[Vec3] {
+    fn index(&self, shape: ShapeId) -> &[Vec3] {
         &self.corners[shape.start as usize..shape.end as usize]
     }
 }
@@ -60,7 +60,7 @@ impl Shapes {
 
     /// Returns a polygon's corners, and room in which to write at least `count` new ones.
     #[inline(always)]
-    fn room(&mut self, shape: Shape, count: usize) -> (&[Vec3], &mut [Vec3]) {
+    fn room(&mut self, shape: ShapeId, count: usize) -> (&[Vec3], &mut [Vec3]) {
         if self.used + count > self.corners.len() {
             self.grow(count);
         }
@@ -75,19 +75,19 @@ impl Shapes {
 
     /// Makes a polygon of the first `count` corners that were written into the room.
     #[inline(always)]
-    fn take(&mut self, count: usize) -> Shape {
+    fn take(&mut self, count: usize) -> ShapeId {
         self.used += count;
-        Shape { start: (self.used - count) as u32, end: self.used as u32 }
+        ShapeId { start: (self.used - count) as u32, end: self.used as u32 }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, corners: &[Vec3]) -> Shape {
-        self.room(Shape::default(), corners.len()).1[..corners.len()].copy_from_slice(corners);
+    pub fn add(&mut self, corners: &[Vec3]) -> ShapeId {
+        self.room(ShapeId::default(), corners.len()).1[..corners.len()].copy_from_slice(corners);
         self.take(corners.len())
     }
 
     /// Returns the convex hull of some polygons, anticlockwise, by Andrew's monotone chain.
-    pub fn hull(&mut self, shapes: impl Iterator<Item = Shape>) -> Shape {
+    pub fn hull(&mut self, shapes: impl Iterator<Item = ShapeId>) -> ShapeId {
         let first = self.used;
         for shape in shapes {
             let (corners, room) = self.room(shape, shape.len());
@@ -96,7 +96,7 @@ impl Shapes {
         }
         self.used = first + drop_inner(&mut self.corners[first..self.used]);
         sort_by_x_then_y(&mut self.corners[first..self.used]);
-        let all = Shape { start: first as u32, end: self.used as u32 };
+        let all = ShapeId { start: first as u32, end: self.used as u32 };
         let (points, hull) = self.room(all, 2 * all.len());
         let mut count = 0;
         for is_upper in [false, true].into_iter().filter(|_| !all.is_empty()) {
@@ -118,7 +118,7 @@ impl Shapes {
 
     /// Returns the polygon wound anticlockwise, or `None` if its area is no more than [`SLIVER`].
     #[inline]
-    pub fn with_area(&mut self, shape: Shape) -> Option<Shape> {
+    pub fn with_area(&mut self, shape: ShapeId) -> Option<ShapeId> {
         let area = self[shape].area();
         if area >= -SLIVER {
             return (area > SLIVER).then_some(shape);
@@ -130,7 +130,7 @@ impl Shapes {
 
     /// Returns the part of a polygon where `depth`, which must be linear, is not negative.
     #[inline(always)]
-    pub fn keep(&mut self, shape: Shape, depth: impl Fn(Vec3) -> f64) -> Shape {
+    pub fn keep(&mut self, shape: ShapeId, depth: impl Fn(Vec3) -> f64) -> ShapeId {
         let (corners, new) = self.room(shape, 2 * shape.len());
         let mut count = 0;
         let Some(mut last) = corners.last().copied() else { return shape };
@@ -149,10 +149,15 @@ impl Shapes {
     /// Returns the part of a polygon where `value`, which must be linear, is within two limits. If that is all of it,
     /// the same handle comes back.
     #[inline(always)]
-    pub fn keep_between(&mut self, shape: Shape, value: impl Fn(Vec3) -> f64, limits: (f64, f64)) -> Shape {
+    pub fn keep_between(
+        &mut self,
+        shape: ShapeId,
+        value: impl Fn(Vec3) -> f64,
+        limits: (f64, f64),
+    ) -> ShapeId {
         let (least, most) = span(self[shape].iter().map(|&corner| value(corner)));
         if (most < limits.0) | (least > limits.1) | (limits.0 > limits.1) {
-            return Shape::default();
+            return ShapeId::default();
         }
         if (least >= limits.0) & (most <= limits.1) {
             return shape;
@@ -165,14 +170,14 @@ impl Shapes {
     /// Adds the part of a polygon that is in a row of cells. The row includes its edges, and new corners lie exactly
     /// on them.
     #[inline(always)]
-    pub fn add_in_row(&mut self, corners: &[Vec3], row: i32) -> Shape {
+    pub fn add_in_row(&mut self, corners: &[Vec3], row: i32) -> ShapeId {
         let y = f64::from(row);
-        let (_, new) = self.room(Shape::default(), 3 * corners.len());
+        let (_, new) = self.room(ShapeId::default(), 3 * corners.len());
         let count = clip(corners, new, |at| at.y, (y, y + 1.0), |at, y| Vec3 { y, ..at });
         self.take(count)
     }
 
-    pub fn keep_in_row(&mut self, shape: Shape, row: i32) -> Shape {
+    pub fn keep_in_row(&mut self, shape: ShapeId, row: i32) -> ShapeId {
         let y = f64::from(row);
         let (corners, new) = self.room(shape, 3 * shape.len());
         let count = clip(corners, new, |at| at.y, (y, y + 1.0), |at, y| Vec3 { y, ..at });
@@ -180,7 +185,7 @@ impl Shapes {
     }
 
     #[inline]
-    pub fn keep_in_column(&mut self, shape: Shape, column: i32) -> Shape {
+    pub fn keep_in_column(&mut self, shape: ShapeId, column: i32) -> ShapeId {
         let x = f64::from(column);
         let (corners, new) = self.room(shape, 3 * shape.len());
         let count = clip(corners, new, |at| at.x, (x, x + 1.0), |at, x| Vec3 { x, ..at });
@@ -189,7 +194,7 @@ impl Shapes {
 
     /// Returns the parts of a polygon inside and outside a half-plane. The latter is `None` if it has no area.
     #[inline(always)]
-    fn split(&mut self, shape: Shape, side: HalfPlane) -> (Shape, Option<Shape>) {
+    fn split(&mut self, shape: ShapeId, side: HalfPlane) -> (ShapeId, Option<ShapeId>) {
         let most = 2 * shape.len();
         let (corners, room) = self.room(shape, 2 * most);
         let mut counts = (0, 0);
@@ -214,7 +219,7 @@ impl Shapes {
 
     /// Cuts `other` out of each of `shapes`, and leaves the convex remains in their place. All must be anticlockwise,
     /// have some area, and lie in `cell`.
-    pub fn subtract(&mut self, shapes: &mut Vec<Shape>, other: Shape, cell: Cell) {
+    pub fn subtract(&mut self, shapes: &mut Vec<ShapeId>, other: ShapeId, cell: Cell) {
         if shapes.is_empty() {
             return;
         }
@@ -346,7 +351,7 @@ mod tests {
             let mut left = Vec::from_iter(own);
             other.into_iter().for_each(|other| shapes.subtract(&mut left, other, cell));
             for point in (0..40).map(|_| Vec2::new(random.f64(), random.f64())) {
-                let holds = |shape: Option<Shape>| shape.is_some_and(|shape| shapes[shape].holds(point));
+                let holds = |shape: Option<ShapeId>| shape.is_some_and(|shape| shapes[shape].holds(point));
                 assert_eq!(
                     holds(band),
                     holds(whole) && (0.5..1.25).contains(&(point.x + point.y)),

@@ -17,7 +17,7 @@ const SHORTEST_LEG: f64 = 2.5 * STAND_OFF;
 
 /// A stretch of a ray over one facet's plane. Distances are in cells.
 #[derive(Clone, Copy, Default)]
-struct Slope {
+struct FacetStretch {
     from: f64,
     to: f64,
     /// The plane's height at the ray's start.
@@ -26,7 +26,7 @@ struct Slope {
     rise: f64,
 }
 
-impl Slope {
+impl FacetStretch {
     #[inline(always)]
     fn over(facet: &Facet, ray: &Ray, from: f64, to: f64) -> Self {
         Self { from, to, base: facet.height_at(ray.start), rise: facet.slope.dot(ray.direction) }
@@ -58,11 +58,11 @@ impl Slope {
 pub struct HeightProfile {
     ray: Option<Ray>,
     /// The runs in order along the ray. There is none over a crack.
-    runs: Vec<Slope>,
+    runs: Vec<FacetStretch>,
     /// The runs of one uneven floor, which may overlap.
-    layers: Vec<Slope>,
+    layers: Vec<FacetStretch>,
     /// The whole runs of some facets that the ray has met, since most span several cells.
-    recent: [(Option<u32>, Slope); RECENT_FACETS],
+    recent: [(Option<u32>, FacetStretch); RECENT_FACETS],
     /// The distance and height of each point at which the slope may change.
     bends: Vec<(f64, f64)>,
 }
@@ -96,7 +96,7 @@ impl HeightProfile {
                     run.to = leave;
                 } else if leave - enter > EPSILON {
                     last_facet = floor.facets;
-                    self.push(Slope::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
+                    self.push(FacetStretch::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
                 }
             },
         );
@@ -105,7 +105,7 @@ impl HeightProfile {
 
     /// Adds a run, or extends the last one if they have the same plane.
     #[inline(always)]
-    fn push(&mut self, run: Slope) {
+    fn push(&mut self, run: FacetStretch) {
         match self.runs.last_mut() {
             Some(last) if (last.base, last.rise) == (run.base, run.rise) => last.to = run.to,
             _ => self.runs.push(run),
@@ -118,14 +118,14 @@ impl HeightProfile {
         for &facet in floors.uneven.get(list) {
             let (known, run) = &mut self.recent[facet as usize % RECENT_FACETS];
             if *known != Some(facet) {
-                (*known, *run) = (Some(facet), Slope::within(&floors.facets[facet as usize], ray));
+                (*known, *run) = (Some(facet), FacetStretch::within(&floors.facets[facet as usize], ray));
             }
             if run.to > from + EPSILON && run.from < leave - EPSILON && run.to - run.from > EPSILON {
-                self.layers.push(Slope { to: if run.to < leave { run.to } else { leave }, ..*run });
+                self.layers.push(FacetStretch { to: if run.to < leave { run.to } else { leave }, ..*run });
             }
         }
         if let [only] = self.layers[..] {
-            return self.push(Slope { from: if only.from > from { only.from } else { from }, ..only });
+            return self.push(FacetStretch { from: if only.from > from { only.from } else { from }, ..only });
         }
         while leave - from > EPSILON {
             let just_on = from + EPSILON;
@@ -143,7 +143,7 @@ impl HeightProfile {
                     _ => to,
                 });
             }
-            top.into_iter().for_each(|top| self.push(Slope { from, to, ..top }));
+            top.into_iter().for_each(|top| self.push(FacetStretch { from, to, ..top }));
             from = to;
         }
     }
@@ -151,7 +151,7 @@ impl HeightProfile {
     /// Whether a straight line between two heights keeps within `leeway` of the ground.
     pub fn keeps_near(&self, (first, last): (f64, f64), leeway: f64) -> bool {
         let length = self.ray.map_or(0.0, |ray| ray.length);
-        let is_near = |run: &Slope, distance: f64| {
+        let is_near = |run: &FacetStretch, distance: f64| {
             (first + (last - first) * distance / length - run.height(distance)).abs() <= leeway
         };
         // On so short a leg, rounding could put both ends on the wrong side of a ledge each. The ends are on the ground,
@@ -170,7 +170,7 @@ impl HeightProfile {
     ) {
         let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
         let tolerance = STAND_OFF * frame.cell_size;
-        let end = |distance: f64, base: f64| Slope { from: distance, to: distance, base, rise: 0.0 };
+        let end = |distance: f64, base: f64| FacetStretch { from: distance, to: distance, base, rise: 0.0 };
         let mut before = end(0.0, first);
         self.bends.clear();
         for run in self.runs.iter().copied().chain([end(ray.length, last)]) {
@@ -179,7 +179,7 @@ impl HeightProfile {
             {
                 self.bends.push((run.from, run.height(run.from)));
             } else {
-                let inset = |run: &Slope| STAND_OFF.min((run.to - run.from) / 2.0);
+                let inset = |run: &FacetStretch| STAND_OFF.min((run.to - run.from) / 2.0);
                 let (near, far) = (before.to - inset(&before), run.from + inset(&run));
                 // Otherwise a unit that asks again from each first waypoint would only ever halve its distance from a ledge.
                 let is_at_ledge = is_first_leg && before.to < SHORTEST_LEG;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::geom::{Vec2, Vec3};
 use crate::surface::build::rasterise::column::FEW_PARTS;
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, HalfPlane, span};
 
 /// A character with a radius of this many cells cannot stand among the blocks of one cell.
@@ -22,7 +22,12 @@ const ON_THE_EDGE: f64 = 2e-4;
 
 /// Returns the hull of several blocks, or `None` if that would bridge a gap that matters at this radius, which is in
 /// cells. `open_edges` are the inner edges of the floor's own hull.
-pub fn merge(blocks: &[Shape], open_edges: &[HalfPlane], radius: f64, shapes: &mut Shapes) -> Option<Shape> {
+pub fn merge(
+    blocks: &[ShapeId],
+    open_edges: &[HalfPlane],
+    radius: f64,
+    shapes: &mut Shapes,
+) -> Option<ShapeId> {
     if radius < LEAST_RADIUS || blocks.len() < 2 {
         return None;
     }
@@ -36,7 +41,7 @@ pub fn merge(blocks: &[Shape], open_edges: &[HalfPlane], radius: f64, shapes: &m
         }
         let side = HalfPlane::of_any(edge);
         let along = |at: &Vec3| at.plan().to(a).dot(side.inward.leftward());
-        let stretch = |&block: &Shape| {
+        let stretch = |&block: &ShapeId| {
             span(shapes[block].iter().filter(|at| side.depth(at.plan()) <= precision).map(along))
         };
         let mut stretches: SmallVec<[(f64, f64); 8]> =
@@ -80,7 +85,7 @@ mod tests {
                 shapes
                     .add(&[(); 3].map(|()| Vec3::new(x + size * random.f64(), y + size * random.f64(), 0.0)))
             };
-            let blocks: Vec<Shape> = (0..2 + seed % 40).map(block).collect();
+            let blocks: Vec<ShapeId> = (0..2 + seed % 40).map(block).collect();
             let merged = merge(&blocks, &[], radius, &mut shapes);
             outcomes[usize::from(merged.is_some())] += 1;
             let Some(hull) = merged else { continue };

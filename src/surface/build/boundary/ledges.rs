@@ -13,7 +13,7 @@ use crate::surface::build::connect::join::Side;
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::parts::Facet;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, EPSILON, span, square};
 use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
 
@@ -102,7 +102,7 @@ impl Ledges<'_> {
         floor: FloorId,
         shapes: &mut Shapes,
         mut found: impl FnMut([Vec2; 2]),
-    ) -> Vec<Shape> {
+    ) -> Vec<ShapeId> {
         let cell = self.floors[floor].cell();
         let whole = square(cell);
         let hull = self.outlines.hull(floor).unwrap_or(&whole);
@@ -119,7 +119,7 @@ impl Ledges<'_> {
             }
             shapes.subtract(&mut cracks, part, cell);
         }
-        let block = |crack: Shape| {
+        let block = |crack: ShapeId| {
             let mut parts = Vec::new();
             self.in_crack(floor, crack, shapes, &mut parts);
             let hull = shapes.hull(parts.into_iter());
@@ -175,7 +175,7 @@ impl Ledges<'_> {
     }
 
     /// Adds to `parts` the small parts of a crack where the height changes from one of its sides to another by over a step.
-    fn in_crack(&self, floor: FloorId, crack: Shape, shapes: &mut Shapes, parts: &mut Vec<Shape>) {
+    fn in_crack(&self, floor: FloorId, crack: ShapeId, shapes: &mut Shapes, parts: &mut Vec<ShapeId>) {
         let extent = shapes[crack].extent();
         let middle = extent.low.along(extent.low.to(extent.high), 0.5);
         // A facet can be the nearest to some point of the crack only if it is nearly the nearest to this one.

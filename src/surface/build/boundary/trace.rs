@@ -14,7 +14,7 @@ use crate::surface::build::connect::join::Side;
 use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::geometry::barrier::Barrier;
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane};
 use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::holes::Holes;
@@ -193,7 +193,7 @@ impl Tracer<'_> {
         }
         shapes.forget_since(0);
         // The first list has the blocks that no jump clears, and the second has the others.
-        let mut blocks: [SmallVec<[Shape; 8]>; 2] = Default::default();
+        let mut blocks: [SmallVec<[ShapeId; 8]>; 2] = Default::default();
         for (block, can_be_jumped) in self.outlines.blocks(floor) {
             let whole = shapes.add(block);
             let block = open_edges

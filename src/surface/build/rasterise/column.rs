@@ -11,7 +11,7 @@ use crate::geom::{Cell, Extent, Vec3};
 use crate::scene::Build;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::parts::{FACES, Facet, Part, Parts};
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, Measures, SLIVER, square, triangle_separates};
 
 /// A height may be past a limit by this much, in world units, because levels are exported in single precision.
@@ -30,7 +30,7 @@ pub struct Fragment<'a> {
     pub number: u32,
     pub part: Part<'a>,
     /// The clipped polygon. A wall's is empty, because a wall is clipped afresh for each [`Band`].
-    pub shape: Shape,
+    pub shape: ShapeId,
     /// The area as seen from above, in square cells. A wall counts as filling the cell.
     pub area: f64,
     pub low: f64,
@@ -56,7 +56,7 @@ pub struct Piece<'a> {
     pub facet: &'a Facet,
     /// Whether something that covers the facet has cut away part of its fragment.
     pub is_cut: bool,
-    pub shape: Shape,
+    pub shape: ShapeId,
     pub area: f64,
     pub low: f64,
     pub high: f64,
@@ -86,9 +86,9 @@ pub struct ColumnRasteriser<'a> {
     /// The pieces of the current layer.
     pub pieces: Vec<Piece<'a>>,
     /// The remains of a polygon from which others are being subtracted.
-    pub left: Vec<Shape>,
+    pub left: Vec<ShapeId>,
     /// The blocks of the current floor, each with whether a jump clears it.
-    pub blocks: Vec<(Shape, bool)>,
+    pub blocks: Vec<(ShapeId, bool)>,
 }
 
 impl<'a> ColumnRasteriser<'a> {
@@ -167,7 +167,7 @@ impl<'a> ColumnRasteriser<'a> {
                         extent: corners.extent(),
                         number,
                         part,
-                        shape: Shape::default(),
+                        shape: ShapeId::default(),
                         area: 1.0,
                         low,
                         high,
@@ -195,10 +195,11 @@ impl<'a> ColumnRasteriser<'a> {
     }
 
     /// Returns the part of a fragment that is within a band. As seen from above, that is where it is in the way.
-    pub fn shadow(&mut self, fragment: &Fragment, band: Band) -> Shape {
+    pub fn shadow(&mut self, fragment: &Fragment, band: Band) -> ShapeId {
         let (base, slope) = band.over.map(|facet| (facet.corners[0], facet.slope)).unwrap_or_default();
         let rise = |at: Vec3| at.z - (base.z + base.plan().to(at.plan()).dot(slope));
-        let trim = |shapes: &mut Shapes, shape: Shape| shapes.keep_between(shape, rise, (band.from, band.to));
+        let trim =
+            |shapes: &mut Shapes, shape: ShapeId| shapes.keep_between(shape, rise, (band.from, band.to));
         let (shapes, Part::Wall(corners)) = (&mut self.shapes, fragment.part) else {
             return trim(&mut self.shapes, fragment.shape);
         };

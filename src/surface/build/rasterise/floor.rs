@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::scene::Terrain;
 use crate::surface::build::parts::{Facet, Part};
-use crate::surface::geometry::clip::Shape;
+use crate::surface::geometry::clip::ShapeId;
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, boxes_touch};
 use crate::surface::heightfield::mark;
 
@@ -45,7 +45,7 @@ impl ColumnRasteriser<'_> {
 
         let area: f64 = pieces.iter().map(|piece| piece.area).sum();
         let hull = match pieces {
-            _ if area >= 1.0 - SLIVER => Shape::default(),
+            _ if area >= 1.0 - SLIVER => ShapeId::default(),
             [only] => only.shape,
             _ => self.shapes.hull(pieces.iter().map(|piece| piece.shape)),
         };
@@ -137,7 +137,7 @@ impl ColumnRasteriser<'_> {
     }
 
     /// Adds a block that no jump clears, unless it is empty.
-    fn block(&mut self, shape: Shape) {
+    fn block(&mut self, shape: ShapeId) {
         self.blocks.extend((!shape.is_empty()).then_some((shape, false)));
     }
 
@@ -252,7 +252,7 @@ impl ColumnRasteriser<'_> {
 
     /// Returns whether the ground ends mostly at blocks. If it does, the gaps between the pieces and their hull are
     /// inside a wall, and become blocks too.
-    fn block_inside_of_walls(&mut self, pieces: &[Piece], hull: Shape, area: f64) -> bool {
+    fn block_inside_of_walls(&mut self, pieces: &[Piece], hull: ShapeId, area: f64) -> bool {
         if pieces.len().max(self.blocks.len()) > 2 * FEW_PARTS {
             return true;
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::column::{ColumnRasteriser, Piece};
 use crate::geom::{Vec2, Vec3};
-use crate::surface::geometry::clip::Shape;
+use crate::surface::geometry::clip::ShapeId;
 use crate::surface::geometry::convex::{Convex, HalfPlane};
 
 /// A gap that is narrower than this many cells is a seam. A sliver that is dropped is under half as wide.
@@ -15,7 +15,7 @@ const HAIRLINE: f64 = 0.01;
 
 impl ColumnRasteriser<'_> {
     /// Returns the hull, widened to the cell's sides wherever only a seam parts an edge from one of them.
-    pub fn close_seams(&mut self, hull: Shape) -> Shape {
+    pub fn close_seams(&mut self, hull: ShapeId) -> ShapeId {
         let centre = self.cell.centre();
         let is_near_side = |offset: f64| offset.abs() >= 0.5 - HAIRLINE;
         let is_along = |a: f64, b: f64| is_near_side(a) & is_near_side(b) & (a * b > 0.0);
@@ -40,7 +40,7 @@ impl ColumnRasteriser<'_> {
 
     /// Whether a gap among the pieces is a seam: it is thin, is not beside a block, and has ground or the cell's edge
     /// on both sides.
-    pub fn is_seam(&self, gap: Shape, pieces: &[Piece]) -> bool {
+    pub fn is_seam(&self, gap: ShapeId, pieces: &[Piece]) -> bool {
         let corners = &self.shapes[gap];
         let length = |&(a, b): &(Vec2, Vec2)| a.to(b).dot(a.to(b));
         let Some(longest @ (a, b)) = corners.edges().max_by(|a, b| length(a).total_cmp(&length(b))) else {

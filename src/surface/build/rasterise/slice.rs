@@ -2,7 +2,7 @@
 
 use crate::geom::Cell;
 use crate::surface::build::parts::{Facet, Part, Parts};
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, NO_SPAN, only_if, widen};
 
 /// [`Slice::corners_of`] returns this for a slice that covers the whole cell.
@@ -14,7 +14,7 @@ pub struct Slice<'a> {
     /// The part's number in [`Parts`].
     pub number: u32,
     pub part: Part<'a>,
-    pub shape: Shape,
+    pub shape: ShapeId,
     pub low: f64,
     pub high: f64,
     /// The least and the greatest x.

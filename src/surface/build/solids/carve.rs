@@ -17,7 +17,7 @@ use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, remove_floors};
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::build::rasterise::row::touched;
-use crate::surface::geometry::clip::{Shape, Shapes};
+use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{
     Convex, EPSILON, HalfPlane, Measures, SLIVER, boxes_touch, span, square,
 };
@@ -30,7 +30,7 @@ const CHUNK_ROWS: usize = 32;
 const TEST_WORK: usize = 2;
 
 type Edges = SmallVec<[(Vec2, Vec2); 16]>;
-type Polygons = SmallVec<[Shape; 8]>;
+type Polygons = SmallVec<[ShapeId; 8]>;
 
 /// The ground that one floor loses.
 pub struct Loss {
@@ -318,7 +318,7 @@ impl Carver<'_> {
 }
 
 /// Returns a piece, grown by a few thousandths of a cell at most if it is a sliver, which as a block would be only a line.
-fn widened(piece: Shape, shapes: &mut Shapes) -> Shape {
+fn widened(piece: ShapeId, shapes: &mut Shapes) -> ShapeId {
     let Measures { area, extent, .. } = shapes[piece].measure();
     if area > SLIVER {
         return piece;

@@ -245,7 +245,7 @@ impl Yard {
 
     /// A ramp leads up to a deck, which may be too low to walk under, and has a wall on it.
     fn storey(&mut self, random: &mut Rng) {
-        let (height, slope) = (pick(random, [1., 1.8, 2.2, 3.]), pick(random, [20., 30., 44.]) as f64);
+        let (height, slope) = (pick(random, [1., 1.8, 2.2, 3.]), pick(random, [20_f64, 30., 44.]));
         let (width, run) = (self.length(random, 1., 3.), height / slope.to_radians().tan());
         let deck = turned(quad(self.placed([0., height, -2.5]), 5., 5.), [0., self.turn, 0.]);
         let ramp = quad(self.placed([0., height / 2., run / 2.]), width, run.hypot(height));
