@@ -12,14 +12,12 @@ use footpath::proto::navigation_service_client::NavigationServiceClient;
 use footpath::proto::*;
 use footpath::server::Server;
 use footpath::tonic::transport::Channel;
-use support::{Map, centre, navigator};
+use support::{DOORS, Map, RADIUS, UNITS, centre, door, navigator};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 const MAP: &str = "den520d";
 const MATCHES: u32 = 200;
-const UNITS: usize = 50;
-const DOORS: usize = 16;
 const TICKS_A_SECOND: u32 = 20;
 const ROUTES_A_TICK: usize = 2;
 const CHECKS_A_TICK: usize = 5;
@@ -30,35 +28,14 @@ const SPEED: f64 = 0.25;
 
 type Client = NavigationServiceClient<Channel>;
 
-/// Doors across the passages that the published routes take. A door is shut while its flag is set.
-fn map_with_doors() -> Result<Map> {
+/// The map has terrain and doors, and its character has a radius and takes the fast search.
+fn game_map() -> Result<Map> {
     let mut map = Map::load(MAP)?;
-    let (open_map, requests, mut random) = (navigator(&map.scene)?, map.requests(), Rng::with_seed(1));
-    while map.area().blocked.len() < DOORS {
-        let request = RouteRequest {
-            smoothing: Smoothing::None.into(),
-            ..requests[random.usize(..requests.len())].clone()
-        };
-        let waypoint = random.choice(open_map.route(&request)?.waypoints).context("the route is empty")?;
-        let (x, y) = (waypoint.x as i32, waypoint.y as i32);
-        let (dx, dy) = if random.bool() { (1, 0) } else { (0, 1) };
-        let run = |sign: i32| {
-            (1..).take_while(|step| map.is_open((x + sign * step * dx, y + sign * step * dy))).count() as i32
-        };
-        let (before, width) = (run(-1), run(-1) + run(1));
-        if width < 12 {
-            let [x, y, width, height] =
-                [x - before * dx, y - before * dy, 1 + width * dx, 1 + width * dy].map(f64::from);
-            let (geometry, when) =
-                (Some(shape::Geometry::Rect(Rect { x, y, width, height })), door(map.area().blocked.len()));
-            map.area().blocked.push(Shape { geometry, when, ..Default::default() });
-        }
-    }
+    map.add_patches()?;
+    map.profile().radius = RADIUS;
+    map.profile().set_search(Search::Fast);
+    map.add_doors()?;
     Ok(map)
-}
-
-fn door(number: usize) -> String {
-    format!("door {number} shut")
 }
 
 struct Match {
@@ -164,7 +141,7 @@ fn cpu_seconds(process: u32) -> Result<f64> {
 
 /// Prints a row of the table, and returns the batches a second. With no `tick`, each match goes flat out.
 async fn run(label: &str, tick: Option<Duration>, address: &str, server: u32) -> Result<f64> {
-    let (map, mut clients, mut matches) = (Arc::new(map_with_doors()?), Vec::new(), JoinSet::new());
+    let (map, mut clients, mut matches) = (Arc::new(game_map()?), Vec::new(), JoinSet::new());
     for _ in 0..CONNECTIONS {
         clients.push(Client::connect(format!("http://{address}")).await?);
     }
@@ -201,7 +178,7 @@ async fn run(label: &str, tick: Option<Duration>, address: &str, server: u32) ->
 
 /// Serves until standard input closes, which it does however the benchmark ends.
 fn serve() -> Result<()> {
-    let navigator = Arc::new(navigator(&map_with_doors()?.scene)?);
+    let navigator = Arc::new(navigator(&game_map()?.scene)?);
     tokio::runtime::Runtime::new()?.block_on(async {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         println!("{}", listener.local_addr()?);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::{Context, Result, ensure};
 use footpath::proto::{CheckPathRequest, RouteRequest, Smoothing};
 use support::{AnyAngle, Built, Detour, Map, STRAIGHT, Timing};
-use support::{build, chosen_maps, island, judge, navigator, plain_astar, race, write_chart};
+use support::{build, chosen_maps, island, judge, navigator, plain_astar, race};
 
 const ENGINES: [&str; 5] = ["footpath", "footpath, taut", "Detour", "`polyanya`", "`pathfinding`"];
 
@@ -24,7 +24,7 @@ struct Results {
 fn measure(name: &str) -> Result<Results> {
     let map = Map::load(name)?;
     let (ours, our_build) = build(|| navigator(&map.scene))?;
-    let (detour, mut detour_build) = build(|| Detour::new(&map))?;
+    let (detour, mut detour_build) = build(|| Detour::new(&map, 0))?;
     detour_build.bytes = detour.bytes;
     let middle = map.queries[map.queries.len() / 2].0;
     let (any_angle, any_angle_build) = build(|| Ok(AnyAngle::new(&map, middle)))?;
@@ -120,10 +120,6 @@ fn main() -> Result<()> {
     let ratios = |ours: usize, peer: usize| -> Vec<f64> {
         results.iter().map(|row| row.times[peer].mean / row.times[ours].mean).collect()
     };
-    if let Some(path) = std::env::var_os("CHART") {
-        let maps: Vec<&str> = results.iter().map(|row| row.map.as_str()).collect();
-        write_chart(path.as_ref(), &maps, [("Default smoothing", &ratios(0, 2)), ("Taut", &ratios(1, 2))])?;
-    }
     let verdicts = [
         judge("Default smoothing beside Detour", &ratios(0, 2), 3.0),
         judge("Taut beside Detour", &ratios(1, 2), 2.0),

@@ -1,12 +1,8 @@
 //! Routes over terrain costs beside the `pathfinding` crate's A* with the same costs.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
-use footpath::proto::Profile;
-use support::{Map, STRAIGHT, chosen_maps, judge, navigator, plain_astar, race};
-
-/// The factors of the terrains, each marked by its own digit.
-const FACTORS: [u8; 4] = [1, 2, 3, 5];
+use support::{FACTORS, Map, STRAIGHT, chosen_maps, judge, navigator, plain_astar, race};
 
 /// The peer takes tens of milliseconds a query, so only every so many are run.
 const QUERY_STEP: usize = 3;
@@ -36,12 +32,7 @@ fn compare(name: &str, terrain: fn(&Map, &mut Rng) -> Vec<u8>) -> Result<(f64, f
     let mut map = Map::load(name)?;
     map.queries = map.queries.iter().copied().step_by(QUERY_STEP).collect();
     let factors = terrain(&map, &mut Rng::with_seed(1));
-    let mark = |cell| if map.is_open(cell) { char::from(b'0' + factors[map.index(cell)]) } else { '#' };
-    let rows = (0..map.rows).map(|y| (0..map.columns).map(|x| mark((x, y))).collect()).collect();
-    let mask = map.area().mask.as_mut().context("the map has no mask")?;
-    (mask.rows, mask.legend) = (rows, FACTORS.map(|factor| (factor.to_string(), factor.to_string())).into());
-    let terrain_costs = FACTORS.map(|factor| (factor.to_string(), factor.into())).into();
-    map.scene.profiles.insert("default".into(), Profile { terrain_costs, ..Default::default() });
+    map.set_terrain(factors.clone())?;
 
     let (navigator, requests) = (navigator(&map.scene)?, map.requests());
     let peer = |&query: &_| plain_astar(&map, query, |cell| factors[map.index(cell)].into());

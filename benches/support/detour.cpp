@@ -37,6 +37,7 @@ struct Peer {
     dtQueryFilter filter;
     std::vector<dtPolyRef> polygons = std::vector<dtPolyRef>(kLongestPath);
     std::vector<float> corners = std::vector<float>(std::size_t{3} * kLongestPath);
+    int corner_count = 0;
 };
 
 namespace {
@@ -60,12 +61,13 @@ dtNavMeshCreateParams tile_of(rcPolyMesh& polygons) {
 }
 
 // Returns the tile's bytes, or -1 if it cannot be built.
-int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_x, int tile_y) {
-    constexpr int side = kTileCells + 2 * kBorderCells;
-    const int left = tile_x * kTileCells - kBorderCells;
-    const int top = tile_y * kTileCells - kBorderCells;
+int add_tile(dtNavMesh& mesh, const std::uint8_t* factors, int columns, int rows, int erosion, int tile_x, int tile_y) {
+    const int border = kBorderCells + erosion;
+    const int side = kTileCells + 2 * border;
+    const int left = tile_x * kTileCells - border;
+    const int top = tile_y * kTileCells - border;
     const float low[] = {static_cast<float>(left), -1, static_cast<float>(top)};
-    const float high[] = {low[0] + side, 8, low[2] + side};
+    const float high[] = {static_cast<float>(left + side), 8, static_cast<float>(top + side)};
 
     rcContext context(false);
     const Owned<rcHeightfield> field(rcAllocHeightfield(), rcFreeHeightField);
@@ -75,13 +77,14 @@ int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_
     bool built = rcCreateHeightfield(&context, *field, side, side, low, high, 1, 1);
     for (int y = std::max(top, 0); y < std::min(top + side, rows); ++y) {
         for (int x = std::max(left, 0); x < std::min(left + side, columns); ++x) {
-            if (open[y * columns + x]) {
-                built = built && rcAddSpan(&context, *field, x - left, y - top, 0, 1, RC_WALKABLE_AREA, 1);
+            if (const std::uint8_t area = factors[y * columns + x]; area != RC_NULL_AREA) {
+                built = built && rcAddSpan(&context, *field, x - left, y - top, 0, 1, area, 1);
             }
         }
     }
     built = built && rcBuildCompactHeightfield(&context, kHeadroom, 1, *field, *compact) &&
-            rcBuildDistanceField(&context, *compact) && rcBuildRegions(&context, *compact, kBorderCells, 0, 400) &&
+            (erosion == 0 || rcErodeWalkableArea(&context, erosion, *compact)) &&
+            rcBuildDistanceField(&context, *compact) && rcBuildRegions(&context, *compact, border, 0, 400) &&
             rcBuildContours(&context, *compact, kContourError, 0, *contours) &&
             rcBuildPolyMesh(&context, *contours, DT_VERTS_PER_POLYGON, *polygons);
     if (!built || polygons->npolys == 0) {
@@ -103,8 +106,9 @@ int add_tile(dtNavMesh& mesh, const bool* open, int columns, int rows, int tile_
 
 }  // namespace
 
-// Returns null on failure. `bytes` gets the size of the tiles.
-extern "C" Peer* detour_build(const bool* open, int columns, int rows, std::size_t* bytes) {
+// Returns null on failure. Each cell has its cost factor, which is also its area, or 0 if it is blocked. The ground is
+// eroded by `erosion` cells. `bytes` gets the size of the tiles.
+extern "C" Peer* detour_build(const std::uint8_t* factors, int columns, int rows, int erosion, std::size_t* bytes) {
     const int across = (columns + kTileCells - 1) / kTileCells;
     const int down = (rows + kTileCells - 1) / kTileCells;
     dtNavMeshParams layout{};
@@ -116,9 +120,12 @@ extern "C" Peer* detour_build(const bool* open, int columns, int rows, std::size
     if (dtStatusFailed(peer->mesh->init(&layout))) {
         return nullptr;
     }
+    for (int area = 1; area < DT_MAX_AREAS; ++area) {
+        peer->filter.setAreaCost(area, static_cast<float>(area));
+    }
     *bytes = 0;
     for (int tile = 0; tile < across * down; ++tile) {
-        const int added = add_tile(*peer->mesh, open, columns, rows, tile % across, tile / across);
+        const int added = add_tile(*peer->mesh, factors, columns, rows, erosion, tile % across, tile / across);
         if (added < 0) {
             return nullptr;
         }
@@ -214,7 +221,7 @@ extern "C" double detour_route(Peer* peer, const float* ends, const float* reach
     if (polygons == 0 || peer->polygons[polygons - 1] != polygon[1]) {
         return -1;
     }
-    int corners = 0;
+    int& corners = peer->corner_count;
     peer->query->findStraightPath(snapped[0], snapped[1], peer->polygons.data(), polygons, peer->corners.data(),
                                   nullptr, nullptr, &corners, kLongestPath);
     double length = 0;
@@ -222,6 +229,12 @@ extern "C" double detour_route(Peer* peer, const float* ends, const float* reach
         length += dtVdist2D(&peer->corners[3 * corner - 3], &peer->corners[3 * corner]);
     }
     return length;
+}
+
+// Returns the corners of the last whole route, three floats each, and sets `count`.
+extern "C" const float* detour_corners(Peer* peer, int* count) {
+    *count = peer->corner_count;
+    return peer->corners.data();
 }
 
 extern "C" void detour_free(Peer* peer) { delete peer; }

@@ -11,7 +11,7 @@ use footpath::proto::{Point, TriangleMesh};
 use crate::map::{Cell, Map};
 
 unsafe extern "C" {
-    fn detour_build(open: *const bool, columns: c_int, rows: c_int, bytes: *mut usize) -> *mut c_void;
+    fn detour_build(factors: *const u8, columns: c_int, rows: c_int, erosion: c_int, bytes: *mut usize) -> *mut c_void;
     fn detour_build_level(
         vertices: *const f32,
         vertex_count: c_int,
@@ -22,6 +22,7 @@ unsafe extern "C" {
     ) -> *mut c_void;
     fn detour_covers(peer: *mut c_void, point: &[f32; 3], reach: &[f32; 3]) -> bool;
     fn detour_route(peer: *mut c_void, ends: &[[f32; 3]; 2], reach: &[f32; 3]) -> f64;
+    fn detour_corners(peer: *mut c_void, count: &mut c_int) -> *const [f32; 3];
     fn detour_free(peer: *mut c_void);
 }
 
@@ -52,18 +53,31 @@ pub struct Detour {
 }
 
 impl Detour {
-    /// Builds the mesh with Recast.
-    pub fn new(map: &Map) -> Result<Self> {
-        assert_eq!(map.open.len(), (map.columns * map.rows) as usize);
+    /// Builds the mesh with Recast, with an area for each terrain. The ground is eroded by `erosion` cells.
+    pub fn new(map: &Map, erosion: u8) -> Result<Self> {
+        let factors = Vec::from_iter(map.open.iter().zip(&map.factors).map(|(&open, &factor)| u8::from(open) * factor));
+        assert_eq!(factors.len(), (map.columns * map.rows) as usize);
         let mut bytes = 0;
-        // SAFETY: it reads one `bool` for each cell, and keeps no pointer.
-        let peer = unsafe { detour_build(map.open.as_ptr(), map.columns, map.rows, &mut bytes) };
+        // SAFETY: it reads one byte for each cell, and keeps no pointer.
+        let peer = unsafe { detour_build(factors.as_ptr(), map.columns, map.rows, erosion.into(), &mut bytes) };
         Ok(Self { peer: NonNull::new(peer).context("Recast could not build the mesh")?, bytes })
     }
 
     /// The length of the route between two cell centres, after snapping both and pulling the string.
     pub fn route(&self, (start, goal): (Cell, Cell)) -> Option<f64> {
         self.length(&[start, goal].map(|(x, y)| [x as f32 + 0.5, 0.0, y as f32 + 0.5]), &[2.0, 4.0, 2.0])
+    }
+
+    /// The corners of that route, on the map.
+    pub fn corners(&self, query: (Cell, Cell)) -> Option<Vec<Point>> {
+        self.route(query)?;
+        let mut count = 0;
+        // SAFETY: the peer is alive, and its buffer holds `count` corners until the next route.
+        let corners = unsafe {
+            let first = detour_corners(self.peer.as_ptr(), &mut count);
+            std::slice::from_raw_parts(first, count as usize)
+        };
+        Some(corners.iter().map(|&[x, _, y]| Point::new(x.into(), y.into())).collect())
     }
 
     /// Builds the mesh of a level that footpath has accepted, with y up.

@@ -6,6 +6,7 @@ mod chart;
 #[cfg(feature = "detour")]
 mod detour;
 mod floor_graph;
+mod game;
 mod map;
 mod plain_astar;
 mod timing;
@@ -17,7 +18,8 @@ pub use chart::write_chart;
 #[cfg(feature = "detour")]
 pub use detour::{Agent, Detour};
 pub use floor_graph::FloorGraph;
-pub use map::{Cell, Map, centre, chosen_maps, navigator, test_data};
+pub use game::{DOORS, FACTORS, RADIUS, UNITS, door};
+pub use map::{Cell, Map, centre, chosen_maps, named_maps_or, navigator, test_data};
 pub use plain_astar::{STRAIGHT, plain_astar};
-pub use timing::{Contender, Timing, judge, percentile, race};
+pub use timing::{Contender, Timing, geometric_mean, judge, percentile, race};
 pub use tracing::traced;

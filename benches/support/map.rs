@@ -33,6 +33,8 @@ pub struct Map {
     pub rows: i32,
     /// For each cell, row after row.
     pub open: Vec<bool>,
+    /// The cost factor of each cell's terrain.
+    pub factors: Vec<u8>,
     /// Starts and goals, spread evenly over the published scenarios in order of length.
     pub queries: Vec<(Cell, Cell)>,
 }
@@ -53,6 +55,7 @@ impl Map {
             navigator(&scene)?.get_grid(&GetGridRequest { scene: name.into(), ..Default::default() })?;
         let summary = grid.summary.context("the grid has no summary")?;
         let cells = 0..(summary.columns * summary.rows) as usize;
+        let factors = vec![1; cells.len()];
         let open = cells.map(|cell| grid.walkable[cell / 8] >> (cell % 8) & 1 == 1).collect();
 
         let mut scenarios: Vec<(f64, (Cell, Cell))> = Vec::new();
@@ -68,7 +71,7 @@ impl Map {
         scenarios.sort_by(|a, b| a.0.total_cmp(&b.0));
         let pick = |index: usize| scenarios[(2 * index + 1) * scenarios.len() / (2 * QUERIES_PER_MAP)].1;
         let queries = (0..QUERIES_PER_MAP).map(pick).collect();
-        Ok(Self { scene, columns: summary.columns as i32, rows: summary.rows as i32, open, queries })
+        Ok(Self { scene, columns: summary.columns as i32, rows: summary.rows as i32, open, factors, queries })
     }
 
     /// A cell's place in `open`.
@@ -124,6 +127,11 @@ pub fn navigator(scene: &Scene) -> Result<Navigator> {
 
 /// The maps named on the command line, or else the usual eight.
 pub fn chosen_maps() -> Vec<String> {
+    named_maps_or(&MAPS)
+}
+
+/// The maps named on the command line, or else these.
+pub fn named_maps_or(usual: &[&str]) -> Vec<String> {
     let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if named.is_empty() { MAPS.map(String::from).into() } else { named }
+    if named.is_empty() { usual.iter().map(|&name| name.into()).collect() } else { named }
 }

@@ -55,9 +55,14 @@ pub fn percentile(mut values: Vec<f64>, share: usize) -> f64 {
     values[(values.len() * share).div_ceil(100) - 1]
 }
 
+/// The mean that suits ratios.
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 /// Prints the geometric mean of a ratio for each map. A run on all eight fails if it is below the target.
 pub fn judge(what: &str, ratios: &[f64], target: f64) -> Result<()> {
-    let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let mean = geometric_mean(ratios);
     println!("{what}: {mean:.2} times faster, as a geometric mean (target {target})");
     ensure!(mean >= target || ratios.len() < MAPS.len(), "{what}: the target is missed");
     Ok(())

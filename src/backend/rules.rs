@@ -1,6 +1,7 @@
 //! A profile as a search over cells needs it: what each step costs, and which moves there are.
 
 use super::terrain::TerrainRules;
+use crate::geom::Cell;
 use crate::scene::{Area, Jump, Profile, WALL};
 use crate::search::Cost;
 use crate::search::octile::{Octile, STRAIGHT};
@@ -68,6 +69,12 @@ impl Rules {
     /// Returns what the search pays, on the cheapest terrain, between a cell's centre and its corner.
     pub fn half_diagonal_cost(&self) -> Cost {
         self.terrain_step_costs[usize::from(WALL)][1].div_ceil(2)
+    }
+
+    /// Returns what the search pays for a jump between two cells of one row or column.
+    pub fn jump_cost(&self, from: Cell, to: Cell) -> Cost {
+        let factor = self.jump.map_or(0.0, |jump| jump.cost);
+        self.search_cost(factor * f64::from(from.x.abs_diff(to.x) + from.y.abs_diff(to.y)))
     }
 
     /// Returns what the search pays for a move that costs as much as `steps` straight steps at a factor of 1.

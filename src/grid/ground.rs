@@ -14,7 +14,8 @@ use super::spatial::line_of_sight::{CORNER_MARGIN, in_sight, is_exactly_in_sight
 use crate::backend::rules::Rules;
 use crate::backend::terrain::TerrainRule;
 use crate::geom::{Cell, Frame, Vec2};
-use crate::scene::{Fall, World};
+use crate::scene::{Fall, GROUND, World};
+use crate::search::Cost;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A place is a legal point, in world units, with a nearby node that it can walk to. That is an open
@@ -36,6 +37,8 @@ pub struct Changes<'a> {
     pub narrow: Option<&'a RefCell<MatchMarks>>,
     /// These stamps cover the cells that flags have closed, and not those that obstacles have.
     pub shut: &'a [Stamp],
+    /// These are all the match's stamps, even those of the obstacles that the query ignores.
+    pub stamps: &'a [Stamp],
     /// This is `None` if no cell has a mark.
     pub marks: Option<&'a Marks>,
     /// Whether any cell has a soft obstacle or a visit.
@@ -198,6 +201,27 @@ impl<'a> Ground<'a> {
         let terrain = self.rules.uniform_factor.unwrap_or_else(|| self.terrain(cell).factor);
         let soft = mark.soft_obstacle().and_then(|number| self.world.obstacles[number].cost);
         terrain * soft.unwrap_or(1.0) * f64::from(1 + mark.visits())
+    }
+
+    /// Returns the search's costs of a straight step and a diagonal one into the cell.
+    #[inline(always)]
+    pub fn step_costs(&self, cell: Cell) -> [Cost; 2] {
+        let index = self.frame.index(cell);
+        if self.mark(index) != Mark::NONE {
+            return self.marked_step_costs(cell);
+        }
+        let terrain = self.grid.terrain.get(index).map_or(GROUND, |&terrain| terrain);
+        self.rules.terrain_step_costs[usize::from(terrain)]
+    }
+
+    #[cold]
+    fn marked_step_costs(&self, cell: Cell) -> [Cost; 2] {
+        self.rules.step_costs(self.factor(cell))
+    }
+
+    #[inline(always)]
+    pub fn step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
+        self.step_costs(cell)[usize::from(is_diagonal)]
     }
 
     /// Returns the factor of a step to a legal spot, which is the highest of the cells that it touches.

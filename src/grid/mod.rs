@@ -4,7 +4,8 @@
 //!
 //! 1. `build` compiles a walk area for one profile into a [`Grid`], once. The grid holds its cells in the
 //!    bitmaps of `bitmap`, and has every cell open that any flags could open.
-//! 2. `index` adds a JPS+ graph with ALT landmarks to that grid, if all its ground costs the same.
+//! 2. `index` adds a JPS+ graph with ALT landmarks to that grid, if all its ground costs the same. `portals` adds
+//!    the graph of the fast search, if the profile asks for that.
 //! 3. `overlay` draws one match's flags and obstacles over the grid. An [`Overlay`] can only close cells or
 //!    change their costs, so a match never needs a compile. It gives each query a `Ground` (`ground.rs`),
 //!    which implements the back ends' trait (`backend.rs`).
@@ -31,6 +32,7 @@ mod narrow;
 mod overlay;
 mod path;
 mod picture;
+mod portals;
 mod search;
 mod spatial;
 mod summary;
@@ -46,6 +48,7 @@ use index::Index;
 use narrow::marks::NarrowPlaces;
 use narrow::spot::Spot;
 pub use overlay::Overlay;
+use portals::Portals;
 
 /// A grid is a walk area compiled for one profile, with every cell open that any flags could open. It never
 /// changes, so any number of matches can share it.
@@ -73,6 +76,8 @@ pub struct Grid {
     islands: Islands,
     /// There is an index only if JPS suits the profile, every link depends on flags, and it fits its budget.
     index: Option<Index>,
+    /// There is a portal graph only if the profile asks for the fast search, and it fits its budget.
+    portals: Option<Portals>,
     warnings: Vec<String>,
 }
 
@@ -89,6 +94,7 @@ impl Grid {
             + self.narrow_places.as_ref().map_or(0, NarrowPlaces::size_in_bytes)
             + parts
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
+            + self.portals.as_ref().map_or(0, Portals::size_in_bytes)
     }
 
     /// Returns the cells that the profile can enter.

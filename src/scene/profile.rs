@@ -33,6 +33,8 @@ pub struct Profile {
     pub jump: Option<Jump>,
     pub jumps_over: BTreeSet<String>,
     pub build: Build,
+    /// Whether its routes may cost a little more than the cheapest, so that they are found sooner.
+    pub searches_fast: bool,
 }
 
 /// The measures of a character that decide where on surfaces it can walk. Lengths are in world units.
@@ -85,6 +87,8 @@ impl Profile {
             values::name(terrain, &costs_field.member(terrain))?;
             values::cost_factor(cost, CHEAPEST_FACTOR, &costs_field.member(terrain))?;
         }
+        let search = message.search.unwrap_or_default();
+        let search = values::enum_value(search, &field.member("search"), proto::Search::as_str_name)?;
         let mut profile = Self {
             id: super::next_id(),
             name: name.to_owned(),
@@ -97,6 +101,7 @@ impl Profile {
             jump: None,
             jumps_over: BTreeSet::new(),
             build: Build::new(message, field)?,
+            searches_fast: search == proto::Search::Fast,
         };
         if let Some(jump) = &message.jump {
             profile.read_jump(jump, &field.member("jump"))?;

@@ -35,6 +35,28 @@ impl LandmarkDistances {
     }
 }
 
+/// The least and the greatest distance from each landmark, over a set of places.
+#[derive(Clone, Copy, Debug)]
+pub struct LandmarkRange {
+    least: LandmarkDistances,
+    greatest: LandmarkDistances,
+}
+
+impl LandmarkRange {
+    #[inline(always)]
+    pub fn of(place: &LandmarkDistances) -> Self {
+        Self { least: *place, greatest: *place }
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, place: &LandmarkDistances) {
+        for landmark in 0..COUNT {
+            self.least.0[landmark] = self.least.0[landmark].min(place.0[landmark]);
+            self.greatest.0[landmark] = self.greatest.0[landmark].max(place.0[landmark]);
+        }
+    }
+}
+
 #[inline(always)]
 fn stored(cost: Cost) -> i32 {
     (cost / UNIT).min(FARTHEST as Cost) as i32
@@ -53,6 +75,8 @@ pub trait UndirectedGraph {
 #[derive(Debug, Default)]
 pub struct Landmarks {
     distances: Vec<LandmarkDistances>,
+    /// Each node has the lowest node of its connected part.
+    parts: Vec<Node>,
     /// Rounding down may widen the difference of two stored distances by this many units.
     rounding: i32,
 }
@@ -70,6 +94,7 @@ impl Landmarks {
     ) -> Result<(Self, Vec<Node>), Interrupted> {
         let count = graph.node_count();
         let mut distances = vec![LandmarkDistances::UNKNOWN; count];
+        let mut parts = vec![0; count];
         let mut from_any = vec![Cost::MAX; count];
         let mut dijkstra =
             Dijkstra { reached: vec![UNREACHED; count], settled: Vec::new(), queue: Queue::default() };
@@ -86,6 +111,7 @@ impl Landmarks {
                 for node in dijkstra.settled.drain(..) {
                     let (cost, _) = std::mem::replace(&mut dijkstra.reached[node as usize], UNREACHED);
                     distances[node as usize].0[landmark] = stored(cost);
+                    parts[node as usize] = first;
                     let nearest = &mut from_any[node as usize];
                     *nearest = cost.min(*nearest);
                     if *nearest > farthest || (*nearest == farthest && node < source) {
@@ -95,7 +121,7 @@ impl Landmarks {
             }
         }
         let rounding = if unit_costs.into_iter().all(|cost| cost.is_multiple_of(UNIT)) { 0 } else { 2 };
-        Ok((Self { distances, rounding }, chosen))
+        Ok((Self { distances, parts, rounding }, chosen))
     }
 
     #[inline(always)]
@@ -113,8 +139,26 @@ impl Landmarks {
         (widest - self.rounding) as Cost * UNIT
     }
 
+    /// Returns a lower bound on the cost from a place to the nearest of a set of places on its island.
+    #[inline(always)]
+    pub fn bound_to_range(&self, place: &LandmarkDistances, range: &LandmarkRange) -> Cost {
+        let mut widest = self.rounding;
+        for landmark in 0..COUNT {
+            let own = place.0[landmark];
+            let outside = range.least.0[landmark].wrapping_sub(own).max(own.wrapping_sub(range.greatest.0[landmark]));
+            widest = widest.max(outside);
+        }
+        (widest - self.rounding) as Cost * UNIT
+    }
+
+    /// Returns a number that a node shares with just those that edges lead to.
+    #[inline(always)]
+    pub fn part(&self, node: Node) -> Node {
+        self.parts[node as usize]
+    }
+
     pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.distances)
+        size_of_val(&*self.distances) + size_of_val(&*self.parts)
     }
 }
 

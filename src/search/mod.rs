@@ -4,13 +4,16 @@
 //! [`Queue`], a radix heap, and records them in a [`Scratch`] that the thread keeps, where it leaves the path.
 //!
 //! There are three heuristics: the [`octile`] distance over open ground; [`link_heuristic`], which stays a lower bound
-//! when a link is cheaper than walking; and [`landmarks`] (ALT), which knows of walls. [`nearest_first`] is no search for a
+//! when a link is cheaper than walking; and [`landmarks`] (ALT), which knows of walls. [`landmark_heuristic`] puts all three
+//! together. [`portals`] is the graph of the fast search. [`nearest_first`] is no search for a
 //! path, but a flood for finding the nearest legal point.
 
+pub mod landmark_heuristic;
 pub mod landmarks;
 pub mod link_heuristic;
 mod nearest_first;
 pub mod octile;
+pub mod portals;
 mod queue;
 mod scratch;
 

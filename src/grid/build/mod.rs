@@ -7,6 +7,7 @@
 //! 4. [`NarrowPlaces::find`] finds the gaps that fit the character but hold no chain of open cells.
 //! 5. [`islands`] labels the connected components of both together, with union-find over runs.
 //! 6. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply.
+//! 7. [`Portals::build`] makes the graph of the fast search, if the profile asks for that.
 
 pub mod clearance;
 pub mod conditional_shapes;
@@ -18,6 +19,7 @@ use super::bitmap::planes::Planes;
 use super::index::Index;
 use super::narrow::lattice::Lattice;
 use super::narrow::marks::NarrowPlaces;
+use super::portals::Portals;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::geom::Frame;
@@ -67,8 +69,8 @@ impl Grid {
         let may_be_uniform =
             rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
         let index =
-            if may_be_uniform { Index::build(&open, &lattice, spots, rules.octile, watchdog)? } else { None };
-        Ok(Self {
+            if may_be_uniform { Index::build(&open, &lattice, &spots, rules.octile, watchdog)? } else { None };
+        let mut grid = Self {
             frame: *frame,
             links,
             rules,
@@ -82,7 +84,12 @@ impl Grid {
             enterable,
             terrain,
             conditional_shapes,
+            portals: None,
             warnings,
-        })
+        };
+        if profile.searches_fast {
+            grid.portals = Portals::build(&grid, &spots, watchdog)?;
+        }
+        Ok(grid)
     }
 }

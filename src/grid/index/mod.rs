@@ -63,7 +63,7 @@ impl Index {
     pub fn build(
         open: &Planes,
         lattice: &Lattice,
-        spots: Vec<Spot>,
+        spots: &[Spot],
         octile: Octile,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
@@ -94,7 +94,7 @@ impl Index {
         let half_steps = if spots.is_empty() {
             HalfSteps::default()
         } else {
-            HalfSteps::new(lattice, spots, &corners, watchdog)?
+            HalfSteps::new(lattice, spots.to_vec(), &corners, watchdog)?
         };
         let dense =
             DenseGraph { open, corners: &corners, half_steps: &half_steps, scan_masks, jump_graph, octile };

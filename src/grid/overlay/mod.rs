@@ -313,6 +313,7 @@ impl<'a> Drawing<'a> {
             inflated: closes.then_some(if has_margin { &buffers.inflated } else { &buffers.closed }),
             narrow: (closes && has_margin).then_some(&buffers.narrow),
             shut: buffers.stamps.shut(),
+            stamps: &buffers.stamps.all,
             marks: (marks || has_costs).then_some(&buffers.marks),
             has_costs,
         }

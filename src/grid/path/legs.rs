@@ -3,8 +3,8 @@
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::grid::search::astar::StepGraph;
 use crate::grid::search::links::{LinkEdge, LinkEdges};
+use crate::grid::search::steps::{Step, StepKind};
 use crate::search::octile::diagonal_first_turn;
 
 /// This says how a character gets from one end of a leg to the other.
@@ -30,6 +30,10 @@ pub struct Leg {
 impl Leg {
     pub fn link(edge: LinkEdge) -> Self {
         Self { from: edge.from.spot, to: edge.to.spot, kind: LegKind::Link(edge), is_narrow: false }
+    }
+
+    pub fn jump(from: Cell, to: Cell) -> Self {
+        Self::between(from, to, LegKind::Jump)
     }
 
     #[inline]
@@ -144,34 +148,43 @@ impl Legs {
     }
 
     /// Adds the cheapest of the moves from one node to the next. A tie goes to the step, then the jump.
-    pub fn push_move(
-        &mut self,
-        ground: &Ground,
-        graph: &StepGraph,
-        link_edges: &LinkEdges,
-        from: Spot,
-        to: Spot,
-    ) {
-        let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
-        let is_diagonal = dx != 0 && dy != 0;
-        let own = match from.as_centre().zip(to.as_centre()) {
-            Some((from, to))
-                if to == from.offset(dx, dy)
-                    && ground.open.can_step(from, dx, dy)
-                    && !(is_diagonal && ground.rules.four_way) =>
-            {
-                Some((graph.step_cost(to, is_diagonal), None))
-            }
-            Some((from, to)) => (!is_diagonal && ground.jump(from, dx, dy, &mut 0) == Some(to))
-                .then(|| (graph.jump_cost(from, to), Some(Leg::between(from, to, LegKind::Jump)))),
-            None => (ground.is_edge_open(from, to))
-                .then(|| (ground.half_step_cost(from, to, Some(ground.factor_at(to))), None)),
-        };
-        let link = link_edges.cheapest(from, to).map(|&edge| (edge.cost, Some(Leg::link(edge))));
-        match own.into_iter().chain(link).min_by_key(|&(cost, _)| cost).and_then(|(_, leg)| leg) {
-            Some(leg) => self.0.push(leg),
-            None => self.push_walk(ground, from, to),
+    pub fn push_move(&mut self, ground: &Ground, link_edges: &LinkEdges, from: Spot, to: Spot) {
+        let own = ground.has_move(from, to).then(|| Step::live(from, to, ground));
+        match link_edges.cheapest(from, to) {
+            Some(&edge) if own.is_none_or(|step| edge.cost < step.cost) => self.0.push(Leg::link(edge)),
+            _ if own.is_some_and(|step| step.kind == StepKind::Jump) => self.0.push(Leg::jump(from.cell(), to.cell())),
+            _ => self.push_walk(ground, from, to),
         }
+    }
+
+    /// Adds a path of steps, all of which the match must allow.
+    pub fn push_path(&mut self, ground: &Ground, link_edges: &LinkEdges, steps: &[Step]) {
+        let (mut from, mut rest) = (steps[0].to, &steps[1..]);
+        while let [step, after @ ..] = rest {
+            let mut to = step.to;
+            rest = after;
+            match step.kind {
+                StepKind::Whole => {
+                    let (dx, dy) = (to.x - from.x, to.y - from.y);
+                    while let [next, after @ ..] = rest
+                        && next.to == to.offset(dx, dy)
+                        && next.kind == StepKind::Whole
+                    {
+                        (to, rest) = (next.to, after);
+                    }
+                    self.push_steps(ground, from.cell(), to.cell());
+                }
+                StepKind::Half => self.push_walk(ground, from, to),
+                StepKind::Jump => self.0.push(Leg::jump(from.cell(), to.cell())),
+                StepKind::Link => self.0.extend(link_edges.cheapest(from, to).copied().map(Leg::link)),
+            }
+            from = to;
+        }
+    }
+
+    /// Returns the path's length in steps. A jump or a link counts as one, and a half step as half.
+    pub fn step_count(&self) -> usize {
+        self.0.iter().map(|leg| if leg.is_on_foot() { leg.half_cells() as usize } else { 2 }).sum::<usize>() / 2
     }
 
     /// Returns the path's cost in world units, without the rounding of the search's integers.

@@ -7,7 +7,7 @@ use crate::geom::Cell;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::overlay::marks::Mark;
-use crate::scene::{GROUND, Terrain};
+use crate::scene::Terrain;
 use crate::search::octile::Numbering;
 use crate::search::{Cost, Graph, Node};
 
@@ -55,7 +55,6 @@ pub struct StepGraph<'a> {
     pub heuristic: Heuristic,
     numbering: Numbering,
     terrain: &'a [Terrain],
-    step_costs: &'a [[Cost; 2]; 256],
 }
 
 impl<'a> StepGraph<'a> {
@@ -69,30 +68,7 @@ impl<'a> StepGraph<'a> {
             heuristic: Heuristic::new(rules.octile, goal, link_edges),
             numbering,
             terrain: &ground.grid.terrain,
-            step_costs: &rules.terrain_step_costs,
         }
-    }
-
-    /// Returns the search's cost of a step into the cell.
-    #[inline(always)]
-    pub fn step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
-        let index = self.ground.frame.index(cell);
-        if self.ground.mark(index) != Mark::NONE {
-            return self.marked_step_cost(cell, is_diagonal);
-        }
-        let terrain = self.terrain.get(index).map_or(GROUND, |&terrain| terrain);
-        self.step_costs[usize::from(terrain)][usize::from(is_diagonal)]
-    }
-
-    #[cold]
-    fn marked_step_cost(&self, cell: Cell, is_diagonal: bool) -> Cost {
-        self.ground.rules.step_costs(self.ground.factor(cell))[usize::from(is_diagonal)]
-    }
-
-    /// Returns the search's cost of a jump between two cells of one row or column.
-    pub fn jump_cost(&self, from: Cell, to: Cell) -> Cost {
-        let factor = self.ground.rules.jump.map_or(0.0, |jump| jump.cost);
-        self.ground.rules.search_cost(factor * f64::from(from.x.abs_diff(to.x) + from.y.abs_diff(to.y)))
     }
 
     /// Returns the set of neighbours that one step can reach.
@@ -158,13 +134,13 @@ impl Graph for StepGraph<'_> {
             steps &= steps - 1;
             let to = from.offset(OFFSETS[position].0, OFFSETS[position].1);
             // The corners of the three by three are its even positions.
-            visit(self.numbering.node(to), self.step_cost(to, position.is_multiple_of(2)));
+            visit(self.numbering.node(to), self.ground.step_cost(to, position.is_multiple_of(2)));
         }
 
         let mut work = 0;
         if self.ground.rules.jump.is_some() && legal & STRAIGHT_NEIGHBOURS != STRAIGHT_NEIGHBOURS {
             for to in AXES.into_iter().filter_map(|(dx, dy)| self.ground.jump(from, dx, dy, &mut work)) {
-                visit(self.numbering.node(to), self.jump_cost(from, to));
+                visit(self.numbering.node(to), self.ground.rules.jump_cost(from, to));
             }
         }
         for edge in self.link_edges.leaving(Spot::centre_of(from)) {

@@ -67,6 +67,21 @@ impl Goal {
             && self.is_in_disc(cell.centre())
     }
 
+    /// Whether the goal may have a spot between the centres of a box of cells.
+    pub fn may_meet(&self, cells: CellBox) -> bool {
+        let (low, high) = (cells.low.centre(), cells.high.centre());
+        self.disc.is_none_or(|(middle, _)| {
+            self.is_in_disc(Vec2::new(middle.x.clamp(low.x, high.x), middle.y.clamp(low.y, high.y)))
+        })
+    }
+
+    /// Whether the edge of the goal's disc passes between the centres of a box of cells.
+    pub fn has_rim_in(&self, cells: CellBox) -> bool {
+        let CellBox { low, high } = cells;
+        let corners = [low, high, Cell::new(low.x, high.y), Cell::new(high.x, low.y)];
+        self.may_meet(cells) && !corners.into_iter().all(|corner| self.is_in_disc(corner.centre()))
+    }
+
     #[inline]
     fn is_in_disc(&self, at: Vec2) -> bool {
         self.disc.is_none_or(|(middle, squared_radius)| middle.to(at).dot(middle.to(at)) <= squared_radius)

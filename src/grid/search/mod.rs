@@ -25,6 +25,7 @@ pub mod link_stops;
 pub mod links;
 pub mod reach;
 pub mod static_path;
+pub mod steps;
 #[cfg(test)]
 mod tests;
 
@@ -45,6 +46,11 @@ use link_stops::LinkStops;
 use links::Heuristic;
 use reach::Reach;
 
+/// The fast search gives the exact search's path if that has at most this many steps.
+const EXACT_STEPS: usize = 40;
+/// It allows the exact search this many expansions for that, which is more than there are cells so near.
+const EXACT_EXPANSIONS: u32 = 8192;
+
 /// This holds the inputs and the buffers of one search.
 pub struct Search<'a> {
     pub reach: &'a Reach<'a>,
@@ -59,9 +65,36 @@ impl Search<'_> {
     /// Leaves the cheapest path in `legs`. If the goal is not reached, the path leads to the node that seems
     /// nearest to it.
     pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let ground = self.reach.ground;
         watchdog.spend(64 * self.reach.link_edges.0.len())?;
         self.legs.0.clear();
+        if self.over_portals(watchdog)? { Ok(Ending::Reached) } else { self.exactly(watchdog) }
+    }
+
+    /// Runs the fast search if it applies, and returns whether it has left a path to the goal in `legs`.
+    fn over_portals(&mut self, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
+        let Reach { ground, static_path, start, .. } = self.reach;
+        let is_known = !ground.changes.has_costs && static_path.spots.last().copied().is_some_and(|end| self.goal.only_spot() == Some(end));
+        let Some((search, query)) = self.reach.fast_search().filter(|_| !is_known) else { return Ok(false) };
+        let found = search.borrow_mut().find(query, self.goal, self.max_expansions, self.legs, watchdog)?;
+        let Some(steps) = found else { return Ok(false) };
+        let nearest = self.goal.spots.nearest_to(start.spot.doubled());
+        let is_near = nearest.x.abs_diff(start.spot.x).max(nearest.y.abs_diff(start.spot.y)) as usize <= 2 * EXACT_STEPS;
+        if steps <= 2 * EXACT_STEPS && (is_near || self.legs.0.iter().any(|leg| !leg.is_on_foot())) {
+            self.max_expansions = self.max_expansions.min(EXACT_EXPANSIONS);
+            let kept = self.legs.0.split_off(0);
+            // The exact path's own length decides, since that only falls on the way. So a character that asks again is
+            // never handed back and forth between the two searches.
+            if self.exactly(watchdog)? != Ending::Reached || self.legs.step_count() > EXACT_STEPS {
+                self.legs.0.clear();
+                self.legs.0.extend(kept);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Leaves the cheapest path in `legs`, which must be empty.
+    fn exactly(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
+        let ground = self.reach.ground;
         if ground.rules.suit_jump_points() {
             let ending = self.over_uniform_ground(watchdog)?;
             // Soft obstacles and visits only add cost, so a path that meets none is still the cheapest.
@@ -153,7 +186,7 @@ impl Search<'_> {
     }
 
     /// Searches with plain A*, which honours every cost.
-    fn over_single_steps(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
+    fn over_single_steps(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Reach { ground, link_edges, .. } = self.reach;
         let numbering = Numbering::new(ground.frame);
         let graph = StepGraph::new(ground, link_edges, self.goal);
@@ -162,7 +195,7 @@ impl Search<'_> {
         let ending = self.search(&graph, unmarked.as_ref(), &graph.heuristic, true, watchdog)?;
         for pair in self.scratch.path().windows(2) {
             let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
-            self.legs.push_move(ground, &graph, link_edges, from, to);
+            self.legs.push_move(ground, link_edges, from, to);
         }
         Ok(ending)
     }

@@ -4,6 +4,8 @@
 //! floods take turns, forward from the start and backward from the cell, until they meet or one runs out. So
 //! the work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
 
+use std::cell::RefCell;
+
 use super::flood::{Flood, FloodContext};
 use super::links::LinkEdges;
 use super::static_path::StaticPath;
@@ -13,11 +15,15 @@ use crate::grid::build::islands::Island;
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::portals::route::{FastSearch, Query};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// After this many nearest cells have proved cut off, all that is reachable is flooded, which ends the
 /// guessing.
 const MOST_GUESSES: usize = 8;
+
+/// The fast search may expand this many nodes to show that a goal can be reached. A flood is quicker to show that it cannot.
+const EXPANSIONS_BEFORE_A_FLOOD: u32 = 4096;
 
 #[derive(Default)]
 struct Floods {
@@ -28,6 +34,7 @@ struct Floods {
 
 thread_local! {
     static FLOODS: ScratchSlot<Floods> = const { ScratchSlot::new(None) };
+    static FAST_SEARCHES: ScratchSlot<FastSearch> = const { ScratchSlot::new(None) };
 }
 
 /// A reach is the ground that walks, jumps and links lead to from one start. It is explored only as far as
@@ -42,6 +49,8 @@ pub struct Reach<'a> {
     pub static_path: StaticPath,
     /// These are the floods and the reversed link edges, or `None` if island labels are enough.
     floods: Option<(ThreadScratch<Floods>, LinkEdges)>,
+    /// This is `None` if the grid has no portal graph, or its index is quicker.
+    fast: Option<RefCell<ThreadScratch<FastSearch>>>,
 }
 
 impl<'a> Reach<'a> {
@@ -56,7 +65,21 @@ impl<'a> Reach<'a> {
             floods.backward.reshape(ground);
             (floods, link_edges.reversed())
         });
-        Ok(Self { ground, start, link_edges, island, floods, static_path: StaticPath::default() })
+        let suits_index = ground.grid.index.is_some() && floods.is_none() && !ground.changes.has_costs;
+        let fast = (ground.grid.portals.is_some() && !suits_index).then(|| {
+            let mut search = ThreadScratch::take(&FAST_SEARCHES);
+            search.reset();
+            RefCell::new(search)
+        });
+        Ok(Self { ground, start, link_edges, island, floods, fast, static_path: StaticPath::default() })
+    }
+
+    /// Returns the fast search and what it needs to know, or `None` if it does not apply.
+    #[inline]
+    pub fn fast_search(&self) -> Option<(&RefCell<ThreadScratch<FastSearch>>, Query<'_>)> {
+        let Self { ground, link_edges, start, .. } = self;
+        let search = self.fast.as_ref()?;
+        Some((search, Query { portals: ground.grid.portals.as_ref()?, ground, link_edges, start: start.spot }))
     }
 
     /// Whether any path leads from the start to the place.
@@ -71,7 +94,15 @@ impl<'a> Reach<'a> {
         if self.island.is_some() {
             self.static_path = self.ground.static_path(self.start.spot, place.spot, watchdog)?;
         }
-        Ok(!self.static_path.spots.is_empty() || self.floods_meet(place.spot, watchdog)?)
+        if !self.static_path.spots.is_empty() {
+            return Ok(true);
+        }
+        if let Some((search, query)) = self.fast_search()
+            && search.borrow_mut().finds_quickly(query, place.spot, EXPANSIONS_BEFORE_A_FLOOD, watchdog)?
+        {
+            return Ok(true);
+        }
+        self.floods_meet(place.spot, watchdog)
     }
 
     /// Returns the reachable centre or middle nearest to a world point. There always is one, since the start's

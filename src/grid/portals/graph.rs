@@ -1,0 +1,335 @@
+//! Presents the portals and the live tiles to A* as one graph.
+//!
+//! The portals keep their numbers. One node for the goal follows them, and then one for every spot. A spot is used in a
+//! live tile, where it has its steps, and as a start or a landing anywhere else, where it is joined to its tile's portals.
+
+use super::live_tiles::LiveTiles;
+use super::{LeastCosts, Portals};
+use crate::geom::{Cell, CellBox};
+use crate::grid::bitmap::planes::Cells;
+use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::search::astar::StepGraph;
+use crate::grid::search::goal::Goal;
+use crate::grid::search::links::LinkEdges;
+use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
+use crate::search::landmarks::LandmarkDistances;
+use crate::search::octile::Numbering;
+use crate::search::portals::flow_fields::FlowField;
+use crate::search::portals::{Tile, cost_of};
+use crate::search::{Cost, Graph, Node};
+use smallvec::SmallVec;
+
+/// A join is the cheapest way within a tile between a spot and one of the tile's portals.
+#[derive(Clone, Copy)]
+pub struct Join {
+    pub portal: Node,
+    pub cost: Cost,
+    pub tile: Tile,
+    pub field: FlowField,
+}
+
+pub type Joins = SmallVec<[Join; 32]>;
+
+impl Portals {
+    /// Returns the joins of a spot on the compiled grid. It has none if it is no node there.
+    pub(super) fn joins(&self, spot: Spot, costs: LeastCosts) -> Joins {
+        let mut joins = Joins::new();
+        for tile in self.tiles.of(spot) {
+            let Some(node) = self.tile_node(tile, spot) else { continue };
+            for (portal, field) in self.graph.portals_of(tile) {
+                let (mut at, mut doubled_cost, mut before) = (spot, 0_u64, costs.steps_into(spot));
+                self.follow(
+                    tile,
+                    field,
+                    (node, spot),
+                    #[inline(always)]
+                    |next, heading| {
+                        let own = costs.steps_into(next);
+                        let kind = heading.map(|heading| usize::from(heading % 2));
+                        let step = match kind {
+                            Some(kind) => before[kind].saturating_add(own[kind]),
+                            None => costs.irregular(at, next).saturating_mul(2),
+                        };
+                        (at, doubled_cost, before) = (next, doubled_cost.saturating_add(step), own);
+                    },
+                );
+                if at == self.spot(portal) {
+                    joins.push(Join { portal, cost: doubled_cost / 2, tile, field });
+                }
+            }
+        }
+        joins
+    }
+
+    /// Returns the position of a spot that has these joins.
+    #[inline(always)]
+    fn position(&self, spot: Spot, joins: &[Join]) -> Position {
+        let landmarks = &self.graph.landmarks;
+        let mut distances = LandmarkDistances::UNKNOWN;
+        for join in joins {
+            distances.improve(landmarks.of(join.portal), join.cost);
+        }
+        let part = joins.first().map_or(self.graph.portal_count(), |join| landmarks.part(join.portal));
+        Position { at: spot.doubled(), distances, part }
+    }
+
+    /// Returns the position of any legal spot. One that only the match makes a node has that of a cell that it touches.
+    fn position_of(&self, spot: Spot, costs: LeastCosts) -> Position {
+        let open = costs.grid.open.minus(None);
+        let beside = spot.touching_cells().find(|&cell| open.is_open(cell)).map_or(spot, Spot::centre_of);
+        self.position(spot, &self.joins(beside, costs))
+    }
+}
+
+pub struct PortalSearchGraph<'a> {
+    pub portals: &'a Portals,
+    pub ground: &'a Ground<'a>,
+    pub costs: LeastCosts<'a>,
+    pub link_edges: &'a LinkEdges,
+    pub live: &'a LiveTiles,
+    goal: &'a Goal,
+    /// This is empty unless the goal is one spot.
+    pub goal_joins: Joins,
+    /// This box holds the portals of `goal_joins`, in half cells.
+    goal_tiles: CellBox,
+    heuristic: LandmarkHeuristic<'a>,
+    /// The portals of live tile `n`, each with its heuristic, are `exits[first_exits[n]..first_exits[n + 1]]`.
+    exits: Vec<(Cell, Cost)>,
+    first_exits: Vec<u32>,
+    steps: &'a StepGraph<'a>,
+    unmarked: Option<&'a Cells<'a>>,
+    numbering: Numbering,
+    pub goal_node: Node,
+}
+
+impl<'a> PortalSearchGraph<'a> {
+    /// `steps` must have no links. `unmarked` is as for [`WithHalfSteps`](crate::grid::search::half_steps::WithHalfSteps).
+    #[inline(always)]
+    pub fn new(
+        portals: &'a Portals,
+        (ground, link_edges): (&'a Ground<'a>, &'a LinkEdges),
+        goal: &'a Goal,
+        live: &'a LiveTiles,
+        (steps, unmarked): (&'a StepGraph<'a>, Option<&'a Cells<'a>>),
+    ) -> Self {
+        let costs = LeastCosts::new(ground.grid, portals.cheapest_terrain.as_deref());
+        let graph = &portals.graph;
+        let goal_joins = goal.only_spot().map_or_else(Joins::new, |spot| portals.joins(spot, costs));
+        let mut region = match goal.only_spot() {
+            Some(spot) if goal_joins.is_empty() => Region::of(&portals.position_of(spot, costs)),
+            Some(spot) => Region::of(&portals.position(spot, &goal_joins)),
+            None => {
+                let tiles = portals.tiles.meeting(goal.spots).filter(|&tile| goal.may_meet(portals.tiles.cells(tile)));
+                let mut ways_in = tiles.flat_map(|tile| graph.portals_of(tile)).map(|(portal, _)| graph.position(portal));
+                let mut region = Region::of(&ways_in.next().unwrap_or_else(|| portals.position(Spot::new(0, 0), &[])));
+                ways_in.for_each(|position| region.include(&position));
+                region
+            }
+        };
+        region.bounds = goal.spots;
+        let position = |spot: Spot| {
+            portals.portal_at(spot).map_or_else(|| portals.position_of(spot, costs), |portal| graph.position(portal))
+        };
+        let shortcuts = Vec::from_iter(link_edges.0.iter().map(|edge| Shortcut {
+            entry: position(edge.from.spot),
+            exit: position(edge.to.spot),
+            cost: edge.cost,
+        }));
+        let heuristic = LandmarkHeuristic::new(&graph.landmarks, ground.rules.octile, region, &shortcuts);
+
+        let (mut exits, mut first_exits) = (Vec::with_capacity(16 * live.list().len()), Vec::new());
+        for &tile in live.list() {
+            first_exits.push(exits.len() as u32);
+            for (portal, _) in graph.portals_of(tile) {
+                exits.push((graph.at(portal), heuristic.from(portal, graph.at(portal))));
+            }
+        }
+        first_exits.extend((!live.list().is_empty()).then_some(exits.len() as u32));
+        let goal_tiles = goal_joins.iter().fold(goal.spots, |all, join| all.union(CellBox::of(graph.at(join.portal))));
+        Self {
+            portals,
+            ground,
+            costs,
+            link_edges,
+            live,
+            goal,
+            goal_joins,
+            goal_tiles,
+            heuristic,
+            exits,
+            first_exits,
+            steps,
+            unmarked,
+            numbering: Numbering::new(ground.frame),
+            goal_node: graph.portal_count(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn node_of(&self, spot: Spot) -> Node {
+        self.goal_node + 1 + spot.node(self.numbering)
+    }
+
+    #[inline(always)]
+    pub fn spot(&self, node: Node) -> Spot {
+        match node.checked_sub(self.goal_node) {
+            None => self.portals.spot(node),
+            Some(0) => Spot::new(self.goal.spots.low.x, self.goal.spots.low.y),
+            Some(after) => Spot::of_node(after - 1, self.numbering),
+        }
+    }
+
+    /// Returns the index of a live tile that holds the spot, or `None` if none does.
+    #[inline(always)]
+    pub fn live_tile_of(&self, spot: Spot) -> Option<usize> {
+        if self.live.list().is_empty() {
+            return None;
+        }
+        self.portals.tiles.four_of(spot).into_iter().find_map(|tile| self.live.index_of(tile))
+    }
+
+    /// Calls `visit` with the exit and the cost of each link from a spot.
+    #[inline(never)]
+    fn links_from(&self, spot: Spot, visit: &mut dyn FnMut(Node, Cost)) {
+        for edge in self.link_edges.leaving(spot) {
+            visit(self.portals.portal_at(edge.to.spot).unwrap_or_else(|| self.node_of(edge.to.spot)), edge.cost);
+        }
+    }
+
+    /// Returns the successors of a spot's own node, but for its whole steps. These are seldom needed, and so are kept out
+    /// of the search's loop.
+    #[inline(never)]
+    fn rare_successors(&self, from: Spot, is_live: bool, visit: &mut dyn FnMut(Node, Cost)) {
+        self.links_from(from, visit);
+        if !is_live {
+            return self.portals.joins(from, self.costs).iter().for_each(|join| visit(join.portal, join.cost));
+        }
+        if let Some(portal) = self.portals.portal_at(from) {
+            visit(portal, 0);
+        }
+        if !from.is_centre() || self.unmarked.is_some_and(|unmarked| !unmarked.is_open(from.cell())) {
+            for to in self.ground.lattice().half_steps(from).filter(|&to| self.live_tile_of(to).is_some()) {
+                visit(self.node_of(to), self.ground.half_step_cost(from, to, Some(self.ground.factor_at(to))));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn successors_of_portal(&self, portal: Node, mut visit: impl FnMut(Node, Cost), rare: &mut Rare) {
+        let (graph, spot) = (&self.portals.graph, self.portals.spot(portal));
+        if self.live_tile_of(spot).is_none() {
+            for edge in graph.edges(portal) {
+                visit(edge.to, cost_of(edge.weight));
+            }
+        } else if spot.as_centre().map_or_else(|| self.ground.lattice().is_legal(spot), |cell| self.ground.open.is_open(cell)) {
+            let kept = graph.edges_with_tiles(portal).filter(|&(_, tile)| self.is_compiled(tile));
+            rare.extend(kept.map(|(edge, _)| (edge.to, cost_of(edge.weight))));
+            rare.push((self.node_of(spot), 0));
+        }
+        if self.goal_tiles.contains(spot.doubled()) {
+            let joins = self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
+            rare.extend(joins.map(|join| (self.goal_node, join.cost)));
+        }
+        if !self.link_edges.0.is_empty() && self.portals.has_link[portal as usize] {
+            self.links_from(spot, &mut |next, cost| rare.push((next, cost)));
+        }
+    }
+
+    /// Whether the ways of the compiled grid are used in a tile, for a portal that a live tile holds. A jump from tile to
+    /// tile is not, since that portal's spot has the match's own jumps.
+    #[inline(always)]
+    pub fn is_compiled(&self, tile: Tile) -> bool {
+        tile < self.portals.tiles.count() && !self.live.contains(tile)
+    }
+
+    /// Adds the steps and jumps from a centre in a live tile. A step costs the mean of its two cells, as in the portal graph.
+    #[inline(never)]
+    fn live_steps(&self, from: Cell, parent: Node, found: &mut Rare) -> usize {
+        let spot = Spot::centre_of(from);
+        let tiles = self.portals.tiles.four_of(spot);
+        let is_on_line = tiles[0] != tiles[3];
+        // No heading can be pruned where a tile ends, or after anything but a step.
+        let before = parent.checked_sub(self.goal_node + 1).filter(|&before| {
+            !is_on_line && (before as usize) < self.numbering.limit() && self.link_edges.leaving(self.spot(parent)).is_empty()
+        });
+        let own = [false, true].map(|is_diagonal| self.ground.step_cost(from, is_diagonal));
+        let node = self.numbering.node(from);
+        self.steps.successors(
+            node,
+            before.unwrap_or(node),
+            #[inline(always)]
+            |next, cost| {
+                let to = self.numbering.cell(next);
+                let (dx, dy) = (from.x.abs_diff(to.x), from.y.abs_diff(to.y));
+                if dx > 1 || dy > 1 {
+                    found.push((self.goal_node + 1 + next, cost));
+                } else if !is_on_line || self.live_tile_of(Spot::new(from.x + to.x + 1, from.y + to.y + 1)).is_some() {
+                    found.push((self.goal_node + 1 + next, cost / 2 + own[(dx & dy) as usize] / 2));
+                }
+            },
+        )
+    }
+
+    /// Returns a bound for a spot, from the portals of its tile.
+    #[inline(always)]
+    fn heuristic_of_spot(&self, spot: Spot) -> Cost {
+        let (octile, at) = (self.ground.rules.octile, spot.doubled());
+        let to_goal = octile.to_box(at, self.goal.spots) / 2;
+        let Some(index) = self.live_tile_of(spot) else { return 0 };
+        let exits = &self.exits[self.first_exits[index] as usize..self.first_exits[index + 1] as usize];
+        let by_exits = exits.iter().map(|&(exit, onward)| (octile.between(at, exit) / 2).saturating_add(onward));
+        let is_near_goal = self.goal.spots.grown(2 * super::tiles::SPACING).contains(at);
+        by_exits.min().map_or(0, |least| if is_near_goal { least.min(to_goal) } else { least })
+    }
+}
+
+type Rare = SmallVec<[(Node, Cost); 32]>;
+
+impl Graph for PortalSearchGraph<'_> {
+    fn node_limit(&self) -> usize {
+        self.goal_node as usize + 1 + self.numbering.limit() * if self.ground.may_be_narrow() { 4 } else { 1 }
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, node: Node) -> bool {
+        node == self.goal_node || self.goal.holds(self.spot(node), self.ground)
+    }
+
+    #[inline(always)]
+    fn heuristic(&self, node: Node) -> Cost {
+        if node < self.goal_node {
+            self.heuristic.from(node, self.portals.graph.at(node))
+        } else if node == self.goal_node {
+            0
+        } else {
+            self.heuristic_of_spot(self.spot(node))
+        }
+    }
+
+    #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a reference to `visit` is not inlined")]
+    fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
+        let mut rare = Rare::new();
+        let mut work = 8;
+        if node < self.goal_node {
+            self.successors_of_portal(
+                node,
+                #[inline(always)]
+                |next, cost| visit(next, cost),
+                &mut rare,
+            );
+        } else {
+            let spot = self.spot(node);
+            let is_live = self.live_tile_of(spot).is_some();
+            self.rare_successors(spot, is_live, &mut |next, cost| rare.push((next, cost)));
+            if let Some(cell) = spot.as_centre().filter(|_| is_live) {
+                work += self.live_steps(cell, parent, &mut rare);
+            }
+        }
+        for &(next, cost) in &rare {
+            visit(next, cost);
+        }
+        work + 4 * rare.len()
+    }
+}

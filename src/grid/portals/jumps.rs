@@ -1,0 +1,59 @@
+//! Lists the jumps of the compiled grid for the portal graph.
+
+use super::LeastCosts;
+use super::tiles::Tiles;
+use crate::geom::Cell;
+use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::spatial::line_of_sight::is_walk_open;
+use crate::search::portals::Tile;
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// A jump between tiles stands in for others whose ends are both within this many cells of its own.
+const NEAR: u32 = 3;
+
+/// Each jump is listed one way only.
+#[derive(Default)]
+pub struct Jumps {
+    /// These are all the jumps that one tile holds, in the order of their tiles.
+    pub within: Vec<(Tile, [Spot; 2])>,
+    /// These are enough of the other jumps to lose no connection. Their ends must be portals.
+    pub between: Vec<[Spot; 2]>,
+}
+
+impl Jumps {
+    pub fn find(ground: &Ground, tiles: Tiles, costs: LeastCosts, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
+        let mut jumps = Self::default();
+        for tile in (0..tiles.count()).take_while(|_| ground.rules.jump.is_some()) {
+            let (cells, first) = (tiles.cells(tile), jumps.between.len());
+            let mut work = 1024;
+            let own = cells.rows().flat_map(|y| cells.columns().map(move |x| Cell::new(x, y)));
+            for from in own.filter(|&cell| ground.open.is_open(cell)) {
+                for (dx, dy) in [(1, 0), (0, 1)] {
+                    let Some(to) = ground.jump(from, dx, dy, &mut work) else { continue };
+                    let ends = [from, to].map(Spot::centre_of);
+                    if cells.contains(to) {
+                        jumps.within.push((tile, ends));
+                    } else if tiles.last_of(ends[0]) == tile
+                        && tiles.shared(ends[0], ends[1]).is_none()
+                        && !jumps.between[first..].iter().any(|&other| stands_in_for(other, ends, ground, costs))
+                    {
+                        jumps.between.push(ends);
+                    }
+                }
+            }
+            watchdog.spend(work)?;
+        }
+        Ok(jumps)
+    }
+}
+
+/// Whether a path that takes one jump could take another instead, for a few more steps at most.
+fn stands_in_for(kept: [Spot; 2], jump: [Spot; 2], ground: &Ground, costs: LeastCosts) -> bool {
+    costs.irregular(kept[0], kept[1]) <= costs.irregular(jump[0], jump[1])
+        && kept.into_iter().zip(jump).all(|(a, b)| {
+            a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)) <= 2 * NEAR
+                && costs.steps_into(a)[0] <= costs.steps_into(b)[0]
+                && (is_walk_open(&ground.open, a.cell(), b.cell()) || is_walk_open(&ground.open, b.cell(), a.cell()))
+        })
+}

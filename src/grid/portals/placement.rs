@@ -1,0 +1,74 @@
+//! Chooses the portals among the cells of the lines between tiles.
+//!
+//! Every run of open cells gets one, so no connection is lost. The rest are where cheap paths are likely to cross: in
+//! doors and on roads, and beside the walls and the costly ground that paths go round. On open ground they are the tiles'
+//! corners and the middles of their sides, through which eight-way paths lose nothing.
+
+use super::LeastCosts;
+use super::tiles::{SIDE, SPACING, Tiles};
+use crate::geom::Cell;
+use crate::grid::narrow::spot::Spot;
+use crate::search::Cost;
+
+/// A stretch that is cheaper to cross than what lies beside it has a portal within this many cells of each end.
+const NEAR_AN_END: usize = 2;
+/// Any other stretch has a portal if it is at least this many cells long.
+const LONG_STRETCH: usize = 5;
+
+/// A crossing with a wall on one side counts as this costly.
+const WALLED: Cost = Cost::MAX / 4;
+
+/// Returns the portals on all the lines, with repeats.
+pub fn place_portals(tiles: Tiles, costs: LeastCosts) -> Vec<Spot> {
+    let mut portals = Vec::new();
+    for (x, y) in (0..tiles.down).flat_map(|y| (0..tiles.across).map(move |x| (x, y))) {
+        let corner = Cell::new(x * SPACING, y * SPACING);
+        if x > 0 {
+            place_on_side(corner, (0, 1), costs, &mut portals);
+        }
+        if y > 0 {
+            place_on_side(corner, (1, 0), costs, &mut portals);
+        }
+    }
+    portals
+}
+
+/// Adds the portals of the side that starts at a corner and runs along (dx, dy).
+fn place_on_side(corner: Cell, (dx, dy): (i32, i32), costs: LeastCosts, portals: &mut Vec<Spot>) {
+    let (open, all) = (costs.grid.open.rows.bits(), costs.grid.frame.all_cells());
+    let cell_at = |index: usize| corner.offset(dx * index as i32, dy * index as i32);
+    let cost = |cell: Cell| {
+        (all.contains(cell) && open.get(cell.x, cell.y)).then(|| costs.steps_into(Spot::centre_of(cell))[0].min(WALLED / 4))
+    };
+    // A crossing is three steps straight over the line.
+    let crossings: [Option<Cost>; SIDE as usize] = std::array::from_fn(|index| {
+        let cell = cell_at(index);
+        Some(cost(cell)? + [1, -1].map(|side| cost(cell.offset(side * dy, side * dx)).unwrap_or(WALLED)).iter().sum::<Cost>())
+    });
+    let mut add = |index: usize| portals.push(Spot::centre_of(cell_at(index)));
+    let mut end = 0;
+    for stretch in crossings.chunk_by(|a, b| a == b) {
+        let first = end;
+        end += stretch.len();
+        let (Some(own), last) = (stretch[0], end - 1) else { continue };
+        let is_below = |beside: usize| crossings.get(beside).is_none_or(|other| other.is_none_or(|other| own < other));
+        let is_cheapest = is_below(first.wrapping_sub(1)) && is_below(end);
+        let spacing = if own < WALLED { SPACING / 2 } else { SPACING } as usize;
+        let regular = (first.next_multiple_of(spacing)..end).step_by(spacing);
+        regular.clone().for_each(&mut add);
+        let is_open_valley = is_cheapest && own < WALLED;
+        match regular.clone().next().zip(regular.last()) {
+            Some((low, high)) if is_open_valley => {
+                if low - first > NEAR_AN_END + 1 {
+                    add(first);
+                }
+                if last - high > NEAR_AN_END + 1 {
+                    add(last);
+                }
+            }
+            None if is_open_valley && stretch.len() > 2 * NEAR_AN_END + 1 => [first, last].into_iter().for_each(&mut add),
+            None if is_cheapest || (own < WALLED && stretch.len() >= LONG_STRETCH) => add(first.midpoint(last)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Turns a path of portals back into single steps, by following the flow fields.
+
+use super::graph::{Join, PortalSearchGraph};
+use crate::grid::narrow::spot::Spot;
+use crate::grid::search::steps::{Step, StepKind};
+use crate::search::Node;
+use crate::search::portals::flow_fields::FlowField;
+use crate::search::portals::{NO_TILE, Tile, cost_of};
+
+impl PortalSearchGraph<'_> {
+    /// Fills `steps` with the path that a search of this graph has found.
+    pub fn list_steps(&self, nodes: &[Node], steps: &mut Vec<Step>) {
+        steps.clear();
+        steps.push(Step::start(self.spot(nodes[0])));
+        for &[from, to] in nodes.windows(2).filter_map(|pair| pair.first_chunk()) {
+            let ends = (self.spot(from), self.spot(to));
+            if to == self.goal_node {
+                self.push_last_join(from, steps);
+            } else if ends.0 != ends.1 {
+                self.push_edge((from, to), ends, steps);
+            }
+            if let Some(last) = steps.last_mut() {
+                last.is_joint = to < self.goal_node;
+            }
+        }
+    }
+
+    /// Appends the cheapest of the ways by which the graph leads from one node to another.
+    fn push_edge(&self, (from, to): (Node, Node), (start, end): (Spot, Spot), steps: &mut Vec<Step>) {
+        let graph = &self.portals.graph;
+        let link = self.link_edges.cheapest(start, end).map(|edge| edge.cost);
+        let take_link = |steps: &mut Vec<Step>| steps.push(Step { cost: link.unwrap_or(0), ..Step::start(end) });
+        let is_live = self.live_tile_of(start).is_some();
+        if from > self.goal_node && is_live {
+            let is_own_move = to > self.goal_node && (link.is_none() || self.ground.has_move(start, end));
+            return match is_own_move.then(|| Step::live(start, end, self.ground)) {
+                Some(step) if link.is_none_or(|link| step.cost <= link) => steps.push(step),
+                _ => take_link(steps),
+            };
+        }
+        let way = if from < self.goal_node {
+            let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| edge.to == to && (!is_live || self.is_compiled(tile)));
+            edges.map(|(edge, tile)| (cost_of(edge.weight), tile)).min()
+        } else if link.is_some() || self.portals.tiles.of(start).count() > 1 {
+            let joins = self.portals.joins(start, self.costs);
+            joins.iter().filter(|join| join.portal == to).map(|join| (join.cost, join.tile)).min()
+        } else {
+            Some((0, self.portals.tiles.last_of(start)))
+        };
+        match way.filter(|&(cost, _)| link.is_none_or(|link| cost <= link)) {
+            None => take_link(steps),
+            Some((_, NO_TILE)) => steps.push(self.irregular(start, end)),
+            Some((_, tile)) => {
+                let field = graph.portals_of(tile).find(|&(portal, _)| portal == to).map(|(_, field)| field);
+                self.push_way(tile, field.expect("an edge ends at a portal of its tile"), start, steps);
+            }
+        }
+    }
+
+    /// Appends the way from a portal to the goal, which is the goal's own way to that portal, backward.
+    fn push_last_join(&self, portal: Node, steps: &mut Vec<Step>) {
+        let joins = self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
+        let &Join { tile, field, .. } = joins.min_by_key(|join| join.cost).expect("only a join leads to the goal's node");
+        let (goal, first) = (self.spot(self.goal_node), steps.len());
+        self.push_way(tile, field, goal, steps);
+        let mut to = goal;
+        for step in &mut steps[first..] {
+            let from = step.to;
+            *step = if step.kind == StepKind::Whole { self.whole(to, from.x != to.x && from.y != to.y) } else { self.irregular(from, to) };
+            to = from;
+        }
+        steps[first..].reverse();
+    }
+
+    /// Appends the steps of a flow field from a spot.
+    #[inline]
+    fn push_way(&self, tile: Tile, field: FlowField, mut at: Spot, steps: &mut Vec<Step>) {
+        let node = self.portals.tile_node(tile, at).expect("the way starts at a node");
+        self.portals.follow(
+            tile,
+            field,
+            (node, at),
+            #[inline(always)]
+            |to, heading| {
+                steps.push(heading.map_or_else(|| self.irregular(at, to), |heading| self.whole(to, heading % 2 == 1)));
+                at = to;
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn whole(&self, to: Spot, is_diagonal: bool) -> Step {
+        let cost = self.costs.steps_into(to)[usize::from(is_diagonal)];
+        Step { to, cost, kind: StepKind::Whole, is_live: false, is_joint: false }
+    }
+
+    fn irregular(&self, from: Spot, to: Spot) -> Step {
+        let kind = if from.is_centre() && to.is_centre() { StepKind::Jump } else { StepKind::Half };
+        Step { to, cost: self.costs.irregular(from, to), kind, is_live: false, is_joint: false }
+    }
+}

@@ -1,0 +1,162 @@
+//! Leads a path of the compiled grid round what a match has put in its way.
+//!
+//! Each spoilt stretch is replaced by a small A* search between steps on either side of it. A match only ever adds cost, so
+//! the path is still nearly the cheapest as long as those detours add little.
+
+use std::ops::Range;
+
+use crate::grid::search::steps::{Step, StepKind, total_cost};
+use crate::geom::CellBox;
+use crate::grid::ground::Ground;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::search::astar::StepGraph;
+use crate::grid::search::goal::Goal;
+use crate::grid::search::links::LinkEdges;
+use crate::search::octile::Numbering;
+use crate::search::{Cost, Ending, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// A detour leaves the path this many steps before a spoilt stretch, and joins it as many after.
+const RUN_UP: usize = 3;
+/// A stretch of more steps than this is not repaired.
+const LONGEST_STRETCH: usize = 40;
+/// A detour's search may expand this many nodes for each step that it replaces.
+const EXPANSIONS_PER_STEP: u32 = 16;
+
+/// The detours from any one of them to the goal may together add this many steps, and one part in [`SHARE`] of that way.
+/// Neither depends on the start, so a character that asks again on its way gets the same verdict.
+const FREE_STEPS: Cost = 3;
+const SHARE: Cost = 32;
+
+struct Detour {
+    /// These are the steps of the old path that it replaces.
+    steps: Range<usize>,
+    /// It adds this much cost. That is the greatest cost if no detour was found.
+    extra: Cost,
+}
+
+/// This holds the buffers that repairs reuse.
+#[derive(Default)]
+pub struct Repairer {
+    repaired: Vec<Step>,
+    detours: Vec<Detour>,
+    /// After a failure, these boxes hold the steps that could not be repaired cheaply, in half cells.
+    pub failures: Vec<CellBox>,
+}
+
+impl Repairer {
+    /// Makes every step one that the match allows, at its true cost, and returns whether it could.
+    pub fn repair(
+        &mut self,
+        ground: &Ground,
+        steps: &mut Vec<Step>,
+        scratch: &mut Scratch,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        self.repaired.clear();
+        self.detours.clear();
+        self.failures.clear();
+        let mut done = 0;
+        while let Some(stretch) = next_spoilt_stretch(ground, steps, done.max(1)) {
+            self.repaired.extend_from_slice(&steps[done..stretch.start]);
+            let (from, old) = (steps[stretch.start - 1].to, &steps[stretch.clone()]);
+            let extra = self.push_detour(ground, from, old, scratch, watchdog)?;
+            done = stretch.end;
+            self.detours.push(Detour { steps: stretch, extra });
+        }
+        if self.detours.is_empty() {
+            return Ok(true);
+        }
+        self.repaired.extend_from_slice(&steps[done..]);
+        self.judge(ground, steps);
+        std::mem::swap(steps, &mut self.repaired);
+        Ok(self.failures.is_empty())
+    }
+
+    /// Appends the cheapest way from a spot to the end of `old`, and returns how much more it costs.
+    fn push_detour(
+        &mut self,
+        ground: &Ground,
+        from: Spot,
+        old: &[Step],
+        scratch: &mut Scratch,
+        watchdog: &mut Watchdog,
+    ) -> Result<Cost, Interrupted> {
+        let to = old[old.len() - 1].to;
+        let is_open = |spot: Spot| spot.as_centre().is_some_and(|cell| ground.open.is_open(cell));
+        if old.len() > LONGEST_STRETCH || !is_open(from) || !is_open(to) {
+            return Ok(Cost::MAX);
+        }
+        let (goal, no_links, numbering) = (Goal::at(to), LinkEdges::default(), Numbering::new(ground.frame));
+        let budget = EXPANSIONS_PER_STEP * old.len() as u32;
+        let graph = StepGraph::new(ground, &no_links, &goal);
+        if astar(&graph, from.node(numbering), budget, scratch, watchdog)? != Ending::Reached {
+            return Ok(Cost::MAX);
+        }
+        let first = self.repaired.len();
+        for pair in scratch.path().windows(2) {
+            let [from, to] = [pair[0], pair[1]].map(|node| Spot::of_node(node, numbering));
+            self.repaired.push(Step::live(from, to, ground));
+        }
+        let extra = total_cost(&self.repaired[first..]).saturating_sub(total_cost(old));
+        let last = self.repaired.len() - 1;
+        [first - 1, last].into_iter().for_each(|index| self.repaired[index].is_joint = true);
+        Ok(extra)
+    }
+
+    /// Lists in `failures` the spoilt steps of the detours that add too much, working back from the goal.
+    fn judge(&mut self, ground: &Ground, steps: &[Step]) {
+        let (mut onward, mut counted) = (0_u64, steps.len());
+        let (mut added, mut judged) = (0_u64, self.detours.len());
+        for (index, detour) in self.detours.iter().enumerate().rev() {
+            onward = onward.saturating_add(total_cost(&steps[detour.steps.start..counted]));
+            counted = detour.steps.start;
+            let one_step = total_cost(&steps[detour.steps.clone()]) / detour.steps.len() as Cost;
+            added = added.saturating_add(detour.extra);
+            let blamed = match added > one_step.saturating_mul(FREE_STEPS).saturating_add(onward / SHARE).min(Cost::MAX - 1) {
+                false => continue,
+                true if detour.extra == Cost::MAX => &self.detours[index..=index],
+                true => &self.detours[index..judged],
+            };
+            for index in blamed.iter().filter(|detour| detour.extra > 0).flat_map(|detour| detour.steps.clone()) {
+                let (from, step) = (steps[index - 1].to, &steps[index]);
+                if is_spoilt(ground, from, step) {
+                    self.failures.push(CellBox::of(from.doubled()).union(CellBox::of(step.to.doubled())));
+                }
+            }
+            (added, judged) = (0, index);
+        }
+    }
+}
+
+/// Returns the next steps to replace from `first` on: some spoilt ones with their run-ups, but no link.
+#[inline]
+fn next_spoilt_stretch(ground: &Ground, steps: &[Step], first: usize) -> Option<Range<usize>> {
+    let is_bad = |index: usize| is_spoilt(ground, steps[index - 1].to, &steps[index]);
+    let bad = first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
+    let can_include = |index: usize| steps.get(index).is_some_and(|step| step.kind != StepKind::Link);
+    let (mut start, mut end, mut last_bad) = (bad, bad + 1, bad);
+    while start > first && can_include(start - 1) && (start + RUN_UP > bad || !steps[start - 1].to.is_centre()) {
+        start -= 1;
+    }
+    while can_include(end) && (end <= last_bad + RUN_UP || !steps[end - 1].to.is_centre() || is_bad(end)) {
+        last_bad = if is_bad(end) { end } else { last_bad };
+        end += 1;
+    }
+    Some(start..end)
+}
+
+/// Whether the match blocks a step, or makes it cost more than it has down.
+#[inline(always)]
+fn is_spoilt(ground: &Ground, from: Spot, step: &Step) -> bool {
+    if step.is_live {
+        return false;
+    }
+    if step.kind != StepKind::Whole {
+        return !ground.has_move(from, step.to) || Step::live(from, step.to, ground).cost > step.cost;
+    }
+    let (from, to) = (from.cell(), step.to.cell());
+    let is_diagonal = from.x != to.x && from.y != to.y;
+    let is_open = if is_diagonal { ground.open.can_step(from, to.x - from.x, to.y - from.y) } else { ground.open.is_open(to) };
+    !is_open || ground.step_cost(to, is_diagonal) > step.cost
+}

@@ -1,0 +1,191 @@
+//! Drives the fast search: searches, repairs, and searches again with more live tiles until a path holds.
+
+use super::Portals;
+use super::graph::PortalSearchGraph;
+use super::live_tiles::{LiveTiles, is_changed};
+use super::repair::Repairer;
+use crate::grid::search::steps::Step;
+use super::straighten::Straightener;
+use crate::backend::cpu_dispatch::with_best_instructions;
+use crate::geom::CellBox;
+use crate::grid::ground::Ground;
+use crate::grid::narrow::marks::NarrowMarks;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::path::legs::Legs;
+use crate::grid::search::astar::StepGraph;
+use crate::grid::search::goal::Goal;
+use crate::grid::search::links::LinkEdges;
+use crate::search::{Ending, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
+
+/// After this many paths have failed, every tile that the match has drawn on becomes live.
+const MOST_FAILURES: u32 = 3;
+
+/// These are the ground and the start of a fast search.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub portals: &'a Portals,
+    pub ground: &'a Ground<'a>,
+    pub link_edges: &'a LinkEdges,
+    pub start: Spot,
+}
+
+/// How one search and its repairs ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Attempt {
+    Found,
+    /// The path could not be repaired, and more tiles are now live.
+    Failed,
+    OutOfExpansions,
+    NoWay,
+}
+
+/// A fast search keeps what it has learnt of one goal, so that deciding whether that can be reached is not wasted.
+#[derive(Default)]
+pub struct FastSearch {
+    /// This is the goal if it is one spot, with how the last attempt at it ended.
+    last: Option<(Spot, Attempt)>,
+    failures: u32,
+    expansions: u32,
+    live: LiveTiles,
+    steps: Vec<Step>,
+    scratch: Scratch,
+    repairer: Repairer,
+    straightener: Straightener,
+}
+
+impl FastSearch {
+    /// Forgets the last query.
+    pub fn reset(&mut self) {
+        self.last = None;
+    }
+
+    /// Tries once, within `max_expansions`, to find a path to a spot. It returns false if it does not, and at once if it has
+    /// been asked before, since a query that has met a cut-off goal is better served by a flood.
+    pub fn finds_quickly(
+        &mut self,
+        query: Query,
+        goal: Spot,
+        max_expansions: u32,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        if self.last.is_some() {
+            return Ok(false);
+        }
+        self.begin(query, &Goal::at(goal), watchdog)?;
+        let attempt = self.attempt(query, &Goal::at(goal), max_expansions, watchdog)?;
+        self.last = Some((goal, attempt));
+        Ok(attempt == Attempt::Found)
+    }
+
+    /// Adds a path to `legs`, and returns its number of steps. It returns `None` if it finds none within `max_expansions`.
+    pub fn find(
+        &mut self,
+        query: Query,
+        goal: &Goal,
+        max_expansions: u32,
+        legs: &mut Legs,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<usize>, Interrupted> {
+        let mut attempt = match self.last.take() {
+            Some((spot, attempt)) if goal.only_spot() == Some(spot) && attempt != Attempt::OutOfExpansions => attempt,
+            _ => self.begin(query, goal, watchdog).map(|()| Attempt::Failed)?,
+        };
+        while attempt == Attempt::Failed {
+            attempt = self.attempt(query, goal, max_expansions, watchdog)?;
+        }
+        if attempt != Attempt::Found || self.expansions > max_expansions {
+            return Ok(None);
+        }
+        watchdog.spend(self.straightener.straighten(query.ground, &mut self.steps))?;
+        if goal.only_spot().is_none()
+            && let Some(last) = self.steps.iter().position(|step| goal.holds(step.to, query.ground))
+        {
+            self.steps.truncate(last + 1);
+        }
+        legs.push_path(query.ground, query.link_edges, &self.steps);
+        Ok(Some(self.steps.len() - 1))
+    }
+
+    /// Makes live the tiles in which the compiled ways cannot serve, and those of the shut doors.
+    fn begin(&mut self, query: Query, goal: &Goal, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
+        let Query { portals, ground, link_edges, start } = query;
+        let tiles = portals.tiles;
+        (self.failures, self.expansions) = (0, 0);
+        self.live.reset(portals);
+        let mut work = 0;
+        let mut add = |tiles: &mut dyn Iterator<Item = _>| work += self.live.add(tiles, portals, ground);
+        for &(cells, _) in ground.changes.shut {
+            add(&mut tiles.meeting_cells(cells.grown(ground.clearance.margin())));
+        }
+        let is_of_match = |spot: Spot| portals.tile_node(tiles.last_of(spot), spot).is_none();
+        for end in [start].into_iter().chain(goal.only_spot()).filter(|&end| is_of_match(end)) {
+            add(&mut tiles.of(end));
+        }
+        let link_ends = link_edges.0.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]);
+        for end in link_ends.filter(|&end| portals.portal_at(end).is_none_or(|portal| !portals.has_link[portal as usize])) {
+            add(&mut tiles.of(end));
+        }
+        match goal.only_spot() {
+            Some(goal) => add(&mut tiles.shared(start, goal).into_iter()),
+            None => add(&mut tiles.meeting(goal.spots).filter(|&tile| goal.has_rim_in(tiles.cells(tile)))),
+        }
+        watchdog.spend(work)
+    }
+
+    /// Searches once, and repairs the path.
+    fn attempt(
+        &mut self,
+        query: Query,
+        goal: &Goal,
+        max_expansions: u32,
+        watchdog: &mut Watchdog,
+    ) -> Result<Attempt, Interrupted> {
+        let Query { portals, ground, link_edges, start } = query;
+        let marks = if self.live.list().is_empty() { None } else { ground.narrow_marks(watchdog)? };
+        let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
+        let no_links = LinkEdges::default();
+        let step_graph = StepGraph::new(ground, &no_links, goal);
+        let budget = max_expansions.saturating_sub(self.expansions);
+        let ending = with_best_instructions(
+            #[inline(always)]
+            || {
+                let graph = PortalSearchGraph::new(portals, (ground, link_edges), goal, &self.live, (&step_graph, unmarked.as_ref()));
+                let ending = astar(&graph, graph.node_of(start), budget, &mut self.scratch, watchdog)?;
+                if ending == Ending::Reached {
+                    graph.list_steps(self.scratch.path(), &mut self.steps);
+                }
+                Ok(ending)
+            },
+        )?;
+        self.expansions += self.scratch.expansions;
+        match ending {
+            Ending::Reached => {}
+            Ending::OutOfExpansions => return Ok(Attempt::OutOfExpansions),
+            Ending::NoWay | Ending::CostOverflow => return Ok(Attempt::NoWay),
+        }
+        let is_changed = ground.changes.closed.is_some() || ground.changes.marks.is_some() || portals.cheapest_terrain.is_some();
+        if !is_changed || self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
+            return Ok(Attempt::Found);
+        }
+        self.learn_from_failure(query, watchdog)
+    }
+
+    /// Makes live the tiles in which the last path failed.
+    fn learn_from_failure(&mut self, query: Query, watchdog: &mut Watchdog) -> Result<Attempt, Interrupted> {
+        let Query { portals, ground, .. } = query;
+        let before = self.live.list().len();
+        let failed = self.repairer.failures.iter().flat_map(|&spots| portals.tiles.meeting(spots));
+        let mut work = self.live.add(failed, portals, ground);
+        self.failures += 1;
+        if self.failures == MOST_FAILURES {
+            let stamps = ground.changes.stamps.iter().map(|&(cells, _)| cells);
+            for cells in stamps.filter(|cells| is_changed(CellBox::of(cells.low), portals, ground)) {
+                let tiles = portals.tiles.meeting_cells(cells.grown(ground.clearance.margin()));
+                work += self.live.add(tiles, portals, ground);
+            }
+        }
+        watchdog.spend(work)?;
+        Ok(if self.live.list().len() > before { Attempt::Failed } else { Attempt::NoWay })
+    }
+}
