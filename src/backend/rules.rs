@@ -18,6 +18,8 @@ pub struct Rules {
     pub can_slide: bool,
     /// This is the factor of every terrain that the profile can enter, or `None` if they differ.
     pub uniform_factor: Option<f64>,
+    /// This is the least factor of any terrain that the profile can enter.
+    pub cheapest_terrain: f64,
     /// The search's costs are relative to this, the least factor on any step or jump. So open ground
     /// at the cheapest is a lower bound, and rounding is as fine for factors below 1 as above.
     cheapest_factor: f64,
@@ -37,6 +39,7 @@ impl Rules {
             jump,
             can_slide: terrains.can_slide(),
             uniform_factor,
+            cheapest_terrain: least,
             cheapest_factor: jump.map_or(least, |jump| jump.cost.min(least)),
             octile: if profile.four_way { Octile::FOUR_WAY } else { Octile::new(profile.diagonal_cost) },
             terrains,

@@ -41,6 +41,8 @@ pub struct Changes<'a> {
     pub stamps: &'a [Stamp],
     /// This is `None` if no cell has a mark.
     pub marks: Option<&'a Marks>,
+    /// These are the cells that have a mark. It is `None` if `marks` is.
+    pub marked: Option<&'a Planes>,
     /// Whether any cell has a soft obstacle or a visit.
     pub has_costs: bool,
 }

@@ -48,6 +48,7 @@ use index::Index;
 use narrow::marks::NarrowPlaces;
 use narrow::spot::Spot;
 pub use overlay::Overlay;
+use path::segment_cost::CommonGround;
 use portals::Portals;
 
 /// A grid is a walk area compiled for one profile, with every cell open that any flags could open. It never
@@ -70,6 +71,8 @@ pub struct Grid {
     /// This holds each cell's terrain without the conditional shapes. It is empty if the rules do not need
     /// it.
     terrain: Vec<Terrain>,
+    /// This is `None` if `terrain` is empty.
+    common_ground: Option<CommonGround>,
     conditional_shapes: ConditionalShapes,
     /// This is `None` if the radius is at most half a cell, since no place is then narrow.
     narrow_places: Option<NarrowPlaces>,
@@ -93,6 +96,7 @@ impl Grid {
             + planes
             + self.narrow_places.as_ref().map_or(0, NarrowPlaces::size_in_bytes)
             + parts
+            + self.common_ground.as_ref().map_or(0, CommonGround::size_in_bytes)
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
             + self.portals.as_ref().map_or(0, Portals::size_in_bytes)
     }

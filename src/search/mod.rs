@@ -85,8 +85,13 @@ pub fn astar(
             current.parent,
             #[inline(always)]
             |next, step| {
-                scratch
-                    .offer(next, current.cost.saturating_add(step), current.slot, || graph.heuristic(next));
+                scratch.offer(
+                    next,
+                    current.cost.saturating_add(step),
+                    current.slot,
+                    #[inline(always)]
+                    || graph.heuristic(next),
+                );
             },
         );
         watchdog.spend(EXPANSION_WORK + work)?;

@@ -1,9 +1,10 @@
 //! Works out what a character's radius rules out: cell centres, points and segments too near to a wall.
 
 use std::f64::consts::SQRT_2;
+use std::ops::Range;
 
 use crate::geom::{CellBox, Vec2};
-use crate::grid::bitmap::Bitmap;
+use crate::grid::bitmap::{BAND, Bitmap};
 use crate::grid::bitmap::bits::{Bits, WINDOW};
 use crate::grid::bitmap::planes::Cells;
 use crate::grid::narrow::spot::Spot;
@@ -132,9 +133,9 @@ impl Clearance {
         if radius <= 0.0 {
             true
         } else if (b.x - a.x).abs() >= (b.y - a.y).abs() {
-            capsule_is_open(&enterable.rows, a, b, radius)
+            capsule_is_open(&enterable.rows, enterable.bands.map(|bands| &bands[0]), a, b, radius)
         } else {
-            capsule_is_open(&enterable.columns, a.transposed(), b.transposed(), radius)
+            capsule_is_open(&enterable.columns, enterable.bands.map(|bands| &bands[1]), a.transposed(), b.transposed(), radius)
         }
     }
 }
@@ -155,7 +156,7 @@ fn footprint(at: Vec2, radius: f64) -> Vec<CoveredRun> {
 /// Whether every cell within `radius` of a segment is open. That shape is a capsule, which is convex, so it
 /// covers one run in each row: from the leftmost to the rightmost point there of its round ends and its
 /// straight sides.
-fn capsule_is_open(open: &Bits, a: Vec2, b: Vec2, radius: f64) -> bool {
+fn capsule_is_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, radius: f64) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (bottom, top) = (low.y - radius, high.y + radius);
     if a.x.min(b.x) < radius
@@ -168,7 +169,7 @@ fn capsule_is_open(open: &Bits, a: Vec2, b: Vec2, radius: f64) -> bool {
     let along = low.to(high);
     let to_side = Vec2::new(along.y, -along.x);
     let sides = [radius, -radius].map(|distance| low.along(to_side, distance / low.distance(high)));
-    (bottom as i32..top.ceil() as i32).all(|row| {
+    let is_end_row_open = |row: i32| {
         let (floor, ceiling) = (f64::from(row), f64::from(row + 1));
         let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
         let mut cover = |a: f64, b: f64| (left, right) = (left.min(a).min(b), right.max(a).max(b));
@@ -185,6 +186,37 @@ fn capsule_is_open(open: &Bits, a: Vec2, b: Vec2, radius: f64) -> bool {
                 cover(side.x + along.x * from, side.x + along.x * to);
             }
         }
-        left > right || open.find_forward(row, left as i32, right.ceil() as i32 - 1, false).is_none()
-    })
+        left > right || open.find_forward(row, left as i32, last_before(right), false).is_none()
+    };
+    // The rows that are clear of both round ends hold only a strip between the two sides.
+    let rows = bottom as i32..last_before(top) + 1;
+    let strip = (low.y + radius) as i32 + 1..(high.y - radius) as i32;
+    if strip.is_empty() {
+        return rows.into_iter().all(is_end_row_open);
+    }
+    let (slope, half_width) = (along.x / along.y, radius * low.distance(high) / along.y);
+    let is_open = |bits: &Bits, line: i32, rows: Range<i32>| {
+        let [from, to] = [rows.start, rows.end].map(|y| low.x + (f64::from(y) - low.y) * slope);
+        let (left, right) = if slope < 0.0 { (to, from) } else { (from, to) };
+        bits.is_run_open(line, (left - half_width) as i32, last_before(right + half_width))
+    };
+    let mut row = strip.start;
+    while row < strip.end {
+        let band = bands.filter(|_| row % BAND == 0 && row + BAND <= strip.end);
+        if band.is_some_and(|bands| is_open(&bands.bits(), row / BAND, row..row + BAND)) {
+            row += BAND;
+        } else if is_open(open, row, row..row + 1) {
+            row += 1;
+        } else {
+            return false;
+        }
+    }
+    (rows.start..strip.start).chain(strip.end..rows.end).all(is_end_row_open)
+}
+
+/// Returns the last cell that begins before a coordinate, which must not be negative.
+#[inline(always)]
+fn last_before(coordinate: f64) -> i32 {
+    let cell = coordinate as i32;
+    cell - i32::from(f64::from(cell) == coordinate)
 }

@@ -77,14 +77,24 @@ impl Islands {
         spot.as_centre().map_or_else(|| self.labels[self.label_of(open, spot)], |cell| self.of(open, cell))
     }
 
+    /// Returns the island of any spot on the grid, or `None` if it neither touches an open cell nor is a middle.
+    #[inline]
+    pub fn find(&self, open: &Bitmap, spot: Spot) -> Option<Island> {
+        match spot.as_centre() {
+            Some(cell) => open.bits().get(cell.x, cell.y).then(|| self.of(open, cell)),
+            None => self.find_label(open, spot).map(|label| self.labels[label]),
+        }
+    }
+
     /// Returns where in `labels` a legal spot's island is.
     fn label_of(&self, open: &Bitmap, spot: Spot) -> usize {
+        self.find_label(open, spot).expect("a legal spot that touches no open cell is a middle")
+    }
+
+    fn find_label(&self, open: &Bitmap, spot: Spot) -> Option<usize> {
         match open_cell_at(open, spot) {
-            Some(cell) => self.run_at(open, open.bit(cell.x, cell.y)),
-            None => {
-                let middle = self.middles.binary_search(&spot).expect("the spot is legal, and so a middle");
-                self.labels.len() - self.middles.len() + middle
-            }
+            Some(cell) => Some(self.run_at(open, open.bit(cell.x, cell.y))),
+            None => Some(self.labels.len() - self.middles.len() + self.middles.binary_search(&spot).ok()?),
         }
     }
 

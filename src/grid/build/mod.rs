@@ -19,6 +19,7 @@ use super::bitmap::planes::Planes;
 use super::index::Index;
 use super::narrow::lattice::Lattice;
 use super::narrow::marks::NarrowPlaces;
+use super::path::segment_cost::CommonGround;
 use super::portals::Portals;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
@@ -70,6 +71,7 @@ impl Grid {
             rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
         let index =
             if may_be_uniform { Index::build(&open, &lattice, &spots, rules.octile, watchdog)? } else { None };
+        let common_ground = (!terrain.is_empty()).then(|| CommonGround::new(&terrain, &rules, frame));
         let mut grid = Self {
             frame: *frame,
             links,
@@ -83,6 +85,7 @@ impl Grid {
             open,
             enterable,
             terrain,
+            common_ground,
             conditional_shapes,
             portals: None,
             warnings,

@@ -49,6 +49,8 @@ struct Buffers {
     /// These mark the narrow places that the closed cells make. They are unused whenever `inflated` is.
     narrow: RefCell<MatchMarks>,
     marks: Marks,
+    /// These are the cells that have a mark.
+    marked: Planes,
 }
 
 thread_local! {
@@ -142,6 +144,7 @@ impl<'a> Drawing<'a> {
         this.has_marks = stamps.iter().any(|&(_, effect)| this.writes_of(effect).marks);
         if this.has_marks {
             this.buffers.marks.fit(&grid.frame);
+            this.buffers.marked.reshape(&grid.frame);
         }
         Ok(this)
     }
@@ -243,6 +246,7 @@ impl<'a> Drawing<'a> {
     /// Writes a stamp's effect into the marks. Where soft obstacles overlap, the costliest one counts.
     fn mark(&mut self, cells: CellBox, effect: Effect) {
         let obstacles = &self.world.obstacles;
+        self.buffers.marked.fill(cells, true);
         self.buffers.marks.change(cells, &self.grid.frame, |mark| match effect {
             Effect::Shut => mark,
             Effect::Terrain(terrain) => mark.with_terrain(terrain),
@@ -263,6 +267,7 @@ impl<'a> Drawing<'a> {
         }
         if marks {
             self.buffers.marks.change(cells, &self.grid.frame, |_| Mark::NONE);
+            self.buffers.marked.fill(cells, false);
         }
     }
 
@@ -285,10 +290,15 @@ impl<'a> Drawing<'a> {
     /// Replaces the counts of visits with one visit for each world point that is on the grid.
     fn set_visited(&mut self, points: &[Vec2]) {
         let frame = &self.grid.frame;
-        let Buffers { visited, marks, .. } = &mut *self.buffers;
-        visited.drain(..).for_each(|cell| marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(0)));
+        let Buffers { visited, marks, marked, .. } = &mut *self.buffers;
+        for cell in visited.drain(..) {
+            marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(0));
+            marked.fill(CellBox::of(cell), marks.at(frame.index(cell)) != Mark::NONE);
+        }
         for cell in points.iter().filter_map(|&point| frame.cell_at(point)) {
             marks.fit(frame);
+            marked.reshape(frame);
+            marked.fill(CellBox::of(cell), true);
             visited.push(cell);
             marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(mark.visits() + 1));
         }
@@ -315,6 +325,7 @@ impl<'a> Drawing<'a> {
             shut: buffers.stamps.shut(),
             stamps: &buffers.stamps.all,
             marks: (marks || has_costs).then_some(&buffers.marks),
+            marked: (marks || has_costs).then_some(&buffers.marked),
             has_costs,
         }
     }

@@ -5,6 +5,7 @@ use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::links::{LinkEdge, LinkEdges};
 use crate::grid::search::steps::{Step, StepKind};
+use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::diagonal_first_turn;
 
 /// This says how a character gets from one end of a leg to the other.
@@ -191,6 +192,7 @@ impl Legs {
     pub fn cost(&self, ground: &Ground) -> f64 {
         let (mut straight, mut diagonal, mut links) = (0.0, 0.0, 0.0);
         let uniform_factor = ground.uniform_factor();
+        let (common, common_cells) = ground.common_ground();
         for leg in &self.0 {
             let steps = f64::from(leg.half_cells()) / 2.0;
             match leg.kind {
@@ -200,6 +202,7 @@ impl Legs {
                     let is_diagonal = leg.from.x != leg.to.x && leg.from.y != leg.to.y;
                     *(if is_diagonal { &mut diagonal } else { &mut straight }) += match uniform_factor {
                         Some(factor) => steps * factor,
+                        None if !leg.is_narrow && is_walk_open(&common_cells, leg.from.cell(), leg.to.cell()) => steps * common,
                         None => leg.factors(ground).sum::<f64>() * if leg.is_narrow { 0.5 } else { 1.0 },
                     };
                 }

@@ -7,7 +7,7 @@
 //! 1. [`ends`] leaves out the nodes that a start has already passed, and those beyond an end.
 //! 2. [`hull`] does string pulling. It replaces the turn of each diagonal-first walk by a convex hull of the
 //!    corners in the way.
-//! 3. [`smooth`] drops every turn whose neighbours have line of sight, unless that would raise the cost.
+//! 3. [`smooth`] drops every turn whose neighbours have line of sight, unless that would raise its [`segment_cost`].
 //! 4. For taut smoothing, [`taut`] moves the turns from cell centres up to the corners. It uses the
 //!    [`funnel`] algorithm (Lee and Preparata, 1984), or bisection where a radius or costs rule that out.
 
@@ -15,6 +15,7 @@ pub mod ends;
 pub mod funnel;
 pub mod hull;
 pub mod legs;
+pub mod segment_cost;
 pub mod smooth;
 pub mod taut;
 pub mod waypoints;

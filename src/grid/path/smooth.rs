@@ -1,5 +1,7 @@
 //! Smooths a walk by line of sight, without ever raising its cost.
 
+use smallvec::SmallVec;
+
 use super::ends::Stretch;
 use super::hull::pull_string;
 use crate::geom::{Cell, Vec2};
@@ -43,23 +45,39 @@ impl Ground<'_> {
         points: &mut Vec<Vec2>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
+        let is_uniform = self.has_uniform_cost();
+        // This holds the cost of the segment to each point that is kept, once that has been needed.
+        let mut costs = SmallVec::<[Option<f64>; 64]>::new();
         let mut kept = 0;
         for index in 0..points.len() {
-            let next = points[index];
+            let (next, mut last_cost) = (points[index], None);
             while let [.., anchor, turn] = points[..kept] {
                 if self.is_blocked_beside_turn(anchor, turn, next) {
                     break;
                 }
                 watchdog.spend(self.smoothing_work(anchor, next))?;
-                if !(self.is_safe_segment(anchor, next)
-                    && self.costs_no_more(&[anchor, next], &[anchor, turn, next]))
-                {
+                if !self.is_safe_segment(anchor, next) {
                     break;
+                }
+                if !is_uniform {
+                    let new = self.segment_cost(anchor, next);
+                    let old = || {
+                        *costs[kept - 1].get_or_insert_with(|| self.segment_cost(anchor, turn))
+                            + *last_cost.get_or_insert_with(|| self.segment_cost(turn, next))
+                    };
+                    if !self.is_no_costlier((new, anchor.distance(next)), old) {
+                        break;
+                    }
+                    last_cost = Some(new);
+                    costs.pop();
                 }
                 kept -= 1;
             }
             points[kept] = next;
             kept += 1;
+            if !is_uniform {
+                costs.push(last_cost);
+            }
         }
         points.truncate(kept);
         Ok(())
@@ -96,38 +114,17 @@ impl Ground<'_> {
         }
         let cost =
             |polyline: &[Vec2]| polyline.windows(2).map(|leg| self.segment_cost(leg[0], leg[1])).sum::<f64>();
-        let new = cost(new);
-        new.is_finite() && new <= cost(old) * (1.0 + ROUNDING)
+        self.is_no_costlier((cost(new), length(new)), || cost(old))
     }
 
-    /// Returns the sum of a segment's length in each cell times that cell's factor. It is infinite if the
-    /// segment passes right through a slippery cell, since the slide there would go unreported.
-    fn segment_cost(&self, a: Vec2, b: Vec2) -> f64 {
-        let (first, last) = (Cell::holding(a), Cell::holding(b));
-        let (dx, dy) = ((last.x - first.x).signum(), (last.y - first.y).signum());
-        let (per_column, per_row) = (1.0 / (b.x - a.x), 1.0 / (b.y - a.y));
-        let mut at = first;
-        let mut entered = 0.0;
-        let mut total = 0.0;
-        while at != last {
-            // These are the fractions of the segment at which it leaves this column and this row. 2 means
-            // never.
-            let by_side = if at.x == last.x { 2.0 } else { (f64::from(at.x + dx.max(0)) - a.x) * per_column };
-            let by_end = if at.y == last.y { 2.0 } else { (f64::from(at.y + dy.max(0)) - a.y) * per_row };
-            let left = by_side.min(by_end);
-            if left - entered > 1e-12 {
-                if at != first && self.slides(at) {
-                    return f64::INFINITY;
-                }
-                total += (left - entered) * self.factor(at);
-                entered = left;
-            }
-            at = if at.y == last.y || (at.x != last.x && by_side < by_end) {
-                at.offset(dx, 0)
-            } else {
-                at.offset(0, dy)
-            };
-        }
-        (total + (1.0 - entered) * self.factor(last)) * a.distance(b)
+    /// Whether a walk of some cost and length costs no more than a longer one. The cost of that is seldom needed.
+    #[inline]
+    fn is_no_costlier(&self, (cost, length): (f64, f64), longer: impl FnOnce() -> f64) -> bool {
+        cost.is_finite()
+            && (cost <= length * self.rules.cheapest_terrain * (1.0 + ROUNDING) || cost <= longer() * (1.0 + ROUNDING))
     }
+}
+
+pub fn length(polyline: &[Vec2]) -> f64 {
+    polyline.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
 }

@@ -1,6 +1,7 @@
 //! Does taut smoothing, which moves a polyline's turns from cell centres up to the corners themselves.
 
 use super::funnel::{CORNER_OFFSET, Funnel};
+use super::smooth::length;
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::Vec2;
 use crate::grid::ground::Ground;
@@ -66,10 +67,6 @@ impl Tightener {
             taut.insert(0, start);
         }
     }
-}
-
-fn length(polyline: &[Vec2]) -> f64 {
-    polyline.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
 }
 
 /// Moves a turn along its segment toward `toward`, by bisection, until the segment to `other` is about to

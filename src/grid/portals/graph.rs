@@ -3,8 +3,8 @@
 //! The portals keep their numbers. One node for the goal follows them, and then one for every spot. A spot is used in a
 //! live tile, where it has its steps, and as a start or a landing anywhere else, where it is joined to its tile's portals.
 
-use super::live_tiles::LiveTiles;
-use super::{LeastCosts, Portals};
+use super::tile_states::TileStates;
+use super::{BY_A_DOOR, HAS_LINK, LeastCosts, Portals};
 use crate::geom::{Cell, CellBox};
 use crate::grid::bitmap::planes::Cells;
 use crate::grid::ground::Ground;
@@ -32,20 +32,21 @@ pub struct Join {
 pub type Joins = SmallVec<[Join; 32]>;
 
 impl Portals {
-    /// Returns the joins of a spot on the compiled grid. It has none if it is no node there.
-    pub(super) fn joins(&self, spot: Spot, costs: LeastCosts) -> Joins {
+    /// Returns the joins of a spot with the match's doors, but without its obstacles. It has none if it is no node there.
+    pub(super) fn joins(&self, spot: Spot, costs: LeastCosts, states: &TileStates) -> Joins {
         let mut joins = Joins::new();
-        for tile in self.tiles.of(spot) {
+        for tile in self.tiles.of(spot).map(|tile| states.form_of(tile, self)) {
+            let steps_into = self.step_costs_in(tile, costs);
             let Some(node) = self.tile_node(tile, spot) else { continue };
             for (portal, field) in self.graph.portals_of(tile) {
-                let (mut at, mut doubled_cost, mut before) = (spot, 0_u64, costs.steps_into(spot));
+                let (mut at, mut doubled_cost, mut before) = (spot, 0_u64, steps_into(spot));
                 self.follow(
                     tile,
                     field,
                     (node, spot),
                     #[inline(always)]
                     |next, heading| {
-                        let own = costs.steps_into(next);
+                        let own = steps_into(next);
                         let kind = heading.map(|heading| usize::from(heading % 2));
                         let step = match kind {
                             Some(kind) => before[kind].saturating_add(own[kind]),
@@ -75,10 +76,9 @@ impl Portals {
     }
 
     /// Returns the position of any legal spot. One that only the match makes a node has that of a cell that it touches.
-    fn position_of(&self, spot: Spot, costs: LeastCosts) -> Position {
-        let open = costs.grid.open.minus(None);
-        let beside = spot.touching_cells().find(|&cell| open.is_open(cell)).map_or(spot, Spot::centre_of);
-        self.position(spot, &self.joins(beside, costs))
+    fn position_of(&self, spot: Spot, costs: LeastCosts, states: &TileStates) -> Position {
+        let mut joins = [spot].into_iter().chain(spot.touching_cells().map(Spot::centre_of)).map(|spot| self.joins(spot, costs, states));
+        self.position(spot, &joins.find(|joins| !joins.is_empty()).unwrap_or_default())
     }
 }
 
@@ -87,7 +87,7 @@ pub struct PortalSearchGraph<'a> {
     pub ground: &'a Ground<'a>,
     pub costs: LeastCosts<'a>,
     pub link_edges: &'a LinkEdges,
-    pub live: &'a LiveTiles,
+    pub states: &'a TileStates,
     goal: &'a Goal,
     /// This is empty unless the goal is one spot.
     pub goal_joins: Joins,
@@ -110,14 +110,14 @@ impl<'a> PortalSearchGraph<'a> {
         portals: &'a Portals,
         (ground, link_edges): (&'a Ground<'a>, &'a LinkEdges),
         goal: &'a Goal,
-        live: &'a LiveTiles,
+        states: &'a TileStates,
         (steps, unmarked): (&'a StepGraph<'a>, Option<&'a Cells<'a>>),
     ) -> Self {
         let costs = LeastCosts::new(ground.grid, portals.cheapest_terrain.as_deref());
         let graph = &portals.graph;
-        let goal_joins = goal.only_spot().map_or_else(Joins::new, |spot| portals.joins(spot, costs));
+        let goal_joins = goal.only_spot().map_or_else(Joins::new, |spot| portals.joins(spot, costs, states));
         let mut region = match goal.only_spot() {
-            Some(spot) if goal_joins.is_empty() => Region::of(&portals.position_of(spot, costs)),
+            Some(spot) if goal_joins.is_empty() => Region::of(&portals.position_of(spot, costs, states)),
             Some(spot) => Region::of(&portals.position(spot, &goal_joins)),
             None => {
                 let tiles = portals.tiles.meeting(goal.spots).filter(|&tile| goal.may_meet(portals.tiles.cells(tile)));
@@ -129,7 +129,7 @@ impl<'a> PortalSearchGraph<'a> {
         };
         region.bounds = goal.spots;
         let position = |spot: Spot| {
-            portals.portal_at(spot).map_or_else(|| portals.position_of(spot, costs), |portal| graph.position(portal))
+            portals.portal_at(spot).map_or_else(|| portals.position_of(spot, costs, states), |portal| graph.position(portal))
         };
         let shortcuts = Vec::from_iter(link_edges.0.iter().map(|edge| Shortcut {
             entry: position(edge.from.spot),
@@ -138,21 +138,21 @@ impl<'a> PortalSearchGraph<'a> {
         }));
         let heuristic = LandmarkHeuristic::new(&graph.landmarks, ground.rules.octile, region, &shortcuts);
 
-        let (mut exits, mut first_exits) = (Vec::with_capacity(16 * live.list().len()), Vec::new());
-        for &tile in live.list() {
+        let (mut exits, mut first_exits) = (Vec::with_capacity(16 * states.live().len()), Vec::new());
+        for &tile in states.live() {
             first_exits.push(exits.len() as u32);
             for (portal, _) in graph.portals_of(tile) {
                 exits.push((graph.at(portal), heuristic.from(portal, graph.at(portal))));
             }
         }
-        first_exits.extend((!live.list().is_empty()).then_some(exits.len() as u32));
+        first_exits.extend((!states.live().is_empty()).then_some(exits.len() as u32));
         let goal_tiles = goal_joins.iter().fold(goal.spots, |all, join| all.union(CellBox::of(graph.at(join.portal))));
         Self {
             portals,
             ground,
             costs,
             link_edges,
-            live,
+            states,
             goal,
             goal_joins,
             goal_tiles,
@@ -183,10 +183,10 @@ impl<'a> PortalSearchGraph<'a> {
     /// Returns the index of a live tile that holds the spot, or `None` if none does.
     #[inline(always)]
     pub fn live_tile_of(&self, spot: Spot) -> Option<usize> {
-        if self.live.list().is_empty() {
+        if self.states.live().is_empty() {
             return None;
         }
-        self.portals.tiles.four_of(spot).into_iter().find_map(|tile| self.live.index_of(tile))
+        self.portals.tiles.four_of(spot).into_iter().find_map(|tile| self.states.live_index(tile))
     }
 
     /// Calls `visit` with the exit and the cost of each link from a spot.
@@ -203,7 +203,7 @@ impl<'a> PortalSearchGraph<'a> {
     fn rare_successors(&self, from: Spot, is_live: bool, visit: &mut dyn FnMut(Node, Cost)) {
         self.links_from(from, visit);
         if !is_live {
-            return self.portals.joins(from, self.costs).iter().for_each(|join| visit(join.portal, join.cost));
+            return self.portals.joins(from, self.costs, self.states).iter().for_each(|join| visit(join.portal, join.cost));
         }
         if let Some(portal) = self.portals.portal_at(from) {
             visit(portal, 0);
@@ -218,29 +218,47 @@ impl<'a> PortalSearchGraph<'a> {
     #[inline(always)]
     fn successors_of_portal(&self, portal: Node, mut visit: impl FnMut(Node, Cost), rare: &mut Rare) {
         let (graph, spot) = (&self.portals.graph, self.portals.spot(portal));
-        if self.live_tile_of(spot).is_none() {
+        let flags = self.portals.flags[portal as usize];
+        let is_live = self.live_tile_of(spot).is_some();
+        if !is_live && flags & BY_A_DOOR == 0 {
             for edge in graph.edges(portal) {
                 visit(edge.to, cost_of(edge.weight));
             }
-        } else if spot.as_centre().map_or_else(|| self.ground.lattice().is_legal(spot), |cell| self.ground.open.is_open(cell)) {
-            let kept = graph.edges_with_tiles(portal).filter(|&(_, tile)| self.is_compiled(tile));
-            rare.extend(kept.map(|(edge, _)| (edge.to, cost_of(edge.weight))));
-            rare.push((self.node_of(spot), 0));
+        } else {
+            self.edges_in_use(portal, is_live, rare);
         }
         if self.goal_tiles.contains(spot.doubled()) {
             let joins = self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
             rare.extend(joins.map(|join| (self.goal_node, join.cost)));
         }
-        if !self.link_edges.0.is_empty() && self.portals.has_link[portal as usize] {
+        if flags & HAS_LINK != 0 {
             self.links_from(spot, &mut |next, cost| rare.push((next, cost)));
         }
     }
 
-    /// Whether the ways of the compiled grid are used in a tile, for a portal that a live tile holds. A jump from tile to
-    /// tile is not, since that portal's spot has the match's own jumps.
+    /// Adds the edges of a portal that is by a door or in a live tile. A jump from tile to tile is left out: a grid with
+    /// those has no shut forms, and a live tile has the match's own jumps.
+    #[inline(never)]
+    fn edges_in_use(&self, portal: Node, is_live: bool, found: &mut Rare) {
+        let (ground, spot) = (self.ground, self.portals.spot(portal));
+        if is_live {
+            if !spot.as_centre().map_or_else(|| ground.lattice().is_legal(spot), |cell| ground.open.is_open(cell)) {
+                return;
+            }
+            found.push((self.node_of(spot), 0));
+        }
+        // A portal's edges are together by tile.
+        let mut last = None;
+        for (edge, tile) in self.portals.graph.edges_with_tiles(portal) {
+            last = last.filter(|&(last, _)| last == tile).or_else(|| Some((tile, self.is_compiled(tile))));
+            found.extend((last == Some((tile, true))).then(|| (edge.to, cost_of(edge.weight))));
+        }
+    }
+
+    /// Whether the search uses the edges of a form.
     #[inline(always)]
-    pub fn is_compiled(&self, tile: Tile) -> bool {
-        tile < self.portals.tiles.count() && !self.live.contains(tile)
+    pub fn is_compiled(&self, form: Tile) -> bool {
+        self.states.uses(form, self.portals)
     }
 
     /// Adds the steps and jumps from a centre in a live tile. A step costs the mean of its two cells, as in the portal graph.

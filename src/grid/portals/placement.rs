@@ -7,6 +7,7 @@
 use super::LeastCosts;
 use super::tiles::{SIDE, SPACING, Tiles};
 use crate::geom::Cell;
+use crate::grid::bitmap::bits::Bits;
 use crate::grid::narrow::spot::Spot;
 use crate::search::Cost;
 
@@ -18,24 +19,22 @@ const LONG_STRETCH: usize = 5;
 /// A crossing with a wall on one side counts as this costly.
 const WALLED: Cost = Cost::MAX / 4;
 
-/// Returns the portals on all the lines, with repeats.
-pub fn place_portals(tiles: Tiles, costs: LeastCosts) -> Vec<Spot> {
-    let mut portals = Vec::new();
+/// Adds the portals on all the lines, with repeats.
+pub fn place_portals(open: &Bits, tiles: Tiles, costs: LeastCosts, portals: &mut Vec<Spot>) {
     for (x, y) in (0..tiles.down).flat_map(|y| (0..tiles.across).map(move |x| (x, y))) {
         let corner = Cell::new(x * SPACING, y * SPACING);
         if x > 0 {
-            place_on_side(corner, (0, 1), costs, &mut portals);
+            place_on_side(open, corner, (0, 1), costs, portals);
         }
         if y > 0 {
-            place_on_side(corner, (1, 0), costs, &mut portals);
+            place_on_side(open, corner, (1, 0), costs, portals);
         }
     }
-    portals
 }
 
 /// Adds the portals of the side that starts at a corner and runs along (dx, dy).
-fn place_on_side(corner: Cell, (dx, dy): (i32, i32), costs: LeastCosts, portals: &mut Vec<Spot>) {
-    let (open, all) = (costs.grid.open.rows.bits(), costs.grid.frame.all_cells());
+fn place_on_side(open: &Bits, corner: Cell, (dx, dy): (i32, i32), costs: LeastCosts, portals: &mut Vec<Spot>) {
+    let all = costs.grid.frame.all_cells();
     let cell_at = |index: usize| corner.offset(dx * index as i32, dy * index as i32);
     let cost = |cell: Cell| {
         (all.contains(cell) && open.get(cell.x, cell.y)).then(|| costs.steps_into(Spot::centre_of(cell))[0].min(WALLED / 4))

@@ -3,7 +3,7 @@
 use super::graph::{Join, PortalSearchGraph};
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::steps::{Step, StepKind};
-use crate::search::Node;
+use crate::search::{Cost, Node};
 use crate::search::portals::flow_fields::FlowField;
 use crate::search::portals::{NO_TILE, Tile, cost_of};
 
@@ -39,13 +39,13 @@ impl PortalSearchGraph<'_> {
             };
         }
         let way = if from < self.goal_node {
-            let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| edge.to == to && (!is_live || self.is_compiled(tile)));
+            let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| edge.to == to && (self.is_compiled(tile) || (tile == NO_TILE && !is_live)));
             edges.map(|(edge, tile)| (cost_of(edge.weight), tile)).min()
         } else if link.is_some() || self.portals.tiles.of(start).count() > 1 {
-            let joins = self.portals.joins(start, self.costs);
+            let joins = self.portals.joins(start, self.costs, self.states);
             joins.iter().filter(|join| join.portal == to).map(|join| (join.cost, join.tile)).min()
         } else {
-            Some((0, self.portals.tiles.last_of(start)))
+            Some((0, self.states.form_of(self.portals.tiles.last_of(start), self.portals)))
         };
         match way.filter(|&(cost, _)| link.is_none_or(|link| cost <= link)) {
             None => take_link(steps),
@@ -63,10 +63,10 @@ impl PortalSearchGraph<'_> {
         let &Join { tile, field, .. } = joins.min_by_key(|join| join.cost).expect("only a join leads to the goal's node");
         let (goal, first) = (self.spot(self.goal_node), steps.len());
         self.push_way(tile, field, goal, steps);
-        let mut to = goal;
+        let (mut to, steps_into) = (goal, self.portals.step_costs_in(tile, self.costs));
         for step in &mut steps[first..] {
             let from = step.to;
-            *step = if step.kind == StepKind::Whole { self.whole(to, from.x != to.x && from.y != to.y) } else { self.irregular(from, to) };
+            *step = if step.kind == StepKind::Whole { whole(to, steps_into(to)[usize::from(from.x != to.x && from.y != to.y)]) } else { self.irregular(from, to) };
             to = from;
         }
         steps[first..].reverse();
@@ -76,26 +76,29 @@ impl PortalSearchGraph<'_> {
     #[inline]
     fn push_way(&self, tile: Tile, field: FlowField, mut at: Spot, steps: &mut Vec<Step>) {
         let node = self.portals.tile_node(tile, at).expect("the way starts at a node");
+        let steps_into = self.portals.step_costs_in(tile, self.costs);
         self.portals.follow(
             tile,
             field,
             (node, at),
             #[inline(always)]
             |to, heading| {
-                steps.push(heading.map_or_else(|| self.irregular(at, to), |heading| self.whole(to, heading % 2 == 1)));
+                steps.push(match heading {
+                    Some(heading) => whole(to, steps_into(to)[usize::from(heading % 2)]),
+                    None => self.irregular(at, to),
+                });
                 at = to;
             },
         );
-    }
-
-    #[inline(always)]
-    fn whole(&self, to: Spot, is_diagonal: bool) -> Step {
-        let cost = self.costs.steps_into(to)[usize::from(is_diagonal)];
-        Step { to, cost, kind: StepKind::Whole, is_live: false, is_joint: false }
     }
 
     fn irregular(&self, from: Spot, to: Spot) -> Step {
         let kind = if from.is_centre() && to.is_centre() { StepKind::Jump } else { StepKind::Half };
         Step { to, cost: self.costs.irregular(from, to), kind, is_live: false, is_joint: false }
     }
+}
+
+#[inline(always)]
+fn whole(to: Spot, cost: Cost) -> Step {
+    Step { to, cost, kind: StepKind::Whole, is_live: false, is_joint: false }
 }

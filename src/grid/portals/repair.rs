@@ -5,15 +5,11 @@
 
 use std::ops::Range;
 
-use crate::grid::search::steps::{Step, StepKind, total_cost};
+use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps, total_cost};
 use crate::geom::CellBox;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::grid::search::astar::StepGraph;
-use crate::grid::search::goal::Goal;
-use crate::grid::search::links::LinkEdges;
-use crate::search::octile::Numbering;
-use crate::search::{Cost, Ending, Scratch, astar};
+use crate::search::{Cost, Scratch};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A detour leaves the path this many steps before a spoilt stretch, and joins it as many after.
@@ -87,16 +83,9 @@ impl Repairer {
         if old.len() > LONGEST_STRETCH || !is_open(from) || !is_open(to) {
             return Ok(Cost::MAX);
         }
-        let (goal, no_links, numbering) = (Goal::at(to), LinkEdges::default(), Numbering::new(ground.frame));
-        let budget = EXPANSIONS_PER_STEP * old.len() as u32;
-        let graph = StepGraph::new(ground, &no_links, &goal);
-        if astar(&graph, from.node(numbering), budget, scratch, watchdog)? != Ending::Reached {
+        let (first, budget) = (self.repaired.len(), EXPANSIONS_PER_STEP * old.len() as u32);
+        if !push_cheapest_steps(ground, (from, to), budget, &mut self.repaired, scratch, watchdog)? {
             return Ok(Cost::MAX);
-        }
-        let first = self.repaired.len();
-        for pair in scratch.path().windows(2) {
-            let [from, to] = [pair[0], pair[1]].map(|node| Spot::of_node(node, numbering));
-            self.repaired.push(Step::live(from, to, ground));
         }
         let extra = total_cost(&self.repaired[first..]).saturating_sub(total_cost(old));
         let last = self.repaired.len() - 1;

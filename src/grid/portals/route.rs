@@ -1,8 +1,8 @@
 //! Drives the fast search: searches, repairs, and searches again with more live tiles until a path holds.
 
-use super::Portals;
+use super::{HAS_LINK, Portals};
 use super::graph::PortalSearchGraph;
-use super::live_tiles::{LiveTiles, is_changed};
+use super::tile_states::{TileStates, is_changed};
 use super::repair::Repairer;
 use crate::grid::search::steps::Step;
 use super::straighten::Straightener;
@@ -47,7 +47,7 @@ pub struct FastSearch {
     last: Option<(Spot, Attempt)>,
     failures: u32,
     expansions: u32,
-    live: LiveTiles,
+    states: TileStates,
     steps: Vec<Step>,
     scratch: Scratch,
     repairer: Repairer,
@@ -97,7 +97,7 @@ impl FastSearch {
         if attempt != Attempt::Found || self.expansions > max_expansions {
             return Ok(None);
         }
-        watchdog.spend(self.straightener.straighten(query.ground, &mut self.steps))?;
+        self.straightener.straighten(query.ground, &mut self.steps, &mut self.scratch, watchdog)?;
         if goal.only_spot().is_none()
             && let Some(last) = self.steps.iter().position(|step| goal.holds(step.to, query.ground))
         {
@@ -107,23 +107,19 @@ impl FastSearch {
         Ok(Some(self.steps.len() - 1))
     }
 
-    /// Makes live the tiles in which the compiled ways cannot serve, and those of the shut doors.
+    /// Sets the tiles' states from the doors, and makes live those in which the compiled ways cannot serve.
     fn begin(&mut self, query: Query, goal: &Goal, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
         let Query { portals, ground, link_edges, start } = query;
         let tiles = portals.tiles;
         (self.failures, self.expansions) = (0, 0);
-        self.live.reset(portals);
-        let mut work = 0;
-        let mut add = |tiles: &mut dyn Iterator<Item = _>| work += self.live.add(tiles, portals, ground);
-        for &(cells, _) in ground.changes.shut {
-            add(&mut tiles.meeting_cells(cells.grown(ground.clearance.margin())));
-        }
-        let is_of_match = |spot: Spot| portals.tile_node(tiles.last_of(spot), spot).is_none();
-        for end in [start].into_iter().chain(goal.only_spot()).filter(|&end| is_of_match(end)) {
-            add(&mut tiles.of(end));
-        }
-        let link_ends = link_edges.0.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]);
-        for end in link_ends.filter(|&end| portals.portal_at(end).is_none_or(|portal| !portals.has_link[portal as usize])) {
+        let mut work = self.states.reset(portals, ground);
+        let is_node = |spot: Spot| portals.tile_node(self.states.form_of(tiles.last_of(spot), portals), spot).is_some();
+        let ends = [Some(start), goal.only_spot()].map(|end| end.filter(|&end| !is_node(end)));
+        let mut add = |tiles: &mut dyn Iterator<Item = _>| work += self.states.make_live(tiles, portals, ground);
+        let has_portal = |end: Spot| portals.portal_at(end).is_some_and(|portal| portals.flags[portal as usize] & HAS_LINK != 0);
+        let entries = link_edges.0.iter().map(|edge| edge.from.spot).filter(|&entry| !has_portal(entry));
+        let exits = link_edges.0.iter().map(|edge| edge.to.spot).filter(|exit| !exit.is_centre());
+        for end in ends.into_iter().flatten().chain(entries).chain(exits) {
             add(&mut tiles.of(end));
         }
         match goal.only_spot() {
@@ -142,7 +138,7 @@ impl FastSearch {
         watchdog: &mut Watchdog,
     ) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, link_edges, start } = query;
-        let marks = if self.live.list().is_empty() { None } else { ground.narrow_marks(watchdog)? };
+        let marks = if self.states.live().is_empty() { None } else { ground.narrow_marks(watchdog)? };
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let no_links = LinkEdges::default();
         let step_graph = StepGraph::new(ground, &no_links, goal);
@@ -150,7 +146,7 @@ impl FastSearch {
         let ending = with_best_instructions(
             #[inline(always)]
             || {
-                let graph = PortalSearchGraph::new(portals, (ground, link_edges), goal, &self.live, (&step_graph, unmarked.as_ref()));
+                let graph = PortalSearchGraph::new(portals, (ground, link_edges), goal, &self.states, (&step_graph, unmarked.as_ref()));
                 let ending = astar(&graph, graph.node_of(start), budget, &mut self.scratch, watchdog)?;
                 if ending == Ending::Reached {
                     graph.list_steps(self.scratch.path(), &mut self.steps);
@@ -174,18 +170,18 @@ impl FastSearch {
     /// Makes live the tiles in which the last path failed.
     fn learn_from_failure(&mut self, query: Query, watchdog: &mut Watchdog) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, .. } = query;
-        let before = self.live.list().len();
-        let failed = self.repairer.failures.iter().flat_map(|&spots| portals.tiles.meeting(spots));
-        let mut work = self.live.add(failed, portals, ground);
+        let before = self.states.live().len();
+        let mut failed = self.repairer.failures.iter().flat_map(|&spots| portals.tiles.meeting(spots));
+        let mut work = self.states.make_live(&mut failed, portals, ground);
         self.failures += 1;
         if self.failures == MOST_FAILURES {
             let stamps = ground.changes.stamps.iter().map(|&(cells, _)| cells);
             for cells in stamps.filter(|cells| is_changed(CellBox::of(cells.low), portals, ground)) {
-                let tiles = portals.tiles.meeting_cells(cells.grown(ground.clearance.margin()));
-                work += self.live.add(tiles, portals, ground);
+                let mut tiles = portals.tiles.meeting_cells(cells.grown(ground.clearance.margin()));
+                work += self.states.make_live(&mut tiles, portals, ground);
             }
         }
         watchdog.spend(work)?;
-        Ok(if self.live.list().len() > before { Attempt::Failed } else { Attempt::NoWay })
+        Ok(if self.states.live().len() > before { Attempt::Failed } else { Attempt::NoWay })
     }
 }

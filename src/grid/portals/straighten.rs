@@ -3,72 +3,86 @@
 //! The steps round each portal are replaced by the cheapest walk between their ends that uses only the two headings
 //! nearest to the straight line. Those walks fill a parallelogram, so dynamic programming finds the cheapest in one pass.
 
-use crate::grid::search::steps::{Step, StepKind};
+use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps};
 use crate::geom::Cell;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::search::Cost;
+use crate::search::{Cost, Scratch};
+use crate::watchdog::{Interrupted, Watchdog};
 
-/// Each of these is tried at a joint, in this order: so many steps before it, and so many after.
-const WINDOWS: [(usize, usize); 2] = [(4, 4), (12, 12)];
-
-/// No window has more steps than this.
-const LONGEST: usize = 32;
+/// The window round a joint has up to this many steps on each side.
+const REACH: usize = 10;
+/// The search in a window may expand this many nodes.
+const MOST_EXPANSIONS: u32 = 256;
 
 /// This holds the buffers that straightening reuses.
 #[derive(Default)]
 pub struct Straightener {
     straight: Vec<Step>,
-    /// These are the windows to try: the index of each one's last step, and its length.
-    windows: Vec<(u32, u32)>,
 }
 
 impl Straightener {
-    /// Replaces a path that the match allows by one that costs no more. Returns the work done.
-    pub fn straighten(&mut self, ground: &Ground, steps: &mut Vec<Step>) -> usize {
-        self.windows.clear();
-        for (index, _) in steps.iter().enumerate().filter(|(_, step)| step.is_joint) {
-            for (before, after) in WINDOWS {
-                let after = steps[index + 1..].iter().take(after).take_while(|step| step.kind == StepKind::Whole).count();
-                let window = ((index + after) as u32, (before + after) as u32);
-                let place = self.windows.iter().rposition(|&earlier| earlier <= window).map_or(0, |found| found + 1);
-                self.windows.insert(place, window);
-            }
-        }
-        self.windows.dedup();
+    /// Replaces a path that the match allows by one that costs no more.
+    pub fn straighten(
+        &mut self,
+        ground: &Ground,
+        steps: &mut Vec<Step>,
+        scratch: &mut Scratch,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         self.straight.clear();
         let mut done = 0;
-        for &(last, length) in &self.windows {
-            self.straight.extend_from_slice(&steps[done..=last as usize]);
-            done = last as usize + 1;
-            straighten_end(ground, &mut self.straight, length as usize);
+        for joint in (0..steps.len()).filter(|&index| steps[index].is_joint) {
+            let is_whole = |step: &&Step| step.kind == StepKind::Whole;
+            let before = steps[..=joint].iter().rev().take(REACH).take_while(is_whole).count();
+            let after = steps[joint + 1..].iter().take(REACH).take_while(is_whole).count();
+            let end = joint + after + 1;
+            if end > done {
+                self.straight.extend_from_slice(&steps[done..end]);
+                done = end;
+                straighten_end(ground, &mut self.straight, before + after, scratch, watchdog)?;
+            }
         }
         self.straight.extend_from_slice(&steps[done..]);
         std::mem::swap(steps, &mut self.straight);
-        steps.len() + 64 * self.windows.len()
+        watchdog.spend(4 * steps.len())
     }
 }
 
 /// Replaces up to `length` whole steps at the end of a path, if a cheaper walk is found.
-fn straighten_end(ground: &Ground, steps: &mut Vec<Step>, length: usize) {
-    let (mut first, mut old, mut cheapest) = (steps.len(), 0_u64, Cost::MAX);
+#[inline]
+fn straighten_end(
+    ground: &Ground,
+    steps: &mut Vec<Step>,
+    length: usize,
+    scratch: &mut Scratch,
+    watchdog: &mut Watchdog,
+) -> Result<(), Interrupted> {
+    let (mut first, mut old) = (steps.len(), 0_u64);
     while steps.len() - first < length && steps[first - 1].kind == StepKind::Whole {
         first -= 1;
         old = old.saturating_add(steps[first].cost);
-        cheapest = cheapest.min(steps[first].cost);
     }
+    let (from, to) = (steps[first - 1].to, steps[steps.len() - 1].to);
     if steps.len() - first < 2 {
-        return;
+        return Ok(());
     }
-    let (from, to) = (steps[first - 1].to.cell(), steps[steps.len() - 1].to.cell());
-    let walks = Walks::between(from, to, ground.rules.four_way);
+    let walks = Walks::between(from.cell(), to.cell(), ground.rules.four_way);
     // Steps that go straight to their end on ground of one cost can hardly be bettered.
-    let [straight, diagonal] = [false, true].map(|is_diagonal| ground.step_cost(to, is_diagonal));
-    let direct = [straight, if walks.is_diagonal { diagonal } else { straight }];
-    if old == (direct[0].saturating_mul(walks.counts[0] as Cost)).saturating_add(direct[1].saturating_mul(walks.counts[1] as Cost)) {
-        return;
+    let costs = ground.step_costs(to.cell());
+    let parts = [(costs[0], walks.counts[0]), (costs[usize::from(walks.is_diagonal)], walks.counts[1])];
+    if old == parts.into_iter().fold(0_u64, |sum, (cost, count)| sum.saturating_add(cost.saturating_mul(count as Cost))) {
+        return Ok(());
     }
-    walks.replace(ground, steps, first, old);
+    // A four-way path that goes round a wall too widely pays twice for each cell, and no such walk can mend that.
+    let turns_back = !walks.is_diagonal && steps.len() - first > walks.counts[0] + walks.counts[1];
+    if !walks.replace(ground, steps, first, old) && turns_back {
+        let end = steps.len();
+        if push_cheapest_steps(ground, (from, to), MOST_EXPANSIONS, steps, scratch, watchdog)? {
+            steps.drain(first..end);
+        }
+    }
+    Ok(())
 }
 
 /// These are the walks from a cell that take so many steps on each of two headings, in any order.
@@ -100,13 +114,13 @@ impl Walks {
         self.from.offset(a.0 * first + b.0 * second, a.1 * first + b.1 * second)
     }
 
-    /// Puts the cheapest of the walks in place of `steps[first..]`, if it costs less than `old`.
-    fn replace(&self, ground: &Ground, steps: &mut Vec<Step>, first: usize, old: Cost) {
+    /// Puts the cheapest of the walks in place of `steps[first..]`, if it costs less than `old`, and returns whether it did.
+    fn replace(&self, ground: &Ground, steps: &mut Vec<Step>, first: usize, old: Cost) -> bool {
         let (dx, dy) = self.headings[1];
         // `costs[n]` is for the cell that is `n` steps on the first heading and `row` on the second. A bit of `turns` is set
         // if the cheapest walk comes to that cell on the second heading.
-        let mut costs = [Cost::MAX; LONGEST + 1];
-        let mut turns = [0_u64; LONGEST + 1];
+        let mut costs = [Cost::MAX; 2 * REACH + 1];
+        let mut turns = [0_u64; 2 * REACH + 1];
         for row in 0..=self.counts[1] {
             let (mut before, mut least) = (Cost::MAX, Cost::MAX);
             for (column, cost) in costs[..=self.counts[0]].iter_mut().enumerate() {
@@ -126,11 +140,11 @@ impl Walks {
                 (before, least) = (*cost, least.min(*cost));
             }
             if least >= old {
-                return;
+                return false;
             }
         }
         if costs[self.counts[0]] >= old {
-            return;
+            return false;
         }
         steps.truncate(first);
         let [mut column, mut row] = self.counts;
@@ -141,5 +155,6 @@ impl Walks {
             *(if is_second { &mut row } else { &mut column }) -= 1;
         }
         steps[first..].reverse();
+        true
     }
 }

@@ -95,11 +95,11 @@ impl Tiles {
         self.cells(tile).low.offset(i32::from(node) % SIDE, i32::from(node) / SIDE)
     }
 
-    /// Returns a tile's own number for a spot in it, or `None` if that is neither a centre nor among `narrow_spots`.
+    /// Returns the number that a form of a tile has for a spot in it, or `None` if that is neither a centre nor among `narrow_spots`.
     #[inline]
-    pub fn node_of(self, tile: Tile, spot: Spot, narrow_spots: &[(Tile, Spot)]) -> Option<TileNode> {
+    pub fn node_of(self, (tile, form): (Tile, Tile), spot: Spot, narrow_spots: &[(Tile, Spot)]) -> Option<TileNode> {
         let Some(cell) = spot.as_centre() else {
-            let number = spots_of(narrow_spots, tile).binary_search(&(tile, spot)).ok()?;
+            let number = spots_of(narrow_spots, form).binary_search(&(form, spot)).ok()?;
             return Some(CENTRES + number as TileNode);
         };
         let low = self.cells(tile).low;

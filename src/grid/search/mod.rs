@@ -47,7 +47,7 @@ use links::Heuristic;
 use reach::Reach;
 
 /// The fast search gives the exact search's path if that has at most this many steps.
-const EXACT_STEPS: usize = 40;
+const EXACT_STEPS: usize = 32;
 /// It allows the exact search this many expansions for that, which is more than there are cells so near.
 const EXACT_EXPANSIONS: u32 = 8192;
 
@@ -79,7 +79,7 @@ impl Search<'_> {
         let Some(steps) = found else { return Ok(false) };
         let nearest = self.goal.spots.nearest_to(start.spot.doubled());
         let is_near = nearest.x.abs_diff(start.spot.x).max(nearest.y.abs_diff(start.spot.y)) as usize <= 2 * EXACT_STEPS;
-        if steps <= 2 * EXACT_STEPS && (is_near || self.legs.0.iter().any(|leg| !leg.is_on_foot())) {
+        if steps <= EXACT_STEPS + EXACT_STEPS / 4 && (is_near || self.legs.0.iter().any(|leg| !leg.is_on_foot())) {
             self.max_expansions = self.max_expansions.min(EXACT_EXPANSIONS);
             let kept = self.legs.0.split_off(0);
             // The exact path's own length decides, since that only falls on the way. So a character that asks again is

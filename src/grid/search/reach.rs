@@ -15,6 +15,7 @@ use crate::grid::build::islands::Island;
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::portals::doors::Zones;
 use crate::grid::portals::route::{FastSearch, Query};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -51,6 +52,8 @@ pub struct Reach<'a> {
     floods: Option<(ThreadScratch<Floods>, LinkEdges)>,
     /// This is `None` if the grid has no portal graph, or its index is quicker.
     fast: Option<RefCell<ThreadScratch<FastSearch>>>,
+    /// These rule out most of what shut doors and links leave cut off. Only a grid with a portal graph has them.
+    zones: Option<Zones<'a>>,
 }
 
 impl<'a> Reach<'a> {
@@ -71,7 +74,9 @@ impl<'a> Reach<'a> {
             search.reset();
             RefCell::new(search)
         });
-        Ok(Self { ground, start, link_edges, island, floods, fast, static_path: StaticPath::default() })
+        let doors = ground.grid.portals.as_ref().and_then(|portals| portals.doors.as_ref());
+        let zones = doors.filter(|_| floods.is_some()).map(|doors| Zones::new(doors, ground, start.spot));
+        Ok(Self { ground, start, link_edges, island, floods, fast, zones, static_path: StaticPath::default() })
     }
 
     /// Returns the fast search and what it needs to know, or `None` if it does not apply.
@@ -128,6 +133,7 @@ impl<'a> Reach<'a> {
     #[inline]
     fn may_include(&self, spot: Spot) -> bool {
         self.island.is_none_or(|island| self.ground.grid.island(spot) == island)
+            && self.zones.as_ref().is_none_or(|zones| zones.may_include(spot, &self.link_edges))
             && self.floods.as_ref().is_none_or(|(floods, _)| {
                 let is_whole = floods.forward.len() > 0 && floods.forward.is_exhausted();
                 if is_whole { floods.forward.has(spot) } else { !floods.backward.has(spot) }

@@ -1,8 +1,13 @@
 //! Holds a path as its single moves, which is the form in which the fast search mends it.
 
+use super::astar::StepGraph;
+use super::goal::Goal;
+use super::links::LinkEdges;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::search::Cost;
+use crate::search::octile::Numbering;
+use crate::search::{Cost, Ending, Scratch, astar};
+use crate::watchdog::{Interrupted, Watchdog};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StepKind {
@@ -48,6 +53,28 @@ impl Step {
 #[inline]
 pub fn total_cost(steps: &[Step]) -> Cost {
     steps.iter().fold(0, |sum, step| step.cost.saturating_add(sum))
+}
+
+/// Appends the cheapest steps and jumps from one open centre to another, and returns whether it found them within
+/// `max_expansions`.
+pub fn push_cheapest_steps(
+    ground: &Ground,
+    (from, to): (Spot, Spot),
+    max_expansions: u32,
+    steps: &mut Vec<Step>,
+    scratch: &mut Scratch,
+    watchdog: &mut Watchdog,
+) -> Result<bool, Interrupted> {
+    let (goal, no_links, numbering) = (Goal::at(to), LinkEdges::default(), Numbering::new(ground.frame));
+    let graph = StepGraph::new(ground, &no_links, &goal);
+    if astar(&graph, from.node(numbering), max_expansions, scratch, watchdog)? != Ending::Reached {
+        return Ok(false);
+    }
+    for pair in scratch.path().windows(2) {
+        let [from, to] = [pair[0], pair[1]].map(|node| Spot::of_node(node, numbering));
+        steps.push(Step::live(from, to, ground));
+    }
+    Ok(true)
 }
 
 impl Ground<'_> {
