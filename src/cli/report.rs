@@ -30,7 +30,7 @@ pub fn variant(name: &str, summary: &GridSummary) -> String {
         _ => format!("{columns} x {rows} cells, {walkable_cells} walkable"),
     };
     let figures = format!("  {name}: {size}, {}", counted(islands as usize, "island"));
-    let figures = summary.notes.iter().fold(figures, |text, note| format!("{text}\n    read {note}"));
+    let figures = summary.notes.iter().fold(figures, |text, note| format!("{text}\n    {note}"));
     summary.warnings.iter().fold(figures, |text, warning| format!("{text}\n    warning: {warning}"))
 }
 

@@ -129,7 +129,7 @@ impl SceneArgs {
         })?;
         file.annotate(&mut stored.variants);
         if let Some(summary) = stored.variants.get(&self.variant) {
-            summary.notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: read {note}"))?;
+            summary.notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: {note}"))?;
             summary.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?;
         }
         Ok(SceneLocation::File(navigator.into(), name))

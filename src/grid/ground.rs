@@ -104,7 +104,9 @@ impl<'a> Ground<'a> {
         let at = self.frame.in_cells(point);
         self.frame.holds(at)
             && self.enterable.is_open(Cell::holding(at))
-            && self.clearance.is_kept(&self.enterable, at, at, self.clearance.callers_slack)
+            && (self.clearance.radius == 0.0
+                || self.open.surrounds(Cell::holding(at))
+                || self.clearance.is_kept(&self.enterable, at, at, self.clearance.callers_slack))
     }
 
     /// Whether the character can walk straight between two of the caller's world points. The test is exact,
@@ -197,9 +199,16 @@ impl<'a> Ground<'a> {
 
     /// Returns what the cost of a step into the cell is multiplied by, for its terrain, soft obstacle and
     /// visits.
-    #[inline]
+    #[inline(always)]
     pub fn factor(&self, cell: Cell) -> f64 {
-        let mark = self.mark(self.frame.index(cell));
+        let index = self.frame.index(cell);
+        match (self.mark(index), self.grid.terrain.get(index)) {
+            (Mark::NONE, Some(&terrain)) => self.rules.terrains.of(terrain).factor,
+            (mark, _) => self.marked_factor(cell, mark),
+        }
+    }
+
+    fn marked_factor(&self, cell: Cell, mark: Mark) -> f64 {
         let terrain = self.rules.uniform_factor.unwrap_or_else(|| self.terrain(cell).factor);
         let soft = mark.soft_obstacle().and_then(|number| self.world.obstacles[number].cost);
         terrain * soft.unwrap_or(1.0) * f64::from(1 + mark.visits())

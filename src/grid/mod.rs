@@ -77,7 +77,7 @@ pub struct Grid {
     /// This is `None` if the radius is at most half a cell, since no place is then narrow.
     narrow_places: Option<NarrowPlaces>,
     islands: Islands,
-    /// There is an index only if JPS suits the profile, every link depends on flags, and it fits its budget.
+    /// There is an index only if JPS suits the profile, and it fits its budget.
     index: Option<Index>,
     /// There is a portal graph only if the profile asks for the fast search, and it fits its budget.
     portals: Option<Portals>,

@@ -1,5 +1,6 @@
 //! `GetGrid`, and the figures that a write reports.
 
+use super::search_notes::search_notes;
 use super::{Address, Query, View};
 use crate::backend::link_warnings::link_warnings;
 use crate::backend::picture::{self, Framing, Picture, Window};
@@ -127,13 +128,14 @@ impl Query for Figures {
         view: &View<G>,
         watchdog: &mut Watchdog,
     ) -> Result<GridSummary, Error> {
-        let Summary { walkable_cells, boxes, islands, mut warnings, notes } =
+        let Summary { walkable_cells, boxes, islands, mut warnings, mut notes } =
             view.ground.summary(watchdog)?;
         if islands == 0 {
             warnings.insert(0, "there is no ground for this profile".to_owned());
         }
         warnings.extend(link_warnings(view.ground, view.scene, &view.variant.area, view.profile, watchdog)?);
         warnings.extend_from_slice(&view.scene.warnings);
+        notes.extend(search_notes(view.scene, &view.variant.area, walkable_cells));
         let (columns, rows) = match view.scene.layout {
             Layout::Cells(frame) | Layout::Surfaces(frame) => (frame.columns as u32, frame.rows as u32),
             Layout::Boxes(_) => (0, 0),

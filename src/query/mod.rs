@@ -13,6 +13,7 @@ mod get_grid;
 mod moves;
 mod nearest_legal;
 mod route;
+mod search_notes;
 
 use crate::backend::{Backend, Located, Position, Reachable};
 use crate::error::Error;

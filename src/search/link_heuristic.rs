@@ -45,6 +45,9 @@ impl LinkHeuristic {
     /// Returns a lower bound on the cost from a cell to the goal.
     #[inline(always)]
     pub fn from(&self, cell: Cell) -> Cost {
+        if self.groups.is_empty() {
+            return self.octile.to_box(cell, self.goal);
+        }
         let by_way_of =
             self.groups.iter().map(|&(cells, onward)| self.octile.to_box(cell, cells).saturating_add(onward));
         by_way_of.fold(self.octile.to_box(cell, self.goal), Cost::min)

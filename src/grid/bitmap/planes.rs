@@ -69,6 +69,20 @@ impl Cells<'_> {
         self.rows.get(cell.x, cell.y)
     }
 
+    /// Returns the cells round one of the grid, and that cell, as nine bits row after row.
+    #[inline(always)]
+    pub fn three_by_three(&self, cell: Cell) -> u32 {
+        let bit = self.rows.bit(cell.x - 1, cell.y);
+        let three = |bit: usize| self.rows.window_from(bit) as u32 & 7;
+        three(bit - self.rows.stride) | three(bit) << 3 | three(bit + self.rows.stride) << 6
+    }
+
+    /// Whether a cell of the grid and its eight neighbours are all in the set.
+    #[inline(always)]
+    pub fn surrounds(&self, cell: Cell) -> bool {
+        self.three_by_three(cell) == 0o777
+    }
+
     /// Whether one step can be taken from an open cell without cutting a corner.
     #[inline(always)]
     pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {

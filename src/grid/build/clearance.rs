@@ -16,6 +16,9 @@ pub const CENTRE_SLACK: f64 = 1e-9;
 /// A point may move this far, in cells, on its way to world units and back.
 const CONVERSION_SLACK: f64 = 5e-7;
 
+/// Up to this margin, a few overlapping boxes are quicker to fill than each row on its own.
+const BOXED_MARGIN: i32 = 3;
+
 /// [`Clearance::legal_spots`] tests this many spots at once.
 pub const SPOTS_AT_ONCE: i32 = 32;
 
@@ -88,7 +91,21 @@ impl Clearance {
     }
 
     /// Sets in `inflated` the cells within `clip` whose centre is in `blocked` or too near it.
+    #[inline]
     pub fn inflate(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
+        if self.margin() > BOXED_MARGIN {
+            return self.inflate_by_rows(inflated, blocked, clip);
+        }
+        // The shape is the union of a box for each distinct half width, as tall as that width goes.
+        for (dy, &dx) in self.half_widths.iter().enumerate() {
+            if self.half_widths.get(dy + 1) != Some(&dx) {
+                let grown = CellBox { low: blocked.low.offset(-dx, -(dy as i32)), high: blocked.high.offset(dx, dy as i32) };
+                grown.intersection(clip).into_iter().for_each(|cells| inflated.fill_box(cells, true));
+            }
+        }
+    }
+
+    fn inflate_by_rows(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
         for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
             let half_width = self.half_widths[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
             let columns = (blocked.low.x - half_width).max(clip.low.x)

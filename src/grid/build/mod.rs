@@ -16,6 +16,7 @@ pub mod rasterise;
 
 use super::Grid;
 use super::bitmap::planes::Planes;
+use super::ground::{Changes, Ground};
 use super::index::Index;
 use super::narrow::lattice::Lattice;
 use super::narrow::marks::NarrowPlaces;
@@ -24,7 +25,7 @@ use super::portals::Portals;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::geom::Frame;
-use crate::scene::{Area, Profile};
+use crate::scene::{Area, Profile, World};
 use crate::watchdog::{Interrupted, Watchdog};
 use clearance::Clearance;
 use conditional_shapes::ConditionalShapes;
@@ -66,11 +67,6 @@ impl Grid {
             ..lattice
         };
         let islands = Islands::label(&open.rows, &lattice, &spots, watchdog)?;
-        // The index knows nothing of links, so a link that is always there would leave it unused.
-        let may_be_uniform =
-            rules.suit_jump_points() && links.iter().all(|link| !link.condition.is_constant());
-        let index =
-            if may_be_uniform { Index::build(&open, &lattice, &spots, rules.octile, watchdog)? } else { None };
         let common_ground = (!terrain.is_empty()).then(|| CommonGround::new(&terrain, &rules, frame));
         let mut grid = Self {
             frame: *frame,
@@ -80,7 +76,7 @@ impl Grid {
             f32_error: frame.f32_error(),
             narrow_places,
             islands,
-            index,
+            index: None,
             open_cells,
             open,
             enterable,
@@ -90,8 +86,14 @@ impl Grid {
             portals: None,
             warnings,
         };
+        let world = World::default();
+        let ground = Ground::new(&grid, &world, Changes::default());
+        let link_ends = ground.link_ends(watchdog)?;
+        if grid.rules.suit_jump_points() {
+            grid.index = Index::build(&grid.open, &ground.lattice(), (&spots, &link_ends), grid.rules.octile, watchdog)?;
+        }
         if profile.searches_fast {
-            grid.portals = Portals::build(&grid, &spots, watchdog)?;
+            grid.portals = Portals::build(&grid, (&spots, &link_ends), watchdog)?;
         }
         Ok(grid)
     }

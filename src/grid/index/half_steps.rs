@@ -74,6 +74,12 @@ impl HalfSteps {
         }
     }
 
+    /// Whether any half step starts from a node.
+    #[inline(always)]
+    pub fn any_leaves(&self, node: Node) -> bool {
+        self.first_edges.get(node as usize..node as usize + 2).is_some_and(|range| range[0] != range[1])
+    }
+
     /// Calls `visit` with the far end and the cost of each half step from a node.
     #[inline(always)]
     pub fn for_each_from(

@@ -9,8 +9,8 @@
 //! 1. [`corners`] finds and numbers the nodes: the open cells diagonally off a wall's convex corner.
 //! 2. [`scan_masks`] makes bitmaps that find the corners at which the walks from any cell stop.
 //! 3. [`jump_graph`] stores those walks from every corner as edges, with JPS's pruning rules.
-//! 4. [`half_steps`] adds the narrow places. A *mouth* is an open cell from which a half step starts, and
-//!    counts as a corner.
+//! 4. [`half_steps`] adds the narrow places. A *mouth* is an open cell from which a half step starts, or
+//!    at which a link starts or ends, and counts as a corner.
 //! 5. [`landmarks`] lets the shared ALT code measure its distances on such a graph.
 //! 6. [`query`] joins a start and a goal to the graph, and runs A* on it.
 
@@ -32,6 +32,7 @@ use corners::Corners;
 use half_steps::HalfSteps;
 use jump_graph::JumpGraph;
 use landmarks::DenseGraph;
+pub use query::IndexQuery;
 use scan_masks::ScanMasks;
 
 /// The nodes and edges may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A
@@ -45,25 +46,28 @@ const BYTES_ON_ANY_GRID: usize = 28_000_000;
 const EDGES_PER_CELL: usize = 2;
 const EDGES_ON_ANY_GRID: usize = 2_000_000;
 
-/// An index finds cheapest paths on the compiled grid. It knows nothing of a match, of links or of terrain
-/// costs.
+/// An index finds cheapest paths on the compiled grid. It knows nothing of a match or of terrain costs. A query
+/// brings its own links.
 #[derive(Debug)]
 pub struct Index {
     corners: Corners,
     scan_masks: ScanMasks,
     jump_graph: JumpGraph,
     half_steps: HalfSteps,
+    /// These are the nodes at which links may start or end, in order.
+    link_ends: Vec<Spot>,
     landmarks: Landmarks,
     octile: Octile,
 }
 
 impl Index {
     /// Builds the index, or returns `None` if it would exceed its budget. That depends on the cells alone.
-    /// `spots` are the nodes of the narrow places that are no centres, in order.
+    /// `spots` are the nodes of the narrow places that are no centres, in order. `link_ends` are the nodes
+    /// at which links may start or end.
     pub fn build(
         open: &Planes,
         lattice: &Lattice,
-        spots: &[Spot],
+        (spots, link_ends): (&[Spot], &[Spot]),
         octile: Octile,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Self>, Interrupted> {
@@ -72,7 +76,7 @@ impl Index {
         let spot_bytes = spots.len() * (HalfSteps::BYTES_PER_SPOT + Landmarks::BYTES_PER_NODE);
         let Some(allowed) = allowed.checked_sub(spot_bytes) else { return Ok(None) };
         // A half step joins every such node to each open cell that it touches.
-        let touched = spots.iter().flat_map(|spot| spot.touching_cells());
+        let touched = spots.iter().flat_map(|spot| spot.touching_cells()).chain(link_ends.iter().filter_map(|end| end.as_centre()));
         let mut mouths = Vec::from_iter(touched.filter(|&cell| lattice.open.is_open(cell)));
         mouths.sort_unstable_by_key(|cell| (cell.y, cell.x));
         mouths.dedup();
@@ -104,7 +108,10 @@ impl Index {
             Vec::from_iter(chosen.iter().filter_map(|&node| corners.get(node)).chain(mouths.iter().copied()));
         let scan_masks = ScanMasks::stopping_at_jump_points(open, &corners, &stops);
         let jump_graph = JumpGraph::build(open, &corners, &scan_masks, &mouths, edge_bytes, watchdog)?;
+        let mut link_ends = link_ends.to_vec();
+        link_ends.sort_unstable();
         Ok(jump_graph.map(|jump_graph| Self {
+            link_ends,
             corners,
             scan_masks,
             jump_graph,
@@ -119,6 +126,7 @@ impl Index {
             + self.scan_masks.size_in_bytes()
             + self.jump_graph.size_in_bytes()
             + self.half_steps.size_in_bytes()
+            + size_of_val(&*self.link_ends)
             + self.landmarks.size_in_bytes()
     }
 }

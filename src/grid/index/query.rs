@@ -1,77 +1,102 @@
 //! Joins a start and a goal to the index, and searches it.
 
+use smallvec::SmallVec;
+
 use super::Index;
 use super::scan_masks::HEADINGS;
 use crate::grid::bitmap::planes::Planes;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::search::links::LinkEdges;
 use crate::grid::spatial::line_of_sight::is_walk_open;
+use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
 use crate::search::landmarks::LandmarkDistances;
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// This is what one search of the index is for.
+#[derive(Clone, Copy)]
+pub struct IndexQuery<'a> {
+    pub open: &'a Planes,
+    pub link_edges: &'a LinkEdges,
+    pub start: Spot,
+    pub goal: Spot,
+}
+
 impl Index {
-    /// Whether a search can start or end at a legal spot. A node that only a match makes is not in the index.
+    /// Whether the index has nodes for a query's ends and links. One that only a match makes is not in it.
     #[inline]
-    pub fn covers(&self, spot: Spot) -> bool {
-        spot.is_centre() || self.half_steps.node_at(spot, &self.corners).is_some()
+    pub fn covers(&self, query: IndexQuery) -> bool {
+        let has_node = |spot: Spot| spot.is_centre() || self.half_steps.node_at(spot, &self.corners).is_some();
+        let mut link_ends = query.link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]);
+        has_node(query.start) && has_node(query.goal) && link_ends.all(|end| self.link_ends.binary_search(&end).is_ok())
+    }
+
+    #[inline(always)]
+    fn position_of_node(&self, node: Node, spot: Spot) -> Position {
+        Position { at: spot.doubled(), distances: *self.landmarks.of(node), part: self.landmarks.part(node) }
     }
 
     /// Returns the goal's distance from each landmark. A cheapest path from the goal to a landmark stops
     /// first at a jump point or at the landmark itself, so the distances follow exactly from those of the
     /// stops.
     #[inline(always)]
-    fn distances_of(&self, open: &Planes, goal: Spot) -> LandmarkDistances {
+    fn position_of_goal(&self, open: &Planes, goal: Spot) -> Position {
         if let Some(node) = self.half_steps.node_at(goal, &self.corners) {
-            return *self.landmarks.of(node);
+            return self.position_of_node(node, goal);
         }
-        let goal = goal.cell();
-        let mut distances = LandmarkDistances::UNKNOWN;
+        let (mut distances, mut any) = (LandmarkDistances::UNKNOWN, None);
         for heading in HEADINGS {
             self.scan_masks.scan(
                 open,
                 &self.corners,
-                goal,
+                goal.cell(),
                 heading,
                 #[inline(always)]
                 |corner| {
-                    distances.improve(
-                        self.landmarks.of(corner),
-                        self.octile.between(self.corners.cell(corner), goal),
-                    );
+                    any = Some(corner);
+                    distances.improve(self.landmarks.of(corner), self.octile.between(self.corners.cell(corner), goal.cell()));
                 },
             );
         }
-        distances
+        Position { at: goal.doubled(), distances, part: any.map_or(0, |corner| self.landmarks.part(corner)) }
     }
 
-    /// Finds the cheapest path, and calls `visit` with the ends of each of its diagonal-first walks and half
-    /// steps, in order. The goal must be on the start's island, and the diagonal-first walk straight to it must be
-    /// blocked. If the expansions run out, the path leads to the node that seems nearest to the goal.
+    fn link_node(&self, end: Spot) -> Node {
+        self.half_steps.node_at(end, &self.corners).expect("the index covers the links")
+    }
+
+    /// Finds the cheapest path, and calls `visit` with the ends of each of its diagonal-first walks, half steps and links,
+    /// in order. The index must cover the query, and the goal must be reachable. Without links, the diagonal-first walk
+    /// straight to it must be blocked. If the expansions run out, the path leads to the node that seems nearest to the goal.
     #[inline(always)]
     pub fn search(
         &self,
-        open: &Planes,
-        (start, goal): (Spot, Spot),
+        query: IndexQuery,
         max_expansions: u32,
         scratch: &mut Scratch,
         watchdog: &mut Watchdog,
         mut visit: impl FnMut(Spot, Spot),
     ) -> Result<Ending, Interrupted> {
-        debug_assert!(self.covers(start) && self.covers(goal));
-        debug_assert!(start.as_centre().zip(goal.as_centre()).is_none_or(|(start, goal)| !is_walk_open(
-            &open.minus(None),
-            start,
-            goal
-        )));
+        debug_assert!(self.covers(query));
+        let IndexQuery { open, link_edges, start, goal } = query;
         let nodes = (self.corners.count() + self.half_steps.spot_count()) as Node;
         let own_node =
             |spot: Spot| if spot.is_centre() { None } else { self.half_steps.node_at(spot, &self.corners) };
+        let goal_position = self.position_of_goal(open, goal);
+        let position = |end: Spot| self.position_of_node(self.link_node(end), end);
+        let shortcuts = Vec::from_iter(link_edges.all.iter().map(|edge| Shortcut {
+            entry: position(edge.from.spot),
+            exit: position(edge.to.spot),
+            cost: edge.cost,
+        }));
         let graph = QueryGraph {
             index: self,
-            goal_distances: self.distances_of(open, goal),
-            open,
-            start,
-            goal,
+            query,
+            goal_distances: goal_position.distances,
+            with_links: (!shortcuts.is_empty()).then(
+                #[inline(always)]
+                || LandmarkHeuristic::new(&self.landmarks, self.octile, Region::of(&goal_position), &shortcuts),
+            ),
             goal_node: own_node(goal).unwrap_or(nodes + 1),
             nodes,
         };
@@ -85,10 +110,10 @@ impl Index {
 /// end that is no centre has a node in the index already, and uses that.
 struct QueryGraph<'a> {
     index: &'a Index,
+    query: IndexQuery<'a>,
     goal_distances: LandmarkDistances,
-    open: &'a Planes,
-    start: Spot,
-    goal: Spot,
+    /// This is the heuristic if there are any links.
+    with_links: Option<LandmarkHeuristic<'a>>,
     goal_node: Node,
     /// This is the number of the index's own nodes, which is also the start's node.
     nodes: Node,
@@ -102,9 +127,21 @@ impl QueryGraph<'_> {
         }
         match node.checked_sub(self.nodes) {
             None => self.index.half_steps.spot(node, &self.index.corners),
-            Some(0) => self.start,
-            Some(_) => self.goal,
+            Some(0) => self.query.start,
+            Some(_) => self.query.goal,
         }
+    }
+
+    /// Lists the far ends and the costs of the half steps and the links from a node.
+    #[inline(never)]
+    fn half_steps_and_links(&self, node: Node) -> SmallVec<[(Node, Cost); 8]> {
+        let (index, mut found) = (self.index, SmallVec::new());
+        if let Some(own) = if node == self.nodes { index.corners.at(self.query.start.cell()) } else { Some(node) } {
+            index.half_steps.for_each_from(own, &index.corners, index.octile, |next, cost| found.push((next, cost)));
+        }
+        let links = self.query.link_edges.leaving(self.spot(node));
+        found.extend(links.iter().map(|edge| (index.link_node(edge.to.spot), edge.cost)));
+        found
     }
 }
 
@@ -120,47 +157,40 @@ impl Graph for QueryGraph<'_> {
 
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
-        let index = self.index;
-        let octile_distance = self.spot(node).distance(self.goal, index.octile);
-        if node < self.nodes {
-            octile_distance.max(index.landmarks.bound(node, &self.goal_distances))
-        } else {
-            octile_distance
+        let (index, spot) = (self.index, self.spot(node));
+        match &self.with_links {
+            _ if node >= self.nodes => spot.distance(self.query.goal, index.octile),
+            Some(heuristic) => heuristic.from(node, spot.doubled()),
+            None => spot.distance(self.query.goal, index.octile).max(index.landmarks.bound(node, &self.goal_distances)),
         }
     }
 
     #[inline(always)]
-    #[expect(clippy::redundant_closure, reason = "a reference to `visit` is not inlined")]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let index = self.index;
-        if index.half_steps.spot_count() > 0
-            && let Some(own) =
-                if node == self.nodes { index.corners.at(self.start.cell()) } else { Some(node) }
-        {
-            index.half_steps.for_each_from(
-                own,
-                &index.corners,
-                index.octile,
-                #[inline(always)]
-                |next, cost| visit(next, cost),
-            );
+        let (index, IndexQuery { open, link_edges, goal, .. }) = (self.index, self.query);
+        let spot = self.spot(node);
+        if node == self.nodes || index.half_steps.any_leaves(node) || !link_edges.leaving(spot).is_empty() {
+            for (next, cost) in self.half_steps_and_links(node) {
+                visit(next, cost);
+            }
         }
-        let Some(cell) = self.spot(node).as_centre() else { return 8 };
-        let to_goal = index.octile.between(cell, self.goal.cell());
+        let Some(cell) = spot.as_centre() else { return 8 };
+        let (to_goal, has_links) = (index.octile.between(cell, goal.cell()), self.with_links.is_some());
         // The walk is tried only if the landmarks do not already show that the way is longer.
-        let may_see_goal = node < self.nodes
-            && self.goal.is_centre()
-            && index.landmarks.bound(node, &self.goal_distances) <= to_goal;
-        if may_see_goal && is_walk_open(&self.open.minus(None), cell, self.goal.cell()) {
+        let may_see_goal = goal.is_centre()
+            && if node < self.nodes { index.landmarks.bound(node, &self.goal_distances) <= to_goal } else { has_links };
+        if may_see_goal && is_walk_open(&open.minus(None), cell, goal.cell()) {
             visit(self.goal_node, to_goal);
-            return 8;
+            if !has_links {
+                return 8;
+            }
         }
         let cost_to = |next: Node| index.octile.between(cell, index.corners.cell(next));
         if node == self.nodes {
             let mut work = 0;
             for heading in HEADINGS {
                 work += index.scan_masks.scan(
-                    self.open,
+                    open,
                     &index.corners,
                     cell,
                     heading,
@@ -170,10 +200,12 @@ impl Graph for QueryGraph<'_> {
             }
             return 2 * work;
         }
+        // After a link, as after a half step, no heading can be pruned.
+        let before = Some(self.spot(parent)).filter(|&before| link_edges.cheapest(before, spot).is_none());
         index.jump_graph.for_each_successor(
             node,
             cell,
-            self.spot(parent).as_centre(),
+            before.and_then(Spot::as_centre),
             #[inline(always)]
             |next| visit(next, cost_to(next)),
         );

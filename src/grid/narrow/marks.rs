@@ -101,15 +101,21 @@ impl MatchMarks {
         }
     }
 
+    /// Brings up to date the marks that the changes in some boxes affect.
     fn update(
         &mut self,
         lattice: &Lattice,
         frame: &Frame,
+        is_wanted: &dyn Fn(CellBox) -> bool,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         let was_clear = self.boxes.is_empty();
         let on_grid = |cells: CellBox| cells.intersection(frame.all_cells()).expect("a stamp is on the grid");
-        while let Some(changed) = self.stale.pop() {
+        for index in (0..self.stale.len()).rev() {
+            if !is_wanted(self.stale[index].grown(2)) {
+                continue;
+            }
+            let changed = self.stale.swap_remove(index);
             // The spots that touch a changed cell are held by it, or by the next one along either axis.
             let mut holders = CellBox { high: changed.high.offset(1, 1), ..changed };
             if !was_clear {
@@ -143,22 +149,23 @@ impl<'a> Ground<'a> {
     /// Returns the marks under this match, or `None` if no cell has one.
     #[inline]
     pub fn narrow_marks(&self, watchdog: &mut Watchdog) -> Result<Option<NarrowMarks<'a>>, Interrupted> {
-        let Some(compiled) = &self.grid.narrow_places else { return Ok(None) };
-        let of_match = self.changes.narrow.map(|marks| self.updated(marks, watchdog)).transpose()?;
-        let of_match = of_match.filter(|marks| !marks.boxes.is_empty());
-        Ok((compiled.nodes.is_some() || of_match.is_some())
-            .then_some(NarrowMarks { compiled: &compiled.unmarked, of_match }))
+        self.narrow_marks_where(&|_| true, watchdog)
     }
 
-    fn updated(
+    /// Returns marks as [`Self::narrow_marks`] does, but they need be right only in the boxes of cells that `is_wanted`
+    /// passes. No marks from an earlier call may still be in use.
+    #[inline]
+    pub fn narrow_marks_where(
         &self,
-        marks: &'a RefCell<MatchMarks>,
+        is_wanted: &dyn Fn(CellBox) -> bool,
         watchdog: &mut Watchdog,
-    ) -> Result<Ref<'a, MatchMarks>, Interrupted> {
-        // Nothing goes stale during a query, so no earlier borrow can still be held here.
-        if !marks.borrow().stale.is_empty() {
-            marks.borrow_mut().update(&self.lattice(), self.frame, watchdog)?;
+    ) -> Result<Option<NarrowMarks<'a>>, Interrupted> {
+        let Some(compiled) = &self.grid.narrow_places else { return Ok(None) };
+        if let Some(marks) = self.changes.narrow.filter(|marks| !marks.borrow().stale.is_empty()) {
+            marks.borrow_mut().update(&self.lattice(), self.frame, is_wanted, watchdog)?;
         }
-        Ok(marks.borrow())
+        let of_match = self.changes.narrow.map(RefCell::borrow).filter(|marks| !marks.boxes.is_empty());
+        Ok((compiled.nodes.is_some() || of_match.is_some())
+            .then_some(NarrowMarks { compiled: &compiled.unmarked, of_match }))
     }
 }

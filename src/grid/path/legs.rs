@@ -122,6 +122,16 @@ impl Legs {
         self.push_steps(ground, diagonal_first_turn(from, to), to);
     }
 
+    /// Adds the cheaper of that walk and a link, on ground of one cost. The match must allow one of them.
+    #[inline]
+    pub fn push_walk_or_link(&mut self, ground: &Ground, link_edges: &LinkEdges, from: Spot, to: Spot) {
+        let is_better = |edge: &&LinkEdge| edge.cost < from.distance(to, ground.rules.octile) || !ground.is_edge_open(from, to);
+        match link_edges.cheapest(from, to).filter(is_better) {
+            Some(&edge) => self.0.push(Leg::link(edge)),
+            None => self.push_walk(ground, from, to),
+        }
+    }
+
     /// Whether no step enters a cell whose cost a soft obstacle or a visit has raised. The terrain must be of
     /// one cost.
     pub fn have_no_added_cost(&self, ground: &Ground) -> bool {

@@ -69,8 +69,9 @@ impl<'a> Ground<'a> {
         let (left, right) = (a.x.min(b.x), a.x.max(b.x));
         let (slope, last_row) = ((high.x - low.x) / (high.y - low.y), high.y as i32);
         let leaves_at = |row: i32| {
-            if row < last_row { (low.x + (f64::from(row + 1) - low.y) * slope).max(left).min(right) } else { high.x }
+            if row < last_row { (low.x + (f64::from(row + 1) - low.y) * slope).clamp(left, right) } else { high.x }
         };
+        let sliver = SLIVER * (right - left);
         // This is the sum over the other cells of their width along x times what their factor adds.
         let mut added = 0.0;
         let (mut row, mut entered) = (low.y as i32, low.x);
@@ -85,10 +86,12 @@ impl<'a> Ground<'a> {
             let beyond = leaves_at(row);
             let (from, to) = if entered < beyond { (entered, beyond) } else { (beyond, entered) };
             if !bits.is_run_open(row, from as i32, to as i32) {
+                let mut begins = from;
                 for column in from as i32..to as i32 + 1 {
-                    let width = to.min(f64::from(column + 1)) - from.max(f64::from(column));
+                    let ends_at = if f64::from(column + 1) < to { f64::from(column + 1) } else { to };
+                    let width = ends_at - std::mem::replace(&mut begins, ends_at);
                     let cell = if is_steep { Cell::new(row, column) } else { Cell::new(column, row) };
-                    if width > SLIVER * (right - left) {
+                    if width > sliver {
                         if self.slides(cell) && !ends.contains(&cell) {
                             return f64::INFINITY;
                         }

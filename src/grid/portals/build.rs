@@ -31,18 +31,18 @@ const REGULAR_PORTALS: usize = 8;
 impl Portals {
     /// Builds the graph, or returns `None` if it would exceed its budget. `narrow_spots` are the nodes of the narrow places
     /// that are no centres.
-    pub fn build(grid: &Grid, narrow_spots: &[Spot], watchdog: &mut Watchdog) -> Result<Option<Self>, Interrupted> {
+    pub fn build(grid: &Grid, (narrow_spots, link_ends): (&[Spot], &[Spot]), watchdog: &mut Watchdog) -> Result<Option<Self>, Interrupted> {
         let world = World::default();
         let ground = &Ground::new(grid, &world, Changes::default());
         let tiles = Tiles::new(&grid.frame);
         let cheapest_terrain = cheapest_terrain(grid);
         let costs = LeastCosts::new(grid, cheapest_terrain.as_deref());
         let jumps = Jumps::find(ground, tiles, costs, watchdog)?;
-        let link_ends = link_ends(ground, tiles, watchdog)?;
+        let link_ends = link_portals(link_ends, tiles);
 
         let (doors, all_shut) = Doors::find(grid, watchdog)?.unzip();
         let door_tiles = doors.as_ref().map_or_else(Vec::new, |doors| door_tiles(doors, tiles, grid.clearance.margin()));
-        let all_shut = all_shut.as_ref().filter(|_| !door_tiles.is_empty());
+        let all_shut = all_shut.as_ref();
         let shut_ground = all_shut.map(|all_shut| all_shut.ground(grid, &world));
         let shut_spots = all_shut.map_or(&[][..], |all_shut| &all_shut.narrow_spots);
 
@@ -148,16 +148,12 @@ fn cheapest_terrain(grid: &Grid) -> Option<Vec<Terrain>> {
 }
 
 /// Returns the nodes at the ends of the links that are to be portals.
-fn link_ends(ground: &Ground, tiles: Tiles, watchdog: &mut Watchdog) -> Result<Vec<Spot>, Interrupted> {
+fn link_portals(ends: &[Spot], tiles: Tiles) -> Vec<Spot> {
     let mut counts = vec![0; tiles.count() as usize];
-    let mut ends = Vec::new();
-    for end in ground.grid.links.iter().flat_map(|link| [link.entry, link.exit]) {
-        watchdog.spend(256)?;
-        let Some(spot) = ground.place(end.plan()).map(|place| place.spot) else { continue };
-        let count = &mut counts[tiles.last_of(spot) as usize];
+    let has_room = |spot: &Spot| {
+        let count = &mut counts[tiles.last_of(*spot) as usize];
         *count += 1;
-        ends.extend((*count <= MOST_LINK_ENDS_IN_A_TILE).then_some(spot));
-    }
-    Ok(ends)
+        *count <= MOST_LINK_ENDS_IN_A_TILE
+    };
+    ends.iter().copied().filter(has_room).collect()
 }
-

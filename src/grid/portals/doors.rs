@@ -3,7 +3,7 @@
 //! The islands of that grid are *zones*. An open door can only join the zones beside it, so a few lookups show most goals
 //! that shut doors have cut off, where a flood would have to fill a whole zone.
 
-use std::cell::RefCell;
+use std::cell::OnceCell;
 
 use crate::backend::links::LinkedIslands;
 use crate::geom::{Cell, CellBox};
@@ -54,14 +54,14 @@ impl AllShut {
 }
 
 impl Doors {
-    /// Returns `None` if the grid has neither doors nor links, if it has too many doors, or if the profile jumps, since a
+    /// Returns `None` if the grid has no doors or too many, or if the profile jumps, since a
     /// jump may join any zones.
     pub fn find(grid: &Grid, watchdog: &mut Watchdog) -> Result<Option<(Self, AllShut)>, Interrupted> {
         let (frame, shapes) = (&grid.frame, &grid.conditional_shapes);
         let walls = shapes.shapes.iter().filter(|shape| !grid.rules.terrains.of(shape.terrain).can_enter);
         let gaps = shapes.closed_without_shapes.iter().map(|&cells| vec![cells]);
         let all_boxes = Vec::from_iter(walls.map(|shape| shape.boxes.clone()).chain(gaps));
-        if (all_boxes.is_empty() && grid.links.is_empty()) || all_boxes.len() > MOST_DOORS || grid.rules.jump.is_some() {
+        if all_boxes.is_empty() || all_boxes.len() > MOST_DOORS || grid.rules.jump.is_some() {
             return Ok(None);
         }
         let [mut closed, mut inflated] = [(); 2].map(|()| Bitmap::new(frame.columns, frame.rows));
@@ -134,14 +134,15 @@ impl Doors {
 pub struct Zones<'a> {
     doors: &'a Doors,
     ground: &'a Ground<'a>,
-    start: Spot,
+    start: Option<u32>,
     /// This is worked out only when a spot is in another zone than the start.
-    reached: RefCell<Option<LinkedIslands>>,
+    reached: OnceCell<LinkedIslands>,
 }
 
 impl<'a> Zones<'a> {
     pub fn new(doors: &'a Doors, ground: &'a Ground<'a>, start: Spot) -> Self {
-        Self { doors, ground, start, reached: RefCell::new(None) }
+        let this = Self { doors, ground, start: None, reached: OnceCell::new() };
+        Self { start: this.number_of(start), ..this }
     }
 
     /// Returns the zone of a spot that is legal in the match, or else an open door that it is beside.
@@ -155,18 +156,18 @@ impl<'a> Zones<'a> {
 
     /// Returns false if no path can lead from the start to a legal spot.
     pub fn may_include(&self, spot: Spot, link_edges: &LinkEdges) -> bool {
-        let (Some(start), Some(own)) = (self.number_of(self.start), self.number_of(spot)) else { return true };
-        start == own || self.reached.borrow_mut().get_or_insert_with(|| self.reach(start, link_edges)).contains(own)
+        let (Some(start), Some(own)) = (self.start, self.number_of(spot)) else { return true };
+        start == own || self.reached.get_or_init(|| self.reach(start, link_edges)).contains(own)
     }
 
     fn reach(&self, start: u32, link_edges: &LinkEdges) -> LinkedIslands {
         let is_open = |number: u32| number as usize >= MOST_DOORS || !self.doors.is_shut(number as usize, self.ground);
-        let mut joins = Vec::with_capacity(4 * self.doors.doors.len() + link_edges.0.len());
+        let mut joins = Vec::with_capacity(4 * self.doors.doors.len() + link_edges.all.len());
         for (door, number) in self.doors.doors.iter().zip(0..).filter(|&(_, number)| is_open(number)) {
             let others = door.neighbours.iter().filter(|&&other| is_open(other));
             others.for_each(|&other| joins.extend([(number, other), (other, number)]));
         }
-        joins.extend(link_edges.0.iter().filter_map(|edge| self.number_of(edge.from.spot).zip(self.number_of(edge.to.spot))));
+        joins.extend(link_edges.all.iter().filter_map(|edge| self.number_of(edge.from.spot).zip(self.number_of(edge.to.spot))));
         LinkedIslands::new(start, joins.into_iter())
     }
 }

@@ -131,7 +131,7 @@ impl<'a> PortalSearchGraph<'a> {
         let position = |spot: Spot| {
             portals.portal_at(spot).map_or_else(|| portals.position_of(spot, costs, states), |portal| graph.position(portal))
         };
-        let shortcuts = Vec::from_iter(link_edges.0.iter().map(|edge| Shortcut {
+        let shortcuts = Vec::from_iter(link_edges.all.iter().map(|edge| Shortcut {
             entry: position(edge.from.spot),
             exit: position(edge.to.spot),
             cost: edge.cost,

@@ -117,8 +117,8 @@ impl FastSearch {
         let ends = [Some(start), goal.only_spot()].map(|end| end.filter(|&end| !is_node(end)));
         let mut add = |tiles: &mut dyn Iterator<Item = _>| work += self.states.make_live(tiles, portals, ground);
         let has_portal = |end: Spot| portals.portal_at(end).is_some_and(|portal| portals.flags[portal as usize] & HAS_LINK != 0);
-        let entries = link_edges.0.iter().map(|edge| edge.from.spot).filter(|&entry| !has_portal(entry));
-        let exits = link_edges.0.iter().map(|edge| edge.to.spot).filter(|exit| !exit.is_centre());
+        let entries = link_edges.all.iter().map(|edge| edge.from.spot).filter(|&entry| !has_portal(entry));
+        let exits = link_edges.all.iter().map(|edge| edge.to.spot).filter(|exit| !exit.is_centre());
         for end in ends.into_iter().flatten().chain(entries).chain(exits) {
             add(&mut tiles.of(end));
         }
@@ -138,7 +138,8 @@ impl FastSearch {
         watchdog: &mut Watchdog,
     ) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, link_edges, start } = query;
-        let marks = if self.states.live().is_empty() { None } else { ground.narrow_marks(watchdog)? };
+        let is_live = |cells: CellBox| portals.tiles.meeting_cells(cells).any(|tile| self.states.live_index(tile).is_some());
+        let marks = if self.states.live().is_empty() { None } else { ground.narrow_marks_where(&is_live, watchdog)? };
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let no_links = LinkEdges::default();
         let step_graph = StepGraph::new(ground, &no_links, goal);

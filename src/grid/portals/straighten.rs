@@ -4,7 +4,8 @@
 //! nearest to the straight line. Those walks fill a parallelogram, so dynamic programming finds the cheapest in one pass.
 
 use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps};
-use crate::geom::Cell;
+use crate::geom::{Cell, CellBox};
+use crate::grid::bitmap::set_bits;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
 use crate::search::{Cost, Scratch};
@@ -12,6 +13,8 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// The window round a joint has up to this many steps on each side.
 const REACH: usize = 10;
+/// A walk in a window passes at most this many cells on one heading.
+const ROWS: usize = 2 * REACH + 1;
 /// The search in a window may expand this many nodes.
 const MOST_EXPANSIONS: u32 = 256;
 
@@ -70,12 +73,12 @@ fn straighten_end(
     let walks = Walks::between(from.cell(), to.cell(), ground.rules.four_way);
     // Steps that go straight to their end on ground of one cost can hardly be bettered.
     let costs = ground.step_costs(to.cell());
-    let parts = [(costs[0], walks.counts[0]), (costs[usize::from(walks.is_diagonal)], walks.counts[1])];
+    let parts = [(costs[0], walks.counts[0]), (costs[usize::from(walks.is_diagonal())], walks.counts[1])];
     if old == parts.into_iter().fold(0_u64, |sum, (cost, count)| sum.saturating_add(cost.saturating_mul(count as Cost))) {
         return Ok(());
     }
     // A four-way path that goes round a wall too widely pays twice for each cell, and no such walk can mend that.
-    let turns_back = !walks.is_diagonal && steps.len() - first > walks.counts[0] + walks.counts[1];
+    let turns_back = !walks.is_diagonal() && steps.len() - first > walks.counts[0] + walks.counts[1];
     if !walks.replace(ground, steps, first, old) && turns_back {
         let end = steps.len();
         if push_cheapest_steps(ground, (from, to), MOST_EXPANSIONS, steps, scratch, watchdog)? {
@@ -85,76 +88,119 @@ fn straighten_end(
     Ok(())
 }
 
-/// These are the walks from a cell that take so many steps on each of two headings, in any order.
+/// These are the walks between two cells that take so many steps on each of two headings, in any order.
+///
+/// They are laid out so that the first heading leads to higher columns, and the second to the next row. That may take
+/// swapping the axes, and the two ends.
 struct Walks {
     from: Cell,
-    headings: [(i32, i32); 2],
+    /// The second heading leads this far along and across the rows.
+    second: (i32, i32),
     counts: [usize; 2],
-    /// Whether the second heading is diagonal. The first never is.
-    is_diagonal: bool,
+    is_transposed: bool,
+    is_reversed: bool,
 }
 
 impl Walks {
     #[inline]
     fn between(from: Cell, to: Cell, four_way: bool) -> Self {
-        let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let (across, down) = (dx.unsigned_abs() as usize, dy.unsigned_abs() as usize);
-        let (x, y) = (dx.signum(), dy.signum());
-        let (headings, counts) = match (four_way, across >= down) {
-            (true, _) => ([(x, 0), (0, y)], [across, down]),
-            (false, true) => ([(x, 0), (x, y)], [across - down, down]),
-            (false, false) => ([(0, y), (x, y)], [down - across, across]),
-        };
-        Self { from, headings, counts, is_diagonal: !four_way }
+        let is_transposed = from.y.abs_diff(to.y) > from.x.abs_diff(to.x);
+        let (from, to) = if is_transposed { (from.transposed(), to.transposed()) } else { (from, to) };
+        let is_reversed = to.x < from.x;
+        let (from, to) = if is_reversed { (to, from) } else { (from, to) };
+        let (along, rows) = (i32::from(!four_way), (to.y - from.y).abs());
+        let counts = [(to.x - from.x - along * rows) as usize, rows as usize];
+        Self { from, second: (along, (to.y - from.y).signum()), counts, is_transposed, is_reversed }
     }
 
+    fn is_diagonal(&self) -> bool {
+        self.second.0 == 1
+    }
+
+    /// Returns the grid's cell that is so many steps on each heading.
     #[inline(always)]
     fn cell(&self, first: usize, second: usize) -> Cell {
-        let ([a, b], first, second) = (self.headings, first as i32, second as i32);
-        self.from.offset(a.0 * first + b.0 * second, a.1 * first + b.1 * second)
+        let cell = self.from.offset(first as i32 + self.second.0 * second as i32, self.second.1 * second as i32);
+        if self.is_transposed { cell.transposed() } else { cell }
+    }
+
+    /// Returns, for each count of steps on the second heading, the cells that walks come to, and those that they can come to
+    /// by such a step. Bit `n` stands for `n` steps on the first. It returns `None` if no walk gets through.
+    #[inline(always)]
+    fn reach(&self, ground: &Ground) -> Option<[[u32; 2]; ROWS]> {
+        let open = if self.is_transposed { &ground.open.columns } else { &ground.open.rows };
+        let (mut rows, all) = ([[0; 2]; ROWS], (2 << self.counts[0]) - 1);
+        let (mut reached, mut before) = (0, 0);
+        for (number, row) in (0..).zip(&mut rows[..=self.counts[1]]) {
+            // The window starts a cell early, for the corner that a diagonal step must not cut.
+            let (x, y) = (self.from.x + self.second.0 * number - 1, self.from.y + self.second.1 * number);
+            let window = open.window_from(open.bit(x, y)) as u32;
+            let cells = window >> 1 & all;
+            let corners = if self.is_diagonal() { window & before >> 2 } else { all };
+            let entered = if number == 0 { 1 } else { reached & cells & corners };
+            // The carry of a sum runs from each entry to the end of its run.
+            (reached, before) = (((cells + entered) ^ cells | entered) & cells, window);
+            if reached == 0 {
+                return None;
+            }
+            *row = [reached, entered];
+        }
+        (reached >> self.counts[0] == 1).then_some(rows)
     }
 
     /// Puts the cheapest of the walks in place of `steps[first..]`, if it costs less than `old`, and returns whether it did.
     fn replace(&self, ground: &Ground, steps: &mut Vec<Step>, first: usize, old: Cost) -> bool {
-        let (dx, dy) = self.headings[1];
-        // `costs[n]` is for the cell that is `n` steps on the first heading and `row` on the second. A bit of `turns` is set
-        // if the cheapest walk comes to that cell on the second heading.
-        let mut costs = [Cost::MAX; 2 * REACH + 1];
-        let mut turns = [0_u64; 2 * REACH + 1];
-        for row in 0..=self.counts[1] {
-            let (mut before, mut least) = (Cost::MAX, Cost::MAX);
-            for (column, cost) in costs[..=self.counts[0]].iter_mut().enumerate() {
-                let cell = self.cell(column, row);
-                if row + column == 0 {
-                    *cost = 0;
-                } else if before.min(*cost) >= old || !ground.open.is_open(cell) {
-                    *cost = Cost::MAX;
-                } else {
-                    let own = ground.step_costs(cell);
-                    let can_turn = *cost < old && (!self.is_diagonal || ground.open.can_step(cell, -dx, -dy));
-                    let by_second = if can_turn { cost.saturating_add(own[usize::from(self.is_diagonal)]) } else { Cost::MAX };
-                    let by_first = before.saturating_add(own[0]);
-                    turns[row] |= u64::from(by_second < by_first) << column;
-                    *cost = by_first.min(by_second);
-                }
-                (before, least) = (*cost, least.min(*cost));
-            }
-            if least >= old {
+        let Some(rows) = self.reach(ground) else { return false };
+        let (kind, rows) = (usize::from(self.is_diagonal()), &rows[..=self.counts[1]]);
+        let (_, common) = ground.common_ground();
+        let ends = [self.cell(0, 0), self.cell(self.counts[0], self.counts[1])];
+        let all = CellBox::of(ends[0]).union(CellBox::of(ends[1]));
+        // A bit is set if the cheapest walk comes to that cell on the second heading.
+        let mut turns = [0; ROWS];
+        if all.rows().all(|y| common.rows.is_run_open(y, all.low.x, all.high.x)) {
+            let costs = ground.step_costs(ends[0]);
+            if costs[0].saturating_mul(self.counts[0] as Cost).saturating_add(costs[kind].saturating_mul(self.counts[1] as Cost)) >= old {
                 return false;
             }
-        }
-        if costs[self.counts[0]] >= old {
+            turns.iter_mut().zip(rows).for_each(|(turns, &[reached, entered])| *turns = entered & !(reached << 1));
+        } else if self.weigh(ground, rows, &mut turns) >= old {
             return false;
         }
+
         steps.truncate(first);
         let [mut column, mut row] = self.counts;
         while row + column > 0 {
-            let (cell, is_second) = (self.cell(column, row), turns[row] >> column & 1 == 1);
-            let cost = ground.step_cost(cell, is_second && self.is_diagonal);
-            steps.push(Step { to: Spot::centre_of(cell), cost, kind: StepKind::Whole, is_live: true, is_joint: false });
+            let (later, is_second) = (self.cell(column, row), turns[row] >> column & 1 == 1);
             *(if is_second { &mut row } else { &mut column }) -= 1;
+            let cell = if self.is_reversed { self.cell(column, row) } else { later };
+            let cost = ground.step_cost(cell, is_second && self.is_diagonal());
+            steps.push(Step { to: Spot::centre_of(cell), cost, kind: StepKind::Whole, is_live: true, is_joint: false });
         }
-        steps[first..].reverse();
+        if !self.is_reversed {
+            steps[first..].reverse();
+        }
         true
+    }
+
+    /// Sets `turns` for the cheapest walk over the cells that [`Self::reach`] has found, and returns its cost.
+    fn weigh(&self, ground: &Ground, rows: &[[u32; 2]], turns: &mut [u32; ROWS]) -> Cost {
+        let kind = usize::from(self.is_diagonal());
+        // A step costs what the cell that it enters does, which in a reversed walk is the one that it seems to leave. Each
+        // item is for one cell of the last row, with the cost of leaving it on the second heading.
+        let mut onward = [Cost::MAX; ROWS];
+        let mut total = Cost::MAX;
+        for (row, (&[reached, entered], turns)) in rows.iter().zip(turns).enumerate() {
+            let mut along = Cost::MAX;
+            for column in set_bits(reached.into()) {
+                let own = ground.step_costs(self.cell(column, row));
+                let (entering, leaving) = if self.is_reversed { ([0; 2], own) } else { (own, [0; 2]) };
+                let by_first = if (reached << 1) >> column & 1 == 1 { along.saturating_add(entering[0]) } else { Cost::MAX };
+                let by_second = if entered >> column & 1 == 1 { onward[column].saturating_add(entering[kind]) } else { Cost::MAX };
+                *turns |= u32::from(by_second < by_first) << column;
+                total = if row + column == 0 { 0 } else { by_first.min(by_second) };
+                (along, onward[column]) = (total.saturating_add(leaving[0]), total.saturating_add(leaving[kind]));
+            }
+        }
+        total
     }
 }

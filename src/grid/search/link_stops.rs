@@ -13,7 +13,7 @@ pub struct LinkStops<'a> {
 impl<'a> LinkStops<'a> {
     pub fn new(link_edges: &'a LinkEdges, heuristic: &'a Heuristic) -> Self {
         let by_row: Vec<(i32, i32)> = link_edges
-            .0
+            .all
             .iter()
             .filter_map(|edge| edge.from.spot.as_centre())
             .map(|cell| (cell.y, cell.x))

@@ -4,9 +4,9 @@
 //! reached at all: from the island labels, from the [`static_path`], or by a bidirectional [`flood`] fill. A
 //! [`Search`] for a [`goal`] then takes the first of these that applies:
 //!
-//! 1. A direct walk needs no search, if nothing blocks it and no link could be cheaper.
+//! 1. A direct walk needs no search, if nothing blocks it and no link is usable.
 //! 2. The static path is still the cheapest, if the match leaves it open.
-//! 3. The JPS+ index answers, if the match closes no cell and no link is usable.
+//! 3. The JPS+ index answers, if the match closes no cell.
 //! 4. [`jps`] runs jump point search (Harabor and Grastien, 2011 and 2014), and stops at links
 //!    ([`link_stops`]).
 //! 5. [`astar`](mod@astar) runs A* (Hart, Nilsson and Raphael, 1968) over single steps, [`jumps`] and links.
@@ -14,6 +14,9 @@
 //! The first four need eight-way steps on terrain of one cost and no jumps, and the first three a goal of one
 //! cell. If their path meets a soft obstacle or a visited cell, A* searches again. The choice depends on the
 //! scene and the request alone. Where there are narrow places, [`half_steps`] adds them to the last two.
+//!
+//! If the profile asks for the fast search, [`portals`](super::portals) takes the place of the last two, except on short
+//! routes. It mends its path as single [`steps`].
 
 pub mod astar;
 pub mod flood;
@@ -29,11 +32,11 @@ pub mod steps;
 #[cfg(test)]
 mod tests;
 
-use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::grid::bitmap::planes::Cells;
+use crate::grid::index::IndexQuery;
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
-use crate::grid::path::legs::{Leg, Legs};
+use crate::grid::path::legs::Legs;
 use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::{Numbering, diagonal_first_turn};
 use crate::search::{Ending, Graph, Scratch, astar};
@@ -65,7 +68,7 @@ impl Search<'_> {
     /// Leaves the cheapest path in `legs`. If the goal is not reached, the path leads to the node that seems
     /// nearest to it.
     pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        watchdog.spend(64 * self.reach.link_edges.0.len())?;
+        watchdog.spend(64 * self.reach.link_edges.all.len())?;
         self.legs.0.clear();
         if self.over_portals(watchdog)? { Ok(Ending::Reached) } else { self.exactly(watchdog) }
     }
@@ -76,7 +79,7 @@ impl Search<'_> {
         let is_known = !ground.changes.has_costs && static_path.spots.last().copied().is_some_and(|end| self.goal.only_spot() == Some(end));
         let Some((search, query)) = self.reach.fast_search().filter(|_| !is_known) else { return Ok(false) };
         let found = search.borrow_mut().find(query, self.goal, self.max_expansions, self.legs, watchdog)?;
-        let Some(steps) = found else { return Ok(false) };
+        let Some(steps) = found else { eprintln!("FALLBACK"); return Ok(false) };
         let nearest = self.goal.spots.nearest_to(start.spot.doubled());
         let is_near = nearest.x.abs_diff(start.spot.x).max(nearest.y.abs_diff(start.spot.y)) as usize <= 2 * EXACT_STEPS;
         if steps <= EXACT_STEPS + EXACT_STEPS / 4 && (is_near || self.legs.0.iter().any(|leg| !leg.is_on_foot())) {
@@ -113,16 +116,13 @@ impl Search<'_> {
         let grid = ground.grid;
         let start = self.reach.start.spot;
         let octile = ground.rules.octile;
-        let has_links = !link_edges.0.is_empty();
-        let with_links = has_links.then(|| Heuristic::new(octile, self.goal, link_edges));
+        let has_links = !link_edges.all.is_empty();
         if let Some(goal) = self.goal.only_spot() {
             if start == goal {
                 return Ok(Ending::Reached);
             }
-            // A walk that costs no more than the heuristic needs no search.
-            if with_links
-                .as_ref()
-                .is_none_or(|heuristic| heuristic.from(start) == start.distance(goal, octile))
+            // Without links, a walk that nothing blocks needs no search.
+            if !has_links
                 && let Some((start, goal)) = start.as_centre().zip(goal.as_centre())
                 && let Some((a, b)) = [(start, goal), (goal, start)]
                     .into_iter()
@@ -140,32 +140,20 @@ impl Search<'_> {
                     .into_iter()
                     .chain(spots.clone())
                     .zip(spots)
-                    .for_each(|(from, to)| self.legs.push_walk(ground, from, to));
+                    .for_each(|(from, to)| self.legs.push_walk_or_link(ground, link_edges, from, to));
                 return Ok(Ending::Reached);
             }
-            if let Some(index) = grid.index.as_ref().filter(|_| !has_links && ground.changes.closed.is_none())
-            {
-                let visit = |from, to| self.legs.push_walk(ground, from, to);
-                let ending = with_best_instructions(
-                    #[inline(always)]
-                    || {
-                        index.search(
-                            &grid.open,
-                            (start, goal),
-                            self.max_expansions,
-                            self.scratch,
-                            watchdog,
-                            visit,
-                        )
-                    },
-                );
+            let query = IndexQuery { open: &grid.open, link_edges, start, goal };
+            if let Some(index) = grid.index.as_ref().filter(|index| ground.changes.closed.is_none() && index.covers(query)) {
+                let visit = &mut |from, to| self.legs.push_walk_or_link(ground, link_edges, from, to);
+                let ending = index.find_path(query, self.max_expansions, self.scratch, watchdog, visit);
                 self.max_expansions -= self.scratch.expansions;
                 return ending;
             }
         }
 
         let numbering = Numbering::new(ground.frame);
-        let heuristic = &with_links.unwrap_or_else(|| Heuristic::new(octile, self.goal, link_edges));
+        let heuristic = &Heuristic::new(octile, self.goal, link_edges);
         let stops = has_links.then(|| LinkStops::new(link_edges, heuristic));
         let marks = ground.narrow_marks(watchdog)?;
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
@@ -174,13 +162,7 @@ impl Search<'_> {
         let ending = self.search(&graph, unmarked, heuristic, false, watchdog)?;
         for pair in self.scratch.path().windows(2) {
             let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
-            match link_edges
-                .cheapest(from, to)
-                .filter(|edge| edge.cost < from.distance(to, octile) || !ground.is_edge_open(from, to))
-            {
-                Some(&edge) => self.legs.0.push(Leg::link(edge)),
-                None => self.legs.push_walk(ground, from, to),
-            }
+            self.legs.push_walk_or_link(ground, link_edges, from, to);
         }
         Ok(ending)
     }

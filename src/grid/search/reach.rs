@@ -1,17 +1,17 @@
 //! Decides which cells can be reached from a start, before any search.
 //!
-//! Island labels settle it if the request closes no cell and there are no links or jumps. Otherwise two
+//! Island labels settle it if the request closes no cell and there are no jumps. Otherwise two
 //! floods take turns, forward from the start and backward from the cell, until they meet or one runs out. So
 //! the work for a cut-off cell is that of the smaller side: a few runs for a goal ringed by other units.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::flood::{Flood, FloodContext};
 use super::links::LinkEdges;
 use super::static_path::StaticPath;
+use crate::backend::links::LinkedIslands;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
-use crate::geom::Vec2;
-use crate::grid::build::islands::Island;
+use crate::geom::{CellBox, Vec2};
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
@@ -44,12 +44,12 @@ pub struct Reach<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     pub link_edges: LinkEdges,
-    /// This is the start's island, or `None` if a link or a jump might lead off it.
-    island: Option<Island>,
+    /// These are the start's island and those that links lead to, or `None` if a jump might lead anywhere.
+    islands: Option<LinkedIslands>,
     /// This is the result of the last call to [`Ground::static_path`], kept for the search to reuse.
     pub static_path: StaticPath,
     /// These are the floods and the reversed link edges, or `None` if island labels are enough.
-    floods: Option<(ThreadScratch<Floods>, LinkEdges)>,
+    floods: Option<(ThreadScratch<Floods>, OnceCell<LinkEdges>)>,
     /// This is `None` if the grid has no portal graph, or its index is quicker.
     fast: Option<RefCell<ThreadScratch<FastSearch>>>,
     /// These rule out most of what shut doors and links leave cut off. Only a grid with a portal graph has them.
@@ -60,13 +60,14 @@ impl<'a> Reach<'a> {
     #[inline]
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
         let link_edges = ground.link_edges(watchdog)?;
-        let only_walks = link_edges.0.is_empty() && ground.rules.jump.is_none();
-        let island = only_walks.then(|| ground.grid.island(start.spot));
-        let floods = (!only_walks || ground.changes.closed.is_some()).then(|| {
+        let island = |spot: Spot| ground.grid.island(spot);
+        let links = link_edges.all.iter().map(|edge| (island(edge.from.spot), island(edge.to.spot)));
+        let islands = ground.rules.jump.is_none().then(|| LinkedIslands::new(island(start.spot), links));
+        let floods = (islands.is_none() || ground.changes.closed.is_some()).then(|| {
             let mut floods = ThreadScratch::take(&FLOODS);
             floods.forward.reshape(ground);
             floods.backward.reshape(ground);
-            (floods, link_edges.reversed())
+            (floods, OnceCell::new())
         });
         let suits_index = ground.grid.index.is_some() && floods.is_none() && !ground.changes.has_costs;
         let fast = (ground.grid.portals.is_some() && !suits_index).then(|| {
@@ -76,7 +77,7 @@ impl<'a> Reach<'a> {
         });
         let doors = ground.grid.portals.as_ref().and_then(|portals| portals.doors.as_ref());
         let zones = doors.filter(|_| floods.is_some()).map(|doors| Zones::new(doors, ground, start.spot));
-        Ok(Self { ground, start, link_edges, island, floods, fast, zones, static_path: StaticPath::default() })
+        Ok(Self { ground, start, link_edges, islands, floods, fast, zones, static_path: StaticPath::default() })
     }
 
     /// Returns the fast search and what it needs to know, or `None` if it does not apply.
@@ -96,8 +97,8 @@ impl<'a> Reach<'a> {
         if self.floods.is_none() {
             return Ok(true);
         }
-        if self.island.is_some() {
-            self.static_path = self.ground.static_path(self.start.spot, place.spot, watchdog)?;
+        if self.islands.is_some() {
+            self.static_path = self.ground.static_path((self.start.spot, place.spot), &self.link_edges, watchdog)?;
         }
         if !self.static_path.spots.is_empty() {
             return Ok(true);
@@ -114,8 +115,8 @@ impl<'a> Reach<'a> {
     /// node is one or touches one.
     pub fn nearest_place(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
-        let within =
-            self.island.map_or(ground.frame.all_cells(), |island| ground.grid.islands.box_of(island));
+        let boxes = self.islands.iter().flat_map(LinkedIslands::iter).map(|island| ground.grid.islands.box_of(island));
+        let within = boxes.reduce(CellBox::union).unwrap_or(ground.frame.all_cells());
         for guess in 0.. {
             if guess == MOST_GUESSES {
                 self.flood_everything(watchdog)?;
@@ -132,7 +133,7 @@ impl<'a> Reach<'a> {
     /// Returns false if a node is already known to be cut off. It does no flooding.
     #[inline]
     fn may_include(&self, spot: Spot) -> bool {
-        self.island.is_none_or(|island| self.ground.grid.island(spot) == island)
+        self.islands.as_ref().is_none_or(|islands| islands.contains(self.ground.grid.island(spot)))
             && self.zones.as_ref().is_none_or(|zones| zones.may_include(spot, &self.link_edges))
             && self.floods.as_ref().is_none_or(|(floods, _)| {
                 let is_whole = floods.forward.len() > 0 && floods.forward.is_exhausted();
@@ -147,6 +148,7 @@ impl<'a> Reach<'a> {
         let start = self.start.spot;
         let link_edges = &self.link_edges;
         let Some((floods, reversed)) = &mut self.floods else { return Ok(true) };
+        let reversed = reversed.get_or_init(|| link_edges.reversed());
         let Floods { forward, backward } = &mut **floods;
         let cut_off = backward.len();
         let marks = ground.narrow_marks(watchdog)?;

@@ -11,6 +11,7 @@ use crate::field::Field;
 use crate::geom::Cell;
 use crate::grid::Grid;
 use crate::grid::ground::Ground;
+use crate::grid::index::IndexQuery;
 use crate::grid::narrow::spot::Spot;
 use crate::limits::Limits;
 use crate::scene::{Scene, World};
@@ -61,8 +62,7 @@ fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
     let scratch = &mut Scratch::default();
     let visit = |from: Spot, to: Spot| path.push((from.cell(), to.cell()));
     let ending = grid.index.as_ref().unwrap().search(
-        &grid.open,
-        (Spot::centre_of(start), Spot::centre_of(goal)),
+        IndexQuery { open: &grid.open, link_edges: &LinkEdges::default(), start: Spot::centre_of(start), goal: Spot::centre_of(goal) },
         u32::MAX,
         scratch,
         &mut Watchdog::unlimited(),

@@ -56,7 +56,6 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: 
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
-    let is_open = |row: i32, a: i32, b: i32| open.is_run_open(row, a.min(b), a.max(b));
     let mut entered_at = first_column;
     if first_row < last_row {
         let (dx, dy) = (high.x - low.x, high.y - low.y);
@@ -77,7 +76,8 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: 
                     continue;
                 }
             }
-            if !is_open(row, entered_at, column(crossing + margin)) {
+            let left_at = column(crossing + margin);
+            if !open.is_run_open(row, entered_at.min(left_at), entered_at.max(left_at)) {
                 return false;
             }
             entered_at = column(crossing - margin);
@@ -85,7 +85,7 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: 
             row += 1;
         }
     }
-    is_open(last_row, entered_at, last_column)
+    open.is_run_open(last_row, entered_at.min(last_column), entered_at.max(last_column))
 }
 
 /// Tests as [`in_sight`] does, but with no margin at corners, so it accepts exactly the segments that are

@@ -26,15 +26,16 @@ impl Ground<'_> {
         let centre =
             nearest_open(&self.open.rows, at, within, |cell| accept(Spot::centre_of(cell)), watchdog)?;
         let mut best = centre.map(Spot::centre_of);
+        let mut least = best.map_or(f64::INFINITY, |spot| at.distance(spot.position()));
+        let is_near = |cells: CellBox| at.distance(cells.nearest_to(Cell::holding(at)).centre()) <= least + 1.0;
         // A middle touches no open cell, so it is never nearer than the centre of the point's own.
         if centre.is_none_or(|cell| Some(cell) != self.frame.cell_at(point))
-            && let Some(marks) = self.narrow_marks(watchdog)?
+            && let Some(marks) = self.narrow_marks_where(&is_near, watchdog)?
         {
             let (unmarked, lattice) = (marks.unmarked().rows, self.lattice());
             // A middle on the far edge of a box's last cell is held by the next.
             let within =
                 CellBox { high: self.frame.all_cells().nearest_to(within.high.offset(1, 1)), ..within };
-            let mut least = best.map_or(f64::INFINITY, |spot| at.distance(spot.position()));
             for y in Axis::new(at.y, within.low.y, within.high.y).outward() {
                 let across = ((f64::from(y) + 0.5 - at.y).abs() - 0.5).max(0.0);
                 if across > least {

@@ -23,6 +23,10 @@ impl Ground<'_> {
         if self.clearance.radius == 0.0 {
             return self.open.is_open(own).then_some(Place { point, spot: Spot::centre_of(own) });
         }
+        // No point of a cell is nearer to a wall than the centres of all its neighbours are.
+        if self.open.surrounds(own) {
+            return Some(Place { point, spot: Spot::centre_of(own) });
+        }
         self.nearby_node(point, own).map(|spot| Place { point, spot })
     }
 

@@ -32,7 +32,7 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub fn add_to(self, summary: &mut proto::GridSummary) {
-        summary.notes.extend(self.notes);
+        summary.notes.extend(self.notes.iter().map(|note| format!("read {note}")));
         summary.warnings.extend(self.warnings);
     }
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod characters;
 mod drawing;
+mod fast;
 mod matches;
 mod movingai;
 mod narrow;
