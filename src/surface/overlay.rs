@@ -4,8 +4,8 @@ use super::Surface;
 use super::geometry::barrier::{Hit, Ray};
 use super::geometry::clearance::Clearance;
 use super::ground::Ground;
-use super::heightfield::FloorId;
 use super::heightfield::barrier_lists::{distance_to, square};
+use super::heightfield::{FloorId, NO_FLOOR, mark};
 use crate::backend::STAND_OFF;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::error::Error;
@@ -69,10 +69,15 @@ impl Footprint {
 
     /// Whether the obstacle must be listed on a cell. A solid one is listed wherever it comes within `clearance`. A
     /// soft one is listed on its own cell, and on those whose centre it holds.
+    #[inline(always)]
     fn concerns(&self, cell: Cell, clearance: f64) -> bool {
         match (self.cost, self.radius) {
             (Some(_), _) => square(cell) == self.square() || self.distance(cell.centre()) <= 0.0,
-            (None, Some(radius)) => distance_to(square(cell), self.middle) <= radius + clearance,
+            (None, Some(radius)) => {
+                let way = self.middle.to(cell.centre());
+                let gap = |offset: f64| if offset.abs() > 0.5 { offset.abs() - 0.5 } else { 0.0 };
+                gap(way.x).powi(2) + gap(way.y).powi(2) <= (radius + clearance).powi(2)
+            }
             (None, None) => distance_to(square(cell).grown(0.5), self.middle_of_cell()) <= clearance,
         }
     }
@@ -188,12 +193,10 @@ impl FloorObstacles {
         let mut next = self.entries.len();
         for row in cells.rows() {
             watchdog.spend(4 * cells.columns().len())?;
-            let concerned = cells
-                .columns()
-                .map(|column| Cell::new(column, row))
-                .filter(|&cell| footprint.concerns(cell, clearance));
-            for floor in concerned.flat_map(|cell| floors.in_cell(cell)) {
-                if (floors.centre_height(floor) - obstacle.height).abs() < surface.build.height {
+            for floor in floors.in_row(row, cells.columns()) {
+                if footprint.concerns(floors[floor].cell(), clearance)
+                    && (floors.centre_height(floor) - obstacle.height).abs() < surface.build.height
+                {
                     self.push(floor, (number, false), most)?;
                 }
             }
@@ -201,6 +204,15 @@ impl FloorObstacles {
         let mut storeys_apart = Vec::new();
         while let Some(&Entry { floor, .. }) = self.entries.get(next) {
             watchdog.spend(8)?;
+            next += 1;
+            let is_new = |other: FloorId| {
+                !self.has(other, number) && footprint.concerns(floors[other].cell(), clearance)
+            };
+            // The floors of level ground are all listed already.
+            let own = &floors[floor];
+            if !own.is(mark::FORKS) && own.next.iter().all(|&other| other == NO_FLOOR || !is_new(other)) {
+                continue;
+            }
             for other in floors.beside(floor) {
                 let cell = floors[other].cell();
                 if self.has(other, number) || !footprint.concerns(cell, clearance) {
@@ -217,7 +229,6 @@ impl FloorObstacles {
                     self.push(other, (number, false), most)?;
                 }
             }
-            next += 1;
         }
         for floor in storeys_apart.into_iter().filter(|_| footprint.cost.is_none()) {
             if !self.has(floor, number) {
@@ -228,11 +239,13 @@ impl FloorObstacles {
     }
 
     /// Whether the obstacle that is being added is listed on a floor.
+    #[inline(always)]
     fn has(&self, floor: FloorId, obstacle: u32) -> bool {
         let latest = self.entries.get((self.latest[floor as usize] as usize).wrapping_sub(1));
         latest.is_some_and(|entry| entry.obstacle == obstacle)
     }
 
+    #[inline(always)]
     fn push(&mut self, floor: FloorId, (obstacle, is_margin): (u32, bool), most: usize) -> Result<(), Error> {
         if self.entries.len() >= most {
             let amount = "the count of floors near them";
@@ -287,10 +300,10 @@ impl Obstacles<'_> {
     /// Whether a stretch of a ray comes nearer than `wanted` cells to a solid obstacle on a floor.
     #[inline]
     pub fn stop(&self, floor: FloorId, ray: &Ray, stretch: (f64, f64), wanted: f64) -> bool {
-        let is_too_near = |shape: ([Vec2; 2], f64)| self.clearance.is_too_near(ray, stretch, shape, wanted);
         self.solid(floor, wanted).any(|footprint| match footprint.radius {
-            Some(radius) => is_too_near(([footprint.middle; 2], radius)),
-            None => edges(&footprint.square().corners()).any(|(a, b)| is_too_near(([a, b], 0.0))),
+            Some(radius) => self.clearance.is_too_near_disc(ray, stretch, (footprint.middle, radius), wanted),
+            None => edges(&footprint.square().corners())
+                .any(|(a, b)| self.clearance.is_too_near(ray, stretch, [a, b], wanted)),
         })
     }
 

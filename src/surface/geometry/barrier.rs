@@ -110,9 +110,22 @@ impl Ray {
         (least < clearance * clearance).then(|| least.sqrt())
     }
 
+    /// Does the same as [`Self::distance_below`] for a point.
+    #[inline(always)]
+    pub fn point_distance_below(
+        &self,
+        point: Vec2,
+        (enter, leave): (f64, f64),
+        clearance: f64,
+    ) -> Option<f64> {
+        let point = self.in_own_axes(point);
+        let way = point.to(Vec2::new(point.x.max(enter).min(leave), 0.0));
+        (way.dot(way) < clearance * clearance).then(|| way.dot(way).sqrt())
+    }
+
     /// Returns the distances along the ray's whole line between which it is nearer than `clearance` to a segment. The
     /// first is the greater if there are none.
-    #[inline]
+    #[inline(always)]
     pub fn stretch_near(&self, ends: [Vec2; 2], clearance: f64) -> (f64, f64) {
         let [a, b] = ends.map(|end| self.in_own_axes(end));
         let mut stretch = NO_SPAN;

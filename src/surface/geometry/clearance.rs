@@ -39,19 +39,32 @@ impl Clearance {
         self.safe - (ROUNDINGS - 1.5) * self.rounding
     }
 
-    /// Whether a stretch of a ray comes nearer than `wanted` to a segment that is `thickness` thick on every side. A ray with
-    /// an end that is nearer already, but legal, need only come no nearer than that end.
+    /// Whether a stretch of a ray comes nearer than `wanted` to a segment. A ray with an end that is nearer already, but legal,
+    /// need only come no nearer than that end.
     #[inline(always)]
-    pub fn is_too_near(
+    pub fn is_too_near(&self, ray: &Ray, stretch: (f64, f64), ends: [Vec2; 2], wanted: f64) -> bool {
+        ray.distance_below(ends, stretch, wanted)
+            .is_some_and(|distance| self.forbids(ray, distance, (ends, 0.0)))
+    }
+
+    /// Does the same as [`Self::is_too_near`] for a disc.
+    #[inline(always)]
+    pub fn is_too_near_disc(
         &self,
         ray: &Ray,
         stretch: (f64, f64),
-        (ends, thickness): ([Vec2; 2], f64),
+        (middle, radius): (Vec2, f64),
         wanted: f64,
     ) -> bool {
-        ray.distance_below(ends, stretch, wanted + thickness).is_some_and(|distance| {
-            let from = |point: Vec2| point.distance(point.nearest_on(ends[0], ends[1]));
-            distance < self.legal + thickness || distance < from(ray.start).min(from(ray.end)) - 1e-9
-        })
+        ray.point_distance_below(middle, stretch, wanted + radius)
+            .is_some_and(|distance| self.forbids(ray, distance, ([middle; 2], radius)))
+    }
+
+    /// Whether a ray may not pass at `distance` from a segment that is `thickness` thick on every side, given that this is
+    /// nearer than was wanted.
+    #[inline(always)]
+    fn forbids(&self, ray: &Ray, distance: f64, (ends, thickness): ([Vec2; 2], f64)) -> bool {
+        let from = |point: Vec2| point.distance(point.nearest_on(ends[0], ends[1]));
+        distance < self.legal + thickness || distance < from(ray.start).min(from(ray.end)) - 1e-9
     }
 }

@@ -23,12 +23,11 @@ impl BarrierLists {
         self.near.get(floor).iter().map(|&number| &self.all[number as usize])
     }
 
-    /// Lists the barriers on a floor that matter to a test with this clearance. Margins count only from the safe clearance up,
-    /// and so not for a caller's own points.
+    /// Whether a barrier matters to a test with this clearance. Margins count only from the safe clearance up, and so not for
+    /// a caller's own points.
     #[inline(always)]
-    pub fn within(&self, floor: FloorId, clearance: f64) -> impl Iterator<Item = &Barrier> {
-        let with_margins = clearance >= self.clearance.safe;
-        self.near(floor).filter(move |barrier| with_margins || !barrier.is_margin)
+    pub fn counts(&self, barrier: &Barrier, clearance: f64) -> bool {
+        !barrier.is_margin || clearance >= self.clearance.safe
     }
 
     /// Returns a place where a ray crosses a wall or an edge near a floor, whatever the radius. It need not be the
@@ -51,7 +50,9 @@ impl BarrierLists {
     pub fn allow(&self, floors: &Floors, floor: FloorId, point: Vec2, clearance: f64) -> bool {
         !floors[floor].is(mark::SHUT)
             && (!floors[floor].is(mark::NEAR_BARRIER)
-                || self.within(floor, clearance).all(|barrier| barrier.distance(point) >= clearance))
+                || self
+                    .near(floor)
+                    .all(|barrier| barrier.distance(point) >= clearance || !self.counts(barrier, clearance)))
             && self.is_ground(floors, floor, point)
     }
 

@@ -6,6 +6,13 @@ use crate::surface::geometry::barrier::{Hit, Ray};
 use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::{FloorId, mark};
 
+/// A ray remembers up to this many barriers that it passes.
+const PASSED_BARRIERS: usize = 32;
+
+/// A direct-mapped cache of the numbers of barriers that a whole ray is clear of. A barrier is listed on many floors in a
+/// row, and this spares testing it on each. Ray tracers call the technique mailboxing.
+type Mailbox = [u32; PASSED_BARRIERS];
+
 /// What stops a ray. The end of the floors always does.
 #[derive(Clone, Copy, PartialEq)]
 pub enum CollisionFilter {
@@ -34,14 +41,16 @@ impl Ground<'_> {
         filter: CollisionFilter,
         mut visit: impl FnMut(FloorId, f64, f64),
     ) -> Result<FloorId, Hit> {
+        let mut passed = [u32::MAX; PASSED_BARRIERS];
         self.floors.traverse(
             from,
             ray,
             #[inline(always)]
             |floor, enter, leave| {
                 let may_hit = filter != CollisionFilter::Nothing
-                    && (self.floors[floor].is(mark::NEAR_BARRIER | mark::SHUT) || self.obstacles.is_some());
-                if may_hit && self.is_stopped(floor, ray, (enter, leave), filter) {
+                    && (self.floors[floor].is(mark::NEAR_BARRIER | mark::SHUT)
+                        || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(floor)));
+                if may_hit && self.is_stopped(floor, ray, (enter, leave), filter, &mut passed) {
                     return Err(Hit {
                         distance: enter,
                         normal: Vec2::new(-ray.direction.x, -ray.direction.y),
@@ -56,7 +65,14 @@ impl Ground<'_> {
     /// Whether anything stops the stretch of a ray that is over a floor. Only that stretch counts, so a walk is legal just
     /// when each of its parts is, in either direction.
     #[inline(never)]
-    fn is_stopped(&self, floor: FloorId, ray: &Ray, stretch: (f64, f64), filter: CollisionFilter) -> bool {
+    fn is_stopped(
+        &self,
+        floor: FloorId,
+        ray: &Ray,
+        stretch: (f64, f64),
+        filter: CollisionFilter,
+        passed: &mut Mailbox,
+    ) -> bool {
         let barriers = &self.surface.barriers;
         let clearance = &barriers.clearance;
         let wanted = match filter {
@@ -67,11 +83,23 @@ impl Ground<'_> {
             CollisionFilter::Jump => clearance.safe,
         };
         debug_assert!((clearance.legal..=clearance.safe + STAND_OFF).contains(&wanted));
-        let mut in_the_way = barriers
-            .within(floor, wanted)
-            .filter(|barrier| !(filter == CollisionFilter::Jump && barrier.can_be_jumped));
+        let is_in_the_way = |&number: &u32| {
+            let slot = &mut passed[number as usize % PASSED_BARRIERS];
+            if *slot == number {
+                return false;
+            }
+            let barrier = &barriers.all[number as usize];
+            let is_too_near = |stretch| clearance.is_too_near(ray, stretch, barrier.ends, wanted);
+            let counts = barriers.counts(barrier, wanted)
+                && !(filter == CollisionFilter::Jump && barrier.can_be_jumped);
+            if counts && is_too_near((0.0, ray.length)) {
+                return is_too_near(stretch);
+            }
+            *slot = number;
+            false
+        };
         self.floors[floor].is(mark::SHUT)
-            || in_the_way.any(|barrier| clearance.is_too_near(ray, stretch, (barrier.ends, 0.0), wanted))
+            || barriers.near.get(floor).iter().any(is_in_the_way)
             || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.stop(floor, ray, stretch, wanted))
     }
 
