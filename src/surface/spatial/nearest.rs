@@ -10,8 +10,8 @@ use crate::geom::{Cell, Vec2, Vec3};
 use crate::search::nearest_first;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Place, Spot};
-use crate::surface::heightfield::FloorId;
-use crate::surface::heightfield::quadtree::NearestQuery;
+use crate::surface::heightfield::quadtree::{NearestQuery, region_bit};
+use crate::surface::heightfield::{FloorId, mark};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// An escape tries at most this many floors. An obstacle that covers more is no unit, and is left by the usual snap.
@@ -26,6 +26,8 @@ const DIRECTIONS: u32 = 32;
 struct Nearest<'a, 'm, Accept> {
     ground: &'a Ground<'a>,
     point: Vec3,
+    /// The centres of other regions than these are not offered.
+    region_bits: u64,
     accept: Accept,
     best: Option<Place>,
     limit: f64,
@@ -55,8 +57,11 @@ impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Nearest
 
     #[inline]
     fn consider(&mut self, floor: FloorId) -> Result<(), Interrupted> {
-        let plan = self.ground.floors.frame.centre(self.ground.floors[floor].cell());
-        if self.point.plan().distance(plan) <= self.limit && self.ground.is_open(floor) {
+        let Ground { floors, surface, .. } = self.ground;
+        let is_wanted = floors[floor].is(mark::OPEN)
+            && region_bit(surface.islands.region(floor)) & self.region_bits != 0
+            && self.point.plan().distance(floors.frame.centre(floors[floor].cell())) <= self.limit;
+        if is_wanted && self.ground.is_open(floor) {
             self.offer(self.ground.place_at_centre(floor))?;
         }
         self.watchdog.spend(4)
@@ -74,7 +79,8 @@ impl Ground<'_> {
         accept: impl FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
-        let mut nearest = Nearest { ground: self, point, accept, best: None, limit: f64::INFINITY, watchdog };
+        let mut nearest =
+            Nearest { ground: self, point, region_bits, accept, best: None, limit: f64::INFINITY, watchdog };
         self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
         self.surface.quadtree.search(self.floors, point, region_bits, &mut nearest)?;
         Ok(nearest.best)
@@ -173,7 +179,8 @@ impl Ground<'_> {
             Ok((self.floors.centre_height(floor) - point.z).abs() <= self.leeway(point.z))
         };
         let limit = WIDEST_COVER * self.floors.frame.cell_size;
-        let mut nearest = Nearest { ground: self, point, accept, best: None, limit, watchdog };
+        let mut nearest =
+            Nearest { ground: self, point, region_bits: u64::MAX, accept, best: None, limit, watchdog };
         self.surface.quadtree.search(self.floors, point, u64::MAX, &mut nearest)?;
         Ok(nearest.best.map(|place| place.point))
     }
