@@ -6,7 +6,7 @@
 //!
 //! The other parts are filled in after it, in this order. `holes` has the parts of a cell that are not its floor's
 //! ground, and `barrier_lists` the barriers near each floor. Together they say which points are legal. `islands`
-//! labels the connected components by flood fill, and `quadtree` finds the open floors nearest to a point.
+//! labels the connected components by union-find, and `quadtree` finds the open floors nearest to a point.
 
 pub mod barrier_lists;
 pub mod holes;
@@ -181,6 +181,7 @@ impl Floors {
     }
 
     /// Lists the floors that adjoin one, across its sides and its forks.
+    #[inline(always)]
     pub fn beside(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
         let next = self[floor].next.into_iter().filter(|&next| next != NO_FLOOR);
         next.chain(self.forks_of(floor).iter().map(|fork| fork.to))
@@ -188,22 +189,31 @@ impl Floors {
 
     /// Returns the height of a floor's top facet at a point. Over a crack, it returns that of the nearest facet's
     /// edge.
-    #[inline]
+    #[inline(always)]
     pub fn height_at(&self, floor: FloorId, point: Vec2) -> f64 {
         let floor = &self[floor];
-        if !floor.is(mark::UNEVEN) {
-            return self.facets[floor.facets as usize].height_at(point);
+        match floor.is(mark::UNEVEN) {
+            true => self.top_height_at(self.uneven.get(floor.facets), point),
+            false => self.facets[floor.facets as usize].height_at(point),
         }
-        let facets = || self.uneven.get(floor.facets).iter().map(|&facet| &self.facets[facet as usize]);
-        let top = facets()
-            .filter(|facet| facet.contains(point))
-            .map(|facet| facet.height_at(point))
-            .reduce(f64::max);
-        top.unwrap_or_else(|| {
-            let edges = facets().map(|facet| (facet, facet.nearest_edge_point(point)));
-            let nearest = edges.min_by(|a, b| point.compare_distances(a.1, b.1));
-            nearest.map_or(0.0, |(facet, edge)| facet.height_at(edge))
-        })
+    }
+
+    /// Does the work of [`Self::height_at`] for the facets of an uneven floor.
+    fn top_height_at(&self, numbers: &[u32], point: Vec2) -> f64 {
+        let facets = || numbers.iter().map(|&facet| &self.facets[facet as usize]);
+        let mut top = f64::NEG_INFINITY;
+        for facet in facets() {
+            let height = facet.height_at(point);
+            if height > top && facet.contains(point) {
+                top = height;
+            }
+        }
+        if top > f64::NEG_INFINITY {
+            return top;
+        }
+        let edges = facets().map(|facet| (facet, facet.nearest_edge_point(point)));
+        let nearest = edges.min_by(|a, b| point.compare_distances(a.1, b.1));
+        nearest.map_or(0.0, |(facet, edge)| facet.height_at(edge))
     }
 
     /// Lists the facets that give a floor its heights.
@@ -217,6 +227,7 @@ impl Floors {
         numbers.iter().map(|&facet| &self.facets[facet as usize])
     }
 
+    #[inline(always)]
     pub fn centre_height(&self, floor: FloorId) -> f64 {
         self.height_at(floor, self[floor].cell().centre())
     }

@@ -22,8 +22,8 @@ impl Bounds {
 
     fn add(&mut self, other: Self) {
         *self = Self {
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
+            low: if other.low < self.low { other.low } else { self.low },
+            high: if other.high > self.high { other.high } else { self.high },
             region_bits: self.region_bits | other.region_bits,
         };
     }

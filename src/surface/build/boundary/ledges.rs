@@ -34,8 +34,8 @@ impl Ledges<'_> {
     }
 
     /// Whether all the ground of two floors, which may be the same, is within one step.
-    #[inline]
-    fn are_level(&self, a: FloorId, b: FloorId) -> bool {
+    #[inline(always)]
+    pub fn are_level(&self, a: FloorId, b: FloorId) -> bool {
         let ([low, high], [other_low, other_high]) = (self.outlines.heights(a), self.outlines.heights(b));
         high - other_low <= self.step() && other_high - low <= self.step()
     }
@@ -47,7 +47,7 @@ impl Ledges<'_> {
     }
 
     /// Calls `found` with the ledges on the sides by which a walk can leave a floor.
-    #[inline]
+    #[inline(never)]
     pub fn on_sides(&self, floor: FloorId, mut found: impl FnMut([Vec2; 2])) {
         let own = &self.floors[floor];
         let forks = self.floors.forks_of(floor);

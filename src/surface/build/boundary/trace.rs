@@ -72,11 +72,18 @@ pub fn trace(
         for floor in chunk.map(|floor| floor as FloorId).filter(|&floor| {
             !floors[floor].is(mark::SHUT) && tracer.hindrance(floor) != Hindrance::Impassable
         }) {
-            tracer.trace_sides(floor, &mut contours);
+            let own = &floors[floor];
+            let goes_on = |&next: &FloorId| tracer.is_plain_ground(next) && ledges.are_level(floor, next);
+            let has_clear_sides = !own.is(mark::FORKS) && own.next.iter().all(goes_on);
+            if !has_clear_sides {
+                tracer.trace_sides(floor, &mut contours);
+            }
             if !outlines.is_plain(floor) {
                 tracer.trace_inside(floor, &mut shapes, &mut contours, context)?;
             }
-            ledges.on_sides(floor, |ends| contours.add_ledge(floor, ends));
+            if !has_clear_sides {
+                ledges.on_sides(floor, |ends| contours.add_ledge(floor, ends));
+            }
             if ledges.may_be_inside(floor) {
                 context.spend(LEDGE_WORK * floors.facets_of(floor).count().pow(2))?;
                 shapes.forget_since(0);
@@ -118,6 +125,15 @@ impl Tracer<'_> {
         }
     }
 
+    /// Whether a floor exists, is plain, and can be walked on. A side that leads to such a floor needs no barrier.
+    #[inline(always)]
+    fn is_plain_ground(&self, floor: FloorId) -> bool {
+        self.floors
+            .all
+            .get(floor as usize)
+            .is_some_and(|own| !own.is(mark::BARRED) && self.outlines.is_plain(floor))
+    }
+
     /// Adds a barrier wherever a floor's ground reaches a side of its cell, and the ground beyond is missing or is
     /// more of a hindrance.
     fn trace_sides(&self, floor: FloorId, contours: &mut Traced) {
@@ -125,7 +141,7 @@ impl Tracer<'_> {
         let own = &self.floors[floor];
         let hindrance = self.hindrance(floor);
         for (number, &next) in own.next.iter().enumerate() {
-            if next != NO_FLOOR && self.outlines.is_plain(next) && !self.floors[next].is(mark::BARRED) {
+            if self.is_plain_ground(next) {
                 continue;
             }
             let side = Side::of(own.cell(), number);

@@ -45,7 +45,7 @@ pub fn fill(
             let mut shapes = Shapes::default();
             let widened = chunk
                 .map(|floor| floor as FloorId)
-                .filter(|&floor| !floors[floor].is(mark::SHUT))
+                .filter(|&floor| !floors[floor].is(mark::SHUT) && !filler.outlines.is_plain(floor))
                 .filter_map(|floor| {
                     let points = filler.crack_points(floor, nearby)?;
                     let both = [shapes.add(&points), shapes.add(filler.outlines.hull(floor)?)];
@@ -98,16 +98,22 @@ struct Filler<'a> {
 }
 
 impl Filler<'_> {
-    /// Lists the floors in the three by three cells round a floor that come within a step of its heights.
+    /// Fills `around` with the floors in the three by three cells round a floor that come within a step of its heights.
     #[inline]
-    fn around(&self, floor: FloorId) -> impl Iterator<Item = FloorId> {
+    fn list_around(&self, floor: FloorId, around: &mut Vec<FloorId>) {
         let cell = self.floors[floor].cell();
         let [low, high] = self.outlines.heights(floor);
-        let row = move |dy: i32| self.floors.in_row(cell.y + dy, cell.x - 1..cell.x + 2);
-        row(-1).chain(row(0)).chain(row(1)).filter(move |&other| {
-            let [other_low, other_high] = self.outlines.heights(other);
-            other_low <= high + self.step && other_high >= low - self.step
-        })
+        let rows = [-1, 0, 1].map(|dy| self.floors.in_row(cell.y + dy, cell.x - 1..cell.x + 2));
+        around.resize(rows.iter().map(ExactSizeIterator::len).sum(), floor);
+        let mut count = 0;
+        for row in rows {
+            for other in row {
+                let [other_low, other_high] = self.outlines.heights(other);
+                around[count] = other;
+                count += usize::from((other_low <= high + self.step) & (other_high >= low - self.step));
+            }
+        }
+        around.truncate(count);
     }
 
     /// Calls `work` with a floor's hull, which may be its cell's square.
@@ -123,25 +129,26 @@ impl Filler<'_> {
         let hull = self.outlines.hull(floor).filter(|_| !self.outlines.is_walled(floor))?;
         let cell = self.floors[floor].cell();
         let edges: SmallVec<[HalfPlane; 4]> = hull.inner_edges(cell).filter_map(HalfPlane::of).collect();
-        let least_depth = |other: FloorId, edge: &HalfPlane| match self.outlines.hull(other) {
-            Some(hull) => span(hull.iter().map(|at| edge.depth(at.plan()))).0,
-            None => {
-                edge.depth(self.floors[other].cell().centre())
-                    - (edge.inward.x.abs() + edge.inward.y.abs()) / 2.0
-            }
+        self.list_around(floor, &mut nearby.floors);
+        let is_past = |edge: &HalfPlane| {
+            // No floor reaches farther than its cell, which rules out most of them.
+            let half_cell = (edge.inward.x.abs() + edge.inward.y.abs()) / 2.0;
+            let is_far_side = |&other: &FloorId| {
+                edge.depth(self.floors[other].cell().centre()) - half_cell <= -LEAST_FAR_SIDE
+                    && other != floor
+                    && self.outlines.hull(other).is_none_or(|hull| {
+                        span(hull.iter().map(|at| edge.depth(at.plan()))).0 <= -LEAST_FAR_SIDE
+                    })
+            };
+            nearby.floors.iter().any(is_far_side)
         };
-        let is_far_side = |other: FloorId| {
-            other != floor && edges.iter().any(|edge| least_depth(other, edge) <= -LEAST_FAR_SIDE)
-        };
-        if !self.around(floor).any(is_far_side) {
+        if !edges.iter().any(is_past) {
             return None;
         }
 
         let is_off_ground = |point: Vec2| edges.iter().any(|edge| edge.depth(point) < -EPSILON);
-        nearby.floors.clear();
         nearby.sides.clear();
-        for other in self.around(floor) {
-            nearby.floors.push(other);
+        for &other in &nearby.floors {
             self.with_hull(other, |hull| nearby.sides.push(hull.sides().map(Border::new)));
         }
         let is_crack = |point: Vec2| is_off_ground(point) && self.is_in_crack(floor, point, nearby);

@@ -66,11 +66,7 @@ pub fn join(
     let joiner = Joiner { floors, outlines, max_step };
     let chunks = context.map_chunks(floors.all.len(), CHUNK_FLOORS, |chunk| {
         let mut forks = Vec::new();
-        let onward: Vec<[FloorId; 2]> = chunk
-            .map(|floor| {
-                [joiner.next(floor as FloorId, 0, &mut forks), joiner.next(floor as FloorId, 1, &mut forks)]
-            })
-            .collect();
+        let onward = Vec::from_iter(chunk.map(|floor| joiner.onward(floor as FloorId, &mut forks)));
         Ok((onward, forks))
     })?;
     for (chunk, first) in chunks.iter().zip((0..).step_by(CHUNK_FLOORS)) {
@@ -111,9 +107,44 @@ impl Joiner<'_> {
         near
     }
 
+    /// Returns what [`Self::next`] does for sides 0 and 1. Most floors are level with one floor across a side, and far from
+    /// every other in the two cells, which is quick to see.
+    #[inline(always)]
+    fn onward(&self, floor: FloorId, forks: &mut Vec<Fork>) -> [FloorId; 2] {
+        let Floors { frame, firsts, .. } = self.floors;
+        let cell = self.floors[floor].cell();
+        let index = frame.index(cell);
+        let [low, high] = self.outlines.heights(floor);
+        // A floor that is level with this one comes within a step of nothing outside these heights.
+        let reach = 2.0 * (self.max_step + HEIGHT_TOLERANCE);
+        let is_below = |other: FloorId| self.outlines.heights(other)[1] < low - reach;
+        let is_above = |other: FloorId| self.outlines.heights(other)[0] > high + reach;
+        let is_alone = (firsts[index]..floor).all(is_below) && (floor + 1..firsts[index + 1]).all(is_above);
+        let mut onward = [NO_FLOOR; 2];
+        let sides = [
+            (cell.x + 1 < frame.columns, index + 1),
+            (cell.y + 1 < frame.rows, index + frame.columns as usize),
+        ];
+        for side in 0..2 {
+            let (true, index) = sides[side] else { continue };
+            let mut others = firsts[index]..firsts[index + 1];
+            let Some(other) = others.find(|&other| !is_below(other)) else { continue };
+            let is_plain = is_alone && self.are_level(floor, other) && others.all(is_above);
+            onward[side] = if is_plain { other } else { self.next(floor, side, forks) };
+        }
+        onward
+    }
+
+    /// Whether all the ground of one floor is within a step of all the ground of another.
+    #[inline(always)]
+    fn are_level(&self, a: FloorId, b: FloorId) -> bool {
+        let ([low, high], [other_low, other_high]) = (self.outlines.heights(a), self.outlines.heights(b));
+        high - other_low <= self.max_step && other_high - low <= self.max_step
+    }
+
     /// Returns the floor across side 0 or 1, or [`NO_FLOOR`]. Any others that `floor` meets there are added to
     /// `forks`.
-    #[inline(always)]
+    #[inline(never)]
     fn next(&self, floor: FloorId, side: usize, forks: &mut Vec<Fork>) -> FloorId {
         debug_assert!(side < 2);
         let cell = self.floors[floor].cell();
@@ -124,10 +155,8 @@ impl Joiner<'_> {
         }
         let owns = self.near(others.start, cell).start..self.near(others.end - 1, cell).end;
         if (owns.len(), others.len()) == (1, 1) {
-            let ([low, high], [other_low, other_high]) =
-                (self.outlines.heights(floor), self.outlines.heights(others.start));
-            let is_level = high - other_low <= self.max_step && other_high - low <= self.max_step;
-            let meets = is_level || self.meeting([floor, others.start], Side::of(cell, side)).is_some();
+            let meets = self.are_level(floor, others.start)
+                || self.meeting([floor, others.start], Side::of(cell, side)).is_some();
             return if meets { others.start } else { NO_FLOOR };
         }
         self.choose(floor, side, others, forks)

@@ -6,11 +6,11 @@ use crate::geom::Vec2;
 use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
 use crate::surface::ground::Ground;
-use crate::surface::heightfield::{Floor, FloorId, NO_FLOOR, mark};
+use crate::surface::heightfield::{Floor, FloorId, mark};
 
 /// Sets [`mark::OPEN`] and [`Floor::steps`] on every floor. The barriers must be in place.
 pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), Error> {
-    let are_open = each(surface, context, |ground, floor| ground.is_safe(ground.centre(floor)))?;
+    let are_open = each(surface, context, has_open_centre)?;
     for (floor, is_open) in surface.floors.all.iter_mut().zip(are_open) {
         floor.marks |= u8::from(is_open) * mark::OPEN;
     }
@@ -53,18 +53,29 @@ fn is_unobstructed(floor: &Floor) -> bool {
     !floor.is(mark::NEAR_BARRIER | mark::FORKS)
 }
 
+#[inline(always)]
+fn has_open_centre(ground: &Ground, floor: FloorId) -> bool {
+    let own = &ground.floors[floor];
+    !own.is(mark::SHUT | mark::BARRED) && (is_unobstructed(own) || ground.is_safe(ground.centre(floor)))
+}
+
 /// Returns a bit for each of sides 0 and 1 across which a step from the floor is legal.
 #[inline(always)]
 fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
     let own = &ground.floors[floor];
     let is_open = |side: usize| {
-        let next = own.next[side];
-        next != NO_FLOOR
-            && ground.is_open(next)
-            && ((is_unobstructed(own) && is_unobstructed(&ground.floors[next]))
-                || ground.has_line_of_sight(ground.centre(floor), ground.centre(next)))
+        ground.floors.all.get(own.next[side] as usize).is_some_and(|next| {
+            next.is(mark::OPEN)
+                && ((is_unobstructed(own) && is_unobstructed(next))
+                    || centres_see(ground, floor, own.next[side]))
+        })
     };
     if own.is(mark::OPEN) { u8::from(is_open(0)) | u8::from(is_open(1)) << 1 } else { 0 }
+}
+
+#[inline(never)]
+fn centres_see(ground: &Ground, from: FloorId, to: FloorId) -> bool {
+    ground.has_line_of_sight(ground.centre(from), ground.centre(to))
 }
 
 /// Whether all of the square from this centre to the one at the next column and row is legal.
@@ -76,15 +87,23 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
         && floors[right].can_step(1)
         && floors[up].can_step(0)
         && floors[right].next[1] == floors[up].next[0];
+    is_closed_round && {
+        let corners = [floor, right, up, floors[right].next[1]];
+        corners.iter().all(|&corner| is_unobstructed(&floors[corner])) || is_empty_between(ground, corners)
+    }
+}
+
+/// Whether no barrier or fork is in the square between four centres, of which the first has the least column and row.
+#[inline(never)]
+fn is_empty_between(ground: &Ground, corners: [FloorId; 4]) -> bool {
+    let floors = ground.floors;
     // The square's four edges are clear, so a barrier that is in it lies wholly in it.
-    let low = ground.centre(floor).at;
+    let low = floors[corners[0]].cell().centre();
     let is_empty_near = |corner: FloorId| {
         let ends = || ground.surface.barriers.near(corner).map(|barrier| low.to(barrier.ends[0]));
         is_unobstructed(&floors[corner])
             || !ends().any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
     };
-    // Every point of the square is within a cell of a legal centre, so a greater clearance leaves no room for a
-    // barrier.
     // A diagonal passes the corner that the four floors share, where a fork would lead it on to a fifth.
     let middle = low.along(Vec2::new(0.5, 0.5), 1.0);
     let has_fork_at_middle = |corner: FloorId| {
@@ -94,8 +113,8 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
                 < 0.5
         })
     };
-    is_closed_round
-        && ![floor, right, up, floors[right].next[1]].into_iter().any(has_fork_at_middle)
-        && (ground.clearance().safe > 1.0
-            || [floor, right, up, floors[right].next[1]].into_iter().all(is_empty_near))
+    // Every point of the square is within a cell of a legal centre, so a greater clearance leaves no room for a
+    // barrier.
+    !corners.into_iter().any(has_fork_at_middle)
+        && (ground.clearance().safe > 1.0 || corners.into_iter().all(is_empty_near))
 }

@@ -4,7 +4,7 @@
 //! their heights are within a step.
 
 use super::Strip;
-use super::slice::{ALL_CORNERS, Slice};
+use super::slice::Slice;
 use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec3};
@@ -110,6 +110,7 @@ impl<'a> ColumnRasteriser<'a> {
 
     /// Adds the floors of one layer, from the lowest up, by clipping polygons. The layer's facets must come first in
     /// `slices`.
+    #[inline(never)]
     pub fn rasterise_exactly<'s>(
         &mut self,
         slices: impl Iterator<Item = &'s Slice<'a>>,
@@ -156,7 +157,7 @@ impl<'a> ColumnRasteriser<'a> {
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
         for slice @ &Slice { number, part, shape, low, high, .. } in slices {
             let shape = match part {
-                Part::Ground(facet) if slice.corners_of(self.cell) == ALL_CORNERS => {
+                Part::Ground(facet) if slice.fills(self.cell) => {
                     self.shapes.add(&square(self.cell).map(|at| Vec3 { z: facet.height_at(at.plan()), ..at }))
                 }
                 Part::Ground(_) => self.shapes.keep_in_column(shape, self.cell.x),

@@ -236,7 +236,10 @@ impl ColumnRasteriser<'_> {
         let Some(shadow) = self.shapes.with_area(shadow) else { return };
         self.left.clear();
         self.left.push(shadow);
-        pieces.iter().for_each(|piece| self.shapes.subtract(&mut self.left, piece.shape, self.cell));
+        let extent = self.shapes[shadow].extent();
+        for piece in pieces.iter().filter(|piece| boxes_touch(piece.extent, extent)) {
+            self.shapes.subtract(&mut self.left, piece.shape, self.cell);
+        }
         self.blocks.extend(self.left.iter().map(|&part| (part, false)));
     }
 

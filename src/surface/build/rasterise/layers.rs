@@ -25,6 +25,15 @@ pub struct Patch<'s, 'a> {
 }
 
 impl<'a> ColumnRasteriser<'a> {
+    /// Adds a plain floor if the only slice in a cell is ground that fills it, and returns whether it did.
+    #[inline(always)]
+    pub fn rasterise_if_lone(&self, cell: Cell, slice: &Slice, strip: &mut Strip) -> bool {
+        let (Part::Ground(facet), true) = (slice.part, slice.fills(cell)) else { return false };
+        let is_barred = !self.rules.terrains.of(facet.terrain).can_enter;
+        strip.push(cell, (slice.number, 0), facet.terrain, is_barred, slice.heights_in(cell));
+        true
+    }
+
     /// Adds a cell's floors to a strip, from the lowest up. `slices` are those that touch the cell, in the order of
     /// their parts. `patches` is scratch.
     #[inline]
@@ -65,6 +74,7 @@ impl<'a> ColumnRasteriser<'a> {
     }
 
     /// Adds the floors of one layer. `others` are the cell's slices that are not ground.
+    #[inline(always)]
     fn rasterise_layer(
         &mut self,
         layer: &[Patch<'_, 'a>],
@@ -79,7 +89,7 @@ impl<'a> ColumnRasteriser<'a> {
     }
 
     /// Adds a layer as one plain floor if it is gentle and has one terrain, and returns whether it did.
-    #[inline]
+    #[inline(always)]
     fn rasterise_if_gentle(
         &self,
         layer: &[Patch],
@@ -99,22 +109,11 @@ impl<'a> ColumnRasteriser<'a> {
         if (high - low > step && layer.len() > 1) || !others.iter().all(is_harmless) {
             return false;
         }
-        let (mut numbers, mut corners) = (SmallVec::<[u32; 16]>::new(), 0);
-        for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell)) {
-            numbers.push(patch.slice.number);
-            corners |= patch.slice.corners_of(cell);
-        }
-        if corners != ALL_CORNERS || layer.iter().any(|patch| patch.facet.terrain != first.terrain) {
-            return false;
-        }
-        let facet = |number: u32| &self.parts.facets[number as usize];
-        let is_in_plane =
-            numbers[1..].iter().all(|&other| facet(numbers[0]).has_plane_of(facet(other), cell));
-        let facets = if is_in_plane {
-            (numbers[0], 0)
-        } else {
-            (strip.uneven.push(numbers.iter().copied()), mark::UNEVEN)
+        let facets = match layer {
+            [Patch { slice, .. }] => slice.fills(cell).then_some((slice.number, 0)),
+            _ => self.facets_if_whole(layer, strip),
         };
+        let Some(facets) = facets else { return false };
         strip.push(
             cell,
             facets,
@@ -123,5 +122,26 @@ impl<'a> ColumnRasteriser<'a> {
             (low, high),
         );
         true
+    }
+
+    /// Returns the facets and the marks for [`Strip::push`], if a layer has one terrain and covers the cell's corners.
+    fn facets_if_whole(&self, layer: &[Patch], strip: &mut Strip) -> Option<(u32, u8)> {
+        let cell = self.cell;
+        let (mut numbers, mut corners) = (SmallVec::<[u32; 16]>::new(), 0);
+        for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell)) {
+            numbers.push(patch.slice.number);
+            corners |= patch.slice.corners_of(cell);
+        }
+        if corners != ALL_CORNERS || layer.iter().any(|patch| patch.facet.terrain != layer[0].facet.terrain) {
+            return None;
+        }
+        let facet = |number: u32| &self.parts.facets[number as usize];
+        let is_in_plane =
+            numbers[1..].iter().all(|&other| facet(numbers[0]).has_plane_of(facet(other), cell));
+        Some(if is_in_plane {
+            (numbers[0], 0)
+        } else {
+            (strip.uneven.push(numbers.iter().copied()), mark::UNEVEN)
+        })
     }
 }

@@ -120,9 +120,15 @@ fn rasterise_row<'a>(
     let mut touching = Vec::with_capacity(32);
     let mut patches = Vec::with_capacity(16);
     for x in (0..by_column.len() as u32).filter(|&x| !by_column.get(x).is_empty()) {
+        let cell = Cell::new(x as i32, y);
+        if let &[only] = by_column.get(x)
+            && rasteriser.rasterise_if_lone(cell, &row.slices[only as usize], strip)
+        {
+            continue;
+        }
         touching.clear();
         touching.extend(by_column.get(x).iter().map(|&slice| &row.slices[slice as usize]));
-        rasteriser.rasterise(Cell::new(x as i32, y), &touching, &mut patches, strip)?;
+        rasteriser.rasterise(cell, &touching, &mut patches, strip)?;
     }
     Ok(())
 }

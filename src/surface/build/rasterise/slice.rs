@@ -43,7 +43,9 @@ impl<'a> Slice<'a> {
         let faces_up = matches!(part, Part::Ground(_) | Part::Slope(_)) & (shape.len() > 2);
         for at in &shapes[shape] {
             (heights, across) = (widen(heights, at.z), widen(across, at.x));
-            for (edge, y) in on_edges.iter_mut().zip([row, row + 1]).filter(|_| faces_up) {
+        }
+        for at in if faces_up { &shapes[shape] } else { &[] } {
+            for (edge, y) in on_edges.iter_mut().zip([row, row + 1]) {
                 *edge = widen(*edge, only_if(at.y == f64::from(y), at.x));
             }
         }
@@ -65,6 +67,14 @@ impl<'a> Slice<'a> {
     #[inline]
     pub fn is_outside(&self, cell: Cell) -> bool {
         self.shape.len() <= 2 || self.across.1 <= f64::from(cell.x) || self.across.0 >= f64::from(cell.x + 1)
+    }
+
+    /// Whether the slice covers the whole of a cell.
+    #[inline(always)]
+    pub fn fills(&self, cell: Cell) -> bool {
+        let [near, far] = self.on_edges;
+        let (left, right) = (f64::from(cell.x), f64::from(cell.x + 1));
+        (near.0 <= left) & (far.0 <= left) & (right <= near.1) & (right <= far.1)
     }
 
     /// Returns a bit for each corner of a cell that the slice covers. A part that does not face upward covers none.

@@ -25,7 +25,7 @@ use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::{FloorId, Floors, mark};
 
 /// A thread takes this many rows at a time.
-const CHUNK_ROWS: usize = 32;
+const CHUNK_ROWS: usize = 8;
 /// Testing a face against a point, or a piece against an edge, costs this much in units of `max_drawing_work`.
 const TEST_WORK: usize = 2;
 
@@ -175,8 +175,16 @@ impl Carver<'_> {
         let row = self.floors[first].cell().y;
         let lowest =
             span(suspects.iter().map(|&floor| self.outlines.heights(floor)[0])).0 + self.build.max_step;
+        // This holds the number of suspects before each column, from the first suspect's to one past the last's.
+        let column_of = |floor: FloorId| u32::from(self.floors[floor].coords[0]);
+        let mut firsts = Vec::new();
+        for (&floor, number) in suspects.iter().zip(0..) {
+            firsts.resize((column_of(floor) - column_of(first)) as usize + 1, number);
+        }
         let first_from = |column: u32| {
-            suspects.partition_point(|&floor| u32::from(self.floors[floor].coords[0]) < column) as u32
+            firsts
+                .get(column.saturating_sub(column_of(first)) as usize)
+                .map_or(suspects.len() as u32, |&first| first)
         };
         // Each slice is a face, its greatest height in this row, and the suspects that it may be over.
         let mut slices = Vec::<(Face, f64, Range<u32>)>::new();
@@ -191,7 +199,7 @@ impl Carver<'_> {
         self.spend(slices.iter().map(|slice| slice.2.len()).sum(), &mut scratch.work)?;
         let over = Csr::from_ranges(suspects.len(), slices.iter().map(|slice| slice.2.clone()));
         let mut above = Vec::new();
-        for (&floor, number) in suspects.iter().zip(0..) {
+        for (&floor, number) in suspects.iter().zip(0..).filter(|&(_, number)| !over.get(number).is_empty()) {
             let lowest = self.outlines.heights(floor)[0] + self.build.max_step;
             let own = over.get(number).iter().map(|&slice| &slices[slice as usize]);
             above.clear();
