@@ -18,46 +18,66 @@ pub struct Islands {
     pub open_floors: u32,
 }
 
-impl Islands {
-    pub fn label(floors: &Floors, passages: &Passages, links: &OffMeshLinks) -> Self {
-        let mut islands = Self { regions: vec![UNLABELLED; floors.all.len()], ..Self::default() };
-        let mut landings = Vec::new();
-        let mut waiting = Vec::new();
-        let mut region = 0;
-        for seed in floors.ids().filter(|&floor| floors[floor].is(mark::OPEN)) {
-            region += u32::from(islands.regions[seed as usize] == UNLABELLED);
-            landings.push(seed);
-            while let Some(landing) = landings.pop() {
-                if islands.claim(landing, region) {
-                    // The centres come first, so an island that begins in a passage has none.
-                    islands.count += u32::from(!passages.contains(landing));
-                    waiting.push(landing);
-                }
-                while let Some(floor) = waiting.pop() {
-                    let own = &floors[floor];
-                    islands.open_floors += u32::from(!passages.contains(floor));
-                    let steps = (0..4).filter(|&side| own.can_step(side)).map(|side| own.next[side]);
-                    waiting.extend(steps.filter(|&next| islands.claim(next, region)));
-                    for link in if own.is(mark::OFF_MESH_LINK) { links.leaving(floor) } else { &[] } {
-                        match link.kind {
-                            LinkKind::Passage if islands.claim(link.to, region) => waiting.push(link.to),
-                            LinkKind::Jump => landings.push(link.to),
-                            _ => {}
-                        }
-                    }
-                }
-            }
+/// The parent of each floor in a union-find forest. The root of a set is its first floor.
+struct Forest(Vec<FloorId>);
+
+impl Forest {
+    fn root(&mut self, mut floor: FloorId) -> FloorId {
+        while self.0[floor as usize] != floor {
+            self.0[floor as usize] = self.0[self.0[floor as usize] as usize];
+            floor = self.0[floor as usize];
         }
-        islands
+        floor
     }
 
-    /// Puts a floor in a region unless it has one already, and returns whether it did.
-    fn claim(&mut self, floor: FloorId, region: u32) -> bool {
-        let is_new = self.regions[floor as usize] == UNLABELLED;
-        if is_new {
-            self.regions[floor as usize] = region;
+    /// Joins the sets of two floors, and returns the root.
+    fn join(&mut self, a: FloorId, b: FloorId) -> FloorId {
+        let (a, b) = (self.root(a), self.root(b));
+        self.0[a.max(b) as usize] = a.min(b);
+        a.min(b)
+    }
+}
+
+impl Islands {
+    pub fn label(floors: &Floors, passages: &Passages, links: &OffMeshLinks) -> Self {
+        let mut forest = Forest(Vec::with_capacity(floors.all.len()));
+        for (own, floor) in floors.all.iter().zip(0..) {
+            // Every step works both ways, and sides 2 and 3 lead to earlier floors.
+            let parent = |side: usize| own.can_step(side).then(|| forest.0[own.next[side] as usize]);
+            let (left, below) = (parent(2), parent(3));
+            forest.0.push(left.or(below).unwrap_or(floor));
+            if let Some((left, below)) = left.zip(below).filter(|(left, below)| left != below) {
+                forest.0[floor as usize] = forest.join(left, below);
+            }
         }
-        is_new
+        let join_by = |forest: &mut Forest, kind: LinkKind| {
+            for link in links.all().iter().filter(|link| link.kind == kind) {
+                forest.join(link.from, link.to);
+            }
+        };
+        join_by(&mut forest, LinkKind::Passage);
+        // The centres come first, so an island whose root is in a passage has none.
+        let (mut count, mut open_floors) = (0, 0);
+        for floor in floors.ids().filter(|&floor| floors[floor].is(mark::OPEN) && !passages.contains(floor)) {
+            open_floors += 1;
+            count += u32::from(forest.0[floor as usize] == floor);
+        }
+        join_by(&mut forest, LinkKind::Jump);
+
+        // A parent is never later than its child, so it has its region already.
+        let Forest(mut regions) = forest;
+        let mut last_region = 0;
+        for (floor, own) in floors.all.iter().enumerate() {
+            regions[floor] = match regions[floor] as usize {
+                _ if !own.is(mark::OPEN) => UNLABELLED,
+                parent if parent < floor => regions[parent],
+                _ => {
+                    last_region += 1;
+                    last_region
+                }
+            };
+        }
+        Self { regions, count, open_floors }
     }
 
     /// Returns the region of a floor, which must be open.

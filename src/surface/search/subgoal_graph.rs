@@ -16,7 +16,7 @@ use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::ground::Ground;
-use crate::surface::heightfield::{FloorId, Floors, mark};
+use crate::surface::heightfield::{Floor, FloorId, Floors, mark};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A surface with more than one subgoal to this many floors gets no graph, unless they are few in any case.
@@ -121,24 +121,28 @@ impl SubgoalGraph {
     /// Fills in the scans, each from that of the next floor. Sides 0 and 1 lead to later floors and the others to
     /// earlier ones, so it takes a pass in each direction.
     fn measure_scans(&mut self, floors: &Floors) {
-        for floor in floors.ids() {
-            self.extend_scan(floors, floor, 2);
-            self.extend_scan(floors, floor, 3);
+        // Each subgoal has here the scan that ends at it, and any other floor has 0.
+        let mut endings = vec![0; floors.all.len()];
+        for (subgoal, node) in self.subgoals.iter().zip(0..) {
+            endings[subgoal.floor as usize] = AT_SUBGOAL | node;
         }
-        for floor in floors.ids().rev() {
-            self.extend_scan(floors, floor, 0);
-            self.extend_scan(floors, floor, 1);
+        let scans = &mut self.scans[..endings.len()];
+        let mut extend = |floor: usize, own: &Floor, side: usize| {
+            if own.can_step(side) {
+                let next = own.next[side] as usize;
+                scans[floor][side] = match (endings[next], scans[next][side]) {
+                    (0, scan) => scan + u32::from(scan < AT_SUBGOAL),
+                    (ending, _) => ending,
+                };
+            }
+        };
+        for (floor, own) in floors.all.iter().enumerate() {
+            extend(floor, own, 2);
+            extend(floor, own, 3);
         }
-    }
-
-    #[inline(always)]
-    fn extend_scan(&mut self, floors: &Floors, floor: FloorId, side: usize) {
-        if floors[floor].can_step(side) {
-            let next = floors[floor].next[side];
-            self.scans[floor as usize][side] = match self.scans[next as usize][side] {
-                _ if is_subgoal(floors, next) => AT_SUBGOAL | self.subgoal(next),
-                scan => scan + u32::from(scan < AT_SUBGOAL),
-            };
+        for (floor, own) in floors.all.iter().enumerate().rev() {
+            extend(floor, own, 0);
+            extend(floor, own, 1);
         }
     }
 
@@ -146,6 +150,9 @@ impl SubgoalGraph {
     fn find_neighbours(&self, floors: &Floors, from: FloorId, found: &mut SmallVec<[Node; 64]>) {
         // This adds the subgoal that a scan meets within `most` steps, and returns how far the next scans may go.
         let look = |floor: FloorId, side: usize, most: u32, found: &mut SmallVec<[Node; 64]>| {
+            if most == 0 {
+                return 0;
+            }
             let scan = self.scans[floor as usize][side % 4];
             if scan < AT_SUBGOAL {
                 return scan.min(most);
