@@ -89,24 +89,35 @@ impl Ray {
         Vec2::new(way.dot(self.direction), way.dot(self.direction.leftward()))
     }
 
+    /// Whether a segment is plainly `clearance` from all of the ray past `enter`, because it is to one side or behind.
+    #[inline(always)]
+    pub fn passes(&self, ends: [Vec2; 2], enter: f64, clearance: f64) -> bool {
+        let [a, b] = ends.map(|end| self.in_own_axes(end));
+        let before = enter - clearance;
+        ((a.y >= clearance) & (b.y >= clearance))
+            | ((a.y <= -clearance) & (b.y <= -clearance))
+            | ((a.x <= before) & (b.x <= before))
+    }
+
     /// Returns the distance between a segment and the stretch of the ray from `enter` to `leave`, if that is less than
     /// `clearance`. The segment may be a point.
     #[inline(always)]
     pub fn distance_below(&self, ends: [Vec2; 2], (enter, leave): (f64, f64), clearance: f64) -> Option<f64> {
         let [a, b] = ends.map(|end| self.in_own_axes(end));
-        let is_to_one_side =
-            ((a.y >= clearance) & (b.y >= clearance)) | ((a.y <= -clearance) & (b.y <= -clearance));
-        let (before, after) = (enter - clearance, leave + clearance);
-        if is_to_one_side | ((a.x <= before) & (b.x <= before)) | ((a.x >= after) & (b.x >= after)) {
+        let after = leave + clearance;
+        if self.passes(ends, enter, clearance) || (a.x >= after) & (b.x >= after) {
             return None;
         }
-        if a.y * b.y < 0.0 && (enter..=leave).contains(&(a.x + (b.x - a.x) * (a.y / (a.y - b.y)))) {
-            return Some(0.0);
-        }
-        let squared = |from: Vec2, to: Vec2| from.to(to).dot(from.to(to));
-        let to_ray = |end: Vec2| squared(end, Vec2::new(end.x.max(enter).min(leave), 0.0));
-        let to_segment = |x: f64| squared(Vec2::new(x, 0.0), Vec2::new(x, 0.0).nearest_on(a, b));
-        let least = to_ray(a).min(to_ray(b)).min(to_segment(enter)).min(to_segment(leave));
+        // The distance from the segment is convex along the ray's line. It is least at the crossing, or else beside the
+        // nearer end, and so on the stretch it is least at the point nearest to there.
+        let nearest_x = match a.y * b.y < 0.0 {
+            true => a.x + (b.x - a.x) * (a.y / (a.y - b.y)),
+            false if a.y.abs() < b.y.abs() => a.x,
+            false => b.x,
+        };
+        let point = Vec2::new(nearest_x.max(enter).min(leave), 0.0);
+        let way = point.to(point.nearest_on(a, b));
+        let least = way.dot(way);
         (least < clearance * clearance).then(|| least.sqrt())
     }
 
@@ -129,11 +140,9 @@ impl Ray {
     pub fn stretch_near(&self, ends: [Vec2; 2], clearance: f64) -> (f64, f64) {
         let [a, b] = ends.map(|end| self.in_own_axes(end));
         let mut stretch = NO_SPAN;
-        if ((a.y >= clearance) & (b.y >= clearance)) | ((a.y <= -clearance) & (b.y <= -clearance)) {
-            return stretch;
-        }
         // A capsule is convex, so the stretch runs between the outermost crossings of its round ends and its sides.
-        for end in [a, b].into_iter().filter(|end| end.y.abs() < clearance) {
+        for end in [a, b] {
+            // The root is NaN if the line misses this end, and NaN widens no span.
             let half = ((clearance - end.y) * (clearance + end.y)).sqrt();
             stretch = widen(widen(stretch, end.x - half), end.x + half);
         }

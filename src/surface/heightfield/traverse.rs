@@ -1,6 +1,8 @@
 //! Follows a ray from floor to floor by their joins, whatever is in its way. It is a grid traversal in the manner of
 //! Amanatides and Woo (1987).
 
+use std::hint::select_unpredictable;
+
 use super::{FloorId, Floors, HEADINGS, NO_FLOOR, mark};
 use crate::geom::Vec2;
 use crate::surface::geometry::barrier::{Hit, Ray};
@@ -17,14 +19,16 @@ impl Floors {
         mut visit: impl FnMut(FloorId, f64, f64) -> Result<(), Hit>,
     ) -> Result<FloorId, Hit> {
         let cell = self[floor].cell();
-        let mut crossings = [
-            Crossings::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0),
-            Crossings::new(cell.y, (ray.start.y, ray.end.y), ray.direction.y, 1),
-        ];
+        let mut x = Crossings::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0);
+        let mut y = Crossings::new(cell.y, (ray.start.y, ray.end.y), ray.direction.y, 1);
         let mut enter = 0.0;
-        for _ in 0..crossings[0].left.saturating_add(crossings[1].left) {
-            // The axis is chosen by an index, since a branch would be mispredicted half the time.
-            let (leave, side) = crossings[usize::from(crossings[1].next < crossings[0].next)].take();
+        for _ in 0..x.left.saturating_add(y.left) {
+            // The axis is chosen without a branch, which would be mispredicted half the time.
+            let is_y = y.next < x.next;
+            let (leave, side) =
+                (f64::from_bits(x.next.min(y.next)), select_unpredictable(is_y, y.side, x.side));
+            x.advance_if(!is_y);
+            y.advance_if(is_y);
             visit(floor, enter, leave)?;
             let own = &self[floor];
             floor =
@@ -61,8 +65,9 @@ struct Crossings {
     /// How many crossings remain. They are counted from the cell of the ray's end, so that rounding cannot make it
     /// stop in another.
     left: u64,
-    /// The distance along the ray to the next crossing.
-    next: f64,
+    /// The bits of the distance along the ray to the next crossing. They sort as the distances do, and a processor can choose
+    /// between integers without a branch.
+    next: u64,
     /// The distance along the ray between crossings.
     apart: f64,
     /// The side by which the ray leaves each cell on this axis.
@@ -76,15 +81,20 @@ impl Crossings {
         let edge = f64::from(cell + i32::from(cells > 0));
         let apart = 1.0 / heading.abs();
         let next = if cells == 0 { f64::INFINITY } else { ((edge - start).abs() * apart).min(f64::MAX) };
-        Self { left: cells.unsigned_abs(), next, apart, side: axis + 2 * usize::from(cells < 0) }
+        Self {
+            left: cells.unsigned_abs(),
+            next: next.to_bits(),
+            apart,
+            side: axis + 2 * usize::from(cells < 0),
+        }
     }
 
-    /// Returns the distance and the side of the next crossing, and moves on past it.
+    /// Moves on past the next crossing, if it `is_taken`.
     #[inline(always)]
-    fn take(&mut self) -> (f64, usize) {
-        let now = self.next;
-        self.left -= 1;
-        self.next = if self.left == 0 { f64::INFINITY } else { now + self.apart };
-        (now, self.side)
+    fn advance_if(&mut self, is_taken: bool) {
+        let later = (f64::from_bits(self.next) + self.apart).to_bits();
+        let later = select_unpredictable(self.left == 1, f64::INFINITY.to_bits(), later);
+        self.next = select_unpredictable(is_taken, later, self.next);
+        self.left -= u64::from(is_taken);
     }
 }

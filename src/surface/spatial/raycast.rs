@@ -9,7 +9,7 @@ use crate::surface::heightfield::{FloorId, mark};
 /// A ray remembers up to this many barriers that it passes.
 const PASSED_BARRIERS: usize = 32;
 
-/// A direct-mapped cache of the numbers of barriers that a whole ray is clear of. A barrier is listed on many floors in a
+/// A direct-mapped cache of the numbers of barriers that the rest of a ray is clear of. A barrier is listed on many floors in a
 /// row, and this spares testing it on each. Ray tracers call the technique mailboxing.
 type Mailbox = [u32; PASSED_BARRIERS];
 
@@ -89,14 +89,13 @@ impl Ground<'_> {
                 return false;
             }
             let barrier = &barriers.all[number as usize];
-            let is_too_near = |stretch| clearance.is_too_near(ray, stretch, barrier.ends, wanted);
-            let counts = barriers.counts(barrier, wanted)
-                && !(filter == CollisionFilter::Jump && barrier.can_be_jumped);
-            if counts && is_too_near((0.0, ray.length)) {
-                return is_too_near(stretch);
+            if ray.passes(barrier.ends, stretch.0, wanted) {
+                *slot = number;
+                return false;
             }
-            *slot = number;
-            false
+            clearance.is_too_near(ray, stretch, barrier.ends, wanted)
+                && barriers.counts(barrier, wanted)
+                && !(filter == CollisionFilter::Jump && barrier.can_be_jumped)
         };
         self.floors[floor].is(mark::SHUT)
             || barriers.near.get(floor).iter().any(is_in_the_way)

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::geom::{Cell, Vec2};
-use crate::surface::geometry::barrier::Ray;
+use crate::surface::geometry::barrier::{Barrier, Ray};
+use crate::surface::geometry::convex::{only_if, widen};
 use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::{FloorId, HEADINGS, NO_FLOOR, mark};
 use crate::surface::spatial::raycast::CollisionFilter;
@@ -16,14 +17,47 @@ const MOST_HALVINGS: u32 = 4;
 
 type Stretches = SmallVec<[(f64, f64); 4]>;
 
+/// Returns the line from a cell's centre to that of its neighbour on one side.
+#[inline(always)]
+fn line_from(cell: Cell, side: usize) -> Ray {
+    let direction = Vec2::new(HEADINGS[side].0.into(), HEADINGS[side].1.into());
+    Ray { start: cell.centre(), end: cell.centre().along(direction, 1.0), direction, length: 1.0 }
+}
+
+/// What barriers do to a line from a centre, as distances along it.
+#[derive(Clone, Copy)]
+struct HalfLine {
+    /// The barriers that are too near the centre are too near the line up to here.
+    covered: f64,
+    /// This is where the first of the other barriers becomes too near.
+    closes: f64,
+    /// This is where the first of those ceases to be too near.
+    reopens: f64,
+}
+
+impl HalfLine {
+    const CLEAR: Self = Self { covered: 0.0, closes: f64::INFINITY, reopens: f64::INFINITY };
+
+    /// Takes away the stretch that is too near one barrier.
+    #[inline(always)]
+    fn without(self, low: f64, high: f64) -> Self {
+        let is_ahead = (low > 0.0) & (low <= high);
+        let least = |old: f64, new: f64| widen((old, old), only_if(is_ahead, new)).0;
+        Self {
+            covered: widen((0.0, self.covered), only_if(low <= 0.0, high)).1,
+            closes: least(self.closes, low),
+            reopens: least(self.reopens, high),
+        }
+    }
+}
+
 impl Ground<'_> {
     /// Adds the middles that lie on a floor, of the lines from its centre to its neighbours'.
     pub fn find_middles(&self, floor: FloorId, middles: &mut Vec<Spot>) {
         let own = &self.floors[floor];
-        let centre = own.cell().centre();
-        for side in (0..4).filter(|&side| !own.can_step(side)) {
-            let direction = Vec2::new(HEADINGS[side].0.into(), HEADINGS[side].1.into());
-            let line = Ray { start: centre, end: centre.along(direction, 1.0), direction, length: 1.0 };
+        let may_have_middle = self.sides_with_stretches(floor);
+        for side in (0..4).filter(|&side| may_have_middle[side]) {
+            let line = line_from(own.cell(), side);
             let mut stretches = self.legal_stretches([floor], &line, (0.0, 0.5));
             if own.is(mark::OPEN) && stretches.first().is_some_and(|&(from, _)| from == 0.0) {
                 stretches.remove(0);
@@ -48,8 +82,41 @@ impl Ground<'_> {
         }
     }
 
+    /// Returns for each side of a floor whether the line that way may have a legal stretch that reaches neither centre. Most
+    /// have none, which this shows with few branches.
+    fn sides_with_stretches(&self, floor: FloorId) -> [bool; 4] {
+        let own = &self.floors[floor];
+        let mut may_have = [false; 4];
+        for axis in (0..2).filter(|&axis| !own.can_step(axis) || !own.can_step(axis + 2)) {
+            let (line, safe) = (line_from(own.cell(), axis), self.clearance().safe);
+            let mut lines = [HalfLine::CLEAR; 2];
+            for barrier in self.surface.barriers.near(floor) {
+                let (low, high) = line.stretch_near(barrier.ends, safe);
+                lines = [lines[0].without(low, high), lines[1].without(-high, -low)];
+            }
+            for (half, side) in lines.into_iter().zip([axis, axis + 2]) {
+                let is_closed = !own.is(mark::OPEN);
+                may_have[side] = !own.can_step(side)
+                    && half.covered < 0.5
+                    && (half.reopens < 0.5
+                        || (!is_closed && half.covered > 0.0)
+                        || (is_closed && (half.closes <= 0.5 || !self.leads_on_to_centre(floor, side))));
+            }
+        }
+        may_have
+    }
+
+    /// Whether the line from a floor's centre is plainly legal from one of its sides to the open centre beyond.
+    fn leads_on_to_centre(&self, floor: FloorId, side: usize) -> bool {
+        let line = line_from(self.floors[floor].cell(), side);
+        let next = self.floors.floor_across(floor, side, line.at(0.5));
+        let is_clear = |barrier: &Barrier| {
+            line.distance_below(barrier.ends, (0.5, 1.0), self.clearance().safe).is_none()
+        };
+        next != NO_FLOOR && self.floors[next].is(mark::OPEN) && self.surface.barriers.near(next).all(is_clear)
+    }
+
     /// Returns, in order, the stretches of part of a line that keep the safe clearance from the barriers on some floors.
-    #[inline]
     fn legal_stretches(
         &self,
         floors: impl IntoIterator<Item = FloorId>,
