@@ -2,8 +2,10 @@
 
 use super::Vertex;
 use crate::backend::{Movement, STAND_OFF};
+use crate::geom::Vec2;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Spot};
+use crate::surface::heightfield::FloorId;
 use crate::surface::spatial::raycast::CollisionFilter;
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -85,25 +87,38 @@ impl<'a> Smoother<'a> {
         filter: CollisionFilter,
         watchdog: &mut Watchdog,
     ) -> Result<Option<f64>, Interrupted> {
+        let leg = self.cast(from, (to.spot.at, to.movement), filter, watchdog)?;
+        Ok(leg.filter(|&(end, _)| end.floor == to.spot.floor).map(|(_, weight)| weight))
+    }
+
+    /// Does the same as [`Self::weighted_length`] for a leg to a position whose floor is not known, and also returns the
+    /// spot at which the leg ends.
+    #[inline(always)]
+    pub fn cast(
+        &self,
+        from: Spot,
+        (at, movement): (Vec2, Movement),
+        filter: CollisionFilter,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<(Spot, f64)>, Interrupted> {
         let ground = self.ground;
-        let ray = Ray::new(from.at, to.spot.at);
+        let ray = Ray::new(from.at, at);
         watchdog.spend(4 + ray.length as usize)?;
         if !self.is_weighted {
-            return Ok(ground
-                .raycast(from.floor, &ray, filter, |_, _, _| {})
-                .ok()
-                .filter(|&floor| floor == to.spot.floor)
-                .map(|_| 0.0));
+            let end = ground.raycast(from.floor, &ray, filter, |_, _, _| {});
+            return Ok(end.ok().map(|floor| (Spot { floor, at }, 0.0)));
         }
         let mut weight = 0.0;
-        let mut is_pure = true;
+        // Only the floor that the leg ends on may be of the other kind, so only the first such floor need be known.
+        let mut first_odd = None;
         let end = ground.raycast(from.floor, &ray, filter, |floor, enter, leave| {
             weight += (leave - enter) * ground.factor(floor);
-            let is_crossed = leave - enter > STAND_OFF && floor != to.spot.floor;
-            is_pure &= !is_crossed || ground.slides(floor) == (to.movement == Movement::Slide);
+            let is_odd = leave - enter > STAND_OFF && ground.slides(floor) != (movement == Movement::Slide);
+            first_odd = first_odd.or(is_odd.then_some(floor));
         });
-        Ok(((is_pure || filter == CollisionFilter::Nothing) && end.is_ok_and(|floor| floor == to.spot.floor))
-            .then_some(weight))
+        let is_pure =
+            |&end: &FloorId| filter == CollisionFilter::Nothing || first_odd.is_none_or(|odd| odd == end);
+        Ok(end.ok().filter(is_pure).map(|floor| (Spot { floor, at }, weight)))
     }
 
     /// Returns the length in cells that the steps between two vertices would have on open ground.
