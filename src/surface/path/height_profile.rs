@@ -90,8 +90,11 @@ impl HeightProfile {
             |floor, enter: f64, leave: f64| {
                 let floor = &floors[floor];
                 if floor.is(mark::UNEVEN) {
-                    last_facet = u32::MAX;
-                    self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+                    // A ray through a cell's corner only touches the floors beside it, and must not take their heights.
+                    if leave - enter > EPSILON {
+                        last_facet = u32::MAX;
+                        self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+                    }
                 } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
                     run.to = leave;
                 } else if leave - enter > EPSILON {
