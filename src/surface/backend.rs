@@ -94,7 +94,7 @@ impl Backend for Ground<'_> {
 
     #[inline]
     fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
-        Reach::new(self, start, watchdog)
+        Reach::new(self, self.resumed_in_passage(start), watchdog)
     }
 
     fn flags(&self) -> &[bool] {

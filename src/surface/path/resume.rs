@@ -4,7 +4,9 @@
 
 use super::Vertex;
 use crate::backend::STAND_OFF;
-use crate::surface::ground::Ground;
+use crate::surface::ground::{Ground, Place};
+use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::search::links::LinkKind;
 
 /// A start within this many cells of a vertex or a leg is on it. That covers rounding to 32-bit floats, and is less than
 /// `CheckPath` allows at the end of a link.
@@ -13,6 +15,34 @@ const ON_THE_WAY: f64 = STAND_OFF / 2.0;
 const MOST_LEGS: usize = 6;
 
 impl Ground<'_> {
+    /// Returns a start that joins the search at the nearer end of the move through a passage that it is on, if it is on one.
+    /// The way from its floor's centre may be another, and a unit could be handed from one way to the other for ever.
+    #[inline]
+    pub fn resumed_in_passage(&self, start: Place) -> Place {
+        let Place { spot, centre, .. } = start;
+        let distance = |node: FloorId| spot.at.distance(self.centre(node).at);
+        let mut nearest = None;
+        // Every move that crosses a floor has an end on that floor or beside it.
+        let around = self.floors.beside(spot.floor).chain([spot.floor]);
+        for floor in around.filter(|&floor| self.floors[floor].is(mark::PASSAGE | mark::OFF_MESH_LINK)) {
+            let nodes = self.surface.passages.on(self.floors, floor).chain([floor]);
+            let links = nodes.flat_map(|node| self.surface.off_mesh_links.leaving(node));
+            for link in links.filter(|link| link.kind == LinkKind::Passage) {
+                let on_move = spot.at.nearest_on(self.centre(link.from).at, self.centre(link.to).at);
+                for end in
+                    [link.from, link.to].into_iter().filter(|_| spot.at.distance(on_move) <= ON_THE_WAY)
+                {
+                    if nearest.is_none_or(|nearest| distance(end) < distance(nearest))
+                        && self.can_walk_to(spot, end)
+                    {
+                        nearest = Some(end);
+                    }
+                }
+            }
+        }
+        Place { centre: nearest.filter(|_| distance(centre) > ON_THE_WAY).unwrap_or(centre), ..start }
+    }
+
     /// Removes the vertices that the first, which is the start, has already passed.
     pub fn skip_what_is_passed(&self, vertices: &mut Vec<Vertex>) {
         let start = vertices[0].spot;
@@ -31,7 +61,11 @@ impl Ground<'_> {
                 && way.dot(from.to(start.at)) > 0.0
                 && vertices[index].spot.floor == start.floor
                 && to.given.is_none();
-            (is_ahead || start.at.distance(start.at.nearest_on(from, to.spot.at)) <= ON_THE_WAY)
+            // The start is far from the lines of most legs, which takes no division to see.
+            let is_by_line =
+                way.leftward().dot(from.to(start.at)).powi(2) <= ON_THE_WAY.powi(2) * way.dot(way);
+            (is_ahead
+                || (is_by_line && start.at.distance(start.at.nearest_on(from, to.spot.at)) <= ON_THE_WAY))
                 && self.can_walk_straight(start, to.spot)
         };
         if let Some(last) = (1..=on_foot).rev().find(has_passed) {
