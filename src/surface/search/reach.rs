@@ -92,7 +92,10 @@ impl<'a> Reach<'a> {
     pub fn start_elsewhere(&mut self, goal: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (ground, start) = (self.ground, self.start);
         let is_hemmed_in = ground.floors[start.centre].steps != u8::MAX || ground.obstacles.is_some();
-        if !is_hemmed_in || start.spot.at.distance(ground.centre(start.centre).at) < 1e-9 {
+        let is_by_obstacle =
+            ground.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(start.spot.floor));
+        let is_at_node = start.spot.at.distance(ground.centre(start.centre).at) < 1e-9;
+        if !is_hemmed_in || (is_at_node && !is_by_obstacle) {
             return Ok(false);
         }
         let mut tried: Vec<Self> = Vec::new();

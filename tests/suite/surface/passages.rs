@@ -88,6 +88,58 @@ fn whatever_is_a_tenth_wider_than_the_character_is_passed_and_nothing_narrower()
     }
 }
 
+/// Takes a stride toward the first waypoint of a fresh route on every tick, and returns the route that has no more to add.
+#[track_caller]
+fn last_route(site: &Site, mut position: Xyz, goal: Xyz, more: &Value, seed: u64) -> RouteResponse {
+    let mut was_complete = false;
+    for _ in 0..1000 {
+        let route = site.route_with(position, goal, more.clone());
+        let is_complete = route.outcome() == Outcome::Complete;
+        assert!(is_complete || !was_complete, "seed {seed}: the way was lost at {position:?}");
+        assert!(!route.start_snapped, "seed {seed}: {position:?} was snapped");
+        if route.length < 0.005 {
+            return route;
+        }
+        let next = stops(&route)[1];
+        position = site.step(position, between(position, next, (0.11 / apart(position, next)).min(1.))).0;
+        was_complete = is_complete;
+    }
+    panic!("seed {seed}: the character is stuck near {position:?}");
+}
+
+#[test]
+fn a_tight_gap_beside_a_unit_never_traps_a_character() {
+    for (seed, mut random) in seeds(24) {
+        let crossing = Crossing::new(&mut random);
+        let radius = random.choice([0.1, 0.25, 0.4, 0.6]).unwrap();
+        let size = random.choice([0.15, 0.3, 0.6]).unwrap();
+        let (half, has_two_units, has_way_round) = (1.1 * radius, seed % 2 == 0, seed % 4 < 2);
+        // A wall runs into the back of each unit, and the first may stop short of the yard's edge.
+        let walls = [
+            crossing.wall([if has_way_round { -3. } else { -6. }, -0.05], [-half - size, 0.05]),
+            match has_two_units {
+                true => crossing.wall([half + size, -0.05], [6., 0.05]),
+                false => crossing.wall([half, -1.], [6., 1.]),
+            },
+        ];
+        let unit =
+            |side: &f64| json!({"at": at(crossing.placed([side * (half + size), 0., 0.])), "radius": size});
+        let units: Vec<Value> = [-1., 1.][..1 + usize::from(has_two_units)].iter().map(unit).collect();
+        let area = json!({"surfaces": [crossing.quad([-5., -4.], [3., 4.])], "walls": walls});
+        let site = Site::new(area, json!({"radius": radius})).under(json!({"obstacles": units}));
+        let [start, inside, goal] = [-3., 0., 3.].map(|z| crossing.placed([0., 0., z]));
+        assert!(site.holds(&[start, goal]), "seed {seed}");
+
+        let more = json!({"smoothing": random.choice(["none", "line_of_sight", "taut"]).unwrap()});
+        let arrives =
+            |from: Xyz, to: Xyz| last_route(&site, from, to, &more, seed).outcome() == Outcome::Complete;
+        assert!(arrives(start, goal) || !has_way_round, "seed {seed}");
+        // The search need not find the way into the gap, but a character that is in it must get out.
+        last_route(&site, start, inside, &more, seed);
+        assert!(arrives(inside, start) || arrives(inside, goal), "seed {seed}");
+    }
+}
+
 #[test]
 fn a_passage_costs_what_its_ground_does_and_is_taken_only_if_that_is_cheaper() {
     let walls = [wall([-2.45, 1., 0.], [4., 3., 2.]), wall([2.45, 1., 0.], [4., 3., 2.])];
