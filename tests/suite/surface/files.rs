@@ -260,9 +260,15 @@ fn check_level(name: &str, expected: &Value) {
             let costs = floors.costs_from(start, |_| 1, &[]);
             let goal = random.usize(..costs.len());
             let route = site.route(floors.centres[start], floors.centres[goal]);
-            assert_eq!(
-                (route.outcome() == Outcome::Complete)
-                    .then_some((route.cost / cell_size * 10.).round() as u64),
+            let cost = (route.outcome() == Outcome::Complete)
+                .then_some((route.cost / cell_size * 10.).round() as u64);
+            // The floors do not show narrow passages, so a route through one may only be better than brute force.
+            let steps =
+                site.route_with(floors.centres[start], floors.centres[goal], json!({"smoothing": "none"}));
+            let is_better = cost.unwrap_or(u64::MAX) <= costs[goal].unwrap_or(u64::MAX);
+            assert!(
+                cost == costs[goal] || (is_better && floors.leaves_the_steps(&steps)),
+                "{name}: {cost:?} against {:?}",
                 costs[goal]
             );
         }
