@@ -49,15 +49,16 @@ fn weighted_length(map: &Map, route: &RouteResponse) -> f64 {
 fn measure(name: &str, case: Case) -> Result<Row> {
     let mut map = Map::load(name)?;
     let is_match = matches!(case, Case::HardUnits | Case::SoftUnits);
+    if is_match {
+        map.add_doors()?;
+    }
     if case != Case::Empty {
         map.add_patches()?;
     }
     map.profile().four_way = case == Case::FourWays;
     let mut requests = map.requests();
     if is_match {
-        map.profile().set_search(Search::Fast);
         map.profile().radius = RADIUS;
-        map.add_doors()?;
         map.add_links(LINKS);
         let random = &mut Rng::with_seed(3);
         requests.iter_mut().for_each(|request| request.world = Some(map.random_match(case == Case::SoftUnits, random)));

@@ -31,10 +31,10 @@ type Client = NavigationServiceClient<Channel>;
 /// The map has terrain and doors, and its character has a radius and takes the fast search.
 fn game_map() -> Result<Map> {
     let mut map = Map::load(MAP)?;
+    map.add_doors()?;
     map.add_patches()?;
     map.profile().radius = RADIUS;
     map.profile().set_search(Search::Fast);
-    map.add_doors()?;
     Ok(map)
 }
 

@@ -65,11 +65,15 @@ fn measure(name: &str) -> Result<()> {
     };
     let taut = |pair| RouteRequest { smoothing: Smoothing::Taut.into(), ..request(pair) };
     let (mut joined, mut only, mut ratios, mut waypoints) = (Vec::new(), [0; 2], [0.0; 2], 0);
+    let mut cheaper = 0;
     for pair in (0..PAIRS).map(|_| [any(), any()]).filter(|pair| pair[0] != pair[1]) {
         let route = ours.route(&request(pair))?;
         let tenths = (route.cost * 10.0 / f64::from(AGENT.cell_size)).round() as u32;
         let cost = (route.outcome() == Outcome::Complete).then_some(tenths);
-        ensure!(cost == floors.cost(pair), "{name}: the costs of {:?} differ", ends(pair));
+        // The peer sees only the floors, so a route through a narrow passage may cost less, or be the only one.
+        let by_floors = floors.cost(pair);
+        ensure!(cost.unwrap_or(u32::MAX) <= by_floors.unwrap_or(u32::MAX), "{name}: the route of {:?} costs more", ends(pair));
+        cheaper += usize::from(cost != by_floors);
         match (cost, detour.route_on_level(ends(pair))) {
             (Some(_), Some(theirs)) => {
                 ratios[0] += length_from_above(&route) / theirs;
@@ -130,6 +134,7 @@ fn measure(name: &str) -> Result<()> {
         by_detour / plain,
         by_astar / plain
     );
+    println!("  Cheaper than the floors alone allow, by a narrow passage: {cheaper} routes");
     ensure!(shared_millis <= recast_millis, "{name}: the build is slower than Recast's");
     ensure!(longer <= 2.0, "{name}: routes are over 2% longer than Detour's");
     ensure!(by_astar >= 3.0 * plain, "{name}: routes are not 3 times faster than pathfinding's");

@@ -20,6 +20,8 @@ pub const UNITS: usize = 50;
 const CELLS_PER_PATCH: usize = 4000;
 /// A door spans a passage of up to this many cells.
 const WIDEST_DOOR: i32 = 12;
+/// Doors are this many cells apart, so that no one passage gets them all.
+const DOORS_APART: i32 = 32;
 /// A link costs as much as a walk of this many cells.
 const LINK_COST: f64 = 10.0;
 /// A soft unit multiplies the cost of its cell by this.
@@ -65,7 +67,8 @@ impl Map {
     /// Puts doors across the passages that the published routes take.
     pub fn add_doors(&mut self) -> Result<()> {
         let (open_map, requests, mut random) = (navigator(&self.scene)?, self.requests(), Rng::with_seed(1));
-        // A map that has no narrow passage gets wider doors.
+        let mut middles = Vec::new();
+        // A map that has few narrow passages gets wider doors, and nearer together.
         for tries in 0.. {
             if self.area().blocked.len() == DOORS {
                 break;
@@ -78,7 +81,9 @@ impl Map {
                 (1..).take_while(|step| self.is_open((x + sign * step * dx, y + sign * step * dy))).count() as i32
             };
             let (before, width) = (run(-1), run(-1) + run(1));
-            if width < WIDEST_DOOR + tries / 1000 {
+            let is_apart = |&(other_x, other_y): &Cell| (x - other_x).abs().max((y - other_y).abs()) > DOORS_APART - tries / 200;
+            if width < WIDEST_DOOR + tries / 100 && middles.iter().all(is_apart) {
+                middles.push((x, y));
                 let [x, y, width, height] = [x - before * dx, y - before * dy, 1 + width * dx, 1 + width * dy].map(f64::from);
                 let (geometry, when) =
                     (Some(shape::Geometry::Rect(Rect { x, y, width, height })), door(self.area().blocked.len()));

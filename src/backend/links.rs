@@ -21,7 +21,17 @@ pub fn open_directions<Place: Copy>(
     flags: &[bool],
     place: impl Fn(Vec3) -> Option<Place>,
 ) -> impl Iterator<Item = (usize, Place, Place)> {
-    let present = links.iter().enumerate().filter(move |(_, link)| link.condition.holds(flags));
+    directions_where(links, move |link| link.condition.holds(flags), place)
+}
+
+/// Does as [`open_directions`] for the links that are wanted, whatever the flags.
+#[inline]
+pub fn directions_where<Place: Copy>(
+    links: &[Link],
+    is_wanted: impl Fn(&Link) -> bool,
+    place: impl Fn(Vec3) -> Option<Place>,
+) -> impl Iterator<Item = (usize, Place, Place)> {
+    let present = links.iter().enumerate().filter(move |(_, link)| is_wanted(link));
     let placed =
         present.filter_map(move |(index, link)| Some((index, place(link.entry)?, place(link.exit)?)));
     placed.flat_map(move |(index, entry, exit)| {

@@ -50,6 +50,7 @@ use narrow::spot::Spot;
 pub use overlay::Overlay;
 use path::segment_cost::CommonGround;
 use portals::Portals;
+use search::links::LinkEdges;
 
 /// A grid is a walk area compiled for one profile, with every cell open that any flags could open. It never
 /// changes, so any number of matches can share it.
@@ -58,6 +59,8 @@ pub struct Grid {
     pub frame: Frame,
     /// These are the links that the profile may use, whatever the flags.
     links: Vec<Link>,
+    /// These are the edges of all those links whose ends are legal with every door open.
+    link_edges: LinkEdges,
     rules: Rules,
     clearance: Clearance,
     /// This is the most that rounding to 32-bit floats can move a point of the grid, in cells.
@@ -92,6 +95,7 @@ impl Grid {
             self.islands.size_in_bytes() + self.conditional_shapes.size_in_bytes() + self.terrain.len();
         size_of::<Self>()
             + size_of_val(&*self.links)
+            + size_of_val(&*self.link_edges.all)
             + warnings
             + planes
             + self.narrow_places.as_ref().map_or(0, NarrowPlaces::size_in_bytes)

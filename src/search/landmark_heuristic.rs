@@ -41,6 +41,11 @@ impl Region {
     }
 
     #[inline(always)]
+    fn meets(&self, part: Node) -> bool {
+        self.part == part || self.part == ANY_PART
+    }
+
+    #[inline(always)]
     pub fn include(&mut self, place: &Position) {
         self.bounds = self.bounds.union(CellBox::of(place.at));
         self.range.include(&place.distances);
@@ -78,17 +83,20 @@ impl<'a> LandmarkHeuristic<'a> {
         let size = links.len().div_ceil(MOST_GROUPS);
         let mut bounds = vec![[Cost::MAX; 2]; links.len()];
         let mut unsettled = Vec::from_iter((0..links.len()).step_by(size).map(|first| first..links.len().min(first + size)));
-        let mut last = Some((goal, 0));
+        let mut last: (Region, Cost) = (goal, 0);
         loop {
             let mut best = None;
             for (number, group) in unsettled.iter().enumerate() {
                 for index in group.clone() {
                     let (link, [with, without]) = (&links[index], &mut bounds[index]);
-                    if let Some((region, onward)) = &last {
-                        let beyond = this.walk_within_part(&link.exit, region).saturating_add(*onward);
-                        *with = beyond.saturating_add(link.cost).min(*with);
-                        *without = this.walk_within_part(&link.entry, region).saturating_add(*onward).min(*without);
+                    let (region, onward) = &last;
+                    // Later groups only have more to add, so a link that this rules out is of no use for good.
+                    if (*with).min(onward.saturating_add(link.cost)) >= *without {
+                        continue;
                     }
+                    let beyond = this.walk_within_part(&link.exit, region).saturating_add(*onward);
+                    *with = beyond.saturating_add(link.cost).min(*with);
+                    *without = this.walk_within_part(&link.entry, region).saturating_add(*onward).min(*without);
                     if with < without && best.is_none_or(|(least, _, _)| *with < least) {
                         best = Some((*with, number, index));
                     }
@@ -99,7 +107,7 @@ impl<'a> LandmarkHeuristic<'a> {
             // A link that is of no use yet may become so by way of a later group, but at no less than `onward`.
             unsettled.swap_remove(number).for_each(|index| region.include(&links[index].entry));
             this.groups.push((region, onward));
-            last = Some((region, onward));
+            last = (region, onward);
         }
     }
 
@@ -110,13 +118,16 @@ impl<'a> LandmarkHeuristic<'a> {
         if self.groups.is_empty() {
             return self.walk(at, distances, &self.goal);
         }
-        let place = Position { at, distances: *distances, part: self.landmarks.part(node) };
-        let mut least = self.walk_within_part(&place, &self.goal);
+        let part = self.landmarks.part(node);
+        let mut least = if self.goal.meets(part) { self.walk(at, distances, &self.goal) } else { Cost::MAX };
         for (region, onward) in &self.groups {
             if *onward >= least {
                 break;
             }
-            least = least.min(self.walk_within_part(&place, region).saturating_add(*onward));
+            // The straight distance is the quicker bound, and rules out most groups.
+            if region.meets(part) && (self.octile.to_box(at, region.bounds) / 2).saturating_add(*onward) < least {
+                least = least.min(self.walk(at, distances, region).saturating_add(*onward));
+            }
         }
         least
     }
@@ -130,6 +141,6 @@ impl<'a> LandmarkHeuristic<'a> {
     /// Returns [`Self::walk`], or the greatest cost if no walk leads there.
     #[inline(always)]
     fn walk_within_part(&self, from: &Position, to: &Region) -> Cost {
-        if to.part == from.part || to.part == ANY_PART { self.walk(from.at, &from.distances, to) } else { Cost::MAX }
+        if to.meets(from.part) { self.walk(from.at, &from.distances, to) } else { Cost::MAX }
     }
 }

@@ -51,7 +51,7 @@ pub trait Graph {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Reached,
-    /// Everything that can be reached was tried.
+    /// Everything that can be reached was tried, up to any [`Scratch::ceiling`].
     NoWay,
     OutOfExpansions,
     /// A goal was reached, but at more than a [`Cost`] holds, so the path may not be the cheapest.
@@ -72,6 +72,10 @@ pub fn astar(
     scratch.begin(graph.node_limit(), start);
     let ending = loop {
         let Some(current) = scratch.close_cheapest() else { break Ending::NoWay };
+        if scratch.ceiling.is_some_and(|most| scratch.lower_bound() > most) {
+            scratch.trace(0);
+            return Ok(Ending::NoWay);
+        }
         if graph.is_goal(current.node) {
             scratch.trace(current.slot);
             return Ok(if current.cost == Cost::MAX { Ending::CostOverflow } else { Ending::Reached });

@@ -22,7 +22,8 @@ struct Entry {
 pub struct Queue {
     /// The entries of all the linked lists are in this one vector.
     entries: Vec<Entry>,
-    last_key: Cost,
+    /// This is the greatest key that has been taken.
+    pub last_key: Cost,
     /// This list has the entries with `last_key`, newest first. In A* the newest is usually the nearest to the goal.
     ready: u32,
     /// This list has the entries that are free to be used again.

@@ -39,12 +39,19 @@ pub struct Scratch {
     path: Vec<Node>,
     /// The last search expanded this many nodes.
     pub expansions: u32,
+    /// While this is set, a search gives up on any path that must cost more.
+    pub ceiling: Option<Cost>,
 }
 
 impl Scratch {
     /// Returns the last search's path, from its start.
     pub fn path(&self) -> &[Node] {
         &self.path
+    }
+
+    /// Returns the cost of the cheapest way that the last search found to a node, if it found any.
+    pub fn cost_of(&self, node: Node) -> Option<Cost> {
+        self.records.get(self.slots[node as usize] as usize).filter(|record| record.node == node).map(|record| record.cost)
     }
 
     pub(super) fn begin(&mut self, node_limit: usize, start: Node) {
@@ -92,6 +99,12 @@ impl Scratch {
                 return Some(Closed { slot, node, parent: self.records[parent as usize].node, cost });
             }
         }
+    }
+
+    /// Returns the greatest key that has been taken from the open list. No path can cost less.
+    #[inline(always)]
+    pub(super) fn lower_bound(&self) -> Cost {
+        self.open.last_key
     }
 
     /// Returns the slot of the node found that has the least score, and of those the cheapest.

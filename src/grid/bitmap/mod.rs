@@ -107,19 +107,26 @@ impl Bitmap {
         Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fill_box(&mut self, cells: CellBox, value: bool) {
-        let (first, last) = (self.bit(cells.low.x, cells.low.y), self.bit(cells.high.x, cells.low.y));
-        if first / 64 != last / 64 {
-            return cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
+        let width = cells.high.x - cells.low.x + 1;
+        if width > bits::WINDOW {
+            return self.fill_wide_box(cells, value);
         }
-        // A small box, such as a unit's, takes the same bits of one word in each row.
-        let mask = u64::MAX << (first % 64) & u64::MAX >> (63 - last % 64);
-        let bits = if value { mask } else { 0 };
-        for row in 0..cells.rows().len() {
-            let index = first / 64 + row * (self.stride / 64);
-            self.set_word(index, self.word(index) & !mask | bits);
+        // A small box, such as a unit's, takes the same bits of one window in each row.
+        let (first, stride) = (self.bit(cells.low.x, cells.low.y), self.stride / 8);
+        let (mask, mut byte) = (((1 << width) - 1) << (first % 8), first / 8);
+        for _ in cells.rows() {
+            let window = self.bytes[byte..].first_chunk_mut().expect("the bitmap is padded");
+            let word = u64::from_le_bytes(*window);
+            *window = if value { word | mask } else { word & !mask }.to_le_bytes();
+            byte += stride;
         }
+    }
+
+    #[inline(never)]
+    fn fill_wide_box(&mut self, cells: CellBox, value: bool) {
+        cells.rows().for_each(|y| self.fill(y, cells.columns(), value));
     }
 
     /// Sets or clears a run of row `y`, which must not be empty.

@@ -22,6 +22,7 @@ use super::narrow::lattice::Lattice;
 use super::narrow::marks::NarrowPlaces;
 use super::path::segment_cost::CommonGround;
 use super::portals::Portals;
+use super::search::links::LinkEdges;
 use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::geom::Frame;
@@ -71,6 +72,7 @@ impl Grid {
         let mut grid = Self {
             frame: *frame,
             links,
+            link_edges: LinkEdges::default(),
             rules,
             clearance,
             f32_error: frame.f32_error(),
@@ -88,10 +90,12 @@ impl Grid {
         };
         let world = World::default();
         let ground = Ground::new(&grid, &world, Changes::default());
-        let link_ends = ground.link_ends(watchdog)?;
+        let link_edges = ground.place_links(|_| true, watchdog)?;
+        let link_ends = Vec::from_iter(link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]));
         if grid.rules.suit_jump_points() {
             grid.index = Index::build(&grid.open, &ground.lattice(), (&spots, &link_ends), grid.rules.octile, watchdog)?;
         }
+        grid.link_edges = link_edges;
         if profile.searches_fast {
             grid.portals = Portals::build(&grid, (&spots, &link_ends), watchdog)?;
         }

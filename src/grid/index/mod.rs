@@ -110,6 +110,7 @@ impl Index {
         let jump_graph = JumpGraph::build(open, &corners, &scan_masks, &mouths, edge_bytes, watchdog)?;
         let mut link_ends = link_ends.to_vec();
         link_ends.sort_unstable();
+        link_ends.dedup();
         Ok(jump_graph.map(|jump_graph| Self {
             link_ends,
             corners,

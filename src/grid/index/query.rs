@@ -181,7 +181,7 @@ impl Graph for QueryGraph<'_> {
             && if node < self.nodes { index.landmarks.bound(node, &self.goal_distances) <= to_goal } else { has_links };
         if may_see_goal && is_walk_open(&open.minus(None), cell, goal.cell()) {
             visit(self.goal_node, to_goal);
-            if !has_links {
+            if !has_links || (node < self.nodes && self.heuristic(node) >= to_goal) {
                 return 8;
             }
         }

@@ -6,6 +6,7 @@ use crate::geom::{Cell, Frame, Vec2};
 use crate::grid::bitmap::planes::{Cells, Planes};
 use crate::grid::bitmap::{BAND, Bitmap};
 use crate::grid::ground::Ground;
+use crate::grid::spatial::line_of_sight::{CORNER_MARGIN, in_sight};
 use crate::scene::Terrain;
 
 /// A cell counts only if the segment has more than this share of its length there.
@@ -15,7 +16,6 @@ const SLIVER: f64 = 1e-12;
 #[derive(Debug)]
 pub struct CommonGround {
     factor: f64,
-    /// Walls count as common, since no legal walk has any length in them.
     cells: Planes,
 }
 
@@ -28,9 +28,9 @@ impl CommonGround {
         let entered = rules.terrains.iter().zip(counts).filter(|(rule, _)| rule.can_enter && !rule.slides);
         let factor = entered.max_by_key(|&(_, count)| count).map_or(1.0, |(rule, _)| rule.factor);
         let factor = rules.uniform_factor.unwrap_or(factor);
-        let mut is_common = [true; 256];
+        let mut is_common = [false; 256];
         for (is_common, rule) in is_common.iter_mut().zip(rules.terrains.iter()) {
-            *is_common = !rule.can_enter || (rule.factor == factor && !rule.slides);
+            *is_common = rule.can_enter && rule.factor == factor && !rule.slides;
         }
         let mut cells = Bitmap::new(frame.columns, frame.rows);
         for (row, y) in terrain.chunks(frame.columns as usize).zip(0..) {
@@ -48,13 +48,24 @@ impl CommonGround {
 }
 
 impl<'a> Ground<'a> {
-    /// Returns the commonest factor, and a set of cells that includes no enterable one of another factor under this match.
+    /// Returns the commonest factor, and cells that have it under this match, unless they are closed.
     #[inline]
     pub fn common_ground(&self) -> (f64, Cells<'a>) {
         match &self.grid.common_ground {
             Some(common) => (common.factor, common.cells.minus(self.changes.marked)),
             None => (self.rules.uniform_factor.unwrap_or(1.0), self.grid.enterable().minus(self.changes.marked)),
         }
+    }
+
+    /// Returns the cost of a segment in cells, or `None` if it is not safe.
+    #[inline]
+    pub fn cost_if_safe(&self, a: Vec2, b: Vec2) -> Option<f64> {
+        let (common, cells) = self.common_ground();
+        let is_plain = self.clearance.radius == 0.0 && self.changes.closed.is_none();
+        if is_plain && in_sight(&cells, a, b, CORNER_MARGIN + self.grid.f32_error) {
+            return Some(common * a.distance(b));
+        }
+        self.is_safe_segment(a, b).then(|| self.segment_cost(a, b))
     }
 
     /// Returns the sum of a legal segment's length in each cell times that cell's factor. Its ends are in cells. It is

@@ -56,11 +56,11 @@ impl Ground<'_> {
                     break;
                 }
                 watchdog.spend(self.smoothing_work(anchor, next))?;
-                if !self.is_safe_segment(anchor, next) {
+                if is_uniform && !self.is_safe_segment(anchor, next) {
                     break;
                 }
                 if !is_uniform {
-                    let new = self.segment_cost(anchor, next);
+                    let Some(new) = self.cost_if_safe(anchor, next) else { break };
                     let old = || {
                         *costs[kept - 1].get_or_insert_with(|| self.segment_cost(anchor, turn))
                             + *last_cost.get_or_insert_with(|| self.segment_cost(turn, next))

@@ -3,7 +3,7 @@
 use super::doors::Doors;
 use super::jumps::Jumps;
 use super::placement::place_portals;
-use super::tile_source::TileSource;
+use super::tile_source::{TileSource, survey};
 use super::tiles::{Tiles, spots_of};
 use super::{BY_A_DOOR, HAS_LINK, LeastCosts, Portals};
 use crate::backend::cpu_dispatch::with_best_instructions;
@@ -25,8 +25,10 @@ const BYTES_ON_ANY_GRID: usize = 32_000_000;
 /// The end of a link becomes a portal unless its tile has this many already. The rest make their tiles live.
 const MOST_LINK_ENDS_IN_A_TILE: usize = 48;
 
-/// A tile in open ground has this many portals.
-const REGULAR_PORTALS: usize = 8;
+/// A tile in open ground has at most this many portals.
+const REGULAR_PORTALS: usize = 16;
+/// This many solutions of such tiles are kept.
+const MOST_CLEAR_TILES: usize = 64;
 
 impl Portals {
     /// Builds the graph, or returns `None` if it would exceed its budget. `narrow_spots` are the nodes of the narrow places
@@ -46,9 +48,10 @@ impl Portals {
         let shut_ground = all_shut.map(|all_shut| all_shut.ground(grid, &world));
         let shut_spots = all_shut.map_or(&[][..], |all_shut| &all_shut.narrow_spots);
 
+        let (cheapest, tile_terrains): (Vec<_>, Vec<_>) = (0..tiles.count()).map(|tile| survey(tiles.cells(tile), costs)).unzip();
         let mut spots = Vec::new();
         for ground in [ground].into_iter().chain(&shut_ground) {
-            place_portals(&ground.open.rows, tiles, costs, &mut spots);
+            place_portals(&ground.open.rows, tiles, (costs, &cheapest), &mut spots);
             watchdog.spend(grid.frame.cell_count() / 2)?;
         }
         spots.extend(narrow_spots.iter().chain(shut_spots).filter(|&&spot| tiles.of(spot).count() > 1));
@@ -69,7 +72,7 @@ impl Portals {
         let narrow_spots = sorted(narrow_spots);
 
         let (mut builder, mut graph) = (PortalGraphBuilder::default(), TileGraph::default());
-        let (mut flags, mut tile_terrains) = (vec![0; numbered.len()], Vec::new());
+        let mut flags = vec![0; numbered.len()];
         // Many tiles of a large map are open ground of one terrain, and are solved once.
         let mut clear_tiles: Vec<(Terrain, Vec<TileNode>, SolvedTile)> = Vec::new();
         let allowed = (grid.frame.cell_count() * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID).min(u32::MAX as usize / 2);
@@ -79,23 +82,24 @@ impl Portals {
             let spots = spots_of(&portals_by_tile, tile).iter().map(|&(_, spot)| spot);
             let nodes = Vec::from_iter(spots.clone().map(|spot| source.node(spot)));
             let portals = Vec::from_iter(spots.map(portal_at));
-            if form == tile {
-                tile_terrains.push(source.only_terrain());
-            } else {
+            if form != tile {
                 portals.iter().for_each(|&portal| flags[portal as usize] |= BY_A_DOOR);
             }
-            let clear = tile_terrains[tile as usize].filter(|_| nodes.len() <= REGULAR_PORTALS && source.is_clear());
+            let clear = tile_terrains[tile as usize].filter(|_| nodes.len() <= REGULAR_PORTALS && form == tile && source.is_clear());
             if let Some((.., solved)) = clear_tiles.iter().find(|(terrain, own, _)| Some(*terrain) == clear && *own == nodes) {
                 builder.add_tile(solved, &portals);
                 continue;
             }
             source.describe(&mut graph);
-            let solved = with_best_instructions(
+            let mut solved = with_best_instructions(
                 #[inline(always)]
                 || builder.solve(&graph, &nodes, watchdog),
             )?;
+            if form == tile && tile_terrains[tile as usize].is_some() {
+                solved.drop_shared_edges(|ends| source.is_along_an_earlier_tile(ends.map(|end| nodes[end])));
+            }
             builder.add_tile(&solved, &portals);
-            clear_tiles.extend(clear.map(|terrain| (terrain, nodes, solved)));
+            clear_tiles.extend(clear.filter(|_| clear_tiles.len() < MOST_CLEAR_TILES).map(|terrain| (terrain, nodes, solved)));
             if builder.size_in_bytes() > allowed {
                 return Ok(None);
             }
@@ -155,5 +159,8 @@ fn link_portals(ends: &[Spot], tiles: Tiles) -> Vec<Spot> {
         *count += 1;
         *count <= MOST_LINK_ENDS_IN_A_TILE
     };
-    ends.iter().copied().filter(has_room).collect()
+    let mut ends = ends.to_vec();
+    ends.sort_unstable();
+    ends.dedup();
+    ends.into_iter().filter(has_room).collect()
 }

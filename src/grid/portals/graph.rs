@@ -4,6 +4,7 @@
 //! live tile, where it has its steps, and as a start or a landing anywhere else, where it is joined to its tile's portals.
 
 use super::tile_states::TileStates;
+use super::tiles::SPACING;
 use super::{BY_A_DOOR, HAS_LINK, LeastCosts, Portals};
 use crate::geom::{Cell, CellBox};
 use crate::grid::bitmap::planes::Cells;
@@ -12,13 +13,17 @@ use crate::grid::narrow::spot::Spot;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::goal::Goal;
 use crate::grid::search::links::LinkEdges;
+use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
 use crate::search::landmarks::LandmarkDistances;
 use crate::search::octile::Numbering;
 use crate::search::portals::flow_fields::FlowField;
 use crate::search::portals::{Tile, cost_of};
-use crate::search::{Cost, Graph, Node};
+use crate::search::{Cost, Graph, Node, Scratch};
 use smallvec::SmallVec;
+
+/// A start within this many cells of a line may cross it anywhere in its own row or column.
+const NEAR_A_LINE: u32 = 5;
 
 /// A join is the cheapest way within a tile between a spot and one of the tile's portals.
 #[derive(Clone, Copy)]
@@ -189,6 +194,17 @@ impl<'a> PortalSearchGraph<'a> {
         self.portals.tiles.four_of(spot).into_iter().find_map(|tile| self.states.live_index(tile))
     }
 
+    /// Returns the edges of the links that a search has shown might be on a path that costs at most `most`.
+    pub fn promising_links(&self, scratch: &Scratch, most: Cost) -> LinkEdges {
+        let node = |spot: Spot| self.portals.portal_at(spot).unwrap_or_else(|| self.node_of(spot));
+        self.link_edges.filtered(|edge| {
+            let before = scratch.cost_of(node(edge.from.spot)).or_else(|| scratch.cost_of(self.node_of(edge.from.spot)));
+            // This graph charges half a step for leaving the exit's cell, and the exact search does not.
+            let after = self.heuristic(node(edge.to.spot)).saturating_sub(self.ground.step_cost(edge.to.spot.cell(), true));
+            before.is_some_and(|before| before.saturating_add(edge.cost).saturating_add(after) <= most)
+        })
+    }
+
     /// Calls `visit` with the exit and the cost of each link from a spot.
     #[inline(never)]
     fn links_from(&self, spot: Spot, visit: &mut dyn FnMut(Node, Cost)) {
@@ -203,7 +219,8 @@ impl<'a> PortalSearchGraph<'a> {
     fn rare_successors(&self, from: Spot, is_live: bool, visit: &mut dyn FnMut(Node, Cost)) {
         self.links_from(from, visit);
         if !is_live {
-            return self.portals.joins(from, self.costs, self.states).iter().for_each(|join| visit(join.portal, join.cost));
+            self.portals.joins(from, self.costs, self.states).iter().for_each(|join| visit(join.portal, join.cost));
+            return from.as_centre().into_iter().for_each(|cell| self.walks_to_lines(cell, visit));
         }
         if let Some(portal) = self.portals.portal_at(from) {
             visit(portal, 0);
@@ -211,6 +228,23 @@ impl<'a> PortalSearchGraph<'a> {
         if !from.is_centre() || self.unmarked.is_some_and(|unmarked| !unmarked.is_open(from.cell())) {
             for to in self.ground.lattice().half_steps(from).filter(|&to| self.live_tile_of(to).is_some()) {
                 visit(self.node_of(to), self.ground.half_step_cost(from, to, Some(self.ground.factor_at(to))));
+            }
+        }
+    }
+
+    /// Calls `visit` with the end and the cost of the straight walk from a cell to each line that is near it.
+    ///
+    /// From there the nearest portal may lie to one side, or even behind. A character that followed its smoothed route
+    /// could then find that it had come no nearer, and turn back when it asked again.
+    fn walks_to_lines(&self, from: Cell, visit: &mut dyn FnMut(Node, Cost)) {
+        let on_line = |at: i32| (at + SPACING / 2) / SPACING * SPACING;
+        for to in [Cell::new(on_line(from.x), from.y), Cell::new(from.x, on_line(from.y))] {
+            let length = from.x.abs_diff(to.x) + from.y.abs_diff(to.y);
+            if (1..=NEAR_A_LINE).contains(&length) && self.ground.frame.all_cells().contains(to) && is_walk_open(&self.ground.open, from, to) {
+                let cost_of = |spot: Spot| self.costs.steps_into(spot)[0];
+                let [from, to] = [from, to].map(Spot::centre_of);
+                let cost = straight_walk(from, to).map(cost_of).fold(cost_of(from) / 2, Cost::saturating_add) - cost_of(to) / 2;
+                visit(self.node_of(to), cost);
             }
         }
     }
@@ -297,9 +331,15 @@ impl<'a> PortalSearchGraph<'a> {
         let Some(index) = self.live_tile_of(spot) else { return 0 };
         let exits = &self.exits[self.first_exits[index] as usize..self.first_exits[index + 1] as usize];
         let by_exits = exits.iter().map(|&(exit, onward)| (octile.between(at, exit) / 2).saturating_add(onward));
-        let is_near_goal = self.goal.spots.grown(2 * super::tiles::SPACING).contains(at);
+        let is_near_goal = self.goal.spots.grown(2 * SPACING).contains(at);
         by_exits.min().map_or(0, |least| if is_near_goal { least.min(to_goal) } else { least })
     }
+}
+
+/// Lists the centres that a walk along a row or a column comes to.
+pub fn straight_walk(from: Spot, to: Spot) -> impl Iterator<Item = Spot> {
+    let (dx, dy) = (to.x - from.x, to.y - from.y);
+    (1..=(dx + dy).abs() / 2).map(move |step| from.offset(2 * step * dx.signum(), 2 * step * dy.signum()))
 }
 
 type Rare = SmallVec<[(Node, Cost); 32]>;

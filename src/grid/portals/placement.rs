@@ -19,21 +19,33 @@ const LONG_STRETCH: usize = 5;
 /// A crossing with a wall on one side counts as this costly.
 const WALLED: Cost = Cost::MAX / 4;
 
-/// Adds the portals on all the lines, with repeats.
-pub fn place_portals(open: &Bits, tiles: Tiles, costs: LeastCosts, portals: &mut Vec<Spot>) {
+/// Adds the portals on all the lines, with repeats. `cheapest` has the least cost of a step in each tile.
+pub fn place_portals(open: &Bits, tiles: Tiles, (costs, cheapest): (LeastCosts, &[Cost]), portals: &mut Vec<Spot>) {
     for (x, y) in (0..tiles.down).flat_map(|y| (0..tiles.across).map(move |x| (x, y))) {
-        let corner = Cell::new(x * SPACING, y * SPACING);
+        let (corner, tile) = (Cell::new(x * SPACING, y * SPACING), (y * tiles.across + x) as usize);
         if x > 0 {
-            place_on_side(open, corner, (0, 1), costs, portals);
+            place_on_side(open, (corner, (0, 1)), (costs, cheapest[tile].min(cheapest[tile - 1])), portals);
         }
         if y > 0 {
-            place_on_side(open, corner, (1, 0), costs, portals);
+            let before = cheapest[tile - tiles.across as usize];
+            place_on_side(open, (corner, (1, 0)), (costs, cheapest[tile].min(before)), portals);
         }
     }
 }
 
+/// Returns how many cells apart the portals are on ground that costs `ratio` times the cheapest nearby. A path crosses
+/// little of such ground, so even one more step there is a large share of its cost.
+fn spacing(ratio: Cost, four_way: bool) -> usize {
+    match ratio {
+        0..4 if !four_way => 8,
+        0..8 => 4,
+        8..16 => 2,
+        _ => 1,
+    }
+}
+
 /// Adds the portals of the side that starts at a corner and runs along (dx, dy).
-fn place_on_side(open: &Bits, corner: Cell, (dx, dy): (i32, i32), costs: LeastCosts, portals: &mut Vec<Spot>) {
+fn place_on_side(open: &Bits, (corner, (dx, dy)): (Cell, (i32, i32)), (costs, cheapest): (LeastCosts, Cost), portals: &mut Vec<Spot>) {
     let all = costs.grid.frame.all_cells();
     let cell_at = |index: usize| corner.offset(dx * index as i32, dy * index as i32);
     let cost = |cell: Cell| {
@@ -52,7 +64,8 @@ fn place_on_side(open: &Bits, corner: Cell, (dx, dy): (i32, i32), costs: LeastCo
         let (Some(own), last) = (stretch[0], end - 1) else { continue };
         let is_below = |beside: usize| crossings.get(beside).is_none_or(|other| other.is_none_or(|other| own < other));
         let is_cheapest = is_below(first.wrapping_sub(1)) && is_below(end);
-        let spacing = if own < WALLED { SPACING / 2 } else { SPACING } as usize;
+        let ratio = costs.steps_into(Spot::centre_of(cell_at(first)))[0] / cheapest;
+        let spacing = spacing(ratio, costs.grid.rules.four_way) * if own < WALLED { 1 } else { 2 };
         let regular = (first.next_multiple_of(spacing)..end).step_by(spacing);
         regular.clone().for_each(&mut add);
         let is_open_valley = is_cheapest && own < WALLED;

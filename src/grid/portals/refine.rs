@@ -1,8 +1,8 @@
 //! Turns a path of portals back into single steps, by following the flow fields.
 
-use super::graph::{Join, PortalSearchGraph};
+use super::graph::{Join, PortalSearchGraph, straight_walk};
 use crate::grid::narrow::spot::Spot;
-use crate::grid::search::steps::{Step, StepKind};
+use crate::grid::search::steps::{Step, StepKind, total_cost};
 use crate::search::{Cost, Node};
 use crate::search::portals::flow_fields::FlowField;
 use crate::search::portals::{NO_TILE, Tile, cost_of};
@@ -20,7 +20,7 @@ impl PortalSearchGraph<'_> {
                 self.push_edge((from, to), ends, steps);
             }
             if let Some(last) = steps.last_mut() {
-                last.is_joint = to < self.goal_node;
+                last.is_joint = to < self.goal_node || (to > self.goal_node && !last.is_live);
             }
         }
     }
@@ -37,6 +37,14 @@ impl PortalSearchGraph<'_> {
                 Some(step) if link.is_none_or(|link| step.cost <= link) => steps.push(step),
                 _ => take_link(steps),
             };
+        }
+        if from > self.goal_node && to > self.goal_node {
+            let walk = || straight_walk(start, end).map(|to| whole(to, self.costs.steps_into(to)[0]));
+            let beats = |link: Cost| {
+                let is_straight = start.is_centre() && end.is_centre() && (start.x == end.x || start.y == end.y);
+                is_straight && self.ground.is_edge_open(start, end) && total_cost(&Vec::from_iter(walk())) <= link
+            };
+            return if link.is_none_or(beats) { steps.extend(walk()) } else { take_link(steps) };
         }
         let way = if from < self.goal_node {
             let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| edge.to == to && (self.is_compiled(tile) || (tile == NO_TILE && !is_live)));

@@ -14,8 +14,11 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// A detour leaves the path this many steps before a spoilt stretch, and joins it as many after.
 const RUN_UP: usize = 3;
+/// It leaves from the start itself if that is within this many steps. Otherwise a character that was already on the detour,
+/// and asked again, could be sent back to where it leaves the path.
+const NEAR_THE_START: usize = 16;
 /// A stretch of more steps than this is not repaired.
-const LONGEST_STRETCH: usize = 40;
+const LONGEST_STRETCH: usize = 56;
 /// A detour's search may expand this many nodes for each step that it replaces.
 const EXPANSIONS_PER_STEP: u32 = 16;
 
@@ -125,7 +128,7 @@ fn next_spoilt_stretch(ground: &Ground, steps: &[Step], first: usize) -> Option<
     let bad = first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
     let can_include = |index: usize| steps.get(index).is_some_and(|step| step.kind != StepKind::Link);
     let (mut start, mut end, mut last_bad) = (bad, bad + 1, bad);
-    while start > first && can_include(start - 1) && (start + RUN_UP > bad || !steps[start - 1].to.is_centre()) {
+    while start > first && can_include(start - 1) && (start + RUN_UP > bad || bad <= NEAR_THE_START || !steps[start - 1].to.is_centre()) {
         start -= 1;
     }
     while can_include(end) && (end <= last_bad + RUN_UP || !steps[end - 1].to.is_centre() || is_bad(end)) {

@@ -4,7 +4,7 @@ use super::{HAS_LINK, Portals};
 use super::graph::PortalSearchGraph;
 use super::tile_states::{TileStates, is_changed};
 use super::repair::Repairer;
-use crate::grid::search::steps::Step;
+use crate::grid::search::steps::{Step, total_cost};
 use super::straighten::Straightener;
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::CellBox;
@@ -15,11 +15,14 @@ use crate::grid::path::legs::Legs;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::goal::Goal;
 use crate::grid::search::links::LinkEdges;
-use crate::search::{Ending, Scratch, astar};
+use crate::search::{Cost, Ending, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// After this many paths have failed, every tile that the match has drawn on becomes live.
 const MOST_FAILURES: u32 = 3;
+
+/// A path of up to this many steps is checked by the exact search.
+pub const CHECKED_STEPS: usize = 96;
 
 /// These are the ground and the start of a fast search.
 #[derive(Clone, Copy)]
@@ -49,6 +52,8 @@ pub struct FastSearch {
     expansions: u32,
     states: TileStates,
     steps: Vec<Step>,
+    /// These are the only links that could be on a cheaper path than the one found. It is `None` if that is not known.
+    pub promising_links: Option<LinkEdges>,
     scratch: Scratch,
     repairer: Repairer,
     straightener: Straightener,
@@ -78,7 +83,7 @@ impl FastSearch {
         Ok(attempt == Attempt::Found)
     }
 
-    /// Adds a path to `legs`, and returns its number of steps. It returns `None` if it finds none within `max_expansions`.
+    /// Adds a path to `legs`, and returns its number of steps and its cost. It returns `None` if it finds none within `max_expansions`.
     pub fn find(
         &mut self,
         query: Query,
@@ -86,7 +91,7 @@ impl FastSearch {
         max_expansions: u32,
         legs: &mut Legs,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<usize>, Interrupted> {
+    ) -> Result<Option<(usize, Cost)>, Interrupted> {
         let mut attempt = match self.last.take() {
             Some((spot, attempt)) if goal.only_spot() == Some(spot) && attempt != Attempt::OutOfExpansions => attempt,
             _ => self.begin(query, goal, watchdog).map(|()| Attempt::Failed)?,
@@ -104,7 +109,7 @@ impl FastSearch {
             self.steps.truncate(last + 1);
         }
         legs.push_path(query.ground, query.link_edges, &self.steps);
-        Ok(Some(self.steps.len() - 1))
+        Ok(Some((self.steps.len() - 1, total_cost(&self.steps))))
     }
 
     /// Sets the tiles' states from the doors, and makes live those in which the compiled ways cannot serve.
@@ -151,6 +156,9 @@ impl FastSearch {
                 let ending = astar(&graph, graph.node_of(start), budget, &mut self.scratch, watchdog)?;
                 if ending == Ending::Reached {
                     graph.list_steps(self.scratch.path(), &mut self.steps);
+                    let cost = total_cost(&self.steps);
+                    let may_be_checked = self.steps.len() <= 2 * CHECKED_STEPS && !link_edges.all.is_empty();
+                    self.promising_links = may_be_checked.then(|| graph.promising_links(&self.scratch, cost.saturating_add(cost / 4)));
                 }
                 Ok(ending)
             },

@@ -14,9 +14,9 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// The window round a joint has up to this many steps on each side.
 const REACH: usize = 10;
 /// A walk in a window passes at most this many cells on one heading.
-const ROWS: usize = 2 * REACH + 1;
+const ROWS: usize = 3 * REACH + 1;
 /// The search in a window may expand this many nodes.
-const MOST_EXPANSIONS: u32 = 256;
+const MOST_EXPANSIONS: u32 = 512;
 
 /// This holds the buffers that straightening reuses.
 #[derive(Default)]
@@ -37,7 +37,9 @@ impl Straightener {
         let mut done = 0;
         for joint in (0..steps.len()).filter(|&index| steps[index].is_joint) {
             let is_whole = |step: &&Step| step.kind == StepKind::Whole;
-            let before = steps[..=joint].iter().rev().take(REACH).take_while(is_whole).count();
+            // A window takes in the start if it can, so that a character that asks again is shown the same way.
+            let reach = if joint <= 2 * REACH { joint } else { REACH };
+            let before = steps[..=joint].iter().rev().take(reach).take_while(is_whole).count();
             let after = steps[joint + 1..].iter().take(REACH).take_while(is_whole).count();
             let end = joint + after + 1;
             if end > done {
@@ -48,7 +50,15 @@ impl Straightener {
         }
         self.straight.extend_from_slice(&steps[done..]);
         std::mem::swap(steps, &mut self.straight);
+        erase_first_loop(steps);
         watchdog.spend(4 * steps.len())
+    }
+}
+
+/// Cuts out the steps of a path that leaves its start and soon comes back there.
+fn erase_first_loop(steps: &mut Vec<Step>) {
+    if let Some(back) = steps[..steps.len().min(2 * ROWS)].iter().rposition(|step| step.to == steps[0].to) {
+        steps.drain(1..=back);
     }
 }
 
@@ -127,14 +137,14 @@ impl Walks {
     /// Returns, for each count of steps on the second heading, the cells that walks come to, and those that they can come to
     /// by such a step. Bit `n` stands for `n` steps on the first. It returns `None` if no walk gets through.
     #[inline(always)]
-    fn reach(&self, ground: &Ground) -> Option<[[u32; 2]; ROWS]> {
+    fn reach(&self, ground: &Ground) -> Option<[[u64; 2]; ROWS]> {
         let open = if self.is_transposed { &ground.open.columns } else { &ground.open.rows };
         let (mut rows, all) = ([[0; 2]; ROWS], (2 << self.counts[0]) - 1);
         let (mut reached, mut before) = (0, 0);
         for (number, row) in (0..).zip(&mut rows[..=self.counts[1]]) {
             // The window starts a cell early, for the corner that a diagonal step must not cut.
             let (x, y) = (self.from.x + self.second.0 * number - 1, self.from.y + self.second.1 * number);
-            let window = open.window_from(open.bit(x, y)) as u32;
+            let window = open.window_from(open.bit(x, y));
             let cells = window >> 1 & all;
             let corners = if self.is_diagonal() { window & before >> 2 } else { all };
             let entered = if number == 0 { 1 } else { reached & cells & corners };
@@ -183,7 +193,7 @@ impl Walks {
     }
 
     /// Sets `turns` for the cheapest walk over the cells that [`Self::reach`] has found, and returns its cost.
-    fn weigh(&self, ground: &Ground, rows: &[[u32; 2]], turns: &mut [u32; ROWS]) -> Cost {
+    fn weigh(&self, ground: &Ground, rows: &[[u64; 2]], turns: &mut [u64; ROWS]) -> Cost {
         let kind = usize::from(self.is_diagonal());
         // A step costs what the cell that it enters does, which in a reversed walk is the one that it seems to leave. Each
         // item is for one cell of the last row, with the cost of leaving it on the second heading.
@@ -191,12 +201,12 @@ impl Walks {
         let mut total = Cost::MAX;
         for (row, (&[reached, entered], turns)) in rows.iter().zip(turns).enumerate() {
             let mut along = Cost::MAX;
-            for column in set_bits(reached.into()) {
+            for column in set_bits(reached) {
                 let own = ground.step_costs(self.cell(column, row));
                 let (entering, leaving) = if self.is_reversed { ([0; 2], own) } else { (own, [0; 2]) };
                 let by_first = if (reached << 1) >> column & 1 == 1 { along.saturating_add(entering[0]) } else { Cost::MAX };
                 let by_second = if entered >> column & 1 == 1 { onward[column].saturating_add(entering[kind]) } else { Cost::MAX };
-                *turns |= u32::from(by_second < by_first) << column;
+                *turns |= u64::from(by_second < by_first) << column;
                 total = if row + column == 0 { 0 } else { by_first.min(by_second) };
                 (along, onward[column]) = (total.saturating_add(leaving[0]), total.saturating_add(leaving[kind]));
             }

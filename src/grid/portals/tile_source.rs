@@ -3,10 +3,12 @@
 use super::LeastCosts;
 use super::jumps::Jumps;
 use super::tiles::{CENTRES, HEADINGS, SIDE, Tiles, spots_of};
-use crate::geom::Cell;
+use crate::geom::{Cell, CellBox};
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::scene::Terrain;
+use crate::search::Cost;
 use crate::search::portals::solver::{IRREGULAR, TileEdge, TileNode};
 use crate::search::portals::{Tile, TileGraph, weight_of};
 
@@ -27,26 +29,19 @@ impl TileSource<'_> {
         self.tiles.node_of((self.tile, self.form), spot, self.narrow_spots).expect("the spot is a node of the form")
     }
 
-    /// Returns a terrain that costs what all the tile's open cells do, or `None` if they differ or there are none.
-    pub fn only_terrain(&self) -> Option<Terrain> {
-        let (cells, costs) = (self.tiles.cells(self.tile), &self.ground.rules.terrain_step_costs);
-        let mut first = None;
-        for y in cells.rows() {
-            for x in self.ground.open.rows.runs(y, cells.columns(), true).flatten() {
-                let own = self.costs.terrain_of(Cell::new(x, y));
-                let first = *first.get_or_insert(own);
-                if own != first && costs[usize::from(own)] != costs[usize::from(first)] {
-                    return None;
-                }
-            }
-        }
-        first
+    /// Whether two nodes are joined along a line that the tile shares with an earlier one. On ground of one cost that is the
+    /// cheapest way between them, and the earlier tile has it too.
+    pub fn is_along_an_earlier_tile(&self, ends: [TileNode; 2]) -> bool {
+        let ([a, b], low) = (ends.map(|end| self.tiles.cell_of(self.tile, end)), self.tiles.cells(self.tile).low);
+        let is_on_line = (low.x > 0 && [a.x, b.x] == [low.x; 2]) || (low.y > 0 && [a.y, b.y] == [low.y; 2]);
+        ends.iter().all(|&end| end < CENTRES) && is_on_line && is_walk_open(&self.ground.open, a, b)
     }
 
-    /// Whether the tile is of full size, and all open.
+    /// Whether the tile is of full size, has tiles before it on both axes, and is all open.
     pub fn is_clear(&self) -> bool {
         let cells = self.tiles.cells(self.tile);
         cells.columns().len() * cells.rows().len() == usize::from(CENTRES)
+            && cells.low.x.min(cells.low.y) > 0
             && cells.rows().all(|y| self.ground.open.rows.is_run_open(y, cells.low.x, cells.high.x))
     }
 
@@ -100,4 +95,20 @@ impl TileSource<'_> {
             graph.edges.sort_by_key(|edge| edge.ends[1]);
         }
     }
+}
+
+/// Returns the least cost of a straight step in a tile, and a terrain that costs what all its open cells do. That is
+/// `None` if they differ, or if there are none.
+pub fn survey(cells: CellBox, costs: LeastCosts) -> (Cost, Option<Terrain>) {
+    let (mut least, mut most, mut any) = (Cost::MAX, 0, None);
+    for y in cells.rows() {
+        for x in costs.grid.open.rows.bits().runs(y, cells.columns(), true).flatten() {
+            let own = costs.terrain_of(Cell::new(x, y));
+            if any != Some(own) {
+                let cost = costs.grid.rules.terrain_step_costs[usize::from(own)][0];
+                (least, most, any) = (least.min(cost), most.max(cost), Some(own));
+            }
+        }
+    }
+    (least, any.filter(|_| least == most))
 }

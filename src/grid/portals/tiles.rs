@@ -76,7 +76,8 @@ impl Tiles {
     #[inline(always)]
     pub fn four_of(self, spot: Spot) -> [Tile; 4] {
         let CellBox { low, high } = self.range(CellBox::of(spot.doubled()));
-        [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| (y * self.across + x) as Tile)
+        let tile = |x: i32, y: i32| (y * self.across + x) as Tile;
+        [tile(low.x, low.y), tile(high.x, low.y), tile(low.x, high.y), tile(high.x, high.y)]
     }
 
     /// Returns the last of the tiles that hold a spot.

@@ -53,7 +53,7 @@ impl<G: Graph> Graph for WithHalfSteps<'_, G> {
         self.goal.holds(Spot::of_node(node, self.numbering), self.ground)
     }
 
-    #[inline]
+    #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
         self.heuristic.from(Spot::of_node(node, self.numbering))
     }

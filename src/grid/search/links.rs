@@ -3,17 +3,20 @@
 use std::ops::Range;
 
 use super::goal::Goal;
-use crate::backend::links::open_directions;
+use crate::backend::links::directions_where;
 use crate::geom::{Cell, Vec2};
+use crate::grid::Grid;
+use crate::grid::bitmap::planes::Planes;
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::spot::Spot;
+use crate::scene::Link;
 use crate::search::Cost;
 use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::octile::Octile;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A link edge is one direction of a link.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinkEdge {
     pub from: Place,
     pub to: Place,
@@ -23,7 +26,7 @@ pub struct LinkEdge {
     pub cost: Cost,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct LinkEdges {
     /// The edges are sorted by the row and then the column of `from`.
     pub all: Vec<LinkEdge>,
@@ -34,6 +37,10 @@ pub struct LinkEdges {
 impl LinkEdges {
     fn sorted(mut link_edges: Vec<LinkEdge>) -> Self {
         link_edges.sort_by_key(|edge| edge.from.spot);
+        Self::new(link_edges)
+    }
+
+    fn new(link_edges: Vec<LinkEdge>) -> Self {
         let lines = |line: fn(Cell) -> i32| link_edges.iter().fold(0, |all, edge| all | 1 << (line(edge.from.spot.cell()) % 128));
         Self { entry_lines: [lines(|cell| cell.x), lines(|cell| cell.y)], all: link_edges }
     }
@@ -42,6 +49,12 @@ impl LinkEdges {
     #[inline(always)]
     pub fn any_leaves(&self, cell: Cell) -> bool {
         !self.leaving(Spot::centre_of(cell)).is_empty()
+    }
+
+    pub fn filtered(&self, is_kept: impl FnMut(&LinkEdge) -> bool) -> Self {
+        let mut edges = self.all.clone();
+        edges.retain(is_kept);
+        Self::new(edges)
     }
 
     /// Returns the edges with their ends swapped, for a flood that works back from a goal.
@@ -94,22 +107,32 @@ impl Heuristic {
 }
 
 impl Ground<'_> {
-    /// Returns the nodes at the legal ends of all the links, whatever the flags.
-    pub fn link_ends(&self, watchdog: &mut Watchdog) -> Result<Vec<Spot>, Interrupted> {
-        let links = &self.grid.links;
-        watchdog.spend(4 * self.sight_work(Vec2::default(), Vec2::default()) * links.len())?;
-        Ok(links.iter().flat_map(|link| [link.entry, link.exit]).filter_map(|end| Some(self.place(end.plan())?.spot)).collect())
-    }
-
     /// Returns the edges of the links that the flags allow and whose ends are legal in this match.
     #[inline]
     pub fn link_edges(&self, watchdog: &mut Watchdog) -> Result<LinkEdges, Interrupted> {
+        let Grid { links, link_edges: compiled, .. } = self.grid;
+        if compiled.all.is_empty() {
+            return Ok(LinkEdges::default());
+        }
+        watchdog.spend(8 * links.len())?;
+        let edges = compiled.filtered(|edge| links[edge.link].condition.holds(&self.world.flags));
+        // An end stays as it was compiled if it is joined to its own cell, and the match closes nothing round that.
+        let is_unchanged = |inflated: &Planes, end: Place| {
+            self.frame.cell_at(end.point).is_some_and(|own| end.spot == Spot::centre_of(own) && inflated.minus(None).three_by_three(own) == 0)
+        };
+        let are_unchanged = |inflated| edges.all.iter().all(|edge| is_unchanged(inflated, edge.from) && is_unchanged(inflated, edge.to));
+        if self.changes.inflated.is_none_or(are_unchanged) {
+            return Ok(edges);
+        }
+        self.place_links(|link| link.condition.holds(&self.world.flags), watchdog)
+    }
+
+    /// Returns the edges of the links that are wanted and whose ends are legal on this ground.
+    pub fn place_links(&self, is_wanted: impl Fn(&Link) -> bool, watchdog: &mut Watchdog) -> Result<LinkEdges, Interrupted> {
         let links = &self.grid.links;
         watchdog.spend(4 * self.sight_work(Vec2::default(), Vec2::default()) * links.len())?;
-        let link_edges = open_directions(links, &self.world.flags, |end| {
-            self.place(end.plan()).map(|end| self.steadied(end))
-        })
-        .map(|(link, from, to)| LinkEdge {
+        let directions = directions_where(links, is_wanted, |end| self.place(end.plan()).map(|end| self.steadied(end)));
+        let link_edges = directions.map(|(link, from, to)| LinkEdge {
             from,
             to,
             link,

@@ -15,10 +15,11 @@
 //! cell. If their path meets a soft obstacle or a visited cell, A* searches again. The choice depends on the
 //! scene and the request alone. Where there are narrow places, [`half_steps`] adds them to the last two.
 //!
-//! If the profile asks for the fast search, [`portals`](super::portals) takes the place of the last two, except on short
-//! routes. It mends its path as single [`steps`].
+//! If the profile asks for the fast search, [`portals`](super::portals) takes the place of the last two, except on the short
+//! routes that `fast.rs` checks. It mends its path as single [`steps`].
 
 pub mod astar;
+mod fast;
 pub mod flood;
 pub mod goal;
 pub mod half_steps;
@@ -46,18 +47,15 @@ use goal::Goal;
 use half_steps::WithHalfSteps;
 use jps::Jps;
 use link_stops::LinkStops;
-use links::Heuristic;
+use links::{Heuristic, LinkEdges};
 use reach::Reach;
-
-/// The fast search gives the exact search's path if that has at most this many steps.
-const EXACT_STEPS: usize = 32;
-/// It allows the exact search this many expansions for that, which is more than there are cells so near.
-const EXACT_EXPANSIONS: u32 = 8192;
 
 /// This holds the inputs and the buffers of one search.
 pub struct Search<'a> {
     pub reach: &'a Reach<'a>,
     pub goal: &'a Goal,
+    /// These are the reach's links, or as many of them as may be of use.
+    pub link_edges: &'a LinkEdges,
     /// This budget is shared by all the algorithms that the search tries.
     pub max_expansions: u32,
     pub scratch: &'a mut Scratch,
@@ -71,28 +69,6 @@ impl Search<'_> {
         watchdog.spend(64 * self.reach.link_edges.all.len())?;
         self.legs.0.clear();
         if self.over_portals(watchdog)? { Ok(Ending::Reached) } else { self.exactly(watchdog) }
-    }
-
-    /// Runs the fast search if it applies, and returns whether it has left a path to the goal in `legs`.
-    fn over_portals(&mut self, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let Reach { ground, static_path, start, .. } = self.reach;
-        let is_known = !ground.changes.has_costs && static_path.spots.last().copied().is_some_and(|end| self.goal.only_spot() == Some(end));
-        let Some((search, query)) = self.reach.fast_search().filter(|_| !is_known) else { return Ok(false) };
-        let found = search.borrow_mut().find(query, self.goal, self.max_expansions, self.legs, watchdog)?;
-        let Some(steps) = found else { eprintln!("FALLBACK"); return Ok(false) };
-        let nearest = self.goal.spots.nearest_to(start.spot.doubled());
-        let is_near = nearest.x.abs_diff(start.spot.x).max(nearest.y.abs_diff(start.spot.y)) as usize <= 2 * EXACT_STEPS;
-        if steps <= EXACT_STEPS + EXACT_STEPS / 4 && (is_near || self.legs.0.iter().any(|leg| !leg.is_on_foot())) {
-            self.max_expansions = self.max_expansions.min(EXACT_EXPANSIONS);
-            let kept = self.legs.0.split_off(0);
-            // The exact path's own length decides, since that only falls on the way. So a character that asks again is
-            // never handed back and forth between the two searches.
-            if self.exactly(watchdog)? != Ending::Reached || self.legs.step_count() > EXACT_STEPS {
-                self.legs.0.clear();
-                self.legs.0.extend(kept);
-            }
-        }
-        Ok(true)
     }
 
     /// Leaves the cheapest path in `legs`, which must be empty.
@@ -112,7 +88,7 @@ impl Search<'_> {
 
     /// Searches as if every open cell cost the same, which ignores soft obstacles and visits.
     fn over_uniform_ground(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let Reach { ground, link_edges, .. } = self.reach;
+        let (ground, link_edges) = (self.reach.ground, self.link_edges);
         let grid = ground.grid;
         let start = self.reach.start.spot;
         let octile = ground.rules.octile;
@@ -140,7 +116,7 @@ impl Search<'_> {
                     .into_iter()
                     .chain(spots.clone())
                     .zip(spots)
-                    .for_each(|(from, to)| self.legs.push_walk_or_link(ground, link_edges, from, to));
+                    .for_each(|(from, to)| self.legs.push_walk_or_link(ground, &self.reach.link_edges, from, to));
                 return Ok(Ending::Reached);
             }
             let query = IndexQuery { open: &grid.open, link_edges, start, goal };
@@ -169,7 +145,7 @@ impl Search<'_> {
 
     /// Searches with plain A*, which honours every cost.
     fn over_single_steps(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let Reach { ground, link_edges, .. } = self.reach;
+        let (ground, link_edges) = (self.reach.ground, self.link_edges);
         let numbering = Numbering::new(ground.frame);
         let graph = StepGraph::new(ground, link_edges, self.goal);
         let marks = ground.narrow_marks(watchdog)?;
@@ -192,7 +168,7 @@ impl Search<'_> {
         has_costs: bool,
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
-        let Reach { ground, link_edges, start, .. } = self.reach;
+        let (Reach { ground, start, .. }, link_edges) = (self.reach, self.link_edges);
         let (goal, numbering) = (self.goal, Numbering::new(ground.frame));
         let start = start.spot.node(numbering);
         let ending = match unmarked {

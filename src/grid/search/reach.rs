@@ -133,8 +133,9 @@ impl<'a> Reach<'a> {
     /// Returns false if a node is already known to be cut off. It does no flooding.
     #[inline]
     fn may_include(&self, spot: Spot) -> bool {
-        self.islands.as_ref().is_none_or(|islands| islands.contains(self.ground.grid.island(spot)))
-            && self.zones.as_ref().is_none_or(|zones| zones.may_include(spot, &self.link_edges))
+        let by_islands = || self.islands.as_ref().is_none_or(|islands| islands.contains(self.ground.grid.island(spot)));
+        self.zones.as_ref().is_none_or(|zones| zones.may_include(spot, &self.link_edges))
+            && by_islands()
             && self.floods.as_ref().is_none_or(|(floods, _)| {
                 let is_whole = floods.forward.len() > 0 && floods.forward.is_exhausted();
                 if is_whole { floods.forward.has(spot) } else { !floods.backward.has(spot) }

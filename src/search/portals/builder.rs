@@ -16,6 +16,13 @@ pub struct SolvedTile {
     edges: Vec<([usize; 2], Weight)>,
 }
 
+impl SolvedTile {
+    /// Drops the edges that the back end knows another tile to have, given the indices of their portals.
+    pub fn drop_shared_edges(&mut self, is_shared: impl Fn([usize; 2]) -> bool) {
+        self.edges.retain(|&(ends, _)| !is_shared(ends));
+    }
+}
+
 #[derive(Default)]
 pub struct PortalGraphBuilder {
     edges: Vec<([Node; 2], Weight, Tile)>,

@@ -35,6 +35,7 @@ struct Game {
     puddle: Area,
     mud: f64,
     road: f64,
+    is_four_way: bool,
     link_costs: Vec<f64>,
     flags: Vec<String>,
 }
@@ -82,11 +83,12 @@ impl Game {
         });
         let links = Vec::from_iter(links);
         let (mud, road) = random.choice([(1., 1.), (3., 1.), (2., 0.5), (10., 0.7), (1000., 1.)]).unwrap();
+        let (radius, is_four_way) = (random.choice([0., 0., 0.4, 0.7, 0.9, 1.4]).unwrap(), random.u8(..4) == 0);
         let mut profile = json!({
-            "radius": random.choice([0., 0., 0.4, 0.7, 0.9, 1.4]).unwrap(),
+            "radius": radius,
             "terrain_costs": {"m": mud, "r": road},
             "blocked_terrains": ["w"],
-            "four_way": random.u8(..4) == 0,
+            "four_way": is_four_way,
             "slides_on": if random.u8(..4) == 0 { vec!["i"] } else { vec![] },
         });
         if random.u8(..4) == 0 {
@@ -98,7 +100,7 @@ impl Game {
             "blocked": blocked,
             "links": links,
         });
-        Self { navigator: with_both_searches(area, profile), cells, puddle, mud, road, link_costs, flags }
+        Self { navigator: with_both_searches(area, profile), cells, puddle, mud, road, is_four_way, link_costs, flags }
     }
 
     fn anywhere(&self, random: &mut Rng) -> Xy {
@@ -167,8 +169,9 @@ fn route_by(navigator: &Navigator, profile: &str, request: &RouteRequest) -> Opt
 /// Walks a character that asks for a fast route on every tick, and returns whether it arrives.
 fn arrives(navigator: &Navigator, request: &RouteRequest, speed: f64) -> bool {
     let mut request = RouteRequest { visited: Vec::new(), max_waypoints: 4, ..request.clone() };
-    for _ in 0..4000 {
+    for tick in 0..4000 {
         let route = route_by(navigator, "fast", &request).unwrap();
+        if tick > 3994 { println!("tick {} {:?}", route.cost, points(&route)); }
         let (mut at, mut left) = (xy(Some(route.waypoints[0].point())), speed);
         for waypoint in &route.waypoints[1..] {
             let (dx, dy) = (waypoint.x - at.0, waypoint.y - at.1);
@@ -184,6 +187,7 @@ fn arrives(navigator: &Navigator, request: &RouteRequest, speed: f64) -> bool {
         }
         request.start = point((f64::from(at.0 as f32), f64::from(at.1 as f32)));
     }
+    println!("stuck at {:?}: {:?}", request.start, points(&route_by(navigator, "fast", &request).unwrap()));
     false
 }
 
@@ -210,15 +214,16 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
 
             let cells = route_by(&game.navigator, "exact", &RouteRequest { smoothing: Smoothing::None.into(), ..request.clone() });
             if cells.unwrap().waypoints.len() <= 28 {
-                // The exact search may itself miss a fraction of a step, through a gap that only the match makes narrow.
                 expect(fast.cost <= exact.cost + 1e-6, &format!("a short route costs {}, not {}", fast.cost, exact.cost));
                 short += 1;
             } else {
                 let [ours, best] = [&fast, &exact].map(|route| game.weighted_length(route, &request, &soft));
                 let both = [fast.cost / exact.cost, ours / best];
-                // With mud of 1000, which corner of a cell the smoothing clips outweighs all else.
-                let both = if game.mud > 10. { [both[0]; 2] } else { both };
-                expect(both.iter().all(|&ratio| ratio <= 1.1) && both[0] > 0.98, &format!("the ratios are {both:?} of {}", exact.cost));
+                // Either search may return any of many equally cheap paths. Smoothing shortens four-way ones by anything up to
+                // three tenths, and with mud of 1000 the corners that it clips outweigh all else. There only the costs compare.
+                let is_smoothed = matches!(request.smoothing(), Smoothing::LineOfSight | Smoothing::Taut);
+                let both = if game.mud > 10. || (game.is_four_way && is_smoothed) { [both[0]; 2] } else { both };
+                expect(both.iter().all(|&ratio| ratio <= 1.1) && both[0] > 0.98, &format!("the ratios are {both:?} of {} {} {} {} {:?} {:?}", exact.cost, game.is_four_way, game.mud, request.stop_within, points(&fast), points(&exact)));
                 ratios.push(both);
             }
             partial += usize::from(fast.outcome() == Outcome::Partial);

@@ -218,8 +218,9 @@ fn the_work_of_many_solids_round_one_floor_is_limited() {
 #[test]
 #[ignore = "needs FOOTPATH_TEST_DATA"]
 fn real_levels_get_no_false_warning_and_keep_their_reach() {
-    // The counts are those of the level's largest islands when meshes were hollow.
-    for (name, largest) in [("dungeon.obj", [28487, 2127, 1328]), ("nav_test.obj", [33582, 18419, 14992])] {
+    // The counts are those of the level's largest islands when meshes were hollow, but for one centre of nav_test.obj. That
+    // one, at x = -1.375 and z = 2.125, is 0.00002 from a wall, which is too near to stay legal as 32-bit floats.
+    for (name, largest) in [("dungeon.obj", [28487, 2127, 1328]), ("nav_test.obj", [33581, 18419, 14992])] {
         let scene =
             read_scenes([test_data("levels/obj").join(name)], &Limits::default()).unwrap().remove(0).scene;
         let site = Site::of(json!({"variants": scene.variants}));

@@ -87,9 +87,9 @@ fn journey(
     checks().map_err(|complaint| format!("{complaint}\n    {}", json!(player.request)))
 }
 
-fn holds_to_itself(kind: &str, quick_seeds: u64) {
+fn holds_to_itself<const N: usize>(kind: &str, quick_seeds: u64, once_failed: [u64; N]) {
     let (mut counts, mut complaints, mut levels) = (Counts::default(), Vec::new(), 0);
-    for (seed, mut random) in seeds(quick_seeds) {
+    for (seed, mut random) in seeds_and(quick_seeds, once_failed) {
         let level =
             if kind == "surfaces" { Level::surfaces(&mut random) } else { Level::flat(kind, &mut random) };
         let navigator = navigator_with(level.scene.clone());
@@ -112,15 +112,15 @@ fn holds_to_itself(kind: &str, quick_seeds: u64) {
 
 #[test]
 fn a_grid_holds_to_its_own_answers() {
-    holds_to_itself("grid", 40);
+    holds_to_itself("grid", 40, []);
 }
 
 #[test]
 fn walk_boxes_hold_to_their_own_answers() {
-    holds_to_itself("walk_boxes", 20);
+    holds_to_itself("walk_boxes", 20, []);
 }
 
 #[test]
 fn surfaces_hold_to_their_own_answers() {
-    holds_to_itself("surfaces", 30);
+    holds_to_itself("surfaces", 30, [799, 885, 961]);
 }
