@@ -12,7 +12,7 @@ use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A picture of up to this many boxes is quick enough to copy and encode on an async thread.
-const QUICK_BOXES: usize = 200;
+const QUICK_BOXES: u32 = 200;
 
 /// Each method must record what it finds legal or reachable in [`Ground::dependencies`], or an obstacle there
 /// would be missed.
@@ -102,8 +102,8 @@ impl Backend for Ground<'_> {
 
     fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
         self.depend_on_everything();
-        watchdog.spend(self.boxes.polygons.len())?;
-        let (boxes, islands) = (self.boxes.walkable().count() as u32, self.boxes.islands);
+        watchdog.spend(self.boxes.polygons.count() as usize)?;
+        let (boxes, islands) = (self.boxes.walkable().count() as u32, self.boxes.island_numbers().0);
         Ok(Summary {
             walkable_cells: 0,
             boxes,
@@ -115,12 +115,13 @@ impl Backend for Ground<'_> {
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {
         self.depend_on_everything();
-        if self.boxes.polygons.len() > QUICK_BOXES {
+        if self.boxes.polygons.count() > QUICK_BOXES {
             watchdog.before_blocking()?;
         }
+        let (_, islands) = self.boxes.island_numbers();
         let each = self.boxes.walkable().map(|polygon| self.boxes.polygon(polygon)).map(|polygon| {
             let corners = polygon.sides().map(|side| self.mesh.lattice.to_world(self.boxes.side(side).start));
-            (corners.collect::<Vec<_>>(), polygon.terrain, polygon.island)
+            (corners.collect::<Vec<_>>(), polygon.terrain, islands[polygon.island as usize])
         });
         Ok(Picture {
             boxes: each.filter(|(corners, ..)| framing.touches(corners)).collect(),

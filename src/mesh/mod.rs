@@ -8,9 +8,10 @@
 //!
 //! Data passes through the parts in this order:
 //!
-//! 1. [`build`] compiles the shapes into a [`Mesh`] for one profile and one set of flags.
+//! 1. [`build`] compiles the shapes into a [`Mesh`] for one profile and one set of flags. That includes measuring its
+//!    [`landmarks`] and placing its [`links`].
 //! 2. [`navmesh`] holds the boxes, and does point location and raycasts on them.
-//! 3. [`obstacles`] gives each query a [`ground::Ground`], which is the mesh less the obstacles that matter
+//! 3. [`overlay`] gives each query a [`ground::Ground`], which is the mesh less the obstacles that matter
 //!    to that query. [`backend`] answers the query's questions about it.
 //! 4. [`snap`] moves points that are off the ground onto it.
 //! 5. [`search`] finds a path: the shortest by Polyanya (Cui, Harabor and Grastien, 2017) if all the ground
@@ -20,16 +21,27 @@
 mod backend;
 mod build;
 mod ground;
+mod landmarks;
+mod links;
 mod navmesh;
-mod obstacles;
+mod overlay;
 mod path;
 mod search;
 mod snap;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::backend::terrain::TerrainRules;
+use crate::geom::{Extent, Vec2};
 use crate::scene::Link;
+use build::weld::SEAL;
+use landmarks::{Landmarks, Site};
+use links::LinkEnd;
 use navmesh::Boxes;
+use navmesh::dead_ends::DeadEnds;
 use navmesh::lattice::Lattice;
+use navmesh::locate::Location;
+pub use overlay::{Cuts, Overlay};
 
 /// The walk boxes of one area, for one profile and one set of flags. A mesh never changes, so any number of
 /// matches can share it.
@@ -38,6 +50,8 @@ pub struct Mesh {
     lattice: Lattice,
     /// These boxes cover the points where the character's centre may be.
     boxes: Boxes,
+    dead_ends: DeadEnds,
+    landmarks: Landmarks,
     /// This is the ground before it was eroded by the radius. It is `None` if the radius is zero.
     enterable: Option<Boxes>,
     /// The character's radius is in world units.
@@ -49,6 +63,8 @@ pub struct Mesh {
     is_uniform: bool,
     /// These are the links that the profile may use.
     links: Vec<Link>,
+    /// These are the ends of those that are on the boxes.
+    link_ends: Vec<LinkEnd>,
     warnings: Vec<String>,
 }
 
@@ -56,6 +72,28 @@ impl Mesh {
     pub fn size_in_bytes(&self) -> usize {
         let boxes: usize = self.enterable.iter().chain([&self.boxes]).map(Boxes::size_in_bytes).sum();
         let warnings: usize = self.warnings.iter().map(String::len).sum();
-        size_of::<Self>() + self.rules.size_in_bytes() + size_of_val(&*self.links) + boxes + warnings
+        let links = size_of_val(&*self.links) + size_of_val(&*self.link_ends);
+        let tables =
+            self.rules.size_in_bytes() + self.dead_ends.size_in_bytes() + self.landmarks.size_in_bytes();
+        size_of::<Self>() + tables + links + boxes + warnings
+    }
+
+    /// Lists the compiled boxes that may hold ground within `radius` of a point, in any match. Both are in lattice units.
+    fn compiled_near(&self, at: Vec2, radius: f64) -> SmallVec<[u32; 4]> {
+        let range = radius + 2.0 * SEAL;
+        let near = self.boxes.intersecting(Extent::around(&[at]).grown(range));
+        near.filter(|&polygon| self.boxes.nearest_in(polygon, at).distance(at) <= range).collect()
+    }
+
+    /// Lists the compiled boxes that may hold a location, whose own box may have been made round an obstacle.
+    fn compiled_at(&self, location: Location) -> SmallVec<[u32; 4]> {
+        match location.polygon < self.boxes.polygons.count() {
+            true => smallvec![location.polygon],
+            false => self.compiled_near(location.at.as_vec2(), 0.0),
+        }
+    }
+
+    fn site_of(&self, location: Location) -> Site {
+        self.landmarks.within(&self.boxes, &self.compiled_at(location), location.at.as_vec2(), 0.0)
     }
 }

@@ -9,6 +9,7 @@ use super::{Compiled, Query, Selection};
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
+use crate::mesh::Cuts;
 use crate::proto::{self, Answer, Failure, answer, query};
 use crate::scene::{Profile, World, or_default};
 use crate::watchdog::Watchdog;
@@ -66,6 +67,8 @@ struct Group<'a> {
     grid: &'a Compiled,
     /// Each query comes with its index in the batch.
     queries: &'a [(usize, &'a query::Query)],
+    /// On walk boxes, all the threads share the obstacles that any of them has cut out.
+    cuts: Cuts,
     taken: AtomicUsize,
     waypoints: &'a AtomicUsize,
 }
@@ -109,7 +112,14 @@ impl Batch<'_> {
 
         let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
         for (profile, grid, queries) in groups {
-            let group = Group { profile, grid: &grid, queries, taken: AtomicUsize::new(0), waypoints };
+            let group = Group {
+                profile,
+                grid: &grid,
+                queries,
+                cuts: Cuts::default(),
+                taken: AtomicUsize::new(0),
+                waypoints,
+            };
             let can_spread = !watchdog.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
             let mut done = self.work(&group, can_spread.then_some(spread_at), watchdog)?;
             if done.len() < queries.len() {
@@ -140,6 +150,7 @@ impl Batch<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Vec<(usize, Answer)>, Error> {
         let mut overlay = group.grid.under(self.world, self.limits);
+        overlay.share(&group.cuts);
         let mut done = Vec::with_capacity(group.queries.len());
         let should_share = || {
             group.taken.load(Relaxed) + 1 < group.queries.len()

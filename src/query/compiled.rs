@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::geom::Vec2;
 use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
-use crate::mesh::Mesh;
+use crate::mesh::{self, Mesh};
 use crate::scene::{Layout, Profile, Scene, Variant, World};
 use crate::surface::{self, Surface};
 use crate::watchdog::Watchdog;
@@ -24,7 +24,7 @@ pub enum Compiled {
 /// A compiled area under one match, on which queries take turns.
 pub enum MatchOverlay<'a> {
     Grid(Overlay<'a>),
-    Mesh(&'a Mesh, &'a World<'a>, &'a Limits),
+    Mesh(mesh::Overlay<'a>),
     Surface(surface::Overlay<'a>),
 }
 
@@ -64,13 +64,20 @@ impl Compiled {
     pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {
         match self {
             Self::Grid(grid) => MatchOverlay::Grid(Overlay::new(grid, world)),
-            Self::Mesh(mesh) => MatchOverlay::Mesh(mesh, world, limits),
+            Self::Mesh(mesh) => MatchOverlay::Mesh(mesh::Overlay::new(mesh, world, limits)),
             Self::Surface(surface) => MatchOverlay::Surface(surface::Overlay::new(surface, world, limits)),
         }
     }
 }
 
 impl<'a> MatchOverlay<'a> {
+    /// Makes walk boxes share their cuts with other overlays of the same area and match.
+    pub fn share(&mut self, cuts: &'a mesh::Cuts) {
+        if let Self::Mesh(overlay) = self {
+            overlay.share(cuts);
+        }
+    }
+
     /// Answers one query. `profile` must be the one that the area was compiled for.
     #[inline]
     pub fn answer<Q: Query>(
@@ -93,9 +100,9 @@ impl<'a> MatchOverlay<'a> {
                 let ground = &overlay.ground(ignore, visited, watchdog)?;
                 request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
             }
-            Self::Mesh(mesh, world, limits) => {
+            Self::Mesh(overlay) => {
                 request.check_for_walk_boxes()?;
-                mesh.with_obstacles(world, ignore, limits, watchdog, |ground, watchdog| {
+                overlay.answer(ignore, watchdog, |ground, watchdog| {
                     request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
                 })
             }

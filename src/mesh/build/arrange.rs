@@ -13,12 +13,11 @@ use i_overlay::string::overlay::StringOverlay;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
 use super::budget::Budget;
-use super::outlines::{TerrainLayer, edges_of};
-use super::weld::extent_of;
+use super::outlines::TerrainLayer;
+use super::windings::Windings;
 use crate::error::Error;
-use crate::geom::{Extent, Vec2};
+use crate::geom::Vec2;
 use crate::mesh::navmesh::lattice::LatticePoint;
-use crate::mesh::navmesh::rtree::{intersecting, tree};
 use crate::mesh::navmesh::{Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
@@ -41,30 +40,14 @@ pub fn arrange(
     keeps_corners: bool,
     budget: &mut Budget,
 ) -> Result<Triangles, Error> {
-    let mut faces = Triangles::triangulate(cut_at_crossings(layers), budget)?;
-    let edges = edges_of(layers);
-    let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
-    let mut windings = Vec::new();
-    faces.assign_terrains(|triangles, face| {
-        let point = triangles.deepest_point(face);
-        windings.clear();
-        let mut pairs = 16;
-        for number in
-            intersecting(&edge_tree, Extent { low: point, high: Vec2::new(i32::MAX.into(), point.y) })
-        {
-            let (layer, [a, b]) = edges[number as usize];
-            let (a, b) = (a.as_vec2(), b.as_vec2());
-            let rise = i32::from(b.y > point.y) - i32::from(a.y > point.y);
-            windings.extend((f64::from(rise) * a.side_of_line(b, point) > 0.0).then_some((layer, rise)));
-            pairs += 1;
-        }
-        budget.compare_edges(pairs)?;
-        windings.sort_unstable();
-        let top = windings
-            .chunk_by(|a, b| a.0 == b.0)
-            .rfind(|layer| layer.iter().map(|(_, rise)| rise).sum::<i32>() != 0);
-        Ok(top.map_or(WALL, |layer| layers[layer[0].0].terrain))
-    })?;
+    let mut edges = cut_at_crossings(layers);
+    edges.extend(layers.iter().flat_map(|layer| &layer.lone));
+    let mut faces = Triangles::triangulate(edges, budget)?;
+    let mut windings = Windings::new(layers);
+    faces.assign_terrains(|triangles, face| windings.terrain_at(triangles.deepest_point(face), budget))?;
+    if keeps_corners && !faces.has_needless_constraint() {
+        return Ok(faces);
+    }
 
     // The second triangulation leaves out the edges that have the same terrain on both sides.
     let mut borders = faces.borders();
@@ -202,13 +185,24 @@ impl Triangles {
         face.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
     }
 
+    /// Returns the terrain on the right of a side.
+    fn beyond(&self, side: usize) -> Terrain {
+        self.terrains.get(self.twins[side] as usize / 3).copied().unwrap_or(WALL)
+    }
+
+    /// Whether some constraint edge has the same ground on both sides.
+    fn has_needless_constraint(&self) -> bool {
+        let mut constraints = (0..self.starts.len()).filter(|&side| self.is_constraint[side]);
+        constraints
+            .any(|side| self.terrains[side / 3] != WALL && self.terrains[side / 3] == self.beyond(side))
+    }
+
     /// Returns each side that has ground on its left and anything else on its right, with the terrain on its
     /// left.
     fn borders(&self) -> Vec<(Edge, Terrain)> {
-        let beyond = |side: usize| self.terrains.get(self.twins[side] as usize / 3).copied().unwrap_or(WALL);
         (0..self.starts.len())
             .map(|side| (side, self.terrains[side / 3]))
-            .filter(|&(side, terrain)| terrain != WALL && terrain != beyond(side))
+            .filter(|&(side, terrain)| terrain != WALL && terrain != self.beyond(side))
             .map(|(side, terrain)| (self.edge(side), terrain))
             .collect()
     }

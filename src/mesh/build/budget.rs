@@ -14,7 +14,8 @@ pub struct Budget<'a, 'm> {
     limits: &'a Limits,
     /// An error for passing a limit names this field of the request.
     field: &'static str,
-    work: u64,
+    /// This much has been charged so far, in units of `max_drawing_work`.
+    pub work: u64,
 }
 
 impl<'a, 'm> Budget<'a, 'm> {
@@ -25,7 +26,13 @@ impl<'a, 'm> Budget<'a, 'm> {
     /// Charges for comparing this many pairs of edges. It fails past `max_drawing_work`, or if the call is
     /// interrupted.
     pub fn compare_edges(&mut self, pairs: usize) -> Result<(), Error> {
-        self.work += pairs as u64 * PAIR_WORK;
+        self.charge(pairs as u64 * PAIR_WORK)?;
+        Ok(self.watchdog.spend(4 * pairs)?)
+    }
+
+    /// Charges work against `max_drawing_work`, and fails past it.
+    pub fn charge(&mut self, work: u64) -> Result<(), Error> {
+        self.work += work;
         if self.work > self.limits.max_drawing_work {
             let fault = Field::top(self.field).past_limit(
                 "joining the shapes",
@@ -34,7 +41,7 @@ impl<'a, 'm> Budget<'a, 'm> {
             );
             return Err(fault.advise("use fewer shapes that overlap").into());
         }
-        Ok(self.watchdog.spend(4 * pairs)?)
+        Ok(())
     }
 
     /// Fails if `count` is more than `max_mesh_points`.

@@ -4,16 +4,17 @@
 use std::cmp::Reverse;
 
 use super::arrange::Triangles;
-use crate::mesh::navmesh::{Boxes, NONE, Polygon, Side};
+use crate::mesh::navmesh::patch::Patch;
+use crate::mesh::navmesh::{NONE, Polygon, Side};
 use crate::scene::WALL;
 
 /// A box has at most this many sides, because a search or a raycast looks at all the sides of each box it
 /// crosses.
 const MOST_SIDES: u32 = 24;
 
-/// Adds the new boxes to `boxes`, joined to each other but to none that was already there. With
+/// Returns the boxes as a patch that replaces nothing. With
 /// `allows_straight`, two neighbouring sides of a box may lie on one line.
-pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: bool) {
+pub fn merge(triangles: &Triangles, allows_straight: bool) -> Patch {
     let Triangles { starts, twins, terrains, .. } = triangles;
     let mut next: Vec<usize> = (0..starts.len()).map(|side| side / 3 * 3 + (side + 1) % 3).collect();
     let mut previous: Vec<usize> = (0..starts.len()).map(|side| side / 3 * 3 + (side + 2) % 3).collect();
@@ -48,28 +49,29 @@ pub fn merge_into(boxes: &mut Boxes, triangles: &Triangles, allows_straight: boo
     }
 
     let mut numbers = vec![NONE; starts.len()];
-    let first_new = boxes.sides.len();
+    let mut patch = Patch::default();
     for first in 0..starts.len() {
         if is_gone[first] || numbers[first] != NONE {
             continue;
         }
-        let polygon = boxes.polygons.len() as u32;
-        let first_side = boxes.sides.len() as u32;
+        let polygon = patch.polygons.len() as u32;
+        let first_side = patch.sides.len() as u32;
         let mut side = first;
         while numbers[side] == NONE {
-            numbers[side] = boxes.sides.len() as u32;
-            boxes.sides.push(Side { start: starts[side], twin: twins[side], polygon, corner: NONE });
+            numbers[side] = patch.sides.len() as u32;
+            patch.sides.push(Side { start: starts[side], twin: twins[side], polygon, corner: NONE });
             side = next[side];
         }
-        debug_assert!((3..=MOST_SIDES).contains(&(boxes.sides.len() as u32 - first_side)));
-        boxes.polygons.push(Polygon {
+        debug_assert!((3..=MOST_SIDES).contains(&(patch.sides.len() as u32 - first_side)));
+        patch.polygons.push(Polygon {
             first: first_side,
-            end: boxes.sides.len() as u32,
+            end: patch.sides.len() as u32,
             terrain: terrains[first / 3],
             island: NONE,
         });
     }
-    for side in &mut boxes.sides[first_new..] {
+    for side in &mut patch.sides {
         side.twin = numbers.get(side.twin as usize).copied().unwrap_or(NONE);
     }
+    patch
 }

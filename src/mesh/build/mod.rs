@@ -3,11 +3,12 @@
 //! 1. [`outlines`] turns each shape into a layer of edges on the lattice.
 //! 2. [`weld`] makes edges that nearly meet share their corners.
 //! 3. [`arrange`] cuts the edges at their crossings, makes a constrained Delaunay triangulation of them, and
-//!    gives each triangle the terrain of the top layer there.
+//!    gives each triangle the terrain of the top layer there, which [`windings`] finds.
 //! 4. [`merge`] joins the triangles into convex boxes (Hertel and Mehlhorn, 1983).
-//! 5. [`Boxes::finish`] indexes the boxes, and finds their islands, dead ends and corners.
+//! 5. [`Boxes::patched`] indexes the boxes, and finds their islands and corners.
 //! 6. If the profile has a radius, [`reshape`] erodes the ground: it lays a strip of wall along every wall,
-//!    and repeats steps 2 to 5. It cuts out a query's obstacles in the same way.
+//!    and repeats steps 2 to 5.
+//! 7. The dead ends are found, the landmarks are measured, and the ends of the links are placed.
 //!
 //! Throughout, a [`Budget`] counts work and points against the limits.
 
@@ -17,9 +18,13 @@ pub mod merge;
 pub mod outlines;
 pub mod reshape;
 pub mod weld;
+pub mod windings;
 
 use super::Mesh;
+use super::ground::Ground;
+use super::landmarks::Landmarks;
 use super::navmesh::Boxes;
+use super::navmesh::dead_ends::DeadEnds;
 use super::navmesh::lattice::{Lattice, LatticePoint};
 use crate::backend::links::links_for;
 use crate::backend::terrain::TerrainRules;
@@ -82,8 +87,11 @@ impl Mesh {
         let factors = || boxes.walkable().map(|polygon| rules.of(boxes.polygon(polygon).terrain).factor);
         let least_factor = factors().reduce(f64::min).unwrap_or(1.0);
         let is_uniform = factors().all(|factor| factor == least_factor);
-        Ok(Self {
+        let mut mesh = Self {
             is_uniform,
+            dead_ends: DeadEnds::of(&boxes),
+            landmarks: Landmarks::choose(&boxes, watchdog)?,
+            link_ends: Vec::new(),
             links: links_for(area, profile),
             radius: profile.radius,
             least_factor,
@@ -92,7 +100,10 @@ impl Mesh {
             enterable,
             rules,
             warnings,
-        })
+        };
+        let ground = Ground { mesh: &mesh, boxes: &mesh.boxes, flags, dependencies: None };
+        mesh.link_ends = ground.place_links(watchdog)?;
+        Ok(mesh)
     }
 }
 

@@ -12,35 +12,43 @@ use crate::scene::{Terrain, WALL};
 /// A scene's circle becomes a polygon with this many sides, which keeps within 0.13% of its radius.
 const CIRCLE_SIDES: usize = 64;
 /// A whole turn round an obstacle or a corner has this many sides, which keeps within 0.5% of its radius.
-const TURN_SIDES: usize = 32;
+pub const TURN_SIDES: usize = 32;
 
 /// A wall that is thinner than this many lattice units is thickened, or rounding would leave nothing of it.
 const THINNEST_WALL: f64 = 16.0;
 
 /// An area of one terrain, or of wall, that covers those before it.
-#[derive(Clone)]
 pub struct TerrainLayer {
     pub terrain: Terrain,
-    /// The area is wherever the winding number of these edges is not zero.
+    /// The area is wherever the winding number of these edges, with the lone and the buried ones, is not zero.
     pub edges: Vec<Edge>,
+    /// These edges come near no others, so they need be neither welded nor cut.
+    pub lone: Vec<Edge>,
+    /// These edges are deep inside a wall, so they border no ground.
+    pub buried: Vec<Edge>,
     /// Whether a crack between it and anything else is closed.
     pub seals: bool,
 }
 
 impl TerrainLayer {
-    /// Makes a layer from rings in lattice units. What lies outside the lattice's extent is cut off.
-    fn new(terrain: Terrain, rings: impl IntoIterator<Item = Vec<Vec2>>, lattice: &Lattice) -> Self {
+    /// Makes a layer from rings in lattice units. What lies outside `frame` is cut off.
+    pub fn new(terrain: Terrain, rings: Vec<Vec<Vec2>>, frame: Extent) -> Self {
         let mut edges = Vec::new();
         for ring in rings {
             if terrain == WALL && is_sliver(&ring) {
                 for (a, b) in geom::edges(&ring) {
-                    add_ring(&mut edges, &clipped(thin_wall(a, b, THINNEST_WALL), lattice.extent));
+                    add_ring(&mut edges, &clipped(thin_wall(a, b, THINNEST_WALL), frame));
                 }
             } else {
-                add_ring(&mut edges, &clipped(ring, lattice.extent));
+                add_ring(&mut edges, &clipped(ring, frame));
             }
         }
-        Self { terrain, edges, seals: terrain == WALL }
+        Self { seals: terrain == WALL, ..Self::of_edges(terrain, edges) }
+    }
+
+    /// Makes a layer that seals no crack.
+    pub fn of_edges(terrain: Terrain, edges: Vec<Edge>) -> Self {
+        Self { terrain, edges, lone: Vec::new(), buried: Vec::new(), seals: false }
     }
 
     pub fn of_shape(geometry: &Geometry, terrain: Terrain, lattice: &Lattice) -> Self {
@@ -66,37 +74,22 @@ impl TerrainLayer {
                 .map(|ends| thin_wall(ends[0], ends[1], lattice.clearance))
                 .collect(),
         };
-        Self::new(terrain, rings, lattice)
+        Self::new(terrain, rings, lattice.extent)
     }
 
-    /// Makes a layer of wall that covers a rectangle or a circle, and all within `radius` world units of it.
-    pub fn of_obstacle(geometry: &Geometry, radius: f64, lattice: &Lattice) -> Self {
-        let ring = match *geometry {
-            Geometry::Circle { centre, radius: own } => {
-                circumscribed_polygon(lattice.to_lattice(centre), (own + radius) * lattice.scale, TURN_SIDES)
-            }
-            _ if radius == 0.0 => return Self::of_shape(geometry, WALL, lattice),
-            _ => {
-                let outward =
-                    [(-1.0, 0.0), (0.0, -1.0), (1.0, 0.0), (0.0, 1.0)].map(|(x, y)| Vec2::new(x, y));
-                (geometry.extent().corners().into_iter().zip(outward))
-                    .flat_map(|(corner, first)| {
-                        round_corner(lattice.to_lattice(corner), first, PI / 2.0, radius * lattice.scale)
-                    })
-                    .collect()
-            }
-        };
-        Self::new(WALL, [ring], lattice)
+    /// Lists the edges of all three kinds.
+    pub fn outline(&self) -> impl Iterator<Item = Edge> {
+        self.edges.iter().chain(&self.lone).chain(&self.buried).copied()
     }
-}
 
-/// Returns every edge, with the index of its layer.
-pub fn edges_of(layers: &[TerrainLayer]) -> Vec<(usize, Edge)> {
-    layers
-        .iter()
-        .enumerate()
-        .flat_map(|(layer, TerrainLayer { edges, .. })| edges.iter().map(move |&edge| (layer, edge)))
-        .collect()
+    /// Removes edges that are cancelled by their reverses, which changes no winding number.
+    pub fn without_opposites(mut self) -> Self {
+        let undirected = |&[a, b]: &Edge| [a.min(b), a.max(b)];
+        self.edges.sort_unstable_by_key(undirected);
+        let cancels = |same: &[Edge]| 2 * same.iter().filter(|[a, b]| a < b).count() == same.len();
+        let runs = self.edges.chunk_by(|a, b| undirected(a) == undirected(b));
+        Self { edges: runs.filter(|same| !cancels(same)).flatten().copied().collect(), ..self }
+    }
 }
 
 /// Rounds a closed ring in lattice units, and appends those of its edges that still have a length.
@@ -120,7 +113,7 @@ pub fn round_corner(centre: Vec2, first: Vec2, angle: f64, radius: f64) -> impl 
 
 /// Returns a regular polygon round a circle. It has corners on the axes and the diagonals, because a
 /// character moved by the arrow keys would stick on a side that it met head on.
-fn circumscribed_polygon(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
+pub fn circumscribed_polygon(centre: Vec2, radius: f64, sides: usize) -> Vec<Vec2> {
     circumscribed_arc(centre, Vec2::new(1.0, 0.0).turned(-PI / sides as f64), TAU, radius, sides).collect()
 }
 

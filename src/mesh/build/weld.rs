@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::budget::Budget;
-use super::outlines::{TerrainLayer, edges_of};
+use super::outlines::TerrainLayer;
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
@@ -36,7 +36,9 @@ pub fn weld(
     widest_gap: f64,
     budget: &mut Budget,
 ) -> Result<Vec<[Vec2; 2]>, Error> {
-    let edges = edges_of(layers);
+    let numbered = layers.iter().enumerate();
+    let edges: Vec<(usize, Edge)> =
+        numbered.flat_map(|(number, layer)| layer.edges.iter().map(move |&edge| (number, edge))).collect();
     budget.check_points(edges.len())?;
     let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
     let mut moves = HashMap::new();
@@ -84,7 +86,10 @@ pub fn weld(
     splits.sort_unstable();
     let mut splits = splits.into_iter().peekable();
     let moved = |at: LatticePoint| moves.get(&at).copied().unwrap_or(at);
-    layers.iter_mut().for_each(|layer| layer.edges.clear());
+    for layer in layers.iter_mut() {
+        layer.edges.clear();
+        layer.buried.iter_mut().flatten().for_each(|end| *end = moved(*end));
+    }
     for (number, (layer, [a, b])) in edges.into_iter().enumerate() {
         let inserted =
             std::iter::from_fn(|| splits.next_if(|split| split.0 == number)).map(|(.., corner)| corner);

@@ -7,7 +7,7 @@ use super::{Boxes, NONE};
 
 /// An entry for each box. The boxes are numbered in preorder, so that the numbers in each dead end make a
 /// range.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct DeadEnds(Vec<Entry>);
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ impl DeadEnds {
         let portals = |polygon: u32| {
             boxes.polygon(polygon).sides().filter_map(|side| Some((side, boxes.beyond(side)?)))
         };
-        let mut entries = vec![Entry { entrance: NONE, number: 0, size: 1 }; boxes.polygons.len()];
+        let mut entries = vec![Entry { entrance: NONE, number: 0, size: 1 }; boxes.polygons.count() as usize];
         let mut neighbours = vec![0; entries.len()];
         let mut peeled = Vec::new();
         boxes.walkable().for_each(|polygon| neighbours[polygon as usize] = portals(polygon).count());
@@ -64,10 +64,10 @@ impl DeadEnds {
     }
 
     /// Returns the numbers in the dead end that is entered by this side of this box, or `None` if the side is
-    /// not the entrance of one.
+    /// not the entrance of one. Obstacles leave a dead end as it was, but a box that was made round them has no entrance.
     #[inline]
     pub fn behind(&self, polygon: u32, side: u32) -> Option<Range<u32>> {
-        let Entry { entrance, number, size } = self.0[polygon as usize];
+        let Entry { entrance, number, size } = *self.0.get(polygon as usize)?;
         (entrance == side).then_some(number..number + size)
     }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rstar::{RTreeNode, RTreeObject};
+use smallvec::SmallVec;
 
 use super::lattice::{Lattice, LatticePoint};
 use super::rtree::{distance_to, intersecting};
@@ -90,7 +91,7 @@ impl Boxes {
     }
 
     /// Returns every box that holds the location on its own side of any wall.
-    pub fn polygons_at(&self, location: Location) -> Vec<u32> {
+    pub fn polygons_at(&self, location: Location) -> SmallVec<[u32; 4]> {
         let mut sides = self.polygon(location.polygon).sides();
         if let Some(side) = sides.clone().find(|&side| self.side(side).start == location.at) {
             return self.fan(side).map(|side| self.side(side).polygon).collect();

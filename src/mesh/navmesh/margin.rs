@@ -14,7 +14,8 @@ pub fn distance_to(point: LatticePoint, [a, b]: Edge) -> f64 {
     point.as_vec2().distance(point.as_vec2().nearest_on(a.as_vec2(), b.as_vec2()))
 }
 
-fn distance_between(first: Edge, second: Edge) -> f64 {
+/// Returns the distance between two segments.
+pub fn distance_between(first: Edge, second: Edge) -> f64 {
     let straddles =
         |[a, b]: Edge, [c, d]: Edge| a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0;
     if straddles(first, second) && straddles(second, first) {

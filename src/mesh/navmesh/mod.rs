@@ -1,26 +1,30 @@
 //! The navigation mesh: convex boxes in a half-edge structure, and the geometric queries on them.
 //!
-//! [`lattice`] defines the integer coordinates that everything here is in. Once the build has filled
-//! [`Boxes`] with polygons and sides, [`Boxes::finish`] indexes them in an [`rtree`], labels the islands by
-//! flood fill, and finds the [`dead_ends`] and the corners. A query then finds the box at a point with
-//! [`locate`], and follows straight lines from there with [`raycast`]. [`margin`] measures how near those
-//! come to the walls.
+//! [`lattice`] defines the integer coordinates that everything here is in. [`Boxes`] are made and changed by a [`patch`],
+//! which indexes the new boxes in an [`rtree`], labels their [`islands`] and finds their corners. The lists are [`paged`], so
+//! patched boxes share all the rest with the originals. A query finds the box at a point with [`locate`], and follows
+//! straight lines from there with [`raycast`]. [`margin`] measures how near those come to the walls. The searches look
+//! through the portals by [`interval`] and skip the [`dead_ends`], and [`geodesics`] measures the walk to every corner.
 
 pub mod dead_ends;
+pub mod geodesics;
+pub mod interval;
+pub mod islands;
 pub mod lattice;
 pub mod locate;
 pub mod margin;
+pub mod paged;
+pub mod patch;
 pub mod raycast;
 pub mod rtree;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::geom::Extent;
 use crate::scene::{Terrain, WALL};
-use dead_ends::DeadEnds;
 use lattice::LatticePoint;
-use rtree::{Leaf, Tree, tree};
+use paged::Paged;
+use rtree::{Leaf, Tree};
 
 /// This number stands for no side, corner, island or other numbered thing.
 pub const NONE: u32 = u32::MAX;
@@ -28,21 +32,21 @@ pub const NONE: u32 = u32::MAX;
 /// The start and the end of a segment.
 pub type Edge = [LatticePoint; 2];
 
-/// An island that is no wider than about this many lattice units was left by rounding, and is removed.
-const SLIVER: f64 = 4.0;
-
 /// Convex polygons and how they are joined. A box includes its edges, but two boxes that meet only at a
 /// corner are not joined there.
 #[derive(Clone, Debug, Default)]
 pub struct Boxes {
-    pub polygons: Vec<Polygon>,
-    pub sides: Vec<Side>,
-    /// These are the points where a wall juts out, so that a path may turn round it.
-    pub corners: Vec<Corner>,
-    /// This is the number of islands, which are sets of boxes joined by portals.
-    pub islands: u32,
-    pub dead_ends: DeadEnds,
-    /// The first tree indexes the compiled boxes, and a second any that were added round obstacles.
+    pub polygons: Paged<Polygon>,
+    pub sides: Paged<Side>,
+    /// These are the points where a wall juts out, so that a path may turn round it. A corner that a patch has removed
+    /// stays in the list, but no side names it.
+    pub corners: Paged<Corner>,
+    /// Every island's label is less than this.
+    pub next_island: u32,
+    /// Whether all the ground has one terrain. Only then may a box have two sides on one line: with several
+    /// terrains, a walk along that line must have a single neighbour, so that it has one cost.
+    pub is_of_one_terrain: bool,
+    /// The first tree indexes the compiled boxes, and the others any that were added round obstacles.
     pub trees: Vec<Arc<Tree>>,
 }
 
@@ -89,12 +93,12 @@ impl Polygon {
 impl Boxes {
     #[inline]
     pub fn side(&self, side: u32) -> &Side {
-        &self.sides[side as usize]
+        &self.sides[side]
     }
 
     #[inline]
     pub fn polygon(&self, polygon: u32) -> &Polygon {
-        &self.polygons[polygon as usize]
+        &self.polygons[polygon]
     }
 
     #[inline]
@@ -127,7 +131,7 @@ impl Boxes {
 
     /// Lists the boxes that have not been removed.
     pub fn walkable(&self) -> impl Iterator<Item = u32> {
-        (0..self.polygons.len() as u32).filter(|&polygon| self.polygon(polygon).terrain != WALL)
+        (0..self.polygons.count()).filter(|&polygon| self.polygon(polygon).terrain != WALL)
     }
 
     /// Lists the sides that have no box beyond them.
@@ -160,84 +164,11 @@ impl Boxes {
         Some((leaving, self.previous(fan.last().unwrap_or(leaving))))
     }
 
-    /// Indexes the boxes from `first_new` on, and works out the islands, dead ends and corners of all.
-    pub fn finish(&mut self, first_new: usize) {
-        let extent = |polygon: &Polygon| {
-            polygon
-                .sides()
-                .map(|side| Extent::around(&[self.side(side).start.as_vec2()]))
-                .fold(Extent::EMPTY, Extent::union)
-        };
-        let new = tree(
-            (0..).zip(&self.polygons).skip(first_new).map(|(number, polygon)| (number, extent(polygon))),
-        );
-        self.trees.push(Arc::new(new));
-        self.label_islands();
-        self.dead_ends = DeadEnds::of(self);
-
-        self.corners.clear();
-        self.sides.iter_mut().for_each(|side| side.corner = NONE);
-        for wall in self.walls().collect::<Vec<_>>() {
-            let Some((_, arriving)) = self.walls_at(wall) else { continue };
-            let [at, next] = self.edge(wall);
-            let corner = Corner { side: wall, after: next - at, before: self.side(arriving).start - at };
-            if corner.after.cross(corner.before) < 0 {
-                let mut side = Some(wall);
-                while let Some(leaving) = side {
-                    self.sides[leaving as usize].corner = self.corners.len() as u32;
-                    side = self.twin(self.previous(leaving));
-                }
-                self.corners.push(corner);
-            }
-        }
-    }
-
-    /// Numbers the islands by flood fill, and removes those that are slivers.
-    fn label_islands(&mut self) {
-        self.polygons.iter_mut().for_each(|polygon| polygon.island = NONE);
-        self.islands = 0;
-        let mut members = Vec::new();
-        for first in 0..self.polygons.len() as u32 {
-            if self.polygon(first).terrain == WALL || self.polygon(first).island != NONE {
-                continue;
-            }
-            self.polygons[first as usize].island = self.islands;
-            members.clear();
-            members.push(first);
-            let mut done = 0;
-            let mut twice_area = 0_i128;
-            let mut perimeter = 0.0;
-            while let Some(&polygon) = members.get(done) {
-                done += 1;
-                for side in self.polygon(polygon).sides() {
-                    match self.beyond(side) {
-                        Some(other) if self.polygon(other).island == NONE => {
-                            self.polygons[other as usize].island = self.islands;
-                            members.push(other);
-                        }
-                        Some(_) => {}
-                        None => {
-                            let [a, b] = self.edge(side);
-                            (twice_area, perimeter) =
-                                (twice_area + i128::from(a.cross(b)), perimeter + a.distance(b));
-                        }
-                    }
-                }
-            }
-            if twice_area as f64 > SLIVER * perimeter {
-                self.islands += 1;
-            } else {
-                members.iter().for_each(|&polygon| self.polygons[polygon as usize].terrain = WALL);
-            }
-        }
-    }
-
     pub fn size_in_bytes(&self) -> usize {
         // A tree's inner nodes and spare room come to about as much as its leaves.
-        size_of_val(&*self.polygons)
-            + size_of_val(&*self.sides)
-            + size_of_val(&*self.corners)
-            + self.dead_ends.size_in_bytes()
-            + 2 * self.polygons.len() * size_of::<Leaf>()
+        self.polygons.size_in_bytes()
+            + self.sides.size_in_bytes()
+            + self.corners.size_in_bytes()
+            + 2 * self.polygons.count() as usize * size_of::<Leaf>()
     }
 }

@@ -1,7 +1,7 @@
 //! Finds paths over the boxes.
 //!
 //! 1. [`reach`] works out which islands and links can be reached from the start.
-//! 2. [`problem`] states the goal, the link entries and the heuristic, for either search.
+//! 2. [`problem`] states the goal and the [`heuristic`] for either search, and [`arrivals`] says which links it should take.
 //! 3. If all the ground costs the same, [`polyanya`] finds the shortest any-angle path (Cui, Harabor and
 //!    Grastien, 2017).
 //! 4. Otherwise this is the weighted region problem (Mitchell and Papadimitriou, 1991), which is solved
@@ -11,7 +11,9 @@
 //!
 //! Both searches return [`Leg`](super::path::Leg)s, which [`path`](super::path) turns into waypoints.
 
+pub mod arrivals;
 pub mod funnel;
+pub mod heuristic;
 pub mod polyanya;
 pub mod problem;
 pub mod reach;

@@ -5,16 +5,19 @@
 //! can see are its *observable* successors. Each corner that hides ground becomes the root of a
 //! *non-observable* successor.
 //!
-//! Unlike in the paper, an interval is kept as two rays from the root. Both pass through lattice points, so
-//! no orientation test is ever rounded.
+//! A node is dropped if a cheaper way is known to its root, or to all of its interval by way of a corner. The heuristic at
+//! the two ends of a portal gives a bound for any interval between them, which is how the landmarks come in.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::problem::{Destination, Problem};
+use super::arrivals::{Arrivals, Walk};
+use super::problem::Problem;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::Vec2;
 use crate::mesh::ground::Place;
+use crate::mesh::links::other_end;
+use crate::mesh::navmesh::interval::{Interval, Seen, Window, beyond_rounding};
 use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::locate::Location;
 use crate::mesh::navmesh::{Boxes, NONE};
@@ -22,35 +25,46 @@ use crate::mesh::path::Leg;
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// The directions from a root, from `right` anticlockwise to `left`, both included. They span more than
-/// nothing and less than half a turn.
-#[derive(Clone, Copy)]
-struct Interval {
-    right: LatticePoint,
-    left: LatticePoint,
-}
-
 /// A point at which the path turns, starts or ends.
 #[derive(Clone, Copy)]
 struct Root {
     location: Location,
     cost: f64,
     parent: u32,
-    /// This is its index in [`Scratch::best_costs`]: a corner's number, or the count of corners plus the
-    /// index of the link edge that ends here. Any other root has [`NONE`].
-    slot: u32,
+    kind: RootKind,
     /// This is the world point, if the caller or the scene gave one, so that it is returned exactly as it was
     /// written.
     point: Option<Vec2>,
 }
+
+#[derive(Clone, Copy)]
+enum RootKind {
+    /// The path turns at the corner with this number.
+    Corner(u32),
+    /// The path leaves a link at the end with this index.
+    LinkExit(u32),
+    /// The path starts, ends or enters a link.
+    Other,
+}
+
+/// What a search knows of one corner.
+#[derive(Clone, Copy)]
+struct CornerState {
+    /// This is the least cost at which the search has seen it.
+    cost: f64,
+    /// This is the heuristic there, or NaN until that is needed.
+    bound: f64,
+}
+
+const UNSEEN: CornerState = CornerState { cost: f64::INFINITY, bound: f64::NAN };
 
 /// What remains to be explored from a root.
 #[derive(Clone, Copy)]
 enum SearchNode {
     /// The root sees this interval of this side, and the search goes on into the side's box.
     Observable(u32, Interval),
-    /// The root is a corner, and this interval was hidden from the root before it.
-    NonObservable(Interval),
+    /// The root is a corner that this wall leaves, and this interval was hidden from the root before it.
+    NonObservable(u32, Interval),
     /// The root is the start or a link's exit, so the path may leave it in any direction.
     AllDirections,
     /// The root is an end of the path.
@@ -66,9 +80,12 @@ struct Scratch {
     /// The open list holds the bits of each node's f-value, which sort as positive doubles do, and the node's
     /// index. Of equals, the latest comes first.
     queue: BinaryHeap<(Reverse<u64>, u32)>,
-    /// This holds the least cost so far of a root in each slot, for root-level pruning. All are infinite
-    /// between searches.
-    best_costs: Vec<f64>,
+    /// All the corners are [`UNSEEN`] between searches.
+    corners: Vec<CornerState>,
+    /// These are the corners that this search may have changed.
+    changed: Vec<u32>,
+    /// These are the links that are about to be taken, as [`Arrivals::visit`] lists them.
+    taken: Vec<(usize, f64)>,
     /// These are the observable successors of the node that is being expanded, each as a side and an
     /// interval.
     observable: Vec<(u32, Interval)>,
@@ -82,19 +99,24 @@ struct Search<'a> {
     problem: &'a Problem<'a>,
     boxes: &'a Boxes,
     scratch: &'a mut Scratch,
+    arrivals: Arrivals<'a>,
+    /// This is the cost of the cheapest whole path that has been queued.
+    best: f64,
+    /// This much work on links has yet to be reported to the watchdog.
+    work: usize,
 }
 
 /// Returns how the search ended, and the legs of the shortest path. If the goal was not reached, they lead to
 /// the root that is nearest to it.
 pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let scratch = &mut *ThreadScratch::take(&SCRATCH);
-    let mut search = Search { problem, boxes: problem.ground.boxes, scratch };
+    let arrivals = Arrivals::new(problem);
+    let mut search =
+        Search { problem, boxes: problem.ground.boxes, scratch, arrivals, best: f64::INFINITY, work: 0 };
     let found = search.run(watchdog).map(|(ending, last)| (ending, search.legs_to(last)));
-    let Scratch { roots, nodes, queue, best_costs, observable } = search.scratch;
-    roots
-        .drain(..)
-        .filter(|root| root.slot != NONE)
-        .for_each(|root| best_costs[root.slot as usize] = f64::INFINITY);
+    let Scratch { roots, nodes, queue, corners, changed, observable, .. } = search.scratch;
+    changed.drain(..).for_each(|corner| corners[corner as usize] = UNSEEN);
+    roots.clear();
     nodes.clear();
     queue.clear();
     observable.clear();
@@ -105,9 +127,9 @@ impl Search<'_> {
     /// Returns how the search ended, and the index of the path's last root.
     fn run(&mut self, watchdog: &mut Watchdog) -> Result<(Ending, u32), Interrupted> {
         let problem = self.problem;
-        let slots = self.boxes.corners.len() + self.problem.link_edges.len();
-        if self.scratch.best_costs.len() < slots {
-            self.scratch.best_costs.resize(slots, f64::INFINITY);
+        let corners = self.boxes.corners.count() as usize;
+        if self.scratch.corners.len() < corners {
+            self.scratch.corners.resize(corners, UNSEEN);
         }
         let first = self.add_root(Root::at(problem.start, 0.0, NONE));
         self.push(first, SearchNode::AllDirections, 0.0);
@@ -116,7 +138,12 @@ impl Search<'_> {
             let Some((_, index)) = self.scratch.queue.pop() else { break Ending::NoWay };
             let (number, node) = self.scratch.nodes[index as usize];
             let root = self.scratch.roots[number as usize];
-            if root.slot != NONE && self.scratch.best_costs[root.slot as usize] < root.cost {
+            let least = match root.kind {
+                RootKind::Corner(corner) => self.scratch.corners[corner as usize].cost,
+                RootKind::LinkExit(end) => self.arrivals.cost(end as usize),
+                RootKind::Other => root.cost,
+            };
+            if least < root.cost {
                 continue;
             }
             match node {
@@ -125,9 +152,8 @@ impl Search<'_> {
                 SearchNode::Observable(side, interval) => {
                     self.expand_observable(number, side, interval, watchdog)?
                 }
-                SearchNode::NonObservable(interval) => {
-                    let boxes = self.boxes;
-                    for side in boxes.fan(boxes.corners[root.slot as usize].side) {
+                SearchNode::NonObservable(wall, interval) => {
+                    for side in self.boxes.fan(wall) {
                         self.expand_in_polygon(number, side, interval, true);
                     }
                 }
@@ -137,12 +163,11 @@ impl Search<'_> {
                 && !matches!(node, SearchNode::Observable(..))
                 && let Some(place) = problem.straight_to_goal(self.place_of(&root), watchdog)?
             {
-                self.push_destination(number, Destination { place, link_edge: None });
+                self.push_destination(number, place);
             }
-            watchdog.spend(64 * (1 + self.scratch.observable.len()))?;
+            watchdog.spend(64 * (1 + self.scratch.observable.len()) + std::mem::take(&mut self.work))?;
             while let Some((side, interval)) = self.scratch.observable.pop() {
-                let heuristic = self.interval_heuristic(root.location.at, side, interval);
-                self.push(number, SearchNode::Observable(side, interval), heuristic);
+                self.push_observable(number, side, interval);
             }
             expansions += 1;
         };
@@ -171,149 +196,162 @@ impl Search<'_> {
 
     /// Projects an interval across the box of `side`, and generates the successors there. The interval comes
     /// in through that side, or with `is_at_root` the side starts at the root.
-    #[inline]
     fn expand_in_polygon(&mut self, root: u32, side: u32, interval: Interval, is_at_root: bool) {
-        let boxes = self.boxes;
-        let problem = self.problem;
         let from = self.scratch.roots[root as usize].location.at;
-        debug_assert!(!is_at_root || boxes.side(side).start == from, "the side starts at the root");
-        let number = boxes.side(side).polygon;
-        let polygon = boxes.polygon(number);
-        // Neither number is negative if the point is within the interval. The first tests the right ray and
-        // the second the left.
-        let within = |at: LatticePoint| (interval.right.cross(at - from), (at - from).cross(interval.left));
-        for destination in problem.destinations_in(number) {
-            if matches!(within(destination.place.location.at), (0.., 0..)) {
-                self.push_destination(root, destination);
-            }
-        }
-
-        let next = |side: u32| if side + 1 == polygon.end { polygon.first } else { side + 1 };
-        let mut current = next(side);
-        let mut near = boxes.side(current).start;
-        let mut near_within = within(near);
-        if is_at_root && matches!(near_within, (0.., 0..)) {
-            self.push_non_observable(root, current);
-        }
-        while current != side {
-            let following = next(current);
-            let far = boxes.side(following).start;
-            let far_within = within(far);
-            let twin = boxes.side(current).twin;
-            let starts_inside = near_within.0 >= 0 && near_within.1 > 0;
-            if twin != NONE
-                && (starts_inside || (near_within.0 < 0 && far_within.0 > 0))
-                && from.side_of_line(near, far) > 0
-                && !problem.is_dead_end(twin)
-            {
-                let right = if starts_inside { near - from } else { interval.right };
-                let left = if far_within.1 >= 0 { far - from } else { interval.left };
-                self.scratch.observable.push((twin, Interval { right, left }));
-            }
-            if following != side && matches!(far_within, (0.., 0..)) {
-                self.push_non_observable(root, following);
-            }
-            (current, near, near_within) = (following, far, far_within);
-        }
+        self.visit_places(root, self.boxes.side(side).polygon, Some(interval));
+        self.boxes.project(from, side, interval, is_at_root, |seen| self.see(root, seen));
     }
 
     /// Generates the successors of a root in every box that holds it.
     fn expand_all_directions(&mut self, root: u32) {
-        let boxes = self.boxes;
-        let problem = self.problem;
         let location = self.scratch.roots[root as usize].location;
-        for polygon in boxes.polygons_at(location) {
-            problem.destinations_in(polygon).for_each(|destination| self.push_destination(root, destination));
-            for side in boxes.polygon(polygon).sides() {
-                self.push_non_observable(root, side);
-                let [right, left] = boxes.edge(side).map(|end| end - location.at);
-                self.scratch.observable.extend(
-                    boxes
-                        .twin(side)
-                        .filter(|_| right.cross(left) > 0)
-                        .map(|twin| (twin, Interval { right, left })),
-                );
+        for polygon in self.boxes.polygons_at(location) {
+            self.visit_places(root, polygon, None);
+            self.boxes.look_round(location.at, polygon, |seen| self.see(root, seen));
+        }
+    }
+
+    #[inline(always)]
+    fn see(&mut self, root: u32, seen: Seen) {
+        match seen {
+            Seen::Portal(side, _) if self.problem.is_dead_end(side) => {}
+            Seen::Portal(side, interval) => self.scratch.observable.push((side, interval)),
+            Seen::Corner(side) => self.push_non_observable(root, side),
+        }
+    }
+
+    /// Goes from a root to the destinations and the links of a box: those within an interval, or with `None` all of them.
+    #[inline(always)]
+    fn visit_places(&mut self, root: u32, polygon: u32, interval: Option<Interval>) {
+        let problem = self.problem;
+        let Root { location: Location { at: from, .. }, cost, .. } = self.scratch.roots[root as usize];
+        let is_in_sight = |at: LatticePoint| interval.is_none_or(|interval| interval.holds(at - from));
+        for place in problem.destinations_in(polygon).filter(|place| is_in_sight(place.location.at)) {
+            self.push_destination(root, place);
+        }
+        if !self.arrivals.is_empty() {
+            let walk = Walk {
+                polygon,
+                from: from.as_vec2(),
+                cost,
+                factor: 1.0,
+                limit: problem.entry_limit(self.best),
+            };
+            self.work += self.arrivals.visit(&walk, is_in_sight, &mut self.scratch.taken);
+            while let Some((entry, cost)) = self.scratch.taken.pop() {
+                self.push_link(root, entry, cost);
             }
         }
     }
 
-    /// Queues a non-observable successor at the start of `side`, which `parent` can see. It does nothing
-    /// unless that point is a corner that hides ground, and this is the cheapest path to it so far.
+    /// Queues an interval of a side, unless a corner has a cheaper way to all of it.
+    fn push_observable(&mut self, root: u32, side: u32, interval: Interval) {
+        let Root { location: Location { at: from, .. }, cost, .. } = self.scratch.roots[root as usize];
+        let window = self.boxes.window(from, side, interval);
+        if window.is_dominated(cost, |corner| self.scratch.corners[corner as usize].cost) {
+            return;
+        }
+        let mut heuristic = self.straight_heuristic(from, side, interval, &window);
+        for ((corner, lead), leaving) in window.corners.into_iter().zip([self.boxes.next(side), side]) {
+            if corner != NONE {
+                heuristic = heuristic.max(lead + self.bound_at(corner, leaving));
+            }
+        }
+        self.push(root, SearchNode::Observable(side, interval), heuristic);
+    }
+
+    /// Records that `parent` sees the corner at the start of `side`. It queues a non-observable successor there if the
+    /// corner hides ground, and this is the cheapest path to it so far.
     #[inline]
     fn push_non_observable(&mut self, parent: u32, side: u32) {
-        let side = self.boxes.side(side);
-        let Some(corner) = self.boxes.corners.get(side.corner as usize) else { return };
+        let vertex = self.boxes.side(side);
         let Root { location: from, cost, .. } = self.scratch.roots[parent as usize];
-        let ahead = side.start - from.at;
-        let hidden = match (ahead.cross(corner.after), ahead.cross(corner.before)) {
-            (0.., 1..) => Interval { right: ahead, left: corner.before },
-            (..0, ..=0) => Interval { right: corner.after, left: ahead },
-            _ => return,
+        let cost = cost + from.at.distance(vertex.start);
+        let least = &mut self.scratch.corners[vertex.corner as usize].cost;
+        if cost >= *least {
+            return;
+        }
+        self.scratch.changed.push(vertex.corner);
+        let corner = &self.boxes.corners[vertex.corner];
+        let Some(hidden) = Interval::hidden_by(corner, vertex.start - from.at) else {
+            // A path that cannot turn here must not shut out one that can and is as cheap.
+            *least = least.min(beyond_rounding(cost));
+            return;
         };
-        let cost = cost + from.at.distance(side.start);
-        if cost < self.scratch.best_costs[side.corner as usize] {
-            let location = Location { at: side.start, polygon: side.polygon };
-            let root = self.add_root(Root { location, cost, parent, slot: side.corner, point: None });
-            self.push(root, SearchNode::NonObservable(hidden), self.problem.heuristic(location.at.as_vec2()));
+        *least = cost;
+        let location = Location { at: vertex.start, polygon: vertex.polygon };
+        let root = self.add_root(Root {
+            location,
+            cost,
+            parent,
+            kind: RootKind::Corner(vertex.corner),
+            point: None,
+        });
+        let heuristic = self.bound_at(vertex.corner, side);
+        self.push(root, SearchNode::NonObservable(corner.side, hidden), heuristic);
+    }
+
+    /// Queues the end of the path, at a destination that `parent` can see.
+    fn push_destination(&mut self, parent: u32, place: Place) {
+        let Root { location: from, cost, .. } = self.scratch.roots[parent as usize];
+        let cost = cost + from.at.distance(place.location.at);
+        self.best = self.best.min(cost);
+        let root = self.add_root(Root::at(place, cost, parent));
+        self.push(root, SearchNode::Goal, 0.0);
+    }
+
+    /// Queues the exit of a link, whose entry `parent` reaches at `cost`.
+    fn push_link(&mut self, parent: u32, entry: usize, cost: f64) {
+        let (ends, exit) = (self.problem.link_ends, other_end(entry));
+        let (at_exit, heuristic) =
+            (cost + ends[entry].cost, self.problem.heuristic.at_site(&ends[exit].site));
+        if at_exit + heuristic <= self.best {
+            let entered = self.add_root(Root::at(ends[entry].place, cost, parent));
+            let kind = RootKind::LinkExit(exit as u32);
+            let left = self.add_root(Root { kind, ..Root::at(ends[exit].place, at_exit, entered) });
+            self.push(left, SearchNode::AllDirections, heuristic);
         }
     }
 
-    /// Queues the end of the path, or the exit of a link, for a destination that `parent` can see.
-    fn push_destination(&mut self, parent: u32, Destination { place, link_edge }: Destination) {
-        let Root { location: from, cost, .. } = self.scratch.roots[parent as usize];
-        let there = Root::at(place, cost + from.at.distance(place.location.at), parent);
-        let Some(index) = link_edge else {
-            let root = self.add_root(there);
-            return self.push(root, SearchNode::Goal, 0.0);
-        };
-        let link_edge = &self.problem.link_edges[index];
-        let slot = self.boxes.corners.len() + index;
-        let cost = there.cost + self.problem.link_cost(link_edge);
-        if cost < self.scratch.best_costs[slot] {
-            let entry = self.add_root(there);
-            let exit = self.add_root(Root { slot: slot as u32, ..Root::at(link_edge.to, cost, entry) });
-            self.push(
-                exit,
-                SearchNode::AllDirections,
-                self.problem.heuristic(link_edge.to.location.at.as_vec2()),
-            );
+    /// Returns the heuristic at a corner, which starts `side`.
+    #[inline]
+    fn bound_at(&mut self, corner: u32, side: u32) -> f64 {
+        let bound = &mut self.scratch.corners[corner as usize].bound;
+        if bound.is_nan() {
+            *bound = self.problem.bound_at_corner(side);
+            self.scratch.changed.push(corner);
         }
+        *bound
     }
 
     /// Returns a lower bound on the cost from the root at `from` to the goal, by way of an interval of a
-    /// side.
+    /// side. It knows of no walls.
     #[inline]
-    fn interval_heuristic(&self, from: LatticePoint, side: u32, interval: Interval) -> f64 {
+    fn straight_heuristic(&self, from: LatticePoint, side: u32, interval: Interval, window: &Window) -> f64 {
         let [left, right] = self.boxes.edge(side).map(|end| end - from);
         let origin = Vec2::new(0.0, 0.0);
-        let span = left - right;
-        let height = right.cross(left) as f64;
-        let end = |ray: LatticePoint| origin.along(ray.as_vec2(), height / ray.cross(span) as f64);
-        let span = span.as_vec2();
+        let span = (left - right).as_vec2();
         let mut goal = from.as_vec2().to(self.problem.goal);
         // A goal on the root's side is as far, by way of the side, as its mirror image beyond.
         let nearside = span.leftward().dot(right.as_vec2().to(goal));
         if nearside > 0.0 {
             goal = goal.along(span.leftward(), -2.0 * nearside / span.dot(span));
         }
-        let by = |end: Vec2| origin.distance(end) + end.distance(goal);
+        let by = |end: usize| window.distances[end] + window.ends[end].distance(goal);
         let to_goal = if interval.right.as_vec2().leftward().dot(goal) < 0.0
             || interval.left.as_vec2().leftward().dot(goal) > 0.0
         {
-            by(end(interval.right)).min(by(end(interval.left)))
+            by(0).min(by(1))
         } else {
             origin.distance(goal)
         };
-        self.problem.heuristic_of(to_goal, || {
-            origin.distance(origin.nearest_on(end(interval.right), end(interval.left)))
-        })
+        self.problem
+            .heuristic
+            .given(to_goal, || origin.distance(origin.nearest_on(window.ends[0], window.ends[1])))
     }
 
     #[inline]
     fn add_root(&mut self, root: Root) -> u32 {
-        if root.slot != NONE {
-            self.scratch.best_costs[root.slot as usize] = root.cost;
-        }
         self.scratch.roots.push(root);
         self.scratch.roots.len() as u32 - 1
     }
@@ -339,17 +377,14 @@ impl Search<'_> {
         let mut legs = Vec::new();
         let mut root = &roots[last as usize];
         while let Some(parent) = roots.get(root.parent as usize) {
-            legs.push(
-                match (root.slot as usize).checked_sub(self.boxes.corners.len()).filter(|_| root.slot != NONE)
-                {
-                    Some(link_edge) => self.problem.link_leg(link_edge),
-                    None => self.problem.walk_leg(
-                        parent.location,
-                        self.place_of(root),
-                        self.problem.ground.mesh.least_factor,
-                    ),
-                },
-            );
+            legs.push(match root.kind {
+                RootKind::LinkExit(exit) => self.problem.link_leg(exit as usize),
+                _ => self.problem.walk_leg(
+                    parent.location,
+                    self.place_of(root),
+                    self.problem.ground.mesh.least_factor,
+                ),
+            });
             root = parent;
         }
         legs.reverse();
@@ -359,6 +394,6 @@ impl Search<'_> {
 
 impl Root {
     fn at(place: Place, cost: f64, parent: u32) -> Self {
-        Self { location: place.location, cost, parent, slot: NONE, point: Some(place.point) }
+        Self { location: place.location, cost, parent, kind: RootKind::Other, point: Some(place.point) }
     }
 }

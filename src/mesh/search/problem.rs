@@ -2,11 +2,13 @@
 //!
 //! A search measures costs in lattice units, scaled so that the cheapest ground has a factor of 1.
 
-use super::reach::{LinkEdge, Reach};
+use super::heuristic::Heuristic;
+use super::reach::Reach;
 use crate::backend::PathRequest;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::build::weld::ROUNDING;
 use crate::mesh::ground::{Ground, Place};
+use crate::mesh::links::LinkEnd;
 use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
@@ -14,36 +16,26 @@ use crate::mesh::snap::FARTHEST_FOR_MARGIN;
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A link's cost is capped at this, which keeps sums of costs finite.
-const HIGHEST_LINK_COST: f64 = 1e100;
-
-/// A place that a search goes straight to once it is in sight: an end of the path, or the entry of a link.
-#[derive(Clone, Copy)]
-pub struct Destination {
-    pub place: Place,
-    /// This is the index of the link edge that starts here. With `None`, the path ends here.
-    pub link_edge: Option<usize>,
-}
-
 /// One path request, prepared for either search.
 pub struct Problem<'a> {
     pub ground: &'a Ground<'a>,
     pub start: Place,
     /// The request says that the path may end here.
     end: LatticePoint,
-    pub link_edges: &'a [LinkEdge],
+    pub link_ends: &'a [LinkEnd],
+    /// These are the indices of the ends at which a link can be taken.
+    pub entries: &'a [usize],
     pub max_expansions: u32,
-    /// Each destination is listed once with every box that holds it, and the list is sorted by box.
-    destinations: Vec<(u32, Destination)>,
-    /// These are the numbers that those boxes have in `Boxes::dead_ends`, sorted.
+    /// A search goes straight to one of these ends of the path once it is in sight. Each is listed once with every box that
+    /// holds it, and the list is sorted by box.
+    destinations: Vec<(u32, Place)>,
+    /// These are the numbers that the mesh's dead ends give to the boxes of the path's end and of the entries, sorted.
     dead_end_numbers: Vec<u32>,
     /// The goal is a disc with this centre, in lattice units. The path may end anywhere in it.
     pub goal: Vec2,
     /// The radius is in lattice units, and is zero if the path must end at one point.
     pub goal_radius: f64,
-    /// This is a lower bound on the cost to the goal from the entry of any shortcut, which is a link that is
-    /// cheaper than walking. It is infinite if there is none.
-    shortcut_bound: f64,
+    pub heuristic: Heuristic,
 }
 
 impl<'a> Problem<'a> {
@@ -62,52 +54,45 @@ impl<'a> Problem<'a> {
         let (goal, goal_radius) = disc
             .filter(|&(_, goal_radius)| goal_radius > 0.0)
             .unwrap_or((request.end.location.at.as_vec2(), 0.0));
-        let start = reach.start;
-        let link_edges = reach.link_edges.as_slice();
-        let max_expansions = request.max_expansions;
+        let mesh = ground.mesh;
+        let site = match goal_radius {
+            0.0 => mesh.site_of(request.end.location),
+            _ => {
+                mesh.landmarks.within(&mesh.boxes, &mesh.compiled_near(goal, goal_radius), goal, goal_radius)
+            }
+        };
+        let mut dead_end_numbers = Vec::new();
+        for place in reach.entries.iter().map(|&entry| reach.link_ends[entry].place).chain([request.end]) {
+            watchdog.spend(64)?;
+            let polygons = mesh.compiled_at(place.location);
+            dead_end_numbers.extend(polygons.iter().map(|&polygon| mesh.dead_ends.number(polygon)));
+        }
+        dead_end_numbers.sort_unstable();
+        dead_end_numbers.dedup();
         let mut problem = Self {
             ground,
-            start,
+            start: reach.start,
             end: request.end.location.at,
-            link_edges,
-            max_expansions,
+            link_ends: &reach.link_ends,
+            entries: &reach.entries,
+            max_expansions: request.max_expansions,
             destinations: Vec::new(),
-            dead_end_numbers: Vec::new(),
+            dead_end_numbers,
             goal,
             goal_radius,
-            shortcut_bound: f64::INFINITY,
+            heuristic: Heuristic::new(reach, site, watchdog)?,
         };
-
-        let (mut cheapest, mut nearest) = (f64::INFINITY, f64::INFINITY);
-        for (index, link_edge) in link_edges.iter().enumerate() {
-            problem.add(link_edge.from, Some(index));
-            if problem.link_cost(link_edge) < link_edge.from.location.at.distance(link_edge.to.location.at) {
-                (cheapest, nearest) = (
-                    cheapest.min(problem.link_cost(link_edge)),
-                    nearest.min(problem.straight_from(link_edge.to.location.at.as_vec2())),
-                );
-            }
-        }
-        problem.shortcut_bound = cheapest + nearest;
-        problem.add(request.end, None);
+        problem.add(request.end);
         if goal_radius > 0.0 {
             problem.add_wall_crossings(reach, watchdog)?;
         }
         problem.destinations.sort_by_key(|&(polygon, _)| polygon);
-        problem.dead_end_numbers =
-            problem.destinations.iter().map(|&(polygon, _)| ground.boxes.dead_ends.number(polygon)).collect();
-        problem.dead_end_numbers.sort_unstable();
         Ok(problem)
     }
 
-    fn add(&mut self, place: Place, link_edge: Option<usize>) {
-        self.destinations.extend(
-            self.ground
-                .boxes
-                .polygons_at(place.location)
-                .into_iter()
-                .map(|polygon| (polygon, Destination { place, link_edge })),
-        );
+    fn add(&mut self, place: Place) {
+        let polygons = self.ground.boxes.polygons_at(place.location);
+        self.destinations.extend(polygons.into_iter().map(|polygon| (polygon, place)));
     }
 
     /// Adds a destination wherever a wall crosses the goal's rim. The shortest path into a disc either heads
@@ -133,7 +118,7 @@ impl<'a> Problem<'a> {
                     boxes
                         .locate(a.as_vec2().along(along, distance))
                         .into_iter()
-                        .for_each(|location| self.add(ground.place_at(location), None));
+                        .for_each(|location| self.add(ground.place_at(location)));
                 }
             }
         }
@@ -141,7 +126,7 @@ impl<'a> Problem<'a> {
     }
 
     #[inline]
-    pub fn destinations_in(&self, polygon: u32) -> impl Iterator<Item = Destination> {
+    pub fn destinations_in(&self, polygon: u32) -> impl Iterator<Item = Place> {
         let from = self.destinations.partition_point(|&(other, _)| other < polygon);
         self.destinations[from..]
             .iter()
@@ -149,41 +134,34 @@ impl<'a> Problem<'a> {
             .map(|&(_, destination)| destination)
     }
 
-    /// Whether crossing a side into its own box leads only to a dead end that holds no destination. It is
+    /// Whether crossing a side into its own box leads only to a dead end that holds no destination and no entry. It is
     /// never so if the goal has a radius, as the path may then end in any box.
     #[inline]
     pub fn is_dead_end(&self, side: u32) -> bool {
         let boxes = self.ground.boxes;
-        boxes.dead_ends.behind(boxes.side(side).polygon, side).is_some_and(|behind| {
+        self.ground.mesh.dead_ends.behind(boxes.side(side).polygon, side).is_some_and(|behind| {
             let first = self.dead_end_numbers.partition_point(|&number| number < behind.start);
             self.goal_radius == 0.0
                 && self.dead_end_numbers.get(first).is_none_or(|&number| number >= behind.end)
         })
     }
 
-    /// Returns what taking a link costs, in the search's units.
-    pub fn link_cost(&self, link_edge: &LinkEdge) -> f64 {
-        let mesh = self.ground.mesh;
-        (mesh.links[link_edge.link].cost * mesh.lattice.scale / mesh.least_factor).min(HIGHEST_LINK_COST)
+    /// Returns the highest cost at which the entry of a link could still lead to a path as cheap as `best`.
+    #[inline]
+    pub fn entry_limit(&self, best: f64) -> f64 {
+        if best.is_finite() { best - self.heuristic.by_links() } else { best }
     }
 
-    #[inline]
-    fn straight_from(&self, point: Vec2) -> f64 {
-        (point.distance(self.goal) - self.goal_radius).max(0.0)
-    }
-
-    /// Returns a lower bound on the cost to the goal from a point in lattice units.
-    #[inline]
-    pub fn heuristic(&self, point: Vec2) -> f64 {
-        self.straight_from(point).min(self.shortcut_bound)
-    }
-
-    /// Returns a lower bound on the cost to the goal, given lower bounds on the distances to the goal's
-    /// centre and to any link. `to_links` is called only if a shortcut could matter.
-    #[inline]
-    pub fn heuristic_of(&self, to_goal: f64, to_links: impl FnOnce() -> f64) -> f64 {
-        let straight = (to_goal - self.goal_radius).max(0.0);
-        if self.shortcut_bound < straight { straight.min(to_links() + self.shortcut_bound) } else { straight }
+    /// Returns a lower bound on the cost to the goal from the corner that starts a side.
+    pub fn bound_at_corner(&self, side: u32) -> f64 {
+        let (mesh, vertex) = (self.ground.mesh, self.ground.boxes.side(side));
+        if mesh.landmarks.is_empty() && self.entries.is_empty() {
+            self.heuristic.at_point(vertex.start.as_vec2())
+        } else if side < mesh.boxes.sides.count() {
+            self.heuristic.at_site(&mesh.landmarks.at_corner(&mesh.boxes, side))
+        } else {
+            self.heuristic.at_site(&mesh.site_of(Location { at: vertex.start, polygon: vertex.polygon }))
+        }
     }
 
     /// Returns where a straight walk toward the goal's centre first comes within its radius. Returns `None`
@@ -239,9 +217,9 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Returns the leg that takes the link edge with this index.
-    pub fn link_leg(&self, link_edge: usize) -> Leg {
-        let LinkEdge { to, link, .. } = self.link_edges[link_edge];
-        Leg { to, link: Some(link), cost: self.ground.mesh.links[link].cost }
+    /// Returns the leg that takes a link to the end with this index.
+    pub fn link_leg(&self, exit: usize) -> Leg {
+        let LinkEnd { place, link, .. } = self.link_ends[exit];
+        Leg { to: place, link: Some(link), cost: self.ground.mesh.links[link].cost }
     }
 }

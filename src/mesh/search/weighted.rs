@@ -7,10 +7,12 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 
-use super::problem::{Destination, Problem};
+use super::arrivals::{Arrivals, Walk};
+use super::problem::Problem;
 use super::refract::{Crossing, refract};
 use crate::geom::Vec2;
 use crate::mesh::ground::Place;
+use crate::mesh::links::other_end;
 use crate::mesh::navmesh::NONE;
 use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::mesh::navmesh::locate::Location;
@@ -29,8 +31,11 @@ enum NodeKind {
     /// The node is on this side, which has a lower number than its twin.
     Portal(u32),
     Start(Place),
-    Destination(Destination),
-    /// The node is the exit of the link edge with this index.
+    /// The node is an end of the path.
+    Destination(Place),
+    /// The node is the end with this index, where a link is entered. It is never queued.
+    LinkEntry(usize),
+    /// The node is the end with this index, where a link is left.
     LinkExit(usize),
 }
 
@@ -40,6 +45,8 @@ struct Node {
     at: Vec2,
     kind: NodeKind,
     cost: f64,
+    /// This is the heuristic.
+    bound: f64,
     parent: u32,
     /// The path from the parent crosses this box. It is [`NONE`] at the start and at a link's exit.
     through: u32,
@@ -50,8 +57,9 @@ struct Search<'a> {
     nodes: Vec<Node>,
     /// This holds the range of nodes on each portal that has been sampled.
     portals: HashMap<u32, Range<usize>>,
-    /// This holds the least cost so far at each link edge's entry, and after those at the goal.
-    best_costs: Vec<f64>,
+    arrivals: Arrivals<'a>,
+    /// This is the cost of the cheapest whole path that has been queued.
+    best: f64,
     /// The open list holds each node's f-value, its index, and the cost that it was queued at, which shows up
     /// stale entries. The costs are the bits of positive doubles, which sort as the doubles do.
     queue: BinaryHeap<Reverse<(u64, u32, u64)>>,
@@ -61,13 +69,8 @@ struct Search<'a> {
 /// expanded node that is nearest to it.
 pub fn search(problem: &Problem, watchdog: &mut Watchdog) -> Result<(Ending, Vec<Leg>), Interrupted> {
     let (nodes, portals, queue) = Default::default();
-    let mut search = Search {
-        problem,
-        nodes,
-        portals,
-        best_costs: vec![f64::INFINITY; problem.link_edges.len() + 1],
-        queue,
-    };
+    let mut search =
+        Search { problem, nodes, portals, arrivals: Arrivals::new(problem), best: f64::INFINITY, queue };
     let (ending, last) = search.run(watchdog)?;
     Ok((ending, search.legs_to(last, ending, watchdog)?))
 }
@@ -81,6 +84,7 @@ impl Search<'_> {
             at: problem.start.location.at.as_vec2(),
             kind: NodeKind::Start(problem.start),
             cost: 0.0,
+            bound: 0.0,
             parent: NONE,
             through: NONE,
         });
@@ -90,24 +94,13 @@ impl Search<'_> {
             let node = self.nodes[number as usize];
             let polygons = match node.kind {
                 _ if node.cost.to_bits() != cost => continue,
-                NodeKind::Destination(Destination { link_edge: None, .. }) => {
-                    return Ok((Ending::Reached, number));
-                }
+                NodeKind::LinkExit(exit) if self.arrivals.cost(exit) < node.cost => continue,
+                NodeKind::Destination(_) => return Ok((Ending::Reached, number)),
                 _ if expansions == problem.max_expansions => return Ok((Ending::OutOfExpansions, nearest.1)),
-                NodeKind::Destination(Destination { link_edge: Some(link_edge), .. }) => {
-                    let at = problem.link_edges[link_edge].to.location.at.as_vec2();
-                    let cost = node.cost + problem.link_cost(&problem.link_edges[link_edge]);
-                    self.add(Node {
-                        at,
-                        kind: NodeKind::LinkExit(link_edge),
-                        cost,
-                        parent: number,
-                        through: NONE,
-                    });
-                    continue;
-                }
                 NodeKind::Start(place) => boxes.polygons_at(place.location),
-                NodeKind::LinkExit(link_edge) => boxes.polygons_at(problem.link_edges[link_edge].to.location),
+                NodeKind::LinkEntry(end) | NodeKind::LinkExit(end) => {
+                    boxes.polygons_at(problem.link_ends[end].place.location)
+                }
                 // The box that the path came through is skipped, since the parent reaches all of it in a
                 // straight line.
                 NodeKind::Portal(side) => [Some(boxes.side(side).polygon), boxes.beyond(side)]
@@ -144,25 +137,43 @@ impl Search<'_> {
         let rim = rim.and_then(Lattice::checked_round).filter(|&at| {
             ground.boxes.holds(through, at) && ground.boxes.is_canonical(Location { at, polygon: through })
         });
-        let rim = rim.map(|at| Destination {
-            place: ground.place_at(Location { at, polygon: through }),
-            link_edge: None,
-        });
-        for destination in problem.destinations_in(through).chain(rim) {
-            let at = destination.place.location.at.as_vec2();
-            let slot = destination.link_edge.unwrap_or(problem.link_edges.len());
-            if cost_at(at) < self.best_costs[slot] {
-                self.best_costs[slot] = cost_at(at);
+        let rim = rim.map(|at| ground.place_at(Location { at, polygon: through }));
+        for place in problem.destinations_in(through).chain(rim) {
+            let at = place.location.at.as_vec2();
+            if cost_at(at) < self.best {
+                self.best = cost_at(at);
                 self.add(Node {
                     at,
-                    kind: NodeKind::Destination(destination),
-                    cost: cost_at(at),
+                    kind: NodeKind::Destination(place),
+                    cost: self.best,
+                    bound: 0.0,
                     parent,
                     through,
                 });
             }
         }
-        let mut work = 64;
+        let mut taken = Vec::new();
+        let walk = Walk {
+            polygon: through,
+            from: from.at,
+            cost: from.cost,
+            factor,
+            limit: problem.entry_limit(self.best),
+        };
+        let mut work = 64 + self.arrivals.visit(&walk, |_| true, &mut taken);
+        for (entry, cost) in taken {
+            let (entered, left) = (&problem.link_ends[entry], &problem.link_ends[other_end(entry)]);
+            let kind = NodeKind::LinkEntry(entry);
+            self.nodes.push(Node { at: entered.site.at, kind, cost, bound: 0.0, parent, through });
+            self.add(Node {
+                at: left.site.at,
+                kind: NodeKind::LinkExit(other_end(entry)),
+                cost: cost + entered.cost,
+                bound: problem.heuristic.at_site(&left.site),
+                parent: self.nodes.len() as u32 - 1,
+                through: NONE,
+            });
+        }
         for side in ground.boxes.polygon(through).sides() {
             let Some(twin) = ground.boxes.twin(side) else { continue };
             let points = self.points_on(side.min(twin));
@@ -183,7 +194,11 @@ impl Search<'_> {
         let problem = self.problem;
         let nodes = &mut self.nodes;
         let sample = || {
-            let [a, b] = problem.ground.boxes.edge(side).map(LatticePoint::as_vec2);
+            let boxes = problem.ground.boxes;
+            let [a, b] = boxes.edge(side).map(LatticePoint::as_vec2);
+            let [at_a, at_b] = [side, boxes.next(side)].map(|side| {
+                if boxes.side(side).corner == NONE { 0.0 } else { problem.bound_at_corner(side) }
+            });
             let start = problem.start.location.at.as_vec2();
             let straight = (start.distance(problem.goal) - problem.goal_radius)
                 .max(SHORTEST_ROUTE * problem.ground.mesh.lattice.clearance);
@@ -207,6 +222,7 @@ impl Search<'_> {
                 at,
                 kind: NodeKind::Portal(side),
                 cost: f64::INFINITY,
+                bound: problem.heuristic.at_point(at).max(at_a - a.distance(at)).max(at_b - b.distance(at)),
                 parent: NONE,
                 through: NONE,
             }));
@@ -222,12 +238,7 @@ impl Search<'_> {
 
     fn enqueue(&mut self, number: usize) {
         let node = &self.nodes[number];
-        let heuristic = if matches!(node.kind, NodeKind::Destination(Destination { link_edge: None, .. })) {
-            0.0
-        } else {
-            self.problem.heuristic(node.at)
-        };
-        self.queue.push(Reverse(((node.cost + heuristic).to_bits(), number as u32, node.cost.to_bits())));
+        self.queue.push(Reverse(((node.cost + node.bound).to_bits(), number as u32, node.cost.to_bits())));
     }
 
     /// Returns the legs from the start to a node. Each stretch between links is refracted by itself.
@@ -262,10 +273,11 @@ impl Search<'_> {
                     });
                     problem.ground.place_at(found.unwrap_or(location(boxes.side(side).start)))
                 }
-                NodeKind::Destination(destination) => destination.place,
-                NodeKind::LinkExit(link_edge) => {
-                    legs.push(problem.link_leg(link_edge));
-                    from = problem.link_edges[link_edge].to.location;
+                NodeKind::Destination(place) => place,
+                NodeKind::LinkEntry(entry) => problem.link_ends[entry].place,
+                NodeKind::LinkExit(exit) => {
+                    legs.push(problem.link_leg(exit));
+                    from = problem.link_ends[exit].place.location;
                     continue;
                 }
                 NodeKind::Start(_) => continue,
