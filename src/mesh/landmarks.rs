@@ -15,7 +15,7 @@ const COUNT: usize = 8;
 const FEWEST_CORNERS: u32 = 128;
 /// Measuring all the landmarks may look across a box this many times for each corner. Open ground uses that up sooner and
 /// gets fewer landmarks, which would help it least.
-const PROJECTIONS_PER_CORNER: usize = 100;
+const PROJECTIONS_PER_CORNER: usize = 48;
 
 /// Distances are widened by this fraction, which covers their rounding to 32 bits.
 const RELATIVE_ERROR: f32 = 1e-6;

@@ -21,6 +21,9 @@ use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::{Edge, NONE};
 use crate::scene::{Terrain, WALL};
 
+/// Rounding never moves an edge across a point that is this many lattice units from it.
+const DEEP: f64 = 256.0;
+
 /// A triangulation as half-edges. Side `3 * n + k` leaves corner `k` of triangle `n`, and has the triangle on
 /// its left.
 pub struct Triangles {
@@ -45,14 +48,19 @@ pub fn arrange(
     let mut faces = Triangles::triangulate(edges, budget)?;
     let mut windings = Windings::new(layers);
     faces.assign_terrains(|triangles, face| windings.terrain_at(triangles.deepest_point(face), budget))?;
-    if keeps_corners && !faces.has_needless_constraint() {
+    let is_tidy = !faces.has_needless_constraint();
+    if is_tidy && keeps_corners {
         return Ok(faces);
     }
 
-    // The second triangulation leaves out the edges that have the same terrain on both sides.
+    // The second triangulation leaves out the edges that have the same terrain on both sides, if there are any.
     let mut borders = faces.borders();
     if !keeps_corners {
+        let count = borders.len();
         borders = straightened(borders);
+        if is_tidy && borders.len() == count {
+            return Ok(faces);
+        }
     }
     let mut triangles = Triangles::triangulate(borders.iter().map(|&(edge, _)| edge).collect(), budget)?;
     let on_left: HashMap<Edge, Terrain> = borders.into_iter().collect();
@@ -78,10 +86,27 @@ fn cut_at_crossings(layers: &[TerrainLayer]) -> Vec<Edge> {
     edges.map(|ends| [ends[0], ends[1]].map(|end| LatticePoint { x: end.x, y: end.y })).collect()
 }
 
+/// Returns the distinct ends of some edges, and each distinct edge as the indices of its ends. Both lists are sorted.
+fn numbered(edges: &[Edge]) -> (Vec<LatticePoint>, Vec<[usize; 2]>) {
+    let ends = edges.as_flattened();
+    let mut order: Vec<(i64, u32)> = ends.iter().map(|end| end.rank()).zip(0..).collect();
+    order.sort_unstable_by_key(|&(rank, _)| rank);
+    let (mut corners, mut numbers) = (Vec::new(), vec![0; ends.len()]);
+    for same in order.chunk_by(|a, b| a.0 == b.0) {
+        same.iter().for_each(|&(_, end)| numbers[end as usize] = corners.len() as u64);
+        corners.push(ends[same[0].1 as usize]);
+    }
+    let mut pairs: Vec<u64> =
+        numbers.chunks_exact(2).map(|ends| ends[0].min(ends[1]) << 32 | ends[0].max(ends[1])).collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    (corners, pairs.into_iter().map(|pair| [(pair >> 32) as usize, pair as u32 as usize]).collect())
+}
+
 /// Joins edges that go straight on at a corner where nothing else meets them.
 fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
     let mut neighbours: Vec<Edge> = borders.iter().flat_map(|&([a, b], _)| [[a, b], [b, a]]).collect();
-    neighbours.sort_unstable();
+    neighbours.sort_unstable_by_key(|[a, b]| (a.rank(), b.rank()));
     neighbours.dedup();
     let straight: HashMap<LatticePoint, Edge> = (neighbours.chunk_by(|a, b| a[0] == b[0]))
         .filter_map(|around| match *around {
@@ -89,6 +114,9 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
             _ => None,
         })
         .collect();
+    if straight.is_empty() {
+        return borders;
+    }
     borders.retain(|([start, _], _)| !straight.contains_key(start));
     for ([start, end], _) in &mut borders {
         let mut before = *start;
@@ -102,18 +130,9 @@ fn straightened(mut borders: Vec<(Edge, Terrain)>) -> Vec<(Edge, Terrain)> {
 impl Triangles {
     /// Makes the constrained Delaunay triangulation of some edges, with every triangle a wall. It fails if
     /// the edges meet anywhere but at their ends.
-    fn triangulate(mut edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
+    fn triangulate(edges: Vec<Edge>, budget: &mut Budget) -> Result<Self, Error> {
         budget.watchdog.check()?;
-        edges.iter_mut().for_each(|edge| edge.sort_unstable());
-        edges.sort_unstable();
-        edges.dedup();
-        let mut corners: Vec<LatticePoint> = edges.iter().flatten().copied().collect();
-        corners.sort_unstable();
-        corners.dedup();
-        let numbers = edges
-            .iter()
-            .map(|edge| edge.map(|end| corners.partition_point(|&corner| corner < end)))
-            .collect();
+        let (corners, numbers) = numbered(&edges);
         let points = corners.iter().map(|at| Point2::new(f64::from(at.x), f64::from(at.y))).collect();
         let mut has_conflict = false;
         let found = ConstrainedDelaunayTriangulation::<_>::try_bulk_load_cdt(points, numbers, |_| {
@@ -123,17 +142,25 @@ impl Triangles {
             problem: "the edges of the walk boxes still cross".to_owned(),
         })?;
 
-        let sides = || found.inner_faces().flat_map(|face| face.adjacent_edges());
+        budget.watchdog.check()?;
+
+        let count = 3 * found.num_inner_faces();
+        let (mut starts, mut twins, mut is_constraint) =
+            (Vec::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
         let mut numbers = vec![NONE; found.num_directed_edges()];
-        (0..).zip(sides()).for_each(|(number, side)| numbers[side.index()] = number);
-        Ok(Self {
-            starts: sides().map(|side| corners[side.from().index()]).collect(),
-            twins: sides().map(|side| numbers[side.rev().index()]).collect(),
-            is_constraint: sides().map(|side| side.is_constraint_edge()).collect(),
-            terrains: vec![WALL; found.num_inner_faces()],
-        })
+        for face in found.inner_faces() {
+            for side in face.adjacent_edges() {
+                numbers[side.index()] = starts.len() as u32;
+                starts.push(corners[side.from().index()]);
+                twins.push(side.rev().index() as u32);
+                is_constraint.push(side.is_constraint_edge());
+            }
+        }
+        twins.iter_mut().for_each(|twin| *twin = numbers[*twin as usize]);
+        Ok(Self { starts, twins, is_constraint, terrains: vec![WALL; count / 3] })
     }
 
+    #[inline]
     pub fn edge(&self, side: usize) -> Edge {
         [self.starts[side], self.starts[side / 3 * 3 + (side + 1) % 3]]
     }
@@ -170,11 +197,11 @@ impl Triangles {
         Ok(())
     }
 
-    /// Returns the centre of the largest circle inscribed in any triangle of a face. It is the point least
-    /// likely to have changed sides when the edges were rounded.
+    /// Returns the centre of a circle inscribed in a triangle of a face: the first that is [`DEEP`], or else the largest. It
+    /// is the point least likely to have changed sides when the edges were rounded.
     fn deepest_point(&self, face: &[usize]) -> Vec2 {
         let circle = |&triangle: &usize| {
-            let [a, b, c] = [0, 1, 2].map(|corner| self.starts[3 * triangle + corner]);
+            let ([a, b], c) = (self.edge(3 * triangle), self.starts[3 * triangle + 2]);
             let perimeter = a.distance(b) + b.distance(c) + c.distance(a);
             let incentre = a
                 .as_vec2()
@@ -182,7 +209,9 @@ impl Triangles {
                 .along((c - a).as_vec2(), a.distance(b) / perimeter);
             (a.side_of_line(b, c) as f64 / perimeter, incentre)
         };
-        face.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)).expect("a piece has a triangle").1
+        let deep = face.iter().map(circle).find(|&(radius, _)| radius > DEEP);
+        let deepest = deep.or_else(|| face.iter().map(circle).max_by(|a, b| a.0.total_cmp(&b.0)));
+        deepest.expect("a piece has a triangle").1
     }
 
     /// Returns the terrain on the right of a side.

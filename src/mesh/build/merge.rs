@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 
 use super::arrange::Triangles;
+use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::patch::Patch;
 use crate::mesh::navmesh::{NONE, Polygon, Side};
 use crate::scene::WALL;
@@ -30,17 +31,21 @@ pub fn merge(triangles: &Triangles, allows_straight: bool) -> Patch {
         let [a, b] = triangles.edge(side);
         Reverse((b - a).dot(b - a))
     });
+    // The triangles of each box form a tree, whose root holds the number of the box's sides.
+    let (mut leaders, mut lengths): (Vec<usize>, _) =
+        ((0..terrains.len()).collect(), vec![3; terrains.len()]);
     for side in diagonals {
         let twin = twins[side] as usize;
         let is_convex = |leaving: usize, arriving: usize| {
             let turn = starts[previous[leaving]].side_of_line(starts[leaving], starts[next[next[arriving]]]);
             turn > 0 || (turn == 0 && allows_straight)
         };
-        let length = |first: usize| {
-            std::iter::successors(Some(first), |&side| Some(next[side]).filter(|&side| side != first)).count()
-                as u32
-        };
-        if is_convex(side, twin) && is_convex(twin, side) && length(side) + length(twin) - 2 <= MOST_SIDES {
+        if !(is_convex(side, twin) && is_convex(twin, side)) {
+            continue;
+        }
+        let (own, other) = (leader(&leaders, side / 3), leader(&leaders, twin / 3));
+        if lengths[own] + lengths[other] - 2 <= MOST_SIDES {
+            (leaders[other], lengths[own]) = (own, lengths[own] + lengths[other] - 2);
             for (leaving, arriving) in [(side, twin), (twin, side)] {
                 let (before, after) = (previous[leaving], next[arriving]);
                 (next[before], previous[after], is_gone[leaving]) = (after, before, true);
@@ -48,12 +53,19 @@ pub fn merge(triangles: &Triangles, allows_straight: bool) -> Patch {
         }
     }
 
+    // The boxes are numbered along a Z-order curve, so that neighbours are near each other in memory.
+    let mut firsts = Vec::new();
+    for first in 0..starts.len() {
+        firsts.extend((!is_gone[first]).then(|| (z_order(starts[first]), first)));
+        let mut side = first;
+        while !std::mem::replace(&mut is_gone[side], true) {
+            side = next[side];
+        }
+    }
+    firsts.sort_unstable();
     let mut numbers = vec![NONE; starts.len()];
     let mut patch = Patch::default();
-    for first in 0..starts.len() {
-        if is_gone[first] || numbers[first] != NONE {
-            continue;
-        }
+    for (_, first) in firsts {
         let polygon = patch.polygons.len() as u32;
         let first_side = patch.sides.len() as u32;
         let mut side = first;
@@ -74,4 +86,21 @@ pub fn merge(triangles: &Triangles, allows_straight: bool) -> Patch {
         side.twin = numbers.get(side.twin as usize).copied().unwrap_or(NONE);
     }
     patch
+}
+
+/// Returns the root of a triangle's tree.
+fn leader(leaders: &[usize], mut triangle: usize) -> usize {
+    while leaders[triangle] != triangle {
+        triangle = leaders[triangle];
+    }
+    triangle
+}
+
+/// Interleaves the high sixteen bits of a point's coordinates (Morton, 1966).
+fn z_order(at: LatticePoint) -> u32 {
+    let spread = |coordinate: i32| {
+        let steps = [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)];
+        steps.into_iter().fold(coordinate as u32 >> 16, |bits, (shift, mask)| (bits | bits << shift) & mask)
+    };
+    spread(at.x) | spread(at.y) << 1
 }

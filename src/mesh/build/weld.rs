@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::mesh::navmesh::margin::crosses;
 use crate::mesh::navmesh::rtree::{intersecting, tree};
 
 /// Rounding can put things that meet up to this many lattice units apart.
@@ -51,10 +52,7 @@ pub fn weld(
         for other in intersecting(&edge_tree, extent_of([a, b]).grown(SEAL.max(widest_gap))) {
             let (other_layer, [corner, next]) = edges[other as usize];
             pairs += 1;
-            let straddles = |a: LatticePoint, b: LatticePoint, c: LatticePoint, d: LatticePoint| {
-                a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0
-            };
-            crossings += usize::from(straddles(a, b, corner, next) && straddles(corner, next, a, b));
+            crossings += usize::from(crosses([a, b], [corner, next]));
             if corner == a || corner == b {
                 continue;
             }

@@ -70,12 +70,15 @@ impl Sweep<'_> {
                 None => boxes.look_round(from, boxes.side(side).polygon, see),
             }
         }
+        // A portal that is the only way on from its box is not worth the test for dominance.
+        let mut is_only_way = false;
         while let Some((side, interval)) = self.portals.pop() {
             projections += 1;
-            let window = boxes.window(from, side, interval);
-            if !window.is_dominated(distance, |corner| self.distances[corner as usize]) {
+            let (others, cost_at) = (self.portals.len(), |corner| self.distances[corner as usize]);
+            if is_only_way || !boxes.window(from, side, interval).is_dominated(distance, cost_at) {
                 boxes.project(from, side, interval, false, |seen| self.see(from, distance, seen));
             }
+            is_only_way = self.portals.len() == others + 1;
         }
         projections
     }

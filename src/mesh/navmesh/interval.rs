@@ -37,7 +37,7 @@ pub struct Window {
 /// Returns a cost that is surely more than this one, whatever rounding did to either.
 #[inline]
 pub fn beyond_rounding(cost: f64) -> f64 {
-    cost * (1.0 + 1e-12) + 1.0
+    cost * (1.0 + 1e-12) + 1e-3
 }
 
 impl Interval {
@@ -121,7 +121,8 @@ impl Boxes {
             if self.side(side).corner != NONE {
                 see(Seen::Corner(side));
             }
-            let [right, left] = self.edge(side).map(|end| end - from);
+            let [right, left] = self.edge(side);
+            let (right, left) = (right - from, left - from);
             if let Some(twin) = self.twin(side).filter(|_| right.cross(left) > 0) {
                 see(Seen::Portal(twin, Interval { right, left }));
             }

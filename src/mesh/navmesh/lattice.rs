@@ -35,6 +35,12 @@ impl LatticePoint {
         Vec2::new(self.x.into(), self.y.into())
     }
 
+    /// Returns a number that sorts as the points do, and is quicker to compare.
+    #[inline]
+    pub fn rank(self) -> i64 {
+        (i64::from(self.x) << 32) + i64::from(self.y)
+    }
+
     /// Returns the cross product, which is positive if `other` points to the left of this vector, with y
     /// upward.
     #[inline]

@@ -65,6 +65,14 @@ impl Boxes {
         })
     }
 
+    /// Returns what [`Self::locate`] does, but more quickly if the point is inside one of the boxes at `near`.
+    pub fn locate_near(&self, near: Location, point: Vec2) -> Option<Location> {
+        let at = Lattice::checked_round(point)?;
+        let is_inside = |&polygon: &u32| self.edges(polygon).all(|(_, [a, b])| a.side_of_line(b, at) > 0);
+        let polygon = self.polygons_at(near).into_iter().find(is_inside);
+        polygon.map(|polygon| Location { at, polygon }).or_else(|| self.locate(point))
+    }
+
     /// Whether a caller who sent back the location's point would be given this location, and not one beyond a
     /// wall.
     pub fn is_canonical(&self, location: Location) -> bool {
@@ -105,7 +113,7 @@ impl Boxes {
 
     /// Returns the point of a box that is nearest to `point`, which is `point` itself if it is inside.
     pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Vec2 {
-        let edges = self.polygon(polygon).sides().map(|side| self.edge(side).map(LatticePoint::as_vec2));
+        let edges = self.edges(polygon).map(|(_, [a, b])| [a.as_vec2(), b.as_vec2()]);
         let facing = edges.filter(|&[a, b]| a.side_of_line(b, point) < 0.0);
         point.nearest_of(facing.map(|[a, b]| point.nearest_on(a, b))).unwrap_or(point)
     }

@@ -14,15 +14,36 @@ pub fn distance_to(point: LatticePoint, [a, b]: Edge) -> f64 {
     point.as_vec2().distance(point.as_vec2().nearest_on(a.as_vec2(), b.as_vec2()))
 }
 
-/// Returns the distance between two segments.
-pub fn distance_between(first: Edge, second: Edge) -> f64 {
+/// Whether a point is beside a segment, and neither behind its start nor beyond its end.
+#[inline]
+pub fn passes([a, b]: Edge, point: LatticePoint) -> bool {
+    (point - a).dot(b - a) > 0 && (point - b).dot(a - b) > 0
+}
+
+/// Whether two segments cross at a point that is an end of neither.
+#[inline]
+pub fn crosses(first: Edge, second: Edge) -> bool {
     let straddles =
         |[a, b]: Edge, [c, d]: Edge| a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0;
-    if straddles(first, second) && straddles(second, first) {
-        return 0.0;
+    straddles(first, second) && straddles(second, first)
+}
+
+/// Whether two segments come within `range` of each other.
+#[inline(always)]
+pub fn are_within(first: Edge, second: Edge, range: f64) -> bool {
+    let ([a, b], [c, d]) = (first, second);
+    if a == b {
+        return distance_to(a, second) <= range;
     }
-    let from_ends = first.map(|end| distance_to(end, second)).into_iter();
-    from_ends.chain(second.map(|end| distance_to(end, first))).fold(f64::INFINITY, f64::min)
+    // Most segments lie wholly to one side of a band along the first.
+    let (band, sides) = ((range * a.distance(b)) as i64, (a.side_of_line(b, c), a.side_of_line(b, d)));
+    if sides.0.min(sides.1) > band || sides.0.max(sides.1) < -band {
+        return false;
+    }
+    crosses(first, second)
+        || [(c, first), (d, first), (a, second), (b, second)]
+            .into_iter()
+            .any(|(end, edge)| distance_to(end, edge) <= range)
 }
 
 impl Boxes {
@@ -38,9 +59,8 @@ impl Boxes {
         let (mut near, mut seen, mut waiting) =
             (Vec::new(), BTreeSet::from([from.polygon]), vec![from.polygon]);
         while let Some(polygon) = waiting.pop() {
-            let sides = self.polygon(polygon).sides();
-            watchdog.spend(32 * sides.len())?;
-            for side in sides.filter(|&side| distance_between([from.at, to], self.edge(side)) <= range) {
+            watchdog.spend(32 * self.polygon(polygon).sides().len())?;
+            for (side, _) in self.edges(polygon).filter(|&(_, edge)| are_within([from.at, to], edge, range)) {
                 waiting.extend(self.beyond(side).filter(|&beyond| seen.insert(beyond)));
                 near.push(side);
             }
@@ -55,11 +75,10 @@ impl Boxes {
         range: f64,
         watchdog: &mut Watchdog,
     ) -> Result<f64, Interrupted> {
-        let is_far = |side: u32| {
-            let [a, b] = self.edge(side);
+        let is_far = |(_, [a, b]): (u32, Edge)| {
             (a.side_of_line(b, location.at) as f64).powi(2) > range * range * (b - a).dot(b - a) as f64
         };
-        if self.polygon(location.polygon).sides().all(is_far) {
+        if self.edges(location.polygon).all(is_far) {
             return Ok(range);
         }
         let sides = self.sides_near(location, location.at, range, watchdog)?;
@@ -92,8 +111,7 @@ impl Boxes {
             .map(|&side| self.side(side))
             .filter(|side| side.corner != NONE)
             .map(|side| side.start);
-        let passed = corners
-            .filter(|&at| (at - from.at).dot(to.at - from.at) > 0 && (at - to.at).dot(from.at - to.at) > 0);
+        let passed = corners.filter(|&at| passes([from.at, to.at], at));
         Ok(Some(passed.map(|at| distance_to(at, [from.at, to.at])).fold(range, f64::min)))
     }
 
@@ -101,6 +119,13 @@ impl Boxes {
     pub fn away_from_corner(&self, location: Location) -> Option<Vec2> {
         let (leaving, arriving) = self.walls_at(self.side_from(location)?)?;
         self.normal(leaving).along(self.normal(arriving), 1.0).unit()
+    }
+
+    /// Returns a corner between the far ends of its two walls, or `None` if the location is not a corner.
+    pub fn corner_at(&self, location: Location) -> Option<[LatticePoint; 3]> {
+        let side = self.side_from(location).filter(|&side| self.side(side).corner != NONE)?;
+        let (leaving, arriving) = self.walls_at(side)?;
+        Some([self.side(arriving).start, location.at, self.edge(leaving)[1]])
     }
 
     /// Lists a unit vector into the middle of each box that has a vertex at a location.

@@ -118,6 +118,17 @@ impl Boxes {
         [self.side(side).start, self.side(self.next(side)).start]
     }
 
+    /// Lists the sides of a box with their edges.
+    #[inline]
+    pub fn edges(&self, polygon: u32) -> impl Iterator<Item = (u32, Edge)> {
+        let &Polygon { first, end, .. } = self.polygon(polygon);
+        let mut start = self.side(first).start;
+        (first..end).map(move |side| {
+            let next = self.side(if side + 1 == end { first } else { side + 1 }).start;
+            (side, [std::mem::replace(&mut start, next), next])
+        })
+    }
+
     #[inline]
     pub fn twin(&self, side: u32) -> Option<u32> {
         Some(self.side(side).twin).filter(|&twin| twin != NONE)

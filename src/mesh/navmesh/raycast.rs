@@ -30,9 +30,8 @@ impl Boxes {
         let ray = to - from.at;
         let mut polygon = from.polygon;
         loop {
-            let sides = self.polygon(polygon).sides();
-            watchdog.spend(4 * sides.len())?;
-            let exit = sides.map(|side| (side, self.edge(side))).find(|&(_, [right, left])| {
+            watchdog.spend(4 * self.polygon(polygon).sides().len())?;
+            let exit = self.edges(polygon).find(|&(_, [right, left])| {
                 ray.cross(right - start) <= 0
                     && ray.cross(left - start) >= 0
                     && right.side_of_line(left, to) < 0

@@ -3,7 +3,7 @@
 //! A patch is built by the same steps as the whole mesh. Most edges of a crowd are either inside another obstacle or clear of
 //! everything, and those skip the costly steps.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::footprint::Footprint;
 use crate::error::Error;
@@ -15,7 +15,7 @@ use crate::mesh::build::merge::merge;
 use crate::mesh::build::outlines::TerrainLayer;
 use crate::mesh::build::weld::{SEAL, extent_of, weld};
 use crate::mesh::navmesh::lattice::LatticePoint;
-use crate::mesh::navmesh::margin::distance_between;
+use crate::mesh::navmesh::margin::are_within;
 use crate::mesh::navmesh::patch::Patch;
 use crate::mesh::navmesh::rtree::{intersecting, tree};
 use crate::mesh::navmesh::{Boxes, Edge, NONE};
@@ -157,12 +157,12 @@ impl Carver<'_> {
                 && footprint.extent().corners().windows(2).all(|ends| ends[0].distance(ends[1]) > APART)
                 && layer.edges.iter().all(|[a, b]| a.distance(*b) > APART);
             for edge in std::mem::take(&mut layer.edges) {
-                let ends = edge.map(LatticePoint::as_vec2);
+                let ends = [edge[0].as_vec2(), edge[1].as_vec2()];
                 if others.iter().any(|other| ends.iter().all(|&end| other.buries(end, APART))) {
                     layer.buried.push(edge);
                 } else if keeps_shape
                     && others.iter().all(|other| !other.comes_near(ends, APART))
-                    && ground.iter().all(|&other| distance_between(edge, other) > APART)
+                    && ground.iter().all(|&other| !are_within(other, edge, APART))
                 {
                     layer.lone.push(edge);
                 } else {
@@ -191,12 +191,12 @@ fn remake(
     let sides = replaced.iter().flat_map(|&polygon| boxes.polygon(polygon).sides());
     let outward =
         sides.filter(|&side| boxes.beyond(side).is_some_and(|other| replaced.binary_search(&other).is_err()));
-    let mut frontier: HashMap<Edge, u32> =
+    let mut frontier: BTreeMap<Edge, u32> =
         outward.map(|side| (boxes.edge(side), boxes.side(side).twin)).collect();
     for polygon in &patch.polygons {
         for side in polygon.sides().filter(|&side| patch.sides[side as usize].twin == NONE) {
             let next = if side + 1 == polygon.end { polygon.first } else { side + 1 };
-            let edge = [side, next].map(|side| patch.sides[side as usize].start);
+            let edge = [patch.sides[side as usize].start, patch.sides[next as usize].start];
             patch.seams.extend(frontier.remove(&edge).map(|twin| (side, twin)));
         }
     }

@@ -39,6 +39,7 @@ const SMALLEST_CROWD: usize = 16;
 const CLOSE: f64 = 1.5;
 
 /// A mesh under one match.
+#[derive(Clone)]
 pub struct Overlay<'a> {
     mesh: &'a Mesh,
     world: &'a World<'a>,

@@ -12,15 +12,17 @@ use std::f64::consts::FRAC_PI_4;
 use super::{COST_LEEWAY, Leg, WIDEST_TURN};
 use crate::geom::Vec2;
 use crate::mesh::ground::Ground;
-use crate::mesh::navmesh::lattice::Lattice;
+use crate::mesh::navmesh::lattice::{Lattice, LatticePoint};
 use crate::mesh::navmesh::locate::Location;
-use crate::mesh::navmesh::margin::distance_to;
+use crate::mesh::navmesh::margin::{crosses, distance_to, passes};
 use crate::mesh::navmesh::raycast::Raycast;
 use crate::mesh::navmesh::{NONE, Side};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// A leg is led round at most this many corners, the nearest first.
-const MOST_CORNERS: usize = 32;
+/// A leg is led round at most this many pivots: those of its own turns, and then the nearest.
+const MOST_PIVOTS: usize = 96;
+/// A thorough search has over three times as many points for each pivot, and so takes only this many of them.
+const MOST_THOROUGH_PIVOTS: usize = 34;
 /// Points are also tried this many clearances straight out from a corner, as a sharp one needs.
 const FAR_TURNS: [f64; 2] = [3.0, 12.0];
 /// A turn costs as much as walking this many clearances, so that none is made without need.
@@ -30,6 +32,16 @@ const TURN_COST: f64 = 4.0;
 const GRAZE_COST: f64 = 16.0;
 /// A leg that rounding makes illegal costs this many clearances more, which is more than any graze.
 const ILLEGAL_COST: f64 = 1e9;
+
+/// How hard a leg is mended.
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// The path may turn only at three points out from each corner, and must keep the whole margin. That is nearly
+    /// always enough on ground of one cost.
+    Plain,
+    /// The path may turn all round each pivot, and keeps as much of the margin as it can.
+    Thorough,
+}
 
 impl Ground<'_> {
     /// Mends the legs that lack the margin, or have strayed onto costlier ground. The first leg only holds the start, and `exact` holds the legs as they were
@@ -54,24 +66,19 @@ impl Ground<'_> {
             // The turns at both ends of the leg may move, so the legs beside it are replaced too.
             let first = index - 1 - usize::from(is_turn(index - 1));
             let last = index + usize::from(is_turn(index));
-            let mut points: Vec<Location> = [first, last]
+            let points: Vec<Location> = [first, last]
                 .into_iter()
                 .chain(first + 1..last)
                 .map(|index| legs[index].to.location)
                 .collect();
-            let mut pivots = self.pivots_near(&legs[first..=last], watchdog)?;
-            for turn in &points[2..] {
-                let own = exact
-                    .iter()
-                    .map(|leg| leg.to.location)
-                    .min_by_key(|own| own.at.distance(turn.at).to_bits());
-                pivots.extend(own.filter(|own| pivots.iter().all(|pivot| pivot.at != own.at)));
+            let own = points[2..].iter().filter_map(|turn| {
+                exact.iter().map(|leg| leg.to.location).min_by_key(|own| own.at.distance(turn.at).to_bits())
+            });
+            let mut pivots: Vec<Location> = Vec::new();
+            for pivot in own.chain(self.pivots_near(&legs[first..=last], watchdog)?) {
+                pivots.extend(pivots.iter().all(|other| other.at != pivot.at).then_some(pivot));
             }
-            for pivot in pivots {
-                self.push_points_round(pivot, &mut points, watchdog)?;
-            }
-
-            let turns = self.safest_turns(&points, watchdog)?;
+            let turns = self.turns_round(&pivots, &points, watchdog)?;
             debug_assert!(turns.is_some(), "the legs that are replaced are legal");
             let turns = turns.unwrap_or_else(|| points[2..last - first + 1].to_vec());
             // The last leg gets what is left of the cost, so that it is found unsound if the new legs cost too much in all.
@@ -88,6 +95,30 @@ impl Ground<'_> {
             index = first + turns.len() + 2 - usize::from(is_next_unseen);
         }
         Ok(())
+    }
+
+    /// Returns the turns of a safe path from the first of `given` to the second, which may turn at the others and round the
+    /// pivots. Returns `None` if no path is legal.
+    fn turns_round(
+        &self,
+        pivots: &[Location],
+        given: &[Location],
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Vec<Location>>, Interrupted> {
+        let corners: Vec<_> = pivots.iter().filter_map(|&pivot| self.boxes.corner_at(pivot)).collect();
+        let mut attempt = |effort: Effort, most: usize| {
+            let mut points = given.to_vec();
+            for &pivot in pivots.iter().take(most) {
+                self.push_points_round(pivot, effort, &mut points, watchdog)?;
+            }
+            self.safest_turns(&points, &corners, effort, watchdog)
+        };
+        if self.mesh.is_uniform
+            && let Some(turns) = attempt(Effort::Plain, MOST_PIVOTS)?
+        {
+            return Ok(Some(turns));
+        }
+        attempt(Effort::Thorough, MOST_THOROUGH_PIVOTS)
     }
 
     /// Whether a leg has the margin, and still costs about what the search found. `is_turn` says that it ends at a turn.
@@ -134,7 +165,7 @@ impl Ground<'_> {
             }
         }
         pivots.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(pivots.into_iter().take(MOST_CORNERS).map(|(_, pivot)| pivot).collect())
+        Ok(pivots.into_iter().take(MOST_PIVOTS).map(|(_, pivot)| pivot).collect())
     }
 
     /// Returns the least distance from a leg to a corner that it passes, and with `is_turn` from its end to any wall. It is
@@ -157,16 +188,19 @@ impl Ground<'_> {
     fn push_points_round(
         &self,
         pivot: Location,
+        effort: Effort,
         points: &mut Vec<Location>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         let (boxes, lattice) = (self.boxes, &self.mesh.lattice);
         let away = boxes.away_from_corner(pivot).unwrap_or(Vec2::new(1.0, 0.0));
-        let ring = (0..8).map(|eighths| (away.turned(f64::from(eighths) * FRAC_PI_4), 1.0));
+        let is_thorough = effort == Effort::Thorough;
+        let ring = (0..8).filter(|eighths| is_thorough || matches!(eighths, 0 | 1 | 7));
+        let ring = ring.map(|eighths| (away.turned(f64::from(eighths) * FRAC_PI_4), 1.0));
         // Cheap ground may reach the pivot as a wedge that is too thin to hold a point of the ring.
         let wedges = boxes.bisectors_at(pivot).filter(|_| !self.mesh.is_uniform);
-        let far =
-            wedges.chain([away]).flat_map(|direction| FAR_TURNS.map(|clearances| (direction, clearances)));
+        let far = wedges.chain(is_thorough.then_some(away));
+        let far = far.flat_map(|direction| FAR_TURNS.map(|clearances| (direction, clearances)));
         for (direction, clearances) in ring.chain(far) {
             let distance = clearances * lattice.clearance;
             let along = |distance: f64| {
@@ -184,18 +218,42 @@ impl Ground<'_> {
     }
 
     /// Returns the turns of the best path from the first of `points` to the second, by way of any others, or `None` if no
-    /// path is legal.
+    /// path is legal. The near `corners`, with the far ends of their walls, rule out most legs without a raycast.
     fn safest_turns(
         &self,
         points: &[Location],
+        corners: &[[LatticePoint; 3]],
+        effort: Effort,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Vec<Location>>, Interrupted> {
         let turn_cost = TURN_COST * self.mesh.lattice.clearance;
-        let heuristic =
-            |point: usize| points[point].at.distance(points[1].at) + if point == 1 { 0.0 } else { turn_cost };
+        let is_open = |from: usize, to: usize| {
+            let (a, b) = (points[from].at, points[to].at);
+            let band = (self.mesh.lattice.margin * a.distance(b)) as i64;
+            corners.iter().all(|&[before, at, after]| {
+                let sides = [a.side_of_line(b, before), a.side_of_line(b, at), a.side_of_line(b, after)];
+                let grazes = effort == Effort::Plain && sides[1].abs() < band && passes([a, b], at);
+                let is_blocked = |end, side: i64| (side ^ sides[1]) < 0 && crosses([a, b], [at, end]);
+                !(grazes || is_blocked(before, sides[0]) || is_blocked(after, sides[2]))
+            })
+        };
+        // A point that cannot see the end is at least two legs from it.
+        let legs_left = |point: usize| {
+            if point == 1 {
+                0.0
+            } else if is_open(point, 1) {
+                1.0
+            } else {
+                2.0
+            }
+        };
+        let heuristic: Vec<f64> = (0..points.len())
+            .map(|point| points[point].at.distance(points[1].at) + legs_left(point) * turn_cost)
+            .collect();
         // A settled point has its cost and its parent. An edge is first queued at its length, and is only tested when it
         // comes up. It is then queued again with its true cost. The costs are the bits of positive doubles.
         let mut settled: Vec<Option<(f64, usize)>> = vec![None; points.len()];
+        let mut least_offered = vec![f64::INFINITY; points.len()];
         let mut queue = BinaryHeap::from([Reverse((0, 0, 0, Some(0)))]);
         while let Some(Reverse((_, point, parent, cost))) = queue.pop() {
             if settled[point].is_some() {
@@ -203,10 +261,13 @@ impl Ground<'_> {
             }
             let Some(cost) = cost.map(f64::from_bits) else {
                 let before = settled[parent].map_or(0.0, |(cost, _)| cost);
-                if let Some(cost) = self.leg_cost(points[parent], points[point], point != 1, watchdog)? {
+                if is_open(parent, point)
+                    && let Some(cost) =
+                        self.leg_cost(points[parent], points[point], point != 1, effort, watchdog)?
+                {
                     let cost = before + turn_cost + cost;
                     queue.push(Reverse((
-                        (cost + heuristic(point)).to_bits(),
+                        (cost + heuristic[point]).to_bits(),
                         point,
                         parent,
                         Some(cost.to_bits()),
@@ -218,11 +279,15 @@ impl Ground<'_> {
             if point == 1 {
                 break;
             }
-            watchdog.spend(16 * points.len())?;
-            queue.extend((1..points.len()).filter(|&next| settled[next].is_none()).map(|next| {
-                let least = cost + turn_cost + points[point].at.distance(points[next].at) + heuristic(next);
-                Reverse((least.to_bits(), next, point, None))
-            }));
+            watchdog.spend((16 + corners.len()) * points.len())?;
+            for next in (1..points.len()).filter(|&next| settled[next].is_none()) {
+                let least = cost + turn_cost + points[point].at.distance(points[next].at) + heuristic[next];
+                // An edge that is no better than one already queued will seldom come up, and is not worth a test now.
+                if least >= least_offered[next] || is_open(point, next) {
+                    least_offered[next] = least_offered[next].min(least);
+                    queue.push(Reverse((least.to_bits(), next, point, None)));
+                }
+            }
         }
         let parent = |point: usize| settled[point].map(|(_, parent)| parent);
         let backward = std::iter::successors(parent(1), |&point| parent(point));
@@ -233,19 +298,26 @@ impl Ground<'_> {
     }
 
     /// Returns the cost of a leg in a search's units, with what it is charged for lacking the margin. Returns `None` if it
-    /// is not legal.
+    /// is not legal, or has too little room for the effort.
     fn leg_cost(
         &self,
         from: Location,
         to: Location,
         is_turn: bool,
+        effort: Effort,
         watchdog: &mut Watchdog,
     ) -> Result<Option<f64>, Interrupted> {
         let lattice = &self.mesh.lattice;
-        let Some(room) = self.room(from, to, is_turn, watchdog)? else { return Ok(None) };
+        let room = self.room(from, to, is_turn, watchdog)?;
+        let Some(room) = room.filter(|&room| effort == Effort::Thorough || room == lattice.margin) else {
+            return Ok(None);
+        };
         let mut charge = GRAZE_COST * ((lattice.margin / room).min(100.0).powi(2) - 1.0);
         if room < lattice.margin && !self.is_legal_as_f32(from.at, to.at, watchdog)? {
             charge += ILLEGAL_COST;
+        }
+        if self.mesh.is_uniform {
+            return Ok(Some(from.at.distance(to.at) + charge * lattice.clearance));
         }
         let cost = self.segment_cost(from, to.at, watchdog)?;
         Ok(cost.map(|(_, cost)| cost * lattice.scale / self.mesh.least_factor + charge * lattice.clearance))

@@ -133,7 +133,10 @@ impl Ground<'_> {
         // The turn's own position is tried last. It is located afresh, as it would be if a caller sent it
         // back.
         for (direction, distance) in std::iter::once(usual).chain(others).chain([(outward, 0.0)]) {
-            let Some(moved) = boxes.locate(at.as_vec2().along(direction, distance)) else { continue };
+            let Some(moved) = boxes.locate_near(first.to.location, at.as_vec2().along(direction, distance))
+            else {
+                continue;
+            };
             if !(boxes.has_line_of_sight(from, moved, watchdog)?
                 && boxes.has_line_of_sight(moved, to, watchdog)?)
             {

@@ -5,8 +5,8 @@
 //! can see are its *observable* successors. Each corner that hides ground becomes the root of a
 //! *non-observable* successor.
 //!
-//! A node is dropped if a cheaper way is known to its root, or to all of its interval by way of a corner. The heuristic at
-//! the two ends of a portal gives a bound for any interval between them, which is how the landmarks come in.
+//! A node is dropped if a cheaper way is known to its root, or to all of its interval by way of a corner. The landmarks
+//! bound the cost from each corner.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -252,8 +252,9 @@ impl Search<'_> {
             return;
         }
         let mut heuristic = self.straight_heuristic(from, side, interval, &window);
+        // The straight bound is weak among links. Without them, the corners' bounds cost more time here than they save.
         for ((corner, lead), leaving) in window.corners.into_iter().zip([self.boxes.next(side), side]) {
-            if corner != NONE {
+            if corner != NONE && !self.arrivals.is_empty() {
                 heuristic = heuristic.max(lead + self.bound_at(corner, leaving));
             }
         }
@@ -268,14 +269,15 @@ impl Search<'_> {
         let Root { location: from, cost, .. } = self.scratch.roots[parent as usize];
         let cost = cost + from.at.distance(vertex.start);
         let least = &mut self.scratch.corners[vertex.corner as usize].cost;
-        if cost >= *least {
+        // Paths that differ only by rounding would have all that lies beyond the corner searched twice.
+        if beyond_rounding(cost) >= *least {
             return;
         }
         self.scratch.changed.push(vertex.corner);
         let corner = &self.boxes.corners[vertex.corner];
         let Some(hidden) = Interval::hidden_by(corner, vertex.start - from.at) else {
             // A path that cannot turn here must not shut out one that can and is as cheap.
-            *least = least.min(beyond_rounding(cost));
+            *least = least.min(beyond_rounding(beyond_rounding(cost)));
             return;
         };
         *least = cost;
@@ -328,12 +330,12 @@ impl Search<'_> {
     /// side. It knows of no walls.
     #[inline]
     fn straight_heuristic(&self, from: LatticePoint, side: u32, interval: Interval, window: &Window) -> f64 {
-        let [left, right] = self.boxes.edge(side).map(|end| end - from);
+        let [left, right] = self.boxes.edge(side);
         let origin = Vec2::new(0.0, 0.0);
         let span = (left - right).as_vec2();
         let mut goal = from.as_vec2().to(self.problem.goal);
         // A goal on the root's side is as far, by way of the side, as its mirror image beyond.
-        let nearside = span.leftward().dot(right.as_vec2().to(goal));
+        let nearside = span.leftward().dot((right - from).as_vec2().to(goal));
         if nearside > 0.0 {
             goal = goal.along(span.leftward(), -2.0 * nearside / span.dot(span));
         }
