@@ -28,6 +28,8 @@ mod overlay;
 mod path;
 mod search;
 mod snap;
+#[cfg(test)]
+mod tests;
 
 use smallvec::{SmallVec, smallvec};
 

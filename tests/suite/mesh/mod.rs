@@ -1,5 +1,6 @@
 //! Scenes that compile to walk boxes.
 
 mod cases;
+mod matches;
 mod properties;
 mod rounding;
