@@ -6,11 +6,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::budget::Budget;
-use super::outlines::{TerrainLayer, edges_of};
+use super::outlines::TerrainLayer;
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::mesh::navmesh::margin::crosses;
 use crate::mesh::navmesh::rtree::{intersecting, tree};
 
 /// Rounding can put things that meet up to this many lattice units apart.
@@ -36,7 +37,9 @@ pub fn weld(
     widest_gap: f64,
     budget: &mut Budget,
 ) -> Result<Vec<[Vec2; 2]>, Error> {
-    let edges = edges_of(layers);
+    let numbered = layers.iter().enumerate();
+    let edges: Vec<(usize, Edge)> =
+        numbered.flat_map(|(number, layer)| layer.edges.iter().map(move |&edge| (number, edge))).collect();
     budget.check_points(edges.len())?;
     let edge_tree = tree((0..).zip(edges.iter().map(|&(_, edge)| extent_of(edge))));
     let mut moves = HashMap::new();
@@ -49,10 +52,7 @@ pub fn weld(
         for other in intersecting(&edge_tree, extent_of([a, b]).grown(SEAL.max(widest_gap))) {
             let (other_layer, [corner, next]) = edges[other as usize];
             pairs += 1;
-            let straddles = |a: LatticePoint, b: LatticePoint, c: LatticePoint, d: LatticePoint| {
-                a.side_of_line(b, c).signum() * a.side_of_line(b, d).signum() < 0
-            };
-            crossings += usize::from(straddles(a, b, corner, next) && straddles(corner, next, a, b));
+            crossings += usize::from(crosses([a, b], [corner, next]));
             if corner == a || corner == b {
                 continue;
             }
@@ -84,7 +84,10 @@ pub fn weld(
     splits.sort_unstable();
     let mut splits = splits.into_iter().peekable();
     let moved = |at: LatticePoint| moves.get(&at).copied().unwrap_or(at);
-    layers.iter_mut().for_each(|layer| layer.edges.clear());
+    for layer in layers.iter_mut() {
+        layer.edges.clear();
+        layer.buried.iter_mut().flatten().for_each(|end| *end = moved(*end));
+    }
     for (number, (layer, [a, b])) in edges.into_iter().enumerate() {
         let inserted =
             std::iter::from_fn(|| splits.next_if(|split| split.0 == number)).map(|(.., corner)| corner);
