@@ -3,7 +3,10 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use footpath::proto::{CheckPathRequest, Movement, Outcome, RouteRequest, RouteResponse, Search};
-use support::{Detour, Map, RADIUS, Timing, build, geometric_mean, named_maps_or, navigator, percentile, race, write_chart};
+use support::{
+    Detour, Map, RADIUS, Timing, build, geometric_mean, named_maps_or, navigator, percentile, race,
+    write_chart,
+};
 
 const GAME_MAPS: [&str; 5] = ["den520d", "brc202d", "AR0011SR", "Aurora", "Berlin_0_1024"];
 const LINKS: usize = 8;
@@ -40,7 +43,9 @@ struct Row {
 fn weighted_length(map: &Map, route: &RouteResponse) -> f64 {
     let links = &map.scene.variants["default"].links;
     let legs = route.waypoints.windows(2).map(|leg| match leg[1].movement() {
-        Movement::Link => links.iter().find(|link| link.name == leg[1].link).and_then(|link| link.cost).unwrap_or(0.0),
+        Movement::Link => {
+            links.iter().find(|link| link.name == leg[1].link).and_then(|link| link.cost).unwrap_or(0.0)
+        }
         _ => map.weighted_length(leg[0].point(), leg[1].point()),
     });
     legs.sum()
@@ -61,7 +66,9 @@ fn measure(name: &str, case: Case) -> Result<Row> {
         map.profile().radius = RADIUS;
         map.add_links(LINKS);
         let random = &mut Rng::with_seed(3);
-        requests.iter_mut().for_each(|request| request.world = Some(map.random_match(case == Case::SoftUnits, random)));
+        requests
+            .iter_mut()
+            .for_each(|request| request.world = Some(map.random_match(case == Case::SoftUnits, random)));
     }
     let detour = Detour::new(&map, is_match.into())?;
     map.profile().set_search(Search::Exact);
@@ -72,27 +79,40 @@ fn measure(name: &str, case: Case) -> Result<Row> {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for (request, &query) in requests.iter().zip(&map.queries) {
         let (route, best) = (fast.route(request)?, exact.route(request)?);
-        let is_same_end = route.waypoints.last().map(|end| end.point()) == best.waypoints.last().map(|end| end.point());
-        ensure!(route.outcome == best.outcome && is_same_end, "{name}: the searches end {query:?} differently");
+        let is_same_end =
+            route.waypoints.last().map(|end| end.point()) == best.waypoints.last().map(|end| end.point());
+        ensure!(
+            route.outcome == best.outcome && is_same_end,
+            "{name}: the searches end {query:?} differently"
+        );
         let (world, waypoints) = (request.world.clone(), route.waypoints.clone());
         let check = CheckPathRequest { scene: name.into(), world, waypoints, ..Default::default() };
         ensure!(fast.check_path(&check)?.valid, "{name}: the route of {query:?} is not legal");
         let least = weighted_length(&map, &best);
         if least > 0.0 {
             ours.push(weighted_length(&map, &route) / least);
-            let is_comparable = matches!(case, Case::Empty | Case::Terrain) && best.outcome() == Outcome::Complete;
+            let is_comparable =
+                matches!(case, Case::Empty | Case::Terrain) && best.outcome() == Outcome::Complete;
             if let Some(corners) = detour.corners(query).filter(|_| is_comparable) {
-                theirs.push(corners.windows(2).map(|leg| map.weighted_length(leg[0], leg[1])).sum::<f64>() / least);
+                theirs.push(
+                    corners.windows(2).map(|leg| map.weighted_length(leg[0], leg[1])).sum::<f64>() / least,
+                );
             }
         }
     }
     let max_waypoints = if case == Case::FourWays { 16 } else { 0 };
-    let requests = Vec::from_iter(requests.into_iter().map(|request| RouteRequest { max_waypoints, ..request }));
+    let requests =
+        Vec::from_iter(requests.into_iter().map(|request| RouteRequest { max_waypoints, ..request }));
     let times = race(
         requests.len(),
         [&|input| fast.route(&requests[input]).is_ok(), &|input| detour.route(map.queries[input]).is_some()],
     );
-    Ok(Row { times, ours, theirs, graph: (with.millis - without.millis, with.bytes.saturating_sub(without.bytes)) })
+    Ok(Row {
+        times,
+        ours,
+        theirs,
+        graph: (with.millis - without.millis, with.bytes.saturating_sub(without.bytes)),
+    })
 }
 
 /// Returns how many hundredths the mean of some ratios is over 1.
@@ -105,7 +125,9 @@ fn main() -> Result<()> {
     let (mut summary, mut faults) = (Vec::new(), Vec::new());
     for (case, title, target) in CASES {
         println!("{title}\n");
-        println!("| Map | footpath, µs | Detour, µs | Times faster | Over exact: mean / worst | Detour's mean | Graph, ms / MB |");
+        println!(
+            "| Map | footpath, µs | Detour, µs | Times faster | Over exact: mean / worst | Detour's mean | Graph, ms / MB |"
+        );
         println!("| --- |{}", " ---: |".repeat(6));
         let (mut ratios, mut all_ours, mut all_theirs) = (Vec::new(), Vec::new(), Vec::new());
         for name in &maps {
@@ -113,20 +135,24 @@ fn main() -> Result<()> {
             let [own, peer] = times.map(|time| format!("{:.1} / {:.0}", time.mean, time.slow));
             let (ratio, mean) = (times[1].mean / times[0].mean, mean_excess(&ours));
             let worst = 100.0 * (percentile(ours.clone(), 100) - 1.0);
-            let detours = if theirs.is_empty() { String::new() } else { format!("{:.1}%", mean_excess(&theirs)) };
+            let detours =
+                if theirs.is_empty() { String::new() } else { format!("{:.1}%", mean_excess(&theirs)) };
             println!(
                 "| {name} | {own} | {peer} | {ratio:.2} | {mean:.1}% / {worst:.1}% | {detours} | {:.0} / {:.1} |",
                 graph.0,
                 graph.1 as f64 / 1e6
             );
-            faults.extend((mean > 2.0 || worst > 10.0).then(|| format!("{title}: routes on {name} cost too much")));
+            faults.extend(
+                (mean > 2.0 || worst > 10.0).then(|| format!("{title}: routes on {name} cost too much")),
+            );
             ratios.push(ratio);
             all_ours.extend(ours);
             all_theirs.extend(theirs);
         }
         let ratio = geometric_mean(&ratios);
         println!("\n{ratio:.2} times faster than Detour, as a geometric mean (target {target})\n");
-        faults.extend((ratio < target && maps == GAME_MAPS).then(|| format!("{title}: the target is missed")));
+        faults
+            .extend((ratio < target && maps == GAME_MAPS).then(|| format!("{title}: the target is missed")));
         let is_costlier = case == Case::Terrain && mean_excess(&all_ours) > mean_excess(&all_theirs);
         faults.extend(is_costlier.then(|| format!("{title}: routes cost more than Detour's")));
         summary.push((title, ratio));

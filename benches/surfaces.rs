@@ -72,7 +72,11 @@ fn measure(name: &str) -> Result<()> {
         let cost = (route.outcome() == Outcome::Complete).then_some(tenths);
         // The peer sees only the floors, so a route through a narrow passage may cost less, or be the only one.
         let by_floors = floors.cost(pair);
-        ensure!(cost.unwrap_or(u32::MAX) <= by_floors.unwrap_or(u32::MAX), "{name}: the route of {:?} costs more", ends(pair));
+        ensure!(
+            cost.unwrap_or(u32::MAX) <= by_floors.unwrap_or(u32::MAX),
+            "{name}: the route of {:?} costs more",
+            ends(pair)
+        );
         cheaper += usize::from(cost != by_floors);
         match (cost, detour.route_on_level(ends(pair))) {
             (Some(_), Some(theirs)) => {

@@ -11,7 +11,13 @@ use footpath::proto::{Point, TriangleMesh};
 use crate::map::{Cell, Map};
 
 unsafe extern "C" {
-    fn detour_build(factors: *const u8, columns: c_int, rows: c_int, erosion: c_int, bytes: *mut usize) -> *mut c_void;
+    fn detour_build(
+        factors: *const u8,
+        columns: c_int,
+        rows: c_int,
+        erosion: c_int,
+        bytes: *mut usize,
+    ) -> *mut c_void;
     fn detour_build_level(
         vertices: *const f32,
         vertex_count: c_int,
@@ -55,11 +61,13 @@ pub struct Detour {
 impl Detour {
     /// Builds the mesh with Recast, with an area for each terrain. The ground is eroded by `erosion` cells.
     pub fn new(map: &Map, erosion: u8) -> Result<Self> {
-        let factors = Vec::from_iter(map.open.iter().zip(&map.factors).map(|(&open, &factor)| u8::from(open) * factor));
+        let factors =
+            Vec::from_iter(map.open.iter().zip(&map.factors).map(|(&open, &factor)| u8::from(open) * factor));
         assert_eq!(factors.len(), (map.columns * map.rows) as usize);
         let mut bytes = 0;
         // SAFETY: it reads one byte for each cell, and keeps no pointer.
-        let peer = unsafe { detour_build(factors.as_ptr(), map.columns, map.rows, erosion.into(), &mut bytes) };
+        let peer =
+            unsafe { detour_build(factors.as_ptr(), map.columns, map.rows, erosion.into(), &mut bytes) };
         Ok(Self { peer: NonNull::new(peer).context("Recast could not build the mesh")?, bytes })
     }
 

@@ -43,7 +43,8 @@ impl Map {
         let mark = |cell| if self.is_open(cell) { char::from(b'0' + factors[self.index(cell)]) } else { '#' };
         let rows = (0..self.rows).map(|y| (0..self.columns).map(|x| mark((x, y))).collect()).collect();
         let mask = self.area().mask.as_mut().context("the map has no mask")?;
-        (mask.rows, mask.legend) = (rows, FACTORS.map(|factor| (factor.to_string(), factor.to_string())).into());
+        (mask.rows, mask.legend) =
+            (rows, FACTORS.map(|factor| (factor.to_string(), factor.to_string())).into());
         self.profile().terrain_costs = FACTORS.map(|factor| (factor.to_string(), factor.into())).into();
         self.factors = factors;
         Ok(())
@@ -73,20 +74,30 @@ impl Map {
             if self.area().blocked.len() == DOORS {
                 break;
             }
-            let request = RouteRequest { smoothing: Smoothing::None.into(), ..requests[random.usize(..requests.len())].clone() };
-            let waypoint = random.choice(open_map.route(&request)?.waypoints).context("the route is empty")?;
+            let request = RouteRequest {
+                smoothing: Smoothing::None.into(),
+                ..requests[random.usize(..requests.len())].clone()
+            };
+            let waypoint =
+                random.choice(open_map.route(&request)?.waypoints).context("the route is empty")?;
             let (x, y) = (waypoint.x as i32, waypoint.y as i32);
             let (dx, dy) = if random.bool() { (1, 0) } else { (0, 1) };
             let run = |sign: i32| {
-                (1..).take_while(|step| self.is_open((x + sign * step * dx, y + sign * step * dy))).count() as i32
+                (1..).take_while(|step| self.is_open((x + sign * step * dx, y + sign * step * dy))).count()
+                    as i32
             };
             let (before, width) = (run(-1), run(-1) + run(1));
-            let is_apart = |&(other_x, other_y): &Cell| (x - other_x).abs().max((y - other_y).abs()) > DOORS_APART - tries / 200;
+            let is_apart = |&(other_x, other_y): &Cell| {
+                (x - other_x).abs().max((y - other_y).abs()) > DOORS_APART - tries / 200
+            };
             if width < WIDEST_DOOR + tries / 100 && middles.iter().all(is_apart) {
                 middles.push((x, y));
-                let [x, y, width, height] = [x - before * dx, y - before * dy, 1 + width * dx, 1 + width * dy].map(f64::from);
-                let (geometry, when) =
-                    (Some(shape::Geometry::Rect(Rect { x, y, width, height })), door(self.area().blocked.len()));
+                let [x, y, width, height] =
+                    [x - before * dx, y - before * dy, 1 + width * dx, 1 + width * dy].map(f64::from);
+                let (geometry, when) = (
+                    Some(shape::Geometry::Rect(Rect { x, y, width, height })),
+                    door(self.area().blocked.len()),
+                );
                 self.area().blocked.push(Shape { geometry, when, ..Default::default() });
             }
         }

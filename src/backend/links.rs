@@ -13,18 +13,8 @@ pub fn links_for(area: &Area, profile: &Profile) -> Vec<Link> {
     area.links.iter().filter(|link| link.is_for(&profile.name)).cloned().collect()
 }
 
-/// Lists each way in which one of `links` can be taken under `flags`, as the link's index, where it is entered and where
-/// it is left. `place` returns `None` for an end that is not on legal ground, and that link is left out.
-#[inline]
-pub fn open_directions<Place: Copy>(
-    links: &[Link],
-    flags: &[bool],
-    place: impl Fn(Vec3) -> Option<Place>,
-) -> impl Iterator<Item = (usize, Place, Place)> {
-    directions_where(links, move |link| link.condition.holds(flags), place)
-}
-
-/// Does as [`open_directions`] for the links that are wanted, whatever the flags.
+/// Lists each way in which one of the wanted `links` can be taken, as the link's index, where it is entered and where it is
+/// left. `place` returns `None` for an end that is not on legal ground, and that link is left out.
 #[inline]
 pub fn directions_where<Place: Copy>(
     links: &[Link],

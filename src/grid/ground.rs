@@ -127,7 +127,8 @@ impl<'a> Ground<'a> {
     pub fn is_safe_segment(&self, a: Vec2, b: Vec2) -> bool {
         // A capsule that is far wider than the margin at corners holds all the cells that the line touches.
         let margin = CORNER_MARGIN + self.grid.f32_error;
-        (self.clearance.radius - self.clearance.own_slack > 4.0 * margin || in_sight(&self.enterable, a, b, margin))
+        (self.clearance.radius - self.clearance.own_slack > 4.0 * margin
+            || in_sight(&self.enterable, a, b, margin))
             && self.clearance.is_kept(&self.enterable, a, b, self.clearance.own_slack)
     }
 

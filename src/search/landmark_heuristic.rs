@@ -82,7 +82,8 @@ impl<'a> LandmarkHeuristic<'a> {
         // by way of that link and without it.
         let size = links.len().div_ceil(MOST_GROUPS);
         let mut bounds = vec![[Cost::MAX; 2]; links.len()];
-        let mut unsettled = Vec::from_iter((0..links.len()).step_by(size).map(|first| first..links.len().min(first + size)));
+        let mut unsettled =
+            Vec::from_iter((0..links.len()).step_by(size).map(|first| first..links.len().min(first + size)));
         let mut last: (Region, Cost) = (goal, 0);
         loop {
             let mut best = None;
@@ -96,7 +97,8 @@ impl<'a> LandmarkHeuristic<'a> {
                     }
                     let beyond = this.walk_within_part(&link.exit, region).saturating_add(*onward);
                     *with = beyond.saturating_add(link.cost).min(*with);
-                    *without = this.walk_within_part(&link.entry, region).saturating_add(*onward).min(*without);
+                    *without =
+                        this.walk_within_part(&link.entry, region).saturating_add(*onward).min(*without);
                     if with < without && best.is_none_or(|(least, _, _)| *with < least) {
                         best = Some((*with, number, index));
                     }
@@ -125,7 +127,9 @@ impl<'a> LandmarkHeuristic<'a> {
                 break;
             }
             // The straight distance is the quicker bound, and rules out most groups.
-            if region.meets(part) && (self.octile.to_box(at, region.bounds) / 2).saturating_add(*onward) < least {
+            if region.meets(part)
+                && (self.octile.to_box(at, region.bounds) / 2).saturating_add(*onward) < least
+            {
                 least = least.min(self.walk(at, distances, region).saturating_add(*onward));
             }
         }
@@ -138,9 +142,9 @@ impl<'a> LandmarkHeuristic<'a> {
         (self.octile.to_box(at, to.bounds) / 2).max(self.landmarks.bound_to_range(distances, &to.range))
     }
 
-    /// Returns [`Self::walk`], or the greatest cost if no walk leads there.
+    /// Returns a lower bound on the cost of a walk from a place to a region, or the greatest cost if none leads there.
     #[inline(always)]
-    fn walk_within_part(&self, from: &Position, to: &Region) -> Cost {
+    pub fn walk_within_part(&self, from: &Position, to: &Region) -> Cost {
         if to.meets(from.part) { self.walk(from.at, &from.distances, to) } else { Cost::MAX }
     }
 }

@@ -145,7 +145,8 @@ impl Landmarks {
         let mut widest = self.rounding;
         for landmark in 0..COUNT {
             let own = place.0[landmark];
-            let outside = range.least.0[landmark].wrapping_sub(own).max(own.wrapping_sub(range.greatest.0[landmark]));
+            let outside =
+                range.least.0[landmark].wrapping_sub(own).max(own.wrapping_sub(range.greatest.0[landmark]));
             widest = widest.max(outside);
         }
         (widest - self.rounding) as Cost * UNIT

@@ -51,7 +51,10 @@ impl Scratch {
 
     /// Returns the cost of the cheapest way that the last search found to a node, if it found any.
     pub fn cost_of(&self, node: Node) -> Option<Cost> {
-        self.records.get(self.slots[node as usize] as usize).filter(|record| record.node == node).map(|record| record.cost)
+        self.records
+            .get(self.slots[node as usize] as usize)
+            .filter(|record| record.node == node)
+            .map(|record| record.cost)
     }
 
     pub(super) fn begin(&mut self, node_limit: usize, start: Node) {

@@ -4,9 +4,9 @@ use std::f64::consts::SQRT_2;
 use std::ops::Range;
 
 use crate::geom::{CellBox, Vec2};
-use crate::grid::bitmap::{BAND, Bitmap};
 use crate::grid::bitmap::bits::{Bits, WINDOW};
 use crate::grid::bitmap::planes::Cells;
+use crate::grid::bitmap::{BAND, Bitmap};
 use crate::grid::narrow::spot::Spot;
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -99,7 +99,10 @@ impl Clearance {
         // The shape is the union of a box for each distinct half width, as tall as that width goes.
         for (dy, &dx) in self.half_widths.iter().enumerate() {
             if self.half_widths.get(dy + 1) != Some(&dx) {
-                let grown = CellBox { low: blocked.low.offset(-dx, -(dy as i32)), high: blocked.high.offset(dx, dy as i32) };
+                let grown = CellBox {
+                    low: blocked.low.offset(-dx, -(dy as i32)),
+                    high: blocked.high.offset(dx, dy as i32),
+                };
                 grown.intersection(clip).into_iter().for_each(|cells| inflated.fill_box(cells, true));
             }
         }
@@ -152,7 +155,13 @@ impl Clearance {
         } else if (b.x - a.x).abs() >= (b.y - a.y).abs() {
             capsule_is_open(&enterable.rows, enterable.bands.map(|bands| &bands[0]), a, b, radius)
         } else {
-            capsule_is_open(&enterable.columns, enterable.bands.map(|bands| &bands[1]), a.transposed(), b.transposed(), radius)
+            capsule_is_open(
+                &enterable.columns,
+                enterable.bands.map(|bands| &bands[1]),
+                a.transposed(),
+                b.transposed(),
+                radius,
+            )
         }
     }
 }

@@ -93,7 +93,13 @@ impl Grid {
         let link_edges = ground.place_links(|_| true, watchdog)?;
         let link_ends = Vec::from_iter(link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]));
         if grid.rules.suit_jump_points() {
-            grid.index = Index::build(&grid.open, &ground.lattice(), (&spots, &link_ends), grid.rules.octile, watchdog)?;
+            grid.index = Index::build(
+                &grid.open,
+                &ground.lattice(),
+                (&spots, &link_ends),
+                grid.rules.octile,
+                watchdog,
+            )?;
         }
         grid.link_edges = link_edges;
         if profile.searches_fast {

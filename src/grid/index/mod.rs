@@ -76,7 +76,10 @@ impl Index {
         let spot_bytes = spots.len() * (HalfSteps::BYTES_PER_SPOT + Landmarks::BYTES_PER_NODE);
         let Some(allowed) = allowed.checked_sub(spot_bytes) else { return Ok(None) };
         // A half step joins every such node to each open cell that it touches.
-        let touched = spots.iter().flat_map(|spot| spot.touching_cells()).chain(link_ends.iter().filter_map(|end| end.as_centre()));
+        let touched = spots
+            .iter()
+            .flat_map(|spot| spot.touching_cells())
+            .chain(link_ends.iter().filter_map(|end| end.as_centre()));
         let mut mouths = Vec::from_iter(touched.filter(|&cell| lattice.open.is_open(cell)));
         mouths.sort_unstable_by_key(|cell| (cell.y, cell.x));
         mouths.dedup();

@@ -26,9 +26,12 @@ impl Index {
     /// Whether the index has nodes for a query's ends and links. One that only a match makes is not in it.
     #[inline]
     pub fn covers(&self, query: IndexQuery) -> bool {
-        let has_node = |spot: Spot| spot.is_centre() || self.half_steps.node_at(spot, &self.corners).is_some();
+        let has_node =
+            |spot: Spot| spot.is_centre() || self.half_steps.node_at(spot, &self.corners).is_some();
         let mut link_ends = query.link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]);
-        has_node(query.start) && has_node(query.goal) && link_ends.all(|end| self.link_ends.binary_search(&end).is_ok())
+        has_node(query.start)
+            && has_node(query.goal)
+            && link_ends.all(|end| self.link_ends.binary_search(&end).is_ok())
     }
 
     #[inline(always)]
@@ -54,7 +57,10 @@ impl Index {
                 #[inline(always)]
                 |corner| {
                     any = Some(corner);
-                    distances.improve(self.landmarks.of(corner), self.octile.between(self.corners.cell(corner), goal.cell()));
+                    distances.improve(
+                        self.landmarks.of(corner),
+                        self.octile.between(self.corners.cell(corner), goal.cell()),
+                    );
                 },
             );
         }
@@ -95,7 +101,14 @@ impl Index {
             goal_distances: goal_position.distances,
             with_links: (!shortcuts.is_empty()).then(
                 #[inline(always)]
-                || LandmarkHeuristic::new(&self.landmarks, self.octile, Region::of(&goal_position), &shortcuts),
+                || {
+                    LandmarkHeuristic::new(
+                        &self.landmarks,
+                        self.octile,
+                        Region::of(&goal_position),
+                        &shortcuts,
+                    )
+                },
             ),
             goal_node: own_node(goal).unwrap_or(nodes + 1),
             nodes,
@@ -136,8 +149,12 @@ impl QueryGraph<'_> {
     #[inline(never)]
     fn half_steps_and_links(&self, node: Node) -> SmallVec<[(Node, Cost); 8]> {
         let (index, mut found) = (self.index, SmallVec::new());
-        if let Some(own) = if node == self.nodes { index.corners.at(self.query.start.cell()) } else { Some(node) } {
-            index.half_steps.for_each_from(own, &index.corners, index.octile, |next, cost| found.push((next, cost)));
+        if let Some(own) =
+            if node == self.nodes { index.corners.at(self.query.start.cell()) } else { Some(node) }
+        {
+            index
+                .half_steps
+                .for_each_from(own, &index.corners, index.octile, |next, cost| found.push((next, cost)));
         }
         let links = self.query.link_edges.leaving(self.spot(node));
         found.extend(links.iter().map(|edge| (index.link_node(edge.to.spot), edge.cost)));
@@ -161,7 +178,9 @@ impl Graph for QueryGraph<'_> {
         match &self.with_links {
             _ if node >= self.nodes => spot.distance(self.query.goal, index.octile),
             Some(heuristic) => heuristic.from(node, spot.doubled()),
-            None => spot.distance(self.query.goal, index.octile).max(index.landmarks.bound(node, &self.goal_distances)),
+            None => spot
+                .distance(self.query.goal, index.octile)
+                .max(index.landmarks.bound(node, &self.goal_distances)),
         }
     }
 
@@ -178,7 +197,11 @@ impl Graph for QueryGraph<'_> {
         let (to_goal, has_links) = (index.octile.between(cell, goal.cell()), self.with_links.is_some());
         // The walk is tried only if the landmarks do not already show that the way is longer.
         let may_see_goal = goal.is_centre()
-            && if node < self.nodes { index.landmarks.bound(node, &self.goal_distances) <= to_goal } else { has_links };
+            && if node < self.nodes {
+                index.landmarks.bound(node, &self.goal_distances) <= to_goal
+            } else {
+                has_links
+            };
         if may_see_goal && is_walk_open(&open.minus(None), cell, goal.cell()) {
             visit(self.goal_node, to_goal);
             if !has_links || (node < self.nodes && self.heuristic(node) >= to_goal) {

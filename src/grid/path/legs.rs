@@ -125,7 +125,9 @@ impl Legs {
     /// Adds the cheaper of that walk and a link, on ground of one cost. The match must allow one of them.
     #[inline]
     pub fn push_walk_or_link(&mut self, ground: &Ground, link_edges: &LinkEdges, from: Spot, to: Spot) {
-        let is_better = |edge: &&LinkEdge| edge.cost < from.distance(to, ground.rules.octile) || !ground.is_edge_open(from, to);
+        let is_better = |edge: &&LinkEdge| {
+            edge.cost < from.distance(to, ground.rules.octile) || !ground.is_edge_open(from, to)
+        };
         match link_edges.cheapest(from, to).filter(is_better) {
             Some(&edge) => self.0.push(Leg::link(edge)),
             None => self.push_walk(ground, from, to),
@@ -163,7 +165,9 @@ impl Legs {
         let own = ground.has_move(from, to).then(|| Step::live(from, to, ground));
         match link_edges.cheapest(from, to) {
             Some(&edge) if own.is_none_or(|step| edge.cost < step.cost) => self.0.push(Leg::link(edge)),
-            _ if own.is_some_and(|step| step.kind == StepKind::Jump) => self.0.push(Leg::jump(from.cell(), to.cell())),
+            _ if own.is_some_and(|step| step.kind == StepKind::Jump) => {
+                self.0.push(Leg::jump(from.cell(), to.cell()))
+            }
             _ => self.push_walk(ground, from, to),
         }
     }
@@ -195,7 +199,8 @@ impl Legs {
 
     /// Returns the path's length in steps. A jump or a link counts as one, and a half step as half.
     pub fn step_count(&self) -> usize {
-        self.0.iter().map(|leg| if leg.is_on_foot() { leg.half_cells() as usize } else { 2 }).sum::<usize>() / 2
+        self.0.iter().map(|leg| if leg.is_on_foot() { leg.half_cells() as usize } else { 2 }).sum::<usize>()
+            / 2
     }
 
     /// Returns the path's cost in world units, without the rounding of the search's integers.
@@ -212,7 +217,11 @@ impl Legs {
                     let is_diagonal = leg.from.x != leg.to.x && leg.from.y != leg.to.y;
                     *(if is_diagonal { &mut diagonal } else { &mut straight }) += match uniform_factor {
                         Some(factor) => steps * factor,
-                        None if !leg.is_narrow && is_walk_open(&common_cells, leg.from.cell(), leg.to.cell()) => steps * common,
+                        None if !leg.is_narrow
+                            && is_walk_open(&common_cells, leg.from.cell(), leg.to.cell()) =>
+                        {
+                            steps * common
+                        }
                         None => leg.factors(ground).sum::<f64>() * if leg.is_narrow { 0.5 } else { 1.0 },
                     };
                 }

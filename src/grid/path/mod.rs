@@ -56,8 +56,15 @@ impl Reach<'_> {
         let disc = request.within.and_then(|(middle, distance)| Goal::within(distance, middle, ground));
         let goal = &disc.unwrap_or(Goal::at(end.spot));
         let Buffers { scratch, legs, waypoints } = &mut *ThreadScratch::take(&BUFFERS);
-        let ending =
-            Search { reach: self, goal, link_edges: &self.link_edges, max_expansions: *max_expansions, scratch, legs }.run(watchdog)?;
+        let ending = Search {
+            reach: self,
+            goal,
+            link_edges: &self.link_edges,
+            max_expansions: *max_expansions,
+            scratch,
+            legs,
+        }
+        .run(watchdog)?;
         let end = (disc.is_none() && ending == Ending::Reached).then_some(end.point);
         let cost = legs.cost(ground);
         waypoints.build(ground, (self.start, end), &mut legs.0, request.smoothing, watchdog)?;

@@ -35,7 +35,10 @@ impl CommonGround {
         let mut cells = Bitmap::new(frame.columns, frame.rows);
         for (row, y) in terrain.chunks(frame.columns as usize).zip(0..) {
             for (chunk, x) in row.chunks(64).zip((0..).step_by(64)) {
-                let word = chunk.iter().rev().fold(0, |word, &terrain| word << 1 | u64::from(is_common[usize::from(terrain)]));
+                let word = chunk
+                    .iter()
+                    .rev()
+                    .fold(0, |word, &terrain| word << 1 | u64::from(is_common[usize::from(terrain)]));
                 cells.set_word(cells.bit(x, y) / 64, word);
             }
         }
@@ -53,7 +56,9 @@ impl<'a> Ground<'a> {
     pub fn common_ground(&self) -> (f64, Cells<'a>) {
         match &self.grid.common_ground {
             Some(common) => (common.factor, common.cells.minus(self.changes.marked)),
-            None => (self.rules.uniform_factor.unwrap_or(1.0), self.grid.enterable().minus(self.changes.marked)),
+            None => {
+                (self.rules.uniform_factor.unwrap_or(1.0), self.grid.enterable().minus(self.changes.marked))
+            }
         }
     }
 
@@ -74,13 +79,18 @@ impl<'a> Ground<'a> {
         let (common, cells) = self.common_ground();
         let ends = [a, b].map(Cell::holding);
         let is_steep = (b.y - a.y).abs() > (b.x - a.x).abs();
-        let (bits, a, b) = if is_steep { (&cells.columns, a.transposed(), b.transposed()) } else { (&cells.rows, a, b) };
+        let (bits, a, b) =
+            if is_steep { (&cells.columns, a.transposed(), b.transposed()) } else { (&cells.rows, a, b) };
         let bands = cells.bands.map(|bands| bands[usize::from(is_steep)].bits());
         let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
         let (left, right) = (a.x.min(b.x), a.x.max(b.x));
         let (slope, last_row) = ((high.x - low.x) / (high.y - low.y), high.y as i32);
         let leaves_at = |row: i32| {
-            if row < last_row { (low.x + (f64::from(row + 1) - low.y) * slope).clamp(left, right) } else { high.x }
+            if row < last_row {
+                (low.x + (f64::from(row + 1) - low.y) * slope).clamp(left, right)
+            } else {
+                high.x
+            }
         };
         let sliver = SLIVER * (right - left);
         // This is the sum over the other cells of their width along x times what their factor adds.

@@ -121,7 +121,8 @@ impl Ground<'_> {
     #[inline]
     fn is_no_costlier(&self, (cost, length): (f64, f64), longer: impl FnOnce() -> f64) -> bool {
         cost.is_finite()
-            && (cost <= length * self.rules.cheapest_terrain * (1.0 + ROUNDING) || cost <= longer() * (1.0 + ROUNDING))
+            && (cost <= length * self.rules.cheapest_terrain * (1.0 + ROUNDING)
+                || cost <= longer() * (1.0 + ROUNDING))
     }
 }
 

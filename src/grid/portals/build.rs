@@ -12,9 +12,9 @@ use crate::grid::Grid;
 use crate::grid::ground::{Changes, Ground};
 use crate::grid::narrow::spot::Spot;
 use crate::scene::{Terrain, World};
+use crate::search::Node;
 use crate::search::portals::solver::TileNode;
 use crate::search::portals::{PortalGraphBuilder, SolvedTile, Tile, TileGraph, weight_of};
-use crate::search::Node;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// The graph may take this many bytes for each cell, or [`BYTES_ON_ANY_GRID`] if that is more. A game map needs a
@@ -33,7 +33,11 @@ const MOST_CLEAR_TILES: usize = 64;
 impl Portals {
     /// Builds the graph, or returns `None` if it would exceed its budget. `narrow_spots` are the nodes of the narrow places
     /// that are no centres.
-    pub fn build(grid: &Grid, (narrow_spots, link_ends): (&[Spot], &[Spot]), watchdog: &mut Watchdog) -> Result<Option<Self>, Interrupted> {
+    pub fn build(
+        grid: &Grid,
+        (narrow_spots, link_ends): (&[Spot], &[Spot]),
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self>, Interrupted> {
         let world = World::default();
         let ground = &Ground::new(grid, &world, Changes::default());
         let tiles = Tiles::new(&grid.frame);
@@ -43,12 +47,14 @@ impl Portals {
         let link_ends = link_portals(link_ends, tiles);
 
         let (doors, all_shut) = Doors::find(grid, watchdog)?.unzip();
-        let door_tiles = doors.as_ref().map_or_else(Vec::new, |doors| door_tiles(doors, tiles, grid.clearance.margin()));
+        let door_tiles =
+            doors.as_ref().map_or_else(Vec::new, |doors| door_tiles(doors, tiles, grid.clearance.margin()));
         let all_shut = all_shut.as_ref();
         let shut_ground = all_shut.map(|all_shut| all_shut.ground(grid, &world));
         let shut_spots = all_shut.map_or(&[][..], |all_shut| &all_shut.narrow_spots);
 
-        let (cheapest, tile_terrains): (Vec<_>, Vec<_>) = (0..tiles.count()).map(|tile| survey(tiles.cells(tile), costs)).unzip();
+        let (cheapest, tile_terrains): (Vec<_>, Vec<_>) =
+            (0..tiles.count()).map(|tile| survey(tiles.cells(tile), costs)).unzip();
         let mut spots = Vec::new();
         for ground in [ground].into_iter().chain(&shut_ground) {
             place_portals(&ground.open.rows, tiles, (costs, &cheapest), &mut spots);
@@ -58,35 +64,53 @@ impl Portals {
         spots.extend(jumps.between.as_flattened().iter().chain(&link_ends));
         // Portals are numbered tile by tile, so that those of one place are together in memory.
         let numbered = sorted(spots.into_iter().map(|spot| (tiles.last_of(spot), spot)).collect());
-        let portal_at = |spot: Spot| numbered.partition_point(|&other| other < (tiles.last_of(spot), spot)) as Node;
+        let portal_at =
+            |spot: Spot| numbered.partition_point(|&other| other < (tiles.last_of(spot), spot)) as Node;
         let portal_spots = || numbered.iter().map(|&(_, spot)| spot);
         let in_tiles = |spot: Spot| tiles.of(spot).map(move |tile| (tile, spot));
         let portals_by_tile = sorted(portal_spots().flat_map(in_tiles).collect());
         let with_portals = |spots: &[Spot]| {
-            Vec::from_iter(spots.iter().copied().chain(portal_spots().filter(|spot| !spot.is_centre())).flat_map(in_tiles))
+            Vec::from_iter(
+                spots
+                    .iter()
+                    .copied()
+                    .chain(portal_spots().filter(|spot| !spot.is_centre()))
+                    .flat_map(in_tiles),
+            )
         };
         let mut narrow_spots = with_portals(narrow_spots);
         narrow_spots.extend(with_portals(shut_spots).into_iter().filter_map(|(tile, spot)| {
-            Some((tiles.count() + door_tiles.binary_search_by_key(&tile, |&(tile, _)| tile).ok()? as Tile, spot))
+            Some((
+                tiles.count() + door_tiles.binary_search_by_key(&tile, |&(tile, _)| tile).ok()? as Tile,
+                spot,
+            ))
         }));
         let narrow_spots = sorted(narrow_spots);
 
         let (mut builder, mut graph) = (PortalGraphBuilder::default(), TileGraph::default());
-        let mut flags = vec![0; numbered.len()];
+        let (mut flags, mut is_clear) = (vec![0; numbered.len()], Vec::new());
         // Many tiles of a large map are open ground of one terrain, and are solved once.
         let mut clear_tiles: Vec<(Terrain, Vec<TileNode>, SolvedTile)> = Vec::new();
-        let allowed = (grid.frame.cell_count() * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID).min(u32::MAX as usize / 2);
-        let shut_forms = shut_ground.iter().flat_map(|ground| door_tiles.iter().map(move |&(tile, _)| (tile, ground)));
-        for ((tile, ground), form) in (0..tiles.count()).map(|tile| (tile, ground)).chain(shut_forms).zip(0..) {
-            let source = TileSource { tile, form, ground, tiles, costs, narrow_spots: &narrow_spots, jumps: &jumps };
+        let allowed =
+            (grid.frame.cell_count() * BYTES_PER_CELL).max(BYTES_ON_ANY_GRID).min(u32::MAX as usize / 2);
+        let shut_forms =
+            shut_ground.iter().flat_map(|ground| door_tiles.iter().map(move |&(tile, _)| (tile, ground)));
+        for ((tile, ground), form) in (0..tiles.count()).map(|tile| (tile, ground)).chain(shut_forms).zip(0..)
+        {
+            let source =
+                TileSource { tile, form, ground, tiles, costs, narrow_spots: &narrow_spots, jumps: &jumps };
             let spots = spots_of(&portals_by_tile, tile).iter().map(|&(_, spot)| spot);
             let nodes = Vec::from_iter(spots.clone().map(|spot| source.node(spot)));
             let portals = Vec::from_iter(spots.map(portal_at));
             if form != tile {
                 portals.iter().for_each(|&portal| flags[portal as usize] |= BY_A_DOOR);
             }
-            let clear = tile_terrains[tile as usize].filter(|_| nodes.len() <= REGULAR_PORTALS && form == tile && source.is_clear());
-            if let Some((.., solved)) = clear_tiles.iter().find(|(terrain, own, _)| Some(*terrain) == clear && *own == nodes) {
+            is_clear.push(form == tile && source.is_clear());
+            let clear = tile_terrains[tile as usize]
+                .filter(|_| nodes.len() <= REGULAR_PORTALS && is_clear[form as usize]);
+            if let Some((.., solved)) =
+                clear_tiles.iter().find(|(terrain, own, _)| Some(*terrain) == clear && *own == nodes)
+            {
                 builder.add_tile(solved, &portals);
                 continue;
             }
@@ -99,7 +123,11 @@ impl Portals {
                 solved.drop_shared_edges(|ends| source.is_along_an_earlier_tile(ends.map(|end| nodes[end])));
             }
             builder.add_tile(&solved, &portals);
-            clear_tiles.extend(clear.filter(|_| clear_tiles.len() < MOST_CLEAR_TILES).map(|terrain| (terrain, nodes, solved)));
+            clear_tiles.extend(
+                clear
+                    .filter(|_| clear_tiles.len() < MOST_CLEAR_TILES)
+                    .map(|terrain| (terrain, nodes, solved)),
+            );
             if builder.size_in_bytes() > allowed {
                 return Ok(None);
             }
@@ -109,7 +137,17 @@ impl Portals {
         }
         link_ends.iter().for_each(|&spot| flags[portal_at(spot) as usize] |= HAS_LINK);
         let graph = builder.finish(portal_spots().map(Spot::doubled), watchdog)?;
-        Ok(Some(Self { graph, tiles, narrow_spots, flags, doors, door_tiles, tile_terrains, cheapest_terrain }))
+        Ok(Some(Self {
+            graph,
+            tiles,
+            narrow_spots,
+            flags,
+            doors,
+            door_tiles,
+            tile_terrains,
+            is_clear,
+            cheapest_terrain,
+        }))
     }
 }
 

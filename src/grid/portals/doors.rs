@@ -48,7 +48,8 @@ pub struct AllShut {
 
 impl AllShut {
     pub fn ground<'a>(&'a self, grid: &'a Grid, world: &'a World) -> Ground<'a> {
-        let changes = Changes { closed: Some(&self.closed), inflated: Some(&self.inflated), ..Changes::default() };
+        let changes =
+            Changes { closed: Some(&self.closed), inflated: Some(&self.inflated), ..Changes::default() };
         Ground::new(grid, world, changes)
     }
 }
@@ -71,19 +72,32 @@ impl Doors {
             grid.clearance.inflate(&mut inflated, cells, frame.all_cells());
         }
         let open = grid.open.rows.without(&inflated);
-        let mut all_shut = AllShut { closed: Planes::new(closed), inflated: Planes::new(inflated), narrow_spots: Vec::new() };
+        let mut all_shut = AllShut {
+            closed: Planes::new(closed),
+            inflated: Planes::new(inflated),
+            narrow_spots: Vec::new(),
+        };
         let world = World::default();
         let ground = all_shut.ground(grid, &world);
         let lattice = ground.lattice();
-        let narrow_spots = if ground.may_be_narrow() { NarrowPlaces::find(&lattice, frame, watchdog)?.1 } else { Vec::new() };
+        let narrow_spots = if ground.may_be_narrow() {
+            NarrowPlaces::find(&lattice, frame, watchdog)?.1
+        } else {
+            Vec::new()
+        };
         let zones = Islands::label(&open, &lattice, &narrow_spots, watchdog)?;
         all_shut.narrow_spots = narrow_spots;
 
         let mut this = Self { doors: Vec::new(), open, zones };
         for boxes in all_boxes {
-            let around = boxes.iter().fold(boxes[0], |all, &cells| all.union(cells)).grown(grid.clearance.margin() + 1);
+            let around = boxes
+                .iter()
+                .fold(boxes[0], |all, &cells| all.union(cells))
+                .grown(grid.clearance.margin() + 1);
             let surroundings = around.intersection(frame.all_cells()).expect("a door is on the grid");
-            watchdog.spend(surroundings.rows().len() * (8 + surroundings.columns().len() / 8) + this.doors.len())?;
+            watchdog.spend(
+                surroundings.rows().len() * (8 + surroundings.columns().len() / 8) + this.doors.len(),
+            )?;
             let neighbours = this.neighbours_of(surroundings, &all_shut.narrow_spots);
             this.doors.push(Door { boxes, surroundings, neighbours });
         }
@@ -91,12 +105,17 @@ impl Doors {
     }
 
     fn neighbours_of(&self, cells: CellBox, narrow_spots: &[Spot]) -> Vec<u32> {
-        let runs = cells.rows().flat_map(|y| self.open.bits().runs(y, cells.columns(), true).map(move |run| Cell::new(run.start, y)));
+        let runs = cells.rows().flat_map(|y| {
+            self.open.bits().runs(y, cells.columns(), true).map(move |run| Cell::new(run.start, y))
+        });
         let before = |y: i32| narrow_spots.partition_point(|spot| spot.y < 2 * y);
         let spots = narrow_spots[before(cells.low.y)..before(cells.high.y + 1)].iter().copied();
         let spots = runs.map(Spot::centre_of).chain(spots.filter(|spot| cells.contains(spot.cell())));
-        let doors = self.doors.iter().zip(0..).filter(|(door, _)| door.surroundings.intersection(cells).is_some());
-        let mut neighbours = Vec::from_iter(spots.filter_map(|spot| self.zone_of(spot)).chain(doors.map(|(_, number)| number)));
+        let doors =
+            self.doors.iter().zip(0..).filter(|(door, _)| door.surroundings.intersection(cells).is_some());
+        let mut neighbours = Vec::from_iter(
+            spots.filter_map(|spot| self.zone_of(spot)).chain(doors.map(|(_, number)| number)),
+        );
         neighbours.sort_unstable();
         neighbours.dedup();
         neighbours
@@ -117,14 +136,24 @@ impl Doors {
     pub fn is_shut(&self, door: usize, ground: &Ground) -> bool {
         let is_closed = |closed: &Planes, cells: CellBox| {
             let is_wide = cells.columns().len() >= cells.rows().len();
-            let (bits, cells) = if is_wide { (closed.rows.bits(), cells) } else { (closed.columns.bits(), cells.transposed()) };
+            let (bits, cells) = if is_wide {
+                (closed.rows.bits(), cells)
+            } else {
+                (closed.columns.bits(), cells.transposed())
+            };
             cells.rows().all(|y| bits.is_run_open(y, cells.low.x, cells.high.x))
         };
-        ground.changes.closed.is_some_and(|closed| self.doors[door].boxes.iter().all(|&cells| is_closed(closed, cells)))
+        ground
+            .changes
+            .closed
+            .is_some_and(|closed| self.doors[door].boxes.iter().all(|&cells| is_closed(closed, cells)))
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        let doors = self.doors.iter().map(|door| size_of_val(door) + size_of_val(&*door.boxes) + size_of_val(&*door.neighbours));
+        let doors = self
+            .doors
+            .iter()
+            .map(|door| size_of_val(door) + size_of_val(&*door.boxes) + size_of_val(&*door.neighbours));
         doors.sum::<usize>() + self.open.size_in_bytes() + self.zones.size_in_bytes()
     }
 }
@@ -149,8 +178,11 @@ impl<'a> Zones<'a> {
     #[inline]
     fn number_of(&self, spot: Spot) -> Option<u32> {
         self.doors.zone_of(spot).or_else(|| {
-            let mut beside = self.doors.doors.iter().zip(0..).filter(|(door, _)| door.surroundings.contains(spot.cell()));
-            beside.find(|&(_, number)| !self.doors.is_shut(number as usize, self.ground)).map(|(_, number)| number)
+            let mut beside =
+                self.doors.doors.iter().zip(0..).filter(|(door, _)| door.surroundings.contains(spot.cell()));
+            beside
+                .find(|&(_, number)| !self.doors.is_shut(number as usize, self.ground))
+                .map(|(_, number)| number)
         })
     }
 
@@ -161,13 +193,19 @@ impl<'a> Zones<'a> {
     }
 
     fn reach(&self, start: u32, link_edges: &LinkEdges) -> LinkedIslands {
-        let is_open = |number: u32| number as usize >= MOST_DOORS || !self.doors.is_shut(number as usize, self.ground);
+        let is_open =
+            |number: u32| number as usize >= MOST_DOORS || !self.doors.is_shut(number as usize, self.ground);
         let mut joins = Vec::with_capacity(4 * self.doors.doors.len() + link_edges.all.len());
         for (door, number) in self.doors.doors.iter().zip(0..).filter(|&(_, number)| is_open(number)) {
             let others = door.neighbours.iter().filter(|&&other| is_open(other));
             others.for_each(|&other| joins.extend([(number, other), (other, number)]));
         }
-        joins.extend(link_edges.all.iter().filter_map(|edge| self.number_of(edge.from.spot).zip(self.number_of(edge.to.spot))));
+        joins.extend(
+            link_edges
+                .all
+                .iter()
+                .filter_map(|edge| self.number_of(edge.from.spot).zip(self.number_of(edge.to.spot))),
+        );
         LinkedIslands::new(start, joins.into_iter())
     }
 }

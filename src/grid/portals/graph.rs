@@ -3,6 +3,7 @@
 //! The portals keep their numbers. One node for the goal follows them, and then one for every spot. A spot is used in a
 //! live tile, where it has its steps, and as a start or a landing anywhere else, where it is joined to its tile's portals.
 
+use super::joins::Joins;
 use super::tile_states::TileStates;
 use super::tiles::SPACING;
 use super::{BY_A_DOOR, HAS_LINK, LeastCosts, Portals};
@@ -14,78 +15,14 @@ use crate::grid::search::astar::StepGraph;
 use crate::grid::search::goal::Goal;
 use crate::grid::search::links::LinkEdges;
 use crate::grid::spatial::line_of_sight::is_walk_open;
-use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
-use crate::search::landmarks::LandmarkDistances;
+use crate::search::landmark_heuristic::{LandmarkHeuristic, Region, Shortcut};
 use crate::search::octile::Numbering;
-use crate::search::portals::flow_fields::FlowField;
 use crate::search::portals::{Tile, cost_of};
 use crate::search::{Cost, Graph, Node, Scratch};
 use smallvec::SmallVec;
 
 /// A start within this many cells of a line may cross it anywhere in its own row or column.
 const NEAR_A_LINE: u32 = 5;
-
-/// A join is the cheapest way within a tile between a spot and one of the tile's portals.
-#[derive(Clone, Copy)]
-pub struct Join {
-    pub portal: Node,
-    pub cost: Cost,
-    pub tile: Tile,
-    pub field: FlowField,
-}
-
-pub type Joins = SmallVec<[Join; 32]>;
-
-impl Portals {
-    /// Returns the joins of a spot with the match's doors, but without its obstacles. It has none if it is no node there.
-    pub(super) fn joins(&self, spot: Spot, costs: LeastCosts, states: &TileStates) -> Joins {
-        let mut joins = Joins::new();
-        for tile in self.tiles.of(spot).map(|tile| states.form_of(tile, self)) {
-            let steps_into = self.step_costs_in(tile, costs);
-            let Some(node) = self.tile_node(tile, spot) else { continue };
-            for (portal, field) in self.graph.portals_of(tile) {
-                let (mut at, mut doubled_cost, mut before) = (spot, 0_u64, steps_into(spot));
-                self.follow(
-                    tile,
-                    field,
-                    (node, spot),
-                    #[inline(always)]
-                    |next, heading| {
-                        let own = steps_into(next);
-                        let kind = heading.map(|heading| usize::from(heading % 2));
-                        let step = match kind {
-                            Some(kind) => before[kind].saturating_add(own[kind]),
-                            None => costs.irregular(at, next).saturating_mul(2),
-                        };
-                        (at, doubled_cost, before) = (next, doubled_cost.saturating_add(step), own);
-                    },
-                );
-                if at == self.spot(portal) {
-                    joins.push(Join { portal, cost: doubled_cost / 2, tile, field });
-                }
-            }
-        }
-        joins
-    }
-
-    /// Returns the position of a spot that has these joins.
-    #[inline(always)]
-    fn position(&self, spot: Spot, joins: &[Join]) -> Position {
-        let landmarks = &self.graph.landmarks;
-        let mut distances = LandmarkDistances::UNKNOWN;
-        for join in joins {
-            distances.improve(landmarks.of(join.portal), join.cost);
-        }
-        let part = joins.first().map_or(self.graph.portal_count(), |join| landmarks.part(join.portal));
-        Position { at: spot.doubled(), distances, part }
-    }
-
-    /// Returns the position of any legal spot. One that only the match makes a node has that of a cell that it touches.
-    fn position_of(&self, spot: Spot, costs: LeastCosts, states: &TileStates) -> Position {
-        let mut joins = [spot].into_iter().chain(spot.touching_cells().map(Spot::centre_of)).map(|spot| self.joins(spot, costs, states));
-        self.position(spot, &joins.find(|joins| !joins.is_empty()).unwrap_or_default())
-    }
-}
 
 pub struct PortalSearchGraph<'a> {
     pub portals: &'a Portals,
@@ -125,16 +62,23 @@ impl<'a> PortalSearchGraph<'a> {
             Some(spot) if goal_joins.is_empty() => Region::of(&portals.position_of(spot, costs, states)),
             Some(spot) => Region::of(&portals.position(spot, &goal_joins)),
             None => {
-                let tiles = portals.tiles.meeting(goal.spots).filter(|&tile| goal.may_meet(portals.tiles.cells(tile)));
-                let mut ways_in = tiles.flat_map(|tile| graph.portals_of(tile)).map(|(portal, _)| graph.position(portal));
-                let mut region = Region::of(&ways_in.next().unwrap_or_else(|| portals.position(Spot::new(0, 0), &[])));
+                let tiles = portals
+                    .tiles
+                    .meeting(goal.spots)
+                    .filter(|&tile| goal.may_meet(portals.tiles.cells(tile)));
+                let mut ways_in =
+                    tiles.flat_map(|tile| graph.portals_of(tile)).map(|(portal, _)| graph.position(portal));
+                let mut region =
+                    Region::of(&ways_in.next().unwrap_or_else(|| portals.position(Spot::new(0, 0), &[])));
                 ways_in.for_each(|position| region.include(&position));
                 region
             }
         };
         region.bounds = goal.spots;
         let position = |spot: Spot| {
-            portals.portal_at(spot).map_or_else(|| portals.position_of(spot, costs, states), |portal| graph.position(portal))
+            portals
+                .portal_at(spot)
+                .map_or_else(|| portals.position_of(spot, costs, states), |portal| graph.position(portal))
         };
         let shortcuts = Vec::from_iter(link_edges.all.iter().map(|edge| Shortcut {
             entry: position(edge.from.spot),
@@ -151,7 +95,8 @@ impl<'a> PortalSearchGraph<'a> {
             }
         }
         first_exits.extend((!states.live().is_empty()).then_some(exits.len() as u32));
-        let goal_tiles = goal_joins.iter().fold(goal.spots, |all, join| all.union(CellBox::of(graph.at(join.portal))));
+        let goal_tiles =
+            goal_joins.iter().fold(goal.spots, |all, join| all.union(CellBox::of(graph.at(join.portal))));
         Self {
             portals,
             ground,
@@ -194,14 +139,23 @@ impl<'a> PortalSearchGraph<'a> {
         self.portals.tiles.four_of(spot).into_iter().find_map(|tile| self.states.live_index(tile))
     }
 
-    /// Returns the edges of the links that a search has shown might be on a path that costs at most `most`.
-    pub fn promising_links(&self, scratch: &Scratch, most: Cost) -> LinkEdges {
-        let node = |spot: Spot| self.portals.portal_at(spot).unwrap_or_else(|| self.node_of(spot));
+    /// Returns the edges of the links that might be on a path from the start that costs at most `most`.
+    pub fn promising_links(&self, start: Spot, scratch: &Scratch, most: Cost) -> LinkEdges {
+        let Self { portals, costs, states, .. } = *self;
+        let start = portals.position_of(start, costs, states);
         self.link_edges.filtered(|edge| {
-            let before = scratch.cost_of(node(edge.from.spot)).or_else(|| scratch.cost_of(self.node_of(edge.from.spot)));
+            let Some((entry, exit)) = portals.portal_at(edge.from.spot).zip(portals.portal_at(edge.to.spot))
+            else {
+                return true;
+            };
+            let on_foot =
+                self.heuristic.walk_within_part(&start, &Region::of(&portals.graph.position(entry)));
+            let total = on_foot
+                .min(scratch.cost_of(entry).unwrap_or(Cost::MAX))
+                .saturating_add(edge.cost)
+                .saturating_add(self.heuristic(exit));
             // This graph charges half a step for leaving the exit's cell, and the exact search does not.
-            let after = self.heuristic(node(edge.to.spot)).saturating_sub(self.ground.step_cost(edge.to.spot.cell(), true));
-            before.is_some_and(|before| before.saturating_add(edge.cost).saturating_add(after) <= most)
+            total <= most.saturating_add(self.ground.step_cost(edge.to.spot.cell(), true))
         })
     }
 
@@ -209,17 +163,33 @@ impl<'a> PortalSearchGraph<'a> {
     #[inline(never)]
     fn links_from(&self, spot: Spot, visit: &mut dyn FnMut(Node, Cost)) {
         for edge in self.link_edges.leaving(spot) {
-            visit(self.portals.portal_at(edge.to.spot).unwrap_or_else(|| self.node_of(edge.to.spot)), edge.cost);
+            visit(
+                self.portals.portal_at(edge.to.spot).unwrap_or_else(|| self.node_of(edge.to.spot)),
+                edge.cost,
+            );
         }
     }
 
     /// Returns the successors of a spot's own node, but for its whole steps. These are seldom needed, and so are kept out
     /// of the search's loop.
     #[inline(never)]
-    fn rare_successors(&self, from: Spot, is_live: bool, visit: &mut dyn FnMut(Node, Cost)) {
+    fn rare_successors(
+        &self,
+        (parent, from): (Node, Spot),
+        is_live: bool,
+        visit: &mut dyn FnMut(Node, Cost),
+    ) {
         self.links_from(from, visit);
         if !is_live {
-            self.portals.joins(from, self.costs, self.states).iter().for_each(|join| visit(join.portal, join.cost));
+            // After a walk to a line, the spot before has better joins in its own tiles.
+            let before = Some(self.spot(parent)).filter(|&before| {
+                parent > self.goal_node
+                    && before != from
+                    && self.live_tile_of(before).is_none()
+                    && self.link_edges.leaving(before).is_empty()
+            });
+            let joins = self.portals.joins_beyond(from, before, self.costs, self.states);
+            joins.iter().for_each(|join| visit(join.portal, join.cost));
             return from.as_centre().into_iter().for_each(|cell| self.walks_to_lines(cell, visit));
         }
         if let Some(portal) = self.portals.portal_at(from) {
@@ -227,7 +197,10 @@ impl<'a> PortalSearchGraph<'a> {
         }
         if !from.is_centre() || self.unmarked.is_some_and(|unmarked| !unmarked.is_open(from.cell())) {
             for to in self.ground.lattice().half_steps(from).filter(|&to| self.live_tile_of(to).is_some()) {
-                visit(self.node_of(to), self.ground.half_step_cost(from, to, Some(self.ground.factor_at(to))));
+                visit(
+                    self.node_of(to),
+                    self.ground.half_step_cost(from, to, Some(self.ground.factor_at(to))),
+                );
             }
         }
     }
@@ -240,10 +213,14 @@ impl<'a> PortalSearchGraph<'a> {
         let on_line = |at: i32| (at + SPACING / 2) / SPACING * SPACING;
         for to in [Cell::new(on_line(from.x), from.y), Cell::new(from.x, on_line(from.y))] {
             let length = from.x.abs_diff(to.x) + from.y.abs_diff(to.y);
-            if (1..=NEAR_A_LINE).contains(&length) && self.ground.frame.all_cells().contains(to) && is_walk_open(&self.ground.open, from, to) {
+            if (1..=NEAR_A_LINE).contains(&length)
+                && self.ground.frame.all_cells().contains(to)
+                && is_walk_open(&self.ground.open, from, to)
+            {
                 let cost_of = |spot: Spot| self.costs.steps_into(spot)[0];
                 let [from, to] = [from, to].map(Spot::centre_of);
-                let cost = straight_walk(from, to).map(cost_of).fold(cost_of(from) / 2, Cost::saturating_add) - cost_of(to) / 2;
+                let cost = straight_walk(from, to).map(cost_of).fold(cost_of(from) / 2, Cost::saturating_add)
+                    - cost_of(to) / 2;
                 visit(self.node_of(to), cost);
             }
         }
@@ -262,7 +239,8 @@ impl<'a> PortalSearchGraph<'a> {
             self.edges_in_use(portal, is_live, rare);
         }
         if self.goal_tiles.contains(spot.doubled()) {
-            let joins = self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
+            let joins =
+                self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
             rare.extend(joins.map(|join| (self.goal_node, join.cost)));
         }
         if flags & HAS_LINK != 0 {
@@ -276,7 +254,10 @@ impl<'a> PortalSearchGraph<'a> {
     fn edges_in_use(&self, portal: Node, is_live: bool, found: &mut Rare) {
         let (ground, spot) = (self.ground, self.portals.spot(portal));
         if is_live {
-            if !spot.as_centre().map_or_else(|| ground.lattice().is_legal(spot), |cell| ground.open.is_open(cell)) {
+            if !spot
+                .as_centre()
+                .map_or_else(|| ground.lattice().is_legal(spot), |cell| ground.open.is_open(cell))
+            {
                 return;
             }
             found.push((self.node_of(spot), 0));
@@ -303,7 +284,9 @@ impl<'a> PortalSearchGraph<'a> {
         let is_on_line = tiles[0] != tiles[3];
         // No heading can be pruned where a tile ends, or after anything but a step.
         let before = parent.checked_sub(self.goal_node + 1).filter(|&before| {
-            !is_on_line && (before as usize) < self.numbering.limit() && self.link_edges.leaving(self.spot(parent)).is_empty()
+            !is_on_line
+                && (before as usize) < self.numbering.limit()
+                && self.link_edges.leaving(self.spot(parent)).is_empty()
         });
         let own = [false, true].map(|is_diagonal| self.ground.step_cost(from, is_diagonal));
         let node = self.numbering.node(from);
@@ -316,7 +299,9 @@ impl<'a> PortalSearchGraph<'a> {
                 let (dx, dy) = (from.x.abs_diff(to.x), from.y.abs_diff(to.y));
                 if dx > 1 || dy > 1 {
                     found.push((self.goal_node + 1 + next, cost));
-                } else if !is_on_line || self.live_tile_of(Spot::new(from.x + to.x + 1, from.y + to.y + 1)).is_some() {
+                } else if !is_on_line
+                    || self.live_tile_of(Spot::new(from.x + to.x + 1, from.y + to.y + 1)).is_some()
+                {
                     found.push((self.goal_node + 1 + next, cost / 2 + own[(dx & dy) as usize] / 2));
                 }
             },
@@ -330,7 +315,8 @@ impl<'a> PortalSearchGraph<'a> {
         let to_goal = octile.to_box(at, self.goal.spots) / 2;
         let Some(index) = self.live_tile_of(spot) else { return 0 };
         let exits = &self.exits[self.first_exits[index] as usize..self.first_exits[index + 1] as usize];
-        let by_exits = exits.iter().map(|&(exit, onward)| (octile.between(at, exit) / 2).saturating_add(onward));
+        let by_exits =
+            exits.iter().map(|&(exit, onward)| (octile.between(at, exit) / 2).saturating_add(onward));
         let is_near_goal = self.goal.spots.grown(2 * SPACING).contains(at);
         by_exits.min().map_or(0, |least| if is_near_goal { least.min(to_goal) } else { least })
     }
@@ -380,7 +366,7 @@ impl Graph for PortalSearchGraph<'_> {
         } else {
             let spot = self.spot(node);
             let is_live = self.live_tile_of(spot).is_some();
-            self.rare_successors(spot, is_live, &mut |next, cost| rare.push((next, cost)));
+            self.rare_successors((parent, spot), is_live, &mut |next, cost| rare.push((next, cost)));
             if let Some(cell) = spot.as_centre().filter(|_| is_live) {
                 work += self.live_steps(cell, parent, &mut rare);
             }

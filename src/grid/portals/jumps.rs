@@ -22,7 +22,12 @@ pub struct Jumps {
 }
 
 impl Jumps {
-    pub fn find(ground: &Ground, tiles: Tiles, costs: LeastCosts, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
+    pub fn find(
+        ground: &Ground,
+        tiles: Tiles,
+        costs: LeastCosts,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
         let mut jumps = Self::default();
         for tile in (0..tiles.count()).take_while(|_| ground.rules.jump.is_some()) {
             let (cells, first) = (tiles.cells(tile), jumps.between.len());
@@ -36,7 +41,9 @@ impl Jumps {
                         jumps.within.push((tile, ends));
                     } else if tiles.last_of(ends[0]) == tile
                         && tiles.shared(ends[0], ends[1]).is_none()
-                        && !jumps.between[first..].iter().any(|&other| stands_in_for(other, ends, ground, costs))
+                        && !jumps.between[first..]
+                            .iter()
+                            .any(|&other| stands_in_for(other, ends, ground, costs))
                     {
                         jumps.between.push(ends);
                     }
@@ -54,6 +61,7 @@ fn stands_in_for(kept: [Spot; 2], jump: [Spot; 2], ground: &Ground, costs: Least
         && kept.into_iter().zip(jump).all(|(a, b)| {
             a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)) <= 2 * NEAR
                 && costs.steps_into(a)[0] <= costs.steps_into(b)[0]
-                && (is_walk_open(&ground.open, a.cell(), b.cell()) || is_walk_open(&ground.open, b.cell(), a.cell()))
+                && (is_walk_open(&ground.open, a.cell(), b.cell())
+                    || is_walk_open(&ground.open, b.cell(), a.cell()))
         })
 }

@@ -9,7 +9,7 @@
 //!
 //! A query then goes through these steps, which [`route`] drives:
 //!
-//! 1. [`graph`] joins the start and the goal to their tiles' portals, and is searched by A* with landmarks. It takes
+//! 1. [`joins`] lead from the start and the goal to their tiles' portals, and the [`graph`] of all those is searched by A* with landmarks. It takes
 //!    single steps only in the tiles that [`tile_states`] has made *live*, of which there are usually none.
 //! 2. [`refine`] turns the edges that were found back into steps.
 //! 3. [`repair`] leads those round the units and other small changes that are in their way. Where that costs too much,
@@ -19,11 +19,12 @@
 mod build;
 pub mod doors;
 mod graph;
+mod joins;
 mod jumps;
 mod placement;
+mod refine;
 mod repair;
 pub mod route;
-mod refine;
 mod straighten;
 mod tile_source;
 mod tile_states;
@@ -60,6 +61,8 @@ pub struct Portals {
     door_tiles: Vec<(Tile, Vec<u32>)>,
     /// Each tile has the terrain of all its open cells, or `None` if they differ in cost.
     tile_terrains: Vec<Option<Terrain>>,
+    /// Whether each form is all open, so that the way between any two of its cells is straight.
+    is_clear: Vec<bool>,
     /// This holds each cell's cheapest terrain under any flags. It is `None` if that is the grid's own.
     cheapest_terrain: Option<Vec<Terrain>>,
 }
@@ -69,6 +72,7 @@ impl Portals {
         self.graph.size_in_bytes()
             + size_of_val(&*self.narrow_spots)
             + self.flags.len()
+            + self.is_clear.len()
             + self.doors.as_ref().map_or(0, Doors::size_in_bytes)
             + size_of_val(&*self.door_tiles)
             + size_of_val(&*self.tile_terrains)
@@ -102,7 +106,11 @@ impl Portals {
 
     /// Returns a function that gives the costs of the steps into a spot of a form.
     #[inline(always)]
-    fn step_costs_in<'a>(&self, form: Tile, costs: LeastCosts<'a>) -> impl Fn(Spot) -> &'a [Cost; 2] + use<'a> {
+    fn step_costs_in<'a>(
+        &self,
+        form: Tile,
+        costs: LeastCosts<'a>,
+    ) -> impl Fn(Spot) -> &'a [Cost; 2] + use<'a> {
         let terrain = self.tile_terrains[self.tile_of(form) as usize];
         let same = terrain.map(|terrain| &costs.grid.rules.terrain_step_costs[usize::from(terrain)]);
         #[inline(always)]
@@ -112,7 +120,13 @@ impl Portals {
     /// Calls `visit` with each spot that a flow field leads to from a node of its tile, with that of the one before
     /// and the heading if it is a step. It ends at the field's portal, or at once if no way leads there.
     #[inline(always)]
-    fn follow(&self, tile: Tile, field: FlowField, (mut node, mut at): (TileNode, Spot), mut visit: impl FnMut(Spot, Option<u8>)) {
+    fn follow(
+        &self,
+        tile: Tile,
+        field: FlowField,
+        (mut node, mut at): (TileNode, Spot),
+        mut visit: impl FnMut(Spot, Option<u8>),
+    ) {
         while let Some(next) = self.graph.fields.move_from(field, node) {
             match next {
                 Move::Step(heading) => {

@@ -20,7 +20,12 @@ const LONG_STRETCH: usize = 5;
 const WALLED: Cost = Cost::MAX / 4;
 
 /// Adds the portals on all the lines, with repeats. `cheapest` has the least cost of a step in each tile.
-pub fn place_portals(open: &Bits, tiles: Tiles, (costs, cheapest): (LeastCosts, &[Cost]), portals: &mut Vec<Spot>) {
+pub fn place_portals(
+    open: &Bits,
+    tiles: Tiles,
+    (costs, cheapest): (LeastCosts, &[Cost]),
+    portals: &mut Vec<Spot>,
+) {
     for (x, y) in (0..tiles.down).flat_map(|y| (0..tiles.across).map(move |x| (x, y))) {
         let (corner, tile) = (Cell::new(x * SPACING, y * SPACING), (y * tiles.across + x) as usize);
         if x > 0 {
@@ -45,16 +50,28 @@ fn spacing(ratio: Cost, four_way: bool) -> usize {
 }
 
 /// Adds the portals of the side that starts at a corner and runs along (dx, dy).
-fn place_on_side(open: &Bits, (corner, (dx, dy)): (Cell, (i32, i32)), (costs, cheapest): (LeastCosts, Cost), portals: &mut Vec<Spot>) {
+fn place_on_side(
+    open: &Bits,
+    (corner, (dx, dy)): (Cell, (i32, i32)),
+    (costs, cheapest): (LeastCosts, Cost),
+    portals: &mut Vec<Spot>,
+) {
     let all = costs.grid.frame.all_cells();
     let cell_at = |index: usize| corner.offset(dx * index as i32, dy * index as i32);
     let cost = |cell: Cell| {
-        (all.contains(cell) && open.get(cell.x, cell.y)).then(|| costs.steps_into(Spot::centre_of(cell))[0].min(WALLED / 4))
+        (all.contains(cell) && open.get(cell.x, cell.y))
+            .then(|| costs.steps_into(Spot::centre_of(cell))[0].min(WALLED / 4))
     };
     // A crossing is three steps straight over the line.
     let crossings: [Option<Cost>; SIDE as usize] = std::array::from_fn(|index| {
         let cell = cell_at(index);
-        Some(cost(cell)? + [1, -1].map(|side| cost(cell.offset(side * dy, side * dx)).unwrap_or(WALLED)).iter().sum::<Cost>())
+        Some(
+            cost(cell)?
+                + [1, -1]
+                    .map(|side| cost(cell.offset(side * dy, side * dx)).unwrap_or(WALLED))
+                    .iter()
+                    .sum::<Cost>(),
+        )
     });
     let mut add = |index: usize| portals.push(Spot::centre_of(cell_at(index)));
     let mut end = 0;
@@ -62,7 +79,8 @@ fn place_on_side(open: &Bits, (corner, (dx, dy)): (Cell, (i32, i32)), (costs, ch
         let first = end;
         end += stretch.len();
         let (Some(own), last) = (stretch[0], end - 1) else { continue };
-        let is_below = |beside: usize| crossings.get(beside).is_none_or(|other| other.is_none_or(|other| own < other));
+        let is_below =
+            |beside: usize| crossings.get(beside).is_none_or(|other| other.is_none_or(|other| own < other));
         let is_cheapest = is_below(first.wrapping_sub(1)) && is_below(end);
         let ratio = costs.steps_into(Spot::centre_of(cell_at(first)))[0] / cheapest;
         let spacing = spacing(ratio, costs.grid.rules.four_way) * if own < WALLED { 1 } else { 2 };
@@ -78,8 +96,12 @@ fn place_on_side(open: &Bits, (corner, (dx, dy)): (Cell, (i32, i32)), (costs, ch
                     add(last);
                 }
             }
-            None if is_open_valley && stretch.len() > 2 * NEAR_AN_END + 1 => [first, last].into_iter().for_each(&mut add),
-            None if is_cheapest || (own < WALLED && stretch.len() >= LONG_STRETCH) => add(first.midpoint(last)),
+            None if is_open_valley && stretch.len() > 2 * NEAR_AN_END + 1 => {
+                [first, last].into_iter().for_each(&mut add)
+            }
+            None if is_cheapest || (own < WALLED && stretch.len() >= LONG_STRETCH) => {
+                add(first.midpoint(last))
+            }
             _ => {}
         }
     }

@@ -1,11 +1,12 @@
 //! Turns a path of portals back into single steps, by following the flow fields.
 
-use super::graph::{Join, PortalSearchGraph, straight_walk};
+use super::graph::{PortalSearchGraph, straight_walk};
+use super::joins::Join;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::steps::{Step, StepKind, total_cost};
-use crate::search::{Cost, Node};
 use crate::search::portals::flow_fields::FlowField;
 use crate::search::portals::{NO_TILE, Tile, cost_of};
+use crate::search::{Cost, Node};
 
 impl PortalSearchGraph<'_> {
     /// Fills `steps` with the path that a search of this graph has found.
@@ -29,7 +30,8 @@ impl PortalSearchGraph<'_> {
     fn push_edge(&self, (from, to): (Node, Node), (start, end): (Spot, Spot), steps: &mut Vec<Step>) {
         let graph = &self.portals.graph;
         let link = self.link_edges.cheapest(start, end).map(|edge| edge.cost);
-        let take_link = |steps: &mut Vec<Step>| steps.push(Step { cost: link.unwrap_or(0), ..Step::start(end) });
+        let take_link =
+            |steps: &mut Vec<Step>| steps.push(Step { cost: link.unwrap_or(0), ..Step::start(end) });
         let is_live = self.live_tile_of(start).is_some();
         if from > self.goal_node && is_live {
             let is_own_move = to > self.goal_node && (link.is_none() || self.ground.has_move(start, end));
@@ -41,19 +43,26 @@ impl PortalSearchGraph<'_> {
         if from > self.goal_node && to > self.goal_node {
             let walk = || straight_walk(start, end).map(|to| whole(to, self.costs.steps_into(to)[0]));
             let beats = |link: Cost| {
-                let is_straight = start.is_centre() && end.is_centre() && (start.x == end.x || start.y == end.y);
-                is_straight && self.ground.is_edge_open(start, end) && total_cost(&Vec::from_iter(walk())) <= link
+                let is_straight =
+                    start.is_centre() && end.is_centre() && (start.x == end.x || start.y == end.y);
+                is_straight
+                    && self.ground.is_edge_open(start, end)
+                    && total_cost(&Vec::from_iter(walk())) <= link
             };
             return if link.is_none_or(beats) { steps.extend(walk()) } else { take_link(steps) };
         }
         let way = if from < self.goal_node {
-            let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| edge.to == to && (self.is_compiled(tile) || (tile == NO_TILE && !is_live)));
+            let edges = graph.edges_with_tiles(from).filter(|&(edge, tile)| {
+                edge.to == to && (self.is_compiled(tile) || (tile == NO_TILE && !is_live))
+            });
             edges.map(|(edge, tile)| (cost_of(edge.weight), tile)).min()
-        } else if link.is_some() || self.portals.tiles.of(start).count() > 1 {
+        } else if link.is_some()
+            || self.portals.tiles.shared(start, end) != self.portals.tiles.last_shared(start, end)
+        {
             let joins = self.portals.joins(start, self.costs, self.states);
             joins.iter().filter(|join| join.portal == to).map(|join| (join.cost, join.tile)).min()
         } else {
-            Some((0, self.states.form_of(self.portals.tiles.last_of(start), self.portals)))
+            self.portals.tiles.shared(start, end).map(|tile| (0, self.states.form_of(tile, self.portals)))
         };
         match way.filter(|&(cost, _)| link.is_none_or(|link| cost <= link)) {
             None => take_link(steps),
@@ -67,14 +76,20 @@ impl PortalSearchGraph<'_> {
 
     /// Appends the way from a portal to the goal, which is the goal's own way to that portal, backward.
     fn push_last_join(&self, portal: Node, steps: &mut Vec<Step>) {
-        let joins = self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
-        let &Join { tile, field, .. } = joins.min_by_key(|join| join.cost).expect("only a join leads to the goal's node");
+        let joins =
+            self.goal_joins.iter().filter(|join| join.portal == portal && self.is_compiled(join.tile));
+        let &Join { tile, field, .. } =
+            joins.min_by_key(|join| join.cost).expect("only a join leads to the goal's node");
         let (goal, first) = (self.spot(self.goal_node), steps.len());
         self.push_way(tile, field, goal, steps);
         let (mut to, steps_into) = (goal, self.portals.step_costs_in(tile, self.costs));
         for step in &mut steps[first..] {
             let from = step.to;
-            *step = if step.kind == StepKind::Whole { whole(to, steps_into(to)[usize::from(from.x != to.x && from.y != to.y)]) } else { self.irregular(from, to) };
+            *step = if step.kind == StepKind::Whole {
+                whole(to, steps_into(to)[usize::from(from.x != to.x && from.y != to.y)])
+            } else {
+                self.irregular(from, to)
+            };
             to = from;
         }
         steps[first..].reverse();

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps, total_cost};
 use crate::geom::CellBox;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps, total_cost};
 use crate::search::{Cost, Scratch};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -105,12 +105,16 @@ impl Repairer {
             counted = detour.steps.start;
             let one_step = total_cost(&steps[detour.steps.clone()]) / detour.steps.len() as Cost;
             added = added.saturating_add(detour.extra);
-            let blamed = match added > one_step.saturating_mul(FREE_STEPS).saturating_add(onward / SHARE).min(Cost::MAX - 1) {
+            let blamed = match added
+                > one_step.saturating_mul(FREE_STEPS).saturating_add(onward / SHARE).min(Cost::MAX - 1)
+            {
                 false => continue,
                 true if detour.extra == Cost::MAX => &self.detours[index..=index],
                 true => &self.detours[index..judged],
             };
-            for index in blamed.iter().filter(|detour| detour.extra > 0).flat_map(|detour| detour.steps.clone()) {
+            for index in
+                blamed.iter().filter(|detour| detour.extra > 0).flat_map(|detour| detour.steps.clone())
+            {
                 let (from, step) = (steps[index - 1].to, &steps[index]);
                 if is_spoilt(ground, from, step) {
                     self.failures.push(CellBox::of(from.doubled()).union(CellBox::of(step.to.doubled())));
@@ -125,10 +129,14 @@ impl Repairer {
 #[inline]
 fn next_spoilt_stretch(ground: &Ground, steps: &[Step], first: usize) -> Option<Range<usize>> {
     let is_bad = |index: usize| is_spoilt(ground, steps[index - 1].to, &steps[index]);
-    let bad = first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
+    let bad =
+        first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
     let can_include = |index: usize| steps.get(index).is_some_and(|step| step.kind != StepKind::Link);
     let (mut start, mut end, mut last_bad) = (bad, bad + 1, bad);
-    while start > first && can_include(start - 1) && (start + RUN_UP > bad || bad <= NEAR_THE_START || !steps[start - 1].to.is_centre()) {
+    while start > first
+        && can_include(start - 1)
+        && (start + RUN_UP > bad || bad <= NEAR_THE_START || !steps[start - 1].to.is_centre())
+    {
         start -= 1;
     }
     while can_include(end) && (end <= last_bad + RUN_UP || !steps[end - 1].to.is_centre() || is_bad(end)) {
@@ -149,6 +157,10 @@ fn is_spoilt(ground: &Ground, from: Spot, step: &Step) -> bool {
     }
     let (from, to) = (from.cell(), step.to.cell());
     let is_diagonal = from.x != to.x && from.y != to.y;
-    let is_open = if is_diagonal { ground.open.can_step(from, to.x - from.x, to.y - from.y) } else { ground.open.is_open(to) };
+    let is_open = if is_diagonal {
+        ground.open.can_step(from, to.x - from.x, to.y - from.y)
+    } else {
+        ground.open.is_open(to)
+    };
     !is_open || ground.step_cost(to, is_diagonal) > step.cost
 }

@@ -1,11 +1,10 @@
 //! Drives the fast search: searches, repairs, and searches again with more live tiles until a path holds.
 
-use super::{HAS_LINK, Portals};
 use super::graph::PortalSearchGraph;
-use super::tile_states::{TileStates, is_changed};
 use super::repair::Repairer;
-use crate::grid::search::steps::{Step, total_cost};
 use super::straighten::Straightener;
+use super::tile_states::{TileStates, is_changed};
+use super::{HAS_LINK, Portals};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::CellBox;
 use crate::grid::ground::Ground;
@@ -15,14 +14,12 @@ use crate::grid::path::legs::Legs;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::goal::Goal;
 use crate::grid::search::links::LinkEdges;
+use crate::grid::search::steps::{Step, total_cost};
 use crate::search::{Cost, Ending, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// After this many paths have failed, every tile that the match has drawn on becomes live.
 const MOST_FAILURES: u32 = 3;
-
-/// A path of up to this many steps is checked by the exact search.
-pub const CHECKED_STEPS: usize = 96;
 
 /// These are the ground and the start of a fast search.
 #[derive(Clone, Copy)]
@@ -31,6 +28,14 @@ pub struct Query<'a> {
     pub ground: &'a Ground<'a>,
     pub link_edges: &'a LinkEdges,
     pub start: Spot,
+}
+
+impl Query<'_> {
+    /// Returns the most steps that a path may have for the exact search to check it. A detour to a portal takes more
+    /// four-way steps than eight-way ones.
+    pub fn checked_steps(&self) -> usize {
+        if self.ground.rules.four_way { 112 } else { 80 }
+    }
 }
 
 /// How one search and its repairs ended.
@@ -93,7 +98,11 @@ impl FastSearch {
         watchdog: &mut Watchdog,
     ) -> Result<Option<(usize, Cost)>, Interrupted> {
         let mut attempt = match self.last.take() {
-            Some((spot, attempt)) if goal.only_spot() == Some(spot) && attempt != Attempt::OutOfExpansions => attempt,
+            Some((spot, attempt))
+                if goal.only_spot() == Some(spot) && attempt != Attempt::OutOfExpansions =>
+            {
+                attempt
+            }
             _ => self.begin(query, goal, watchdog).map(|()| Attempt::Failed)?,
         };
         while attempt == Attempt::Failed {
@@ -118,10 +127,14 @@ impl FastSearch {
         let tiles = portals.tiles;
         (self.failures, self.expansions) = (0, 0);
         let mut work = self.states.reset(portals, ground);
-        let is_node = |spot: Spot| portals.tile_node(self.states.form_of(tiles.last_of(spot), portals), spot).is_some();
+        let is_node =
+            |spot: Spot| portals.tile_node(self.states.form_of(tiles.last_of(spot), portals), spot).is_some();
         let ends = [Some(start), goal.only_spot()].map(|end| end.filter(|&end| !is_node(end)));
-        let mut add = |tiles: &mut dyn Iterator<Item = _>| work += self.states.make_live(tiles, portals, ground);
-        let has_portal = |end: Spot| portals.portal_at(end).is_some_and(|portal| portals.flags[portal as usize] & HAS_LINK != 0);
+        let mut add =
+            |tiles: &mut dyn Iterator<Item = _>| work += self.states.make_live(tiles, portals, ground);
+        let has_portal = |end: Spot| {
+            portals.portal_at(end).is_some_and(|portal| portals.flags[portal as usize] & HAS_LINK != 0)
+        };
         let entries = link_edges.all.iter().map(|edge| edge.from.spot).filter(|&entry| !has_portal(entry));
         let exits = link_edges.all.iter().map(|edge| edge.to.spot).filter(|exit| !exit.is_centre());
         for end in ends.into_iter().flatten().chain(entries).chain(exits) {
@@ -143,8 +156,14 @@ impl FastSearch {
         watchdog: &mut Watchdog,
     ) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, link_edges, start } = query;
-        let is_live = |cells: CellBox| portals.tiles.meeting_cells(cells).any(|tile| self.states.live_index(tile).is_some());
-        let marks = if self.states.live().is_empty() { None } else { ground.narrow_marks_where(&is_live, watchdog)? };
+        let is_live = |cells: CellBox| {
+            portals.tiles.meeting_cells(cells).any(|tile| self.states.live_index(tile).is_some())
+        };
+        let marks = if self.states.live().is_empty() {
+            None
+        } else {
+            ground.narrow_marks_where(&is_live, watchdog)?
+        };
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let no_links = LinkEdges::default();
         let step_graph = StepGraph::new(ground, &no_links, goal);
@@ -152,13 +171,21 @@ impl FastSearch {
         let ending = with_best_instructions(
             #[inline(always)]
             || {
-                let graph = PortalSearchGraph::new(portals, (ground, link_edges), goal, &self.states, (&step_graph, unmarked.as_ref()));
+                let graph = PortalSearchGraph::new(
+                    portals,
+                    (ground, link_edges),
+                    goal,
+                    &self.states,
+                    (&step_graph, unmarked.as_ref()),
+                );
                 let ending = astar(&graph, graph.node_of(start), budget, &mut self.scratch, watchdog)?;
                 if ending == Ending::Reached {
                     graph.list_steps(self.scratch.path(), &mut self.steps);
                     let cost = total_cost(&self.steps);
-                    let may_be_checked = self.steps.len() <= 2 * CHECKED_STEPS && !link_edges.all.is_empty();
-                    self.promising_links = may_be_checked.then(|| graph.promising_links(&self.scratch, cost.saturating_add(cost / 4)));
+                    let may_be_checked =
+                        self.steps.len() <= query.checked_steps() * 5 / 4 && !link_edges.all.is_empty();
+                    self.promising_links = may_be_checked
+                        .then(|| graph.promising_links(start, &self.scratch, cost.saturating_add(cost / 8)));
                 }
                 Ok(ending)
             },
@@ -169,7 +196,9 @@ impl FastSearch {
             Ending::OutOfExpansions => return Ok(Attempt::OutOfExpansions),
             Ending::NoWay | Ending::CostOverflow => return Ok(Attempt::NoWay),
         }
-        let is_changed = ground.changes.closed.is_some() || ground.changes.marks.is_some() || portals.cheapest_terrain.is_some();
+        let is_changed = ground.changes.closed.is_some()
+            || ground.changes.marks.is_some()
+            || portals.cheapest_terrain.is_some();
         if !is_changed || self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
             return Ok(Attempt::Found);
         }

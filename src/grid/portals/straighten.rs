@@ -3,11 +3,11 @@
 //! The steps round each portal are replaced by the cheapest walk between their ends that uses only the two headings
 //! nearest to the straight line. Those walks fill a parallelogram, so dynamic programming finds the cheapest in one pass.
 
-use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps};
 use crate::geom::{Cell, CellBox};
 use crate::grid::bitmap::set_bits;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
+use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps};
 use crate::search::{Cost, Scratch};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -84,7 +84,11 @@ fn straighten_end(
     // Steps that go straight to their end on ground of one cost can hardly be bettered.
     let costs = ground.step_costs(to.cell());
     let parts = [(costs[0], walks.counts[0]), (costs[usize::from(walks.is_diagonal())], walks.counts[1])];
-    if old == parts.into_iter().fold(0_u64, |sum, (cost, count)| sum.saturating_add(cost.saturating_mul(count as Cost))) {
+    if old
+        == parts
+            .into_iter()
+            .fold(0_u64, |sum, (cost, count)| sum.saturating_add(cost.saturating_mul(count as Cost)))
+    {
         return Ok(());
     }
     // A four-way path that goes round a wall too widely pays twice for each cell, and no such walk can mend that.
@@ -130,7 +134,8 @@ impl Walks {
     /// Returns the grid's cell that is so many steps on each heading.
     #[inline(always)]
     fn cell(&self, first: usize, second: usize) -> Cell {
-        let cell = self.from.offset(first as i32 + self.second.0 * second as i32, self.second.1 * second as i32);
+        let cell =
+            self.from.offset(first as i32 + self.second.0 * second as i32, self.second.1 * second as i32);
         if self.is_transposed { cell.transposed() } else { cell }
     }
 
@@ -169,10 +174,17 @@ impl Walks {
         let mut turns = [0; ROWS];
         if all.rows().all(|y| common.rows.is_run_open(y, all.low.x, all.high.x)) {
             let costs = ground.step_costs(ends[0]);
-            if costs[0].saturating_mul(self.counts[0] as Cost).saturating_add(costs[kind].saturating_mul(self.counts[1] as Cost)) >= old {
+            if costs[0]
+                .saturating_mul(self.counts[0] as Cost)
+                .saturating_add(costs[kind].saturating_mul(self.counts[1] as Cost))
+                >= old
+            {
                 return false;
             }
-            turns.iter_mut().zip(rows).for_each(|(turns, &[reached, entered])| *turns = entered & !(reached << 1));
+            turns
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(turns, &[reached, entered])| *turns = entered & !(reached << 1));
         } else if self.weigh(ground, rows, &mut turns) >= old {
             return false;
         }
@@ -184,7 +196,13 @@ impl Walks {
             *(if is_second { &mut row } else { &mut column }) -= 1;
             let cell = if self.is_reversed { self.cell(column, row) } else { later };
             let cost = ground.step_cost(cell, is_second && self.is_diagonal());
-            steps.push(Step { to: Spot::centre_of(cell), cost, kind: StepKind::Whole, is_live: true, is_joint: false });
+            steps.push(Step {
+                to: Spot::centre_of(cell),
+                cost,
+                kind: StepKind::Whole,
+                is_live: true,
+                is_joint: false,
+            });
         }
         if !self.is_reversed {
             steps[first..].reverse();
@@ -204,11 +222,20 @@ impl Walks {
             for column in set_bits(reached) {
                 let own = ground.step_costs(self.cell(column, row));
                 let (entering, leaving) = if self.is_reversed { ([0; 2], own) } else { (own, [0; 2]) };
-                let by_first = if (reached << 1) >> column & 1 == 1 { along.saturating_add(entering[0]) } else { Cost::MAX };
-                let by_second = if entered >> column & 1 == 1 { onward[column].saturating_add(entering[kind]) } else { Cost::MAX };
+                let by_first = if (reached << 1) >> column & 1 == 1 {
+                    along.saturating_add(entering[0])
+                } else {
+                    Cost::MAX
+                };
+                let by_second = if entered >> column & 1 == 1 {
+                    onward[column].saturating_add(entering[kind])
+                } else {
+                    Cost::MAX
+                };
                 *turns |= u64::from(by_second < by_first) << column;
                 total = if row + column == 0 { 0 } else { by_first.min(by_second) };
-                (along, onward[column]) = (total.saturating_add(leaving[0]), total.saturating_add(leaving[kind]));
+                (along, onward[column]) =
+                    (total.saturating_add(leaving[0]), total.saturating_add(leaving[kind]));
             }
         }
         total

@@ -26,13 +26,16 @@ pub struct TileSource<'a> {
 
 impl TileSource<'_> {
     pub fn node(&self, spot: Spot) -> TileNode {
-        self.tiles.node_of((self.tile, self.form), spot, self.narrow_spots).expect("the spot is a node of the form")
+        self.tiles
+            .node_of((self.tile, self.form), spot, self.narrow_spots)
+            .expect("the spot is a node of the form")
     }
 
     /// Whether two nodes are joined along a line that the tile shares with an earlier one. On ground of one cost that is the
     /// cheapest way between them, and the earlier tile has it too.
     pub fn is_along_an_earlier_tile(&self, ends: [TileNode; 2]) -> bool {
-        let ([a, b], low) = (ends.map(|end| self.tiles.cell_of(self.tile, end)), self.tiles.cells(self.tile).low);
+        let ([a, b], low) =
+            (ends.map(|end| self.tiles.cell_of(self.tile, end)), self.tiles.cells(self.tile).low);
         let is_on_line = (low.x > 0 && [a.x, b.x] == [low.x; 2]) || (low.y > 0 && [a.y, b.y] == [low.y; 2]);
         ends.iter().all(|&end| end < CENTRES) && is_on_line && is_walk_open(&self.ground.open, a, b)
     }
@@ -60,11 +63,13 @@ impl TileSource<'_> {
             let row = (open.window_from(open.bit(cells.low.x, y)) & ((1 << cells.columns().len()) - 1)) << 1;
             for (x, column) in cells.columns().zip(0..).filter(|&(_, column)| row >> (column + 1) & 1 == 1) {
                 let node = first + column;
-                halves[node as usize] = self.costs.steps_into(Spot::centre_of(Cell::new(x, y))).map(|cost| weight_of(cost / 2));
+                halves[node as usize] =
+                    self.costs.steps_into(Spot::centre_of(Cell::new(x, y))).map(|cost| weight_of(cost / 2));
                 for heading in [4, 6, 5, 7] {
                     let (dx, dy) = HEADINGS[heading];
                     let (kind, other_row) = (heading % 2, if dy == 0 { row } else { row_before });
-                    let is_open = (other_row & row) >> (column + 1) & (other_row & row) >> (column + 1 + dx) & 1 == 1;
+                    let is_open =
+                        (other_row & row) >> (column + 1) & (other_row & row) >> (column + 1 + dx) & 1 == 1;
                     if is_open && !(kind == 1 && self.ground.rules.four_way) {
                         let other = node + dy * SIDE + dx;
                         graph.edges.push(TileEdge {
@@ -88,7 +93,8 @@ impl TileSource<'_> {
         jumps.iter().take_while(|&&(other, _)| other == tile).for_each(|&(_, [from, to])| add(from, to));
         // A portal that is a node only in the tile's other form has no half steps in this one.
         for &(_, from) in narrow_spots.iter().filter(|&&(_, spot)| self.ground.lattice().is_legal(spot)) {
-            let is_wanted = |&to: &Spot| (to.is_centre() || to < from) && self.tiles.four_of(to).contains(&tile);
+            let is_wanted =
+                |&to: &Spot| (to.is_centre() || to < from) && self.tiles.four_of(to).contains(&tile);
             self.ground.lattice().half_steps(from).filter(is_wanted).for_each(|to| add(from, to));
         }
         if graph.edges.len() > steps {

@@ -26,7 +26,8 @@ impl TileStates {
         self.live.drain(..).for_each(|tile| self.numbers[tile as usize] = 0);
         self.numbers.resize(self.numbers.len().max(portals.tiles.count() as usize), 0);
         self.is_shut.clear();
-        let is_shut = |&door: &u32| portals.doors.as_ref().is_some_and(|doors| doors.is_shut(door as usize, ground));
+        let is_shut =
+            |&door: &u32| portals.doors.as_ref().is_some_and(|doors| doors.is_shut(door as usize, ground));
         self.is_shut.extend(portals.door_tiles.iter().map(|(_, doors)| doors.iter().all(is_shut)));
         let mut work = 8 * self.is_shut.len();
         for &(cells, _) in ground.changes.shut {
@@ -68,7 +69,12 @@ impl TileStates {
     }
 
     /// Makes some tiles live, with those beyond their changed sides. Returns the work done.
-    pub fn make_live(&mut self, tiles: &mut dyn Iterator<Item = Tile>, portals: &Portals, ground: &Ground) -> usize {
+    pub fn make_live(
+        &mut self,
+        tiles: &mut dyn Iterator<Item = Tile>,
+        portals: &Portals,
+        ground: &Ground,
+    ) -> usize {
         let first = self.live.len();
         tiles.for_each(|tile| self.insert(tile));
         let mut done = first;
@@ -109,5 +115,8 @@ pub fn is_changed(line: CellBox, portals: &Portals, ground: &Ground) -> bool {
     let costs = LeastCosts::new(ground.grid, portals.cheapest_terrain.as_deref());
     let mut cells = line.rows().flat_map(|y| line.columns().map(move |x| Cell::new(x, y)));
     (ground.changes.marks.is_some() || portals.cheapest_terrain.is_some())
-        && cells.any(|cell| ground.open.is_open(cell) && ground.step_cost(cell, false) > costs.steps_into(Spot::centre_of(cell))[0])
+        && cells.any(|cell| {
+            ground.open.is_open(cell)
+                && ground.step_cost(cell, false) > costs.steps_into(Spot::centre_of(cell))[0]
+        })
 }

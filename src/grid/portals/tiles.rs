@@ -41,7 +41,8 @@ impl Tiles {
     #[inline]
     pub fn cells(self, tile: Tile) -> CellBox {
         let low = Cell::new(tile as i32 % self.across * SPACING, tile as i32 / self.across * SPACING);
-        let high = Cell::new((low.x + SPACING).min(self.last_cell.x), (low.y + SPACING).min(self.last_cell.y));
+        let high =
+            Cell::new((low.x + SPACING).min(self.last_cell.x), (low.y + SPACING).min(self.last_cell.y));
         CellBox { low, high }
     }
 
@@ -91,6 +92,11 @@ impl Tiles {
         self.four_of(a).into_iter().find(|tile| self.four_of(b).contains(tile))
     }
 
+    /// Returns the last tile that holds both spots, if any does.
+    pub fn last_shared(self, a: Spot, b: Spot) -> Option<Tile> {
+        self.four_of(a).into_iter().rfind(|tile| self.four_of(b).contains(tile))
+    }
+
     /// Returns the cell that a tile numbers as `node`.
     pub fn cell_of(self, tile: Tile, node: TileNode) -> Cell {
         self.cells(tile).low.offset(i32::from(node) % SIDE, i32::from(node) / SIDE)
@@ -98,7 +104,12 @@ impl Tiles {
 
     /// Returns the number that a form of a tile has for a spot in it, or `None` if that is neither a centre nor among `narrow_spots`.
     #[inline]
-    pub fn node_of(self, (tile, form): (Tile, Tile), spot: Spot, narrow_spots: &[(Tile, Spot)]) -> Option<TileNode> {
+    pub fn node_of(
+        self,
+        (tile, form): (Tile, Tile),
+        spot: Spot,
+        narrow_spots: &[(Tile, Spot)],
+    ) -> Option<TileNode> {
         let Some(cell) = spot.as_centre() else {
             let number = spots_of(narrow_spots, form).binary_search(&(form, spot)).ok()?;
             return Some(CENTRES + number as TileNode);

@@ -77,7 +77,8 @@ const FORCED: [[(u16, u16); 2]; 9] = {
         let ((x, y), sign) = (OFFSETS[pair / 2], 2 * (pair % 2) as i32 - 1);
         if (x == 0) != (y == 0) {
             let (dx, dy) = (sign * y, sign * x);
-            sets[pair / 2][pair % 2] = (neighbour(dx - x, dy - y), neighbour(dx, dy) | neighbour(dx + x, dy + y));
+            sets[pair / 2][pair % 2] =
+                (neighbour(dx - x, dy - y), neighbour(dx, dy) | neighbour(dx + x, dy + y));
         }
         pair += 1;
     }
@@ -117,7 +118,9 @@ impl<'a> StepGraph<'a> {
             common,
             common_costs: rules.step_costs(factor),
             headings: if rules.four_way { STRAIGHT_NEIGHBOURS } else { ALL_NEIGHBOURS },
-            node_steps: std::array::from_fn(|index| OFFSETS.get(index).map_or(0, |(dx, dy)| (dy * row + dx) as Node)),
+            node_steps: std::array::from_fn(|index| {
+                OFFSETS.get(index).map_or(0, |(dx, dy)| (dy * row + dx) as Node)
+            }),
         }
     }
 
@@ -129,8 +132,9 @@ impl<'a> StepGraph<'a> {
         let own = *self.terrain.get(index)?;
         let three = |middle: usize| self.terrain[middle - 1..middle + 2] == [own; 3];
         let is_unmarked = |marked: &Planes| marked.minus(None).three_by_three(cell) == 0;
-        (three(index) & three(index - width) & three(index + width) && self.ground.changes.marked.is_none_or(is_unmarked))
-            .then(|| self.ground.rules.terrain_step_costs[usize::from(own)])
+        (three(index) & three(index - width) & three(index + width)
+            && self.ground.changes.marked.is_none_or(is_unmarked))
+        .then(|| self.ground.rules.terrain_step_costs[usize::from(own)])
     }
 
     /// Lists the far ends and the costs of the jumps and links from a cell, and adds to `work`.
@@ -138,8 +142,14 @@ impl<'a> StepGraph<'a> {
     fn jumps_and_links(&self, from: Cell, work: &mut usize) -> SmallVec<[(Node, Cost); 4]> {
         let Self { ground, numbering, .. } = *self;
         let jumps = AXES.into_iter().filter_map(|(dx, dy)| ground.jump(from, dx, dy, work));
-        let mut found = SmallVec::from_iter(jumps.map(|to| (numbering.node(to), ground.rules.jump_cost(from, to))));
-        found.extend(self.link_edges.leaving(Spot::centre_of(from)).iter().map(|edge| (edge.to.spot.node(numbering), edge.cost)));
+        let mut found =
+            SmallVec::from_iter(jumps.map(|to| (numbering.node(to), ground.rules.jump_cost(from, to))));
+        found.extend(
+            self.link_edges
+                .leaving(Spot::centre_of(from))
+                .iter()
+                .map(|edge| (edge.to.spot.node(numbering), edge.cost)),
+        );
         *work += 8 * found.len();
         found
     }
@@ -179,7 +189,8 @@ impl Graph for StepGraph<'_> {
         let arrival = if is_step { (3 * dy + dx + 4) as usize % 9 } else { 4 };
         let mut steps = legal
             & if shared.is_some() && self.headings == ALL_NEIGHBOURS {
-                let forced = FORCED[arrival].map(|(behind, steps)| if open & behind == 0 { steps } else { 0 });
+                let forced =
+                    FORCED[arrival].map(|(behind, steps)| if open & behind == 0 { steps } else { 0 });
                 CANONICAL[arrival] | forced[0] | forced[1]
             } else {
                 ONWARD[arrival]

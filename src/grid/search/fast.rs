@@ -6,7 +6,6 @@
 
 use super::Search;
 use super::links::LinkEdges;
-use crate::grid::portals::route::CHECKED_STEPS;
 use crate::search::{Cost, Ending};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -23,7 +22,8 @@ impl Search<'_> {
     pub(super) fn over_portals(&mut self, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (reach, goal) = (self.reach, self.goal);
         let Some((search, query)) = reach.fast_search() else { return Ok(false) };
-        let has_static_path = reach.static_path.spots.last().is_some_and(|&end| goal.only_spot() == Some(end));
+        let has_static_path =
+            reach.static_path.spots.last().is_some_and(|&end| goal.only_spot() == Some(end));
         if has_static_path && !reach.ground.changes.has_costs {
             return Ok(false);
         }
@@ -31,26 +31,42 @@ impl Search<'_> {
         let Some((steps, cost)) = search.find(query, goal, self.max_expansions, self.legs, watchdog)? else {
             return Ok(false);
         };
-        if steps <= CHECKED_STEPS {
+        if steps <= query.checked_steps() {
             let (start, nearest) = (query.start.doubled(), goal.spots.nearest_to(query.start.doubled()));
-            let is_near = nearest.x.abs_diff(start.x).max(nearest.y.abs_diff(start.y)) as usize <= 2 * EXACT_STEPS;
+            let is_near =
+                nearest.x.abs_diff(start.x).max(nearest.y.abs_diff(start.y)) as usize <= 2 * EXACT_STEPS;
             let hops = || self.legs.0.iter().any(|leg| !leg.is_on_foot());
-            let may_be_short = (is_near && steps <= 2 * EXACT_STEPS) || (steps <= 3 * EXACT_STEPS / 2 && hops());
-            self.check(search.promising_links.as_ref().unwrap_or(self.link_edges), cost, may_be_short, watchdog)?;
+            let may_be_short = steps <= 3 * EXACT_STEPS / 2 && (is_near || hops());
+            self.check(
+                search.promising_links.as_ref().unwrap_or(self.link_edges),
+                cost,
+                may_be_short,
+                watchdog,
+            )?;
         }
         Ok(true)
     }
 
     /// Replaces the fast search's path, which has this `cost`, if the exact search's is to be taken.
-    fn check(&mut self, link_edges: &LinkEdges, cost: Cost, may_be_short: bool, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
+    fn check(
+        &mut self,
+        link_edges: &LinkEdges,
+        cost: Cost,
+        may_be_short: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
         let Self { reach, goal, .. } = *self;
         let (fast_cost, fast_legs) = (self.legs.cost(reach.ground), self.legs.0.split_off(0));
-        let max_expansions = self.max_expansions.min(if may_be_short { EXPANSIONS_IF_NEAR } else { EXPANSIONS });
+        let max_expansions =
+            self.max_expansions.min(if may_be_short { EXPANSIONS_IF_NEAR } else { EXPANSIONS });
         self.scratch.ceiling = Some(if may_be_short { cost } else { (cost as f64 * MUCH_CHEAPER) as Cost });
-        let ending = Search { reach, goal, link_edges, max_expansions, scratch: self.scratch, legs: self.legs }.exactly(watchdog);
+        let ending =
+            Search { reach, goal, link_edges, max_expansions, scratch: self.scratch, legs: self.legs }
+                .exactly(watchdog);
         self.scratch.ceiling = None;
         let is_taken = ending? == Ending::Reached
-            && (self.legs.step_count() <= EXACT_STEPS || self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER);
+            && (self.legs.step_count() <= EXACT_STEPS
+                || self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER);
         if !is_taken {
             self.legs.0.clear();
             self.legs.0.extend(fast_legs);

@@ -41,7 +41,9 @@ impl LinkEdges {
     }
 
     fn new(link_edges: Vec<LinkEdge>) -> Self {
-        let lines = |line: fn(Cell) -> i32| link_edges.iter().fold(0, |all, edge| all | 1 << (line(edge.from.spot.cell()) % 128));
+        let lines = |line: fn(Cell) -> i32| {
+            link_edges.iter().fold(0, |all, edge| all | 1 << (line(edge.from.spot.cell()) % 128))
+        };
         Self { entry_lines: [lines(|cell| cell.x), lines(|cell| cell.y)], all: link_edges }
     }
 
@@ -118,9 +120,13 @@ impl Ground<'_> {
         let edges = compiled.filtered(|edge| links[edge.link].condition.holds(&self.world.flags));
         // An end stays as it was compiled if it is joined to its own cell, and the match closes nothing round that.
         let is_unchanged = |inflated: &Planes, end: Place| {
-            self.frame.cell_at(end.point).is_some_and(|own| end.spot == Spot::centre_of(own) && inflated.minus(None).three_by_three(own) == 0)
+            self.frame.cell_at(end.point).is_some_and(|own| {
+                end.spot == Spot::centre_of(own) && inflated.minus(None).three_by_three(own) == 0
+            })
         };
-        let are_unchanged = |inflated| edges.all.iter().all(|edge| is_unchanged(inflated, edge.from) && is_unchanged(inflated, edge.to));
+        let are_unchanged = |inflated| {
+            edges.all.iter().all(|edge| is_unchanged(inflated, edge.from) && is_unchanged(inflated, edge.to))
+        };
         if self.changes.inflated.is_none_or(are_unchanged) {
             return Ok(edges);
         }
@@ -128,10 +134,15 @@ impl Ground<'_> {
     }
 
     /// Returns the edges of the links that are wanted and whose ends are legal on this ground.
-    pub fn place_links(&self, is_wanted: impl Fn(&Link) -> bool, watchdog: &mut Watchdog) -> Result<LinkEdges, Interrupted> {
+    pub fn place_links(
+        &self,
+        is_wanted: impl Fn(&Link) -> bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<LinkEdges, Interrupted> {
         let links = &self.grid.links;
         watchdog.spend(4 * self.sight_work(Vec2::default(), Vec2::default()) * links.len())?;
-        let directions = directions_where(links, is_wanted, |end| self.place(end.plan()).map(|end| self.steadied(end)));
+        let directions =
+            directions_where(links, is_wanted, |end| self.place(end.plan()).map(|end| self.steadied(end)));
         let link_edges = directions.map(|(link, from, to)| LinkEdge {
             from,
             to,

@@ -112,15 +112,15 @@ impl Search<'_> {
             if static_path.spots.last() == Some(&goal) && static_path.expansions <= self.max_expansions {
                 self.max_expansions -= static_path.expansions;
                 let spots = static_path.spots.iter().copied();
-                [start]
-                    .into_iter()
-                    .chain(spots.clone())
-                    .zip(spots)
-                    .for_each(|(from, to)| self.legs.push_walk_or_link(ground, &self.reach.link_edges, from, to));
+                [start].into_iter().chain(spots.clone()).zip(spots).for_each(|(from, to)| {
+                    self.legs.push_walk_or_link(ground, &self.reach.link_edges, from, to)
+                });
                 return Ok(Ending::Reached);
             }
             let query = IndexQuery { open: &grid.open, link_edges, start, goal };
-            if let Some(index) = grid.index.as_ref().filter(|index| ground.changes.closed.is_none() && index.covers(query)) {
+            if let Some(index) =
+                grid.index.as_ref().filter(|index| ground.changes.closed.is_none() && index.covers(query))
+            {
                 let visit = &mut |from, to| self.legs.push_walk_or_link(ground, link_edges, from, to);
                 let ending = index.find_path(query, self.max_expansions, self.scratch, watchdog, visit);
                 self.max_expansions -= self.scratch.expansions;

@@ -77,7 +77,16 @@ impl<'a> Reach<'a> {
         });
         let doors = ground.grid.portals.as_ref().and_then(|portals| portals.doors.as_ref());
         let zones = doors.filter(|_| floods.is_some()).map(|doors| Zones::new(doors, ground, start.spot));
-        Ok(Self { ground, start, link_edges, islands, floods, fast, zones, static_path: StaticPath::default() })
+        Ok(Self {
+            ground,
+            start,
+            link_edges,
+            islands,
+            floods,
+            fast,
+            zones,
+            static_path: StaticPath::default(),
+        })
     }
 
     /// Returns the fast search and what it needs to know, or `None` if it does not apply.
@@ -85,7 +94,10 @@ impl<'a> Reach<'a> {
     pub fn fast_search(&self) -> Option<(&RefCell<ThreadScratch<FastSearch>>, Query<'_>)> {
         let Self { ground, link_edges, start, .. } = self;
         let search = self.fast.as_ref()?;
-        Some((search, Query { portals: ground.grid.portals.as_ref()?, ground, link_edges, start: start.spot }))
+        Some((
+            search,
+            Query { portals: ground.grid.portals.as_ref()?, ground, link_edges, start: start.spot },
+        ))
     }
 
     /// Whether any path leads from the start to the place.
@@ -98,7 +110,8 @@ impl<'a> Reach<'a> {
             return Ok(true);
         }
         if self.islands.is_some() {
-            self.static_path = self.ground.static_path((self.start.spot, place.spot), &self.link_edges, watchdog)?;
+            self.static_path =
+                self.ground.static_path((self.start.spot, place.spot), &self.link_edges, watchdog)?;
         }
         if !self.static_path.spots.is_empty() {
             return Ok(true);
@@ -115,7 +128,11 @@ impl<'a> Reach<'a> {
     /// node is one or touches one.
     pub fn nearest_place(&mut self, point: Vec2, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
-        let boxes = self.islands.iter().flat_map(LinkedIslands::iter).map(|island| ground.grid.islands.box_of(island));
+        let boxes = self
+            .islands
+            .iter()
+            .flat_map(LinkedIslands::iter)
+            .map(|island| ground.grid.islands.box_of(island));
         let within = boxes.reduce(CellBox::union).unwrap_or(ground.frame.all_cells());
         for guess in 0.. {
             if guess == MOST_GUESSES {
@@ -133,7 +150,8 @@ impl<'a> Reach<'a> {
     /// Returns false if a node is already known to be cut off. It does no flooding.
     #[inline]
     fn may_include(&self, spot: Spot) -> bool {
-        let by_islands = || self.islands.as_ref().is_none_or(|islands| islands.contains(self.ground.grid.island(spot)));
+        let by_islands =
+            || self.islands.as_ref().is_none_or(|islands| islands.contains(self.ground.grid.island(spot)));
         self.zones.as_ref().is_none_or(|zones| zones.may_include(spot, &self.link_edges))
             && by_islands()
             && self.floods.as_ref().is_none_or(|(floods, _)| {

@@ -55,7 +55,8 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<StaticPath, Interrupted> {
         let query = IndexQuery { open: &self.grid.open, link_edges, start, goal };
-        let is_direct = |(from, to)| link_edges.all.is_empty() && is_walk_open(&query.open.minus(None), from, to);
+        let is_direct =
+            |(from, to)| link_edges.all.is_empty() && is_walk_open(&query.open.minus(None), from, to);
         let Some(index) = (self.grid.index.as_ref())
             .filter(|index| index.covers(query) && start != goal)
             .filter(|_| !start.as_centre().zip(goal.as_centre()).is_some_and(is_direct))
@@ -67,8 +68,11 @@ impl Ground<'_> {
         let mut is_open = true;
         let visit = &mut |from: Spot, to: Spot| {
             // The search took a link unless a walk on the compiled grid was cheaper.
-            let is_link = |edge: &LinkEdge| edge.cost <= from.distance(to, self.rules.octile) || !compiled.is_edge_open(from, to);
-            is_open = is_open && (link_edges.cheapest(from, to).is_some_and(is_link) || self.is_edge_open(from, to));
+            let is_link = |edge: &LinkEdge| {
+                edge.cost <= from.distance(to, self.rules.octile) || !compiled.is_edge_open(from, to)
+            };
+            is_open = is_open
+                && (link_edges.cheapest(from, to).is_some_and(is_link) || self.is_edge_open(from, to));
             spots.extend(is_open.then_some(to));
         };
         let scratch = &mut *ThreadScratch::take(&SCRATCH);

@@ -62,7 +62,12 @@ fn index_path(grid: &Grid, start: Cell, goal: Cell) -> Vec<(Cell, Cell)> {
     let scratch = &mut Scratch::default();
     let visit = |from: Spot, to: Spot| path.push((from.cell(), to.cell()));
     let ending = grid.index.as_ref().unwrap().search(
-        IndexQuery { open: &grid.open, link_edges: &LinkEdges::default(), start: Spot::centre_of(start), goal: Spot::centre_of(goal) },
+        IndexQuery {
+            open: &grid.open,
+            link_edges: &LinkEdges::default(),
+            start: Spot::centre_of(start),
+            goal: Spot::centre_of(goal),
+        },
         u32::MAX,
         scratch,
         &mut Watchdog::unlimited(),

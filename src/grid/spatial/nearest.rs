@@ -27,7 +27,8 @@ impl Ground<'_> {
             nearest_open(&self.open.rows, at, within, |cell| accept(Spot::centre_of(cell)), watchdog)?;
         let mut best = centre.map(Spot::centre_of);
         let mut least = best.map_or(f64::INFINITY, |spot| at.distance(spot.position()));
-        let is_near = |cells: CellBox| at.distance(cells.nearest_to(Cell::holding(at)).centre()) <= least + 1.0;
+        let is_near =
+            |cells: CellBox| at.distance(cells.nearest_to(Cell::holding(at)).centre()) <= least + 1.0;
         // A middle touches no open cell, so it is never nearer than the centre of the point's own.
         if centre.is_none_or(|cell| Some(cell) != self.frame.cell_at(point))
             && let Some(marks) = self.narrow_marks_where(&is_near, watchdog)?

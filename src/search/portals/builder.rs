@@ -72,8 +72,12 @@ impl PortalGraphBuilder {
     pub fn add_tile(&mut self, solved: &SolvedTile, portals: &[Node]) {
         let (tile, first) = (self.tiles.len() as Tile, self.tile_portals.len() as u32);
         self.tile_portals.extend(portals);
-        self.tiles.push(TileRecord { portals: first..first + portals.len() as u32, first_field: solved.first_field });
-        self.edges.extend(solved.edges.iter().map(|&(ends, weight)| (ends.map(|end| portals[end]), weight, tile)));
+        self.tiles.push(TileRecord {
+            portals: first..first + portals.len() as u32,
+            first_field: solved.first_field,
+        });
+        self.edges
+            .extend(solved.edges.iter().map(|&(ends, weight)| (ends.map(|end| portals[end]), weight, tile)));
     }
 
     /// Joins two portals by a move that no one tile holds.
@@ -92,7 +96,8 @@ impl PortalGraphBuilder {
         positions: impl Iterator<Item = Cell>,
         watchdog: &mut Watchdog,
     ) -> Result<PortalGraph, Interrupted> {
-        let mut portals = Vec::from_iter(positions.chain([Cell::new(0, 0)]).map(|at| Portal { at, first_edge: 0 }));
+        let mut portals =
+            Vec::from_iter(positions.chain([Cell::new(0, 0)]).map(|at| Portal { at, first_edge: 0 }));
         // This is a counting sort. Each portal's `first_edge` starts at the end of its edges, and falls as they are placed.
         self.edges.iter().flat_map(|(ends, ..)| ends).for_each(|&end| portals[end as usize].first_edge += 1);
         (1..portals.len()).for_each(|index| portals[index].first_edge += portals[index - 1].first_edge);
@@ -110,8 +115,15 @@ impl PortalGraphBuilder {
         self.tiles.shrink_to_fit();
         self.tile_portals.shrink_to_fit();
         let Self { tiles, tile_portals, fields, .. } = self;
-        let mut graph =
-            PortalGraph { portals, edges, edge_tiles, tiles, tile_portals, fields, landmarks: Landmarks::default() };
+        let mut graph = PortalGraph {
+            portals,
+            edges,
+            edge_tiles,
+            tiles,
+            tile_portals,
+            fields,
+            landmarks: Landmarks::default(),
+        };
         graph.landmarks = Landmarks::choose(&graph, [cost_of(1.0)], watchdog)?.0;
         Ok(graph)
     }

@@ -45,7 +45,9 @@ impl FlowFields {
     /// Adds a field for each of the first `lanes` of a tile's ways.
     pub fn add(&mut self, tile: &TileGraph, ways: &[Ways], lanes: usize) {
         let heading = |first_edge: u32| {
-            tile.edges.get(first_edge as usize / 2).map_or(NO_MOVE, |edge| edge.headings[first_edge as usize % 2])
+            tile.edges
+                .get(first_edge as usize / 2)
+                .map_or(NO_MOVE, |edge| edge.headings[first_edge as usize % 2])
         };
         for lane in 0..lanes {
             let first_byte = self.headings.len() as u32;
@@ -77,7 +79,8 @@ impl FlowFields {
 
     #[cold]
     fn irregular_move(&self, field: FlowField, node: TileNode) -> TileNode {
-        let index = self.irregular.partition_point(|&(first, from, _)| (first, from) < (field.first_byte, node));
+        let index =
+            self.irregular.partition_point(|&(first, from, _)| (first, from) < (field.first_byte, node));
         self.irregular[index].2
     }
 

@@ -96,12 +96,17 @@ impl PortalGraph {
 
     #[inline(always)]
     pub fn position(&self, portal: Node) -> Position {
-        Position { at: self.at(portal), distances: *self.landmarks.of(portal), part: self.landmarks.part(portal) }
+        Position {
+            at: self.at(portal),
+            distances: *self.landmarks.of(portal),
+            part: self.landmarks.part(portal),
+        }
     }
 
     #[inline(always)]
     fn edge_range(&self, portal: Node) -> Range<usize> {
-        self.portals[portal as usize].first_edge as usize..self.portals[portal as usize + 1].first_edge as usize
+        self.portals[portal as usize].first_edge as usize
+            ..self.portals[portal as usize + 1].first_edge as usize
     }
 
     #[inline(always)]

@@ -24,7 +24,9 @@ fn shape(area: Area, more: Value) -> Value {
 /// Returns a scene with the profiles `exact` and `fast`, which differ in nothing else.
 fn with_both_searches(area: Value, profile: Value) -> Navigator {
     let fast = with(profile.clone(), json!({"search": "fast"}));
-    navigator_with(json!({"cell_size": 1, "variants": {"default": area}, "profiles": {"exact": profile, "fast": fast}}))
+    navigator_with(
+        json!({"cell_size": 1, "variants": {"default": area}, "profiles": {"exact": profile, "fast": fast}}),
+    )
 }
 
 struct Game {
@@ -50,9 +52,13 @@ impl Game {
             [random.i32(-4..columns), random.i32(-4..rows), width, height]
         };
         let mut paint = |area: Area, mark: char, random: &mut Rng| {
-            let (is_round, density) = (area[2].min(area[3]) > 4 && random.bool(), if random.u8(..8) == 0 { 0.25 } else { 1. });
-            for (x, y) in (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))).filter(|&cell| holds(area, cell)) {
-                let [across, down] = [(x - area[0], area[2]), (y - area[1], area[3])].map(|(at, size)| f64::from(2 * at + 1) / f64::from(size) - 1.);
+            let (is_round, density) =
+                (area[2].min(area[3]) > 4 && random.bool(), if random.u8(..8) == 0 { 0.25 } else { 1. });
+            for (x, y) in
+                (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))).filter(|&cell| holds(area, cell))
+            {
+                let [across, down] = [(x - area[0], area[2]), (y - area[1], area[3])]
+                    .map(|(at, size)| f64::from(2 * at + 1) / f64::from(size) - 1.);
                 if (!is_round || across.hypot(down) <= 1.) && random.f64() < density {
                     cells[y as usize][x as usize] = mark;
                 }
@@ -61,7 +67,15 @@ impl Game {
         let mut doors = Vec::new();
         for _ in 0..columns * rows / random.i32(200..900) {
             let (mark, most) = random
-                .choice([('#', [24, 24]), ('#', [70, 2]), ('#', [70, 2]), ('m', [40, 40]), ('r', [90, 3]), ('i', [12, 12]), ('w', [60, 4])])
+                .choice([
+                    ('#', [24, 24]),
+                    ('#', [70, 2]),
+                    ('#', [70, 2]),
+                    ('m', [40, 40]),
+                    ('r', [90, 3]),
+                    ('i', [12, 12]),
+                    ('w', [60, 4]),
+                ])
                 .unwrap();
             let area = any_area(random, most);
             paint(area, mark, random);
@@ -72,10 +86,12 @@ impl Game {
             }
         }
         let mut flags = Vec::from_iter((0..doors.len()).map(|number| format!("door {number}")));
-        let blocked = Vec::from_iter(doors.iter().zip(&flags).map(|(&door, flag)| shape(door, json!({"when": flag}))));
+        let blocked =
+            Vec::from_iter(doors.iter().zip(&flags).map(|(&door, flag)| shape(door, json!({"when": flag}))));
         let puddle = any_area(random, [30, 30]);
         flags.extend(["rain", "power"].map(String::from));
-        let link_costs = Vec::from_iter((0..random.choice([0, 0, 2, 8, 30]).unwrap()).map(|_| f64::from(random.u8(..40))));
+        let link_costs =
+            Vec::from_iter((0..random.choice([0, 0, 2, 8, 30]).unwrap()).map(|_| f64::from(random.u8(..40))));
         let links = link_costs.iter().enumerate().map(|(number, cost)| {
             let [entry, exit] = [(); 2].map(|()| json!({"x": random.f64() * f64::from(columns), "y": random.f64() * f64::from(rows)}));
             let when = if random.u8(..4) == 0 { "power" } else { "" };
@@ -83,7 +99,8 @@ impl Game {
         });
         let links = Vec::from_iter(links);
         let (mud, road) = random.choice([(1., 1.), (3., 1.), (2., 0.5), (10., 0.7), (1000., 1.)]).unwrap();
-        let (radius, is_four_way) = (random.choice([0., 0., 0.4, 0.7, 0.9, 1.4]).unwrap(), random.u8(..4) == 0);
+        let (radius, is_four_way) =
+            (random.choice([0., 0., 0.4, 0.7, 0.9, 1.4]).unwrap(), random.u8(..4) == 0);
         let mut profile = json!({
             "radius": radius,
             "terrain_costs": {"m": mud, "r": road},
@@ -100,11 +117,21 @@ impl Game {
             "blocked": blocked,
             "links": links,
         });
-        Self { navigator: with_both_searches(area, profile), cells, puddle, mud, road, is_four_way, link_costs, flags }
+        Self {
+            navigator: with_both_searches(area, profile),
+            cells,
+            puddle,
+            mud,
+            road,
+            is_four_way,
+            link_costs,
+            flags,
+        }
     }
 
     fn anywhere(&self, random: &mut Rng) -> Xy {
-        let [x, y] = [self.cells[0].len(), self.cells.len()].map(|side| f64::from((random.f64() * side as f64) as f32));
+        let [x, y] = [self.cells[0].len(), self.cells.len()]
+            .map(|side| f64::from((random.f64() * side as f64) as f32));
         (x, y)
     }
 
@@ -113,7 +140,11 @@ impl Game {
         let (mut obstacles, mut soft) = (Vec::new(), Vec::new());
         let crowd = self.anywhere(random);
         for _ in 0..random.choice([0, 5, 50]).unwrap() {
-            let (x, y) = if random.bool() { self.anywhere(random) } else { (crowd.0 + 14. * random.f64(), crowd.1 + 14. * random.f64()) };
+            let (x, y) = if random.bool() {
+                self.anywhere(random)
+            } else {
+                (crowd.0 + 14. * random.f64(), crowd.1 + 14. * random.f64())
+            };
             let size = if random.u8(..10) == 0 { 12 } else { 2 };
             let area = [x as i32, y as i32, random.i32(1..=size), random.i32(1..=size)];
             let cost = (random.u8(..3) == 0).then(|| f64::from(random.u8(2..9)));
@@ -124,10 +155,17 @@ impl Game {
         let start = self.anywhere(random);
         let visits = if random.u8(..8) == 0 { 20 } else { 0 };
         let request = RouteRequest {
-            world: Some(message(json!({"flags": flags, "ignore_unknown_flags": true, "obstacles": obstacles}))),
-            smoothing: random.choice([Smoothing::Unspecified, Smoothing::None, Smoothing::LineOfSight, Smoothing::Taut]).unwrap().into(),
+            world: Some(message(
+                json!({"flags": flags, "ignore_unknown_flags": true, "obstacles": obstacles}),
+            )),
+            smoothing: random
+                .choice([Smoothing::Unspecified, Smoothing::None, Smoothing::LineOfSight, Smoothing::Taut])
+                .unwrap()
+                .into(),
             stop_within: if random.u8(..6) == 0 { 20. * random.f64() } else { 0. },
-            visited: (0..visits).map(|_| Point::new(start.0 + 8. * random.f64() - 4., start.1 + 8. * random.f64() - 4.)).collect(),
+            visited: (0..visits)
+                .map(|_| Point::new(start.0 + 8. * random.f64() - 4., start.1 + 8. * random.f64() - 4.))
+                .collect(),
             ..route_request(SCENE, start, self.anywhere(random))
         };
         (request, soft)
@@ -144,8 +182,13 @@ impl Game {
                 'r' => self.road,
                 _ => 1.,
             };
-            let visits = request.visited.iter().filter(|at| (at.x.floor() as i32, at.y.floor() as i32) == cell).count();
-            let added = soft.iter().filter(|(area, _)| holds(*area, cell)).fold(1., |most, (_, cost)| cost.max(most));
+            let visits = request
+                .visited
+                .iter()
+                .filter(|at| (at.x.floor() as i32, at.y.floor() as i32) == cell)
+                .count();
+            let added =
+                soft.iter().filter(|(area, _)| holds(*area, cell)).fold(1., |most, (_, cost)| cost.max(most));
             terrain * added * (1 + visits) as f64
         };
         let legs = route.waypoints.windows(2).map(|leg| {
@@ -155,7 +198,11 @@ impl Game {
             match leg[1].movement() {
                 Movement::Link => self.link_costs[leg[1].link.parse::<usize>().unwrap()],
                 Movement::Jump => 3. * dx.hypot(dy),
-                _ => shares.map(|share| factor(leg[0].x + dx * share, leg[0].y + dy * share)).sum::<f64>() * dx.hypot(dy) / samples,
+                _ => {
+                    shares.map(|share| factor(leg[0].x + dx * share, leg[0].y + dy * share)).sum::<f64>()
+                        * dx.hypot(dy)
+                        / samples
+                }
             }
         });
         legs.sum()
@@ -169,9 +216,8 @@ fn route_by(navigator: &Navigator, profile: &str, request: &RouteRequest) -> Opt
 /// Walks a character that asks for a fast route on every tick, and returns whether it arrives.
 fn arrives(navigator: &Navigator, request: &RouteRequest, speed: f64) -> bool {
     let mut request = RouteRequest { visited: Vec::new(), max_waypoints: 4, ..request.clone() };
-    for tick in 0..4000 {
+    for _ in 0..4000 {
         let route = route_by(navigator, "fast", &request).unwrap();
-        if tick > 3994 { println!("tick {} {:?}", route.cost, points(&route)); }
         let (mut at, mut left) = (xy(Some(route.waypoints[0].point())), speed);
         for waypoint in &route.waypoints[1..] {
             let (dx, dy) = (waypoint.x - at.0, waypoint.y - at.1);
@@ -187,7 +233,6 @@ fn arrives(navigator: &Navigator, request: &RouteRequest, speed: f64) -> bool {
         }
         request.start = point((f64::from(at.0 as f32), f64::from(at.1 as f32)));
     }
-    println!("stuck at {:?}: {:?}", request.start, points(&route_by(navigator, "fast", &request).unwrap()));
     false
 }
 
@@ -196,25 +241,46 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
     // Each item is the fast route over the exact one, by `cost` and by weighted length.
     let (mut ratios, mut complaints) = (Vec::<[f64; 2]>::new(), Vec::new());
     let (mut partial, mut short, mut hops) = (0, 0, 0);
-    for (seed, mut random) in seeds(24) {
+    for (seed, mut random) in seeds_and(24, [114, 222, 898]) {
         let game = Game::new(&mut random);
         for number in 0..16 {
             let (request, soft) = game.request(&mut random);
-            let [Some(exact), Some(fast)] = ["exact", "fast"].map(|profile| route_by(&game.navigator, profile, &request)) else {
+            let [Some(exact), Some(fast)] =
+                ["exact", "fast"].map(|profile| route_by(&game.navigator, profile, &request))
+            else {
                 continue;
             };
-            let mut expect = |holds: bool, what: &str| complaints.extend((!holds).then(|| format!("seed {seed}, route {number}: {what}")));
+            let mut expect = |holds: bool, what: &str| {
+                complaints.extend((!holds).then(|| format!("seed {seed}, route {number}: {what}")))
+            };
             expect(fast.outcome == exact.outcome, "the outcomes differ");
             let is_anywhere = request.stop_within > 0. && exact.outcome() == Outcome::Complete;
             expect(is_anywhere || points(&fast).last() == points(&exact).last(), "the ends differ");
             let (world, waypoints) = (request.world.clone(), fast.waypoints.clone());
-            let check = CheckPathRequest { scene: SCENE.into(), profile: "fast".into(), world, waypoints, ..Default::default() };
+            let check = CheckPathRequest {
+                scene: SCENE.into(),
+                profile: "fast".into(),
+                world,
+                waypoints,
+                ..Default::default()
+            };
             expect(game.navigator.check_path(&check).unwrap().valid, "the route is not legal");
-            expect(route_by(&game.navigator, "fast", &request).as_ref() == Some(&fast), "asking again gives another route");
+            expect(
+                route_by(&game.navigator, "fast", &request).as_ref() == Some(&fast),
+                "asking again gives another route",
+            );
 
-            let cells = route_by(&game.navigator, "exact", &RouteRequest { smoothing: Smoothing::None.into(), ..request.clone() });
-            if cells.unwrap().waypoints.len() <= 28 {
-                expect(fast.cost <= exact.cost + 1e-6, &format!("a short route costs {}, not {}", fast.cost, exact.cost));
+            let cells = route_by(
+                &game.navigator,
+                "exact",
+                &RouteRequest { smoothing: Smoothing::None.into(), ..request.clone() },
+            );
+            let cells = cells.unwrap().waypoints;
+            if cells.len() <= 32 && cells.iter().all(|waypoint| waypoint.movement() != Movement::Link) {
+                expect(
+                    fast.cost <= exact.cost + 1e-6,
+                    &format!("a short route costs {}, not {}", fast.cost, exact.cost),
+                );
                 short += 1;
             } else {
                 let [ours, best] = [&fast, &exact].map(|route| game.weighted_length(route, &request, &soft));
@@ -222,12 +288,20 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
                 // Either search may return any of many equally cheap paths. Smoothing shortens four-way ones by anything up to
                 // three tenths, and with mud of 1000 the corners that it clips outweigh all else. There only the costs compare.
                 let is_smoothed = matches!(request.smoothing(), Smoothing::LineOfSight | Smoothing::Taut);
-                let both = if game.mud > 10. || (game.is_four_way && is_smoothed) { [both[0]; 2] } else { both };
-                expect(both.iter().all(|&ratio| ratio <= 1.1) && both[0] > 0.98, &format!("the ratios are {both:?} of {} {} {} {} {:?} {:?}", exact.cost, game.is_four_way, game.mud, request.stop_within, points(&fast), points(&exact)));
+                let both =
+                    if game.mud > 10. || (game.is_four_way && is_smoothed) { [both[0]; 2] } else { both };
+                expect(
+                    both.iter().all(|&ratio| ratio <= 1.1) && both[0] > 0.98,
+                    &format!("the ratios are {both:?} of {}", exact.cost),
+                );
                 ratios.push(both);
             }
             partial += usize::from(fast.outcome() == Outcome::Partial);
-            hops += usize::from(fast.waypoints.iter().any(|waypoint| matches!(waypoint.movement(), Movement::Link | Movement::Jump)));
+            hops += usize::from(
+                fast.waypoints
+                    .iter()
+                    .any(|waypoint| matches!(waypoint.movement(), Movement::Link | Movement::Jump)),
+            );
         }
     }
     let means = [0, 1].map(|kind| ratios.iter().map(|both| both[kind]).sum::<f64>() / ratios.len() as f64);
@@ -243,11 +317,13 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
 #[test]
 fn a_character_that_asks_for_a_fast_route_on_every_tick_arrives() {
     let (mut arrivals, mut stuck) = (0, Vec::new());
-    for (seed, mut random) in seeds(12) {
+    for (seed, mut random) in seeds_and(12, [71, 328]) {
         let game = Game::new(&mut random);
         for number in 0..4 {
             let ((request, _), speed) = (game.request(&mut random), 0.4 + 2. * random.f64());
-            if route_by(&game.navigator, "fast", &request).is_some_and(|route| route.outcome() == Outcome::Complete) {
+            if route_by(&game.navigator, "fast", &request)
+                .is_some_and(|route| route.outcome() == Outcome::Complete)
+            {
                 arrivals += 1;
                 stuck.extend((!arrives(&game.navigator, &request, speed)).then_some((seed, number)));
             }
@@ -262,18 +338,21 @@ fn a_character_that_asks_for_a_fast_route_on_every_tick_arrives() {
 #[test]
 fn a_character_between_two_equal_ways_takes_one_of_them() {
     let mut stuck = Vec::new();
-    for (seed, mut random) in seeds(8) {
+    for (seed, mut random) in seeds_and(8, [192]) {
         let wall = [random.i32(8..24), random.i32(20..36), random.i32(24..80), random.i32(1..8)];
         let area = json!({
             "walkable": [shape([0, 0, 112, 70], json!({})), shape([0, 69, 1, 1], json!({"terrain": "m"}))],
             "blocked": [shape(wall, json!({}))],
         });
-        let navigator = with_both_searches(area, json!({"terrain_costs": {"m": 2}, "four_way": random.u8(..4) == 0}));
+        let navigator =
+            with_both_searches(area, json!({"terrain_costs": {"m": 2}, "four_way": random.u8(..4) == 0}));
         let middle = f64::from(wall[0]) + f64::from(wall[2]) / 2.;
         for number in 0..4 {
             let start = (middle + 4. * random.f64() - 2., f64::from(wall[1]) - 0.1 - 6. * random.f64());
             let goal = (middle + 4. * random.f64() - 2., f64::from(wall[1] + wall[3]) + 20. * random.f64());
-            stuck.extend((!arrives(&navigator, &route_request(SCENE, start, goal), 0.5)).then_some((seed, number)));
+            stuck.extend(
+                (!arrives(&navigator, &route_request(SCENE, start, goal), 0.5)).then_some((seed, number)),
+            );
         }
     }
     assert!(stuck.is_empty(), "{stuck:?} are stuck");
@@ -286,7 +365,10 @@ fn fast_routes_over_open_ground_do_not_kink_at_tile_borders() {
     let mut random = Rng::with_seed(1);
     for _ in 0..100 {
         let [start, goal] = [(); 2].map(|()| (2. + 146. * random.f64(), 2. + 146. * random.f64()));
-        assert_eq!(points(&route_by(&navigator, "fast", &route_request(SCENE, start, goal)).unwrap()), [start, goal]);
+        assert_eq!(
+            points(&route_by(&navigator, "fast", &route_request(SCENE, start, goal)).unwrap()),
+            [start, goal]
+        );
     }
 }
 
@@ -294,9 +376,13 @@ fn fast_routes_over_open_ground_do_not_kink_at_tile_borders() {
 fn the_fast_search_needs_a_small_share_of_the_expansions() {
     let area = json!({"walkable": [shape([0, 0, 200, 200], json!({})), shape([60, 40, 70, 130], json!({"terrain": "m"}))]});
     let navigator = with_both_searches(area, json!({"terrain_costs": {"m": 5}, "radius": 0.7}));
-    let world = Some(message(json!({"obstacles": [shape([0, 20, 190, 2], json!({})), shape([150, 90, 9, 9], json!({"cost": 4}))]})));
-    let request = RouteRequest { world, max_expansions: 4000, ..route_request(SCENE, (5., 100.), (190., 110.)) };
-    let outcomes = ["exact", "fast"].map(|profile| route_by(&navigator, profile, &request).unwrap().outcome());
+    let world = Some(message(
+        json!({"obstacles": [shape([0, 20, 190, 2], json!({})), shape([150, 90, 9, 9], json!({"cost": 4}))]}),
+    ));
+    let request =
+        RouteRequest { world, max_expansions: 4000, ..route_request(SCENE, (5., 100.), (190., 110.)) };
+    let outcomes =
+        ["exact", "fast"].map(|profile| route_by(&navigator, profile, &request).unwrap().outcome());
     assert_eq!(outcomes, [Outcome::BudgetExhausted, Outcome::Complete]);
     // A budget that is too small for either ends as the exact search does.
     let request = RouteRequest { max_expansions: 3, ..request };
@@ -324,6 +410,11 @@ fn a_summary_says_where_the_fast_search_would_help_and_where_it_cannot() {
 #[test]
 fn an_unknown_search_is_refused_by_name() {
     let mut request = put_request(json!({"variants": {"default": {"walkable": [rect(0., 0., 9., 9.)]}}}));
-    request.scene.as_mut().unwrap().profiles.insert("cart".into(), Profile { search: Some(7), ..Default::default() });
+    request
+        .scene
+        .as_mut()
+        .unwrap()
+        .profiles
+        .insert("cart".into(), Profile { search: Some(7), ..Default::default() });
     assert_mentions(Navigator::new().put_scene(request).unwrap_err(), &["search", "SEARCH_FAST"]);
 }
