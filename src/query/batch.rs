@@ -18,6 +18,9 @@ use crate::watchdog::Watchdog;
 /// microseconds, and each has to draw the overlay for itself.
 const TIME_ALONE: Duration = Duration::from_micros(300);
 
+/// More routes than this seldom finish in the time that a call gets on an async thread, so none of them is tried there.
+const MOST_ROUTES_INLINE: usize = 64;
+
 /// Batches may still borrow this many threads. With none left a batch works alone, so it never waits for another.
 static SPARE_THREADS: LazyLock<AtomicUsize> =
     LazyLock::new(|| (std::thread::available_parallelism().map_or(1, NonZero::get) - 1).into());
@@ -81,6 +84,10 @@ impl Batch<'_> {
         mut grid_for: impl FnMut(&Profile, &mut Watchdog) -> Result<Option<Arc<Compiled>>, Error>,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Vec<Answer>>, Error> {
+        let is_route = |message: &&proto::Query| matches!(message.query, Some(query::Query::Route(_)));
+        if self.queries.iter().filter(is_route).count() > MOST_ROUTES_INLINE {
+            watchdog.before_blocking()?;
+        }
         let mut answers = vec![Answer::default(); self.queries.len()];
         let mut queries = Vec::with_capacity(self.queries.len());
         for (index, message) in self.queries.iter().enumerate() {
