@@ -6,10 +6,9 @@ use super::goal::Goal;
 use super::jumps::AXES;
 use super::links::{Heuristic, LinkEdges};
 use crate::geom::Cell;
-use crate::grid::bitmap::planes::{Cells, Planes};
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::scene::Terrain;
+use crate::scene::{GROUND, Terrain};
 use crate::search::octile::Numbering;
 use crate::search::{Cost, Graph, Node};
 
@@ -20,8 +19,11 @@ const fn neighbour(dx: i32, dy: i32) -> u16 {
 
 const STRAIGHT_NEIGHBOURS: u16 = neighbour(1, 0) | neighbour(-1, 0) | neighbour(0, 1) | neighbour(0, -1);
 const ALL_NEIGHBOURS: u16 = 0b111_101_111;
-const OFFSETS: [(i32, i32); 9] =
+pub const OFFSETS: [(i32, i32); 9] =
     [(-1, -1), (0, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+
+/// This index in [`OFFSETS`] stands for a cell that no step led into, from which no heading can be pruned.
+pub const NO_ARRIVAL: u8 = 4;
 
 /// For each step into a cell, this holds the neighbours that are two or more straight steps from the parent.
 /// The parent reaches the others for less, whatever the costs. The middle entry is for the start, and has every neighbour.
@@ -53,7 +55,7 @@ static LEGAL: [u16; 512] = {
     sets
 };
 
-/// This replaces [`ONWARD`] where all the open cells of the nine cost the same. It has the steps that keep a path diagonal
+/// This replaces [`ONWARD`] where all nine cells are open and cost the same. It has the steps that keep a path diagonal
 /// first, which is JPS's canonical ordering.
 const CANONICAL: [u16; 9] = {
     let mut sets = [ALL_NEIGHBOURS; 9];
@@ -68,23 +70,6 @@ const CANONICAL: [u16; 9] = {
     sets
 };
 
-/// For each step into a cell and each side of it, this holds the cell behind on that side, and the steps that a wall there
-/// forces JPS to take as well. A diagonal step has none.
-const FORCED: [[(u16, u16); 2]; 9] = {
-    let mut sets = [[(0, 0); 2]; 9];
-    let mut pair = 0;
-    while pair < 18 {
-        let ((x, y), sign) = (OFFSETS[pair / 2], 2 * (pair % 2) as i32 - 1);
-        if (x == 0) != (y == 0) {
-            let (dx, dy) = (sign * y, sign * x);
-            sets[pair / 2][pair % 2] =
-                (neighbour(dx - x, dy - y), neighbour(dx, dy) | neighbour(dx + x, dy + y));
-        }
-        pair += 1;
-    }
-    sets
-};
-
 /// This graph has a node for every open cell.
 pub struct StepGraph<'a> {
     ground: &'a Ground<'a>,
@@ -93,63 +78,81 @@ pub struct StepGraph<'a> {
     pub heuristic: Heuristic,
     numbering: Numbering,
     terrain: &'a [Terrain],
-    /// These cells have no mark, and the steps into them have `common_costs`.
-    common: Cells<'a>,
-    common_costs: [Cost; 2],
     /// These are the steps that the profile takes.
     headings: u16,
-    /// A step to each of [`OFFSETS`] adds this to a node, with wrapping.
-    node_steps: [Node; 16],
+    /// A step to each of [`OFFSETS`] adds this to a cell's index, with wrapping.
+    index_steps: [usize; 9],
 }
 
 impl<'a> StepGraph<'a> {
     pub fn new(ground: &'a Ground<'a>, link_edges: &'a LinkEdges, goal: &'a Goal) -> Self {
-        let rules = ground.rules;
-        let numbering = Numbering::new(ground.frame);
-        let (factor, common) = ground.common_ground();
-        let row = numbering.node(Cell::new(0, 1)) as i32;
         Self {
             ground,
             link_edges,
             goal,
-            heuristic: Heuristic::new(rules.octile, goal, link_edges),
-            numbering,
+            heuristic: Heuristic::new(ground.rules.octile, goal, link_edges),
+            numbering: Numbering::new(ground.frame),
             terrain: &ground.grid.terrain,
-            common,
-            common_costs: rules.step_costs(factor),
-            headings: if rules.four_way { STRAIGHT_NEIGHBOURS } else { ALL_NEIGHBOURS },
-            node_steps: std::array::from_fn(|index| {
-                OFFSETS.get(index).map_or(0, |(dx, dy)| (dy * row + dx) as Node)
-            }),
+            headings: if ground.rules.four_way { STRAIGHT_NEIGHBOURS } else { ALL_NEIGHBOURS },
+            index_steps: OFFSETS.map(|(dx, dy)| (dy * ground.frame.columns + dx) as usize),
         }
     }
 
-    /// Returns the costs of the steps into a cell if its eight neighbours, which must be on the grid, have its terrain, and
-    /// none of the nine has a mark.
+    /// Calls `visit` with the index in [`OFFSETS`] and the cost of each step that is worth taking from a cell. `arrival` is
+    /// the index of the step into that cell, or [`NO_ARRIVAL`].
     #[inline(always)]
-    fn shared_costs(&self, cell: Cell) -> Option<[Cost; 2]> {
-        let (width, index) = (self.ground.frame.columns as usize, self.ground.frame.index(cell));
-        let own = *self.terrain.get(index)?;
-        let three = |middle: usize| self.terrain[middle - 1..middle + 2] == [own; 3];
-        let is_unmarked = |marked: &Planes| marked.minus(None).three_by_three(cell) == 0;
-        (three(index) & three(index - width) & three(index + width)
-            && self.ground.changes.marked.is_none_or(is_unmarked))
-        .then(|| self.ground.rules.terrain_step_costs[usize::from(own)])
+    pub fn for_each_step(&self, from: Cell, arrival: u8, mut visit: impl FnMut(usize, Cost)) {
+        let Self { ground, terrain, .. } = *self;
+        let legal = LEGAL[ground.open.three_by_three(from) as usize % 512] & self.headings;
+        let index = ground.frame.index(from);
+        let is_marked =
+            ground.changes.marked.is_some_and(|marked| marked.minus(None).three_by_three(from) != 0);
+        let is_uniform = legal == ALL_NEIGHBOURS && !is_marked && self.has_one_terrain_round(index);
+        let mut steps = legal & if is_uniform { &CANONICAL } else { &ONWARD }[usize::from(arrival)];
+        while steps != 0 {
+            let position = (steps.trailing_zeros() as usize).min(8);
+            steps &= steps - 1;
+            // The corners of the three by three are its even positions.
+            let kind = 1 - position % 2;
+            let cost = if is_marked {
+                ground.step_costs(from.offset(OFFSETS[position].0, OFFSETS[position].1))[kind]
+            } else {
+                let own =
+                    terrain.get(index.wrapping_add(self.index_steps[position])).map_or(GROUND, |&own| own);
+                ground.rules.terrain_step_costs[usize::from(own)][kind]
+            };
+            visit(position, cost);
+        }
     }
 
-    /// Lists the far ends and the costs of the jumps and links from a cell, and adds to `work`.
+    /// Whether the cell with this index has the terrain of its eight neighbours, which must be on the grid.
+    #[inline(always)]
+    fn has_one_terrain_round(&self, index: usize) -> bool {
+        let width = self.ground.frame.columns as usize;
+        let Some(rows) = self.terrain.get(index - width - 1..index + width + 2) else { return true };
+        let three = |first: usize| u32::from_le_bytes([rows[first], rows[first + 1], rows[first + 2], 0]);
+        let same = u32::from(rows[width + 1]) * 0x01_01_01;
+        (three(2 * width) ^ same) | (three(width) ^ same) | (three(0) ^ same) == 0
+    }
+
+    /// Whether a jump or a link may start from a cell.
+    #[inline(always)]
+    pub fn may_hop(&self, from: Cell) -> bool {
+        let is_by_a_wall =
+            || self.ground.open.three_by_three(from) as u16 & STRAIGHT_NEIGHBOURS != STRAIGHT_NEIGHBOURS;
+        (self.ground.rules.jump.is_some() && is_by_a_wall())
+            || !self.link_edges.leaving(Spot::centre_of(from)).is_empty()
+    }
+
+    /// Lists the far ends and the costs of the jumps and links from a spot, and adds to `work`.
     #[inline(never)]
-    fn jumps_and_links(&self, from: Cell, work: &mut usize) -> SmallVec<[(Node, Cost); 4]> {
-        let Self { ground, numbering, .. } = *self;
-        let jumps = AXES.into_iter().filter_map(|(dx, dy)| ground.jump(from, dx, dy, work));
-        let mut found =
-            SmallVec::from_iter(jumps.map(|to| (numbering.node(to), ground.rules.jump_cost(from, to))));
-        found.extend(
-            self.link_edges
-                .leaving(Spot::centre_of(from))
-                .iter()
-                .map(|edge| (edge.to.spot.node(numbering), edge.cost)),
+    pub fn jumps_and_links(&self, from: Spot, work: &mut usize) -> SmallVec<[(Spot, Cost); 8]> {
+        let ground = self.ground;
+        let jumps = AXES.into_iter().filter_map(|(dx, dy)| ground.jump(from.as_centre()?, dx, dy, work));
+        let mut found = SmallVec::from_iter(
+            jumps.map(|to| (Spot::centre_of(to), ground.rules.jump_cost(from.cell(), to))),
         );
+        found.extend(self.link_edges.leaving(from).iter().map(|edge| (edge.to.spot, edge.cost)));
         *work += 8 * found.len();
         found
     }
@@ -167,48 +170,28 @@ impl Graph for StepGraph<'_> {
 
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
-        self.heuristic.from(Spot::centre_of(self.numbering.cell(node)))
+        self.heuristic.at_centre(self.numbering.cell(node))
     }
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let Self { ground, link_edges, .. } = *self;
         let (from, parent) = (self.numbering.cell(node), self.numbering.cell(parent));
         let (dx, dy) = (from.x - parent.x, from.y - parent.y);
-        let open = ground.open.three_by_three(from) as u16;
-        let legal = LEGAL[usize::from(open) % 512] & self.headings;
-        let shared = if open & !self.common.three_by_three(from) as u16 == 0 {
-            Some(self.common_costs)
-        } else if open == 0o777 {
-            self.shared_costs(from)
-        } else {
-            None
-        };
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
-        let is_step = dx.abs() <= 1 && dy.abs() <= 1 && !link_edges.any_leaves(parent);
-        let arrival = if is_step { (3 * dy + dx + 4) as usize % 9 } else { 4 };
-        let mut steps = legal
-            & if shared.is_some() && self.headings == ALL_NEIGHBOURS {
-                let forced =
-                    FORCED[arrival].map(|(behind, steps)| if open & behind == 0 { steps } else { 0 });
-                CANONICAL[arrival] | forced[0] | forced[1]
-            } else {
-                ONWARD[arrival]
-            };
-        while steps != 0 {
-            let position = steps.trailing_zeros() as usize % 16;
-            steps &= steps - 1;
-            let to = node.wrapping_add(self.node_steps[position]);
-            // The corners of the three by three are its even positions.
-            let costs = shared.unwrap_or_else(|| ground.step_costs(self.numbering.cell(to)));
-            visit(to, if position.is_multiple_of(2) { costs[1] } else { costs[0] });
-        }
-
+        let is_step =
+            dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(Spot::centre_of(parent)).is_empty();
+        self.for_each_step(
+            from,
+            if is_step { (3 * dy + dx + 4) as u8 } else { NO_ARRIVAL },
+            #[inline(always)]
+            |position, cost| {
+                visit(self.numbering.node(from.offset(OFFSETS[position].0, OFFSETS[position].1)), cost)
+            },
+        );
         let mut work = 0;
-        let may_jump = ground.rules.jump.is_some() && legal & STRAIGHT_NEIGHBOURS != STRAIGHT_NEIGHBOURS;
-        if may_jump || link_edges.any_leaves(from) {
-            for (to, cost) in self.jumps_and_links(from, &mut work) {
-                visit(to, cost);
+        if self.may_hop(from) {
+            for (to, cost) in self.jumps_and_links(Spot::centre_of(from), &mut work) {
+                visit(to.node(self.numbering), cost);
             }
         }
         work

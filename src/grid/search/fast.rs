@@ -35,8 +35,7 @@ impl Search<'_> {
             let (start, nearest) = (query.start.doubled(), goal.spots.nearest_to(query.start.doubled()));
             let is_near =
                 nearest.x.abs_diff(start.x).max(nearest.y.abs_diff(start.y)) as usize <= 2 * EXACT_STEPS;
-            let hops = || self.legs.0.iter().any(|leg| !leg.is_on_foot());
-            let may_be_short = steps <= 3 * EXACT_STEPS / 2 && (is_near || hops());
+            let may_be_short = is_near && steps <= 3 * EXACT_STEPS / 2;
             self.check(
                 search.promising_links.as_ref().unwrap_or(self.link_edges),
                 cost,

@@ -1,4 +1,4 @@
-//! Adds the nodes and half steps of narrow places to a graph of cell centres.
+//! Adds the nodes and half steps of narrow places to a graph of cell centres on ground of one cost.
 
 use super::goal::Goal;
 use super::links::{Heuristic, LinkEdges};
@@ -18,8 +18,6 @@ pub struct WithHalfSteps<'a, G> {
     pub goal: &'a Goal,
     pub heuristic: &'a Heuristic,
     pub numbering: Numbering,
-    /// Whether a half step costs what its ground does. Otherwise all ground counts as the cheapest.
-    pub has_costs: bool,
 }
 
 impl Ground<'_> {
@@ -84,8 +82,7 @@ impl<G: Graph> Graph for WithHalfSteps<'_, G> {
         }
         let lattice = ground.lattice();
         for to in lattice.half_steps(from) {
-            let factor = self.has_costs.then(|| ground.factor_at(to));
-            visit(to.node(numbering), ground.half_step_cost(from, to, factor));
+            visit(to.node(numbering), ground.half_step_cost(from, to, None));
         }
         work + lattice.work()
     }

@@ -47,12 +47,6 @@ impl LinkEdges {
         Self { entry_lines: [lines(|cell| cell.x), lines(|cell| cell.y)], all: link_edges }
     }
 
-    /// Whether any edge leaves from a cell's centre.
-    #[inline(always)]
-    pub fn any_leaves(&self, cell: Cell) -> bool {
-        !self.leaving(Spot::centre_of(cell)).is_empty()
-    }
-
     pub fn filtered(&self, is_kept: impl FnMut(&LinkEdge) -> bool) -> Self {
         let mut edges = self.all.clone();
         edges.retain(is_kept);
@@ -92,19 +86,37 @@ impl LinkEdges {
 
 /// This is the shared heuristic for links, measured on a grid that is twice as fine, so that it holds for any
 /// spot.
-pub struct Heuristic(LinkHeuristic);
+pub struct Heuristic {
+    doubled: LinkHeuristic,
+    /// This is the goal, if it is one centre and there are no links. The octile distance is then all that is needed.
+    plain_goal: Option<Cell>,
+    octile: Octile,
+}
 
 impl Heuristic {
     pub fn new(octile: Octile, goal: &Goal, link_edges: &LinkEdges) -> Self {
         let doubled =
             |edge: &LinkEdge| (edge.from.spot.doubled(), edge.to.spot.doubled(), edge.cost.saturating_mul(2));
-        Self(LinkHeuristic::new(octile, goal.spots, link_edges.all.iter().map(doubled)))
+        Self {
+            doubled: LinkHeuristic::new(octile, goal.spots, link_edges.all.iter().map(doubled)),
+            plain_goal: goal.only_spot().and_then(Spot::as_centre).filter(|_| link_edges.all.is_empty()),
+            octile,
+        }
     }
 
     /// Returns a lower bound on the cost from a spot to the goal.
     #[inline(always)]
     pub fn from(&self, spot: Spot) -> Cost {
-        self.0.from(spot.doubled()) / 2
+        self.doubled.from(spot.doubled()) / 2
+    }
+
+    /// Returns [`Self::from`] for a cell's centre.
+    #[inline(always)]
+    pub fn at_centre(&self, cell: Cell) -> Cost {
+        match self.plain_goal {
+            Some(goal) => self.octile.between(cell, goal),
+            None => self.from(Spot::centre_of(cell)),
+        }
     }
 }
 

@@ -9,16 +9,18 @@
 //! 3. The JPS+ index answers, if the match closes no cell.
 //! 4. [`jps`] runs jump point search (Harabor and Grastien, 2011 and 2014), and stops at links
 //!    ([`link_stops`]).
-//! 5. [`astar`](mod@astar) runs A* (Hart, Nilsson and Raphael, 1968) over single steps, [`jumps`] and links.
+//! 5. [`cell_search`] runs A* (Hart, Nilsson and Raphael, 1968) over the single steps of [`astar`](mod@astar), [`jumps`]
+//!    and links.
 //!
 //! The first four need eight-way steps on terrain of one cost and no jumps, and the first three a goal of one
 //! cell. If their path meets a soft obstacle or a visited cell, A* searches again. The choice depends on the
-//! scene and the request alone. Where there are narrow places, [`half_steps`] adds them to the last two.
+//! scene and the request alone. Where there are narrow places, the last two take [`half_steps`] too.
 //!
 //! If the profile asks for the fast search, [`portals`](super::portals) takes the place of the last two, except on the short
 //! routes that `fast.rs` checks. It mends its path as single [`steps`].
 
 pub mod astar;
+mod cell_search;
 mod fast;
 pub mod flood;
 pub mod goal;
@@ -33,22 +35,26 @@ pub mod steps;
 #[cfg(test)]
 mod tests;
 
-use crate::grid::bitmap::planes::Cells;
+use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::grid::index::IndexQuery;
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::path::legs::Legs;
 use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::octile::{Numbering, diagonal_first_turn};
-use crate::search::{Ending, Graph, Scratch, astar};
+use crate::search::{Cost, Ending, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
-use astar::StepGraph;
+use cell_search::{CellQuery, CellSearch};
 use goal::Goal;
 use half_steps::WithHalfSteps;
 use jps::Jps;
 use link_stops::LinkStops;
 use links::{Heuristic, LinkEdges};
 use reach::Reach;
+
+thread_local! {
+    static CELL_SEARCHES: ScratchSlot<CellSearch> = const { ScratchSlot::new(None) };
+}
 
 /// This holds the inputs and the buffers of one search.
 pub struct Search<'a> {
@@ -135,7 +141,23 @@ impl Search<'_> {
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let (stops, unmarked) = (stops.as_ref(), unmarked.as_ref());
         let graph = Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops, unmarked };
-        let ending = self.search(&graph, unmarked, heuristic, false, watchdog)?;
+        let (goal, start) = (self.goal, start.node(numbering));
+        let ending = match unmarked {
+            None => astar(&graph, start, self.max_expansions, self.scratch, watchdog),
+            Some(unmarked) => {
+                let graph = WithHalfSteps {
+                    centres: &graph,
+                    ground,
+                    unmarked,
+                    link_edges,
+                    goal,
+                    heuristic,
+                    numbering,
+                };
+                astar(&graph, start, self.max_expansions, self.scratch, watchdog)
+            }
+        }?;
+        self.max_expansions -= self.scratch.expansions;
         for pair in self.scratch.path().windows(2) {
             let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
             self.legs.push_walk_or_link(ground, link_edges, from, to);
@@ -145,49 +167,15 @@ impl Search<'_> {
 
     /// Searches with plain A*, which honours every cost.
     fn over_single_steps(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
-        let (ground, link_edges) = (self.reach.ground, self.link_edges);
-        let numbering = Numbering::new(ground.frame);
-        let graph = StepGraph::new(ground, link_edges, self.goal);
+        let Self { reach: &Reach { ground, start, .. }, goal, link_edges, max_expansions, .. } = *self;
         let marks = ground.narrow_marks(watchdog)?;
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
-        let ending = self.search(&graph, unmarked.as_ref(), &graph.heuristic, true, watchdog)?;
-        for pair in self.scratch.path().windows(2) {
-            let (from, to) = (Spot::of_node(pair[0], numbering), Spot::of_node(pair[1], numbering));
-            self.legs.push_move(ground, link_edges, from, to);
-        }
+        let (unmarked, ceiling) = (unmarked.as_ref(), self.scratch.ceiling.unwrap_or(Cost::MAX));
+        let query =
+            CellQuery { ground, link_edges, unmarked, start: start.spot, goal, max_expansions, ceiling };
+        let search = &mut *ThreadScratch::take(&CELL_SEARCHES);
+        let ending = search.run(&query, watchdog)?;
+        search.path.windows(2).for_each(|pair| self.legs.push_move(ground, link_edges, pair[0], pair[1]));
         Ok(ending)
-    }
-
-    /// Runs A* on a graph of centres, with half steps if there are narrow places, and charges it to the budget.
-    #[inline(always)]
-    fn search(
-        &mut self,
-        centres: &impl Graph,
-        unmarked: Option<&Cells>,
-        heuristic: &Heuristic,
-        has_costs: bool,
-        watchdog: &mut Watchdog,
-    ) -> Result<Ending, Interrupted> {
-        let (Reach { ground, start, .. }, link_edges) = (self.reach, self.link_edges);
-        let (goal, numbering) = (self.goal, Numbering::new(ground.frame));
-        let start = start.spot.node(numbering);
-        let ending = match unmarked {
-            None => astar(centres, start, self.max_expansions, self.scratch, watchdog),
-            Some(unmarked) => {
-                let graph = WithHalfSteps {
-                    centres,
-                    ground,
-                    unmarked,
-                    link_edges,
-                    goal,
-                    heuristic,
-                    numbering,
-                    has_costs,
-                };
-                astar(&graph, start, self.max_expansions, self.scratch, watchdog)
-            }
-        };
-        self.max_expansions -= self.scratch.expansions;
-        ending
     }
 }
