@@ -76,6 +76,8 @@ pub struct Grid {
     terrain: Vec<Terrain>,
     /// This is `None` if `terrain` is empty.
     common_ground: Option<CommonGround>,
+    /// This holds the steps that lead from each cell. It is empty if JPS suits the profile.
+    legal_steps: Vec<u8>,
     conditional_shapes: ConditionalShapes,
     /// This is `None` if the radius is at most half a cell, since no place is then narrow.
     narrow_places: Option<NarrowPlaces>,
@@ -100,6 +102,7 @@ impl Grid {
             + planes
             + self.narrow_places.as_ref().map_or(0, NarrowPlaces::size_in_bytes)
             + parts
+            + self.legal_steps.len()
             + self.common_ground.as_ref().map_or(0, CommonGround::size_in_bytes)
             + self.index.as_ref().map_or(0, Index::size_in_bytes)
             + self.portals.as_ref().map_or(0, Portals::size_in_bytes)

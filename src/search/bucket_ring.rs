@@ -55,17 +55,21 @@ impl<T: Ord> BucketRing<T> {
 
     #[inline(always)]
     pub fn push(&mut self, key: Cost, item: T) {
-        let number = (key >> BUCKET_BITS).max(self.current);
-        if number - self.current >= BUCKETS as Cost {
-            return self.push_distant(number, item);
+        let number = key >> BUCKET_BITS;
+        if number < self.current || number > self.last {
+            return self.push_beyond_the_rest(number, item);
         }
-        self.last = self.last.max(number);
         self.buckets[number as usize % BUCKETS].push(item);
     }
 
-    #[cold]
-    fn push_distant(&mut self, number: Cost, item: T) {
-        self.distant.push(Reverse((number, item)));
+    #[inline(never)]
+    fn push_beyond_the_rest(&mut self, number: Cost, item: T) {
+        let number = number.max(self.current);
+        if number - self.current >= BUCKETS as Cost {
+            return self.distant.push(Reverse((number, item)));
+        }
+        self.last = self.last.max(number);
+        self.buckets[number as usize % BUCKETS].push(item);
     }
 
     /// Takes the newest item of the bucket that is being emptied.
@@ -77,6 +81,10 @@ impl<T: Ord> BucketRing<T> {
     /// Moves on from an empty bucket, and returns whether any item is left.
     pub fn advance(&mut self) -> bool {
         self.buckets[self.current as usize % BUCKETS].shrink_to(ITEMS_KEPT);
+        // The emptied bucket's memory is still in the cache, so the next bucket to be filled gets it.
+        if self.last + 1 - self.current < BUCKETS as Cost {
+            self.buckets.swap(self.current as usize % BUCKETS, (self.last + 1) as usize % BUCKETS);
+        }
         self.current = match self.distant.peek() {
             _ if self.current < self.last => self.current + 1,
             Some(&Reverse((number, _))) => number,

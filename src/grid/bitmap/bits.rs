@@ -72,6 +72,14 @@ impl<'a> Bits<'a> {
         self.load(bit / 8 - 7) << (7 - bit % 8)
     }
 
+    /// Returns the cells round one of the grid, and that cell, as nine bits row after row.
+    #[inline(always)]
+    pub fn three_by_three(&self, cell: Cell) -> u32 {
+        let (first, stride) = (self.bit(cell.x - 1, cell.y - 1), self.stride / 8);
+        let open = nine_bits(self.open, first, stride);
+        if self.closed.is_empty() { open } else { open & !nine_bits(self.closed, first, stride) }
+    }
+
     /// Returns the first column in `from..=to` of row `y` that has `value`, if any has.
     #[inline]
     pub fn find_forward(&self, y: i32, mut from: i32, to: i32, value: bool) -> Option<i32> {
@@ -163,4 +171,13 @@ impl<'a> Bits<'a> {
         }
         packed
     }
+}
+
+/// Returns three bits from each of three rows that are `stride` bytes apart.
+#[inline(always)]
+fn nine_bits(bytes: &[u8], first: usize, stride: usize) -> u32 {
+    let rows = &bytes[first / 8..][..2 * stride + 2];
+    let pair = |at: usize| u64::from(u16::from_le_bytes([rows[at], rows[at + 1]]));
+    let spread = (pair(0) | pair(stride) << 16 | pair(2 * stride) << 32) >> (first % 8) & 0x7_0007_0007;
+    (spread | spread >> 13 | spread >> 26) as u32 & 0o777
 }

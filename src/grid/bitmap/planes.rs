@@ -72,9 +72,7 @@ impl Cells<'_> {
     /// Returns the cells round one of the grid, and that cell, as nine bits row after row.
     #[inline(always)]
     pub fn three_by_three(&self, cell: Cell) -> u32 {
-        let bit = self.rows.bit(cell.x - 1, cell.y);
-        let three = |bit: usize| self.rows.window_from(bit) as u32 & 7;
-        three(bit - self.rows.stride) | three(bit) << 3 | three(bit + self.rows.stride) << 6
+        self.rows.three_by_three(cell)
     }
 
     /// Whether a cell of the grid and its eight neighbours are all in the set.

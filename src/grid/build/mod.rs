@@ -6,12 +6,14 @@
 //! 3. [`clearance`] erodes the enterable cells by the character's radius, which gives the open cells.
 //! 4. [`NarrowPlaces::find`] finds the gaps that fit the character but hold no chain of open cells.
 //! 5. [`islands`] labels the connected components of both together, with union-find over runs.
-//! 6. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply.
+//! 6. [`Index::build`] precomputes JPS+ and the ALT landmarks, where they apply. Elsewhere [`legal_steps`](mod@legal_steps)
+//!    lists the steps from each cell.
 //! 7. [`Portals::build`] makes the graph of the fast search, if the profile asks for that.
 
 pub mod clearance;
 pub mod conditional_shapes;
 pub mod islands;
+pub mod legal_steps;
 pub mod rasterise;
 
 use super::Grid;
@@ -31,6 +33,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 use clearance::Clearance;
 use conditional_shapes::ConditionalShapes;
 use islands::Islands;
+use legal_steps::legal_steps;
 use rasterise::Raster;
 
 impl Grid {
@@ -69,6 +72,11 @@ impl Grid {
         };
         let islands = Islands::label(&open.rows, &lattice, &spots, watchdog)?;
         let common_ground = (!terrain.is_empty()).then(|| CommonGround::new(&terrain, &rules, frame));
+        let legal_steps = if rules.suit_jump_points() {
+            Vec::new()
+        } else {
+            legal_steps(&open.rows, &terrain, rules.four_way, watchdog)?
+        };
         let mut grid = Self {
             frame: *frame,
             links,
@@ -84,6 +92,7 @@ impl Grid {
             enterable,
             terrain,
             common_ground,
+            legal_steps,
             conditional_shapes,
             portals: None,
             warnings,

@@ -6,9 +6,11 @@ use super::goal::Goal;
 use super::jumps::AXES;
 use super::links::{Heuristic, LinkEdges};
 use crate::geom::Cell;
+use crate::grid::bitmap::planes::Planes;
+use crate::grid::bitmap::set_bits;
+use crate::grid::build::legal_steps::UNIFORM;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::scene::{GROUND, Terrain};
 use crate::search::octile::Numbering;
 use crate::search::{Cost, Graph, Node};
 
@@ -21,6 +23,11 @@ const STRAIGHT_NEIGHBOURS: u16 = neighbour(1, 0) | neighbour(-1, 0) | neighbour(
 const ALL_NEIGHBOURS: u16 = 0b111_101_111;
 pub const OFFSETS: [(i32, i32); 9] =
     [(-1, -1), (0, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+
+/// Whether an index in [`OFFSETS`] is that of a corner.
+pub const fn is_diagonal(position: usize) -> bool {
+    position.is_multiple_of(2)
+}
 
 /// This index in [`OFFSETS`] stands for a cell that no step led into, from which no heading can be pruned.
 pub const NO_ARRIVAL: u8 = 4;
@@ -70,6 +77,19 @@ const CANONICAL: [u16; 9] = {
     sets
 };
 
+/// For each step into a cell and each of the grid's bytes of legal steps, this holds the steps that are worth taking.
+static WORTH_TAKING: [[u16; 256]; 9] = {
+    let mut sets = [[0; 256]; 9];
+    let mut pair = 0;
+    while pair < 9 * 256 {
+        let (arrival, legal) = (pair / 256, (pair % 256) as u16);
+        let onward = (legal & 0x0F | (legal & 0xF0) << 1) & ONWARD[arrival];
+        sets[arrival][pair % 256] = if legal == UNIFORM as u16 { CANONICAL[arrival] } else { onward };
+        pair += 1;
+    }
+    sets
+};
+
 /// This graph has a node for every open cell.
 pub struct StepGraph<'a> {
     ground: &'a Ground<'a>,
@@ -77,11 +97,10 @@ pub struct StepGraph<'a> {
     goal: &'a Goal,
     pub heuristic: Heuristic,
     numbering: Numbering,
-    terrain: &'a [Terrain],
+    /// Whether the match has neither closed nor marked any cell.
+    is_as_compiled: bool,
     /// These are the steps that the profile takes.
     headings: u16,
-    /// A step to each of [`OFFSETS`] adds this to a cell's index, with wrapping.
-    index_steps: [usize; 9],
 }
 
 impl<'a> StepGraph<'a> {
@@ -92,47 +111,39 @@ impl<'a> StepGraph<'a> {
             goal,
             heuristic: Heuristic::new(ground.rules.octile, goal, link_edges),
             numbering: Numbering::new(ground.frame),
-            terrain: &ground.grid.terrain,
+            is_as_compiled: ground.changes.inflated.is_none() && ground.changes.marked.is_none(),
             headings: if ground.rules.four_way { STRAIGHT_NEIGHBOURS } else { ALL_NEIGHBOURS },
-            index_steps: OFFSETS.map(|(dx, dy)| (dy * ground.frame.columns + dx) as usize),
         }
     }
 
-    /// Calls `visit` with the index in [`OFFSETS`] and the cost of each step that is worth taking from a cell. `arrival` is
-    /// the index of the step into that cell, or [`NO_ARRIVAL`].
+    /// Returns the steps that are worth taking from a cell, as a bit for each of [`OFFSETS`], and whether any cell round it
+    /// has a mark. `arrival` is the index of the step into that cell, or [`NO_ARRIVAL`].
     #[inline(always)]
-    pub fn for_each_step(&self, from: Cell, arrival: u8, mut visit: impl FnMut(usize, Cost)) {
-        let Self { ground, terrain, .. } = *self;
+    pub fn steps_from(&self, from: Cell, arrival: u8) -> (u16, bool) {
+        match self.ground.grid.legal_steps.get(self.ground.frame.index(from)) {
+            Some(&legal) if self.is_as_compiled => {
+                (WORTH_TAKING[usize::from(arrival)][usize::from(legal)], false)
+            }
+            _ => self.steps_under_match(from, arrival),
+        }
+    }
+
+    /// Does as [`Self::steps_from`], from the cells as the match has left them.
+    #[inline(never)]
+    fn steps_under_match(&self, from: Cell, arrival: u8) -> (u16, bool) {
+        let ground = self.ground;
+        let is_near =
+            |cells: Option<&Planes>| cells.is_some_and(|cells| cells.rows.bits().three_by_three(from) != 0);
+        let is_marked = is_near(ground.changes.marked);
+        if let Some(&legal) = ground.grid.legal_steps.get(ground.frame.index(from))
+            && !is_marked
+            && !is_near(ground.changes.inflated)
+        {
+            return (WORTH_TAKING[usize::from(arrival)][usize::from(legal)], false);
+        }
         let legal = LEGAL[ground.open.three_by_three(from) as usize % 512] & self.headings;
-        let index = ground.frame.index(from);
-        let is_marked =
-            ground.changes.marked.is_some_and(|marked| marked.minus(None).three_by_three(from) != 0);
-        let is_uniform = legal == ALL_NEIGHBOURS && !is_marked && self.has_one_terrain_round(index);
-        let mut steps = legal & if is_uniform { &CANONICAL } else { &ONWARD }[usize::from(arrival)];
-        while steps != 0 {
-            let position = (steps.trailing_zeros() as usize).min(8);
-            steps &= steps - 1;
-            // The corners of the three by three are its even positions.
-            let kind = 1 - position % 2;
-            let cost = if is_marked {
-                ground.step_costs(from.offset(OFFSETS[position].0, OFFSETS[position].1))[kind]
-            } else {
-                let own =
-                    terrain.get(index.wrapping_add(self.index_steps[position])).map_or(GROUND, |&own| own);
-                ground.rules.terrain_step_costs[usize::from(own)][kind]
-            };
-            visit(position, cost);
-        }
-    }
-
-    /// Whether the cell with this index has the terrain of its eight neighbours, which must be on the grid.
-    #[inline(always)]
-    fn has_one_terrain_round(&self, index: usize) -> bool {
-        let width = self.ground.frame.columns as usize;
-        let Some(rows) = self.terrain.get(index - width - 1..index + width + 2) else { return true };
-        let three = |first: usize| u32::from_le_bytes([rows[first], rows[first + 1], rows[first + 2], 0]);
-        let same = u32::from(rows[width + 1]) * 0x01_01_01;
-        (three(2 * width) ^ same) | (three(width) ^ same) | (three(0) ^ same) == 0
+        let is_uniform = legal == ALL_NEIGHBOURS && !is_marked && ground.grid.terrain.is_empty();
+        (legal & if is_uniform { &CANONICAL } else { &ONWARD }[usize::from(arrival)], is_marked)
     }
 
     /// Whether a jump or a link may start from a cell.
@@ -180,14 +191,11 @@ impl Graph for StepGraph<'_> {
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
         let is_step =
             dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(Spot::centre_of(parent)).is_empty();
-        self.for_each_step(
-            from,
-            if is_step { (3 * dy + dx + 4) as u8 } else { NO_ARRIVAL },
-            #[inline(always)]
-            |position, cost| {
-                visit(self.numbering.node(from.offset(OFFSETS[position].0, OFFSETS[position].1)), cost)
-            },
-        );
+        let (steps, _) = self.steps_from(from, if is_step { (3 * dy + dx + 4) as u8 } else { NO_ARRIVAL });
+        for position in set_bits(steps.into()) {
+            let to = from.offset(OFFSETS[position].0, OFFSETS[position].1);
+            visit(self.numbering.node(to), self.ground.step_cost(to, is_diagonal(position)));
+        }
         let mut work = 0;
         if self.may_hop(from) {
             for (to, cost) in self.jumps_and_links(Spot::centre_of(from), &mut work) {

@@ -115,8 +115,13 @@ impl Heuristic {
     pub fn at_centre(&self, cell: Cell) -> Cost {
         match self.plain_goal {
             Some(goal) => self.octile.between(cell, goal),
-            None => self.from(Spot::centre_of(cell)),
+            None => self.at_any_centre(cell),
         }
+    }
+
+    #[inline(never)]
+    fn at_any_centre(&self, cell: Cell) -> Cost {
+        self.from(Spot::centre_of(cell))
     }
 }
 
