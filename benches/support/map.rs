@@ -37,6 +37,8 @@ pub struct Map {
     pub factors: Vec<u8>,
     /// Starts and goals, spread evenly over the published scenarios in order of length.
     pub queries: Vec<(Cell, Cell)>,
+    /// These are all the published scenarios.
+    pub scenarios: Vec<(Cell, Cell)>,
 }
 
 /// The folder that holds it.
@@ -71,7 +73,16 @@ impl Map {
         scenarios.sort_by(|a, b| a.0.total_cmp(&b.0));
         let pick = |index: usize| scenarios[(2 * index + 1) * scenarios.len() / (2 * QUERIES_PER_MAP)].1;
         let queries = (0..QUERIES_PER_MAP).map(pick).collect();
-        Ok(Self { scene, columns: summary.columns as i32, rows: summary.rows as i32, open, factors, queries })
+        let scenarios = scenarios.into_iter().map(|(_, ends)| ends).collect();
+        Ok(Self {
+            scene,
+            scenarios,
+            columns: summary.columns as i32,
+            rows: summary.rows as i32,
+            open,
+            factors,
+            queries,
+        })
     }
 
     /// A cell's place in `open`.

@@ -188,13 +188,17 @@ impl Graph for QueryGraph<'_> {
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let (index, IndexQuery { open, link_edges, goal, .. }) = (self.index, self.query);
         let spot = self.spot(node);
-        if node == self.nodes || index.half_steps.any_leaves(node) || !link_edges.leaving(spot).is_empty() {
+        let has_links = self.with_links.is_some();
+        let may_leave = || {
+            node == self.nodes || index.half_steps.any_leaves(node) || !link_edges.leaving(spot).is_empty()
+        };
+        if (has_links || index.half_steps.spot_count() > 0) && may_leave() {
             for (next, cost) in self.half_steps_and_links(node) {
                 visit(next, cost);
             }
         }
         let Some(cell) = spot.as_centre() else { return 8 };
-        let (to_goal, has_links) = (index.octile.between(cell, goal.cell()), self.with_links.is_some());
+        let to_goal = index.octile.between(cell, goal.cell());
         // The walk is tried only if the landmarks do not already show that the way is longer.
         let may_see_goal = goal.is_centre()
             && if node < self.nodes {
@@ -224,11 +228,12 @@ impl Graph for QueryGraph<'_> {
             return 2 * work;
         }
         // After a link, as after a half step, no heading can be pruned.
-        let before = Some(self.spot(parent)).filter(|&before| link_edges.cheapest(before, spot).is_none());
+        let before = self.spot(parent);
+        let is_after_link = has_links && link_edges.cheapest(before, spot).is_some();
         index.jump_graph.for_each_successor(
             node,
             cell,
-            before.and_then(Spot::as_centre),
+            if is_after_link { None } else { before.as_centre() },
             #[inline(always)]
             |next| visit(next, cost_to(next)),
         );

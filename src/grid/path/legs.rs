@@ -123,7 +123,7 @@ impl Legs {
     }
 
     /// Adds the cheaper of that walk and a link, on ground of one cost. The match must allow one of them.
-    #[inline]
+    #[inline(always)]
     pub fn push_walk_or_link(&mut self, ground: &Ground, link_edges: &LinkEdges, from: Spot, to: Spot) {
         let is_better = |edge: &&LinkEdge| {
             edge.cost < from.distance(to, ground.rules.octile) || !ground.is_edge_open(from, to)
