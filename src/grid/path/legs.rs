@@ -197,10 +197,13 @@ impl Legs {
         }
     }
 
-    /// Returns the path's length in steps. A jump or a link counts as one, and a half step as half.
-    pub fn step_count(&self) -> usize {
-        self.0.iter().map(|leg| if leg.is_on_foot() { leg.half_cells() as usize } else { 2 }).sum::<usize>()
-            / 2
+    /// Returns the path's length in steps, or `None` if it takes a link. A jump counts as the steps that it spans.
+    pub fn step_count(&self) -> Option<usize> {
+        let half_cells = self
+            .0
+            .iter()
+            .map(|leg| (!matches!(leg.kind, LegKind::Link(_))).then(|| leg.half_cells() as usize));
+        Some(half_cells.sum::<Option<usize>>()? / 2)
     }
 
     /// Returns the path's cost in world units, without the rounding of the search's integers.

@@ -85,6 +85,11 @@ impl<'a> PortalSearchGraph<'a> {
             exit: position(edge.to.spot),
             cost: edge.cost,
         }));
+        if goal.only_spot().is_none() {
+            let lands_near = |link: &&Shortcut| goal.spots.grown(2 * SPACING).contains(link.exit.at);
+            shortcuts.iter().filter(lands_near).for_each(|link| region.include(&link.exit));
+            region.bounds = goal.spots;
+        }
         let heuristic = LandmarkHeuristic::new(&graph.landmarks, ground.rules.octile, region, &shortcuts);
 
         let (mut exits, mut first_exits) = (Vec::with_capacity(16 * states.live().len()), Vec::new());
@@ -93,6 +98,14 @@ impl<'a> PortalSearchGraph<'a> {
             for (portal, _) in graph.portals_of(tile) {
                 exits.push((graph.at(portal), heuristic.from(portal, graph.at(portal))));
             }
+            // A link that has no portal is a way out too.
+            let cells = portals.tiles.cells(tile);
+            let in_rows =
+                link_edges.leaving_all(Spot::centre_of(cells.low)..Spot::centre_of(cells.high).offset(1, 0));
+            let own = in_rows.iter().filter(|edge| {
+                cells.contains(edge.from.spot.cell()) && portals.portal_at(edge.from.spot).is_none()
+            });
+            exits.extend(own.map(|edge| (edge.from.spot.doubled(), edge.cost)));
         }
         first_exits.extend((!states.live().is_empty()).then_some(exits.len() as u32));
         let goal_tiles =

@@ -2,7 +2,7 @@
 
 use super::LeastCosts;
 use super::tiles::Tiles;
-use crate::geom::Cell;
+use crate::geom::{Cell, CellBox};
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::spatial::line_of_sight::is_walk_open;
@@ -10,7 +10,7 @@ use crate::search::portals::Tile;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A jump between tiles stands in for others whose ends are both within this many cells of its own.
-const NEAR: u32 = 3;
+pub const NEAR: u32 = 3;
 
 /// Each jump is listed one way only.
 #[derive(Default)]
@@ -57,10 +57,17 @@ impl Jumps {
 
 /// Whether a path that takes one jump could take another instead, for a few more steps at most.
 fn stands_in_for(kept: [Spot; 2], jump: [Spot; 2], ground: &Ground, costs: LeastCosts) -> bool {
+    let is_no_costlier = |cells: CellBox, than: Spot| {
+        let mut all = cells.rows().flat_map(|y| cells.columns().map(move |x| Cell::new(x, y)));
+        all.all(|cell| {
+            !ground.open.is_open(cell)
+                || costs.steps_into(Spot::centre_of(cell))[0] <= costs.steps_into(than)[0]
+        })
+    };
     costs.irregular(kept[0], kept[1]) <= costs.irregular(jump[0], jump[1])
         && kept.into_iter().zip(jump).all(|(a, b)| {
             a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)) <= 2 * NEAR
-                && costs.steps_into(a)[0] <= costs.steps_into(b)[0]
+                && is_no_costlier(CellBox::of(a.cell()).union(CellBox::of(b.cell())), b)
                 && (is_walk_open(&ground.open, a.cell(), b.cell())
                     || is_walk_open(&ground.open, b.cell(), a.cell()))
         })

@@ -11,7 +11,7 @@ use crate::grid::bitmap::bits::Bits;
 use crate::grid::narrow::spot::Spot;
 use crate::search::Cost;
 
-/// A stretch that is cheaper to cross than what lies beside it has a portal within this many cells of each end.
+/// A stretch that is cheaper to cross than what lies beside it has a portal within about this many cells of that end.
 const NEAR_AN_END: usize = 2;
 /// Any other stretch has a portal if it is at least this many cells long.
 const LONG_STRETCH: usize = 5;
@@ -62,47 +62,46 @@ fn place_on_side(
         (all.contains(cell) && open.get(cell.x, cell.y))
             .then(|| costs.steps_into(Spot::centre_of(cell))[0].min(WALLED / 4))
     };
-    // A crossing is three steps straight over the line.
-    let crossings: [Option<Cost>; SIDE as usize] = std::array::from_fn(|index| {
+    // A crossing is the three cells of a walk straight over the line.
+    let crossings: [Option<[Cost; 3]>; SIDE as usize] = std::array::from_fn(|index| {
         let cell = cell_at(index);
-        Some(
-            cost(cell)?
-                + [1, -1]
-                    .map(|side| cost(cell.offset(side * dy, side * dx)).unwrap_or(WALLED))
-                    .iter()
-                    .sum::<Cost>(),
-        )
+        let beside = |side: i32| cost(cell.offset(side * dy, side * dx)).unwrap_or(WALLED);
+        Some([beside(-1), cost(cell)?, beside(1)])
     });
+    let total = |crossing: [Cost; 3]| crossing.iter().sum::<Cost>();
     let mut add = |index: usize| portals.push(Spot::centre_of(cell_at(index)));
     let mut end = 0;
     for stretch in crossings.chunk_by(|a, b| a == b) {
         let first = end;
         end += stretch.len();
         let (Some(own), last) = (stretch[0], end - 1) else { continue };
-        let is_below =
-            |beside: usize| crossings.get(beside).is_none_or(|other| other.is_none_or(|other| own < other));
-        let is_cheapest = is_below(first.wrapping_sub(1)) && is_below(end);
-        let ratio = costs.steps_into(Spot::centre_of(cell_at(first)))[0] / cheapest;
-        let spacing = spacing(ratio, costs.grid.rules.four_way) * if own < WALLED { 1 } else { 2 };
+        let neighbours = [first.wrapping_sub(1), end].map(|index| crossings.get(index).copied().flatten());
+        // A path that goes round something costlier keeps to that end of the stretch.
+        let is_hugged = neighbours.map(|other| other.is_none_or(|other| total(own) <= total(other)));
+        let is_walled = total(own) >= WALLED;
+        let spacing = spacing(own[1] / cheapest, costs.grid.rules.four_way) * if is_walled { 2 } else { 1 };
         let regular = (first.next_multiple_of(spacing)..end).step_by(spacing);
         regular.clone().for_each(&mut add);
-        let is_open_valley = is_cheapest && own < WALLED;
-        match regular.clone().next().zip(regular.last()) {
-            Some((low, high)) if is_open_valley => {
-                if low - first > NEAR_AN_END + 1 {
-                    add(first);
-                }
-                if last - high > NEAR_AN_END + 1 {
-                    add(last);
-                }
+        let outermost = regular.clone().next().zip(regular.clone().next_back());
+        if is_walled {
+            // A path can cross in a dog-leg, where the wall changes sides.
+            let is_dog_leg = neighbours[1]
+                .is_some_and(|next| total(next) >= WALLED && (next[0] == WALLED) != (own[0] == WALLED));
+            if is_dog_leg {
+                add(last);
+            } else if outermost.is_none() && is_hugged == [true; 2] {
+                add(first.midpoint(last));
             }
-            None if is_open_valley && stretch.len() > 2 * NEAR_AN_END + 1 => {
-                [first, last].into_iter().for_each(&mut add)
+        } else if outermost.is_some() || stretch.len() > 2 * NEAR_AN_END + 1 {
+            let gaps = outermost.map_or([usize::MAX; 2], |(low, high)| [low - first, last - high]);
+            let ends = [first, last].into_iter().zip(gaps).zip(is_hugged);
+            ends.filter(|&((_, gap), is_hugged)| is_hugged && gap > NEAR_AN_END + 1)
+                .for_each(|((index, _), _)| add(index));
+            if outermost.is_none() && is_hugged == [false; 2] {
+                add(first.midpoint(last));
             }
-            None if is_cheapest || (own < WALLED && stretch.len() >= LONG_STRETCH) => {
-                add(first.midpoint(last))
-            }
-            _ => {}
+        } else if is_hugged == [true; 2] || stretch.len() >= LONG_STRETCH {
+            add(first.midpoint(last));
         }
     }
 }

@@ -21,6 +21,9 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// After this many paths have failed, every tile that the match has drawn on becomes live.
 const MOST_FAILURES: u32 = 3;
 
+/// If more tiles than this are live, and over a quarter of them all, the exact search is the quicker.
+const FEW_TILES: usize = 128;
+
 /// These are the ground and the start of a fast search.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
@@ -42,9 +45,10 @@ impl Query<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Attempt {
     Found,
-    /// The path could not be repaired, and more tiles are now live.
-    Failed,
+    /// There is no path yet, and the tiles are ready for another search.
+    Unfinished,
     OutOfExpansions,
+    /// The graph has no path, or is of no use in this match.
     NoWay,
 }
 
@@ -54,7 +58,8 @@ pub struct FastSearch {
     /// This is the goal if it is one spot, with how the last attempt at it ended.
     last: Option<(Spot, Attempt)>,
     failures: u32,
-    expansions: u32,
+    /// All the searches for that goal have expanded this many nodes.
+    pub expansions: u32,
     states: TileStates,
     steps: Vec<Step>,
     /// These are the only links that could be on a cheaper path than the one found. It is `None` if that is not known.
@@ -103,9 +108,9 @@ impl FastSearch {
             {
                 attempt
             }
-            _ => self.begin(query, goal, watchdog).map(|()| Attempt::Failed)?,
+            _ => self.begin(query, goal, watchdog).map(|()| Attempt::Unfinished)?,
         };
-        while attempt == Attempt::Failed {
+        while attempt == Attempt::Unfinished {
             attempt = self.attempt(query, goal, max_expansions, watchdog)?;
         }
         if attempt != Attempt::Found || self.expansions > max_expansions {
@@ -156,6 +161,9 @@ impl FastSearch {
         watchdog: &mut Watchdog,
     ) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, link_edges, start } = query;
+        if self.states.live().len() > FEW_TILES.max(portals.tiles.count() as usize / 4) {
+            return Ok(Attempt::NoWay);
+        }
         let is_live = |cells: CellBox| {
             portals.tiles.meeting_cells(cells).any(|tile| self.states.live_index(tile).is_some())
         };
@@ -220,6 +228,6 @@ impl FastSearch {
             }
         }
         watchdog.spend(work)?;
-        Ok(if self.states.live().len() > before { Attempt::Failed } else { Attempt::NoWay })
+        Ok(if self.states.live().len() > before { Attempt::Unfinished } else { Attempt::NoWay })
     }
 }

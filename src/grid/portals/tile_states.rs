@@ -4,6 +4,7 @@
 //! The match may have closed a portal, or cut its run in two. So if it has changed any cell of a live tile's side, the tile
 //! beyond is live too, and a path can cross that side anywhere.
 
+use super::jumps::NEAR;
 use super::{LeastCosts, Portals};
 use crate::geom::{Cell, CellBox};
 use crate::grid::ground::Ground;
@@ -31,7 +32,12 @@ impl TileStates {
         self.is_shut.extend(portals.door_tiles.iter().map(|(_, doors)| doors.iter().all(is_shut)));
         let mut work = 8 * self.is_shut.len();
         for &(cells, _) in ground.changes.shut {
-            for tile in portals.tiles.meeting_cells(cells.grown(ground.clearance.margin())) {
+            // A gap that the flags have made, such as a missing bridge, may be jumped from as far off as a jump is long.
+            let jump = ground.rules.jump.filter(|_| ground.terrain(cells.low).can_jump_over);
+            let reach =
+                ground.clearance.margin() + jump.map_or(0, |jump| jump.max_cells.min(1 << 16) as i32 + 1);
+            for tile in portals.tiles.meeting_cells(cells.grown(reach)) {
+                work += 1;
                 if self.form_of(tile, portals) == tile {
                     work += self.make_live(&mut [tile].into_iter(), portals, ground);
                 }
@@ -86,6 +92,24 @@ impl TileStates {
                 if is_changed(CellBox { low, high }, portals, ground) {
                     let middle = Spot::new(low.x + high.x + 1, low.y + high.y + 1);
                     portals.tiles.four_of(middle).into_iter().for_each(|tile| self.insert(tile));
+                }
+            }
+            // One jump stands in for those beside it. If the match is in its way, the far tile must offer the others.
+            for (portal, _) in portals.graph.portals_of(tile).take_while(|_| ground.rules.jump.is_some()) {
+                for (edge, _) in portals.graph.edges_with_tiles(portal).filter(|&(_, tile)| tile == NO_TILE) {
+                    let [near, far] = [portal, edge.to].map(|end| portals.spot(end));
+                    let round = |end: Spot| {
+                        CellBox::of(end.cell()).grown(NEAR as i32).intersection(ground.frame.all_cells())
+                    };
+                    let mut rows = round(near)
+                        .into_iter()
+                        .flat_map(|cells| cells.rows().map(move |y| CellBox::run(y, cells.columns())));
+                    if !ground.has_move(near, far) || rows.any(|row| is_changed(row, portals, ground)) {
+                        portals
+                            .tiles
+                            .meeting_cells(round(far).unwrap_or(CellBox::of(far.cell())))
+                            .for_each(|tile| self.insert(tile));
+                    }
                 }
             }
         }

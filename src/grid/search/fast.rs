@@ -1,21 +1,31 @@
 //! Runs the fast search where it applies, and has the exact search check its short paths.
 //!
 //! A few steps of detour to a portal are a large share of a short path. So the exact search's path is taken instead if it
-//! is very short, or much cheaper. Both tests only become surer along that path, so a character that asks again on its way
-//! is not handed back and forth between the two searches.
+//! is very short, or much cheaper. It is taken only if it would be at every step along it too. Otherwise a character that
+//! asks again on its way could be handed back and forth between the two searches.
 
 use super::Search;
-use super::links::LinkEdges;
+use super::goal::Goal;
+use crate::grid::narrow::spot::Spot;
+use crate::grid::path::legs::Legs;
+use crate::grid::portals::route::{FastSearch, Query};
 use crate::search::{Cost, Ending};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// The exact search's path is taken if it has at most this many steps.
+/// The exact search's path is taken if it has no link and at most this many steps.
 const EXACT_STEPS: usize = 32;
 /// It is also taken if it costs at most this share of the fast search's.
 const MUCH_CHEAPER: f64 = 0.92;
-/// The exact search may expand this many nodes for the first of those, and for the second.
-const EXPANSIONS_IF_NEAR: u32 = 16_384;
-const EXPANSIONS: u32 = 3072;
+/// The exact search may expand this many nodes, which is about all the cells within [`EXACT_STEPS`].
+const EXPANSIONS: u32 = 4096;
+/// It may expand this many if the fast search's path is itself nearly that short.
+const EXPANSIONS_IF_SHORT: u32 = 16_384;
+
+/// Whether a goal is within [`EXACT_STEPS`] of a spot, with nothing in the way.
+fn is_near(spot: Spot, goal: &Goal) -> bool {
+    let nearest = goal.spots.nearest_to(spot.doubled());
+    nearest.x.abs_diff(spot.x).max(nearest.y.abs_diff(spot.y)) as usize <= 2 * EXACT_STEPS
+}
 
 impl Search<'_> {
     /// Runs the fast search if it applies, and returns whether it has left a path to the goal in `legs`.
@@ -31,45 +41,59 @@ impl Search<'_> {
         let Some((steps, cost)) = search.find(query, goal, self.max_expansions, self.legs, watchdog)? else {
             return Ok(false);
         };
-        if steps <= query.checked_steps() {
-            let (start, nearest) = (query.start.doubled(), goal.spots.nearest_to(query.start.doubled()));
-            let is_near =
-                nearest.x.abs_diff(start.x).max(nearest.y.abs_diff(start.y)) as usize <= 2 * EXACT_STEPS;
-            let may_be_short = is_near && steps <= 3 * EXACT_STEPS / 2;
-            self.check(
-                search.promising_links.as_ref().unwrap_or(self.link_edges),
-                cost,
-                may_be_short,
-                watchdog,
-            )?;
+        let is_near = is_near(query.start, goal);
+        if !is_near && steps > query.checked_steps() {
+            return Ok(true);
         }
-        Ok(true)
-    }
 
-    /// Replaces the fast search's path, which has this `cost`, if the exact search's is to be taken.
-    fn check(
-        &mut self,
-        link_edges: &LinkEdges,
-        cost: Cost,
-        may_be_short: bool,
-        watchdog: &mut Watchdog,
-    ) -> Result<(), Interrupted> {
-        let Self { reach, goal, .. } = *self;
         let (fast_cost, fast_legs) = (self.legs.cost(reach.ground), self.legs.0.split_off(0));
-        let max_expansions =
-            self.max_expansions.min(if may_be_short { EXPANSIONS_IF_NEAR } else { EXPANSIONS });
-        self.scratch.ceiling = Some(if may_be_short { cost } else { (cost as f64 * MUCH_CHEAPER) as Cost });
+        let allowed = if is_near && steps <= 3 * EXACT_STEPS / 2 { EXPANSIONS_IF_SHORT } else { EXPANSIONS };
+        let max_expansions = allowed.min(self.max_expansions - search.expansions);
+        let link_edges = search.promising_links.as_ref().unwrap_or(self.link_edges);
+        self.scratch.ceiling = Some(if is_near { cost } else { (cost as f64 * MUCH_CHEAPER) as Cost });
         let ending =
             Search { reach, goal, link_edges, max_expansions, scratch: self.scratch, legs: self.legs }
                 .exactly(watchdog);
         self.scratch.ceiling = None;
         let is_taken = ending? == Ending::Reached
-            && (self.legs.step_count() <= EXACT_STEPS
-                || self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER);
+            && (self.legs.step_count().is_some_and(|steps| steps <= EXACT_STEPS)
+                || (self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER
+                    && self.is_checked_all_along(search, query, watchdog)?));
         if !is_taken {
             self.legs.0.clear();
             self.legs.0.extend(fast_legs);
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// Whether the fast search's path would be checked from every spot of the path in `legs`. This takes a search from each,
+    /// but is seldom needed.
+    #[cold]
+    fn is_checked_all_along(
+        &self,
+        search: &mut FastSearch,
+        query: Query,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        for leg in &self.legs.0 {
+            for start in leg
+                .spots()
+                .filter(|_| leg.is_on_foot())
+                .chain([leg.to])
+                .filter(|&spot| !is_near(spot, self.goal))
+            {
+                let found = search.find(
+                    Query { start, ..query },
+                    self.goal,
+                    self.max_expansions,
+                    &mut Legs::default(),
+                    watchdog,
+                )?;
+                if found.is_some_and(|(steps, _)| steps > query.checked_steps()) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
     }
 }

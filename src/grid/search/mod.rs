@@ -62,7 +62,7 @@ pub struct Search<'a> {
     pub goal: &'a Goal,
     /// These are the reach's links, or as many of them as may be of use.
     pub link_edges: &'a LinkEdges,
-    /// This budget is shared by all the algorithms that the search tries.
+    /// This budget is shared by all the exact algorithms that the search tries. The fast search has as much again.
     pub max_expansions: u32,
     pub scratch: &'a mut Scratch,
     pub legs: &'a mut Legs,

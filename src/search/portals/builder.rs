@@ -52,6 +52,10 @@ impl PortalGraphBuilder {
                 self.weights.extend(portals.iter().map(|&from| self.ways[usize::from(from)].weights[lane]));
             }
         }
+        // Rounding can part the two directions of a very costly way, and an edge could then be dropped in favour of itself.
+        for (a, b) in (0..count).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            self.weights[a * count + b] = self.weights[b * count + a];
+        }
         let row = |portal: usize| &self.weights[portal * count..][..count];
         let mut edges = Vec::new();
         for a in 0..count {

@@ -359,6 +359,20 @@ fn a_character_between_two_equal_ways_takes_one_of_them() {
 }
 
 #[test]
+fn fast_routes_on_awkward_maps_are_nearly_the_cheapest_and_can_be_followed() {
+    for name in ["dog-leg", "extreme-costs", "missing-bridge", "turns-back", "unit-on-a-landing"] {
+        let case: Value =
+            serde_json::from_slice(&std::fs::read(format!("tests/fixtures/fast/{name}.json")).unwrap())
+                .unwrap();
+        let (navigator, request) = (navigator_with(case["scene"].clone()), message(case["request"].clone()));
+        let [exact, fast] = ["", "fast"].map(|profile| route_by(&navigator, profile, &request).unwrap());
+        assert!(fast.cost <= 1.05 * exact.cost, "{name}: {} against {}", fast.cost, exact.cost);
+        let speed = case["speed"].as_f64().unwrap_or(1.);
+        assert!(fast.outcome() != Outcome::Complete || arrives(&navigator, &request, speed), "{name}");
+    }
+}
+
+#[test]
 fn fast_routes_over_open_ground_do_not_kink_at_tile_borders() {
     let area = json!({"walkable": [shape([0, 0, 150, 150], json!({})), shape([0, 149, 1, 1], json!({"terrain": "m"}))]});
     let navigator = with_both_searches(area, json!({"terrain_costs": {"m": 2}}));
