@@ -6,7 +6,7 @@
 
 use super::legs::{Leg, LegKind};
 use crate::backend::STAND_OFF;
-use crate::geom::{EDGE_TOLERANCE, Vec2};
+use crate::geom::{Cell, EDGE_TOLERANCE, Vec2};
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::spot::Spot;
 
@@ -96,7 +96,19 @@ fn node_ahead(ground: &Ground, place: Place, leg: Leg) -> Option<Spot> {
     let next = leg.spots().next().filter(|_| matches!(leg.kind, LegKind::Walk))?;
     let (at, first) = (ground.frame.in_cells(place.point), leg.from.position());
     let is_past = first.to(at).dot(first.to(next.position())) > 0.0;
-    (is_past && can_skip(ground, place.point, leg.from, ground.place_at(next).point)).then_some(next)
+    // From anywhere in its own cell, a step along an axis crosses only the two cells that the search paid for. That may cost a
+    // little more than going by the centre, but going back there could undo all the way that the character had made.
+    let is_own_step = !leg.is_narrow
+        && Cell::holding(at) == leg.from.cell()
+        && (next.x == leg.from.x || next.y == leg.from.y);
+    let to = ground.place_at(next).point;
+    (is_past
+        && if is_own_step {
+            ground.can_walk(place.point, to)
+        } else {
+            can_skip(ground, place.point, leg.from, to)
+        })
+    .then_some(next)
 }
 
 /// Whether a short walk between two world points can leave out the node between them, legally and at no more
