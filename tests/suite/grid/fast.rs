@@ -244,7 +244,16 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
     for (seed, mut random) in seeds_and(24, [114, 222, 898]) {
         let game = Game::new(&mut random);
         for number in 0..16 {
-            let (request, soft) = game.request(&mut random);
+            let (mut request, soft) = game.request(&mut random);
+            if number % 8 == 7 {
+                // A ring of hard obstacles cuts this goal off.
+                let (x, y) = xy(request.goal);
+                let sides = [[-6, -6, 13, 1], [-6, 6, 13, 1], [-6, -6, 1, 13], [6, -6, 1, 13]];
+                let ring = sides.map(|[dx, dy, width, height]| {
+                    message(shape([x as i32 + dx, y as i32 + dy, width, height], json!({})))
+                });
+                request.world.as_mut().unwrap().obstacles.extend::<[Obstacle; 4]>(ring);
+            }
             let [Some(exact), Some(fast)] =
                 ["exact", "fast"].map(|profile| route_by(&game.navigator, profile, &request))
             else {
