@@ -83,7 +83,9 @@ impl Repairer {
     ) -> Result<Cost, Interrupted> {
         let to = old[old.len() - 1].to;
         let is_open = |spot: Spot| spot.as_centre().is_some_and(|cell| ground.open.is_open(cell));
-        if old.len() > LONGEST_STRETCH || !is_open(from) || !is_open(to) {
+        // A detour takes whole steps only. It would go round a narrow place that a search from a step further on goes through.
+        let is_narrow = old.iter().any(|step| step.kind == StepKind::Half);
+        if old.len() > LONGEST_STRETCH || is_narrow || !is_open(from) || !is_open(to) {
             return Ok(Cost::MAX);
         }
         let (first, budget) = (self.repaired.len(), EXPANSIONS_PER_STEP * old.len() as u32);

@@ -369,8 +369,15 @@ fn a_character_between_two_equal_ways_takes_one_of_them() {
 
 #[test]
 fn fast_routes_on_awkward_maps_are_nearly_the_cheapest_and_can_be_followed() {
-    for name in ["dog-leg", "extreme-costs", "free-road", "missing-bridge", "turns-back", "unit-on-a-landing"]
-    {
+    for name in [
+        "dog-leg",
+        "extreme-costs",
+        "free-road",
+        "missing-bridge",
+        "narrow-detour",
+        "turns-back",
+        "unit-on-a-landing",
+    ] {
         let case: Value =
             serde_json::from_slice(&std::fs::read(format!("tests/fixtures/fast/{name}.json")).unwrap())
                 .unwrap();
