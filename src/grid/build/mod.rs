@@ -100,7 +100,9 @@ impl Grid {
         let world = World::default();
         let ground = Ground::new(&grid, &world, Changes::default());
         let link_edges = ground.place_links(|_| true, watchdog)?;
-        let link_ends = Vec::from_iter(link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]));
+        let mut link_ends = Vec::from_iter(link_edges.ends());
+        link_ends.sort_unstable();
+        link_ends.dedup();
         if grid.rules.suit_jump_points() {
             grid.index = Index::build(
                 &grid.open,

@@ -63,7 +63,7 @@ pub struct Index {
 impl Index {
     /// Builds the index, or returns `None` if it would exceed its budget. That depends on the cells alone.
     /// `spots` are the nodes of the narrow places that are no centres, in order. `link_ends` are the nodes
-    /// at which links may start or end.
+    /// at which links may start or end, in order and without repeats.
     pub fn build(
         open: &Planes,
         lattice: &Lattice,
@@ -111,11 +111,8 @@ impl Index {
             Vec::from_iter(chosen.iter().filter_map(|&node| corners.get(node)).chain(mouths.iter().copied()));
         let scan_masks = ScanMasks::stopping_at_jump_points(open, &corners, &stops);
         let jump_graph = JumpGraph::build(open, &corners, &scan_masks, &mouths, edge_bytes, watchdog)?;
-        let mut link_ends = link_ends.to_vec();
-        link_ends.sort_unstable();
-        link_ends.dedup();
         Ok(jump_graph.map(|jump_graph| Self {
-            link_ends,
+            link_ends: link_ends.to_vec(),
             corners,
             scan_masks,
             jump_graph,

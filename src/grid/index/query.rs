@@ -28,10 +28,9 @@ impl Index {
     pub fn covers(&self, query: IndexQuery) -> bool {
         let has_node =
             |spot: Spot| spot.is_centre() || self.half_steps.node_at(spot, &self.corners).is_some();
-        let mut link_ends = query.link_edges.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot]);
         has_node(query.start)
             && has_node(query.goal)
-            && link_ends.all(|end| self.link_ends.binary_search(&end).is_ok())
+            && query.link_edges.ends().all(|end| self.link_ends.binary_search(&end).is_ok())
     }
 
     #[inline(always)]

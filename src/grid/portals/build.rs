@@ -32,7 +32,7 @@ const MOST_CLEAR_TILES: usize = 64;
 
 impl Portals {
     /// Builds the graph, or returns `None` if it would exceed its budget. `narrow_spots` are the nodes of the narrow places
-    /// that are no centres.
+    /// that are no centres. `link_ends` must be in order, without repeats.
     pub fn build(
         grid: &Grid,
         (narrow_spots, link_ends): (&[Spot], &[Spot]),
@@ -197,8 +197,5 @@ fn link_portals(ends: &[Spot], tiles: Tiles) -> Vec<Spot> {
         *count += 1;
         *count <= MOST_LINK_ENDS_IN_A_TILE
     };
-    let mut ends = ends.to_vec();
-    ends.sort_unstable();
-    ends.dedup();
-    ends.into_iter().filter(has_room).collect()
+    ends.iter().copied().filter(has_room).collect()
 }

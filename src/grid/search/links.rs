@@ -53,6 +53,12 @@ impl LinkEdges {
         Self::new(edges)
     }
 
+    /// Lists the nodes at both ends of every edge, with repeats.
+    #[inline]
+    pub fn ends(&self) -> impl Iterator<Item = Spot> {
+        self.all.iter().flat_map(|edge| [edge.from.spot, edge.to.spot])
+    }
+
     /// Returns the edges with their ends swapped, for a flood that works back from a goal.
     pub fn reversed(&self) -> Self {
         Self::sorted(self.all.iter().map(|edge| LinkEdge { from: edge.to, to: edge.from, ..*edge }).collect())
