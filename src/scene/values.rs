@@ -51,6 +51,7 @@ pub fn length(value: f64, field: &Field, limits: &Limits) -> Result<f64, Fault> 
     Ok(value)
 }
 
+#[inline]
 pub fn not_negative(value: f64, field: &Field) -> Result<f64, Fault> {
     if value >= 0.0 && value.is_finite() {
         Ok(value)

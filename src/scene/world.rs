@@ -106,6 +106,7 @@ impl<'a> World<'a> {
 }
 
 impl<'a> Obstacle<'a> {
+    #[inline(always)]
     fn new(
         message: &'a proto::Obstacle,
         space: Space,

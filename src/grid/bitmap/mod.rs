@@ -100,10 +100,10 @@ impl Bitmap {
         Bits::new(&self.bytes, &[], self.stride, self.width, self.height)
     }
 
-    /// Returns a view of the cells that are set here and not in `closed`, which has the same size.
+    /// Returns a view of the cells that are set here and not in `closed`, which is as wide and no lower.
     #[inline]
     pub fn minus<'a>(&'a self, closed: &'a Self) -> Bits<'a> {
-        debug_assert_eq!((self.width, self.height), (closed.width, closed.height));
+        debug_assert!(self.width == closed.width && self.height <= closed.height);
         Bits::new(&self.bytes, &closed.bytes, self.stride, self.width, self.height)
     }
 
@@ -114,13 +114,37 @@ impl Bitmap {
             return self.fill_wide_box(cells, value);
         }
         // A small box, such as a unit's, takes the same bits of one window in each row.
+        let ones = (1 << width) - 1;
+        self.change_windows(
+            cells,
+            |_, word, shift| {
+                if value { word | ones << shift } else { word & !(ones << shift) }
+            },
+        );
+    }
+
+    /// Clears a box and up to 63 cells beside each of its rows, which is quicker than keeping those.
+    #[inline(always)]
+    pub fn wipe(&mut self, cells: CellBox) {
+        if cells.high.x - cells.low.x >= bits::WINDOW {
+            return self.fill_wide_box(cells, false);
+        }
+        self.change_windows(cells, |_, _, _| 0);
+    }
+
+    /// Replaces one window in each row of a box, which may be up to [`bits::WINDOW`] wide. `change` is given the row, the
+    /// window, and the position in it of the box's first column.
+    #[inline(always)]
+    pub fn change_windows(&mut self, cells: CellBox, change: impl Fn(i32, u64, usize) -> u64) {
         let (first, stride) = (self.bit(cells.low.x, cells.low.y), self.stride / 8);
-        let (mask, mut byte) = (((1 << width) - 1) << (first % 8), first / 8);
-        for _ in cells.rows() {
-            let window = self.bytes[byte..].first_chunk_mut().expect("the bitmap is padded");
-            let word = u64::from_le_bytes(*window);
-            *window = if value { word | mask } else { word & !mask }.to_le_bytes();
-            byte += stride;
+        let (bytes, mut byte, mut y) = (&mut self.bytes[..], first / 8, cells.low.y);
+        loop {
+            let window: &mut [u8; 8] = (&mut bytes[byte..byte + 8]).try_into().expect("it has eight bytes");
+            *window = change(y, u64::from_le_bytes(*window), first % 8).to_le_bytes();
+            if y >= cells.high.y {
+                return;
+            }
+            (byte, y) = (byte + stride, y + 1);
         }
     }
 

@@ -1,7 +1,6 @@
 //! Works out what a character's radius rules out: cell centres, points and segments too near to a wall.
 
 use std::f64::consts::SQRT_2;
-use std::ops::Range;
 
 use crate::geom::{CellBox, Vec2};
 use crate::grid::bitmap::bits::{Bits, WINDOW};
@@ -16,8 +15,10 @@ pub const CENTRE_SLACK: f64 = 1e-9;
 /// A point may move this far, in cells, on its way to world units and back.
 const CONVERSION_SLACK: f64 = 5e-7;
 
-/// Up to this margin, a few overlapping boxes are quicker to fill than each row on its own.
-const BOXED_MARGIN: i32 = 3;
+/// Fixed-point numbers have this many fractional bits, which leaves room for the square of a grid's longest side.
+const FRACTION: u32 = 28;
+/// Over a grid's longest side, their rounding adds up to less than this many cells.
+const FIXED_POINT_DRIFT: f64 = 1e-3;
 
 /// [`Clearance::legal_spots`] tests this many spots at once.
 pub const SPOTS_AT_ONCE: i32 = 32;
@@ -91,23 +92,20 @@ impl Clearance {
     }
 
     /// Sets in `inflated` the cells within `clip` whose centre is in `blocked` or too near it.
-    #[inline]
+    #[inline(always)]
     pub fn inflate(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
-        if self.margin() > BOXED_MARGIN {
+        let (margin, all) = (self.margin(), blocked.grown(self.margin()));
+        let width = blocked.high.x - blocked.low.x + 1;
+        if width + 2 * margin > WINDOW || all.intersection(clip) != Some(all) {
             return self.inflate_by_rows(inflated, blocked, clip);
         }
-        // The shape is the union of a box for each distinct half width, as tall as that width goes.
-        for (dy, &dx) in self.half_widths.iter().enumerate() {
-            if self.half_widths.get(dy + 1) != Some(&dx) {
-                let grown = CellBox {
-                    low: blocked.low.offset(-dx, -(dy as i32)),
-                    high: blocked.high.offset(dx, dy as i32),
-                };
-                grown.intersection(clip).into_iter().for_each(|cells| inflated.fill_box(cells, true));
-            }
-        }
+        inflated.change_windows(all, |y, word, shift| {
+            let half_width = self.half_widths[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
+            word | ((1 << (width + 2 * half_width)) - 1) << (shift as i32 + margin - half_width)
+        });
     }
 
+    #[inline(never)]
     fn inflate_by_rows(&self, inflated: &mut Bitmap, blocked: CellBox, clip: CellBox) {
         for y in blocked.grown(self.margin()).intersection(clip).into_iter().flat_map(CellBox::rows) {
             let half_width = self.half_widths[(blocked.low.y - y).max(y - blocked.high.y).max(0) as usize];
@@ -153,15 +151,9 @@ impl Clearance {
         if radius <= 0.0 {
             true
         } else if (b.x - a.x).abs() >= (b.y - a.y).abs() {
-            capsule_is_open(&enterable.rows, enterable.bands.map(|bands| &bands[0]), a, b, radius)
+            capsule_is_open(&enterable.rows, enterable.bands(false), a, b, radius)
         } else {
-            capsule_is_open(
-                &enterable.columns,
-                enterable.bands.map(|bands| &bands[1]),
-                a.transposed(),
-                b.transposed(),
-                radius,
-            )
+            capsule_is_open(&enterable.columns, enterable.bands(true), a.transposed(), b.transposed(), radius)
         }
     }
 }
@@ -182,7 +174,7 @@ fn footprint(at: Vec2, radius: f64) -> Vec<CoveredRun> {
 /// Whether every cell within `radius` of a segment is open. That shape is a capsule, which is convex, so it
 /// covers one run in each row: from the leftmost to the rightmost point there of its round ends and its
 /// straight sides.
-fn capsule_is_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, radius: f64) -> bool {
+fn capsule_is_open(open: &Bits, bands: Option<Bits>, a: Vec2, b: Vec2, radius: f64) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (bottom, top) = (low.y - radius, high.y + radius);
     if a.x.min(b.x) < radius
@@ -193,51 +185,65 @@ fn capsule_is_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, radius
         return false;
     }
     let along = low.to(high);
-    let to_side = Vec2::new(along.y, -along.x);
-    let sides = [radius, -radius].map(|distance| low.along(to_side, distance / low.distance(high)));
-    let is_end_row_open = |row: i32| {
-        let (floor, ceiling) = (f64::from(row), f64::from(row + 1));
-        let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
-        let mut cover = |a: f64, b: f64| (left, right) = (left.min(a).min(b), right.max(a).max(b));
-        for end in [low, high] {
-            let across = (floor - end.y).max(end.y - ceiling).max(0.0);
-            if across < radius {
-                let half = (radius * radius - across * across).sqrt();
-                cover(end.x - half, end.x + half);
-            }
+    let (slope, half_width) = (along.x / along.y, radius * low.distance(high) / along.y);
+    let middle_at = |row: i32| low.x + (f64::from(row) - low.y) * slope;
+    let is_row_open = |row: i32| {
+        // The rows that are clear of both round ends hold only the strip between the two sides.
+        if row <= (low.y + radius) as i32 || row >= (high.y - radius) as i32 {
+            return is_end_row_open(open, row, [low, high], radius);
         }
-        for side in sides.iter().filter(|_| along.y > 0.0) {
+        let [from, to] = [row, row + 1].map(middle_at);
+        open.is_run_open(row, (from.min(to) - half_width) as i32, last_before(from.max(to) + half_width))
+    };
+    // A little more than that strip, cut off at the ends, holds the whole capsule. It settles most rows, in fixed point.
+    let (mut row, end) = (bottom as i32, last_before(top) + 1);
+    let (least, most) = ((a.x.min(b.x) - radius) as i32, last_before(a.x.max(b.x) + radius));
+    let fixed = |value: f64| (value * f64::from(1 << FRACTION)) as i64;
+    let (mut middle, step, beside) = if along.y < 1.0 {
+        (0, 0, fixed(most.into()))
+    } else {
+        (fixed(middle_at(row)), fixed(slope), fixed(half_width + FIXED_POINT_DRIFT))
+    };
+    while row < end {
+        let is_cover_open = |bits: &Bits, line: i32, rows: i32| {
+            let column = |x: i64| (x >> FRACTION).max(least.into()).min(most.into()) as i32;
+            let beyond = middle + step * i64::from(rows);
+            bits.is_run_open(line, column(middle.min(beyond) - beside), column(middle.max(beyond) + beside))
+        };
+        let band = bands.as_ref().filter(|_| row % BAND == 0 && row + BAND <= end);
+        let rows = if band.is_some_and(|bands| is_cover_open(bands, row / BAND, BAND)) { BAND } else { 1 };
+        if rows == 1 && !is_cover_open(open, row, 1) && !is_row_open(row) {
+            return false;
+        }
+        (row, middle) = (row + rows, middle + step * i64::from(rows));
+    }
+    true
+}
+
+/// Whether a capsule's run in a row is open, where that may hold part of a round end. The lower end comes first.
+#[inline(never)]
+fn is_end_row_open(open: &Bits, row: i32, [low, high]: [Vec2; 2], radius: f64) -> bool {
+    let (floor, ceiling) = (f64::from(row), f64::from(row + 1));
+    let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
+    let mut cover = |a: f64, b: f64| (left, right) = (left.min(a).min(b), right.max(a).max(b));
+    for end in [low, high] {
+        let across = (floor - end.y).max(end.y - ceiling).max(0.0);
+        if across < radius {
+            let half = (radius * radius - across * across).sqrt();
+            cover(end.x - half, end.x + half);
+        }
+    }
+    let along = low.to(high);
+    if along.y > 0.0 {
+        for distance in [radius, -radius] {
+            let side = low.along(Vec2::new(along.y, -along.x), distance / low.distance(high));
             let (from, to) = (((floor - side.y) / along.y).max(0.0), ((ceiling - side.y) / along.y).min(1.0));
             if from <= to {
                 cover(side.x + along.x * from, side.x + along.x * to);
             }
         }
-        left > right || open.find_forward(row, left as i32, last_before(right), false).is_none()
-    };
-    // The rows that are clear of both round ends hold only a strip between the two sides.
-    let rows = bottom as i32..last_before(top) + 1;
-    let strip = (low.y + radius) as i32 + 1..(high.y - radius) as i32;
-    if strip.is_empty() {
-        return rows.into_iter().all(is_end_row_open);
     }
-    let (slope, half_width) = (along.x / along.y, radius * low.distance(high) / along.y);
-    let is_open = |bits: &Bits, line: i32, rows: Range<i32>| {
-        let [from, to] = [rows.start, rows.end].map(|y| low.x + (f64::from(y) - low.y) * slope);
-        let (left, right) = if slope < 0.0 { (to, from) } else { (from, to) };
-        bits.is_run_open(line, (left - half_width) as i32, last_before(right + half_width))
-    };
-    let mut row = strip.start;
-    while row < strip.end {
-        let band = bands.filter(|_| row % BAND == 0 && row + BAND <= strip.end);
-        if band.is_some_and(|bands| is_open(&bands.bits(), row / BAND, row..row + BAND)) {
-            row += BAND;
-        } else if is_open(open, row, row..row + 1) {
-            row += 1;
-        } else {
-            return false;
-        }
-    }
-    (rows.start..strip.start).chain(strip.end..rows.end).all(is_end_row_open)
+    left > right || open.find_forward(row, left as i32, last_before(right), false).is_none()
 }
 
 /// Returns the last cell that begins before a coordinate, which must not be negative.

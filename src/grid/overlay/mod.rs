@@ -113,6 +113,8 @@ struct Drawing<'a> {
     /// This is the box around all the stamps, if they are so many or so large that transposing and wiping the
     /// whole box is quicker than handling each of them.
     bulk_box: Option<CellBox>,
+    /// This box holds the visits of all the queries so far, whose bands are still touched.
+    around_visits: Option<CellBox>,
 }
 
 impl<'a> Drawing<'a> {
@@ -125,9 +127,11 @@ impl<'a> Drawing<'a> {
             is_drawn: false,
             has_marks: false,
             bulk_box: None,
+            around_visits: None,
         };
         let Buffers { stamps, closed, inflated, narrow, ignored, .. } = &mut *this.buffers;
         closed.reshape(&grid.frame);
+        closed.keep_touched_bands(&grid.frame);
         if grid.clearance.margin() > 0 {
             inflated.reshape(&grid.frame);
             narrow.get_mut().reshape(&grid.frame);
@@ -145,6 +149,7 @@ impl<'a> Drawing<'a> {
         if this.has_marks {
             this.buffers.marks.fit(&grid.frame);
             this.buffers.marked.reshape(&grid.frame);
+            this.buffers.marked.keep_touched_bands(&grid.frame);
         }
         Ok(this)
     }
@@ -171,7 +176,7 @@ impl<'a> Drawing<'a> {
         }
         while let Some(cells) = self.buffers.to_redraw.pop() {
             let cells = self.affected_by(cells);
-            self.wipe(cells, Writes { bits: true, marks: self.has_marks });
+            self.erase(cells);
             if self.grid.clearance.margin() > 0 {
                 self.buffers.narrow.get_mut().invalidate(cells);
             }
@@ -181,12 +186,14 @@ impl<'a> Drawing<'a> {
     }
 
     /// Returns a stamp's box grown by the cells whose centre it can rule out, within the grid.
+    #[inline(always)]
     fn affected_by(&self, cells: CellBox) -> CellBox {
         let grown = cells.grown(self.grid.clearance.margin());
         grown.intersection(self.grid.frame.all_cells()).unwrap_or(cells)
     }
 
     /// Returns which buffers a stamp writes to.
+    #[inline(always)]
     fn writes_of(&self, effect: Effect) -> Writes {
         match effect {
             Effect::Shut => Writes { bits: true, marks: false },
@@ -224,7 +231,10 @@ impl<'a> Drawing<'a> {
             }
             let Some(cells) = cells.intersection(clip) else { continue };
             match (writes.bits, by_rows) {
-                (true, true) => closed.rows.fill_box(cells, true),
+                (true, true) => {
+                    closed.rows.fill_box(cells, true);
+                    closed.touch_bands(cells);
+                }
                 (true, false) => closed.fill(cells, true),
                 (false, _) => {}
             }
@@ -258,16 +268,31 @@ impl<'a> Drawing<'a> {
         });
     }
 
-    fn wipe(&mut self, cells: CellBox, Writes { bits, marks }: Writes) {
-        if bits {
-            self.buffers.closed.fill(cells, false);
-        }
-        if bits && self.grid.clearance.margin() > 0 {
+    /// Clears a box, and nothing outside it.
+    fn erase(&mut self, cells: CellBox) {
+        self.buffers.closed.fill(cells, false);
+        if self.grid.clearance.margin() > 0 {
             self.buffers.inflated.fill(cells, false);
         }
-        if marks {
+        if self.has_marks {
             self.buffers.marks.change(cells, &self.grid.frame, |_| Mark::NONE);
             self.buffers.marked.fill(cells, false);
+        }
+    }
+
+    /// Clears what a stamp has written, and maybe what others near it have.
+    #[inline(always)]
+    fn wipe(&mut self, cells: CellBox, Writes { bits, marks }: Writes) {
+        let (affected, buffers) = (self.affected_by(cells), &mut *self.buffers);
+        if bits {
+            buffers.closed.wipe(cells);
+        }
+        if bits && self.grid.clearance.margin() > 0 {
+            buffers.inflated.wipe(affected);
+        }
+        if marks {
+            buffers.marks.change(cells, &self.grid.frame, |_| Mark::NONE);
+            buffers.marked.wipe(cells);
         }
     }
 
@@ -283,14 +308,15 @@ impl<'a> Drawing<'a> {
         }
         for index in 0..self.buffers.stamps.all.len() {
             let (cells, effect) = self.buffers.stamps.all[index];
-            self.wipe(self.affected_by(cells), self.writes_of(effect));
+            self.wipe(cells, self.writes_of(effect));
         }
     }
 
     /// Replaces the counts of visits with one visit for each world point that is on the grid.
     fn set_visited(&mut self, points: &[Vec2]) {
         let frame = &self.grid.frame;
-        let Buffers { visited, marks, marked, .. } = &mut *self.buffers;
+        let (Buffers { visited, marks, marked, .. }, around_visits) =
+            (&mut *self.buffers, &mut self.around_visits);
         for cell in visited.drain(..) {
             marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(0));
             marked.fill(CellBox::of(cell), marks.at(frame.index(cell)) != Mark::NONE);
@@ -298,6 +324,9 @@ impl<'a> Drawing<'a> {
         for cell in points.iter().filter_map(|&point| frame.cell_at(point)) {
             marks.fit(frame);
             marked.reshape(frame);
+            marked.keep_touched_bands(frame);
+            *around_visits =
+                Some(around_visits.map_or(CellBox::of(cell), |all| all.union(CellBox::of(cell))));
             marked.fill(CellBox::of(cell), true);
             visited.push(cell);
             marks.change(CellBox::of(cell), frame, |mark| mark.with_visits(mark.visits() + 1));
@@ -335,6 +364,9 @@ impl Drop for Drawing<'_> {
     fn drop(&mut self) {
         self.set_visited(&[]);
         self.wipe_all();
+        if let Some(cells) = self.around_visits {
+            self.buffers.marked.wipe(cells);
+        }
         self.buffers.stamps.clear();
     }
 }

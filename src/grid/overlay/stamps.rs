@@ -98,12 +98,16 @@ impl Stamps {
         }
         self.all.extend(self.boxes.iter().map(|&cells| (cells, Effect::Shut)));
         if rules.needs_terrain() {
-            self.all.extend(present.map(|(cells, terrain)| (cells, Effect::Terrain(terrain))));
+            // Only a jump asks what closed cells are made of.
+            let is_read = |&(_, terrain): &_| rules.jump.is_some() || rules.terrains.of(terrain).can_enter;
+            self.all
+                .extend(present.filter(is_read).map(|(cells, terrain)| (cells, Effect::Terrain(terrain))));
         }
         Ok(())
     }
 
     /// Adds an obstacle's stamps. It always covers the cell of its middle, however small it is.
+    #[inline(always)]
     fn gather_obstacle(
         &mut self,
         number: usize,
@@ -111,17 +115,22 @@ impl Stamps {
         frame: &Frame,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
+        watchdog.spend(8)?;
+        let middle = frame.cell_at(obstacle.middle).map(CellBox::of);
+        let Some(geometry) = &obstacle.geometry else {
+            if let Some(cells) = middle {
+                self.all.push((cells, Effect::Obstacle(number)));
+            }
+            self.around_obstacles.push(middle);
+            return Ok(());
+        };
         let boxes = &mut self.boxes;
         boxes.clear();
-        watchdog.spend(8)?;
-        if let Some(geometry) = &obstacle.geometry {
-            geometry.for_each_span(frame, |row, columns| {
-                CellBox::run(row, columns).stack_on(boxes);
-                watchdog.spend(4)
-            })?;
-        }
-        let is_left_out = |&middle: &_| !boxes.iter().any(|cells| cells.contains(middle));
-        boxes.extend(frame.cell_at(obstacle.middle).filter(is_left_out).map(CellBox::of));
+        geometry.for_each_span(frame, |row, columns| {
+            CellBox::run(row, columns).stack_on(boxes);
+            watchdog.spend(4)
+        })?;
+        boxes.extend(middle.filter(|middle| !boxes.iter().any(|cells| cells.contains(middle.low))));
         self.all.extend(boxes.iter().map(|&cells| (cells, Effect::Obstacle(number))));
         self.around_obstacles.push(boxes.iter().copied().reduce(CellBox::union));
         Ok(())
@@ -129,6 +138,7 @@ impl Stamps {
 }
 
 /// Estimates the work of filling a box in a bitmap and its transpose.
+#[inline]
 pub fn work_to_fill(cells: CellBox) -> usize {
     let (width, height) = (cells.columns().len(), cells.rows().len());
     2 * (width + height) + width * height / 64

@@ -62,7 +62,7 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
     let orient = |cell: Cell| if is_steep { cell.transposed() } else { cell };
     let open = if is_steep { &cells.columns } else { &cells.rows };
     let (from, to) = (orient(from), orient(to));
-    let bands = cells.bands.map(|bands| &bands[usize::from(is_steep)]);
+    let bands = cells.bands(is_steep);
     let (length, rise) = ((to.x - from.x).abs(), (to.y - from.y).abs());
     let (dx, dy) = ((to.x - from.x).signum(), (to.y - from.y).signum());
 
@@ -84,9 +84,11 @@ fn push_hull(cells: &Cells, from: Cell, to: Cell, points: &mut Vec<Vec2>) -> usi
     let far_at = |step: i32| (slope * f64::from(step + 1)) as i32 + 2;
     while step < rise {
         let (row, near, far) = (from.y + step * dy, step + 2, far_at(step));
-        if let Some(bands) = bands.filter(|_| (row + i32::from(dy < 0)) % BAND == 0 && step + BAND <= rise) {
+        if let Some(bands) =
+            bands.as_ref().filter(|_| (row + i32::from(dy < 0)) % BAND == 0 && step + BAND <= rise)
+        {
             let (a, b) = (from.x + dx * near, from.x + dx * far_at(step + BAND - 1).min(length));
-            if bands.bits().is_run_open(row / BAND, a.min(b), a.max(b)) {
+            if bands.is_run_open(row / BAND, a.min(b), a.max(b)) {
                 step += BAND;
                 continue;
             }

@@ -81,7 +81,7 @@ impl<'a> Ground<'a> {
         let is_steep = (b.y - a.y).abs() > (b.x - a.x).abs();
         let (bits, a, b) =
             if is_steep { (&cells.columns, a.transposed(), b.transposed()) } else { (&cells.rows, a, b) };
-        let bands = cells.bands.map(|bands| bands[usize::from(is_steep)].bits());
+        let bands = cells.bands(is_steep);
         let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
         let (left, right) = (a.x.min(b.x), a.x.max(b.x));
         let (slope, last_row) = ((high.x - low.x) / (high.y - low.y), high.y as i32);
@@ -97,7 +97,7 @@ impl<'a> Ground<'a> {
         let mut added = 0.0;
         let (mut row, mut entered) = (low.y as i32, low.x);
         while row <= last_row {
-            if let Some(bands) = bands.filter(|_| row % BAND == 0 && row + BAND <= last_row + 1) {
+            if let Some(bands) = bands.as_ref().filter(|_| row % BAND == 0 && row + BAND <= last_row + 1) {
                 let beyond = leaves_at(row + BAND - 1);
                 if bands.is_run_open(row / BAND, entered.min(beyond) as i32, entered.max(beyond) as i32) {
                     (row, entered) = (row + BAND, beyond);

@@ -1,9 +1,9 @@
 //! Tests whether a straight walk stays on open cells, reading the run that it touches in each row at once.
 
 use crate::geom::{Cell, Vec2};
+use crate::grid::bitmap::BAND;
 use crate::grid::bitmap::bits::Bits;
 use crate::grid::bitmap::planes::Cells;
-use crate::grid::bitmap::{BAND, Bitmap};
 use crate::search::octile::diagonal_first_turn;
 
 /// A segment that passes this close to a corner, in cells, is taken to go through it, which covers the
@@ -25,15 +25,9 @@ const FLATTEST: f64 = (1 << 16) as f64;
 #[inline]
 pub fn in_sight(cells: &Cells, a: Vec2, b: Vec2, margin: f64) -> bool {
     if (b.x - a.x).abs() >= (b.y - a.y).abs() {
-        runs_are_open(&cells.rows, cells.bands.map(|bands| &bands[0]), a, b, margin)
+        runs_are_open(&cells.rows, cells.bands(false), a, b, margin)
     } else {
-        runs_are_open(
-            &cells.columns,
-            cells.bands.map(|bands| &bands[1]),
-            a.transposed(),
-            b.transposed(),
-            margin,
-        )
+        runs_are_open(&cells.columns, cells.bands(true), a.transposed(), b.transposed(), margin)
     }
 }
 
@@ -52,7 +46,7 @@ pub fn is_walk_open(cells: &Cells, from: Cell, to: Cell) -> bool {
 
 /// Whether the run that a segment touches in each row is open. Where it passes from one row to the next, the
 /// cell on each side must be open, and at a corner the two on each side.
-fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: f64) -> bool {
+fn runs_are_open(open: &Bits, bands: Option<Bits>, a: Vec2, b: Vec2, margin: f64) -> bool {
     let (low, high) = if a.y <= b.y { (a, b) } else { (b, a) };
     let (first_row, last_row) = (low.y as i32, high.y as i32);
     let (first_column, last_column) = (low.x as i32, high.x as i32);
@@ -68,10 +62,10 @@ fn runs_are_open(open: &Bits, bands: Option<&Bitmap>, a: Vec2, b: Vec2, margin: 
         let mut row = first_row;
         while row < last_row {
             // Away from walls, one run of a band stands for all its rows.
-            if let Some(bands) = bands.filter(|_| row % BAND == 0 && row + BAND <= last_row) {
+            if let Some(bands) = bands.as_ref().filter(|_| row % BAND == 0 && row + BAND <= last_row) {
                 let beyond = crossing + step * i64::from(BAND - 1);
                 let left_at = column(beyond + margin);
-                if bands.bits().is_run_open(row / BAND, entered_at.min(left_at), entered_at.max(left_at)) {
+                if bands.is_run_open(row / BAND, entered_at.min(left_at), entered_at.max(left_at)) {
                     (entered_at, crossing, row) = (column(beyond - margin), beyond + step, row + BAND);
                     continue;
                 }
