@@ -1,13 +1,14 @@
 //! Builds the portal graph of a compiled grid.
 
+use super::costly_hops::CostlyHopsBuilder;
 use super::doors::Doors;
+use super::flag_terrain::cheapest_terrain;
 use super::jumps::Jumps;
 use super::placement::place_portals;
 use super::tile_source::{TileSource, survey};
 use super::tiles::{Tiles, spots_of};
 use super::{BY_A_DOOR, HAS_LINK, LeastCosts, Portals};
 use crate::backend::cpu_dispatch::with_best_instructions;
-use crate::geom::Cell;
 use crate::grid::Grid;
 use crate::grid::ground::{Changes, Ground};
 use crate::grid::narrow::spot::Spot;
@@ -43,7 +44,12 @@ impl Portals {
         let tiles = Tiles::new(&grid.frame);
         let cheapest_terrain = cheapest_terrain(grid);
         let costs = LeastCosts::new(grid, cheapest_terrain.as_deref());
-        let jumps = Jumps::find(ground, tiles, costs, watchdog)?;
+        let mut costly_hops = CostlyHopsBuilder::new(grid, tiles);
+        let jumps = Jumps::find(ground, tiles, costs, &mut costly_hops, watchdog)?;
+        for edge in &grid.link_edges.all {
+            costly_hops.add([edge.from.spot, edge.to.spot]);
+        }
+        let costly_hops = costly_hops.hops;
         let link_ends = link_portals(link_ends, tiles);
 
         let (doors, all_shut) = Doors::find(grid, watchdog)?.unzip();
@@ -62,6 +68,7 @@ impl Portals {
         }
         spots.extend(narrow_spots.iter().chain(shut_spots).filter(|&&spot| tiles.of(spot).count() > 1));
         spots.extend(jumps.between.as_flattened().iter().chain(&link_ends));
+        spots.extend(jumps.ends_at_lines());
         // Portals are numbered tile by tile, so that those of one place are together in memory.
         let numbered = sorted(spots.into_iter().map(|spot| (tiles.last_of(spot), spot)).collect());
         let portal_at =
@@ -142,6 +149,7 @@ impl Portals {
             tiles,
             narrow_spots,
             flags,
+            costly_hops,
             doors,
             door_tiles,
             tile_terrains,
@@ -169,24 +177,6 @@ fn door_tiles(doors: &Doors, tiles: Tiles, margin: i32) -> Vec<(Tile, Vec<u32>)>
         }
     }
     (0..).zip(by_tile).filter(|(_, doors)| !doors.is_empty()).collect()
-}
-
-/// Returns each cell's cheapest terrain under any flags, or `None` if no flag can improve on the grid's own.
-fn cheapest_terrain(grid: &Grid) -> Option<Vec<Terrain>> {
-    let rules = &grid.rules.terrains;
-    let mut cheapest: Option<Vec<Terrain>> = None;
-    let shapes = grid.conditional_shapes.shapes.iter().filter(|_| !grid.terrain.is_empty());
-    for shape in shapes.filter(|shape| rules.of(shape.terrain).can_enter) {
-        let terrain = cheapest.get_or_insert_with(|| grid.terrain.clone());
-        for (cells, y) in shape.boxes.iter().flat_map(|cells| cells.rows().map(move |y| (cells, y))) {
-            for own in &mut terrain[grid.frame.index(Cell::new(cells.low.x, y))..][..cells.columns().len()] {
-                if !rules.of(*own).can_enter || rules.of(shape.terrain).factor < rules.of(*own).factor {
-                    *own = shape.terrain;
-                }
-            }
-        }
-    }
-    cheapest
 }
 
 /// Returns the nodes at the ends of the links that are to be portals.

@@ -172,6 +172,30 @@ impl<'a> PortalSearchGraph<'a> {
         })
     }
 
+    /// Whether a path from the start that costs less than `cost` might take one of the [costly hops](super::costly_hops).
+    pub fn may_take_a_costly_hop(&self, start: Spot, scratch: &Scratch, cost: Cost) -> bool {
+        let Self { portals, costs, states, .. } = *self;
+        let mut hops = portals.costly_hops.that_matter_to(cost).peekable();
+        if hops.peek().is_none() {
+            return false;
+        }
+        let position = portals.position_of(start, costs, states);
+        let least = |tile: Tile, end: CellBox, bound: &dyn Fn(Node) -> Cost| {
+            let is_at_end = portals.tiles.meeting(end).any(|other| other == tile);
+            let bounds = portals.graph.portals_of(tile).map(|(portal, _)| bound(portal));
+            if is_at_end { 0 } else { bounds.min().unwrap_or(Cost::MAX) }
+        };
+        let from_start = |portal: Node| {
+            let on_foot =
+                self.heuristic.walk_within_part(&position, &Region::of(&portals.graph.position(portal)));
+            on_foot.min(scratch.cost_of(portal).unwrap_or(Cost::MAX))
+        };
+        hops.any(|[from, to]| {
+            let before = least(from, CellBox::of(start.doubled()), &from_start);
+            before < cost && least(to, self.goal.spots, &|portal| self.heuristic(portal)) < cost - before
+        })
+    }
+
     /// Calls `visit` with the exit and the cost of each link from a spot.
     #[inline(never)]
     fn links_from(&self, spot: Spot, visit: &mut dyn FnMut(Node, Cost)) {

@@ -1,7 +1,8 @@
 //! Lists the jumps of the compiled grid for the portal graph.
 
 use super::LeastCosts;
-use super::tiles::Tiles;
+use super::costly_hops::CostlyHopsBuilder;
+use super::tiles::{SPACING, Tiles};
 use crate::geom::{Cell, CellBox};
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
@@ -22,10 +23,12 @@ pub struct Jumps {
 }
 
 impl Jumps {
+    /// Lists the jumps, and adds them all to `costly_hops`.
     pub fn find(
         ground: &Ground,
         tiles: Tiles,
         costs: LeastCosts,
+        costly_hops: &mut CostlyHopsBuilder,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
         let mut jumps = Self::default();
@@ -37,6 +40,8 @@ impl Jumps {
                 for (dx, dy) in [(1, 0), (0, 1)] {
                     let Some(to) = ground.jump(from, dx, dy, &mut work) else { continue };
                     let ends = [from, to].map(Spot::centre_of);
+                    costly_hops.add(ends);
+                    costly_hops.add([ends[1], ends[0]]);
                     if cells.contains(to) {
                         jumps.within.push((tile, ends));
                     } else if tiles.last_of(ends[0]) == tile
@@ -52,6 +57,15 @@ impl Jumps {
             watchdog.spend(work)?;
         }
         Ok(jumps)
+    }
+
+    /// Lists the ends at which the jumps within tiles meet a line head on. A path goes on from there into the next tile, so
+    /// they must be portals.
+    pub fn ends_at_lines(&self) -> impl Iterator<Item = Spot> {
+        self.within.iter().flat_map(|&(_, ends)| {
+            let along = move |end: &Spot| if ends[0].y == ends[1].y { end.cell().x } else { end.cell().y };
+            ends.into_iter().filter(move |end| along(end) % SPACING == 0)
+        })
     }
 }
 

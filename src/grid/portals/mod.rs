@@ -1,9 +1,10 @@
 //! The fast search on a grid, over the shared [portal graph](crate::search::portals).
 //!
-//! The compile makes the graph once, for the cheapest ground that any flags could leave:
+//! The compile makes the graph once, for the cheapest ground that any flags could leave ([`flag_terrain`]):
 //!
 //! 1. [`tiles`] cuts the grid along every sixteenth row and column.
 //! 2. [`placement`] chooses the portals on those lines, and [`jumps`] the jumps that lead from tile to tile.
+//!    [`costly_hops`] lists the jumps and links whose routes the exact search must check.
 //! 3. [`build`] describes each tile to the shared builder. A tile that has [`doors`] gets a second *form*, in which they
 //!    are all shut.
 //!
@@ -17,7 +18,9 @@
 //! 4. [`straighten`] takes out the detours that the path made to pass through portals.
 
 mod build;
+mod costly_hops;
 pub mod doors;
+mod flag_terrain;
 mod graph;
 mod joins;
 mod jumps;
@@ -38,6 +41,7 @@ use crate::search::portals::flow_fields::{FlowField, Move};
 use crate::search::portals::solver::TileNode;
 use crate::search::portals::{PortalGraph, Tile};
 use crate::search::{Cost, Node};
+use costly_hops::CostlyHops;
 use doors::Doors;
 use tiles::{CENTRES, HEADINGS, SIDE, Tiles};
 
@@ -55,6 +59,7 @@ pub struct Portals {
     narrow_spots: Vec<(Tile, Spot)>,
     /// Each portal has any of [`HAS_LINK`] and [`BY_A_DOOR`].
     flags: Vec<u8>,
+    costly_hops: CostlyHops,
     pub doors: Option<Doors>,
     /// These are the tiles that have a shut form, in order, each with the numbers of its doors. The graph numbers those
     /// forms after the tiles.
@@ -72,6 +77,7 @@ impl Portals {
         self.graph.size_in_bytes()
             + size_of_val(&*self.narrow_spots)
             + self.flags.len()
+            + self.costly_hops.size_in_bytes()
             + self.is_clear.len()
             + self.doors.as_ref().map_or(0, Doors::size_in_bytes)
             + size_of_val(&*self.door_tiles)

@@ -164,5 +164,14 @@ fn is_spoilt(ground: &Ground, from: Spot, step: &Step) -> bool {
     } else {
         ground.open.is_open(to)
     };
-    !is_open || ground.step_cost(to, is_diagonal) > step.cost
+    !is_open || (ground.may_cost_more_than_portals() && ground.step_cost(to, is_diagonal) > step.cost)
+}
+
+impl Ground<'_> {
+    /// Whether any cell may cost more than the portal graph has it.
+    #[inline(always)]
+    pub(super) fn may_cost_more_than_portals(&self) -> bool {
+        self.changes.marks.is_some()
+            || self.grid.portals.as_ref().is_some_and(|portals| portals.cheapest_terrain.is_some())
+    }
 }

@@ -37,7 +37,7 @@ impl Query<'_> {
     /// Returns the most steps that a path may have for the exact search to check it. A detour to a portal takes more
     /// four-way steps than eight-way ones.
     pub fn checked_steps(&self) -> usize {
-        if self.ground.rules.four_way { 112 } else { 80 }
+        if self.ground.rules.four_way { 160 } else { 80 }
     }
 }
 
@@ -64,6 +64,8 @@ pub struct FastSearch {
     steps: Vec<Step>,
     /// These are the only links that could be on a cheaper path than the one found. It is `None` if that is not known.
     pub promising_links: Option<LinkEdges>,
+    /// Whether a cheaper path than the one found might take one of the [costly hops](super::costly_hops).
+    pub may_be_mispriced: bool,
     scratch: Scratch,
     repairer: Repairer,
     straightener: Straightener,
@@ -190,9 +192,9 @@ impl FastSearch {
                 if ending == Ending::Reached {
                     graph.list_steps(self.scratch.path(), &mut self.steps);
                     let cost = total_cost(&self.steps);
-                    let may_be_checked =
-                        self.steps.len() <= query.checked_steps() * 5 / 4 && !link_edges.all.is_empty();
-                    self.promising_links = may_be_checked
+                    self.may_be_mispriced = graph.may_take_a_costly_hop(start, &self.scratch, cost);
+                    let is_short = self.steps.len() <= query.checked_steps() * 5 / 4;
+                    self.promising_links = (is_short && !self.may_be_mispriced && !link_edges.all.is_empty())
                         .then(|| graph.promising_links(start, &self.scratch, cost.saturating_add(cost / 8)));
                 }
                 Ok(ending)
@@ -204,9 +206,7 @@ impl FastSearch {
             Ending::OutOfExpansions => return Ok(Attempt::OutOfExpansions),
             Ending::NoWay | Ending::CostOverflow => return Ok(Attempt::NoWay),
         }
-        let is_changed = ground.changes.closed.is_some()
-            || ground.changes.marks.is_some()
-            || portals.cheapest_terrain.is_some();
+        let is_changed = ground.changes.closed.is_some() || ground.may_cost_more_than_portals();
         if !is_changed || self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
             return Ok(Attempt::Found);
         }

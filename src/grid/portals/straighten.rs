@@ -7,7 +7,8 @@ use crate::geom::{Cell, CellBox};
 use crate::grid::bitmap::set_bits;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
-use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps};
+use crate::grid::search::steps::{Step, StepKind, push_cheapest_steps, total_cost};
+use crate::search::octile::STRAIGHT;
 use crate::search::{Cost, Scratch};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -17,6 +18,9 @@ const REACH: usize = 10;
 const ROWS: usize = 3 * REACH + 1;
 /// The search in a window may expand this many nodes.
 const MOST_EXPANSIONS: u32 = 512;
+
+/// A step is costly if it is one part in this many of its whole path.
+const COSTLY_SHARE: Cost = 64;
 
 /// This holds the buffers that straightening reuses.
 #[derive(Default)]
@@ -34,7 +38,7 @@ impl Straightener {
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         self.straight.clear();
-        let mut done = 0;
+        let (mut done, costly) = (0, (total_cost(steps) / COSTLY_SHARE).max(2 * STRAIGHT));
         for joint in (0..steps.len()).filter(|&index| steps[index].is_joint) {
             let is_whole = |step: &&Step| step.kind == StepKind::Whole;
             // A window takes in the start if it can, so that a character that asks again is shown the same way.
@@ -45,7 +49,10 @@ impl Straightener {
             if end > done {
                 self.straight.extend_from_slice(&steps[done..end]);
                 done = end;
-                straighten_end(ground, &mut self.straight, before + after, scratch, watchdog)?;
+                // A path that goes round a wall too widely pays twice for each cell. That matters with four-way steps,
+                // and on costly ground.
+                let may_search = ground.rules.four_way || steps[joint].cost >= costly;
+                straighten_end(ground, &mut self.straight, (before + after, may_search), scratch, watchdog)?;
             }
         }
         self.straight.extend_from_slice(&steps[done..]);
@@ -62,12 +69,13 @@ fn erase_first_loop(steps: &mut Vec<Step>) {
     }
 }
 
-/// Replaces up to `length` whole steps at the end of a path, if a cheaper walk is found.
+/// Replaces up to `length` whole steps at the end of a path, if a cheaper walk is found. With `may_search`, steps that turn
+/// back are replaced by a search.
 #[inline]
 fn straighten_end(
     ground: &Ground,
     steps: &mut Vec<Step>,
-    length: usize,
+    (length, may_search): (usize, bool),
     scratch: &mut Scratch,
     watchdog: &mut Watchdog,
 ) -> Result<(), Interrupted> {
@@ -91,9 +99,9 @@ fn straighten_end(
     {
         return Ok(());
     }
-    // A four-way path that goes round a wall too widely pays twice for each cell, and no such walk can mend that.
-    let turns_back = !walks.is_diagonal() && steps.len() - first > walks.counts[0] + walks.counts[1];
-    if !walks.replace(ground, steps, first, old) && turns_back {
+    let turns_back =
+        steps.len() - first > walks.counts[0] + walks.counts[1] + 3 * usize::from(walks.is_diagonal());
+    if !walks.replace(ground, steps, first, old) && turns_back && may_search {
         let end = steps.len();
         if push_cheapest_steps(ground, (from, to), MOST_EXPANSIONS, steps, scratch, watchdog)? {
             steps.drain(first..end);

@@ -138,7 +138,7 @@ pub fn is_changed(line: CellBox, portals: &Portals, ground: &Ground) -> bool {
     }
     let costs = LeastCosts::new(ground.grid, portals.cheapest_terrain.as_deref());
     let mut cells = line.rows().flat_map(|y| line.columns().map(move |x| Cell::new(x, y)));
-    (ground.changes.marks.is_some() || portals.cheapest_terrain.is_some())
+    ground.may_cost_more_than_portals()
         && cells.any(|cell| {
             ground.open.is_open(cell)
                 && ground.step_cost(cell, false) > costs.steps_into(Spot::centre_of(cell))[0]

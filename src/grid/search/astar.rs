@@ -6,7 +6,6 @@ use super::goal::Goal;
 use super::jumps::AXES;
 use super::links::{Heuristic, LinkEdges};
 use crate::geom::Cell;
-use crate::grid::bitmap::planes::Planes;
 use crate::grid::bitmap::set_bits;
 use crate::grid::build::legal_steps::UNIFORM;
 use crate::grid::ground::Ground;
@@ -121,26 +120,29 @@ impl<'a> StepGraph<'a> {
     #[inline(always)]
     pub fn steps_from(&self, from: Cell, arrival: u8) -> (u16, bool) {
         match self.ground.grid.legal_steps.get(self.ground.frame.index(from)) {
-            Some(&legal) if self.is_as_compiled => {
+            Some(&legal)
+                if self.is_as_compiled || !(self.is_near_closed(from) || self.is_near_marked(from)) =>
+            {
                 (WORTH_TAKING[usize::from(arrival)][usize::from(legal)], false)
             }
             _ => self.steps_under_match(from, arrival),
         }
     }
 
+    #[inline(always)]
+    fn is_near_closed(&self, cell: Cell) -> bool {
+        self.ground.changes.inflated.is_some_and(|cells| cells.rows.bits().three_by_three(cell) != 0)
+    }
+
+    #[inline(always)]
+    fn is_near_marked(&self, cell: Cell) -> bool {
+        self.ground.changes.marked.is_some_and(|cells| cells.rows.bits().three_by_three(cell) != 0)
+    }
+
     /// Does as [`Self::steps_from`], from the cells as the match has left them.
     #[inline(never)]
     fn steps_under_match(&self, from: Cell, arrival: u8) -> (u16, bool) {
-        let ground = self.ground;
-        let is_near =
-            |cells: Option<&Planes>| cells.is_some_and(|cells| cells.rows.bits().three_by_three(from) != 0);
-        let is_marked = is_near(ground.changes.marked);
-        if let Some(&legal) = ground.grid.legal_steps.get(ground.frame.index(from))
-            && !is_marked
-            && !is_near(ground.changes.inflated)
-        {
-            return (WORTH_TAKING[usize::from(arrival)][usize::from(legal)], false);
-        }
+        let (ground, is_marked) = (self.ground, self.is_near_marked(from));
         let legal = LEGAL[ground.open.three_by_three(from) as usize % 512] & self.headings;
         let is_uniform = legal == ALL_NEIGHBOURS && !is_marked && ground.grid.terrain.is_empty();
         (legal & if is_uniform { &CANONICAL } else { &ONWARD }[usize::from(arrival)], is_marked)

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::astar::{NO_ARRIVAL, OFFSETS, StepGraph, is_diagonal};
 use super::goal::Goal;
 use super::links::LinkEdges;
+use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::{Cell, Frame};
 use crate::grid::bitmap::planes::Cells;
 use crate::grid::bitmap::set_bits;
@@ -105,7 +106,11 @@ impl CellSearch {
             found,
             open,
         };
-        let result = search(query, graph, records, parents, watchdog).map(|(ending, goal)| {
+        let result = with_best_instructions(
+            #[inline(always)]
+            || search(query, graph, records, parents, watchdog),
+        );
+        let result = result.map(|(ending, goal)| {
             // A search that has a ceiling is asked only for a whole path.
             let found = self
                 .found
@@ -173,7 +178,7 @@ impl Records<'_> {
 }
 
 /// Returns how the search ended, with the spot of the goal if it got there.
-#[inline(never)]
+#[inline(always)]
 fn search(
     query: &CellQuery,
     graph: &StepGraph,

@@ -1,8 +1,9 @@
 //! Runs the fast search where it applies, and has the exact search check its short paths.
 //!
 //! A few steps of detour to a portal are a large share of a short path. So the exact search's path is taken instead if it
-//! is very short, or much cheaper. It is taken only if it would be at every step along it too. Otherwise a character that
-//! asks again on its way could be handed back and forth between the two searches.
+//! is very short, or much cheaper. It is taken only if no much costlier one would be at any step along it. Otherwise a character
+//! that asks again on its way could be handed back and forth between the two searches. A path of any length is checked if
+//! the portal graph may have mispriced a jump or a link.
 
 use super::Search;
 use super::goal::Goal;
@@ -18,8 +19,8 @@ const EXACT_STEPS: usize = 32;
 const MUCH_CHEAPER: f64 = 0.92;
 /// The exact search may expand this many nodes, which is about all the cells within [`EXACT_STEPS`].
 const EXPANSIONS: u32 = 4096;
-/// It may expand this many if the fast search's path is itself nearly that short.
-const EXPANSIONS_IF_SHORT: u32 = 16_384;
+/// It may expand this many if the fast search's path is itself nearly that short, or has four-way steps.
+const MORE_EXPANSIONS: u32 = 16_384;
 
 /// Whether a goal is within [`EXACT_STEPS`] of a spot, with nothing in the way.
 fn is_near(spot: Spot, goal: &Goal) -> bool {
@@ -42,12 +43,16 @@ impl Search<'_> {
             return Ok(false);
         };
         let is_near = is_near(query.start, goal);
-        if !is_near && steps > query.checked_steps() {
+        if !is_near && steps > query.checked_steps() && !search.may_be_mispriced {
             return Ok(true);
         }
 
         let (fast_cost, fast_legs) = (self.legs.cost(reach.ground), self.legs.0.split_off(0));
-        let allowed = if is_near && steps <= 3 * EXACT_STEPS / 2 { EXPANSIONS_IF_SHORT } else { EXPANSIONS };
+        let allowed = match (is_near && steps <= 3 * EXACT_STEPS / 2) || reach.ground.rules.four_way {
+            _ if search.may_be_mispriced => u32::MAX,
+            true => MORE_EXPANSIONS,
+            false => EXPANSIONS,
+        };
         let max_expansions = allowed.min(self.max_expansions - search.expansions);
         let link_edges = search.promising_links.as_ref().unwrap_or(self.link_edges);
         self.scratch.ceiling = Some(if is_near { cost } else { (cost as f64 * MUCH_CHEAPER) as Cost });
@@ -58,7 +63,7 @@ impl Search<'_> {
         let is_taken = ending? == Ending::Reached
             && (self.legs.step_count().is_some_and(|steps| steps <= EXACT_STEPS)
                 || (self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER
-                    && self.is_checked_all_along(search, query, watchdog)?));
+                    && self.is_never_undone(search, query, watchdog)?));
         if !is_taken {
             self.legs.0.clear();
             self.legs.0.extend(fast_legs);
@@ -66,30 +71,38 @@ impl Search<'_> {
         Ok(true)
     }
 
-    /// Whether the fast search's path would be checked from every spot of the path in `legs`. This takes a search from each,
-    /// but is seldom needed.
+    /// Whether, from every spot of the path in `legs`, the fast search's path would be checked or cost little more than the
+    /// rest of this one. This takes a search from each, but is seldom needed.
     #[cold]
-    fn is_checked_all_along(
+    fn is_never_undone(
         &self,
         search: &mut FastSearch,
         query: Query,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
+        let (ground, mut rest, mut other) = (query.ground, Legs(self.legs.0.clone()), Legs::default());
         for leg in &self.legs.0 {
-            for start in leg
-                .spots()
-                .filter(|_| leg.is_on_foot())
-                .chain([leg.to])
-                .filter(|&spot| !is_near(spot, self.goal))
-            {
+            let on_the_way = leg.spots().filter(|&spot| leg.is_on_foot() && spot != leg.to);
+            for start in on_the_way.chain([leg.to]) {
+                if start == leg.to {
+                    rest.0.remove(0);
+                } else {
+                    rest.0[0].from = start;
+                }
+                if is_near(start, self.goal) {
+                    continue;
+                }
+                other.0.clear();
                 let found = search.find(
                     Query { start, ..query },
                     self.goal,
                     self.max_expansions,
-                    &mut Legs::default(),
+                    &mut other,
                     watchdog,
                 )?;
-                if found.is_some_and(|(steps, _)| steps > query.checked_steps()) {
+                if found.is_some_and(|(steps, _)| steps > query.checked_steps() && !search.may_be_mispriced)
+                    && rest.cost(ground) <= other.cost(ground) * MUCH_CHEAPER
+                {
                     return Ok(false);
                 }
             }

@@ -50,7 +50,7 @@ impl LinkEdges {
     pub fn filtered(&self, is_kept: impl FnMut(&LinkEdge) -> bool) -> Self {
         let mut edges = self.all.clone();
         edges.retain(is_kept);
-        Self::new(edges)
+        if edges.len() == self.all.len() { Self { all: edges, ..*self } } else { Self::new(edges) }
     }
 
     /// Lists the nodes at both ends of every edge, with repeats.

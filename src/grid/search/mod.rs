@@ -36,6 +36,7 @@ pub mod steps;
 mod tests;
 
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
+use crate::geom::CellBox;
 use crate::grid::index::IndexQuery;
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
@@ -51,6 +52,9 @@ use jps::Jps;
 use link_stops::LinkStops;
 use links::{Heuristic, LinkEdges};
 use reach::Reach;
+
+/// With more links than this, it takes too long to tell which cells a path under a ceiling might pass.
+const FEW_LINKS: usize = 8;
 
 thread_local! {
     static CELL_SEARCHES: ScratchSlot<CellSearch> = const { ScratchSlot::new(None) };
@@ -68,7 +72,7 @@ pub struct Search<'a> {
     pub legs: &'a mut Legs,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     /// Leaves the cheapest path in `legs`. If the goal is not reached, the path leads to the node that seems
     /// nearest to it.
     pub fn run(mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
@@ -90,6 +94,25 @@ impl Search<'_> {
             self.legs.0.clear();
         }
         self.over_single_steps(watchdog)
+    }
+
+    /// Returns the marks of the narrow places, which are right wherever a path under the ceiling could pass.
+    fn narrow_marks(&self, watchdog: &mut Watchdog) -> Result<Option<NarrowMarks<'a>>, Interrupted> {
+        let (ground, links) = (self.reach.ground, &self.link_edges.all);
+        let Some(ceiling) = self.scratch.ceiling.filter(|_| links.len() <= FEW_LINKS) else {
+            return ground.narrow_marks(watchdog);
+        };
+        let octile = ground.rules.octile;
+        let may_be_passed = |cells: CellBox| {
+            let from = |spot: Spot| octile.to_box(spot.cell(), cells);
+            let exits = links.iter().map(|edge| edge.cost.saturating_add(from(edge.to.spot)));
+            let entries = links.iter().map(|edge| edge.cost.saturating_add(from(edge.from.spot)));
+            let there = exits.fold(from(self.reach.start.spot), Cost::min);
+            let nearest = self.goal.spots.nearest_to(Spot::centre_of(cells.low).doubled());
+            let onward = entries.fold(from(Spot::new(nearest.x, nearest.y)), Cost::min);
+            there.saturating_add(onward) <= ceiling.saturating_add(4 * octile.diagonal())
+        };
+        ground.narrow_marks_where(&may_be_passed, watchdog)
     }
 
     /// Searches as if every open cell cost the same, which ignores soft obstacles and visits.
@@ -137,7 +160,7 @@ impl Search<'_> {
         let numbering = Numbering::new(ground.frame);
         let heuristic = &Heuristic::new(octile, self.goal, link_edges);
         let stops = has_links.then(|| LinkStops::new(link_edges, heuristic));
-        let marks = ground.narrow_marks(watchdog)?;
+        let marks = self.narrow_marks(watchdog)?;
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let (stops, unmarked) = (stops.as_ref(), unmarked.as_ref());
         let graph = Jps { cells: &ground.open, numbering, octile, goal: self.goal, stops, unmarked };
@@ -168,7 +191,7 @@ impl Search<'_> {
     /// Searches with plain A*, which honours every cost.
     fn over_single_steps(&mut self, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let Self { reach: &Reach { ground, start, .. }, goal, link_edges, max_expansions, .. } = *self;
-        let marks = ground.narrow_marks(watchdog)?;
+        let marks = self.narrow_marks(watchdog)?;
         let unmarked = marks.as_ref().map(NarrowMarks::unmarked);
         let (unmarked, ceiling) = (unmarked.as_ref(), self.scratch.ceiling.unwrap_or(Cost::MAX));
         let query =

@@ -175,11 +175,12 @@ impl Game {
     fn weighted_length(&self, route: &RouteResponse, request: &RouteRequest, soft: &[(Area, f64)]) -> f64 {
         let is_raining = request.world.as_ref().unwrap().flags.contains(&"rain".to_owned());
         let factor = |x: f64, y: f64| {
-            let cell = (x as i32, y as i32);
-            let terrain = match self.cells[y as usize][x as usize] {
+            let cell = (x.floor() as i32, y.floor() as i32);
+            // The puddle may reach beyond the mask.
+            let terrain = match self.cells.get(y as usize).and_then(|row| row.get(x as usize)) {
                 _ if is_raining && holds(self.puddle, cell) => self.mud,
-                'm' => self.mud,
-                'r' => self.road,
+                Some('m') => self.mud,
+                Some('r') => self.road,
                 _ => 1.,
             };
             let visits = request
@@ -241,7 +242,7 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
     // Each item is the fast route over the exact one, by `cost` and by weighted length.
     let (mut ratios, mut complaints) = (Vec::<[f64; 2]>::new(), Vec::new());
     let (mut partial, mut short, mut hops) = (0, 0, 0);
-    for (seed, mut random) in seeds_and(24, [114, 222, 898]) {
+    for (seed, mut random) in seeds_and(24, [114, 222, 898, 1433, 2258, 2299, 3290, 5630, 13220, 15355]) {
         let game = Game::new(&mut random);
         for number in 0..16 {
             let (mut request, soft) = game.request(&mut random);
@@ -285,13 +286,17 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
                 &RouteRequest { smoothing: Smoothing::None.into(), ..request.clone() },
             );
             let cells = cells.unwrap().waypoints;
-            if cells.len() <= 32 && cells.iter().all(|waypoint| waypoint.movement() != Movement::Link) {
+            // A jump counts as the cells that it spans.
+            let span = |leg: &[Waypoint]| (leg[1].x - leg[0].x).abs().max((leg[1].y - leg[0].y).abs());
+            let jumps = cells.windows(2).filter(|leg| leg[1].movement() == Movement::Jump);
+            let steps = cells.len() + jumps.map(|leg| span(leg) as usize - 1).sum::<usize>();
+            if steps <= 32 && cells.iter().all(|waypoint| waypoint.movement() != Movement::Link) {
                 expect(
                     fast.cost <= exact.cost + 1e-6,
                     &format!("a short route costs {}, not {}", fast.cost, exact.cost),
                 );
                 short += 1;
-            } else {
+            } else if exact.cost > 0. {
                 let [ours, best] = [&fast, &exact].map(|route| game.weighted_length(route, &request, &soft));
                 let both = [fast.cost / exact.cost, ours / best];
                 // Either search may return any of many equally cheap paths. Smoothing shortens four-way ones by anything up to
