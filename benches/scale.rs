@@ -2,19 +2,28 @@
 
 use anyhow::{Context, Result, ensure};
 use footpath::proto::rebuild_grid_request::Change;
-use footpath::proto::{Mask, Patch, RebuildGridRequest, WalkArea};
+use footpath::proto::{Mask, Patch, RebuildGridRequest, Search, WalkArea};
 use footpath::{Limits, read_scenes};
 use support::{Built, Cell, Map, build, navigator, race};
 
 const QUERIES: usize = 40;
 
-/// Prints a row of the table. The routes are between random open cells.
-fn measure(label: &str, mut map: Map, side: i32, is_open: impl Fn(Cell) -> bool) -> Result<Built> {
+/// Prints a row of the table. The fast search gets terrain too. The routes are between random open cells.
+fn measure(
+    label: &str,
+    (mut map, search): (Map, Search),
+    side: i32,
+    is_open: impl Fn(Cell) -> bool,
+) -> Result<Built> {
     (map.columns, map.rows) = (side, side);
     map.open = (0..side).flat_map(|y| (0..side).map(move |x| (x, y))).map(is_open).collect();
     let row = |cells: &[bool]| cells.iter().map(|&open| if open { '.' } else { '#' }).collect();
     map.area().mask =
         Some(Mask { rows: map.open.chunks(side as usize).map(row).collect(), ..Default::default() });
+    if search == Search::Fast {
+        map.add_patches()?;
+        map.profile().set_search(search);
+    }
     let mut random = fastrand::Rng::with_seed(1);
     map.queries =
         (0..QUERIES).map(|_| (map.random_cell(&mut random), map.random_cell(&mut random))).collect();
@@ -55,18 +64,24 @@ fn main() -> Result<()> {
         let tile = Map::load(name)?;
         for side in [1024, 2048, 4096] {
             let is_open = |(x, y): Cell| tile.is_open((x % tile.columns, y % tile.rows));
-            let built = measure(&format!("{name}, tiled"), Map::load(name)?, side, is_open)?;
+            let built = measure(&format!("{name}, tiled"), (Map::load(name)?, Search::Exact), side, is_open)?;
             is_within_target &= side > 1024 || (built.millis <= 300.0 && built.peak_bytes <= 32_000_000);
         }
     }
+    let tile = Map::load("Berlin_0_1024")?;
+    for side in [1024, 2048, 4096] {
+        let is_open = |(x, y): Cell| tile.is_open((x % tile.columns, y % tile.rows));
+        let map = (Map::load("Berlin_0_1024")?, Search::Fast);
+        measure("Berlin_0_1024, tiled, with terrain and the fast search", map, side, is_open)?;
+    }
     for side in [1024, 4096] {
-        measure("A pillar in every other cell", Map::load("Aurora")?, side, |(x, y)| {
+        measure("A pillar in every other cell", (Map::load("Aurora")?, Search::Exact), side, |(x, y)| {
             x % 2 == 0 || y % 2 == 0
         })?;
     }
     for side in [1024, 4096] {
         let is_open = |(x, y): Cell| fastrand::Rng::with_seed((y * side + x) as u64).u32(..1000) != 0;
-        measure("A pillar in one cell of 1,000", Map::load("Aurora")?, side, is_open)?;
+        measure("A pillar in one cell of 1,000", (Map::load("Aurora")?, Search::Exact), side, is_open)?;
     }
     let rebuild = playground_rebuild()?;
     println!("\nA rebuild of the playground takes {rebuild:.0} µs.");

@@ -11,6 +11,8 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// Costs are compared with this relative tolerance, so that a straight line never seems to cost more than its
 /// two halves.
 const ROUNDING: f64 = 1e-9;
+/// A shortcut from the start may leave out up to this many turns at once.
+const MOST_TURNS_BACK: usize = 6;
 
 impl Ground<'_> {
     /// Fills `points` with a polyline, in cells, that replaces a walk. `turns` is scratch.
@@ -35,7 +37,30 @@ impl Ground<'_> {
                 .spend(pull_string(&self.open, turns, points, |new, old| self.costs_no_more(new, old)))?;
         }
         points.push(self.frame.in_cells(walk.to.point));
-        self.drop_needless_turns(points, watchdog)
+        self.drop_needless_turns(points, watchdog)?;
+        if self.has_uniform_cost() { Ok(()) } else { self.drop_turning_back(points, watchdog) }
+    }
+
+    /// Goes straight from the start to a point that the first leg leads away from, if that costs no more. A straight line over
+    /// costly ground can be cheaper than any steps. A character that asks again on such a line must not be sent back.
+    fn drop_turning_back(&self, points: &mut Vec<Vec2>, watchdog: &mut Watchdog) -> Result<(), Interrupted> {
+        let start = points[0];
+        for last in (2..points.len().min(MOST_TURNS_BACK + 2)).rev() {
+            let end = points[last];
+            if start.to(points[1]).dot(start.to(end)) >= 0.0 {
+                continue;
+            }
+            watchdog.spend(self.smoothing_work(start, end))?;
+            let old = || points[..=last].windows(2).map(|leg| self.segment_cost(leg[0], leg[1])).sum();
+            if self
+                .cost_if_safe(start, end)
+                .is_some_and(|new| self.is_no_costlier((new, start.distance(end)), old))
+            {
+                points.drain(1..last);
+                return self.drop_needless_turns(points, watchdog);
+            }
+        }
+        Ok(())
     }
 
     /// Removes each point whose neighbours can be joined legally and at no more cost. Each removal tests the

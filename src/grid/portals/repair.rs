@@ -14,7 +14,7 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// A detour leaves the path this many steps before a spoilt stretch, and joins it as many after.
 const RUN_UP: usize = 3;
-/// It leaves from the start itself if that is within this many steps. Otherwise a character that was already on the detour,
+/// It leaves from the start itself if that is within this many cells. Otherwise a character that was already on the detour,
 /// and asked again, could be sent back to where it leaves the path.
 const NEAR_THE_START: usize = 16;
 /// A stretch of more steps than this is not repaired.
@@ -93,6 +93,11 @@ impl Repairer {
             return Ok(Cost::MAX);
         }
         let extra = total_cost(&self.repaired[first..]).saturating_sub(total_cost(old));
+        // A character that begins by stepping away may be given another path from there, which leads it straight back.
+        let distance = |spot: Spot| ground.rules.octile.between(spot.cell(), to.cell());
+        if first == 1 && extra > 0 && distance(self.repaired[first].to) > distance(from) {
+            return Ok(Cost::MAX);
+        }
         let last = self.repaired.len() - 1;
         [first - 1, last].into_iter().for_each(|index| self.repaired[index].is_joint = true);
         Ok(extra)
@@ -135,9 +140,11 @@ fn next_spoilt_stretch(ground: &Ground, steps: &[Step], first: usize) -> Option<
         first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
     let can_include = |index: usize| steps.get(index).is_some_and(|step| step.kind != StepKind::Link);
     let (mut start, mut end, mut last_bad) = (bad, bad + 1, bad);
+    let is_near_start = bad <= 2 * NEAR_THE_START
+        && CellBox::of(steps[0].to.cell()).grown(NEAR_THE_START as i32).contains(steps[bad].to.cell());
     while start > first
         && can_include(start - 1)
-        && (start + RUN_UP > bad || bad <= NEAR_THE_START || !steps[start - 1].to.is_centre())
+        && (start + RUN_UP > bad || is_near_start || !steps[start - 1].to.is_centre())
     {
         start -= 1;
     }

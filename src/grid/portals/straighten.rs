@@ -41,11 +41,18 @@ impl Straightener {
         let (mut done, costly) = (0, (total_cost(steps) / COSTLY_SHARE).max(2 * STRAIGHT));
         for joint in (0..steps.len()).filter(|&index| steps[index].is_joint) {
             let is_whole = |step: &&Step| step.kind == StepKind::Whole;
-            // A window takes in the start if it can, so that a character that asks again is shown the same way.
-            let reach = if joint <= 2 * REACH { joint } else { REACH };
-            let before = steps[..=joint].iter().rev().take(reach).take_while(is_whole).count();
             let after = steps[joint + 1..].iter().take(REACH).take_while(is_whole).count();
             let end = joint + after + 1;
+            // A window takes in the start if it can, so that a character that asks again is shown the same way. That goes by
+            // distance, which falls along the new walk, where the count of the old steps may grow.
+            let is_by_start = joint <= 2 * ROWS && {
+                let [first, second] =
+                    Walks::between(steps[0].to.cell(), steps[end - 1].to.cell(), ground.rules.four_way)
+                        .counts;
+                first + second < ROWS
+            };
+            let reach = if is_by_start { joint } else { REACH };
+            let before = steps[..=joint].iter().rev().take(reach).take_while(is_whole).count();
             if end > done {
                 self.straight.extend_from_slice(&steps[done..end]);
                 done = end;
@@ -89,6 +96,9 @@ fn straighten_end(
         return Ok(());
     }
     let walks = Walks::between(from.cell(), to.cell(), ground.rules.four_way);
+    if walks.counts[0] + walks.counts[1] >= ROWS {
+        return Ok(());
+    }
     // Steps that go straight to their end on ground of one cost can hardly be bettered.
     let costs = ground.step_costs(to.cell());
     let parts = [(costs[0], walks.counts[0]), (costs[usize::from(walks.is_diagonal())], walks.counts[1])];

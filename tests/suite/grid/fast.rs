@@ -331,7 +331,7 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
 #[test]
 fn a_character_that_asks_for_a_fast_route_on_every_tick_arrives() {
     let (mut arrivals, mut stuck) = (0, Vec::new());
-    for (seed, mut random) in seeds_and(12, [71, 328]) {
+    for (seed, mut random) in seeds_and(12, [71, 328, 21073, 21372, 22845, 22975]) {
         let game = Game::new(&mut random);
         for number in 0..4 {
             let ((request, _), speed) = (game.request(&mut random), 0.4 + 2. * random.f64());
@@ -352,7 +352,7 @@ fn a_character_that_asks_for_a_fast_route_on_every_tick_arrives() {
 #[test]
 fn a_character_between_two_equal_ways_takes_one_of_them() {
     let mut stuck = Vec::new();
-    for (seed, mut random) in seeds_and(8, [192]) {
+    for (seed, mut random) in seeds_and(8, [192, 21412, 23505]) {
         let wall = [random.i32(8..24), random.i32(20..36), random.i32(24..80), random.i32(1..8)];
         let area = json!({
             "walkable": [shape([0, 0, 112, 70], json!({})), shape([0, 69, 1, 1], json!({"terrain": "m"}))],
