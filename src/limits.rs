@@ -5,6 +5,11 @@ use crate::field::{Fault, Field};
 /// The line-of-sight test is exact, and a cell's number fits 32 bits, up to this side.
 const LONGEST_SIDE: usize = 32_768;
 
+/// The grid of a scene of surfaces may have this many times `max_cells`.
+const SURFACE_CELLS_FACTOR: usize = 8;
+/// Such a scene may take `max_drawing_work` for every so many of its cells.
+const CELLS_PER_SURFACE_WORK: usize = 1 << 23;
+
 /// Up to here a double resolves a ten-thousandth of a unit.
 pub(crate) const FARTHEST_COORDINATE: f64 = 1e12;
 
@@ -19,7 +24,8 @@ pub(crate) const FARTHEST_COORDINATE: f64 = 1e12;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The most cells in a grid, and the most floors in a scene of surfaces. The default is 4096 x 4096.
+    /// The most cells in a grid. A scene of surfaces may have eight times as many, since its plain ground takes little memory.
+    /// This also bounds the floors that are compiled at once, and those that are not plain. The default is 4096 x 4096.
     pub max_cells: usize,
     /// The most cells along one side of a grid. The default is 16,384, and it may be at most 32,768.
     pub max_side: usize,
@@ -54,7 +60,7 @@ pub struct Limits {
     /// The farthest that a coordinate may be from zero. The default is 10^9, and it may be at most 10^12.
     pub max_coordinate: f64,
     /// The most work that rasterising all the shapes of a scene may take, in units of very roughly a
-    /// nanosecond. The default is 10^9.
+    /// nanosecond. A scene of surfaces gets this much for every 2^23 cells. The default is 10^9.
     pub max_drawing_work: u64,
     /// The most search nodes that one query may expand. The default is more than any grid has.
     pub max_expansions: u32,
@@ -112,6 +118,16 @@ impl Limits {
             return Err(Field::top("max_expansions").invalid("must be at least 1"));
         }
         Ok(())
+    }
+
+    /// Returns these limits as they apply to the grid of a scene of surfaces.
+    pub(crate) fn for_surfaces(&self) -> Self {
+        Self { max_cells: self.max_cells.saturating_mul(SURFACE_CELLS_FACTOR), ..self.clone() }
+    }
+
+    /// Returns the most drawing work for a scene of surfaces whose grid has so many cells.
+    pub(crate) fn surface_work(&self, cells: usize) -> u64 {
+        self.max_drawing_work.saturating_mul(cells.div_ceil(CELLS_PER_SURFACE_WORK).max(1) as u64)
     }
 
     /// Checks a grid's size. The counts are doubles because a bad scene can ask for more cells than an

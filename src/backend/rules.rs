@@ -6,7 +6,7 @@ use crate::scene::{Area, Jump, Profile, WALL};
 use crate::search::Cost;
 use crate::search::octile::{Octile, STRAIGHT};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Rules {
     pub terrains: TerrainRules,
     /// This holds [`Self::step_costs`] for each terrain. Where all cost alike, any index gives that cost.

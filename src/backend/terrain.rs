@@ -3,7 +3,7 @@
 use crate::scene::{Area, Profile, Terrain};
 
 /// How a profile treats one terrain. The default is the rule of the wall.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TerrainRule {
     pub can_enter: bool,
     pub can_jump_over: bool,
@@ -13,7 +13,7 @@ pub struct TerrainRule {
 }
 
 /// The rule of each terrain, by its number in the walk area.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct TerrainRules(Vec<TerrainRule>);
 
 impl TerrainRules {

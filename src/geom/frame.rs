@@ -65,6 +65,21 @@ impl CellBox {
         self.low.y..self.high.y + 1
     }
 
+    /// Returns a cell's index in an array of the box's cells, row after row.
+    #[inline]
+    pub fn index(self, cell: Cell) -> usize {
+        (cell.y - self.low.y) as usize * self.columns().len() + (cell.x - self.low.x) as usize
+    }
+
+    pub fn cell_count(self) -> usize {
+        self.columns().len() * self.rows().len()
+    }
+
+    /// Lists the cells, row after row.
+    pub fn cells(self) -> impl Iterator<Item = Cell> + Clone {
+        self.rows().flat_map(move |y| self.columns().map(move |x| Cell::new(x, y)))
+    }
+
     pub const fn transposed(self) -> Self {
         Self { low: self.low.transposed(), high: self.high.transposed() }
     }

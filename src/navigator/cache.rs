@@ -25,8 +25,8 @@ pub struct Key {
     variant: u64,
     profile: u64,
     layout: Layout,
-    /// The numbers of the flags that are set and that some shape depends on. It is empty for a grid of cells,
-    /// which is compiled once for all flags.
+    /// The numbers of the flags that are set and that some shape depends on. It is empty except for walk boxes,
+    /// since the other kinds are compiled once for all flags.
     flags: Vec<usize>,
 }
 
@@ -40,6 +40,20 @@ impl Key {
             Vec::new()
         };
         Self { variant: variant.id, profile: profile.id, layout: scene.layout, flags }
+    }
+
+    /// Lists the keys of the named variant with any profile, and of the named profile with any variant. There are none unless the
+    /// scene has surfaces, since only those can share anything.
+    pub fn of_relatives<'a>(
+        scene: &'a Scene,
+        variant: &str,
+        profile: &str,
+    ) -> impl Iterator<Item = Self> + use<'a> {
+        let (variant, profile) = (scene.variants.get(variant), scene.profiles.get(profile));
+        let of_variant = scene.profiles.values().filter_map(move |profile| Some((variant?, profile)));
+        let of_profile = scene.variants.values().filter_map(move |variant| Some((variant, profile?)));
+        let all = of_variant.chain(of_profile).take_while(|_| matches!(scene.layout, Layout::Surfaces(_)));
+        all.map(|(variant, profile)| Self::new(scene, variant, profile, &[]))
     }
 }
 
@@ -109,6 +123,12 @@ impl GridCache {
         entry.grid.get().cloned()
     }
 
+    /// Returns the cached surfaces of a scene that a variant and a profile could share tiles with. This does not count as a use.
+    pub fn relatives(&self, scene: &Scene, variant: &str, profile: &str) -> Vec<Arc<Compiled>> {
+        let cached = |key: Key| self.entries.get(&key)?.grid.get()?.clone().ok();
+        Key::of_relatives(scene, variant, profile).filter_map(cached).collect()
+    }
+
     /// Returns whether the grid is cached or being compiled. This does not count as a use.
     pub fn has(&self, key: &Key) -> bool {
         self.entries.contains_key(key)
@@ -141,7 +161,7 @@ impl GridCache {
         self.entries.remove(key);
     }
 
-    /// Removes these keys, which must have no flags. For walk boxes and surfaces it also removes their grids
+    /// Removes these keys, which must have no flags. For walk boxes it also removes their grids
     /// for every set of flags.
     pub fn remove_all(&self, keys: Vec<Key>) {
         debug_assert!(keys.iter().all(|key| key.flags.is_empty()));

@@ -98,8 +98,15 @@ impl Navigator {
                 profile = profile.name,
                 "compiling a grid that is not in the cache"
             );
-            Compiled::new(scene, variant, profile, &world.flags, &self.limits, &mut Watchdog::unlimited())
-                .map(Arc::new)
+            let earlier = self.grids.relatives(scene, &variant.name, &profile.name);
+            Compiled::new(
+                (scene, variant, profile),
+                &world.flags,
+                &earlier,
+                &self.limits,
+                &mut Watchdog::unlimited(),
+            )
+            .map(Arc::new)
         });
         self.grids.trim();
         grid.map(Some)

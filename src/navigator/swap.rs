@@ -7,7 +7,6 @@ use super::Navigator;
 use super::cache::Key;
 use super::registry::{SceneWriter, Snapshot};
 use crate::error::Error;
-use crate::limits::Limits;
 use crate::proto::GridSummary;
 use crate::query::{Compiled, Figures, Selection};
 use crate::scene::{DEFAULT_NAME, Profile, Scene, Variant, World};
@@ -84,7 +83,12 @@ impl Staged<'_> {
         let grid =
             match self.navigator.grids.get(&Key::new(scene, variant, profile, &[])).filter(|_| may_reuse) {
                 Some(grid) => grid?,
-                None => self.compiled.add(scene, variant, profile, &self.navigator.limits, watchdog)?,
+                None => self.compiled.add(
+                    (scene, variant, profile),
+                    self.old.as_deref(),
+                    self.navigator,
+                    watchdog,
+                )?,
             };
         let world = World::default();
         let selection = Selection { scene, variant, revision: 0 };
@@ -102,7 +106,12 @@ impl Staged<'_> {
                 && self.navigator.grids.has(&old_key)
                 && !self.compiled.grids.contains_key(&key)
             {
-                self.compiled.add(scene, variant, profile, &self.navigator.limits, watchdog)?;
+                self.compiled.add(
+                    (scene, variant, profile),
+                    self.old.as_deref(),
+                    self.navigator,
+                    watchdog,
+                )?;
             }
         }
         Ok(watchdog.check()?)
@@ -132,13 +141,18 @@ impl Staged<'_> {
 impl StagedGrids {
     fn add(
         &mut self,
-        scene: &Scene,
-        variant: &Variant,
-        profile: &Profile,
-        limits: &Limits,
+        input @ (scene, variant, profile): (&Scene, &Variant, &Profile),
+        old: Option<&Snapshot>,
+        navigator: &Navigator,
         watchdog: &mut Watchdog,
     ) -> Result<Arc<Compiled>, Error> {
-        let grid = Arc::new(Compiled::new(scene, variant, profile, &[], limits, watchdog)?);
+        let mut earlier =
+            old.map_or(Vec::new(), |old| navigator.grids.relatives(&old.scene, &variant.name, &profile.name));
+        earlier.extend(
+            Key::of_relatives(scene, &variant.name, &profile.name)
+                .filter_map(|key| self.grids.get(&key).cloned()),
+        );
+        let grid = Arc::new(Compiled::new(input, &[], &earlier, &navigator.limits, watchdog)?);
         if let Some(free_bytes) = self.free_bytes.checked_sub(grid.size_in_bytes()) {
             self.free_bytes = free_bytes;
             self.grids.insert(Key::new(scene, variant, profile, &[]), Arc::clone(&grid));

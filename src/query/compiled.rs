@@ -1,5 +1,7 @@
 //! The back ends, in one closed enum.
 
+use std::sync::Arc;
+
 use super::{Query, Selection, View};
 use crate::error::Error;
 use crate::geom::Vec2;
@@ -17,7 +19,7 @@ pub enum Compiled {
     Grid(Box<Grid>),
     /// Walk boxes are compiled for one set of flags.
     Mesh(Box<Mesh>),
-    /// Surfaces are compiled for one set of flags.
+    /// Surfaces serve any flags.
     Surface(Box<Surface>),
 }
 
@@ -29,12 +31,11 @@ pub enum MatchOverlay<'a> {
 }
 
 impl Compiled {
-    /// Compiles a variant. `flags` says, by number, which flags are set.
+    /// Compiles a variant. `flags` says, by number, which flags are set. Surfaces share what they can with one of `earlier`.
     pub fn new(
-        scene: &Scene,
-        variant: &Variant,
-        profile: &Profile,
+        (scene, variant, profile): (&Scene, &Variant, &Profile),
         flags: &[bool],
+        earlier: &[Arc<Self>],
         limits: &Limits,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
@@ -45,9 +46,20 @@ impl Compiled {
             Layout::Boxes(plan) => {
                 Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, watchdog)?.into())
             }
-            Layout::Surfaces(frame) => Self::Surface(
-                Surface::compile(&variant.area, frame, profile, flags, limits, watchdog)?.into(),
-            ),
+            Layout::Surfaces(frame) => {
+                let surfaces = earlier.iter().filter_map(|other| {
+                    if let Self::Surface(surface) = &**other { Some(&**surface) } else { None }
+                });
+                Self::Surface(
+                    Surface::compile(
+                        (&variant.area, frame, profile),
+                        &Vec::from_iter(surfaces),
+                        limits,
+                        watchdog,
+                    )?
+                    .into(),
+                )
+            }
         })
     }
 

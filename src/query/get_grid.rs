@@ -16,8 +16,8 @@ use crate::scene::{Fall, Layout, Scene, Terrain, values};
 use crate::watchdog::Watchdog;
 
 impl Query for GetGridRequest {
-    /// This is the window, in world units.
-    type Checked = Option<Extent>;
+    /// This is the window in world units, and the most cells that it may hold.
+    type Checked = (Option<Extent>, usize);
     type Response = GetGridResponse;
 
     fn address(&self) -> Address<'_> {
@@ -25,23 +25,34 @@ impl Query for GetGridRequest {
         Address { scene, variant, profile, world: world.as_ref(), ignore: &[] }
     }
 
-    fn check(&self, limits: &Limits) -> Result<Option<Extent>, Error> {
-        Ok(self
-            .window
-            .as_ref()
-            .map(|window| values::rect(window, &Field::top("window"), limits))
-            .transpose()?)
+    fn check(&self, limits: &Limits) -> Result<Self::Checked, Error> {
+        Ok((
+            self.window
+                .as_ref()
+                .map(|window| values::rect(window, &Field::top("window"), limits))
+                .transpose()?,
+            limits.max_cells,
+        ))
     }
 
     fn answer<G: Backend>(
         &self,
-        &window: &Option<Extent>,
+        &(window, max_cells): &Self::Checked,
         view: &View<G>,
         watchdog: &mut Watchdog,
     ) -> Result<GetGridResponse, Error> {
         let (area, layout) = (&view.variant.area, &view.scene.layout);
         let framing =
             Framing { area, window, has_terrain: self.with_terrain, has_islands: self.with_islands };
+        if let Layout::Surfaces(frame) = layout {
+            let cells = Field::top("window").at_most(
+                framing.cells_of(frame).cell_count(),
+                "cells",
+                max_cells,
+                "max_cells",
+            );
+            cells.map_err(|fault| fault.advise("ask for a smaller window"))?;
+        }
         let Picture { window, walkable, terrain, islands, floors, boxes } =
             view.ground.picture(&framing, watchdog)?;
         let terrain_name = |terrain: Terrain| area.terrains.name(terrain).to_owned();

@@ -43,7 +43,7 @@ pub fn frame<'a>(
         let things = "cells under shapes that depend on flags";
         areas_field.at_most(cells as usize, things, limits.max_overlay_cells, "max_overlay_cells")?;
     }
-    check_work(work, areas_field, limits).map(|()| frame)
+    check_work(work, limits.max_drawing_work, areas_field).map(|()| frame)
 }
 
 pub fn cell_size(size: f64, scene_field: &Field, limits: &Limits) -> Result<f64, Fault> {
@@ -82,13 +82,14 @@ fn checked(
     check_distance_from_zero(&frame, field, limits).map(|()| frame)
 }
 
-pub fn check_work(work: u64, field: &Field, limits: &Limits) -> Result<(), Fault> {
-    if work <= limits.max_drawing_work {
+/// Fails if `work` is past `most`, which is `max_drawing_work` or a multiple of it.
+pub fn check_work(work: u64, most: u64, field: &Field) -> Result<(), Fault> {
+    if work <= most {
         return Ok(());
     }
     let amount = format!("{work} units of work to draw the shapes");
     Err(field
-        .past_limit(amount, limits.max_drawing_work, "max_drawing_work")
+        .past_limit(amount, most, "max_drawing_work")
         .advise("use fewer large shapes, or a larger cell_size"))
 }
 

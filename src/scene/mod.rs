@@ -87,7 +87,7 @@ impl Layout {
     /// Tells whether each set of flags is compiled on its own, rather than laid over one compiled grid.
     #[inline]
     pub fn compiles_flags(&self) -> bool {
-        !matches!(self, Self::Cells(_))
+        matches!(self, Self::Boxes(_))
     }
 
     /// Chooses the layout that holds all the variants. An error that comes from what they draw names `areas_field`.
@@ -131,6 +131,7 @@ pub struct Scene {
 pub struct Variant {
     /// The id is unique in the process, so that it can stand for the contents in a cache key.
     pub id: u64,
+    pub name: String,
     pub area: Area,
     /// These are the numbers of the flags that its shapes depend on, in rising order.
     pub shape_flags: Vec<usize>,
@@ -145,11 +146,23 @@ fn next_id() -> u64 {
 }
 
 impl Variant {
-    fn new(message: proto::WalkArea, field: &Field, reader: &mut AreaReader) -> Result<Arc<Self>, Fault> {
+    fn new(
+        name: &str,
+        message: proto::WalkArea,
+        field: &Field,
+        reader: &mut AreaReader,
+    ) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
         let conditions = area.shapes().map(|shape| shape.condition).chain(area.structure.conditions());
         let shape_flags = Vec::from_iter(BTreeSet::from_iter(conditions.flat_map(Condition::flags)));
-        Ok(Arc::new(Self { id: next_id(), area, shape_flags, encoded_bytes: message.encoded_len(), message }))
+        Ok(Arc::new(Self {
+            id: next_id(),
+            name: name.to_owned(),
+            area,
+            shape_flags,
+            encoded_bytes: message.encoded_len(),
+            message,
+        }))
     }
 }
 
@@ -195,7 +208,7 @@ impl Scene {
         limits: &Limits,
     ) -> Result<Self, Fault> {
         values::name(name, &Field::top("variant"))?;
-        let variant = Variant::new(message, field, &mut AreaReader::new(self.space, limits))?;
+        let variant = Variant::new(name, message, field, &mut AreaReader::new(self.space, limits))?;
         self.check_area(&variant.message, &variant.area, field)?;
         self.variants.insert(name.to_owned(), variant);
         Field::top("variant").at_most(
@@ -354,7 +367,7 @@ fn read_variants(
     let mut variants = BTreeMap::new();
     for (name, message) in messages {
         values::name(&name, &field.member(&name))?;
-        let variant = Variant::new(message, &field.member(&name), &mut reader)?;
+        let variant = Variant::new(&name, message, &field.member(&name), &mut reader)?;
         variants.insert(name, variant);
     }
     Ok(variants)

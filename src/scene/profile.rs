@@ -38,7 +38,7 @@ pub struct Profile {
 }
 
 /// The measures of a character that decide where on surfaces it can walk. Lengths are in world units.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Build {
     pub height: f64,
     /// The slope is in degrees from level.
@@ -66,7 +66,7 @@ impl Build {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Jump {
     pub max_cells: u32,
     /// A jump costs its length times this factor.

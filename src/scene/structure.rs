@@ -1,6 +1,6 @@
 //! The validated quads, walls and meshes of a walk area. They are kept with z up, whatever the scene's axes.
 
-use super::names::{Condition, Flags, Terrain, Terrains};
+use super::names::{Condition, Flags, Terrain, Terrains, WALL};
 use super::{MOST_WARNINGS, piece, values};
 use crate::field::{Fault, Field};
 use crate::geom::{Space, Vec3};
@@ -15,7 +15,7 @@ pub struct Structure {
     /// The meshes come first, and then the quads. Of two sheets in one plane, the later is on top.
     pub sheets: Vec<Sheet>,
     pub walls: Vec<Wall>,
-    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// A mesh or a quad.
@@ -26,6 +26,8 @@ pub struct Sheet {
     /// Warnings give positions in these axes, which are the scene's own.
     pub space: Space,
     pub is_quad: bool,
+    /// Whether none of its triangles is ground, however flat.
+    pub is_wall: bool,
     pub vertices: Vec<Vec3>,
     /// Each triangle has some area, and is anticlockwise as seen from its front.
     pub triangles: Vec<[u32; 3]>,
@@ -63,12 +65,23 @@ impl Structure {
             let field = list.item(index);
             values::optional_name(&mesh.name, &field.member("name"))?;
             let vertices = vertices(mesh, space, &field.member("vertices"), limits)?;
-            let (label, terrain) = (piece("meshes", index, &mesh.name), terrains.number("", &field)?);
-            let (triangles, slivers, condition) = (Vec::new(), Vec::new(), Condition::ALWAYS);
-            let mut sheet =
-                Sheet { label, space, is_quad: false, vertices, triangles, slivers, terrain, condition };
-            let warning = sheet.take_triangles(&mesh.indices, &field.member("indices"))?;
-            structure.warnings.extend(warning.filter(|_| structure.warnings.len() < MOST_WARNINGS));
+            let (label, terrain) =
+                (piece("meshes", index, &mesh.name), mesh_terrain(mesh, terrains, &field)?);
+            let (triangles, slivers, is_wall) = (Vec::new(), Vec::new(), mesh.wall());
+            let condition = flags.condition(mesh.when(), mesh.unless(), &field)?;
+            let mut sheet = Sheet {
+                label,
+                space,
+                is_quad: false,
+                is_wall,
+                vertices,
+                triangles,
+                slivers,
+                terrain,
+                condition,
+            };
+            let note = sheet.take_triangles(&mesh.indices, &field.member("indices"))?;
+            structure.notes.extend(note.filter(|_| structure.notes.len() < MOST_WARNINGS));
             structure.sheets.push(sheet);
         }
         let list = field.member("surfaces");
@@ -86,6 +99,7 @@ impl Structure {
                 label: piece("surfaces", index, &quad.name),
                 space,
                 is_quad: true,
+                is_wall: false,
                 vertices: corners[..4].to_vec(),
                 triangles: if faces_up { vec![[0, 1, 3], [0, 3, 2]] } else { vec![[0, 3, 1], [0, 2, 3]] },
                 slivers: Vec::new(),
@@ -97,7 +111,7 @@ impl Structure {
         for (index, wall) in message.walls.iter().enumerate() {
             let field = list.item(index);
             values::optional_name(&wall.name, &field.member("name"))?;
-            let size = space.exchange(wall_size(wall, &field.member("size"), limits)?);
+            let size = space.exchange(box_size(wall.size, &field.member("size"), limits)?);
             structure.walls.push(Wall {
                 corners: box_corners((wall.center, wall.rotation), size, space, &field, limits)?,
                 condition: flags.condition(&wall.when, &wall.unless, &field)?,
@@ -112,7 +126,7 @@ impl Structure {
 }
 
 impl Sheet {
-    /// Adds the triangles that have an area, and returns a warning if it skips any.
+    /// Adds the triangles that have an area, and returns a note if it skips any.
     fn take_triangles(&mut self, indices: &[u32], field: &Field) -> Result<Option<String>, Fault> {
         let (triangles, count) = (whole_triples(indices, "triangle", field)?, self.vertices.len());
         if let Some(index) = indices.iter().position(|&vertex| vertex as usize >= count) {
@@ -140,6 +154,18 @@ impl Sheet {
     }
 }
 
+fn mesh_terrain(
+    mesh: &proto::TriangleMesh,
+    terrains: &mut Terrains,
+    field: &Field,
+) -> Result<Terrain, Fault> {
+    match (mesh.wall(), mesh.terrain()) {
+        (true, "") => Ok(WALL),
+        (true, _) => Err(field.member("terrain").invalid("a mesh that is a wall has none")),
+        (false, name) => terrains.number(name, &field.member("terrain")),
+    }
+}
+
 fn whole_triples<'a, T>(numbers: &'a [T], thing: &str, field: &Field) -> Result<&'a [[T; 3]], Fault> {
     match numbers.as_chunks() {
         (triples @ [_, ..], []) => Ok(triples),
@@ -160,15 +186,15 @@ fn vertices(
     Ok(triples.iter().map(|&[x, y, z]| space.exchange(Vec3::new(x, y, z))).collect())
 }
 
-/// Checks a wall's size, and returns it in the scene's own axes.
-fn wall_size(wall: &proto::Wall, field: &Field, limits: &Limits) -> Result<Vec3, Fault> {
-    let size = wall.size.ok_or_else(|| field.invalid("is required: give its x, y and z"))?;
+/// Checks a box's size, and returns it in the scene's own axes.
+pub fn box_size(size: Option<proto::Point>, field: &Field, limits: &Limits) -> Result<Vec3, Fault> {
+    let size = size.ok_or_else(|| field.invalid("is required: give its x, y and z"))?;
     let length = |value: f64, axis: &str| values::length(value, &field.member(axis), limits);
     Ok(Vec3::new(length(size.x, "x")?, length(size.y, "y")?, length(size.z, "z")?))
 }
 
 /// Returns the corners of a turned box, in the order of [`Wall::corners`]. Both they and `size` have z up.
-fn box_corners(
+pub fn box_corners(
     (centre, rotation): (Option<proto::Point>, Option<proto::Point>),
     size: Vec3,
     space: Space,

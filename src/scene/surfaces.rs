@@ -11,7 +11,7 @@ const WALL_FACES: f64 = 6.0;
 /// A triangle or a wall's face costs this many units of drawing work in each cell that it touches.
 const CELL_WORK: f64 = 16.0;
 
-fn needs_surfaces(field: &Field) -> Fault {
+pub fn needs_surfaces(field: &Field) -> Fault {
     field.invalid("is only for scenes in three dimensions; set the scene's kind to \"surfaces\"")
 }
 
@@ -73,7 +73,7 @@ pub fn frame<'a>(
     let Extent { low, high } = around.unwrap_or(Extent::around(&[Vec2::new(0.0, 0.0)]));
     let low = Vec2::new(cells_within(low.x, cell_size), cells_within(low.y, cell_size));
     let high = Vec2::new(cells_to_cover(high.x, cell_size), cells_to_cover(high.y, cell_size));
-    let frame = framing::around_cells(Extent { low, high }, cell_size, areas_field, limits)?;
+    let frame = framing::around_cells(Extent { low, high }, cell_size, areas_field, &limits.for_surfaces())?;
 
     // No convex thing touches more cells than its area and its width and depth come to, or than the grid has.
     let cells = |area: f64, Extent { low, high }: Extent| {
@@ -90,6 +90,6 @@ pub fn frame<'a>(
         WALL_FACES * cells(faces.iter().sum(), Extent::around(&wall.corners.map(Vec3::plan)))
     });
     let all: f64 = of_triangles.chain(of_walls).sum();
-    framing::check_work((all * CELL_WORK) as u64, areas_field, limits)?;
+    framing::check_work((all * CELL_WORK) as u64, limits.surface_work(frame.cell_count()), areas_field)?;
     Ok(frame)
 }

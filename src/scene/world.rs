@@ -1,9 +1,11 @@
 //! A validated match: the flags and obstacles of one request.
 
+use super::structure::{box_corners, box_size};
+use super::surfaces::needs_surfaces;
 use super::{Layout, Scene, Variant, needs_cells, needs_flat, values};
 use crate::error::{Error, choices};
 use crate::field::{Fault, Field};
-use crate::geom::{Geometry, Space, Vec2};
+use crate::geom::{Extent, Geometry, Space, Vec2, Vec3};
 use crate::limits::Limits;
 use crate::proto::{self, obstacle};
 
@@ -27,6 +29,8 @@ pub struct Obstacle<'a> {
     pub height: f64,
     /// The geometry is `None` if the obstacle takes only the cell that holds its middle.
     pub geometry: Option<Geometry>,
+    /// A box has its corners here, in the order of a wall's. Its geometry is then only the rectangle round them.
+    pub corners: Option<Box<[Vec3; 8]>>,
     /// Crossing a soft obstacle multiplies the cost by this factor, which is 1 or more. A hard obstacle has `None`.
     pub cost: Option<f64>,
 }
@@ -115,13 +119,10 @@ impl<'a> Obstacle<'a> {
     ) -> Result<Self, Fault> {
         let radius_field = field.member("radius");
         let radius = values::not_negative(message.radius, &radius_field)?;
-        let (middle, geometry) = match &message.geometry {
+        let (middle, mut geometry) = match &message.geometry {
             None => return Err(field.invalid("needs one of rect or at")),
             Some(obstacle::Geometry::Rect(_)) if space != Space::Flat => {
-                return Err(needs_flat(
-                    &field.member("rect"),
-                    "use `at` and a radius, or a wall with a flag",
-                ));
+                return Err(needs_flat(&field.member("rect"), "use `at` with a radius or a size"));
             }
             Some(obstacle::Geometry::Rect(_)) if radius != 0.0 => {
                 return Err(radius_field.invalid("goes only with `at`; make the rect larger instead"));
@@ -140,8 +141,32 @@ impl<'a> Obstacle<'a> {
                 (middle, radius.map(|radius| Geometry::Circle { centre: middle.plan(), radius }))
             }
         };
+        let is_box = message.size.is_some() || message.rotation.is_some();
+        let corners = is_box.then(|| corners_of_box(message, space, field, limits)).transpose()?;
+        if let Some(corners) = &corners {
+            geometry = Some(Geometry::Rect(Extent::around(&corners.map(Vec3::plan))));
+        }
         let cost =
             message.cost.map(|cost| values::cost_factor(cost, 1.0, &field.member("cost"))).transpose()?;
-        Ok(Self { id: &message.id, middle: middle.plan(), height: middle.z, geometry, cost })
+        Ok(Self { id: &message.id, middle: middle.plan(), height: middle.z, geometry, corners, cost })
     }
+}
+
+#[cold]
+fn corners_of_box(
+    message: &proto::Obstacle,
+    space: Space,
+    field: &Field,
+    limits: &Limits,
+) -> Result<Box<[Vec3; 8]>, Fault> {
+    let (Some(obstacle::Geometry::At(at)), false) = (message.geometry, space == Space::Flat) else {
+        return Err(needs_surfaces(&field.member(if message.size.is_some() { "size" } else { "rotation" })));
+    };
+    if message.radius != 0.0 {
+        return Err(field
+            .member("radius")
+            .invalid("does not go with `size` or `rotation`; make the box larger instead"));
+    }
+    let size = space.exchange(box_size(message.size, &field.member("size"), limits)?);
+    box_corners((Some(at), message.rotation), size, space, field, limits).map(Box::new)
 }

@@ -18,6 +18,7 @@ pub mod octile;
 pub mod portals;
 mod queue;
 mod scratch;
+pub mod union_find;
 
 use crate::watchdog::{Interrupted, Watchdog};
 pub use nearest_first::nearest_first;

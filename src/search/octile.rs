@@ -7,7 +7,7 @@ use crate::geom::{Cell, CellBox, Frame};
 /// longest path on the largest grid still needs only 51 bits.
 pub const STRAIGHT: Cost = 1_000_000;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Octile {
     /// A diagonal step costs this much more than a straight one.
     diagonal_extra: Cost,

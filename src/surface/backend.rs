@@ -2,9 +2,9 @@
 
 use super::ground::{Ground, Place};
 use super::path::height_profile::HeightProfile;
-use super::search::links::LinkKind;
 use super::search::reach::Reach;
 use super::spatial::raycast::CollisionFilter;
+use super::tiles::LinkKind;
 use crate::backend::picture::{Framing, Picture};
 use crate::backend::{Backend, Path, PathRequest, Reachable, STAND_OFF, Summary, Sweep};
 use crate::geom::{Vec2, Vec3};
@@ -36,9 +36,11 @@ impl Backend for Ground<'_> {
     fn is_jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some((from, to)) = self.place(from).zip(self.place(to)) else { return Ok(false) };
         watchdog.spend(64 + from.spot.at.distance(to.spot.at) as usize)?;
-        Ok(self
-            .links_from(from.centre, false)
-            .any(|link| link.kind == LinkKind::Jump && link.to == to.centre))
+        let mut is_jump = false;
+        self.for_each_link(from.centre, false, |link| {
+            is_jump |= link.kind == LinkKind::Jump && link.to == to.centre
+        });
+        Ok(is_jump)
     }
 
     #[inline]
@@ -106,12 +108,9 @@ impl Backend for Ground<'_> {
     }
 
     fn summary(&self, watchdog: &mut Watchdog) -> Result<Summary, Interrupted> {
-        let (walkable_cells, islands) = match self.obstacles {
-            None => (self.surface.islands.open_floors, self.surface.islands.count),
-            Some(_) => self.label_islands(watchdog).map(|labels| (labels.open_floors, labels.islands))?,
-        };
-        let (warnings, notes) = (self.surface.warnings.clone(), self.surface.notes.clone());
-        Ok(Summary { walkable_cells, boxes: 0, islands, warnings, notes })
+        let (islands, remarks) = (self.label_islands(watchdog)?, &self.surface.remarks);
+        let (warnings, notes) = (remarks.warnings(self.flags), remarks.notes(&self.floors));
+        Ok(Summary { walkable_cells: islands.open_floors, boxes: 0, islands: islands.count, warnings, notes })
     }
 
     fn picture(&self, framing: &Framing, watchdog: &mut Watchdog) -> Result<Picture, Interrupted> {

@@ -1,15 +1,17 @@
 //! A surface as one query sees it, and which points are legal there.
 
 use super::Surface;
-use super::build::rasterise::column::HEIGHT_TOLERANCE;
+use super::flags::State;
 use super::geometry::barrier::Ray;
 use super::geometry::clearance::Clearance;
 pub use super::heightfield::Spot;
-use super::heightfield::{FloorId, Floors, mark};
+use super::heightfield::{FloorId, HEADINGS, mark};
 use super::overlay::Obstacles;
 use super::spatial::raycast::CollisionFilter;
-use crate::backend::{Located, STAND_OFF};
-use crate::geom::{Vec2, Vec3, f32_error};
+use super::tiles::tile::PAGE_FLOORS;
+use super::tiles::{Floors, TileId};
+use crate::backend::Located;
+use crate::geom::{Vec2, Vec3};
 
 /// A point in a passage that is too narrow for a cell's centre tries this many floors for a centre that it can see.
 const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
@@ -17,7 +19,8 @@ const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
 /// A surface together with the obstacles, flags and visited floors of one query.
 pub struct Ground<'a> {
     pub surface: &'a Surface,
-    pub floors: &'a Floors,
+    pub state: &'a State,
+    pub floors: Floors<'a>,
     /// This is `None` if the query sees no obstacle.
     pub obstacles: Option<Obstacles<'a>>,
     /// Whether each flag is set, by its number.
@@ -45,33 +48,70 @@ impl Located for Place {
 }
 
 impl<'a> Ground<'a> {
-    /// Returns the ground with no obstacles, flags or visited floors.
-    pub fn without_obstacles(surface: &'a Surface) -> Self {
-        Self { surface, floors: &surface.floors, obstacles: None, flags: &[], visited: Vec::new() }
+    /// Returns the ground with no obstacles or visited floors. `state` must be the one for `flags`.
+    #[inline]
+    pub fn new(surface: &'a Surface, state: &'a State, flags: &'a [bool]) -> Self {
+        Self {
+            surface,
+            state,
+            floors: Floors::new(&surface.tiling, &state.changes),
+            obstacles: None,
+            flags,
+            visited: Vec::new(),
+        }
     }
 
-    /// Returns how far above or below the ground a legal point may be at about this height, in world units. It is more
-    /// than 0 even if `max_step` is 0, because a route's legs may be a little off the ground.
+    /// Returns this ground without its obstacles and visited floors.
+    pub fn without_match(&self) -> Self {
+        Self::new(self.surface, self.state, self.flags)
+    }
+
+    /// Whether the query sees any obstacle or visited floor.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.obstacles.is_some() || !self.visited.is_empty()
+    }
+
+    /// Whether an obstacle is listed in a tile, or a floor there has been visited.
+    #[inline]
+    pub fn is_changed_in(&self, tile: TileId) -> bool {
+        self.has_obstacle_in(tile) || self.visited.iter().any(|&floor| self.floors.page(floor).tile == tile)
+    }
+
+    /// Whether the same holds of a floor's page.
+    #[inline]
+    pub fn is_page_changed(&self, floor: FloorId) -> bool {
+        self.obstacles.as_ref().is_some_and(|obstacles| obstacles.lists.any_in_page(floor) != 0)
+            || self.visited.iter().any(|&visited| visited / PAGE_FLOORS == floor / PAGE_FLOORS)
+    }
+
+    /// Returns [`Settings::leeway`](super::settings::Settings::leeway).
+    #[inline]
     pub fn leeway(&self, height: f64) -> f64 {
-        let size = self.floors.frame.cell_size;
-        let rounding = (f32_error(height, size) + 2.0 * self.clearance().rounding) * size;
-        self.surface.build.max_step.max(2.0 * STAND_OFF * size) + HEIGHT_TOLERANCE + rounding
+        self.surface.settings.leeway(height)
     }
 
     #[inline]
     pub fn clearance(&self) -> &Clearance {
-        &self.surface.barriers.clearance
+        &self.surface.settings.clearance
     }
 
     /// Lists the floors that have ground at a world position, from the lowest up, each with its height there.
     #[inline]
-    pub fn ground_at(&self, plan: Vec2) -> impl DoubleEndedIterator<Item = (Spot, f64)> {
+    pub fn ground_at(&self, plan: Vec2) -> impl Iterator<Item = (Spot, f64)> {
         let at = self.floors.frame.in_cells(plan);
-        let floors = self
-            .floors
-            .in_column_of(at)
-            .filter(move |&floor| self.surface.barriers.is_ground(self.floors, floor, at));
-        floors.map(move |floor| (Spot { floor, at }, self.floors.height_at(floor, at)))
+        self.floors.in_column_of(at).filter_map(move |floor| {
+            let (tile, own) = self.floors.get(floor);
+            tile.barriers
+                .is_ground((own.marks, own.list), at)
+                .then(|| (Spot { floor, at }, tile.height_at(own, at)))
+        })
+    }
+
+    /// Returns the region of an open floor.
+    #[inline]
+    pub fn region(&self, floor: FloorId) -> u32 {
+        self.state.regions.of(&self.floors, &self.surface.regions, floor)
     }
 
     /// Returns the ground that a world point is on, and its height, whether or not the point is legal. Returns `None`
@@ -98,7 +138,8 @@ impl<'a> Ground<'a> {
     /// Whether a spot is on the ground, and at least `clearance` cells from barriers and solid obstacles.
     #[inline]
     pub fn has_room(&self, Spot { floor, at }: Spot, clearance: f64) -> bool {
-        self.surface.barriers.allow(self.floors, floor, at, clearance)
+        let (tile, own) = self.floors.get(floor);
+        tile.barriers.allow((own.marks, own.list), at, clearance)
             && self.obstacles.as_ref().is_none_or(|obstacles| obstacles.allows(floor, at, clearance))
     }
 
@@ -112,10 +153,7 @@ impl<'a> Ground<'a> {
     /// Returns where a node of the search is: at the centre of its floor, or in the middle of a passage.
     #[inline]
     pub fn centre(&self, node: FloorId) -> Spot {
-        match self.surface.passages.get(node) {
-            Some(middle) => middle,
-            None => Spot { floor: node, at: self.floors[node].cell().centre() },
-        }
+        self.floors.centre(node)
     }
 
     #[inline]
@@ -165,14 +203,29 @@ impl<'a> Ground<'a> {
         self.is_ray_clear(from, to, CollisionFilter::Safe(self.clearance().onward_from_caller()))
     }
 
+    /// Returns a bit for each heading on which the profile can step from a floor, whatever the obstacles.
+    #[inline(always)]
+    pub fn headings(&self, floor: FloorId) -> u8 {
+        self.floors[floor].steps & if self.surface.rules.four_way { 0xF } else { 0xFF }
+    }
+
     /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.
     #[inline(always)]
     pub fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(usize, FloorId)) {
-        let mut headings = self.floors[from].steps & if self.surface.rules.four_way { 0xF } else { 0xFF };
+        let mut headings = self.headings(from);
+        // From the inside of a plain page, every step keeps to the page.
+        let is_inside = self.floors.page(from).plain_bits > 0
+            && (from & 7).wrapping_sub(1) < 6
+            && (from >> 3 & 7).wrapping_sub(1) < 6;
         while headings != 0 {
             let heading = headings.trailing_zeros() as usize;
             headings &= headings - 1;
-            let to = self.floors.step(from, heading);
+            let (dx, dy) = HEADINGS[heading];
+            let to = if is_inside {
+                from.wrapping_add_signed(dx + 8 * dy)
+            } else {
+                self.floors.step(from, heading)
+            };
             if self.is_step_free(from, to) {
                 visit(heading, to);
             }
@@ -182,12 +235,17 @@ impl<'a> Ground<'a> {
     /// Whether no obstacle is in the way of a step that the surface allows.
     #[inline(always)]
     pub fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
-        let Some(obstacles) =
-            self.obstacles.as_ref().filter(|obstacles| obstacles.is_near(from) || obstacles.is_near(to))
-        else {
-            return true;
-        };
-        let ray = Ray::new(self.centre(from).at, self.centre(to).at);
+        match &self.obstacles {
+            Some(obstacles) if obstacles.is_near(from) || obstacles.is_near(to) => {
+                self.clears(obstacles, from, to)
+            }
+            _ => true,
+        }
+    }
+
+    #[inline(never)]
+    fn clears(&self, obstacles: &Obstacles, from: FloorId, to: FloorId) -> bool {
+        let ray = Ray::new(self.floors.cell(from).centre(), self.floors.cell(to).centre());
         let safe = self.clearance().safe;
         [from, to].into_iter().all(|floor| !obstacles.stop(floor, &ray, (0.0, ray.length), safe))
     }
@@ -195,6 +253,9 @@ impl<'a> Ground<'a> {
     /// Returns what the cost of a step into a floor is multiplied by, for its terrain, soft obstacles and visits.
     #[inline]
     pub fn factor(&self, floor: FloorId) -> f64 {
+        if !self.has_surcharges() {
+            return self.surface.rules.terrains.of(self.floors[floor].terrain).factor;
+        }
         let floor = self.centre(floor).floor;
         let visits = self.visited.iter().filter(|&&visited| visited == floor).count();
         let obstacle_factor = self.obstacles.as_ref().map_or(1.0, |obstacles| obstacles.cost(floor));
@@ -208,7 +269,15 @@ impl<'a> Ground<'a> {
         self.surface.rules.terrains.of(self.floors[floor].terrain).slides
     }
 
+    /// Whether a step into a floor may cost more than its terrain does.
+    #[inline(always)]
+    pub fn may_have_surcharge(&self, floor: FloorId) -> bool {
+        self.visited.contains(&floor)
+            || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft && obstacles.is_near(floor))
+    }
+
     /// Whether the match or the query makes some floors costlier than their terrain does.
+    #[inline]
     pub fn has_surcharges(&self) -> bool {
         !self.visited.is_empty() || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft)
     }

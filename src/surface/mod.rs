@@ -5,15 +5,16 @@
 //!
 //! # From compile to answer
 //!
-//! 1. `build` rasterises the area's triangles and walls into floors, connects the floors, and traces the barriers. It
-//!    uses the polygon clipping in `geometry`.
-//! 2. `heightfield` holds the result, which a [`Surface`] owns and no query changes.
-//! 3. `overlay` lists the obstacles of a match on the floors near them. It gives each query a `Ground` (in `ground`),
-//!    which says what is legal for that query.
+//! 1. `build` rasterises the area's triangles and walls into a `heightfield`, a window at a time. It connects the floors, and
+//!    traces the barriers. It uses the polygon clipping in `geometry`, and the measures in `settings`.
+//! 2. `tiles` holds the result, which no query changes. A `form` is a tile with its portals for the fast search.
+//! 3. `flags` chooses the forms that a match sees, and `overlay` lists its obstacles on the floors near them. That gives each
+//!    query a `Ground` (in `ground`), which says what is legal for that query.
 //! 4. `spatial` casts rays over the floors and finds the nearest legal points.
-//! 5. `search` decides whether a goal can be reached, and finds the cheapest path of floors to it.
+//! 5. `search` decides whether a goal can be reached, and finds a path of floors to it.
 //! 6. `path` smooths that path, and adds the waypoints that keep it on the ground.
-//! 7. `backend` offers all this through the trait that every back end implements, and `picture` draws the floors.
+//! 7. `backend` offers all this through the trait that every back end implements. `picture` draws the floors, and `remarks` has
+//!    the words of a summary.
 //!
 //! # Terms
 //!
@@ -39,54 +40,70 @@
 
 mod backend;
 mod build;
+mod flags;
+mod form;
 mod geometry;
 mod ground;
 mod heightfield;
 mod overlay;
 mod path;
 mod picture;
+mod remarks;
 mod search;
+mod settings;
 mod spatial;
+mod tiles;
 
 use crate::backend::rules::Rules;
-use crate::scene::{Build, Link};
-use heightfield::Floors;
-use heightfield::barrier_lists::BarrierLists;
-use heightfield::islands::Islands;
-use heightfield::passages::Passages;
-use heightfield::quadtree::Quadtree;
+use crate::scene::Link;
+use flags::{FlagForms, State};
 pub use overlay::Overlay;
-use search::links::OffMeshLinks;
+use remarks::Remarks;
+use search::portals::graph::PortalGraph;
 use search::subgoal_graph::SubgoalGraph;
+use settings::Settings;
+use tiles::quadtree::Quadtree;
+use tiles::regions::FixedRegions;
+use tiles::table::Tiling;
 
-/// A walk area compiled for one profile and one set of flags.
+/// A walk area compiled for one profile. It serves any flags.
 #[derive(Debug)]
 pub struct Surface {
-    floors: Floors,
-    barriers: BarrierLists,
-    passages: Passages,
+    settings: Settings,
     rules: Rules,
-    build: Build,
     /// The authored links that the profile may use.
     links: Vec<Link>,
-    /// The jumps and authored links, as moves between floors.
-    off_mesh_links: OffMeshLinks,
-    islands: Islands,
+    tiling: Tiling,
+    /// Each tile has here a hash of all that it was compiled from.
+    fingerprints: Vec<u64>,
+    /// Compiling all the tiles afresh would take no more than about this much of `max_drawing_work`.
+    work: u64,
+    forms: FlagForms,
+    /// This is the state in which no flag is set.
+    unflagged: State,
+    regions: FixedRegions,
     quadtree: Quadtree,
     /// This is `None` where [`SubgoalGraph::build`] makes no graph.
     graph: Option<SubgoalGraph>,
-    warnings: Vec<String>,
-    notes: Vec<String>,
+    /// This is `None` unless the profile has the fast search.
+    portals: Option<PortalGraph>,
+    remarks: Remarks,
 }
 
 impl Surface {
+    /// Tiles that are shared with other surfaces count in full.
     pub fn size_in_bytes(&self) -> usize {
-        let ground = self.floors.size_in_bytes()
-            + self.barriers.size_in_bytes()
-            + self.passages.size_in_bytes()
-            + size_of_val(self.off_mesh_links.all());
-        let lookups = self.islands.size_in_bytes() + self.quadtree.size_in_bytes();
-        let graph = self.graph.as_ref().map_or(0, SubgoalGraph::size_in_bytes);
-        size_of::<Self>() + size_of_val(&*self.links) + ground + lookups + graph
+        let ground =
+            self.tiling.size_in_bytes() + size_of_val(&*self.fingerprints) + self.forms.size_in_bytes();
+        let lookups =
+            self.unflagged.size_in_bytes() + self.regions.size_in_bytes() + self.quadtree.size_in_bytes();
+        let graphs = self.graph.as_ref().map_or(0, SubgoalGraph::size_in_bytes)
+            + self.portals.as_ref().map_or(0, PortalGraph::size_in_bytes);
+        size_of::<Self>()
+            + size_of_val(&*self.links)
+            + ground
+            + lookups
+            + graphs
+            + self.remarks.size_in_bytes()
     }
 }

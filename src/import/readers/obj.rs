@@ -173,7 +173,7 @@ impl Reader<'_> {
             return Err(ParseError::new("it has no faces, which are the lines that begin with `f`"));
         }
         let vertices = self.vertices.iter().flat_map(|vertex| [vertex.x, vertex.y, vertex.z]).collect();
-        Ok(TriangleMesh { vertices, indices, name: String::new() })
+        Ok(TriangleMesh { vertices, indices, ..TriangleMesh::default() })
     }
 }
 

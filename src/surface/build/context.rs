@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::field::Field;
+use crate::geom::Frame;
 use crate::limits::Limits;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::Watchdog;
@@ -19,33 +21,41 @@ pub const CHUNK_FLOORS: usize = 1024;
 /// An area with fewer cells and triangles than this is compiled on the caller's thread.
 const WORTH_THREADS: usize = 8192;
 
-/// The threads, deadline and limits of one compile. Each limit is on a total, so whether it is passed does not depend
-/// on how the work was divided.
+/// The tiles of a surface may keep this many records for each cell that a grid may have. Some only fill gaps in a page.
+const RECORDS_PER_CELL: usize = 4;
+/// They never keep more than this, so that a floor's number fits in 31 bits.
+const MOST_RECORDS: usize = 1 << 28;
+
+/// The threads, deadline and limits of one compile.
+#[derive(Clone)]
 pub struct BuildContext<'a> {
     limits: &'a Limits,
     watchdog: Watchdog<'a>,
     has_pool: bool,
-    work: AtomicU64,
-    floors: AtomicUsize,
+    most_work: u64,
+    work: Arc<AtomicU64>,
+    records: Arc<AtomicUsize>,
 }
 
 impl<'a> BuildContext<'a> {
-    /// Calls `compile` with a new context. `size` is the area's count of cells and triangles.
+    /// Calls `compile` with a new context. `size` is the count of cells and triangles to compile.
     ///
     /// The threads are new ones: they must have the caller's low priority, and not hold up batches. The caller waits
     /// for them as a plain thread, since one of rayon's would take on other work, which might need this very compile.
     pub fn run<T: Send>(
         limits: &'a Limits,
         watchdog: &Watchdog<'a>,
-        size: usize,
+        (frame, size): (&Frame, usize),
         compile: impl Fn(&Self) -> T + Sync,
     ) -> T {
         let context = |has_pool: bool| Self {
             limits,
             watchdog: watchdog.clone(),
             has_pool,
-            work: 0.into(),
-            floors: 0.into(),
+            // The windows overlap, so some work is done twice.
+            most_work: limits.surface_work(frame.cell_count()).saturating_mul(2),
+            work: Arc::default(),
+            records: Arc::default(),
         };
         let cores = if size < WORTH_THREADS {
             1
@@ -65,6 +75,25 @@ impl<'a> BuildContext<'a> {
         done.expect("the scope passes on a panic of the compile")
     }
 
+    /// Returns a context for a job that is to keep to its own thread, because there are enough others for the rest.
+    pub fn on_one_thread(&self) -> Self {
+        Self { has_pool: false, ..self.clone() }
+    }
+
+    /// Returns a context whose work and records are counted apart from this one's.
+    pub fn with_own_totals(&self) -> Self {
+        Self { work: Arc::default(), records: Arc::default(), ..self.clone() }
+    }
+
+    pub fn thread_count(&self) -> usize {
+        if self.has_pool { rayon::current_num_threads() } else { 1 }
+    }
+
+    /// Returns the total that [`Self::spend`] has counted.
+    pub fn work(&self) -> u64 {
+        self.work.load(Relaxed)
+    }
+
     /// Returns a watchdog for one job, with the deadline of the whole compile.
     pub fn watchdog(&self) -> Watchdog<'a> {
         self.watchdog.clone()
@@ -79,21 +108,31 @@ impl<'a> BuildContext<'a> {
     /// does need be counted.
     pub fn spend(&self, work: usize) -> Result<(), Error> {
         let work = work as u64;
-        let limit = self.limits.max_drawing_work;
-        if self.work.fetch_add(work, Relaxed) + work <= limit {
+        if self.work.fetch_add(work, Relaxed) + work <= self.most_work {
             return self.check();
         }
+        let limit = self.limits.max_drawing_work;
         let fault = Field::top("variant").past_limit("the work of compiling it", limit, "max_drawing_work");
         Err(fault.advise("use meshes with fewer triangles in a cell, or a radius of fewer cells").into())
     }
 
-    /// Counts new floors against `max_cells`, and fails past that limit.
-    pub fn count_floors(&self, more: usize) -> Result<(), Error> {
-        let limit = self.limits.max_cells;
-        if self.floors.fetch_add(more, Relaxed) + more <= limit {
+    /// Adds to a window's count of floors, and fails past `max_cells`.
+    pub fn count_floors(&self, count: &AtomicUsize, more: usize) -> Result<(), Error> {
+        self.check_floors(count.fetch_add(more, Relaxed) + more <= self.limits.max_cells)
+    }
+
+    /// Counts the records that tiles keep, and fails if they are too many for `max_cells`.
+    pub fn count_records(&self, more: usize) -> Result<(), Error> {
+        let most = self.limits.max_cells.saturating_mul(RECORDS_PER_CELL).clamp(1 << 16, MOST_RECORDS);
+        self.check_floors(self.records.fetch_add(more, Relaxed) + more <= most)
+    }
+
+    fn check_floors(&self, are_allowed: bool) -> Result<(), Error> {
+        if are_allowed {
             return self.check();
         }
-        let fault = Field::top("variant").past_limit("the count of its floors", limit, "max_cells");
+        let fault =
+            Field::top("variant").past_limit("the count of its floors", self.limits.max_cells, "max_cells");
         Err(fault.advise("use a larger cell_size").into())
     }
 

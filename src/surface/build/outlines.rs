@@ -109,6 +109,20 @@ impl Outlines {
         self.entries[floor as usize].heights.map(f64::from)
     }
 
+    /// Returns what [`Self::heights`] does for every floor, and frees the rest.
+    pub fn into_heights(self) -> Vec<[f32; 2]> {
+        self.entries.iter().map(|entry| entry.heights).collect()
+    }
+
+    /// Returns those of one cell's floors that have ground between two heights.
+    #[inline]
+    pub fn between(&self, floors: Range<FloorId>, low: f64, high: f64) -> Range<FloorId> {
+        let entries = &self.entries[floors.start as usize..floors.end as usize];
+        let first = entries.partition_point(|entry| f64::from(entry.heights[1]) < low);
+        let end = first + entries[first..].partition_point(|entry| f64::from(entry.heights[0]) <= high);
+        floors.start + first as FloorId..floors.start + end as FloorId
+    }
+
     /// Whether a floor is the whole of its cell, with nothing in the way.
     #[inline]
     pub fn is_plain(&self, floor: FloorId) -> bool {

@@ -4,7 +4,7 @@ use super::convex::{EPSILON, NO_SPAN, only_if, widen};
 use crate::geom::Vec2;
 
 /// A line segment along a wall or an edge of the ground.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Barrier {
     pub ends: [Vec2; 2],
     /// Whether it is the edge of a terrain that the profile jumps over.

@@ -13,7 +13,7 @@ const ROUNDINGS: f64 = 4.0;
 /// A character with no radius still keeps this far from walls. The barriers of one wall can miss each other by half of it.
 const LEAST_SAFE: f64 = 2e-4;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Clearance {
     /// The profile's radius.
     pub radius: f64,

@@ -60,7 +60,7 @@ pub fn only_if(counts: bool, value: f64) -> f64 {
 }
 
 /// A polygon's signed area, its lowest and highest z, and its bounding box.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Measures {
     pub area: f64,
     pub heights: (f64, f64),

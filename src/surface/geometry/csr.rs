@@ -1,7 +1,7 @@
 //! Many short lists in one allocation, in compressed sparse row (CSR) form.
 
 /// A sequence of lists, which are numbered from 0.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Csr<T> {
     /// The index in `items` at which each list starts, and then the index at which the last one ends.
     starts: Vec<u32>,
@@ -46,6 +46,15 @@ impl<T> Csr<T> {
     pub fn clear(&mut self) {
         self.starts.truncate(1);
         self.items.clear();
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.starts.shrink_to_fit();
+        self.items.shrink_to_fit();
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.items
     }
 
     pub fn items_mut(&mut self) -> &mut [T] {

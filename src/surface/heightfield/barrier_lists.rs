@@ -1,26 +1,64 @@
-//! The barriers of a surface, with a list for each floor of those that are near enough to matter there.
+//! The barriers of a window or a tile, with a list for each floor of those that are near enough to matter there.
+//!
+//! A heightfield numbers the lists as it does its floors. A tile has one empty list for all the floors that need none.
 
 use super::holes::Holes;
-use super::{FloorId, Floors, mark};
+use super::mark;
 use crate::geom::{Cell, Extent, Vec2};
 use crate::surface::geometry::barrier::{Barrier, Hit, Ray};
 use crate::surface::geometry::clearance::Clearance;
 use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::csr::Csr;
 
-#[derive(Debug)]
+/// A ray remembers up to this many barriers that it passes.
+const PASSED_BARRIERS: usize = 32;
+
+/// A direct-mapped cache of the numbers of barriers that the rest of a ray is clear of. A barrier is listed on many floors in a
+/// row, and this spares testing it on each. Ray tracers call the technique mailboxing.
+pub struct Mailbox([u32; PASSED_BARRIERS]);
+
+impl Mailbox {
+    pub const EMPTY: Self = Self([u32::MAX; PASSED_BARRIERS]);
+}
+
+#[derive(Debug, PartialEq)]
 pub struct BarrierLists {
     pub clearance: Clearance,
     pub all: Vec<Barrier>,
-    /// Each floor has a list here of indices into `all`.
+    /// Each list holds indices into `all`.
     pub near: Csr<u32>,
     pub holes: Holes,
 }
 
 impl BarrierLists {
     #[inline(always)]
-    pub fn near(&self, floor: FloorId) -> impl ExactSizeIterator<Item = &Barrier> {
-        self.near.get(floor).iter().map(|&number| &self.all[number as usize])
+    pub fn near(&self, list: u32) -> impl ExactSizeIterator<Item = &Barrier> {
+        self.near.get(list).iter().map(|&number| &self.all[number as usize])
+    }
+
+    /// Whether a stretch of a ray comes nearer than `wanted` cells to a barrier of a list. A jump clears some barriers.
+    #[inline(always)]
+    pub fn stop(
+        &self,
+        list: u32,
+        (ray, stretch): (&Ray, (f64, f64)),
+        (wanted, is_jump): (f64, bool),
+        passed: &mut Mailbox,
+    ) -> bool {
+        self.near.get(list).iter().any(|&number| {
+            let slot = &mut passed.0[number as usize % PASSED_BARRIERS];
+            if *slot == number {
+                return false;
+            }
+            let barrier = &self.all[number as usize];
+            if ray.passes(barrier.ends, stretch.0, wanted) {
+                *slot = number;
+                return false;
+            }
+            self.clearance.is_too_near(ray, stretch, barrier.ends, wanted)
+                && self.counts(barrier, wanted)
+                && !(is_jump && barrier.can_be_jumped)
+        })
     }
 
     /// Whether a barrier matters to a test with this clearance. Margins count only from the safe clearance up, and so not for
@@ -32,28 +70,27 @@ impl BarrierLists {
 
     /// Returns a place where a ray crosses a wall or an edge near a floor, whatever the radius. It need not be the
     /// first.
-    pub fn crossing(&self, floor: FloorId, ray: &Ray) -> Option<Hit> {
-        let mut exact = self.near(floor).filter(|barrier| !barrier.is_round_clutter && !barrier.is_margin);
+    pub fn crossing(&self, list: u32, ray: &Ray) -> Option<Hit> {
+        let mut exact = self.near(list).filter(|barrier| !barrier.is_round_clutter && !barrier.is_margin);
         let hit = exact.find_map(|barrier| ray.hit_segment(barrier.ends, EPSILON));
-        hit.or_else(|| self.holes.hit_in_clutter(floor, ray))
+        hit.or_else(|| self.holes.hit_in_clutter(list, ray))
     }
 
-    /// Whether a point of the floor's cell is ground that the profile can enter, whatever its radius.
+    /// Whether a point of a floor's cell is ground that the profile can enter, whatever its radius. The floor is given by its
+    /// marks and its list.
     #[inline]
-    pub fn is_ground(&self, floors: &Floors, floor: FloorId, point: Vec2) -> bool {
-        !(floors[floor].is(mark::BARRED)
-            || (floors[floor].is(mark::NEAR_BARRIER) && self.holes.contain(floor, point)))
+    pub fn is_ground(&self, (marks, list): (u16, u32), point: Vec2) -> bool {
+        marks & mark::BARRED == 0 && (marks & mark::NEAR_BARRIER == 0 || !self.holes.contain(list, point))
     }
 
-    /// Whether a point of the floor's cell is ground, and at least `clearance` from every barrier.
+    /// Whether such a point is ground, and at least `clearance` from every barrier.
     #[inline]
-    pub fn allow(&self, floors: &Floors, floor: FloorId, point: Vec2, clearance: f64) -> bool {
-        !floors[floor].is(mark::SHUT)
-            && (!floors[floor].is(mark::NEAR_BARRIER)
-                || self
-                    .near(floor)
-                    .all(|barrier| barrier.distance(point) >= clearance || !self.counts(barrier, clearance)))
-            && self.is_ground(floors, floor, point)
+    pub fn allow(&self, floor @ (marks, list): (u16, u32), point: Vec2, clearance: f64) -> bool {
+        let is_clear =
+            |barrier: &Barrier| barrier.distance(point) >= clearance || !self.counts(barrier, clearance);
+        marks & mark::SHUT == 0
+            && (marks & mark::NEAR_BARRIER == 0 || self.near(list).all(is_clear))
+            && self.is_ground(floor, point)
     }
 
     pub fn size_in_bytes(&self) -> usize {

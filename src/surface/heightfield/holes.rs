@@ -6,7 +6,7 @@ use crate::surface::geometry::barrier::{Hit, Ray};
 use crate::surface::geometry::convex::{EPSILON, SLIVER};
 use crate::surface::geometry::csr::Csr;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Holes {
     /// The holes that have barriers along their own edges. They run anticlockwise, and one with two corners stands
     /// for the half-plane on the left of the line through them.
@@ -17,7 +17,7 @@ pub struct Holes {
 }
 
 /// Convex polygons, each on one floor, sorted by floor.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Polygons {
     floors: Vec<FloorId>,
     corners: Csr<Vec2>,
@@ -50,6 +50,20 @@ impl Holes {
     pub fn concat(all: Vec<Self>) -> Self {
         let (outlined, clutter) = all.into_iter().map(|holes| (holes.outlined, holes.clutter)).unzip();
         Self { outlined: Polygons::concat(outlined), clutter: Polygons::concat(clutter) }
+    }
+
+    /// Adds the holes of a floor of `other`, under a new number that is the highest yet.
+    pub fn copy(&mut self, number: FloorId, other: &Self, floor: FloorId) {
+        for (own, theirs) in [(&mut self.outlined, &other.outlined), (&mut self.clutter, &other.clutter)] {
+            theirs.on(floor).for_each(|corners| own.push(number, corners.iter().copied()));
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        for polygons in [&mut self.outlined, &mut self.clutter] {
+            polygons.floors.shrink_to_fit();
+            polygons.corners.shrink_to_fit();
+        }
     }
 
     /// Whether a point of a floor's cell is in a hole.

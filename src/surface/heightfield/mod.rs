@@ -1,28 +1,25 @@
-//! The compiled ground: the floors of every cell, how they adjoin, and their heights.
+//! The floors of one window of cells while it is being compiled: how they adjoin, and their heights.
 //!
-//! [`Floors`] is laid out like Recast's compact heightfield: each cell has a run of floors in one array, and each
+//! [`Heightfield`] is laid out like Recast's compact heightfield: each cell has a run of floors in one array, and each
 //! floor knows its neighbour on four sides. A floor stores facets in place of a height, so its height is exact
-//! everywhere.
+//! everywhere. The compile ends by packing it into [tiles](super::tiles), which take far less memory.
 //!
-//! The other parts are filled in after it, in this order. `holes` has the parts of a cell that are not its floor's
-//! ground, and `barrier_lists` the barriers near each floor. Together they say which points are legal. `islands`
-//! labels the connected components by union-find, and `quadtree` finds the open floors nearest to a point.
+//! `holes` has the parts of a cell that are not its floor's ground, and `barrier_lists` the barriers near each floor.
+//! Together they say which points are legal, both here and in a tile.
 
 pub mod barrier_lists;
 pub mod holes;
-pub mod islands;
-pub mod passages;
-pub mod quadtree;
 mod traverse;
 
 use std::ops::Range;
 
-use crate::geom::{Cell, Frame, Vec2};
+use crate::geom::{Cell, CellBox, Vec2};
 use crate::scene::Terrain;
-use crate::surface::build::parts::Facet;
+use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::csr::Csr;
+use crate::surface::geometry::facet::{Facet, top_height};
 
-/// Floors are numbered row after row, and upward within a cell.
+/// This numbers a floor. A [`Heightfield`] numbers them row after row, and upward within a cell.
 pub type FloorId = u32;
 pub const NO_FLOOR: FloorId = FloorId::MAX;
 
@@ -40,21 +37,29 @@ pub struct Spot {
 /// Bits of [`Floor::marks`].
 pub mod mark {
     /// The floor's centre is legal.
-    pub const OPEN: u8 = 1;
+    pub const OPEN: u16 = 1;
     /// No point of the floor is legal.
-    pub const SHUT: u8 = 2;
+    pub const SHUT: u16 = 2;
     /// The floor is made of facets that are not in one plane.
-    pub const UNEVEN: u8 = 4;
+    pub const UNEVEN: u16 = 4;
     /// The floor has a barrier in its list, so points and rays on it must be tested.
-    pub const NEAR_BARRIER: u8 = 8;
+    pub const NEAR_BARRIER: u16 = 8;
     /// One of the floor's sides has a [`Fork`](super::Fork).
-    pub const FORKS: u8 = 16;
+    pub const FORKS: u16 = 16;
     /// A jump, an authored link or a move through a passage starts or ends on the floor.
-    pub const OFF_MESH_LINK: u8 = 32;
+    pub const OFF_MESH_LINK: u16 = 32;
     /// The profile can enter none of the floor's terrain.
-    pub const BARRED: u8 = 64;
+    pub const BARRED: u16 = 64;
     /// A node in the middle of a narrow passage is on the floor.
-    pub const PASSAGE: u8 = 128;
+    pub const PASSAGE: u16 = 128;
+    /// The record is not a floor, but such a node. Only tiles have this mark and those below.
+    pub const MIDDLE: u16 = 1 << 8;
+    /// The record only fills a gap in its page.
+    pub const ABSENT: u16 = 1 << 9;
+    /// An end of an authored link joins the search at this node.
+    pub const ANCHOR: u16 = 1 << 10;
+    /// A cheapest path over ground of one cost may have to turn at this node.
+    pub const SUBGOAL: u16 = 1 << 11;
 }
 
 /// The ground of one cell at one storey.
@@ -62,7 +67,7 @@ pub mod mark {
 pub struct Floor {
     /// The floor across each side, whatever may be in the way, or [`NO_FLOOR`].
     pub next: [FloorId; 4],
-    /// An index into [`Floors::facets`], or into [`Floors::uneven`] if the floor is marked uneven.
+    /// An index into [`Heightfield::facets`], or into [`Heightfield::uneven`] if the floor is marked uneven.
     pub facets: u32,
     /// The column and row of the floor's cell.
     pub coords: [u16; 2],
@@ -71,7 +76,7 @@ pub struct Floor {
     pub steps: u8,
     /// The terrain at the cell's centre.
     pub terrain: Terrain,
-    pub marks: u8,
+    pub marks: u16,
 }
 
 impl Floor {
@@ -82,7 +87,7 @@ impl Floor {
 
     /// Whether the floor has any of the bits in `mark`.
     #[inline(always)]
-    pub fn is(&self, mark: u8) -> bool {
+    pub fn is(&self, mark: u16) -> bool {
         self.marks & mark != 0
     }
 
@@ -94,7 +99,7 @@ impl Floor {
 
 /// A stretch of a floor's side that leads to a floor other than its `next`, as where a stair leaves the ground beside
 /// it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fork {
     pub from: FloorId,
     pub side: usize,
@@ -103,10 +108,20 @@ pub struct Fork {
     pub to: FloorId,
 }
 
-/// All the floors of a surface.
+impl Fork {
+    /// Whether a ray that leaves by a side at the point `crossing` takes this fork.
+    pub fn is_taken(&self, side: usize, crossing: Vec2) -> bool {
+        let along = if side.is_multiple_of(2) { crossing.y } else { crossing.x };
+        self.side == side
+            && (self.stretch.start - 2.0 * EPSILON..self.stretch.end + 2.0 * EPSILON).contains(&along)
+    }
+}
+
+/// All the floors of a window.
 #[derive(Debug)]
-pub struct Floors {
-    pub frame: Frame,
+pub struct Heightfield {
+    /// These are the window's cells, in the columns and rows of the whole grid.
+    pub cells: CellBox,
     pub all: Vec<Floor>,
     /// The first floor of each cell, and then the count of all floors.
     pub firsts: Vec<FloorId>,
@@ -119,7 +134,7 @@ pub struct Floors {
     pub forks: Vec<Fork>,
 }
 
-impl std::ops::Index<FloorId> for Floors {
+impl std::ops::Index<FloorId> for Heightfield {
     type Output = Floor;
 
     #[inline(always)]
@@ -128,51 +143,29 @@ impl std::ops::Index<FloorId> for Floors {
     }
 }
 
-impl Floors {
+impl Heightfield {
     pub fn ids(&self) -> Range<FloorId> {
         0..self.all.len() as FloorId
     }
 
-    /// Returns a cell's floors, from the lowest up. A cell outside the grid has none.
+    /// Returns a cell's floors, from the lowest up. A cell outside the window has none.
     #[inline]
     pub fn in_cell(&self, cell: Cell) -> Range<FloorId> {
-        if !self.frame.all_cells().contains(cell) {
+        if !self.cells.contains(cell) {
             return 0..0;
         }
-        let index = self.frame.index(cell);
+        let index = self.cells.index(cell);
         self.firsts[index]..self.firsts[index + 1]
     }
 
-    /// Returns the floors of some cells of a row, which may reach outside the grid.
+    /// Returns the floors of some cells of a row, which may reach outside the window.
     #[inline]
     pub fn in_row(&self, row: i32, columns: Range<i32>) -> Range<FloorId> {
-        let first =
-            |column: i32| self.firsts[self.frame.index(Cell::new(column.clamp(0, self.frame.columns), row))];
-        if (0..self.frame.rows).contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
-    }
-
-    /// Returns the floors of the cell that holds a point.
-    #[inline]
-    pub fn in_column_of(&self, point: Vec2) -> Range<FloorId> {
-        if self.frame.holds(point) { self.in_cell(Cell::holding(point)) } else { 0..0 }
-    }
-
-    /// Lists the rough heights of the covered ground in the cell that holds a point.
-    pub fn covered_at(&self, point: Vec2) -> impl Iterator<Item = f64> {
-        let cell = Cell::holding(point);
-        let is_inside = self.frame.holds(point);
-        let first = self.covered.partition_point(|(other, _)| (other.y, other.x) < (cell.y, cell.x));
-        self.covered[first..]
-            .iter()
-            .take_while(move |(other, _)| is_inside && *other == cell)
-            .map(|&(_, height)| height.into())
-    }
-
-    /// Returns the floor that a step leads to. The step must be one that can be taken.
-    #[inline(always)]
-    pub fn step(&self, from: FloorId, heading: usize) -> FloorId {
-        let first = self[from].next[heading % 4];
-        if heading < 4 { first } else { self[first].next[(heading + 1) % 4] }
+        let cells = self.cells;
+        let first = |column: i32| {
+            self.firsts[cells.index(Cell::new(column.clamp(cells.low.x, cells.high.x + 1), row))]
+        };
+        if cells.rows().contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
     }
 
     #[inline(always)]
@@ -193,48 +186,27 @@ impl Floors {
     pub fn height_at(&self, floor: FloorId, point: Vec2) -> f64 {
         let floor = &self[floor];
         match floor.is(mark::UNEVEN) {
-            true => self.top_height_at(self.uneven.get(floor.facets), point),
+            true => top_height(
+                self.uneven.get(floor.facets).iter().map(|&facet| &self.facets[facet as usize]),
+                point,
+            ),
             false => self.facets[floor.facets as usize].height_at(point),
         }
     }
 
-    /// Does the work of [`Self::height_at`] for the facets of an uneven floor.
-    fn top_height_at(&self, numbers: &[u32], point: Vec2) -> f64 {
-        let facets = || numbers.iter().map(|&facet| &self.facets[facet as usize]);
-        let mut top = f64::NEG_INFINITY;
-        for facet in facets() {
-            let height = facet.height_at(point);
-            if height > top && facet.contains(point) {
-                top = height;
-            }
-        }
-        if top > f64::NEG_INFINITY {
-            return top;
-        }
-        let edges = facets().map(|facet| (facet, facet.nearest_edge_point(point)));
-        let nearest = edges.min_by(|a, b| point.compare_distances(a.1, b.1));
-        nearest.map_or(0.0, |(facet, edge)| facet.height_at(edge))
-    }
-
-    /// Lists the facets that give a floor its heights.
-    pub fn facets_of(&self, floor: FloorId) -> impl Iterator<Item = &Facet> + Clone {
+    /// Returns the numbers of the facets that give a floor its heights.
+    #[inline]
+    pub fn facet_numbers(&self, floor: FloorId) -> &[u32] {
         let floor = &self[floor];
-        let numbers = if floor.is(mark::UNEVEN) {
+        if floor.is(mark::UNEVEN) {
             self.uneven.get(floor.facets)
         } else {
             std::slice::from_ref(&floor.facets)
-        };
-        numbers.iter().map(|&facet| &self.facets[facet as usize])
+        }
     }
 
-    #[inline(always)]
-    pub fn centre_height(&self, floor: FloorId) -> f64 {
-        self.height_at(floor, self[floor].cell().centre())
-    }
-
-    pub fn size_in_bytes(&self) -> usize {
-        let lists = size_of_val(&*self.firsts) + self.uneven.size_in_bytes() + size_of_val(&*self.forks);
-        size_of_val(&*self.all) + size_of_val(&*self.facets) + size_of_val(&*self.covered) + lists
+    pub fn facets_of(&self, floor: FloorId) -> impl Iterator<Item = &Facet> + Clone {
+        self.facet_numbers(floor).iter().map(|&facet| &self.facets[facet as usize])
     }
 }
 

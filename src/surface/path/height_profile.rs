@@ -2,12 +2,13 @@
 
 use crate::backend::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
-use crate::surface::build::parts::{Facet, depth};
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::geometry::convex::EPSILON;
+use crate::surface::geometry::facet::{Facet, depth};
 use crate::surface::ground::{Ground, Spot};
-use crate::surface::heightfield::{Floors, mark};
-use crate::surface::spatial::raycast::CollisionFilter;
+use crate::surface::heightfield::mark;
+use crate::surface::tiles::tile::{CHUNK_BITS, Tile};
+use crate::surface::tiles::traverse::Stride;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// The size of the direct-mapped cache in [`HeightProfile::recent`].
@@ -61,8 +62,10 @@ pub struct HeightProfile {
     runs: Vec<FacetStretch>,
     /// The runs of one uneven floor, which may overlap.
     layers: Vec<FacetStretch>,
-    /// The whole runs of some facets that the ray has met, since most span several cells.
-    recent: [(Option<u32>, FacetStretch); RECENT_FACETS],
+    /// The numbers of some facets of the current tile that the ray has met, since most span several cells.
+    recent: [u32; RECENT_FACETS],
+    /// The whole run of each of those.
+    recent_runs: [FacetStretch; RECENT_FACETS],
     /// The distance and height of each point at which the slope may change.
     bends: Vec<(f64, f64)>,
 }
@@ -76,31 +79,33 @@ impl HeightProfile {
         to: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
-        let floors = ground.floors;
         let ray = Ray::new(from.at, to);
         self.ray = Some(ray);
         self.runs.clear();
-        self.recent.iter_mut().for_each(|(facet, _)| *facet = None);
-        let mut last_facet = u32::MAX;
-        let _ = ground.raycast(
+        let (mut last_tile, mut last_facet) = (std::ptr::null(), u32::MAX);
+        let _ = ground.floors.traverse(
             from.floor,
             &ray,
-            CollisionFilter::Nothing,
+            |_, _| CHUNK_BITS,
             #[inline(always)]
-            |floor, enter: f64, leave: f64| {
-                let floor = &floors[floor];
-                if floor.is(mark::UNEVEN) {
+            |Stride { tile, record, enter, leave, .. }| {
+                // Each tile numbers its own facets.
+                if !std::ptr::eq(last_tile, tile) {
+                    (last_tile, last_facet, self.recent) = (tile, u32::MAX, [u32::MAX; RECENT_FACETS]);
+                }
+                if record.is(mark::UNEVEN) {
                     // A ray through a cell's corner only touches the floors beside it, and must not take their heights.
                     if leave - enter > EPSILON {
                         last_facet = u32::MAX;
-                        self.cross_uneven(floors, floor.facets, &ray, enter, leave);
+                        self.cross_uneven(tile, record.facets, &ray, enter, leave);
                     }
-                } else if let Some(run) = self.runs.last_mut().filter(|_| floor.facets == last_facet) {
+                } else if let Some(run) = self.runs.last_mut().filter(|_| record.facets == last_facet) {
                     run.to = leave;
                 } else if leave - enter > EPSILON {
-                    last_facet = floor.facets;
-                    self.push(FacetStretch::over(&floors.facets[floor.facets as usize], &ray, enter, leave));
+                    last_facet = record.facets;
+                    self.push(FacetStretch::over(&tile.facet(record.facets), &ray, enter, leave));
                 }
+                Ok(())
             },
         );
         watchdog.spend(4 * ray.length as usize)
@@ -116,12 +121,13 @@ impl HeightProfile {
     }
 
     /// Adds the runs over an uneven floor between two distances, following whichever facet is on top.
-    fn cross_uneven(&mut self, floors: &Floors, list: u32, ray: &Ray, mut from: f64, leave: f64) {
+    fn cross_uneven(&mut self, tile: &Tile, list: u32, ray: &Ray, mut from: f64, leave: f64) {
         self.layers.clear();
-        for &facet in floors.uneven.get(list) {
-            let (known, run) = &mut self.recent[facet as usize % RECENT_FACETS];
-            if *known != Some(facet) {
-                (*known, *run) = (Some(facet), FacetStretch::within(&floors.facets[facet as usize], ray));
+        for &facet in tile.uneven.get(list) {
+            let slot = facet as usize % RECENT_FACETS;
+            let run = &mut self.recent_runs[slot];
+            if std::mem::replace(&mut self.recent[slot], facet) != facet {
+                *run = FacetStretch::within(&tile.facet(facet), ray);
             }
             if run.to > from + EPSILON && run.from < leave - EPSILON && run.to - run.from > EPSILON {
                 self.layers.push(FacetStretch { to: if run.to < leave { run.to } else { leave }, ..*run });

@@ -19,13 +19,17 @@ use crate::geom::Vec3;
 use crate::search::Ending;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::FloorId;
-use crate::surface::search::links::{Authored, LinkKind};
 use crate::surface::search::reach::Reach;
-use crate::surface::search::subgoal_graph::octile_steps;
+use crate::surface::search::steps::octile_steps;
 use crate::surface::search::{FloorPath, Goal, PathNode};
+use crate::surface::tiles::{Authored, LinkKind};
 use crate::watchdog::{Interrupted, Watchdog};
 use height_profile::HeightProfile;
 use smooth::Smoother;
+
+/// Along a straight stretch of a fast path, smoothing may turn at floors that are this far apart, and at each of the first few.
+const FLOORS_APART: i32 = 8;
+const FIRST_FLOORS: usize = 8;
 
 thread_local! {
     static BUFFERS: ScratchSlot<Buffers> = const { ScratchSlot::new(None) };
@@ -78,7 +82,7 @@ impl Reach<'_> {
         read: impl FnOnce(Path<Vec3>) -> T,
     ) -> Result<T, Interrupted> {
         let ground = self.ground;
-        let mut floor_path = FloorPath::take();
+        let mut floor_path = self.path.take().unwrap_or_else(FloorPath::take);
         let mut buffers = ThreadScratch::take(&BUFFERS);
         let Buffers { vertices, kept, height_profile, waypoints } = &mut *buffers;
         let is_there = |place: Place| {
@@ -93,13 +97,18 @@ impl Reach<'_> {
         let smoother = Smoother::new(ground);
         floor_path.must_be_whole = smoother.is_weighted || request.smoothing == Smoothing::None;
         let ending =
-            ground.find_path(self.start.centre, goal, request.max_expansions, &mut floor_path, watchdog)?;
+            ground.find_path((self.start.centre, goal), request.max_expansions, &mut floor_path, watchdog)?;
 
         let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
         // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
         if floor_path.floors.len() == 1 && self.start.point.plan() == end.point.as_f32().plan() {
             return Ok(read(Path { ending, waypoints, cost: 0.0 }));
+        }
+        let cost = ground.cost_of(&floor_path.floors);
+        if floor_path.is_by_portals && request.smoothing != Smoothing::None && !ground.surface.rules.can_slide
+        {
+            ground.keep_only_turns(&mut floor_path.floors);
         }
         ground.list_vertices((self.start, end), &floor_path.floors, vertices);
         ground.skip_what_is_passed(vertices);
@@ -119,11 +128,33 @@ impl Reach<'_> {
             }
             waypoints.extend((from != to).then_some((to, leg[1].movement)));
         }
-        Ok(read(Path { ending, waypoints, cost: ground.cost_of(&floor_path.floors) }))
+        Ok(read(Path { ending, waypoints, cost }))
     }
 }
 
 impl Ground<'_> {
+    /// Drops most of the floors at which a path goes straight on over the same terrain, so that there are fewer to smooth.
+    fn keep_only_turns(&self, path: &mut Vec<PathNode>) {
+        let describe = |node: &PathNode| (self.floors.cell(node.floor), self.floors[node.floor].terrain);
+        let (mut count, mut before, mut own) =
+            (1, describe(&path[0]), describe(&path[path.len().min(2) - 1]));
+        for index in 1..path.len() {
+            let after = path.get(index + 1).map_or(own, describe);
+            let goes_on = (own.0.x - before.0.x, own.0.y - before.0.y)
+                == (after.0.x - own.0.x, after.0.y - own.0.y)
+                && [before.1, after.1] == [own.1; 2]
+                && path[index..].iter().take(2).all(|node| node.link.is_none());
+            // Which floors stay depends on where they are, so a character that asks again is shown the same ones.
+            let is_marker = (if own.0.x == before.0.x { own.0.y } else { own.0.x }) % FLOORS_APART == 0;
+            if !goes_on || is_marker || index < FIRST_FLOORS || self.may_have_surcharge(path[index].floor) {
+                path[count] = path[index];
+                count += 1;
+            }
+            (before, own) = (own, after);
+        }
+        path.truncate(count);
+    }
+
     /// Fills `vertices` with the unsmoothed route from `start`, along a path of floors, to `end`.
     fn list_vertices(&self, (start, end): (Place, Place), path: &[PathNode], vertices: &mut Vec<Vertex>) {
         let can_slide = self.surface.rules.can_slide;
@@ -159,7 +190,7 @@ impl Ground<'_> {
         let mut steps = [0.0; 2];
         let mut link_costs = 0.0;
         for pair in path.windows(2) {
-            let (from, to) = (self.floors[pair[0].floor].cell(), self.floors[pair[1].floor].cell());
+            let (from, to) = (self.floors.cell(pair[0].floor), self.floors.cell(pair[1].floor));
             match pair[1].link.map(|link| link.kind) {
                 None => {
                     let [diagonal, straight] = octile_steps(from, to);

@@ -6,7 +6,7 @@ use super::Vertex;
 use crate::backend::STAND_OFF;
 use crate::surface::ground::{Ground, Place};
 use crate::surface::heightfield::{FloorId, mark};
-use crate::surface::search::links::LinkKind;
+use crate::surface::tiles::LinkKind;
 
 /// A start within this many cells of a vertex or a leg is on it. That covers rounding to 32-bit floats, and is less than
 /// `CheckPath` allows at the end of a link.
@@ -25,8 +25,8 @@ impl Ground<'_> {
         // Every move that crosses a floor has an end on that floor or beside it.
         let around = self.floors.beside(spot.floor).chain([spot.floor]);
         for floor in around.filter(|&floor| self.floors[floor].is(mark::PASSAGE | mark::OFF_MESH_LINK)) {
-            let nodes = self.surface.passages.on(self.floors, floor).chain([floor]);
-            let links = nodes.flat_map(|node| self.surface.off_mesh_links.leaving(node));
+            let nodes = self.floors.middles_on(floor).chain([floor]);
+            let links = nodes.flat_map(|node| self.all_links(node));
             for link in links.filter(|link| link.kind == LinkKind::Passage) {
                 let on_move = spot.at.nearest_on(self.centre(link.from).at, self.centre(link.to).at);
                 for end in

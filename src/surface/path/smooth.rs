@@ -6,7 +6,9 @@ use crate::geom::Vec2;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::FloorId;
+use crate::surface::search::links::octile_length;
 use crate::surface::spatial::raycast::CollisionFilter;
+use crate::surface::tiles::traverse::Stride;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// No straight line is tried where the cheapest path is this many cells longer than open ground would make it. Beside
@@ -105,17 +107,20 @@ impl<'a> Smoother<'a> {
         let ray = Ray::new(from.at, at);
         watchdog.spend(4 + ray.length as usize)?;
         if !self.is_weighted {
-            let end = ground.raycast(from.floor, &ray, filter, |_, _, _| {});
+            let end = ground.raycast(from.floor, &ray, filter, |_| {});
             return Ok(end.ok().map(|floor| (Spot { floor, at }, 0.0)));
         }
         let mut weight = 0.0;
         // Only the floor that the leg ends on may be of the other kind, so only the first such floor need be known.
         let mut first_odd = None;
-        let end = ground.raycast(from.floor, &ray, filter, |floor, enter, leave| {
-            weight += (leave - enter) * ground.factor(floor);
-            let is_odd = leave - enter > STAND_OFF && ground.slides(floor) != (movement == Movement::Slide);
-            first_odd = first_odd.or(is_odd.then_some(floor));
-        });
+        let end =
+            ground.raycast(from.floor, &ray, filter, |Stride { floor, record, enter, leave, .. }| {
+                let terrain = ground.surface.rules.terrains.of(record.terrain);
+                weight += (leave - enter)
+                    * if ground.may_have_surcharge(floor) { ground.factor(floor) } else { terrain.factor };
+                let is_odd = leave - enter > STAND_OFF && terrain.slides != (movement == Movement::Slide);
+                first_odd = first_odd.or(is_odd.then_some(floor));
+            });
         let is_pure =
             |&end: &FloorId| filter == CollisionFilter::Nothing || first_odd.is_none_or(|odd| odd == end);
         Ok(end.ok().filter(is_pure).map(|floor| (Spot { floor, at }, weight)))
@@ -124,7 +129,7 @@ impl<'a> Smoother<'a> {
     /// Returns the length in cells that the steps between two vertices would have on open ground.
     #[inline]
     fn octile_length(&self, from: &Vertex, to: &Vertex) -> f64 {
-        self.ground.octile_length(from.spot.at.to(to.spot.at))
+        octile_length(&self.ground.surface.rules, from.spot.at.to(to.spot.at))
     }
 
     /// Whether a straight line between two vertices is worth trying. See [`LONGEST_DETOUR`].

@@ -1,27 +1,44 @@
-//! Finds the cheapest path of floors.
+//! Finds a path of floors.
 //!
-//! `reach` first decides whether the goal can be reached at all, so that no search has to exhaust an island.
-//! `Ground::find_path` then tries `subgoal_graph`, which is fast but knows nothing of obstacles. If there is no such
-//! graph, or its path is blocked or costlier than usual, A* (Hart, Nilsson and Raphael, 1968) runs over single steps.
-//! Both searches also take the jumps and authored links of `links`.
+//! `reach` first decides whether the goal can be reached at all, so that no search has to exhaust an island. Where obstacles
+//! may be in the way, it floods the graph in `coarse`. `Ground::find_path` then tries, in this order:
+//!
+//! 1. a *static* path, which knows nothing of obstacles, and which `repair` leads round them. It comes from `subgoal_graph` on
+//!    ground of one cost, and is then the cheapest. Otherwise it comes from `portals`, if the profile has the fast search;
+//! 2. the fast search again, with single steps in the tiles that the match has changed;
+//! 3. A* (Hart, Nilsson and Raphael, 1968) over single `steps`.
+//!
+//! Every search also takes the jumps, passages and authored links of `links`.
 
+pub mod coarse;
 pub mod links;
+pub mod portals;
 pub mod reach;
+pub mod repair;
+pub mod steps;
 pub mod subgoal_graph;
+mod subgoal_scan;
 
+use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
-use crate::geom::{Cell, CellBox, EDGE_TOLERANCE, Extent, Vec3};
-use crate::search::link_heuristic::LinkHeuristic;
-use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
+use crate::geom::{EDGE_TOLERANCE, Vec3};
+use crate::scene::WALL;
+use crate::search::{Ending, Graph, Scratch, astar};
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::{Interrupted, Watchdog};
 use links::OffMeshLink;
-use subgoal_graph::{is_direct, octile_steps};
+use portals::query::PortalQuery;
+use repair::Harm;
+use steps::StepGraph;
 
 thread_local! {
     static FLOOR_PATHS: ScratchSlot<FloorPath> = const { ScratchSlot::new(None) };
 }
+
+/// Within this many cells of its goal, the fast search's path is checked by the exact search. A detour to a portal would be a large
+/// share of so short a path.
+const NEAR_THE_GOAL: i32 = 40;
 
 /// A floor on a path.
 #[derive(Clone, Copy)]
@@ -31,22 +48,37 @@ pub struct PathNode {
     pub link: Option<OffMeshLink>,
 }
 
+/// What has become of a static path.
+#[derive(Clone, Copy)]
+struct StaticPath {
+    ending: Ending,
+    harm: Harm,
+    /// Whether no path would be cheaper without the match.
+    is_cheapest: bool,
+    expansions: u32,
+}
+
 /// A path of floors, and the memory for finding one.
 #[derive(Default)]
 pub struct FloorPath {
     scratch: Scratch,
-    /// The floors of the subgoal graph's path, before the steps between them are filled in.
-    nodes: Vec<FloorId>,
+    spare: Vec<PathNode>,
     /// The path from the start. Where no link leads to a node, the straight line from the one before is legal.
     pub floors: Vec<PathNode>,
     /// Whether the path has to list every floor. If not, it may list only the subgoals.
     pub must_be_whole: bool,
+    /// Whether the path came from the fast search.
+    pub is_by_portals: bool,
+    /// If `floors` is the static path that showed a floor to be reachable, this has that floor and the verdict.
+    known: Option<(FloorId, StaticPath)>,
 }
 
 impl FloorPath {
-    /// Borrows this thread's path, which still holds whatever the last search left in it.
+    /// Borrows this thread's memory, for searches from one start.
     pub fn take() -> ThreadScratch<Self> {
-        ThreadScratch::take(&FLOOR_PATHS)
+        let mut path = ThreadScratch::take(&FLOOR_PATHS);
+        path.known = None;
+        path
     }
 }
 
@@ -65,199 +97,162 @@ impl Ground<'_> {
         point.distance(middle) <= distance + EDGE_TOLERANCE * self.floors.frame.cell_size
     }
 
-    /// Leaves in `floor_path` the cheapest path from an open floor to the goal. If the search ends early, the path
-    /// leads to the floor that seemed nearest to the goal.
+    /// Leaves in `path` the path from an open floor to the goal. If the search ends early, the path leads to the floor that seemed
+    /// nearest to the goal.
     pub fn find_path(
         &self,
-        start: FloorId,
-        goal: Goal,
+        (start, goal): (FloorId, Goal),
         max_expansions: u32,
-        floor_path: &mut FloorPath,
+        path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
-        if goal.within.is_none()
-            && let Some(ending) =
-                self.find_by_subgoals((start, goal.floor), max_expansions, floor_path, watchdog)?
-            && (!self.has_surcharges()
-                || floor_path.floors[1..]
-                    .iter()
-                    .all(|node| Some(self.factor(node.floor)) == self.surface.rules.uniform_factor))
-        {
+        let known = path.known.take().filter(|&(floor, known)| {
+            floor == goal.floor && goal.within.is_none() && known.expansions <= max_expansions
+        });
+        let found = match known {
+            Some((_, known)) => Some(known),
+            None => self.find_static_path((start, goal), max_expansions, path, watchdog)?,
+        };
+        if let Some(StaticPath { ending, harm: Harm::None, is_cheapest: true, .. }) = found {
             return Ok(ending);
         }
-        let ending =
-            astar(&StepGraph::new(self, goal), start, max_expansions, &mut floor_path.scratch, watchdog)?;
-        floor_path.floors.clear();
-        floor_path.floors.push(PathNode { floor: start, link: None });
-        for &[from, to] in floor_path.scratch.path().windows(2).filter_map(|pair| pair.first_chunk()) {
-            let mut step = None;
-            self.for_each_step(from, |heading, next| {
-                step = step.or((next == to).then(|| self.step_cost(heading, to)))
-            });
-            floor_path
-                .floors
-                .push(PathNode { floor: to, link: cheaper_link(self.links_from(from, false), to, step) });
+        if self.surface.portals.is_some() {
+            let mut has_path =
+                found.is_some_and(|found| found.ending == Ending::Reached && found.harm <= Harm::Little);
+            if !has_path && self.is_changed() && found.is_some() {
+                has_path = self.search_portals((start, goal), max_expansions, path, watchdog)?;
+            }
+            if has_path {
+                if path.is_by_portals {
+                    self.straighten(&mut path.floors, &mut path.spare);
+                }
+                self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
+                return Ok(Ending::Reached);
+            }
         }
+        let ending = astar(&StepGraph::new(self, goal), start, max_expansions, &mut path.scratch, watchdog)?;
+        self.take_steps(path);
         Ok(ending)
     }
 
-    /// Whether the path that would be cheapest with no obstacles is free of them. It is false if there is no subgoal
-    /// graph.
-    pub fn is_static_path_free(
+    /// Whether a static path to a floor is free of obstacles, or can be led round them. If so, [`Self::find_path`] takes it up.
+    pub fn has_static_path(
         &self,
-        start: FloorId,
-        goal: FloorId,
+        (start, floor): (FloorId, FloorId),
+        path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
-        Ok(self.find_by_subgoals((start, goal), u32::MAX, &mut FloorPath::take(), watchdog)?
-            == Some(Ending::Reached))
+        path.known = None;
+        let found = self.find_static_path((start, Goal { floor, within: None }), u32::MAX, path, watchdog)?;
+        path.known = found.map(|found| (floor, found));
+        Ok(found.is_some_and(|found| found.ending == Ending::Reached && found.harm != Harm::Blocked))
     }
 
-    /// Searches the subgoal graph. Returns `None` if there is none, or if an obstacle is in the way of its path.
-    fn find_by_subgoals(
+    /// Returns `None` if the surface has no graph that serves this goal, or that finds a path to it.
+    fn find_static_path(
         &self,
-        ends: (FloorId, FloorId),
+        ends @ (start, goal): (FloorId, Goal),
         max_expansions: u32,
-        floor_path: &mut FloorPath,
+        path: &mut FloorPath,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<Ending>, Interrupted> {
-        let (Some(graph), FloorPath { scratch, nodes, floors: path, must_be_whole }) =
-            (&self.surface.graph, &mut *floor_path)
-        else {
-            return Ok(None);
-        };
-        nodes.clear();
-        let ending = graph.search(self, ends, max_expansions, (scratch, nodes), watchdog)?;
-        path.clear();
-        path.push(PathNode { floor: ends.0, link: None });
-        // A direct walk may pass subgoals, whose corners a straight line between its ends would not clear.
-        let is_whole = *must_be_whole || self.obstacles.is_some() || nodes.len() == 2;
-        for &[mut at, to] in
-            nodes.windows(2).filter_map(|pair| pair.first_chunk()).filter(|[from, to]| from != to)
-        {
-            let octile_steps = octile_steps(self.floors[at].cell(), self.floors[to].cell());
-            let links =
-                self.surface.off_mesh_links.leaving(at).iter().filter(|link| self.is_enabled(link, false));
-            if let Some(link) = cheaper_link(links, to, None) {
-                let walk = octile_steps.map(|(heading, count)| {
-                    count as Cost * self.surface.rules.terrain_step_costs[0][heading / 4]
-                });
-                if link.cost < walk[0] + walk[1] || !is_direct(self.floors, at, to) {
-                    path.push(PathNode { floor: to, link: Some(link) });
-                    continue;
-                }
+    ) -> Result<Option<StaticPath>, Interrupted> {
+        let bare = self.without_match();
+        // Where flags have changed tiles, the subgoal graph has no landmarks and must find some edges anew.
+        let prefers_portals = self.surface.portals.is_some() && self.floors.is_changed();
+        let graph = self.surface.graph.as_ref().filter(|_| goal.within.is_none() && !prefers_portals);
+        let ending = match graph {
+            Some(graph) => {
+                let is_whole = path.must_be_whole || self.is_changed();
+                path.is_by_portals = false;
+                graph.search(
+                    &bare,
+                    (start, goal.floor),
+                    (max_expansions, is_whole),
+                    (&mut path.scratch, &mut path.floors),
+                    watchdog,
+                )?
             }
-            path.extend((!is_whole).then_some(PathNode { floor: to, link: None }));
-            for (heading, count) in octile_steps.into_iter().filter(|_| is_whole) {
-                path.extend((0..count).map(|_| {
-                    at = self.floors.step(at, heading);
-                    PathNode { floor: at, link: None }
-                }));
-            }
-        }
-        watchdog.spend(path.len())?;
-        let is_free = |pair: &[PathNode]| {
-            pair[1].link.map_or_else(
-                || self.is_step_free(pair[0].floor, pair[1].floor),
-                |link| self.is_link_free(&link),
-            )
+            None if bare.search_portals(ends, max_expansions, path, watchdog)? => Ending::Reached,
+            None => return Ok(None),
         };
-        let is_free = self.obstacles.is_none() || path.windows(2).all(is_free);
-        Ok(is_free.then_some(ending))
-    }
-
-    #[inline(always)]
-    fn step_cost(&self, heading: usize, into: FloorId) -> Cost {
-        let rules = &self.surface.rules;
-        let is_dearer = !self.visited.is_empty()
-            || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.has_soft && obstacles.is_near(into));
-        let costs = if is_dearer {
-            rules.step_costs(self.factor(into))
-        } else {
-            rules.terrain_step_costs[usize::from(self.floors[into].terrain)]
+        let expansions = path.scratch.expansions;
+        let harm = match self.is_changed() {
+            true => self.repair(&mut path.floors, (&mut path.spare, &mut path.scratch), watchdog)?,
+            false => Harm::None,
         };
-        costs[usize::from(heading >= 4)]
-    }
-}
-
-/// Returns the cheapest of `links` that leads to a floor, unless a step there, at the cost `step`, is as cheap.
-fn cheaper_link<'a>(
-    links: impl Iterator<Item = &'a OffMeshLink>,
-    to: FloorId,
-    step: Option<Cost>,
-) -> Option<OffMeshLink> {
-    links
-        .filter(|link| link.to == to && step.is_none_or(|step| link.cost < step))
-        .min_by_key(|link| link.cost)
-        .copied()
-}
-
-/// The graph of all steps and off-mesh links, together with the goal of one search.
-struct StepGraph<'a> {
-    ground: &'a Ground<'a>,
-    goal: Goal,
-    /// A box round all the cells in which the search may end.
-    bounds: CellBox,
-    heuristic: LinkHeuristic,
-    /// The heuristic goes by cells, so it may be this much too high if the goal is in a passage.
-    goal_offset: Cost,
-}
-
-impl<'a> StepGraph<'a> {
-    fn new(ground: &'a Ground<'a>, goal: Goal) -> Self {
-        let floors = ground.floors;
-        let mut bounds = CellBox::of(ground.floors[goal.floor].cell());
-        if let Some((middle, distance)) = goal.within {
-            let Extent { low, high } = Extent::around(&[floors.frame.in_cells(middle.plan())])
-                .grown(distance / floors.frame.cell_size);
-            bounds = bounds.union(CellBox { low: Cell::holding(low), high: Cell::holding(high) });
-        }
-        let shortcuts =
-            ground.surface.off_mesh_links.shortcuts().filter(|link| ground.is_enabled(link, false));
-        let shortcuts = shortcuts.map(|link| {
-            let offsets = ground.offset_cost(link.from) + ground.offset_cost(link.to);
-            (floors[link.from].cell(), floors[link.to].cell(), link.cost.saturating_sub(offsets))
-        });
-        Self {
-            ground,
-            goal,
-            bounds,
-            goal_offset: ground.offset_cost(goal.floor),
-            heuristic: LinkHeuristic::new(ground.surface.rules.octile, bounds, shortcuts),
-        }
-    }
-}
-
-impl Graph for StepGraph<'_> {
-    fn node_limit(&self) -> usize {
-        self.ground.floors.all.len()
+        Ok(Some(StaticPath { ending, harm, is_cheapest: graph.is_some(), expansions }))
     }
 
-    #[inline(always)]
-    fn is_goal(&self, node: Node) -> bool {
-        let ground = self.ground;
-        node == self.goal.floor
-            || self.goal.within.is_some_and(|(middle, distance)| {
-                self.bounds.contains(ground.floors[node].cell())
-                    && !ground.surface.passages.contains(node)
-                    && ground.is_near(ground.in_world(ground.centre(node)), middle, distance)
-            })
-    }
-
-    #[inline(always)]
-    fn heuristic(&self, node: Node) -> Cost {
-        let offsets = self.ground.offset_cost(node) + self.goal_offset;
-        self.heuristic.from(self.ground.floors[node].cell()).saturating_sub(offsets)
-    }
-
-    #[inline(always)]
-    fn successors(&self, node: Node, _: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        self.ground.for_each_step(
-            node,
+    /// Searches the portal graph, if there is one, and returns whether it has left a path to the goal.
+    fn search_portals(
+        &self,
+        (start, goal): (FloorId, Goal),
+        max_expansions: u32,
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        let Some(graph) = &self.surface.portals else { return Ok(false) };
+        with_best_instructions(
             #[inline(always)]
-            |heading, next| visit(next, self.ground.step_cost(heading, next)),
-        );
-        self.ground.links_from(node, false).for_each(|link| visit(link.to, self.ground.link_cost(link)));
-        8
+            || {
+                let Some(query) = PortalQuery::new(graph, self, start, goal) else { return Ok(false) };
+                let is_found =
+                    astar(&query, query.start_node(), max_expansions, &mut path.scratch, watchdog)?
+                        == Ending::Reached;
+                if is_found {
+                    query.list_floors(path.scratch.path(), &mut path.floors);
+                    path.is_by_portals = true;
+                }
+                Ok(is_found)
+            },
+        )
+    }
+
+    /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on the start, so
+    /// a character that asks again is never handed back and forth between the two searches.
+    fn improve_near_goal(
+        &self,
+        (start, goal): (FloorId, Goal),
+        max_expansions: u32,
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<(), Interrupted> {
+        let (floors, rules) = (&self.floors, &self.surface.rules);
+        let cells = self.bounds_of(goal).grown(NEAR_THE_GOAL);
+        let Some(portals) = self.surface.portals.as_ref().filter(|_| cells.contains(floors.cell(start)))
+        else {
+            return Ok(());
+        };
+        let has_links = rules.jump.is_some()
+            || self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.from)));
+        let cheapest =
+            floors.tiling.positions_in(cells).filter_map(|position| match portals.is_fixed(position) {
+                true => portals.tiles[position as usize].as_ref()?.cheapest,
+                false => Some(WALL),
+            });
+        let least_costs =
+            cheapest.map(|terrain| rules.terrain_step_costs[usize::from(terrain)]).min().unwrap_or_default();
+        let graph =
+            if has_links { StepGraph::new(self, goal) } else { StepGraph::on_foot(self, goal, least_costs) }
+                .within(cells);
+        let cost = self.search_cost_of(&path.floors);
+        if cost <= graph.heuristic(start) {
+            return Ok(());
+        }
+        path.scratch.ceiling = Some(cost);
+        let ending = astar(&graph, start, max_expansions, &mut path.scratch, watchdog);
+        path.scratch.ceiling = None;
+        if ending? == Ending::Reached {
+            self.take_steps(path);
+        }
+        Ok(())
+    }
+
+    /// Takes the path that the last search of a [`StepGraph`] has found.
+    fn take_steps(&self, path: &mut FloorPath) {
+        path.floors.clear();
+        path.floors.push(PathNode { floor: path.scratch.path()[0], link: None });
+        self.push_steps(path.scratch.path(), &mut path.floors);
+        path.is_by_portals = false;
     }
 }

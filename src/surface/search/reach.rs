@@ -1,20 +1,22 @@
 //! Decides what can be reached from one start. The region labels settle it, unless obstacles may have cut a region in
-//! two. Then a bidirectional breadth-first search does.
+//! two. Then a static path may, and otherwise a bidirectional breadth-first search of the coarse graph does.
 
+use std::cell::RefCell;
+
+use super::FloorPath;
+use super::coarse::Moves;
 use crate::backend::links::LinkedIslands;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::Vec3;
 use crate::surface::ground::{Ground, Place};
-use crate::surface::heightfield::quadtree::region_bit;
 use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::tiles::quadtree::region_bit;
 use crate::watchdog::{Interrupted, Watchdog};
 
 thread_local! {
     static FLOODS: ScratchSlot<Floods> = const { ScratchSlot::new(None) };
 }
 
-/// Taking a floor from a flood costs this much, in a watchdog's units.
-const FLOOD_WORK: usize = 8;
 /// Each flood keeps the memory of at most this many floors between queries.
 const FLOORS_KEPT: usize = 1 << 18;
 
@@ -32,7 +34,7 @@ const CUT_OFF: u8 = 3;
 /// One flood goes forward from the start, and takes turns with one backward from each floor that is asked about.
 #[derive(Default)]
 struct Floods {
-    /// The state of each floor. All are [`UNKNOWN`] between queries.
+    /// The state of each coarse node. All are [`UNKNOWN`] between queries.
     states: Vec<u8>,
     forward: Vec<FloorId>,
     /// How many floors of `forward` have been expanded.
@@ -48,19 +50,21 @@ pub struct Reach<'a> {
     regions: LinkedIslands,
     /// This is `None` until a question needs a flood.
     floods: Option<ThreadScratch<Floods>>,
+    /// This is `None` until a question needs a search. A route can use the path that showed its goal to be reachable.
+    pub path: RefCell<Option<ThreadScratch<FloorPath>>>,
 }
 
 impl<'a> Reach<'a> {
     #[inline]
     pub fn new(ground: &'a Ground<'a>, start: Place, watchdog: &mut Watchdog) -> Result<Self, Interrupted> {
-        let region = |floor: FloorId| ground.surface.islands.region(floor);
-        let enabled = ground.surface.off_mesh_links.authored().filter(|link| ground.is_enabled(link, false));
+        let region = |floor: FloorId| ground.region(floor);
+        let enabled = ground.state.links.all.iter().filter(|link| ground.is_enabled(link, false));
         watchdog.spend(16 * ground.surface.links.len())?;
         let regions = LinkedIslands::new(
             region(start.centre),
             enabled.map(|link| (region(link.from), region(link.to))),
         );
-        Ok(Self { ground, start, regions, floods: None })
+        Ok(Self { ground, start, regions, floods: None, path: RefCell::new(None) })
     }
 
     /// Whether an open floor can be reached.
@@ -68,18 +72,23 @@ impl<'a> Reach<'a> {
     pub fn has(&mut self, floor: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let ground = self.ground;
         let start = self.start.centre;
-        let region = ground.surface.islands.region(floor);
+        let region = ground.region(floor);
         if !self.regions.contains(region) {
             return Ok(false);
         }
         if ground.obstacles.is_none()
-            || (self.floods.is_none() && ground.is_static_path_free(start, floor, watchdog)?)
+            || (self.floods.is_none()
+                && ground.has_static_path(
+                    (start, floor),
+                    self.path.get_mut().get_or_insert_with(FloorPath::take),
+                    watchdog,
+                )?)
         {
             return Ok(true);
         }
         let floods = self.floods.get_or_insert_with(|| {
             let mut floods = ThreadScratch::take(&FLOODS);
-            floods.begin(ground.floors.all.len(), start);
+            floods.begin(ground, start);
             floods
         });
         floods.reach(ground, floor, watchdog)
@@ -120,7 +129,10 @@ impl<'a> Reach<'a> {
     /// Returns the place nearest to a world point that can be reached, which is at worst the start.
     pub fn nearest_place(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
-        let region_bits = self.regions.iter().fold(0, |region_bits, region| region_bits | region_bit(region));
+        let parts =
+            ground.state.regions.merged().iter().filter(|&&(_, region)| self.regions.contains(region));
+        let regions = self.regions.iter().chain(parts.map(|&(fixed, _)| fixed));
+        let region_bits = regions.fold(0, |region_bits, region| region_bits | region_bit(region));
         let nearest = ground.nearest_where(
             point,
             region_bits,
@@ -136,7 +148,7 @@ impl Drop for Reach<'_> {
     fn drop(&mut self) {
         if let Some(Floods { states, forward, backward, .. }) = self.floods.as_deref_mut() {
             for list in [forward, backward] {
-                list.drain(..).for_each(|floor| states[floor as usize] = UNKNOWN);
+                list.drain(..).for_each(|floor| states[self.ground.coarse_node(floor)] = UNKNOWN);
                 list.shrink_to(FLOORS_KEPT);
             }
         }
@@ -144,11 +156,11 @@ impl Drop for Reach<'_> {
 }
 
 impl Floods {
-    fn begin(&mut self, floors: usize, start: FloorId) {
-        if self.states.len() < floors {
-            self.states = vec![UNKNOWN; floors];
+    fn begin(&mut self, ground: &Ground, start: FloorId) {
+        if self.states.len() < ground.coarse_limit() {
+            self.states = vec![UNKNOWN; ground.coarse_limit()];
         }
-        (self.states[start as usize], self.done) = (REACHED, 0);
+        (self.states[ground.coarse_node(start)], self.done) = (REACHED, 0);
         self.forward.push(start);
     }
 
@@ -160,47 +172,41 @@ impl Floods {
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
         let Self { states, forward, done, backward } = self;
-        if states[goal as usize] != UNKNOWN || *done == forward.len() {
-            return Ok(states[goal as usize] == REACHED);
+        let known = &mut states[ground.coarse_node(goal)];
+        if *known != UNKNOWN || *done == forward.len() {
+            return Ok(*known == REACHED);
         }
+        *known = LEADING;
         let first = backward.len();
-        let mut have_met = false;
-        states[goal as usize] = LEADING;
         backward.push(goal);
-        let mut next = first;
+        let (mut have_met, mut next) = (false, first);
         while !have_met && next < backward.len() && *done < forward.len() {
-            watchdog.spend(2 * FLOOD_WORK)?;
-            ground.for_each_neighbour(forward[*done], false, |floor| {
-                have_met |= states[floor as usize] == LEADING;
-                if matches!(states[floor as usize], UNKNOWN | LEADING) {
-                    states[floor as usize] = REACHED;
+            let work = ground.for_each_coarse_neighbour(forward[*done], Moves::Forward, |floor| {
+                let state = &mut states[ground.coarse_node(floor)];
+                have_met |= *state == LEADING;
+                if matches!(*state, UNKNOWN | LEADING) {
+                    *state = REACHED;
                     forward.push(floor);
                 }
             });
-            ground.for_each_neighbour(backward[next], true, |floor| {
-                have_met |= states[floor as usize] == REACHED;
-                if states[floor as usize] == UNKNOWN {
-                    states[floor as usize] = LEADING;
+            let more = ground.for_each_coarse_neighbour(backward[next], Moves::Backward, |floor| {
+                let state = &mut states[ground.coarse_node(floor)];
+                have_met |= *state == REACHED;
+                if *state == UNKNOWN {
+                    *state = LEADING;
                     backward.push(floor);
                 }
             });
+            watchdog.spend(work + more)?;
             (*done, next) = (*done + 1, next + 1);
         }
-        for &floor in backward[first..].iter() {
-            if states[floor as usize] == LEADING {
-                states[floor as usize] = if have_met { UNKNOWN } else { CUT_OFF };
+        for &floor in &backward[first..] {
+            let state = &mut states[ground.coarse_node(floor)];
+            if *state == LEADING {
+                *state = if have_met { UNKNOWN } else { CUT_OFF };
             }
         }
         backward.truncate(if have_met { first } else { backward.len() });
         Ok(have_met)
-    }
-}
-
-impl Ground<'_> {
-    /// Calls `visit` with each floor that one move leads to from an open floor, or leads from if `is_backward`.
-    #[inline]
-    fn for_each_neighbour(&self, floor: FloorId, is_backward: bool, mut visit: impl FnMut(FloorId)) {
-        self.for_each_step(floor, |_, next| visit(next));
-        self.links_from(floor, is_backward).for_each(|link| visit(link.to));
     }
 }

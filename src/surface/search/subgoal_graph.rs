@@ -1,12 +1,15 @@
 //! A simple subgoal graph (Uras, Koenig and Hernández, 2013), searched by A* with the ALT heuristic. It is for ground
 //! that costs the same throughout, where it finds paths as cheap as a search of single steps does.
 //!
-//! A subgoal is a floor with two steps at a right angle and no diagonal between them, or the end of an off-mesh link.
-//! Between subgoals a cheapest path can take its steps in any order, so the graph needs an edge only where a fan of
-//! diagonal-first walks meets no other subgoal first. The paper calls such a pair direct-h-reachable.
+//! A subgoal is a floor with two steps at a right angle and no diagonal between them, or the end of an off-mesh link. The graph
+//! is built with no flag set. Where flags have changed a tile, a search scans anew from the subgoals whose edges that may affect,
+//! and does without the landmarks.
 
 use smallvec::SmallVec;
 
+use super::steps::{StepGraph, octile_steps, walk_cost};
+use super::subgoal_scan::{is_direct, scan_fan};
+use super::{Goal, PathNode};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::error::Error;
 use crate::geom::Cell;
@@ -14,31 +17,35 @@ use crate::search::landmarks::{LandmarkDistances, Landmarks, UndirectedGraph};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
+use crate::surface::flags::flag_bit;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::ground::Ground;
-use crate::surface::heightfield::{Floor, FloorId, Floors, mark};
+use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::tiles::tile::PAGE_FLOORS;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A surface with more than one subgoal to this many floors gets no graph, unless they are few in any case.
 const FLOORS_PER_SUBGOAL: usize = 8;
 /// This many subgoals are allowed however few floors there are.
 const SUBGOALS_ON_ANY_SURFACE: usize = 200_000;
+/// With the fast search, a surface gets this graph too only if it has at most this many floors. On a larger one the fans are
+/// long, and the portals are quicker.
+const FLOORS_BESIDE_PORTALS: usize = 1 << 18;
 /// A thread finds the edges of this many subgoals at a time.
 const CHUNK_SUBGOALS: usize = 128;
 
-/// A scan with this bit ends at a subgoal, whose number is in the other bits. A scan without it is its count of
-/// steps.
-const AT_SUBGOAL: u32 = 1 << 31;
-
 #[derive(Debug)]
 pub struct SubgoalGraph {
-    /// The subgoals, sorted by floor. A subgoal's index is its node.
+    /// The subgoals, row after row. A subgoal's index is its node.
     subgoals: Vec<Subgoal>,
-    /// Each floor has a scan for each side, which says where straight steps that way end. These take the place of the
-    /// paper's clearance values.
-    scans: Vec<[u32; 4]>,
+    /// Each page has here a bit for each of its subgoals, and the count of those in earlier pages.
+    pages: Vec<(u64, u32)>,
+    /// These are the nodes in the order of their floors' numbers.
+    nodes: Vec<Node>,
     /// Each subgoal has a list here of those that are direct-h-reachable from it.
     edges: Csr<Node>,
+    /// Each subgoal has here the union of the [`flag_bit`] of each flag that may change its edges.
+    flag_bits: Vec<u64>,
     landmarks: Landmarks,
     /// The costs of a straight step and of a diagonal one.
     step_costs: [Cost; 2],
@@ -48,6 +55,7 @@ pub struct SubgoalGraph {
 struct Subgoal {
     floor: FloorId,
     coords: [u16; 2],
+    marks: u16,
 }
 
 impl Subgoal {
@@ -57,127 +65,167 @@ impl Subgoal {
     }
 }
 
-#[inline(always)]
-pub fn is_subgoal(floors: &Floors, floor: FloorId) -> bool {
-    let steps = floors[floor].steps;
-    let right_angles = steps & (steps >> 1 & 7 | steps << 3) & 0xF;
-    right_angles != steps >> 4 || floors[floor].is(mark::OFF_MESH_LINK)
-}
-
-/// Returns the heading and count of the diagonal steps from one cell to another, and then those of the straight
-/// steps.
-#[inline]
-pub fn octile_steps(from: Cell, to: Cell) -> [(usize, i32); 2] {
-    let (dx, dy) = (to.x - from.x, to.y - from.y);
-    let diagonals = dx.abs().min(dy.abs());
-    let diagonal = if dy > 0 { 5 - usize::from(dx > 0) } else { 6 + usize::from(dx > 0) };
-    let straight = if dx.abs() > dy.abs() { 2 * usize::from(dx < 0) } else { 1 + 2 * usize::from(dy < 0) };
-    [(diagonal, diagonals), (straight, dx.abs().max(dy.abs()) - diagonals)]
-}
-
 impl SubgoalGraph {
     /// Returns `None` if the profile's terrains differ in cost, if it moves only four ways, or if there are too many
     /// subgoals.
-    pub fn build(surface: &Surface, context: &BuildContext) -> Result<Option<Self>, Error> {
-        let floors = &surface.floors;
-        let rules = &surface.rules;
-        let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
-        let subgoals = floors.ids().filter(|&floor| is_subgoal(floors, floor));
-        let subgoals: Vec<Subgoal> =
-            subgoals.map(|floor| Subgoal { floor, coords: floors[floor].coords }).collect();
-        if subgoals.len() > SUBGOALS_ON_ANY_SURFACE.max(floors.all.len() / FLOORS_PER_SUBGOAL) {
+    pub fn build(
+        surface: &Surface,
+        has_portals: bool,
+        context: &BuildContext,
+    ) -> Result<Option<Self>, Error> {
+        let (ground, rules) = (Ground::new(surface, &surface.unflagged, &[]), &surface.rules);
+        let floors = &ground.floors;
+        let is_wanted = !rules.four_way && (!has_portals || floors.id_limit() <= FLOORS_BESIDE_PORTALS);
+        let Some(factor) = rules.uniform_factor.filter(|_| is_wanted) else { return Ok(None) };
+        let (mut in_order, mut pages) = (Vec::new(), Vec::with_capacity(floors.totals().page as usize));
+        for first in (0..floors.id_limit() as FloorId).step_by(PAGE_FLOORS as usize) {
+            let own = (first..=first + u32::from(floors.page(first).mask))
+                .filter(|&floor| floors[floor].is(mark::SUBGOAL));
+            pages.push((
+                own.clone().fold(0, |bits, floor| bits | 1 << (floor - first)),
+                in_order.len() as u32,
+            ));
+            in_order.extend(own);
+        }
+        if in_order.len() > SUBGOALS_ON_ANY_SURFACE.max(floors.id_limit() / FLOORS_PER_SUBGOAL) {
             return Ok(None);
         }
-        let step_costs = rules.step_costs(factor);
-        let scans = vec![[0; 4]; floors.all.len()];
-        let mut graph =
-            Self { subgoals, scans, edges: Csr::default(), landmarks: Landmarks::default(), step_costs };
-        graph.measure_scans(floors);
-        graph.edges = Csr::concat(context.map_chunks(graph.subgoals.len(), CHUNK_SUBGOALS, |chunk| {
-            let mut edges = Csr::default();
-            let mut found = SmallVec::new();
-            for subgoal in &graph.subgoals[chunk] {
-                graph.find_neighbours(floors, subgoal.floor, &mut found);
-                edges.push(found.drain(..));
-            }
-            Ok(edges)
-        })?);
-        graph.landmarks = graph.choose_landmarks(surface, context)?;
+        let mut ranked =
+            Vec::from_iter(in_order.iter().zip(0..).map(|(&floor, index)| (floors.key(floor), floor, index)));
+        ranked.sort_unstable();
+        let mut nodes = in_order;
+        ranked.iter().zip(0..).for_each(|(&(.., index), node)| nodes[index] = node);
+        let subgoals = ranked
+            .iter()
+            .map(|&(key, floor, _)| Subgoal { floor, coords: [key.x, key.y], marks: floors[floor].marks })
+            .collect();
+        let (edges, flag_bits, landmarks) = Default::default();
+        let mut graph = Self {
+            subgoals,
+            pages,
+            nodes,
+            edges,
+            flag_bits,
+            landmarks,
+            step_costs: rules.step_costs(factor),
+        };
+        graph.find_edges(&ground, context)?;
+        let mut link_edges = Csr::default();
+        for subgoal in &graph.subgoals {
+            let links = (subgoal.marks & mark::OFF_MESH_LINK != 0).then(|| ground.all_links(subgoal.floor));
+            link_edges.push(links.into_iter().flatten().map(|link| (graph.node_of(link.to), link.cost)));
+        }
+        // Every off-mesh link counts both ways, whatever its flags, so the bounds hold for any query that changes no tile.
+        let unit_costs = graph.step_costs.into_iter().chain(link_edges.items().iter().map(|&(_, cost)| cost));
+        graph.landmarks = Landmarks::choose(&(&graph, &link_edges), unit_costs, &mut context.watchdog())?.0;
         Ok(Some(graph))
     }
 
+    fn find_edges(&mut self, ground: &Ground, context: &BuildContext) -> Result<(), Error> {
+        let floors = &ground.floors;
+        let mut tile_bits = vec![0; floors.tile_limit()];
+        for (&tile, flags) in floors.tiling.flagged.iter().zip(&ground.surface.forms.flags_of_tiles) {
+            flags.iter().for_each(|&flag| tile_bits[tile as usize] |= flag_bit(flag));
+        }
+        let chunks = context.map_chunks(self.subgoals.len(), CHUNK_SUBGOALS, |chunk| {
+            let (mut edges, mut flag_bits, mut found) = (Csr::default(), Vec::new(), Vec::new());
+            let bits_of = |floor: FloorId| tile_bits[floors.page(floor).tile as usize];
+            for &Subgoal { floor, .. } in &self.subgoals[chunk] {
+                let mut bits = bits_of(floor);
+                scan_fan(
+                    floors,
+                    floor,
+                    |other| found.push(self.node_of(other)),
+                    |seen| bits |= bits_of(seen),
+                );
+                edges.push(found.drain(..));
+                flag_bits.push(bits);
+            }
+            Ok((edges, flag_bits))
+        })?;
+        let (edges, flag_bits): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
+        (self.edges, self.flag_bits) = (Csr::concat(edges), flag_bits.concat());
+        Ok(())
+    }
+
     pub fn size_in_bytes(&self) -> usize {
-        let nodes = size_of_val(&*self.subgoals) + self.landmarks.size_in_bytes();
-        nodes + size_of_val(&*self.scans) + self.edges.size_in_bytes()
+        let nodes = size_of_val(&*self.subgoals) + size_of_val(&*self.nodes) + size_of_val(&*self.flag_bits);
+        nodes + size_of_val(&*self.pages) + self.edges.size_in_bytes() + self.landmarks.size_in_bytes()
     }
 
-    /// Returns the node of a floor, which must be a subgoal.
-    #[inline]
-    fn subgoal(&self, floor: FloorId) -> Node {
-        debug_assert!(self.subgoals.binary_search_by_key(&floor, |subgoal| subgoal.floor).is_ok());
-        self.subgoals.partition_point(|subgoal| subgoal.floor < floor) as Node
-    }
-
-    /// Fills in the scans, each from that of the next floor. Sides 0 and 1 lead to later floors and the others to
-    /// earlier ones, so it takes a pass in each direction.
-    fn measure_scans(&mut self, floors: &Floors) {
-        // Each subgoal has here the scan that ends at it, and any other floor has 0.
-        let mut endings = vec![0; floors.all.len()];
-        for (subgoal, node) in self.subgoals.iter().zip(0..) {
-            endings[subgoal.floor as usize] = AT_SUBGOAL | node;
-        }
-        let scans = &mut self.scans[..endings.len()];
-        let mut extend = |floor: usize, own: &Floor, side: usize| {
-            if own.can_step(side) {
-                let next = own.next[side] as usize;
-                scans[floor][side] = match (endings[next], scans[next][side]) {
-                    (0, scan) => scan + u32::from(scan < AT_SUBGOAL),
-                    (ending, _) => ending,
-                };
-            }
+    /// Returns the node of a floor, which must be a subgoal. Those of the tiles that flags have changed are numbered on from the
+    /// start and the goal.
+    #[inline(always)]
+    fn node_of(&self, floor: FloorId) -> Node {
+        let Some(&(bits, earlier)) = self.pages.get((floor / PAGE_FLOORS) as usize) else {
+            return self.subgoals.len() as Node + 2 + (floor - self.pages.len() as u32 * PAGE_FLOORS);
         };
-        for (floor, own) in floors.all.iter().enumerate() {
-            extend(floor, own, 2);
-            extend(floor, own, 3);
-        }
-        for (floor, own) in floors.all.iter().enumerate().rev() {
-            extend(floor, own, 0);
-            extend(floor, own, 1);
-        }
+        debug_assert!(bits >> (floor % PAGE_FLOORS) & 1 == 1);
+        self.nodes[(earlier + (bits & ((1 << (floor % PAGE_FLOORS)) - 1)).count_ones()) as usize]
     }
 
-    /// Adds to `found` each subgoal that is direct-h-reachable from a floor.
-    fn find_neighbours(&self, floors: &Floors, from: FloorId, found: &mut SmallVec<[Node; 64]>) {
-        // This adds the subgoal that a scan meets within `most` steps, and returns how far the next scans may go.
-        let look = |floor: FloorId, side: usize, most: u32, found: &mut SmallVec<[Node; 64]>| {
-            if most == 0 {
-                return 0;
-            }
-            let scan = self.scans[floor as usize][side % 4];
-            if scan < AT_SUBGOAL {
-                return scan.min(most);
-            }
-            let steps = u32::from(
-                self.subgoals[(scan - AT_SUBGOAL) as usize].coords[side % 2]
-                    .abs_diff(floors[floor].coords[side % 2]),
-            );
-            if steps <= most {
-                found.push(scan - AT_SUBGOAL);
-            }
-            most.min(steps - 1)
-        };
-        let lengths = [0, 1, 2, 3].map(|side| look(from, side, u32::MAX, found));
-        for side in 0..4 {
-            let mut at = from;
-            let mut most = [lengths[side], lengths[(side + 1) % 4]];
-            while floors[at].can_step(side + 4) {
-                at = floors.step(at, side + 4);
-                if is_subgoal(floors, at) {
-                    found.push(self.subgoal(at));
-                    break;
+    /// Fills `path` with the cheapest path over ground that has no obstacles. Unless it must be whole, it may list only the
+    /// subgoals. Each leads to the next by an off-mesh link, or by diagonal steps and then straight ones.
+    pub fn search(
+        &self,
+        ground: &Ground,
+        ends @ (start, goal): (FloorId, FloorId),
+        (max_expansions, is_whole): (u32, bool),
+        (scratch, path): (&mut Scratch, &mut Vec<PathNode>),
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        let rules = &ground.surface.rules;
+        let has_shortcuts = ground.state.links.shortcuts().next().is_some()
+            || rules.jump.is_some_and(|jump| jump.cost < rules.cheapest_terrain);
+        let is_direct = is_direct(&ground.floors, start, goal);
+        path.clear();
+        path.push(PathNode { floor: start, link: None });
+        if is_direct && !has_shortcuts {
+            scratch.expansions = 0;
+            self.push_leg(ground, (start, goal), true, path);
+            return watchdog.spend(path.len()).map(|()| Ending::Reached);
+        }
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                let query = QueryGraph::new(self, ground, ends, (is_direct, has_shortcuts));
+                let ending = astar(&query, query.first, max_expansions, scratch, watchdog)?;
+                // A direct walk may pass subgoals, whose corners a straight line between its ends would not clear.
+                let is_whole = is_whole || scratch.path().len() == 2;
+                for pair in scratch.path().windows(2) {
+                    self.push_leg(
+                        ground,
+                        (query.subgoal(pair[0]).floor, query.subgoal(pair[1]).floor),
+                        is_whole,
+                        path,
+                    );
                 }
-                most = [look(at, side, most[0], found), look(at, side + 1, most[1], found)];
-            }
+                watchdog.spend(path.len()).map(|()| ending)
+            },
+        )
+    }
+
+    /// Appends the way along one edge.
+    #[inline]
+    fn push_leg(
+        &self,
+        ground: &Ground,
+        (mut at, to): (FloorId, FloorId),
+        is_whole: bool,
+        path: &mut Vec<PathNode>,
+    ) {
+        let floors = &ground.floors;
+        let (a, b) = (floors.cell(at), floors.cell(to));
+        let link = ground
+            .cheaper_link(at, to, || is_direct(floors, at, to).then(|| walk_cost(self.step_costs, a, b)));
+        if link.is_some() || !is_whole {
+            return path.extend((at != to).then_some(PathNode { floor: to, link }));
+        }
+        for (heading, count) in octile_steps(a, b) {
+            path.extend((0..count).map(|_| {
+                at = floors.step(at, heading);
+                PathNode { floor: at, link: None }
+            }));
         }
     }
 
@@ -187,124 +235,32 @@ impl SubgoalGraph {
         let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
         Cost::from(dx.abs_diff(dy)) * self.step_costs[0] + Cost::from(dx.min(dy)) * self.step_costs[1]
     }
-
-    /// Chooses the landmarks. Every off-mesh link counts both ways, whatever the flags, so the bound holds for any
-    /// query.
-    fn choose_landmarks(&self, surface: &Surface, context: &BuildContext) -> Result<Landmarks, Error> {
-        let mut weighted_edges = Csr::default();
-        for (subgoal, node) in self.subgoals.iter().zip(0..) {
-            let walk = |&next: &Node| (next, self.cost(subgoal.cell(), self.subgoals[next as usize].cell()));
-            let links = surface
-                .off_mesh_links
-                .leaving(subgoal.floor)
-                .iter()
-                .map(|link| (self.subgoal(link.to), link.cost));
-            weighted_edges.push(self.edges.get(node).iter().map(walk).chain(links));
-        }
-        let unit_costs =
-            self.step_costs.into_iter().chain(surface.off_mesh_links.all().iter().map(|link| link.cost));
-        Ok(Landmarks::choose(&weighted_edges, unit_costs, &mut context.watchdog())?.0)
-    }
-
-    /// Appends to `path` the floors of the cheapest path, taking no notice of obstacles. Each leads to the next by an
-    /// off-mesh link, or by diagonal steps and then straight ones.
-    pub fn search(
-        &self,
-        ground: &Ground,
-        (start, goal): (FloorId, FloorId),
-        max_expansions: u32,
-        (scratch, path): (&mut Scratch, &mut Vec<FloorId>),
-        watchdog: &mut Watchdog,
-    ) -> Result<Ending, Interrupted> {
-        let floors = ground.floors;
-        let has_shortcuts = ground.surface.off_mesh_links.shortcuts().next().is_some();
-        let is_direct = is_direct(floors, start, goal);
-        if is_direct && !has_shortcuts {
-            path.extend([start, goal]);
-            return Ok(Ending::Reached);
-        }
-        with_best_instructions(
-            #[inline(always)]
-            || {
-                let mut last_subgoals = self.around(floors, goal);
-                let mut goal_distances = LandmarkDistances::UNKNOWN;
-                let goal_cell = floors[goal].cell();
-                for &subgoal in &last_subgoals {
-                    goal_distances.improve(
-                        self.landmarks.of(subgoal),
-                        self.cost(self.subgoals[subgoal as usize].cell(), goal_cell),
-                    );
-                }
-                last_subgoals.sort_unstable();
-                let first = self.subgoals.len() as Node;
-                let query = QueryGraph {
-                    graph: self,
-                    ground,
-                    start,
-                    goal: goal_cell,
-                    goal_offset: ground.offset_cost(goal),
-                    first,
-                    is_direct,
-                    has_shortcuts,
-                    last_subgoals,
-                    goal_distances,
-                };
-                let ending = astar(&query, first, max_expansions, scratch, watchdog)?;
-                let floor = |node: Node| {
-                    self.subgoals
-                        .get(node as usize)
-                        .map_or(if node == first { start } else { goal }, |subgoal| subgoal.floor)
-                };
-                path.extend(scratch.path().iter().map(|&node| floor(node)));
-                Ok(ending)
-            },
-        )
-    }
-
-    /// Returns the subgoals by which a path from a floor joins the graph.
-    #[inline(always)]
-    fn around(&self, floors: &Floors, floor: FloorId) -> SmallVec<[Node; 64]> {
-        let mut found = SmallVec::new();
-        if is_subgoal(floors, floor) {
-            found.push(self.subgoal(floor))
-        } else {
-            self.find_neighbours(floors, floor, &mut found)
-        }
-        found
-    }
 }
 
-impl UndirectedGraph for Csr<(Node, Cost)> {
+/// The graph is measured together with a list of each subgoal's off-mesh links.
+impl UndirectedGraph for (&SubgoalGraph, &Csr<(Node, Cost)>) {
     fn node_count(&self) -> usize {
-        self.len()
+        self.1.len()
     }
 
     #[inline(always)]
     fn for_each_edge(&self, node: Node, _: Node, mut visit: impl FnMut(Node, Cost)) {
-        self.get(node).iter().for_each(|&(next, cost)| visit(next, cost));
+        let (graph, links) = *self;
+        let cell = graph.subgoals[node as usize].cell();
+        graph
+            .edges
+            .get(node)
+            .iter()
+            .for_each(|&next| visit(next, graph.cost(cell, graph.subgoals[next as usize].cell())));
+        links.get(node).iter().for_each(|&(next, cost)| visit(next, cost));
     }
-}
-
-/// Whether steps lead from one floor to another, the diagonal ones first.
-#[inline]
-pub fn is_direct(floors: &Floors, from: FloorId, to: FloorId) -> bool {
-    let mut at = from;
-    for (heading, count) in octile_steps(floors[from].cell(), floors[to].cell()) {
-        for _ in 0..count {
-            if !floors[at].can_step(heading) {
-                return false;
-            }
-            at = floors.step(at, heading);
-        }
-    }
-    at == to
 }
 
 /// The subgoal graph with two more nodes for one query: the start, numbered after the subgoals, and then the goal.
 struct QueryGraph<'a> {
     graph: &'a SubgoalGraph,
     ground: &'a Ground<'a>,
-    start: FloorId,
+    ends: [FloorId; 2],
     goal: Cell,
     /// The octile distance goes by cells, so it may be this much too high if the goal is in a passage.
     goal_offset: Cost,
@@ -317,68 +273,130 @@ struct QueryGraph<'a> {
     /// The subgoals that have an edge to the goal, in ascending order.
     last_subgoals: SmallVec<[Node; 64]>,
     goal_distances: LandmarkDistances,
+    /// This gives the bounds where flags have changed tiles and there are shortcuts.
+    steps: Option<StepGraph<'a>>,
+}
+
+impl<'a> QueryGraph<'a> {
+    #[inline(always)]
+    fn new(
+        graph: &'a SubgoalGraph,
+        ground: &'a Ground<'a>,
+        (start, goal): (FloorId, FloorId),
+        (is_direct, has_shortcuts): (bool, bool),
+    ) -> Self {
+        let is_changed = ground.floors.is_changed();
+        let mut query = Self {
+            graph,
+            ground,
+            ends: [start, goal],
+            goal: ground.floors.cell(goal),
+            goal_offset: ground.offset_cost(goal),
+            first: graph.subgoals.len() as Node,
+            is_direct,
+            has_shortcuts,
+            last_subgoals: SmallVec::new(),
+            goal_distances: LandmarkDistances::UNKNOWN,
+            steps: (is_changed && has_shortcuts)
+                .then(|| StepGraph::new(ground, Goal { floor: goal, within: None })),
+        };
+        query.last_subgoals = query.around(goal, ground.floors[goal].is(mark::SUBGOAL));
+        query.last_subgoals.sort_unstable();
+        for &node in query.last_subgoals.iter().filter(|_| !is_changed) {
+            query.goal_distances.improve(
+                graph.landmarks.of(node),
+                graph.cost(graph.subgoals[node as usize].cell(), query.goal),
+            );
+        }
+        query
+    }
+
+    /// Returns the subgoals that are direct-h-reachable from a floor, or only the floor itself.
+    #[inline(never)]
+    fn around(&self, floor: FloorId, is_only_itself: bool) -> SmallVec<[Node; 64]> {
+        let mut found = SmallVec::new();
+        match is_only_itself {
+            true => found.push(self.graph.node_of(floor)),
+            false => {
+                scan_fan(&self.ground.floors, floor, |other| found.push(self.graph.node_of(other)), |_| {})
+            }
+        }
+        found
+    }
+
+    /// Returns where any node is.
+    #[inline(always)]
+    fn subgoal(&self, node: Node) -> Subgoal {
+        self.graph.subgoals.get(node as usize).copied().unwrap_or_else(|| {
+            let (floors, later) = (&self.ground.floors, node - self.first);
+            let floor = self
+                .ends
+                .get(later as usize)
+                .copied()
+                .unwrap_or_else(|| later - 2 + self.graph.pages.len() as u32 * PAGE_FLOORS);
+            let key = floors.key(floor);
+            Subgoal { floor, coords: [key.x, key.y], marks: floors[floor].marks }
+        })
+    }
 }
 
 impl Graph for QueryGraph<'_> {
     fn node_limit(&self) -> usize {
-        self.first as usize + 2
+        self.first as usize + 2 + self.ground.floors.id_limit()
+            - self.graph.pages.len() * PAGE_FLOORS as usize
     }
 
     #[inline(always)]
     fn is_goal(&self, node: Node) -> bool {
-        node > self.first
+        node == self.first + 1
     }
 
     #[inline(always)]
     fn heuristic(&self, node: Node) -> Cost {
-        let graph = self.graph;
-        match graph.subgoals.get(node as usize) {
-            Some(_) if self.has_shortcuts => graph.landmarks.bound(node, &self.goal_distances),
-            Some(subgoal) => {
-                let offsets = self.ground.offset_cost(subgoal.floor) + self.goal_offset;
-                let open_ground = graph.cost(subgoal.cell(), self.goal).saturating_sub(offsets);
-                graph.landmarks.bound(node, &self.goal_distances).max(open_ground)
-            }
-            None => 0,
+        if node.wrapping_sub(self.first) < 2 {
+            return 0;
         }
+        let (graph, subgoal) = (self.graph, self.subgoal(node));
+        let by_landmarks = if self.ground.floors.is_changed() {
+            0
+        } else {
+            graph.landmarks.bound(node, &self.goal_distances)
+        };
+        if self.has_shortcuts {
+            return self.steps.as_ref().map_or(by_landmarks, |steps| steps.heuristic(subgoal.floor));
+        }
+        let offset =
+            if subgoal.marks & mark::MIDDLE == 0 { 0 } else { self.ground.offset_cost(subgoal.floor) };
+        by_landmarks.max(graph.cost(subgoal.cell(), self.goal).saturating_sub(offset + self.goal_offset))
     }
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let graph = self.graph;
-        let floors = self.ground.floors;
-        let Some(subgoal) = graph.subgoals.get(node as usize) else {
-            let cell = floors[self.start].cell();
-            for &next in &graph.around(floors, self.start) {
-                visit(next, graph.cost(cell, graph.subgoals[next as usize].cell()));
+        let (graph, subgoal) = (self.graph, self.subgoal(node));
+        let (cell, is_start) = (subgoal.cell(), node == self.first);
+        let scanned;
+        let (edges, work) = match graph.flag_bits.get(node as usize) {
+            Some(bits) if bits & self.ground.state.flag_bits == 0 => (graph.edges.get(node), 0),
+            _ => {
+                scanned = self.around(subgoal.floor, is_start && subgoal.marks & mark::SUBGOAL != 0);
+                (&scanned[..], 256 + 16 * scanned.len())
             }
-            if self.is_direct {
-                visit(self.first + 1, graph.cost(cell, self.goal));
-            }
-            return 64;
         };
-        let cell = subgoal.cell();
-        let edges = graph.edges.get(node);
         // Unless an off-mesh link ends here, a cheapest path never turns back.
-        let before =
-            graph.subgoals.get(parent as usize).map_or(floors[self.start].cell(), |subgoal| subgoal.cell());
-        let has_links = floors[subgoal.floor].is(mark::OFF_MESH_LINK);
+        let (before, has_links) = (self.subgoal(parent).cell(), subgoal.marks & mark::OFF_MESH_LINK != 0);
         let heading = if has_links { (0, 0) } else { (cell.x - before.x, cell.y - before.y) };
         for &next in edges {
-            let far = graph.subgoals[next as usize].cell();
+            let far = self.subgoal(next).cell();
             if heading.0 * (far.x - cell.x) + heading.1 * (far.y - cell.y) >= 0 {
                 visit(next, graph.cost(cell, far));
             }
         }
-        if has_links {
-            let links = self.ground.surface.off_mesh_links.leaving(subgoal.floor).iter();
-            links
-                .filter(|link| self.ground.is_enabled(link, false))
-                .for_each(|link| visit(graph.subgoal(link.to), link.cost));
+        if has_links && !is_start {
+            self.ground.for_each_link(subgoal.floor, false, |link| visit(graph.node_of(link.to), link.cost));
         }
-        if self.last_subgoals.binary_search(&node).is_ok() {
+        if if is_start { self.is_direct } else { self.last_subgoals.binary_search(&node).is_ok() } {
             visit(self.first + 1, graph.cost(cell, self.goal));
         }
-        edges.len()
+        work + edges.len()
     }
 }

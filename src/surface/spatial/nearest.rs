@@ -10,8 +10,8 @@ use crate::geom::{Cell, Vec2, Vec3};
 use crate::search::nearest_first;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Place, Spot};
-use crate::surface::heightfield::quadtree::{NearestQuery, region_bit};
 use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::tiles::quadtree::{NearestQuery, region_bit};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// An escape tries at most this many floors. An obstacle that covers more is no unit, and is left by the usual snap.
@@ -57,10 +57,11 @@ impl<Accept: FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>> Nearest
 
     #[inline]
     fn consider(&mut self, floor: FloorId) -> Result<(), Interrupted> {
-        let Ground { floors, surface, .. } = self.ground;
-        let is_wanted = floors[floor].is(mark::OPEN)
-            && region_bit(surface.islands.region(floor)) & self.region_bits != 0
-            && self.point.plan().distance(floors.frame.centre(floors[floor].cell())) <= self.limit;
+        let floors = &self.ground.floors;
+        let is_wanted = self.point.plan().distance(floors.frame.centre(floors.cell(floor))) <= self.limit
+            && floors[floor].marks & (mark::OPEN | mark::MIDDLE) == mark::OPEN
+            && (self.region_bits == u64::MAX
+                || region_bit(self.ground.region(floor)) & self.region_bits != 0);
         if is_wanted && self.ground.is_open(floor) {
             self.offer(self.ground.place_at_centre(floor))?;
         }
@@ -82,7 +83,7 @@ impl Ground<'_> {
         let mut nearest =
             Nearest { ground: self, point, region_bits, accept, best: None, limit: f64::INFINITY, watchdog };
         self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
-        self.surface.quadtree.search(self.floors, point, region_bits, &mut nearest)?;
+        self.surface.quadtree.search(&self.floors, point, region_bits, &mut nearest)?;
         Ok(nearest.best)
     }
 
@@ -104,7 +105,7 @@ impl Ground<'_> {
         for (cell, back) in row.chain(column) {
             watchdog.spend(4)?;
             for floor in self.floors.in_cell(cell).filter(|&floor| self.is_open(floor)) {
-                let before = self.floors[floor].next[back];
+                let before = self.floors.next(floor, back);
                 let is_first = !self.floors[floor].can_step(back) || !self.is_step_free(floor, before);
                 if is_first || cell.x.abs_diff(own.x).max(cell.y.abs_diff(own.y)) <= 1 {
                     let centre = frame.centre(cell);
@@ -125,16 +126,21 @@ impl Ground<'_> {
 
     /// Lists the nodes on at most `most` floors, by a flood from a spot's own, roughly the nearest first. They need not
     /// be open. The flood enters no floor that has one of the marks in `avoid`.
-    pub fn nodes_around(&self, from: Spot, most: usize, avoid: u8) -> impl Iterator<Item = FloorId> {
+    pub fn nodes_around(&self, from: Spot, most: usize, avoid: u16) -> impl Iterator<Item = FloorId> {
         let distance = move |floor: FloorId| from.at.distance(self.centre(floor).at);
-        let beside =
-            move |floor: FloorId| self.floors.beside(floor).filter(move |&next| !self.floors[next].is(avoid));
-        nearest_first(from.floor, distance, beside).take(most).flat_map(move |floor| {
-            let mut nodes: SmallVec<[FloorId; 4]> =
-                self.surface.passages.on(self.floors, floor).chain([floor]).collect();
-            nodes.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-            nodes
-        })
+        // Each floor comes with its key, so that ties do not depend on how floors are numbered.
+        let keyed = move |floor: FloorId| (self.floors.key(floor), floor);
+        let beside = move |(_, floor)| {
+            self.floors.beside(floor).filter(move |&next| !self.floors[next].is(avoid)).map(keyed)
+        };
+        nearest_first(keyed(from.floor), move |(_, floor)| distance(floor), beside).take(most).flat_map(
+            move |(_, floor)| {
+                let mut nodes: SmallVec<[FloorId; 4]> =
+                    self.floors.middles_on(floor).chain([floor]).collect();
+                nodes.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+                nodes
+            },
+        )
     }
 
     /// Returns the nearest open node that no wall or edge parts from a spot, as a world point. Returns `None` if
@@ -159,9 +165,8 @@ impl Ground<'_> {
             // Of an arc of legal points, the middle is the way straight out.
             let toward = |way: Vec2| {
                 let at = from.at.along(way, distance);
-                let floor = self
-                    .raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape, |_, _, _| {})
-                    .ok()?;
+                let floor =
+                    self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape, |_| {}).ok()?;
                 Some(Spot { floor, at }).filter(|&spot| self.is_safe(spot))
             };
             let ways = (0..DIRECTIONS)
@@ -181,7 +186,7 @@ impl Ground<'_> {
         let limit = WIDEST_COVER * self.floors.frame.cell_size;
         let mut nearest =
             Nearest { ground: self, point, region_bits: u64::MAX, accept, best: None, limit, watchdog };
-        self.surface.quadtree.search(self.floors, point, u64::MAX, &mut nearest)?;
+        self.surface.quadtree.search(&self.floors, point, u64::MAX, &mut nearest)?;
         Ok(nearest.best.map(|place| place.point))
     }
 

@@ -6,6 +6,7 @@ use crate::geom::{Vec2, Vec3};
 use crate::surface::geometry::barrier::{Hit, Ray};
 use crate::surface::geometry::clearance::Clearance;
 use crate::surface::ground::{Ground, Spot};
+use crate::surface::tiles::traverse::Stride;
 
 impl Ground<'_> {
     /// Moves from a legal spot, which is at `start` in the world, straight toward a world position. It adds to `work` in a
@@ -13,7 +14,7 @@ impl Ground<'_> {
     pub fn sweep_from(&self, from: Spot, start: Vec3, target: Vec2, work: &mut usize) -> Sweep<Vec3> {
         let ray = Ray::new(from.at, self.floors.frame.in_cells(target));
         let backward = Vec2::new(-ray.direction.x, -ray.direction.y);
-        let blocked = match self.raycast(from.floor, &ray, CollisionFilter::Legal, |_, _, _| *work += 6) {
+        let blocked = match self.raycast(from.floor, &ray, CollisionFilter::Legal, |_| *work += 6) {
             Ok(floor) => {
                 let end = Spot { floor, at: ray.end };
                 let stop = Vec3::above(target, self.floors.height_at(floor, ray.end));
@@ -39,26 +40,31 @@ impl Ground<'_> {
 
     /// Returns where a ray first comes within the safe clearance of a barrier or an obstacle, or leaves the floors.
     fn first_contact(&self, from: Spot, ray: &Ray) -> Option<Hit> {
-        let barriers = &self.surface.barriers;
-        let mut first = None;
-        let ended = self.floors.traverse(from.floor, ray, |floor, enter, leave| {
-            let of_obstacles = self.obstacles.as_ref().and_then(|obstacles| obstacles.hit(floor, ray));
-            let hits =
-                barriers.near(floor).map(|barrier| ray.hit_segment(barrier.ends, barriers.clearance.safe));
-            // What is listed on this floor says nothing of the floors before it.
-            let here = hits
-                .fold(of_obstacles, Hit::earlier)
-                .map(|hit| Hit { distance: hit.distance.max(enter), ..hit });
-            first = Hit::earlier(first, here);
-            first.filter(|hit| hit.distance <= leave).map_or(Ok(()), Err)
-        });
+        let (mut first, stride_bits) = (None, |floor, page: &_| self.stride_bits(floor, page));
+        let ended = self.floors.traverse(
+            from.floor,
+            ray,
+            stride_bits,
+            |Stride { floor, tile, record, enter, leave }| {
+                let of_obstacles = self.obstacles.as_ref().and_then(|obstacles| obstacles.hit(floor, ray));
+                let hits = tile
+                    .barriers
+                    .near(record.list)
+                    .map(|barrier| ray.hit_segment(barrier.ends, self.clearance().safe));
+                // What is listed on this floor says nothing of the floors before it.
+                let here = hits
+                    .fold(of_obstacles, Hit::earlier)
+                    .map(|hit| Hit { distance: hit.distance.max(enter), ..hit });
+                first = Hit::earlier(first, here);
+                first.filter(|hit| hit.distance <= leave).map_or(Ok(()), Err)
+            },
+        );
         ended.err()
     }
 
     /// Returns the end of a straight walk, if the walk is legal and its end is safe.
     fn safe_end(&self, from: Spot, at: Vec2) -> Option<Spot> {
-        let floor =
-            self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Legal, |_, _, _| {}).ok()?;
+        let floor = self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Legal, |_| {}).ok()?;
         Some(Spot { floor, at }).filter(|&end| self.is_safe(end))
     }
 }

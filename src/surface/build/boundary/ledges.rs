@@ -11,11 +11,11 @@ use smallvec::SmallVec;
 use crate::geom::{Vec2, Vec3};
 use crate::surface::build::connect::join::Side;
 use crate::surface::build::outlines::Outlines;
-use crate::surface::build::parts::Facet;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, EPSILON, span, square};
-use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
+use crate::surface::geometry::facet::Facet;
+use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR, mark};
 
 /// The heights on the two sides of a line are read this far from it.
 const BESIDE: f64 = 2e-5;
@@ -23,7 +23,7 @@ const BESIDE: f64 = 2e-5;
 const FINEST: f64 = 0.04;
 
 pub struct Ledges<'a> {
-    pub floors: &'a Floors,
+    pub floors: &'a Heightfield,
     pub outlines: &'a Outlines,
     pub max_step: f64,
 }

@@ -17,7 +17,7 @@ use crate::surface::geometry::barrier::{Barrier, Ray};
 use crate::surface::geometry::clearance::Clearance;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::barrier_lists::BarrierLists;
-use crate::surface::heightfield::{Floor, FloorId, Floors, NO_FLOOR, mark};
+use crate::surface::heightfield::{Floor, FloorId, Heightfield, NO_FLOOR, mark};
 
 /// Trying a barrier on a floor costs this much, in units of `max_drawing_work`.
 const SPREAD_WORK: usize = 4;
@@ -32,7 +32,7 @@ const MARGIN: u32 = 1 << 31;
 /// Returns the barrier lists, and marks the floors that are near a barrier or wholly within the radius of one. A
 /// barrier spreads from floor to floor, so that one under a bridge does not affect the floors on the bridge.
 pub fn spread(
-    floors: &mut Floors,
+    floors: &mut Heightfield,
     contours: Contours,
     clearance: Clearance,
     context: &BuildContext,
@@ -64,8 +64,8 @@ pub fn spread(
     }
     let near = Csr::from_pairs(floors.all.len(), pairs.iter().copied());
     for ((floor, is_shut), number) in floors.all.iter_mut().zip(is_shut).zip(0..) {
-        floor.marks |= u8::from(is_shut.into_inner()) * mark::SHUT
-            + u8::from(!near.get(number).is_empty()) * mark::NEAR_BARRIER;
+        floor.marks |= u16::from(is_shut.into_inner()) * mark::SHUT
+            + u16::from(!near.get(number).is_empty()) * mark::NEAR_BARRIER;
     }
     Ok(BarrierLists { clearance, all: barriers, near, holes })
 }
@@ -108,7 +108,7 @@ impl Axes {
 
 /// Spreads one barrier at a time. Its memory is reused from barrier to barrier.
 pub struct Spreader<'a> {
-    floors: &'a Floors,
+    floors: &'a Heightfield,
     clearance: Clearance,
     /// Whether each floor is shut. The threads set it for the floors that are wholly within one barrier's clearance.
     is_shut: &'a [AtomicBool],
@@ -165,7 +165,7 @@ impl Visits {
 }
 
 impl<'a> Spreader<'a> {
-    pub fn new(floors: &'a Floors, clearance: Clearance, is_shut: &'a [AtomicBool]) -> Self {
+    pub fn new(floors: &'a Heightfield, clearance: Clearance, is_shut: &'a [AtomicBool]) -> Self {
         let side = (2 * clearance.safe as usize + 14).next_power_of_two();
         let visits =
             Visits { side, seen: vec![NO_FLOOR; side * side], seen_too: Vec::new(), floors: Vec::new() };
@@ -239,7 +239,7 @@ impl<'a> Spreader<'a> {
 }
 
 /// Whether straight walks from a floor to a barrier end over or under it, and none on one of the floors that it lies on.
-fn is_on_another_storey(floors: &Floors, floor: FloorId, barrier: Barrier, owners: &[FloorId]) -> bool {
+fn is_on_another_storey(floors: &Heightfield, floor: FloorId, barrier: Barrier, owners: &[FloorId]) -> bool {
     const INSET: f64 = 1e-3;
     let [a, b] = barrier.ends;
     let centre = floors[floor].cell().centre();

@@ -6,19 +6,19 @@ use smallvec::{SmallVec, smallvec};
 
 use super::clutter;
 use super::ledges::Ledges;
-use super::weld::weld;
+use super::weld::{WELD_SIDE, weld};
 use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::Vec2;
 use crate::surface::build::connect::join::Side;
-use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
+use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::Outlines;
 use crate::surface::geometry::barrier::Barrier;
 use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane};
 use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::holes::Holes;
-use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
+use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR, mark};
 
 /// The part of a block that is within this many cells of an open edge adds nothing to that edge, and is cut off.
 const REDUNDANT: f64 = 1e-4;
@@ -49,7 +49,7 @@ enum Hindrance {
 }
 
 struct Tracer<'a> {
-    floors: &'a Floors,
+    floors: &'a Heightfield,
     outlines: &'a Outlines,
     rules: &'a Rules,
     /// The profile's radius, in cells.
@@ -58,7 +58,7 @@ struct Tracer<'a> {
 
 /// Returns the contours of the floors that are not shut and can be walked on or jumped over. `radius` is in cells.
 pub fn trace(
-    floors: &Floors,
+    floors: &Heightfield,
     outlines: &Outlines,
     (rules, max_step): (&Rules, f64),
     radius: f64,
@@ -66,10 +66,13 @@ pub fn trace(
 ) -> Result<Contours, Error> {
     let tracer = Tracer { floors, outlines, rules, radius };
     let ledges = Ledges { floors, outlines, max_step };
-    let chunks = context.map_chunks(floors.all.len(), CHUNK_FLOORS, |chunk| {
+    // Each job takes whole rows of the squares within which barriers are welded.
+    let (cells, top) = (floors.cells, floors.cells.low.y / WELD_SIDE * WELD_SIDE);
+    let chunks = context.map_chunks((cells.high.y + 1 - top) as usize, WELD_SIDE as usize, |rows| {
+        let chunk = rows.flat_map(|row| floors.in_row(top + row as i32, cells.columns()));
         let mut contours = Traced::default();
         let mut shapes = Shapes::default();
-        for floor in chunk.map(|floor| floor as FloorId).filter(|&floor| {
+        for floor in chunk.filter(|&floor| {
             !floors[floor].is(mark::SHUT) && tracer.hindrance(floor) != Hindrance::Impassable
         }) {
             let own = &floors[floor];

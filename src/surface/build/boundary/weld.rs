@@ -3,14 +3,14 @@
 use crate::surface::geometry::barrier::Barrier;
 use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::csr::Csr;
-use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR};
+use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR};
 
-/// A welded barrier is at most this many cells long. A barrier spreads to whatever adjoins its floors and is near it,
-/// so a long one could follow a ramp up on to a bridge over itself.
-const LONGEST: f64 = 6.0;
+/// Barriers are welded only within squares of this many cells, so a window that holds a whole square welds it as any other
+/// does. A long barrier could also follow a ramp up on to a bridge over itself, as it spreads to what adjoins its floors.
+pub const WELD_SIDE: i32 = 4;
 
 /// Returns the welded barriers, and for each the floors that it lies on. `pieces` must be sorted by floor.
-pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Csr<FloorId>) {
+pub fn weld(floors: &Heightfield, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Csr<FloorId>) {
     debug_assert!(pieces.is_sorted_by_key(|&(floor, _)| floor));
     let mut barriers = Vec::<Barrier>::new();
     let mut owners = Vec::<(u32, FloorId)>::with_capacity(pieces.len());
@@ -19,7 +19,8 @@ pub fn weld(floors: &Floors, pieces: &[(FloorId, Barrier)]) -> (Vec<Barrier>, Cs
     for (index, &(floor, piece)) in pieces.iter().enumerate() {
         let own = (0..index).rev().take_while(|&other| pieces[other].0 == floor).take(8);
         let mut earlier = |side: usize| {
-            let before = floors[floor].next[side + 2];
+            let is_inside = i32::from(floors[floor].coords[side]) % WELD_SIDE != 0;
+            let before = if is_inside { floors[floor].next[side + 2] } else { NO_FLOOR };
             let cursor = &mut cursors[side];
             while before != NO_FLOOR && *cursor > 0 && pieces[*cursor - 1].0 >= before {
                 *cursor -= 1;
@@ -65,9 +66,7 @@ fn extend(barrier: &mut Barrier, piece: Barrier) -> bool {
     let (own, other) = (ends(0), ends(2));
     let low = if along[own.0] <= along[other.0] { own.0 } else { other.0 };
     let high = if along[own.1] >= along[other.1] { own.1 } else { other.1 };
-    let joins = along[own.0] <= along[other.1] + EPSILON
-        && along[other.0] <= along[own.1] + EPSILON
-        && along[high] - along[low] <= LONGEST;
+    let joins = along[own.0] <= along[other.1] + EPSILON && along[other.0] <= along[own.1] + EPSILON;
     if joins {
         barrier.ends = [all[low], all[high]];
     }

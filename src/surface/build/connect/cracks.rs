@@ -6,14 +6,14 @@
 use smallvec::SmallVec;
 
 use crate::error::Error;
-use crate::geom::{Vec2, Vec3};
+use crate::geom::{CellBox, Vec2, Vec3};
 use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::geometry::clip::Shapes;
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, only_if, span, square};
 use crate::surface::geometry::csr::Csr;
-use crate::surface::heightfield::{FloorId, Floors, mark};
+use crate::surface::heightfield::{FloorId, Heightfield, mark};
 
 /// The widest crack that is filled, in cells.
 const WIDEST: f64 = 1.0;
@@ -34,7 +34,7 @@ const LINES: [Vec2; 8] = {
 
 /// Widens each floor's hull to take in the cracks beside it.
 pub fn fill(
-    floors: &Floors,
+    floors: &Heightfield,
     outlines: &mut Outlines,
     max_step: f64,
     context: &BuildContext,
@@ -91,7 +91,7 @@ impl Border {
 }
 
 struct Filler<'a> {
-    floors: &'a Floors,
+    floors: &'a Heightfield,
     outlines: &'a Outlines,
     /// The highest step, with its tolerance, in world units.
     step: f64,
@@ -103,17 +103,14 @@ impl Filler<'_> {
     fn list_around(&self, floor: FloorId, around: &mut Vec<FloorId>) {
         let cell = self.floors[floor].cell();
         let [low, high] = self.outlines.heights(floor);
-        let rows = [-1, 0, 1].map(|dy| self.floors.in_row(cell.y + dy, cell.x - 1..cell.x + 2));
-        around.resize(rows.iter().map(ExactSizeIterator::len).sum(), floor);
-        let mut count = 0;
-        for row in rows {
-            for other in row {
-                let [other_low, other_high] = self.outlines.heights(other);
-                around[count] = other;
-                count += usize::from((other_low <= high + self.step) & (other_high >= low - self.step));
-            }
+        around.clear();
+        for other in CellBox::of(cell).grown(1).cells() {
+            around.extend(self.outlines.between(
+                self.floors.in_cell(other),
+                low - self.step,
+                high + self.step,
+            ));
         }
-        around.truncate(count);
     }
 
     /// Calls `work` with a floor's hull, which may be its cell's square.

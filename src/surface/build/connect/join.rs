@@ -8,7 +8,7 @@ use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::geometry::convex::{EPSILON, only_if, span};
-use crate::surface::heightfield::{FloorId, Floors, Fork, HEADINGS, NO_FLOOR, mark};
+use crate::surface::heightfield::{FloorId, Fork, HEADINGS, Heightfield, NO_FLOOR, mark};
 
 /// One side of a cell.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ struct Meeting {
 
 /// Sets each floor's `next`, and lists the forks. `max_step` is in world units.
 pub fn join(
-    floors: &mut Floors,
+    floors: &mut Heightfield,
     outlines: &Outlines,
     max_step: f64,
     context: &BuildContext,
@@ -86,7 +86,7 @@ pub fn join(
 }
 
 struct Joiner<'a> {
-    floors: &'a Floors,
+    floors: &'a Heightfield,
     outlines: &'a Outlines,
     max_step: f64,
 }
@@ -96,40 +96,35 @@ impl Joiner<'_> {
     #[inline(always)]
     fn near(&self, floor: FloorId, cell: Cell) -> Range<FloorId> {
         let [low, high] = self.outlines.heights(floor);
-        let mut near = self.floors.in_cell(cell);
         let step = self.max_step + HEIGHT_TOLERANCE;
-        while !near.is_empty() && self.outlines.heights(near.start)[1] < low - step {
-            near.start += 1;
-        }
-        while !near.is_empty() && self.outlines.heights(near.end - 1)[0] > high + step {
-            near.end -= 1;
-        }
-        near
+        self.outlines.between(self.floors.in_cell(cell), low - step, high + step)
     }
 
     /// Returns what [`Self::next`] does for sides 0 and 1. Most floors are level with one floor across a side, and far from
     /// every other in the two cells, which is quick to see.
     #[inline(always)]
     fn onward(&self, floor: FloorId, forks: &mut Vec<Fork>) -> [FloorId; 2] {
-        let Floors { frame, firsts, .. } = self.floors;
+        let Heightfield { cells, firsts, .. } = self.floors;
         let cell = self.floors[floor].cell();
-        let index = frame.index(cell);
+        let index = cells.index(cell);
         let [low, high] = self.outlines.heights(floor);
         // A floor that is level with this one comes within a step of nothing outside these heights.
         let reach = 2.0 * (self.max_step + HEIGHT_TOLERANCE);
         let is_below = |other: FloorId| self.outlines.heights(other)[1] < low - reach;
         let is_above = |other: FloorId| self.outlines.heights(other)[0] > high + reach;
-        let is_alone = (firsts[index]..floor).all(is_below) && (floor + 1..firsts[index + 1]).all(is_above);
+        let is_alone = (floor == firsts[index] || is_below(floor - 1))
+            && (floor + 1 == firsts[index + 1] || is_above(floor + 1));
         let mut onward = [NO_FLOOR; 2];
-        let sides = [
-            (cell.x + 1 < frame.columns, index + 1),
-            (cell.y + 1 < frame.rows, index + frame.columns as usize),
-        ];
+        let sides =
+            [(cell.x < cells.high.x, index + 1), (cell.y < cells.high.y, index + cells.columns().len())];
         for side in 0..2 {
             let (true, index) = sides[side] else { continue };
             let mut others = firsts[index]..firsts[index + 1];
-            let Some(other) = others.find(|&other| !is_below(other)) else { continue };
-            let is_plain = is_alone && self.are_level(floor, other) && others.all(is_above);
+            if others.len() > 1 {
+                others = self.outlines.between(others, low - reach, high + reach);
+            }
+            let Some(other) = others.next() else { continue };
+            let is_plain = is_alone && self.are_level(floor, other) && others.is_empty();
             onward[side] = if is_plain { other } else { self.next(floor, side, forks) };
         }
         onward

@@ -3,19 +3,19 @@
 use crate::error::Error;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::Outlines;
-use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
+use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR, mark};
 
 /// Nothing is shut for a radius of fewer cells than this. A disc of this radius covers the cell that its centre is
 /// in, and reaches into the eight round that.
-const LEAST_RADIUS: f64 = 1.5;
+pub const LEAST_RADIUS: f64 = 1.5;
 /// On the way from a point to its nearest edge, the last floor that may hold a disc is this many joins from it at most.
-const MOST_JOINS: u8 = 4;
+pub const MOST_JOINS: u8 = 4;
 
 /// Shuts the narrow floors that are far from any wider ground, and returns the other narrow ones. Their edges matter
 /// to the wider ground, so the caller shuts them only after tracing. It must do so, since the edges that matter to
 /// them are not traced.
 pub fn shut(
-    floors: &mut Floors,
+    floors: &mut Heightfield,
     outlines: &Outlines,
     radius: f64,
     context: &BuildContext,
@@ -42,7 +42,7 @@ pub fn shut(
 /// Whether a floor might have a legal point for a radius of at least [`LEAST_RADIUS`]. A floor at a fork always
 /// might.
 #[inline(always)]
-fn may_hold_a_disc(floors: &Floors, outlines: &Outlines, floor: FloorId) -> bool {
+fn may_hold_a_disc(floors: &Heightfield, outlines: &Outlines, floor: FloorId) -> bool {
     let own = &floors[floor];
     let goes_on = |side: usize| {
         floors.all.get(own.next[side] as usize).is_some_and(|next| {

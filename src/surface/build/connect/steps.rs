@@ -3,20 +3,19 @@
 use super::join::Side;
 use crate::error::Error;
 use crate::geom::Vec2;
-use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
-use crate::surface::ground::Ground;
+use crate::surface::build::draft::Draft;
 use crate::surface::heightfield::{Floor, FloorId, mark};
 
 /// Sets [`mark::OPEN`] and [`Floor::steps`] on every floor. The barriers must be in place.
-pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), Error> {
-    let are_open = each(surface, context, has_open_centre)?;
-    for (floor, is_open) in surface.floors.all.iter_mut().zip(are_open) {
-        floor.marks |= u8::from(is_open) * mark::OPEN;
+pub fn mark_steps(draft: &mut Draft, context: &BuildContext) -> Result<(), Error> {
+    let are_open = each(draft, context, has_open_centre)?;
+    for (floor, is_open) in draft.floors.all.iter_mut().zip(are_open) {
+        floor.marks |= u16::from(is_open) * mark::OPEN;
     }
     // Each step is judged once, so that it works both ways or neither.
-    for (floor, sides) in each(surface, context, open_sides)?.into_iter().enumerate() {
-        let all = &mut surface.floors.all;
+    for (floor, sides) in each(draft, context, open_sides)?.into_iter().enumerate() {
+        let all = &mut draft.floors.all;
         all[floor].steps |= sides;
         for side in 0..2 {
             if sides >> side & 1 == 1 {
@@ -26,9 +25,9 @@ pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), E
         }
     }
     for (floor, _) in
-        each(surface, context, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
+        each(draft, context, has_open_square)?.into_iter().enumerate().filter(|(_, is_open)| *is_open)
     {
-        let all = &mut surface.floors.all;
+        let all = &mut draft.floors.all;
         let [right, up, ..] = all[floor].next.map(|next| next as usize);
         for (corner, heading) in [(floor, 4), (right, 5), (all[right].next[1] as usize, 6), (up, 7)] {
             all[corner].steps |= 1 << heading;
@@ -39,12 +38,11 @@ pub fn mark_steps(surface: &mut Surface, context: &BuildContext) -> Result<(), E
 
 /// Returns what `evaluate` gives for each floor, in order.
 fn each<T: Copy + Send>(
-    surface: &Surface,
+    draft: &Draft,
     context: &BuildContext,
-    evaluate: impl Fn(&Ground, FloorId) -> T + Sync,
+    evaluate: impl Fn(&Draft, FloorId) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
-    let ground = Ground::without_obstacles(surface);
-    context.for_each_floor(surface.floors.all.len(), |floor| evaluate(&ground, floor))
+    context.for_each_floor(draft.floors.all.len(), |floor| evaluate(draft, floor))
 }
 
 /// Whether a floor has no barrier near it and no fork, so that no ray need be cast over it.
@@ -54,34 +52,34 @@ fn is_unobstructed(floor: &Floor) -> bool {
 }
 
 #[inline(always)]
-fn has_open_centre(ground: &Ground, floor: FloorId) -> bool {
-    let own = &ground.floors[floor];
-    !own.is(mark::SHUT | mark::BARRED) && (is_unobstructed(own) || ground.is_safe(ground.centre(floor)))
+fn has_open_centre(draft: &Draft, floor: FloorId) -> bool {
+    let own = &draft.floors[floor];
+    !own.is(mark::SHUT | mark::BARRED) && (is_unobstructed(own) || draft.is_safe(draft.centre(floor)))
 }
 
 /// Returns a bit for each of sides 0 and 1 across which a step from the floor is legal.
 #[inline(always)]
-fn open_sides(ground: &Ground, floor: FloorId) -> u8 {
-    let own = &ground.floors[floor];
+fn open_sides(draft: &Draft, floor: FloorId) -> u8 {
+    let own = &draft.floors[floor];
     let is_open = |side: usize| {
-        ground.floors.all.get(own.next[side] as usize).is_some_and(|next| {
+        draft.floors.all.get(own.next[side] as usize).is_some_and(|next| {
             next.is(mark::OPEN)
                 && ((is_unobstructed(own) && is_unobstructed(next))
-                    || centres_see(ground, floor, own.next[side]))
+                    || centres_see(draft, floor, own.next[side]))
         })
     };
     if own.is(mark::OPEN) { u8::from(is_open(0)) | u8::from(is_open(1)) << 1 } else { 0 }
 }
 
 #[inline(never)]
-fn centres_see(ground: &Ground, from: FloorId, to: FloorId) -> bool {
-    ground.has_line_of_sight(ground.centre(from), ground.centre(to))
+fn centres_see(draft: &Draft, from: FloorId, to: FloorId) -> bool {
+    draft.has_line_of_sight(draft.centre(from), draft.centre(to))
 }
 
 /// Whether all of the square from this centre to the one at the next column and row is legal.
 #[inline(always)]
-fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
-    let floors = ground.floors;
+fn has_open_square(draft: &Draft, floor: FloorId) -> bool {
+    let floors = &draft.floors;
     let [right, up, ..] = floors[floor].next;
     let is_closed_round = floors[floor].steps & 3 == 3
         && floors[right].can_step(1)
@@ -89,18 +87,18 @@ fn has_open_square(ground: &Ground, floor: FloorId) -> bool {
         && floors[right].next[1] == floors[up].next[0];
     is_closed_round && {
         let corners = [floor, right, up, floors[right].next[1]];
-        corners.iter().all(|&corner| is_unobstructed(&floors[corner])) || is_empty_between(ground, corners)
+        corners.iter().all(|&corner| is_unobstructed(&floors[corner])) || is_empty_between(draft, corners)
     }
 }
 
 /// Whether no barrier or fork is in the square between four centres, of which the first has the least column and row.
 #[inline(never)]
-fn is_empty_between(ground: &Ground, corners: [FloorId; 4]) -> bool {
-    let floors = ground.floors;
+fn is_empty_between(draft: &Draft, corners: [FloorId; 4]) -> bool {
+    let floors = &draft.floors;
     // The square's four edges are clear, so a barrier that is in it lies wholly in it.
     let low = floors[corners[0]].cell().centre();
     let is_empty_near = |corner: FloorId| {
-        let ends = || ground.surface.barriers.near(corner).map(|barrier| low.to(barrier.ends[0]));
+        let ends = || draft.barriers.near(corner).map(|barrier| low.to(barrier.ends[0]));
         is_unobstructed(&floors[corner])
             || !ends().any(|end| (0.0..1.0).contains(&end.x) && (0.0..1.0).contains(&end.y))
     };
@@ -116,5 +114,5 @@ fn is_empty_between(ground: &Ground, corners: [FloorId; 4]) -> bool {
     // Every point of the square is within a cell of a legal centre, so a greater clearance leaves no room for a
     // barrier.
     !corners.into_iter().any(has_fork_at_middle)
-        && (ground.clearance().safe > 1.0 || corners.into_iter().all(is_empty_near))
+        && (draft.clearance().safe > 1.0 || corners.into_iter().all(is_empty_near))
 }

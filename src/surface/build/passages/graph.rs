@@ -6,14 +6,15 @@ use smallvec::SmallVec;
 
 use super::Found;
 use crate::geom::Cell;
-use crate::surface::ground::{Ground, Spot};
-use crate::surface::heightfield::{FloorId, Floors, NO_FLOOR, mark};
+use crate::surface::build::draft::Draft;
+use crate::surface::heightfield::Spot;
+use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR, mark};
 
 /// Two nodes that this many moves lead between need no passage of their own. It takes four to go round a closed centre.
 const NEARBY_MOVES: usize = 4;
 
 /// Adds the pairs of an open floor and a later one that are corners of one square, and that no steps join nearby.
-pub fn find_parted_centres(floors: &Floors, floor: FloorId, pairs: &mut Vec<[FloorId; 2]>) {
+pub fn find_parted_centres(floors: &Heightfield, floor: FloorId, pairs: &mut Vec<[FloorId; 2]>) {
     let own = &floors[floor];
     if !own.is(mark::OPEN) {
         return;
@@ -36,7 +37,7 @@ pub fn find_parted_centres(floors: &Floors, floor: FloorId, pairs: &mut Vec<[Flo
     }
 }
 
-fn steps_from(floors: &Floors, node: FloorId) -> impl Iterator<Item = FloorId> {
+fn steps_from(floors: &Heightfield, node: FloorId) -> impl Iterator<Item = FloorId> {
     let own = floors.all.get(node as usize).into_iter();
     own.flat_map(|own| (0..4).filter(|&side| own.can_step(side)).map(|side| own.next[side]))
 }
@@ -59,7 +60,7 @@ fn is_within_moves(ends: [FloorId; 2], moves: impl Fn(FloorId, &mut Nodes)) -> b
 }
 
 pub struct PassageGraph<'a> {
-    ground: &'a Ground<'a>,
+    draft: &'a Draft,
     /// The nodes that are numbered on from the floors. Those on the lines between centres come first, in order.
     middles: Vec<Spot>,
     /// Each move is listed from both its ends.
@@ -67,17 +68,17 @@ pub struct PassageGraph<'a> {
 }
 
 impl<'a> PassageGraph<'a> {
-    pub fn new(ground: &'a Ground<'a>, middles: Vec<Spot>) -> Self {
-        Self { ground, middles, moves: BTreeMap::new() }
+    pub fn new(draft: &'a Draft, middles: Vec<Spot>) -> Self {
+        Self { draft, middles, moves: BTreeMap::new() }
     }
 
     fn first(&self) -> FloorId {
-        self.ground.floors.ids().end
+        self.draft.floors.ids().end
     }
 
     pub fn spot(&self, node: FloorId) -> Spot {
         node.checked_sub(self.first())
-            .map_or_else(|| self.ground.centre(node), |index| self.middles[index as usize])
+            .map_or_else(|| self.draft.centre(node), |index| self.middles[index as usize])
     }
 
     fn moves_from(&self, node: FloorId) -> &[FloorId] {
@@ -86,7 +87,7 @@ impl<'a> PassageGraph<'a> {
 
     /// Returns each pair of a middle and another node on the outline of a square that the middle is on.
     pub fn pairs_in_squares(&self) -> Vec<[FloorId; 2]> {
-        let floors = self.ground.floors;
+        let floors = &self.draft.floors;
         let mut pairs = Vec::new();
         for (middle, node) in self.middles.iter().zip(self.first()..) {
             // Three joins lead to any floor of those two squares, even round a corner of the ground.
@@ -139,13 +140,13 @@ impl<'a> PassageGraph<'a> {
 
     pub fn are_joined_nearby(&self, pair: [FloorId; 2]) -> bool {
         is_within_moves(pair, |node, found| {
-            found.extend(steps_from(self.ground.floors, node).chain(self.moves_from(node).iter().copied()))
+            found.extend(steps_from(&self.draft.floors, node).chain(self.moves_from(node).iter().copied()))
         })
     }
 
     /// Returns the graph without the middles that only lead to centres that steps join nearby, or to nothing.
     pub fn without_dead_nodes(self) -> Found {
-        let (first, floors) = (self.first(), self.ground.floors);
+        let (first, floors) = (self.first(), &self.draft.floors);
         let is_dead = |node: FloorId| {
             let ends = self.moves_from(node);
             let by_steps = |node: FloorId, found: &mut Nodes| found.extend(steps_from(floors, node));

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use crate::geom::{Cell, Vec2};
+use crate::surface::build::draft::Draft;
 use crate::surface::geometry::barrier::{Barrier, Ray};
 use crate::surface::geometry::convex::{only_if, widen};
-use crate::surface::ground::{Ground, Spot};
+use crate::surface::heightfield::Spot;
 use crate::surface::heightfield::{FloorId, HEADINGS, NO_FLOOR, mark};
-use crate::surface::spatial::raycast::CollisionFilter;
 
 /// A passage counts only if its legal part is this wide. A narrower one is a seam between two walls, or an exact fit that
 /// rounding would decide.
@@ -51,7 +51,7 @@ impl HalfLine {
     }
 }
 
-impl Ground<'_> {
+impl Draft {
     /// Adds the middles that lie on a floor, of the lines from its centre to its neighbours'.
     pub fn find_middles(&self, floor: FloorId, middles: &mut Vec<Spot>) {
         let own = &self.floors[floor];
@@ -74,7 +74,7 @@ impl Ground<'_> {
                 }
                 // Of the two floors that share a stretch, the one that has its middle adds it.
                 let middle = Spot { floor, at: line.at(from.midpoint(to)) };
-                let is_own = self.floors.frame.holds(middle.at) && Cell::holding(middle.at) == own.cell();
+                let is_own = middle.at.x.min(middle.at.y) >= 0.0 && Cell::holding(middle.at) == own.cell();
                 if is_own && to - from >= NARROWEST && self.is_safe(middle) {
                     middles.push(middle);
                 }
@@ -90,7 +90,7 @@ impl Ground<'_> {
         for axis in (0..2).filter(|&axis| !own.can_step(axis) || !own.can_step(axis + 2)) {
             let (line, safe) = (line_from(own.cell(), axis), self.clearance().safe);
             let mut lines = [HalfLine::CLEAR; 2];
-            for barrier in self.surface.barriers.near(floor) {
+            for barrier in self.barriers.near(floor) {
                 let (low, high) = line.stretch_near(barrier.ends, safe);
                 lines = [lines[0].without(low, high), lines[1].without(-high, -low)];
             }
@@ -113,7 +113,7 @@ impl Ground<'_> {
         let is_clear = |barrier: &Barrier| {
             line.distance_below(barrier.ends, (0.5, 1.0), self.clearance().safe).is_none()
         };
-        next != NO_FLOOR && self.floors[next].is(mark::OPEN) && self.surface.barriers.near(next).all(is_clear)
+        next != NO_FLOOR && self.floors[next].is(mark::OPEN) && self.barriers.near(next).all(is_clear)
     }
 
     /// Returns, in order, the stretches of part of a line that keep the safe clearance from the barriers on some floors.
@@ -124,7 +124,7 @@ impl Ground<'_> {
         all: (f64, f64),
     ) -> Stretches {
         let mut stretches = Stretches::from_slice(&[all]);
-        for barrier in floors.into_iter().flat_map(|floor| self.surface.barriers.near(floor)) {
+        for barrier in floors.into_iter().flat_map(|floor| self.barriers.near(floor)) {
             let (low, high) = line.stretch_near(barrier.ends, self.clearance().safe);
             for index in (0..stretches.len()).rev() {
                 let (from, to) = stretches[index];
@@ -170,9 +170,8 @@ impl Ground<'_> {
         stretches.sort_by(|a, b| (a.0 + a.1).abs().total_cmp(&(b.0 + b.1).abs()));
         stretches.into_iter().take(2).any(|(low, high)| {
             let at = line.at(low.midpoint(high));
-            let floor_from = |end: Spot| {
-                self.raycast(end.floor, &Ray::new(end.at, at), CollisionFilter::Nothing, |_, _, _| {}).ok()
-            };
+            let floor_from =
+                |end: Spot| self.floors.traverse(end.floor, &Ray::new(end.at, at), |_, _, _| Ok(())).ok();
             let middle = floor_from(from).or_else(|| floor_from(to)).map(|floor| Spot { floor, at });
             let Some(middle) = middle.filter(|&middle| self.is_safe(middle)) else { return false };
             let known = bends.len();

@@ -15,7 +15,8 @@ mod middles;
 
 use super::context::{BuildContext, CHUNK_FLOORS};
 use crate::error::Error;
-use crate::surface::ground::{Ground, Spot};
+use crate::surface::build::draft::Draft;
+use crate::surface::heightfield::Spot;
 use crate::surface::heightfield::{FloorId, mark};
 use graph::PassageGraph;
 
@@ -31,8 +32,8 @@ pub struct Found {
 }
 
 /// Finds the passages of a surface whose steps are known.
-pub fn find(ground: &Ground, context: &BuildContext) -> Result<Found, Error> {
-    let floors = ground.floors;
+pub fn find(draft: &Draft, context: &BuildContext) -> Result<Found, Error> {
+    let floors = &draft.floors;
     let chunks = context.map_chunks(floors.all.len(), CHUNK_FLOORS, |chunk| {
         let mut middles = Vec::new();
         let mut pairs = Vec::new();
@@ -40,13 +41,13 @@ pub fn find(ground: &Ground, context: &BuildContext) -> Result<Found, Error> {
             floors[floor].is(mark::NEAR_BARRIER | mark::FORKS) && !floors[floor].is(mark::SHUT | mark::BARRED)
         };
         for floor in chunk.map(|floor| floor as FloorId).filter(is_by_a_barrier) {
-            ground.find_middles(floor, &mut middles);
+            draft.find_middles(floor, &mut middles);
             graph::find_parted_centres(floors, floor, &mut pairs);
         }
         Ok((middles, pairs))
     })?;
     let (middles, pairs): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
-    let mut graph = PassageGraph::new(ground, middles.concat());
+    let mut graph = PassageGraph::new(draft, middles.concat());
     let mut pairs = pairs.concat();
     pairs.extend(graph.pairs_in_squares());
     pairs.sort_unstable();
@@ -55,17 +56,17 @@ pub fn find(ground: &Ground, context: &BuildContext) -> Result<Found, Error> {
     let mut hidden = Vec::new();
     for pair @ [from, to] in pairs {
         context.spend(PAIR_WORK)?;
-        match ground.has_line_of_sight(graph.spot(from), graph.spot(to)) {
+        match draft.has_line_of_sight(graph.spot(from), graph.spot(to)) {
             true => graph.join(pair),
             false => hidden.push(pair),
         }
     }
+    // No bent way counts toward another pair, or a change could carry on from pair to pair beyond any window.
+    hidden.retain(|&pair| !graph.are_joined_nearby(pair));
     for pair @ [from, to] in hidden {
-        if !graph.are_joined_nearby(pair) {
-            context.spend(16 * PAIR_WORK)?;
-            if let Some(bends) = ground.find_bends(graph.spot(from), graph.spot(to)) {
-                graph.join_by_way_of(pair, bends);
-            }
+        context.spend(16 * PAIR_WORK)?;
+        if let Some(bends) = draft.find_bends(graph.spot(from), graph.spot(to)) {
+            graph.join_by_way_of(pair, bends);
         }
     }
     Ok(graph.without_dead_nodes())

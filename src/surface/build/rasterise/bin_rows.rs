@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::row::touched;
-use crate::geom::Frame;
-use crate::surface::build::parts::{Facet, Part, Parts};
+use crate::geom::CellBox;
+use crate::surface::build::parts::{Part, Parts};
 use crate::surface::geometry::convex::{Convex, Measures};
 use crate::surface::geometry::csr::Csr;
+use crate::surface::geometry::facet::Facet;
 
-/// Returns for each row the numbers of the parts that cross it, in ascending order. `headroom` is the character's
+/// Returns for each row of a window the numbers of the parts that cross it, in ascending order. `headroom` is the character's
 /// height, in world units.
-pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Csr<u32> {
-    let mut tiles = Tiles::new(frame);
+pub fn parts_by_row(parts: &Parts, window: CellBox, headroom: f64) -> Csr<u32> {
+    let mut squares = Squares::new(window);
     let mut rows = Vec::with_capacity(parts.len());
     for part in (0..parts.len() as u32).map(|number| parts.get(number)) {
         let Measures { extent, heights: (low, high), .. } = match part {
@@ -21,35 +22,35 @@ pub fn parts_by_row(parts: &Parts, frame: &Frame, headroom: f64) -> Csr<u32> {
             Part::Wall(corners) => corners.measure(),
         };
         let cells = [
-            touched((extent.low.x, extent.high.x), frame.columns),
-            touched((extent.low.y, extent.high.y), frame.rows),
+            touched((extent.low.x, extent.high.x), window.columns()),
+            touched((extent.low.y, extent.high.y), window.rows()),
         ];
         let is_ground = matches!(part, Part::Ground(_));
         if is_ground {
-            tiles.add(&cells, low, high);
+            squares.add(&cells, low, high);
         }
-        let matters = is_ground || tiles.meet(&cells, low - headroom, high);
+        let matters = is_ground || squares.meet(&cells, low - headroom, high);
         rows.push(if matters { cells[1].clone() } else { 0..0 });
     }
-    Csr::from_ranges(frame.rows as usize, rows.iter().cloned())
+    Csr::from_ranges(window.rows().len(), rows.iter().cloned())
 }
 
 /// The heights of the ground in each square of cells, by which ceilings and roofs are left out at once.
-struct Tiles {
+struct Squares {
     columns: usize,
     heights: Vec<(f64, f64)>,
 }
 
-impl Tiles {
+impl Squares {
     const SIDE: u32 = 8;
 
-    fn new(frame: &Frame) -> Self {
+    fn new(window: CellBox) -> Self {
         let [columns, rows] =
-            [frame.columns, frame.rows].map(|cells| (cells as u32 / Self::SIDE + 1) as usize);
+            [window.columns(), window.rows()].map(|cells| cells.len() / Self::SIDE as usize + 1);
         Self { columns, heights: vec![(f64::INFINITY, f64::NEG_INFINITY); columns * rows] }
     }
 
-    /// Lists the tiles that overlap a range of columns and a range of rows.
+    /// Lists the squares that overlap a range of columns and a range of rows.
     fn over(&self, cells: &[Range<u32>; 2]) -> impl Iterator<Item = usize> + use<> {
         let [columns, rows] = cells
             .clone()
@@ -59,13 +60,13 @@ impl Tiles {
     }
 
     fn add(&mut self, cells: &[Range<u32>; 2], low: f64, high: f64) {
-        self.over(cells).for_each(|tile| {
-            self.heights[tile] = (self.heights[tile].0.min(low), self.heights[tile].1.max(high))
+        self.over(cells).for_each(|square| {
+            self.heights[square] = (self.heights[square].0.min(low), self.heights[square].1.max(high))
         });
     }
 
     /// Whether there may be ground between two heights in some cells.
     fn meet(&self, cells: &[Range<u32>; 2], low: f64, high: f64) -> bool {
-        self.over(cells).any(|tile| self.heights[tile].0 < high && self.heights[tile].1 >= low)
+        self.over(cells).any(|square| self.heights[square].0 < high && self.heights[square].1 >= low)
     }
 }

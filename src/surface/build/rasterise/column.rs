@@ -10,9 +10,10 @@ use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec3};
 use crate::scene::Build;
 use crate::surface::build::context::BuildContext;
-use crate::surface::build::parts::{FACES, Facet, Part, Parts};
+use crate::surface::build::parts::{FACES, Part, Parts};
 use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, Measures, SLIVER, square, triangle_separates};
+use crate::surface::geometry::facet::Facet;
 
 /// A height may be past a limit by this much, in world units, because levels are exported in single precision.
 pub const HEIGHT_TOLERANCE: f64 = 1e-4;

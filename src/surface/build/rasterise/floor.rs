@@ -7,9 +7,10 @@ use super::column::{Band, COMPARISON_WORK, ColumnRasteriser, FEW_PARTS, Fragment
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::scene::Terrain;
-use crate::surface::build::parts::{Facet, Part};
+use crate::surface::build::parts::Part;
 use crate::surface::geometry::clip::ShapeId;
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, boxes_touch};
+use crate::surface::geometry::facet::Facet;
 use crate::surface::heightfield::mark;
 
 /// A wall may lean or stand back this many cells from the edge of the ground, and still be what ends it.

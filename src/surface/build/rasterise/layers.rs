@@ -11,8 +11,10 @@ use super::column::{ColumnRasteriser, HEIGHT_TOLERANCE};
 use super::slice::{ALL_CORNERS, Slice};
 use crate::error::Error;
 use crate::geom::Cell;
-use crate::surface::build::parts::{Facet, Part};
+use crate::surface::build::parts::Part;
 use crate::surface::geometry::convex::{NO_SPAN, widen};
+use crate::surface::geometry::csr::Csr;
+use crate::surface::geometry::facet::Facet;
 use crate::surface::heightfield::mark;
 
 /// A facet, with bounds on its heights in one cell.
@@ -60,7 +62,7 @@ impl<'a> ColumnRasteriser<'a> {
             return self.rasterise_layer(patches, (lows.0, highs.1), others, strip);
         }
         patches.sort_by(|a, b| a.low.total_cmp(&b.low));
-        let mut rest = &patches[..];
+        let (mut layers, mut rest) = (SmallVec::<[(&[Patch], (f64, f64)); 4]>::new(), &patches[..]);
         while let Some(&Patch { low, mut high, .. }) = rest.first() {
             let mut count = 1;
             while let Some(next) = rest.get(count).filter(|next| next.low <= high + self.build.height) {
@@ -68,7 +70,24 @@ impl<'a> ColumnRasteriser<'a> {
             }
             let layer;
             (layer, rest) = rest.split_at(count);
-            self.rasterise_layer(layer, (low, high), others, strip)?;
+            layers.push((layer, (low, high)));
+        }
+        if layers.len() <= layers.inline_size() {
+            return layers
+                .into_iter()
+                .try_for_each(|(layer, heights)| self.rasterise_layer(layer, heights, others, strip));
+        }
+        // Each storey of a tower is shown only the slices that reach it, or the work would grow as the square of the storeys.
+        let reached = others.iter().map(|other| {
+            let first = layers.partition_point(|&(_, (_, high))| high + self.build.height < other.low);
+            let end = layers.partition_point(|&(_, (low, _))| low < other.high);
+            first.min(end) as u32..end as u32
+        });
+        let (by_layer, mut near) = (Csr::from_ranges(layers.len(), reached), Vec::new());
+        for ((layer, heights), number) in layers.into_iter().zip(0..) {
+            near.clear();
+            near.extend(by_layer.get(number).iter().map(|&other| others[other as usize]));
+            self.rasterise_layer(layer, heights, &near, strip)?;
         }
         Ok(())
     }
@@ -125,7 +144,7 @@ impl<'a> ColumnRasteriser<'a> {
     }
 
     /// Returns the facets and the marks for [`Strip::push`], if a layer has one terrain and covers the cell's corners.
-    fn facets_if_whole(&self, layer: &[Patch], strip: &mut Strip) -> Option<(u32, u8)> {
+    fn facets_if_whole(&self, layer: &[Patch], strip: &mut Strip) -> Option<(u32, u16)> {
         let cell = self.cell;
         let (mut numbers, mut corners) = (SmallVec::<[u32; 16]>::new(), 0);
         for patch in layer.iter().filter(|patch| !patch.slice.is_outside(cell)) {

@@ -19,16 +19,18 @@ pub mod seams;
 pub mod slice;
 
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 
 use crate::backend::rules::Rules;
 use crate::error::Error;
-use crate::geom::{Cell, Frame};
+use crate::geom::{Cell, CellBox};
 use crate::scene::{Build, Terrain};
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, StripOutlines};
-use crate::surface::build::parts::{Facet, Parts};
+use crate::surface::build::parts::Parts;
 use crate::surface::geometry::csr::Csr;
-use crate::surface::heightfield::{Floor, Floors, NO_FLOOR, mark};
+use crate::surface::geometry::facet::Facet;
+use crate::surface::heightfield::{Floor, Heightfield, NO_FLOOR, mark};
 use bin_rows::parts_by_row;
 use column::ColumnRasteriser;
 use row::Row;
@@ -45,7 +47,7 @@ pub struct Strip {
     pub uneven: Csr<u32>,
     /// The facets that were made by cutting others. In `uneven` they are numbered on from the parts' facets.
     pub cut_facets: Vec<Facet>,
-    /// The strip's share of [`Floors::covered`].
+    /// The strip's share of [`Heightfield::covered`].
     pub covered: Vec<(Cell, f32)>,
 }
 
@@ -66,7 +68,7 @@ impl Strip {
     pub fn push(
         &mut self,
         cell: Cell,
-        (facets, marks): (u32, u8),
+        (facets, marks): (u32, u16),
         terrain: Terrain,
         is_barred: bool,
         heights: (f64, f64),
@@ -81,46 +83,47 @@ impl Strip {
 /// Returns the floors, which are not yet joined to each other, and their outlines.
 pub fn rasterise(
     parts: Parts,
-    frame: &Frame,
+    window: CellBox,
     (rules, build): (&Rules, Build),
     context: &BuildContext,
-) -> Result<(Floors, Outlines), Error> {
-    let by_row = parts_by_row(&parts, frame, build.height);
-    let strip_rows = STRIP_CELLS.div_ceil(frame.columns.max(1) as usize);
+) -> Result<(Heightfield, Outlines), Error> {
+    let by_row = parts_by_row(&parts, window, build.height);
+    let strip_rows = STRIP_CELLS.div_ceil(window.columns().len());
     let new_memory = || {
         (
             Strip::default(),
-            Row::new(frame.columns, build.height),
+            Row::new(window.columns(), build.height),
             ColumnRasteriser::new(&parts, rules, build, context),
         )
     };
+    let floor_count = AtomicUsize::new(0);
     let rasterise = |rows: Range<usize>, (strip, row, rasteriser): &mut (Strip, _, _)| {
         for y in rows {
             let before = strip.floors.len();
-            rasterise_row(y as i32, by_row.get(y as u32), row, rasteriser, strip)?;
-            context.count_floors(strip.floors.len() - before)?;
+            rasterise_row(window.low.offset(0, y as i32), by_row.get(y as u32), row, rasteriser, strip)?;
+            context.count_floors(&floor_count, strip.floors.len() - before)?;
         }
         Ok(strip.take())
     };
-    let strips = context.map_chunks_with((frame.rows as usize, strip_rows), new_memory, rasterise)?;
+    let strips = context.map_chunks_with((window.rows().len(), strip_rows), new_memory, rasterise)?;
     drop(by_row);
-    Ok(assemble(strips, parts.into_facets(), frame, context))
+    Ok(assemble(strips, parts.into_facets(), window, context))
 }
 
-/// Adds the floors of row `y` to a strip. `numbers` are those of the parts that cross the row, in ascending order.
+/// Adds the floors of the row that starts at the cell `first` to a strip. `numbers` are those of the parts that cross the row, in ascending order.
 fn rasterise_row<'a>(
-    y: i32,
+    first: Cell,
     numbers: &[u32],
     row: &mut Row<'a>,
     rasteriser: &mut ColumnRasteriser<'a>,
     strip: &mut Strip,
 ) -> Result<(), Error> {
     rasteriser.shapes.forget_since(0);
-    let by_column = row.slice(rasteriser.parts, numbers, y, &mut rasteriser.shapes);
+    let by_column = row.slice(rasteriser.parts, numbers, first.y, &mut rasteriser.shapes);
     let mut touching = Vec::with_capacity(32);
     let mut patches = Vec::with_capacity(16);
     for x in (0..by_column.len() as u32).filter(|&x| !by_column.get(x).is_empty()) {
-        let cell = Cell::new(x as i32, y);
+        let cell = first.offset(x as i32, 0);
         if let &[only] = by_column.get(x)
             && rasteriser.rasterise_if_lone(cell, &row.slices[only as usize], strip)
         {
@@ -137,9 +140,9 @@ fn rasterise_row<'a>(
 fn assemble(
     mut strips: Vec<Strip>,
     mut facets: Vec<Facet>,
-    frame: &Frame,
+    window: CellBox,
     context: &BuildContext,
-) -> (Floors, Outlines) {
+) -> (Heightfield, Outlines) {
     let count = strips.iter().map(|strip| strip.floors.len()).sum();
     let by_strip: Vec<_> =
         strips.iter_mut().map(|strip| (std::mem::take(&mut strip.floors), strip.uneven.len())).collect();
@@ -151,12 +154,12 @@ fn assemble(
             all.extend(floors.iter().map(|floor| Floor { facets: floor.facets + shift(floor), ..*floor }));
             lists += *own_lists as u32;
         }
-        debug_assert!(all.is_sorted_by_key(|floor| frame.index(floor.cell())));
-        let mut firsts = Vec::with_capacity(frame.cell_count() + 1);
+        debug_assert!(all.is_sorted_by_key(|floor| window.index(floor.cell())));
+        let mut firsts = Vec::with_capacity(window.cell_count() + 1);
         for (floor, number) in all.iter().zip(0..) {
-            firsts.resize(frame.index(floor.cell()) + 1, number);
+            firsts.resize(window.index(floor.cell()) + 1, number);
         }
-        firsts.resize(frame.cell_count() + 1, count as u32);
+        firsts.resize(window.cell_count() + 1, count as u32);
         (all, firsts)
     };
     let join_rest = || {
@@ -177,5 +180,5 @@ fn assemble(
         (outlines, covered, uneven)
     };
     let ((all, firsts), (outlines, covered, uneven)) = context.join(join_floors, join_rest);
-    (Floors { frame: *frame, all, firsts, facets, uneven, covered, forks: Vec::new() }, outlines)
+    (Heightfield { cells: window, all, firsts, facets, uneven, covered, forks: Vec::new() }, outlines)
 }

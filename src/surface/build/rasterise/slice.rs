@@ -1,9 +1,10 @@
 //! A part clipped to one row of cells.
 
 use crate::geom::Cell;
-use crate::surface::build::parts::{Facet, Part, Parts};
+use crate::surface::build::parts::{Part, Parts};
 use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, NO_SPAN, only_if, widen};
+use crate::surface::geometry::facet::Facet;
 
 /// [`Slice::corners_of`] returns this for a slice that covers the whole cell.
 pub const ALL_CORNERS: u8 = 0b1111;

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::shells::Shell;
 use super::winding::{Face, solid_round};
 use crate::error::Error;
-use crate::geom::{Extent, Vec2, Vec3};
+use crate::geom::{Cell, Extent, Vec2, Vec3};
 use crate::scene::Build;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, remove_floors};
@@ -22,7 +22,7 @@ use crate::surface::geometry::convex::{
     Convex, EPSILON, HalfPlane, Measures, SLIVER, boxes_touch, span, square,
 };
 use crate::surface::geometry::csr::Csr;
-use crate::surface::heightfield::{FloorId, Floors, mark};
+use crate::surface::heightfield::{FloorId, Heightfield};
 
 /// A thread takes this many rows at a time.
 const CHUNK_ROWS: usize = 8;
@@ -35,6 +35,7 @@ type Polygons = SmallVec<[ShapeId; 8]>;
 /// The ground that one floor loses.
 pub struct Loss {
     floor: FloorId,
+    pub cell: Cell,
     /// The index of a solid that the ground is in.
     pub shell: usize,
     /// A point of that ground, with x and y in cells.
@@ -63,7 +64,7 @@ struct Scratch {
 /// Removes or blocks the ground inside the solids, lists it as covered, and returns it in the order of the floors.
 pub fn carve(
     shells: &[Shell],
-    floors: &mut Floors,
+    floors: &mut Heightfield,
     outlines: &mut Outlines,
     build: Build,
     context: &BuildContext,
@@ -84,7 +85,7 @@ pub fn carve(
     // Each cell's floors move down by the number that are removed from the cells before it.
     let mut end = floors.firsts.len();
     for (before, &floor) in removed.iter().enumerate().rev() {
-        let start = floors.frame.index(floors[floor].cell()) + 1;
+        let start = floors.cells.index(floors[floor].cell()) + 1;
         floors.firsts[start..end].iter_mut().for_each(|first| *first -= before as FloorId + 1);
         end = start;
     }
@@ -94,7 +95,7 @@ pub fn carve(
 
 struct Carver<'a> {
     shells: &'a [Shell],
-    floors: &'a Floors,
+    floors: &'a Heightfield,
     outlines: &'a Outlines,
     build: Build,
     context: &'a BuildContext<'a>,
@@ -102,60 +103,55 @@ struct Carver<'a> {
 
 impl Carver<'_> {
     fn losses(&self) -> Result<Vec<Loss>, Error> {
-        let frame = &self.floors.frame;
+        let window = self.floors.cells;
         let mut is_suspect = vec![false; self.floors.all.len()];
         let mut faces = Vec::new();
         let mut has_suspects = false;
         for (number, shell) in self.shells.iter().enumerate() {
-            if self.mark_suspects(shell, &mut is_suspect)? {
+            if !shell.is_solid() || self.mark_suspects(shell, &mut is_suspect)? {
                 has_suspects |= shell.is_solid();
-                let is_upright = |[a, b, c]: &[Vec3; 3]| a.plan().side_of_line(b.plan(), c.plan()) == 0.0;
-                let own = shell.triangles.iter().filter(|corners| !is_upright(corners));
-                faces.extend(own.map(|corners| Face { shell: number, corners }));
+                faces.extend(shell.triangles.iter().map(|corners| Face { shell: number, corners }));
             }
         }
         if !has_suspects {
             return Ok(Vec::new());
         }
-        let rows = |face: &Face| touched(span(face.corners.iter().map(|at| at.y)), frame.rows);
-        let by_row = Csr::from_ranges(frame.rows as usize, faces.iter().map(rows));
-        let chunks = self.context.map_chunks(frame.rows as usize, CHUNK_ROWS, |rows| {
+        let rows = |face: &Face| touched(span(face.corners.iter().map(|at| at.y)), window.rows());
+        let by_row = Csr::from_ranges(window.rows().len(), faces.iter().map(rows));
+        let chunks = self.context.map_chunks(window.rows().len(), CHUNK_ROWS, |rows| {
             let mut losses = Vec::new();
             let mut scratch = Scratch::default();
             for row in rows.filter(|&row| !by_row.get(row as u32).is_empty()) {
-                let floors = self.floors.in_row(row as i32, 0..frame.columns);
-                let suspects = Vec::from_iter(floors.filter(|&floor| is_suspect[floor as usize]));
                 let faces = by_row.get(row as u32).iter().map(|&face| faces[face as usize]);
-                self.carve_row(&suspects, faces, &mut scratch, &mut losses)?;
+                self.carve_row((window.low.y + row as i32, &is_suspect), faces, &mut scratch, &mut losses)?;
             }
             self.context.spend(scratch.work).map(|()| losses)
         })?;
         Ok(chunks.into_iter().flatten().collect())
     }
 
-    /// Returns whether any floor may be in a shell, to judge by its bounds. If the shell is a solid, it marks them all.
-    fn mark_suspects(&self, shell: &Shell, is_suspect: &mut [bool]) -> Result<bool, Error> {
-        let Measures { extent, heights: (bottom, top), .. } = shell.bounds;
+    /// Returns the floors of a cell that may be in a shell, to judge by its heights.
+    fn floors_within(&self, shell: &Shell, cell: Cell) -> Range<FloorId> {
+        let (bottom, top) = shell.bounds.heights;
         // The rasteriser has cut away the ground that a solid's top leaves no headroom.
         let clear = if shell.is_solid() { self.build.height - 2.0 * HEIGHT_TOLERANCE } else { 0.0 };
+        let (low, high) = (bottom - self.probe_height(), top - clear);
+        if low <= high { self.outlines.between(self.floors.in_cell(cell), low, high) } else { 0..0 }
+    }
+
+    /// Marks the floors that may be in a solid, to judge by its bounds, and returns whether there are any.
+    fn mark_suspects(&self, shell: &Shell, is_suspect: &mut [bool]) -> Result<bool, Error> {
+        let (Extent { low, high }, window) = (shell.bounds.extent, self.floors.cells);
+        let (columns, rows) =
+            (touched((low.x, high.x), window.columns()), touched((low.y, high.y), window.rows()));
         let mut has_any = false;
-        if top - bottom + self.probe_height() < clear {
-            return Ok(has_any);
-        }
-        let columns = touched((extent.low.x, extent.high.x), self.floors.frame.columns);
-        let mut work = 0;
-        for row in touched((extent.low.y, extent.high.y), self.floors.frame.rows) {
-            let floors = self.floors.in_row(row as i32, columns.start as i32..columns.end as i32);
-            work += floors.len();
-            for floor in floors {
-                let [low, high] = self.outlines.heights(floor);
-                let may_be_in = (low + clear <= top) & (high + self.probe_height() >= bottom);
-                is_suspect[floor as usize] |= may_be_in & shell.is_solid();
-                has_any |= may_be_in;
+        for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
+            for floor in self.floors_within(shell, window.low.offset(x as i32, y as i32)) {
+                (is_suspect[floor as usize], has_any) = (true, true);
             }
         }
-        // A look at a floor's heights is much quicker than a unit of work.
-        self.context.spend(work / 8).map(|()| has_any)
+        // A look at a cell's heights is much quicker than a unit of work.
+        self.context.spend(columns.len() * rows.len() / 8).map(|()| has_any)
     }
 
     /// Returns how far above the ground a point is judged, in world units.
@@ -163,47 +159,40 @@ impl Carver<'_> {
         self.build.max_step + 2.0 * HEIGHT_TOLERANCE
     }
 
-    /// Adds the losses of some floors of one row. `faces` are those that cross the row, in the order of their shells.
+    /// Adds the losses of the suspects in one row. `faces` are those that cross the row, in the order of their shells.
     fn carve_row<'f>(
         &self,
-        suspects: &[FloorId],
+        (row, is_suspect): (i32, &[bool]),
         faces: impl Iterator<Item = Face<'f>>,
         scratch: &mut Scratch,
         losses: &mut Vec<Loss>,
     ) -> Result<(), Error> {
-        let Some(&first) = suspects.first() else { return Ok(()) };
-        let row = self.floors[first].cell().y;
-        let lowest =
-            span(suspects.iter().map(|&floor| self.outlines.heights(floor)[0])).0 + self.build.max_step;
-        // This holds the number of suspects before each column, from the first suspect's to one past the last's.
-        let column_of = |floor: FloorId| u32::from(self.floors[floor].coords[0]);
-        let mut firsts = Vec::new();
-        for (&floor, number) in suspects.iter().zip(0..) {
-            firsts.resize((column_of(floor) - column_of(first)) as usize + 1, number);
+        let window = self.floors.cells;
+        let floors = self.floors.in_row(row, window.columns());
+        if !is_suspect[floors.start as usize..floors.end as usize].contains(&true) {
+            return Ok(());
         }
-        let first_from = |column: u32| {
-            firsts
-                .get(column.saturating_sub(column_of(first)) as usize)
-                .map_or(suspects.len() as u32, |&first| first)
-        };
-        // Each slice is a face, its greatest height in this row, and the suspects that it may be over.
-        let mut slices = Vec::<(Face, f64, Range<u32>)>::new();
-        let shapes = &mut scratch.shapes;
-        for face in faces.filter(|face| face.corners.heights().1 > lowest) {
-            shapes.forget_since(0);
-            let slice = shapes.add_in_row(face.corners, row);
-            let Measures { extent, heights: (_, top), .. } = shapes[slice].measure();
-            let columns = touched((extent.low.x, extent.high.x + EPSILON), self.floors.frame.columns);
-            slices.push((face, top, first_from(columns.start)..first_from(columns.end)));
+        // Each pair is a suspect, counted from the row's first floor, and a face that may be over it.
+        let (faces, mut pairs) = (Vec::from_iter(faces), Vec::new());
+        for (face, number) in faces.iter().zip(0..) {
+            scratch.shapes.forget_since(0);
+            let slice = scratch.shapes.add_in_row(face.corners, row);
+            let Measures { extent, heights: (_, top), .. } = scratch.shapes[slice].measure();
+            let (columns, known) =
+                (touched((extent.low.x, extent.high.x + EPSILON), window.columns()), pairs.len());
+            let cells = columns.clone().map(|column| Cell::new(window.low.x + column as i32, row));
+            let under =
+                cells.flat_map(|cell| self.floors_within(&self.shells[face.shell], cell)).filter(|&floor| {
+                    is_suspect[floor as usize] && top > self.outlines.heights(floor)[0] + self.build.max_step
+                });
+            pairs.extend(under.map(|floor| (floor - floors.start, number)));
+            self.spend(columns.len() / 8 + pairs.len() - known, &mut scratch.work)?;
         }
-        self.spend(slices.iter().map(|slice| slice.2.len()).sum(), &mut scratch.work)?;
-        let over = Csr::from_ranges(suspects.len(), slices.iter().map(|slice| slice.2.clone()));
+        let over = Csr::from_pairs(floors.len(), pairs.iter().copied());
         let mut above = Vec::new();
-        for (&floor, number) in suspects.iter().zip(0..).filter(|&(_, number)| !over.get(number).is_empty()) {
-            let lowest = self.outlines.heights(floor)[0] + self.build.max_step;
-            let own = over.get(number).iter().map(|&slice| &slices[slice as usize]);
+        for (floor, number) in floors.zip(0..) {
             above.clear();
-            above.extend(own.filter(|slice| slice.1 > lowest).map(|slice| slice.0));
+            above.extend(over.get(number).iter().map(|&face| faces[face as usize]));
             if above.iter().any(|face| self.shells[face.shell].is_solid()) {
                 losses.extend(self.loss(floor, &above, scratch)?);
             }
@@ -223,7 +212,14 @@ impl Carver<'_> {
             let point = Vec3::above(at, self.floors.height_at(floor, at));
             solid_round(Vec3 { z: point.z + self.probe_height(), ..point }, above).map(|shell| (shell, point))
         };
-        let whole = |(shell, point)| Loss { floor, shell, point, area: 1.0, remainder: None };
+        let whole = |(shell, point)| Loss {
+            floor,
+            cell: self.floors[floor].cell(),
+            shell,
+            point,
+            area: 1.0,
+            remainder: None,
+        };
         if self.outlines.is_plain(floor) {
             return Ok(solid_at(self.floors[floor].cell().centre()).map(whole));
         }
@@ -276,7 +272,7 @@ impl Carver<'_> {
         for &Face { corners, shell } in above {
             sides.extend(corners.edges().filter(is_near).map(|edge| (edge, corners.area() > 0.0, shell)));
         }
-        let facets = if own.is(mark::UNEVEN) { self.floors.uneven.get(own.facets) } else { &[own.facets] };
+        let facets = self.floors.facet_numbers(floor);
         self.spend(sides.len() * sides.len() / 4 + above.len() * facets.len(), work)?;
         // An edge between two faces of one shell that both point up, or both down, is no part of its silhouette.
         let is_inner =

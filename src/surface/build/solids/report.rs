@@ -1,39 +1,27 @@
 //! Words what the summary says of shells.
 
-use std::collections::BTreeMap;
-
-use super::carve::Loss;
 use super::shells::Shell;
 use super::winding::{Face, solid_round};
-use crate::geom::{Frame, Vec3};
-use crate::scene::{MOST_WARNINGS, Sheet};
+use crate::geom::{Frame, Space, Vec3};
+use crate::scene::{Condition, MOST_WARNINGS, Sheet};
 use crate::surface::geometry::convex::{Convex, Measures};
 
 /// No more shells are examined for warnings once this many shells and faces have been looked at for them.
 const MOST_LOOKS: usize = 1 << 24;
 
-/// Returns a note for each mesh that took ground away. Like the notes of a level file, it says how the mesh was read.
-pub fn notes(losses: &[Loss], shells: &[Shell], sheets: &[Sheet], frame: &Frame) -> Vec<String> {
-    let mut by_sheet = BTreeMap::new();
-    for loss in losses {
-        by_sheet.entry(shells[loss.shell].sheet).or_insert((0.0, loss.point)).0 += loss.area;
-    }
-    let note = |(sheet, (cells, first)): (usize, (f64, Vec3))| {
-        let sheet = &sheets[sheet];
-        format!(
-            "{} as solid where it is closed, which removed {} square units of ground inside it; the first is at {}",
-            sheet.label,
-            rounded(cells * frame.cell_size * frame.cell_size),
-            position(first, sheet, frame)
-        )
-    };
-    let has_area = |(_, (cells, _)): &(usize, (f64, Vec3))| *cells >= 0.01;
-    by_sheet.into_iter().filter(has_area).take(MOST_WARNINGS).map(note).collect()
+/// Returns the note for a mesh that took away so many square cells of ground. Like the notes of a level file, it says how the
+/// mesh was read.
+pub fn note(label: &str, (cells, first): (f64, Vec3), space: Space, frame: &Frame) -> String {
+    format!(
+        "{label} as solid where it is closed, which removed {} square units of ground inside it; the first is at {}",
+        rounded(cells * frame.cell_size * frame.cell_size),
+        position(first, space, frame)
+    )
 }
 
 /// Returns a warning for each room that a character of some height could not use, the largest first. The hollow of a
-/// solid gets none.
-pub fn warnings(shells: &[Shell], sheets: &[Sheet], frame: &Frame, height: f64) -> Vec<String> {
+/// solid gets none. Each warning comes with the condition under which it holds.
+pub fn warnings(shells: &[Shell], sheets: &[Sheet], frame: &Frame, height: f64) -> Vec<(Condition, String)> {
     let mut looks = 0;
     let warning = |(number, room): (usize, &Shell)| {
         let fault =
@@ -41,11 +29,14 @@ pub fn warnings(shells: &[Shell], sheets: &[Sheet], frame: &Frame, height: f64) 
         let Measures { extent, heights: (low, high), .. } = room.bounds;
         let sheet = &sheets[room.sheet];
         let [from, to] = [(extent.low, low), (extent.high, high)]
-            .map(|(at, z)| position(Vec3::above(at, z), sheet, frame));
-        Some(format!(
-            "{} is inside out from {from} to {to}: that part is closed and faces inward, but is too {fault} to be a \
+            .map(|(at, z)| position(Vec3::above(at, z), sheet.space, frame));
+        Some((
+            sheet.condition,
+            format!(
+                "{} is inside out from {from} to {to}: that part is closed and faces inward, but is too {fault} to be a \
              room; reverse its winding",
-            sheet.label
+                sheet.label
+            ),
         ))
     };
     let rooms = shells.iter().enumerate().rev().filter(|(_, shell)| !shell.is_solid());
@@ -86,8 +77,8 @@ fn is_hollow(room: usize, shells: &[Shell], looks: &mut usize) -> bool {
 }
 
 /// Writes a point whose x and y are in cells as the command line takes it, in the scene's own axes.
-fn position(point: Vec3, sheet: &Sheet, frame: &Frame) -> String {
-    let Vec3 { x, y, z } = sheet.space.exchange(Vec3::above(frame.in_world(point.plan()), point.z));
+fn position(point: Vec3, space: Space, frame: &Frame) -> String {
+    let Vec3 { x, y, z } = space.exchange(Vec3::above(frame.in_world(point.plan()), point.z));
     format!("{},{},{}", rounded(x), rounded(y), rounded(z))
 }
 

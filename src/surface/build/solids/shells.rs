@@ -4,6 +4,7 @@
 //! At a *junction*, where more than two meet, they are sorted round the edge and paired back to back, which keeps apart
 //! the shells that touch. A set of patches in which every edge has found its partner is closed.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use crate::geom::{Frame, Vec3};
@@ -19,6 +20,7 @@ const WELD_STEPS: f64 = 4096.618;
 const COINCIDENT: f64 = 5e-4;
 
 /// A closed part of a mesh.
+#[derive(Clone, Debug)]
 pub struct Shell {
     /// The index of the sheet that has its first triangle.
     pub sheet: usize,
@@ -55,8 +57,21 @@ impl Shell {
 }
 
 /// Returns the shells of the meshes among some sheets, the smallest first. The work is O(n log n) in the triangles.
-pub fn find(sheets: &[Sheet], flags: &[bool], frame: &Frame) -> Vec<Shell> {
-    let mesh = Welded::new(sheets, flags, frame);
+/// Only meshes that depend on flags in the same way can close each other, so no flag changes the shape of a shell.
+pub fn find(sheets: &[Sheet], frame: &Frame) -> Vec<Shell> {
+    let mut meshes = BTreeMap::<_, Vec<_>>::new();
+    for (index, sheet) in sheets.iter().enumerate().filter(|(_, sheet)| !sheet.is_quad) {
+        meshes.entry(sheet.condition).or_default().push((index, sheet));
+    }
+    let mut shells =
+        Vec::from_iter(meshes.values().flat_map(|meshes| closed_parts(&Welded::new(meshes, frame), frame)));
+    // A room with two-sided walls is also a solid of the same size. The room must come first, in spite of rounding.
+    let size = |shell: &Shell| if shell.is_solid() { shell.volume } else { shell.volume * (1e-6 - 1.0) };
+    shells.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    shells
+}
+
+fn closed_parts(mesh: &Welded, frame: &Frame) -> Vec<Shell> {
     let (patches, junctions) = mesh.patches();
     let mut is_taken = vec![false; mesh.triangles.len()];
     let mut shells = Vec::new();
@@ -87,9 +102,6 @@ pub fn find(sheets: &[Sheet], flags: &[bool], frame: &Frame) -> Vec<Shell> {
             break;
         }
     }
-    // A room with two-sided walls is also a solid of the same size. The room must come first, in spite of rounding.
-    let size = |shell: &Shell| if shell.is_solid() { shell.volume } else { shell.volume * (1e-6 - 1.0) };
-    shells.sort_by(|a, b| size(a).total_cmp(&size(b)));
     shells
 }
 
@@ -114,9 +126,9 @@ struct Welded {
 }
 
 impl Welded {
-    fn new(sheets: &[Sheet], flags: &[bool], frame: &Frame) -> Self {
-        let meshes =
-            || sheets.iter().enumerate().filter(|(_, sheet)| !sheet.is_quad && sheet.condition.holds(flags));
+    /// Each of `meshes` comes with its index among the sheets.
+    fn new(meshes: &[(usize, &Sheet)], frame: &Frame) -> Self {
+        let meshes = || meshes.iter().copied();
         let vertices = meshes().map(|(_, sheet)| &sheet.vertices[..]).collect::<Vec<_>>().concat();
         // A key is a position on the lattice, and then the vertex's number. The lattice wraps after a million cells.
         let scale = WELD_STEPS / frame.cell_size;
