@@ -1,12 +1,12 @@
 //! Surfaces beside Recast, Detour and `pathfinding`, on Recast's own two sample levels.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use footpath::proto::{
-    GetGridRequest, Obstacle, Outcome, Profile, RouteRequest, RouteResponse, Smoothing, World, obstacle,
+    GetGridRequest, Obstacle, Outcome, Profile, RouteRequest, RouteResponse, Search, Smoothing, World,
+    obstacle,
 };
 use footpath::{Limits, read_scenes};
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-use support::{Agent, Detour, FloorGraph, build, navigator, race, test_data};
+use support::{Agent, Detour, FloorGraph, build, navigator, on_one_core, race, test_data};
 
 /// The defaults of Recast's sample.
 const AGENT: Agent = Agent { cell_size: 0.3, radius: 0.6, height: 2.0, max_step: 0.9, max_slope: 45.0 };
@@ -16,16 +16,6 @@ const OBSTACLES: usize = 50;
 /// The number that a setting is written as.
 fn exactly(value: f32) -> Result<f64> {
     Ok(value.to_string().parse()?)
-}
-
-/// The count of allocations is per thread, so memory too is measured this way.
-fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (all, mut one) = (sched_getaffinity(None)?, CpuSet::new());
-    one.set((0..CpuSet::MAX_CPU).find(|&core| all.is_set(core)).context("there is no core")?);
-    sched_setaffinity(None, &one)?;
-    let result = work();
-    sched_setaffinity(None, &all)?;
-    result
 }
 
 fn length_from_above(route: &RouteResponse) -> f64 {
@@ -44,10 +34,12 @@ fn measure(name: &str) -> Result<()> {
         max_slope: Some(max_slope?),
         ..Default::default()
     };
+    scene.profiles.insert("fast".into(), Profile { search: Some(Search::Fast.into()), ..profile.clone() });
     scene.profiles.insert("default".into(), profile);
     scene.cell_size = Some(exactly(AGENT.cell_size)?);
     let (ours, alone) = on_one_core(|| build(|| navigator(&scene)))?;
-    let by_recast = || Detour::of_level(&scene.variants["default"].meshes[0], AGENT);
+    let by_recast =
+        || Detour::of_meshes(scene.variants["default"].meshes.iter().map(|mesh| (mesh, 1)), AGENT, 0);
     let detour = by_recast()?;
     let [shared_millis, recast_millis] =
         race(1, [&|_| navigator(&scene).is_ok(), &|_| by_recast().is_ok()]).map(|time| time.mean / 1e3);
@@ -98,13 +90,19 @@ fn measure(name: &str) -> Result<()> {
     };
     let world = Some(World { obstacles: (0..OBSTACLES).map(unit).collect(), ..Default::default() });
     let crowded = |pair| RouteRequest { world: world.clone(), ..request(pair) };
-    let requests: Vec<_> = joined.iter().map(|&pair| [request(pair), taut(pair), crowded(pair)]).collect();
-    let [plain, tight, among, by_detour, by_astar] = race(
+    let fast = |request| RouteRequest { profile: "fast".into(), ..request };
+    let requests: Vec<_> = joined
+        .iter()
+        .map(|&pair| [request(pair), taut(pair), crowded(pair), fast(request(pair)), fast(crowded(pair))])
+        .collect();
+    let [plain, tight, among, quick, quick_among, by_detour, by_astar] = race(
         joined.len(),
         [
             &|input| ours.route(&requests[input][0]).is_ok(),
             &|input| ours.route(&requests[input][1]).is_ok(),
             &|input| ours.route(&requests[input][2]).is_ok(),
+            &|input| ours.route(&requests[input][3]).is_ok(),
+            &|input| ours.route(&requests[input][4]).is_ok(),
             &|input| detour.route_on_level(ends(joined[input])).is_some(),
             &|input| floors.cost(joined[input]).is_some(),
         ],
@@ -133,6 +131,7 @@ fn measure(name: &str) -> Result<()> {
         "  Route: {plain:.1} µs with {} waypoints, taut {tight:.1}, among {OBSTACLES} units {among:.0}",
         waypoints / joined.len()
     );
+    println!("  With the fast search: {quick:.1} µs, among {OBSTACLES} units {quick_among:.0}");
     println!(
         "  Detour {by_detour:.1} µs ({:.2} times ours); pathfinding {by_astar:.0} ({:.0} times)",
         by_detour / plain,
@@ -140,6 +139,7 @@ fn measure(name: &str) -> Result<()> {
     );
     println!("  Cheaper than the floors alone allow, by a narrow passage: {cheaper} routes");
     ensure!(shared_millis <= recast_millis, "{name}: the build is slower than Recast's");
+    ensure!(quick <= 2.0 * by_detour, "{name}: fast routes take over twice as long as Detour's");
     ensure!(longer <= 2.0, "{name}: routes are over 2% longer than Detour's");
     ensure!(by_astar >= 3.0 * plain, "{name}: routes are not 3 times faster than pathfinding's");
     Ok(())

@@ -19,12 +19,8 @@ pub fn check(name: &str, input: &[u8], selector: Option<Selector>) {
     let request = PutSceneRequest { files, ..Default::default() };
     put(&request, name, SceneKind::Unspecified, Vec::new());
     if let Some(selector) = selector {
-        put(
-            &request,
-            name,
-            if input.len().is_multiple_of(2) { SceneKind::Grid } else { SceneKind::WalkBoxes },
-            vec![selector],
-        );
+        let kind = if input.len().is_multiple_of(2) { SceneKind::Unspecified } else { SceneKind::WalkBoxes };
+        put(&request, name, kind, vec![selector]);
     }
 }
 
@@ -32,6 +28,7 @@ fn put(request: &PutSceneRequest, file: &str, kind: SceneKind, select: Vec<Selec
     // Small limits keep each run quick, and make going past one easy to find.
     let mut limits = Limits::default();
     (limits.max_cells, limits.max_drawing_work, limits.max_scene_bytes) = (1 << 14, 4_000_000, 1 << 20);
+    limits.max_triangles = 1 << 14;
     let navigator = Navigator::with_limits(limits).expect("these limits are allowed");
     let area = WalkArea {
         source: Some(LevelSource { file: file.into(), select, ..Default::default() }),

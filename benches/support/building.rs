@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::timing::percentile;
 
@@ -32,4 +33,14 @@ pub fn build<T>(make: impl Fn() -> Result<T>) -> Result<(T, Built)> {
             return Ok((made?, Built { millis: percentile(millis, 50), bytes, peak_bytes }));
         }
     }
+}
+
+/// Runs `work` on one core. The count of allocations is per thread, so memory too is measured this way.
+pub fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (all, mut one) = (sched_getaffinity(None)?, CpuSet::new());
+    one.set((0..CpuSet::MAX_CPU).find(|&core| all.is_set(core)).context("there is no core")?);
+    sched_setaffinity(None, &one)?;
+    let result = work();
+    sched_setaffinity(None, &all)?;
+    result
 }

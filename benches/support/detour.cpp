@@ -60,6 +60,18 @@ dtNavMeshCreateParams tile_of(rcPolyMesh& polygons) {
     return tile;
 }
 
+// Returns an empty mesh with room for some tiles, on which each area costs its own number. It is null on failure.
+std::unique_ptr<Peer> new_peer(dtNavMeshParams layout, int tiles) {
+    layout.maxTiles = static_cast<int>(dtNextPow2(tiles));
+    // A polygon's reference has 22 bits for its tile and its number there.
+    layout.maxPolys = std::min((1 << 22) / layout.maxTiles, 1 << 14);
+    auto peer = std::make_unique<Peer>();
+    for (int area = 1; area < DT_MAX_AREAS; ++area) {
+        peer->filter.setAreaCost(area, static_cast<float>(area));
+    }
+    return dtStatusFailed(peer->mesh->init(&layout)) ? nullptr : std::move(peer);
+}
+
 // Returns the tile's bytes, or -1 if it cannot be built.
 int add_tile(dtNavMesh& mesh, const std::uint8_t* factors, int columns, int rows, int erosion, int tile_x, int tile_y) {
     const int border = kBorderCells + erosion;
@@ -113,15 +125,9 @@ extern "C" Peer* detour_build(const std::uint8_t* factors, int columns, int rows
     const int down = (rows + kTileCells - 1) / kTileCells;
     dtNavMeshParams layout{};
     layout.tileWidth = layout.tileHeight = kTileCells;
-    layout.maxTiles = static_cast<int>(dtNextPow2(across * down));
-    // A polygon's reference has 22 bits for its tile and its number there.
-    layout.maxPolys = std::min((1 << 22) / layout.maxTiles, 1 << 14);
-    auto peer = std::make_unique<Peer>();
-    if (dtStatusFailed(peer->mesh->init(&layout))) {
+    auto peer = new_peer(layout, across * down);
+    if (!peer) {
         return nullptr;
-    }
-    for (int area = 1; area < DT_MAX_AREAS; ++area) {
-        peer->filter.setAreaCost(area, static_cast<float>(area));
     }
     *bytes = 0;
     for (int tile = 0; tile < across * down; ++tile) {
@@ -142,19 +148,37 @@ struct Agent {
     float max_slope;
 };
 
-// One mesh for a whole level, by the steps and with the remaining settings of Recast's own sample.
-extern "C" Peer* detour_build_level(const float* vertices, int vertex_count, const int* triangles, int triangle_count,
-                                    Agent agent, std::size_t* bytes) {
-    constexpr float cell_height = 0.2F;
-    const float size = agent.cell_size;
-    const int height = static_cast<int>(std::ceil(agent.height / cell_height));
-    const int climb = static_cast<int>(std::floor(agent.max_step / cell_height));
-    float low[3];
-    float high[3];
+// These are the triangles of a level, each with its cost factor.
+struct Level {
+    const float* vertices;
+    const int* triangles;
+    const std::uint8_t* factors;
+    int vertex_count;
+    int triangle_count;
+};
+
+namespace {
+
+// These are the cells that one tile is built from, with its border, and the triangles that may touch them.
+struct Block {
+    float low[3] = {};
+    float high[3] = {};
     int columns = 0;
     int rows = 0;
-    rcCalcBounds(vertices, vertex_count, low, high);
-    rcCalcGridSize(low, high, size, &columns, &rows);
+    int border = 0;
+    int tile_x = 0;
+    int tile_y = 0;
+    std::vector<int> triangles;
+    std::vector<std::uint8_t> factors;
+};
+
+// Builds a tile by the steps and with the remaining settings of Recast's own sample. Returns its bytes, or -1 if it cannot.
+int build_block(const Level& level, const Block& block, const Agent& agent, unsigned char** data) {
+    const float size = agent.cell_size;
+    const float cell_height = std::min(0.2F, agent.max_step / 3);
+    const int height = static_cast<int>(std::ceil(agent.height / cell_height));
+    const int climb = static_cast<int>(std::floor(agent.max_step / cell_height + 1e-3F));
+    const int count = static_cast<int>(block.factors.size());
 
     rcContext context(false);
     const Owned<rcHeightfield> field(rcAllocHeightfield(), rcFreeHeightField);
@@ -162,22 +186,26 @@ extern "C" Peer* detour_build_level(const float* vertices, int vertex_count, con
     const Owned<rcContourSet> contours(rcAllocContourSet(), rcFreeContourSet);
     const Owned<rcPolyMesh> polygons(rcAllocPolyMesh(), rcFreePolyMesh);
     const Owned<rcPolyMeshDetail> detail(rcAllocPolyMeshDetail(), rcFreePolyMeshDetail);
-    std::vector<unsigned char> areas(triangle_count);
-    rcMarkWalkableTriangles(&context, agent.max_slope, vertices, vertex_count, triangles, triangle_count, areas.data());
-    if (!rcCreateHeightfield(&context, *field, columns, rows, low, high, size, cell_height) ||
-        !rcRasterizeTriangles(&context, vertices, vertex_count, triangles, areas.data(), triangle_count, *field, climb)) {
-        return nullptr;
+    std::vector<unsigned char> areas = block.factors;
+    const int* triangles = block.triangles.data();
+    rcClearUnwalkableTriangles(&context, agent.max_slope, level.vertices, level.vertex_count, triangles, count, areas.data());
+    if (!rcCreateHeightfield(&context, *field, block.columns, block.rows, block.low, block.high, size, cell_height) ||
+        !rcRasterizeTriangles(&context, level.vertices, level.vertex_count, triangles, areas.data(), count, *field, climb)) {
+        return -1;
     }
     rcFilterLowHangingWalkableObstacles(&context, climb, *field);
     rcFilterLedgeSpans(&context, height, climb, *field);
     rcFilterWalkableLowHeightSpans(&context, height, *field);
     if (!rcBuildCompactHeightfield(&context, height, climb, *field, *compact) ||
         !rcErodeWalkableArea(&context, static_cast<int>(std::ceil(agent.radius / size)), *compact) ||
-        !rcBuildDistanceField(&context, *compact) || !rcBuildRegions(&context, *compact, 0, 64, 400) ||
+        !rcBuildDistanceField(&context, *compact) || !rcBuildRegions(&context, *compact, block.border, 64, 400) ||
         !rcBuildContours(&context, *compact, kContourError, static_cast<int>(12 / size), *contours) ||
         !rcBuildPolyMesh(&context, *contours, DT_VERTS_PER_POLYGON, *polygons) ||
         !rcBuildPolyMeshDetail(&context, *polygons, *compact, 6 * size, cell_height, *detail)) {
-        return nullptr;
+        return -1;
+    }
+    if (polygons->npolys == 0) {
+        return 0;
     }
 
     dtNavMeshCreateParams tile = tile_of(*polygons);
@@ -189,14 +217,77 @@ extern "C" Peer* detour_build_level(const float* vertices, int vertex_count, con
     tile.walkableHeight = agent.height;
     tile.walkableRadius = agent.radius;
     tile.walkableClimb = agent.max_step;
-    unsigned char* data = nullptr;
-    int size_in_bytes = 0;
-    auto peer = std::make_unique<Peer>();
-    const bool built = dtCreateNavMeshData(&tile, &data, &size_in_bytes) &&
-                       dtStatusSucceed(peer->mesh->init(data, size_in_bytes, DT_TILE_FREE_DATA)) &&
-                       dtStatusSucceed(peer->query->init(peer->mesh.get(), kLevelSearchNodes));
-    *bytes = size_in_bytes;
-    return built ? peer.release() : nullptr;
+    tile.tileX = block.tile_x;
+    tile.tileY = block.tile_y;
+    int bytes = 0;
+    return dtCreateNavMeshData(&tile, data, &bytes) ? bytes : -1;
+}
+
+// Cuts a level into blocks of `side` cells and a border, and sorts its triangles into them.
+std::vector<Block> blocks_of(const Level& level, const Block& whole, const Agent& agent, int side) {
+    const float size = agent.cell_size;
+    const int border = kBorderCells + static_cast<int>(std::ceil(agent.radius / size));
+    const int counts[] = {(whole.columns + side - 1) / side, (whole.rows + side - 1) / side};
+    std::vector<Block> blocks;
+    for (int tile = 0; tile < counts[0] * counts[1]; ++tile) {
+        Block block{{}, {}, side + 2 * border, side + 2 * border, border, tile % counts[0], tile / counts[0], {}, {}};
+        const int first[] = {block.tile_x * side - border, 0, block.tile_y * side - border};
+        for (int axis = 0; axis < 3; ++axis) {
+            block.low[axis] = whole.low[axis] + static_cast<float>(first[axis]) * size;
+            block.high[axis] = axis == 1 ? whole.high[1] : block.low[axis] + static_cast<float>(block.columns) * size;
+        }
+        blocks.push_back(block);
+    }
+    for (std::size_t triangle = 0; triangle < whole.factors.size(); ++triangle) {
+        const int* corners = &whole.triangles[3 * triangle];
+        int first[2] = {};
+        int last[2] = {};
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            const auto cell = [&](int corner) {
+                const float offset = level.vertices[3 * static_cast<std::size_t>(corners[corner]) + 2 * axis] - whole.low[2 * axis];
+                return static_cast<int>(offset / size);
+            };
+            first[axis] = std::max(std::min({cell(0), cell(1), cell(2)}) - border, 0) / side;
+            last[axis] = std::min((std::max({cell(0), cell(1), cell(2)}) + border) / side, counts[axis] - 1);
+        }
+        for (int y = first[1]; y <= last[1]; ++y) {
+            for (int x = first[0]; x <= last[0]; ++x) {
+                Block& block = blocks[y * counts[0] + x];
+                block.triangles.insert(block.triangles.end(), corners, corners + 3);
+                block.factors.push_back(whole.factors[triangle]);
+            }
+        }
+    }
+    return blocks;
+}
+
+}  // namespace
+
+// Returns the mesh of a level, in tiles of `tile_cells` on a side, or in one piece if that is 0. It is null on failure.
+extern "C" Peer* detour_build_level(Level level, Agent agent, int tile_cells, std::size_t* bytes) {
+    Block whole;
+    rcCalcBounds(level.vertices, level.vertex_count, whole.low, whole.high);
+    rcCalcGridSize(whole.low, whole.high, agent.cell_size, &whole.columns, &whole.rows);
+    whole.triangles.assign(level.triangles, level.triangles + 3 * static_cast<std::ptrdiff_t>(level.triangle_count));
+    whole.factors.assign(level.factors, level.factors + level.triangle_count);
+    const std::vector<Block> blocks = tile_cells > 0 ? blocks_of(level, whole, agent, tile_cells) : std::vector<Block>{whole};
+
+    dtNavMeshParams layout{};
+    rcVcopy(layout.orig, whole.low);
+    const int side = tile_cells > 0 ? tile_cells : std::max(whole.columns, whole.rows) + 1;
+    layout.tileWidth = layout.tileHeight = static_cast<float>(side) * agent.cell_size;
+    auto peer = new_peer(layout, static_cast<int>(blocks.size()));
+    *bytes = 0;
+    for (const Block& block : blocks) {
+        unsigned char* data = nullptr;
+        const int added = peer ? build_block(level, block, agent, &data) : -1;
+        if (added < 0 || (added > 0 && dtStatusFailed(peer->mesh->addTile(data, added, DT_TILE_FREE_DATA, 0, nullptr)))) {
+            return nullptr;
+        }
+        *bytes += added;
+    }
+    const int nodes = tile_cells > 0 ? kSearchNodes : kLevelSearchNodes;
+    return dtStatusFailed(peer->query->init(peer->mesh.get(), nodes)) ? nullptr : peer.release();
 }
 
 // Whether a polygon lies straight over or under the point, within `reach`.

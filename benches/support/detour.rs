@@ -18,18 +18,21 @@ unsafe extern "C" {
         erosion: c_int,
         bytes: *mut usize,
     ) -> *mut c_void;
-    fn detour_build_level(
-        vertices: *const f32,
-        vertex_count: c_int,
-        triangles: *const u32,
-        triangle_count: c_int,
-        agent: Agent,
-        bytes: *mut usize,
-    ) -> *mut c_void;
+    fn detour_build_level(level: Level, agent: Agent, tile_cells: c_int, bytes: *mut usize) -> *mut c_void;
     fn detour_covers(peer: *mut c_void, point: &[f32; 3], reach: &[f32; 3]) -> bool;
     fn detour_route(peer: *mut c_void, ends: &[[f32; 3]; 2], reach: &[f32; 3]) -> f64;
     fn detour_corners(peer: *mut c_void, count: &mut c_int) -> *const [f32; 3];
     fn detour_free(peer: *mut c_void);
+}
+
+/// The triangles of a level, each with its cost factor.
+#[repr(C)]
+struct Level {
+    vertices: *const f32,
+    triangles: *const u32,
+    factors: *const u8,
+    vertex_count: c_int,
+    triangle_count: c_int,
 }
 
 /// How far a point of a level is snapped.
@@ -88,23 +91,31 @@ impl Detour {
         Some(corners.iter().map(|&[x, _, y]| Point::new(x.into(), y.into())).collect())
     }
 
-    /// Builds the mesh of a level that footpath has accepted, with y up.
-    pub fn of_level(mesh: &TriangleMesh, agent: Agent) -> Result<Self> {
-        let (vertices, mut bytes) = (Vec::from_iter(mesh.vertices.iter().map(|&value| value as f32)), 0);
-        assert!(mesh.indices.iter().all(|&index| (index as usize) < vertices.len() / 3));
+    /// Builds the mesh of a level that footpath has accepted, with y up. Each of its meshes comes with its cost factor. The tiles have
+    /// `tile_cells` on a side, and with 0 the mesh is in one piece.
+    pub fn of_meshes<'a>(
+        meshes: impl Iterator<Item = (&'a TriangleMesh, u8)>,
+        agent: Agent,
+        tile_cells: u16,
+    ) -> Result<Self> {
+        let (mut vertices, mut triangles, mut factors, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for (mesh, factor) in meshes {
+            triangles.extend(mesh.indices.iter().map(|index| index + vertices.len() as u32 / 3));
+            vertices.extend(mesh.vertices.iter().map(|&value| value as f32));
+            factors.resize(triangles.len() / 3, factor);
+        }
+        assert!(triangles.iter().all(|&index| (index as usize) < vertices.len() / 3));
         let [vertex_count, triangle_count] =
-            [vertices.len(), mesh.indices.len()].map(|count| count as c_int / 3);
-        // SAFETY: the counts are those of the arrays, every index is of a vertex, and it keeps no pointer.
-        let peer = unsafe {
-            detour_build_level(
-                vertices.as_ptr(),
-                vertex_count,
-                mesh.indices.as_ptr(),
-                triangle_count,
-                agent,
-                &mut bytes,
-            )
+            [vertices.len(), triangles.len()].map(|count| count as c_int / 3);
+        let level = Level {
+            vertices: vertices.as_ptr(),
+            triangles: triangles.as_ptr(),
+            factors: factors.as_ptr(),
+            vertex_count,
+            triangle_count,
         };
+        // SAFETY: the counts are those of the arrays, every index is of a vertex, and it keeps no pointer.
+        let peer = unsafe { detour_build_level(level, agent, tile_cells.into(), &mut bytes) };
         Ok(Self { peer: NonNull::new(peer).context("Recast could not build the mesh")?, bytes })
     }
 

@@ -11,9 +11,10 @@ mod map;
 mod plain_astar;
 mod timing;
 mod tracing;
+mod zone;
 
 pub use any_angle::{AnyAngle, island};
-pub use building::{Built, build};
+pub use building::{Built, build, on_one_core};
 pub use chart::write_chart;
 #[cfg(feature = "detour")]
 pub use detour::{Agent, Detour};
@@ -23,3 +24,4 @@ pub use map::{Cell, Map, centre, chosen_maps, named_maps_or, navigator, test_dat
 pub use plain_astar::{STRAIGHT, plain_astar};
 pub use timing::{Contender, Timing, geometric_mean, judge, percentile, race};
 pub use tracing::traced;
+pub use zone::{OFF_ROAD_COST, ZONE_DOORS, Zone, zone_door};

@@ -35,6 +35,11 @@ pub fn list_files(
             let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             (Syntax::of(path).is_some() || LevelFormat::of(path).is_some()) && !is_hidden && !path.is_dir()
         });
+        // A level is often exported in two formats side by side. Those would be two scenes of one name, so the glTF gives way.
+        let is_gltf = |path: &Path| LevelFormat::of(path) == Some(LevelFormat::Gltf);
+        let others: HashSet<PathBuf> =
+            inside.iter().filter(|path| !is_gltf(path)).map(|path| path.with_extension("")).collect();
+        inside.retain(|path| !(is_gltf(path) && others.contains(&path.with_extension(""))));
         inside.sort();
         files.extend(inside.into_iter().map(|path| ListedFile { path, is_in_folder: true }));
     }

@@ -10,7 +10,7 @@ use super::common::level::{Diagnostics, Level, ReadOptions, SceneSettings};
 use super::common::selectors;
 use super::document::Syntax;
 use super::file_kind::JsonKind;
-use super::readers::{LevelFormat, ldtk, png, tiled};
+use super::readers::{LevelFormat, gltf, ldtk, obj, png, tiled};
 use crate::error::quoted;
 use crate::field::{Fault, Field};
 use crate::limits::Limits;
@@ -28,14 +28,19 @@ pub fn read_scene_sources(
     variants_field.at_most(scene.variants.len(), "variants", limits.max_variants, "max_variants")?;
     let mut sources = scene.variants.values().filter_map(|area| area.source.as_ref());
     if scene.kind == 0
-        && sources.any(|source| LevelFormat::of(Path::new(&source.file)) == Some(LevelFormat::Obj))
+        && sources.any(|source| LevelFormat::of(Path::new(&source.file)).is_some_and(LevelFormat::is_3d))
     {
         scene.set_kind(SceneKind::Surfaces);
     }
     // The readers draw by these, so they cannot wait for the rest of the scene's checks.
     scene.cell_size.map(|size| values::length(size, &field.member("cell_size"), limits)).transpose()?;
     scene.bounds.map(|bounds| values::rect(&bounds, &field.member("bounds"), limits)).transpose()?;
-    let settings = SceneSettings { kind: scene.kind(), cell_size: scene.cell_size, bounds: scene.bounds };
+    let settings = SceneSettings {
+        kind: scene.kind(),
+        up: scene.up(),
+        cell_size: scene.cell_size,
+        bounds: scene.bounds,
+    };
     let (mut all, mut bytes) = (BTreeMap::new(), 0);
     for (name, area) in scene.variants.iter_mut().filter(|(_, area)| area.source.is_some()) {
         let area_field = variants_field.member(name);
@@ -110,12 +115,12 @@ fn check_source(
     field: &Field,
 ) -> Result<(), Fault> {
     match (kind, format) {
-        (SceneKind::Surfaces, LevelFormat::Obj) => {}
-        (SceneKind::Surfaces, _) => return Err(needs_flat(field, "use an .obj file")),
-        (_, LevelFormat::Obj) => {
+        (SceneKind::Surfaces, LevelFormat::Obj | LevelFormat::Gltf) => {}
+        (SceneKind::Surfaces, _) => return Err(needs_flat(field, "use a .glb, .gltf or .obj file")),
+        (_, LevelFormat::Obj | LevelFormat::Gltf) => {
             return Err(field
                 .member("file")
-                .invalid("an .obj file needs a scene whose kind is \"surfaces\""));
+                .invalid("a .glb, .gltf or .obj file needs a scene whose kind is \"surfaces\""));
         }
         (SceneKind::WalkBoxes, LevelFormat::MovingAi | LevelFormat::Walk) => {
             return Err(needs_cells(field, "these level files hold only cells"));
@@ -129,8 +134,10 @@ fn check_source(
         LevelFormat::Tiled => tiled::CONDITIONS,
         LevelFormat::Ldtk => ldtk::CONDITIONS,
         LevelFormat::Png => png::CONDITIONS,
+        LevelFormat::Obj => obj::CONDITIONS,
+        LevelFormat::Gltf => gltf::CONDITIONS,
         _ if source.select.is_empty() => &[],
-        _ => return Err(field.member("select").invalid("is only for Tiled, LDtk and PNG files")),
+        _ => return Err(field.member("select").invalid("is only for Tiled, LDtk, PNG, glTF and OBJ files")),
     };
-    selectors::check(&source.select, conditions, &field.member("select"))
+    selectors::check(&source.select, (conditions, format.is_3d()), &field.member("select"))
 }

@@ -162,7 +162,8 @@ fn cancelling_stops_a_search_a_snap_and_a_write() {
     let snapshot = navigator.scenes.get("s").unwrap();
     let (variant, profile) = (snapshot.scene.variant("").unwrap(), snapshot.scene.profile("").unwrap());
     assert!(
-        Compiled::new(&snapshot.scene, variant, profile, &[], &navigator.limits, &mut cancelled()).is_err()
+        Compiled::new((&snapshot.scene, variant, profile), &[], &[], &navigator.limits, &mut cancelled())
+            .is_err()
     );
     assert_eq!(
         navigator.put(scene(json!({"a": floor(9)})), &NoJournal, &mut cancelled()),

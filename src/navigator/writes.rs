@@ -139,8 +139,12 @@ impl Navigator {
                 let (size, is_alone) =
                     (scene.layout.cell_size(), scene.variants.keys().all(|name| name == variant));
                 let cell_size = scene.header.cell_size.or((!is_alone).then_some(size));
-                let settings =
-                    SceneSettings { kind: scene.header.kind(), cell_size, bounds: scene.header.bounds };
+                let settings = SceneSettings {
+                    kind: scene.header.kind(),
+                    up: scene.header.up(),
+                    cell_size,
+                    bounds: scene.header.bounds,
+                };
                 let (own_size, mut diagnostics) = read_area_source(
                     &mut area,
                     settings,

@@ -135,12 +135,20 @@ impl Check {
         file.annotate(&mut summaries);
         let mut variants = BTreeMap::new();
         for (variant, mut summary) in summaries {
+            // Only the islands need any cells, and a scene of surfaces may have more than one answer can hold.
+            let is_small = summary.columns as usize * summary.rows as usize <= limits.max_cells;
             let grid = |profile: &str| {
+                let with_islands = profile == DEFAULT_NAME && is_small;
                 navigator.get_grid(&GetGridRequest {
                     scene: scene.name.clone(),
                     variant: variant.clone(),
                     profile: profile.to_owned(),
-                    with_islands: profile == DEFAULT_NAME,
+                    with_islands,
+                    window: (!with_islands).then(|| proto::Rect {
+                        width: 1e-6,
+                        height: 1e-6,
+                        ..Default::default()
+                    }),
                     ..Default::default()
                 })
             };

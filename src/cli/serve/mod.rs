@@ -36,7 +36,7 @@ No scenes are loaded. Name a folder, a scene file or a level file, as in
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Serve {
-    /// Folders, scene files (.toml, .json) and bare level files (.tmx, .tmj, .ldtk, .png, .obj, .map, .walk) [env: FOOTPATH_PATHS, separated as in PATH]
+    /// Folders, scene files (.toml, .json) and bare level files (.tmx, .tmj, .ldtk, .png, .glb, .gltf, .obj, .map, .walk) [env: FOOTPATH_PATHS, separated as in PATH]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 

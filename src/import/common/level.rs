@@ -7,6 +7,7 @@ use crate::proto::{self, SceneKind, Selector};
 #[derive(Clone, Copy, Default)]
 pub struct SceneSettings {
     pub kind: SceneKind,
+    pub up: proto::UpAxis,
     /// With `None`, the cells have the size that suits the file.
     pub cell_size: Option<f64>,
     pub bounds: Option<proto::Rect>,

@@ -2,7 +2,7 @@
 //!
 //! A reader is given the `ReadOptions` of `level`, and fetches any further files through `files`. It turns bytes
 //! into text with `text`, or into its own structs with `editor_json`. `selectors` decide which tiles, objects or
-//! colours matter, and `canvas` collects those into a `Level`. A reader that fails returns the error of
+//! colours matter, and `canvas` collects those into a `Level`. For a 3D level, `triangles` does that. A reader that fails returns the error of
 //! `parse_error`.
 
 pub mod canvas;
@@ -12,3 +12,4 @@ pub mod level;
 pub mod parse_error;
 pub mod selectors;
 pub mod text;
+pub mod triangles;

@@ -1,4 +1,4 @@
-//! Checks selectors and matches names, for the readers of Tiled, LDtk and PNG files.
+//! Checks selectors and matches names, for the readers of level files.
 //!
 //! A selector chooses tiles, objects or pixels by its conditions, and makes them ground or walls. Where the user's
 //! selectors do not say what blocks, a reader adds *conventions*: selectors that it derives from names in the file.
@@ -75,6 +75,14 @@ impl Selector {
         self.makes_ground() && !self.has_flag() && self.conditions().all(|(name, _)| name == "layer")
     }
 
+    /// Returns the name that the chosen triangles get as a mesh: the first that the selector asks for, if that is a valid one.
+    pub(in crate::import) fn part_name(&self) -> &str {
+        let first = [&self.node, &self.mesh, &self.object, &self.group, &self.material]
+            .into_iter()
+            .find(|name| !name.is_empty());
+        first.filter(|name| values::name(name, &Field::Root).is_ok()).map_or("", String::as_str)
+    }
+
     /// Returns the name of each condition that is set, with its value as TOML.
     fn conditions(&self) -> impl Iterator<Item = (&'static str, String)> {
         let text = |text: &str| (!text.is_empty()).then(|| quoted(text));
@@ -87,6 +95,11 @@ impl Selector {
             ("equals", text(&self.equals)),
             ("of_class", text(&self.of_class)),
             ("name", text(&self.name)),
+            ("node", text(&self.node)),
+            ("mesh", text(&self.mesh)),
+            ("object", text(&self.object)),
+            ("group", text(&self.group)),
+            ("material", text(&self.material)),
             ("tile_shapes", self.tile_shapes.then(|| "true".to_owned())),
             ("skip_tile_objects", self.skip_tile_objects.then(|| "true".to_owned())),
             ("values", list(self.values.iter().map(u32::to_string).collect())),
@@ -106,7 +119,7 @@ impl Selector {
 }
 
 /// Checks the selectors of one source. `allowed` names the conditions that the file's format has.
-pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<(), Fault> {
+pub fn check(selectors: &[Selector], (allowed, is_3d): (&[&str], bool), field: &Field) -> Result<(), Fault> {
     if selectors.len() > MOST_SELECTORS {
         return Err(
             field.invalid(format!("can have at most {MOST_SELECTORS} selectors, not {}", selectors.len()))
@@ -121,6 +134,19 @@ pub fn check(selectors: &[Selector], allowed: &[&str], field: &Field) -> Result<
         }
         if selector.conditions().next().is_none() {
             return Err(field.invalid(format!("needs a condition; {}", choices(allowed))));
+        }
+        let fault = match (selector.skip, selector.wall) {
+            (true, _) if !is_3d => Some(("skip", "is only for glTF and OBJ files")),
+            (true, _) if selector.wall || selector.makes_ground() || selector.has_flag() => {
+                Some(("skip", "leaves the parts out, so it goes with no terrain, flag, `wall` or `walkable`"))
+            }
+            (_, true) if selector.makes_ground() => {
+                Some(("wall", "goes with neither `terrain` nor `walkable`"))
+            }
+            _ => None,
+        };
+        if let Some((name, problem)) = fault {
+            return Err(field.member(name).invalid(problem));
         }
         if selector.property.is_empty() && !selector.equals.is_empty() {
             return Err(field.member("equals").invalid("goes only with `property`"));

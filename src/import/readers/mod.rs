@@ -1,12 +1,14 @@
 //! The readers of level files, one for each format, and the choice between them.
 //!
 //! [`LevelFormat::of`] chooses the format by a file's extension, and [`LevelFormat::read`] calls its reader.
-//! `text_grid` and `obj` make a walk area directly, since those files hold nothing else. `tiled`, `ldtk` and `png`
+//! `text_grid` makes a walk area directly, and `obj` and `gltf` sort triangles into meshes.
+//! `tiled`, `ldtk` and `png`
 //! read files that hold art too, so they draw what the selectors choose on a
 //! [`Canvas`](super::common::canvas::Canvas).
 
+pub mod gltf;
 pub mod ldtk;
-mod obj;
+pub mod obj;
 pub mod png;
 mod text_grid;
 pub mod tiled;
@@ -24,13 +26,14 @@ pub enum LevelFormat {
     MovingAi,
     Walk,
     Obj,
+    Gltf,
     Tiled,
     Ldtk,
     Png,
 }
 
 impl LevelFormat {
-    pub const EXTENSIONS: &str = ".tmx, .tmj, .ldtk, .png, .obj, .map or .walk";
+    pub const EXTENSIONS: &str = ".tmx, .tmj, .ldtk, .png, .glb, .gltf, .obj, .map or .walk";
 
     /// Tells the format by the file's extension. A `.json` file gives `None`, though its contents may be a level.
     pub fn of(path: &Path) -> Option<Self> {
@@ -38,11 +41,16 @@ impl LevelFormat {
             "map" => Some(Self::MovingAi),
             "walk" => Some(Self::Walk),
             "obj" => Some(Self::Obj),
+            "gltf" | "glb" => Some(Self::Gltf),
             "tmx" | "tmj" => Some(Self::Tiled),
             "ldtk" => Some(Self::Ldtk),
             "png" => Some(Self::Png),
             _ => None,
         }
+    }
+
+    pub fn is_3d(self) -> bool {
+        matches!(self, Self::Obj | Self::Gltf)
     }
 
     /// Reads a file of this format. `level` names a level of an LDtk project, and is empty if there is only one.
@@ -60,10 +68,8 @@ impl LevelFormat {
         match self {
             Self::MovingAi => text_grid::read_moving_ai(bytes, options.limits).map(of_cells),
             Self::Walk => text_grid::read_walk(bytes, options.limits).map(of_cells),
-            Self::Obj => {
-                let meshes = vec![obj::read(&decode_lossy(bytes), options.limits)?];
-                Ok(Level { area: proto::WalkArea { meshes, ..Default::default() }, ..Level::default() })
-            }
+            Self::Obj => obj::read(&decode_lossy(bytes), options),
+            Self::Gltf => gltf::read(bytes, options, loader),
             Self::Tiled => tiled::read(bytes, options, loader),
             Self::Ldtk => ldtk::Project::parse(bytes, options.limits)?.read_one(level, options, loader),
             Self::Png => png::read(bytes, options),

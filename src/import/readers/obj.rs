@@ -1,32 +1,37 @@
-//! Reads the vertices and faces of a Wavefront OBJ file. Materials, normals and groups say nothing about the
-//! ground.
+//! Reads the vertices and faces of a Wavefront OBJ file. Selectors choose faces by the names of their object, groups and
+//! material. The file of materials is never opened.
+
+use std::rc::Rc;
 
 use earcut::Earcut;
 
 use crate::error::quoted;
 use crate::field::Field;
 use crate::geom::{Vec2, Vec3};
+use crate::import::common::level::{Level, ReadOptions};
 use crate::import::common::parse_error::ParseError;
+use crate::import::common::triangles::{MeshSorter, Triangles, fits, require};
 use crate::limits::Limits;
-use crate::proto::TriangleMesh;
 use crate::scene::values;
+
+/// Selectors can have these conditions in an OBJ file.
+pub const CONDITIONS: &[&str] = &["object", "group", "material"];
 
 /// This statement draws a surface that is not made of faces. It is refused, since passing over it would leave a
 /// hole.
 const FREE_FORM: &str = "surf";
-const OTHER_STATEMENTS: [&str; 35] = [
+/// Only this many characters of a name count, since it may be compared with every selector for each face.
+const LONGEST_NAME: usize = 256;
+const OTHER_STATEMENTS: [&str; 32] = [
     "vt",
     "vn",
     "vp",
     "vc",
     "p",
     "l",
-    "g",
-    "o",
     "s",
     "mg",
     "mtllib",
-    "usemtl",
     "maplib",
     "usemap",
     "cstype",
@@ -52,6 +57,23 @@ const OTHER_STATEMENTS: [&str; 35] = [
     "stech",
 ];
 
+/// The names that some faces in a row have.
+#[derive(Clone, Default)]
+struct Names {
+    /// This is the index of the first of those faces.
+    first_face: usize,
+    object: Rc<str>,
+    /// This is the rest of a `g` line. It may be one name with spaces, or several names.
+    groups: Rc<str>,
+    material: Rc<str>,
+}
+
+impl Names {
+    fn groups(&self) -> impl Iterator<Item = &str> + Clone {
+        self.groups.split_whitespace().chain([&*self.groups])
+    }
+}
+
 struct Reader<'a> {
     limits: &'a Limits,
     vertices: Vec<Vec3>,
@@ -59,11 +81,14 @@ struct Reader<'a> {
     faces: Vec<(usize, usize)>,
     corners: Vec<u32>,
     triangles: usize,
+    /// The names change at each of these. The list is never empty.
+    names: Vec<Names>,
 }
 
-pub fn read(text: &str, limits: &Limits) -> Result<TriangleMesh, ParseError> {
+pub fn read(text: &str, options: ReadOptions) -> Result<Level, ParseError> {
+    let (limits, names) = (options.limits, vec![Names::default()]);
     let mut reader =
-        Reader { limits, vertices: Vec::new(), faces: Vec::new(), corners: Vec::new(), triangles: 0 };
+        Reader { limits, vertices: Vec::new(), faces: Vec::new(), corners: Vec::new(), triangles: 0, names };
     let mut continued = String::new();
     for (number, line) in (1..).zip(text.lines().chain([""])) {
         let line = line.split('#').next().unwrap_or_default().trim_end();
@@ -83,7 +108,7 @@ pub fn read(text: &str, limits: &Limits) -> Result<TriangleMesh, ParseError> {
             }
         }
     }
-    reader.mesh()
+    reader.level(options)
 }
 
 impl Reader<'_> {
@@ -94,6 +119,25 @@ impl Reader<'_> {
             None => Ok(()),
             Some("v" | "V") => self.vertex(words),
             Some("f" | "F" | "fo") => self.face(words, number),
+            Some(word) if is(word, &["o", "g", "usemtl"]) => {
+                let last = self
+                    .names
+                    .pop_if(|last| last.first_face == self.faces.len())
+                    .or_else(|| self.names.last().cloned());
+                let mut names = Names { first_face: self.faces.len(), ..last.unwrap_or_default() };
+                *match word {
+                    "o" | "O" => &mut names.object,
+                    "g" | "G" => &mut names.groups,
+                    _ => &mut names.material,
+                } = line.trim_start()[word.len()..]
+                    .trim()
+                    .chars()
+                    .take(LONGEST_NAME)
+                    .collect::<String>()
+                    .into();
+                self.names.push(names);
+                Ok(())
+            }
             Some(word) if is(word, &OTHER_STATEMENTS) => Ok(()),
             Some(word) if is(word, &[FREE_FORM]) => {
                 Err("this is a free-form surface; export the level as polygons".to_owned())
@@ -152,11 +196,27 @@ impl Reader<'_> {
     }
 
     /// Cuts the faces into triangles. This waits until the end of the file, since a face may name a later vertex.
-    fn mesh(self) -> Result<TriangleMesh, ParseError> {
-        let (mut indices, mut first, count) =
-            (Vec::with_capacity(3 * self.triangles), 0, self.vertices.len());
-        let mut work = 0;
-        for &(line, end) in &self.faces {
+    fn level(self, options: ReadOptions) -> Result<Level, ParseError> {
+        if self.faces.is_empty() {
+            return Err(ParseError::new("it has no faces, which are the lines that begin with `f`"));
+        }
+        for selector in options.selectors {
+            require(&selector.object, "object", self.names.iter().map(|names| &*names.object))?;
+            require(&selector.group, "group", self.names.iter().flat_map(Names::groups))?;
+            require(&selector.material, "material", self.names.iter().map(|names| &*names.material))?;
+        }
+        let (mut sorter, mut indices) =
+            (MeshSorter::new(options), vec![Vec::new(); options.selectors.len() + 1]);
+        let (mut first, mut work, count) = (0, 0, self.vertices.len());
+        let (mut names, mut mesh) = (self.names.iter().peekable(), None);
+        for (face, &(line, end)) in self.faces.iter().enumerate() {
+            if let Some(names) = names.next_if(|names| names.first_face == face) {
+                mesh = sorter.mesh_for(|_, selector| {
+                    fits(&selector.object, &names.object)
+                        && fits(&selector.material, &names.material)
+                        && names.groups().any(|group| fits(&selector.group, group))
+                });
+            }
             let corners = &self.corners[std::mem::replace(&mut first, end)..end];
             if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
                 return Err(ParseError::at_line(
@@ -164,16 +224,20 @@ impl Reader<'_> {
                     format!("there is no vertex {}; the file has {count}", u64::from(*index) + 1),
                 ));
             }
-            work += triangulate(corners, &self.vertices, &mut indices);
+            work += mesh.map_or(0, |mesh| triangulate(corners, &self.vertices, &mut indices[mesh]));
             let limit = self.limits.max_drawing_work as usize;
             (Field::Root.at_most(work, "units of work to cut up concave faces", limit, "max_drawing_work"))
                 .map_err(|fault| ParseError::at_line(line, fault.advise("export triangles").problem))?;
         }
-        if indices.is_empty() {
-            return Err(ParseError::new("it has no faces, which are the lines that begin with `f`"));
+        for (mesh, indices) in indices.into_iter().enumerate() {
+            // A file that is read whole keeps its vertices as they are numbered.
+            let part = match options.selectors {
+                [] => Triangles { vertices: self.vertices.clone(), indices },
+                _ => Triangles::using(|index| self.vertices[index], indices),
+            };
+            sorter.add(mesh, &part, |vertex| vertex, false).map_err(ParseError::new)?;
         }
-        let vertices = self.vertices.iter().flat_map(|vertex| [vertex.x, vertex.y, vertex.z]).collect();
-        Ok(TriangleMesh { vertices, indices, ..TriangleMesh::default() })
+        sorter.finish(Vec::new())
     }
 }
 
@@ -201,7 +265,7 @@ fn triangulate(corners: &[u32], vertices: &[Vec3], indices: &mut Vec<u32>) -> us
             indices.extend(triangle.map(|corner| corners[corner]));
         }
     }
-    // A face without area is kept too, so that the scene warns of it.
+    // A face without area is kept too, so that the scene notes it.
     if cut.is_empty() {
         indices.extend(corners[1..].windows(2).flat_map(|pair| [corners[0], pair[0], pair[1]]));
     }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 pub mod certificates;
+pub mod generated;
 pub mod level;
 pub mod model;
 pub mod oracle;

@@ -2,8 +2,10 @@
 
 mod cases;
 mod edges;
+mod fast;
 mod files;
 mod passages;
 mod properties;
 mod solids;
 mod stairs;
+mod tiles;

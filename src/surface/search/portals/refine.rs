@@ -37,7 +37,7 @@ impl PortalQuery<'_> {
             };
             match indices {
                 [_, Some(portal)] => {
-                    drop(portals.walk(tile, first, portal, |ends, heading| path.push(arrival(ends, heading))))
+                    portals.walk(tile, first, portal, |ends, heading| path.push(arrival(ends, heading)));
                 }
                 // Only the goal is no portal, and the field leads from there.
                 [Some(portal), None] => {

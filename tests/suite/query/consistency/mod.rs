@@ -3,7 +3,6 @@
 //!
 //! `FOOTPATH_SEEDS=0..2000 cargo test --release --test suite consistency -- --nocapture` is the long run.
 
-mod levels;
 mod player;
 
 use fastrand::Rng;
@@ -11,27 +10,12 @@ use footpath::proto::*;
 use footpath::{Error, Navigator};
 use serde_json::json;
 
-use crate::support::site::{at, stops, xyz};
+use crate::support::generated::{Level, within};
+use crate::support::site::{stops, xyz};
 use crate::support::*;
-use levels::{Level, within};
 use player::{Counts, Player, Verdict, point_at, rounded};
 
 const JOURNEYS: usize = 8;
-
-fn world(level: &Level, kind: &str, random: &mut Rng) -> World {
-    let flags: Vec<&str> = ["a", "b"].into_iter().filter(|_| random.bool()).collect();
-    let obstacles = (0..random.choice([0, 0, 2, 12]).unwrap()).map(|_| {
-        let mut obstacle = json!({"at": at(level.anywhere(random))});
-        if kind == "walk_boxes" || random.u8(..4) > 0 {
-            obstacle["radius"] = json!(level.cell_size * within(random, 0.4, 2.2));
-        }
-        if kind != "walk_boxes" && random.u8(..4) == 0 {
-            obstacle["cost"] = json!(3);
-        }
-        obstacle
-    });
-    message(json!({"flags": flags, "ignore_unknown_flags": true, "obstacles": obstacles.collect::<Vec<_>>()}))
-}
 
 fn journey(
     navigator: &Navigator,
@@ -40,7 +24,7 @@ fn journey(
     random: &mut Rng,
     counts: &mut Counts,
 ) -> Verdict {
-    let world = Some(world(level, kind, random));
+    let world: Option<World> = Some(message(level.world(kind != "walk_boxes", random)));
     let smoothings = [Smoothing::Unspecified, Smoothing::LineOfSight, Smoothing::Taut, Smoothing::None];
     let request = RouteRequest {
         scene: SCENE.into(),
@@ -90,8 +74,14 @@ fn journey(
 fn holds_to_itself<const N: usize>(kind: &str, quick_seeds: u64, once_failed: [u64; N]) {
     let (mut counts, mut complaints, mut levels) = (Counts::default(), Vec::new(), 0);
     for (seed, mut random) in seeds_and(quick_seeds, once_failed) {
-        let level =
-            if kind == "surfaces" { Level::surfaces(&mut random) } else { Level::flat(kind, &mut random) };
+        let mut level = match kind {
+            "surfaces" => Level::surfaces(&mut random),
+            "towns" => Level::town(&mut random),
+            _ => Level::flat(kind, &mut random),
+        };
+        if kind == "towns" {
+            level.scene["profiles"]["default"]["search"] = json!("fast");
+        }
         let navigator = navigator_with(level.scene.clone());
         for number in 0..JOURNEYS {
             if let Err(complaint) = journey(&navigator, &level, kind, &mut random.fork(), &mut counts) {
@@ -123,4 +113,9 @@ fn walk_boxes_hold_to_their_own_answers() {
 #[test]
 fn surfaces_hold_to_their_own_answers() {
     holds_to_itself("surfaces", 30, [799, 885, 961]);
+}
+
+#[test]
+fn the_fast_search_on_surfaces_holds_to_its_own_answers() {
+    holds_to_itself("towns", 4, []);
 }

@@ -13,6 +13,8 @@ pub struct Level {
     pub scene: Value,
     pub cell_size: f64,
     pub is_flat: bool,
+    /// Whether its matches have boxes among their obstacles.
+    has_boxes: bool,
     /// These world points are worth going to: they lie on the stairs, in the doorways and so on.
     spots: Vec<Xyz>,
 }
@@ -128,7 +130,7 @@ impl Level {
             "profiles": {"default": profile(random, radius * size, kind == "grid")},
         });
         let spots = spots.into_iter().map(world).map(|(x, y)| [x, y, 0.]).collect();
-        Self { scene, cell_size: size, is_flat: true, spots }.with_links(random)
+        Self { scene, cell_size: size, is_flat: true, has_boxes: false, spots }.with_links(random)
     }
 
     /// Makes a yard, in metres, with some of: stairs, a spiral, an upper storey, doorways and rough ground.
@@ -150,10 +152,61 @@ impl Level {
                 (0..3).map(|_| plus(yard.origin, [within(random, -7., 7.), 0., within(random, -7., 7.)])),
             );
         }
-        for _ in 0..random.usize(1..5) {
+        let count = random.usize(1..5);
+        Self::of_yard(yard, (count, 4.), random)
+    }
+
+    /// Makes a square of 40 m with many of the same things, and some wide patches of terrain. It is several tiles across.
+    pub fn town(random: &mut Rng) -> Self {
+        let (size, radius) = (pick(random, [0.25, 0.25, 0.3]), pick(random, [0., 0.125, 0.3, 0.4, 0.55]));
+        let mut yard = Yard { is_square: random.u8(..4) == 0, size, radius, ..Yard::default() };
+        yard.quads.push(quad(yard.origin, 40., 40.));
+        for _ in 0..random.u8(2..6) {
+            let [x, z] = [(); 2].map(|()| within(random, -9., 9.));
+            let field = quad([x, 0., z], within(random, 1., 6.), within(random, 4., 20.));
+            yard.quads.push(with(
+                with(turned(field, [0., within(random, 0., 180.), 0.]), json!({"terrain": "mud"})),
+                condition(random),
+            ));
+        }
+        yard.spots.extend((0..30).map(|_| [within(random, -20., 20.), 0., within(random, -20., 20.)]));
+        let count = random.usize(6..20);
+        Self::of_yard(yard, (count, 12.), random)
+    }
+
+    /// Returns a match: some flags, and maybe some obstacles. Those are soft or have no size only if the level has cells.
+    pub fn world(&self, has_cells: bool, random: &mut Rng) -> Value {
+        let flags: Vec<&str> = ["a", "b"].into_iter().filter(|_| random.bool()).collect();
+        let obstacles = (0..random.choice([0, 0, 2, 12]).unwrap()).map(|_| {
+            let mut obstacle = json!({"at": at(self.anywhere(random))});
+            if !has_cells || random.u8(..4) > 0 {
+                obstacle["radius"] = json!(self.cell_size * within(random, 0.4, 2.2));
+            }
+            if has_cells && random.u8(..4) == 0 {
+                obstacle["cost"] = json!(3);
+            }
+            obstacle
+        });
+        let mut obstacles = Vec::from_iter(obstacles);
+        for _ in 0..if self.has_boxes { obstacles.len() / 2 } else { 0 } {
+            let (size, turn) = (
+                [within(random, 0.1, 6.), within(random, 0.5, 4.), within(random, 0.1, 1.5)],
+                within(random, 0., 180.),
+            );
+            obstacles.push(
+                json!({"at": at(self.anywhere(random)), "size": at(size), "rotation": at([0., turn, 0.])}),
+            );
+        }
+        json!({"flags": flags, "ignore_unknown_flags": true, "obstacles": obstacles})
+    }
+
+    /// Adds `count` things to a yard, each up to `spread` from its middle.
+    fn of_yard(mut yard: Yard, (count, spread): (usize, f64), random: &mut Rng) -> Self {
+        let size = yard.size;
+        for _ in 0..count {
             yard.turn =
                 if yard.is_square { 90. * f64::from(random.u8(..4)) } else { within(random, 0., 360.) };
-            yard.middle = [yard.length(random, -4., 4.), 0., yard.length(random, -4., 4.)];
+            yard.middle = [yard.length(random, -spread, spread), 0., yard.length(random, -spread, spread)];
             match random.u8(..6) {
                 0 | 1 => yard.stairs(random),
                 2 => yard.spiral(random),
@@ -168,7 +221,8 @@ impl Level {
             "variants": {"default": {"surfaces": yard.quads, "walls": yard.walls, "meshes": yard.meshes}},
             "profiles": {"default": profile(random, yard.radius, true)},
         });
-        Self { scene, cell_size: size, is_flat: false, spots: yard.spots }.with_links(random)
+        Self { scene, cell_size: size, is_flat: false, has_boxes: count > 5, spots: yard.spots }
+            .with_links(random)
     }
 }
 
