@@ -31,7 +31,7 @@ pub struct Limits {
     pub max_side: usize,
     /// The most shapes, quads, walls and meshes in one walk area. The default is 100,000.
     pub max_shapes: usize,
-    /// The most triangles in the meshes of one walk area. The default is 2,000,000.
+    /// The most triangles in the meshes of one walk area. The default is 4,000,000.
     pub max_triangles: usize,
     /// The most points in one polygon, line or face. The default is 10,000.
     pub max_outline_points: usize,
@@ -79,7 +79,7 @@ impl Default for Limits {
             max_cells: 4096 * 4096,
             max_side: 16_384,
             max_shapes: 100_000,
-            max_triangles: 2_000_000,
+            max_triangles: 4_000_000,
             max_outline_points: 10_000,
             max_mesh_points: 500_000,
             max_variants: 256,

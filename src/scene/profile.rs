@@ -14,7 +14,7 @@ const DEFAULT_HEIGHT: f64 = 1.8;
 const DEFAULT_MAX_SLOPE: f64 = 45.0;
 const DEFAULT_MAX_STEP: f64 = 0.3;
 /// `max_slope` may be this many degrees. Steeper ground rises by more than a character's height within one cell.
-const STEEPEST_SLOPE: f64 = 85.0;
+pub const STEEPEST_SLOPE: f64 = 85.0;
 const CHEAPEST_FACTOR: f64 = 1e-6;
 
 #[derive(Debug)]

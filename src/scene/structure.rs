@@ -1,6 +1,7 @@
 //! The validated quads, walls and meshes of a walk area. They are kept with z up, whatever the scene's axes.
 
 use super::names::{Condition, Flags, Terrain, Terrains, WALL};
+use super::profile::STEEPEST_SLOPE;
 use super::{MOST_WARNINGS, piece, values};
 use crate::field::{Fault, Field};
 use crate::geom::{Space, Vec3};
@@ -28,6 +29,8 @@ pub struct Sheet {
     pub is_quad: bool,
     /// Whether none of its triangles is ground, however flat.
     pub is_wall: bool,
+    /// The steepest slope of its ground in degrees, if that is not the profile's.
+    pub max_slope: Option<f64>,
     pub vertices: Vec<Vec3>,
     /// Each triangle has some area, and is anticlockwise as seen from its front.
     pub triangles: Vec<[u32; 3]>,
@@ -64,6 +67,9 @@ impl Structure {
         for (index, mesh) in message.meshes.iter().enumerate() {
             let field = list.item(index);
             values::optional_name(&mesh.name, &field.member("name"))?;
+            if mesh.baked() && mesh.wall() {
+                return Err(field.member("baked").invalid("makes ground, so it does not go with `wall`"));
+            }
             let vertices = vertices(mesh, space, &field.member("vertices"), limits)?;
             let (label, terrain) =
                 (piece("meshes", index, &mesh.name), mesh_terrain(mesh, terrains, &field)?);
@@ -74,6 +80,7 @@ impl Structure {
                 space,
                 is_quad: false,
                 is_wall,
+                max_slope: mesh.baked().then_some(STEEPEST_SLOPE),
                 vertices,
                 triangles,
                 slivers,
@@ -100,6 +107,7 @@ impl Structure {
                 space,
                 is_quad: true,
                 is_wall: false,
+                max_slope: None,
                 vertices: corners[..4].to_vec(),
                 triangles: if faces_up { vec![[0, 1, 3], [0, 3, 2]] } else { vec![[0, 3, 1], [0, 2, 3]] },
                 slivers: Vec::new(),

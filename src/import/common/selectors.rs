@@ -12,7 +12,7 @@ use crate::proto::Selector;
 use crate::scene::values;
 
 /// One source may have this many selectors. There is a limit because each tile or colour is tried against them all.
-const MOST_SELECTORS: usize = 256;
+pub const MOST_SELECTORS: usize = 256;
 
 /// Games give these names to a layer, a class or a property that marks collision. They are [`normalised`].
 const COLLISION_NAMES: [&str; 16] = [
@@ -67,7 +67,7 @@ impl Selector {
     }
 
     pub(in crate::import) fn makes_ground(&self) -> bool {
-        self.walkable || !self.terrain.is_empty()
+        self.walkable || self.baked || !self.terrain.is_empty()
     }
 
     /// Tells whether the selector only gives a whole layer its terrain, which is no reason to open the walls in it.
@@ -136,12 +136,13 @@ pub fn check(selectors: &[Selector], (allowed, is_3d): (&[&str], bool), field: &
             return Err(field.invalid(format!("needs a condition; {}", choices(allowed))));
         }
         let fault = match (selector.skip, selector.wall) {
+            _ if selector.baked && !is_3d => Some(("baked", "is only for glTF and OBJ files")),
             (true, _) if !is_3d => Some(("skip", "is only for glTF and OBJ files")),
             (true, _) if selector.wall || selector.makes_ground() || selector.has_flag() => {
-                Some(("skip", "leaves the parts out, so it goes with no terrain, flag, `wall` or `walkable`"))
+                Some(("skip", "leaves the parts out, so it goes with nothing else"))
             }
             (_, true) if selector.makes_ground() => {
-                Some(("wall", "goes with neither `terrain` nor `walkable`"))
+                Some(("wall", "goes with none of `terrain`, `walkable` and `baked`"))
             }
             _ => None,
         };

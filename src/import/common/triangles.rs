@@ -71,6 +71,7 @@ impl<'a> MeshSorter<'a> {
             when: text(&selector.when),
             unless: text(&selector.unless),
             wall: (selector.wall || !(selector.makes_ground() || selector.has_flag())).then_some(true),
+            baked: selector.baked.then_some(true),
             ..TriangleMesh::default()
         };
         let is_rest_wall = options.selectors.iter().any(|selector| selector.walkable && !selector.has_flag());
@@ -79,12 +80,15 @@ impl<'a> MeshSorter<'a> {
         Self { options, is_used: vec![false; meshes.len()], meshes, vertices: 0, triangles: 0 }
     }
 
-    /// Returns the mesh of the first selector that `chooses` a part, or `None` if that leaves the part out.
+    /// Returns the mesh of the first selector that `chooses` a part, or `None` if that leaves the part out. A baked navigation mesh
+    /// has taken the rest of its level into account, so beside one only what is chosen counts.
     pub fn mesh_for(&mut self, chooses: impl Fn(usize, &Selector) -> bool) -> Option<usize> {
         let selectors = self.options.selectors;
+        let is_rest_skipped = selectors.iter().any(|selector| selector.baked);
         let chosen = selectors.iter().enumerate().position(|(index, selector)| chooses(index, selector));
         self.is_used[chosen.unwrap_or(selectors.len())] = true;
-        (!chosen.is_some_and(|index| selectors[index].skip)).then_some(chosen.unwrap_or(selectors.len()))
+        (!chosen.map_or(is_rest_skipped, |index| selectors[index].skip))
+            .then_some(chosen.unwrap_or(selectors.len()))
     }
 
     /// Adds triangles to a mesh, with each vertex moved by `place`. A mirrored part has its winding reversed, so that it keeps

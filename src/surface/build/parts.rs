@@ -43,6 +43,7 @@ pub fn classify(sheet: &Sheet, frame: &Frame, max_slope: f64, mut add: impl FnMu
     // The squared sine of half the angle is exact near level ground, where the angle's cosine is not.
     let steepness = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
     let degrees = |steepness: f64| 2.0 * steepness.sqrt().asin().to_degrees();
+    let max_slope = sheet.max_slope.unwrap_or(max_slope);
     let limit = steepness(max_slope + SLOPE_TOLERANCE);
     let mut least = 1.0_f64;
     let mut most = 0.0_f64;

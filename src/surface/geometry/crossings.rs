@@ -15,6 +15,8 @@ pub struct Crossings {
     pub next: u64,
     /// The distance along the ray between crossings.
     apart: f64,
+    /// This is the inverse of `apart`.
+    rate: f64,
     /// The side by which the ray leaves each cell on this axis.
     pub side: usize,
 }
@@ -39,6 +41,7 @@ impl Crossings {
             left: cells.unsigned_abs(),
             next: next.to_bits(),
             apart,
+            rate: heading.abs(),
             side: axis + 2 * usize::from(cells < 0),
         }
     }
@@ -63,7 +66,7 @@ impl Crossings {
     /// column or row.
     #[inline(always)]
     pub fn skip(&mut self, distance: f64, most: u64) -> i32 {
-        let passed = ((distance - f64::from_bits(self.next)) / self.apart + 1.0) as u32;
+        let passed = ((distance - f64::from_bits(self.next)) * self.rate + 1.0) as u32;
         let count = u64::from(passed).min(most).min(self.left);
         self.next = self.distance_after(count).to_bits();
         self.left -= count;

@@ -136,6 +136,21 @@ impl HeightProfile {
         if let [only] = self.layers[..] {
             return self.push(FacetStretch { from: if only.from > from { only.from } else { from }, ..only });
         }
+        // Most facets only meet at their edges, and then follow one another.
+        self.layers.sort_unstable_by(|a, b| a.from.total_cmp(&b.from));
+        if self.layers.is_sorted_by(|a, b| a.to - b.from <= EPSILON) {
+            for index in 0..self.layers.len() {
+                let run = self.layers[index];
+                let to = self.layers.get(index + 1).map_or(run.to, |next| next.from.min(run.to));
+                self.push(FacetStretch {
+                    from: if run.from > from + EPSILON { run.from } else { from },
+                    to,
+                    ..run
+                });
+                from = to;
+            }
+            return;
+        }
         while leave - from > EPSILON {
             let just_on = from + EPSILON;
             let here = self.layers.iter().filter(|run| run.from <= just_on && run.to > just_on);

@@ -15,10 +15,10 @@ pub mod taut;
 
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::backend::{Movement, Path, PathRequest, Smoothing};
-use crate::geom::Vec3;
+use crate::geom::{Cell, Vec3};
 use crate::search::Ending;
 use crate::surface::ground::{Ground, Place, Spot};
-use crate::surface::heightfield::FloorId;
+use crate::surface::heightfield::{FloorId, mark};
 use crate::surface::search::reach::Reach;
 use crate::surface::search::steps::octile_steps;
 use crate::surface::search::{FloorPath, Goal, PathNode};
@@ -26,10 +26,6 @@ use crate::surface::tiles::{Authored, LinkKind};
 use crate::watchdog::{Interrupted, Watchdog};
 use height_profile::HeightProfile;
 use smooth::Smoother;
-
-/// Along a straight stretch of a fast path, smoothing may turn at floors that are this far apart, and at each of the first few.
-const FLOORS_APART: i32 = 8;
-const FIRST_FLOORS: usize = 8;
 
 thread_local! {
     static BUFFERS: ScratchSlot<Buffers> = const { ScratchSlot::new(None) };
@@ -94,8 +90,7 @@ impl Reach<'_> {
             return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
-        let smoother = Smoother::new(ground);
-        floor_path.must_be_whole = smoother.is_weighted || request.smoothing == Smoothing::None;
+        floor_path.must_be_whole = ground.surface.rules.can_slide || request.smoothing == Smoothing::None;
         let ending =
             ground.find_path((self.start.centre, goal), request.max_expansions, &mut floor_path, watchdog)?;
 
@@ -105,15 +100,17 @@ impl Reach<'_> {
         if floor_path.floors.len() == 1 && self.start.point.plan() == end.point.as_f32().plan() {
             return Ok(read(Path { ending, waypoints, cost: 0.0 }));
         }
+        if floor_path.is_by_portals {
+            ground.floors.prefetch(floor_path.floors.iter().map(|node| node.floor));
+        }
         let cost = ground.cost_of(&floor_path.floors);
-        if floor_path.is_by_portals && request.smoothing != Smoothing::None && !ground.surface.rules.can_slide
-        {
+        if floor_path.is_by_portals && ground.is_changed() && !floor_path.must_be_whole {
             ground.keep_only_turns(&mut floor_path.floors);
         }
         ground.list_vertices((self.start, end), &floor_path.floors, vertices);
         ground.skip_what_is_passed(vertices);
         if request.smoothing != Smoothing::None {
-            smoother.smooth(vertices, kept, request.smoothing == Smoothing::Taut, watchdog)?;
+            Smoother::new(ground).smooth(vertices, kept, request.smoothing == Smoothing::Taut, watchdog)?;
             ground.skip_what_is_passed(vertices);
         }
         for leg in vertices.windows(2) {
@@ -133,20 +130,25 @@ impl Reach<'_> {
 }
 
 impl Ground<'_> {
-    /// Drops most of the floors at which a path goes straight on over the same terrain, so that there are fewer to smooth.
+    /// Drops the floors at which a path goes straight on over the same terrain, so that there are fewer to smooth. It keeps
+    /// those beside a corner or an obstacle, where a smoothed route may turn.
     fn keep_only_turns(&self, path: &mut Vec<PathNode>) {
         let describe = |node: &PathNode| (self.floors.cell(node.floor), self.floors[node.floor].terrain);
         let (mut count, mut before, mut own) =
             (1, describe(&path[0]), describe(&path[path.len().min(2) - 1]));
         for index in 1..path.len() {
             let after = path.get(index + 1).map_or(own, describe);
-            let goes_on = (own.0.x - before.0.x, own.0.y - before.0.y)
-                == (after.0.x - own.0.x, after.0.y - own.0.y)
+            let heading = |from: Cell, to: Cell| (to.x.cmp(&from.x), to.y.cmp(&from.y));
+            let goes_on = heading(before.0, own.0) == heading(own.0, after.0)
                 && [before.1, after.1] == [own.1; 2]
                 && path[index..].iter().take(2).all(|node| node.link.is_none());
-            // Which floors stay depends on where they are, so a character that asks again is shown the same ones.
-            let is_marker = (if own.0.x == before.0.x { own.0.y } else { own.0.x }) % FLOORS_APART == 0;
-            if !goes_on || is_marker || index < FIRST_FLOORS || self.may_have_surcharge(path[index].floor) {
+            let floor = path[index].floor;
+            let is_by_obstacle = self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(floor));
+            if !goes_on
+                || self.floors[floor].is(mark::SUBGOAL)
+                || is_by_obstacle
+                || self.may_have_surcharge(floor)
+            {
                 path[count] = path[index];
                 count += 1;
             }

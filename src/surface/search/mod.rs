@@ -38,7 +38,7 @@ thread_local! {
 
 /// Within this many cells of its goal, the fast search's path is checked by the exact search. A detour to a portal would be a large
 /// share of so short a path.
-const NEAR_THE_GOAL: i32 = 40;
+const NEAR_THE_GOAL: i32 = 64;
 
 /// A floor on a path.
 #[derive(Clone, Copy)]
@@ -46,6 +46,13 @@ pub struct PathNode {
     pub floor: FloorId,
     /// The off-mesh link that leads to the floor, or `None` if steps do.
     pub link: Option<OffMeshLink>,
+}
+
+impl PathNode {
+    #[inline(always)]
+    pub fn walked(floor: FloorId) -> Self {
+        Self { floor, link: None }
+    }
 }
 
 /// What has become of a static path.
@@ -65,7 +72,7 @@ pub struct FloorPath {
     spare: Vec<PathNode>,
     /// The path from the start. Where no link leads to a node, the straight line from the one before is legal.
     pub floors: Vec<PathNode>,
-    /// Whether the path has to list every floor. If not, it may list only the subgoals.
+    /// Whether the path has to list every floor. If not, it may list only the subgoals, or the turns.
     pub must_be_whole: bool,
     /// Whether the path came from the fast search.
     pub is_by_portals: bool,
@@ -123,9 +130,6 @@ impl Ground<'_> {
                 has_path = self.search_portals((start, goal), max_expansions, path, watchdog)?;
             }
             if has_path {
-                if path.is_by_portals {
-                    self.straighten(&mut path.floors, &mut path.spare);
-                }
                 self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
                 return Ok(Ending::Reached);
             }
@@ -172,7 +176,12 @@ impl Ground<'_> {
                     watchdog,
                 )?
             }
-            None if bare.search_portals(ends, max_expansions, path, watchdog)? => Ending::Reached,
+            None if bare.search_portals(ends, max_expansions, path, watchdog)? => {
+                if self.is_changed() && !path.must_be_whole {
+                    self.fill_in(&mut path.floors, &mut path.spare);
+                }
+                Ending::Reached
+            }
             None => return Ok(None),
         };
         let expansions = path.scratch.expansions;
@@ -200,7 +209,11 @@ impl Ground<'_> {
                     astar(&query, query.start_node(), max_expansions, &mut path.scratch, watchdog)?
                         == Ending::Reached;
                 if is_found {
-                    query.list_floors(path.scratch.path(), &mut path.floors);
+                    query.list_turns(path.scratch.path(), &mut path.floors);
+                    self.straighten(&mut path.floors, &mut path.spare);
+                    if path.must_be_whole {
+                        self.fill_in(&mut path.floors, &mut path.spare);
+                    }
                     path.is_by_portals = true;
                 }
                 Ok(is_found)
@@ -251,7 +264,7 @@ impl Ground<'_> {
     /// Takes the path that the last search of a [`StepGraph`] has found.
     fn take_steps(&self, path: &mut FloorPath) {
         path.floors.clear();
-        path.floors.push(PathNode { floor: path.scratch.path()[0], link: None });
+        path.floors.push(PathNode::walked(path.scratch.path()[0]));
         self.push_steps(path.scratch.path(), &mut path.floors);
         path.is_by_portals = false;
     }

@@ -59,6 +59,30 @@ impl Ground<'_> {
         }
     }
 
+    /// Appends each floor after `at` of the walk to another, which takes its diagonal steps first.
+    #[inline]
+    pub fn push_walk(&self, mut at: FloorId, to: FloorId, path: &mut Vec<PathNode>) {
+        for (heading, count) in octile_steps(self.floors.cell(at), self.floors.cell(to)) {
+            path.extend((0..count).map(|_| {
+                at = self.floors.step(at, heading);
+                PathNode::walked(at)
+            }));
+        }
+    }
+
+    /// Makes a path list every floor. `spare` is scratch.
+    pub fn fill_in(&self, path: &mut Vec<PathNode>, spare: &mut Vec<PathNode>) {
+        spare.clear();
+        spare.push(path[0]);
+        for pair in path.windows(2) {
+            match pair[1].link {
+                Some(_) => spare.push(pair[1]),
+                None => self.push_walk(pair[0].floor, pair[1].floor, spare),
+            }
+        }
+        std::mem::swap(path, spare);
+    }
+
     /// Returns a box round all the cells in which a search may end.
     pub fn bounds_of(&self, goal: Goal) -> CellBox {
         let (own, frame) = (CellBox::of(self.floors.cell(goal.floor)), self.floors.frame);

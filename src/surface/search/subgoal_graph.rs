@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::steps::{StepGraph, octile_steps, walk_cost};
+use super::steps::{StepGraph, walk_cost};
 use super::subgoal_scan::{is_direct, scan_fan};
 use super::{Goal, PathNode};
 use crate::backend::cpu_dispatch::with_best_instructions;
@@ -179,7 +179,7 @@ impl SubgoalGraph {
             || rules.jump.is_some_and(|jump| jump.cost < rules.cheapest_terrain);
         let is_direct = is_direct(&ground.floors, start, goal);
         path.clear();
-        path.push(PathNode { floor: start, link: None });
+        path.push(PathNode::walked(start));
         if is_direct && !has_shortcuts {
             scratch.expansions = 0;
             self.push_leg(ground, (start, goal), true, path);
@@ -210,7 +210,7 @@ impl SubgoalGraph {
     fn push_leg(
         &self,
         ground: &Ground,
-        (mut at, to): (FloorId, FloorId),
+        (at, to): (FloorId, FloorId),
         is_whole: bool,
         path: &mut Vec<PathNode>,
     ) {
@@ -221,12 +221,7 @@ impl SubgoalGraph {
         if link.is_some() || !is_whole {
             return path.extend((at != to).then_some(PathNode { floor: to, link }));
         }
-        for (heading, count) in octile_steps(a, b) {
-            path.extend((0..count).map(|_| {
-                at = floors.step(at, heading);
-                PathNode { floor: at, link: None }
-            }));
-        }
+        ground.push_walk(at, to, path);
     }
 
     /// Returns the octile distance between two cells, as a search cost.

@@ -1,6 +1,7 @@
 //! Reading scene files and level files.
 
 mod files;
+mod gltf;
 mod level_data;
 mod levels;
 mod tiled;

@@ -66,7 +66,7 @@ impl Level {
     }
 
     fn with_links(mut self, random: &mut Rng) -> Self {
-        let links = (0..pick(random, [0, 0, 0, 1, 4])).map(|index| {
+        let links = (0..pick(random, if self.has_boxes { [0, 0, 1, 4, 8] } else { [0, 0, 0, 1, 4] })).map(|index| {
             let (entry, exit) = (self.anywhere(random), plus(self.anywhere(random), [self.cell_size / 7., 0., 0.]));
             let cost = self.cell_size * within(random, 1., 40.);
             let link = json!({"name": format!("link {index}"), "entry": at(entry), "exit": at(exit), "cost": cost, "two_way": random.bool()});

@@ -134,12 +134,13 @@ fn a_broken_obj_file_is_refused_by_its_line() {
 }
 
 #[test]
-fn doubtful_meshes_get_warnings() {
-    let warnings =
-        |text: String| site_of(read(text, &Limits::default()).unwrap()).summary().warnings.join("\n");
-    assert_mentions(warnings(format!("{CONCAVE}f 1 1 2\nf 1 2 1")), &["meshes[0]: skipped 2 of 6 triangles"]);
+fn slivers_get_a_note_and_an_upturned_mesh_a_warning() {
+    let summary = |text: String| site_of(read(text, &Limits::default()).unwrap()).summary();
+    let slivers = summary(format!("{CONCAVE}f 1 1 2\nf 1 2 1"));
+    assert_eq!(slivers.warnings, [""; 0]);
+    assert_mentions(slivers.notes.join("\n"), &["meshes[0]", "2 of", "6 triangles"]);
     assert_mentions(
-        warnings("v 0 0 0\nv 4 0 0\nv 0 0 4\nf 1 2 3".into()),
+        summary("v 0 0 0\nv 4 0 0\nv 0 0 4\nf 1 2 3".into()).warnings.join("\n"),
         &["no ground for this profile", "inside out"],
     );
 }
@@ -174,8 +175,8 @@ fn fields_that_cannot_be_honoured_are_refused_by_name() {
         ),
         (area(json!({"walls": [{}]})), "walls[0].size: is required"),
         (area(json!({"walls": [wall([0.; 3], [1., 1., -1.])]})), "walls[0].size.z"),
-        (area(json!({"surfaces": [quad([0.; 3], 2000., 2000.)]})), "max_cells"),
-        (area(json!({"surfaces": vec![quad([0.; 3], 1000., 1000.); 5]})), "max_drawing_work"),
+        (area(json!({"surfaces": [quad([0.; 3], 3000., 3000.)]})), "max_cells"),
+        (area(json!({"surfaces": vec![quad([0.; 3], 1000., 1000.); 12]})), "max_drawing_work"),
         (area(json!({"walkable": [rect(0., 0., 1., 1.)]})), "walkable: is only for flat scenes"),
         (area(json!({"mask": {"rows": ["."]}})), "mask: is only for flat"),
         (area(json!({"source": {"file": "a.map"}})), "source: is only for flat"),

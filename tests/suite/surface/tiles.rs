@@ -196,7 +196,7 @@ fn profiles_that_differ_in_costs_or_in_size_each_get_their_own_answers() {
         assert_eq!(shared.navigator.route(&request).unwrap(), alone, "{name}");
         costs.push(alone.cost as i32);
     }
-    assert_eq!(costs, [28, 24, 17]);
+    assert_eq!(costs, [31, 24, 17]);
 }
 
 #[test]

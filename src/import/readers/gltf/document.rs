@@ -83,7 +83,10 @@ impl Document {
         match &self.asset {
             Some(Asset { version }) if version.split('.').next() == Some("2") => {}
             Some(Asset { version }) => {
-                return Err(ParseError::new(format!("it is glTF {}; export it as glTF 2.0", quoted(version))));
+                return Err(ParseError::new(format!(
+                    "it is glTF {}; export it as glTF 2.0",
+                    quoted(version)
+                )));
             }
             None => return Err(ParseError::new("it has no `asset`, so it is no glTF file")),
         }

@@ -9,7 +9,7 @@ mod buffers;
 mod document;
 mod transform;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use gltf::json::Node;
@@ -22,8 +22,9 @@ use crate::geom::Vec3;
 use crate::import::common::files::FileLoader;
 use crate::import::common::level::{Level, ReadOptions};
 use crate::import::common::parse_error::ParseError;
+use crate::import::common::selectors::{MOST_SELECTORS, normalised};
 use crate::import::common::triangles::{MeshSorter, Triangles, fits, require};
-use crate::proto::UpAxis;
+use crate::proto::{Selector, UpAxis};
 use accessors::Accessors;
 use buffers::Buffers;
 use document::{DRACO, Document, INSTANCING, draco_refusal, item};
@@ -38,6 +39,8 @@ fn name_of(name: &Option<String>) -> &str {
 
 pub fn read(bytes: &[u8], options: ReadOptions, loader: &mut FileLoader) -> Result<Level, ParseError> {
     let (document, binary_chunk) = Document::parse(bytes, options.limits)?;
+    let baked = if options.selectors.is_empty() { baked_nodes(&document) } else { Vec::new() };
+    let options = if baked.is_empty() { options } else { ReadOptions { selectors: &baked, ..options } };
     for selector in options.selectors {
         require(&selector.node, "node", document.nodes.iter().map(|node| name_of(&node.name)))?;
         require(&selector.mesh, "mesh", document.meshes.iter().map(|mesh| name_of(&mesh.name)))?;
@@ -61,7 +64,19 @@ pub fn read(bytes: &[u8], options: ReadOptions, loader: &mut FileLoader) -> Resu
         .then(|| format!("past {} skinned meshes, which are taken to be characters", reader.skinned));
     let of_scenes = (document.scenes.len() > 1)
         .then(|| format!("only scene {} of the file's {}", document.scene, document.scenes.len()));
-    reader.sorter.finish(of_skins.into_iter().chain(of_scenes).collect())
+    let of_baked = baked
+        .iter()
+        .map(|selector| format!("only the node {}, as a baked navigation mesh", quoted(&selector.node)));
+    reader.sorter.finish(of_baked.chain(of_skins).chain(of_scenes).collect())
+}
+
+/// Returns a selector for each node that has a mesh, and whose name says that it is a navigation mesh.
+fn baked_nodes(document: &Document) -> Vec<Selector> {
+    let names = document.nodes.iter().filter(|node| node.mesh.is_some()).map(|node| name_of(&node.name));
+    let is_navmesh =
+        |name: &&str| ["navmesh", "navmeshmesh", "navigationmesh"].contains(&normalised(name).as_str());
+    let names = BTreeSet::from_iter(names.filter(is_navmesh)).into_iter().take(MOST_SELECTORS);
+    names.map(|name| Selector { node: name.to_owned(), baked: true, ..Selector::default() }).collect()
 }
 
 struct Reader<'a, 'l> {

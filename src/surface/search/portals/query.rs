@@ -301,8 +301,13 @@ impl<'a> PortalQuery<'a> {
         weights: &[Weight],
         visit: &mut impl FnMut(Node, Cost),
     ) {
-        for (index, &weight) in weights.iter().enumerate().filter(|(_, weight)| weight.is_finite()) {
-            visit(self.tiles.portal_node(tile, index), cost_of(weight));
+        let first = self.tiles.graph.is_fixed(tile.0).then(|| self.tiles.graph.nodes_of(tile.0).start);
+        for (index, &weight) in weights.iter().enumerate() {
+            if weight < Weight::INFINITY {
+                let node =
+                    first.map_or_else(|| self.tiles.portal_node(tile, index), |first| first + index as Node);
+                visit(node, cost_of(weight));
+            }
         }
     }
 }
@@ -351,7 +356,9 @@ impl Graph for PortalQuery<'_> {
         }
         let is_simple = own.is_some_and(|own| own.is_simple);
         if is_simple && !has_live {
-            graph.crossings.get(node).iter().for_each(|&(next, weight)| visit(next, cost_of(weight)));
+            for &(next, weight) in graph.crossings.get(node) {
+                visit(next, cost_of(weight));
+            }
         } else {
             self.moves_from(floor, true, &mut visit);
         }

@@ -1,62 +1,90 @@
-//! Turns a path through the portal graph into single steps, by following the tiles' flow fields.
+//! Turns a path through the portal graph into straight runs of steps, by following the tiles' flow fields.
 
 use super::query::PortalQuery;
+use super::tile_portals::TilePortals;
 use crate::search::Node;
 use crate::search::portals::cost_of;
-use crate::surface::heightfield::FloorId;
+use crate::surface::heightfield::{FloorId, HEADINGS, mark};
 use crate::surface::search::PathNode;
+use crate::surface::tiles::TileId;
 use crate::surface::tiles::tile::LocalId;
 
 impl PortalQuery<'_> {
-    /// Fills `path` with every floor of the path that a search of this graph has found.
-    pub fn list_floors(&self, nodes: &[Node], path: &mut Vec<PathNode>) {
+    /// Fills `path` with the path that a search of this graph has found. It leaves out most floors where the path goes straight on
+    /// over one terrain.
+    pub fn list_turns(&self, nodes: &[Node], path: &mut Vec<PathNode>) {
         let ground = self.tiles.ground;
         path.clear();
-        path.push(PathNode { floor: self.ends[0], link: None });
+        path.push(PathNode::walked(self.ends[0]));
         for pair in nodes.windows(2) {
             let (from, to) = (self.floor_of(pair[0]), self.floor_of(pair[1]));
-            let ((id, first), (last_tile, last)) = (ground.floors.local(from), ground.floors.local(to));
-            let Some(portals) = self.tiles.portals(id).filter(|_| id == last_tile) else {
-                let link = ground.cheaper_link(from, to, || ground.step_between(from, to));
-                path.extend((from != to).then_some(PathNode { floor: to, link }));
-                continue;
-            };
-            let indices = [first, last].map(|node| portals.index_of(node));
-            let walk = |(a, b): (usize, usize)| {
-                Some(portals.weights_from(a)[b]).filter(|weight| weight.is_finite()).map(cost_of)
-            };
-            if let Some(link) =
-                indices[0].zip(indices[1]).and_then(|pair| ground.cheaper_link(from, to, || walk(pair)))
-            {
-                path.push(PathNode { floor: to, link: Some(link) });
-                continue;
-            }
-            let (tile, base) = (ground.floors.tile(id), ground.floors.global(id, 0));
-            let arrival = |[from, to]: [LocalId; 2], heading: Option<usize>| {
-                self.arrival([base + from, base + to], heading.is_none())
-            };
-            match indices {
-                [_, Some(portal)] => {
-                    portals.walk(tile, first, portal, |ends, heading| path.push(arrival(ends, heading)));
+            let tile = ground.floors.page(from).tile;
+            let is_simple = self.tiles.graph.nodes.get(pair[0] as usize).is_some_and(|own| own.is_simple);
+            match self.tiles.portals(tile).filter(|_| ground.floors.page(to).tile == tile) {
+                Some(portals) => self.cross_tile((tile, portals), [from, to], path),
+                None if is_simple => path.push(PathNode::walked(to)),
+                None => {
+                    let link = ground.cheaper_link(from, to, || ground.step_between(from, to));
+                    path.extend((from != to).then_some(PathNode { floor: to, link }));
                 }
-                // Only the goal is no portal, and the field leads from there.
-                [Some(portal), None] => {
-                    let known = path.len();
-                    portals.walk(tile, last, portal, |[to, from], heading| {
-                        path.push(arrival([from, to], heading))
-                    });
-                    path[known..].reverse();
-                }
-                [None, None] => debug_assert!(false, "an edge within a tile has a portal at one end"),
             }
         }
     }
 
-    #[inline(always)]
-    fn arrival(&self, [from, to]: [FloorId; 2], is_link: bool) -> PathNode {
-        PathNode {
-            floor: to,
-            link: if is_link { self.tiles.ground.cheaper_link(from, to, || None) } else { None },
+    /// Appends the way between two floors of a tile, of which one at least is a portal.
+    fn cross_tile(
+        &self,
+        (id, portals): (TileId, &TilePortals),
+        [from, to]: [FloorId; 2],
+        path: &mut Vec<PathNode>,
+    ) {
+        let (ground, floors) = (self.tiles.ground, &self.tiles.ground.floors);
+        if from == to {
+            return;
+        }
+        if portals.open_ground.is_some() {
+            let [(heading, count), _] = ground.direct_steps(floors.cell(from), floors.cell(to));
+            let turn = floors
+                .id(floors.cell(from).offset(HEADINGS[heading].0 * count, HEADINGS[heading].1 * count), 0);
+            path.extend((turn != from && turn != to).then_some(PathNode::walked(turn)));
+            return path.push(PathNode::walked(to));
+        }
+        let (tile, base) = (floors.tile(id), floors.global(id, 0));
+        let indices = [from, to].map(|floor| portals.index_of(floor - base));
+        let walk = |(a, b): (usize, usize)| {
+            Some(portals.weights_from(a)[b]).filter(|weight| weight.is_finite()).map(cost_of)
+        };
+        let linked =
+            indices[0].zip(indices[1]).filter(|_| !tile.anchors.is_empty() || !tile.links.is_empty());
+        if let Some(link) = linked.and_then(|pair| ground.cheaper_link(from, to, || walk(pair))) {
+            return path.push(PathNode { floor: to, link: Some(link) });
+        }
+        let arrival = |[from, to]: [LocalId; 2], heading: Option<usize>| PathNode {
+            floor: base + to,
+            link: heading.map_or_else(|| ground.cheaper_link(base + from, base + to, || None), |_| None),
+        };
+        match indices {
+            [_, Some(portal)] => {
+                // This is the heading of the last step, if the next may take its place in the path.
+                let mut run = None;
+                portals.walk(tile, from - base, portal, |ends @ [from, to], heading| {
+                    let is_alike = tile[from].terrain == tile[to].terrain;
+                    if is_alike && run.is_some() && run == heading {
+                        path.pop();
+                    }
+                    path.push(arrival(ends, heading));
+                    run = heading.filter(|_| is_alike && !tile[to].is(mark::SUBGOAL));
+                });
+            }
+            // Only the goal is no portal, and the field leads from there.
+            [Some(portal), None] => {
+                let known = path.len();
+                portals.walk(tile, to - base, portal, |[to, from], heading| {
+                    path.push(arrival([from, to], heading))
+                });
+                path[known..].reverse();
+            }
+            [None, None] => debug_assert!(false, "an edge within a tile has a portal at one end"),
         }
     }
 }

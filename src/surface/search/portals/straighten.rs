@@ -10,13 +10,17 @@ use crate::surface::heightfield::FloorId;
 use crate::surface::search::PathNode;
 use crate::surface::search::steps::{octile_steps, walk_cost};
 
-/// The window round a crossing has up to this many steps on each side.
-const REACH: usize = 12;
-/// It takes in the start if its end is within this many cells of that, so that a character that asks again is shown the same way.
-const NEAR_THE_START: u32 = 36;
+/// The window round a crossing ends at the first floors of the path that are this many steps away.
+const REACH: u32 = 12;
+/// It takes in the start if the crossing is within this many cells of that, so that a character that asks again is shown the same way.
+const NEAR_THE_START: u32 = 32;
+
+fn steps_apart(a: Cell, b: Cell) -> u32 {
+    a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
+}
 
 impl Ground<'_> {
-    /// Replaces a path that lists every floor, and that the match allows, by one that costs no more. `spare` is scratch.
+    /// Replaces a path that the match allows by one that costs no more. `spare` is scratch.
     pub fn straighten(&self, path: &mut Vec<PathNode>, spare: &mut Vec<PathNode>) {
         let floors = &self.floors;
         let (start, mut done) = (floors.cell(path[0].floor), 0);
@@ -25,19 +29,16 @@ impl Ground<'_> {
             if floors.page(path[joint - 1].floor).tile == floors.page(path[joint].floor).tile {
                 continue;
             }
-            let end = joint + path[joint..].iter().take(REACH).take_while(|node| node.link.is_none()).count();
+            let (moves, steps) = self.moves_on_foot(path[joint - 1..].windows(2), REACH);
+            let end = joint + moves;
             if end <= done.max(joint) {
                 continue;
             }
             spare.extend_from_slice(&path[done..end]);
             done = end;
-            let last = floors.cell(path[end - 1].floor);
-            let is_by_start = spare.len() <= 2 * NEAR_THE_START as usize
-                && start.x.abs_diff(last.x).max(start.y.abs_diff(last.y)) <= NEAR_THE_START;
-            let steps = |most: usize| {
-                spare[1..].iter().rev().take(most).take_while(|node| node.link.is_none()).count()
-            };
-            let lengths = [steps(2 * REACH), steps(if is_by_start { usize::MAX } else { 0 })];
+            let is_by_start = steps_apart(start, floors.cell(path[joint].floor)) <= NEAR_THE_START;
+            let lengths = [steps + REACH, if is_by_start { steps + 2 * NEAR_THE_START } else { 0 }]
+                .map(|steps| self.moves_on_foot(spare.windows(2).rev(), steps).0);
             if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1])) {
                 self.straighten_end(spare, lengths[0]);
             }
@@ -46,7 +47,20 @@ impl Ground<'_> {
         std::mem::swap(path, spare);
     }
 
-    /// Replaces the last `length` steps of a path if a direct walk is cheaper, and returns whether they are now such a walk.
+    /// Counts moves until one is a link or they make `enough` steps, and returns the counts of moves and of steps.
+    fn moves_on_foot<'a>(&self, moves: impl Iterator<Item = &'a [PathNode]>, enough: u32) -> (usize, u32) {
+        let (mut count, mut steps) = (0, 0);
+        for pair in moves {
+            if steps >= enough || pair[1].link.is_some() {
+                break;
+            }
+            count += 1;
+            steps += steps_apart(self.floors.cell(pair[0].floor), self.floors.cell(pair[1].floor));
+        }
+        (count, steps)
+    }
+
+    /// Replaces the last `length` moves of a path if a direct walk is cheaper, and returns whether they are now such a walk.
     fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize) -> bool {
         let first = path.len() - 1 - length;
         let (from, to) = (path[first].floor, path[path.len() - 1].floor);
@@ -63,12 +77,12 @@ impl Ground<'_> {
         });
         let Some(walk) = walk else { return false };
         path.truncate(first + 1);
-        path.extend(walk.into_iter().map(|floor| PathNode { floor, link: None }));
+        path.extend(walk.into_iter().map(PathNode::walked));
         true
     }
 
     /// Returns the two headings by which the profile goes from one cell to another over open ground, each with its count of steps.
-    fn direct_steps(&self, from: Cell, to: Cell) -> [(usize, i32); 2] {
+    pub(super) fn direct_steps(&self, from: Cell, to: Cell) -> [(usize, i32); 2] {
         let turn = Cell::new(to.x, from.y);
         if self.surface.rules.four_way {
             [octile_steps(from, turn)[1], octile_steps(turn, to)[1]]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::rules::Rules;
@@ -15,10 +16,12 @@ use crate::search::portals::{TileGraph, Weight, weight_of};
 use crate::surface::form::Form;
 use crate::surface::heightfield::mark;
 use crate::surface::search::links::tile_link_cost;
-use crate::surface::tiles::tile::{CHUNKS, Exit, LocalId, TILE_BITS, Tile};
+use crate::surface::tiles::tile::{CHUNKS, Exit, LocalId, TILE_BITS, TILE_SIDE, Tile};
 
-/// A run of steps over a tile's side gets a portal for every so many of them.
+/// The portals of a run of steps over a tile's side are at most this many cells apart.
 pub const SPACING: usize = 8;
+/// A run along a whole side has only these, if diagonal steps make a detour to them cheap. Most of a zone's runs are such.
+const ON_A_WHOLE_SIDE: [usize; 2] = [8, 23];
 /// A tile that would need more portals than this, or has more nodes than the next, gets none and is always live.
 const MOST_PORTALS: usize = 96;
 const MOST_NODES: LocalId = 8192;
@@ -125,7 +128,7 @@ impl<'a> PortalSolver<'a> {
 
     fn portals_of(&self, tile: &Tile) -> Option<Arc<TilePortals>> {
         let nodes = (tile.ids().end <= MOST_NODES)
-            .then(|| place(tile))
+            .then(|| place(tile, self.rules.four_way))
             .filter(|nodes| nodes.len() <= MOST_PORTALS)?;
         let is_open =
             tile.pages.len() == CHUNKS && tile.pages[0].plain_bits == TILE_BITS && tile[0].is(mark::OPEN);
@@ -202,18 +205,17 @@ impl<'a> PortalSolver<'a> {
 }
 
 /// Returns a tile's portals in order: some floors of each run of steps, and each node from which a link may leave the tile.
-fn place(tile: &Tile) -> Vec<TileNode> {
+fn place(tile: &Tile, is_four_way: bool) -> Vec<TileNode> {
     let mut nodes = Vec::new();
     for &exit in tile.exits.items() {
         match exit {
             Exit::Steps { first, side, count } => {
-                let (length, portals) = (usize::from(count), usize::from(count).div_ceil(SPACING));
-                let offsets = (0..portals).map(|portal| (2 * portal + 1) * length / (2 * portals));
-                nodes.extend(
-                    offsets
-                        .filter_map(|offset| tile.run(first, side, count).nth(offset))
-                        .map(|node| node as TileNode),
-                );
+                let cell = tile.cell(first);
+                let along = if side % 2 == 0 { cell.y } else { cell.x } % TILE_SIDE;
+                let offsets = offsets_in_run(along as usize, count.into(), is_four_way);
+                let floors =
+                    offsets.into_iter().filter_map(|offset| tile.run(first, side, count).nth(offset));
+                nodes.extend(floors.map(|node| node as TileNode));
             }
             Exit::Links(node) => {
                 let may_leave = tile[node].is(mark::ANCHOR)
@@ -225,4 +227,20 @@ fn place(tile: &Tile) -> Vec<TileNode> {
     nodes.sort_unstable();
     nodes.dedup();
     nodes
+}
+
+/// Returns which floors of a run are portals. The run begins `first` cells along its side. Where it ends at a wall or at other
+/// terrain, that end is one, since the cheapest way round a corner passes there.
+fn offsets_in_run(first: usize, length: usize, is_four_way: bool) -> SmallVec<[usize; 8]> {
+    let side = TILE_SIDE as usize;
+    match length {
+        ..=2 => SmallVec::from_slice(&[0]),
+        _ if length == side && is_four_way => (SPACING / 2..side).step_by(SPACING).collect(),
+        _ if length == side => SmallVec::from_slice(&ON_A_WHOLE_SIDE),
+        _ => {
+            let gaps = (length - 1).div_ceil(SPACING);
+            let wanted = usize::from(first == 0)..=gaps - usize::from(first + length == side);
+            wanted.map(|gap| gap * (length - 1) / gaps).collect()
+        }
+    }
 }

@@ -117,5 +117,5 @@ fn surfaces_hold_to_their_own_answers() {
 
 #[test]
 fn the_fast_search_on_surfaces_holds_to_its_own_answers() {
-    holds_to_itself("towns", 4, []);
+    holds_to_itself("towns", 6, []);
 }
