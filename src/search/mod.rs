@@ -35,6 +35,10 @@ const EXPANSION_WORK: usize = 32;
 
 /// A graph together with the goal of one search.
 pub trait Graph {
+    /// Whether the heuristic often falls by more than an edge costs. The nodes that then have keys below the last one taken are
+    /// expanded in rounds. In the queue's own order, newest first, each could be expanded again hundreds of times.
+    const IS_INCONSISTENT: bool = false;
+
     /// Returns a number that every node is below.
     fn node_limit(&self) -> usize;
 
@@ -64,8 +68,8 @@ pub enum Ending {
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
 /// the lowest heuristic.
 #[inline(always)]
-pub fn astar(
-    graph: &impl Graph,
+pub fn astar<G: Graph>(
+    graph: &G,
     start: Node,
     max_expansions: u32,
     scratch: &mut Scratch,
@@ -87,17 +91,24 @@ pub fn astar(
             break Ending::OutOfExpansions;
         }
         scratch.expansions += 1;
+        let last_key = scratch.lower_bound();
         let work = graph.successors(
             current.node,
             current.parent,
             #[inline(always)]
             |next, step| {
+                let cost = current.cost.saturating_add(step);
                 scratch.offer(
                     next,
-                    current.cost.saturating_add(step),
+                    cost,
                     current.slot,
                     #[inline(always)]
-                    || graph.heuristic(next),
+                    || match graph.heuristic(next) {
+                        bound if G::IS_INCONSISTENT && cost.saturating_add(bound) < last_key => {
+                            last_key - cost + 1
+                        }
+                        bound => bound,
+                    },
                 );
             },
         );

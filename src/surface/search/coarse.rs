@@ -76,7 +76,7 @@ impl Ground<'_> {
         for &exit in tile.exits.get(floors[floor].component) {
             match exit {
                 Exit::Links(node) => all_from(floors.global(id, node), false),
-                Exit::Steps { first, side, count } => {
+                Exit::Steps { first, side, count, .. } => {
                     for floor in tile.run(first, side, if is_by_obstacle { count } else { 1 }) {
                         all_from(floors.global(id, floor), true);
                         work += 8;

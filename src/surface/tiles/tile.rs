@@ -122,8 +122,9 @@ pub struct Component {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     /// Steps cross a side of the tile from this many floors in a row, toward higher columns or rows. The floors are alike in
-    /// layer and terrain, and steps join them. The same holds of those beyond, so the next tile has the same run.
-    Steps { first: LocalId, side: u8, count: u8 },
+    /// layer and terrain, and steps join them. The same holds of those beyond, so the next tile has the same run. It is in the
+    /// open if no barrier is near that side.
+    Steps { first: LocalId, side: u8, count: u8, is_in_the_open: bool },
     /// A jump or an authored link ends at this node, or a passage leads from it to another tile.
     Links(LocalId),
 }

@@ -8,7 +8,7 @@ use footpath::{Error, Limits, Navigator, read_scenes};
 use serde_json::{Value, json};
 
 use crate::support::site::{Site, Xyz, apart, assert_at, between};
-use crate::support::soup::{Triangle, normal, triangles};
+use crate::support::soup::{Triangle, is_flat_enough, normal, triangles};
 use crate::support::*;
 
 /// A square that faces up, in the order of a strip.
@@ -427,8 +427,11 @@ fn a_baked_navigation_mesh_serves_as_it_is() {
         "yuka/complex.glb",
     ] {
         let scene = sample(file);
-        let all = triangles(&scene.variants["default"].meshes[0]);
-        let site = Site::of(with(json!(scene), json!({"name": SCENE})));
+        let mut all = triangles(&scene.variants["default"].meshes[0]);
+        all.retain(|&triangle| measures(&[triangle])[0] > 1e-6);
+        // The tower is a miniature, so the character must be no taller than the one that it was baked for.
+        let site =
+            Site::of(with(json!(scene), json!({"name": SCENE, "profiles": {"default": {"height": 0.4}}})));
         let middle = |[a, b, c]: Triangle| -> Xyz { between(between(a, b, 0.5), c, 1. / 3.) };
         // A baked mesh says that a character can stand on each triangle, and cross each edge that two of them share.
         let mut by_edge = BTreeMap::new();
@@ -446,16 +449,10 @@ fn a_baked_navigation_mesh_serves_as_it_is() {
                     .iter()
                     .zip([start, goal])
                     .all(|(end, given)| apart([end.x, end.y, end.z], given) < 0.05);
-                faults.extend((!is_joined).then(|| {
-                    (
-                        start,
-                        goal,
-                        [triangle, other]
-                            .map(|one| (normal(one)[1] / apart(normal(one), [0.; 3])).acos().to_degrees()),
-                    )
-                }));
+                let is_upright = [triangle, other].iter().any(|&one| !is_flat_enough(one, 85.));
+                faults.extend((!is_joined && !is_upright).then_some((start, goal, ends)));
             }
         }
-        println!("{file}: {} of {}: {faults:.2?}", faults.len(), 3 * all.len() - by_edge.len());
+        assert!(faults.is_empty() && 3 * all.len() > by_edge.len(), "{file}: {faults:.3?}");
     }
 }

@@ -1,12 +1,15 @@
 //! Labels the connected components of a tile, and lists the ways out of each.
 
-use crate::geom::Cell;
+use crate::geom::{Cell, CellBox};
 use crate::search::union_find::UnionFind;
 use crate::surface::build::draft::Draft;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::heightfield::{FloorId, HEADINGS, Heightfield, mark};
 use crate::surface::tiles::tile::{Component, Exit, LocalId, PAGE_FLOORS, TILE_SIDE, Tile};
 use crate::surface::tiles::{FloorKey, LinkKind};
+
+/// A side of a tile is in the open if no floor within this many cells is near a barrier. The halo covers that, so both tiles agree.
+const OPEN_MARGIN: i32 = 3;
 
 /// Sets the `component` of each open record, and the tile's `components` and `exits`.
 pub fn label(tile: &mut Tile, draft: &Draft) {
@@ -99,6 +102,15 @@ fn runs(tile: &Tile, floors: &Heightfield, side: usize) -> Vec<Exit> {
     };
     let far = |offset: i32| offset.max(0) * (TILE_SIDE - 1);
     let corner: Cell = tile.corner.offset(far(HEADINGS[side].0), far(HEADINGS[side].1));
+    let last = corner.offset(HEADINGS[along].0 * (TILE_SIDE - 1), HEADINGS[along].1 * (TILE_SIDE - 1));
+    let border = CellBox::of(corner).union(CellBox::of(last.offset(HEADINGS[side].0, HEADINGS[side].1)));
+    let near = border.grown(OPEN_MARGIN).intersection(floors.cells);
+    let is_in_the_open = near.is_some_and(|near| {
+        near.rows().all(|y| {
+            let [first, last] = [near.low.x, near.high.x].map(|x| floors.in_cell(Cell::new(x, y)));
+            (first.start..last.end).all(|floor| !floors[floor].is(mark::NEAR_BARRIER))
+        })
+    });
     let mut runs = Vec::new();
     for cell in
         (0..TILE_SIDE).map(|offset| corner.offset(HEADINGS[along].0 * offset, HEADINGS[along].1 * offset))
@@ -106,7 +118,12 @@ fn runs(tile: &Tile, floors: &Heightfield, side: usize) -> Vec<Exit> {
         for (floor, layer) in floors.in_cell(cell).zip(0..) {
             if floors[floor].can_step(side) && following(floor, along + 2).is_none() {
                 let count = std::iter::successors(Some(floor), |&floor| following(floor, along)).count();
-                runs.push(Exit::Steps { first: tile.id(cell, layer), side: side as u8, count: count as u8 });
+                runs.push(Exit::Steps {
+                    first: tile.id(cell, layer),
+                    side: side as u8,
+                    count: count as u8,
+                    is_in_the_open,
+                });
             }
         }
     }

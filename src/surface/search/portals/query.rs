@@ -313,6 +313,9 @@ impl<'a> PortalQuery<'a> {
 }
 
 impl Graph for PortalQuery<'_> {
+    /// Each live tile has its own bounds, which do not meet at its sides.
+    const IS_INCONSISTENT: bool = true;
+
     fn node_limit(&self) -> usize {
         self.tiles.floor_node(0) as usize + self.tiles.ground.floors.id_limit()
     }

@@ -20,7 +20,7 @@ use crate::surface::tiles::tile::{CHUNKS, Exit, LocalId, TILE_BITS, TILE_SIDE, T
 
 /// The portals of a run of steps over a tile's side are at most this many cells apart.
 pub const SPACING: usize = 8;
-/// A run along a whole side has only these, if diagonal steps make a detour to them cheap. Most of a zone's runs are such.
+/// A whole side in the open has only these, if diagonal steps make a detour to them cheap. Most of a zone's runs are such.
 const ON_A_WHOLE_SIDE: [usize; 2] = [8, 23];
 /// A tile that would need more portals than this, or has more nodes than the next, gets none and is always live.
 const MOST_PORTALS: usize = 96;
@@ -209,10 +209,8 @@ fn place(tile: &Tile, is_four_way: bool) -> Vec<TileNode> {
     let mut nodes = Vec::new();
     for &exit in tile.exits.items() {
         match exit {
-            Exit::Steps { first, side, count } => {
-                let cell = tile.cell(first);
-                let along = if side % 2 == 0 { cell.y } else { cell.x } % TILE_SIDE;
-                let offsets = offsets_in_run(along as usize, count.into(), is_four_way);
+            Exit::Steps { first, side, count, is_in_the_open } => {
+                let offsets = offsets_in_run(count.into(), is_in_the_open, is_four_way);
                 let floors =
                     offsets.into_iter().filter_map(|offset| tile.run(first, side, count).nth(offset));
                 nodes.extend(floors.map(|node| node as TileNode));
@@ -229,18 +227,18 @@ fn place(tile: &Tile, is_four_way: bool) -> Vec<TileNode> {
     nodes
 }
 
-/// Returns which floors of a run are portals. The run begins `first` cells along its side. Where it ends at a wall or at other
-/// terrain, that end is one, since the cheapest way round a corner passes there.
-fn offsets_in_run(first: usize, length: usize, is_four_way: bool) -> SmallVec<[usize; 8]> {
-    let side = TILE_SIDE as usize;
+/// Returns which floors of a run are portals. Near a barrier both its ends are, since the cheapest way round a corner passes there.
+fn offsets_in_run(length: usize, is_in_the_open: bool, is_four_way: bool) -> SmallVec<[usize; 8]> {
     match length {
         ..=2 => SmallVec::from_slice(&[0]),
-        _ if length == side && is_four_way => (SPACING / 2..side).step_by(SPACING).collect(),
-        _ if length == side => SmallVec::from_slice(&ON_A_WHOLE_SIDE),
+        _ if is_in_the_open && (is_four_way || length < TILE_SIDE as usize) => {
+            let portals = length.div_ceil(SPACING);
+            (0..portals).map(|portal| (2 * portal + 1) * length / (2 * portals)).collect()
+        }
+        _ if is_in_the_open => SmallVec::from_slice(&ON_A_WHOLE_SIDE),
         _ => {
             let gaps = (length - 1).div_ceil(SPACING);
-            let wanted = usize::from(first == 0)..=gaps - usize::from(first + length == side);
-            wanted.map(|gap| gap * (length - 1) / gaps).collect()
+            (0..=gaps).map(|gap| gap * (length - 1) / gaps).collect()
         }
     }
 }
