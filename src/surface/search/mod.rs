@@ -124,12 +124,13 @@ impl Ground<'_> {
             return Ok(ending);
         }
         if self.surface.portals.is_some() {
-            let mut has_path =
+            let is_good =
                 found.is_some_and(|found| found.ending == Ending::Reached && found.harm <= Harm::Little);
-            if !has_path && self.is_changed() && found.is_some() {
-                has_path = self.search_portals((start, goal), max_expansions, path, watchdog)?;
-            }
-            if has_path {
+            if is_good
+                || (self.is_changed()
+                    && found.is_some()
+                    && self.search_match((start, goal), max_expansions, path, watchdog)?)
+            {
                 self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
                 return Ok(Ending::Reached);
             }
@@ -176,7 +177,7 @@ impl Ground<'_> {
                     watchdog,
                 )?
             }
-            None if bare.search_portals(ends, max_expansions, path, watchdog)? => {
+            None if bare.search_portals((ends, 0), max_expansions, path, watchdog)? => {
                 if self.is_changed() && !path.must_be_whole {
                     self.fill_in(&mut path.floors, &mut path.spare);
                 }
@@ -192,10 +193,31 @@ impl Ground<'_> {
         Ok(Some(StaticPath { ending, harm, is_cheapest: graph.is_some(), expansions }))
     }
 
+    /// Searches the portal graph with the match on it, and returns whether it has left a path to the goal. What harms a long path
+    /// much is mostly near its ends, so only those tiles are live at first, and the rest of the path is repaired.
+    fn search_match(
+        &self,
+        ends @ (start, goal): (FloorId, Goal),
+        max_expansions: u32,
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        let is_long = !self.bounds_of(goal).grown(3 * NEAR_THE_GOAL).contains(self.floors.cell(start));
+        if is_long && self.search_portals((ends, NEAR_THE_GOAL / 2), max_expansions, path, watchdog)? {
+            self.fill_in(&mut path.floors, &mut path.spare);
+            if self.repair(&mut path.floors, (&mut path.spare, &mut path.scratch), watchdog)? <= Harm::Little
+            {
+                return Ok(true);
+            }
+        }
+        let everywhere = self.floors.frame.columns.max(self.floors.frame.rows);
+        self.search_portals((ends, everywhere), max_expansions, path, watchdog)
+    }
+
     /// Searches the portal graph, if there is one, and returns whether it has left a path to the goal.
     fn search_portals(
         &self,
-        (start, goal): (FloorId, Goal),
+        (ends, sight): ((FloorId, Goal), i32),
         max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
@@ -204,7 +226,7 @@ impl Ground<'_> {
         with_best_instructions(
             #[inline(always)]
             || {
-                let Some(query) = PortalQuery::new(graph, self, start, goal) else { return Ok(false) };
+                let Some(query) = PortalQuery::new(graph, self, ends, sight) else { return Ok(false) };
                 let is_found =
                     astar(&query, query.start_node(), max_expansions, &mut path.scratch, watchdog)?
                         == Ending::Reached;

@@ -2,7 +2,7 @@
 //! end anywhere in part of it, or if the ground that is searched has an obstacle or a visit there.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
@@ -28,6 +28,8 @@ pub(super) struct QueryTiles<'a> {
     pub ground: &'a Ground<'a>,
     /// The search may end anywhere in these cells. It is `None` if the goal is one floor.
     disc: Option<CellBox>,
+    /// The match makes tiles live only within these boxes.
+    watched: [CellBox; 2],
     /// Whether any tile that has portals may be live.
     has_live: bool,
     pub start_node: Node,
@@ -41,9 +43,13 @@ impl<'a> QueryTiles<'a> {
         let portals = tiles
             .get(tile as usize)
             .unwrap_or_else(|| &self.ground.state.portals[tile as usize - tiles.len()]);
-        portals
-            .as_deref()
-            .filter(|_| !self.has_live || !(self.is_in_disc(tile) || self.ground.is_changed_in(tile)))
+        portals.as_deref().filter(|_| !self.has_live || !(self.is_in_disc(tile) || self.is_changed_in(tile)))
+    }
+
+    fn is_changed_in(&self, tile: TileId) -> bool {
+        let is_watched =
+            |cells: &CellBox| cells.intersection(self.ground.floors.tile(tile).cells()).is_some();
+        self.ground.is_changed_in(tile) && self.watched.iter().any(is_watched)
     }
 
     fn is_in_disc(&self, tile: TileId) -> bool {
@@ -169,17 +175,24 @@ pub struct PortalQuery<'a> {
     heuristic: LandmarkHeuristic<'a>,
     goal_slack: Cost,
     /// Each fixed tile that is live, and that the search has entered, has here its portals and their bounds.
-    portal_bounds: RefCell<HashMap<TileId, Vec<(Cell, Cost)>>>,
+    portal_bounds: RefCell<BTreeMap<TileId, Vec<(Cell, Cost)>>>,
 }
 
 impl<'a> PortalQuery<'a> {
-    /// Returns `None` if no portal leads to the goal.
+    /// Returns `None` if no portal leads to the goal. The search heeds the match only up to `sight` cells from either end.
     #[inline(always)]
-    pub fn new(graph: &'a PortalGraph, ground: &'a Ground<'a>, start: FloorId, goal: Goal) -> Option<Self> {
+    pub fn new(
+        graph: &'a PortalGraph,
+        ground: &'a Ground<'a>,
+        (start, goal): (FloorId, Goal),
+        sight: i32,
+    ) -> Option<Self> {
         let steps = StepGraph::new(ground, goal);
         let disc = goal.within.map(|_| steps.bounds);
         let has_live = disc.is_some() || ground.is_changed();
-        let tiles = QueryTiles { graph, ground, disc, has_live, start_node: graph.nodes.len() as Node };
+        let watched = [CellBox::of(ground.floors.cell(start)), steps.bounds].map(|cells| cells.grown(sight));
+        let tiles =
+            QueryTiles { graph, ground, disc, watched, has_live, start_node: graph.nodes.len() as Node };
         let goal_joins = tiles.joins(goal.floor);
         let (region, goal_slack) = tiles.goal_region(goal.floor, &goal_joins)?;
         let links =
