@@ -37,4 +37,22 @@ for host in "${replicas[@]}"; do
     fi
 done
 curl --silent --show-error --fail --noproxy '*' --json '{}' --output /dev/null "http://$balancer:50051/footpath.v1.SceneService/ListScenes"
-echo "The balancer spreads one connection's calls over both replicas, and passes JSON."
+watchers() {
+    for host in "${replicas[@]}"; do curl --silent --noproxy '*' "http://$host:9090/metrics"; done |
+        awk '/^footpath_watchers / { sum += $2 } END { print sum }'
+}
+has_watchers() {
+    for _ in {1..100}; do
+        [[ $(watchers) == "$1" ]] && return
+        sleep 0.1
+    done
+    echo "The replicas have $(watchers) watchers, and should have $1." >&2
+    return 1
+}
+printf '\0\0\0\0\2{}' >"$scratch/watch"
+curl --silent --noproxy '*' --header 'content-type: application/connect+json' --data-binary "@$scratch/watch" \
+    --output /dev/null "http://$balancer:50051/footpath.v1.SceneService/WatchScenes" &
+has_watchers 1
+kill $!
+has_watchers 0
+echo "The balancer spreads one connection's calls over both replicas, passes JSON, and ends the streams of clients that have gone."

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::limits::LimitFlags;
 use super::manage::{ServerFlags, all_scenes};
 use super::print;
-use crate::Limits;
+use super::remote::Connection;
 use crate::import::{LevelFormat, ListedFile, Syntax, is_level_json, read_file_of_scenes, write_scene};
-use crate::proto::GetSceneRequest;
+use crate::proto::{GetSceneRequest, ListScenesRequest};
+use crate::{Error, Limits};
 
 const PULL_EXAMPLES: &str = "\
 Examples:
@@ -83,11 +84,8 @@ impl Pull {
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         }
-        let mut stems = HashSet::new();
+        let (mut stems, mut failures) = (HashSet::new(), 0);
         for name in names {
-            let found = connection.call(&GetSceneRequest { scene: name.clone() })?;
-            let text = write_scene(&found.scene.unwrap_or_default(), syntax, &self.limits.limits())
-                .with_context(|| format!("the file of {name} could not be read back"))?;
             let in_folder = folder.map(|folder| {
                 let mut stem: String =
                     utf8_percent_encode(&name, UNFIT_FOR_FILES).flat_map(str::chars).take(200).collect();
@@ -95,22 +93,58 @@ impl Pull {
                 while !stems.insert(stem.to_lowercase()) {
                     stem += "_";
                 }
-                folder.join(format!("{stem}.{}", if self.json { "json" } else { "toml" }))
+                folder.join(stem)
             });
-            match in_folder.as_ref().or(self.output.as_ref()) {
-                Some(path) => {
-                    let levels = sources_of(path, &self.limits.limits());
-                    replace_file(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
-                    print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
-                    levels.iter().try_for_each(|level| warn_of_unused(level))?;
+            match self.pull(&mut connection, &name, syntax, in_folder) {
+                // A backup saves all that it can, unless the server has gone.
+                Err(error) if self.all && connection.call(&ListScenesRequest::default()).is_ok() => {
+                    writeln!(io::stderr(), "error: {name}: {error:#}")?;
+                    failures += 1;
                 }
-                None => {
-                    print(text.trim_end())?;
-                    writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?;
-                }
+                result => result?,
             }
         }
+        ensure!(failures == 0, "{failures} of the scenes could not be pulled");
         Ok(())
+    }
+
+    /// Pulls one scene. If it goes to a folder, `stem` is its file's path without an extension.
+    fn pull(
+        &self,
+        connection: &mut Connection,
+        name: &str,
+        mut syntax: Syntax,
+        stem: Option<PathBuf>,
+    ) -> anyhow::Result<()> {
+        let (found, limits) =
+            (connection.call(&GetSceneRequest { scene: name.to_owned() })?, self.limits.limits());
+        let scene = found.scene.unwrap_or_default();
+        let mut text = write_scene(&scene, syntax)?;
+        // A TOML file may hold far fewer values than a JSON one.
+        if stem.is_some() && syntax == Syntax::Toml && syntax.check_size(text.as_bytes(), &limits).is_err() {
+            syntax = Syntax::Json;
+            text = write_scene(&scene, syntax)?;
+        }
+        match syntax.check_size(text.as_bytes(), &limits) {
+            Err(_) if self.all => writeln!(
+                io::stderr(),
+                "warning: to read the file of {name}, give `push` or `serve` --max-scene-bytes {}",
+                text.len()
+            )?,
+            result => result
+                .map_err(Error::from)
+                .with_context(|| format!("the file of {name} could not be read back"))?,
+        }
+        let in_folder =
+            stem.map(|stem| stem.with_extension(if syntax == Syntax::Json { "json" } else { "toml" }));
+        let Some(path) = in_folder.as_ref().or(self.output.as_ref()) else {
+            print(text.trim_end())?;
+            return Ok(writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?);
+        };
+        let levels = sources_of(path, &limits);
+        replace_file(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+        print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
+        Ok(levels.iter().try_for_each(|level| warn_of_unused(level))?)
     }
 }
 

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::document::Syntax;
 use crate::error::Error;
-use crate::limits::Limits;
 use crate::proto::{self, DESCRIPTORS};
 
 /// A value that takes more characters than this is spread over several lines.
@@ -21,10 +20,11 @@ enum Node {
     Table(Vec<(String, Node)>),
 }
 
-/// Returns the text of a scene file. It fails if the reader would refuse a file of that size.
-pub fn write_scene(scene: &proto::Scene, syntax: Syntax, limits: &Limits) -> Result<String, Error> {
+/// Returns the text of a scene file.
+pub fn write_scene(scene: &proto::Scene, syntax: Syntax) -> Result<String, Error> {
     let internal = |problem: String| Error::Internal { problem };
-    let schema = Schema(FileDescriptorSet::decode(DESCRIPTORS).map_err(|error| internal(error.to_string()))?);
+    let schema =
+        Schema(FileDescriptorSet::decode(DESCRIPTORS).map_err(|error| internal(error.to_string()))?, syntax);
     let root =
         schema.message("Scene", serde_json::to_value(scene).map_err(|error| internal(error.to_string()))?);
     let mut text = String::new();
@@ -32,11 +32,10 @@ pub fn write_scene(scene: &proto::Scene, syntax: Syntax, limits: &Limits) -> Res
         Syntax::Json => text = root.spread(syntax, 0) + "\n",
         Syntax::Toml => write_table(&mut text, "", &root),
     }
-    syntax.check_size(text.as_bytes(), limits)?;
     Ok(text)
 }
 
-struct Schema(FileDescriptorSet);
+struct Schema(FileDescriptorSet, Syntax);
 
 impl Schema {
     fn descriptor(&self, name: &str) -> &DescriptorProto {
@@ -73,7 +72,8 @@ impl Schema {
                 )
             }
             Value::Object(_) => self.message(field.type_name(), value),
-            Value::String(name) if field.r#type() == Type::Enum => {
+            // Stock protobuf libraries read JSON too, and take only the full names.
+            Value::String(name) if field.r#type() == Type::Enum && self.1 == Syntax::Toml => {
                 let kinds = self.0.file.iter().flat_map(|file| &file.enum_type);
                 let prefixes = kinds.filter_map(|kind| kind.value[0].name().strip_suffix("UNSPECIFIED"));
                 let short = prefixes.filter_map(|prefix| name.strip_prefix(prefix)).next();
@@ -125,11 +125,16 @@ impl Node {
         }
     }
 
-    /// Writes a line for each item or field where one line would be too long, and for each row of a mask.
+    /// Writes a line for each item or field where one line would be too long, for each row of a mask, and for each vertex or triangle of a mesh.
     fn spread(&self, syntax: Syntax, depth: usize) -> String {
         let line = self.inline(syntax);
         let (lines, [open, close]): (Vec<String>, _) = match self {
             _ if line.len() <= LONGEST_LINE && !self.has_rows() => return line,
+            Self::List(items) if matches!(items[0], Self::Plain(Value::Number(_))) => {
+                let line =
+                    |three: &[Self]| Vec::from_iter(three.iter().map(|item| item.inline(syntax))).join(", ");
+                (items.chunks(3).map(line).collect(), ["[", "]"])
+            }
             Self::List(items) => {
                 (items.iter().map(|item| item.spread(syntax, depth + 1)).collect(), ["[", "]"])
             }

@@ -3,13 +3,15 @@
 //! As in the API, a "grid" here is a walk area compiled for one profile, whichever kind the scene is.
 //!
 //! A query (`reads`) takes the scene's current snapshot from the `registry`, gets its grid from the `cache`,
-//! and hands both to `crate::query`. It never waits for a write.
+//! and hands both to `crate::query`. It never waits for a write. If the grid is missing, it compiles that within
+//! the `compile_budget`.
 //!
 //! A write (`writes`) locks the scene in the `registry`, and compiles the new revision beside the old one
 //! (`swap`). It records that in the `journal`, and only then publishes it. Queries that hold the old snapshot
 //! finish on it, as in read-copy-update.
 
 mod cache;
+mod compile_budget;
 mod journal;
 mod reads;
 mod registry;
@@ -31,6 +33,7 @@ use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, Rebuil
 use crate::proto::{RouteRequest, RouteResponse};
 use crate::watchdog::Watchdog;
 use cache::GridCache;
+use compile_budget::CompileBudget;
 pub(crate) use journal::NoJournal;
 use registry::Registry;
 #[cfg(feature = "server")]
@@ -47,6 +50,7 @@ pub struct Navigator {
     pub(crate) limits: Limits,
     pub(crate) scenes: Registry,
     pub(crate) grids: GridCache,
+    compile_budget: CompileBudget,
 }
 
 impl Navigator {
@@ -63,7 +67,12 @@ impl Navigator {
     }
 
     fn with_checked_limits(limits: Limits) -> Self {
-        Self { scenes: Registry::new(), grids: GridCache::new(limits.cache_bytes), limits }
+        Self {
+            scenes: Registry::new(),
+            grids: GridCache::new(limits.cache_bytes),
+            compile_budget: CompileBudget::new(&limits),
+            limits,
+        }
     }
 
     /// Finds the cheapest route between two points.

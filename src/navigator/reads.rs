@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Navigator;
 use super::cache::Key;
+use super::compile_budget::peak_bytes;
 use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
@@ -91,6 +92,8 @@ impl Navigator {
         // No deadline stops this compile. Others may be waiting for it, and callers with short deadlines
         // would otherwise start it again for ever.
         watchdog.before_blocking()?;
+        let bytes = if self.grids.has(&key) { 0 } else { peak_bytes(scene, variant, profile, &self.limits) };
+        let _share = self.compile_budget.take(bytes, watchdog)?;
         let grid = self.grids.get_or_insert(key, || {
             self.grids.misses.fetch_add(1, Relaxed);
             tracing::debug!(
@@ -143,7 +146,7 @@ impl Navigator {
                 Field::top("page_token").invalid("must be empty, or the next_page_token of an earlier page")
             })?,
         };
-        if self.scenes.len() > QUICK_SCENES {
+        if page_size.min(self.scenes.len()) > QUICK_SCENES {
             watchdog.before_blocking()?;
         }
         let mut scenes: Vec<SceneInfo> = (self.scenes.after(after, page_size + 1).iter())

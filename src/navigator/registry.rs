@@ -1,6 +1,8 @@
 //! The current revision of each scene.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Bound;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -41,6 +43,10 @@ pub trait ChangeListener: Send + Sync {
 
 pub struct Registry {
     current: DashMap<String, Arc<Snapshot>>,
+    /// The keys of `current`, in order.
+    names: RwLock<BTreeSet<String>>,
+    /// Each scene whose latest revision this navigator cannot serve has here that revision, and the reason.
+    unserved: DashMap<String, (u32, Error)>,
     /// The last revision of each deleted scene.
     deleted: DashMap<String, u32>,
     write_locks: Vec<Mutex<()>>,
@@ -58,8 +64,8 @@ pub struct SceneWriter<'a> {
 impl Registry {
     pub fn new() -> Self {
         let write_locks = (0..WRITE_LOCKS).map(|_| Mutex::new(())).collect();
-        let (current, deleted, hasher, listeners) = Default::default();
-        Self { current, deleted, write_locks, hasher, listeners }
+        let (current, names, unserved, deleted, hasher, listeners) = Default::default();
+        Self { current, names, unserved, deleted, write_locks, hasher, listeners }
     }
 
     #[cfg(feature = "server")]
@@ -120,11 +126,16 @@ impl Registry {
 
     /// Returns the first `count` scenes whose names sort after `name`, in order.
     pub fn after(&self, name: &str, count: usize) -> Vec<Arc<Snapshot>> {
-        let later = self.current.iter().filter(|entry| entry.key().as_str() > name);
-        let mut scenes: Vec<Arc<Snapshot>> = later.map(|entry| Arc::clone(&entry)).collect();
-        scenes.sort_unstable_by(|a, b| a.scene.header.name.cmp(&b.scene.header.name));
-        scenes.truncate(count);
-        scenes
+        let names = self.names.read();
+        let later = names.range::<str, _>((Bound::Excluded(name), Bound::Unbounded));
+        later.filter_map(|name| self.find(name)).take(count).collect()
+    }
+
+    /// Returns the name of every scene that is served or has been deleted.
+    #[cfg(feature = "server")]
+    pub fn all_names(&self) -> Vec<String> {
+        let served = self.names.read().clone();
+        served.into_iter().chain(self.deleted.iter().map(|entry| entry.key().clone())).collect()
     }
 
     /// Takes a scene's write lock, after any other write to it. Queries never take this lock.
@@ -140,9 +151,21 @@ impl Registry {
 }
 
 impl SceneWriter<'_> {
-    /// Returns the revision that is served, or 0 if the scene is not served.
+    /// Returns the scene's latest revision, or 0 if there is no such scene.
     pub fn revision(&self) -> u32 {
-        self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision)
+        let unserved = self.registry.unserved.get(self.name).map(|entry| entry.0);
+        unserved.unwrap_or_else(|| self.registry.find(self.name).map_or(0, |snapshot| snapshot.revision))
+    }
+
+    /// Notes that the journal has a revision which cannot be served here. The scene can then be replaced or deleted, but not edited.
+    #[cfg(feature = "server")]
+    pub fn fall_behind(&self, revision: u32, reason: Error) {
+        self.registry.unserved.insert(self.name.to_owned(), (revision, reason));
+    }
+
+    /// Fails, with the reason, if the latest revision cannot be served here.
+    pub fn check_is_current(&self) -> Result<(), Error> {
+        self.registry.unserved.get(self.name).map_or(Ok(()), |entry| Err(entry.1.clone()))
     }
 
     pub fn check_revision(&self, expected: Option<u32>) -> Result<(), Error> {
@@ -164,6 +187,8 @@ impl SceneWriter<'_> {
         debug_assert_eq!(snapshot.scene.header.name, self.name, "the lock is for another scene");
         debug_assert!(snapshot.revision > 0, "revision 0 means that a scene does not exist");
         self.registry.current.insert(self.name.to_owned(), snapshot);
+        self.registry.names.write().insert(self.name.to_owned());
+        self.registry.unserved.remove(self.name);
         self.registry.deleted.remove(self.name);
         self.announce();
     }
@@ -171,6 +196,8 @@ impl SceneWriter<'_> {
     /// Stops serving the scene, and returns the snapshot that was served, if there was one.
     pub(super) fn retire(&self, revision: u32) -> Option<Arc<Snapshot>> {
         self.registry.deleted.insert(self.name.to_owned(), revision);
+        self.registry.names.write().remove(self.name);
+        self.registry.unserved.remove(self.name);
         let old = self.registry.current.remove(self.name);
         self.announce();
         old.map(|(_, snapshot)| snapshot)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::Navigator;
-use super::cache::Key;
+use super::cache::{CompileResult, Key};
 use super::registry::{SceneWriter, Snapshot};
 use crate::error::Error;
 use crate::proto::GridSummary;
@@ -25,7 +25,7 @@ pub struct Staged<'a> {
 
 /// The grids that go into the cache at the swap.
 struct StagedGrids {
-    grids: HashMap<Key, Arc<Compiled>>,
+    grids: HashMap<Key, CompileResult>,
     /// How many more bytes of grids the cache could hold. A grid that does not fit is dropped once it is
     /// summarised.
     free_bytes: usize,
@@ -34,7 +34,8 @@ struct StagedGrids {
 impl Navigator {
     pub(crate) fn stage(&self, writer: &SceneWriter, mut scene: Scene) -> Staged<'_> {
         let old = self.scenes.find(writer.name);
-        let is_unchanged = old.as_ref().is_some_and(|old| scene.share_with(&old.scene));
+        let is_unchanged =
+            old.as_ref().is_some_and(|old| scene.share_with(&old.scene)) && writer.check_is_current().is_ok();
         Staged {
             navigator: self,
             scene,
@@ -54,8 +55,12 @@ impl Navigator {
 }
 
 impl Staged<'_> {
-    /// Compiles a variant afresh for the default profile.
+    /// Compiles a variant afresh for the default profile. If it has changed the layout, the others must compile on that too.
     pub fn recompile(&mut self, variant: &str, watchdog: &mut Watchdog) -> Result<GridSummary, Error> {
+        if self.old.as_ref().is_some_and(|old| old.scene.layout != self.scene.layout) {
+            let others = Vec::from_iter(self.scene.variants.keys().filter(|&name| name != variant).cloned());
+            others.iter().try_for_each(|other| self.summary(other, true, watchdog).map(drop))?;
+        }
         self.summary(variant, false, watchdog)
     }
 
@@ -96,7 +101,8 @@ impl Staged<'_> {
     }
 
     /// Compiles a replacement for every other cached grid that the write changes, so that no query has to
-    /// wait for one.
+    /// wait for one. A grid that is past a limit fails only its own queries, since what a write may do must not depend on which
+    /// queries came before it.
     pub fn compile_grids_in_use(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
         let scene = &self.scene;
         for (variant, profile, old_key) in self.old.iter().flat_map(|old| grid_keys(&old.scene)) {
@@ -106,12 +112,17 @@ impl Staged<'_> {
                 && self.navigator.grids.has(&old_key)
                 && !self.compiled.grids.contains_key(&key)
             {
-                self.compiled.add(
+                match self.compiled.add(
                     (scene, variant, profile),
                     self.old.as_deref(),
                     self.navigator,
                     watchdog,
-                )?;
+                ) {
+                    Err(error @ Error::LimitExceeded { .. }) => {
+                        drop(self.compiled.grids.insert(key, Err(error)))
+                    }
+                    result => drop(result?),
+                }
             }
         }
         Ok(watchdog.check()?)
@@ -129,7 +140,7 @@ impl Staged<'_> {
             .filter_map(|(variant, profile, key)| (!is_kept(variant, profile, &key)).then_some(key))
             .collect();
         for (key, grid) in compiled.grids {
-            navigator.grids.get_or_insert(key, || Ok(grid)).ok();
+            navigator.grids.get_or_insert(key, || grid).ok();
         }
         tracing::debug!(scene = writer.name, revision, "serving");
         writer.publish(Arc::new(Snapshot { scene, revision }));
@@ -150,12 +161,12 @@ impl StagedGrids {
             old.map_or(Vec::new(), |old| navigator.grids.relatives(&old.scene, &variant.name, &profile.name));
         earlier.extend(
             Key::of_relatives(scene, &variant.name, &profile.name)
-                .filter_map(|key| self.grids.get(&key).cloned()),
+                .filter_map(|key| self.grids.get(&key)?.clone().ok()),
         );
         let grid = Arc::new(Compiled::new(input, &[], &earlier, &navigator.limits, watchdog)?);
         if let Some(free_bytes) = self.free_bytes.checked_sub(grid.size_in_bytes()) {
             self.free_bytes = free_bytes;
-            self.grids.insert(Key::new(scene, variant, profile, &[]), Arc::clone(&grid));
+            self.grids.insert(Key::new(scene, variant, profile, &[]), Ok(Arc::clone(&grid)));
         }
         Ok(grid)
     }

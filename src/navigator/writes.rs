@@ -59,6 +59,7 @@ impl Navigator {
         let variant = or_default(&variant);
 
         self.write(&name, journal, watchdog, |writer, watchdog| {
+            writer.check_is_current()?;
             let old = self.scenes.get(&name)?;
             writer.check_revision(expected_revision)?;
             let mut files = RequestFiles::new(&files);
@@ -85,7 +86,10 @@ impl Navigator {
         watchdog: &mut Watchdog,
     ) -> Result<DeleteSceneResponse, Error> {
         self.write(&request.scene, journal, watchdog, |writer, _| {
-            let revision = self.scenes.get(&request.scene)?.revision;
+            let revision = match writer.revision() {
+                0 => self.scenes.get(&request.scene)?.revision,
+                revision => revision,
+            };
             writer.check_revision(request.expected_revision)?;
             Ok(journal.record(writer, revision, None)?.then(|| {
                 self.retire(writer, revision);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Query, Selection, View};
-use crate::error::Error;
+use crate::error::{Error, quoted};
 use crate::geom::Vec2;
 use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
 use crate::mesh::{self, Mesh};
-use crate::scene::{Layout, Profile, Scene, Variant, World};
+use crate::scene::{DEFAULT_NAME, Layout, Profile, Scene, Variant, World};
 use crate::surface::{self, Surface};
 use crate::watchdog::Watchdog;
 
@@ -33,6 +33,22 @@ pub enum MatchOverlay<'a> {
 impl Compiled {
     /// Compiles a variant. `flags` says, by number, which flags are set. Surfaces share what they can with one of `earlier`.
     pub fn new(
+        input @ (_, _, profile): (&Scene, &Variant, &Profile),
+        flags: &[bool],
+        earlier: &[Arc<Self>],
+        limits: &Limits,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Error> {
+        Self::of_kind(input, flags, earlier, limits, watchdog).map_err(|error| match error {
+            Error::LimitExceeded { field, problem } if profile.name != DEFAULT_NAME => Error::LimitExceeded {
+                field,
+                problem: format!("for the profile {}, {problem}", quoted(&profile.name)),
+            },
+            other => other,
+        })
+    }
+
+    fn of_kind(
         (scene, variant, profile): (&Scene, &Variant, &Profile),
         flags: &[bool],
         earlier: &[Arc<Self>],

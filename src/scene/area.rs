@@ -46,12 +46,12 @@ pub struct Shape {
     pub condition: Condition,
 }
 
-/// Validates the walk areas of one request, which share one allowance of work.
+/// Validates one walk area. Each has its own allowance of work, so it makes no difference whether a scene comes whole or a variant
+/// at a time.
 pub struct AreaReader<'a> {
     limits: &'a Limits,
     space: Space,
     comparisons_left: u64,
-    /// These terrains and flags are those of the area that is being read.
     terrains: Terrains,
     flags: Flags,
 }
@@ -68,7 +68,7 @@ impl<'a> AreaReader<'a> {
     }
 
     /// Validates one walk area. Its `source` must have been read in already.
-    pub fn area(&mut self, message: &proto::WalkArea, field: &Field) -> Result<Area, Fault> {
+    pub fn area(mut self, message: &proto::WalkArea, field: &Field) -> Result<Area, Fault> {
         debug_assert!(message.source.is_none(), "the source must have been read in");
         surfaces::check_fields(message, self.space, field)?;
         let shapes = message.walkable.len()
@@ -96,8 +96,8 @@ impl<'a> AreaReader<'a> {
                     Link::new(link, self.space, &mut self.flags, &links_field.item(index), self.limits)
                 })
                 .collect::<Result<_, _>>()?,
-            terrains: std::mem::take(&mut self.terrains),
-            flags: std::mem::take(&mut self.flags),
+            terrains: self.terrains,
+            flags: self.flags,
         })
     }
 

@@ -150,7 +150,7 @@ impl Variant {
         name: &str,
         message: proto::WalkArea,
         field: &Field,
-        reader: &mut AreaReader,
+        reader: AreaReader,
     ) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
         let conditions = area.shapes().map(|shape| shape.condition).chain(area.structure.conditions());
@@ -208,7 +208,7 @@ impl Scene {
         limits: &Limits,
     ) -> Result<Self, Fault> {
         values::name(name, &Field::top("variant"))?;
-        let variant = Variant::new(name, message, field, &mut AreaReader::new(self.space, limits))?;
+        let variant = Variant::new(name, message, field, AreaReader::new(self.space, limits))?;
         self.check_area(&variant.message, &variant.area, field)?;
         self.variants.insert(name.to_owned(), variant);
         Field::top("variant").at_most(
@@ -363,11 +363,10 @@ fn read_variants(
         return Err(field.invalid("a scene needs at least one, usually named \"default\""));
     }
     field.at_most(messages.len(), "variants", limits.max_variants, "max_variants")?;
-    let mut reader = AreaReader::new(space, limits);
     let mut variants = BTreeMap::new();
     for (name, message) in messages {
         values::name(&name, &field.member(&name))?;
-        let variant = Variant::new(&name, message, &field.member(&name), &mut reader)?;
+        let variant = Variant::new(&name, message, &field.member(&name), AreaReader::new(space, limits))?;
         variants.insert(name, variant);
     }
     Ok(variants)

@@ -30,10 +30,11 @@
 // 5. `exec` chooses a thread, on which `methods` decodes the message and calls the navigator.
 // 6. The answer goes back the same way, and `router` counts the call in `metrics`.
 //
-// Beside that path, `changes` feeds the `WatchScenes` streams, and `monitor` serves the metrics on a second
+// Beside that path, `changes` feeds the `WatchScenes` streams from the `change_log`, and `monitor` serves the metrics on a second
 // port.
 
 mod admission;
+mod change_log;
 mod changes;
 mod exec;
 mod inspector;
@@ -47,6 +48,7 @@ mod settings;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use tokio::net::TcpListener;
@@ -66,6 +68,9 @@ use protocol::demux::Demux;
 use protocol::health_reflection::Health;
 use router::Endpoints;
 pub(crate) use settings::Settings;
+
+/// A stopping server waits this long after its last call, for answers and calls that are still on the wire.
+const QUIET_TIME: Duration = Duration::from_millis(300);
 
 /// Serves a [`Navigator`] over gRPC, with standard health and reflection, and over gRPC-Web and JSON. The scene
 /// inspector is at `/`.
@@ -142,7 +147,7 @@ impl Server {
         let draining = Notify::new();
         let transport = settings.transport().map_err(io::Error::other)?;
         let demux = Demux(Arc::clone(&endpoints));
-        let connections = connections(listener, settings.tls.as_ref());
+        let connections = connections(listener, settings.tls.as_ref(), settings.stall_timeout);
         let serving = transport.serve_with_incoming_shutdown(demux, connections, draining.notified());
         let monitoring = async {
             match metrics_listener {
@@ -159,17 +164,27 @@ impl Server {
             health.end_watches().await;
             endpoints.scheduler.changes.stop();
             draining.notify_one();
-            tokio::time::sleep(settings.shutdown_grace).await;
-            tracing::warn!(
-                "connections are still open after {:?}; stopping without them",
-                settings.shutdown_grace
-            );
+            if tokio::time::timeout(settings.shutdown_grace, until_quiet(&endpoints)).await.is_err() {
+                tracing::warn!(
+                    "calls are still open after {:?}; stopping without them",
+                    settings.shutdown_grace
+                );
+            }
         };
         tokio::select! {
             result = serving => result.map_err(io::Error::other),
             never = monitoring => match never {},
             () = stopping => Ok(()),
         }
+    }
+}
+
+/// Returns once the server has been idle for [`QUIET_TIME`]. A connection that has no call may never answer its `GOAWAY`.
+async fn until_quiet(endpoints: &Endpoints) {
+    let mut last_busy = Instant::now();
+    while last_busy.elapsed() < QUIET_TIME {
+        tokio::time::sleep(QUIET_TIME / 32).await;
+        last_busy = if endpoints.is_idle() { last_busy } else { Instant::now() };
     }
 }
 

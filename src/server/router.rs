@@ -19,7 +19,7 @@ use super::methods::{METHODS, Method};
 use super::metrics::MethodMetrics;
 use super::protocol::connect::{self, Format};
 use super::protocol::health_reflection::{Handler, Health, reflection};
-use super::protocol::{Request, Response, deadline, grpc};
+use super::protocol::{Request, Response, deadline, grpc, gzip};
 use crate::error::{Error, quoted};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +95,11 @@ impl Endpoints {
         })
     }
 
+    /// Returns whether no call is waiting for its answer, and no large answer is still being sent.
+    pub fn is_idle(&self) -> bool {
+        self.in_flight.load(Relaxed) == 0 && !self.scheduler.limits.answer_budget.is_in_use()
+    }
+
     pub fn has_method(&self, path: &str) -> bool {
         !matches!(self.table[self.find(path)].kind, EndpointKind::Unknown)
     }
@@ -164,11 +169,25 @@ impl InFlight {
         Ok(response)
     }
 
-    async fn dispatch(&self, request: Request) -> Result<Response, Status> {
+    async fn dispatch(&self, mut request: Request) -> Result<Response, Status> {
         use Protocol::{Connect, ConnectStream, Grpc, GrpcWeb};
         let scheduler = &self.endpoints.scheduler;
         let kind = &self.endpoints.table[self.endpoint].kind;
         self.admit(kind, &request)?;
+        let encoding = match self.protocol {
+            Grpc | GrpcWeb => "grpc-encoding",
+            Connect(_) => gzip::OF_THE_BODY,
+            ConnectStream(_) => "connect-content-encoding",
+        };
+        if matches!(kind, EndpointKind::Unary(_) | EndpointKind::Watch)
+            && request.headers().contains_key(encoding)
+        {
+            let uploads = matches!(kind, EndpointKind::Unary(method) if method.uploads());
+            let deadline = deadline::of_connect(request.headers(), self.started)?;
+            let mut inflating = Box::pin(gzip::inflate(request, encoding, &scheduler.limits, uploads));
+            request =
+                deadline::within(deadline, inflating.as_mut()).await.ok_or(Error::DeadlineExceeded)??;
+        }
         let advice = match (kind, self.protocol) {
             (EndpointKind::Unary(method), Grpc | GrpcWeb) => {
                 let deadline = deadline::from_headers(request.headers(), self.started);
@@ -187,6 +206,9 @@ impl InFlight {
             (EndpointKind::Health(handler) | EndpointKind::Reflection(handler), Grpc | GrpcWeb) => {
                 let Ok(response) = handler(request).await;
                 return Ok(response);
+            }
+            (EndpointKind::Reflection(handler), ConnectStream(Format::Proto)) => {
+                return Box::pin(connect::stream_by_grpc(handler, request)).await;
             }
             (EndpointKind::Unknown, _) => "",
             (EndpointKind::Unary(_), ConnectStream(_)) => " that streams; send application/json",

@@ -29,6 +29,7 @@ pub struct Settings {
     pub max_writes: usize,
     pub max_calls: usize,
     pub max_connection_age: Option<Duration>,
+    pub stall_timeout: Duration,
     pub shutdown_delay: Duration,
     pub shutdown_grace: Duration,
 }
@@ -44,6 +45,7 @@ impl Default for Settings {
             max_writes: 1024,
             max_calls: 32_768,
             max_connection_age: None,
+            stall_timeout: Duration::from_secs(30),
             shutdown_delay: Duration::ZERO,
             // Docker waits ten seconds before it kills.
             shutdown_grace: Duration::from_secs(5),

@@ -41,8 +41,7 @@ impl Follower {
     fn step(&mut self, store_sync: &StoreSync) {
         let wait = COMPARE_INTERVAL.saturating_sub(self.compared_at.elapsed());
         if let Some(name) = store_sync.store.next_notification(wait) {
-            // The next comparison tries again, and reports.
-            let _ = catch_panic(|| store_sync.refresh(&name));
+            self.refresh(store_sync, name, None);
             if !wait.is_zero() {
                 return;
             }
@@ -59,14 +58,17 @@ impl Follower {
             _ => {}
         }
         for (name, stamp) in outdated.into_iter().flatten() {
-            match catch_panic(|| store_sync.refresh(&name)) {
-                Ok(()) => {
-                    self.reported.remove(&name);
-                }
-                Err(_) if self.reported.get(&name) == Some(&stamp) => {}
-                Err(error) => {
+            self.refresh(store_sync, name, stamp);
+        }
+    }
+
+    fn refresh(&mut self, store_sync: &StoreSync, name: String, stamp: Option<Stamp>) {
+        match catch_panic(|| store_sync.refresh(&name)) {
+            Ok(()) => drop(self.reported.remove(&name)),
+            Err(error) => {
+                let stamp = stamp.or_else(|| Some(store_sync.metadata(&name)?.stamp));
+                if self.reported.insert(name.clone(), stamp) != Some(stamp) {
                     tracing::error!(scene = name, "cannot follow a change: {error}");
-                    self.reported.insert(name, stamp);
                 }
             }
         }

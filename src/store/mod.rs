@@ -76,7 +76,7 @@ enum Lookup {
 fn open(setting: Option<&str>) -> Result<(String, Box<dyn Store>), Error> {
     let (name, store): (String, Result<Box<dyn Store>, Problem>) = match setting {
         Some("memory") => ("in memory".to_owned(), Ok(Box::new(memory::Memory))),
-        Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+        Some(url) if postgres::is_address(url) => {
             (postgres::name_of(url), postgres::Postgres::open(url).map(|store| Box::new(store) as _))
         }
         Some(text) if text.is_empty() || is_like_a_url(text) => {
@@ -97,7 +97,10 @@ fn open(setting: Option<&str>) -> Result<(String, Box<dyn Store>), Error> {
 /// Returns whether the text looks like a database URL, even a mistyped one. Such a text may hold a password,
 /// so no message may repeat it.
 pub fn is_like_a_url(text: &str) -> bool {
-    text.contains("://") || text.contains("password=") || (text.contains('@') && text.starts_with("postgres"))
+    postgres::is_address(text)
+        || text.contains("://")
+        || text.contains("password=")
+        || (text.contains('@') && text.starts_with("postgres"))
 }
 
 /// Returns the steps of `migrations` that a store of format `version` still needs.

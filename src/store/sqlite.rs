@@ -80,7 +80,6 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
     let mut connection = Connection::open_with_flags(path, flags).map_err(describe)?;
     connection.busy_timeout(LOCK_WAIT).map_err(describe)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(describe)?;
-    // With a rollback journal, unlike a write-ahead log, the one file holds every acknowledged write.
     let settings = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
     connection.execute_batch(settings).map_err(describe)?;
     let transaction =
@@ -106,7 +105,15 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
         transaction.execute_batch(&script).map_err(describe)?;
     }
     transaction.commit().map_err(describe)?;
-    Ok(connection)
+    // With a rollback journal, unlike a write-ahead log, the one file holds every acknowledged write. The mode is kept in the
+    // file, where another program may have changed it.
+    match connection
+        .query_row("PRAGMA journal_mode = DELETE", [], |row| row.get::<_, String>(0))
+        .map_err(describe)?
+    {
+        mode if mode == "delete" => Ok(connection),
+        mode => Err(format!("cannot leave the journal mode {mode}")),
+    }
 }
 
 /// Returns the device and inode, which tell a file from another that takes its name. On other systems than

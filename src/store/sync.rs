@@ -81,9 +81,10 @@ impl StoreSync {
         Ok(outdated)
     }
 
-    /// Locks a scene, and brings it up to date with the store.
+    /// Locks a scene, and brings it up to date with the store. It fails if the stored revision cannot be served.
     pub(super) fn refresh(&self, name: &str) -> Result<(), Error> {
-        self.catch_up(&self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?)
+        let writer = self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?;
+        self.catch_up(&writer).and_then(|()| writer.check_is_current())
     }
 
     pub(super) fn metadata(&self, name: &str) -> Option<Metadata> {
@@ -123,7 +124,7 @@ impl StoreSync {
 
     /// Serves a record that was read from the store. A scene that only ever came from a file is served only
     /// if this server has that file too.
-    fn adopt(&self, writer: &SceneWriter, record: Record) -> Result<(), Error> {
+    fn adopt(&self, writer: &SceneWriter, record: Record) {
         let (navigator, metadata) = (&self.navigator, record.metadata);
         let is_served = metadata.from_api || self.files.contains_key(writer.name);
         let scene = if is_served { record.decode(&navigator.limits) } else { Ok(None) };
@@ -135,19 +136,28 @@ impl StoreSync {
                 "the store has gone back to an earlier revision"
             );
         }
-        match scene.map_err(|problem| self.failure(problem))? {
-            Some(scene) => {
-                // No deadline stops this compile, because the revision is already stored and must be served
-                // sooner or later.
-                let mut staged = navigator.stage(writer, scene);
-                let watchdog = &mut Watchdog::unlimited();
-                staged.compile_variants(watchdog)?;
-                staged.compile_grids_in_use(watchdog)?;
-                staged.swap(writer, metadata.revision);
+        let served = scene.map_err(|problem| self.failure(problem)).and_then(|scene| match scene {
+            Some(scene) => self.serve(writer, scene, metadata.revision),
+            None => {
+                navigator.retire(writer, metadata.revision);
+                Ok(())
             }
-            None => navigator.retire(writer, metadata.revision),
+        });
+        if let Err(reason) = served {
+            writer.fall_behind(metadata.revision, reason);
         }
         self.known_records.insert(record.name, metadata);
+    }
+
+    /// No deadline stops this compile, because the revision is already stored and must be served sooner or later.
+    fn serve(&self, writer: &SceneWriter, scene: Scene, revision: u32) -> Result<(), Error> {
+        let (mut staged, watchdog) = (self.navigator.stage(writer, scene), &mut Watchdog::unlimited());
+        // One variant that is too much to compile must not keep the others, or the server, from starting.
+        if let Err(error) = staged.compile_variants(watchdog) {
+            tracing::error!(scene = writer.name, "the queries of a variant will fail: {error}");
+        }
+        staged.compile_grids_in_use(watchdog)?;
+        staged.swap(writer, revision);
         Ok(())
     }
 }
@@ -161,7 +171,10 @@ impl Journal for StoreSync {
         let known = self.metadata(writer.name);
         let found = self.store.read(writer.name, known.map(|metadata| metadata.stamp));
         match (found.map_err(|problem| self.failure(problem))?, known) {
-            (Lookup::Changed(record), _) => self.adopt(writer, record),
+            (Lookup::Changed(record), _) => {
+                self.adopt(writer, record);
+                Ok(())
+            }
             (Lookup::Missing, Some(metadata)) => {
                 tracing::warn!(scene = writer.name, "the store no longer has this scene");
                 self.known_records.remove(writer.name);

@@ -63,6 +63,10 @@ pub struct LoadFlags {
     #[arg(long, value_name = "TIME")]
     max_connection_age: Option<humantime::Duration>,
 
+    /// Drop a client that sends no more of a request, or reads no more of an answer, for this long
+    #[arg(long, value_name = "TIME", default_value_t = Settings::default().stall_timeout.into())]
+    stall_timeout: humantime::Duration,
+
     /// After a signal, keep answering for this long while health says NOT_SERVING
     #[arg(long, value_name = "TIME", default_value_t = Settings::default().shutdown_delay.into())]
     shutdown_delay: humantime::Duration,
@@ -85,12 +89,16 @@ pub fn settings(access: &AccessFlags, load: &LoadFlags) -> anyhow::Result<Settin
         max_writes: load.max_writes,
         max_calls: load.max_calls,
         max_connection_age: load.max_connection_age.map(Into::into),
+        stall_timeout: *load.stall_timeout,
         shutdown_delay: *load.shutdown_delay,
         shutdown_grace: *load.shutdown_grace,
         ..Settings::default()
     };
     if settings.max_connection_age.is_some_and(|age| age.is_zero()) {
         bail!("--max-connection-age must be more than 0; leave it out for no limit");
+    }
+    if settings.stall_timeout.is_zero() {
+        bail!("--stall-timeout must be more than 0");
     }
     let writers = secrets::tokens("FOOTPATH_WRITE_TOKEN", access.write_token_file.as_deref())?;
     let readers = secrets::tokens("FOOTPATH_READ_TOKEN", access.read_token_file.as_deref())?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::log_writer::on_one_line;
 use super::logging::Logging;
 use crate::cli::report;
 use crate::import::Syntax;
@@ -23,7 +24,10 @@ pub fn load(
     reloader.poll(&mut |event| match event {
         _ if outcome.is_err() => {}
         ReloadEvent::Read { path, name, status: FileStatus::Served(variants) } => {
-            let text = report::scene(&format!("Loaded {name} from {}", path.display()), &variants);
+            let text = report::scene(
+                &format!("Loaded {name} from {}", on_one_line(&path.to_string_lossy())),
+                &variants,
+            );
             outcome = logging.announce(&text).map_err(anyhow::Error::from);
         }
         ReloadEvent::Failed(error) => outcome = Err(error.into()),

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
+use super::log_writer::LogWriter;
 use crate::cli::print;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -25,24 +26,26 @@ enum Format {
 }
 
 impl Logging {
-    pub fn start(self) {
+    pub fn start(self) -> io::Result<LogWriter> {
         // The libraries' own debug lines would bury ours, and some of them show headers and so tokens.
         let filter = Targets::new()
             .with_target("footpath", self.log_level)
             .with_default(self.log_level.min(LevelFilter::WARN));
-        // A log that cannot be written is no reason to stop serving.
+        let writer = LogWriter::start()?;
+        let for_lines = writer.clone();
         let lines = tracing_subscriber::fmt::layer()
-            .with_writer(io::stderr)
+            .with_writer(move || for_lines.clone())
             .with_target(false)
             .log_internal_errors(false);
         let registry = tracing_subscriber::registry().with(filter);
         match self.log_format {
             Format::Text => registry.with(lines.with_ansi(io::stderr().is_terminal())).init(),
-            Format::Json => {
-                registry.with(lines.json().flatten_event(true).with_span_list(false)).init();
-                std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
-            }
+            Format::Json => registry.with(lines.json().flatten_event(true).with_span_list(false)).init(),
         }
+        if self.log_level != LevelFilter::OFF {
+            std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+        }
+        Ok(writer)
     }
 
     pub fn is_json(self) -> bool {

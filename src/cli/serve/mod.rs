@@ -1,8 +1,9 @@
-//! `footpath serve` starts `logging`, turns its `flags` into settings, and opens the store. It then reads the
+//! `footpath serve` starts `logging` to the `log_writer`, turns its `flags` into settings, and opens the store. It then reads the
 //! scene files (`loading`), and runs the server until one of the stop `signals` comes.
 
 mod flags;
 mod loading;
+mod log_writer;
 mod logging;
 mod signals;
 
@@ -71,14 +72,14 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(&self) -> anyhow::Result<()> {
-        self.logging.start();
-        match self.start() {
-            Err(error) if self.logging.is_json() => {
-                tracing::error!("{error:#}");
-                std::process::exit(1)
-            }
-            result => result,
-        }
+        let (log, result) = (self.logging.start()?, self.start());
+        let logged = result
+            .as_ref()
+            .err()
+            .filter(|_| self.logging.is_json())
+            .inspect(|error| tracing::error!("{error:#}"));
+        log.finish();
+        if logged.is_some() { std::process::exit(1) } else { result }
     }
 
     fn start(&self) -> anyhow::Result<()> {

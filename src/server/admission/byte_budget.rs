@@ -1,21 +1,15 @@
 //! Bounds the memory of the messages that the server holds: a request from its first byte to its answer, and
 //! an answer until it is sent.
 
-use std::pin::Pin;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::{Context, Poll, ready};
-
-use bytes::Bytes;
-use http_body::Frame;
-use tonic::Status;
-use tonic::body::Body;
 
 use crate::error::Error;
 
 /// The first 16 KiB of each message are not counted, so that small ones share no counter and are never
 /// refused.
-const FREE_BYTES: usize = 16 << 10;
+pub const FREE_BYTES: usize = 16 << 10;
 
 /// A number of bytes that messages share between them.
 pub struct ByteBudget {
@@ -34,46 +28,35 @@ impl ByteBudget {
         Arc::new(Self { held: AtomicUsize::new(0), most })
     }
 
-    /// Charges a request's body to the budget as it arrives. The body fails as soon as a frame exceeds the
-    /// budget.
-    pub fn count(self: &Arc<Self>, body: Body) -> (CountedBody, Arc<Reservation>) {
-        let reservation = Arc::new(Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) });
-        (CountedBody { body, reservation: Arc::clone(&reservation) }, reservation)
+    /// Returns whether any message is counted.
+    pub fn is_in_use(&self) -> bool {
+        self.held.load(Relaxed) > 0
+    }
+
+    /// Returns a reservation that has been charged nothing yet.
+    pub fn open(self: &Arc<Self>) -> Reservation {
+        Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) }
     }
 
     /// Charges a whole message, or fails with [`Error::Overloaded`]. Returns `None` if it is too small to
     /// count.
-    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Option<Arc<Reservation>>, Error> {
+    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Option<Reservation>, Error> {
         if bytes <= FREE_BYTES {
             return Ok(None);
         }
-        let reservation = Arc::new(Reservation { budget: Arc::clone(self), received: AtomicUsize::new(0) });
-        if reservation.charge(bytes) { Ok(Some(reservation)) } else { Err(Error::Overloaded) }
-    }
-}
-
-struct ReservedBytes {
-    data: Bytes,
-    _reservation: Arc<Reservation>,
-}
-
-impl AsRef<[u8]> for ReservedBytes {
-    fn as_ref(&self) -> &[u8] {
-        &self.data
+        Some(self.open()).filter(|reservation| reservation.charge(bytes)).ok_or(Error::Overloaded).map(Some)
     }
 }
 
 impl Reservation {
-    /// Returns the same bytes, which now keep this reservation alive until they are dropped.
-    pub fn attach_to(self: &Arc<Self>, data: Bytes) -> Bytes {
-        Bytes::from_owner(ReservedBytes { data, _reservation: Arc::clone(self) })
-    }
-
-    /// Adds bytes to the reservation, even if they do not fit, and returns whether the budget still holds.
-    fn charge(&self, bytes: usize) -> bool {
+    /// Adds bytes to the reservation, even if they do not fit, and returns whether the budget still holds. A message
+    /// that has the budget to itself always fits, since other limits bound its size.
+    pub fn charge(&self, bytes: usize) -> bool {
         let before = self.received.fetch_add(bytes, Relaxed);
         let more = (before + bytes).saturating_sub(FREE_BYTES) - before.saturating_sub(FREE_BYTES);
-        more == 0 || self.budget.held.fetch_add(more, Relaxed) + more <= self.budget.most
+        more == 0
+            || self.budget.held.fetch_add(more, Relaxed) + more
+                <= self.budget.most.max(before + bytes - FREE_BYTES)
     }
 }
 
@@ -86,26 +69,43 @@ impl Drop for Reservation {
     }
 }
 
-/// A request's body that charges each frame to a [`Reservation`].
-pub struct CountedBody {
-    body: Body,
-    reservation: Arc<Reservation>,
+/// A buffer that charges its memory to a reservation before taking it. A write fails if the budget is full.
+#[derive(Default)]
+pub struct CountedBuffer {
+    pub bytes: Vec<u8>,
+    /// With `None`, nothing is counted.
+    pub reservation: Option<Reservation>,
 }
 
-impl http_body::Body for CountedBody {
-    type Data = Bytes;
-    type Error = Status;
+impl CountedBuffer {
+    #[cold]
+    fn grow(&mut self, needed: usize) -> io::Result<()> {
+        let more = needed.max(self.bytes.capacity() / 4).max(1024);
+        if self.reservation.as_ref().is_some_and(|reservation| !reservation.charge(more)) {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.bytes.reserve_exact(self.bytes.capacity() - self.bytes.len() + more);
+        Ok(())
+    }
+}
 
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        let bytes = frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum();
-        Poll::Ready(if self.reservation.charge(bytes) { frame } else { Some(Err(Error::Overloaded.into())) })
+impl io::Write for CountedBuffer {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.len() > self.bytes.capacity() - self.bytes.len() {
+            self.grow(bytes.len())?;
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(bytes.len())
     }
 
-    fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl AsRef<[u8]> for CountedBuffer {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
 }

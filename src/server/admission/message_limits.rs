@@ -1,8 +1,12 @@
 //! Derives the server's bounds on messages from `max_query_bytes` and `max_scene_bytes`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::byte_budget::ByteBudget;
+use tonic::body::Body;
+
+use super::bodies::{CountedBody, PacedBody};
+use super::byte_budget::{ByteBudget, Reservation};
 use super::item_limit::BYTES_PER_ITEM;
 use crate::limits::Limits;
 
@@ -22,14 +26,17 @@ pub struct MessageLimits {
     query_budget: Arc<ByteBudget>,
     upload_budget: Arc<ByteBudget>,
     pub answer_budget: Arc<ByteBudget>,
+    /// A client that sends or reads nothing of a message for this long is dropped.
+    pub stall_timeout: Duration,
 }
 
 impl MessageLimits {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(limits: &Limits, stall_timeout: Duration) -> Self {
         let Limits { max_query_bytes, max_scene_bytes, .. } = *limits;
         Self {
             max_query_bytes,
             max_scene_bytes,
+            stall_timeout,
             query_budget: ByteBudget::new(max_query_bytes.saturating_mul(LARGEST_QUERIES_HELD)),
             upload_budget: ByteBudget::new(max_scene_bytes.saturating_mul(LARGEST_SCENES_HELD)),
             answer_budget: ByteBudget::new(max_scene_bytes.max(64 << 20).saturating_mul(LARGEST_SCENES_HELD)),
@@ -38,6 +45,21 @@ impl MessageLimits {
 
     pub fn request_budget(&self, uploads: bool) -> &Arc<ByteBudget> {
         if uploads { &self.upload_budget } else { &self.query_budget }
+    }
+
+    /// Charges a request's body to its budget as it arrives, and for as long as the reservation is kept.
+    pub fn count(&self, body: Body, uploads: bool) -> (CountedBody, Arc<Reservation>) {
+        let reservation = Arc::new(self.request_budget(uploads).open());
+        (CountedBody::new(body, Arc::clone(&reservation), self.stall_timeout), reservation)
+    }
+
+    /// Makes an answer keep its reservation, if it has one, until the client has read it or stalled.
+    #[inline]
+    pub fn pace(&self, body: Body, reservation: Option<Reservation>) -> Body {
+        match reservation {
+            Some(reservation) => PacedBody::wrap(body, reservation, self.stall_timeout),
+            None => body,
+        }
     }
 
     /// Returns the most bytes that a request may have, and the name of that setting.

@@ -5,6 +5,7 @@
 //! memory of all messages together, and `item_limit` bounds what one message can grow to when it is decoded.
 
 pub mod access;
+pub mod bodies;
 pub mod byte_budget;
 pub mod cors;
 pub mod item_limit;

@@ -51,14 +51,15 @@ pub struct Job {
 }
 
 impl Job {
-    /// Runs the method on this thread. `items` is the result of [`MessageLimits::item_limit`].
+    /// Runs the method on this thread.
     fn run(
         &self,
         context: &MethodContext,
         item_counter: &ItemCounter,
-        items: (usize, &str),
+        limits: &MessageLimits,
         watchdog: &mut Watchdog,
     ) -> Result<Vec<u8>, Error> {
+        let items = limits.item_limit(self.method.uploads());
         let from_json =
             self.is_request_json.then(|| self.method.json.read(&self.request, items)).transpose()?;
         let request = from_json.as_deref().unwrap_or(&self.request);
@@ -66,10 +67,16 @@ impl Job {
             return Err(too_many_items(items.0, items.1));
         }
         let answer = (self.method.run)(context, request, watchdog)?;
-        if self.is_answer_json && answer.len() > INLINE_BYTES && !self.method.writes() {
-            watchdog.before_blocking()?;
+        match (self.is_answer_json, self.method.writes()) {
+            (false, _) => Ok(answer),
+            (true, true) => Ok(self.method.json.write_small(&answer)),
+            (true, false) => {
+                if answer.len() > INLINE_BYTES {
+                    watchdog.before_blocking()?;
+                }
+                self.method.json.write(&answer, &limits.answer_budget)
+            }
         }
-        Ok(if self.is_answer_json { (self.method.json.write)(&answer) } else { answer })
     }
 }
 
@@ -82,7 +89,7 @@ struct Lane {
 pub struct Scheduler {
     pub context: Arc<MethodContext>,
     pub changes: Arc<ChangeFeed>,
-    pub limits: MessageLimits,
+    pub limits: Arc<MessageLimits>,
     item_counter: Arc<ItemCounter>,
     brief: Lane,
     long: Lane,
@@ -122,7 +129,7 @@ impl Scheduler {
             write_permits: Arc::new(Semaphore::new(settings.max_writes)),
             most_writes: settings.max_writes,
             write_order: WriteOrder::new(),
-            limits: MessageLimits::new(&context.navigator.limits),
+            limits: Arc::new(MessageLimits::new(&context.navigator.limits, settings.stall_timeout)),
             context: Arc::new(context),
         })
     }
@@ -134,7 +141,7 @@ impl Scheduler {
     }
 
     /// Runs a call. Returns its encoded answer, and the reservation to keep until that has been sent.
-    pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Arc<Reservation>>), Error> {
+    pub async fn answer(&self, job: Job) -> Result<(Vec<u8>, Option<Reservation>), Error> {
         let answer = self.run(&job).await?;
         // A write has already taken effect, so its answer is never refused for lack of memory.
         let reservation =
@@ -172,11 +179,7 @@ impl Scheduler {
         let mut watchdog =
             Watchdog { deadline: Some(now + time), must_not_block: true, ..Watchdog::unlimited() };
         (job.request.len() <= INLINE_BYTES)
-            .then(|| {
-                catch_panic(|| {
-                    job.run(&self.context, &self.item_counter, self.limits.item_limit(false), &mut watchdog)
-                })
-            })
+            .then(|| catch_panic(|| job.run(&self.context, &self.item_counter, &self.limits, &mut watchdog)))
             .filter(|answer| !matches!(answer, Err(Error::DeadlineExceeded)))
     }
 
@@ -228,8 +231,8 @@ impl Scheduler {
         let context = Arc::clone(&self.context);
         let item_counter = Arc::clone(&self.item_counter);
         let job = job.clone();
-        let items = self.limits.item_limit(job.method.uploads());
-        move |watchdog| job.run(&context, &item_counter, items, watchdog)
+        let limits = Arc::clone(&self.limits);
+        move |watchdog| job.run(&context, &item_counter, &limits, watchdog)
     }
 }
 

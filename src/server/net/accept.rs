@@ -76,13 +76,27 @@ impl Connected for Connection {
 pub fn connections(
     listener: TcpListener,
     tls: Option<&Tls>,
+    stall_timeout: Duration,
 ) -> Pin<Box<dyn Stream<Item = io::Result<Connection>> + Send>> {
     fn boxed(socket: io::Result<impl Socket + 'static>) -> io::Result<Connection> {
         Ok(Box::new(socket?))
     }
+    let accepted = accept(listener)
+        .map(move |stream| stream.inspect(|stream| close_when_stalled(stream, stall_timeout)));
     match tls {
-        Some(Tls::Own(config)) => Box::pin(Handshakes::new(accept(listener), config).map(boxed)),
-        Some(Tls::Tonic(_)) | None => Box::pin(accept(listener).map(boxed)),
+        Some(Tls::Own(config)) => Box::pin(Handshakes::new(accepted, config).map(boxed)),
+        Some(Tls::Tonic(_)) | None => Box::pin(accepted.map(boxed)),
+    }
+}
+
+/// Has Linux close a connection whose client takes none of what is sent for so long. Elsewhere only the answer is dropped.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn close_when_stalled(stream: &TcpStream, patience: Duration) {
+    #[cfg(target_os = "linux")]
+    if let Err(error) =
+        rustix::net::sockopt::set_tcp_user_timeout(stream, patience.as_millis().min(i32::MAX as u128) as u32)
+    {
+        tracing::debug!("cannot set a connection's timeout: {error}");
     }
 }
 

@@ -6,8 +6,8 @@ use tonic::codec::{BufferSettings, Codec, DecodeBuf, Decoder, EncodeBuf, Encoder
 
 /// Most messages fit, and a buffer this small comes from the allocator's per-thread cache.
 const FIRST_BUFFER_BYTES: usize = 1000;
-/// tonic's own default.
-const YIELD_THRESHOLD_BYTES: usize = 32 << 10;
+/// A stream's messages are sent in frames of about this size. Each open stream keeps such a buffer.
+const YIELD_THRESHOLD_BYTES: usize = 4 << 10;
 
 #[derive(Clone, Copy)]
 pub struct BytesCodec;

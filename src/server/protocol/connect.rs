@@ -8,7 +8,7 @@ use std::time::Instant;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use bytes::Bytes;
-use http::{HeaderValue, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 use http_body::Frame;
 use http_body_util::{BodyExt, Full, StreamBody};
 use prost::Message;
@@ -17,18 +17,19 @@ use tonic::body::Body;
 use tonic::codegen::tokio_stream::StreamExt;
 use tonic::{Code, Status};
 
+use super::health_reflection::Handler;
 use super::json::Json;
 use super::{Request, Response, deadline};
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
-use crate::server::admission::byte_budget::CountedBody;
+use crate::server::admission::bodies::CountedBody;
 use crate::server::exec::scheduler::{Job, Scheduler};
 use crate::server::methods::{Method, decoded};
 use crate::server::net::accept::caller_of;
 
 /// An envelope has a byte of flags and four of length before its message.
-const ENVELOPE_BYTES: usize = 5;
+pub const ENVELOPE_BYTES: usize = 5;
 /// This flag marks a stream's last envelope, which holds its status.
 const END_OF_STREAM: u8 = 2;
 const WATCH_JSON: Json = Json::of::<WatchScenesRequest, WatchScenesResponse>();
@@ -46,10 +47,9 @@ pub async fn unary(
     request: Request,
     started: Instant,
 ) -> Result<Response, Status> {
-    refuse_compression(&request, "content-encoding")?;
     let caller = caller_of(&request);
     let deadline = deadline::of_connect(request.headers(), started)?;
-    let (body, _reservation) = scheduler.limits.request_budget(method.uploads()).count(request.into_body());
+    let (body, _reservation) = scheduler.limits.count(request.into_body(), method.uploads());
     let is_json = format == Format::Json;
     let answering = async {
         let request = receive(body, scheduler.limits.size_limit(method.uploads())).await?;
@@ -59,30 +59,18 @@ pub async fn unary(
     };
     let (answer, reservation) =
         deadline::within(deadline, pin!(answering)).await.ok_or(Error::DeadlineExceeded)??;
-    let answer = match reservation {
-        Some(reservation) => reservation.attach_to(answer.into()),
-        None => answer.into(),
-    };
     let content_type = if is_json { "application/json" } else { "application/proto" };
-    let mut response = response(content_type, Body::new(Full::new(answer)));
+    let mut response =
+        response(content_type, scheduler.limits.pace(Body::new(Full::new(Bytes::from(answer))), reservation));
     let timing = format!("call;dur={:.3}", started.elapsed().as_secs_f64() * 1000.0);
     response.headers_mut().insert("server-timing", timing.try_into().expect("it is ASCII"));
     Ok(response)
 }
 
 pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> Result<Response, Status> {
-    refuse_compression(&request, "connect-content-encoding")?;
-    let (body, _reservation) = scheduler.limits.request_budget(false).count(request.into_body());
+    let (body, _reservation) = scheduler.limits.count(request.into_body(), false);
     let received = receive(body, scheduler.limits.size_limit(false)).await?;
-    let message = match received.split_first_chunk::<ENVELOPE_BYTES>() {
-        Some((&[0, a, b, c, d], message)) if u32::from_be_bytes([a, b, c, d]) as usize == message.len() => {
-            message
-        }
-        _ => {
-            let problem = "must be one message, after a zero byte and its length in four big-endian bytes";
-            return Err(Error::from(Field::top("request").invalid(problem)).into());
-        }
-    };
+    let (0, message) = only_envelope(&received)? else { return Err(bad_envelope()) };
     let request = match format {
         Format::Json => decoded(&WATCH_JSON.read(message, scheduler.limits.item_limit(false))?),
         Format::Proto => decoded(message),
@@ -91,7 +79,7 @@ pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> R
     let envelopes = scheduler.changes.watch(request?)?.map_while(move |change| {
         let envelope = match change {
             _ if has_ended => return None,
-            Ok(change) if format == Format::Json => envelope(0, &(WATCH_JSON.write)(&change)),
+            Ok(change) if format == Format::Json => envelope(0, &WATCH_JSON.write_small(&change)),
             Ok(change) => envelope(0, &change),
             Err(status) => {
                 has_ended = true;
@@ -101,6 +89,41 @@ pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> R
         Some(Ok::<_, Infallible>(Frame::data(envelope)))
     });
     Ok(response(stream_type(format), Body::new(StreamBody::new(envelopes))))
+}
+
+/// Passes a stream of protobuf messages to a gRPC service. The two protocols have the same envelopes, and differ in where the
+/// status goes.
+pub async fn stream_by_grpc(handler: &Handler, mut request: Request) -> Result<Response, Status> {
+    if let Some(encoding) = request.headers_mut().remove("connect-content-encoding") {
+        request.headers_mut().insert("grpc-encoding", encoding);
+    }
+    let Ok(answer) = handler(request).await;
+    let failure_in =
+        |headers: &HeaderMap| Status::from_header_map(headers).filter(|status| status.code() != Code::Ok);
+    failure_in(answer.headers()).map_or(Ok(()), Err)?;
+    let body = answer.into_body().map_frame(move |frame| match frame.trailers_ref().map(failure_in) {
+        Some(Some(status)) => Frame::data(last_envelope(&status)),
+        Some(None) => Frame::data(envelope(END_OF_STREAM, b"{}")),
+        None => frame,
+    });
+    Ok(response(stream_type(Format::Proto), Body::new(body)))
+}
+
+/// Returns the flags and the message of a body that has one envelope.
+pub fn only_envelope(body: &[u8]) -> Result<(u8, &[u8]), Status> {
+    match body.split_first_chunk::<ENVELOPE_BYTES>() {
+        Some((&[flags, a, b, c, d], message))
+            if u32::from_be_bytes([a, b, c, d]) as usize == message.len() =>
+        {
+            Ok((flags, message))
+        }
+        _ => Err(bad_envelope()),
+    }
+}
+
+fn bad_envelope() -> Status {
+    let problem = "must be one message, after a zero byte and its length in four big-endian bytes";
+    Error::from(Field::top("request").invalid(problem)).into()
 }
 
 /// Builds the response to a unary call that failed. Like tonic's, it carries the status as an extension.
@@ -121,27 +144,20 @@ pub fn stream_failure(format: Format, status: Status) -> Response {
     response
 }
 
-fn refuse_compression(request: &Request, header: &str) -> Result<(), Status> {
-    match request.headers().get(header) {
-        Some(encoding) if encoding != "identity" => Err(Status::unimplemented(format!(
-            "compressed requests are not taken; the only {header} is identity"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-async fn receive(mut body: CountedBody, (most_bytes, setting): (usize, &str)) -> Result<Bytes, Status> {
+pub async fn receive(mut body: CountedBody, (most_bytes, setting): (usize, &str)) -> Result<Bytes, Status> {
     let mut received = Vec::new();
     while let Some(frame) = body.frame().await {
         let data = frame?.into_data().unwrap_or_default();
         if received.len() + data.len() > most_bytes {
-            return Err(Status::out_of_range(format!(
-                "the request is past the limit of {most_bytes} bytes ({setting})"
-            )));
+            return Err(too_large((most_bytes, setting)));
         }
         received.extend_from_slice(&data);
     }
     Ok(received.into())
+}
+
+pub fn too_large((most_bytes, setting): (usize, &str)) -> Status {
+    Status::out_of_range(format!("the request is past the limit of {most_bytes} bytes ({setting})"))
 }
 
 fn response(content_type: &'static str, body: Body) -> Response {

@@ -15,6 +15,7 @@ use tower_layer::Layer;
 use super::connect::{self, Format};
 use super::{Request, Response};
 use crate::error::quoted;
+use crate::server::admission::bodies::DrainedBody;
 use crate::server::inspector;
 use crate::server::router::{Endpoints, Protocol, Router};
 
@@ -36,9 +37,13 @@ impl Service<Request> for Demux {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request) -> Self::Future {
+    fn call(&mut self, mut request: Request) -> Self::Future {
         if is_native_grpc(&request) {
             return Router(Arc::clone(&self.0), Protocol::Grpc).call(request);
+        }
+        // A client that waits for `100 Continue` sends nothing once it is refused.
+        if request.version() < Version::HTTP_2 && !request.headers().contains_key(header::EXPECT) {
+            request = request.map(|body| DrainedBody::wrap(body, self.0.scheduler.limits.stall_timeout));
         }
         let origin = self.0.origins.listed_origin(&request).cloned();
         let response = self.call_from_web(request);

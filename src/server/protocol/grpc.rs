@@ -4,9 +4,7 @@ use std::pin::pin;
 use std::time::Instant;
 
 use bytes::Bytes;
-use http_body_util::BodyExt;
 use tonic::Status;
-use tonic::body::Body;
 use tonic::server::{Grpc, ServerStreamingService, UnaryService};
 
 use super::codec::BytesCodec;
@@ -26,7 +24,7 @@ pub async fn unary(
     let (most_bytes, _) = scheduler.limits.size_limit(method.uploads());
     let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(most_bytes);
     let (caller, (head, body)) = (caller_of(&request), request.into_parts());
-    let (body, _reservation) = scheduler.limits.request_budget(method.uploads()).count(body);
+    let (body, _reservation) = scheduler.limits.count(body, method.uploads());
     let mut answer_reservation = None;
     let slot = &mut answer_reservation;
     let service = Once(Some(move |request| async move {
@@ -38,19 +36,13 @@ pub async fn unary(
     let response =
         deadline::within(deadline, pin!(grpc.unary(service, http::Request::from_parts(head, body)))).await;
     let response = response.unwrap_or_else(|| Status::from(Error::DeadlineExceeded).into_http());
-    match answer_reservation {
-        None => response,
-        // The answer counts against the budget until the client has read it.
-        Some(reservation) => response.map(|body| {
-            Body::new(body.map_frame(move |frame| frame.map_data(|data| reservation.attach_to(data))))
-        }),
-    }
+    response.map(|body| scheduler.limits.pace(body, answer_reservation))
 }
 
 pub async fn watch(scheduler: &Scheduler, request: Request) -> Response {
     let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(scheduler.limits.size_limit(false).0);
     let (head, body) = request.into_parts();
-    let (body, _reservation) = scheduler.limits.request_budget(false).count(body);
+    let (body, _reservation) = scheduler.limits.count(body, false);
     grpc.server_streaming(WatchService(scheduler), http::Request::from_parts(head, body)).await
 }
 

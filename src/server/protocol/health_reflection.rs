@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 
+use tonic::codec::CompressionEncoding::Gzip;
 use tonic::codegen::{BoxFuture, Service};
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
@@ -13,6 +14,9 @@ use super::{Request, Response};
 use crate::proto::DESCRIPTORS;
 
 pub type Handler = Box<dyn Fn(Request) -> BoxFuture<Response, Infallible> + Send + Sync>;
+
+/// A request to these services holds one name. No budget counts it, so it may have only this many bytes.
+const LARGEST_REQUEST: usize = 4096;
 
 /// The names that health answers for; the empty one is the whole server.
 const SERVICES: [&str; 3] = ["", "footpath.v1.NavigationService", "footpath.v1.SceneService"];
@@ -35,7 +39,11 @@ impl Health {
     }
 
     pub fn handler(&self) -> Handler {
-        handler(HealthServer::new(HealthService::from_health_reporter(self.0.clone())))
+        handler(
+            HealthServer::new(HealthService::from_health_reporter(self.0.clone()))
+                .accept_compressed(Gzip)
+                .max_decoding_message_size(LARGEST_REQUEST),
+        )
     }
 }
 
@@ -49,8 +57,20 @@ pub fn reflection() -> io::Result<[Handler; 2]> {
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     Ok([
-        handler(builder().build_v1().map_err(io::Error::other)?),
-        handler(builder().build_v1alpha().map_err(io::Error::other)?),
+        handler(
+            builder()
+                .build_v1()
+                .map_err(io::Error::other)?
+                .accept_compressed(Gzip)
+                .max_decoding_message_size(LARGEST_REQUEST),
+        ),
+        handler(
+            builder()
+                .build_v1alpha()
+                .map_err(io::Error::other)?
+                .accept_compressed(Gzip)
+                .max_decoding_message_size(LARGEST_REQUEST),
+        ),
     ])
 }
 

@@ -1,5 +1,7 @@
 //! Turns a request in the protobuf JSON mapping into an encoded message, and an encoded answer into JSON.
 
+use std::sync::Arc;
+
 use prost::Message;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -7,27 +9,44 @@ use serde::de::DeserializeOwned;
 use crate::error::Error;
 use crate::field::Field;
 use crate::import::{Document, ParseError};
+use crate::server::admission::byte_budget::{ByteBudget, CountedBuffer};
 use crate::server::admission::item_limit::too_many_items;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// An answer takes about this many times its encoded size while it is held both so and decoded.
+const DECODED_FACTOR: usize = 4;
 
 /// The JSON form of one method's request and answer.
 #[derive(Clone, Copy)]
 pub struct Json {
     encode: fn(&Document) -> Result<Vec<u8>, ParseError>,
-    /// This turns an encoded answer into JSON.
-    pub write: fn(&[u8]) -> Vec<u8>,
+    /// This turns an encoded answer into JSON. It fails only if the buffer does.
+    write: fn(&[u8], &mut CountedBuffer) -> serde_json::Result<()>,
 }
 
 impl Json {
     pub const fn of<Q: Message + DeserializeOwned, A: Message + Default + Serialize>() -> Self {
         Self {
             encode: |document| document.read::<Q>().map(|request| request.encode_to_vec()),
-            write: |answer| {
+            write: |answer, buffer| {
                 let answer = A::decode(answer).expect("the server has just encoded it");
-                serde_json::to_vec(&answer).expect("an answer's enums have known values")
+                serde_json::to_writer(buffer, &answer)
             },
         }
+    }
+
+    /// Turns an encoded answer into JSON, or fails with [`Error::Overloaded`] before that takes more memory than the budget has.
+    pub fn write(&self, answer: &[u8], budget: &Arc<ByteBudget>) -> Result<Vec<u8>, Error> {
+        let reservation = budget.reserve(answer.len().saturating_mul(DECODED_FACTOR))?;
+        let mut buffer = CountedBuffer { bytes: Vec::new(), reservation };
+        (self.write)(answer, &mut buffer).map(|()| buffer.bytes).map_err(|_| Error::Overloaded)
+    }
+
+    /// Does the same for an answer that is too small to count.
+    pub fn write_small(&self, answer: &[u8]) -> Vec<u8> {
+        let mut buffer = CountedBuffer::default();
+        (self.write)(answer, &mut buffer).expect("an answer's enums have known values");
+        buffer.bytes
     }
 
     /// Turns a JSON request into an encoded message. An empty body stands for `{}`. The request may hold `most_items`

@@ -87,7 +87,7 @@ impl Connections {
                 let client = match reusable {
                     Some(client) => client,
                     None => {
-                        let (client, connection) = options.config.connect(options.tls.clone()).await?;
+                        let (client, connection) = options.connect().await?;
                         driver = Some(tokio::spawn(connection));
                         client
                     }
@@ -141,9 +141,7 @@ impl Connections {
 }
 
 async fn listen_until_lost(options: &ConnectOptions, channel: &str, notifications: &Sender<Option<String>>) {
-    let Ok(Ok((client, mut connection))) =
-        timeout(ANSWER_TIME, options.config.connect(options.tls.clone())).await
-    else {
+    let Ok(Ok((client, mut connection))) = timeout(ANSWER_TIME, options.connect()).await else {
         return;
     };
     let forward = async {

@@ -1,8 +1,9 @@
 //! A store in one PostgreSQL database, which any number of replicas share.
 //!
-//! `url` parses the address, and `tls` sets up its encryption. `connections` runs the statements of this file
+//! `url` parses the address, `tls` sets up its encryption, and `certificate` checks the database's. `connections` runs the statements of this file
 //! on a pool of connections. Each write sends a `NOTIFY`, which the other replicas `LISTEN` for.
 
+mod certificate;
 mod connections;
 mod tls;
 mod url;
@@ -10,12 +11,12 @@ mod url;
 use std::time::Duration;
 
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Row};
+use tokio_postgres::{Client, IsolationLevel, Row, Transaction};
 
 use super::record::{Columns, Digest, Record, Stamp};
 use super::{Lookup, Problem, Store, pending};
 use connections::Connections;
-pub use url::name_of;
+pub use url::{is_address, name_of};
 
 /// Step n takes a store from format n to n + 1. A step that has been released never changes.
 const MIGRATIONS: [&str; 1] = ["
@@ -47,7 +48,7 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self, Problem> {
-        let connections = Connections::new(url::parse(url)?)?;
+        let connections = Connections::new(url::parse(url, |name| std::env::var(name).ok())?)?;
         connections.run(0, |mut client| async move { Ok((migrate(&mut client).await?, client)) })??;
         connections.listen(CHANNEL);
         Ok(Self { connections })
@@ -58,7 +59,7 @@ impl Postgres {
         self.connections.run(bytes, move |mut client| async move {
             let values: Vec<(&(dyn ToSql + Sync), Type)> =
                 values.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
-            let transaction = client.transaction().await?;
+            let transaction = begin(&mut client).await?;
             let settings = connections::transaction_settings(bytes);
             let ((), rows) = tokio::try_join!(
                 transaction.batch_execute(&settings),
@@ -76,8 +77,13 @@ fn value(value: impl ToSql + Send + Sync + 'static, kind: Type) -> Value {
     (Box::new(value), kind)
 }
 
+/// Each statement must see what others have committed while it waited, whatever the database's default level.
+async fn begin(client: &mut Client) -> Result<Transaction<'_>, tokio_postgres::Error> {
+    client.build_transaction().isolation_level(IsolationLevel::ReadCommitted).start().await
+}
+
 async fn migrate(client: &mut Client) -> Result<Result<(), Problem>, tokio_postgres::Error> {
-    let transaction = client.transaction().await?;
+    let transaction = begin(client).await?;
     transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&MIGRATION_LOCK]).await?;
     let exists: bool =
         transaction.query_one("SELECT to_regclass('footpath_format') IS NOT NULL", &[]).await?.try_get(0)?;
