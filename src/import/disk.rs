@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::common::files::{FileLoader, FileProvider, folded};
+use super::common::files::{FileLoader, FileProvider, beside, folded, refuse_pointer};
 use super::common::level::{Diagnostics, Level, ReadOptions, SceneSettings};
 use super::common::parse_error::ParseError;
 use super::common::text::decode;
@@ -163,6 +163,7 @@ fn scenes_in(
     if *is_in_folder && syntax == Some(Syntax::Toml) && is_other_toml(&bytes, limits) {
         return Ok(Vec::new());
     }
+    refuse_pointer(&bytes).map_err(ParseError::new)?;
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let options = ReadOptions { file: &file, selectors: &[], scene: SceneSettings::default(), limits };
     match (format, syntax) {
@@ -184,8 +185,9 @@ fn scenes_in(
         }
         (None, Some(syntax)) => Ok(vec![scene_file(&bytes, syntax, stem, loader, limits)?]),
         (None, None) => Err(ParseError::new(format!(
-            "expected a scene file (.toml or .json) or a level file ({})",
-            LevelFormat::EXTENSIONS
+            "expected a scene file (.toml or .json) or a level file ({}){}",
+            LevelFormat::EXTENSIONS,
+            LevelFormat::advice_for(path)
         ))),
     }
 }
@@ -237,6 +239,16 @@ impl FileProvider for DiskFiles<'_> {
         let path = as_spelt_on_disk(&self.scene_file.with_file_name("").join(name));
         (self.on_source)(&path);
         read_file(&path, self.limits).map_err(|problem| format!("{}: {problem}", path.display()))
+    }
+
+    fn find_above(&self, from: &str, extension: &str) -> Option<String> {
+        let file = as_spelt_on_disk(&self.scene_file.with_file_name("").join(from)).canonicalize().ok()?;
+        file.ancestors().skip(1).zip(0..).find_map(|(folder, depth)| {
+            let names =
+                fs::read_dir(folder).ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+            let name = names.filter(|name| name.ends_with(extension)).min()?;
+            Some(beside(from, &format!("{}{name}", "../".repeat(depth))))
+        })
     }
 }
 

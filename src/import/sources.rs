@@ -73,9 +73,10 @@ pub fn read_area_source(
     let (file_field, named) = (source_field.member("file"), LevelFormat::of(path));
     let no_level = || {
         file_field.invalid(format!(
-            "must name a {} file, or Tiled's JSON, not {}",
+            "must name a {} file, or Tiled's JSON, not {}{}",
             LevelFormat::EXTENSIONS,
-            quoted(&source.file)
+            quoted(&source.file),
+            LevelFormat::advice_for(path)
         ))
     };
     match named {

@@ -88,3 +88,25 @@ impl Drop for Share<'_> {
         self.0.released.notify_one();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+
+    #[test]
+    fn a_compile_waits_for_room_unless_it_is_small() {
+        let (limits, watchdog) = (Limits::default(), &mut Watchdog::unlimited());
+        let budget = CompileBudget::new(&limits);
+        let fits = |bytes: usize| {
+            let deadline = Some(Instant::now() + Duration::from_millis(200));
+            budget.take(bytes, &mut Watchdog { deadline, ..Watchdog::unlimited() }).is_ok()
+        };
+        let half = budget.take(limits.cache_bytes / 2, watchdog).unwrap();
+        assert!(fits(limits.cache_bytes / 2) && !fits(limits.cache_bytes / 2 + 1));
+        drop(half);
+        let _more_than_all = budget.take(usize::MAX, watchdog).unwrap();
+        assert!(fits(FREE_BYTES) && !fits(FREE_BYTES + 1));
+    }
+}

@@ -7,7 +7,7 @@
 // `build.rs` generates the messages with prost, and their JSON mapping with pbjson. That mapping reads enums and
 // numbers with these two modules, which take more spellings than pbjson's own.
 mod enums;
-mod numbers;
+pub(crate) mod numbers;
 
 // The generated clients leave their modules undocumented, and pbjson's code predates some lints.
 #[allow(missing_docs, clippy::all)]

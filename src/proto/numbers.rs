@@ -13,6 +13,7 @@ use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 const FIRST_INEXACT: f64 = (1_u64 << 53) as f64;
 
 /// The value of a numeric field, which is read from a number or from a string that holds one.
+#[derive(Clone, Copy, Default)]
 pub struct Number<T>(pub T);
 
 /// The type of a numeric field. Its conversions return `None` for a value that the type cannot hold.

@@ -40,6 +40,10 @@ pub struct Canvas<'a> {
     points: usize,
     /// This many walls took no cell of the mask.
     too_thin: usize,
+    /// This many walls are lines that run between two rows or columns of cells, and take one of those.
+    between_cells: usize,
+    /// Some tiles fit the cells in size, but lie this far off them along an axis.
+    offset: Option<f64>,
 }
 
 impl<'a> Canvas<'a> {
@@ -85,6 +89,8 @@ impl<'a> Canvas<'a> {
             work: 0,
             points: 0,
             too_thin: 0,
+            between_cells: 0,
+            offset: None,
         };
         canvas.paint(&Geometry::Rect(extent), |_| UNCHOSEN);
         Ok(canvas)
@@ -128,12 +134,19 @@ impl<'a> Canvas<'a> {
         let at = |column: usize, row: usize| {
             Vec2::new(corner.x + column as f64 * size.x, corner.y + row as f64 * size.y)
         };
+        let off_by =
+            |length: f64| Some(length.rem_euclid(self.grid?.0.cell_size)).filter(|&rest| rest != 0.0);
+        let offset = self
+            .grid
+            .filter(|_| off_by(size.x).or(off_by(size.y)).is_none())
+            .and_then(|(frame, _)| off_by(corner.x - frame.origin.x).or(off_by(corner.y - frame.origin.y)));
         for row in (0..rows).filter(|_| columns > 0) {
             let (mut first, mut current) = (0, None);
             for column in 0..=columns {
                 let selector = if column < columns { choose(self, row * columns + column)? } else { None };
                 if selector != current {
                     if let Some(selector) = current {
+                        self.offset = self.offset.or(offset);
                         self.draw(
                             selector,
                             Geometry::Rect(Extent { low: at(first, row), high: at(column, row + 1) }),
@@ -166,6 +179,7 @@ impl<'a> Canvas<'a> {
             .map_err(|fault| fault.problem)?;
         self.chosen[selector].0 += usize::from(geometry.extent().meets(self.extent.grown(-1e-6)));
         let (mark, has_flag) = (self.chosen[selector].1, self.selectors[selector].has_flag());
+        self.between_cells += usize::from(mark == Mask::BLOCKED && self.runs_between_cells(&geometry));
         let stays_a_shape = has_flag || self.grid.is_none() || (mark == Mask::BLOCKED && name.is_some());
         if stays_a_shape && !self.crosses_itself(&geometry)? {
             return self.keep(selector, geometry, name);
@@ -180,6 +194,21 @@ impl<'a> Canvas<'a> {
             !takes_any && mark == Mask::BLOCKED && geometry.extent().grown(-1e-6).meets(self.extent),
         );
         Ok(())
+    }
+
+    /// Whether a line runs along the edges of the file's own cells. One who has set a cell size has chosen how much it takes.
+    fn runs_between_cells(&self, geometry: &Geometry) -> bool {
+        let (Geometry::Line(points), Some((frame, _)), None) =
+            (geometry, self.grid, self.options.scene.cell_size)
+        else {
+            return false;
+        };
+        let is_on_edge =
+            |a: f64, b: f64, cells: i32| a == b && a.fract() == 0.0 && (0.0..f64::from(cells)).contains(&a);
+        points.windows(2).any(|leg| {
+            let [a, b] = [leg[0], leg[1]].map(|point| frame.in_cells(point));
+            is_on_edge(a.x, b.x, frame.columns) || is_on_edge(a.y, b.y, frame.rows)
+        })
     }
 
     fn crosses_itself(&mut self, geometry: &Geometry) -> Result<bool, String> {
@@ -291,6 +320,19 @@ impl<'a> Canvas<'a> {
             format!(
                 "{} of the level file's walls are too thin to take a cell; set a smaller cell_size",
                 self.too_thin
+            )
+        }));
+        diagnostics.warnings.extend((self.between_cells > 0).then(|| {
+            format!(
+                "{} of the level file's lines run between tiles, and each blocks the whole tiles on one side; set kind = \
+                 \"walk_boxes\" to keep them thin, or a smaller cell_size",
+                self.between_cells
+            )
+        }));
+        diagnostics.warnings.extend(self.offset.map(|offset| {
+            format!(
+                "a layer's tiles lie {offset} off the cells, so their walls are moved to the nearest; set a cell_size that divides \
+                 that offset, or kind = \"walk_boxes\""
             )
         }));
         diagnostics

@@ -19,6 +19,17 @@ const OPENING_BYTES: usize = 4096;
 pub trait FileProvider {
     /// Returns the contents of a file, or the reason why it cannot be read. `name` has `/` between folders.
     fn read(&mut self, name: &str) -> Result<Vec<u8>, String>;
+
+    /// Returns the name of a file with this extension in the folder of the file `from`, or in the nearest folder above it.
+    fn find_above(&self, from: &str, extension: &str) -> Option<String>;
+}
+
+/// Fails if a file is the stand-in that Git leaves for one that it has not downloaded.
+pub fn refuse_pointer(bytes: &[u8]) -> Result<(), String> {
+    match bytes.starts_with(b"version https://git-lfs") {
+        true => Err("this is a Git LFS pointer, and not the file itself; run `git lfs pull`".to_owned()),
+        false => Ok(()),
+    }
 }
 
 /// Folds case and the encoding of accents, so that two names are equal if Windows or macOS would take them to be.
@@ -41,6 +52,7 @@ impl<'a> FileLoader<'a> {
     /// Reads a file. `name` may have backslashes, since a scene that was written on Windows must load everywhere.
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>, String> {
         let bytes = self.files.read(&name.replace('\\', "/"))?;
+        refuse_pointer(&bytes).map_err(|problem| format!("{name}: {problem}"))?;
         self.bytes += bytes.len() + OPENING_BYTES;
         let (most, setting) = (
             self.limits.max_scene_bytes.saturating_mul(READ_LIMIT_FACTOR),
@@ -50,6 +62,11 @@ impl<'a> FileLoader<'a> {
             .at_most(self.bytes, "bytes of level files", most, &setting)
             .map_err(|fault| fault.problem)?;
         Ok(bytes)
+    }
+
+    /// See [`FileProvider::find_above`].
+    pub fn find_above(&self, from: &str, extension: &str) -> Option<String> {
+        self.files.find_above(&from.replace('\\', "/"), extension)
     }
 
     /// Reads and parses the file that the file `from` refers to, and returns its name with the result. An error
@@ -109,6 +126,15 @@ impl FileProvider for RequestFiles<'_> {
         })?;
         self.used.insert(key);
         Ok(self.files[key].clone())
+    }
+
+    fn find_above(&self, from: &str, extension: &str) -> Option<String> {
+        let (from, folder) = (canonical(from), |name: &str| name.rfind('/').map_or(0, |slash| slash + 1));
+        let found = self
+            .keys
+            .keys()
+            .filter(|name| name.ends_with(extension) && from.starts_with(&name[..folder(name)]));
+        found.min_by_key(|name| (std::cmp::Reverse(folder(name)), *name)).cloned()
     }
 }
 

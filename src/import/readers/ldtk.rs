@@ -8,7 +8,7 @@ use crate::error::{choices, quoted};
 use crate::field::Field;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::import::common::canvas::{Canvas, common_side};
-use crate::import::common::editor_json;
+use crate::import::common::editor_json::{self, optional_whole, whole};
 use crate::import::common::files::FileLoader;
 use crate::import::common::level::{Level, ReadOptions};
 use crate::import::common::parse_error::ParseError;
@@ -17,6 +17,7 @@ use crate::import::common::selectors::{
 };
 use crate::limits::Limits;
 use crate::proto::Selector;
+use crate::proto::numbers::Number;
 
 pub const CONDITIONS: &[&str] = &["layer", "values", "name", "of_class"];
 
@@ -42,6 +43,32 @@ struct Definitions {
     layers: Vec<LayerDefinition>,
     #[serde(default)]
     entities: Vec<EntityDefinition>,
+    #[serde(default)]
+    tilesets: Vec<Tileset>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Tileset {
+    #[serde(deserialize_with = "whole")]
+    uid: u32,
+    #[serde(default)]
+    enum_tags: Vec<EnumTag>,
+}
+
+/// An enum's value, and the tiles that are tagged with it. Selectors take it for a class.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EnumTag {
+    enum_value_id: String,
+    tile_ids: Vec<Number<u32>>,
+}
+
+#[derive(Deserialize)]
+struct PlacedTile {
+    px: [f64; 2],
+    #[serde(deserialize_with = "whole")]
+    t: u32,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +89,7 @@ struct LayerDefinition {
 #[derive(Deserialize)]
 struct IntGridValue {
     /// Before LDtk 0.8 the value is left out, and is the entry's place in the list, counted from 1.
+    #[serde(default, deserialize_with = "optional_whole")]
     value: Option<u32>,
     identifier: Option<String>,
 }
@@ -77,7 +105,9 @@ struct World {
 #[serde(rename_all = "camelCase")]
 pub struct LdtkLevel {
     identifier: String,
+    #[serde(deserialize_with = "whole")]
     px_wid: u32,
+    #[serde(deserialize_with = "whole")]
     px_hei: u32,
     external_rel_path: Option<String>,
     layer_instances: Option<Vec<Layer>>,
@@ -88,27 +118,33 @@ pub struct LdtkLevel {
 struct Layer {
     #[serde(rename = "__identifier")]
     name: String,
-    #[serde(rename = "__cWid")]
+    #[serde(rename = "__cWid", deserialize_with = "whole")]
     columns: u32,
-    #[serde(rename = "__cHei")]
+    #[serde(rename = "__cHei", deserialize_with = "whole")]
     rows: u32,
-    #[serde(rename = "__gridSize")]
+    #[serde(rename = "__gridSize", deserialize_with = "whole")]
     side: u32,
     #[serde(rename = "__pxTotalOffsetX", default)]
     x: f64,
     #[serde(rename = "__pxTotalOffsetY", default)]
     y: f64,
-    int_grid_csv: Option<Vec<u32>>,
+    int_grid_csv: Option<Vec<Number<u32>>>,
     /// Files from before LDtk 0.8 have this in place of `int_grid_csv`. Its values count from 0.
     int_grid: Option<Vec<OldCell>>,
     #[serde(default)]
     entity_instances: Vec<Entity>,
+    #[serde(rename = "__tilesetDefUid", default, deserialize_with = "optional_whole")]
+    tileset: Option<u32>,
+    #[serde(default)]
+    grid_tiles: Vec<PlacedTile>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct OldCell {
-    coord_id: usize,
+    #[serde(deserialize_with = "whole")]
+    coord_id: u32,
+    #[serde(deserialize_with = "whole")]
     v: u32,
 }
 
@@ -191,7 +227,14 @@ impl Project {
         Err(ParseError::new(format!("{problem}; {}", choices(self.named_levels().map(|(name, _)| name)))))
     }
 
-    fn conventions(&self, options: ReadOptions) -> Result<Vec<Selector>, ParseError> {
+    /// Lists the tags of a layer's tileset. Only the tiles that were placed by hand count: those of an auto-layer just draw its
+    /// IntGrid.
+    fn tags_of(&self, layer: &Layer) -> &[EnumTag] {
+        let tileset = self.defs.tilesets.iter().find(|tileset| Some(tileset.uid) == layer.tileset);
+        tileset.filter(|_| !layer.grid_tiles.is_empty()).map_or(&[], |tileset| &tileset.enum_tags)
+    }
+
+    fn conventions(&self, layers: &[Layer], options: ReadOptions) -> Result<Vec<Selector>, ParseError> {
         let grids: Vec<&LayerDefinition> =
             self.defs.layers.iter().filter(|layer| layer.kind == "IntGrid").collect();
         let selector = |layer: &LayerDefinition, values: Vec<u32>| Selector {
@@ -201,8 +244,19 @@ impl Project {
         };
         let all: Option<Vec<Selector>> =
             grids.iter().map(|layer| Some(selector(layer, layer.solid_values(grids.len() == 1)?))).collect();
+        let tagged = layers.iter().take(256).flat_map(|layer| {
+            let tags = self.tags_of(layer).iter().map(|tag| &tag.enum_value_id);
+            let solid = tags.filter(|tag| means_collision(tag) || normalised(tag) == "wall");
+            solid.map(move |tag| Selector {
+                layer: layer.name.clone(),
+                of_class: tag.clone(),
+                ..Default::default()
+            })
+        });
         let found = all.map(|all| {
-            Vec::from_iter(all.into_iter().filter(|selector| !selector.values.is_empty()).take(256))
+            Vec::from_iter(
+                all.into_iter().filter(|selector| !selector.values.is_empty()).chain(tagged).take(256),
+            )
         });
         found.filter(|found| !found.is_empty()).ok_or_else(|| {
             let described = grids.iter().take(8).map(|layer| {
@@ -225,10 +279,17 @@ impl Project {
     }
 
     fn check_selector(&self, selector: &Selector) -> Result<(), ParseError> {
-        let layers =
-            self.defs.layers.iter().filter(|layer| ["IntGrid", "Entities"].contains(&layer.kind.as_str()));
+        let layers = self.defs.layers.iter().filter(|layer| {
+            ["IntGrid", "Entities"].contains(&layer.kind.as_str()) || !selector.of_class.is_empty()
+        });
         require(&selector.layer, "IntGrid or entity layer", layers.clone().map(|layer| &layer.identifier))?;
-        require(&selector.of_class, "entity", self.defs.entities.iter().map(|entity| &entity.identifier))?;
+        let tags =
+            self.defs.tilesets.iter().flat_map(|tileset| &tileset.enum_tags).map(|tag| &tag.enum_value_id);
+        require(
+            &selector.of_class,
+            "entity or tag",
+            self.defs.entities.iter().map(|entity| &entity.identifier).chain(tags),
+        )?;
         let values = layers
             .filter(|layer| is_named(&selector.layer, &layer.identifier))
             .flat_map(LayerDefinition::values);
@@ -249,7 +310,6 @@ impl Project {
         loader: &mut FileLoader,
     ) -> Result<Level, ParseError> {
         options.selectors.iter().try_for_each(|selector| self.check_selector(selector))?;
-        let conventions = if options.needs_conventions() { self.conventions(options)? } else { Vec::new() };
         let in_level =
             |problem: String| ParseError::new(format!("level {}: {problem}", quoted(&level.identifier)));
         let separate = match (&level.layer_instances, &level.external_rel_path) {
@@ -261,7 +321,11 @@ impl Project {
             }
             _ => None,
         };
-        self.draw(separate.as_ref().unwrap_or(level), conventions, options).map_err(in_level)
+        let level = separate.as_ref().unwrap_or(level);
+        let layers = level.layer_instances.as_deref().unwrap_or_default();
+        let conventions =
+            if options.needs_conventions() { self.conventions(layers, options)? } else { Vec::new() };
+        self.draw(level, conventions, options).map_err(in_level)
     }
 
     fn draw(
@@ -283,11 +347,12 @@ impl Project {
             Extent { low: Vec2::new(0.0, 0.0), high: Vec2::new(level.px_wid.into(), level.px_hei.into()) };
         let mut canvas = Canvas::new(options, conventions, extent, side.into())?;
         for layer in layers {
-            canvas.spend(self.defs.layers.len() as u64)?;
+            canvas.spend((self.defs.layers.len() + self.defs.tilesets.len()) as u64)?;
             let kind =
                 self.defs.layers.iter().find(|kind| kind.identifier == layer.name && kind.kind == "IntGrid");
             let drawn = kind
                 .map_or(Ok(()), |kind| layer.draw_cells(kind, options.limits, &mut canvas))
+                .and_then(|()| layer.draw_tiles(self.tags_of(layer), &mut canvas))
                 .and_then(|()| layer.draw_entities(&mut canvas));
             drawn.map_err(|problem| format!("layer {}: {problem}", quoted(&layer.name)))?;
         }
@@ -301,8 +366,12 @@ impl Layer {
             .check_grid_size(self.columns.into(), self.rows.into(), &Field::Root)
             .map_err(|fault| fault.problem)?;
         let size @ (columns, rows) = (self.columns as usize, self.rows as usize);
-        let old: HashMap<usize, u32> =
-            self.int_grid.iter().flatten().map(|cell| (cell.coord_id, cell.v.saturating_add(1))).collect();
+        let old: HashMap<usize, u32> = self
+            .int_grid
+            .iter()
+            .flatten()
+            .map(|cell| (cell.coord_id as usize, cell.v.saturating_add(1)))
+            .collect();
         if let Some(values) = self.int_grid_csv.as_ref().filter(|values| values.len() != columns * rows) {
             return Err(format!("it has {} values for {columns} x {rows} cells", values.len()));
         }
@@ -328,12 +397,41 @@ impl Layer {
             let value = self
                 .int_grid_csv
                 .as_ref()
-                .map_or_else(|| old.get(&number).copied().unwrap_or(0), |values| values[number]);
+                .map_or_else(|| old.get(&number).copied().unwrap_or(0), |values| values[number].0);
             if value != last.0 {
                 last = (value, choices.get(&value).copied().flatten().filter(|_| value != 0));
             }
             Ok(last.1)
         })
+    }
+
+    fn draw_tiles(&self, tags: &[EnumTag], canvas: &mut Canvas) -> Result<(), String> {
+        let mut choices = HashMap::<u32, usize>::new();
+        for tag in tags {
+            canvas.spend(8 * (canvas.selectors.len() + tag.tile_ids.len()) as u64)?;
+            let chooses = |selector: &Selector| {
+                let is_of_tags =
+                    !selector.of_class.is_empty() && selector.values.is_empty() && selector.name.is_empty();
+                is_of_tags
+                    && is_named(&selector.layer, &self.name)
+                    && is_named(&selector.of_class, &tag.enum_value_id)
+            };
+            let Some(selector) = canvas.selectors.iter().position(chooses) else { continue };
+            for &Number(tile) in &tag.tile_ids {
+                choices.entry(tile).and_modify(|first| *first = selector.min(*first)).or_insert(selector);
+            }
+        }
+        for (&selector, [x, y]) in
+            self.grid_tiles.iter().filter_map(|tile| Some((choices.get(&tile.t)?, tile.px)))
+        {
+            let (low, side) = (Vec2::new(self.x + x, self.y + y), f64::from(self.side.max(1)));
+            canvas.draw(
+                selector,
+                Geometry::Rect(Extent { low, high: Vec2::new(low.x + side, low.y + side) }),
+                None,
+            )?;
+        }
+        Ok(())
     }
 
     fn draw_entities(&self, canvas: &mut Canvas) -> Result<(), String> {

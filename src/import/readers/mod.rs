@@ -1,8 +1,7 @@
 //! The readers of level files, one for each format, and the choice between them.
 //!
 //! [`LevelFormat::of`] chooses the format by a file's extension, and [`LevelFormat::read`] calls its reader.
-//! `text_grid` makes a walk area directly, and `obj` and `gltf` sort triangles into meshes.
-//! `tiled`, `ldtk` and `png`
+//! `text_grid` makes a walk area directly, and `obj` and `gltf` sort triangles into meshes. `tiled`, `ldtk` and `png`
 //! read files that hold art too, so they draw what the selectors choose on a
 //! [`Canvas`](super::common::canvas::Canvas).
 
@@ -46,6 +45,29 @@ impl LevelFormat {
             "ldtk" => Some(Self::Ldtk),
             "png" => Some(Self::Png),
             _ => None,
+        }
+    }
+
+    /// Returns the end of a message about a file that is no level: what to use instead, if its extension is a known one.
+    pub fn advice_for(path: &Path) -> &'static str {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str().unwrap_or_default() {
+            "fbx" | "dae" | "3ds" | "stl" | "ply" | "usd" | "usda" | "usdc" | "usdz" | "max" | "ma"
+            | "mb" => "; export the level as glTF, or convert it with Blender",
+            "blend" => "; in Blender, use File > Export > glTF 2.0",
+            "tscn" | "scn" | "tres" => {
+                "; in Godot, use Scene > Export As > glTF 2.0 Scene, or save a 2D level as a PNG mask"
+            }
+            "unity" | "prefab" => "; in Unity, export the level as glTF, as with the glTFast package",
+            "umap" | "uasset" => "; in Unreal, use File > Export All, and choose glTF",
+            "jpg" | "jpeg" | "bmp" | "gif" | "tga" | "webp" | "psd" | "ase" | "aseprite" => {
+                "; save the mask as a PNG"
+            }
+            "tsx" | "tsj" | "tx" | "tj" | "world" | "tiled-project" => {
+                "; this is a part of a Tiled project, so name one of its maps"
+            }
+            "ldtkl" => "; this is one level of an LDtk project, so name its .ldtk file",
+            "ogmo" | "oel" | "yy" | "csv" => "; save the level as a Tiled map, or its walls as a PNG mask",
+            _ => "",
         }
     }
 

@@ -92,8 +92,13 @@ pub fn read(text: &str, options: ReadOptions) -> Result<Level, ParseError> {
     let mut continued = String::new();
     for (number, line) in (1..).zip(text.lines().chain([""])) {
         let line = line.split('#').next().unwrap_or_default().trim_end();
-        // A path in a statement that is passed over may end in a backslash too.
-        let may_continue = !continued.is_empty() || matches!(line.split_whitespace().next(), Some("v" | "f"));
+        // A name or a path may end in a backslash too, but then has no space before it.
+        let has_names = matches!(
+            line.split_whitespace().next(),
+            Some("o" | "g" | "usemtl" | "mtllib" | "maplib" | "usemap")
+        );
+        let may_continue =
+            !continued.is_empty() || !has_names || line.ends_with(" \\") || line.ends_with("\t\\");
         match line.strip_suffix('\\').filter(|_| may_continue) {
             Some(start) => continued.extend([start, " "]),
             None => {

@@ -63,3 +63,19 @@ impl Json {
         (self.encode)(&document).map_err(|error| invalid(error.problem))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::{RouteRequest, RouteResponse, Waypoint};
+
+    #[test]
+    fn an_answer_is_refused_before_its_json_outgrows_the_budget() {
+        let answer = RouteResponse { waypoints: vec![Waypoint::default(); 50_000], ..Default::default() }
+            .encode_to_vec();
+        let (json, budget) = (Json::of::<RouteRequest, RouteResponse>(), ByteBudget::new(1 << 20));
+        assert!(json.write(&answer, &budget).unwrap().len() > 2 << 20);
+        let _other = budget.reserve(1 << 16).unwrap();
+        assert_eq!(json.write(&answer, &budget), Err(Error::Overloaded));
+    }
+}

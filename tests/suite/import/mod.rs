@@ -1,5 +1,6 @@
 //! Reading scene files and level files.
 
+mod doubts;
 mod files;
 mod gltf;
 mod level_data;

@@ -2,9 +2,12 @@
 
 mod access;
 mod bad_input;
+mod compression;
 mod grpc;
 #[cfg(unix)]
 mod operating;
 mod origins;
 mod protocols;
+#[cfg(unix)]
+mod stalling;
 mod watching;

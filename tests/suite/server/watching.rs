@@ -97,3 +97,30 @@ async fn a_query_waits_for_its_revision_and_then_gives_up() {
     server.navigator.delete_scene(message(json!({"scene": "a"}))).unwrap();
     assert_eq!(server.navigation().nearest_legal(click(2)).await.unwrap_err().code(), Code::NotFound);
 }
+
+#[test]
+fn idle_watchers_and_a_page_of_one_take_the_same_memory_however_many_scenes_there_are() {
+    let bytes = |scenes: usize| {
+        let navigator = Navigator::new();
+        (0..scenes).for_each(|number| drop(navigator.put_scene(small_scene(&format!("{number:04}"), 1))));
+        let page = ListScenesRequest { page_size: 1, ..Default::default() };
+        let listing = allocation_counter::measure(|| drop(navigator.list_scenes(&page))).bytes_total;
+        // The server runs on this one thread, where allocations are counted.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let (server, mut streams) = (runtime.block_on(Running::start(navigator)), Vec::new());
+        let watching = allocation_counter::measure(|| {
+            runtime.block_on(async {
+                for _ in 0..4 {
+                    let mut stream = watch(&server, &[]).await;
+                    for number in 0..scenes {
+                        assert_eq!(next(&mut stream).await, format!("{number:04}1"));
+                    }
+                    streams.push(stream);
+                }
+            })
+        });
+        (listing, watching.bytes_current)
+    };
+    let (few, many) = (bytes(1000), bytes(4000));
+    assert!(many.0 == few.0 && many.1 < few.1 + 200_000, "{few:?} and {many:?}");
+}

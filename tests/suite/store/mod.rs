@@ -2,6 +2,9 @@
 
 #[cfg(unix)]
 mod contract;
+#[cfg(unix)]
+mod databases;
+mod loading;
 mod reloading;
 #[cfg(unix)]
 mod replicas;

@@ -62,8 +62,9 @@ async fn of_replicas_racing_on_one_revision_exactly_one_wins() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs PostgreSQL"]
-async fn patches_sent_to_different_replicas_all_land() {
+async fn patches_sent_to_different_replicas_all_land_whatever_the_default_isolation() {
     let postgres = Postgres::new();
+    postgres.sql("ALTER ROLE footpath SET default_transaction_isolation = 'repeatable read'");
     let (servers, mut patches) = (replicas(&postgres, [""; 2]), JoinSet::new());
     servers[0].put("a", 1).await.unwrap();
     for index in 0..40 {
@@ -240,4 +241,29 @@ fn tls_is_checked_as_far_as_the_url_asks() {
     postgres.stop();
     postgres.start();
     assert_mentions(output(&mut serve("localhost", "sslmode=require"), 1), &["does not support TLS"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn a_scene_that_a_replica_cannot_serve_can_be_replaced_or_deleted_there() {
+    let postgres = Postgres::new();
+    let [large, small] = replicas(&postgres, ["", "--max-cells 100"]);
+    small.put(SCENE, 1).await.unwrap();
+    large.scenes().put_scene(put_request(noise_scene(20))).await.unwrap();
+    small.wait_for("cannot follow a change");
+    let patch = message::<RebuildGridRequest>(
+        json!({"scene": SCENE, "patch": {"add": {"blocked": [rect(0., 0., 1., 1.)]}}}),
+    );
+    assert_mentions(small.scenes().rebuild_grid(patch).await.unwrap_err(), &["cannot serve", "max_cells"]);
+    let repair = PutSceneRequest { expected_revision: Some(2), ..small_scene(SCENE, 1) };
+    assert_eq!(small.scenes().put_scene(repair).await.unwrap().into_inner().revision, 3);
+    large.reaches(SCENE, Some((3, 1))).await;
+
+    large
+        .scenes()
+        .put_scene(put_request(with(noise_scene(20), json!({"name": "new", "cell_size": 1}))))
+        .await
+        .unwrap();
+    small.run("delete new --expected-revision 1", 0);
+    large.reaches("new", None).await;
 }

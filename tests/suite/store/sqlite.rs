@@ -69,7 +69,7 @@ fn a_file_that_is_no_whole_store_is_refused_and_left_untouched() {
 async fn a_full_disk_fails_the_write_and_no_more() {
     let folder = tempfile::tempdir().unwrap();
     let mut limited = Command::new("sh");
-    let script = "trap '' XFSZ; ulimit -f 200; exec \"$0\" serve --listen 127.0.0.1:0";
+    let script = "ulimit -f 200; exec \"$0\" serve --listen 127.0.0.1:0";
     limited.args(["-c", script, env!("CARGO_BIN_EXE_footpath")]).current_dir(&folder);
     let server = Serving::of(&mut limited);
     for revision in [1, 2] {
@@ -81,4 +81,20 @@ async fn a_full_disk_fails_the_write_and_no_more() {
     }
     drop(server);
     assert_eq!(Serving::of(&mut serve_in(&folder, "")).state_of(SCENE).await, Some((2, 2)));
+}
+
+#[tokio::test]
+async fn a_file_that_another_program_left_in_wal_mode_holds_every_write() {
+    let folder = tempfile::tempdir().unwrap();
+    Serving::of(&mut serve_in(&folder, "--store a.db")).put("town", 1).await.unwrap();
+    rusqlite::Connection::open(folder.path().join("a.db"))
+        .unwrap()
+        .pragma_update(None, "journal_mode", "wal")
+        .unwrap();
+    let server = Serving::of(&mut serve_in(&folder, "--store a.db"));
+    server.put("town", 2).await.unwrap();
+    server.signal("TERM");
+    server.ended();
+    fs::copy(folder.path().join("a.db"), folder.path().join("backup.db")).unwrap();
+    assert_eq!(Serving::of(&mut serve_in(&folder, "--store backup.db")).state_of("town").await, Some((2, 2)));
 }

@@ -96,10 +96,14 @@ impl Serving {
         self.said.lock().unwrap().clone()
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.readers.iter().all(|reader| reader.is_finished())
+    }
+
     #[track_caller]
     pub fn wait_for(&self, text: &str) {
         eventually(|| {
-            let has_ended = self.readers.iter().all(|reader| reader.is_finished());
+            let has_ended = self.has_ended();
             let is_said = self.said().contains(text);
             assert!(is_said || !has_ended, "the server never said {text:?}, but: {}", self.said());
             is_said.then_some(())

@@ -123,7 +123,7 @@ fn a_broken_obj_file_is_refused_by_its_line() {
         ("v 1,5 2 3", "x must be a number, not \"1,5\""),
         ("v 1 2", "has no z"),
         ("surf 0 1 0 1 1 2 3 4", "free-form"),
-        ("version https://git-lfs", "\"version\" is no statement"),
+        ("version 3", "\"version\" is no statement"),
         ("f 1 2 3 4 5", "max_triangles"),
         ("f 1 2 3 4 5 6 1 2", "max_outline_points"),
     ] {

@@ -22,6 +22,8 @@ pub struct Interpretation {
     pub decisive: usize,
     /// These selectors are left out, and the user is told so.
     pub passed_over: Vec<Selector>,
+    /// Whether no layer or property marks collision, so that the selectors are only a guess.
+    pub is_a_guess: bool,
 }
 
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub struct Names<'a> {
     /// This maps the name of each property to all the values that it has.
     properties: BTreeMap<&'a str, BTreeSet<&'a str>>,
     classes: BTreeSet<&'a str>,
+    /// These are the classes, and also the types of properties. A project may give any of them default values.
+    pub custom_types: BTreeSet<&'a str>,
     objects: BTreeSet<&'a str>,
     has_tile_shapes: bool,
 }
@@ -49,9 +53,8 @@ impl<'a> Names<'a> {
         };
         let properties = (layers.iter().map(|nested| &nested.layer().properties))
             .chain(objects().map(|object| &object.properties));
-        for (name, value) in
-            properties.chain(tiles().map(|tile| &tile.properties)).flat_map(|properties| properties.iter())
-        {
+        let properties = Vec::from_iter(properties.chain(tiles().map(|tile| &tile.properties)));
+        for (name, value) in properties.iter().flat_map(|properties| properties.iter()) {
             names.properties.entry(name).or_default().insert(value);
         }
         let classes = objects()
@@ -62,6 +65,15 @@ impl<'a> Names<'a> {
             .filter_map(Option::as_deref)
             .filter(|class| !class.is_empty())
             .collect();
+        let used = names
+            .classes
+            .iter()
+            .copied()
+            .chain(properties.iter().flat_map(|properties| properties.classes()));
+        names.custom_types = used.collect();
+        for (name, value) in names.custom_types.iter().flat_map(|class| assets.defaults_of(class)) {
+            names.properties.entry(name).or_default().insert(value);
+        }
         names.objects =
             objects().filter_map(|object| object.name.as_deref()).filter(|name| !name.is_empty()).collect();
         names.has_tile_shapes =
@@ -89,17 +101,21 @@ impl<'a> Names<'a> {
 
     /// Returns the ways to read the map, of which the caller takes the first that fits.
     pub fn conventions(&self, options: ReadOptions) -> Result<[Interpretation; 2], ParseError> {
-        let is_boolean =
-            |values: &BTreeSet<&str>| values.iter().all(|value| is_true(value) || is_false(value));
+        // An empty value says nothing.
+        let is_boolean = |values: &BTreeSet<&str>| {
+            values.iter().all(|value| value.is_empty() || is_true(value) || is_false(value))
+        };
         // A `block` with other values says what kind of block a tile is.
         let collision = self.properties.iter().filter(|(name, values)| {
             means_collision(name) && (normalised(name) != "block" || is_boolean(values))
         });
-        if let Some((name, values)) = collision
-            .clone()
-            .find(|(_, values)| values.iter().any(|value| !is_true(value) && !is_false(value)))
-        {
-            let equals = values.iter().find(|value| !is_false(value)).copied().unwrap_or_default().to_owned();
+        if let Some((name, values)) = collision.clone().find(|(_, values)| !is_boolean(values)) {
+            let equals = values
+                .iter()
+                .find(|value| !value.is_empty() && !is_false(value))
+                .copied()
+                .unwrap_or_default()
+                .to_owned();
             let found = format!(
                 "The property {} is not just true or false, but has the values {}",
                 quoted(name),
@@ -149,9 +165,18 @@ impl<'a> Names<'a> {
             selectors: [&marks, &props, used].concat(),
             decisive: marks.len(),
             passed_over: [&walls, unused].concat(),
+            is_a_guess: false,
         };
         let selectors = [props, walls, meshes].concat();
-        Ok([marked, Interpretation { decisive: selectors.len(), selectors, passed_over: Vec::new() }])
+        Ok([
+            marked,
+            Interpretation {
+                decisive: selectors.len(),
+                selectors,
+                passed_over: Vec::new(),
+                is_a_guess: true,
+            },
+        ])
     }
 
     pub fn cannot_tell(&self, options: ReadOptions) -> ParseError {

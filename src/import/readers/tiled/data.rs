@@ -1,6 +1,5 @@
 //! Decodes the gids of a tile layer or a chunk.
 
-use std::borrow::Cow;
 use std::io::Read;
 
 use base64::Engine;
@@ -13,12 +12,12 @@ use crate::error::quoted;
 
 /// Returns exactly `count` gids, or an error. No more is decoded or decompressed than that many take, and the
 /// caller has held `count` to a limit.
-pub fn gids<'a>(data: &'a Data, layer: &Layer, count: usize) -> Result<Cow<'a, [u32]>, String> {
+pub fn gids(data: &Data, layer: &Layer, count: usize) -> Result<Vec<u32>, String> {
     let gids = match (data, layer.encoding.to_ascii_lowercase().as_str()) {
-        (Either::List(gids), _) => Cow::Borrowed(&gids[..]),
-        (Either::Text(text), "csv") => csv(text, count)?.into(),
-        (Either::Text(text), "base64") => binary(text, &layer.compression, count)?.into(),
-        (Either::Keyed(_), _) | (_, "") => Cow::Borrowed(&[][..]),
+        (Either::List(gids), _) => gids.iter().map(|gid| gid.0).collect(),
+        (Either::Text(text), "csv") => csv(text, count)?,
+        (Either::Text(text), "base64") => binary(text, &layer.compression, count)?,
+        (Either::Keyed(_), _) | (_, "") => Vec::new(),
         (_, other) => {
             return Err(format!("its encoding is {}, and only csv and base64 are known", quoted(other)));
         }

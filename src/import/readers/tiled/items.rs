@@ -30,6 +30,14 @@ impl<'a> NestedLayer<'a> {
         self.chain[self.chain.len() - 1]
     }
 
+    /// Whether it scrolls at another speed than the map, as a backdrop does, and so has no one place on the map.
+    pub fn has_parallax(&self) -> bool {
+        let speed = |get: fn(&Layer) -> Option<f64>| {
+            self.chain.iter().filter_map(|layer| get(layer)).product::<f64>()
+        };
+        speed(|layer| layer.parallaxx) != 1.0 || speed(|layer| layer.parallaxy) != 1.0
+    }
+
     /// Tells whether `wanted` is the layer's name, the name of one of its groups, or a path such as `group/layer`.
     pub fn is_called(&self, wanted: &str) -> bool {
         let is_path = |layers: &[&Layer]| {
@@ -47,12 +55,13 @@ pub struct MapItem<'a> {
     pub objects: [Option<&'a Object>; 2],
     pub tile_id: Option<TileId>,
     pub tile: Option<&'a Tile>,
+    pub assets: &'a Assets,
 }
 
 impl<'a> MapItem<'a> {
     pub fn of_gid(nested: &'a NestedLayer<'a>, gid: u32, assets: &'a Assets) -> Self {
         let tile_id = assets.tile_of(gid);
-        Self { nested, objects: [None; 2], tile_id, tile: tile_id.and_then(|id| assets.tile(id)) }
+        Self { nested, objects: [None; 2], tile_id, tile: tile_id.and_then(|id| assets.tile(id)), assets }
     }
 
     pub fn of_object(nested: &'a NestedLayer<'a>, object: &'a Object, assets: &'a Assets) -> Self {
@@ -63,6 +72,7 @@ impl<'a> MapItem<'a> {
             objects: [Some(object), template.map(|template| &template.0)],
             tile_id,
             tile: tile_id.and_then(|id| assets.tile(id)),
+            assets,
         }
     }
 
@@ -83,7 +93,8 @@ impl<'a> MapItem<'a> {
         own.or_else(|| self.tile.and_then(|tile| set(&tile.kind, &tile.class))).map_or("", String::as_str)
     }
 
-    /// Returns the properties of the object, its template, its tile, its layer and its groups, in that order.
+    /// Returns the properties of the object, its template, its tile, its layer and its groups, in that order. The default values of a
+    /// class come after the values that could replace them.
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let own = self
             .objects
@@ -91,7 +102,16 @@ impl<'a> MapItem<'a> {
             .flatten()
             .map(|object| &object.properties)
             .chain(self.tile.map(|tile| &tile.properties));
-        own.chain(self.nested.chain.iter().rev().map(|layer| &layer.properties)).flat_map(Properties::iter)
+        let assets = self.assets;
+        let defaults = move |class: &'a str| assets.defaults_of(class);
+        let of_layers = self.nested.chain.iter().rev().flat_map(move |layer| {
+            layer
+                .properties
+                .iter()
+                .chain(layer.properties.classes().chain(layer.class.as_deref()).flat_map(defaults))
+        });
+        let classes = own.clone().flat_map(Properties::classes).chain([self.class()]);
+        own.flat_map(Properties::iter).chain(classes.flat_map(defaults)).chain(of_layers)
     }
 
     pub fn shapes(&self) -> &'a [Object] {
@@ -115,6 +135,7 @@ impl<'a> MapItem<'a> {
                 .is_some_and(|(_, value)| is_false(value))
         };
         self.nested.is_called(&selector.layer)
+            && !(selector.layer.is_empty() && self.nested.has_parallax())
             && self
                 .nested
                 .chain

@@ -5,11 +5,12 @@
 //! 3. `conventions` checks the user's selectors against the names in the map, and adds its own if they are needed.
 //! 4. [`MapReader`] goes through the layers from the bottom. `data` decodes a layer's gids, which are Tiled's global
 //!    tile ids. `items` tells whether a selector chooses a tile or an object, and `placement` where that lies.
-//! 5. What is chosen is drawn on a [`Canvas`], which makes the walk area.
+//! 5. What is chosen is drawn on a [`Canvas`], which makes the walk area. `doubts` warns of what may have been misread.
 
 mod assets;
 mod conventions;
 mod data;
+mod doubts;
 mod items;
 mod model;
 mod placement;
@@ -27,6 +28,7 @@ use crate::import::common::parse_error::ParseError;
 use crate::proto::Selector;
 use assets::{Assets, TILE_BITS};
 use conventions::{Interpretation, Names};
+use doubts::Doubts;
 use items::{MapItem, NestedLayer};
 use model::{Data, Layer, Map};
 use placement::Projection;
@@ -43,25 +45,35 @@ const CORNER_WORK: u64 = 16;
 pub fn read(bytes: &[u8], options: ReadOptions, loader: &mut FileLoader) -> Result<Level, ParseError> {
     let mut map = assets::parse(bytes, "map", xml::map, options.limits)?;
     let projection = projection(&map).map_err(ParseError::new)?;
-    let (assets, mut layers) = (Assets::load(&mut map, options, loader)?, Vec::new());
+    let (mut assets, mut layers) = (Assets::load(&mut map, options, loader)?, Vec::new());
     NestedLayer::all(
         &map.layers,
         &NestedLayer { chain: Vec::new(), offset: Vec2::new(0.0, 0.0) },
         &mut layers,
     );
+    let has_project = assets.load_project(options, loader);
     let names = Names::new(&layers, &assets);
     options.selectors.iter().try_for_each(|selector| names.check(selector, &layers))?;
 
     let painter = MapReader { map: &map, layers: &layers, assets: &assets, projection, options };
+    let finish = |(canvas, doubts): (Canvas, Doubts), is_a_guess: bool| {
+        let mut level = canvas.finish();
+        doubts.add_to(&mut level.diagnostics, is_a_guess);
+        level.diagnostics.warnings.extend_from_slice(&assets.warnings);
+        level
+    };
     if !options.needs_conventions() {
-        return Ok(painter.paint(Vec::new())?.finish());
+        return Ok(finish(painter.paint(Vec::new())?, false));
     }
-    for Interpretation { selectors, decisive, passed_over } in
+    for Interpretation { selectors, decisive, passed_over, is_a_guess } in
         names.conventions(options)?.into_iter().filter(|reading| reading.decisive > 0)
     {
-        let canvas = painter.paint(selectors)?;
+        let (canvas, doubts) = painter.paint(selectors)?;
         if canvas.conventions_have_chosen(decisive) {
-            let mut level = canvas.finish();
+            let mut level = finish((canvas, doubts), is_a_guess);
+            level.diagnostics.notes.extend((!has_project && !names.custom_types.is_empty()).then(|| {
+                "without the default values of its classes, since no .tiled-project file was found".to_owned()
+            }));
             level.diagnostics.notes.extend(
                 passed_over.iter().map(|unused| {
                     format!("without {}, since something else marks collision", unused.to_toml())
@@ -151,20 +163,26 @@ impl<'a> MapReader<'a> {
         self.scaled(block.corner).along(self.projection.to_map().of(nested.offset), 1.0)
     }
 
-    fn paint(&self, conventions: Vec<Selector>) -> Result<Canvas<'a>, ParseError> {
+    fn paint(&self, conventions: Vec<Selector>) -> Result<(Canvas<'a>, Doubts<'a>), ParseError> {
         let cell = self.projection.cell();
         let own_size = common_side([cell.x as u32, cell.y as u32]).into();
         let mut canvas =
             Canvas::new(self.options, conventions, self.extent(), own_size).map_err(ParseError::new)?;
+        let mut doubts = Doubts::default();
         for nested in self.layers {
-            self.paint_layer(nested, &mut canvas).map_err(|problem| {
+            doubts.begin_layer(nested);
+            self.paint_layer(nested, (&mut canvas, &mut doubts)).map_err(|problem| {
                 ParseError::new(format!("layer {}: {problem}", quoted(&nested.layer().name)))
             })?;
         }
-        Ok(canvas)
+        Ok((canvas, doubts))
     }
 
-    fn paint_layer(&self, nested: &'a NestedLayer<'a>, canvas: &mut Canvas) -> Result<(), String> {
+    fn paint_layer(
+        &self,
+        nested: &'a NestedLayer<'a>,
+        (canvas, doubts): (&mut Canvas, &mut Doubts<'a>),
+    ) -> Result<(), String> {
         canvas.spend(CHOICE_WORK * (nested.chain.len() * canvas.selectors.len()) as u64)?;
         if !canvas.selectors.iter().any(|selector| nested.is_called(&selector.layer)) {
             return Ok(());
@@ -176,12 +194,13 @@ impl<'a> MapReader<'a> {
                 .chunks
                 .as_ref()
                 .map(|_| format!("the chunk at {},{}: ", block.corner.x, block.corner.y));
-            self.paint_block(nested, &block, &mut choices, canvas)
+            self.paint_block(nested, &block, &mut choices, (canvas, doubts))
                 .map_err(|problem| place.unwrap_or_default() + &problem)?;
         }
         for object in &nested.layer().objects {
             let item = MapItem::of_object(nested, object, self.assets);
-            self.paint_object(&item, canvas).map_err(|problem| format!("object {}: {problem}", object.id))?;
+            self.paint_object(&item, (canvas, doubts))
+                .map_err(|problem| format!("object {}: {problem}", object.id))?;
         }
         Ok(())
     }
@@ -192,7 +211,7 @@ impl<'a> MapReader<'a> {
         nested: &'a NestedLayer<'a>,
         block: &TileBlock,
         choices: &mut HashMap<u32, Option<usize>>,
-        canvas: &mut Canvas,
+        (canvas, doubts): (&mut Canvas, &mut Doubts<'a>),
     ) -> Result<(), String> {
         self.options
             .limits
@@ -208,7 +227,7 @@ impl<'a> MapReader<'a> {
                 let choice = match choices.get(&tile) {
                     _ if tile == 0 => None,
                     Some(&known) => known,
-                    None => choose(&MapItem::of_gid(nested, gid, self.assets), canvas)?,
+                    None => choose((&MapItem::of_gid(nested, gid, self.assets), Some(tile)), canvas, doubts)?,
                 };
                 choices.insert(tile, choice);
                 last = (tile, choice);
@@ -233,8 +252,13 @@ impl<'a> MapReader<'a> {
         })
     }
 
-    fn paint_object(&self, item: &MapItem, canvas: &mut Canvas) -> Result<(), String> {
-        let Some(selector) = choose(item, canvas)? else { return Ok(()) };
+    fn paint_object(
+        &self,
+        item: &MapItem<'a>,
+        (canvas, doubts): (&mut Canvas, &mut Doubts<'a>),
+    ) -> Result<(), String> {
+        let gid = item.objects[0].and_then(|object| object.gid).map(|gid| gid & TILE_BITS);
+        let Some(selector) = choose((item, gid), canvas, doubts)? else { return Ok(()) };
         canvas.spend(CORNER_WORK * item.shapes().len() as u64)?;
         let set = item.tile_id.map(|(set, _)| &self.assets.sets[set]);
         let shapes = self.projection.object(item, set, canvas.selectors[selector].tile_shapes);
@@ -250,20 +274,23 @@ impl<'a> MapReader<'a> {
 
 /// Returns the index of the first selector that chooses the item. One that only sets a layer's terrain gives way to
 /// a convention that marks the item itself.
-fn choose(item: &MapItem, canvas: &mut Canvas) -> Result<Option<usize>, String> {
+fn choose<'a>(
+    (item, gid): (&MapItem<'a>, Option<u32>),
+    canvas: &mut Canvas,
+    doubts: &mut Doubts<'a>,
+) -> Result<Option<usize>, String> {
     canvas.spend(
         CHOICE_WORK
             * (8 + canvas.selectors.len() * (item.nested.chain.len() + item.properties().count())) as u64,
     )?;
     let mut choosing =
         canvas.selectors.iter().enumerate().filter(|(_, selector)| item.is_chosen_by(selector));
-    let Some((first, selector)) = choosing.next() else { return Ok(None) };
     let is_a_mark = |&(index, other): &(usize, &Selector)| index >= canvas.given() && other.layer.is_empty();
-    Ok(Some(if selector.only_sets_layer_terrain() {
-        choosing.find(is_a_mark).map_or(first, |(index, _)| index)
-    } else {
-        first
-    }))
+    let chosen = choosing.next().map(|first| {
+        if first.1.only_sets_layer_terrain() { choosing.find(is_a_mark).unwrap_or(first) } else { first }
+    });
+    doubts.see(item, gid, chosen.map(|(_, selector)| !selector.makes_ground()));
+    Ok(chosen.map(|(index, _)| index))
 }
 
 fn draw(

@@ -9,14 +9,19 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::import::common::editor_json::{optional_whole, whole};
+use crate::proto::numbers::Number;
+
 #[derive(Default, Deserialize)]
 pub struct Map {
     pub orientation: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole")]
     pub width: u32,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole")]
     pub height: u32,
+    #[serde(deserialize_with = "whole")]
     pub tilewidth: u32,
+    #[serde(deserialize_with = "whole")]
     pub tileheight: u32,
     pub layers: Vec<Layer>,
     #[serde(default)]
@@ -33,8 +38,13 @@ pub struct Layer {
     pub class: Option<String>,
     pub offsetx: f64,
     pub offsety: f64,
+    /// The layer scrolls this many times as fast as the map.
+    pub parallaxx: Option<f64>,
+    pub parallaxy: Option<f64>,
     pub properties: Properties,
+    #[serde(deserialize_with = "whole")]
     pub width: u32,
+    #[serde(deserialize_with = "whole")]
     pub height: u32,
     pub data: Option<Data>,
     pub chunks: Option<Vec<Chunk>>,
@@ -46,20 +56,25 @@ pub struct Layer {
 
 #[derive(Deserialize)]
 pub struct Chunk {
+    #[serde(deserialize_with = "whole")]
     pub x: i32,
+    #[serde(deserialize_with = "whole")]
     pub y: i32,
+    #[serde(deserialize_with = "whole")]
     pub width: u32,
+    #[serde(deserialize_with = "whole")]
     pub height: u32,
     pub data: Data,
 }
 
 /// Tile data is a list of gids, or text in the layer's encoding.
-pub type Data = Either<u32, Text>;
+pub type Data = Either<Number<u32>, Text>;
 
 /// An object of a layer, a template or a tile. A field that is `None` comes from its template, if it has one.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Object {
+    #[serde(deserialize_with = "whole")]
     pub id: u32,
     pub template: Option<String>,
     pub name: Option<String>,
@@ -72,6 +87,7 @@ pub struct Object {
     pub width: Option<f64>,
     pub height: Option<f64>,
     pub rotation: Option<f64>,
+    #[serde(default, deserialize_with = "optional_whole")]
     pub gid: Option<u32>,
     pub ellipse: bool,
     pub capsule: bool,
@@ -80,6 +96,18 @@ pub struct Object {
     pub polygon: Option<Vec<Offset>>,
     pub polyline: Option<Vec<Offset>>,
     pub properties: Properties,
+}
+
+impl Object {
+    /// Whether it says for itself that it is something other than a rectangle.
+    pub fn has_shape(&self) -> bool {
+        self.ellipse
+            || self.capsule
+            || self.point
+            || self.text.is_some()
+            || self.polygon.is_some()
+            || self.polyline.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -92,10 +120,14 @@ pub struct Offset {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Tileset {
+    #[serde(deserialize_with = "whole")]
     pub firstgid: u32,
     pub source: Option<String>,
     pub tilewidth: f64,
     pub tileheight: f64,
+    #[serde(default, deserialize_with = "optional_whole")]
+    pub tilecount: Option<u32>,
+    pub fillmode: String,
     pub tileoffset: Offset,
     pub objectalignment: String,
     pub tilerendersize: String,
@@ -116,6 +148,7 @@ pub struct Grid {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Tile {
+    #[serde(deserialize_with = "whole")]
     pub id: u32,
     #[serde(rename = "type")]
     pub kind: Option<String>,
@@ -135,6 +168,21 @@ pub struct Template {
     pub tileset: Option<Tileset>,
 }
 
+/// A project has the custom classes that its maps use.
+#[derive(Deserialize)]
+pub struct Project {
+    #[serde(default, rename = "propertyTypes")]
+    pub classes: Vec<Class>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Class {
+    pub name: String,
+    /// Each member has its default value. A map stores only the values that differ.
+    pub members: Properties,
+}
+
 /// Properties are a list, or before Tiled 1.2 a map that is keyed by name.
 pub type Properties = Either<Property, Text>;
 
@@ -143,10 +191,18 @@ pub type Properties = Either<Property, Text>;
 pub struct Property {
     pub name: String,
     pub value: Text,
+    /// This names the class or the enum of the value.
+    pub propertytype: String,
 }
 
 impl Properties {
-    /// Returns each property's name with its value.
+    /// Lists the classes that the values have.
+    pub fn classes(&self) -> impl Iterator<Item = &str> + Clone {
+        let list = if let Self::List(list) = self { &list[..] } else { &[] };
+        list.iter().map(|property| property.propertytype.as_str()).filter(|class| !class.is_empty())
+    }
+
+    /// Returns each property's name with its value, and then the members of those that have a class.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
         let (list, keyed) = match self {
             Self::List(list) => (&list[..], None),
@@ -154,7 +210,14 @@ impl Properties {
             Self::Text(_) => (&[][..], None),
         };
         let keyed = keyed.into_iter().flatten().map(|(name, value)| (name.as_str(), value.0.as_str()));
-        list.iter().map(|property| (property.name.as_str(), property.value.0.as_str())).chain(keyed)
+        let members = list
+            .iter()
+            .flat_map(|property| &property.value.1)
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        list.iter()
+            .map(|property| (property.name.as_str(), property.value.0.as_str()))
+            .chain(keyed)
+            .chain(members)
     }
 }
 
@@ -203,14 +266,15 @@ impl<'de, Item: Deserialize<'de>, Entry: Deserialize<'de>> Deserialize<'de> for 
     }
 }
 
-/// This holds any JSON value as the text that TMX would have for it. A list or an object becomes empty text.
+/// This holds any JSON value as the text that TMX would have for it. A list or an object becomes empty text, and the second
+/// field has the object's members, at any depth.
 #[derive(Clone, Default)]
-pub struct Text(pub String);
+pub struct Text(pub String, pub Vec<(String, String)>);
 
 macro_rules! written_out {
     ($($method:ident($kind:ty)),*) => {$(
         fn $method<E: Error>(self, value: $kind) -> Result<Self, E> {
-            Ok(Self(value.to_string()))
+            Ok(Self(value.to_string(), Vec::new()))
         }
     )*};
 }
@@ -232,8 +296,11 @@ impl<'de> Visitor<'de> for Text {
         IgnoredAny.visit_seq(items).map(|_| self)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self, A::Error> {
-        IgnoredAny.visit_map(entries).map(|_| self)
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some((name, Self(value, members))) = entries.next_entry()? {
+            self.1.extend([(name, value)].into_iter().chain(members));
+        }
+        Ok(self)
     }
 }
 

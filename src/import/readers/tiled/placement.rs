@@ -125,16 +125,8 @@ impl Projection {
             |get: fn(&Object) -> Option<f64>| object.and_then(get).or(template.and_then(get)).unwrap_or(0.0);
         let at = object.map(|object| Vec2::new(object.x, object.y))?;
         let place = self.to_screen().then(self.placing(at, field(|object| object.rotation))).then(outer);
-        let has_shape = |object: &&Object| {
-            object.ellipse
-                || object.capsule
-                || object.point
-                || object.text.is_some()
-                || object.polygon.is_some()
-                || object.polyline.is_some()
-        };
         let (shape, size) = (
-            object.filter(has_shape).or(template).or(object)?,
+            object.filter(|object| object.has_shape()).or(template).or(object)?,
             Vec2::new(field(|object| object.width), field(|object| object.height)),
         );
         if let Some(points) = shape.polygon.as_ref().or(shape.polyline.as_ref()) {
@@ -171,13 +163,14 @@ impl Projection {
     ) -> Vec<Geometry> {
         let (own, is_fitted) = (image_size(item, set), set.header.tilerendersize == "grid");
         let size = if is_fitted { self.tile } else { own };
-        let size = if gid >> 29 & 1 == 1 && !is_fitted { size.transposed() } else { size };
         let bottom_left = self
             .to_screen()
             .of(corner)
             .along(Vec2::new(if self.is_isometric { -self.tile.x / 2.0 } else { 0.0 }, self.tile.y), 1.0);
-        let Offset { x, y } = set.header.tileoffset;
-        let place = image(own, size, gid).shifted(Vec2::new(bottom_left.x + x, bottom_left.y + y - size.y));
+        let (top_left, drawn) = drawn_in(size, own, gid, Some(set));
+        let place = image(own, drawn, gid)
+            .shifted(top_left)
+            .shifted(Vec2::new(bottom_left.x, bottom_left.y - size.y));
         collision_shapes(item, set, place.shifted(item.nested.offset).then(self.to_map()))
     }
 
@@ -192,17 +185,15 @@ impl Projection {
             item.field(get).filter(|&side| side != 0.0).unwrap_or(own)
         };
         let size = Vec2::new(side(|object| object.width, own.x), side(|object| object.height, own.y));
-        let (alignment, offset) =
-            set.map_or(("", Offset::default()), |set| (&set.header.objectalignment, set.header.tileoffset));
-        let anchor = self.anchor(alignment);
-        let top_left =
-            Vec2::new((offset.x / own.x - anchor.x) * size.x, (offset.y / own.y - anchor.y) * size.y);
+        let anchor = self.anchor(set.map_or("", |set| &set.header.objectalignment));
+        let (within, drawn) = drawn_in(size, own, gid, set);
+        let top_left = Vec2::new(within.x - anchor.x * size.x, within.y - anchor.y * size.y);
         let placing =
             self.placing(Vec2::new(object.x, object.y), item.field(|object| object.rotation).unwrap_or(0.0));
         let place = Affine::IDENTITY.shifted(top_left).then(placing).then(outer);
         match set.filter(|_| only_shapes) {
-            Some(set) => collision_shapes(item, set, image(own, size, gid).then(place)),
-            None => vec![place.rectangle(size)],
+            Some(set) => collision_shapes(item, set, image(own, drawn, gid).then(place)),
+            None => vec![place.rectangle(drawn)],
         }
     }
 
@@ -226,6 +217,22 @@ fn image_size(item: &MapItem, set: &LoadedTileset) -> Vec2 {
         width.unwrap_or(set.header.tilewidth).max(1.0),
         height.unwrap_or(set.header.tileheight).max(1.0),
     )
+}
+
+/// Returns the top left corner and the size of a tile's image of size `own`, when Tiled draws it in a box of `size` at zero.
+fn drawn_in(size: Vec2, own: Vec2, gid: u32, set: Option<&LoadedTileset>) -> (Vec2, Vec2) {
+    let (offset, fill) =
+        set.map_or((Offset::default(), ""), |set| (set.header.tileoffset, &set.header.fillmode));
+    let least = (size.x / own.x).min(size.y / own.y);
+    let drawn = if fill == "preserve-aspect-fit" { Vec2::new(own.x * least, own.y * least) } else { size };
+    // A diagonal flip turns the image about its middle, and then brings the turned box back to the bottom left corner.
+    let (turned, shift) =
+        if gid >> 29 & 1 == 1 { (drawn.transposed(), (size.y - size.x) / 2.0) } else { (drawn, 0.0) };
+    let corner = Vec2::new(
+        (size.x - turned.x) / 2.0 + shift + offset.x / own.x * drawn.x,
+        (size.y - turned.y) / 2.0 + shift + offset.y / own.y * drawn.y,
+    );
+    (corner, turned)
 }
 
 /// Returns the transform from the pixels of a tile's image, of size `own`, to a box of `size` at zero. It applies
@@ -258,7 +265,10 @@ fn collision_shapes(item: &MapItem, set: &LoadedTileset, place: Affine) -> Vec<G
     let place = Affine::IDENTITY.shifted(origin).then(place);
     item.shapes()
         .iter()
-        .filter(|shape| !is_a_sensor(shape))
-        .filter_map(|shape| editor.outline([Some(shape), None], place))
+        .map(|shape| {
+            [Some(shape), shape.template.as_ref().and_then(|reference| set.shape_templates.get(reference))]
+        })
+        .filter(|shapes| !shapes.iter().flatten().any(|shape| is_a_sensor(shape)))
+        .filter_map(|shapes| editor.outline(shapes, place))
         .collect()
 }

@@ -10,6 +10,7 @@ use crate::error::quoted;
 use crate::import::common::parse_error::ParseError;
 use crate::import::common::text::{decode, line_at};
 use crate::limits::Limits;
+use crate::proto::numbers::Number;
 
 /// Elements may nest this deep. There is a limit because the parser takes a stack frame for each open element.
 const DEEPEST: usize = 64;
@@ -118,11 +119,19 @@ fn child<'a, 'i>(node: Node<'a, 'i>, name: &'static str) -> Option<Node<'a, 'i>>
 }
 
 fn properties(node: Node) -> Properties {
+    let name = |node: Node| text(node, "name").unwrap_or_default();
+    let value = |node: Node| {
+        node.attribute("value")
+            .or(node.text().filter(|_| node.first_element_child().is_none()))
+            .unwrap_or_default()
+            .to_owned()
+    };
     let property = |node: Node| {
-        let value = node.attribute("value").or(node.text().filter(|_| node.first_element_child().is_none()));
+        let members = node.descendants().skip(1).filter(|member| member.has_tag_name("property"));
         Property {
-            name: text(node, "name").unwrap_or_default(),
-            value: Text(value.unwrap_or_default().to_owned()),
+            name: name(node),
+            value: Text(value(node), members.map(|member| (name(member), value(member))).collect()),
+            propertytype: text(node, "propertytype").unwrap_or_default(),
         }
     };
     Either::List(
@@ -160,6 +169,8 @@ fn layer(node: Node) -> Result<Layer, ParseError> {
         class: text(node, "class"),
         offsetx: or_zero(node, "offsetx")?,
         offsety: or_zero(node, "offsety")?,
+        parallaxx: number(node, "parallaxx")?,
+        parallaxy: number(node, "parallaxy")?,
         properties: properties(node),
         width: or_zero(node, "width")?,
         height: or_zero(node, "height")?,
@@ -180,7 +191,7 @@ fn chunk(node: Node) -> Result<Chunk, ParseError> {
 fn data(node: Node) -> Result<Data, ParseError> {
     match child(node, "tile") {
         Some(_) => children(node, "tile")
-            .map(|tile| or_zero(tile, "gid"))
+            .map(|tile| or_zero(tile, "gid").map(Number))
             .collect::<Result<_, _>>()
             .map(Either::List),
         None => {
@@ -235,6 +246,8 @@ pub fn tileset(node: Node) -> Result<Tileset, ParseError> {
         source: text(node, "source"),
         tilewidth: or_zero(node, "tilewidth")?,
         tileheight: or_zero(node, "tileheight")?,
+        tilecount: number(node, "tilecount")?,
+        fillmode: text(node, "fillmode").unwrap_or_default(),
         tileoffset: child(node, "tileoffset").map(offset).transpose()?.unwrap_or_default(),
         objectalignment: text(node, "objectalignment").unwrap_or_default(),
         tilerendersize: text(node, "tilerendersize").unwrap_or_default(),
