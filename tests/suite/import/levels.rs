@@ -69,7 +69,7 @@ fn an_ldtk_project_in_doubt_lists_its_values() {
         &[r#"level "Hall": layer "Collisions": it has 3 values"#],
     );
     assert_mentions(
-        hall(&KEEP.replace("24", "\"24\""), json!([])).err().unwrap(),
+        hall(&KEEP.replace("24", "24.5"), json!([])).err().unwrap(),
         &["keep.ldtk:10: levels[0].pxWid"],
     );
 }
@@ -205,9 +205,9 @@ fn a_folder_serves_its_levels_and_passes_over_the_rest() {
     write("Cargo.toml", "[package]\nname = 'game'");
     write("tsconfig.json", "// not JSON\n{}");
     std::fs::rename(folder.path().join("art"), folder.path().join("Art")).unwrap();
-    assert_eq!(names().unwrap(), ["cave", "keep/Hall", "keep/Cellar", "porch", "town"]);
+    assert_eq!(names().unwrap(), ["bridge", "cave", "keep/Hall", "keep/Cellar", "porch", "town"]);
     write("zone.json", r#"{"variants": {"default": {"source": {"file": "cave.json"}}}}"#);
-    assert_eq!(names().unwrap()[..2], ["zone", "keep/Hall"]);
+    assert_eq!(names().unwrap()[..2], ["zone", "bridge"]);
     std::fs::copy(folder.path().join("porch.png"), folder.path().join("town.png")).unwrap();
     assert_mentions(names().unwrap_err(), &["town.tmx", "town.png also has a scene"]);
     write("zone.json", r#"{"variants": {"#);
@@ -234,7 +234,7 @@ mod command {
                 "an island of 1 at 40,8",
                 "by convention",
                 "hero.png, which",
-                "5 scenes, 0 warnings",
+                "6 scenes, 0 warnings",
             ],
         );
         assert_mentions(check("--max-islands 1", 1), &["in 2 islands"]);
