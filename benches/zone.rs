@@ -123,15 +123,9 @@ fn main() -> Result<()> {
     let with_every_state = || navigator(&ZONE.scene()).and_then(|ours| first_queries(&ours).map(|_| ours));
     // A first run leaves this thread's search memory in place, which belongs to no scene.
     let all = on_one_core(|| with_every_state().and_then(|_| build(with_every_state)))?.1.bytes as f64 / 1e6;
-    // With one cell and no profile, next to nothing is kept but the scene's own triangles.
-    let bare =
-        || navigator(&Scene { cell_size: Some(ZONE.side), profiles: Default::default(), ..ZONE.scene() });
-    let own = on_one_core(|| build(bare))?.1.bytes as f64 / 1e6;
-    let (kept, theirs) = (all - own, detour.bytes as f64 / 1e6);
-    println!(
-        "Memory kept after every set of flags, MB: {kept:.1}, and {own:.1} for the scene itself; Detour {theirs:.1}"
-    );
-    hold(kept <= 40.0, "it keeps 40 MB at most");
+    let theirs = detour.bytes as f64 / 1e6;
+    println!("Memory kept after every set of flags, with the scene itself, MB: {all:.1}; Detour {theirs:.1}");
+    hold(all <= 40.0, "it keeps 40 MB at most");
 
     let firsts = first_queries(&ours)?;
     let (median, worst) = (percentile(firsts.clone(), 50), percentile(firsts, 100));

@@ -223,5 +223,5 @@ impl ObstacleLists {
 fn mask_of(cells: CellBox) -> u64 {
     let row = (1_u64 << cells.columns().len()) - 1;
     let rows = u64::MAX >> (64 - 8 * cells.rows().len());
-    (row * 0x0101_0101_0101_0101 & rows) << index_in_chunk(cells.low)
+    ((row * 0x0101_0101_0101_0101) & rows) << index_in_chunk(cells.low)
 }

@@ -48,16 +48,16 @@ async fn a_reader_that_stalls_loses_its_answer() {
         let (response, mut body) = open_call(&server.address, "footpath.v1.SceneService/GetScene", &[]).await;
         body.send_data(envelope(&GetSceneRequest { scene: SCENE.into() }.encode_to_vec()).into(), true)
             .unwrap();
-        response
+        (response, body)
     };
-    let mut unread = ask().await.await.unwrap().into_body();
+    let mut unread = ask().await.0.await.unwrap().into_body();
     tokio::time::sleep(Duration::from_secs(1)).await;
     let mut ending = None;
     while let Some(data) = unread.data().await.filter(|_| ending.is_none()) {
         ending = data.map(|data| unread.flow_control().release_capacity(data.len())).err();
     }
     assert!(ending.is_some_and(|error| error.is_reset()));
-    assert_eq!(status_of(ask().await).await.code(), Code::Ok);
+    assert_eq!(status_of(ask().await.0).await.code(), Code::Ok);
 }
 
 #[test]

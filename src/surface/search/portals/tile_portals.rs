@@ -108,12 +108,15 @@ pub fn link_weight(tile: &Tile, [from, to]: [LocalId; 2], rules: &Rules) -> Weig
     weight_of(links.map(|link| tile_link_cost(rules, link.kind, ends)).min().unwrap_or(Cost::MAX)).max(1.0)
 }
 
+/// The terrain and the nodes of a tile of open ground, which decide its portals.
+type OpenGround = (Terrain, Vec<TileNode>);
+
 /// Finds the portals of the tiles of one compile.
 pub struct PortalSolver<'a> {
     rules: &'a Rules,
     half_steps: HalfSteps,
-    /// Tiles of open ground share their portals, which are found here by their terrain and nodes.
-    shared: Mutex<HashMap<(Terrain, Vec<TileNode>), Arc<TilePortals>>>,
+    /// Tiles of open ground share their portals.
+    shared: Mutex<HashMap<OpenGround, Arc<TilePortals>>>,
 }
 
 impl<'a> PortalSolver<'a> {
