@@ -13,8 +13,17 @@ const FILES: [&str; 3] =
     ["footpath/v1/scene.proto", "footpath/v1/navigation_service.proto", "footpath/v1/scene_service.proto"];
 
 /// Messages that only the server builds, besides those whose name ends in `Response`.
-const RESPONSE_PARTS: [&str; 7] =
-    ["Answer", "CellWindow", "Failure", "Floors", "GridSummary", "SceneInfo", "WalkBox"];
+const RESPONSE_PARTS: [&str; 9] = [
+    "Answer",
+    "CellWindow",
+    "CostField",
+    "Failure",
+    "Floors",
+    "GridSummary",
+    "Probe",
+    "SceneInfo",
+    "WalkBox",
+];
 
 /// The inspector's files are served if they have one of these extensions. The others are for type checking.
 const CONTENT_TYPES: [(&str, &str); 4] = [

@@ -4,11 +4,10 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use footpath::proto::{CheckPathRequest, Movement, Outcome, RouteRequest, RouteResponse, Search};
 use support::{
-    Detour, Map, RADIUS, Timing, build, geometric_mean, named_maps_or, navigator, percentile, race,
-    write_chart,
+    Detour, GAME_MAPS, Map, RADIUS, Timing, build, geometric_mean, named_maps_or, navigator, percentile,
+    race, write_chart,
 };
 
-const GAME_MAPS: [&str; 5] = ["den520d", "brc202d", "AR0011SR", "Aurora", "Berlin_0_1024"];
 const LINKS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]

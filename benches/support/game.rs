@@ -8,6 +8,8 @@ use footpath::proto::{
 
 use crate::map::{Cell, Map, centre, navigator};
 
+/// These maps are from games, or of a city.
+pub const GAME_MAPS: [&str; 5] = ["den520d", "brc202d", "AR0011SR", "Aurora", "Berlin_0_1024"];
 /// The cost factors of the terrains, each of which is named by its own digit.
 pub const FACTORS: [u8; 4] = [1, 2, 3, 5];
 /// A character's radius, in cells.

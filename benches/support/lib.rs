@@ -19,7 +19,7 @@ pub use chart::write_chart;
 #[cfg(feature = "detour")]
 pub use detour::{Agent, Detour};
 pub use floor_graph::FloorGraph;
-pub use game::{DOORS, FACTORS, RADIUS, UNITS, door};
+pub use game::{DOORS, FACTORS, GAME_MAPS, RADIUS, UNITS, door};
 pub use map::{Cell, Map, centre, chosen_maps, named_maps_or, navigator, test_data};
 pub use plain_astar::{STRAIGHT, plain_astar};
 pub use timing::{Contender, Timing, geometric_mean, judge, percentile, race};

@@ -7,6 +7,7 @@
 //!    over cells needs, and [`links`] picks the links that the profile may use.
 //! 2. It lays a match's flags and obstacles over that, and hands the query a [`Backend`].
 //! 3. The query asks that for legal points and straight walks, or for a [`Reachable`] from a start, and then for a [`Path`].
+//!    One with many ends asks for a [`flood`], prunes by [`lower_bound`]s, and draws its points by [`random`].
 //! 4. `GetGrid` asks for a [`picture`] and a [`Summary`], to which [`link_warnings`] adds.
 //!
 //! [`thread_scratch`] and [`cpu_dispatch`] keep the hot loops free of allocation and on wide instructions.
@@ -15,9 +16,12 @@
 //! cells return a cell centre. A method that takes a [`Watchdog`] fails only if that stops it.
 
 pub mod cpu_dispatch;
+pub mod flood;
 pub mod link_warnings;
 pub mod links;
+pub mod lower_bound;
 pub mod picture;
+pub mod random;
 pub mod rules;
 pub mod terrain;
 pub mod thread_scratch;
@@ -26,6 +30,9 @@ use crate::geom::{Vec2, Vec3};
 use crate::scene::{Fall, Link};
 use crate::search::Ending;
 use crate::watchdog::{Interrupted, Watchdog};
+use flood::goals::{Choice, GoalsRequest};
+use flood::{Flood, FloodRequest, Sampling, Scattered};
+use lower_bound::LowerBounds;
 use picture::{Framing, Picture};
 
 /// A computed point is set this far from a wall, in cells.
@@ -33,6 +40,9 @@ pub const STAND_OFF: f64 = 0.01;
 /// A move that glances off a wall is taken back along its own line to get [`STAND_OFF`] clear, but by no more than
 /// this many cells.
 pub const LONGEST_RETREAT: f64 = 0.05;
+
+/// On ground with cells, the end of a link is joined to a node that is at most this many cells away.
+pub const LINK_LEEWAY: f64 = 4.0;
 
 /// A point with as many dimensions as its back end has.
 pub trait Position: Copy + From<Vec3> + Into<Vec3> {
@@ -59,6 +69,9 @@ pub trait Backend {
     /// A place is a legal point together with what the back end needs to start a search there.
     type Place: Located<Point = Self::Point>;
     type Reach<'a>: Reachable<Self::Place>
+    where
+        Self: 'a;
+    type Flood<'a>: Flood<Self::Place>
     where
         Self: 'a;
 
@@ -149,6 +162,25 @@ pub trait Backend {
     fn is_within(&self, place: Self::Place, middle: Self::Point, distance: f64) -> bool;
     /// Returns the ground that can be reached from a start. It works out no more than it is asked.
     fn reach(&self, start: Self::Place, watchdog: &mut Watchdog) -> Result<Self::Reach<'_>, Interrupted>;
+    /// Returns the costs from or toward some sources. It works out no more than it is asked.
+    fn flood<'a>(
+        &'a self,
+        request: FloodRequest<'a, Self::Place>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self::Flood<'a>, Interrupted>;
+    /// Returns a list of places that are spread evenly over all the ground.
+    fn scatter(
+        &self,
+        sampling: Sampling,
+        watchdog: &mut Watchdog,
+    ) -> Result<Scattered<'_, Self::Place>, Interrupted>;
+    /// Returns the lower bounds on the costs between [`Self::node_position`]s in this match.
+    fn lower_bounds(&self) -> LowerBounds;
+    /// Returns where the cost of a route from or to a place is measured, as seen from above.
+    fn node_position(&self, place: Self::Place) -> Vec2;
+    /// Returns how many expansions of [`Reachable::with_path_to_any`] take about as long as a route to one goal. It is
+    /// `u32::MAX` if such a route has no quicker search.
+    fn expansions_per_route(&self) -> u32;
 
     /// Returns whether each flag is set in this match, by the flag's number in the walk area.
     fn flags(&self) -> &[bool];
@@ -176,6 +208,15 @@ pub trait Reachable<Place: Located> {
         watchdog: &mut Watchdog,
         read: impl FnOnce(Path<Place::Point>) -> T,
     ) -> Result<T, Interrupted>;
+    /// Searches once for the cheapest path to any of many goals, and hands it to `read` with that goal's index.
+    fn with_path_to_any<T>(
+        &self,
+        _: &GoalsRequest<Place>,
+        _: &mut Watchdog,
+        _read: impl FnOnce(usize, Path<Place::Point>) -> T,
+    ) -> Result<Choice<T>, Interrupted> {
+        Ok(Choice::Undecided)
+    }
 }
 
 /// Where a path is to end, and how it is to be searched for and smoothed.

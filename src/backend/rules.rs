@@ -1,5 +1,6 @@
 //! A profile as a search over cells needs it: what each step costs, and which moves there are.
 
+use super::lower_bound::Metric;
 use super::terrain::TerrainRules;
 use crate::geom::Cell;
 use crate::scene::{Area, Jump, Profile, WALL};
@@ -55,6 +56,15 @@ impl Rules {
     #[inline]
     pub fn suit_jump_points(&self) -> bool {
         self.uniform_factor.is_some() && self.jump.is_none() && !self.four_way
+    }
+
+    /// Returns what crossing open ground costs at the least.
+    #[inline]
+    pub fn metric(&self) -> Metric {
+        Metric {
+            factor: self.cheapest_factor,
+            diagonal: Some(if self.four_way { 2.0 } else { self.diagonal_cost }),
+        }
     }
 
     /// Whether queries need to know more of a cell than that it is open.

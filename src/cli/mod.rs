@@ -3,7 +3,7 @@
 //! [`run`] parses the arguments, and hands them to one command:
 //!
 //! - `serve` runs the server.
-//! - `queries` (route, nearest and drop) and `render` ask about one scene, which `scene_args` finds in a file
+//! - `queries` (route, nearest and drop), `floods` (flood and pick) and `render` ask about one scene, which `scene_args` finds in a file
 //!   or on a server.
 //! - `check` compiles files in process.
 //! - `manage` (push, list and delete) and `pull` work on a running server.
@@ -14,6 +14,7 @@
 //! clap turns a doc comment on an argument, or on a struct of arguments, into the text of `--help`.
 
 mod check;
+mod floods;
 mod limits;
 mod manage;
 mod points;
@@ -38,6 +39,8 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath nearest --server 127.0.0.1:50051 playground -20,380
   footpath drop scenes/pool.toml 600,100 --variant poolside --json
+  footpath flood scenes/playground.toml 150,400 --max-cost 30
+  footpath pick scenes/playground.toml --count 5 --spacing 100
   footpath render scenes/island.toml --output island.png
   footpath check levels
   footpath push town.toml
@@ -58,6 +61,8 @@ enum Command {
     Route(queries::Route),
     Nearest(queries::Nearest),
     Drop(queries::Drop),
+    Flood(floods::Flood),
+    Pick(floods::Pick),
     Render(render::Render),
     Check(check::Check),
     Push(manage::Push),
@@ -74,6 +79,8 @@ pub fn run() -> ExitCode {
         Command::Route(command) => command.run(),
         Command::Nearest(command) => command.run(),
         Command::Drop(command) => command.run(),
+        Command::Flood(command) => command.run(),
+        Command::Pick(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Push(command) => command.run(),

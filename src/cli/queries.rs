@@ -41,6 +41,14 @@ pub struct Route {
     #[arg(value_parser = point, allow_hyphen_values = true)]
     goal: PointArg,
 
+    /// Another goal, of which the route takes the cheapest to reach; repeat it for more
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
+    or_to: Vec<PointArg>,
+
+    /// Give no route if the cheapest costs more than this
+    #[arg(long, value_name = "COST", value_parser = distance, allow_negative_numbers = true)]
+    max_cost: Option<f64>,
+
     /// After reaching a snapped goal, hop to the goal itself
     #[arg(long)]
     exact_goal: bool,
@@ -136,14 +144,18 @@ pub struct Drop {
 }
 
 #[derive(clap::Args)]
-struct Output {
+pub struct Output {
     /// Print the response as JSON, zero values included
     #[arg(long)]
     json: bool,
 }
 
 impl Output {
-    fn show<A: serde::Serialize>(&self, answer: &A, as_text: impl Fn(&A) -> String) -> anyhow::Result<()> {
+    pub fn show<A: serde::Serialize>(
+        &self,
+        answer: &A,
+        as_text: impl Fn(&A) -> String,
+    ) -> anyhow::Result<()> {
         Ok(print(&if self.json { serde_json::to_string_pretty(answer)? } else { as_text(answer) })?)
     }
 }
@@ -156,13 +168,16 @@ impl Route {
             Some(Smoothing::None) => proto::Smoothing::None,
             Some(Smoothing::LineOfSight) => proto::Smoothing::LineOfSight,
         };
+        let goals = [&[self.goal], &self.or_to[..]].concat();
         let request = |scene| RouteRequest {
             scene,
             variant: self.scene_args.variant.clone(),
             profile: self.scene_args.profile.clone(),
             world: self.scene_args.world(),
             start: Some(self.start.point),
-            goal: Some(self.goal.point),
+            goal: self.or_to.is_empty().then_some(self.goal.point),
+            goals: goals.iter().filter(|_| !self.or_to.is_empty()).map(|typed| typed.point).collect(),
+            max_cost: self.max_cost,
             exact_goal: self.exact_goal,
             smoothing: smoothing.into(),
             require_complete: self.require_complete,
@@ -173,8 +188,8 @@ impl Route {
             stop_within: self.stop_within.unwrap_or(0.0),
             ..Default::default()
         };
-        let is_3d = are_3d([self.start, self.goal])?;
-        let answer = self.scene_args.ask(is_3d, request, Navigator::route)?;
+        let is_3d = are_3d(goals.iter().copied().chain([self.start]))?;
+        let answer = self.scene_args.ask(Some(is_3d), request, Navigator::route)?;
         self.output.show(&answer, |answer| report::route(answer, is_3d))
     }
 }
@@ -192,7 +207,7 @@ impl Nearest {
             ..Default::default()
         };
         let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
-        let answer = self.scene_args.ask(is_3d, request, Navigator::nearest_legal)?;
+        let answer = self.scene_args.ask(Some(is_3d), request, Navigator::nearest_legal)?;
         self.output.show(&answer, |answer| report::nearest(answer, is_3d))
     }
 }
@@ -209,12 +224,12 @@ impl Drop {
             ..Default::default()
         };
         let is_3d = are_3d([self.point].into_iter().chain(self.reachable_from))?;
-        let answer = self.scene_args.ask(is_3d, request, Navigator::drop_target)?;
+        let answer = self.scene_args.ask(Some(is_3d), request, Navigator::drop_target)?;
         self.output.show(&answer, |answer| report::drop(answer, is_3d))
     }
 }
 
-fn distance(text: &str) -> Result<f64, &'static str> {
+pub fn distance(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|distance| (0.0..f64::INFINITY).contains(distance))

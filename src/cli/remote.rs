@@ -40,6 +40,8 @@ calls! {
     "NavigationService/Route": RouteRequest -> RouteResponse,
     "NavigationService/NearestLegal": NearestLegalRequest -> NearestLegalResponse,
     "NavigationService/DropTarget": DropTargetRequest -> DropTargetResponse,
+    "NavigationService/Flood": FloodRequest -> FloodResponse,
+    "NavigationService/PickPoints": PickPointsRequest -> PickPointsResponse,
     "SceneService/GetGrid": GetGridRequest -> GetGridResponse,
     "SceneService/GetScene": GetSceneRequest -> GetSceneResponse,
     "SceneService/ListScenes": ListScenesRequest -> ListScenesResponse,

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::proto::{
-    DropTargetResponse, GridSummary, Movement, NearestLegalResponse, Outcome, Point, RouteResponse, SceneInfo,
+    CostField, DropTargetResponse, FloodResponse, GridSummary, Movement, NearestLegalResponse, Outcome,
+    PickPointsResponse, Point, Probe, RouteResponse, SceneInfo, Waypoint,
 };
 
 pub fn scene(heading: &str, variants: &BTreeMap<String, GridSummary>) -> String {
@@ -39,28 +40,80 @@ pub fn route(route: &RouteResponse, is_3d: bool) -> String {
         Outcome::Complete => "complete",
         Outcome::Partial => "partial (the goal is cut off)",
         Outcome::BudgetExhausted => "budget exhausted",
-        Outcome::Unreachable => "unreachable (the goal is cut off, or an end is past --max-snap)",
+        Outcome::Unreachable => {
+            "unreachable (the goal is cut off, costs more than --max-cost, or an end is past --max-snap)"
+        }
         other => other.as_str_name(),
     };
     let waypoints = counted(route.waypoints.len(), "waypoint");
     let mut lines =
         vec![format!("{outcome}: {waypoints}, length {}, cost {}", number(route.length), number(route.cost))];
-    for waypoint in &route.waypoints {
-        let how = match waypoint.movement() {
-            Movement::Jump => " (jump)".to_owned(),
-            Movement::Slide => " (slide)".to_owned(),
-            Movement::Link => format!(" (link {:?})", waypoint.link),
-            Movement::Exempt => " (exempt hop)".to_owned(),
-            _ => String::new(),
-        };
-        lines.push(format!("  {}{how}", point(Some(waypoint.point()), is_3d)));
-    }
+    lines.extend(route.waypoints.iter().map(|own| waypoint(own, is_3d)));
+    lines.extend(route.goal_index.map(|index| format!("The route is for goal {index}, counted from 0.")));
     let notes = [
         (route.start_snapped, "The start is not on legal ground."),
         (route.goal_snapped, "The goal is not on legal ground."),
         (route.truncated, "The route is truncated; ask again from its last waypoint."),
     ];
     lines.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()));
+    lines.join("\n")
+}
+
+fn waypoint(waypoint: &Waypoint, is_3d: bool) -> String {
+    let how = match waypoint.movement() {
+        Movement::Jump => " (jump)".to_owned(),
+        Movement::Slide => " (slide)".to_owned(),
+        Movement::Link => format!(" (link {:?})", waypoint.link),
+        Movement::Exempt => " (exempt hop)".to_owned(),
+        _ => String::new(),
+    };
+    format!("  {}{how}", point(Some(waypoint.point()), is_3d))
+}
+
+pub fn flood(flood: &FloodResponse, probes: &[Point], is_3d: bool) -> String {
+    let mut lines = Vec::from_iter(flood.cells.as_ref().map(field));
+    for (&asked, Probe { reached, cost, source, waypoints, .. }) in probes.iter().zip(&flood.probes) {
+        let how = if *reached {
+            format!("cost {}, source {source}", number(*cost))
+        } else {
+            "not reached".to_owned()
+        };
+        lines.push(format!("{}: {how}", point(Some(asked), is_3d)));
+        lines.extend(waypoints.iter().map(|own| waypoint(own, is_3d)));
+    }
+    lines.join("\n")
+}
+
+/// Formats a cost field, with a table of its costs if it is flat and fits a terminal.
+fn field(field: &CostField) -> String {
+    const WIDEST_TABLE: u32 = 20;
+    let CostField { column, row, columns, rows, costs, counts, .. } = field;
+    let reached = counted(
+        costs.iter().filter(|&&cost| cost >= 0.0).count(),
+        if counts.is_empty() { "cell" } else { "floor" },
+    );
+    let most = number(costs.iter().copied().fold(0.0, f32::max).into());
+    let mut text = format!(
+        "{reached} reached, at a cost of up to {most}, in {columns} x {rows} cells from column {column}, row {row}"
+    );
+    if counts.is_empty() && (1..=WIDEST_TABLE).contains(columns.max(rows)) {
+        let entries = Vec::from_iter(
+            costs.iter().map(|&cost| if cost < 0.0 { ".".to_owned() } else { number(cost.into()) }),
+        );
+        let width = entries.iter().map(String::len).max().unwrap_or(0) + 2;
+        for row in entries.chunks(*columns as usize) {
+            text.push('\n');
+            text.extend(row.iter().map(|entry| format!("{entry:>width$}")));
+        }
+    }
+    text
+}
+
+pub fn picks(picked: &PickPointsResponse, count: u32, is_3d: bool) -> String {
+    let mut lines = Vec::from_iter(picked.points.iter().map(|&own| point(Some(own), is_3d)));
+    if lines.len() < count as usize {
+        lines.push(format!("There is room for {}.", counted(lines.len(), "point")));
+    }
     lines.join("\n")
 }
 

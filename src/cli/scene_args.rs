@@ -55,14 +55,14 @@ impl SceneArgs {
     }
 
     /// Asks one query. `request` builds it from the scene's name, and `local` answers it if the scene is a
-    /// file. `is_3d` says whether the points were typed with three coordinates.
+    /// file. `is_3d` says whether the points were typed with three coordinates, if any were typed.
     pub fn ask<Q: Call>(
         &self,
-        is_3d: bool,
+        is_3d: Option<bool>,
         request: impl FnOnce(String) -> Q,
         local: impl FnOnce(&Navigator, &Q) -> Result<Q::Response, Error>,
     ) -> anyhow::Result<Q::Response> {
-        match self.open(Some(is_3d), None)? {
+        match self.open(is_3d, None)? {
             SceneLocation::File(navigator, name) => Ok(local(&navigator, &request(name))?),
             SceneLocation::Server(mut connection, name) => connection.call(&request(name)),
         }

@@ -1,11 +1,19 @@
 //! Implements the back ends' traits for a grid, mostly by calling the methods of [`Ground`] and [`Reach`].
 
 use super::ground::{Ground, Place};
+use super::narrow::spot::Spot;
 use super::search::goal::Goal;
+use super::search::node_graph::GridGraph;
 use super::search::reach::Reach;
+use crate::backend::flood::goals::{self, Choice, GoalsRequest};
+use crate::backend::flood::nodes::NodeFlood;
+use crate::backend::flood::{FloodRequest, Sampling, Scattered};
+use crate::backend::lower_bound::LowerBounds;
 use crate::backend::picture::{Framing, Picture};
-use crate::backend::{Backend, Deflection, Located, Path, PathRequest, Reachable, Summary, Sweep};
-use crate::geom::Vec2;
+use crate::backend::{
+    Backend, Deflection, LINK_LEEWAY, Located, Path, PathRequest, Reachable, Summary, Sweep,
+};
+use crate::geom::{Cell, Vec2};
 use crate::scene::{Fall, Link};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -23,6 +31,10 @@ impl Backend for Ground<'_> {
     type Place = Place;
     type Reach<'a>
         = Reach<'a>
+    where
+        Self: 'a;
+    type Flood<'a>
+        = NodeFlood<'a, GridGraph<'a>>
     where
         Self: 'a;
 
@@ -87,6 +99,45 @@ impl Backend for Ground<'_> {
         Reach::new(self, start, watchdog)
     }
 
+    fn flood<'a>(
+        &'a self,
+        request: FloodRequest<'a, Place>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self::Flood<'a>, Interrupted> {
+        Ok(NodeFlood::new(GridGraph::new(self, request.toward_sources, watchdog)?, request))
+    }
+
+    fn scatter(&self, _: Sampling, _: &mut Watchdog) -> Result<Scattered<'_, Place>, Interrupted> {
+        let columns = self.frame.columns as usize;
+        Ok((
+            self.frame.cell_count(),
+            Box::new(move |index: usize| {
+                let cell = Cell::new((index % columns) as i32, (index / columns) as i32);
+                self.open.is_open(cell).then(|| self.place_at(Spot::centre_of(cell)))
+            }),
+        ))
+    }
+
+    fn lower_bounds(&self) -> LowerBounds {
+        LowerBounds::new(
+            self.rules.metric(),
+            (self.links(), self.flags()),
+            LINK_LEEWAY * self.frame.cell_size,
+        )
+    }
+
+    fn node_position(&self, place: Place) -> Vec2 {
+        self.frame.in_world(place.spot.position())
+    }
+
+    fn expansions_per_route(&self) -> u32 {
+        match self.grid.portals {
+            _ if self.rules.suit_jump_points() && !self.changes.has_costs => 16,
+            Some(_) => 128,
+            None => u32::MAX,
+        }
+    }
+
     fn flags(&self) -> &[bool] {
         &self.world.flags
     }
@@ -126,5 +177,14 @@ impl Reachable<Place> for Reach<'_> {
         read: impl FnOnce(Path) -> T,
     ) -> Result<T, Interrupted> {
         Reach::with_path(self, request, watchdog, read)
+    }
+
+    fn with_path_to_any<T>(
+        &self,
+        request: &GoalsRequest<Place>,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(usize, Path) -> T,
+    ) -> Result<Choice<T>, Interrupted> {
+        goals::search(&GridGraph::new(self.ground, false, watchdog)?, self.start, request, watchdog, read)
     }
 }

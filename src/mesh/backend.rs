@@ -1,9 +1,14 @@
 //! Implements [`Backend`] and [`Reachable`], the questions that every back end answers, for walk boxes.
 
+use super::flood::RouteFlood;
 use super::ground::{Ground, Place};
+use super::scatter::Scatter;
 use super::search::problem::Problem;
 use super::search::reach::Reach;
 use super::search::{polyanya, weighted};
+use super::snap::FARTHEST_FOR_MARGIN;
+use crate::backend::flood::{FloodRequest, Sampling, Scattered};
+use crate::backend::lower_bound::{LowerBounds, Metric};
 use crate::backend::picture::{Framing, Picture};
 use crate::backend::{Backend, Path, PathRequest, Reachable, Summary, Sweep};
 use crate::geom::Vec2;
@@ -21,6 +26,10 @@ impl Backend for Ground<'_> {
     type Place = Place;
     type Reach<'a>
         = Reach<'a>
+    where
+        Self: 'a;
+    type Flood<'a>
+        = RouteFlood<'a>
     where
         Self: 'a;
 
@@ -90,6 +99,41 @@ impl Backend for Ground<'_> {
 
     fn reach(&self, start: Place, watchdog: &mut Watchdog) -> Result<Reach<'_>, Interrupted> {
         Reach::new(self, start, watchdog)
+    }
+
+    fn flood<'a>(
+        &'a self,
+        request: FloodRequest<'a, Place>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self::Flood<'a>, Interrupted> {
+        RouteFlood::new(self, request, watchdog)
+    }
+
+    fn scatter(
+        &self,
+        sampling: Sampling,
+        watchdog: &mut Watchdog,
+    ) -> Result<Scattered<'_, Place>, Interrupted> {
+        let scatter = Scatter::new(self, (None, &|_| true), sampling, watchdog)?;
+        Ok((scatter.len, Box::new(move |index: usize| scatter.get(self, index))))
+    }
+
+    fn lower_bounds(&self) -> LowerBounds {
+        let (metric, lattice) =
+            (Metric { factor: self.mesh.least_factor, diagonal: None }, &self.mesh.lattice);
+        LowerBounds::new(
+            metric,
+            (self.links(), self.flags),
+            FARTHEST_FOR_MARGIN * lattice.clearance / lattice.scale,
+        )
+    }
+
+    fn node_position(&self, place: Place) -> Vec2 {
+        place.point
+    }
+
+    fn expansions_per_route(&self) -> u32 {
+        0
     }
 
     fn flags(&self) -> &[bool] {

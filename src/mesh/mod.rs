@@ -17,15 +17,18 @@
 //! 5. [`search`] finds a path: the shortest by Polyanya (Cui, Harabor and Grastien, 2017) if all the ground
 //!    costs the same, and otherwise one that is near the cheapest by A*.
 //! 6. [`path`] turns that path into waypoints that keep clear of the walls.
+//! 7. [`flood`] answers for many places with such paths, and [`scatter`] draws random points.
 
 mod backend;
 mod build;
+mod flood;
 mod ground;
 mod landmarks;
 mod links;
 mod navmesh;
 mod overlay;
 mod path;
+mod scatter;
 mod search;
 mod snap;
 #[cfg(test)]

@@ -26,7 +26,10 @@ use crate::error::Error;
 use crate::limits::Limits;
 use crate::proto::{BatchRequest, BatchResponse, CheckPathRequest, CheckPathResponse};
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, DropTargetRequest, DropTargetResponse};
-use crate::proto::{GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse};
+use crate::proto::{
+    FloodRequest, FloodResponse, GetGridRequest, GetGridResponse, GetSceneRequest, GetSceneResponse,
+    PickPointsRequest, PickPointsResponse,
+};
 use crate::proto::{ListScenesRequest, ListScenesResponse, NearestLegalRequest, NearestLegalResponse};
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, RaycastRequest, RaycastResponse};
 use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
@@ -102,6 +105,16 @@ impl Navigator {
 
     /// Tests whether a route can still be followed.
     pub fn check_path(&self, request: &CheckPathRequest) -> Result<CheckPathResponse, Error> {
+        self.query(request, &mut Watchdog::unlimited())
+    }
+
+    /// Finds the costs from or toward some sources, at many points or over all the cells.
+    pub fn flood(&self, request: &FloodRequest) -> Result<FloodResponse, Error> {
+        self.query(request, &mut Watchdog::unlimited())
+    }
+
+    /// Picks points to wander to, to spawn on or to flee to.
+    pub fn pick_points(&self, request: &PickPointsRequest) -> Result<PickPointsResponse, Error> {
         self.query(request, &mut Watchdog::unlimited())
     }
 

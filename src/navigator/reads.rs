@@ -37,9 +37,12 @@ impl Navigator {
             let world = World::new(address.world, selection.scene, selection.variant, &self.limits)?;
             let profile = selection.scene.profile(address.profile)?;
             if let Some(grid) = self.grid(&snapshot, selection, profile, &world, watchdog)? {
-                return grid
-                    .under(&world, &self.limits)
-                    .answer(request, &checked, selection, profile, watchdog);
+                return grid.answer(
+                    (request, &checked),
+                    (selection, profile),
+                    (&world, &self.limits),
+                    watchdog,
+                );
             }
         }
     }

@@ -64,7 +64,7 @@ macro_rules! floats {
     )*};
 }
 
-integers!(i32, u32);
+integers!(i32, u32, u64);
 floats!(f32, f64);
 
 struct NumberVisitor<T>(PhantomData<T>);

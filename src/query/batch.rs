@@ -21,6 +21,9 @@ const TIME_ALONE: Duration = Duration::from_micros(300);
 /// More routes than this seldom finish in the time that a call gets on an async thread, so none of them is tried there.
 const MOST_ROUTES_INLINE: usize = 64;
 
+/// So many cells of a cost field take about as much memory as a waypoint.
+const CELLS_PER_WAYPOINT: usize = 8;
+
 /// Batches may still borrow this many threads. With none left a batch works alone, so it never waits for another.
 static SPARE_THREADS: LazyLock<AtomicUsize> =
     LazyLock::new(|| (std::thread::available_parallelism().map_or(1, NonZero::get) - 1).into());
@@ -44,7 +47,7 @@ impl Drop for BorrowedThreads {
 /// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer.
 macro_rules! with_request {
     ($query:expr, |$request:ident, $answer:pat_param| $body:expr) => {
-        with_request!($query, $request, $answer, $body, Route NearestLegal DropTarget Raycast MoveAlong CheckPath)
+        with_request!($query, $request, $answer, $body, Route NearestLegal DropTarget Raycast MoveAlong CheckPath Flood PickPoints)
     };
     ($query:expr, $request:ident, $answer:pat_param, $body:expr, $($kind:ident)+) => {
         match $query {$(
@@ -168,10 +171,20 @@ impl Batch<'_> {
         {
             watchdog.spend(64)?;
             let result = with_request!(query, |request, answer| self.check(request).and_then(|checked| {
-                overlay.answer(request, &checked, self.selection, group.profile, watchdog).map(answer)
+                let (selection, profile) = (self.selection, group.profile);
+                match request.obstacles() {
+                    [] => overlay.answer(request, &checked, selection, profile, watchdog),
+                    _ => group.grid.answer(
+                        (request, &checked),
+                        (selection, profile),
+                        (self.world, self.limits),
+                        watchdog,
+                    ),
+                }
+                .map(answer)
             }));
-            if let Ok(answer::Answer::Route(route)) = &result {
-                self.count_waypoints(group, route.waypoints.len())?;
+            if let Ok(answer) = &result {
+                self.count_waypoints(group, size_in_waypoints(answer))?;
             }
             done.push(match result {
                 Ok(answer) => (index, Answer { answer: Some(answer) }),
@@ -205,7 +218,21 @@ impl Batch<'_> {
         }
         let fault =
             Field::top("queries").past_limit("the count of their waypoints", most, "max_batch_waypoints");
-        Err(fault.advise("set max_waypoints, or send smaller batches").into())
+        Err(fault.advise("set max_waypoints or max_cost, or send smaller batches").into())
+    }
+}
+
+/// Returns what an answer counts toward `max_batch_waypoints`.
+fn size_in_waypoints(answer: &answer::Answer) -> usize {
+    match answer {
+        answer::Answer::Route(route) => route.waypoints.len(),
+        answer::Answer::Flood(flood) => {
+            let cells = flood.cells.as_ref().map_or(0, |cells| cells.costs.len() + cells.counts.len());
+            cells / CELLS_PER_WAYPOINT
+                + flood.probes.iter().map(|probe| 1 + probe.waypoints.len()).sum::<usize>()
+        }
+        answer::Answer::PickPoints(picked) => picked.points.len(),
+        _ => 0,
     }
 }
 

@@ -87,6 +87,21 @@ impl Compiled {
         }
     }
 
+    /// Answers a query on an overlay of its own, which has its obstacles as well as the world's.
+    #[inline]
+    pub fn answer<Q: Query>(
+        &self,
+        (request, checked): (&Q, &Q::Checked),
+        (selection, profile): (Selection, &Profile),
+        (world, limits): (&World, &Limits),
+        watchdog: &mut Watchdog,
+    ) -> Result<Q::Response, Error> {
+        let own = request.obstacles();
+        let extended = (!own.is_empty()).then(|| world.with(own, selection.scene, limits)).transpose()?;
+        self.under(extended.as_ref().unwrap_or(world), limits)
+            .answer(request, checked, selection, profile, watchdog)
+    }
+
     /// Lays a match over the area. Nothing is drawn until a query needs it.
     #[inline]
     pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {

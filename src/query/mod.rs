@@ -9,13 +9,15 @@ mod batch;
 mod check_path;
 mod compiled;
 mod drop_target;
+mod flood;
 mod get_grid;
 mod moves;
 mod nearest_legal;
+mod pick_points;
 mod route;
 mod search_notes;
 
-use crate::backend::{Backend, Located, Position, Reachable};
+use crate::backend::{Backend, Located, Movement, Position, Reachable, Smoothing};
 use crate::error::Error;
 use crate::field::Field;
 use crate::geom::Vec3;
@@ -27,6 +29,9 @@ pub use batch::Batch;
 pub use compiled::Compiled;
 pub use get_grid::Figures;
 pub use route::MOST_VISITED;
+
+/// A request can list at most this many goals, sources, probes or threats, and ask for as many points.
+const MOST_POINTS: usize = 16_384;
 
 /// A request that is answered from one compiled walk area.
 pub trait Query {
@@ -41,6 +46,11 @@ pub trait Query {
 
     /// Returns the positions that cost more for this query alone.
     fn visited(_: &Self::Checked) -> &[Vec3] {
+        &[]
+    }
+
+    /// Returns the obstacles that this query alone has, besides the world's.
+    fn obstacles(&self) -> &[proto::Obstacle] {
         &[]
     }
 
@@ -110,6 +120,35 @@ impl<G: Backend> View<'_, G> {
         proto::Point { x, y, z }
     }
 
+    #[inline]
+    fn waypoint(&self, (point, movement): (G::Point, Movement)) -> proto::Waypoint {
+        let (movement, link) = match movement {
+            Movement::Walk => (proto::Movement::Walk, String::new()),
+            Movement::Slide => (proto::Movement::Slide, String::new()),
+            Movement::Jump => (proto::Movement::Jump, String::new()),
+            Movement::Link(link) => (proto::Movement::Link, self.ground.links()[link].name.clone()),
+        };
+        let proto::Point { x, y, z } = self.message(point);
+        proto::Waypoint { x, y, z, movement: movement.into(), link }
+    }
+
+    /// Returns a request's smoothing, or the profile's default.
+    #[inline]
+    fn smoothing(&self, asked: proto::Smoothing) -> Smoothing {
+        match asked {
+            proto::Smoothing::Unspecified if self.profile.four_way => Smoothing::None,
+            proto::Smoothing::Unspecified | proto::Smoothing::LineOfSight => Smoothing::LineOfSight,
+            proto::Smoothing::None => Smoothing::None,
+            proto::Smoothing::Taut => Smoothing::Taut,
+        }
+    }
+
+    /// Returns [`Self::start`] for each of some points in the scene's own axes.
+    fn starts(&self, points: &[Vec3], watchdog: &mut Watchdog) -> Result<Vec<G::Place>, Error> {
+        watchdog.spend(32 * points.len())?;
+        points.iter().map(|&point| self.start(self.point(point), watchdog)).collect()
+    }
+
     /// Returns the point itself if a route can start there. Otherwise it returns the nearest place, which is on the
     /// point's own side of any wall if only an obstacle or the radius is at fault.
     #[inline]
@@ -169,6 +208,26 @@ fn required_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> R
 
 fn optional_point(point: Option<proto::Point>, name: &str, limits: &Limits) -> Result<Option<Vec3>, Error> {
     point.map(|point| required_point(Some(point), name, limits)).transpose()
+}
+
+fn point_list(points: &[proto::Point], name: &str, limits: &Limits) -> Result<Vec<Vec3>, Error> {
+    let field = Field::top(name);
+    if points.len() > MOST_POINTS {
+        return Err(field
+            .invalid(format!("can have at most {MOST_POINTS} points, not {}", points.len()))
+            .into());
+    }
+    points
+        .iter()
+        .enumerate()
+        .map(|(index, point)| Ok(values::point(point, &field.item(index), limits)?))
+        .collect()
+}
+
+/// Returns a request's `max_cost`, which is infinite if it is unset.
+#[inline]
+fn max_cost(given: Option<f64>) -> Result<f64, Error> {
+    Ok(given.map_or(Ok(f64::INFINITY), |cost| values::not_negative(cost, &Field::top("max_cost")))?)
 }
 
 #[inline]

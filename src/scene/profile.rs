@@ -28,7 +28,7 @@ pub struct Profile {
     pub blocked_terrains: BTreeSet<String>,
     pub slides_on: BTreeSet<String>,
     pub four_way: bool,
-    /// A diagonal step costs this many times a straight one. It is above 1 and below 2.
+    /// A diagonal step costs this many times a straight one. It is from 1 to 2.
     pub diagonal_cost: f64,
     pub jump: Option<Jump>,
     pub jumps_over: BTreeSet<String>,
@@ -77,8 +77,8 @@ impl Profile {
     pub fn new(name: &str, message: &proto::Profile, field: &Field) -> Result<Self, Fault> {
         values::name(name, field)?;
         let diagonal_cost = message.diagonal_cost.unwrap_or(DEFAULT_DIAGONAL_COST);
-        if !(diagonal_cost > 1.0 && diagonal_cost < 2.0) {
-            let problem = format!("must be above 1 and below 2, not {diagonal_cost:?}");
+        if !(1.0..=2.0).contains(&diagonal_cost) {
+            let problem = format!("must be from 1 to 2, not {diagonal_cost:?}");
             return Err(field.member("diagonal_cost").invalid(problem));
         }
         let costs_field = field.member("terrain_costs");

@@ -21,7 +21,7 @@ pub struct World<'a> {
     pub obstacles: Vec<Obstacle<'a>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Obstacle<'a> {
     id: &'a str,
     pub middle: Vec2,
@@ -45,38 +45,7 @@ impl<'a> World<'a> {
     ) -> Result<Self, Error> {
         let Some(message) = message else { return Ok(Self::default()) };
         let field = FIELD.member("obstacles");
-        field.at_most(message.obstacles.len(), "obstacles", limits.max_obstacles, "max_obstacles")?;
-        let mut obstacles = Vec::with_capacity(message.obstacles.len());
-        for (index, obstacle) in message.obstacles.iter().enumerate() {
-            obstacles.push(Obstacle::new(obstacle, scene.space, &field.item(index), limits)?);
-        }
-        match &scene.layout {
-            Layout::Cells(frame) | Layout::Surfaces(frame) => {
-                let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
-                let cells: u64 = shapes.map(|shape| shape.cells_covered(frame)).sum();
-                field.at_most(
-                    cells as usize,
-                    "cells under obstacles",
-                    limits.max_overlay_cells,
-                    "max_overlay_cells",
-                )?;
-            }
-            Layout::Boxes(_) => {
-                if let Some(index) = obstacles.iter().position(|obstacle| obstacle.cost.is_some()) {
-                    return Err(
-                        needs_cells(&field.item(index).member("cost"), "obstacles there are hard").into()
-                    );
-                }
-                if let Some(index) = obstacles.iter().position(|obstacle| obstacle.geometry.is_none()) {
-                    return Err(needs_cells(
-                        &field.item(index).member("radius"),
-                        "a radius of 0 blocks nothing there",
-                    )
-                    .into());
-                }
-            }
-        }
-
+        let obstacles = with_more(&[], &message.obstacles, (scene, &field), limits)?;
         let numbers = &variant.area.flags.0;
         let mut flags = vec![false; numbers.len()];
         for name in &message.flags {
@@ -89,6 +58,12 @@ impl<'a> World<'a> {
             }
         }
         Ok(Self { flags, obstacles })
+    }
+
+    /// Returns this match with the obstacles of one query added.
+    pub fn with(&self, more: &'a [proto::Obstacle], scene: &Scene, limits: &Limits) -> Result<Self, Error> {
+        let obstacles = with_more(&self.obstacles, more, (scene, &Field::top("obstacles")), limits)?;
+        Ok(Self { flags: self.flags.clone(), obstacles })
     }
 
     /// Tells for each obstacle, in order, whether it has one of the ids.
@@ -107,6 +82,50 @@ impl<'a> World<'a> {
                 }
         })
     }
+}
+
+/// Returns some obstacles that have been validated, followed by more that `field` names.
+#[inline]
+fn with_more<'a>(
+    known: &[Obstacle<'a>],
+    more: &'a [proto::Obstacle],
+    (scene, field): (&Scene, &Field),
+    limits: &Limits,
+) -> Result<Vec<Obstacle<'a>>, Error> {
+    field.at_most(known.len() + more.len(), "obstacles", limits.max_obstacles, "max_obstacles")?;
+    let mut obstacles = Vec::with_capacity(known.len() + more.len());
+    obstacles.extend_from_slice(known);
+    for (index, obstacle) in more.iter().enumerate() {
+        obstacles.push(Obstacle::new(obstacle, scene.space, &field.item(index), limits)?);
+    }
+    match &scene.layout {
+        Layout::Cells(frame) | Layout::Surfaces(frame) => {
+            let shapes = obstacles.iter().filter_map(|obstacle| obstacle.geometry.as_ref());
+            let cells: u64 = shapes.map(|shape| shape.cells_covered(frame)).sum();
+            field.at_most(
+                cells as usize,
+                "cells under obstacles",
+                limits.max_overlay_cells,
+                "max_overlay_cells",
+            )?;
+        }
+        Layout::Boxes(_) => {
+            if let Some(index) = obstacles[known.len()..].iter().position(|obstacle| obstacle.cost.is_some())
+            {
+                return Err(needs_cells(&field.item(index).member("cost"), "obstacles there are hard").into());
+            }
+            if let Some(index) =
+                obstacles[known.len()..].iter().position(|obstacle| obstacle.geometry.is_none())
+            {
+                return Err(needs_cells(
+                    &field.item(index).member("radius"),
+                    "a radius of 0 blocks nothing there",
+                )
+                .into());
+            }
+        }
+    }
+    Ok(obstacles)
 }
 
 impl<'a> Obstacle<'a> {

@@ -2,7 +2,7 @@
 //!
 //! A back end describes its ground as a [`Graph`], with a goal and a heuristic built in. [`astar`] takes nodes from a
 //! [`Queue`], a radix heap, and records them in a [`Scratch`] that the thread keeps, where it leaves the path. A
-//! search over very many cells may use a [`bucket_ring`] instead.
+//! search over very many cells may use a [`bucket_ring`] instead, as does [`dijkstra`], which has many sources or goals.
 //!
 //! There are three heuristics: the [`octile`] distance over open ground; [`link_heuristic`], which stays a lower bound
 //! when a link is cheaper than walking; and [`landmarks`] (ALT), which knows of walls. [`landmark_heuristic`] puts all three
@@ -10,6 +10,7 @@
 //! path, but a flood for finding the nearest legal point.
 
 pub mod bucket_ring;
+pub mod dijkstra;
 pub mod landmark_heuristic;
 pub mod landmarks;
 pub mod link_heuristic;

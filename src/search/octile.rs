@@ -18,7 +18,8 @@ impl Octile {
     pub const FOUR_WAY: Self = Self { diagonal_extra: STRAIGHT };
 
     pub fn new(diagonal_cost: f64) -> Self {
-        // Jump point search relies on a diagonal costing strictly between one and two straight steps.
+        // Jump point search relies on a diagonal costing strictly between one and two straight steps. At either end,
+        // the millionth that this adds or takes makes the straightest of equally cheap paths win.
         let extra = ((diagonal_cost - 1.0) * STRAIGHT as f64 + 0.5) as Cost;
         Self { diagonal_extra: extra.clamp(1, STRAIGHT - 1) }
     }

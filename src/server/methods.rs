@@ -64,13 +64,15 @@ macro_rules! method {
 
 pub const READ: MethodKind = MethodKind::Read(INLINE_TIME);
 
-pub static METHODS: [Method; 13] = [
+pub static METHODS: [Method; 15] = [
     method!("NavigationService/Route", READ, RouteRequest -> RouteResponse, route),
     method!("NavigationService/NearestLegal", NearestLegalRequest -> NearestLegalResponse),
     method!("NavigationService/DropTarget", DropTargetRequest -> DropTargetResponse),
     method!("NavigationService/Raycast", RaycastRequest -> RaycastResponse),
     method!("NavigationService/MoveAlong", MoveAlongRequest -> MoveAlongResponse),
     method!("NavigationService/CheckPath", CheckPathRequest -> CheckPathResponse),
+    method!("NavigationService/Flood", FloodRequest -> FloodResponse),
+    method!("NavigationService/PickPoints", PickPointsRequest -> PickPointsResponse),
     method!("NavigationService/Batch", MethodKind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
     method!("SceneService/GetGrid", GetGridRequest -> GetGridResponse),
     method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |context, request, watchdog| {

@@ -2,11 +2,16 @@
 
 use super::ground::{Ground, Place};
 use super::path::height_profile::HeightProfile;
+use super::search::node_graph::FloorGraph;
 use super::search::reach::Reach;
 use super::spatial::raycast::CollisionFilter;
 use super::tiles::LinkKind;
+use crate::backend::flood::goals::{self, Choice, GoalsRequest};
+use crate::backend::flood::nodes::NodeFlood;
+use crate::backend::flood::{FloodRequest, Sampling, Scattered};
+use crate::backend::lower_bound::LowerBounds;
 use crate::backend::picture::{Framing, Picture};
-use crate::backend::{Backend, Path, PathRequest, Reachable, STAND_OFF, Summary, Sweep};
+use crate::backend::{Backend, LINK_LEEWAY, Path, PathRequest, Reachable, STAND_OFF, Summary, Sweep};
 use crate::geom::{Vec2, Vec3};
 use crate::scene::{Fall, Link};
 use crate::watchdog::{Interrupted, Watchdog};
@@ -16,6 +21,10 @@ impl Backend for Ground<'_> {
     type Place = Place;
     type Reach<'a>
         = Reach<'a>
+    where
+        Self: 'a;
+    type Flood<'a>
+        = NodeFlood<'a, FloorGraph<'a>>
     where
         Self: 'a;
 
@@ -99,6 +108,45 @@ impl Backend for Ground<'_> {
         Reach::new(self, self.resumed_in_passage(start), watchdog)
     }
 
+    fn flood<'a>(
+        &'a self,
+        request: FloodRequest<'a, Place>,
+        _: &mut Watchdog,
+    ) -> Result<Self::Flood<'a>, Interrupted> {
+        Ok(NodeFlood::new(FloorGraph { ground: self, is_backward: request.toward_sources }, request))
+    }
+
+    fn scatter(&self, _: Sampling, _: &mut Watchdog) -> Result<Scattered<'_, Place>, Interrupted> {
+        let floors = &self.floors;
+        Ok((
+            floors.id_limit(),
+            Box::new(move |index: usize| {
+                let floor = index as u32;
+                // A tile that the flags have given another form still has its numbers.
+                let is_ground =
+                    floors.is_floor(floor) && floors.page(floor).tile == floors.tile_at(floors.cell(floor));
+                (is_ground && self.is_open(floor)).then(|| self.place_at_centre(floor))
+            }),
+        ))
+    }
+
+    fn lower_bounds(&self) -> LowerBounds {
+        LowerBounds::new(
+            self.surface.rules.metric(),
+            (self.links(), self.flags),
+            LINK_LEEWAY * self.floors.frame.cell_size,
+        )
+    }
+
+    fn node_position(&self, place: Place) -> Vec2 {
+        self.floors.frame.in_world(self.centre(place.centre).at)
+    }
+
+    fn expansions_per_route(&self) -> u32 {
+        let has_subgoals = self.surface.graph.is_some() && !self.has_surcharges();
+        if has_subgoals || self.surface.portals.is_some() { 256 } else { u32::MAX }
+    }
+
     fn flags(&self) -> &[bool] {
         self.flags
     }
@@ -140,5 +188,20 @@ impl Reachable<Place> for Reach<'_> {
         read: impl FnOnce(Path<Vec3>) -> T,
     ) -> Result<T, Interrupted> {
         self.path(request, watchdog, read)
+    }
+
+    fn with_path_to_any<T>(
+        &self,
+        request: &GoalsRequest<Place>,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(usize, Path<Vec3>) -> T,
+    ) -> Result<Choice<T>, Interrupted> {
+        goals::search(
+            &FloorGraph { ground: self.ground, is_backward: false },
+            self.start,
+            request,
+            watchdog,
+            read,
+        )
     }
 }

@@ -21,7 +21,8 @@ const OTHERS: [Colour; 8] = [
     [0x9a, 0xa5, 0xb1],
 ];
 const HEIGHTS: [Colour; 3] = [[0x3b, 0x6e, 0xa5], [0x4f, 0xa8, 0x86], [0xe6, 0xdc, 0xa0]];
-/// Heights are rounded to this many steps, so that neighbours on a slope share a colour and an SVG file stays
+const COSTS: [Colour; 2] = [[0xff, 0xf1, 0xb8], [0xc2, 0x4b, 0x6e]];
+/// Heights and costs are rounded to this many steps, so that neighbours on a slope share a colour and an SVG file stays
 /// small.
 const HEIGHT_STEPS: f64 = 48.0;
 
@@ -69,6 +70,11 @@ pub fn of_island(number: u32) -> Colour {
 pub fn of_height(share: f64) -> Colour {
     let along = (share * HEIGHT_STEPS).round() / HEIGHT_STEPS * 2.0;
     if along < 1.0 { mix(HEIGHTS[0], HEIGHTS[1], along) } else { mix(HEIGHTS[1], HEIGHTS[2], along - 1.0) }
+}
+
+/// Returns the colour of a cost. `share` runs from 0 at a source to 1 at the dearest cell.
+pub fn of_cost(share: f64) -> Colour {
+    mix(COSTS[0], COSTS[1], (share * HEIGHT_STEPS).round() / HEIGHT_STEPS)
 }
 
 /// Dims a colour, for ground that the character cannot stand on.

@@ -1,19 +1,32 @@
-//! Lays a grid and a route out as figures.
+//! Lays a grid, a cost field and a route out as figures.
 
 use std::collections::BTreeMap;
 
 use super::figures::{self, BACKGROUND, Colour, Drawing, Figure, LINK, Pixel, ROUTE, SNAP, START};
 use crate::cli::top_down::{from_above, walkable_cells};
-use crate::proto::{GetGridResponse, Movement, Point, RouteResponse, UpAxis};
+use crate::proto::{CostField, GetGridResponse, Movement, Point, RouteResponse, UpAxis};
+use crate::search::dijkstra::{AT_SOURCE, HEADINGS};
 
 const USUAL_SIZE: u32 = 1024;
 /// A point is clamped to this many pixels from the picture's corner.
 const FARTHEST: f64 = 1e6;
+/// The arrows of a flow field are at least this many pixels apart.
+const ARROW_SPACING: f64 = 12.0;
+
+/// A cell that a flood has reached, on the highest of its floors that shows.
+struct Reached {
+    column: usize,
+    row: usize,
+    cost: f32,
+    step: u8,
+}
 
 pub struct Style {
     /// The number of pixels along the longer side.
     pub size: Option<u32>,
     pub by_island: bool,
+    /// Whether a cost field shows its steps.
+    pub has_arrows: bool,
     /// How many of each cell's floors may show, from the lowest.
     pub floors: usize,
 }
@@ -28,8 +41,13 @@ struct Painter<'a> {
     drawing: Drawing,
 }
 
-/// Draws a grid, and any route with the start and the goal that were asked for.
-pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>, style: &Style) -> Drawing {
+/// Draws a grid, any cost field, and any route with the start and the goal that were asked for.
+pub fn draw(
+    grid: &GetGridResponse,
+    field: Option<&CostField>,
+    route: Option<(&RouteResponse, [Point; 2])>,
+    style: &Style,
+) -> Drawing {
     let bounds = grid.bounds.unwrap_or_default();
     let cells = grid.window.map(|window| window.columns.max(window.rows));
     let size = style.size.or(cells.map(|cells| (USUAL_SIZE / cells).max(1) * cells)).unwrap_or(USUAL_SIZE);
@@ -39,7 +57,9 @@ pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>,
     let pen = (size as f32 / 700.0).max(0.5);
     let drawing = Drawing { width, height, figures: Vec::new() };
     let mut painter = Painter { grid, style, scale, pen, drawing };
-    painter.cells();
+    let reached = field.map_or(Vec::new(), |field| reached_cells(field, style.floors));
+    painter.cells(&reached);
+    painter.steps(&reached);
     painter.walk_boxes();
     for link in &grid.links {
         let ends = [link.entry, link.exit].map(Option::unwrap_or_default);
@@ -50,6 +70,18 @@ pub fn draw(grid: &GetGridResponse, route: Option<(&RouteResponse, [Point; 2])>,
         painter.route(route, asked);
     }
     painter.drawing
+}
+
+fn reached_cells(field: &CostField, floors: usize) -> Vec<Reached> {
+    let (columns, mut first) = (field.columns as usize, 0);
+    let cells = (0..columns * field.rows as usize).filter_map(|cell| {
+        let count = field.counts.get(cell).map_or(1, |&count| count as usize);
+        first += count;
+        let shown = first - count + count.min(floors).checked_sub(1)?;
+        let (column, row) = (field.column as usize + cell % columns, field.row as usize + cell / columns);
+        Some(Reached { column, row, cost: field.costs[shown], step: field.steps[shown] })
+    });
+    cells.filter(|cell| cell.cost >= 0.0).collect()
 }
 
 impl Painter<'_> {
@@ -96,9 +128,40 @@ impl Painter<'_> {
         colours
     }
 
-    fn cells(&mut self) {
+    /// Marks a flood's sources, and for a flow field adds an arrow for as many cells as there is room for.
+    fn steps(&mut self, reached: &[Reached]) {
+        let size = self.grid.cell_size;
+        let stride = (ARROW_SPACING / (size * self.scale)).ceil().max(1.0) as usize;
+        for &Reached { column, row, step, .. } in reached {
+            let at = |(x, y): (f64, f64)| {
+                self.offset_in_pixels((column as f64 + 0.5 + x) * size, (row as f64 + 0.5 + y) * size)
+            };
+            let has_arrow = self.style.has_arrows && column % stride == 0 && row % stride == 0;
+            let figure = match HEADINGS.get(usize::from(step)) {
+                _ if step == AT_SOURCE => {
+                    (START, Figure::Dot { centre: at((0.0, 0.0)), radius: 4.5 * self.pen })
+                }
+                _ if !has_arrow => continue,
+                None => (LINK, Figure::Dot { centre: at((0.0, 0.0)), radius: 2.0 * self.pen }),
+                Some(&(dx, dy)) => {
+                    let [x, y] = [dx, dy]
+                        .map(|part| f64::from(part) * 0.3 * stride as f64 / f64::from(dx).hypot(dy.into()));
+                    let corners = [(x, y), (-x - y / 2.0, -y + x / 2.0), (-x + y / 2.0, -y - x / 2.0)];
+                    (BACKGROUND, Figure::Polygon(corners.map(at).into()))
+                }
+            };
+            self.drawing.figures.push(figure);
+        }
+    }
+
+    fn cells(&mut self, reached: &[Reached]) {
         let Some(window) = self.grid.window else { return };
-        let colours = self.cell_colours(window.columns as usize, window.rows as usize);
+        let mut colours = self.cell_colours(window.columns as usize, window.rows as usize);
+        let most = reached.iter().map(|cell| cell.cost).fold(f32::MIN_POSITIVE, f32::max);
+        for cell in reached {
+            colours[cell.row * window.columns as usize + cell.column] =
+                figures::of_cost((cell.cost / most).into());
+        }
         let corner = |column: usize, row: usize| {
             self.offset_in_pixels(column as f64 * self.grid.cell_size, row as f64 * self.grid.cell_size)
         };

@@ -21,10 +21,12 @@ pub mod taut;
 pub mod waypoints;
 
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
-use crate::backend::{Path, PathRequest};
-use crate::grid::ground::Place;
+use crate::backend::{Path, PathRequest, Smoothing};
+use crate::grid::ground::{Ground, Place};
+use crate::grid::narrow::spot::Spot;
 use crate::grid::search::Search;
 use crate::grid::search::goal::Goal;
+use crate::grid::search::links::LinkEdges;
 use crate::grid::search::reach::Reach;
 use crate::search::{Ending, Scratch};
 use crate::watchdog::{Interrupted, Watchdog};
@@ -69,5 +71,24 @@ impl Reach<'_> {
         let cost = legs.cost(ground);
         waypoints.build(ground, (self.start, end), &mut legs.0, request.smoothing, watchdog)?;
         Ok(read(Path { ending, waypoints: &waypoints.output, cost }))
+    }
+}
+
+impl Ground<'_> {
+    /// Turns a path of single moves into waypoints, and hands them to `read`.
+    pub fn with_path_along<T>(
+        &self,
+        (spots, link_edges): (impl Iterator<Item = Spot> + Clone, &LinkEdges),
+        (start, end): (Place, Place),
+        smoothing: Smoothing,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(Path) -> T,
+    ) -> Result<T, Interrupted> {
+        let Buffers { legs, waypoints, .. } = &mut *ThreadScratch::take(&BUFFERS);
+        legs.0.clear();
+        spots.clone().zip(spots.skip(1)).for_each(|(from, to)| legs.push_move(self, link_edges, from, to));
+        let cost = legs.cost(self);
+        waypoints.build(self, (start, Some(end.point)), &mut legs.0, smoothing, watchdog)?;
+        Ok(read(Path { ending: Ending::Reached, waypoints: &waypoints.output, cost }))
     }
 }

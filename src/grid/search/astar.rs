@@ -89,27 +89,19 @@ static WORTH_TAKING: [[u16; 256]; 9] = {
     sets
 };
 
-/// This graph has a node for every open cell.
-pub struct StepGraph<'a> {
+/// This finds the steps from each cell under one match.
+pub struct Steps<'a> {
     ground: &'a Ground<'a>,
-    link_edges: &'a LinkEdges,
-    goal: &'a Goal,
-    pub heuristic: Heuristic,
-    numbering: Numbering,
     /// Whether the match has neither closed nor marked any cell.
     is_as_compiled: bool,
     /// These are the steps that the profile takes.
     headings: u16,
 }
 
-impl<'a> StepGraph<'a> {
-    pub fn new(ground: &'a Ground<'a>, link_edges: &'a LinkEdges, goal: &'a Goal) -> Self {
+impl<'a> Steps<'a> {
+    pub fn new(ground: &'a Ground<'a>) -> Self {
         Self {
             ground,
-            link_edges,
-            goal,
-            heuristic: Heuristic::new(ground.rules.octile, goal, link_edges),
-            numbering: Numbering::new(ground.frame),
             is_as_compiled: ground.changes.inflated.is_none() && ground.changes.marked.is_none(),
             headings: if ground.rules.four_way { STRAIGHT_NEIGHBOURS } else { ALL_NEIGHBOURS },
         }
@@ -118,14 +110,14 @@ impl<'a> StepGraph<'a> {
     /// Returns the steps that are worth taking from a cell, as a bit for each of [`OFFSETS`], and whether any cell round it
     /// has a mark. `arrival` is the index of the step into that cell, or [`NO_ARRIVAL`].
     #[inline(always)]
-    pub fn steps_from(&self, from: Cell, arrival: u8) -> (u16, bool) {
+    pub fn from(&self, from: Cell, arrival: u8) -> (u16, bool) {
         match self.ground.grid.legal_steps.get(self.ground.frame.index(from)) {
             Some(&legal)
                 if self.is_as_compiled || !(self.is_near_closed(from) || self.is_near_marked(from)) =>
             {
                 (WORTH_TAKING[usize::from(arrival)][usize::from(legal)], false)
             }
-            _ => self.steps_under_match(from, arrival),
+            _ => self.under_match(from, arrival),
         }
     }
 
@@ -139,22 +131,49 @@ impl<'a> StepGraph<'a> {
         self.ground.changes.marked.is_some_and(|cells| cells.rows.bits().three_by_three(cell) != 0)
     }
 
-    /// Does as [`Self::steps_from`], from the cells as the match has left them.
+    /// Does as [`Self::from`], from the cells as the match has left them.
     #[inline(never)]
-    fn steps_under_match(&self, from: Cell, arrival: u8) -> (u16, bool) {
+    fn under_match(&self, from: Cell, arrival: u8) -> (u16, bool) {
         let (ground, is_marked) = (self.ground, self.is_near_marked(from));
         let legal = LEGAL[ground.open.three_by_three(from) as usize % 512] & self.headings;
         let is_uniform = legal == ALL_NEIGHBOURS && !is_marked && ground.grid.terrain.is_empty();
         (legal & if is_uniform { &CANONICAL } else { &ONWARD }[usize::from(arrival)], is_marked)
     }
 
+    /// Whether a jump may start from a cell.
+    #[inline(always)]
+    pub fn may_jump(&self, from: Cell) -> bool {
+        self.ground.rules.jump.is_some()
+            && self.ground.open.three_by_three(from) as u16 & STRAIGHT_NEIGHBOURS != STRAIGHT_NEIGHBOURS
+    }
+}
+
+/// This graph has a node for every open cell.
+pub struct StepGraph<'a> {
+    ground: &'a Ground<'a>,
+    link_edges: &'a LinkEdges,
+    goal: &'a Goal,
+    pub heuristic: Heuristic,
+    numbering: Numbering,
+    pub steps: Steps<'a>,
+}
+
+impl<'a> StepGraph<'a> {
+    pub fn new(ground: &'a Ground<'a>, link_edges: &'a LinkEdges, goal: &'a Goal) -> Self {
+        Self {
+            ground,
+            link_edges,
+            goal,
+            heuristic: Heuristic::new(ground.rules.octile, goal, link_edges),
+            numbering: Numbering::new(ground.frame),
+            steps: Steps::new(ground),
+        }
+    }
+
     /// Whether a jump or a link may start from a cell.
     #[inline(always)]
     pub fn may_hop(&self, from: Cell) -> bool {
-        let is_by_a_wall =
-            || self.ground.open.three_by_three(from) as u16 & STRAIGHT_NEIGHBOURS != STRAIGHT_NEIGHBOURS;
-        (self.ground.rules.jump.is_some() && is_by_a_wall())
-            || !self.link_edges.leaving(Spot::centre_of(from)).is_empty()
+        self.steps.may_jump(from) || !self.link_edges.leaving(Spot::centre_of(from)).is_empty()
     }
 
     /// Lists the far ends and the costs of the jumps and links from a spot, and adds to `work`.
@@ -193,7 +212,7 @@ impl Graph for StepGraph<'_> {
         // After a jump or a link, the cell before says nothing of what the neighbours cost.
         let is_step =
             dx.abs() <= 1 && dy.abs() <= 1 && self.link_edges.leaving(Spot::centre_of(parent)).is_empty();
-        let (steps, _) = self.steps_from(from, if is_step { (3 * dy + dx + 4) as u8 } else { NO_ARRIVAL });
+        let (steps, _) = self.steps.from(from, if is_step { (3 * dy + dx + 4) as u8 } else { NO_ARRIVAL });
         for position in set_bits(steps.into()) {
             let to = from.offset(OFFSETS[position].0, OFFSETS[position].1);
             visit(self.numbering.node(to), self.ground.step_cost(to, is_diagonal(position)));

@@ -43,20 +43,25 @@ pub struct CellQuery<'a> {
 
 /// This gives each spot its place in the arrays. The centres come first, row after row.
 #[derive(Clone, Copy)]
-struct Layout {
+pub struct Layout {
     /// This is a little over the width, and no power of two. Otherwise a column would map to one set of the cache.
-    stride: usize,
+    pub stride: usize,
     centres: usize,
 }
 
 impl Layout {
-    fn new(frame: &Frame) -> Self {
+    pub fn new(frame: &Frame) -> Self {
         let stride = (frame.columns as usize).next_multiple_of(16) + 8;
         Self { stride, centres: stride * frame.rows as usize }
     }
 
+    /// Returns a number that every slot is below.
+    pub fn slots(self, ground: &Ground) -> usize {
+        self.centres * if ground.may_be_narrow() { 4 } else { 1 }
+    }
+
     #[inline(always)]
-    fn slot(self, spot: Spot) -> usize {
+    pub fn slot(self, spot: Spot) -> usize {
         let centre = spot.cell().y as usize * self.stride + spot.cell().x as usize;
         if spot.is_centre() {
             centre
@@ -65,9 +70,13 @@ impl Layout {
         }
     }
 
-    fn spot(self, slot: usize) -> Spot {
-        let (kind, index) = ((slot / self.centres) as i32, slot % self.centres);
-        Spot::centre_of(Cell::new((index % self.stride) as i32, (index / self.stride) as i32))
+    #[inline(always)]
+    pub fn spot(self, slot: usize) -> Spot {
+        let (kind, index) =
+            if slot < self.centres { (0, slot) } else { ((slot / self.centres) as i32, slot % self.centres) };
+        // Division is quicker in 32 bits, which hold every slot.
+        let (index, stride) = (index as u32, self.stride as u32);
+        Spot::centre_of(Cell::new((index % stride) as i32, (index / stride) as i32))
             .offset(-(kind & 1), -(kind >> 1))
     }
 }
@@ -93,7 +102,7 @@ impl CellSearch {
     /// Leaves in `path` the cheapest path to the goal, or failing that a path to the spot with the lowest heuristic.
     pub fn run(&mut self, query: &CellQuery, watchdog: &mut Watchdog) -> Result<Ending, Interrupted> {
         let layout = Layout::new(query.ground.frame);
-        let slots = layout.centres * if query.ground.may_be_narrow() { 4 } else { 1 };
+        let slots = layout.slots(query.ground);
         if self.flipped_costs.len() < slots {
             // Fresh zeroed pages cost nothing until they are touched.
             (self.flipped_costs, self.arrivals) = (vec![0; slots], vec![0; slots]);
@@ -236,7 +245,7 @@ fn search(
         }
         granted -= 1;
         let (steps, is_marked) =
-            spot.as_centre().map_or((0, false), |cell| graph.steps_from(cell, records.arrivals[slot]));
+            spot.as_centre().map_or((0, false), |cell| graph.steps.from(cell, records.arrivals[slot]));
         let may_hop = || {
             spot.as_centre()
                 .is_none_or(|cell| graph.may_hop(cell) || unmarked.is_some_and(|cells| !cells.is_open(cell)))

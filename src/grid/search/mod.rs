@@ -18,6 +18,8 @@
 //!
 //! If the profile asks for the fast search, [`portals`](super::portals) takes the place of the last two, except on the short
 //! routes that `fast.rs` checks. It mends its path as single [`steps`].
+//!
+//! [`node_graph`] lends the moves of the exact search to the searches with many ends.
 
 pub mod astar;
 mod cell_search;
@@ -29,6 +31,7 @@ pub mod jps;
 pub mod jumps;
 pub mod link_stops;
 pub mod links;
+pub mod node_graph;
 pub mod reach;
 pub mod static_path;
 pub mod steps;

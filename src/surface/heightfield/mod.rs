@@ -15,6 +15,7 @@ use std::ops::Range;
 
 use crate::geom::{Cell, CellBox, Vec2};
 use crate::scene::Terrain;
+pub use crate::search::dijkstra::HEADINGS;
 use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::geometry::facet::{Facet, top_height};
@@ -22,10 +23,6 @@ use crate::surface::geometry::facet::{Facet, top_height};
 /// This numbers a floor. A [`Heightfield`] numbers them row after row, and upward within a cell.
 pub type FloorId = u32;
 pub const NO_FLOOR: FloorId = FloorId::MAX;
-
-/// The cell offset of each heading. Headings 0 to 3 cross the four sides of a cell, anticlockwise from +x. Heading `4
-/// + n` is the diagonal between side `n` and the next.
-pub const HEADINGS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
 /// A position in cells, and the floor of its cell that it is on.
 #[derive(Clone, Copy, Debug)]

@@ -19,6 +19,7 @@ use crate::geom::{Cell, Vec3};
 use crate::search::Ending;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::search::links::OffMeshLink;
 use crate::surface::search::reach::Reach;
 use crate::surface::search::steps::octile_steps;
 use crate::surface::search::{FloorPath, Goal, PathNode};
@@ -79,15 +80,15 @@ impl Reach<'_> {
     ) -> Result<T, Interrupted> {
         let ground = self.ground;
         let mut floor_path = self.path.take().unwrap_or_else(FloorPath::take);
-        let mut buffers = ThreadScratch::take(&BUFFERS);
-        let Buffers { vertices, kept, height_profile, waypoints } = &mut *buffers;
         let is_there = |place: Place| {
             request.within.is_some_and(|(middle, distance)| ground.is_near(place.point, middle, distance))
         };
-        waypoints.clear();
-        waypoints.push((self.start.point, Movement::Walk));
         if is_there(self.start) || self.start.point == request.end.point {
-            return Ok(read(Path { ending: Ending::Reached, waypoints, cost: 0.0 }));
+            return Ok(read(Path {
+                ending: Ending::Reached,
+                waypoints: &[(self.start.point, Movement::Walk)],
+                cost: 0.0,
+            }));
         }
         let goal = Goal { floor: request.end.centre, within: request.within };
         floor_path.must_be_whole = ground.surface.rules.can_slide || request.smoothing == Smoothing::None;
@@ -96,30 +97,50 @@ impl Reach<'_> {
 
         let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
+        ground.with_waypoints((&mut floor_path, ending), (self.start, end), request.smoothing, watchdog, read)
+    }
+}
+
+impl Ground<'_> {
+    /// Turns a path of floors into waypoints, and lends them to `read`.
+    #[inline]
+    pub fn with_waypoints<T>(
+        &self,
+        (floor_path, ending): (&mut FloorPath, Ending),
+        (start, end): (Place, Place),
+        smoothing: Smoothing,
+        watchdog: &mut Watchdog,
+        read: impl FnOnce(Path<Vec3>) -> T,
+    ) -> Result<T, Interrupted> {
+        let Buffers { vertices, kept, height_profile, waypoints } = &mut *ThreadScratch::take(&BUFFERS);
+        waypoints.clear();
+        waypoints.push((start.point, Movement::Walk));
         // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
-        if floor_path.floors.len() == 1 && self.start.point.plan() == end.point.as_f32().plan() {
+        if start.point == end.point
+            || (floor_path.floors.len() == 1 && start.point.plan() == end.point.as_f32().plan())
+        {
             return Ok(read(Path { ending, waypoints, cost: 0.0 }));
         }
         if floor_path.is_by_portals {
-            ground.floors.prefetch(floor_path.floors.iter().map(|node| node.floor));
+            self.floors.prefetch(floor_path.floors.iter().map(|node| node.floor));
         }
-        let cost = ground.cost_of(&floor_path.floors);
-        if floor_path.is_by_portals && ground.is_changed() && !floor_path.must_be_whole {
-            ground.keep_only_turns(&mut floor_path.floors);
+        let cost = self.cost_of(&floor_path.floors);
+        if floor_path.is_by_portals && self.is_changed() && !floor_path.must_be_whole {
+            self.keep_only_turns(&mut floor_path.floors);
         }
-        ground.list_vertices((self.start, end), &floor_path.floors, vertices);
-        ground.skip_what_is_passed(vertices);
-        if request.smoothing != Smoothing::None {
-            Smoother::new(ground).smooth(vertices, kept, request.smoothing == Smoothing::Taut, watchdog)?;
-            ground.skip_what_is_passed(vertices);
+        self.list_vertices((start, end), &floor_path.floors, vertices);
+        self.skip_what_is_passed(vertices);
+        if smoothing != Smoothing::None {
+            Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
+            self.skip_what_is_passed(vertices);
         }
         for leg in vertices.windows(2) {
             let from = waypoints[waypoints.len() - 1].0;
-            let to = leg[1].given.unwrap_or_else(|| ground.in_world(leg[1].spot));
+            let to = leg[1].given.unwrap_or_else(|| self.in_world(leg[1].spot));
             if leg[1].is_on_foot() {
-                height_profile.trace(ground, leg[0].spot, leg[1].spot.at, watchdog)?;
+                height_profile.trace(self, leg[0].spot, leg[1].spot.at, watchdog)?;
                 let is_first_leg = waypoints.len() == 1;
-                height_profile.for_each_bend(ground, (from.z, to.z), is_first_leg, |bend| {
+                height_profile.for_each_bend(self, (from.z, to.z), is_first_leg, |bend| {
                     waypoints.push((bend, leg[1].movement))
                 });
             }
@@ -127,9 +148,7 @@ impl Reach<'_> {
         }
         Ok(read(Path { ending, waypoints, cost }))
     }
-}
 
-impl Ground<'_> {
     /// Drops the floors at which a path goes straight on over the same terrain, so that there are fewer to smooth. It keeps
     /// those beside a corner or an obstacle, where a smoothed route may turn.
     fn keep_only_turns(&self, path: &mut Vec<PathNode>) {
@@ -193,7 +212,7 @@ impl Ground<'_> {
         let mut link_costs = 0.0;
         for pair in path.windows(2) {
             let (from, to) = (self.floors.cell(pair[0].floor), self.floors.cell(pair[1].floor));
-            match pair[1].link.map(|link| link.kind) {
+            match &pair[1].link {
                 None => {
                     let [diagonal, straight] = octile_steps(from, to);
                     let factor = uniform.unwrap_or_else(|| self.factor(pair[1].floor));
@@ -202,15 +221,12 @@ impl Ground<'_> {
                         steps[1] + f64::from(diagonal.1) * factor,
                     ];
                 }
-                Some(LinkKind::Passage) => {
-                    link_costs += self.passage_cost(pair[0].floor, pair[1].floor) * size
+                Some(OffMeshLink { kind: LinkKind::Authored(Authored { index, .. }), .. }) => {
+                    link_costs += self.surface.links[*index as usize].cost
                 }
-                Some(LinkKind::Jump) => {
-                    link_costs +=
-                        from.centre().distance(to.centre()) * size * rules.jump.map_or(0.0, |jump| jump.cost)
-                }
-                Some(LinkKind::Authored(Authored { index, .. })) => {
-                    link_costs += self.surface.links[index as usize].cost
+                Some(link) => {
+                    let link = OffMeshLink { from: pair[0].floor, to: pair[1].floor, ..*link };
+                    link_costs += self.true_cost(&link) * size
                 }
             }
         }

@@ -141,6 +141,20 @@ impl Ground<'_> {
         length * self.factor(from).midpoint(self.factor(to))
     }
 
+    /// Returns what a link costs without the search's rounding, in straight steps at a factor of 1.
+    pub fn true_cost(&self, link: &OffMeshLink) -> f64 {
+        match link.kind {
+            LinkKind::Passage => self.passage_cost(link.from, link.to),
+            LinkKind::Jump => {
+                let [from, to] = [link.from, link.to].map(|floor| self.floors.cell(floor).centre());
+                from.distance(to) * self.surface.rules.jump.map_or(0.0, |jump| jump.cost)
+            }
+            LinkKind::Authored(Authored { index, .. }) => {
+                self.surface.links[index as usize].cost / self.floors.frame.cell_size
+            }
+        }
+    }
+
     /// Returns what the search pays for a link in this query.
     #[inline]
     pub fn link_cost(&self, link: &OffMeshLink) -> Cost {

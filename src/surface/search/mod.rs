@@ -8,10 +8,12 @@
 //! 2. the fast search again, with single steps in the tiles that the match has changed;
 //! 3. A* (Hart, Nilsson and Raphael, 1968) over single `steps`.
 //!
-//! Every search also takes the jumps, passages and authored links of `links`.
+//! Every search also takes the jumps, passages and authored links of `links`. `node_graph` lends the moves of the exact search
+//! to the searches with many ends.
 
 pub mod coarse;
 pub mod links;
+pub mod node_graph;
 pub mod portals;
 pub mod reach;
 pub mod repair;

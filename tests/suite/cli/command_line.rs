@@ -18,6 +18,29 @@ fn answers_are_readable_text() {
 }
 
 #[test]
+fn floods_and_picks_are_the_same_from_a_file_and_from_a_server() {
+    let server = Serving::start("scenes");
+    for (verb, arguments, text) in [
+        ("flood", "155,405 --max-cost 10", "5 cells reached, at a cost of up to 10, in 3 x 3 cells"),
+        ("flood", "155,405 --max-cost 10", "\n   .  10   .\n  10   0  10\n"),
+        (
+            "flood",
+            "15,505 --also-from 155,505 --toward --probe 185,505 --max-waypoints 1",
+            "cost 30, source 1\n  155,505\n",
+        ),
+        ("pick", "--from 155,505 --max-cost 5 --count 2", "155,505\nThere is room for 1 point."),
+        ("pick", "--from 155,505 --max-cost 10 --away-from 105,505", "165,505\n"),
+        ("route", "155,505 15,505 --or-to 185,505", "for goal 1"),
+        ("route", "155,505 185,505 --max-cost 29", "unreachable"),
+    ] {
+        let printed = run(&format!("{verb} scenes/playground.toml {arguments}"), 0);
+        assert_mentions(&printed, &[text]);
+        assert_eq!(server.run(&format!("{verb} playground {arguments}"), 0), printed);
+    }
+    assert_eq!(run("pick scenes/courtyard.toml --count 3 --seed 5", 0).matches(',').count(), 6);
+}
+
+#[test]
 fn surfaces_take_three_coordinates_and_flat_scenes_two() {
     assert_mentions(
         run("route scenes/courtyard.toml 0,0,-8 0,3,0", 0),
@@ -114,7 +137,7 @@ fn failures_and_bad_usage_have_their_exit_codes() {
     assert_mentions(run("drop scenes/pool.toml 0,0 --variant shade --profile boat", 1), &["boat"]);
     assert_mentions(run("drop scenes/pool.toml 0;0", 2), &["X,Y"]);
     assert_mentions(run("route scenes/pool.toml 0,0", 2), &["GOAL"]);
-    for verb in ["", "serve", "route", "nearest", "drop", "push", "pull", "list", "delete"] {
+    for verb in ["", "serve", "route", "nearest", "drop", "flood", "pick", "push", "pull", "list", "delete"] {
         assert_mentions(run(&format!("{verb} --help"), 0), &["Examples:"]);
     }
 }

@@ -40,6 +40,18 @@ fn a_pixel_is_ground_where_its_point_is_legal() {
 }
 
 #[test]
+fn a_range_is_coloured_by_cost_and_a_flow_field_has_arrows() {
+    let picture = |more: &str| {
+        picture_of(&format!("scenes/playground.toml --size 1600 --flood 155,505 --max-cost 50 {more}"))
+    };
+    let (range, flow) = (picture(""), picture("--flow"));
+    assert_eq!((range(410, 1010), range(430, 1010)), ([0xc2, 0x4b, 0x6e], GROUND));
+    assert!(![GROUND, BLOCKED, range(410, 1010)].contains(&range(350, 1010)));
+    // The arrow's broad end is the one that is farther from the source.
+    assert_eq!((flow(414, 1011), flow(406, 1012)), (BLOCKED, range(406, 1012)));
+}
+
+#[test]
 fn routes_floors_islands_and_the_up_axis_are_drawn() {
     assert_eq!(picture_of("scenes/playground.toml --size 1600 --from 150,400 --to 700,400")(800, 890), ROUTE);
     assert_ne!(

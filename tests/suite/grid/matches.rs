@@ -8,14 +8,6 @@ use crate::support::model::{Model, Spot, distance};
 use crate::support::random_match::RandomMatch;
 use crate::support::*;
 
-/// Another kind of request about the same ground as a route.
-fn like<M: serde::de::DeserializeOwned>(route: &RouteRequest, fields: Value) -> M {
-    message(with(
-        json!({"scene": route.scene, "profile": route.profile, "world": route.world, "ignore": route.ignore}),
-        fields,
-    ))
-}
-
 /// Calls `check` for some requests in each of some scenes, if the request leaves any ground.
 fn for_each_request(
     seeds: std::ops::Range<u64>,

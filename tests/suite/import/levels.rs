@@ -255,13 +255,13 @@ mod command {
         );
         let report: Value = serde_json::from_str(&check("--json --allow-warnings", 0)).unwrap();
         assert_eq!(
-            (&report["ok"], &report["scenes"][1]["variants"]["default"]["largestIslands"][1]["size"]),
+            (&report["ok"], &report["scenes"][2]["variants"]["default"]["largestIslands"][1]["size"]),
             (&json!(true), &json!(1))
         );
         for name in ["b.tmx", "c.ldtk"] {
             std::fs::write(folder.path().join(name), "<").unwrap();
         }
-        assert_mentions(check("--allow-warnings", 1), &["b.tmx:1", "c.ldtk:1", "6 scenes", "2 errors"]);
+        assert_mentions(check("--allow-warnings", 1), &["b.tmx:1", "c.ldtk:1", "7 scenes", "2 errors"]);
         assert_mentions(run("check scenes", 0), &["0 warnings"]);
     }
 

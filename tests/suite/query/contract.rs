@@ -76,6 +76,21 @@ impl House {
         route
     }
 
+    /// It is asked again in a batch.
+    fn flood(&self, fields: Value) -> FloodResponse {
+        let request: FloodRequest = Self::request(fields, json!({}));
+        let flood = self.navigator.flood(&request).unwrap();
+        let own = FloodRequest { scene: String::new(), world: None, ..request.clone() };
+        let batch = Self::request(json!({"world": request.world, "queries": [{"flood": own}]}), json!({}));
+        assert_eq!(json!(self.navigator.batch(&batch).unwrap().answers)[0]["flood"], json!(flood));
+        flood
+    }
+
+    fn pick(&self, fields: Value) -> Vec<Xy> {
+        let picked = self.navigator.pick_points(&Self::request(fields, json!({}))).unwrap();
+        picked.points.into_iter().map(|own| xy(Some(own))).collect()
+    }
+
     fn nearest(&self, click: Xy, more: Value) -> Xy {
         xy(self.navigator.nearest_legal(&Self::request(json!({"point": point(click)}), more)).unwrap().point)
     }
@@ -148,7 +163,152 @@ on_every_kind!(
     profiles_have_a_radius_and_terrains,
     obstacles_block_unless_they_are_ignored,
     a_rebuild_is_seen_at_once,
+    a_flood_answers_its_probes_in_either_direction,
+    a_cost_field_lies_round_what_is_reached,
+    a_route_takes_the_cheapest_goal_within_its_cost,
+    a_route_has_obstacles_of_its_own,
+    picks_are_even_reachable_and_apart,
+    a_flight_does_not_pass_the_threat,
+    bad_lists_and_costs_are_named,
 );
+
+fn a_flood_answers_its_probes_in_either_direction(house: House) {
+    let probes = [(10.5, 26.5), (125.5, 15.5), (95.5, 26.5)].map(point);
+    let ask = |more: Value| {
+        let own = json!({"sources": [point((20.5, 26.5)), point((90.5, 26.5))], "probes": probes, "max_waypoints": 2});
+        house.flood(with(own, more)).probes
+    };
+    let reached = |probes: &[Probe]| Vec::from_iter(probes.iter().map(|probe| probe.reached));
+    let plain = ask(json!({}));
+    assert_eq!((reached(&plain), plain[0].source, plain[2].source), (vec![true, false, true], 0, 1));
+    assert!(
+        (plain[0].cost - 10.0).abs() < 0.01 && plain[0].waypoints == [probes[0].unwrap().into()],
+        "{plain:?}"
+    );
+    assert_eq!(reached(&ask(json!({"max_cost": 9}))), [false, false, true]);
+    let by_ferry = ask(json!({"world": {"flags": ["tide"]}}));
+    assert_eq!(by_ferry[1].waypoints[1].link, "ferry");
+    let back = ask(json!({"world": {"flags": ["tide"]}, "toward_sources": true}));
+    assert_eq!(
+        (reached(&back), xy(Some(back[0].waypoints[0].point()))),
+        (vec![true, false, true], (20.5, 26.5))
+    );
+}
+
+fn a_cost_field_lies_round_what_is_reached(house: House) {
+    let fields = json!({"sources": [point((20.5, 26.5))], "max_cost": 1.4, "with_cells": true});
+    if house.leeway < 0.1 {
+        let refused = house.navigator.flood(&House::request(fields, json!({})));
+        return assert_mentions(refused.unwrap_err(), &["with_cells", "probes"]);
+    }
+    let field = house.flood(fields).cells.unwrap();
+    let bounds = house.navigator.get_grid(&grid_request(SCENE, "")).unwrap().bounds.unwrap();
+    assert_eq!(
+        (bounds.x + f64::from(field.column), bounds.y + f64::from(field.row), field.columns, field.rows),
+        (19., 25., 3, 3)
+    );
+    assert_eq!(field.costs, [1.4, 1., 1.4, 1., 0., 1., 1.4, 1., 1.4]);
+    assert_eq!(field.steps, [4, 1, 5, 0, 8, 2, 7, 3, 6]);
+    let floors = if house.has_surfaces { 9 } else { 0 };
+    assert_eq!((field.counts, field.heights), (vec![1; floors], vec![0.; floors]));
+}
+
+fn a_route_takes_the_cheapest_goal_within_its_cost(house: House) {
+    let goals = [(130.5, 10.5), (46.5, 5.5), (10.5, 5.5)].map(point);
+    let ask =
+        |more: Value| house.route((38.5, 5.5), (0., 0.), with(json!({"goal": null, "goals": goals}), more));
+    let route = ask(json!({}));
+    house.assert_ends(&route, Outcome::Complete, (10.5, 5.5));
+    assert_eq!((route.goal_index, ask(json!({"max_cost": 28.01})).goal_index), (Some(2), Some(2)));
+    assert_eq!(ask(json!({"max_cost": 27.9})).outcome(), Outcome::Unreachable);
+    assert_eq!(ask(json!({"stop_within": 5})).goal_index, Some(2));
+    assert_eq!(ask(json!({"stop_within": 9})).goal_index, Some(1));
+    let cut_off = ask(json!({"goals": goals[..2], "world": {"flags": ["shut"]}}));
+    house.assert_ends(&cut_off, Outcome::Partial, (40., 5.5));
+    assert_eq!(cut_off.goal_index, Some(1));
+    assert!(json!(house.route((3., 3.), (9., 9.), json!({}))).get("goalIndex").is_none());
+}
+
+fn a_route_has_obstacles_of_its_own(house: House) {
+    let tower = |y: f64| json!({"id": "tower", "at": point((42., y)), "radius": 4.5});
+    let ask = |own: Value| json!({"route": with(json!({"start": point((5., 5.)), "goal": point((90., 5.)), "require_complete": true}), own)});
+    let queries = [
+        ask(json!({"obstacles": [tower(29.)]})),
+        ask(json!({})),
+        ask(json!({"obstacles": [tower(29.)], "ignore": ["tower"]})),
+        ask(json!({"obstacles": [{"radius": 1}]})),
+    ];
+    let batch = House::request(json!({"world": {"obstacles": [tower(23.)]}, "queries": queries}), json!({}));
+    let answers = json!(house.navigator.batch(&batch).unwrap().answers);
+    let outcomes = [0, 1, 2].map(|index| answers[index]["route"]["outcome"].clone());
+    assert_eq!(outcomes, ["OUTCOME_UNREACHABLE", "OUTCOME_COMPLETE", "OUTCOME_COMPLETE"]);
+    assert!(answers[3]["failure"]["message"].as_str().unwrap().starts_with("obstacles[0]"));
+    let alone = House::request(queries[1]["route"].clone(), json!({"obstacles": [tower(23.), tower(29.)]}));
+    assert_eq!(house.navigator.route(&alone).unwrap().outcome(), Outcome::Unreachable);
+}
+
+fn picks_are_even_reachable_and_apart(house: House) {
+    let shut = json!({"start": point((5., 5.)), "world": {"flags": ["shut"]}});
+    // Each part of 20 x 20 has its share of the first points of many seeds. Five standard deviations are allowed.
+    for (fields, area) in
+        [(json!({}), 6208.), (json!({"start": point((5., 5.))}), 5808.), (shut.clone(), 2400.)]
+    {
+        let picked =
+            (0..300).flat_map(|seed| house.pick(with(fields.clone(), json!({"seed": seed, "count": 8}))));
+        let picked = Vec::from_iter(picked);
+        for (x, y) in [(0., 0.), (20., 20.), (0., 40.), (60., 0.), (80., 40.), (120., 0.)] {
+            let count = picked
+                .iter()
+                .filter(|at| (x..x + 20.).contains(&at.0) && (y..y + 20.).contains(&at.1))
+                .count();
+            let is_reachable = x < 40. || area > 6000. || (area > 5000. && x < 100.);
+            let expected: f64 = if is_reachable { 2400. * 400. / area } else { 0. };
+            assert!(
+                (count as f64 - expected).abs() <= 5. * expected.sqrt(),
+                "{count} of {expected} at {x}, {y}"
+            );
+        }
+    }
+    let squad = with(shut, json!({"count": 100, "spacing": 15, "min_cost": 10, "seed": 3}));
+    let places = house.pick(squad.clone());
+    assert!((6..20).contains(&places.len()) && places == house.pick(squad), "{places:?}");
+    for (index, &place) in places.iter().enumerate() {
+        assert!(place.0 <= 40. && distance(place, (5., 5.)) > 8.5);
+        assert!(places[..index].iter().all(|&other| distance(place, other) >= 15.));
+    }
+}
+
+fn a_flight_does_not_pass_the_threat(house: House) {
+    // The east is the farthest from the threat, but it stands in the door.
+    let cornered = house.pick(json!({"start": point((30., 26.)), "away_from": [point((42., 26.))]}));
+    house.assert_near(cornered[0], (0., 60.));
+    house.assert_near(house.pick(json!({"away_from": [point((30., 20.))]}))[0], (100., 60.));
+    let by_ferry = house.pick(
+        json!({"start": point((90., 10.)), "away_from": [point((5., 5.))], "world": {"flags": ["tide"]}}),
+    );
+    house.assert_near(by_ferry[0], (140., if by_ferry[0].1 < 10. { 0. } else { 20. }));
+}
+
+fn bad_lists_and_costs_are_named(house: House) {
+    let (here, far) = (point((5., 5.)), point((1e30, 0.)));
+    for (kind, fields, name) in [
+        ("flood", json!({}), "sources"),
+        ("flood", json!({"sources": [here, far]}), "sources[1]"),
+        ("flood", json!({"sources": [here], "probes": vec![here; 16_385]}), "probes"),
+        ("flood", json!({"sources": [here], "max_cost": "NaN"}), "max_cost"),
+        ("pick_points", json!({"count": 16_385}), "count"),
+        ("pick_points", json!({"max_cost": 3}), "start"),
+        ("pick_points", json!({"start": here, "min_cost": 4, "max_cost": 3}), "min_cost"),
+        ("pick_points", json!({"spacing": -1}), "spacing"),
+        ("pick_points", json!({"away_from": [here], "seed": 1}), "seed"),
+        ("route", json!({"start": here, "goal": here, "goals": [here]}), "goals"),
+        ("route", json!({"start": here, "goal": here, "max_cost": -1}), "max_cost"),
+    ] {
+        let batch = House::request(json!({"queries": [{kind: fields}]}), json!({}));
+        let failure = json!(house.navigator.batch(&batch).unwrap().answers)[0]["failure"].clone();
+        assert!(failure["message"].as_str().unwrap().starts_with(name), "{failure}");
+    }
+}
 
 fn routes_keep_their_ends_and_go_round_walls(house: House) {
     assert_eq!(points(&house.route((3.3, 26.1), (97.7, 25.9), json!({}))), [(3.3, 26.1), (97.7, 25.9)]);

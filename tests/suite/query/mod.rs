@@ -3,5 +3,7 @@
 mod consistency;
 mod contract;
 mod drops;
+mod floods;
+mod recipes;
 mod visited;
 mod windows;

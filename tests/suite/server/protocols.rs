@@ -142,6 +142,12 @@ async fn every_unary_call_answers_and_fails_alike_in_every_protocol() {
     peers
         .agree::<CheckPathRequest, CheckPathResponse>("NavigationService/CheckPath", &variations(path))
         .await;
+    let flood = json!({"sources": [{"x": 150, "y": 400}], "probes": [{"x": 170, "y": 420}], "maxCost": 50, "withCells": true});
+    peers.agree::<FloodRequest, FloodResponse>("NavigationService/Flood", &variations(flood)).await;
+    let pick = json!({"count": 3, "seed": "18446744073709551615"});
+    peers
+        .agree::<PickPointsRequest, PickPointsResponse>("NavigationService/PickPoints", &variations(pick))
+        .await;
     peers.agree::<BatchRequest, BatchResponse>("NavigationService/Batch", &variations(batch)).await;
     peers.agree::<GetGridRequest, GetGridResponse>("SceneService/GetGrid", &variations(layers)).await;
 

@@ -91,6 +91,14 @@ pub fn route_request(scene: &str, start: Xy, goal: Xy) -> RouteRequest {
     RouteRequest { scene: scene.into(), start: point(start), goal: point(goal), ..Default::default() }
 }
 
+/// Another kind of request about the same ground as a route.
+pub fn like<M: serde::de::DeserializeOwned>(route: &RouteRequest, fields: Value) -> M {
+    message(with(
+        json!({"scene": route.scene, "profile": route.profile, "world": route.world, "ignore": route.ignore}),
+        fields,
+    ))
+}
+
 pub fn nearest_request(scene: &str, click: Xy) -> NearestLegalRequest {
     NearestLegalRequest { scene: scene.into(), point: point(click), ..Default::default() }
 }

@@ -116,7 +116,7 @@ impl RandomMatch {
         let mut profile = json!({
             "radius": self.pick(&[0., 0., 0., 0.25, 0.5, 0.625, 1., 1.75]) * self.cell_size,
             "four_way": self.one_in(6),
-            "diagonal_cost": self.pick(&[1.4, 1.4, 1.0625, 1.9375]),
+            "diagonal_cost": self.pick(&[1.4, 1.4, 1.4, 1.4, 1.0625, 1., 1.9375, 2.]),
             "slides_on": if self.one_in(4) { vec!["*"] } else { vec![] },
         });
         if self.random.bool() {
