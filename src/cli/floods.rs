@@ -6,6 +6,7 @@ use super::report;
 use super::scene_args::SceneArgs;
 use crate::Navigator;
 use crate::proto::{FloodRequest, PickPointsRequest, Point};
+use crate::query::MOST_POINTS;
 
 const FLOOD_EXAMPLES: &str = "\
 Examples:
@@ -42,7 +43,7 @@ pub struct Flood {
     #[arg(long, value_name = "COST", value_parser = distance, allow_negative_numbers = true)]
     max_cost: Option<f64>,
 
-    /// Answer for this point, and not for every cell; repeat it for more
+    /// Answer for this point, and not for every cell, as walk boxes need; repeat it for more
     #[arg(long = "probe", value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
     probes: Vec<PointArg>,
 
@@ -74,7 +75,7 @@ pub struct Pick {
     max_cost: Option<f64>,
 
     /// How many points to pick
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MOST_POINTS as i64))]
     count: u32,
 
     /// The same seed gives the same points

@@ -72,13 +72,18 @@ fn waypoint(waypoint: &Waypoint, is_3d: bool) -> String {
 
 pub fn flood(flood: &FloodResponse, probes: &[Point], is_3d: bool) -> String {
     let mut lines = Vec::from_iter(flood.cells.as_ref().map(field));
-    for (&asked, Probe { reached, cost, source, waypoints, .. }) in probes.iter().zip(&flood.probes) {
+    for (&asked, Probe { reached, cost, source, waypoints, snapped, .. }) in probes.iter().zip(&flood.probes)
+    {
         let how = if *reached {
             format!("cost {}, source {source}", number(*cost))
         } else {
             "not reached".to_owned()
         };
-        lines.push(format!("{}: {how}", point(Some(asked), is_3d)));
+        lines.push(format!(
+            "{}: {how}{}",
+            point(Some(asked), is_3d),
+            if *snapped { " (snapped)" } else { "" }
+        ));
         lines.extend(waypoints.iter().map(|own| waypoint(own, is_3d)));
     }
     lines.join("\n")

@@ -104,7 +104,10 @@ impl Backend for Ground<'_> {
         request: FloodRequest<'a, Place>,
         watchdog: &mut Watchdog,
     ) -> Result<Self::Flood<'a>, Interrupted> {
-        Ok(NodeFlood::new(GridGraph::new(self, request.toward_sources, watchdog)?, request))
+        Ok(NodeFlood::new(
+            GridGraph::new(self, (request.sources[0], request.toward_sources), watchdog)?,
+            request,
+        ))
     }
 
     fn scatter(&self, _: Sampling, _: &mut Watchdog) -> Result<Scattered<'_, Place>, Interrupted> {
@@ -185,6 +188,12 @@ impl Reachable<Place> for Reach<'_> {
         watchdog: &mut Watchdog,
         read: impl FnOnce(usize, Path) -> T,
     ) -> Result<Choice<T>, Interrupted> {
-        goals::search(&GridGraph::new(self.ground, false, watchdog)?, self.start, request, watchdog, read)
+        goals::search(
+            &GridGraph::new(self.ground, (self.start, false), watchdog)?,
+            self.start,
+            request,
+            watchdog,
+            read,
+        )
     }
 }

@@ -100,9 +100,14 @@ impl Flood<Place> for RouteFlood<'_> {
         }
         let discs = self.ends.iter().flat_map(|&start| self.bounds.discs_within(start, max_cost));
         let squares = discs.map(|(middle, radius)| Extent::around(&[middle]).grown(radius));
-        let window = max_cost.is_finite().then(|| squares.fold(Extent::EMPTY, Extent::union));
+        let windows = max_cost.is_finite().then(|| squares.collect());
         let is_reached = |polygon: u32| reaches.iter().any(|reach| reach.has(polygon));
-        self.scatter = Scatter::new(ground, (window, &is_reached), sampling, watchdog)?;
+        self.scatter = Scatter::new(ground, (windows, &is_reached), sampling, watchdog)?;
+        if matches!(sampling, Sampling::Extremes) {
+            // A character that is cornered does best to stay where it is.
+            self.scatter.corners.extend(self.request.sources);
+            self.scatter.len += self.request.sources.len();
+        }
         Ok(self.scatter.len)
     }
 

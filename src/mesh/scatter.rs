@@ -15,33 +15,34 @@ const DRAWS_FOR_EXTREMES: usize = 512;
 
 #[derive(Default)]
 pub struct Scatter {
-    /// Each box has its bounds within the window here, in lattice units, with the sum of those areas up to its own.
+    /// Each box has its bounds within each window here, in lattice units, with the sum of those areas up to its own.
     boxes: Vec<(u32, Extent, f64)>,
     /// These places come before the draws.
-    corners: Vec<Place>,
+    pub corners: Vec<Place>,
     seed: u64,
     pub len: usize,
 }
 
 impl Scatter {
-    /// Prepares draws from the boxes that `is_wanted` passes, within a window in world units if there is one.
+    /// Prepares draws from the boxes that `is_wanted` passes, within some windows in world units if there are any.
     pub fn new(
         ground: &Ground,
-        (window, is_wanted): (Option<Extent>, &dyn Fn(u32) -> bool),
+        (windows, is_wanted): (Option<Vec<Extent>>, &dyn Fn(u32) -> bool),
         sampling: Sampling,
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
         ground.depend_on_everything();
         let (boxes, lattice) = (ground.boxes, &ground.mesh.lattice);
-        let window =
-            window.map(|window| Extent::around(&window.corners().map(|corner| lattice.to_lattice(corner))));
-        let mut polygons = match window {
-            Some(window) => Vec::from_iter(boxes.intersecting(window)),
-            None => Vec::from_iter(boxes.walkable()),
-        };
-        polygons.sort_unstable();
+        let mut parts = Vec::from_iter(
+            windows.is_none().then(|| boxes.walkable()).into_iter().flatten().map(|polygon| (polygon, None)),
+        );
+        for window in apart(windows.unwrap_or_default(), watchdog)? {
+            let window = Extent::around(&window.corners().map(|corner| lattice.to_lattice(corner)));
+            parts.extend(boxes.intersecting(window).map(|polygon| (polygon, Some(window))));
+        }
+        parts.sort_by_key(|&(polygon, _)| polygon);
         let (mut scatter, mut total) = (Self::default(), 0.0);
-        for polygon in polygons.into_iter().filter(|&polygon| is_wanted(polygon)) {
+        for (polygon, window) in parts.into_iter().filter(|&(polygon, _)| is_wanted(polygon)) {
             watchdog.spend(64)?;
             let corners =
                 Vec::from_iter(boxes.polygon(polygon).sides().map(|side| boxes.side(side).start.as_vec2()));
@@ -79,6 +80,19 @@ impl Scatter {
             self.boxes.get(self.boxes.partition_point(|entry| entry.2 < area))?;
         place_in(ground, polygon, Vec2::new(low.x + x * (high.x - low.x), low.y + y * (high.y - low.y)))
     }
+}
+
+/// Joins the windows that meet, so that no ground is drawn from twice as often as the rest.
+fn apart(windows: Vec<Extent>, watchdog: &mut Watchdog) -> Result<Vec<Extent>, Interrupted> {
+    let mut joined: Vec<Extent> = Vec::new();
+    for mut window in windows {
+        watchdog.spend(4 * joined.len())?;
+        while let Some(index) = joined.iter().position(|other| other.meets(window)) {
+            window = window.union(joined.swap_remove(index));
+        }
+        joined.push(window);
+    }
+    Ok(joined)
 }
 
 /// Returns the place at a point in lattice units, if it is in a box and stays there as 32-bit floats.

@@ -75,7 +75,11 @@ impl Query for FloodRequest {
 
     fn check_for_walk_boxes(&self) -> Result<(), Error> {
         match self.with_cells {
-            true => Err(needs_cells(&Field::top("with_cells"), "ask with probes").into()),
+            true => Err(needs_cells(
+                &Field::top("with_cells"),
+                "a range or a flow field cannot be had there, so ask with probes",
+            )
+            .into()),
             false => Ok(()),
         }
     }
@@ -95,9 +99,12 @@ impl Query for FloodRequest {
         };
         let mut flood = view.ground.flood(request, watchdog)?;
         let (mut probes, mut waypoint_count) = (Vec::with_capacity(checked.probes.len()), 0);
-        for place in view.starts(&checked.probes, watchdog)? {
+        for &given in &checked.probes {
+            watchdog.spend(64)?;
+            let own = view.ground.place(view.point(given));
+            let place = own.map_or_else(|| view.snapped_start(view.point(given), watchdog), Ok)?;
             let Some(arrival) = flood.arrival(place, watchdog)? else {
-                probes.push(Probe::default());
+                probes.push(Probe { snapped: own.is_none(), ..Probe::default() });
                 continue;
             };
             waypoint_count += arrival.waypoints.len().saturating_sub(1);
@@ -110,6 +117,7 @@ impl Query for FloodRequest {
             )?;
             probes.push(Probe {
                 reached: true,
+                snapped: own.is_none(),
                 cost: arrival.cost,
                 source: arrival.source as u32,
                 start: arrival.waypoints.first().map(|&(point, _)| view.message(point)),

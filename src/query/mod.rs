@@ -31,7 +31,7 @@ pub use get_grid::Figures;
 pub use route::MOST_VISITED;
 
 /// A request can list at most this many goals, sources, probes or threats, and ask for as many points.
-const MOST_POINTS: usize = 16_384;
+pub const MOST_POINTS: usize = 16_384;
 
 /// A request that is answered from one compiled walk area.
 pub trait Query {

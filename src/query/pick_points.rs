@@ -15,13 +15,15 @@ use crate::field::Field;
 use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto::{PickPointsRequest, PickPointsResponse};
-use crate::scene::values;
+use crate::scene::{Layout, values};
 use crate::search::dijkstra::COST_TOLERANCE;
 use crate::watchdog::Watchdog;
 
 /// With no `max_cost`, ground of up to this many nodes round the start is listed. On more, it is quicker to draw from all the
 /// ground and test each draw.
 const FEW_NODES: u32 = 4096;
+/// A threat that shares the start's node is moved on by up to this many half cells.
+const MOST_HALF_CELLS: u32 = 16;
 /// Trying one place costs this much, in a watchdog's units.
 const DRAW_WORK: usize = 128;
 
@@ -197,7 +199,14 @@ impl PickPointsRequest {
         picks: &mut Picks<G::Point>,
         watchdog: &mut Watchdog,
     ) -> Result<(), Error> {
-        let (ground, threats) = (view.ground, view.starts(&checked.away_from, watchdog)?);
+        let (ground, mut threats) = (view.ground, view.starts(&checked.away_from, watchdog)?);
+        for (threat, &given) in threats.iter_mut().zip(&checked.away_from) {
+            if let Some(start) =
+                start.filter(|&start| ground.node_position(start) == ground.node_position(*threat))
+            {
+                *threat = beyond(view, start, view.point(given), watchdog)?.unwrap_or(*threat);
+            }
+        }
         let mut theirs = ground.flood(checked.limits.request(&threats, f64::INFINITY), watchdog)?;
         let request = checked.limits.request(start.as_slice(), checked.max_cost);
         let mut own = start.map(|_| ground.flood(request, watchdog)).transpose()?;
@@ -237,4 +246,27 @@ impl PickPointsRequest {
         }
         Ok(())
     }
+}
+
+/// Returns the first place with another node on the line from a start through a threat that shares its node. From that node
+/// itself the threat would tie with the start everywhere, and a flight could go straight through it.
+fn beyond<G: Backend>(
+    view: &View<G>,
+    start: G::Place,
+    threat: G::Point,
+    watchdog: &mut Watchdog,
+) -> Result<Option<G::Place>, Error> {
+    let (Layout::Cells(frame) | Layout::Surfaces(frame)) = &view.scene.layout else { return Ok(None) };
+    let (ground, at) = (view.ground, threat.in_3d());
+    let Some(heading) = start.point().in_3d().plan().to(at.plan()).unit() else { return Ok(None) };
+    let points =
+        (1..=MOST_HALF_CELLS).map(|step| at.plan().along(heading, f64::from(step) * frame.cell_size / 2.0));
+    let mut places = points.filter_map(|point| ground.place(Vec3::above(point, at.z).into()));
+    let Some(place) = places.find(|&place| ground.node_position(place) != ground.node_position(start)) else {
+        return Ok(None);
+    };
+    // A threat on legal ground is not moved through a wall. Any other is within its own obstacle, whose far side this is.
+    let is_sound =
+        ground.settled(threat).is_none() || ground.is_legal_segment(threat, place.point(), watchdog)?;
+    Ok(is_sound.then_some(place))
 }

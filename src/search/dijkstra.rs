@@ -22,6 +22,8 @@ pub const NO_STEP: u8 = 9;
 pub const COST_TOLERANCE: f64 = 1e-9;
 /// Sums that are within this many doubles of each other are a tie, since the order of adding decides their last bits.
 const TIE: u64 = 1 << 10;
+/// A queued node has this bit if its estimate is zero.
+const MAY_BE_GOAL: u64 = 1 << 32;
 /// After a search that found more nodes than this, all its memory is handed back.
 const NODES_KEPT: usize = 1 << 21;
 /// Taking a node from the queue costs this much, in a watchdog's units.
@@ -79,8 +81,8 @@ struct Records {
     origins: Vec<u64>,
     /// These are the nodes that have a cost.
     found: Vec<Node>,
-    /// Each item has a node's flipped cost when it was queued, the node, and whether its estimate is zero.
-    open: BucketRing<(u64, Node, bool)>,
+    /// Each item has a node's flipped cost when it was queued, and the node, with the bit [`MAY_BE_GOAL`].
+    open: BucketRing<(u64, u64)>,
 }
 
 /// What bounds a search, and how it breaks ties.
@@ -120,7 +122,7 @@ impl Dijkstra {
             if std::mem::replace(&mut records.flipped_costs[node as usize], u64::MAX) == 0 {
                 records.found.push(node);
                 records.origins[node as usize] = Origin::new(node, index, AT_SOURCE).0;
-                records.open.push(0, (u64::MAX, node, true));
+                records.open.push(0, (u64::MAX, u64::from(node) | MAY_BE_GOAL));
             }
         }
         Self {
@@ -202,7 +204,8 @@ impl Dijkstra {
         let (flipped_costs, keys_per_cost) = (&mut flipped_costs[..], self.keys_per_cost);
         let origins = &mut origins[..flipped_costs.len()];
         let preferred = u8::from(self.bounds.prefers_diagonals);
-        while let Some((flipped, node, may_be_goal)) = open.pop() {
+        while let Some((flipped, item)) = open.pop() {
+            let (node, may_be_goal) = (item as Node, item >= MAY_BE_GOAL);
             let (cost, max_cost) = (f64::from_bits(!flipped), self.bounds.max_cost);
             // A node that was offered again leaves its costlier items in the queue.
             if flipped_costs[node as usize] != flipped
@@ -248,7 +251,7 @@ impl Dijkstra {
                         // The cast is quicker with a sign, and saturates.
                         open.push(
                             ((total + onward) * keys_per_cost) as i64 as Cost,
-                            (offered, next, onward == 0.0),
+                            (offered, u64::from(next) | if onward == 0.0 { MAY_BE_GOAL } else { 0 }),
                         );
                     }
                 },

@@ -110,6 +110,14 @@ pub fn search<G: NodeGraph, T>(
     let by_shortcut =
         shortcuts.map(|(_, exit, cost)| cost + on_foot(exit).max(0.0)).fold(f64::INFINITY, f64::min);
 
+    // A search expands about a quarter of the square of its length in cells, so one that cannot finish is not begun.
+    let estimate_at = |at: Vec2| on_foot(at).clamp(0.0, by_shortcut);
+    if !request.wants_any_path
+        && (estimate_at(origin) / metric.factor).powi(2) / 4.0 > request.max_expansions.into()
+    {
+        return Ok(Choice::Undecided);
+    }
+
     let mut ends = Vec::from_iter(request.goals.iter().map(|goal| graph.node_of(goal.end)).zip(0..));
     ends.sort_unstable();
     let has_discs = request.goals.iter().any(|goal| goal.within.is_some());
@@ -126,7 +134,7 @@ pub fn search<G: NodeGraph, T>(
     };
     let mut search =
         Dijkstra::new(graph, [first].into_iter(), graph.bounds(request.max_cost, request.max_expansions));
-    let estimate = |node: Node| on_foot(graph.position(node)).clamp(0.0, by_shortcut);
+    let estimate = |node: Node| estimate_at(graph.position(node));
     search.find_goal(
         &Straightened { graph, scales: [1.0, scale, 1.0, 1.0] },
         estimate,

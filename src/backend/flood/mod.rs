@@ -19,6 +19,7 @@ pub const NOT_REACHED: u8 = u8::MAX;
 
 #[derive(Clone, Copy)]
 pub struct FloodRequest<'a, Place> {
+    /// There is at least one.
     pub sources: &'a [Place],
     /// Whether routes end at a source. Otherwise they start at one.
     pub toward_sources: bool,

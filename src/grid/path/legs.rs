@@ -162,6 +162,10 @@ impl Legs {
 
     /// Adds the cheapest of the moves from one node to the next. A tie goes to the step, then the jump.
     pub fn push_move(&mut self, ground: &Ground, link_edges: &LinkEdges, from: Spot, to: Spot) {
+        // A jump spans at least two cells.
+        if link_edges.leaving(from).is_empty() && from.x.abs_diff(to.x).max(from.y.abs_diff(to.y)) <= 2 {
+            return self.push_walk(ground, from, to);
+        }
         let own = ground.has_move(from, to).then(|| Step::live(from, to, ground));
         match link_edges.cheapest(from, to) {
             Some(&edge) if own.is_none_or(|step| edge.cost < step.cost) => self.0.push(Leg::link(edge)),

@@ -9,7 +9,6 @@ use crate::backend::flood::NodeGraph;
 use crate::backend::rules::Rules;
 use crate::backend::{Path, Smoothing};
 use crate::geom::{Cell, Frame, Vec2};
-use crate::grid::bitmap::set_bits;
 use crate::grid::ground::{Ground, Place};
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
@@ -23,6 +22,9 @@ const BACK: [u8; 9] = [4, 1, 5, 0, NO_STEP, 2, 7, 3, 6];
 pub struct GridGraph<'a> {
     ground: &'a Ground<'a>,
     layout: Layout,
+    /// A node is its slot plus this, which puts the first source at the same node wherever it is. So one small search after
+    /// another uses the same memory, which stays in the cache however large the grid is.
+    shift: Node,
     steps: Steps<'a>,
     link_edges: LinkEdges,
     /// These are the same edges from exit to entry. It is `None` unless the graph runs backward.
@@ -37,7 +39,7 @@ pub struct GridGraph<'a> {
 impl<'a> GridGraph<'a> {
     pub fn new(
         ground: &'a Ground<'a>,
-        is_backward: bool,
+        (source, is_backward): (Place, bool),
         watchdog: &mut Watchdog,
     ) -> Result<Self, Interrupted> {
         let (link_edges, marks) = (ground.link_edges(watchdog)?, ground.narrow_marks(watchdog)?);
@@ -45,9 +47,13 @@ impl<'a> GridGraph<'a> {
         let may_prune = (1.000_001..1.999_999).contains(&ground.rules.diagonal_cost);
         let arrival =
             |back: usize| HEADINGS.get(back).filter(|_| may_prune).map(|&(dx, dy)| (4 - 3 * dy - dx) as u8);
+        let layout = Layout::new(ground.frame);
+        let [first, last] = [source.spot.cell(), ground.frame.all_cells().high]
+            .map(|cell| layout.slot(Spot::centre_of(cell)));
         Ok(Self {
+            shift: if layout.slots(ground) + last < Node::MAX as usize { (last - first) as Node } else { 0 },
             ground,
-            layout: Layout::new(ground.frame),
+            layout,
             steps: Steps::new(ground),
             reversed: is_backward.then(|| link_edges.reversed()),
             arrivals: std::array::from_fn(|back| arrival(back).unwrap_or(NO_ARRIVAL)),
@@ -59,12 +65,17 @@ impl<'a> GridGraph<'a> {
 
     #[inline(always)]
     fn spot(&self, node: Node) -> Spot {
-        self.layout.spot(node as usize)
+        self.layout.spot((node - self.shift) as usize)
     }
 
     #[inline(always)]
     fn node(&self, spot: Spot) -> Node {
-        self.layout.slot(spot) as Node
+        self.layout.slot(spot) as Node + self.shift
+    }
+
+    #[inline(never)]
+    fn marked_factor(&self, cell: Cell) -> f64 {
+        self.ground.factor(cell)
     }
 
     fn link_cost(&self, link: usize) -> f64 {
@@ -112,7 +123,8 @@ impl<'a> GridGraph<'a> {
 
 impl Moves for GridGraph<'_> {
     fn node_limit(&self) -> usize {
-        self.layout.slots(self.ground)
+        // This allows for any shift, so that the search's memory never has to grow.
+        self.layout.slots(self.ground) + self.layout.slot(Spot::centre_of(self.ground.frame.all_cells().high))
     }
 
     #[inline(always)]
@@ -121,26 +133,33 @@ impl Moves for GridGraph<'_> {
         let mut is_by_a_wall = false;
         if let Some(cell) = spot.as_centre() {
             let (steps, is_marked) = self.steps.from(cell, self.arrivals[usize::from(back)]);
+            let (terrain, terrains) = (&ground.grid.terrain[..], &ground.rules.terrains);
             let (index, width) = (ground.frame.index(cell), ground.frame.columns as isize);
-            let (rules, is_backward) = (ground.rules, self.reversed.is_some());
-            for position in set_bits(steps.into()) {
-                let (dx, dy) = OFFSETS[position];
-                // A step costs by the cell that it enters, which for a backward graph is this one.
-                let (x, y) = if is_backward { (0, 0) } else { (dx, dy) };
-                let terrain =
-                    ground.grid.terrain.get(index.wrapping_add_signed(y as isize * width + x as isize));
-                let factor = match terrain {
-                    _ if is_marked => ground.factor(cell.offset(x, y)),
-                    Some(&terrain) => rules.terrains.of(terrain).factor,
-                    None => rules.cheapest_terrain,
-                };
-                let length = if is_diagonal(position) { rules.diagonal_cost } else { 1.0 };
-                visit(
-                    from.wrapping_add_signed(dy * self.layout.stride as i32 + dx),
-                    length * factor,
-                    BACK[position],
-                );
+            let stride = self.layout.stride as i32;
+            let factor = |dx: i32, dy: i32| match terrain
+                .get(index.wrapping_add_signed(dy as isize * width + dx as isize))
+            {
+                _ if is_marked => self.marked_factor(cell.offset(dx, dy)),
+                Some(&terrain) => terrains.of(terrain).factor,
+                None => ground.rules.cheapest_terrain,
+            };
+            // A step costs by the cell that it enters, which for a backward graph is this one.
+            let own = self.reversed.is_some().then(|| factor(0, 0));
+            // Each heading is written out, so that its offsets are constants.
+            macro_rules! visit_steps {
+                ($($position:literal)+) => {$(
+                    if steps >> $position & 1 == 1 {
+                        let (dx, dy) = OFFSETS[$position];
+                        let length = if is_diagonal($position) { ground.rules.diagonal_cost } else { 1.0 };
+                        let factor = match own {
+                            Some(own) => own,
+                            None => factor(dx, dy),
+                        };
+                        visit(from.wrapping_add_signed(dy * stride + dx), length * factor, BACK[$position]);
+                    }
+                )+};
             }
+            visit_steps!(0 1 2 3 5 6 7 8);
             is_by_a_wall = !self.has_only_steps && self.steps.may_jump(cell);
         }
         let has_link = || !self.reversed.as_ref().unwrap_or(&self.link_edges).leaving(spot).is_empty();

@@ -1,7 +1,7 @@
 //! Routes to the cheapest of many goals, or within a cost.
 //!
 //! One A* search over single steps finds the cheapest goal. Where a single route has a quicker search than that, the A* gets
-//! only as many expansions as routes to all the goals would be worth. If they run out, each goal that a lower bound leaves in
+//! only as many expansions as routes to the likely goals would be worth. If they run out, each goal that a lower bound leaves in
 //! doubt gets a route of its own, which is branch and bound.
 
 use super::{Destination, Routing};
@@ -13,8 +13,8 @@ use crate::query::distance;
 use crate::search::dijkstra::COST_TOLERANCE;
 use crate::watchdog::Watchdog;
 
-/// The A* search gets the expansions of this many more routes than there are goals.
-const SPARE_ROUTES: u32 = 8;
+/// A goal is likely to need a route of its own if its bound is at most this many times the least.
+const RIVAL_BOUND: f64 = 2.0;
 
 /// One of the request's goals.
 #[derive(Clone, Copy)]
@@ -102,8 +102,8 @@ impl<G: Backend> Routing<'_, G> {
                 Ok(self.numbered(self.response(&candidates[index].destination, &path)?, &candidates[index]))
             })
         };
-        let budget =
-            self.view.ground.expansions_per_route().saturating_mul(goals.len() as u32 + SPARE_ROUTES);
+        let rivals = candidates.partition_point(|candidate| candidate.bound <= RIVAL_BOUND * first.bound);
+        let budget = self.view.ground.expansions_per_route().saturating_mul(rivals.max(1) as u32);
         // A negative bound means that the start is at that goal already.
         match if first.bound < 0.0 { Choice::Undecided } else { search(budget, reach, watchdog)? } {
             Choice::Path(response) => return response.map(Some),
@@ -127,7 +127,7 @@ impl<G: Backend> Routing<'_, G> {
         reach: &mut G::Reach<'_>,
         watchdog: &mut Watchdog,
     ) -> Result<Option<RouteResponse>, Error> {
-        let mut best: Option<RouteResponse> = None;
+        let (mut best, mut unfinished): (Option<RouteResponse>, _) = (None, None);
         for candidate in candidates {
             if best.as_ref().is_some_and(|best| candidate.bound.max(0.0) >= best.cost) {
                 break;
@@ -138,15 +138,18 @@ impl<G: Backend> Routing<'_, G> {
             }
             let route = self.numbered(self.follow(&destination, reach, watchdog)?, candidate);
             if route.outcome() == Outcome::BudgetExhausted {
-                return Ok(Some(route));
-            }
-            if route.cost <= self.checked.max_cost * (1.0 + COST_TOLERANCE)
+                unfinished.get_or_insert(route);
+            } else if route.cost <= self.checked.max_cost * (1.0 + COST_TOLERANCE)
                 && best.as_ref().is_none_or(|best| route.cost < best.cost)
             {
                 best = Some(route);
             }
         }
-        Ok(best)
+        // The best route cannot be called the cheapest while another is unfinished.
+        Ok(match unfinished {
+            Some(route) => Some(RouteResponse { outcome: route.outcome, ..best.unwrap_or(route) }),
+            None => best,
+        })
     }
 
     fn numbered(&self, response: RouteResponse, candidate: &Candidate<G::Place>) -> RouteResponse {

@@ -71,6 +71,9 @@ impl Query for RouteRequest {
         Ok(Checked {
             start: required_point(self.start, "start", limits)?,
             goals: match (self.goal, &self.goals[..]) {
+                (None, []) => {
+                    return Err(Field::top("goal").invalid("is required, unless there are goals").into());
+                }
                 (_, []) => smallvec![required_point(self.goal, "goal", limits)?],
                 (None, goals) => point_list(goals, "goals", limits)?.into(),
                 _ => {

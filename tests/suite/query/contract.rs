@@ -186,6 +186,7 @@ fn a_flood_answers_its_probes_in_either_direction(house: House) {
         "{plain:?}"
     );
     assert_eq!(reached(&ask(json!({"max_cost": 9}))), [false, false, true]);
+    assert!(!plain[0].snapped && ask(json!({"probes": [point((-9., 26.5))]}))[0].snapped);
     let by_ferry = ask(json!({"world": {"flags": ["tide"]}}));
     assert_eq!(by_ferry[1].waypoints[1].link, "ferry");
     let back = ask(json!({"world": {"flags": ["tide"]}, "toward_sources": true}));
@@ -269,6 +270,13 @@ fn picks_are_even_reachable_and_apart(house: House) {
             );
         }
     }
+    let by_ferry = json!({"start": point((95., 10.)), "max_cost": 7.6, "min_cost": 7, "count": 60, "world": {"flags": ["tide"]}});
+    assert!(
+        house
+            .pick(by_ferry)
+            .iter()
+            .all(|&at| distance(at, (95., 10.)).min(7. + distance(at, (125., 10.))) < 9.)
+    );
     let squad = with(shut, json!({"count": 100, "spacing": 15, "min_cost": 10, "seed": 3}));
     let places = house.pick(squad.clone());
     assert!((6..20).contains(&places.len()) && places == house.pick(squad), "{places:?}");
@@ -283,6 +291,12 @@ fn a_flight_does_not_pass_the_threat(house: House) {
     let cornered = house.pick(json!({"start": point((30., 26.)), "away_from": [point((42., 26.))]}));
     house.assert_near(cornered[0], (0., 60.));
     house.assert_near(house.pick(json!({"away_from": [point((30., 20.))]}))[0], (100., 60.));
+    // A threat may share the start's cell, or be snapped into it from its own obstacle.
+    let body = json!({"obstacles": [{"at": point((20.6, 30.5)), "radius": 0.3}]});
+    for (start, world) in [(20.1, json!({})), (19.5, body)] {
+        let fields = json!({"start": point((start, 30.5)), "away_from": [point((20.6, 30.5))], "max_cost": 5, "world": world});
+        assert!(house.pick(fields)[0].0 < 17.);
+    }
     let by_ferry = house.pick(
         json!({"start": point((90., 10.)), "away_from": [point((5., 5.))], "world": {"flags": ["tide"]}}),
     );

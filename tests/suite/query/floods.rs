@@ -371,6 +371,20 @@ fn tabletop_diagonals_cost_just_one_or_two_and_look_straight() {
 }
 
 #[test]
+fn a_long_link_on_walk_boxes_leaves_room_for_picks_near_the_start() {
+    let area = json!({"walkable": [rect(0., 0., 1000., 1000.)], "links": [{"entry": point((52., 50.)), "exit": point((950., 950.)), "cost": 1}]});
+    let navigator = navigator_with(json!({"kind": "walk_boxes", "variants": {"default": area}}));
+    let pick = |more: Value| {
+        let request = with(json!({"scene": SCENE, "start": point((50., 50.)), "max_cost": 5}), more);
+        navigator.pick_points(&message(request)).unwrap().points
+    };
+    // The discs at the two ends have radii of 5 and 2.
+    let far = pick(json!({"count": 2900})).iter().filter(|own| own.x > 500.).count();
+    assert!((320..480).contains(&far), "{far}");
+    assert!(pick(json!({"away_from": [point((48., 50.))]}))[0].x > 53.);
+}
+
+#[test]
 fn a_flood_past_a_limit_names_it() {
     let mut limits = Limits::default();
     (limits.max_expansions, limits.max_batch_waypoints) = (100, 4);
