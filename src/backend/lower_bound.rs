@@ -32,7 +32,7 @@ impl Metric {
 #[derive(Clone, Copy)]
 pub struct End {
     at: Vec2,
-    /// A route may save this much by ending beside the point.
+    /// A route may save this much by starting or ending beside the point.
     saving: f64,
     /// This is a lower bound on the cost from a start to any link, or on the cost from taking any link to a goal.
     by_link: f64,
@@ -45,6 +45,8 @@ pub struct LowerBounds {
     links: Vec<(Vec2, Vec2, f64)>,
     /// A search may save this much at each end of a link, since it measures to a node near there.
     link_saving: f64,
+    /// It may save this much by beginning at another node than the start's own.
+    start_saving: f64,
 }
 
 impl LowerBounds {
@@ -54,7 +56,12 @@ impl LowerBounds {
             let (entry, exit) = (link.entry.plan(), link.exit.plan());
             std::iter::once((entry, exit, link.cost)).chain(link.two_way.then_some((exit, entry, link.cost)))
         });
-        Self { metric, links: links.collect(), link_saving: metric.across(leeway) }
+        Self { metric, links: links.collect(), link_saving: metric.across(leeway), start_saving: 0.0 }
+    }
+
+    /// Allows for searches that begin up to `leeway` from the start's own node.
+    pub fn with_start_leeway(self, leeway: f64) -> Self {
+        Self { start_saving: self.metric.across(leeway), ..self }
     }
 
     /// Returns the work of making one [`End`], in a watchdog's units.
@@ -64,7 +71,11 @@ impl LowerBounds {
 
     pub fn start(&self, at: Vec2) -> End {
         let walks = self.links.iter().map(|&(entry, ..)| self.metric.between(at, entry));
-        End { at, saving: 0.0, by_link: (walks.fold(f64::INFINITY, f64::min) - self.link_saving).max(0.0) }
+        End {
+            at,
+            saving: self.start_saving,
+            by_link: (walks.fold(f64::INFINITY, f64::min) - self.link_saving - self.start_saving).max(0.0),
+        }
     }
 
     /// Returns the end of a route that may stop anywhere within `radius` of a point.
@@ -77,7 +88,7 @@ impl LowerBounds {
     }
 
     pub fn between(&self, start: End, goal: End) -> f64 {
-        let on_foot = (self.metric.between(start.at, goal.at) - goal.saving).max(0.0);
+        let on_foot = (self.metric.between(start.at, goal.at) - start.saving - goal.saving).max(0.0);
         // The margin covers the rounding of a search's own sums.
         on_foot.min(start.by_link + goal.by_link) * (1.0 - 1e-6)
     }

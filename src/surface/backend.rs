@@ -16,6 +16,9 @@ use crate::geom::{Vec2, Vec3};
 use crate::scene::{Fall, Link};
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// A start in a passage or among obstacles may join the search at a node that is about this many cells from its own.
+const START_LEEWAY: f64 = 8.0;
+
 impl Backend for Ground<'_> {
     type Point = Vec3;
     type Place = Place;
@@ -131,11 +134,9 @@ impl Backend for Ground<'_> {
     }
 
     fn lower_bounds(&self) -> LowerBounds {
-        LowerBounds::new(
-            self.surface.rules.metric(),
-            (self.links(), self.flags),
-            LINK_LEEWAY * self.floors.frame.cell_size,
-        )
+        let cell_size = self.floors.frame.cell_size;
+        LowerBounds::new(self.surface.rules.metric(), (self.links(), self.flags), LINK_LEEWAY * cell_size)
+            .with_start_leeway(START_LEEWAY * cell_size)
     }
 
     fn node_position(&self, place: Place) -> Vec2 {

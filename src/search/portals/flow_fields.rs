@@ -1,9 +1,13 @@
 //! Stores, for each portal of each tile, the first move of the cheapest way there from every node of the tile.
 
+use std::collections::HashMap;
+
 use super::solver::{IRREGULAR, TileGraph, TileNode, Ways};
 
 /// This is stored at the portal itself, and at a node from which no way leads there.
 const NO_MOVE: u8 = 15;
+/// Fields can share blocks of this many bytes, each of which is half of a page of a surface.
+const BLOCK_BYTES: usize = 16;
 
 /// A flow field is the moves toward one portal.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +36,8 @@ pub enum Move {
 pub struct FlowFields {
     /// Each byte has the headings of two nodes, the earlier in its low half.
     headings: Vec<u8>,
+    /// If this is not empty, `headings` has each different block once, and this has the number there of each block in turn.
+    blocks: Vec<u16>,
     /// Each irregular move has its field's first byte, the node that it leaves and the one that it leads to, in order.
     irregular: Vec<(u32, TileNode, TileNode)>,
 }
@@ -69,8 +75,11 @@ impl FlowFields {
     /// Returns the move from a node, or `None` at the field's portal and where no way leads there.
     #[inline(always)]
     pub fn move_from(&self, field: FlowField, node: TileNode) -> Option<Move> {
-        let byte = self.headings[field.first_byte as usize + usize::from(node / 2)];
-        match byte >> (4 * (node % 2)) & 15 {
+        let mut index = field.first_byte as usize + usize::from(node / 2);
+        if let Some(&block) = self.blocks.get(index / BLOCK_BYTES) {
+            index = usize::from(block) * BLOCK_BYTES + index % BLOCK_BYTES;
+        }
+        match self.headings[index] >> (4 * (node % 2)) & 15 {
             heading @ 0..IRREGULAR => Some(Move::Step(heading)),
             IRREGULAR => Some(Move::To(self.irregular_move(field, node))),
             _ => None,
@@ -84,12 +93,25 @@ impl FlowFields {
         self.irregular[index].2
     }
 
+    /// Stores equal blocks once, which on mostly open ground saves two thirds. No field may be added after this.
+    pub fn share_blocks(&mut self) {
+        let all = std::mem::take(&mut self.headings);
+        debug_assert!(all.len().is_multiple_of(BLOCK_BYTES) && all.len() / BLOCK_BYTES <= u16::MAX.into());
+        let mut numbers = HashMap::new();
+        self.blocks = Vec::from_iter(all.chunks(BLOCK_BYTES).map(|block| {
+            *numbers.entry(block).or_insert_with(|| {
+                self.headings.extend_from_slice(block);
+                (self.headings.len() / BLOCK_BYTES - 1) as u16
+            })
+        }));
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.headings.shrink_to_fit();
         self.irregular.shrink_to_fit();
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        self.headings.len() + size_of_val(&*self.irregular)
+        self.headings.len() + size_of_val(&*self.blocks) + size_of_val(&*self.irregular)
     }
 }

@@ -216,9 +216,10 @@ fn picks_are_all_the_centres_in_range_and_a_flight_takes_the_farthest() {
 }
 
 /// Holds the calls with many ends to single routes, on generated levels of one kind.
-fn agree_with_single_routes(kind: &str, count: u64) {
-    let mut reached = 0;
-    for (seed, mut random) in seeds(count) {
+fn agree_with_single_routes<const N: usize>(kind: &str, count: u64, once_failed: [u64; N]) {
+    let (mut reached, mut levels) = (0, 0);
+    for (seed, mut random) in seeds_and(count, once_failed) {
+        levels += 1;
         let mut level = match kind {
             "surfaces" => Level::surfaces(&mut random),
             "towns" => Level::town(&mut random),
@@ -232,6 +233,11 @@ fn agree_with_single_routes(kind: &str, count: u64) {
             world: Some(message(level.world(kind != "walk_boxes", &mut random))),
             ..Default::default()
         };
+        // Over terrain, a route on walk boxes is only near the cheapest, and how near depends on the obstacles that were cut out.
+        let has_costs = level.scene["profiles"]["default"]["terrain_costs"]
+            .as_object()
+            .is_some_and(|costs| !costs.is_empty());
+        let slack = if kind == "walk_boxes" && has_costs { 1e-2 } else { 1e-5 };
         let pick = |fields: Value| navigator.pick_points(&like(&base, fields)).map(|picked| picked.points);
         let Ok(ends) = pick(json!({"count": 12, "seed": seed})) else { continue };
         let route = |fields: Value| {
@@ -257,7 +263,7 @@ fn agree_with_single_routes(kind: &str, count: u64) {
                 assert_eq!(probe.reached, best.is_some(), "seed {seed}: {own:?}");
                 if let Some(best) = best {
                     assert!(
-                        (probe.cost - best).abs() <= 1e-5 * best,
+                        (probe.cost - best).abs() <= slack * best,
                         "seed {seed}: {} is not {best}",
                         probe.cost
                     );
@@ -278,7 +284,7 @@ fn agree_with_single_routes(kind: &str, count: u64) {
         let costs =
             Vec::from_iter(singles.map(|route| (route.outcome() == Outcome::Complete).then_some(route.cost)));
         let best = costs.iter().flatten().copied().reduce(f64::min);
-        for (profile, margin) in [("default", 1e-5), ("fast", 0.1)] {
+        for (profile, margin) in [("default", slack), ("fast", 0.1)] {
             let to_any = |max_cost: Option<f64>| {
                 route(
                     json!({"profile": profile, "start": start, "goals": ends, "stop_within": stop_within, "max_cost": max_cost}),
@@ -293,13 +299,13 @@ fn agree_with_single_routes(kind: &str, count: u64) {
             );
             for cost in [found.cost, costs[found.goal_index() as usize].unwrap()] {
                 assert!(
-                    (best * (1.0 - 1e-5)..=best * (1.0 + margin)).contains(&cost),
+                    (best * (1.0 - slack)..=best * (1.0 + margin)).contains(&cost),
                     "seed {seed}: {cost} is not {best}"
                 );
             }
-            assert_eq!(to_any(Some(best * 1.000_01)).outcome(), Outcome::Complete, "seed {seed}");
+            assert_eq!(to_any(Some(best * (1.0 + slack))).outcome(), Outcome::Complete, "seed {seed}");
             assert!(
-                best == 0.0 || to_any(Some(best * 0.999)).outcome() == Outcome::Unreachable,
+                best == 0.0 || to_any(Some(best * (0.999 - slack))).outcome() == Outcome::Unreachable,
                 "seed {seed}"
             );
         }
@@ -312,7 +318,8 @@ fn agree_with_single_routes(kind: &str, count: u64) {
             for (index, &own) in picked.iter().enumerate() {
                 let cost = cost(ends[0], own).unwrap();
                 assert!(
-                    cost >= min_cost * 0.999_99 && max_cost.is_none_or(|most| cost <= most * 1.000_01),
+                    cost >= min_cost * (1.0 - slack)
+                        && max_cost.is_none_or(|most| cost <= most * (1.0 + slack)),
                     "seed {seed}: {cost}"
                 );
                 assert!(
@@ -325,23 +332,23 @@ fn agree_with_single_routes(kind: &str, count: u64) {
             }
         }
     }
-    assert!(reached >= 4 * count, "{reached}");
+    assert!(reached >= 4 * count || levels < count, "{reached}");
 }
 
 #[test]
 fn many_ends_on_a_grid_agree_with_single_routes() {
-    agree_with_single_routes("grid", 60);
+    agree_with_single_routes("grid", 60, []);
 }
 
 #[test]
 fn many_ends_on_walk_boxes_agree_with_single_routes() {
-    agree_with_single_routes("walk_boxes", 12);
+    agree_with_single_routes("walk_boxes", 12, []);
 }
 
 #[test]
 fn many_ends_on_surfaces_agree_with_single_routes() {
-    agree_with_single_routes("surfaces", 20);
-    agree_with_single_routes("towns", 3);
+    agree_with_single_routes("surfaces", 20, [552]);
+    agree_with_single_routes("towns", 3, []);
 }
 
 #[test]

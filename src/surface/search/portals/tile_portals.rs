@@ -161,6 +161,10 @@ impl<'a> PortalSolver<'a> {
                 weights.extend(nodes.iter().map(|&from| ways[usize::from(from)].weights[lane]));
             }
         }
+        // Open ground's fields are kept once for all its tiles, and are followed most.
+        if open_ground.is_none() {
+            fields.share_blocks();
+        }
         fields.shrink_to_fit();
         let terrains = tile.floors.iter().filter(|floor| floor.is(mark::OPEN)).map(|floor| floor.terrain);
         let cheapest = terrains.min_by_key(|&terrain| self.rules.terrain_step_costs[usize::from(terrain)]);

@@ -50,8 +50,14 @@ fn journey(
     let drop = DropTargetRequest { scene: SCENE.into(), world, point: click, ..Default::default() };
     let landing = xyz(navigator.drop_target(&drop).unwrap().point);
 
-    let mut player =
-        Player { navigator, request, cell_size: level.cell_size, is_flat: level.is_flat, counts };
+    let mut player = Player {
+        navigator,
+        request,
+        cell_size: level.cell_size,
+        is_flat: level.is_flat,
+        chased: None,
+        counts,
+    };
     let mut checks = || {
         player.check_point("a snap", nearest)?;
         player.check_point("a drop", landing)?;
@@ -59,7 +65,12 @@ fn journey(
         player.check_from_each_waypoint(&route)?;
         player.follow(&route, within(random, 0.3, 3.))?;
         if route.outcome() == Outcome::Complete {
-            player.ask_on_every_tick(&route, within(random, 0.3, 2.))?;
+            let stride = within(random, 0.3, 2.);
+            player.ask_on_every_tick(&route, stride)?;
+            // A flood on every tick is slow, so only the longer strides have one.
+            if stride > if kind == "towns" { 1.9 } else { 1.4 } {
+                player.chase(&route, stride)?;
+            }
         }
         // Running into walls must leave the character on legal ground too.
         let mut position = rounded(stops(&route)[0]);
@@ -97,7 +108,7 @@ fn holds_to_itself<const N: usize>(kind: &str, quick_seeds: u64, once_failed: [u
     assert!(counts.arrivals_by_asking >= journeys / 3 && counts.routes >= 5 * journeys, "{counts:?}");
     assert!(counts.arrivals_by_moving >= journeys * 9 / 10 && counts.moves >= 20 * journeys, "{counts:?}");
     assert!(counts.legs >= counts.routes && counts.points >= 4 * journeys, "{counts:?}");
-    assert!(counts.jumps_and_links > 0 || journeys == 0, "{counts:?}");
+    assert!((counts.jumps_and_links > 0 && counts.chases > 0) || journeys == 0, "{counts:?}");
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use footpath::Navigator;
 use footpath::proto::*;
+use serde_json::json;
 
+use crate::support::like;
 use crate::support::site::{Xyz, apart, between, stops, xyz};
 
 /// The first thing that was wrong, in words.
@@ -17,6 +19,7 @@ pub struct Counts {
     pub moves: u64,
     pub arrivals_by_moving: u64,
     pub arrivals_by_asking: u64,
+    pub chases: u64,
     pub jumps_and_links: u64,
 }
 
@@ -26,6 +29,8 @@ pub struct Player<'a> {
     pub request: RouteRequest,
     pub cell_size: f64,
     pub is_flat: bool,
+    /// While this is set, the character follows a flood toward this point in place of routes.
+    pub chased: Option<Xyz>,
     pub counts: &'a mut Counts,
 }
 
@@ -75,10 +80,45 @@ impl Player<'_> {
         Ok(())
     }
 
+    /// Returns a flood's answer for one chaser as a route, whose length is right only if it is whole.
+    fn next_waypoint(&self, start: Xyz, hero: Xyz) -> Result<RouteResponse, String> {
+        let fields = json!({"sources": [point_at(hero)], "toward_sources": true, "probes": [point_at(start)], "max_waypoints": 1});
+        let probe = self.navigator.flood(&like(&self.request, fields)).unwrap().probes.remove(0);
+        ensure!(probe.reached, "a chaser lost the way: at {start:?}");
+        let mut route = RouteResponse::default();
+        route.waypoints = [&[waypoint(xyz(probe.start))], &probe.waypoints[..]].concat();
+        let next = stops(&route)[probe.waypoints.len()];
+        (route.length, route.start_snapped) =
+            (apart(xyz(probe.start), next) + apart(next, hero), probe.snapped);
+        if probe.waypoints.is_empty() {
+            // Rounding may leave a chaser that has arrived on the other side of a ledge.
+            ensure!(
+                self.cells_apart(next, hero) < 0.02 && apart(next, hero) < 0.32,
+                "a chaser has no waypoint: at {start:?}"
+            );
+            route.length = 0.;
+        }
+        route.set_outcome(Outcome::Complete);
+        Ok(route)
+    }
+
+    /// Does as [`Self::ask_on_every_tick`], with a flood toward the end of a route.
+    pub fn chase(&mut self, route: &RouteResponse, stride: f64) -> Verdict {
+        self.chased = stops(route).pop();
+        self.ask_on_every_tick(route, stride).map_err(|complaint| format!("in a chase, {complaint}"))?;
+        (self.chased, self.counts.chases) = (None, self.counts.chases + 1);
+        Ok(())
+    }
+
     /// Returns a route that passes `CheckPath`, as it is and rounded.
     pub fn route(&mut self, start: Xyz) -> Result<RouteResponse, String> {
-        let route =
-            self.navigator.route(&RouteRequest { start: point_at(start), ..self.request.clone() }).unwrap();
+        let route = match self.chased {
+            Some(hero) => self.next_waypoint(start, hero)?,
+            None => self
+                .navigator
+                .route(&RouteRequest { start: point_at(start), ..self.request.clone() })
+                .unwrap(),
+        };
         let points = stops(&route);
         self.counts.routes += 1;
         self.counts.legs += points.len() as u64 - 1;
@@ -168,7 +208,7 @@ impl Player<'_> {
                 route.outcome()
             );
             if route.length / self.cell_size < 0.02 {
-                self.counts.arrivals_by_asking += 1;
+                self.counts.arrivals_by_asking += u64::from(self.chased.is_none());
                 return Ok(());
             }
             let points = stops(&route);
