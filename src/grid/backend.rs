@@ -104,10 +104,11 @@ impl Backend for Ground<'_> {
         request: FloodRequest<'a, Place>,
         watchdog: &mut Watchdog,
     ) -> Result<Self::Flood<'a>, Interrupted> {
-        Ok(NodeFlood::new(
+        NodeFlood::new(
             GridGraph::new(self, (request.sources[0], request.toward_sources), watchdog)?,
             request,
-        ))
+            watchdog,
+        )
     }
 
     fn scatter(&self, _: Sampling, _: &mut Watchdog) -> Result<Scattered<'_, Place>, Interrupted> {

@@ -114,9 +114,9 @@ impl Backend for Ground<'_> {
     fn flood<'a>(
         &'a self,
         request: FloodRequest<'a, Place>,
-        _: &mut Watchdog,
+        watchdog: &mut Watchdog,
     ) -> Result<Self::Flood<'a>, Interrupted> {
-        Ok(NodeFlood::new(FloorGraph { ground: self, is_backward: request.toward_sources }, request))
+        NodeFlood::new(FloorGraph { ground: self, is_backward: request.toward_sources }, request, watchdog)
     }
 
     fn scatter(&self, _: Sampling, _: &mut Watchdog) -> Result<Scattered<'_, Place>, Interrupted> {

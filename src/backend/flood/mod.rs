@@ -94,6 +94,9 @@ pub trait NodeGraph: Moves {
     type Place: Located;
     /// Whether a cell may have any number of centres, one for each floor.
     const HAS_FLOORS: bool;
+    /// Whether smoothing may lead through a gap that has no nodes. A character that asks again in such a gap would turn back,
+    /// unless all of its path is smoothed each time.
+    const HAS_UNKNOWN_GAPS: bool;
 
     fn frame(&self) -> &Frame;
     fn rules(&self) -> &Rules;
@@ -101,6 +104,16 @@ pub trait NodeGraph: Moves {
     /// Returns a place as a route would start from it.
     fn as_start(&self, place: Self::Place) -> Self::Place {
         place
+    }
+    /// Returns the same start joined to each other node that `is_wanted` passes, and that it can walk straight to although no
+    /// path leads there from its own. A route takes such a node if it must.
+    fn other_starts(
+        &self,
+        _: Self::Place,
+        _is_wanted: impl Fn(Node) -> bool,
+        _: &mut Watchdog,
+    ) -> Result<Vec<Self::Place>, Interrupted> {
+        Ok(Vec::new())
     }
     fn node_of(&self, place: Self::Place) -> Node;
     fn place_at(&self, node: Node) -> Self::Place;

@@ -15,18 +15,28 @@ type Point<G> = <<G as NodeGraph>::Place as Located>::Point;
 pub struct NodeFlood<'a, G: NodeGraph> {
     graph: G,
     request: FloodRequest<'a, G::Place>,
+    /// These are the search's sources, each with its index among the request's.
+    sources: Vec<(G::Place, usize)>,
     search: Dijkstra,
     listed: Vec<Node>,
 }
 
 impl<'a, G: NodeGraph> NodeFlood<'a, G> {
     /// The graph must run backward if the request is toward its sources.
-    pub fn new(graph: G, request: FloodRequest<'a, G::Place>) -> Self {
-        let node =
-            |&source| graph.node_of(if request.toward_sources { source } else { graph.as_start(source) });
+    pub fn new(
+        graph: G,
+        request: FloodRequest<'a, G::Place>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Self, Interrupted> {
+        let as_end = |&source| if request.toward_sources { source } else { graph.as_start(source) };
+        let mut sources = Vec::from_iter(request.sources.iter().map(as_end).zip(0..));
+        for index in 0..if request.toward_sources { 0 } else { sources.len() } {
+            let others = graph.other_starts(sources[index].0, |_| true, watchdog)?;
+            sources.extend(others.into_iter().map(|other| (other, index)));
+        }
         let bounds = graph.bounds(request.max_cost, request.max_expansions);
-        let search = Dijkstra::new(&graph, request.sources.iter().map(node), bounds);
-        Self { graph, request, search, listed: Vec::new() }
+        let search = Dijkstra::new(&graph, sources.iter().map(|&(source, _)| graph.node_of(source)), bounds);
+        Ok(Self { graph, request, sources, search, listed: Vec::new() })
     }
 
     /// Returns the first waypoints of the route between a place that has been reached and its source.
@@ -35,16 +45,17 @@ impl<'a, G: NodeGraph> NodeFlood<'a, G> {
         place: G::Place,
         watchdog: &mut Watchdog,
     ) -> Result<Vec<(Point<G>, Movement)>, Interrupted> {
-        let (graph, FloodRequest { sources, toward_sources, max_waypoints, smoothing, .. }) =
+        let (graph, FloodRequest { toward_sources, max_waypoints, smoothing, .. }) =
             (&self.graph, self.request);
         let mut back = self.search.path_back_from(graph.node_of(place));
-        let source_at = |node: Node| sources[self.search.origin(node).source()];
-        let (mut nodes, mut horizon) = (Vec::new(), FIRST_HORIZON);
+        let source_at = |node: Node| self.sources[self.search.origin(node).source()].0;
+        let (mut nodes, mut horizon) =
+            (Vec::new(), if G::HAS_UNKNOWN_GAPS { usize::MAX - 1 } else { FIRST_HORIZON });
         if !toward_sources {
             nodes.extend(&mut back);
             nodes.reverse();
         }
-        let start = if toward_sources { place } else { graph.as_start(source_at(nodes[0])) };
+        let start = if toward_sources { place } else { source_at(nodes[0]) };
         loop {
             nodes.extend(back.by_ref().take((horizon + 1).saturating_sub(nodes.len())));
             watchdog.spend(8 * nodes.len())?;
@@ -73,13 +84,17 @@ impl<G: NodeGraph> Flood<G::Place> for NodeFlood<'_, G> {
         place: G::Place,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Arrival<Point<G>>>, Interrupted> {
-        let place = if self.request.toward_sources { self.graph.as_start(place) } else { place };
+        let mut place = if self.request.toward_sources { self.graph.as_start(place) } else { place };
+        self.search.settle(&self.graph, Some(self.graph.node_of(place)), watchdog)?;
+        if self.request.toward_sources && self.search.cost(self.graph.node_of(place)).is_none() {
+            let others = self.graph.other_starts(place, |node| self.search.cost(node).is_some(), watchdog)?;
+            place = others.first().copied().unwrap_or(place);
+        }
         let node = self.graph.node_of(place);
-        self.search.settle(&self.graph, Some(node), watchdog)?;
         let Some(cost) = self.search.cost(node) else { return Ok(None) };
         Ok(Some(Arrival {
             cost: cost * self.graph.frame().cell_size,
-            source: self.search.origin(node).source(),
+            source: self.sources[self.search.origin(node).source()].1,
             waypoints: if self.request.max_waypoints > 0 {
                 self.waypoints(place, watchdog)?
             } else {

@@ -173,6 +173,7 @@ impl Moves for GridGraph<'_> {
 impl NodeGraph for GridGraph<'_> {
     type Place = Place;
     const HAS_FLOORS: bool = false;
+    const HAS_UNKNOWN_GAPS: bool = false;
 
     fn frame(&self) -> &Frame {
         self.ground.frame

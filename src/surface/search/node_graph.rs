@@ -1,5 +1,6 @@
 //! Presents a surface to the searches with many ends, as the moves of the exact search with their true costs.
 
+use super::reach::Reach;
 use super::{FloorPath, PathNode};
 use crate::backend::flood::NodeGraph;
 use crate::backend::rules::Rules;
@@ -45,6 +46,7 @@ impl Moves for FloorGraph<'_> {
 impl NodeGraph for FloorGraph<'_> {
     type Place = Place;
     const HAS_FLOORS: bool = true;
+    const HAS_UNKNOWN_GAPS: bool = true;
 
     fn frame(&self) -> &Frame {
         self.ground.floors.frame
@@ -56,6 +58,23 @@ impl NodeGraph for FloorGraph<'_> {
 
     fn as_start(&self, place: Place) -> Place {
         self.ground.resumed_in_passage(place)
+    }
+
+    fn other_starts(
+        &self,
+        start: Place,
+        is_wanted: impl Fn(Node) -> bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<Place>, Interrupted> {
+        let (ground, mut others) = (self.ground, Vec::new());
+        let mut reach = Reach::new(ground, start, watchdog)?;
+        for node in ground.nodes_for_another_start(start) {
+            watchdog.spend(64)?;
+            if is_wanted(node) && ground.can_walk_to(start.spot, node) && !reach.has(node, watchdog)? {
+                others.push(Place { centre: node, ..start });
+            }
+        }
+        Ok(others)
     }
 
     fn node_of(&self, place: Place) -> Node {

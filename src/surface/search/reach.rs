@@ -100,15 +100,8 @@ impl<'a> Reach<'a> {
     #[cold]
     pub fn start_elsewhere(&mut self, goal: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let (ground, start) = (self.ground, self.start);
-        let is_hemmed_in = ground.floors[start.centre].steps != u8::MAX || ground.obstacles.is_some();
-        let is_by_obstacle =
-            ground.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(start.spot.floor));
-        let is_at_node = start.spot.at.distance(ground.centre(start.centre).at) < 1e-9;
-        if !is_hemmed_in || (is_at_node && !is_by_obstacle) {
-            return Ok(false);
-        }
         let mut tried: Vec<Self> = Vec::new();
-        for node in ground.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT) {
+        for node in ground.nodes_for_another_start(start) {
             watchdog.spend(64)?;
             let mut is_known = !ground.is_open(node);
             for reach in tried.iter_mut().chain([&mut *self]) {
@@ -140,6 +133,21 @@ impl<'a> Reach<'a> {
             watchdog,
         )?;
         Ok(nearest.unwrap_or(self.start))
+    }
+}
+
+impl Ground<'_> {
+    /// Lists the nodes that a start might join in place of its own. There are none if nothing could have shut that in.
+    pub fn nodes_for_another_start(&self, start: Place) -> impl Iterator<Item = FloorId> {
+        let is_hemmed_in = self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some();
+        let is_by_obstacle =
+            self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(start.spot.floor));
+        let is_at_node = start.spot.at.distance(self.centre(start.centre).at) < 1e-9;
+        let may_be_shut_in = is_hemmed_in && (!is_at_node || is_by_obstacle);
+        may_be_shut_in
+            .then(|| self.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT))
+            .into_iter()
+            .flatten()
     }
 }
 
