@@ -94,8 +94,8 @@ pub trait NodeGraph: Moves {
     type Place: Located;
     /// Whether a cell may have any number of centres, one for each floor.
     const HAS_FLOORS: bool;
-    /// Whether smoothing may lead through a gap that has no nodes. A character that asks again in such a gap would turn back,
-    /// unless all of its path is smoothed each time.
+    /// Whether a leg may lead through a gap that has no nodes. A character that asks again in such a gap would turn back,
+    /// unless all of its path is looked at each time.
     const HAS_UNKNOWN_GAPS: bool;
 
     fn frame(&self) -> &Frame;

@@ -68,7 +68,12 @@ impl Ground<'_> {
                 || (is_by_line && start.at.distance(start.at.nearest_on(from, to.spot.at)) <= ON_THE_WAY))
                 && self.can_walk_straight(start, to.spot)
         };
-        if let Some(last) = (1..=on_foot).rev().find(has_passed) {
+        // An end in a gap that has no nodes may be far from its own, and the start on that last leg may have joined any other.
+        let last_leg = vertices
+            .len()
+            .checked_sub(2)
+            .filter(|&index| index > on_foot && vertices[index + 1].is_on_foot());
+        if let Some(last) = last_leg.into_iter().chain((1..=on_foot).rev()).find(has_passed) {
             vertices.drain(1..=last);
         }
     }

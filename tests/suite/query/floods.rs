@@ -347,7 +347,7 @@ fn many_ends_on_walk_boxes_agree_with_single_routes() {
 
 #[test]
 fn many_ends_on_surfaces_agree_with_single_routes() {
-    agree_with_single_routes("surfaces", 20, [552]);
+    agree_with_single_routes("surfaces", 20, [552, 1826]);
     agree_with_single_routes("towns", 3, []);
 }
 
