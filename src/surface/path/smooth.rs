@@ -5,7 +5,7 @@ use crate::backend::{Movement, STAND_OFF};
 use crate::geom::Vec2;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Spot};
-use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::heightfield::FloorId;
 use crate::surface::search::links::octile_length;
 use crate::surface::spatial::raycast::CollisionFilter;
 use crate::surface::tiles::traverse::Stride;
@@ -14,9 +14,6 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// No straight line is tried where the cheapest path is this many cells longer than open ground would make it. Beside
 /// a legal line there is always a path of steps, but for passages too narrow for a cell's centre.
 const LONGEST_DETOUR: f64 = 3.0;
-
-/// A leg among forks must lead to the same floor when it is this many cells to either side.
-const HAIR: f64 = STAND_OFF / 10.0;
 
 /// A shortcut may be costlier by this share, for rounding.
 const WEIGHT_TOLERANCE: f64 = 1e-12;
@@ -109,20 +106,15 @@ impl<'a> Smoother<'a> {
         let ground = self.ground;
         let ray = Ray::new(from.at, at);
         watchdog.spend(4 + ray.length as usize)?;
-        let mut marks = 0;
         if !self.is_weighted {
-            let end = ground.raycast(from.floor, &ray, filter, |stride| marks |= stride.record.marks);
-            return Ok(end
-                .ok()
-                .filter(|&end| self.is_steady((from, end), &ray, (filter, marks)))
-                .map(|floor| (Spot { floor, at }, 0.0)));
+            let end = ground.raycast(from.floor, &ray, filter, |_| {});
+            return Ok(end.ok().map(|floor| (Spot { floor, at }, 0.0)));
         }
         let mut weight = 0.0;
         // Only the floor that the leg ends on may be of the other kind, so only the first such floor need be known.
         let mut first_odd = None;
         let end =
             ground.raycast(from.floor, &ray, filter, |Stride { floor, record, enter, leave, .. }| {
-                marks |= record.marks;
                 let terrain = ground.surface.rules.terrains.of(record.terrain);
                 weight += (leave - enter)
                     * if ground.may_have_surcharge(floor) { ground.factor(floor) } else { terrain.factor };
@@ -131,35 +123,7 @@ impl<'a> Smoother<'a> {
             });
         let is_pure =
             |&end: &FloorId| filter == CollisionFilter::Nothing || first_odd.is_none_or(|odd| odd == end);
-        let end = end.ok().filter(is_pure).filter(|&end| self.is_steady((from, end), &ray, (filter, marks)));
-        Ok(end.map(|floor| (Spot { floor, at }, weight)))
-    }
-
-    /// Whether a ray that is to be a leg ends on the same floor when it is a hair to either side. Among forks, the two ways round
-    /// a cell's corner may lead to different floors, and rounding chooses between them. `marks` are those of the floors that it met.
-    #[inline(always)]
-    fn is_steady(
-        &self,
-        (from, end): (Spot, FloorId),
-        ray: &Ray,
-        (filter, marks): (CollisionFilter, u16),
-    ) -> bool {
-        marks & mark::FORKS == 0
-            || filter == CollisionFilter::Nothing
-            || self.is_steady_among_forks(from, end, ray)
-    }
-
-    #[cold]
-    fn is_steady_among_forks(&self, from: Spot, end: FloorId, ray: &Ray) -> bool {
-        [-HAIR, HAIR].into_iter().all(|offset| {
-            // Only the middle is moved, since an end may lie on a cell's edge.
-            let middle = ray.at(ray.length / 2.0).along(ray.direction.leftward(), offset);
-            let cast = |floor, (a, b)| {
-                self.ground.raycast(floor, &Ray::new(a, b), CollisionFilter::Nothing, |_| {}).ok()
-            };
-            cast(from.floor, (ray.start, middle)).and_then(|floor| cast(floor, (middle, ray.end)))
-                == Some(end)
-        })
+        Ok(end.ok().filter(is_pure).map(|floor| (Spot { floor, at }, weight)))
     }
 
     /// Returns the length in cells that the steps between two vertices would have on open ground.

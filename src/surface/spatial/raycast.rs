@@ -2,6 +2,7 @@
 
 use crate::backend::STAND_OFF;
 use crate::surface::geometry::barrier::{Hit, Ray};
+use crate::surface::geometry::convex::EPSILON;
 use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::barrier_lists::Mailbox;
 use crate::surface::heightfield::{FloorId, mark};
@@ -87,6 +88,13 @@ impl Ground<'_> {
         debug_assert!((clearance.legal..=clearance.safe + STAND_OFF).contains(&wanted));
         if !std::ptr::eq(passed.0, tile) {
             *passed = (tile, Mailbox::EMPTY);
+        }
+        // Rounding chooses which floor a ray touches at a cell's corner, and the two may list different barriers. So a caller's
+        // walk is tested there only on the floors before and after.
+        let only_touches =
+            enter > 0.0 && leave < ray.length && leave - enter <= EPSILON + 4.0 * clearance.rounding;
+        if only_touches && filter == CollisionFilter::Legal {
+            return record.is(mark::SHUT);
         }
         record.is(mark::SHUT)
             || tile.barriers.stop(
