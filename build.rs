@@ -13,7 +13,8 @@ const FILES: [&str; 3] =
     ["footpath/v1/scene.proto", "footpath/v1/navigation_service.proto", "footpath/v1/scene_service.proto"];
 
 /// Messages that only the server builds, besides those whose name ends in `Response`.
-const RESPONSE_PARTS: [&str; 9] = [
+const RESPONSE_PARTS: [&str; 10] = [
+    "AgentStep",
     "Answer",
     "CellWindow",
     "CostField",

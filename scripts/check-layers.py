@@ -16,7 +16,7 @@ LAYERS = [
     ["navigator"],
     ["import"],
     ["query"],
-    ["grid", "mesh", "surface"],
+    ["crowd", "grid", "mesh", "surface"],
     ["backend"],
     ["search"],
     ["scene"],

@@ -35,6 +35,7 @@ pub mod actor;
 mod backend;
 #[cfg(feature = "server")]
 mod cli;
+mod crowd;
 mod error;
 mod field;
 mod geom;

@@ -53,6 +53,8 @@ pub struct Limits {
     /// The most cells in the bounding boxes of a request's obstacles, added up. It also bounds those of a
     /// walk area's shapes that depend on flags. The default is four times 4096 x 4096.
     pub max_overlay_cells: usize,
+    /// The most agents in one tick of a crowd. The default is 4,096.
+    pub max_agents: usize,
     /// The most queries in a batch. The default is 4,096.
     pub max_batch_queries: usize,
     /// The most waypoints in all the answers of a batch. The default is 2^21.
@@ -89,6 +91,7 @@ impl Default for Limits {
             max_radius_cells: 64,
             max_obstacles: 4096,
             max_overlay_cells: 4 * 4096 * 4096,
+            max_agents: 4096,
             max_batch_queries: 4096,
             max_batch_waypoints: 1 << 21,
             max_coordinate: 1e9,

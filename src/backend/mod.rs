@@ -141,6 +141,17 @@ pub trait Backend {
         target: Vec2,
         watchdog: &mut Watchdog,
     ) -> Result<Sweep<Self::Point>, Interrupted>;
+    /// Returns where [`Self::sweep`] ends if nothing is in its way, and otherwise `None`. It is quicker, since it does not find
+    /// out what that is. A back end with floors must follow the ground in a method of its own.
+    fn walk(
+        &self,
+        start: Self::Point,
+        target: Vec2,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Self::Point>, Interrupted> {
+        let end = Vec3::from(target).into();
+        Ok(self.is_legal_segment(start, end, watchdog)?.then_some(end))
+    }
     /// Returns how a move goes on from `stop`, where a sweep met a wall with this `normal`. `push` is the unit vector along
     /// the move as it was asked for.
     fn deflection(
@@ -182,6 +193,8 @@ pub trait Backend {
     /// `u32::MAX` if such a route has no quicker search.
     fn expansions_per_route(&self) -> u32;
 
+    /// Whether all the ground that the profile can enter costs the same in this match.
+    fn is_uniform(&self) -> bool;
     /// Returns whether each flag is set in this match, by the flag's number in the walk area.
     fn flags(&self) -> &[bool];
     /// Returns the links that the profile may use, whatever the flags.

@@ -50,6 +50,8 @@ limit_flags! {
     max_obstacles: usize,
     /// Cells covered by a request's obstacles, or by a walk area's shapes that depend on flags
     max_overlay_cells: usize,
+    /// Agents in one call of Steer
+    max_agents: usize,
     /// Queries in a batch
     max_batch_queries: usize,
     /// Waypoints in all the answers of a batch

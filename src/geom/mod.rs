@@ -58,6 +58,19 @@ impl Vec2 {
         self.x * other.x + self.y * other.y
     }
 
+    pub fn length(self) -> f64 {
+        self.dot(self).sqrt()
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self::new(self.x * factor, self.y * factor)
+    }
+
+    /// Returns this vector, shortened to a length if it is longer.
+    pub fn at_most(self, length: f64) -> Self {
+        if self.dot(self) > length * length { self.times(length / self.length()) } else { self }
+    }
+
     /// Returns a positive number if `point` is to the left of the line from here to `toward`, with y upward,
     /// and zero exactly when it is on that line. The sign is exact (Shewchuk, 1997).
     pub fn side_of_line(self, toward: Self, point: Self) -> f64 {
@@ -83,7 +96,7 @@ impl Vec2 {
 
     /// Returns this vector scaled to a length of 1, or `None` if it has no length.
     pub fn unit(self) -> Option<Self> {
-        let length = self.dot(self).sqrt();
+        let length = self.length();
         (length > 0.0).then(|| Self::new(self.x / length, self.y / length))
     }
 

@@ -1,6 +1,7 @@
 //! Points in three dimensions, and which way is up.
 
 use super::Vec2;
+use crate::proto::Point;
 
 /// A position or a vector in three dimensions. Unless its use says that it is in a scene's own axes, x and y
 /// are level and z is up.
@@ -41,6 +42,13 @@ impl Vec3 {
 
     pub fn distance(self, other: Self) -> f64 {
         self.to(other).length()
+    }
+
+    /// Returns the point of the segment from `a` to `b` that is nearest to this one.
+    pub fn nearest_on(self, a: Self, b: Self) -> Self {
+        let (way, offset) = (a.to(b), a.to(self));
+        let along = way.x * offset.x + way.y * offset.y + way.z * offset.z;
+        if along <= 0.0 { a } else { a.along(way, (along / (way.length() * way.length())).min(1.0)) }
     }
 
     pub fn cross(self, other: Self) -> Self {
@@ -106,5 +114,12 @@ impl Space {
             Self::YUp => Vec3::new(point.x, point.z, point.y),
             Self::ZUp => point,
         }
+    }
+
+    /// Takes a point from the internal axes to the scene's, as a message.
+    #[inline]
+    pub fn message(self, point: Vec3) -> Point {
+        let Vec3 { x, y, z } = self.exchange(point);
+        Point { x, y, z }
     }
 }

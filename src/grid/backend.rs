@@ -142,6 +142,10 @@ impl Backend for Ground<'_> {
         }
     }
 
+    fn is_uniform(&self) -> bool {
+        self.uniform_factor().is_some()
+    }
+
     fn flags(&self) -> &[bool] {
         &self.world.flags
     }

@@ -136,6 +136,10 @@ impl Backend for Ground<'_> {
         0
     }
 
+    fn is_uniform(&self) -> bool {
+        self.mesh.is_uniform
+    }
+
     fn flags(&self) -> &[bool] {
         self.flags
     }

@@ -34,6 +34,7 @@ use crate::proto::{ListScenesRequest, ListScenesResponse, NearestLegalRequest, N
 use crate::proto::{MoveAlongRequest, MoveAlongResponse, RaycastRequest, RaycastResponse};
 use crate::proto::{PutSceneRequest, PutSceneResponse, RebuildGridRequest, RebuildGridResponse};
 use crate::proto::{RouteRequest, RouteResponse};
+use crate::proto::{SteerRequest, SteerResponse};
 use crate::watchdog::Watchdog;
 use cache::GridCache;
 use compile_budget::CompileBudget;
@@ -116,6 +117,11 @@ impl Navigator {
     /// Picks points to wander to, to spawn on or to flee to.
     pub fn pick_points(&self, request: &PickPointsRequest) -> Result<PickPointsResponse, Error> {
         self.query(request, &mut Watchdog::unlimited())
+    }
+
+    /// Moves a match's agents for one tick, round the walls and each other.
+    pub fn steer(&self, request: &SteerRequest) -> Result<SteerResponse, Error> {
+        self.answer_steer(request, &mut Watchdog::unlimited())
     }
 
     /// Answers many queries about one match, from one revision. A long batch also runs on threads of the

@@ -10,8 +10,8 @@ use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{self, BatchRequest, BatchResponse, GetSceneRequest, GetSceneResponse};
-use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo};
-use crate::query::{Batch, Compiled, Query, Selection};
+use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo, SteerRequest, SteerResponse};
+use crate::query::{Batch, Compiled, Query, Selection, Steer};
 use crate::scene::{Layout, Profile, World};
 use crate::watchdog::Watchdog;
 
@@ -66,8 +66,23 @@ impl Navigator {
             let grid_for = |profile: &Profile, watchdog: &mut Watchdog| {
                 self.grid(&snapshot, selection, profile, world, watchdog)
             };
-            if let Some(answers) = (Batch { selection, world, queries, limits }).answer(grid_for, watchdog)? {
+            let batch = Batch { selection, world, world_message: request.world.as_ref(), queries, limits };
+            if let Some(answers) = batch.answer(grid_for, watchdog)? {
                 return Ok(BatchResponse { answers, revision: selection.revision });
+            }
+        }
+    }
+
+    pub(crate) fn answer_steer(&self, request: &SteerRequest, watchdog: &mut Watchdog) -> Result<SteerResponse, Error> {
+        let (world_message, limits) = (request.world.as_ref(), &self.limits);
+        Steer::check(request, limits)?;
+        loop {
+            let snapshot = self.scenes.get_at_least(&request.scene, min_revision(world_message))?;
+            let selection = snapshot.select(&request.variant)?;
+            let world = &World::new(world_message, selection.scene, selection.variant, limits)?;
+            let grid_for = |profile: &Profile, watchdog: &mut Watchdog| self.grid(&snapshot, selection, profile, world, watchdog);
+            if let Some(steps) = (Steer { selection, world, world_message, limits }).answer(request, grid_for, watchdog)? {
+                return Ok(steps);
             }
         }
     }

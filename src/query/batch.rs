@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use super::{Compiled, Query, Selection};
+use super::{Compiled, Query, Selection, Steer};
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -23,6 +23,9 @@ const MOST_ROUTES_INLINE: usize = 64;
 
 /// So many cells of a cost field take about as much memory as a waypoint.
 const CELLS_PER_WAYPOINT: usize = 8;
+
+/// An agent's step takes about as much memory as this many waypoints.
+const WAYPOINTS_PER_AGENT: usize = 8;
 
 /// Batches may still borrow this many threads. With none left a batch works alone, so it never waits for another.
 static SPARE_THREADS: LazyLock<AtomicUsize> =
@@ -44,7 +47,8 @@ impl Drop for BorrowedThreads {
     }
 }
 
-/// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer.
+/// Runs `$body` on whichever request a query holds, with `$answer` the matching kind of answer. A crowd is in no group,
+/// and never comes here.
 macro_rules! with_request {
     ($query:expr, |$request:ident, $answer:pat_param| $body:expr) => {
         with_request!($query, $request, $answer, $body, Route NearestLegal DropTarget Raycast MoveAlong CheckPath Flood PickPoints)
@@ -55,7 +59,9 @@ macro_rules! with_request {
                 let $answer = answer::Answer::$kind;
                 $body
             }
-        )+}
+        )+
+            query::Query::Steer(_) => unreachable!("crowds are answered before the groups are made"),
+        }
     };
 }
 
@@ -63,6 +69,7 @@ macro_rules! with_request {
 pub struct Batch<'a> {
     pub selection: Selection<'a>,
     pub world: &'a World<'a>,
+    pub world_message: Option<&'a proto::World>,
     pub queries: &'a [proto::Query],
     pub limits: &'a Limits,
 }
@@ -92,9 +99,20 @@ impl Batch<'_> {
             watchdog.before_blocking()?;
         }
         let mut answers = vec![Answer::default(); self.queries.len()];
-        let mut queries = Vec::with_capacity(self.queries.len());
+        let (mut queries, waypoints) = (Vec::with_capacity(self.queries.len()), &AtomicUsize::new(0));
         for (index, message) in self.queries.iter().enumerate() {
             match &message.query {
+                Some(query::Query::Steer(request)) => {
+                    answers[index] = match self.steer(request, &mut grid_for, watchdog) {
+                        Ok(Some(steps)) => {
+                            self.count_waypoints(waypoints, WAYPOINTS_PER_AGENT * steps.steps.len())?;
+                            Answer { answer: Some(answer::Answer::Steer(steps)) }
+                        }
+                        Ok(None) => return Ok(None),
+                        Err(stopped @ (Error::DeadlineExceeded | Error::Cancelled)) => return Err(stopped),
+                        Err(error) => failure(&error),
+                    }
+                }
                 Some(query) => queries.push((index, query)),
                 None => {
                     answers[index] =
@@ -120,7 +138,7 @@ impl Batch<'_> {
             }
         }
 
-        let (spread_at, waypoints) = (Instant::now() + TIME_ALONE, &AtomicUsize::new(0));
+        let spread_at = Instant::now() + TIME_ALONE;
         for (profile, grid, queries) in groups {
             let group = Group {
                 profile,
@@ -184,7 +202,7 @@ impl Batch<'_> {
                 .map(answer)
             }));
             if let Ok(answer) = &result {
-                self.count_waypoints(group, size_in_waypoints(answer))?;
+                self.count_waypoints(group.waypoints, size_in_waypoints(answer))?;
             }
             done.push(match result {
                 Ok(answer) => (index, Answer { answer: Some(answer) }),
@@ -197,28 +215,40 @@ impl Batch<'_> {
 
     fn check<Q: Query>(&self, request: &Q) -> Result<Q::Checked, Error> {
         let address = request.address();
-        let own = [
-            ("scene", !address.scene.is_empty()),
-            ("variant", !address.variant.is_empty()),
-            ("world", address.world.is_some()),
-        ];
-        match own.into_iter().find(|&(_, is_set)| is_set) {
-            Some((name, _)) => {
-                Err(Field::top(name).invalid("must be left unset in a batch, which has its own").into())
-            }
-            None => request.check(self.limits),
-        }
+        check_unset(address.scene, address.variant, address.world)?;
+        request.check(self.limits)
+    }
+
+    fn steer(
+        &self,
+        request: &proto::SteerRequest,
+        grid_for: impl FnMut(&Profile, &mut Watchdog) -> Result<Option<Arc<Compiled>>, Error>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<proto::SteerResponse>, Error> {
+        let Self { selection, world, world_message, limits, .. } = *self;
+        check_unset(&request.scene, &request.variant, request.world.as_ref())?;
+        Steer::check(request, limits)?;
+        Steer { selection, world, world_message, limits }.answer(request, grid_for, watchdog)
     }
 
     /// The whole batch fails, because which query went past the limit would depend on timing.
-    fn count_waypoints(&self, group: &Group, more: usize) -> Result<(), Error> {
+    fn count_waypoints(&self, count: &AtomicUsize, more: usize) -> Result<(), Error> {
         let most = self.limits.max_batch_waypoints;
-        if group.waypoints.fetch_add(more, Relaxed) + more <= most {
+        if count.fetch_add(more, Relaxed) + more <= most {
             return Ok(());
         }
         let fault =
             Field::top("queries").past_limit("the count of their waypoints", most, "max_batch_waypoints");
         Err(fault.advise("set max_waypoints or max_cost, or send smaller batches").into())
+    }
+}
+
+/// Fails if a query sets a field that its batch has.
+fn check_unset(scene: &str, variant: &str, world: Option<&proto::World>) -> Result<(), Error> {
+    let own = [("scene", !scene.is_empty()), ("variant", !variant.is_empty()), ("world", world.is_some())];
+    match own.into_iter().find(|&(_, is_set)| is_set) {
+        Some((name, _)) => Err(Field::top(name).invalid("must be left unset in a batch, which has its own").into()),
+        None => Ok(()),
     }
 }
 

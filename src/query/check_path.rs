@@ -7,7 +7,7 @@ use crate::field::Field;
 use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto::{CheckPathRequest, CheckPathResponse, Movement, Waypoint};
-use crate::scene::values;
+use crate::scene::{Link, values};
 use crate::watchdog::Watchdog;
 
 /// A waypoint within this many cells of the end of a link is that end, as after a trip through `f32`.
@@ -72,17 +72,20 @@ fn is_link<G: Backend>(
     to: G::Point,
     watchdog: &mut Watchdog,
 ) -> Result<bool, Error> {
-    let (ground, tolerance) = (view.ground, END_TOLERANCE * view.scene.layout.cell_size());
+    let ground = view.ground;
     watchdog.spend(ground.links().len())?;
+    let is_present = |link: &&Link| link.name == name && link.condition.holds(ground.flags());
+    Ok(ground.links().iter().filter(is_present).any(|link| link_joins(view, link, from, to)))
+}
+
+/// Whether a link leads from one point to another when the flags allow it.
+pub fn link_joins<G: Backend>(view: &View<G>, link: &Link, from: G::Point, to: G::Point) -> bool {
+    let (ground, tolerance) = (view.ground, END_TOLERANCE * view.scene.layout.cell_size());
     // On surfaces a link's end may be written a little off the ground, and so may a waypoint.
     let is_at = |point: G::Point, end: Vec3| {
         let is_over = point.in_3d().plan().distance(end.plan()) <= tolerance;
         is_over && ground.place(end.into()).is_some_and(|end| ground.is_on_floor_of(point, end.point()))
     };
-    Ok(ground.links().iter().any(|link| {
-        let joins = |from: G::Point, to: G::Point| is_at(from, link.entry) && is_at(to, link.exit);
-        link.name == name
-            && link.condition.holds(ground.flags())
-            && (joins(from, to) || (link.two_way && joins(to, from)))
-    }))
+    let joins = |from: G::Point, to: G::Point| is_at(from, link.entry) && is_at(to, link.exit);
+    joins(from, to) || (link.two_way && joins(to, from))
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::steer::Setting;
 use super::{Query, Selection, View};
+use crate::crowd;
 use crate::error::{Error, quoted};
 use crate::geom::Vec2;
 use crate::grid::{Grid, Overlay};
@@ -119,6 +121,19 @@ impl<'a> MatchOverlay<'a> {
         if let Self::Mesh(overlay) = self {
             overlay.share(cuts);
         }
+    }
+
+    /// Returns the ground with every obstacle in place, for a crowd to walk on.
+    pub fn for_crowd<'b>(
+        &'b mut self,
+        setting: Setting<'b>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Box<dyn crowd::Ground + 'b>, Error> {
+        Ok(match self {
+            Self::Grid(overlay) => setting.on(overlay.ground(&[], &[], watchdog)?),
+            Self::Surface(overlay) => setting.on(overlay.ground(&[], std::iter::empty(), watchdog)?),
+            Self::Mesh(overlay) => setting.on(overlay.ground(watchdog)?),
+        })
     }
 
     /// Answers one query. `profile` must be the one that the area was compiled for.

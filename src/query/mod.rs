@@ -4,6 +4,7 @@
 //! Every request is a [`Query`]. The navigator first calls [`Query::check`], then fetches the [`Compiled`] area that the
 //! request's [`Address`] names, and lays the match over it. That overlay calls [`Query::answer`] with a [`View`] of
 //! whichever back end it has. A [`Batch`] does the same for many queries, which share one overlay for each profile.
+//! [`Steer`] alone is no [`Query`], because it needs the overlays of several profiles at once.
 
 mod batch;
 mod check_path;
@@ -16,6 +17,7 @@ mod nearest_legal;
 mod pick_points;
 mod route;
 mod search_notes;
+mod steer;
 
 use crate::backend::{Backend, Located, Movement, Position, Reachable, Smoothing};
 use crate::error::Error;
@@ -29,6 +31,7 @@ pub use batch::Batch;
 pub use compiled::Compiled;
 pub use get_grid::Figures;
 pub use route::MOST_VISITED;
+pub use steer::Steer;
 
 /// A request can list at most this many goals, sources, probes or threats, and ask for as many points.
 pub const MOST_POINTS: usize = 16_384;
@@ -116,8 +119,7 @@ impl<G: Backend> View<'_, G> {
     /// Takes a point of the back end's to the scene's own axes.
     #[inline]
     fn message(&self, point: G::Point) -> proto::Point {
-        let Vec3 { x, y, z } = self.scene.space.exchange(point.in_3d());
-        proto::Point { x, y, z }
+        self.scene.space.message(point.in_3d())
     }
 
     #[inline]
@@ -154,6 +156,18 @@ impl<G: Backend> View<'_, G> {
     #[inline]
     fn start(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {
         self.ground.place(point).map_or_else(|| self.snapped_start(point, watchdog), Ok)
+    }
+
+    /// Returns the legal point that a move starts from, and whether it had to be snapped there.
+    #[inline]
+    fn start_of_move(&self, given: G::Point, watchdog: &mut Watchdog) -> Result<(G::Point, bool), Error> {
+        Ok(match self.ground.settled(given) {
+            Some(start) => (start, false),
+            None => match self.ground.nudged(given) {
+                Some(near) => (near, true),
+                None => (self.snapped_start(given, watchdog)?.point(), true),
+            },
+        })
     }
 
     fn snapped_start(&self, point: G::Point, watchdog: &mut Watchdog) -> Result<G::Place, Error> {

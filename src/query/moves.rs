@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_4;
 
 use super::{Query, View, address_from_fields, required_point};
-use crate::backend::{Backend, Deflection, Located, Position, Sweep};
+use crate::backend::{Backend, Deflection, Position, Sweep};
 use crate::error::Error;
 use crate::geom::{Extent, Vec2, Vec3};
 use crate::limits::Limits;
@@ -65,13 +65,7 @@ impl Query for MoveAlongRequest {
         watchdog: &mut Watchdog,
     ) -> Result<MoveAlongResponse, Error> {
         let (given, target) = (view.point(start), view.point(target).in_3d().plan());
-        let (start, start_snapped) = match view.ground.settled(given) {
-            Some(start) => (start, false),
-            None => match view.ground.nudged(given) {
-                Some(near) => (near, true),
-                None => (view.snapped_start(given, watchdog)?.point(), true),
-            },
-        };
+        let (start, start_snapped) = view.start_of_move(given, watchdog)?;
         let (point, blocked) = moved(view, start, target, watchdog)?;
         Ok(MoveAlongResponse {
             point: Some(view.message(point)),
@@ -83,7 +77,7 @@ impl Query for MoveAlongRequest {
 }
 
 /// Returns where a move from a legal point ends, and whether anything was in its way.
-fn moved<G: Backend>(
+pub fn moved<G: Backend>(
     view: &View<G>,
     start: G::Point,
     target: Vec2,

@@ -64,7 +64,7 @@ macro_rules! method {
 
 pub const READ: MethodKind = MethodKind::Read(INLINE_TIME);
 
-pub static METHODS: [Method; 15] = [
+pub static METHODS: [Method; 16] = [
     method!("NavigationService/Route", READ, RouteRequest -> RouteResponse, route),
     method!("NavigationService/NearestLegal", NearestLegalRequest -> NearestLegalResponse),
     method!("NavigationService/DropTarget", DropTargetRequest -> DropTargetResponse),
@@ -73,6 +73,7 @@ pub static METHODS: [Method; 15] = [
     method!("NavigationService/CheckPath", CheckPathRequest -> CheckPathResponse),
     method!("NavigationService/Flood", FloodRequest -> FloodResponse),
     method!("NavigationService/PickPoints", PickPointsRequest -> PickPointsResponse),
+    method!("NavigationService/Steer", MethodKind::Read(INLINE_BATCH_TIME), SteerRequest -> SteerResponse, steer),
     method!("NavigationService/Batch", MethodKind::Read(INLINE_BATCH_TIME), BatchRequest -> BatchResponse, batch),
     method!("SceneService/GetGrid", GetGridRequest -> GetGridResponse),
     method!("SceneService/GetScene", READ, GetSceneRequest -> GetSceneResponse, |context, request, watchdog| {
@@ -107,12 +108,20 @@ fn route(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Re
     Ok(route.encode_to_vec())
 }
 
+fn steer(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
+    let tick = context.navigator.answer_steer(&decoded(request)?, watchdog)?;
+    context.metrics.count_steps(&tick.steps);
+    Ok(tick.encode_to_vec())
+}
+
 fn batch(context: &MethodContext, request: &[u8], watchdog: &mut Watchdog) -> Result<Vec<u8>, Error> {
     let batch = context.navigator.answer_batch(&decoded(request)?, watchdog)?;
     context.metrics.batched_queries.inc_by(batch.answers.len() as u64);
     for answer in &batch.answers {
-        if let Some(answer::Answer::Route(route)) = &answer.answer {
-            context.metrics.count_route(route.outcome());
+        match &answer.answer {
+            Some(answer::Answer::Route(route)) => context.metrics.count_route(route.outcome()),
+            Some(answer::Answer::Steer(tick)) => context.metrics.count_steps(&tick.steps),
+            _ => {}
         }
     }
     Ok(batch.encode_to_vec())

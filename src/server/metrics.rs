@@ -8,7 +8,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tonic::Code;
 
-use crate::proto::Outcome;
+use crate::proto::{AgentStep, Outcome};
 
 /// The names of the gRPC status codes, indexed by code.
 const CODES: [&str; 17] = [
@@ -47,6 +47,8 @@ pub struct Metrics {
     /// The members of `routes`, in the order of [`OUTCOMES`].
     by_outcome: [Counter; 4],
     pub batched_queries: Counter,
+    pub agent_steps: Counter,
+    pub agent_routes: Counter,
 }
 
 /// The metrics of one method, looked up once and not at each call.
@@ -69,6 +71,8 @@ impl Default for Metrics {
             by_outcome: OUTCOMES.map(|(_, name)| routes.get_or_create_owned(&[("outcome", name)])),
             routes,
             batched_queries: Counter::default(),
+            agent_steps: Counter::default(),
+            agent_routes: Counter::default(),
         }
     }
 }
@@ -77,6 +81,11 @@ impl Metrics {
     pub fn of_method(&self, method: &'static str) -> MethodMetrics {
         let seconds = self.call_seconds.get_or_create_owned(&[("method", method)]);
         MethodMetrics { method, calls: self.calls.clone(), by_code: Default::default(), seconds }
+    }
+
+    pub fn count_steps(&self, steps: &[AgentStep]) {
+        self.agent_steps.inc_by(steps.len() as u64);
+        self.agent_routes.inc_by(steps.iter().filter(|step| step.routed).count() as u64);
     }
 
     pub fn count_route(&self, outcome: Outcome) {

@@ -87,6 +87,8 @@ impl Monitor {
         );
         registry.register("routes", "Routes answered, in batches too", metrics.routes.clone());
         registry.register("batched_queries", "Queries answered in batches", metrics.batched_queries.clone());
+        registry.register("agent_steps", "Agents moved for a tick", metrics.agent_steps.clone());
+        registry.register("agent_routes", "Those that needed a new route", metrics.agent_routes.clone());
         registry.register("queue_length", "Calls waiting or running off the async threads", queues);
         registry.register("watchers", "Open WatchScenes streams", gauge(scheduler.changes.watchers()));
         registry.register("scenes", "Scenes served", gauge(navigator.scenes.len()));

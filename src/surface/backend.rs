@@ -1,5 +1,6 @@
 //! Implements [`Backend`] and [`Reachable`] for surfaces.
 
+use super::geometry::barrier::Ray;
 use super::ground::{Ground, Place};
 use super::path::height_profile::HeightProfile;
 use super::search::node_graph::FloorGraph;
@@ -98,6 +99,14 @@ impl Backend for Ground<'_> {
         watchdog.spend(work).map(|()| sweep)
     }
 
+    fn walk(&self, start: Vec3, target: Vec2, watchdog: &mut Watchdog) -> Result<Option<Vec3>, Interrupted> {
+        let Some((from, _)) = self.locate(start) else { return Ok(None) };
+        let (ray, mut work) = (Ray::new(from.at, self.floors.frame.in_cells(target)), 16);
+        let floor = self.raycast(from.floor, &ray, CollisionFilter::Legal, |_| work += 6).ok();
+        watchdog.spend(work)?;
+        Ok(floor.map(|floor| Vec3::above(target, self.floors.height_at(floor, ray.end))))
+    }
+
     fn is_on_floor_of(&self, point: Vec3, settled: Vec3) -> bool {
         (point.z - settled.z).abs() <= self.leeway(point.z)
     }
@@ -146,6 +155,10 @@ impl Backend for Ground<'_> {
     fn expansions_per_route(&self) -> u32 {
         let has_subgoals = self.surface.graph.is_some() && !self.has_surcharges();
         if has_subgoals || self.surface.portals.is_some() { 256 } else { u32::MAX }
+    }
+
+    fn is_uniform(&self) -> bool {
+        self.surface.rules.uniform_factor.is_some() && !self.has_surcharges()
     }
 
     fn flags(&self) -> &[bool] {

@@ -4,6 +4,7 @@
 mod actor;
 #[cfg(feature = "server")]
 mod cli;
+mod crowd;
 mod grid;
 mod import;
 mod mesh;

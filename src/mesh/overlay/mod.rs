@@ -47,6 +47,8 @@ pub struct Overlay<'a> {
     /// Every obstacle of the match has its footprint here, and is known by its index.
     footprints: Vec<Footprint>,
     shared: Option<&'a Cuts>,
+    /// These are the boxes less every obstacle, once [`Self::ground`] has cut them.
+    whole: Option<Arc<Boxes>>,
 }
 
 /// How far one query has got with its obstacles.
@@ -64,7 +66,7 @@ struct Progress {
 impl<'a> Overlay<'a> {
     pub fn new(mesh: &'a Mesh, world: &'a World<'a>, limits: &'a Limits) -> Self {
         let footprints = world.obstacles.iter().map(|obstacle| Footprint::of(obstacle, mesh)).collect();
-        Self { mesh, world, limits, footprints, shared: None }
+        Self { mesh, world, limits, footprints, shared: None, whole: None }
     }
 
     /// Makes the queries use `cuts`, which must be given only to overlays of this mesh and this match.
@@ -94,6 +96,17 @@ impl<'a> Overlay<'a> {
                 return Ok(answered);
             }
         }
+    }
+
+    /// Returns the ground with all the obstacles cut out, for a query that is too long to be answered several times.
+    pub fn ground(&mut self, watchdog: &mut Watchdog) -> Result<Ground<'_>, Error> {
+        if !self.footprints.is_empty() {
+            watchdog.before_blocking()?;
+            let carver = Carver { mesh: self.mesh, footprints: &self.footprints };
+            self.whole = Cuts::default().all_but(&[], &carver, self.limits, watchdog)?;
+        }
+        let boxes = self.whole.as_deref().unwrap_or(&self.mesh.boxes);
+        Ok(Ground { mesh: self.mesh, boxes, flags: &self.world.flags, dependencies: None })
     }
 
     fn begin(&self, ignore: &[String]) -> Progress {

@@ -1,0 +1,165 @@
+//! One agent: what the caller says of it, what it remembers, and what it is doing in this substep.
+
+use super::ground::{Crossing, Ending, Passage};
+use super::memo::Memory;
+use crate::geom::{Vec2, Vec3};
+
+/// Two points are the same if they are within this many cells, which is more than rounding to 32-bit floats moves one.
+const SAME_POINT: f64 = 2e-3;
+/// An agent is stalled if it has lately made less than this share of the headway that it wanted.
+const STALLED_PACE: f64 = 0.15;
+/// Oncoming agents may overlap by this share of their radii's sum, so that they pass in a corridor of just twice their width.
+pub const SQUEEZE: f64 = 0.05;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Stand,
+    Goal(Passage),
+    Velocity(Vec2),
+}
+
+impl Aim {
+    pub fn passage(self) -> Option<Passage> {
+        if let Self::Goal(passage) = self { Some(passage) } else { None }
+    }
+}
+
+/// The measures of an agent, in world units and seconds.
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub radius: f64,
+    pub height: f64,
+    pub max_speed: f64,
+    /// It is infinite if there is no limit.
+    pub max_acceleration: f64,
+    pub cell_size: f64,
+}
+
+impl Body {
+    /// Returns the length by which near and far are judged. It is the radius, unless that is next to nothing.
+    pub fn scale(&self) -> f64 {
+        if self.radius > 0.0 { self.radius.max(self.cell_size / 16.0) } else { self.cell_size }
+    }
+
+    /// Returns the distance within which two points are the same.
+    pub fn tolerance(&self) -> f64 {
+        SAME_POINT * self.cell_size
+    }
+}
+
+/// What an agent is doing in one substep.
+#[derive(Clone, Copy, Default)]
+pub struct Motion {
+    /// It would go along this unit vector if it were alone. The vector is zero if it would stand.
+    pub heading: Vec2,
+    /// It would go at this speed.
+    pub speed: f64,
+    /// It keeps its heading for this distance.
+    pub straight: f64,
+    /// This is the length of the rest of its route, as far as it knows it.
+    pub remaining: f64,
+    /// It tries to make this move, which allows for the agents ahead and for its acceleration.
+    pub wanted: Vec2,
+    /// Whether several agents are coming the other way.
+    pub faces_stream: bool,
+    /// It moves no farther than this, even when it is pushed.
+    pub limit: f64,
+    /// While it rests, agents with the same goal push it no farther than this from that goal.
+    pub leash: f64,
+    /// On a jump or a link, it moves to this point unless that is taken.
+    pub next: Option<Vec3>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Moving,
+    Arrived,
+    Waiting,
+    CutOff,
+    Crossing,
+}
+
+pub struct Agent {
+    pub ground: usize,
+    pub body: Body,
+    pub aim: Aim,
+    pub group: u32,
+    pub priority: u32,
+    pub holds_ground: bool,
+    pub at: Vec3,
+    /// It is level, except on a jump or a link.
+    pub velocity: Vec3,
+    pub memory: Memory,
+
+    /// It was here when the tick began. The straight walk from here stays legal, so that a game can interpolate.
+    pub start: Vec3,
+    /// It is on this jump or link, or has come to its end in this tick.
+    pub crossing: Option<Crossing>,
+    pub is_snapped: bool,
+    /// Whether it has been given a route in this tick.
+    pub is_routed: bool,
+    pub motion: Motion,
+}
+
+impl Agent {
+    pub fn passage(&self) -> Option<Passage> {
+        self.aim.passage()
+    }
+
+    /// Whether no other agent can push it.
+    pub fn is_fixed(&self) -> bool {
+        self.holds_ground || self.body.max_speed == 0.0 || self.crossing.is_some()
+    }
+
+    /// Whether it wants to go anywhere in this substep.
+    pub fn is_walking(&self) -> bool {
+        self.motion.speed > 0.0
+    }
+
+    /// Whether it wants to go somewhere, and is not standing back for another.
+    pub fn is_going(&self) -> bool {
+        self.is_walking() && self.memory.yielding == 0.0
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.memory.pace < STALLED_PACE
+    }
+
+    /// Returns the distance between the centres of two agents that touch.
+    pub fn touching(&self, other: &Self) -> f64 {
+        self.body.radius + other.body.radius
+    }
+
+    /// Whether the two head in opposite directions, or nearly.
+    pub fn opposes(&self, other: &Self) -> bool {
+        self.motion.heading.dot(other.motion.heading) < -0.25
+    }
+
+    /// Whether their goals are too near each other for both to be stood on.
+    pub fn shares_goal_with(&self, other: &Self) -> bool {
+        let touching = self.touching(other) - self.body.tolerance();
+        self.passage().zip(other.passage()).is_some_and(|(own, other)| own.goal.distance(other.goal) < touching)
+    }
+
+    /// Returns where others must reckon with it in this substep.
+    pub fn position(&self) -> Vec3 {
+        self.motion.next.unwrap_or(self.at)
+    }
+
+    /// Whether it would be wholly above or below another agent if it were at a point.
+    pub fn is_above_or_below(&self, at: Vec3, other: &Self) -> bool {
+        at.z >= other.at.z + other.body.height || other.at.z >= at.z + self.body.height
+    }
+
+    pub fn state(&self) -> State {
+        let is_cut_off = self.memory.route.as_ref().is_some_and(|route| route.ending == Ending::CutOff);
+        let is_held_up = self.passage().is_some() && self.is_stalled() && !self.memory.is_new;
+        match self.memory.rest {
+            _ if self.crossing.is_some() => State::Crossing,
+            _ if is_cut_off => State::CutOff,
+            Some(rest) if rest.has_arrived => State::Arrived,
+            None if self.at != self.start && !is_held_up => State::Moving,
+            _ => State::Waiting,
+        }
+    }
+}

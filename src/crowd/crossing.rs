@@ -1,0 +1,118 @@
+//! Carries agents along jumps and links.
+//!
+//! How far an agent has got is read from its position, and never from its memo. A memo only suggests a crossing, which counts if
+//! the scene has it and the agent is on its line.
+
+use super::agent::Agent;
+use super::ground::{Crossing, Ground};
+use super::neighbours::Contacts;
+use crate::error::Error;
+use crate::geom::Vec3;
+use crate::watchdog::Watchdog;
+
+/// An agent waits this many seconds for room to land. Then it lands regardless, and the discs part as they can.
+const LONGEST_WAIT: f64 = 3.0;
+
+/// Finds the crossing that an agent is in the middle of when a tick begins, and returns whether there is one.
+pub fn resume(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<bool, Error> {
+    let is_off_ground = || ground.settled(agent.at).is_none();
+    let speed = agent.velocity.length();
+    // A walker may happen to be on the line of a shut link, but is never off the ground or so fast.
+    let cannot_be_walking = || speed > 1.001 * agent.body.max_speed || is_off_ground();
+    let found = match agent.memory.route.as_ref().map(|route| (route.stops[0], route.stops[1])) {
+        Some((from, to)) if to.is_crossed_to => ground.crossing(from.at, to.at, watchdog)?,
+        _ => None,
+    };
+    let found = match found.filter(|crossing| is_on(agent, crossing)) {
+        None if speed > 0.0 && ((agent.memory.is_new && agent.passage().is_some()) || cannot_be_walking()) => {
+            ground.crossing_through(agent.at, Vec3::default().along(agent.velocity, 1.0 / speed), watchdog)?
+        }
+        found => found,
+    };
+    agent.crossing = found.filter(|crossing| is_on(agent, crossing) && (crossing.is_open || cannot_be_walking()));
+    Ok(agent.crossing.is_some())
+}
+
+/// Starts an agent on its route's next crossing if it has got to that, and returns whether it has.
+pub fn begin(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<bool, Error> {
+    let Some(route) = &agent.memory.route else { return Ok(false) };
+    let Some(leg) = route.stops.iter().skip(1).take(2).position(|stop| stop.is_crossed_to) else { return Ok(false) };
+    let (from, to) = (route.stops[leg].at, route.stops[leg + 1].at);
+    if agent.memory.rest.is_some() || agent.at.distance(agent.at.nearest_on(from, to)) > agent.body.tolerance() {
+        return Ok(false);
+    }
+    agent.crossing = ground.crossing(from, to, watchdog)?.filter(|crossing| crossing.is_open);
+    if let Some(route) = &mut agent.memory.route {
+        route.stops.drain(..leg);
+    }
+    agent.memory.stalled = 0.0;
+    Ok(agent.crossing.is_some())
+}
+
+fn is_on(agent: &Agent, crossing: &Crossing) -> bool {
+    let tolerance = agent.body.tolerance();
+    agent.at.distance(agent.at.nearest_on(crossing.from, crossing.to)) <= tolerance
+        && agent.at.distance(crossing.to) > tolerance
+}
+
+/// Works out where an agent is on its crossing after this substep. One that has landed stays put for the rest of the tick.
+pub fn plan(agent: &mut Agent, seconds: f64) {
+    let Some(Crossing { from, to, cost, .. }) = agent.crossing else { return };
+    let (length, left) = (from.distance(to), agent.at.distance(to));
+    let stride = length * agent.body.max_speed * seconds / cost.max(f64::MIN_POSITIVE);
+    let lands = left - stride <= 2.0 * agent.body.tolerance();
+    agent.motion.next = Some(if lands { to } else { to.along(to.to(from), (left - stride) / length) });
+    agent.motion.heading = from.plan().to(to.plan()).unit().unwrap_or_default();
+}
+
+/// Whether an agent is over the gap, where it meets only those that cross with it.
+pub fn is_aloft(agent: &Agent, clearance: f64) -> bool {
+    let at = agent.position();
+    agent.crossing.is_some_and(|Crossing { from, to, .. }| at.distance(from).min(at.distance(to)) > clearance)
+}
+
+/// Moves the agents that cross, unless another is in the way. The walkers have been pushed aside by now.
+pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
+    let left = |agent: &Agent| agent.crossing.map(|crossing| agent.at.distance(crossing.to));
+    let mut order = Vec::from_iter((0..agents.len()).filter_map(|index| Some((left(&agents[index])?, index))));
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (_, index) in order {
+        let agent = &agents[index];
+        let (Some(next), Some(crossing)) = (agent.motion.next, agent.crossing) else { continue };
+        let is_in_way = |other: &Agent| {
+            let (touching, apart) = (agent.touching(other), next.plan().distance(other.at.plan()));
+            let is_ahead = match other.crossing {
+                Some(_) => other.motion.next.is_none(),
+                None => other.at.distance(crossing.to) < other.at.distance(crossing.from),
+            };
+            is_ahead && apart < 0.98 * touching && !agent.is_above_or_below(next, other)
+        };
+        let is_held = agent.at != next && contacts.of(index).any(|other| is_in_way(&agents[other]));
+        let agent = &mut agents[index];
+        agent.motion.next = None;
+        if is_held && agent.memory.stalled < LONGEST_WAIT {
+            agent.memory.stalled += seconds;
+            // A creep keeps the direction, by which the crossing is found again without a memo.
+            agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
+        } else if agent.at != next {
+            (agent.velocity, agent.at) = (Vec3::default().along(agent.at.to(next), 1.0 / seconds), next);
+            if next == crossing.to {
+                land(agent);
+            }
+        }
+    }
+}
+
+fn land(agent: &mut Agent) {
+    let level = agent.velocity.plan().at_most(agent.body.max_speed);
+    (agent.velocity, agent.memory.stalled, agent.memory.pace) = (level.into(), 0.0, 1.0);
+    let route = agent.memory.route.take().filter(|route| route.stops[1].is_crossed_to);
+    agent.memory.route = route.map(|mut route| {
+        route.stops.remove(0);
+        route.stops[0].is_crossed_to = false;
+        if let [only] = route.stops[..] {
+            route.stops.push(only);
+        }
+        route
+    });
+}

@@ -1,0 +1,214 @@
+//! What an agent remembers from tick to tick, and how that is written into its memo.
+//!
+//! A memo is a protobuf message behind a checksum. The checksum only catches damage and mix-ups. Nothing that is read from
+//! a memo can make a move illegal, because every move is swept and every crossing is looked up in the scene.
+
+use flate2::Crc;
+use prost::Message;
+
+use super::ground::{Ending, Stop};
+use super::rest::Rest;
+use super::route::{MOST_STOPS, Route};
+use crate::geom::{Vec2, Vec3};
+
+/// The checksum covers this number, so a memo of any other layout is refused.
+const VERSION: u8 = 1;
+const LONGEST_MEMO: usize = 256;
+/// Waypoints are 32-bit offsets from the nearest multiple of this many cells, so that they are as fine in any part of the world.
+const ANCHOR_SPACING: f64 = 16_384.0;
+/// A timer that is read from a memo is cut to this many seconds.
+const LONGEST_TIMER: f64 = 5.0;
+const ENDINGS: [Ending; 3] = [Ending::AtGoal, Ending::NearGoal, Ending::CutOff];
+
+/// Times are in seconds.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    /// Whether there was no memo that could be used.
+    pub is_new: bool,
+    pub route: Option<Route>,
+    pub rest: Option<Rest>,
+    /// It has been on its way for this long.
+    pub age: f64,
+    /// This is the share of the wanted headway that it has lately made, from 0 to 1.
+    pub pace: f64,
+    /// This is its mean velocity of late.
+    pub drift: Vec2,
+    /// It has been stalled for this long.
+    pub stalled: f64,
+    /// Whether it was last stalled against an agent that cannot be pushed.
+    pub is_blocked: bool,
+    /// It stands back for this much longer, since an oncoming agent has pushed it.
+    pub yielding: f64,
+    /// It pushes others back for this much longer.
+    pub insisting: f64,
+    /// It has right of way for this much longer, since it could not back away.
+    pub cornered: f64,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Memo {
+    #[prost(double, repeated, tag = "1")]
+    goal: Vec<f64>,
+    /// These are the coordinates of the waypoints, as offsets from the anchor.
+    #[prost(float, repeated, tag = "2")]
+    stops: Vec<f32>,
+    #[prost(sint64, tag = "3")]
+    anchor_column: i64,
+    #[prost(sint64, tag = "4")]
+    anchor_row: i64,
+    /// Each waypoint has a bit here, which is set if a jump or a link leads to it.
+    #[prost(uint32, tag = "5")]
+    crossings: u32,
+    /// The lowest two bits are the route's ending, and the next four say whether it is whole, whether it is a detour, whether
+    /// the agent has arrived and whether it is blocked.
+    #[prost(uint32, tag = "6")]
+    flags: u32,
+    #[prost(fixed32, tag = "7")]
+    world: u32,
+    #[prost(uint32, tag = "8")]
+    revision: u32,
+    #[prost(float, tag = "9")]
+    route_age: f32,
+    #[prost(float, optional, tag = "10")]
+    rest_radius: Option<f32>,
+    #[prost(float, tag = "11")]
+    age: f32,
+    #[prost(float, tag = "12")]
+    pace: f32,
+    #[prost(float, tag = "13")]
+    stalled: f32,
+    #[prost(float, tag = "14")]
+    yielding: f32,
+    #[prost(float, tag = "15")]
+    cornered: f32,
+    #[prost(float, tag = "16")]
+    drift_x: f32,
+    #[prost(float, tag = "17")]
+    drift_y: f32,
+    #[prost(float, tag = "18")]
+    insisting: f32,
+}
+
+pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
+    let mut crc = Crc::new();
+    parts.into_iter().for_each(|part| crc.update(part));
+    crc.sum()
+}
+
+fn seal(owner: u32, message: &[u8]) -> [u8; 4] {
+    checksum([&[VERSION][..], &owner.to_le_bytes(), message]).to_le_bytes()
+}
+
+impl Memory {
+    /// Reads a memo that was written for `owner`, which is a checksum of what must stay the same. The route is dropped if the
+    /// scene has another revision now.
+    pub fn read(bytes: &[u8], owner: u32, revision: u32, cell_size: f64) -> Self {
+        let memo = (bytes.split_first_chunk())
+            .filter(|&(&sum, message)| bytes.len() <= LONGEST_MEMO && sum == seal(owner, message))
+            .and_then(|(_, message)| Memo::decode(message).ok());
+        let Some(memo) = memo else { return Self { is_new: true, ..Self::default() } };
+        // Unlike `clamp`, these turn a NaN into a number.
+        let up_to = |value: f32, most: f64| f64::min(f64::from(value).max(0.0), most);
+        let has_arrived = memo.flags & 16 != 0;
+        Self {
+            is_new: false,
+            insisting: up_to(memo.insisting, LONGEST_TIMER),
+            drift: Some(Vec2::new(memo.drift_x.into(), memo.drift_y.into())).filter(|drift| drift.length().is_finite()).unwrap_or_default(),
+            is_blocked: memo.flags & 32 != 0,
+            route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
+            rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
+            age: up_to(memo.age, f32::MAX.into()),
+            pace: up_to(memo.pace, 1.0),
+            stalled: up_to(memo.stalled, LONGEST_TIMER),
+            yielding: up_to(memo.yielding, LONGEST_TIMER),
+            cornered: up_to(memo.cornered, LONGEST_TIMER),
+        }
+    }
+
+    pub fn write(&self, owner: u32, revision: u32, cell_size: f64) -> Vec<u8> {
+        let mut memo = Memo {
+            flags: u32::from(self.rest.is_some_and(|rest| rest.has_arrived)) << 4 | u32::from(self.is_blocked) << 5,
+            rest_radius: self.rest.map(|rest| rest.radius as f32),
+            age: self.age as f32,
+            pace: self.pace as f32,
+            insisting: self.insisting as f32,
+            drift_x: self.drift.x as f32,
+            drift_y: self.drift.y as f32,
+            stalled: self.stalled as f32,
+            yielding: self.yielding as f32,
+            cornered: self.cornered as f32,
+            ..Memo::default()
+        };
+        if let Some(route) = &self.route {
+            memo.set_route(route, cell_size);
+            memo.revision = if route.is_stale { 0 } else { revision };
+        }
+        let mut bytes = Vec::with_capacity(4 + memo.encoded_len());
+        bytes.extend([0; 4]);
+        memo.encode(&mut bytes).expect("a vector grows as it must");
+        let sum = seal(owner, &bytes[4..]);
+        bytes[..4].copy_from_slice(&sum);
+        debug_assert!(bytes.len() <= LONGEST_MEMO);
+        bytes
+    }
+}
+
+impl Memo {
+    fn anchor(&self, cell_size: f64) -> Vec3 {
+        let [x, y] = [self.anchor_column, self.anchor_row].map(|count| count as f64 * ANCHOR_SPACING * cell_size);
+        Vec3::new(x, y, 0.0)
+    }
+
+    fn set_route(&mut self, route: &Route, cell_size: f64) {
+        let (first, Vec3 { x, y, z }) = (route.stops[0].at, route.goal);
+        [self.anchor_column, self.anchor_row] =
+            [first.x, first.y].map(|value| (value / (ANCHOR_SPACING * cell_size)).round() as i64);
+        let anchor = self.anchor(cell_size);
+        self.stops.reserve_exact(3 * route.stops.len());
+        for (index, stop) in route.stops.iter().enumerate() {
+            let Vec3 { x, y, z } = anchor.to(stop.at);
+            self.stops.extend([x as f32, y as f32, z as f32]);
+            self.crossings |= u32::from(stop.is_crossed_to) << index;
+        }
+        self.flags |= route.ending as u32 | u32::from(route.is_whole) << 2 | u32::from(route.is_detour) << 3;
+        (self.goal, self.world, self.route_age) = (vec![x, y, z], route.world, route.age as f32);
+    }
+
+    fn route(&self, cell_size: f64) -> Option<Route> {
+        let (&[x, y, z], anchor) = (&self.goal[..].try_into().ok()?, self.anchor(cell_size));
+        let (offsets, _) = self.stops.as_chunks::<3>();
+        let stops = Vec::from_iter(offsets.iter().enumerate().take(MOST_STOPS).map(|(index, &[x, y, z])| Stop {
+            at: anchor.along(Vec3::new(x.into(), y.into(), z.into()), 1.0),
+            is_crossed_to: self.crossings >> index & 1 != 0,
+        }));
+        let goal = Vec3::new(x, y, z);
+        let is_sound = |point: Vec3| point.length() < 2.0 * crate::limits::FARTHEST_COORDINATE;
+        (stops.len() > 1 && is_sound(goal) && stops.iter().all(|stop| is_sound(stop.at))).then_some(Route {
+            stops,
+            goal,
+            ending: *ENDINGS.get(self.flags as usize & 3)?,
+            is_whole: self.flags & 4 != 0,
+            is_detour: self.flags & 8 != 0,
+            is_stale: false,
+            world: self.world,
+            age: f64::from(self.route_age).max(0.0),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fullest_memo_fits() {
+        let far = Vec3::new(9e11, -9e11, 9e11);
+        let mut route = Route::new(vec![Stop { at: far, is_crossed_to: true }; MOST_STOPS], far, Ending::CutOff);
+        (route.world, route.age, route.is_detour) = (u32::MAX, 1.0, true);
+        let rest = Some(Rest { has_arrived: true, radius: 1.0 });
+        let memory = Memory { route: Some(route), rest, age: 1.0, pace: 1.0, stalled: 1.0, yielding: 1.0, cornered: 1.0, is_new: false, is_blocked: true, insisting: 1.0, drift: Vec2::new(1.0, 1.0) };
+        let bytes = memory.write(7, u32::MAX, 1e-6);
+        assert_eq!(Memory::read(&bytes, 7, u32::MAX, 1e-6).route.unwrap().stops.len(), MOST_STOPS);
+        assert!(Memory::read(&bytes, 8, u32::MAX, 1e-6).is_new);
+    }
+}

@@ -1,0 +1,229 @@
+//! Moves the agents one at a time, so that no move can end in another agent.
+//!
+//! An agent first pushes whoever is in its way and has not moved yet. That one moves at once, and pushes others in its turn.
+//! Then the first takes the move that is nearest to what it wanted, in the room that is left.
+
+use smallvec::SmallVec;
+
+use super::agent::{Agent, SQUEEZE};
+use super::half_planes::{HalfPlane, nearest_allowed};
+use super::neighbours::Contacts;
+use super::walls::{Planes, legal_move};
+use super::{Grounds, right_of_way, tune};
+use crate::error::Error;
+use crate::geom::{Vec2, Vec3};
+use crate::watchdog::Watchdog;
+
+/// A push is passed on through at most this many agents, which bounds the stack.
+const LONGEST_CHAIN: usize = 200;
+/// Discs that overlap by more than this share began that way. They part by themselves, and do not block each other meanwhile.
+const TANGLED: f64 = 0.1;
+/// An agent is slowed if its pace is less than this.
+const SLOWED_PACE: f64 = 0.8;
+/// One that is slowed goes back the way that it came at no more than this share of its speed, or it would jitter.
+const BACKING_SPEED: f64 = 0.04;
+/// It slips out to its left at no more than this share if a stream is coming, or its queue would close that stream's lane.
+const BULGING_SPEED: f64 = 0.15;
+
+#[derive(Clone, Copy)]
+struct Push {
+    by: usize,
+    /// The agent is to move by `distance` along this unit vector.
+    toward: Vec2,
+    distance: f64,
+    /// This is the move that the pusher wants to make.
+    step: Vec2,
+    /// Whether the agent must give way even if it loses ground.
+    is_firm: bool,
+    /// Whether it makes way for an agent that comes the other way.
+    is_oncoming: bool,
+    /// This many agents have passed the push on, counting the first.
+    chain: usize,
+}
+
+struct Mover<'a> {
+    agents: &'a mut [Agent],
+    contacts: &'a Contacts,
+    grounds: &'a Grounds<'a>,
+    has_moved: Vec<bool>,
+    seconds: f64,
+}
+
+pub fn move_all(agents: &mut [Agent], contacts: &Contacts, grounds: &Grounds, seconds: f64, watchdog: &mut Watchdog) -> Result<(), Error> {
+    let mut order = Vec::from_iter(agents.iter().map(right_of_way::rank).zip(0..));
+    order.sort_unstable();
+    let has_moved = Vec::from_iter(agents.iter().map(|agent| agent.crossing.is_some()));
+    let mut mover = Mover { agents, contacts, grounds, has_moved, seconds };
+    for (_, index) in order {
+        if mover.agents[index].crossing.is_some() {
+            mover.clear_landing(index, watchdog)?;
+        } else if !mover.has_moved[index] {
+            mover.advance(index, None, watchdog)?;
+        }
+    }
+    Ok(())
+}
+
+impl Mover<'_> {
+    /// Returns the moves of one agent that keep it out of another, or `None` if any will do.
+    #[inline]
+    fn plane(&self, agent: usize, other: usize) -> Option<HalfPlane> {
+        let (agent, other) = (&self.agents[agent], &self.agents[other]);
+        let (way, touching) = (agent.at.to(other.position()).plan(), agent.touching(other));
+        let distance = way.length();
+        let gap = distance - touching * if agent.opposes(other) { 1.0 - SQUEEZE } else { 1.0 };
+        let is_tangled = distance < (1.0 - TANGLED) * touching && !other.is_fixed();
+        (gap < agent.motion.limit && distance > 0.0 && !is_tangled)
+            .then(|| HalfPlane { toward: way.times(1.0 / distance), limit: gap.max(0.0) })
+    }
+
+    /// Whether an agent is up against another that `is_wanted` passes, at a cosine of more than `ahead` from its heading.
+    fn is_behind(&self, index: usize, ahead: f64, is_wanted: impl Fn(usize, &Agent) -> bool) -> bool {
+        let motion = &self.agents[index].motion;
+        let is_in_way = |plane: HalfPlane| plane.toward.dot(motion.heading) > ahead && plane.limit < motion.limit / 2.0;
+        self.contacts.of(index).any(|other| is_wanted(other, &self.agents[other]) && self.plane(index, other).is_some_and(is_in_way))
+    }
+
+    /// Pushes the walkers out of the place that an agent on a crossing is about to take.
+    fn clear_landing(&mut self, index: usize, watchdog: &mut Watchdog) -> Result<(), Error> {
+        for other in self.contacts.of(index) {
+            let (agent, pushed) = (&self.agents[index], &self.agents[other]);
+            let (way, step) = (agent.position().to(pushed.at).plan(), agent.at.to(agent.position()).plan());
+            let distance = agent.touching(pushed) - way.length();
+            if distance > 0.0 && !self.has_moved[other] && !pushed.is_fixed() {
+                let toward = way.unit().or(step.unit()).unwrap_or(Vec2::new(1.0, 0.0));
+                let step = step.at_most(distance);
+                let push = Push { by: index, toward, distance, step, is_firm: true, is_oncoming: true, chain: 1 };
+                self.advance(other, Some(push), watchdog)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, index: usize, push: Option<Push>, watchdog: &mut Watchdog) -> Result<(), Error> {
+        self.has_moved[index] = true;
+        let agent = &self.agents[index];
+        if push.is_none() && agent.motion.wanted == Vec2::default() {
+            self.record(index, agent.at, push);
+            return Ok(());
+        }
+        let is_leader = |other: usize, leader: &Agent| self.has_moved[other] && leader.is_going() && !leader.is_fixed();
+        let insists = push.is_none() && right_of_way::may_insist(agent) && !self.is_behind(index, 0.5, is_leader);
+        let (is_firm, chain) = push.map_or((insists, 0), |push| (push.is_firm, push.chain));
+        let pusher = push.map(|push| (push, &self.agents[push.by]));
+        let (wanted, limit) = (wanted(agent, pusher, insists, self.seconds), agent.motion.limit);
+        let choose = |planes: &[HalfPlane]| choose(wanted, limit, push, planes);
+
+        let mut planes = own_limits(agent, pusher, is_firm);
+        let (first_agent, mut movable) = (planes.len(), SmallVec::<[(usize, HalfPlane); 8]>::new());
+        for other in self.contacts.of(index) {
+            watchdog.spend(8)?;
+            let Some(plane) = self.plane(index, other) else { continue };
+            let outranks = self.agents[other].priority > agent.priority && !is_firm;
+            match self.has_moved[other] || self.agents[other].is_fixed() || outranks || chain == LONGEST_CHAIN {
+                true => planes.push(plane),
+                false => movable.push((other, plane)),
+            }
+        }
+        let (first_wall, ground) = (planes.len(), &*self.grounds[agent.ground]);
+        let mut end = legal_move(agent, &mut planes, choose, ground, watchdog)?;
+        let step = agent.at.to(end).plan();
+        movable.retain(|(_, plane)| !plane.holds(step, limit));
+        for &(other, plane) in &movable {
+            if !self.has_moved[other] {
+                let (agent, pushed) = (&self.agents[index], &self.agents[other]);
+                let is_oncoming = match push {
+                    Some(Push { is_oncoming: true, .. }) => step.dot(pushed.motion.heading) < 0.0,
+                    _ => agent.opposes(pushed) && step.dot(agent.motion.heading) > 0.0,
+                };
+                let (distance, is_firm) = (step.dot(plane.toward) - plane.limit, is_firm || agent.priority > pushed.priority);
+                let push = Push { by: index, toward: plane.toward, distance, step, is_firm, is_oncoming, chain: chain + 1 };
+                self.advance(other, Some(push), watchdog)?;
+            }
+        }
+        if !movable.is_empty() {
+            // The pushes may have moved any neighbour, even one that was too far off to matter.
+            planes.drain(first_agent..first_wall);
+            let known = planes.len();
+            planes.extend(self.contacts.of(index).filter_map(|other| self.plane(index, other)));
+            if !planes[known..].iter().all(|plane| plane.holds(step, limit)) {
+                end = legal_move(&self.agents[index], &mut planes, choose, ground, watchdog)?;
+            }
+        }
+        self.record(index, end, push);
+        if insists && !movable.is_empty() {
+            self.agents[index].memory.insisting = right_of_way::INSISTING_TIME;
+        }
+        Ok(())
+    }
+
+    /// Moves an agent, and has it remember how that went.
+    fn record(&mut self, index: usize, end: Vec3, push: Option<Push>) {
+        let is_fixed = |_, other: &Agent| other.is_fixed() && other.crossing.is_none();
+        let is_blocked = self.agents[index].is_stalled() && self.is_behind(index, 0.0, is_fixed);
+        let agent = &mut self.agents[index];
+        if agent.memory.age > tune(79, 1e9) && agent.memory.age < tune(79, 1e9) + 0.12 { eprintln!("DBG {index} at {:?} end {:?} h {:?} sp {} str {} rem {} w {:?} push {:?} {:?}", agent.at, agent.at.to(end).plan(), agent.motion.heading, agent.motion.speed, agent.motion.straight, agent.motion.remaining, agent.motion.wanted, push.map(|p| (p.by, p.distance, p.is_firm)), agent.memory); }
+        let (step, was_yielding) = (agent.at.to(end).plan(), !agent.is_going());
+        (agent.at, agent.velocity, agent.memory.is_blocked) = (end, step.times(1.0 / self.seconds).into(), is_blocked);
+        right_of_way::note_move(agent, step, self.seconds);
+
+        let Some(push) = push.filter(|_| agent.is_walking()) else { return };
+        if (push.is_firm && step.dot(agent.motion.heading) < 0.0) || (push.is_oncoming && (push.is_firm || was_yielding)) {
+            right_of_way::note_retreat(agent, push.is_oncoming);
+        }
+        if let (true, Ok(pair)) = (push.is_oncoming && push.chain == 1, self.agents.get_disjoint_mut([push.by, index])) {
+            right_of_way::note_confrontation(pair, step.dot(push.toward) < 0.1 * push.distance);
+        }
+    }
+}
+
+/// Returns the move that an agent wants, now that it is known whether it insists or is pushed.
+fn wanted(agent: &Agent, pusher: Option<(Push, &Agent)>, insists: bool, seconds: f64) -> Vec2 {
+    let Some((Push { toward, distance, step, is_firm, is_oncoming, .. }, pusher)) = pusher else {
+        let goes_straight = insists && agent.is_stalled() && !agent.memory.is_blocked;
+        let most = agent.motion.wanted.length().max(agent.body.max_acceleration * seconds * seconds);
+        return if goes_straight { agent.motion.heading.times(most.min(agent.motion.speed * seconds)) } else { agent.motion.wanted };
+    };
+    let left = step.unit().unwrap_or_default().leftward();
+    let aside = left.times(distance.copysign(toward.dot(left)));
+    if !agent.is_walking() {
+        // A member of a pack is shoved on, so that the pack fills the far side of its goal.
+        return if agent.shares_goal_with(pusher) { step.times(0.45).along(aside, 0.1) } else { aside };
+    }
+    if !agent.is_going() || (is_firm && is_oncoming) {
+        return step.times(0.4).along(aside, 0.1);
+    }
+    // One that is wedged in a door backs off to each side in turn, since any one way may be jammed.
+    let wobble = (2.0 * agent.memory.age).floor() % 3.0 - 1.0;
+    if is_firm && agent.is_stalled() { toward.times(1.2).along(toward.leftward(), 0.7 * wobble).times(distance) } else { agent.motion.wanted }
+}
+
+/// Returns the limits that an agent sets on its own move. A walker loses no ground unless it must, and a pack keeps its shape.
+fn own_limits(agent: &Agent, pusher: Option<(Push, &Agent)>, is_firm: bool) -> Planes {
+    let (mut planes, motion) = (Planes::new(), &agent.motion);
+    if agent.is_going() && !is_firm {
+        planes.extend(pusher.map(|_| HalfPlane { toward: -motion.heading, limit: 0.0 }));
+        let drift = agent.memory.drift;
+        if agent.memory.pace < SLOWED_PACE && drift.length() > BACKING_SPEED / 2.0 * motion.speed {
+            planes.extend(drift.unit().map(|ahead| HalfPlane { toward: -ahead, limit: BACKING_SPEED * motion.limit }));
+        }
+        if motion.faces_stream && agent.memory.pace < SLOWED_PACE {
+            planes.push(HalfPlane { toward: motion.heading.leftward(), limit: BULGING_SPEED * motion.limit });
+        }
+    }
+    if let (Some((push, pusher)), Some(route), Some(_)) = (pusher, &agent.memory.route, agent.memory.rest)
+        && agent.shares_goal_with(pusher)
+    {
+        let outward = route.end().to(agent.at).plan();
+        planes.push(HalfPlane { toward: outward.unit().unwrap_or(push.toward), limit: (motion.leash - outward.length()).max(0.0) });
+    }
+    planes
+}
+
+/// Returns the allowed move that is nearest to `wanted` and clears the pusher, or else one that comes near to clearing it.
+fn choose(wanted: Vec2, limit: f64, push: Option<Push>, planes: &[HalfPlane]) -> Vec2 {
+    let step = nearest_allowed(wanted, limit, planes);
+    let Some(Push { toward, distance, .. }) = push.filter(|push| step.dot(push.toward) < push.distance) else { return step };
+    (HalfPlane { toward: -toward, limit: -distance }.nearest_on_edge(wanted, limit, planes))
+        .unwrap_or_else(|| nearest_allowed(step.along(toward, 1.4 * distance), limit, planes))
+}

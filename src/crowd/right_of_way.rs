@@ -1,0 +1,106 @@
+//! Decides who goes first when there is not room for all.
+//!
+//! An agent that has been stalled for a moment insists: it pushes back those that come after it. An oncoming agent that is
+//! pushed yields: it stands until the way is clear. If it cannot back away, it is cornered, and goes first itself.
+
+use std::cmp::Reverse;
+
+use super::agent::{Agent, Aim};
+use super::ground::Passage;
+use super::neighbours::Tree;
+use crate::geom::Vec2;
+
+/// An agent's pace and its drift are means over about this many seconds.
+const SMOOTHING_TIME: f64 = 0.25;
+/// An agent insists, or yields, once it has been stalled for this many seconds.
+const PATIENCE: f64 = 0.5;
+/// It goes on insisting for this many seconds after its last push.
+pub const INSISTING_TIME: f64 = 0.45;
+/// It yields for this many seconds after an oncoming agent was last in its way.
+const YIELDING_TIME: f64 = 0.4;
+/// One that is pushed back in a queue waits this many seconds, so that it does not close the gap at once.
+const QUEUEING_TIME: f64 = 0.15;
+/// It yields to agents that are up to this many radii ahead.
+const YIELDING_RANGE: f64 = 17.0;
+/// An agent that has pushed an oncoming one in vain for this many seconds lets it out instead.
+const DEAD_END_TIME: f64 = 2.0;
+/// That one has right of way for this many seconds after it last needed it.
+const CORNERED_TIME: f64 = 2.0;
+
+/// Returns the key by which the agents take their turns, the least first. The one that has been on its way longest goes first,
+/// so each gets its turn in the end. Those that set out together go by their goals, so that one side of a door clears it
+/// before the other, and then from the front of the queue.
+pub fn rank(agent: &Agent) -> impl Ord + use<> {
+    let age = if matches!(agent.aim, Aim::Velocity(_)) { f64::INFINITY } else { agent.memory.age };
+    let claims = (agent.crossing.is_some(), agent.is_walking(), agent.memory.cornered > 0.0, agent.priority, age.to_bits());
+    let side = |Passage { goal, .. }| ((goal.x + 0.7 * goal.y + 0.4 * goal.z) / agent.body.cell_size).floor() as i64;
+    (Reverse(claims), agent.passage().map(side), agent.motion.remaining.to_bits())
+}
+
+/// Whether an agent has waited long enough to push others back.
+pub fn may_insist(agent: &Agent) -> bool {
+    let memory = &agent.memory;
+    let is_due = memory.stalled > PATIENCE || (memory.is_new && agent.is_stalled());
+    agent.is_going() && (is_due || memory.insisting > 0.0 || memory.cornered > 0.0)
+}
+
+/// Makes each stalled agent yield while one that goes first is coming toward it.
+pub fn give_way(agents: &mut [Agent], tree: &Tree) {
+    for index in 0..agents.len() {
+        let agent = &agents[index];
+        if !agent.is_walking() || agent.is_fixed() || (agent.memory.stalled <= PATIENCE && agent.is_going()) {
+            continue;
+        }
+        let (at, heading, range) = (agent.at.plan(), agent.motion.heading, YIELDING_RANGE * agent.body.scale());
+        let mut must_wait = false;
+        tree.for_each_near(agent, at.along(heading, 0.4 * range), 0.6 * range, |other| {
+            let (other, there) = (&agents[other], agents[other].at.plan());
+            must_wait = must_wait
+                || (agent.opposes(other)
+                    && other.is_going()
+                    && (!other.is_stalled() || other.memory.insisting > 0.0)
+                    && other.motion.heading.dot(there.to(at)) > 0.0
+                    && there.distance(there.nearest_on(at, at.along(heading, range))) < agent.touching(other)
+                    && !agent.shares_goal_with(other)
+                    && rank(other) < rank(agent));
+        });
+        if must_wait {
+            agents[index].memory.yielding = YIELDING_TIME;
+        }
+    }
+}
+
+/// Updates what an agent remembers of how it is getting on, after a move.
+pub fn note_move(agent: &mut Agent, step: Vec2, seconds: f64) {
+    let expected = (agent.motion.speed * seconds).min(agent.body.max_acceleration * seconds * seconds);
+    let headway = if expected > 0.0 { (step.dot(agent.motion.heading) / expected).clamp(0.0, 1.0) } else { 1.0 };
+    let (weight, memory) = ((seconds / SMOOTHING_TIME).min(1.0), &mut agent.memory);
+    if memory.is_new {
+        memory.pace = headway.max(0.5);
+    }
+    memory.pace += (headway - memory.pace) * weight;
+    memory.drift = memory.drift.along(memory.drift.to(agent.velocity.plan()), weight);
+    let (is_held_up, is_walking) = (agent.is_going() && agent.is_stalled(), agent.is_walking());
+    let memory = &mut agent.memory;
+    // A stall wears off and does not end at once, or an agent that creeps to and fro would never insist.
+    memory.stalled = if is_held_up { memory.stalled + seconds } else { (memory.stalled.min(1.5 * PATIENCE) - 2.0 * seconds).max(0.0) };
+    memory.age += if is_walking { seconds } else { 0.0 };
+    for timer in [&mut memory.insisting, &mut memory.yielding, &mut memory.cornered] {
+        *timer = (*timer - seconds).max(0.0);
+    }
+}
+
+/// Makes a walker that has been pushed back wait.
+pub fn note_retreat(agent: &mut Agent, is_for_oncoming: bool) {
+    agent.memory.yielding = agent.memory.yielding.max(if is_for_oncoming { YIELDING_TIME } else { QUEUEING_TIME });
+}
+
+/// Hands the right of way to an oncoming agent that cannot back away, and lets a cornered one keep it while it gets out.
+pub fn note_confrontation([pusher, pushed]: [&mut Agent; 2], is_wedged: bool) {
+    if is_wedged && pusher.memory.stalled > DEAD_END_TIME {
+        (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
+        (pushed.memory.cornered, pushed.memory.yielding) = (CORNERED_TIME, 0.0);
+    } else if !is_wedged && pusher.memory.cornered > 0.0 {
+        pusher.memory.cornered = CORNERED_TIME;
+    }
+}

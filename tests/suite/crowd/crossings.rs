@@ -1,0 +1,91 @@
+//! Jumps and links.
+
+use fastrand::Rng;
+use footpath::proto::*;
+use serde_json::{Value, json};
+
+use super::game::Game;
+use super::scenes::{KINDS, SPEED, Setup, TICK, floor_plan, squad, walker};
+use crate::support::{message, rect, with};
+
+/// Two banks are 6 apart, and joined by a ferry that the flag `ebb` stops.
+pub fn ferry(kind: &str, cost: f64, agents: Vec<Agent>) -> Game {
+    let ends = json!({"entry": {"x": 11, "y": 6}, "exit": {"x": 19, "y": 6}});
+    let link = with(ends, json!({"name": "ferry", "cost": cost, "two_way": true, "unless": "ebb"}));
+    let scene = floor_plan(kind, &[[0.0, 0.0, 12.0, 12.0], [18.0, 0.0, 12.0, 12.0]], &[], json!({"links": [link]}));
+    Game::new(Setup::new(scene, agents))
+}
+
+fn ditch(agents: Vec<Agent>) -> Game {
+    let walkable = [rect(0.0, 0.0, 30.0, 12.0), with(rect(14.0, 0.0, 2.0, 12.0), json!({"terrain": "water"}))];
+    let mut scene = floor_plan("grid", &[], &[], json!({"walkable": walkable}));
+    let jump: Value = json!({"over": ["water"], "max_cells": 3, "cost": 2});
+    scene["profiles"]["default"] = json!({"radius": 0.5, "blocked_terrains": ["water"], "jump": jump});
+    Game::new(Setup::new(scene, agents))
+}
+
+/// Plays until the one agent arrives, and returns the crossing that it reported in each tick.
+fn crossed(mut game: Game, keeps_memo: bool) -> Vec<Waypoint> {
+    let mut reports = Vec::new();
+    assert!(game.until(15.0, |game| {
+        reports.extend(game.steps[0].crossing.clone());
+        game.request.agents[0].memo.retain(|_| keeps_memo);
+        assert!(!game.steps[0].snapped);
+        game.steps[0].state() == AgentState::Arrived
+    }));
+    reports
+}
+
+#[test]
+fn a_link_takes_its_cost_over_the_speed() {
+    for (kind, cost) in KINDS.into_iter().flat_map(|kind| [0.0, 2.0, 8.0, 20.0].map(|cost| (kind, cost))) {
+        for keeps_memo in [true, false] {
+            let reports = crossed(ferry(kind, cost, vec![walker((2.0, 2.0), (28.0, 2.0))]), keeps_memo);
+            assert_eq!(reports.len(), (cost / SPEED / TICK).round().max(1.0) as usize, "{kind}, {cost}, {keeps_memo}");
+            let far_end = Waypoint { x: 19.0, y: 6.0, z: 0.0, movement: Movement::Link.into(), link: "ferry".into() };
+            assert!(reports.iter().all(|report| *report == far_end));
+        }
+    }
+}
+
+#[test]
+fn a_jump_takes_its_cost_over_the_speed() {
+    for keeps_memo in [true, false] {
+        let reports = crossed(ditch(vec![walker((2.0, 6.5), (28.0, 6.5))]), keeps_memo);
+        assert_eq!(reports.len(), (2.0 * 3.0 / SPEED / TICK).round() as usize);
+        assert!(reports.iter().all(|report| report.movement() == Movement::Jump && report.point() == Point::new(16.5, 6.5)));
+    }
+}
+
+#[test]
+fn crowds_cross_both_ways() {
+    let mut random = Rng::with_seed(1);
+    let agents = [squad(8, (4.0, 6.0), (26.0, 6.0), &mut random), squad(8, (26.0, 6.0), (4.0, 6.0), &mut random)].concat();
+    for (kind, cost) in KINDS.into_iter().zip([8.0, 0.0, 16.0]) {
+        ferry(kind, cost, agents.clone()).finish_within(30.0);
+    }
+    ditch(agents).finish_within(30.0);
+}
+
+#[test]
+fn a_link_that_shuts_sets_down_its_passenger_and_takes_no_more() {
+    for kind in KINDS {
+        let mut game = ferry(kind, 8.0, vec![walker((10.0, 6.0), (28.0, 2.0)), walker((1.0, 1.0), (28.0, 9.0))]);
+        game.play(1.0);
+        game.request.world = Some(message(json!({"flags": ["ebb"]})));
+        game.play(5.0);
+        assert_eq!([0, 1].map(|agent| game.steps[agent].state()), [AgentState::Arrived, AgentState::CutOff]);
+        assert!(game.at(1).x < 12.0);
+    }
+}
+
+#[test]
+fn a_ladder_is_climbed() {
+    let mut setup = Setup::stairs(0);
+    let ladder = json!({"name": "ladder", "entry": {"x": 3, "y": 3, "z": 0}, "exit": {"x": 3, "y": 3, "z": 3}, "two_way": true});
+    setup.scene.variants.get_mut("default").unwrap().links.push(message(ladder));
+    setup.request.agents = setup.request.agents.into_iter().step_by(5).collect();
+    let mut game = Game::new(setup);
+    game.finish_within(20.0);
+    assert!(game.tally.tracks.iter().flatten().all(|at| at.x < 14.0));
+}

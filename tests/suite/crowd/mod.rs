@@ -1,0 +1,12 @@
+//! `Steer`. Every tick of every test is checked for speed and legality by `game`.
+
+mod crossings;
+mod game;
+mod manners;
+mod memos;
+mod random;
+mod requests;
+mod routes;
+mod scenes;
+mod streams;
+mod tally;

@@ -1,0 +1,78 @@
+//! Whole crowds pass each other and come to rest.
+
+use footpath::proto::*;
+use footpath::{Limits, read_scenes};
+
+use super::game::Game;
+use super::scenes::{KINDS, Setup, quarry};
+use super::tally::level_distance;
+use crate::support::{seeds, test_data};
+
+/// Plays a crowd to its end. Nine in ten must be near their goal in time, with few reversals each.
+#[track_caller]
+fn assert_passes(setup: Setup, seconds: f64, reversals: f64) {
+    let mut game = Game::new(setup);
+    game.finish_within(3.0 * seconds);
+    assert!(game.tally.arrival_of(90) <= seconds, "nine in ten take {} s", game.tally.arrival_of(90));
+    assert!(game.tally.reversals_each() <= reversals, "each reverses {} times", game.tally.reversals_each());
+}
+
+#[test]
+#[ignore = "needs FOOTPATH_TEST_DATA"]
+fn two_armies_pass_in_a_gap() {
+    let scene = read_scenes([test_data("movingai/den520d.map")], &Limits::default()).unwrap().remove(0).scene;
+    for (seed, _) in seeds(4) {
+        assert_passes(Setup::gap(scene.clone(), seed), 20.0, 2.0);
+    }
+}
+
+#[test]
+fn agents_cross_a_circle() {
+    for (kind, (seed, _)) in KINDS.into_iter().cycle().zip(seeds(3)) {
+        assert_passes(Setup::circle(kind, seed), 13.0, 2.0);
+    }
+}
+
+#[test]
+fn four_streams_cross_a_junction() {
+    for (kind, (seed, _)) in KINDS.into_iter().cycle().zip(seeds(2)) {
+        assert_passes(Setup::junction(kind, seed), 25.0, 5.0);
+    }
+}
+
+#[test]
+fn two_streams_share_a_narrow_corridor() {
+    for (kind, (seed, _)) in KINDS.into_iter().cycle().zip(seeds(3)) {
+        assert_passes(Setup::corridor(kind, (2.0, 12.0), seed), 28.0, 5.0);
+    }
+}
+
+#[test]
+fn one_side_gives_way_in_a_door_that_is_one_agent_wide() {
+    for (kind, (seed, _)) in KINDS.into_iter().cycle().zip(seeds(3)) {
+        assert_passes(Setup::corridor(kind, (if kind == "grid" { 1.0 } else { 1.2 }, 1.0), seed), 40.0, 10.0);
+    }
+}
+
+#[test]
+fn two_streams_pass_on_stairs() {
+    for (seed, _) in seeds(1) {
+        assert_passes(Setup::stairs(seed), 20.0, 4.0);
+    }
+}
+
+#[test]
+fn chasers_pack_round_a_goal_that_moves() {
+    let count = 150;
+    let mut game = Game::new(Setup::chase("grid", count, 1));
+    game.request.seconds = 0.1;
+    game.until(31.0, |game| {
+        let (x, y) = quarry(game.tally.seconds);
+        game.request.agents.iter_mut().for_each(|agent| agent.aim = Some(agent::Aim::Goal(Point::new(x, y))));
+        false
+    });
+    game.finish_within(40.0);
+    let (x, y) = quarry(31.0);
+    assert!((0..count).all(|agent| level_distance(game.at(agent), Point::new(x, y)) < 10.0));
+    assert!(game.routes < count * 20, "they took {} routes", game.routes);
+}
