@@ -1,4 +1,4 @@
-//! Builds the wrapper round the system's Recast and Detour, for the one benchmark that needs them.
+//! Builds the wrapper round the system's Recast and Detour, for the benchmarks that need them.
 
 fn main() {
     println!("cargo:rerun-if-changed=support/detour.cpp");
@@ -7,6 +7,8 @@ fn main() {
         let mut build = cc::Build::new();
         build.cpp(true).std("c++17").warnings_into_errors(true).file("support/detour.cpp");
         build.flag("-isystem/usr/include/recastnavigation").compile("detour_peer");
-        println!("cargo:rustc-link-lib=Detour\ncargo:rustc-link-lib=Recast");
+        println!(
+            "cargo:rustc-link-lib=DetourCrowd\ncargo:rustc-link-lib=Detour\ncargo:rustc-link-lib=Recast"
+        );
     }
 }

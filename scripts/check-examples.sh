@@ -31,7 +31,7 @@ python -m grpc_tools.protoc -I ../../proto --python_out=. --mypy_out=quiet:. --g
 ruff check --quiet --no-cache .
 ruff format --check --quiet --no-cache .
 mypy --strict --follow-imports=silent --cache-dir="$scratch/mypy" tick.py
-prints $'knight is at 690, 360\narcher is at 100, 350\ncat is at 400, 455' python tick.py "$address"
+prints $'The west squad has packed tightly round 690, 500.\nThe east squad has packed tightly round 100, 450.' python tick.py "$address"
 
 cd ../go
 buf generate

@@ -1,6 +1,7 @@
 // Recast and Detour behind a few C functions. A flat map's y is Detour's z.
 
 #include <DetourCommon.h>
+#include <DetourCrowd.h>
 #include <DetourNavMesh.h>
 #include <DetourNavMeshBuilder.h>
 #include <DetourNavMeshQuery.h>
@@ -34,6 +35,7 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 struct Peer {
     Owned<dtNavMesh> mesh{dtAllocNavMesh(), dtFreeNavMesh};
     Owned<dtNavMeshQuery> query{dtAllocNavMeshQuery(), dtFreeNavMeshQuery};
+    Owned<dtCrowd> crowd{dtAllocCrowd(), dtFreeCrowd};
     dtQueryFilter filter;
     std::vector<dtPolyRef> polygons = std::vector<dtPolyRef>(kLongestPath);
     std::vector<float> corners = std::vector<float>(std::size_t{3} * kLongestPath);
@@ -326,6 +328,48 @@ extern "C" double detour_route(Peer* peer, const float* ends, const float* reach
 extern "C" const float* detour_corners(Peer* peer, int* count) {
     *count = peer->corner_count;
     return peer->corners.data();
+}
+
+// Puts agents of one radius and speed at `points`, three floats each, with the settings of Recast's own sample.
+extern "C" bool detour_crowd_start(Peer* peer, const float* points, int count, float radius, float speed) {
+    if (!peer->crowd->init(count, radius, peer->mesh.get())) {
+        return false;
+    }
+    dtObstacleAvoidanceParams sampling = *peer->crowd->getObstacleAvoidanceParams(0);
+    sampling.velBias = 0.5F;
+    sampling.adaptiveDivs = 7;
+    sampling.adaptiveRings = 3;
+    sampling.adaptiveDepth = 3;
+    peer->crowd->setObstacleAvoidanceParams(0, &sampling);
+    dtCrowdAgentParams settings{};
+    settings.radius = radius;
+    settings.height = 2;
+    settings.maxSpeed = speed;
+    settings.maxAcceleration = 8;
+    settings.collisionQueryRange = 12 * radius;
+    settings.pathOptimizationRange = 30 * radius;
+    settings.updateFlags = DT_CROWD_ANTICIPATE_TURNS | DT_CROWD_OPTIMIZE_VIS | DT_CROWD_OPTIMIZE_TOPO | DT_CROWD_OBSTACLE_AVOIDANCE;
+    for (std::ptrdiff_t agent = 0; agent < count; ++agent) {
+        if (peer->crowd->addAgent(&points[3 * agent], &settings) != agent) {
+            return false;
+        }
+    }
+    return true;
+}
+
+extern "C" void detour_crowd_send(Peer* peer, int agent, const float* goal) {
+    dtPolyRef polygon = 0;
+    float nearest[3] = {};
+    peer->query->findNearestPoly(goal, peer->crowd->getQueryHalfExtents(), &peer->filter, &polygon, nearest);
+    peer->crowd->requestMoveTarget(agent, polygon, nearest);
+}
+
+// Moves the crowd on, and writes where each agent is to `points`.
+extern "C" void detour_crowd_tick(Peer* peer, float seconds, float* points) {
+    peer->crowd->update(seconds, nullptr);
+    for (int agent = 0; agent < peer->crowd->getAgentCount(); ++agent) {
+        dtVcopy(&points[std::ptrdiff_t{3} * agent], peer->crowd->getAgent(agent)->npos);
+    }
 }
 
 extern "C" void detour_free(Peer* peer) { delete peer; }

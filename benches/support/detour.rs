@@ -22,6 +22,15 @@ unsafe extern "C" {
     fn detour_covers(peer: *mut c_void, point: &[f32; 3], reach: &[f32; 3]) -> bool;
     fn detour_route(peer: *mut c_void, ends: &[[f32; 3]; 2], reach: &[f32; 3]) -> f64;
     fn detour_corners(peer: *mut c_void, count: &mut c_int) -> *const [f32; 3];
+    fn detour_crowd_start(
+        peer: *mut c_void,
+        points: *const [f32; 3],
+        count: c_int,
+        radius: f32,
+        speed: f32,
+    ) -> bool;
+    fn detour_crowd_send(peer: *mut c_void, agent: c_int, goal: &[f32; 3]);
+    fn detour_crowd_tick(peer: *mut c_void, seconds: f32, points: *mut [f32; 3]);
     fn detour_free(peer: *mut c_void);
 }
 
@@ -133,6 +142,37 @@ impl Detour {
     fn length(&self, ends: &[[f32; 3]; 2], reach: &[f32; 3]) -> Option<f64> {
         // SAFETY: the peer is alive, and `NonNull` keeps it to one thread.
         Some(unsafe { detour_route(self.peer.as_ptr(), ends, reach) }).filter(|&length| length >= 0.0)
+    }
+}
+
+/// A dtCrowd on the mesh of a level, with y up.
+pub struct DetourCrowd {
+    mesh: Detour,
+    points: Vec<[f32; 3]>,
+}
+
+impl DetourCrowd {
+    /// Puts an agent at each point.
+    pub fn new(mesh: Detour, points: impl Iterator<Item = Point>, radius: f32, speed: f32) -> Result<Self> {
+        let points = Vec::from_iter(points.map(single));
+        // SAFETY: the count is that of the array, and it keeps no pointer.
+        let is_ready = unsafe {
+            detour_crowd_start(mesh.peer.as_ptr(), points.as_ptr(), points.len() as c_int, radius, speed)
+        };
+        is_ready.then_some(Self { mesh, points }).context("dtCrowd could not take the agents")
+    }
+
+    /// Gives an agent a new goal.
+    pub fn send(&mut self, agent: usize, goal: Point) {
+        // SAFETY: the peer is alive, and dtCrowd checks the agent's number.
+        unsafe { detour_crowd_send(self.mesh.peer.as_ptr(), agent as c_int, &single(goal)) }
+    }
+
+    /// Moves the agents on, and returns where they are.
+    pub fn tick(&mut self, seconds: f32) -> &[[f32; 3]] {
+        // SAFETY: the array has a point for each agent.
+        unsafe { detour_crowd_tick(self.mesh.peer.as_ptr(), seconds, self.points.as_mut_ptr()) };
+        &self.points
     }
 }
 

@@ -17,7 +17,7 @@ pub use any_angle::{AnyAngle, island};
 pub use building::{Built, build, on_one_core};
 pub use chart::write_chart;
 #[cfg(feature = "detour")]
-pub use detour::{Agent, Detour};
+pub use detour::{Agent, Detour, DetourCrowd};
 pub use floor_graph::FloorGraph;
 pub use game::{DOORS, FACTORS, GAME_MAPS, RADIUS, UNITS, door};
 pub use map::{Cell, Map, centre, chosen_maps, named_maps_or, navigator, test_data};

@@ -8,6 +8,8 @@ use crate::geom::{Vec2, Vec3};
 const SAME_POINT: f64 = 2e-3;
 /// An agent is stalled if it has lately made less than this share of the headway that it wanted.
 const STALLED_PACE: f64 = 0.15;
+/// It pushes an agent that is at rest for this many seconds before it looks for a way round.
+const PUSHING_TIME: f64 = 1.5;
 /// Oncoming agents may overlap by this share of their radii's sum, so that they pass in a corridor of just twice their width.
 pub const SQUEEZE: f64 = 0.05;
 
@@ -111,6 +113,14 @@ impl Agent {
         self.holds_ground || self.body.max_speed == 0.0 || self.crossing.is_some()
     }
 
+    /// Whether it must go round another agent, which is fixed, or is at rest and has not given way to its pushes.
+    pub fn must_go_round(&self, other: &Self) -> bool {
+        let is_wedged = other.memory.rest.is_some()
+            && self.memory.stalled > PUSHING_TIME
+            && !self.shares_goal_with(other);
+        (other.is_fixed() || is_wedged) && other.crossing.is_none()
+    }
+
     /// Whether it wants to go anywhere in this substep.
     pub fn is_walking(&self) -> bool {
         self.motion.speed > 0.0
@@ -138,7 +148,9 @@ impl Agent {
     /// Whether their goals are too near each other for both to be stood on.
     pub fn shares_goal_with(&self, other: &Self) -> bool {
         let touching = self.touching(other) - self.body.tolerance();
-        self.passage().zip(other.passage()).is_some_and(|(own, other)| own.goal.distance(other.goal) < touching)
+        self.passage()
+            .zip(other.passage())
+            .is_some_and(|(own, other)| own.goal.distance(other.goal) < touching)
     }
 
     /// Returns where others must reckon with it in this substep.

@@ -4,13 +4,14 @@
 //! neither reacts to the other's reaction, which is what makes crowds dither.
 //!
 //! A swerve is the tangent of the angle by which an agent turns to its left, with y upward. The constants were fitted to the
-//! crowds of `benches/crowds.rs`.
+//! crowds of `benches/crowds`.
 
 use std::cmp::Ordering;
 
 use super::agent::{Agent, Aim, Motion, SQUEEZE};
 use super::ground::Ground;
 use super::neighbours::{Contacts, Tree};
+use super::right_of_way;
 use crate::backend::random;
 use crate::error::Error;
 use crate::geom::Vec2;
@@ -31,6 +32,8 @@ const SHARPEST_SWERVE: f64 = 1.4;
 const FEELER: f64 = 3.0;
 /// An agent that has been stalled for this many seconds no longer dodges those that it can push.
 const DODGING_TIME: f64 = 1.7;
+/// One that has given up pushing backs off at about this share of its top speed, which frees whoever it had wedged.
+const BACKING_SPEED: f64 = 0.15;
 /// Discs that overlap part at up to this share of their top speed.
 const PARTING_SPEED: f64 = 0.5;
 /// Standing discs are left to overlap by this share of their radii's sum.
@@ -58,6 +61,16 @@ pub fn plan(
         let swerve = (outlook.left - outlook.right - lane).clamp(-SHARPEST_SWERVE, SHARPEST_SWERVE);
         velocity = clear_of_walls(agent, swerve, ground, watchdog)?.times(agent.motion.speed);
     }
+    if right_of_way::has_given_up(agent) {
+        let turn = 2.0
+            * random::fraction(index as u64, (agent.memory.age + agent.memory.yielding).round() as u64)
+            - 1.0;
+        velocity = agent
+            .motion
+            .heading
+            .along(agent.motion.heading.leftward(), turn)
+            .times(-BACKING_SPEED * agent.body.max_speed);
+    }
     if agent.memory.rest.is_none() {
         let last = agent.velocity.plan();
         velocity = last.along(last.to(velocity).at_most(agent.body.max_acceleration * seconds), 1.0);
@@ -80,16 +93,20 @@ struct Outlook {
 impl Outlook {
     fn of(agent: &Agent, agents: &[Agent], tree: &Tree) -> Self {
         let is_player = matches!(agent.aim, Aim::Velocity(_));
-        let (range, mut outlook) = (agent.body.scale() * if is_player { PLAYER_LOOK_AHEAD } else { LOOK_AHEAD }, Self::default());
+        let (range, mut outlook) =
+            (agent.body.scale() * if is_player { PLAYER_LOOK_AHEAD } else { LOOK_AHEAD }, Self::default());
         let middle = agent.at.plan().along(agent.motion.heading, range / 2.0);
-        tree.for_each_near(agent, middle, range / 2.0, |other| outlook.add(agent, &agents[other], range, is_player));
+        tree.for_each_near(agent, middle, range / 2.0, |other| {
+            outlook.add(agent, &agents[other], range, is_player)
+        });
         outlook
     }
 
     #[inline]
     fn add(&mut self, agent: &Agent, other: &Agent, range: f64, is_player: bool) {
         let (heading, speed, way) = (agent.motion.heading, agent.motion.speed, agent.at.to(other.at).plan());
-        let (ahead, alignment, touching) = (way.dot(heading), heading.dot(other.motion.heading), agent.touching(other));
+        let (ahead, alignment, touching) =
+            (way.dot(heading), heading.dot(other.motion.heading), agent.touching(other));
         // One that has slowed for a corner is not overtaken, unless it has nearly stopped.
         let keeps_up = alignment > 0.5 && other.body.max_speed.min(4.0 * other.motion.speed) >= 0.8 * speed;
         if keeps_up || ahead <= 0.0 || touching == 0.0 || other.crossing.is_some() {
@@ -97,7 +114,9 @@ impl Outlook {
         }
         let is_past_goal = !is_player && way.length() - 0.9 * touching > agent.motion.remaining;
         let is_own_pack = other.memory.rest.is_some() && agent.shares_goal_with(other);
-        let is_pushed_instead = !other.is_fixed() && (other.memory.yielding > 0.0 || agent.memory.stalled > DODGING_TIME);
+        let is_pushed_instead = !other.is_fixed()
+            && other.priority <= agent.priority
+            && (other.memory.yielding > 0.0 || agent.memory.stalled > DODGING_TIME);
         if is_past_goal || is_own_pack || is_pushed_instead {
             return;
         }
@@ -118,7 +137,9 @@ impl Outlook {
         // Oncoming agents both turn right, unless they will miss each other as they are.
         let side = if offset >= if is_oncoming { -CLEARANCE } else { -0.01 } { 1.0 } else { -1.0 };
         let shift = (CLEARANCE - side * offset).max(0.0) * touching * share * urgency;
-        let run = (way.dot(way) - touching * touching).max(if other.is_fixed() { 0.25 } else { 0.9 } * touching * touching).sqrt();
+        let run = (way.dot(way) - touching * touching)
+            .max(if other.is_fixed() { 0.25 } else { 0.9 } * touching * touching)
+            .sqrt();
         let swerve = -side * shift / run * closing.dot(heading) / speed;
         (self.left, self.right) = (self.left.max(swerve), self.right.max(-swerve));
     }
@@ -132,16 +153,24 @@ fn room_on_right(index: usize, agents: &[Agent], contacts: &Contacts) -> f64 {
     for other in contacts.of(index).map(|other| &agents[other]) {
         let way = agent.at.to(other.at).plan().times(1.0 / agent.touching(other));
         if heading.dot(other.motion.heading) > 0.5 && way.dot(right) > 0.9 && way.dot(heading) > -0.5 {
-            room = room.min(other.memory.drift.dot(right) / agent.body.max_speed + 2.3 * (way.length() - 1.0));
+            room =
+                room.min(other.memory.drift.dot(right) / agent.body.max_speed + 2.3 * (way.length() - 1.0));
         }
     }
     room.max(-0.45)
 }
 
 /// Returns the unit vector that has as much of a swerve as the walls allow. The last step to a waypoint has none.
-fn clear_of_walls(agent: &Agent, swerve: f64, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<Vec2, Error> {
+fn clear_of_walls(
+    agent: &Agent,
+    swerve: f64,
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Vec2, Error> {
     let (heading, feeler) = (agent.motion.heading, agent.motion.limit + FEELER * agent.body.scale());
-    for share in [1.0, 0.5, 0.25].into_iter().filter(|_| swerve != 0.0 && agent.motion.straight > agent.motion.limit) {
+    for share in
+        [1.0, 0.5, 0.25].into_iter().filter(|_| swerve != 0.0 && agent.motion.straight > agent.motion.limit)
+    {
         let way = heading.along(heading.leftward(), share * swerve).at_most(1.0);
         if ground.is_clear(agent.at, agent.at.plan().along(way, feeler), watchdog)? {
             return Ok(way);
@@ -160,7 +189,7 @@ fn parting(index: usize, agents: &[Agent], contacts: &Contacts) -> Vec2 {
         if away.dot(away) < least * least && other.crossing.is_none() {
             let draw = |axis: u64| random::fraction(index as u64, axis) - 0.5;
             let direction = away.unit().or_else(|| Vec2::new(draw(0), draw(1)).unit());
-            sum = sum.along(direction.unwrap_or_default(), (touching - away.length()) / 2.0);
+            sum = sum.along(direction.unwrap_or_default(), (1.05 * touching - away.length()) / 2.0);
         }
     }
     sum.at_most(PARTING_SPEED * agent.motion.limit)

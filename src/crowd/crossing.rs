@@ -24,21 +24,28 @@ pub fn resume(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -
         _ => None,
     };
     let found = match found.filter(|crossing| is_on(agent, crossing)) {
-        None if speed > 0.0 && ((agent.memory.is_new && agent.passage().is_some()) || cannot_be_walking()) => {
+        None if speed > 0.0
+            && ((agent.memory.is_new && agent.passage().is_some()) || cannot_be_walking()) =>
+        {
             ground.crossing_through(agent.at, Vec3::default().along(agent.velocity, 1.0 / speed), watchdog)?
         }
         found => found,
     };
-    agent.crossing = found.filter(|crossing| is_on(agent, crossing) && (crossing.is_open || cannot_be_walking()));
+    agent.crossing =
+        found.filter(|crossing| is_on(agent, crossing) && (crossing.is_open || cannot_be_walking()));
     Ok(agent.crossing.is_some())
 }
 
 /// Starts an agent on its route's next crossing if it has got to that, and returns whether it has.
 pub fn begin(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<bool, Error> {
     let Some(route) = &agent.memory.route else { return Ok(false) };
-    let Some(leg) = route.stops.iter().skip(1).take(2).position(|stop| stop.is_crossed_to) else { return Ok(false) };
+    let Some(leg) = route.stops.iter().skip(1).take(2).position(|stop| stop.is_crossed_to) else {
+        return Ok(false);
+    };
     let (from, to) = (route.stops[leg].at, route.stops[leg + 1].at);
-    if agent.memory.rest.is_some() || agent.at.distance(agent.at.nearest_on(from, to)) > agent.body.tolerance() {
+    if agent.memory.rest.is_some()
+        || agent.at.distance(agent.at.nearest_on(from, to)) > agent.body.tolerance()
+    {
         return Ok(false);
     }
     agent.crossing = ground.crossing(from, to, watchdog)?.filter(|crossing| crossing.is_open);
@@ -74,7 +81,8 @@ pub fn is_aloft(agent: &Agent, clearance: f64) -> bool {
 /// Moves the agents that cross, unless another is in the way. The walkers have been pushed aside by now.
 pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
     let left = |agent: &Agent| agent.crossing.map(|crossing| agent.at.distance(crossing.to));
-    let mut order = Vec::from_iter((0..agents.len()).filter_map(|index| Some((left(&agents[index])?, index))));
+    let mut order =
+        Vec::from_iter((0..agents.len()).filter_map(|index| Some((left(&agents[index])?, index))));
     order.sort_by(|a, b| a.0.total_cmp(&b.0));
     for (_, index) in order {
         let agent = &agents[index];

@@ -68,6 +68,9 @@ pub trait Ground {
     fn traits(&self) -> Traits;
     /// Returns the point at the height of the ground, or `None` if it is not legal.
     fn settled(&self, point: Vec3) -> Option<Vec3>;
+
+    /// Returns the node at which a search would start for a legal point. On a grid it is a cell's centre.
+    fn node_near(&self, point: Vec3) -> Option<Vec2>;
     /// Returns the legal point that an agent starts from, and whether it had to be snapped there.
     fn legal_start(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<(Vec3, bool), Error>;
     /// Whether a straight walk from a legal point ends at another, and on its floor.
@@ -80,7 +83,8 @@ pub trait Ground {
     fn slide(&self, from: Vec3, to: Vec2, watchdog: &mut Watchdog) -> Result<Vec3, Error>;
 
     /// Returns a route from each of some legal points.
-    fn routes(&self, starts: &[Vec3], passage: Passage, watchdog: &mut Watchdog) -> Result<Vec<Route>, Error>;
+    fn routes(&self, starts: &[Vec3], passage: Passage, watchdog: &mut Watchdog)
+    -> Result<Vec<Route>, Error>;
     /// Returns a route that goes round some discs, or `None` if they cut the goal off.
     fn detour(
         &self,

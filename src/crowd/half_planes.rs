@@ -37,7 +37,8 @@ impl HalfPlane {
                 low = low.max(room / rate);
             }
         }
-        (self.limit.abs() <= radius && low <= high + SLACK * radius).then(|| foot.along(edge, wanted.dot(edge).min(high).max(low)))
+        (self.limit.abs() <= radius && low <= high + SLACK * radius)
+            .then(|| foot.along(edge, wanted.dot(edge).min(high).max(low)))
     }
 }
 
@@ -62,8 +63,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut point = move || Vec2::new(random.f64() * 2.0 - 1.0, random.f64() * 2.0 - 1.0);
         for count in (0..8).cycle().take(400) {
-            let planes = Vec::from_iter((0..count).map(|_| HalfPlane { toward: point().unit().unwrap(), limit: point().x.max(0.0) }));
-            let is_allowed = |step: Vec2| step.length() <= 1.0 + SLACK && planes.iter().all(|plane| plane.holds(step, 1.0));
+            let planes = Vec::from_iter(
+                (0..count).map(|_| HalfPlane { toward: point().unit().unwrap(), limit: point().x.max(0.0) }),
+            );
+            let is_allowed = |step: Vec2| {
+                step.length() <= 1.0 + SLACK && planes.iter().all(|plane| plane.holds(step, 1.0))
+            };
             let wanted = point().times(2.0);
             let best = nearest_allowed(wanted, 1.0, &planes);
             assert!(is_allowed(best));

@@ -113,7 +113,9 @@ impl Memory {
         Self {
             is_new: false,
             insisting: up_to(memo.insisting, LONGEST_TIMER),
-            drift: Some(Vec2::new(memo.drift_x.into(), memo.drift_y.into())).filter(|drift| drift.length().is_finite()).unwrap_or_default(),
+            drift: Some(Vec2::new(memo.drift_x.into(), memo.drift_y.into()))
+                .filter(|drift| drift.length().is_finite())
+                .unwrap_or_default(),
             is_blocked: memo.flags & 32 != 0,
             route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
             rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
@@ -127,7 +129,8 @@ impl Memory {
 
     pub fn write(&self, owner: u32, revision: u32, cell_size: f64) -> Vec<u8> {
         let mut memo = Memo {
-            flags: u32::from(self.rest.is_some_and(|rest| rest.has_arrived)) << 4 | u32::from(self.is_blocked) << 5,
+            flags: u32::from(self.rest.is_some_and(|rest| rest.has_arrived)) << 4
+                | u32::from(self.is_blocked) << 5,
             rest_radius: self.rest.map(|rest| rest.radius as f32),
             age: self.age as f32,
             pace: self.pace as f32,
@@ -155,7 +158,8 @@ impl Memory {
 
 impl Memo {
     fn anchor(&self, cell_size: f64) -> Vec3 {
-        let [x, y] = [self.anchor_column, self.anchor_row].map(|count| count as f64 * ANCHOR_SPACING * cell_size);
+        let [x, y] =
+            [self.anchor_column, self.anchor_row].map(|count| count as f64 * ANCHOR_SPACING * cell_size);
         Vec3::new(x, y, 0.0)
     }
 
@@ -177,10 +181,11 @@ impl Memo {
     fn route(&self, cell_size: f64) -> Option<Route> {
         let (&[x, y, z], anchor) = (&self.goal[..].try_into().ok()?, self.anchor(cell_size));
         let (offsets, _) = self.stops.as_chunks::<3>();
-        let stops = Vec::from_iter(offsets.iter().enumerate().take(MOST_STOPS).map(|(index, &[x, y, z])| Stop {
-            at: anchor.along(Vec3::new(x.into(), y.into(), z.into()), 1.0),
-            is_crossed_to: self.crossings >> index & 1 != 0,
-        }));
+        let stops =
+            Vec::from_iter(offsets.iter().enumerate().take(MOST_STOPS).map(|(index, &[x, y, z])| Stop {
+                at: anchor.along(Vec3::new(x.into(), y.into(), z.into()), 1.0),
+                is_crossed_to: self.crossings >> index & 1 != 0,
+            }));
         let goal = Vec3::new(x, y, z);
         let is_sound = |point: Vec3| point.length() < 2.0 * crate::limits::FARTHEST_COORDINATE;
         (stops.len() > 1 && is_sound(goal) && stops.iter().all(|stop| is_sound(stop.at))).then_some(Route {
@@ -190,6 +195,7 @@ impl Memo {
             is_whole: self.flags & 4 != 0,
             is_detour: self.flags & 8 != 0,
             is_stale: false,
+            is_snapped: false,
             world: self.world,
             age: f64::from(self.route_age).max(0.0),
         })
@@ -203,10 +209,23 @@ mod tests {
     #[test]
     fn the_fullest_memo_fits() {
         let far = Vec3::new(9e11, -9e11, 9e11);
-        let mut route = Route::new(vec![Stop { at: far, is_crossed_to: true }; MOST_STOPS], far, Ending::CutOff);
+        let mut route =
+            Route::new(vec![Stop { at: far, is_crossed_to: true }; MOST_STOPS], far, Ending::CutOff);
         (route.world, route.age, route.is_detour) = (u32::MAX, 1.0, true);
         let rest = Some(Rest { has_arrived: true, radius: 1.0 });
-        let memory = Memory { route: Some(route), rest, age: 1.0, pace: 1.0, stalled: 1.0, yielding: 1.0, cornered: 1.0, is_new: false, is_blocked: true, insisting: 1.0, drift: Vec2::new(1.0, 1.0) };
+        let memory = Memory {
+            route: Some(route),
+            rest,
+            age: 1.0,
+            pace: 1.0,
+            stalled: 1.0,
+            yielding: 1.0,
+            cornered: 1.0,
+            is_new: false,
+            is_blocked: true,
+            insisting: 1.0,
+            drift: Vec2::new(1.0, 1.0),
+        };
         let bytes = memory.write(7, u32::MAX, 1e-6);
         assert_eq!(Memory::read(&bytes, 7, u32::MAX, 1e-6).route.unwrap().stops.len(), MOST_STOPS);
         assert!(Memory::read(&bytes, 8, u32::MAX, 1e-6).is_new);

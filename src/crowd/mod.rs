@@ -63,7 +63,12 @@ pub fn tick(
     Ok(())
 }
 
-fn substep(agents: &mut [Agent], grounds: &Grounds, seconds: f64, watchdog: &mut Watchdog) -> Result<(), Error> {
+fn substep(
+    agents: &mut [Agent],
+    grounds: &Grounds,
+    seconds: f64,
+    watchdog: &mut Watchdog,
+) -> Result<(), Error> {
     watchdog.spend(64 * agents.len())?;
     routing::aim_all(agents, grounds, seconds, watchdog)?;
     let tree = Tree::new(agents);
@@ -79,7 +84,3 @@ fn substep(agents: &mut [Agent], grounds: &Grounds, seconds: f64, watchdog: &mut
     agents.iter_mut().for_each(rest::stop_if_there);
     Ok(())
 }
-
-static TUNE: std::sync::LazyLock<[f64; 80]> = std::sync::LazyLock::new(|| std::array::from_fn(|i| std::env::var(format!("T{i}")).map_or(f64::NAN, |v| v.parse().unwrap())));
-#[inline]
-fn tune(i: usize, d: f64) -> f64 { let v = TUNE[i]; if v.is_nan() { d } else { v } }

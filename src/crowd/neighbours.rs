@@ -38,11 +38,13 @@ pub struct Tree {
 impl Tree {
     pub fn new(agents: &[Agent]) -> Self {
         let items = Vec::from_iter(agents.iter().zip(0..).map(|(agent, index)| {
-            let (at, reach) = (agent.position(), agent.body.radius * (1.0 + CONTACT_MARGIN) + agent.motion.limit);
+            let (at, reach) =
+                (agent.position(), agent.body.radius * (1.0 + CONTACT_MARGIN) + agent.motion.limit);
             Item { at: at.plan(), reach, bottom: at.z, top: at.z + agent.body.height, agent: index }
         }));
         let empty = Node { extent: Extent::around(&[Vec2::default()]), longest_reach: 0.0 };
-        let mut tree = Self { nodes: vec![empty; 2 * items.len().div_ceil(LEAF_SIZE).next_power_of_two()], items };
+        let mut tree =
+            Self { nodes: vec![empty; 2 * items.len().div_ceil(LEAF_SIZE).next_power_of_two()], items };
         if !agents.is_empty() {
             tree.split(1, 0, agents.len());
         }
@@ -53,7 +55,8 @@ impl Tree {
         let items = &mut self.items[first..end];
         let (mut low, mut high, mut longest_reach) = (items[0].at, items[0].at, 0.0_f64);
         for Item { at, reach, .. } in &*items {
-            (low, high) = (Vec2::new(low.x.min(at.x), low.y.min(at.y)), Vec2::new(high.x.max(at.x), high.y.max(at.y)));
+            (low, high) =
+                (Vec2::new(low.x.min(at.x), low.y.min(at.y)), Vec2::new(high.x.max(at.x), high.y.max(at.y)));
             longest_reach = longest_reach.max(*reach);
         }
         self.nodes[node] = Node { extent: Extent { low, high }, longest_reach };
@@ -70,7 +73,13 @@ impl Tree {
 
     /// Visits the agents on an agent's floor that can come within `range` of a point, roughly the nearest first.
     pub fn for_each_near(&self, agent: &Agent, at: Vec2, range: f64, mut visit: impl FnMut(usize)) {
-        let probe = Item { at, reach: range, bottom: agent.at.z, top: agent.at.z + agent.body.height, agent: u32::MAX };
+        let probe = Item {
+            at,
+            reach: range,
+            bottom: agent.at.z,
+            top: agent.at.z + agent.body.height,
+            agent: u32::MAX,
+        };
         self.search(&probe, 0.0, |item| visit(item.agent as usize));
     }
 
@@ -79,7 +88,10 @@ impl Tree {
     fn search(&self, probe: &Item, least_reach: f64, mut visit: impl FnMut(&Item)) {
         let squared_distance = |node: usize| {
             let (Extent { low, high }, at) = (self.nodes[node].extent, probe.at);
-            let gap = Vec2::new((low.x - at.x).max(at.x - high.x).max(0.0), (low.y - at.y).max(at.y - high.y).max(0.0));
+            let gap = Vec2::new(
+                (low.x - at.x).max(at.x - high.x).max(0.0),
+                (low.y - at.y).max(at.y - high.y).max(0.0),
+            );
             gap.dot(gap)
         };
         let (mut stack, mut depth, mut found) = ([(1_u32, 0, self.items.len() as u32); 32], 1, 0);
@@ -106,7 +118,10 @@ impl Tree {
             for (distance, child) in children {
                 let longest = self.nodes[child.0 as usize].longest_reach;
                 stack[depth] = child;
-                depth += usize::from((longest >= least_reach) & (distance <= (probe.reach + longest) * (probe.reach + longest)));
+                depth += usize::from(
+                    (longest >= least_reach)
+                        & (distance <= (probe.reach + longest) * (probe.reach + longest)),
+                );
             }
         }
     }
@@ -144,7 +159,9 @@ impl Contacts {
     }
 
     pub fn of(&self, agent: usize) -> impl Iterator<Item = usize> + use<'_> {
-        self.others[self.starts[agent] as usize..self.starts[agent + 1] as usize].iter().map(|&other| other as usize)
+        self.others[self.starts[agent] as usize..self.starts[agent + 1] as usize]
+            .iter()
+            .map(|&other| other as usize)
     }
 }
 

@@ -9,7 +9,8 @@ use super::agent::{Agent, SQUEEZE};
 use super::half_planes::{HalfPlane, nearest_allowed};
 use super::neighbours::Contacts;
 use super::walls::{Planes, legal_move};
-use super::{Grounds, right_of_way, tune};
+use super::{Grounds, right_of_way};
+use crate::backend::random;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
@@ -24,6 +25,10 @@ const SLOWED_PACE: f64 = 0.8;
 const BACKING_SPEED: f64 = 0.04;
 /// It slips out to its left at no more than this share if a stream is coming, or its queue would close that stream's lane.
 const BULGING_SPEED: f64 = 0.15;
+/// One that stands and has not made way for so many seconds tries other directions at random.
+const WEDGED_TIME: f64 = 1.0;
+/// A push moves an agent away at no more than this share of its speed.
+const FLEEING_SPEED: f64 = 0.95;
 
 #[derive(Clone, Copy)]
 struct Push {
@@ -37,6 +42,8 @@ struct Push {
     is_firm: bool,
     /// Whether it makes way for an agent that comes the other way.
     is_oncoming: bool,
+    /// Whether it has the same goal as the agent that began the push.
+    is_from_mate: bool,
     /// This many agents have passed the push on, counting the first.
     chain: usize,
 }
@@ -49,7 +56,13 @@ struct Mover<'a> {
     seconds: f64,
 }
 
-pub fn move_all(agents: &mut [Agent], contacts: &Contacts, grounds: &Grounds, seconds: f64, watchdog: &mut Watchdog) -> Result<(), Error> {
+pub fn move_all(
+    agents: &mut [Agent],
+    contacts: &Contacts,
+    grounds: &Grounds,
+    seconds: f64,
+    watchdog: &mut Watchdog,
+) -> Result<(), Error> {
     let mut order = Vec::from_iter(agents.iter().map(right_of_way::rank).zip(0..));
     order.sort_unstable();
     let has_moved = Vec::from_iter(agents.iter().map(|agent| agent.crossing.is_some()));
@@ -80,8 +93,11 @@ impl Mover<'_> {
     /// Whether an agent is up against another that `is_wanted` passes, at a cosine of more than `ahead` from its heading.
     fn is_behind(&self, index: usize, ahead: f64, is_wanted: impl Fn(usize, &Agent) -> bool) -> bool {
         let motion = &self.agents[index].motion;
-        let is_in_way = |plane: HalfPlane| plane.toward.dot(motion.heading) > ahead && plane.limit < motion.limit / 2.0;
-        self.contacts.of(index).any(|other| is_wanted(other, &self.agents[other]) && self.plane(index, other).is_some_and(is_in_way))
+        let is_in_way =
+            |plane: HalfPlane| plane.toward.dot(motion.heading) > ahead && plane.limit < motion.limit / 2.0;
+        self.contacts.of(index).any(|other| {
+            is_wanted(other, &self.agents[other]) && self.plane(index, other).is_some_and(is_in_way)
+        })
     }
 
     /// Pushes the walkers out of the place that an agent on a crossing is about to take.
@@ -93,7 +109,16 @@ impl Mover<'_> {
             if distance > 0.0 && !self.has_moved[other] && !pushed.is_fixed() {
                 let toward = way.unit().or(step.unit()).unwrap_or(Vec2::new(1.0, 0.0));
                 let step = step.at_most(distance);
-                let push = Push { by: index, toward, distance, step, is_firm: true, is_oncoming: true, chain: 1 };
+                let push = Push {
+                    by: index,
+                    toward,
+                    distance,
+                    step,
+                    is_firm: true,
+                    is_oncoming: true,
+                    is_from_mate: false,
+                    chain: 1,
+                };
                 self.advance(other, Some(push), watchdog)?;
             }
         }
@@ -107,20 +132,23 @@ impl Mover<'_> {
             self.record(index, agent.at, push);
             return Ok(());
         }
-        let is_leader = |other: usize, leader: &Agent| self.has_moved[other] && leader.is_going() && !leader.is_fixed();
-        let insists = push.is_none() && right_of_way::may_insist(agent) && !self.is_behind(index, 0.5, is_leader);
+        let is_leader =
+            |other: usize, leader: &Agent| self.has_moved[other] && leader.is_going() && !leader.is_fixed();
+        let insists =
+            push.is_none() && right_of_way::may_insist(agent) && !self.is_behind(index, 0.5, is_leader);
         let (is_firm, chain) = push.map_or((insists, 0), |push| (push.is_firm, push.chain));
         let pusher = push.map(|push| (push, &self.agents[push.by]));
         let (wanted, limit) = (wanted(agent, pusher, insists, self.seconds), agent.motion.limit);
         let choose = |planes: &[HalfPlane]| choose(wanted, limit, push, planes);
 
-        let mut planes = own_limits(agent, pusher, is_firm);
+        let mut planes = own_limits(agent, push, is_firm);
         let (first_agent, mut movable) = (planes.len(), SmallVec::<[(usize, HalfPlane); 8]>::new());
         for other in self.contacts.of(index) {
             watchdog.spend(8)?;
             let Some(plane) = self.plane(index, other) else { continue };
             let outranks = self.agents[other].priority > agent.priority && !is_firm;
-            match self.has_moved[other] || self.agents[other].is_fixed() || outranks || chain == LONGEST_CHAIN {
+            match self.has_moved[other] || self.agents[other].is_fixed() || outranks || chain == LONGEST_CHAIN
+            {
                 true => planes.push(plane),
                 false => movable.push((other, plane)),
             }
@@ -136,8 +164,20 @@ impl Mover<'_> {
                     Some(Push { is_oncoming: true, .. }) => step.dot(pushed.motion.heading) < 0.0,
                     _ => agent.opposes(pushed) && step.dot(agent.motion.heading) > 0.0,
                 };
-                let (distance, is_firm) = (step.dot(plane.toward) - plane.limit, is_firm || agent.priority > pushed.priority);
-                let push = Push { by: index, toward: plane.toward, distance, step, is_firm, is_oncoming, chain: chain + 1 };
+                let (distance, is_firm) =
+                    (step.dot(plane.toward) - plane.limit, is_firm || agent.priority > pushed.priority);
+                let is_from_mate =
+                    push.is_none_or(|push| push.is_from_mate) && agent.shares_goal_with(pushed);
+                let push = Push {
+                    by: index,
+                    toward: plane.toward,
+                    distance,
+                    step,
+                    is_firm,
+                    is_oncoming,
+                    is_from_mate,
+                    chain: chain + 1,
+                };
                 self.advance(other, Some(push), watchdog)?;
             }
         }
@@ -152,26 +192,44 @@ impl Mover<'_> {
         }
         self.record(index, end, push);
         if insists && !movable.is_empty() {
-            self.agents[index].memory.insisting = right_of_way::INSISTING_TIME;
+            right_of_way::note_insisting(&mut self.agents[index]);
         }
         Ok(())
     }
 
     /// Moves an agent, and has it remember how that went.
     fn record(&mut self, index: usize, end: Vec3, push: Option<Push>) {
-        let is_fixed = |_, other: &Agent| other.is_fixed() && other.crossing.is_none();
-        let is_blocked = self.agents[index].is_stalled() && self.is_behind(index, 0.0, is_fixed);
+        let is_obstacle = |_, other: &Agent| self.agents[index].must_go_round(other);
+        let is_blocked = self.agents[index].is_stalled() && self.is_behind(index, 0.0, is_obstacle);
         let agent = &mut self.agents[index];
-        if agent.memory.age > tune(79, 1e9) && agent.memory.age < tune(79, 1e9) + 0.12 { eprintln!("DBG {index} at {:?} end {:?} h {:?} sp {} str {} rem {} w {:?} push {:?} {:?}", agent.at, agent.at.to(end).plan(), agent.motion.heading, agent.motion.speed, agent.motion.straight, agent.motion.remaining, agent.motion.wanted, push.map(|p| (p.by, p.distance, p.is_firm)), agent.memory); }
         let (step, was_yielding) = (agent.at.to(end).plan(), !agent.is_going());
-        (agent.at, agent.velocity, agent.memory.is_blocked) = (end, step.times(1.0 / self.seconds).into(), is_blocked);
+        (agent.at, agent.velocity, agent.memory.is_blocked) =
+            (end, step.times(1.0 / self.seconds).into(), is_blocked);
         right_of_way::note_move(agent, step, self.seconds);
 
-        let Some(push) = push.filter(|_| agent.is_walking()) else { return };
-        if (push.is_firm && step.dot(agent.motion.heading) < 0.0) || (push.is_oncoming && (push.is_firm || was_yielding)) {
+        let Some(push) = push else { return };
+        if !agent.is_walking() {
+            // One that is pushed off its goal lets the other by before it goes back.
+            if !push.is_from_mate && agent.memory.rest.is_some() {
+                right_of_way::note_retreat(agent, true);
+            }
+            // One that is wedged in a nook walks toward its goal again.
+            if !push.is_from_mate
+                && step.dot(push.toward) < 0.1 * push.distance
+                && self.agents[push.by].memory.stalled > 2.0 * WEDGED_TIME
+            {
+                self.agents[index].memory.rest = None;
+            }
+            return;
+        }
+        if (push.is_firm && step.dot(agent.motion.heading) < 0.0)
+            || (push.is_oncoming && (push.is_firm || was_yielding))
+        {
             right_of_way::note_retreat(agent, push.is_oncoming);
         }
-        if let (true, Ok(pair)) = (push.is_oncoming && push.chain == 1, self.agents.get_disjoint_mut([push.by, index])) {
+        if let (true, Ok(pair)) =
+            (push.is_firm && push.chain == 1, self.agents.get_disjoint_mut([push.by, index]))
+        {
             right_of_way::note_confrontation(pair, step.dot(push.toward) < 0.1 * push.distance);
         }
     }
@@ -179,43 +237,67 @@ impl Mover<'_> {
 
 /// Returns the move that an agent wants, now that it is known whether it insists or is pushed.
 fn wanted(agent: &Agent, pusher: Option<(Push, &Agent)>, insists: bool, seconds: f64) -> Vec2 {
-    let Some((Push { toward, distance, step, is_firm, is_oncoming, .. }, pusher)) = pusher else {
+    let Some((Push { toward, distance, step, is_firm, is_oncoming, is_from_mate, .. }, pusher)) = pusher
+    else {
         let goes_straight = insists && agent.is_stalled() && !agent.memory.is_blocked;
         let most = agent.motion.wanted.length().max(agent.body.max_acceleration * seconds * seconds);
-        return if goes_straight { agent.motion.heading.times(most.min(agent.motion.speed * seconds)) } else { agent.motion.wanted };
+        return if goes_straight {
+            agent.motion.heading.times(most.min(agent.motion.speed * seconds))
+        } else {
+            agent.motion.wanted
+        };
     };
     let left = step.unit().unwrap_or_default().leftward();
     let aside = left.times(distance.copysign(toward.dot(left)));
     if !agent.is_walking() {
-        // A member of a pack is shoved on, so that the pack fills the far side of its goal.
-        return if agent.shares_goal_with(pusher) { step.times(0.45).along(aside, 0.1) } else { aside };
+        return match is_from_mate {
+            // A member of a pack is shoved on, so that the pack fills the far side of its goal.
+            true => step.times(0.45).along(aside, 0.1),
+            false if pusher.memory.stalled > WEDGED_TIME => {
+                let draw = |axis: u64| {
+                    random::fraction((2.0 * pusher.memory.age) as u64 ^ agent.body.max_speed.to_bits(), axis)
+                        - 0.5
+                };
+                Vec2::new(draw(0), draw(1)).unit().unwrap_or(toward).times(agent.motion.limit)
+            }
+            false => aside,
+        };
     }
     if !agent.is_going() || (is_firm && is_oncoming) {
-        return step.times(0.4).along(aside, 0.1);
+        return step.times(0.4).along(aside, if pusher.priority > agent.priority { 1.0 } else { 0.1 });
     }
     // One that is wedged in a door backs off to each side in turn, since any one way may be jammed.
     let wobble = (2.0 * agent.memory.age).floor() % 3.0 - 1.0;
-    if is_firm && agent.is_stalled() { toward.times(1.2).along(toward.leftward(), 0.7 * wobble).times(distance) } else { agent.motion.wanted }
+    if is_firm && agent.is_stalled() {
+        toward.times(1.2).along(toward.leftward(), 0.7 * wobble).times(distance)
+    } else {
+        agent.motion.wanted
+    }
 }
 
 /// Returns the limits that an agent sets on its own move. A walker loses no ground unless it must, and a pack keeps its shape.
-fn own_limits(agent: &Agent, pusher: Option<(Push, &Agent)>, is_firm: bool) -> Planes {
+fn own_limits(agent: &Agent, push: Option<Push>, is_firm: bool) -> Planes {
     let (mut planes, motion) = (Planes::new(), &agent.motion);
     if agent.is_going() && !is_firm {
-        planes.extend(pusher.map(|_| HalfPlane { toward: -motion.heading, limit: 0.0 }));
+        planes.extend(push.map(|_| HalfPlane { toward: -motion.heading, limit: 0.0 }));
         let drift = agent.memory.drift;
         if agent.memory.pace < SLOWED_PACE && drift.length() > BACKING_SPEED / 2.0 * motion.speed {
-            planes.extend(drift.unit().map(|ahead| HalfPlane { toward: -ahead, limit: BACKING_SPEED * motion.limit }));
+            planes.extend(
+                drift.unit().map(|ahead| HalfPlane { toward: -ahead, limit: BACKING_SPEED * motion.limit }),
+            );
         }
         if motion.faces_stream && agent.memory.pace < SLOWED_PACE {
             planes.push(HalfPlane { toward: motion.heading.leftward(), limit: BULGING_SPEED * motion.limit });
         }
     }
-    if let (Some((push, pusher)), Some(route), Some(_)) = (pusher, &agent.memory.route, agent.memory.rest)
-        && agent.shares_goal_with(pusher)
+    if let (Some(push), Some(route), Some(_)) = (push, &agent.memory.route, agent.memory.rest)
+        && push.is_from_mate
     {
         let outward = route.end().to(agent.at).plan();
-        planes.push(HalfPlane { toward: outward.unit().unwrap_or(push.toward), limit: (motion.leash - outward.length()).max(0.0) });
+        planes.push(HalfPlane {
+            toward: outward.unit().unwrap_or(push.toward),
+            limit: (motion.leash - outward.length()).max(0.0),
+        });
     }
     planes
 }
@@ -223,7 +305,11 @@ fn own_limits(agent: &Agent, pusher: Option<(Push, &Agent)>, is_firm: bool) -> P
 /// Returns the allowed move that is nearest to `wanted` and clears the pusher, or else one that comes near to clearing it.
 fn choose(wanted: Vec2, limit: f64, push: Option<Push>, planes: &[HalfPlane]) -> Vec2 {
     let step = nearest_allowed(wanted, limit, planes);
-    let Some(Push { toward, distance, .. }) = push.filter(|push| step.dot(push.toward) < push.distance) else { return step };
+    // An agent that fled at its full speed could never step aside.
+    let needed = push.map(|push| (push.toward, push.distance.min(FLEEING_SPEED * limit)));
+    let Some((toward, distance)) = needed.filter(|&(toward, distance)| step.dot(toward) < distance) else {
+        return step;
+    };
     (HalfPlane { toward: -toward, limit: -distance }.nearest_on_edge(wanted, limit, planes))
         .unwrap_or_else(|| nearest_allowed(step.along(toward, 1.4 * distance), limit, planes))
 }

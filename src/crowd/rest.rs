@@ -16,6 +16,8 @@ const TOUCHING: f64 = 1.05;
 const PARTED: f64 = 1.25;
 /// A newcomer gives up pushing into a pack after it has been stalled for this many seconds.
 const PATIENCE: f64 = 0.8;
+/// Agents jostle for a goal within this many radii of it.
+const JOSTLING_RANGE: f64 = 6.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rest {
@@ -28,7 +30,8 @@ pub struct Rest {
 /// Whether an agent is within `stop_within` of its goal or at the end of its route, give or take a distance.
 fn is_there(agent: &Agent, leeway: f64) -> bool {
     let (Some(passage), Some(route)) = (agent.passage(), &agent.memory.route) else { return false };
-    let is_for_goal = route.ending == Ending::AtGoal && route.end().plan().distance(passage.goal.plan()) <= agent.body.tolerance();
+    let is_for_goal = route.ending == Ending::AtGoal
+        && route.end().plan().distance(passage.goal.plan()) <= agent.body.tolerance();
     let is_final = is_for_goal || route.goal.distance(passage.goal) <= agent.body.tolerance();
     let rounding = if is_for_goal { 1e-9 * agent.body.cell_size } else { agent.body.tolerance() };
     agent.at.distance(passage.goal) <= passage.stop_within + leeway
@@ -40,8 +43,16 @@ fn distance_to_end(agent: &Agent) -> f64 {
 }
 
 pub fn stop_if_there(agent: &mut Agent) {
-    if agent.crossing.is_none() && !agent.memory.rest.is_some_and(|rest| rest.has_arrived) && is_there(agent, 0.0) {
+    let leeway = if agent.memory.stalled > 0.0 { agent.body.tolerance() } else { 0.0 };
+    if agent.crossing.is_none()
+        && !agent.memory.rest.is_some_and(|rest| rest.has_arrived)
+        && is_there(agent, leeway)
+    {
         agent.memory.rest = Some(Rest { has_arrived: true, radius: distance_to_end(agent) });
+        // On surfaces an agent may have walked through a gap between obstacles that no search knows, so it asks once more.
+        if let Some(route) = agent.memory.route.as_mut().filter(|route| route.ending == Ending::CutOff) {
+            route.is_stale |= route.stops[0].at.distance(agent.at) > agent.body.tolerance();
+        }
     }
 }
 
@@ -49,7 +60,11 @@ pub fn stop_if_there(agent: &mut Agent) {
 pub fn wake_if_astray(agent: &mut Agent) {
     let (Some(rest), Some(passage)) = (agent.memory.rest, agent.passage()) else { return };
     let is_in_pack = (agent.group > 0 || !rest.has_arrived)
-        && agent.memory.route.as_ref().is_some_and(|route| route.goal.distance(passage.goal) <= agent.body.tolerance())
+        && agent
+            .memory
+            .route
+            .as_ref()
+            .is_some_and(|route| route.goal.distance(passage.goal) <= agent.body.tolerance())
         && distance_to_end(agent) <= rest.radius + 2.0 * agent.body.radius;
     if !is_in_pack && !is_there(agent, agent.body.tolerance()) {
         agent.memory.rest = None;
@@ -58,14 +73,19 @@ pub fn wake_if_astray(agent: &mut Agent) {
 
 /// Decides which agents rest in this substep. It goes outward from each goal, so a pack needs no memos to hold.
 pub fn update(agents: &mut [Agent], contacts: &Contacts) {
-    let key = |agent: &Agent| agent.passage().map(|passage| [passage.goal.x, passage.goal.y, passage.goal.z].map(f64::to_bits));
+    let key = |agent: &Agent| {
+        agent.passage().map(|passage| [passage.goal.x, passage.goal.y, passage.goal.z].map(f64::to_bits))
+    };
     let is_on_foot = |index: &usize| agents[*index].crossing.is_none();
-    let mut order = Vec::from_iter((0..agents.len()).filter(is_on_foot).filter_map(|index| {
-        Some((key(&agents[index])?, agents[index].motion.remaining.to_bits(), index))
-    }));
+    let mut order =
+        Vec::from_iter((0..agents.len()).filter(is_on_foot).filter_map(|index| {
+            Some((key(&agents[index])?, agents[index].motion.remaining.to_bits(), index))
+        }));
     order.sort_unstable();
     for party in order.chunk_by(|a, b| a.0 == b.0) {
-        let area = |agent: &Agent| agent.memory.rest.map_or(0.0, |_| agent.body.radius * agent.body.radius / PACK_DENSITY);
+        let area = |agent: &Agent| {
+            agent.memory.rest.map_or(0.0, |_| agent.body.radius * agent.body.radius / PACK_DENSITY)
+        };
         let mut pack_area: f64 = party.iter().map(|&(.., index)| area(&agents[index])).sum();
         for &(.., index) in party {
             pack_area -= area(&agents[index]);
@@ -73,11 +93,20 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts) {
             agents[index].memory.rest = rest_of(index, agents, contacts, pack_area.max(0.0).sqrt());
             pack_area += area(&agents[index]);
         }
+        // The one that is about to reach the goal goes before the others, or they could jostle it off for ever.
+        let (oldest, first) = (
+            party.iter().map(|&(.., index)| agents[index].memory.age).fold(0.0, f64::max),
+            &mut agents[party[0].2],
+        );
+        if first.motion.remaining < JOSTLING_RANGE * first.body.radius {
+            first.memory.age = oldest;
+        }
         for &(.., index) in party {
             let agent = &mut agents[index];
             let (Some(rest), Some(passage)) = (&mut agent.memory.rest, agent.aim.passage()) else { continue };
             let is_alone = agent.group == 0 && rest.has_arrived;
-            agent.motion.leash = passage.stop_within.max(if is_alone { 0.0 } else { pack_area.max(0.0).sqrt() });
+            agent.motion.leash =
+                passage.stop_within.max(if is_alone { 0.0 } else { pack_area.max(0.0).sqrt() });
             rest.radius = rest.radius.max(agent.motion.leash);
             (agent.motion.heading, agent.motion.speed, agent.memory.age) = (Vec2::default(), 0.0, 0.0);
         }
@@ -92,19 +121,29 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
         return rest;
     }
     let has_given_up = agent.memory.stalled >= PATIENCE || (agent.memory.is_new && agent.is_stalled());
-    let may_join = rest.is_some() || has_given_up || distance <= pack_radius.max(passage.stop_within) + agent.body.radius;
+    let may_join = rest.is_some()
+        || has_given_up
+        || distance <= pack_radius.max(passage.stop_within) + agent.body.radius;
     let mut found = None;
     for other in contacts.of(index).map(|other| &agents[other]) {
         let touching = agent.touching(other);
-        if agent.at.plan().distance(other.at.plan()) > touching * if rest.is_some() { PARTED } else { TOUCHING } {
+        if agent.at.plan().distance(other.at.plan())
+            > touching * if rest.is_some() { PARTED } else { TOUCHING }
+        {
             continue;
         }
         let is_mate = may_join && other.memory.rest.is_some() && agent.shares_goal_with(other);
-        if is_mate && agent.group > 0 && agent.group == other.group && other.memory.rest.is_some_and(|rest| rest.has_arrived) {
+        if is_mate
+            && agent.group > 0
+            && agent.group == other.group
+            && other.memory.rest.is_some_and(|rest| rest.has_arrived)
+        {
             return Some(Rest { has_arrived: true, radius: distance });
         }
-        let is_on_goal = || other.at.distance(passage.goal) + passage.stop_within < touching - agent.body.tolerance();
-        let stays_there = (other.is_fixed() && other.crossing.is_none()) || matches!(other.aim, super::Aim::Velocity(_));
+        let is_on_goal =
+            || other.at.distance(passage.goal) + passage.stop_within < touching - agent.body.tolerance();
+        let stays_there =
+            (other.is_fixed() && other.crossing.is_none()) || matches!(other.aim, super::Aim::Velocity(_));
         if (is_mate && other.motion.remaining < agent.motion.remaining) || (stays_there && is_on_goal()) {
             found = rest.or(Some(Rest { has_arrived: false, radius: distance }));
         }

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use super::agent::{Agent, Aim};
 use super::ground::Passage;
 use super::neighbours::Tree;
+use crate::backend::random;
 use crate::geom::Vec2;
 
 /// An agent's pace and its drift are means over about this many seconds.
@@ -15,25 +16,32 @@ const SMOOTHING_TIME: f64 = 0.25;
 /// An agent insists, or yields, once it has been stalled for this many seconds.
 const PATIENCE: f64 = 0.5;
 /// It goes on insisting for this many seconds after its last push.
-pub const INSISTING_TIME: f64 = 0.45;
+const INSISTING_TIME: f64 = 0.45;
 /// It yields for this many seconds after an oncoming agent was last in its way.
 const YIELDING_TIME: f64 = 0.4;
 /// One that is pushed back in a queue waits this many seconds, so that it does not close the gap at once.
 const QUEUEING_TIME: f64 = 0.15;
 /// It yields to agents that are up to this many radii ahead.
 const YIELDING_RANGE: f64 = 17.0;
-/// An agent that has pushed an oncoming one in vain for this many seconds lets it out instead.
+/// An agent that has pushed another in vain for this many seconds lets it out instead.
 const DEAD_END_TIME: f64 = 2.0;
 /// That one has right of way for this many seconds after it last needed it.
 const CORNERED_TIME: f64 = 2.0;
 
-/// Returns the key by which the agents take their turns, the least first. The one that has been on its way longest goes first,
+/// Returns the key by which the agents take their turns, the least first. Those that stand come last, so that anyone can push them.
+pub fn rank(agent: &Agent) -> impl Ord + use<> {
+    let is_parting = !agent.is_going() && agent.motion.wanted != Vec2::default();
+    (Reverse((agent.crossing.is_some(), agent.is_going(), is_parting)), claim(agent))
+}
+
+/// Returns the key by which one walker goes before another. The one that has been on its way longest goes first,
 /// so each gets its turn in the end. Those that set out together go by their goals, so that one side of a door clears it
 /// before the other, and then from the front of the queue.
-pub fn rank(agent: &Agent) -> impl Ord + use<> {
+fn claim(agent: &Agent) -> impl Ord + use<> {
     let age = if matches!(agent.aim, Aim::Velocity(_)) { f64::INFINITY } else { agent.memory.age };
-    let claims = (agent.crossing.is_some(), agent.is_walking(), agent.memory.cornered > 0.0, agent.priority, age.to_bits());
-    let side = |Passage { goal, .. }| ((goal.x + 0.7 * goal.y + 0.4 * goal.z) / agent.body.cell_size).floor() as i64;
+    let claims = (agent.memory.cornered > 0.0, agent.priority, age.to_bits());
+    let side =
+        |Passage { goal, .. }| ((goal.x + 0.7 * goal.y + 0.4 * goal.z) / agent.body.cell_size).floor() as i64;
     (Reverse(claims), agent.passage().map(side), agent.motion.remaining.to_bits())
 }
 
@@ -44,6 +52,11 @@ pub fn may_insist(agent: &Agent) -> bool {
     agent.is_going() && (is_due || memory.insisting > 0.0 || memory.cornered > 0.0)
 }
 
+/// Whether an agent is standing back after insisting in vain. No other pause is so long.
+pub fn has_given_up(agent: &Agent) -> bool {
+    agent.is_walking() && agent.memory.yielding > 2.0 * YIELDING_TIME
+}
+
 /// Makes each stalled agent yield while one that goes first is coming toward it.
 pub fn give_way(agents: &mut [Agent], tree: &Tree) {
     for index in 0..agents.len() {
@@ -51,7 +64,8 @@ pub fn give_way(agents: &mut [Agent], tree: &Tree) {
         if !agent.is_walking() || agent.is_fixed() || (agent.memory.stalled <= PATIENCE && agent.is_going()) {
             continue;
         }
-        let (at, heading, range) = (agent.at.plan(), agent.motion.heading, YIELDING_RANGE * agent.body.scale());
+        let (at, heading, range) =
+            (agent.at.plan(), agent.motion.heading, YIELDING_RANGE * agent.body.scale());
         let mut must_wait = false;
         tree.for_each_near(agent, at.along(heading, 0.4 * range), 0.6 * range, |other| {
             let (other, there) = (&agents[other], agents[other].at.plan());
@@ -60,9 +74,10 @@ pub fn give_way(agents: &mut [Agent], tree: &Tree) {
                     && other.is_going()
                     && (!other.is_stalled() || other.memory.insisting > 0.0)
                     && other.motion.heading.dot(there.to(at)) > 0.0
-                    && there.distance(there.nearest_on(at, at.along(heading, range))) < agent.touching(other)
+                    && there.distance(there.nearest_on(at, at.along(heading, range)))
+                        < agent.touching(other)
                     && !agent.shares_goal_with(other)
-                    && rank(other) < rank(agent));
+                    && claim(other) < claim(agent));
         });
         if must_wait {
             agents[index].memory.yielding = YIELDING_TIME;
@@ -72,35 +87,60 @@ pub fn give_way(agents: &mut [Agent], tree: &Tree) {
 
 /// Updates what an agent remembers of how it is getting on, after a move.
 pub fn note_move(agent: &mut Agent, step: Vec2, seconds: f64) {
-    let expected = (agent.motion.speed * seconds).min(agent.body.max_acceleration * seconds * seconds);
-    let headway = if expected > 0.0 { (step.dot(agent.motion.heading) / expected).clamp(0.0, 1.0) } else { 1.0 };
+    let wanted = if agent.passage().is_some() { agent.body.max_speed } else { agent.motion.speed };
+    let expected = wanted.min(4.0 * agent.body.max_acceleration * seconds) * seconds;
+    let headway = if agent.is_walking() && expected > 0.0 {
+        (step.dot(agent.motion.heading) / expected).clamp(-1.0, 1.0)
+    } else {
+        1.0
+    };
     let (weight, memory) = ((seconds / SMOOTHING_TIME).min(1.0), &mut agent.memory);
     if memory.is_new {
         memory.pace = headway.max(0.5);
     }
-    memory.pace += (headway - memory.pace) * weight;
+    memory.pace = (memory.pace + (headway - memory.pace) * weight).max(0.0);
     memory.drift = memory.drift.along(memory.drift.to(agent.velocity.plan()), weight);
     let (is_held_up, is_walking) = (agent.is_going() && agent.is_stalled(), agent.is_walking());
     let memory = &mut agent.memory;
     // A stall wears off and does not end at once, or an agent that creeps to and fro would never insist.
-    memory.stalled = if is_held_up { memory.stalled + seconds } else { (memory.stalled.min(1.5 * PATIENCE) - 2.0 * seconds).max(0.0) };
+    memory.stalled = if is_held_up {
+        memory.stalled + seconds
+    } else {
+        (memory.stalled.min(1.5 * PATIENCE) - 2.0 * seconds).max(0.0)
+    };
     memory.age += if is_walking { seconds } else { 0.0 };
     for timer in [&mut memory.insisting, &mut memory.yielding, &mut memory.cornered] {
         *timer = (*timer - seconds).max(0.0);
     }
 }
 
-/// Makes a walker that has been pushed back wait.
+/// Makes an agent that has been pushed back wait.
 pub fn note_retreat(agent: &mut Agent, is_for_oncoming: bool) {
-    agent.memory.yielding = agent.memory.yielding.max(if is_for_oncoming { YIELDING_TIME } else { QUEUEING_TIME });
+    agent.memory.yielding =
+        agent.memory.yielding.max(if is_for_oncoming { YIELDING_TIME } else { QUEUEING_TIME });
 }
 
-/// Hands the right of way to an oncoming agent that cannot back away, and lets a cornered one keep it while it gets out.
+/// Returns from half to twice a time. Agents that are knotted together would otherwise repeat one round of moves for ever.
+fn varied(seconds: f64, agent: &Agent) -> f64 {
+    seconds * (0.5 + 1.5 * random::fraction(agent.memory.age.to_bits(), agent.at.x.to_bits()))
+}
+
+/// Keeps an agent insisting after a push. One that has done so in vain stands back, so that the next in rank can try.
+pub fn note_insisting(agent: &mut Agent) {
+    let (pause, memory) = (varied(DEAD_END_TIME, agent), &mut agent.memory);
+    memory.insisting = INSISTING_TIME;
+    if memory.stalled > DEAD_END_TIME + PATIENCE {
+        (memory.insisting, memory.stalled, memory.cornered, memory.yielding) = (0.0, 0.0, 0.0, pause);
+        memory.age = 0.0;
+    }
+}
+
+/// Hands the right of way to an agent that cannot back away, and lets a cornered one keep it while it gets out.
 pub fn note_confrontation([pusher, pushed]: [&mut Agent; 2], is_wedged: bool) {
     if is_wedged && pusher.memory.stalled > DEAD_END_TIME {
         (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
-        (pushed.memory.cornered, pushed.memory.yielding) = (CORNERED_TIME, 0.0);
+        (pushed.memory.cornered, pushed.memory.yielding) = (varied(CORNERED_TIME, pushed), 0.0);
     } else if !is_wedged && pusher.memory.cornered > 0.0 {
-        pusher.memory.cornered = CORNERED_TIME;
+        pusher.memory.cornered = pusher.memory.cornered.max(CORNERED_TIME);
     }
 }

@@ -30,6 +30,8 @@ pub struct Route {
     pub is_detour: bool,
     /// Whether the scene has been edited since it was found.
     pub is_stale: bool,
+    /// Whether the search had to snap the start, to the second waypoint. A memo does not keep this.
+    pub is_snapped: bool,
     /// It was last checked in the match with this checksum.
     pub world: u32,
     /// It was found this many seconds ago.
@@ -61,7 +63,17 @@ impl Route {
         if let [only] = stops[..] {
             stops.push(only);
         }
-        Self { stops, goal, ending, is_whole, is_detour: false, is_stale: false, world: 0, age: 0.0 }
+        Self {
+            stops,
+            goal,
+            ending,
+            is_whole,
+            is_detour: false,
+            is_stale: false,
+            is_snapped: false,
+            world: 0,
+            age: 0.0,
+        }
     }
 
     /// Returns where the route ends, or its goal if that is not known.
@@ -143,13 +155,20 @@ impl Route {
             && !corner.is_crossed_to
             && !after.is_crossed_to
         {
-            let distance = at.distance(corner.at);
-            let is_round = distance <= body.tolerance() / 16.0 || is_past(at, [before.at, corner.at, after.at], body);
+            let distance = at.plan().distance(corner.at.plan());
+            let is_round =
+                distance <= body.tolerance() / 16.0 || is_past(at, [before.at, corner.at, after.at], body);
             let is_near = distance <= if takes_shortcuts { JOINING[0] * body.scale() } else { stride };
-            let sees_next = (takes_shortcuts || is_round || is_near) && ground.sees(at, after.at, watchdog)?;
+            let sees_next =
+                (takes_shortcuts || is_round || is_near) && ground.sees(at, after.at, watchdog)?;
             // A leg through a tight door is in sight only from its own line, so it is enough to be able to join that.
             let joining = along_leg(at, [corner.at, after.at], JOINING[0] * body.scale());
-            if !(sees_next || is_round || (is_near && ground.is_clear(at, joining, watchdog)?)) {
+            // On winding stairs, a corner that is near as seen from above may be a whole turn away.
+            let is_level = (at.z - corner.at.z).abs() <= distance + body.tolerance();
+            let is_done = sees_next
+                || ((is_round || (is_near && ground.is_clear(at, joining, watchdog)?))
+                    && (is_level || ground.sees(at, corner.at, watchdog)?));
+            if !is_done {
                 break;
             }
             is_in_sight = sees_next;
@@ -158,7 +177,8 @@ impl Route {
         let (from, to) = (self.stops[0].at.plan(), self.stops[1]);
         let on_leg = at.plan().nearest_on(from, to.at.plan());
         let swerve = at.plan().distance(on_leg);
-        let is_used_up = !self.is_whole && self.stops.len() == 2 && at.distance(to.at) <= stride + 4.0 * body.scale();
+        let is_used_up =
+            !self.is_whole && self.stops.len() == 2 && at.distance(to.at) <= stride + 4.0 * body.scale();
         if to.is_crossed_to || is_used_up || (!takes_shortcuts && swerve > WIDEST_SWERVE * body.scale()) {
             return Ok(None);
         }
@@ -169,7 +189,9 @@ impl Route {
         let onward = from.to(to.at.plan()).unit().unwrap_or_default();
         for ahead in JOINING {
             let point = along_leg(at, [self.stops[0].at, to.at], ahead * body.scale());
-            if swerve > body.tolerance() / 1024.0 && ground.is_clear(at, point, watchdog)? {
+            // A move that is lost when the game rounds it to 32-bit floats would be made again for ever.
+            let is_a_move = Vec3::from(point).as_f32().plan() != at.as_f32().plan();
+            if is_a_move && swerve > body.tolerance() / 1024.0 && ground.is_clear(at, point, watchdog)? {
                 return Ok(Some(Target { at: point, onward }));
             }
         }
@@ -194,12 +216,15 @@ fn along_leg(at: Vec3, [from, to]: [Vec3; 2], ahead: f64) -> Vec2 {
 /// Whether the middle one of three waypoints is no turn as seen from above. On surfaces it may mark a change of slope.
 fn is_straight([before, middle, after]: [&Stop; 3]) -> bool {
     let (first, second) = (before.at.plan().to(middle.at.plan()), middle.at.plan().to(after.at.plan()));
-    !middle.is_crossed_to && !after.is_crossed_to && first.leftward().dot(second).abs() < 1e-7 * first.dot(second)
+    !middle.is_crossed_to
+        && !after.is_crossed_to
+        && first.leftward().dot(second).abs() < 1e-7 * first.dot(second)
 }
 
 /// Whether a point near a corner has crossed the line that halves it.
 fn is_past(point: Vec3, [before, corner, after]: [Vec3; 3], body: &Body) -> bool {
     let direction = |from: Vec3, to: Vec3| from.plan().to(to.plan()).unit().unwrap_or_default();
     let across = direction(before, corner).along(direction(corner, after), 1.0);
-    corner.plan().to(point.plan()).dot(across) >= 0.0 && point.distance(corner) <= WIDEST_SWERVE * body.scale()
+    corner.plan().to(point.plan()).dot(across) >= 0.0
+        && point.distance(corner) <= WIDEST_SWERVE * body.scale()
 }

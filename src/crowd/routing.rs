@@ -7,19 +7,26 @@ use super::ground::{Disc, Ground, Passage};
 use super::rest;
 use super::route::{Route, Target};
 use crate::error::Error;
-use crate::geom::Vec2;
+use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
 
 /// An agent looks for a way round those that hold their ground once they have stalled it for this many seconds.
 const DETOUR_DELAY: f64 = 0.2;
 /// It does so at most this often, in seconds.
 const DETOUR_INTERVAL: f64 = 1.0;
+/// An agent in a sliver of legal ground that no search leaves is snapped out, as a route's start is, after this many seconds.
+const SNAP_DELAY: f64 = 1.0;
 /// A substep searches for at most this many detours, since each draws its own obstacles.
 const MOST_DETOURS: usize = 8;
 /// A detour allows for this many of the nearest agents that hold their ground.
 const MOST_DISCS: usize = 256;
 
-pub fn aim_all(agents: &mut [Agent], grounds: &Grounds, seconds: f64, watchdog: &mut Watchdog) -> Result<(), Error> {
+pub fn aim_all(
+    agents: &mut [Agent],
+    grounds: &Grounds,
+    seconds: f64,
+    watchdog: &mut Watchdog,
+) -> Result<(), Error> {
     take_detours(agents, grounds, watchdog)?;
     let mut lost = Vec::new();
     for (index, agent) in agents.iter_mut().enumerate() {
@@ -38,15 +45,31 @@ pub fn aim_all(agents: &mut [Agent], grounds: &Grounds, seconds: f64, watchdog: 
         for (&(index, ..), route) in party.iter().zip(ground.routes(&starts, passage, watchdog)?) {
             let agent = &mut agents[index];
             adopt(agent, route, ground);
-            // The search vouches for the first leg, so the agent sets out even if rounding hides its end.
+            let whole = agent.memory.route.clone().filter(|route| !route.stops[1].is_crossed_to);
+            // The search vouches for the first leg, so the agent sets out on that if it can see no better way.
             if !follow(agent, ground, seconds, watchdog)?
-                && let Some(route) = agent.memory.route.as_ref().filter(|route| !route.stops[1].is_crossed_to)
+                && let Some(route) = whole
             {
-                head_for(agent, route.target(), seconds);
+                let snap =
+                    Some(route.stops[1].at).filter(|_| route.is_snapped && agent.memory.stalled > SNAP_DELAY);
+                let target = agent.memory.route.insert(route).target();
+                head_for(agent, target, seconds);
+                if let Some(point) = snap {
+                    watchdog.spend(agents.len())?;
+                    snap_if_free(index, point, agents);
+                }
             }
         }
     }
     Ok(())
+}
+
+fn snap_if_free(index: usize, point: Vec3, agents: &mut [Agent]) {
+    let is_in_way = |other: &Agent| point.distance(other.at) < agents[index].touching(other);
+    if !(0..agents.len()).any(|other| other != index && is_in_way(&agents[other])) {
+        let agent = &mut agents[index];
+        (agent.at, agent.start, agent.is_snapped, agent.motion.speed) = (point, point, true, 0.0);
+    }
 }
 
 /// Sets an agent's motion, or returns false if it needs a route first.
@@ -74,7 +97,12 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
 }
 
 /// Sets an agent's motion along its route, or returns false if it has lost its way.
-fn follow(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watchdog) -> Result<bool, Error> {
+fn follow(
+    agent: &mut Agent,
+    ground: &dyn Ground,
+    seconds: f64,
+    watchdog: &mut Watchdog,
+) -> Result<bool, Error> {
     if crossing::begin(agent, ground, watchdog)? {
         crossing::plan(agent, seconds);
         return Ok(true);
@@ -99,7 +127,9 @@ fn adopt(agent: &mut Agent, route: Route, ground: &dyn Ground) {
 
 /// Sets an agent's heading, and the speed from which it can still take the next turn or stop at its goal.
 fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
-    let (Some(route), Some(passage), body) = (&agent.memory.route, agent.passage(), agent.body) else { return };
+    let (Some(route), Some(passage), body) = (&agent.memory.route, agent.passage(), agent.body) else {
+        return;
+    };
     let way = agent.at.plan().to(target.at);
     let (heading, straight) = (way.unit().unwrap_or_default(), way.length());
     let remaining = route.remaining(agent.at);
@@ -118,7 +148,7 @@ fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
     agent.motion = Motion { heading, speed, straight, remaining, ..agent.motion };
 }
 
-/// Routes the agents that are stalled against fixed ones round all such agents nearby.
+/// Routes the agents that are stalled against ones that they cannot push round all such agents nearby.
 fn take_detours(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog) -> Result<(), Error> {
     let is_due = |agent: &Agent| {
         agent.memory.stalled >= DETOUR_DELAY
@@ -135,10 +165,11 @@ fn take_detours(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog
         let Some(passage) = agent.passage() else { continue };
         watchdog.spend(16 * agents.len())?;
         let is_obstacle = |&(number, other): &(usize, &Agent)| {
-            number != index && other.is_fixed() && other.crossing.is_none() && other.body.radius > 0.0
+            number != index && agent.must_go_round(other) && other.body.radius > 0.0
         };
         let obstacles = agents.iter().enumerate().filter(is_obstacle);
-        let mut discs = Vec::from_iter(obstacles.map(|(_, other)| Disc { at: other.at, radius: other.body.radius }));
+        let mut discs =
+            Vec::from_iter(obstacles.map(|(_, other)| Disc { at: other.at, radius: other.body.radius }));
         discs.sort_by(|a, b| agent.at.compare_distances(a.at, b.at));
         discs.truncate(MOST_DISCS);
         match (ground.detour(agent.at, passage, &discs, watchdog)?, &mut agents[index]) {

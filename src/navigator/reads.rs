@@ -73,15 +73,23 @@ impl Navigator {
         }
     }
 
-    pub(crate) fn answer_steer(&self, request: &SteerRequest, watchdog: &mut Watchdog) -> Result<SteerResponse, Error> {
+    pub(crate) fn answer_steer(
+        &self,
+        request: &SteerRequest,
+        watchdog: &mut Watchdog,
+    ) -> Result<SteerResponse, Error> {
         let (world_message, limits) = (request.world.as_ref(), &self.limits);
         Steer::check(request, limits)?;
         loop {
             let snapshot = self.scenes.get_at_least(&request.scene, min_revision(world_message))?;
             let selection = snapshot.select(&request.variant)?;
             let world = &World::new(world_message, selection.scene, selection.variant, limits)?;
-            let grid_for = |profile: &Profile, watchdog: &mut Watchdog| self.grid(&snapshot, selection, profile, world, watchdog);
-            if let Some(steps) = (Steer { selection, world, world_message, limits }).answer(request, grid_for, watchdog)? {
+            let grid_for = |profile: &Profile, watchdog: &mut Watchdog| {
+                self.grid(&snapshot, selection, profile, world, watchdog)
+            };
+            if let Some(steps) =
+                (Steer { selection, world, world_message, limits }).answer(request, grid_for, watchdog)?
+            {
                 return Ok(steps);
             }
         }

@@ -247,7 +247,9 @@ impl Batch<'_> {
 fn check_unset(scene: &str, variant: &str, world: Option<&proto::World>) -> Result<(), Error> {
     let own = [("scene", !scene.is_empty()), ("variant", !variant.is_empty()), ("world", world.is_some())];
     match own.into_iter().find(|&(_, is_set)| is_set) {
-        Some((name, _)) => Err(Field::top(name).invalid("must be left unset in a batch, which has its own").into()),
+        Some((name, _)) => {
+            Err(Field::top(name).invalid("must be left unset in a batch, which has its own").into())
+        }
         None => Ok(()),
     }
 }

@@ -29,7 +29,9 @@ pub struct Setting<'a> {
 
 impl<'a> Setting<'a> {
     pub fn on<G: Backend + 'a>(self, ground: G) -> Box<dyn crowd::Ground + 'a> {
-        let traits = Traits { allows_shortcuts: ground.is_uniform() && !self.profile.four_way, world: self.world_checksum };
+        let allows_shortcuts =
+            ground.is_uniform() && routes::cuts_corners(self.steer.selection.scene.space, self.profile);
+        let traits = Traits { allows_shortcuts, world: self.world_checksum };
         Box::new(CrowdGround { setting: self, ground, traits })
     }
 }
@@ -47,14 +49,21 @@ impl<G: Backend> CrowdGround<'_, G> {
     }
 
     fn jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<Option<Crossing>, Error> {
-        let (Some(jump), Some(landing)) = (self.setting.profile.jump, self.ground.settled(to.into())) else { return Ok(None) };
+        let (Some(jump), Some(landing)) = (self.setting.profile.jump, self.ground.settled(to.into())) else {
+            return Ok(None);
+        };
         let (to, cost) = (landing.in_3d(), jump.cost * from.plan().distance(to.plan()));
         let is_jump = self.ground.is_jump(from.into(), landing, watchdog)?;
         Ok(is_jump.then_some(Crossing { from, to, movement: Movement::Jump, cost, is_open: true }))
     }
 
     /// Returns the jump that passes through a point, in the direction of a unit vector.
-    fn jump_through(&self, point: Vec3, direction: Vec3, watchdog: &mut Watchdog) -> Result<Option<Crossing>, Error> {
+    fn jump_through(
+        &self,
+        point: Vec3,
+        direction: Vec3,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Crossing>, Error> {
         if self.setting.profile.jump.is_none() || self.ground.settled(point.into()).is_some() {
             return Ok(None);
         }
@@ -77,6 +86,10 @@ impl<G: Backend> crowd::Ground for CrowdGround<'_, G> {
 
     fn settled(&self, point: Vec3) -> Option<Vec3> {
         self.ground.settled(point.into()).map(Position::in_3d)
+    }
+
+    fn node_near(&self, point: Vec3) -> Option<Vec2> {
+        self.ground.place(point.into()).map(|place| self.ground.node_position(place))
     }
 
     fn legal_start(&self, point: Vec3, watchdog: &mut Watchdog) -> Result<(Vec3, bool), Error> {
@@ -102,18 +115,30 @@ impl<G: Backend> crowd::Ground for CrowdGround<'_, G> {
         Ok(moved(&self.view(), from.into(), to, watchdog)?.0.in_3d())
     }
 
-    fn routes(&self, starts: &[Vec3], passage: Passage, watchdog: &mut Watchdog) -> Result<Vec<Route>, Error> {
+    fn routes(
+        &self,
+        starts: &[Vec3],
+        passage: Passage,
+        watchdog: &mut Watchdog,
+    ) -> Result<Vec<Route>, Error> {
         routes::shared(&self.view(), self, (starts, passage), self.setting.steer.limits, watchdog)
     }
 
-    fn detour(&self, start: Vec3, passage: Passage, discs: &[Disc], watchdog: &mut Watchdog) -> Result<Option<Route>, Error> {
+    fn detour(
+        &self,
+        start: Vec3,
+        passage: Passage,
+        discs: &[Disc],
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Route>, Error> {
         routes::detour(self.setting, (start, passage), discs, watchdog)
     }
 
     fn crossing(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<Option<Crossing>, Error> {
         let (view, links) = (self.view(), self.ground.links());
         watchdog.spend(links.len())?;
-        let joining = links.iter().enumerate().filter(|(_, link)| link_joins(&view, link, from.into(), to.into()));
+        let joining =
+            links.iter().enumerate().filter(|(_, link)| link_joins(&view, link, from.into(), to.into()));
         let by_link = joining.filter_map(|(index, link)| {
             let (movement, is_open) = (Movement::Link(index), link.condition.holds(self.ground.flags()));
             Some(Crossing { from, to: self.settled(to)?, movement, cost: link.cost, is_open })
@@ -122,7 +147,12 @@ impl<G: Backend> crowd::Ground for CrowdGround<'_, G> {
         Ok(all.min_by(|a, b| b.is_open.cmp(&a.is_open).then(a.cost.total_cmp(&b.cost))))
     }
 
-    fn crossing_through(&self, point: Vec3, direction: Vec3, watchdog: &mut Watchdog) -> Result<Option<Crossing>, Error> {
+    fn crossing_through(
+        &self,
+        point: Vec3,
+        direction: Vec3,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Crossing>, Error> {
         watchdog.spend(4 * self.ground.links().len())?;
         let cell_size = self.view().scene.layout.cell_size();
         for link in self.ground.links() {
@@ -133,7 +163,8 @@ impl<G: Backend> crowd::Ground for CrowdGround<'_, G> {
             let on_ground = |end: Vec3| self.ground.place(end.into()).map(|place| place.point().in_3d());
             let Some((entry, exit)) = on_ground(link.entry).zip(on_ground(link.exit)) else { continue };
             for (from, to) in [(entry, exit), (exit, entry)] {
-                let is_along = from.along(direction, from.distance(to)).distance(to) < SAME_DIRECTION * from.distance(to);
+                let is_along = from.along(direction, from.distance(to)).distance(to)
+                    < SAME_DIRECTION * from.distance(to);
                 if is_along && let Some(crossing) = self.crossing(from, to, watchdog)? {
                     return Ok(Some(crossing));
                 }

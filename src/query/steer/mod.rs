@@ -61,7 +61,8 @@ impl<'a> Steer<'a> {
             watchdog.before_blocking()?;
         }
         let (mut profiles, mut grids) = (Vec::<&Profile>::new(), Vec::new());
-        let (mut agents, mut owners) = (Vec::with_capacity(request.agents.len()), Vec::with_capacity(request.agents.len()));
+        let (mut agents, mut owners) =
+            (Vec::with_capacity(request.agents.len()), Vec::with_capacity(request.agents.len()));
         for (index, message) in request.agents.iter().enumerate() {
             let known = profiles.iter().position(|profile| profile.name == or_default(&message.profile));
             if known.is_none() {
@@ -83,7 +84,8 @@ impl<'a> Steer<'a> {
         let mut overlays = Vec::from_iter(grids.iter().map(|grid| grid.under(self.world, self.limits)));
         let mut grounds = Vec::with_capacity(overlays.len());
         for ((overlay, grid), &profile) in overlays.iter_mut().zip(&grids).zip(&profiles) {
-            grounds.push(overlay.for_crowd(Setting { steer: self, grid, profile, world_checksum }, watchdog)?);
+            grounds
+                .push(overlay.for_crowd(Setting { steer: self, grid, profile, world_checksum }, watchdog)?);
         }
         crowd::tick(&mut agents, &grounds, request.seconds, watchdog)?;
 
@@ -108,7 +110,9 @@ impl<'a> Steer<'a> {
         let flags = Vec::from_iter(self.world.flags.iter().map(|&is_set| u8::from(is_set)));
         let obstacles = self.world_message.iter().flat_map(|world| &world.obstacles);
         // The sum does not depend on the order of the obstacles, which a game may keep in a hash map.
-        obstacles.map(|obstacle| checksum([&*obstacle.encode_to_vec()])).fold(checksum([&*flags]), u32::wrapping_add)
+        obstacles
+            .map(|obstacle| checksum([&*obstacle.encode_to_vec()]))
+            .fold(checksum([&*flags]), u32::wrapping_add)
     }
 
     fn check_is_no_obstacle(&self, id: &str, index: usize) -> Result<(), Fault> {
@@ -116,7 +120,10 @@ impl<'a> Steer<'a> {
         if id.is_empty() || !obstacles.any(|obstacle| obstacle.id == id) {
             return Ok(());
         }
-        let problem = format!("{} is in world.obstacles too, where it blocks itself; leave the agents out of the world", quoted(id));
+        let problem = format!(
+            "{} is in world.obstacles too, where it blocks itself; leave the agents out of the world",
+            quoted(id)
+        );
         Err(AGENTS.item(index).member("id").invalid(problem))
     }
 
@@ -139,7 +146,9 @@ impl<'a> Steer<'a> {
             ground,
             body,
             aim: match message.aim {
-                Some(agent::Aim::Goal(goal)) => Aim::Goal(Passage { goal: internal(goal), stop_within: message.stop_within }),
+                Some(agent::Aim::Goal(goal)) => {
+                    Aim::Goal(Passage { goal: internal(goal), stop_within: message.stop_within })
+                }
                 Some(agent::Aim::PreferredVelocity(velocity)) => Aim::Velocity(internal(velocity).plan()),
                 None => Aim::Stand,
             },
@@ -197,7 +206,9 @@ fn check_agent(agent: &proto::Agent, field: &Field, limits: &Limits) -> Result<(
     }
     match &agent.aim {
         Some(agent::Aim::Goal(goal)) => values::point(goal, &field.member("goal"), limits).map(drop),
-        Some(agent::Aim::PreferredVelocity(velocity)) => values::point(velocity, &field.member("preferred_velocity"), limits).map(drop),
+        Some(agent::Aim::PreferredVelocity(velocity)) => {
+            values::point(velocity, &field.member("preferred_velocity"), limits).map(drop)
+        }
         None => Ok(()),
     }
 }

@@ -47,7 +47,8 @@ pub fn shared<G: Backend>(
         }
         let mut found = None;
         for lender in lenders.iter().rev().take(LENDERS).map(|&index| &routes[index]) {
-            if found.is_none() && start.distance(lender.stops[0].at) <= range.min(start.distance(goal) / 4.0) {
+            if found.is_none() && start.distance(lender.stops[0].at) <= range.min(start.distance(goal) / 4.0)
+            {
                 found = borrowed(start, lender, ground, watchdog)?;
             }
         }
@@ -56,8 +57,12 @@ pub fn shared<G: Backend>(
             if std::mem::take(&mut wants_flood) {
                 let request = FloodRequest {
                     toward_sources: true,
-                    max_waypoints: if view.scene.space == Space::Flat && !view.profile.four_way { MOST_STOPS } else { 16 * MOST_STOPS },
-                    smoothing: view.smoothing(smoothing(view.profile)),
+                    max_waypoints: if view.scene.space == Space::Flat && !view.profile.four_way {
+                        MOST_STOPS
+                    } else {
+                        16 * MOST_STOPS
+                    },
+                    smoothing: view.smoothing(smoothing(view.scene.space, view.profile)),
                     ..FloodLimits::of(limits).request(&sources, f64::INFINITY)
                 };
                 flood = Some((view.ground.flood(request, watchdog)?, request.max_waypoints));
@@ -80,32 +85,58 @@ pub fn shared<G: Backend>(
 }
 
 fn is_flood_quicker<G: Backend>(view: &View<G>, starts: &[Vec3], goal: Vec3) -> bool {
-    let farthest = starts.iter().map(|start| start.distance(goal)).fold(0.0, f64::max) / view.scene.layout.cell_size();
-    starts.len() >= ROUTES_PER_FLOOD && 3.0 * farthest * farthest < starts.len() as f64 * f64::from(view.ground.expansions_per_route())
+    let farthest =
+        starts.iter().map(|start| start.distance(goal)).fold(0.0, f64::max) / view.scene.layout.cell_size();
+    starts.len() >= ROUTES_PER_FLOOD
+        && 3.0 * farthest * farthest < starts.len() as f64 * f64::from(view.ground.expansions_per_route())
 }
 
 /// Returns another agent's route from `start`, if both ends of its first leg are in sight.
-fn borrowed(start: Vec3, lender: &Route, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<Option<Route>, Error> {
+fn borrowed(
+    start: Vec3,
+    lender: &Route,
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Route>, Error> {
     let (from, to) = (lender.stops[0], lender.stops[1]);
     if to.is_crossed_to || !ground.sees(start, from.at, watchdog)? || !ground.sees(start, to.at, watchdog)? {
         return Ok(None);
     }
     let mut route = lender.clone();
-    route.stops[0].at = start;
+    (route.stops[0].at, route.is_snapped) = (start, false);
     Ok(Some(route))
 }
 
 /// Taut routes turn at the corners themselves, which is where a crowd needs to look round.
-fn smoothing(profile: &Profile) -> proto::Smoothing {
-    if profile.four_way { proto::Smoothing::Unspecified } else { proto::Smoothing::Taut }
+fn smoothing(space: Space, profile: &Profile) -> proto::Smoothing {
+    if cuts_corners(space, profile) { proto::Smoothing::Taut } else { proto::Smoothing::Unspecified }
+}
+
+/// Whether an agent may graze a corner. On surfaces, one with no radius would then be at the very edge of a step, where rounding
+/// decides which floor it is on.
+pub fn cuts_corners(space: Space, profile: &Profile) -> bool {
+    !profile.four_way && (space == Space::Flat || profile.radius > 0.0)
 }
 
 fn request(space: Space, profile: &Profile, (start, passage): (Vec3, Passage)) -> RouteRequest {
     let [start, goal] = [start, passage.goal].map(|point| Some(space.message(point)));
-    RouteRequest { start, goal, stop_within: passage.stop_within, smoothing: smoothing(profile).into(), ..RouteRequest::default() }
+    // The end must still be within reach once it has been rounded.
+    let stop_within = passage.stop_within * 0.999;
+    RouteRequest {
+        start,
+        goal,
+        stop_within,
+        smoothing: smoothing(space, profile).into(),
+        ..RouteRequest::default()
+    }
 }
 
-fn searched<G: Backend>(view: &View<G>, ends: (Vec3, Passage), limits: &Limits, watchdog: &mut Watchdog) -> Result<Route, Error> {
+fn searched<G: Backend>(
+    view: &View<G>,
+    ends: (Vec3, Passage),
+    limits: &Limits,
+    watchdog: &mut Watchdog,
+) -> Result<Route, Error> {
     let request = request(view.scene.space, view.profile, ends);
     Ok(route_of(&request.answer(&request.check(limits)?, view, watchdog)?, view.scene.space, ends))
 }
@@ -122,10 +153,17 @@ pub fn detour(
         radius,
         ..proto::Obstacle::default()
     };
-    let request = RouteRequest { obstacles: discs.iter().map(obstacle).collect(), require_complete: true, ..request(space, profile, ends) };
+    let request = RouteRequest {
+        obstacles: discs.iter().map(obstacle).collect(),
+        require_complete: true,
+        ..request(space, profile, ends)
+    };
     let checked = request.check(steer.limits)?;
-    match grid.answer((&request, &checked), (steer.selection, profile), (steer.world, steer.limits), watchdog) {
-        Ok(response) if response.outcome() == Outcome::Complete && !response.goal_snapped => Ok(Some(route_of(&response, space, ends))),
+    match grid.answer((&request, &checked), (steer.selection, profile), (steer.world, steer.limits), watchdog)
+    {
+        Ok(response) if response.outcome() == Outcome::Complete && !response.goal_snapped => {
+            Ok(Some(route_of(&response, space, ends)))
+        }
         Ok(_) | Err(Error::LimitExceeded { .. } | Error::NoGround) => Ok(None),
         Err(error) => Err(error),
     }
@@ -143,5 +181,10 @@ fn route_of(response: &RouteResponse, space: Space, (start, passage): (Vec3, Pas
         _ => Ending::AtGoal,
     };
     let route = Route::new(own.into_iter().chain(stops), passage.goal, ending);
-    Route { is_whole: route.is_whole && response.outcome() != Outcome::BudgetExhausted, ..route }
+    let is_snapped = own.is_some()
+        && response
+            .waypoints
+            .first()
+            .is_some_and(|first| space.exchange(Vec3::new(first.x, first.y, first.z)) == route.stops[1].at);
+    Route { is_snapped, is_whole: route.is_whole && response.outcome() != Outcome::BudgetExhausted, ..route }
 }

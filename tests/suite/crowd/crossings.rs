@@ -12,12 +12,14 @@ use crate::support::{message, rect, with};
 pub fn ferry(kind: &str, cost: f64, agents: Vec<Agent>) -> Game {
     let ends = json!({"entry": {"x": 11, "y": 6}, "exit": {"x": 19, "y": 6}});
     let link = with(ends, json!({"name": "ferry", "cost": cost, "two_way": true, "unless": "ebb"}));
-    let scene = floor_plan(kind, &[[0.0, 0.0, 12.0, 12.0], [18.0, 0.0, 12.0, 12.0]], &[], json!({"links": [link]}));
+    let scene =
+        floor_plan(kind, &[[0.0, 0.0, 12.0, 12.0], [18.0, 0.0, 12.0, 12.0]], &[], json!({"links": [link]}));
     Game::new(Setup::new(scene, agents))
 }
 
 fn ditch(agents: Vec<Agent>) -> Game {
-    let walkable = [rect(0.0, 0.0, 30.0, 12.0), with(rect(14.0, 0.0, 2.0, 12.0), json!({"terrain": "water"}))];
+    let walkable =
+        [rect(0.0, 0.0, 30.0, 12.0), with(rect(14.0, 0.0, 2.0, 12.0), json!({"terrain": "water"}))];
     let mut scene = floor_plan("grid", &[], &[], json!({"walkable": walkable}));
     let jump: Value = json!({"over": ["water"], "max_cells": 3, "cost": 2});
     scene["profiles"]["default"] = json!({"radius": 0.5, "blocked_terrains": ["water"], "jump": jump});
@@ -41,8 +43,13 @@ fn a_link_takes_its_cost_over_the_speed() {
     for (kind, cost) in KINDS.into_iter().flat_map(|kind| [0.0, 2.0, 8.0, 20.0].map(|cost| (kind, cost))) {
         for keeps_memo in [true, false] {
             let reports = crossed(ferry(kind, cost, vec![walker((2.0, 2.0), (28.0, 2.0))]), keeps_memo);
-            assert_eq!(reports.len(), (cost / SPEED / TICK).round().max(1.0) as usize, "{kind}, {cost}, {keeps_memo}");
-            let far_end = Waypoint { x: 19.0, y: 6.0, z: 0.0, movement: Movement::Link.into(), link: "ferry".into() };
+            assert_eq!(
+                reports.len(),
+                (cost / SPEED / TICK).round().max(1.0) as usize,
+                "{kind}, {cost}, {keeps_memo}"
+            );
+            let far_end =
+                Waypoint { x: 19.0, y: 6.0, z: 0.0, movement: Movement::Link.into(), link: "ferry".into() };
             assert!(reports.iter().all(|report| *report == far_end));
         }
     }
@@ -53,14 +60,20 @@ fn a_jump_takes_its_cost_over_the_speed() {
     for keeps_memo in [true, false] {
         let reports = crossed(ditch(vec![walker((2.0, 6.5), (28.0, 6.5))]), keeps_memo);
         assert_eq!(reports.len(), (2.0 * 3.0 / SPEED / TICK).round() as usize);
-        assert!(reports.iter().all(|report| report.movement() == Movement::Jump && report.point() == Point::new(16.5, 6.5)));
+        assert!(
+            reports
+                .iter()
+                .all(|report| report.movement() == Movement::Jump && report.point() == Point::new(16.5, 6.5))
+        );
     }
 }
 
 #[test]
 fn crowds_cross_both_ways() {
     let mut random = Rng::with_seed(1);
-    let agents = [squad(8, (4.0, 6.0), (26.0, 6.0), &mut random), squad(8, (26.0, 6.0), (4.0, 6.0), &mut random)].concat();
+    let agents =
+        [squad(8, (4.0, 6.0), (26.0, 6.0), &mut random), squad(8, (26.0, 6.0), (4.0, 6.0), &mut random)]
+            .concat();
     for (kind, cost) in KINDS.into_iter().zip([8.0, 0.0, 16.0]) {
         ferry(kind, cost, agents.clone()).finish_within(30.0);
     }
@@ -70,7 +83,8 @@ fn crowds_cross_both_ways() {
 #[test]
 fn a_link_that_shuts_sets_down_its_passenger_and_takes_no_more() {
     for kind in KINDS {
-        let mut game = ferry(kind, 8.0, vec![walker((10.0, 6.0), (28.0, 2.0)), walker((1.0, 1.0), (28.0, 9.0))]);
+        let mut game =
+            ferry(kind, 8.0, vec![walker((10.0, 6.0), (28.0, 2.0)), walker((1.0, 1.0), (28.0, 9.0))]);
         game.play(1.0);
         game.request.world = Some(message(json!({"flags": ["ebb"]})));
         game.play(5.0);

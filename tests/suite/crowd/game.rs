@@ -19,29 +19,44 @@ pub struct Game {
 
 /// Returns a point as a game holds it.
 pub fn held(point: Option<Point>) -> Option<Point> {
-    point.map(|Point { x, y, z }| Point::new_3d(f64::from(x as f32), f64::from(y as f32), f64::from(z as f32)))
+    point
+        .map(|Point { x, y, z }| Point::new_3d(f64::from(x as f32), f64::from(y as f32), f64::from(z as f32)))
 }
 
 impl Game {
     pub fn new(setup: Setup) -> Self {
-        let (navigator, has_y_up) = (Navigator::new(), setup.scene.kind() == SceneKind::Surfaces && setup.scene.up() != UpAxis::Z);
+        let (navigator, has_y_up) =
+            (Navigator::new(), setup.scene.kind() == SceneKind::Surfaces && setup.scene.up() != UpAxis::Z);
         let mut upright = setup.clone();
         upright.request.agents = with_z_up(&setup.request.agents, has_y_up);
         navigator.put_scene(PutSceneRequest { scene: Some(setup.scene), ..Default::default() }).unwrap();
-        Self { navigator, request: setup.request, steps: Vec::new(), tally: Tally::new(&upright), routes: 0, has_y_up }
+        Self {
+            navigator,
+            request: setup.request,
+            steps: Vec::new(),
+            tally: Tally::new(&upright),
+            routes: 0,
+            has_y_up,
+        }
     }
 
     /// Plays one tick. No agent may go too fast, or anywhere that it could not walk straight to, unless it is crossing.
     pub fn tick(&mut self) {
         self.steps = self.navigator.steer(&self.request).unwrap().steps;
-        let is_walking = |index: usize| self.steps[index].state() != AgentState::Crossing && !self.steps[index].snapped;
+        let is_walking =
+            |index: usize| self.steps[index].state() != AgentState::Crossing && !self.steps[index].snapped;
         let (mut rays, mut walkers) = (Vec::new(), Vec::new());
         for (index, (agent, step)) in self.request.agents.iter_mut().zip(&self.steps).enumerate() {
             assert!(step.memo.len() <= 256);
             assert_eq!(step.crossing.is_some(), step.state() == AgentState::Crossing);
             if is_walking(index) && agent.at != step.at {
                 for (start, target) in [(agent.at, step.at), (held(step.at), held(step.at))] {
-                    let ray = RaycastRequest { profile: agent.profile.clone(), start, target, ..Default::default() };
+                    let ray = RaycastRequest {
+                        profile: agent.profile.clone(),
+                        start,
+                        target,
+                        ..Default::default()
+                    };
                     rays.push(Query { query: Some(query::Query::Raycast(ray)) });
                     walkers.push(index);
                 }
@@ -52,7 +67,8 @@ impl Game {
         let (scene, world) = (self.request.scene.clone(), self.request.world.clone());
         let batch = BatchRequest { scene, world, queries: rays, ..Default::default() };
         for (index, answer) in self.navigator.batch(&batch).unwrap().answers.into_iter().enumerate() {
-            let is_clear = matches!(answer.answer, Some(answer::Answer::Raycast(RaycastResponse { clear: true, .. })));
+            let is_clear =
+                matches!(answer.answer, Some(answer::Answer::Raycast(RaycastResponse { clear: true, .. })));
             assert!(is_clear, "agent {} leaves legal ground: {:?}", walkers[index], batch.queries[index]);
         }
         self.tally.add(&with_z_up(&self.request.agents, self.has_y_up), self.request.seconds, is_walking);
@@ -78,11 +94,16 @@ impl Game {
     /// Plays until every agent that has a goal has arrived and all stand still, and then checks that they stay so.
     #[track_caller]
     pub fn finish_within(&mut self, seconds: f64) {
-        let is_done = |(agent, step): (&Agent, &AgentStep)| agent.aim.is_none() || step.state() == AgentState::Arrived;
-        let is_over = |game: &mut Self| game.is_still() && game.request.agents.iter().zip(&game.steps).all(is_done);
+        let is_done =
+            |(agent, step): (&Agent, &AgentStep)| agent.aim.is_none() || step.state() == AgentState::Arrived;
+        let is_over =
+            |game: &mut Self| game.is_still() && game.request.agents.iter().zip(&game.steps).all(is_done);
         if !self.until(seconds, is_over) {
             let late = self.request.agents.iter().zip(&self.steps).filter(|&pair| !is_done(pair));
-            panic!("these are late: {:?}", Vec::from_iter(late.map(|(agent, step)| (&agent.id, step.at, step.state()))));
+            panic!(
+                "these are late: {:?}",
+                Vec::from_iter(late.map(|(agent, step)| (&agent.id, step.at, step.state())))
+            );
         }
         assert!(!self.until(1.0, |game| !is_over(game)), "the crowd stirs again");
         assert!(self.tally.overlap <= 0.1, "two discs overlap by {}", self.tally.overlap);

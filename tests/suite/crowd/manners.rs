@@ -25,7 +25,10 @@ fn an_agent_alone_goes_the_shortest_way_at_full_speed() {
     for kind in KINDS {
         let mut game = hall(kind, &[[14.0, 4.0, 2.0, 16.0]], vec![walker((4.0, 15.0), (26.0, 15.0))]);
         let shortest = 2.0 * 10_f64.hypot(11.0) + 2.0 + 0.5 * 2.0 * 0.87;
-        assert!(game.until(1.03 * shortest / SPEED, |game| game.steps[0].state() == AgentState::Arrived), "{kind}");
+        assert!(
+            game.until(1.03 * shortest / SPEED, |game| game.steps[0].state() == AgentState::Arrived),
+            "{kind}"
+        );
         assert_eq!((game.at(0), game.routes, game.tally.reversals), (Point::new(26.0, 15.0), 1, 0));
     }
 }
@@ -33,7 +36,8 @@ fn an_agent_alone_goes_the_shortest_way_at_full_speed() {
 #[test]
 fn two_that_meet_head_on_turn_before_they_touch() {
     for kind in KINDS {
-        let mut game = hall(kind, &[], vec![walker((3.0, 10.0), (27.0, 10.0)), walker((27.0, 10.0), (3.0, 10.0))]);
+        let mut game =
+            hall(kind, &[], vec![walker((3.0, 10.0), (27.0, 10.0)), walker((27.0, 10.0), (3.0, 10.0))]);
         game.finish_within(1.06 * 24.0 / SPEED + TICK);
         assert_eq!((game.tally.overlap, game.tally.reversals), (0.0, 0));
     }
@@ -42,7 +46,8 @@ fn two_that_meet_head_on_turn_before_they_touch() {
 #[test]
 fn a_fast_agent_overtakes_and_sizes_mix() {
     let slow = Agent { max_speed: 1.0, profile: "large".into(), ..walker((8.0, 10.0), (20.0, 10.0)) };
-    let mut game = hall("grid", &[], vec![Agent { profile: "small".into(), ..walker((3.0, 10.0), (27.0, 10.0)) }, slow]);
+    let mut game =
+        hall("grid", &[], vec![Agent { profile: "small".into(), ..walker((3.0, 10.0), (27.0, 10.0)) }, slow]);
     assert!(game.until(5.5, |game| game.steps[0].state() == AgentState::Arrived));
     game.finish_within(9.0);
 }
@@ -72,8 +77,12 @@ fn idle_agents_step_aside() {
 
 #[test]
 fn agents_that_hold_their_ground_are_walked_round() {
-    let cup = (-4..=4).map(|y| (16.0, 10.0 + f64::from(y))).chain((12..16).flat_map(|x| [6.0, 14.0].map(|y| (f64::from(x), y))));
-    for (kind, places) in KINDS.into_iter().flat_map(|kind| [(kind, vec![(15.0, 10.0)]), (kind, cup.clone().collect())]) {
+    let cup = (-4..=4)
+        .map(|y| (16.0, 10.0 + f64::from(y)))
+        .chain((12..16).flat_map(|x| [6.0, 14.0].map(|y| (f64::from(x), y))));
+    for (kind, places) in
+        KINDS.into_iter().flat_map(|kind| [(kind, vec![(15.0, 10.0)]), (kind, cup.clone().collect())])
+    {
         let guards = places.iter().map(|&at| Agent { holds_ground: true, ..idler(at) });
         let mut game = hall(kind, &[], guards.chain([walker((3.0, 10.0), (27.0, 10.0))]).collect());
         game.finish_within(if places.len() == 1 { 5.2 } else { 12.0 });
@@ -127,7 +136,12 @@ fn without_a_group_one_arrives_and_the_rest_wait_beside_it() {
 #[test]
 fn a_formation_takes_its_places() {
     let place = |index: u32| (f64::from(index % 5) * 1.2, f64::from(index / 5) * 1.2 + 7.0);
-    let agent = |index: u32| walker((place(index).0 + 2.0, place(index).1), (place(index * 7 % 25).0 + 20.0, place(index * 7 % 25).1));
+    let agent = |index: u32| {
+        walker(
+            (place(index).0 + 2.0, place(index).1),
+            (place(index * 7 % 25).0 + 20.0, place(index * 7 % 25).1),
+        )
+    };
     hall("grid", &[], (0..25).map(agent).collect()).finish_within(20.0);
 }
 
@@ -138,7 +152,10 @@ fn agents_that_start_on_one_spot_part_gently() {
         assert!(game.until(15.0, |game| game.is_still()), "{kind}");
         let is_apart = |a: usize| (0..a).all(|b| level_distance(game.at(a), game.at(b)) > 0.98);
         assert!((0..count).all(is_apart));
-        assert!((0..count).all(|agent| level_distance(game.at(agent), Point::new(15.0, 10.0)) < (count as f64).sqrt()));
+        assert!(
+            (0..count)
+                .all(|agent| level_distance(game.at(agent), Point::new(15.0, 10.0)) < (count as f64).sqrt())
+        );
         assert!(count > 2 || game.tally.speed < 0.51);
     }
 }
@@ -149,7 +166,9 @@ fn acceleration_is_limited_from_start_to_stop() {
         let agent = Agent { max_acceleration: Some(6.0), ..walker((4.0, 15.0), (26.0, 15.0)) };
         let mut game = hall(kind, &[[14.0, 4.0, 2.0, 16.0]], vec![agent]);
         game.finish_within(11.0);
-        let change = |three: &[Point]| (three[0].x - 2.0 * three[1].x + three[2].x).hypot(three[0].y - 2.0 * three[1].y + three[2].y);
+        let change = |three: &[Point]| {
+            (three[0].x - 2.0 * three[1].x + three[2].x).hypot(three[0].y - 2.0 * three[1].y + three[2].y)
+        };
         let sharpest = game.tally.tracks[0].windows(3).map(change).fold(0.0, f64::max) / (TICK * TICK);
         assert!((5.9..6.1).contains(&sharpest), "{sharpest} on {kind}");
     }
@@ -158,7 +177,8 @@ fn acceleration_is_limited_from_start_to_stop() {
 #[test]
 fn a_player_slides_along_walls_and_through_idlers() {
     for kind in KINDS {
-        let player = Agent { aim: Some(agent::Aim::PreferredVelocity(Point::new(3.0, -3.0))), ..idler((2.0, 3.0)) };
+        let player =
+            Agent { aim: Some(agent::Aim::PreferredVelocity(Point::new(3.0, -3.0))), ..idler((2.0, 3.0)) };
         let mut game = hall(kind, &[], vec![player, idler((12.0, 0.6))]);
         game.play(0.5);
         assert!(level_distance(game.at(0), Point::new(3.5, 1.5)) < 1e-4);
@@ -182,7 +202,8 @@ fn agents_on_other_floors_are_no_concern() {
 #[test]
 fn ticks_may_be_long_or_short() {
     for seconds in [1.0 / 120.0, 0.25, 1.0] {
-        let mut game = hall("grid", &CORRIDOR, vec![walker((3.0, 3.0), (27.0, 15.0)), walker((27.0, 3.0), (3.0, 15.0))]);
+        let mut game =
+            hall("grid", &CORRIDOR, vec![walker((3.0, 3.0), (27.0, 15.0)), walker((27.0, 3.0), (3.0, 15.0))]);
         game.request.seconds = seconds;
         game.finish_within(20.0);
     }

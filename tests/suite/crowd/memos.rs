@@ -41,7 +41,10 @@ fn a_damaged_or_borrowed_memo_is_the_same_as_none() {
         flipped[index] ^= 1 << (index % 8);
         assert_eq!([with_memo(flipped), with_memo(own[..index].to_vec())], [fresh.clone(), fresh.clone()]);
     }
-    assert_eq!([with_memo(game.request.agents[1].memo.clone()), with_memo(vec![7; 100_000])], [fresh.clone(), fresh]);
+    assert_eq!(
+        [with_memo(game.request.agents[1].memo.clone()), with_memo(vec![7; 100_000])],
+        [fresh.clone(), fresh]
+    );
 }
 
 fn checksum(parts: &[&[u8]]) -> [u8; 4] {
@@ -60,7 +63,11 @@ fn reseal(memo: &mut [u8], agent: &Agent) {
 #[test]
 fn a_forged_memo_takes_nobody_over_the_water() {
     for (kind, (_, mut random)) in KINDS.into_iter().cycle().zip(seeds(3)) {
-        let agents = [squad(5, (7.0, 6.0), (26.0, 6.0), &mut Rng::with_seed(1)), vec![walker((11.0, 6.0), (28.0, 2.0))]].concat();
+        let agents = [
+            squad(5, (7.0, 6.0), (26.0, 6.0), &mut Rng::with_seed(1)),
+            vec![walker((11.0, 6.0), (28.0, 2.0))],
+        ]
+        .concat();
         let (mut open, mut memos) = (ferry(kind, 8.0, agents.clone()), Vec::new());
         open.until(5.0, |game| {
             memos.extend(game.steps.iter().map(|step| step.memo.clone()));

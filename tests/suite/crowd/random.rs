@@ -3,8 +3,8 @@
 //! `FOOTPATH_SEEDS=0..2000 cargo test --release --test suite crowd::random` is the long run.
 
 use fastrand::Rng;
+use footpath::Navigator;
 use footpath::proto::*;
-use footpath::{Error, Navigator};
 use serde_json::json;
 
 use super::game::{Game, held};
@@ -17,26 +17,45 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
     let mut setup = Setup::new(with(level.scene.clone(), json!({"name": "crowd"})), Vec::new());
     let world: Option<World> = Some(message(level.world(has_cells, random)));
     let (navigator, radius) = (Navigator::new(), setup.scene.profiles["default"].radius);
+    let wide = Profile { radius: 3.0 * radius, ..setup.scene.profiles["default"].clone() };
+    setup.scene.profiles.insert("wide".into(), wide);
     navigator.put_scene(PutSceneRequest { scene: Some(setup.scene.clone()), ..Default::default() }).unwrap();
     let anywhere = |random: &mut Rng| {
         let [x, y, z] = level.anywhere(random);
         held(Some(Point::new_3d(x, y, z)))
     };
-    let apart = |a: Point, b: Point| if level.is_flat { (a.x - b.x).hypot(a.y - b.y) } else { (a.x - b.x).hypot(a.z - b.z) };
-    let (rally, agents) = (anywhere(random), &mut setup.request.agents);
-    for id in 0..random.usize(1..14) {
-        let request = NearestLegalRequest { scene: "crowd".into(), world: world.clone(), point: anywhere(random), ..Default::default() };
-        let at = match navigator.nearest_legal(&request) {
-            Err(Error::NoGround) => return,
-            found => held(found.unwrap().point),
+    let apart = |a: Point, b: Point| {
+        if level.is_flat { (a.x - b.x).hypot(a.y - b.y) } else { (a.x - b.x).hypot(a.z - b.z) }
+    };
+    let legal = |profile: &str, point: Option<Point>, reachable_from: Option<Point>| {
+        let (scene, profile, world) = ("crowd".into(), profile.into(), world.clone());
+        let request =
+            NearestLegalRequest { scene, profile, world, point, reachable_from, ..Default::default() };
+        navigator.nearest_legal(&request).ok().and_then(|found| held(found.point))
+    };
+    let (rally, agents, count) =
+        (anywhere(random), &mut setup.request.agents, random.choice([1, 4, 8, 14]).unwrap());
+    for id in 0..count {
+        let (Some(at), click) =
+            (legal("", anywhere(random), None), if random.bool() { rally } else { anywhere(random) })
+        else {
+            return;
         };
+        // Agents cannot change places in a dead end, so only one that is alone may be sent into one.
+        let goal = if count == 1 { click } else { legal("wide", click, None) };
+        if goal.is_none()
+            || (count > 1 && legal("", goal, Some(at)).is_none_or(|end| apart(end, goal.unwrap()) > 0.0))
+        {
+            continue;
+        }
+        let at = Some(at);
         let max_speed = level.cell_size * within(random, 4.0, 9.0);
         let agent = Agent {
             id: id.to_string(),
             at,
             max_speed,
             max_acceleration: (random.u8(..4) == 0).then(|| max_speed * within(random, 2.0, 10.0)),
-            aim: if random.bool() { rally } else { anywhere(random) }.map(agent::Aim::Goal),
+            aim: goal.map(agent::Aim::Goal),
             group: 1,
             stop_within: if random.u8(..6) == 0 { level.cell_size * within(random, 0.5, 5.0) } else { 0.0 },
             priority: u32::from(random.u8(..6) == 0),
@@ -52,17 +71,33 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
         still = if game.is_still() { still + game.request.seconds } else { 0.0 };
         still > 4.0
     });
-    let report = Vec::from_iter(game.request.agents.iter().zip(&game.steps).map(|(agent, step)| (step.state(), step.at, step.velocity, agent.aim)));
+    let report = Vec::from_iter(
+        game.request
+            .agents
+            .iter()
+            .zip(&game.steps)
+            .map(|(agent, step)| (step.state(), step.at, step.velocity, agent.aim)),
+    );
     assert!(rests, "the crowd does not come to rest: {report:?}");
     assert!(game.tally.overlap <= 0.1, "two discs overlap by {}", game.tally.overlap);
     for (index, (agent, step)) in game.request.agents.iter().zip(&game.steps).enumerate() {
         let (start, goal, stop_within) = (agent.at, super::tally::goal_of(agent), agent.stop_within);
-        let request = RouteRequest { scene: "crowd".into(), world: world.clone(), start, goal, stop_within, ..Default::default() };
+        let request = RouteRequest {
+            scene: "crowd".into(),
+            world: world.clone(),
+            start,
+            goal,
+            stop_within,
+            ..Default::default()
+        };
         let route = navigator.route(&request).unwrap();
         let pack = 2.0 * radius * game.steps.len() as f64 + 0.01 * level.cell_size;
         let is_right = match step.state() {
             AgentState::CutOff => route.outcome() == Outcome::Partial,
-            _ => route.length <= pack + 2.0 * level.cell_size || apart(start.unwrap(), goal.unwrap()) <= stop_within + pack,
+            _ => {
+                route.length <= pack + 2.0 * level.cell_size
+                    || apart(start.unwrap(), goal.unwrap()) <= stop_within + pack
+            }
         };
         assert!(is_right, "agent {index} stops {} short: {report:?}", route.length);
     }
@@ -70,15 +105,18 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
 
 #[test]
 fn random_crowds_on_a_grid_come_to_rest() {
-    seeds_and(12, []).for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
+    seeds_and(12, [283, 317, 492, 1836, 3319])
+        .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
 }
 
 #[test]
 fn random_crowds_on_walk_boxes_come_to_rest() {
-    seeds_and(6, []).for_each(|(_, mut random)| play(Level::flat("walk_boxes", &mut random), false, &mut random));
+    seeds_and(6, [83, 628])
+        .for_each(|(_, mut random)| play(Level::flat("walk_boxes", &mut random), false, &mut random));
 }
 
 #[test]
 fn random_crowds_on_surfaces_come_to_rest() {
-    seeds_and(12, []).for_each(|(_, mut random)| play(Level::surfaces(&mut random), true, &mut random));
+    seeds_and(12, [77, 165, 401, 647, 1099, 1300, 1457, 1810, 1943])
+        .for_each(|(_, mut random)| play(Level::surfaces(&mut random), true, &mut random));
 }

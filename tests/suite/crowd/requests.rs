@@ -16,7 +16,9 @@ fn any_replica_gives_the_same_steps_alone_or_in_a_batch() {
         let mut game = Game::new(setup.clone());
         for _ in 0..4 {
             let SteerRequest { scene, world, seconds, agents, .. } = game.request.clone();
-            let query = Query { query: Some(query::Query::Steer(SteerRequest { seconds, agents, ..Default::default() })) };
+            let query = Query {
+                query: Some(query::Query::Steer(SteerRequest { seconds, agents, ..Default::default() })),
+            };
             let batch = BatchRequest { scene, world, queries: vec![query; 2], ..Default::default() };
             let answers = Game::new(setup.clone()).navigator.batch(&batch).unwrap().answers;
             let alone = Some(answer::Answer::Steer(game.navigator.steer(&game.request).unwrap()));
@@ -31,7 +33,9 @@ fn bad_input_is_named() {
     let game = Game::new(Setup::new(floor_plan("grid", &[[0.0, 0.0, 9.0, 9.0]], &[], json!({})), Vec::new()));
     let (good, far) = (json!({"id": "ann", "at": {"x": 4, "y": 4}}), json!({"x": "Infinity"}));
     let second = |fields: Value| json!({"agents": [good, with(good.clone(), fields)]});
-    let ask = |fields: Value| game.navigator.steer(&message(with(json!({"scene": "crowd", "seconds": 0.1}), fields)));
+    let ask = |fields: Value| {
+        game.navigator.steer(&message(with(json!({"scene": "crowd", "seconds": 0.1}), fields)))
+    };
     assert_eq!(ask(json!({})).unwrap().steps, []);
     for (fields, words) in [
         (json!({"seconds": 0}), "seconds: must be above 0"),
@@ -40,7 +44,10 @@ fn bad_input_is_named() {
         (json!({"agents": vec![&good; 4097]}), "max_agents"),
         (json!({"agents": [{}]}), "agents[0].at: is required"),
         (json!({"world": {"flags": ["fog"]}}), "fog"),
-        (json!({"world": {"obstacles": [good]}, "agents": [good]}), "agents[0].id: \"ann\" is in world.obstacles"),
+        (
+            json!({"world": {"obstacles": [good]}, "agents": [good]}),
+            "agents[0].id: \"ann\" is in world.obstacles",
+        ),
         (second(json!({"profile": "giant"})), "giant"),
         (second(json!({"max_speed": -1})), "agents[1].max_speed"),
         (second(json!({"max_speed": 1e300})), "agents[1].max_speed"),
@@ -53,20 +60,31 @@ fn bad_input_is_named() {
         assert_mentions(ask(fields).unwrap_err(), &[words]);
     }
     let batch = json!({"scene": "crowd", "queries": [{"steer": {"scene": "crowd", "seconds": 1}}]});
-    assert_mentions(format!("{:?}", game.navigator.batch(&message(batch)).unwrap()), &["scene: must be left unset"]);
+    assert_mentions(
+        format!("{:?}", game.navigator.batch(&message(batch)).unwrap()),
+        &["scene: must be left unset"],
+    );
 }
 
 #[test]
 fn extreme_agents_stay_on_the_ground() {
     for kind in KINDS {
         let mut agents = Vec::new();
-        for (speed, acceleration) in [0.0, 1e-300, 1.0, 1e8].into_iter().flat_map(|speed| [1e-300, 1e9].map(|rate| (speed, rate))) {
+        for (speed, acceleration) in
+            [0.0, 1e-300, 1.0, 1e8].into_iter().flat_map(|speed| [1e-300, 1e9].map(|rate| (speed, rate)))
+        {
             let far = Point::new(1e9, -1e9);
             let aims = [None, Some(agent::Aim::Goal(far)), Some(agent::Aim::PreferredVelocity(far))];
-            let extreme = Agent { max_speed: speed, max_acceleration: Some(acceleration), velocity: Some(far), ..idler((4.0, 4.0)) };
+            let extreme = Agent {
+                max_speed: speed,
+                max_acceleration: Some(acceleration),
+                velocity: Some(far),
+                ..idler((4.0, 4.0))
+            };
             agents.extend(aims.map(|aim| Agent { aim, ..extreme.clone() }));
         }
-        let mut game = Game::new(Setup::new(floor_plan(kind, &[[0.0, 0.0, 9.0, 9.0]], &[], json!({})), agents));
+        let mut game =
+            Game::new(Setup::new(floor_plan(kind, &[[0.0, 0.0, 9.0, 9.0]], &[], json!({})), agents));
         for seconds in [10.0, 1e-300, 0.05, 0.05] {
             game.request.seconds = seconds;
             game.tick();

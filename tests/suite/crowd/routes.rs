@@ -10,7 +10,13 @@ use crate::support::{message, rect, with};
 
 /// A wall at x = 14 has a near door and a far one, which the flags `near` and `far` shut.
 fn two_doors(kind: &str) -> Game {
-    let walls = [[14.0, 0.0, 2.0, 2.0], [14.0, 5.0, 2.0, 10.0], [14.0, 18.0, 2.0, 2.0], [14.0, 2.0, 2.0, 3.0], [14.0, 15.0, 2.0, 3.0]];
+    let walls = [
+        [14.0, 0.0, 2.0, 2.0],
+        [14.0, 5.0, 2.0, 10.0],
+        [14.0, 18.0, 2.0, 2.0],
+        [14.0, 2.0, 2.0, 3.0],
+        [14.0, 15.0, 2.0, 3.0],
+    ];
     let mut scene = floor_plan(kind, &[[0.0, 0.0, 30.0, 20.0]], &walls, json!({}));
     let walls = &mut scene["variants"]["default"][if kind == "surfaces" { "walls" } else { "blocked" }];
     (walls[3]["when"], walls[4]["when"]) = (json!("near"), json!("far"));
@@ -29,8 +35,14 @@ fn only_what_blocks_the_way_costs_a_route() {
     for kind in KINDS {
         let mut game = two_doors(kind);
         game.play(0.5);
-        assert!(!reroutes(&mut game, json!({"flags": ["far"], "obstacles": [{"at": {"x": 22, "y": 16}, "radius": 1}]})));
-        assert!(reroutes(&mut game, json!({"obstacles": [{"at": {"x": 22, "y": 6}, "radius": 1.5}]})), "{kind}");
+        assert!(!reroutes(
+            &mut game,
+            json!({"flags": ["far"], "obstacles": [{"at": {"x": 22, "y": 16}, "radius": 1}]})
+        ));
+        assert!(
+            reroutes(&mut game, json!({"obstacles": [{"at": {"x": 22, "y": 6}, "radius": 1.5}]})),
+            "{kind}"
+        );
         assert!(reroutes(&mut game, json!({"flags": ["near"]})));
         game.finish_within(7.0);
         assert_eq!(game.routes, 3);
@@ -43,7 +55,8 @@ fn an_agent_that_is_cut_off_goes_on_when_a_door_opens() {
         let mut game = two_doors(kind);
         reroutes(&mut game, json!({"flags": ["near", "far"]}));
         game.play(4.0);
-        assert_eq!((game.steps[0].state(), game.routes, game.is_still()), (AgentState::CutOff, 1, true));
+        // It asks once more when it has gone as far as it can, and then no more.
+        assert_eq!((game.steps[0].state(), game.routes, game.is_still()), (AgentState::CutOff, 2, true));
         assert!(game.at(0).x > 13.0);
         assert!(reroutes(&mut game, json!({"flags": ["near"]})));
         game.finish_within(7.0);
@@ -98,14 +111,21 @@ fn a_route_longer_than_a_memo_is_followed_to_its_end() {
         let scene = floor_plan(kind, &[[0.0, 0.0, 52.0, 8.0]], &baffles, json!({}));
         let mut game = Game::new(Setup::new(scene, vec![walker((1.0, 1.0), (51.0, 7.0))]));
         game.finish_within(17.0);
-        assert!((2..=5).contains(&game.routes) && game.tally.reversals == 0, "{} routes", game.routes);
+        // Walk boxes go round each corner by an arc of several waypoints.
+        let most = if kind == "walk_boxes" { 13 } else { 6 };
+        assert!(
+            (2..=most).contains(&game.routes) && game.tally.reversals == 0,
+            "{} routes on {kind}",
+            game.routes
+        );
     }
 }
 
 #[test]
 fn agents_keep_out_of_costly_ground() {
     for kind in ["grid", "walk_boxes"] {
-        let walkable = [rect(0.0, 0.0, 30.0, 20.0), with(rect(10.0, 4.0, 10.0, 16.0), json!({"terrain": "mud"}))];
+        let walkable =
+            [rect(0.0, 0.0, 30.0, 20.0), with(rect(10.0, 4.0, 10.0, 16.0), json!({"terrain": "mud"}))];
         let mut scene = floor_plan(kind, &[], &[], json!({"walkable": walkable}));
         scene["profiles"]["default"]["terrain_costs"] = json!({"mud": 20});
         let mut game = Game::new(Setup::new(scene, vec![walker((3.0, 15.0), (27.0, 15.0))]));

@@ -35,7 +35,8 @@ pub fn idler((x, y): (f64, f64)) -> Agent {
 pub fn squad(count: usize, middle: (f64, f64), goal: (f64, f64), random: &mut Rng) -> Vec<Agent> {
     let columns = (count as f64).sqrt().ceil() as usize + random.usize(..2);
     let rows = count.div_ceil(columns);
-    let mut place = |index: usize, of: usize| 1.25 * (index as f64 - (of - 1) as f64 / 2.0) + 0.2 * (random.f64() - 0.5);
+    let mut place =
+        |index: usize, of: usize| 1.25 * (index as f64 - (of - 1) as f64 / 2.0) + 0.2 * (random.f64() - 0.5);
     let member = |index| {
         let at = (middle.0 + place(index % columns, columns), middle.1 + place(index / columns, rows));
         Agent { group: 1, ..walker(at, goal) }
@@ -45,13 +46,18 @@ pub fn squad(count: usize, middle: (f64, f64), goal: (f64, f64), random: &mut Rn
 
 /// Returns a level floor with walls on it. `more` has further members for its walk area.
 pub fn floor_plan(kind: &str, floors: &[Area], walls: &[Area], more: Value) -> Value {
-    let rect = |&[x, y, width, height]: &Area| json!({"rect": {"x": x, "y": y, "width": width, "height": height}});
+    let rect =
+        |&[x, y, width, height]: &Area| json!({"rect": {"x": x, "y": y, "width": width, "height": height}});
     let middle = |&[x, y, width, height]: &Area| json!({"x": x + width / 2.0, "y": y + height / 2.0});
     let quad = |area: &Area| json!({"center": middle(area), "width": area[2], "depth": area[3]});
     let wall = |area: &Area| json!({"center": middle(area), "size": {"x": area[2], "y": area[3], "z": 6}});
     let mut area = match kind {
-        "surfaces" => json!({"surfaces": Vec::from_iter(floors.iter().map(quad)), "walls": Vec::from_iter(walls.iter().map(wall))}),
-        _ => json!({"walkable": Vec::from_iter(floors.iter().map(rect)), "blocked": Vec::from_iter(walls.iter().map(rect))}),
+        "surfaces" => {
+            json!({"surfaces": Vec::from_iter(floors.iter().map(quad)), "walls": Vec::from_iter(walls.iter().map(wall))})
+        }
+        _ => {
+            json!({"walkable": Vec::from_iter(floors.iter().map(rect)), "blocked": Vec::from_iter(walls.iter().map(rect))})
+        }
     };
     area.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     json!({
@@ -71,7 +77,10 @@ impl Setup {
 
     fn on(scene: Scene, mut agents: Vec<Agent>) -> Self {
         agents.iter_mut().enumerate().for_each(|(index, agent)| agent.id = index.to_string());
-        Self { request: SteerRequest { scene: scene.name.clone(), seconds: TICK, agents, ..Default::default() }, scene }
+        Self {
+            request: SteerRequest { scene: scene.name.clone(), seconds: TICK, agents, ..Default::default() },
+            scene,
+        }
     }
 
     /// Sends 60 against 60 through a gap six cells wide, and past two small buildings. The scene is the Moving AI map den520d.
@@ -88,7 +97,9 @@ impl Setup {
             let middle = Point::new(from.0 + 3.0 * (random.f64() - 0.5), from.1 + 3.0 * (random.f64() - 0.5));
             let mut places = squad(200, (middle.x, middle.y), to, &mut random);
             places.retain(has_room);
-            places.sort_by(|a, b| level_distance(a.at.unwrap(), middle).total_cmp(&level_distance(b.at.unwrap(), middle)));
+            places.sort_by(|a, b| {
+                level_distance(a.at.unwrap(), middle).total_cmp(&level_distance(b.at.unwrap(), middle))
+            });
             places[..60].to_vec()
         });
         let mut setup = Self::on(scene, squads.concat());
@@ -96,7 +107,10 @@ impl Setup {
             geometry: Some(obstacle::Geometry::Rect(Rect { x, y, width: 2.0, height: 2.0 })),
             ..Default::default()
         };
-        setup.request.world = Some(World { obstacles: [(179.0, 36.0), (188.0, 60.0)].map(building).into(), ..Default::default() });
+        setup.request.world = Some(World {
+            obstacles: [(179.0, 36.0), (188.0, 60.0)].map(building).into(),
+            ..Default::default()
+        });
         setup
     }
 
@@ -112,9 +126,13 @@ impl Setup {
 
     /// Sends four groups of 30 straight over a junction of streets that are 10 wide.
     pub fn junction(kind: &str, seed: u64) -> Self {
-        let (ends, mut random) = ([(7.0, 35.0), (35.0, 7.0), (63.0, 35.0), (35.0, 63.0)], Rng::with_seed(seed));
+        let (ends, mut random) =
+            ([(7.0, 35.0), (35.0, 7.0), (63.0, 35.0), (35.0, 63.0)], Rng::with_seed(seed));
         let squads = (0..4).flat_map(|side| squad(30, ends[side], ends[(side + 2) % 4], &mut random));
-        Self::new(floor_plan(kind, &[[0.0, 30.0, 70.0, 10.0], [30.0, 0.0, 10.0, 70.0]], &[], json!({})), squads.collect())
+        Self::new(
+            floor_plan(kind, &[[0.0, 30.0, 70.0, 10.0], [30.0, 0.0, 10.0, 70.0]], &[], json!({})),
+            squads.collect(),
+        )
     }
 
     /// Sends two groups of 20 through a corridor from opposite ends.
@@ -128,7 +146,8 @@ impl Setup {
     /// Sends 20 up and 20 down a flight of stairs that is 4 wide. The upper floor lies over the lower one's starting place.
     pub fn stairs(seed: u64) -> Self {
         let quad = |x: f64, z: f64, width: f64, depth: f64| json!({"center": {"x": x, "y": 10, "z": z}, "width": width, "depth": depth});
-        let steps = (0..14).map(|step| quad(15.25 + 0.5 * f64::from(step), 2.8 - 0.2 * f64::from(step), 0.5, 4.0));
+        let steps =
+            (0..14).map(|step| quad(15.25 + 0.5 * f64::from(step), 2.8 - 0.2 * f64::from(step), 0.5, 4.0));
         let surfaces = Vec::from_iter(steps.chain([quad(17.0, 0.0, 34.0, 20.0), quad(7.5, 3.0, 15.0, 20.0)]));
         let mut random = Rng::with_seed(seed);
         let mut flight = |from: f64, to: f64| {
@@ -145,12 +164,21 @@ impl Setup {
 
     /// Scatters agents between the pillars of a hall of 200 by 200. They chase [`quarry`].
     pub fn chase(kind: &str, count: usize, seed: u64) -> Self {
-        let pillars = Vec::from_iter((0..100).map(|index| [index % 10 * 20 + 8, index / 10 * 20 + 8, 4, 4].map(f64::from)));
+        let pillars = Vec::from_iter(
+            (0..100).map(|index| [index % 10 * 20 + 8, index / 10 * 20 + 8, 4, 4].map(f64::from)),
+        );
         let mut places = Vec::from_iter((0..10_000).map(|index| (index % 100 * 2 + 1, index / 100 * 2 + 1)));
         places.retain(|(x, y)| !((7..13).contains(&(x % 20)) && (7..13).contains(&(y % 20))));
         Rng::with_seed(seed).shuffle(&mut places);
-        let chaser = |&(x, y): &(i32, i32)| Agent { group: 1, stop_within: 1.5, ..walker((x.into(), y.into()), quarry(0.0)) };
-        Self::new(floor_plan(kind, &[[0.0, 0.0, 200.0, 200.0]], &pillars, json!({})), places[..count].iter().map(chaser).collect())
+        let chaser = |&(x, y): &(i32, i32)| Agent {
+            group: 1,
+            stop_within: 1.5,
+            ..walker((x.into(), y.into()), quarry(0.0))
+        };
+        Self::new(
+            floor_plan(kind, &[[0.0, 0.0, 200.0, 200.0]], &pillars, json!({})),
+            places[..count].iter().map(chaser).collect(),
+        )
     }
 }
 

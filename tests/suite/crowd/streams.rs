@@ -4,7 +4,7 @@ use footpath::proto::*;
 use footpath::{Limits, read_scenes};
 
 use super::game::Game;
-use super::scenes::{KINDS, Setup, quarry};
+use super::scenes::{KINDS, RADIUS, Setup, quarry};
 use super::tally::level_distance;
 use crate::support::{seeds, test_data};
 
@@ -73,6 +73,9 @@ fn chasers_pack_round_a_goal_that_moves() {
     });
     game.finish_within(40.0);
     let (x, y) = quarry(31.0);
-    assert!((0..count).all(|agent| level_distance(game.at(agent), Point::new(x, y)) < 10.0));
+    let farthest =
+        (0..count).map(|agent| level_distance(game.at(agent), Point::new(x, y))).fold(0.0, f64::max);
+    // They all come from behind, so the goal may be at the edge of their pack. Discs cover over half of a pack.
+    assert!(farthest < 2.0 * RADIUS * (2.0 * count as f64).sqrt(), "one rests {farthest} away");
     assert!(game.routes < count * 20, "they took {} routes", game.routes);
 }

@@ -35,9 +35,15 @@ pub fn goal_of(agent: &Agent) -> Option<Point> {
 
 impl Tally {
     pub fn new(Setup { scene, request }: &Setup) -> Self {
-        let profile = |agent: &Agent| scene.profiles.get(if agent.profile.is_empty() { "default" } else { &agent.profile });
+        let profile = |agent: &Agent| {
+            scene.profiles.get(if agent.profile.is_empty() { "default" } else { &agent.profile })
+        };
         Self {
-            radii: request.agents.iter().map(|agent| profile(agent).map_or(0.0, |profile| profile.radius)).collect(),
+            radii: request
+                .agents
+                .iter()
+                .map(|agent| profile(agent).map_or(0.0, |profile| profile.radius))
+                .collect(),
             tracks: request.agents.iter().map(|agent| Vec::from_iter(agent.at)).collect(),
             seconds: 0.0,
             reversals: 0,
@@ -55,7 +61,9 @@ impl Tally {
         for (index, agent) in agents.iter().enumerate() {
             let (from, to) = (*self.tracks[index].last().unwrap(), agent.at.unwrap());
             self.tracks[index].push(to);
-            if goal_of(agent).is_some_and(|goal| level_distance(to, goal) <= 8.0 && (to.z - goal.z).abs() < 0.1) {
+            if goal_of(agent)
+                .is_some_and(|goal| level_distance(to, goal) <= 8.0 && (to.z - goal.z).abs() < 0.1)
+            {
                 self.arrivals[index] = self.arrivals[index].min(self.seconds);
             }
             if is_walking(index) {
@@ -74,9 +82,12 @@ impl Tally {
         walkers.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
         let widest = 2.0 * self.radii.iter().copied().fold(0.0, f64::max);
         for (index, &(at, radius)) in walkers.iter().enumerate() {
-            for &(other, other_radius) in walkers[index + 1..].iter().take_while(|other| other.0.x < at.x + widest) {
+            for &(other, other_radius) in
+                walkers[index + 1..].iter().take_while(|other| other.0.x < at.x + widest)
+            {
                 if (at.z - other.z).abs() < HEIGHT && (at.y - other.y).abs() < widest {
-                    self.overlap = self.overlap.max(1.0 - level_distance(at, other) / (radius + other_radius));
+                    self.overlap =
+                        self.overlap.max(1.0 - level_distance(at, other) / (radius + other_radius));
                 }
             }
         }

@@ -95,6 +95,17 @@ async fn the_largest_batch_ends_at_its_deadline() {
 }
 
 #[tokio::test]
+async fn the_largest_crowd_ends_at_its_deadline() {
+    let server = Running::start(navigator_with(noise_scene(1000))).await;
+    let agent = |id: u32| json!({"at": {"x": id % 64, "y": id / 64}, "goal": {"x": 999 - id % 64, "y": 999 - id / 64}, "maxSpeed": 9});
+    let tick = json!({"scene": SCENE, "seconds": 10, "agents": Vec::from_iter((0..4096).map(agent))});
+    let status = server
+        .raw("NavigationService/Steer", &message::<SteerRequest>(tick).encode_to_vec(), Some("100m"))
+        .await;
+    assert_eq!(status.code(), Code::DeadlineExceeded, "{status}");
+}
+
+#[tokio::test]
 async fn a_scene_is_put_read_rebuilt_listed_and_deleted() {
     let server = Running::start(Navigator::new()).await;
     let mut client = server.scenes();

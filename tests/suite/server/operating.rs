@@ -97,6 +97,12 @@ async fn metrics_count_what_happened_under_bounded_labels() {
         .batch(message::<BatchRequest>(json!({"scene": "island", "queries": queries})))
         .await
         .unwrap();
+    let agents = json!([{"at": {"x": 35, "y": 35}, "goal": {"x": 45, "y": 35}}, {"at": {"x": 35, "y": 45}}]);
+    server
+        .navigation()
+        .steer(message::<SteerRequest>(json!({"scene": "island", "seconds": 1, "agents": agents})))
+        .await
+        .unwrap();
     server.put("made_up", 1).await.unwrap();
     assert_eq!(
         status_of(open_call(&server.address, "made_up/made_up", &[]).await.0).await.code(),
@@ -114,6 +120,8 @@ async fn metrics_count_what_happened_under_bounded_labels() {
             "footpath_routes_total{outcome=\"partial\"} 1\n",
             "footpath_routes_total{outcome=\"complete\"} 3\n",
             "footpath_batched_queries_total 3\n",
+            "footpath_agent_steps_total 2\n",
+            "footpath_agent_routes_total 1\n",
             "footpath_cache_misses_total 1\n",
             "footpath_scenes 2\n",
             "footpath_store_up 1\n",

@@ -148,6 +148,9 @@ async fn every_unary_call_answers_and_fails_alike_in_every_protocol() {
     peers
         .agree::<PickPointsRequest, PickPointsResponse>("NavigationService/PickPoints", &variations(pick))
         .await;
+    let steer =
+        json!({"seconds": 0.1, "agents": [{"at": here, "goal": there, "maxSpeed": 90, "memo": "AAEC"}]});
+    peers.agree::<SteerRequest, SteerResponse>("NavigationService/Steer", &variations(steer)).await;
     peers.agree::<BatchRequest, BatchResponse>("NavigationService/Batch", &variations(batch)).await;
     peers.agree::<GetGridRequest, GetGridResponse>("SceneService/GetGrid", &variations(layers)).await;
 
