@@ -27,6 +27,8 @@ const LAYOUTS: u64 = 5;
 const MATCH_TIME: f64 = 60.0;
 /// The CPU is that of the first so many seconds, in which the crowds are on the move.
 const BUSY_TIME: f64 = 20.0;
+/// A chaser has arrived once it is this near, since 2,000 of them need a circle of about two thirds of this radius.
+const PACK_RANGE: f64 = 45.0;
 
 type Start = fn(&Setup) -> Result<engines::Engine>;
 const ENGINES: [(&str, Start); 3] =
@@ -45,10 +47,12 @@ struct Played {
 fn play(setup: &Setup, starts: &[(&str, Start)], is_chase: bool) -> Result<Vec<Played>> {
     let (judge, mut matches) = (navigator(&setup.scene)?, Vec::new());
     for (_, start) in starts {
+        let mut tally = Tally::new(setup);
+        tally.range = if is_chase { PACK_RANGE } else { tally.range };
         matches.push((
             start(setup)?,
             setup.request.clone(),
-            Played { tally: Tally::new(setup), cpu: 0.0, illegal: 0 },
+            Played { tally, cpu: 0.0, illegal: 0 },
         ));
     }
     for _ in 0..MATCH_TIME as usize {

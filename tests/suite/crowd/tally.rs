@@ -20,7 +20,9 @@ pub struct Tally {
     pub overlap: f64,
     /// This is the greatest speed so far, as a share of `max_speed`.
     pub speed: f64,
-    /// Each agent first came within 8 of its goal at this time.
+    /// An agent has arrived once it is this near to its goal. It is 8 at first.
+    pub range: f64,
+    /// Each agent first arrived at this time.
     pub arrivals: Vec<f64>,
     headings: Vec<(f64, f64)>,
 }
@@ -49,6 +51,7 @@ impl Tally {
             reversals: 0,
             overlap: 0.0,
             speed: 0.0,
+            range: 8.0,
             arrivals: vec![f64::INFINITY; request.agents.len()],
             headings: vec![(0.0, 0.0); request.agents.len()],
         }
@@ -62,7 +65,7 @@ impl Tally {
             let (from, to) = (*self.tracks[index].last().unwrap(), agent.at.unwrap());
             self.tracks[index].push(to);
             if goal_of(agent)
-                .is_some_and(|goal| level_distance(to, goal) <= 8.0 && (to.z - goal.z).abs() < 0.1)
+                .is_some_and(|goal| level_distance(to, goal) <= self.range && (to.z - goal.z).abs() < HEIGHT)
             {
                 self.arrivals[index] = self.arrivals[index].min(self.seconds);
             }
