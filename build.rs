@@ -9,11 +9,17 @@ use std::{env, fs};
 use prost::Message;
 
 const PACKAGE: &str = ".footpath.v1";
-const FILES: [&str; 3] =
-    ["footpath/v1/scene.proto", "footpath/v1/navigation_service.proto", "footpath/v1/scene_service.proto"];
+const FILES: [&str; 4] = [
+    "footpath/v1/actor.proto",
+    "footpath/v1/scene.proto",
+    "footpath/v1/navigation_service.proto",
+    "footpath/v1/scene_service.proto",
+];
 
 /// Messages that only the server builds, besides those whose name ends in `Response`.
-const RESPONSE_PARTS: [&str; 10] = [
+const RESPONSE_PARTS: [&str; 12] = [
+    "ActorEvent",
+    "ActorQuestion",
     "AgentStep",
     "Answer",
     "CellWindow",

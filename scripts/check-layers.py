@@ -12,7 +12,7 @@ LAYERS = [
     ["cli"],
     ["server"],
     ["store"],
-    ["actor"],
+    ["actor", "calls"],
     ["navigator"],
     ["import"],
     ["query"],

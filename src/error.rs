@@ -1,5 +1,6 @@
 //! The crate's one error type. A goal that cannot be reached is an outcome of a route, and never an error.
 
+use crate::proto::Failure;
 use crate::watchdog::Interrupted;
 
 /// Why a call failed. Its text is for people and may change; [`Error::reason`] does not.
@@ -211,6 +212,12 @@ impl Error {
             Self::Cancelled => CANCELLED,
             Self::Internal { .. } => INTERNAL,
         }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { code: error.code(), reason: error.reason().to_owned(), message: error.to_string() }
     }
 }
 

@@ -33,6 +33,7 @@
 
 pub mod actor;
 mod backend;
+mod calls;
 #[cfg(feature = "server")]
 mod cli;
 mod crowd;

@@ -49,11 +49,7 @@ fn play(setup: &Setup, starts: &[(&str, Start)], is_chase: bool) -> Result<Vec<P
     for (_, start) in starts {
         let mut tally = Tally::new(setup);
         tally.range = if is_chase { PACK_RANGE } else { tally.range };
-        matches.push((
-            start(setup)?,
-            setup.request.clone(),
-            Played { tally, cpu: 0.0, illegal: 0 },
-        ));
+        matches.push((start(setup)?, setup.request.clone(), Played { tally, cpu: 0.0, illegal: 0 }));
     }
     for _ in 0..MATCH_TIME as usize {
         for (engine, request, played) in &mut matches {

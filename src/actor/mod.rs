@@ -23,11 +23,12 @@
 // `Actor` is the state machine. The game's input is checked by `validate`, and pointer events go to
 // `dragging`. A walk is run by a `path_follower`, which asks for its route through `questions` and then moves the
 // `body` along it. `history` remembers the cells passed, so that a later route can avoid them, and `steering`
-// shapes the curves that round its turns. `types` holds the rest of the public API.
+// shapes the curves that round its turns. `types` holds the rest of the public API, and `messages` its form for the bindings.
 
 mod body;
 mod dragging;
 mod history;
+mod messages;
 mod path_follower;
 mod questions;
 mod steering;

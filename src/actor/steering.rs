@@ -30,11 +30,14 @@ impl Turn {
         };
         let (radius, turn) = (radius * CHORD_ALLOWANCE, inward.angle_to(onward));
         let half = turn.abs() / 2.0;
-        let swing = half.cos().midpoint(1.0).acos();
+        let swing = libm::acos(libm::cos(half).midpoint(1.0));
         let outward = -swing.copysign(turn);
         let shapes = [
-            (radius * half.tan(), vec![turn]),
-            (radius * (half.sin() + 2.0 * swing.sin()), vec![outward, turn - 2.0 * outward, outward]),
+            (radius * libm::tan(half), vec![turn]),
+            (
+                radius * (libm::sin(half) + 2.0 * libm::sin(swing)),
+                vec![outward, turn - 2.0 * outward, outward],
+            ),
         ];
         let fitting = shapes.into_iter().filter(|&(setback, _)| turn.abs() > STEP && setback <= self.room);
         fitting
@@ -51,7 +54,7 @@ fn chords(start: Vec2, mut heading: Vec2, radius: f64, arcs: &[f64]) -> Vec<Vec2
         let count = 2.0 * (angle.abs() / STEP / 2.0).ceil();
         let step = angle / count;
         for _ in 0..count as u32 {
-            at = at.along(heading.turned(step / 2.0), 2.0 * radius * (step.abs() / 2.0).sin());
+            at = at.along(heading.turned(step / 2.0), 2.0 * radius * libm::sin(step.abs() / 2.0));
             heading = heading.turned(step);
             points.push(at);
         }

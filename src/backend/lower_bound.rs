@@ -24,7 +24,7 @@ impl Metric {
 
     /// Returns the most that [`Self::between`] gives for points that are so far apart.
     pub fn across(self, distance: f64) -> f64 {
-        self.factor * distance * self.diagonal.map_or(1.0, |diagonal| (diagonal - 1.0).hypot(1.0))
+        self.factor * distance * self.diagonal.map_or(1.0, |diagonal| libm::hypot(diagonal - 1.0, 1.0))
     }
 }
 

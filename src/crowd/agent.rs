@@ -113,12 +113,19 @@ impl Agent {
         self.holds_ground || self.body.max_speed == 0.0 || self.crossing.is_some()
     }
 
-    /// Whether it must go round another agent, which is fixed, or is at rest and has not given way to its pushes.
+    /// Whether it must go round another agent. That one is fixed, or has not given way to its pushes, or has taken a place within
+    /// reach of their goal while there are more.
     pub fn must_go_round(&self, other: &Self) -> bool {
-        let is_wedged = other.memory.rest.is_some()
-            && self.memory.stalled > PUSHING_TIME
-            && !self.shares_goal_with(other);
-        (other.is_fixed() || is_wedged) && other.crossing.is_none()
+        let is_in_way = if self.shares_goal_with(other) {
+            self.memory.seeks_place
+        } else {
+            self.memory.stalled > PUSHING_TIME
+        };
+        (other.is_fixed() || (other.memory.rest.is_some() && is_in_way)) && other.crossing.is_none()
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.memory.route.as_ref().is_some_and(|route| route.ending == Ending::CutOff)
     }
 
     /// Whether it wants to go anywhere in this substep.
@@ -145,12 +152,13 @@ impl Agent {
         self.motion.heading.dot(other.motion.heading) < -0.25
     }
 
-    /// Whether their goals are too near each other for both to be stood on.
+    /// Whether their goals are too near each other for both to be stood on, and both or neither can get there.
     pub fn shares_goal_with(&self, other: &Self) -> bool {
         let touching = self.touching(other) - self.body.tolerance();
         self.passage()
             .zip(other.passage())
             .is_some_and(|(own, other)| own.goal.distance(other.goal) < touching)
+            && self.is_cut_off() == other.is_cut_off()
     }
 
     /// Returns where others must reckon with it in this substep.
@@ -164,11 +172,10 @@ impl Agent {
     }
 
     pub fn state(&self) -> State {
-        let is_cut_off = self.memory.route.as_ref().is_some_and(|route| route.ending == Ending::CutOff);
         let is_held_up = self.passage().is_some() && self.is_stalled() && !self.memory.is_new;
         match self.memory.rest {
             _ if self.crossing.is_some() => State::Crossing,
-            _ if is_cut_off => State::CutOff,
+            _ if self.is_cut_off() => State::CutOff,
             Some(rest) if rest.has_arrived => State::Arrived,
             None if self.at != self.start && !is_held_up => State::Moving,
             _ => State::Waiting,

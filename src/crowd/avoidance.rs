@@ -75,8 +75,8 @@ pub fn plan(
         let last = agent.velocity.plan();
         velocity = last.along(last.to(velocity).at_most(agent.body.max_acceleration * seconds), 1.0);
     }
-    let parting = if agent.holds_ground { Vec2::default() } else { parting(index, agents, contacts) };
-    let wanted = velocity.times(seconds).along(parting, 1.0).at_most(agent.motion.limit);
+    let wanted =
+        velocity.times(seconds).along(parting(index, agents, contacts), 1.0).at_most(agent.motion.limit);
     Ok(Motion { wanted, faces_stream, ..agent.motion })
 }
 
@@ -113,7 +113,8 @@ impl Outlook {
             return;
         }
         let is_past_goal = !is_player && way.length() - 0.9 * touching > agent.motion.remaining;
-        let is_own_pack = other.memory.rest.is_some() && agent.shares_goal_with(other);
+        let is_own_pack =
+            other.memory.rest.is_some() && agent.shares_goal_with(other) && !agent.memory.seeks_place;
         let is_pushed_instead = !other.is_fixed()
             && other.priority <= agent.priority
             && (other.memory.yielding > 0.0 || agent.memory.stalled > DODGING_TIME);
@@ -182,11 +183,18 @@ fn clear_of_walls(
 /// Returns the move that takes an agent out of the discs that it overlaps.
 fn parting(index: usize, agents: &[Agent], contacts: &Contacts) -> Vec2 {
     let (agent, mut sum) = (&agents[index], Vec2::default());
+    // Two that hold their ground part only if they were put on one spot, as by a new building.
+    let is_piled = |other: &Agent| {
+        other.is_fixed() && agent.at.distance(other.at) < (1.0 - 2.0 * SQUEEZE) * agent.touching(other)
+    };
     let allowed = if agent.is_walking() { SQUEEZE + RESTING_OVERLAP } else { RESTING_OVERLAP };
     for other in contacts.of(index).map(|other| &agents[other]) {
         let (away, touching) = (other.at.to(agent.at).plan(), agent.touching(other));
         let least = (1.0 - allowed) * touching;
-        if away.dot(away) < least * least && other.crossing.is_none() {
+        if away.dot(away) < least * least
+            && other.crossing.is_none()
+            && (!agent.holds_ground || is_piled(other))
+        {
             let draw = |axis: u64| random::fraction(index as u64, axis) - 0.5;
             let direction = away.unit().or_else(|| Vec2::new(draw(0), draw(1)).unit());
             sum = sum.along(direction.unwrap_or_default(), (1.05 * touching - away.length()) / 2.0);

@@ -4,8 +4,9 @@
 //! the scene has it and the agent is on its line.
 
 use super::agent::Agent;
-use super::ground::{Crossing, Ground};
+use super::ground::{Crossing, Ending, Ground, Stop};
 use super::neighbours::Contacts;
+use super::route::Route;
 use crate::error::Error;
 use crate::geom::Vec3;
 use crate::watchdog::Watchdog;
@@ -15,25 +16,45 @@ const LONGEST_WAIT: f64 = 3.0;
 
 /// Finds the crossing that an agent is in the middle of when a tick begins, and returns whether there is one.
 pub fn resume(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<bool, Error> {
-    let is_off_ground = || ground.settled(agent.at).is_none();
-    let speed = agent.velocity.length();
-    // A walker may happen to be on the line of a shut link, but is never off the ground or so fast.
-    let cannot_be_walking = || speed > 1.001 * agent.body.max_speed || is_off_ground();
-    let found = match agent.memory.route.as_ref().map(|route| (route.stops[0], route.stops[1])) {
-        Some((from, to)) if to.is_crossed_to => ground.crossing(from.at, to.at, watchdog)?,
+    agent.crossing = match &agent.memory.route {
+        Some(route) if route.stops[1].is_crossed_to => {
+            let found = ground.crossing(route.stops[0].at, route.stops[1].at, watchdog)?;
+            // A link that has shut carries its passenger only as far as the ground.
+            found.filter(|crossing| {
+                is_on(agent, crossing) && (crossing.is_open || ground.settled(agent.at).is_none())
+            })
+        }
+        None if agent.memory.is_new => without_memo(agent, ground, watchdog)?,
         _ => None,
     };
-    let found = match found.filter(|crossing| is_on(agent, crossing)) {
-        None if speed > 0.0
-            && ((agent.memory.is_new && agent.passage().is_some()) || cannot_be_walking()) =>
-        {
-            ground.crossing_through(agent.at, Vec3::default().along(agent.velocity, 1.0 / speed), watchdog)?
-        }
-        found => found,
-    };
-    agent.crossing =
-        found.filter(|crossing| is_on(agent, crossing) && (crossing.is_open || cannot_be_walking()));
     Ok(agent.crossing.is_some())
+}
+
+/// Returns the open crossing that an agent is moving along. A walker may happen to be on a link's line, so for one that is on the
+/// ground it counts only if the way to its goal is by that link.
+fn without_memo(
+    agent: &mut Agent,
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Crossing>, Error> {
+    let speed = agent.velocity.length();
+    let Some(passage) = agent.passage().filter(|_| speed > 0.0) else { return Ok(None) };
+    let found =
+        ground.crossing_through(agent.at, Vec3::default().along(agent.velocity, 1.0 / speed), watchdog)?;
+    let Some(crossing) = found.filter(|crossing| crossing.is_open && is_on(agent, crossing)) else {
+        return Ok(None);
+    };
+    let lands_there =
+        |stop: &Stop| stop.is_crossed_to && stop.at.distance(crossing.to) <= agent.body.cell_size;
+    if ground.settled(agent.at).is_some()
+        && !ground.routes(&[crossing.from], passage, watchdog)?[0].stops.iter().take(3).any(lands_there)
+    {
+        return Ok(None);
+    }
+    let stops = [Stop::walked_to(crossing.from), Stop { at: crossing.to, is_crossed_to: true }];
+    agent.memory.route =
+        Some(Route { is_stale: true, is_whole: false, ..Route::new(stops, passage.goal, Ending::AtGoal) });
+    Ok(Some(crossing))
 }
 
 /// Starts an agent on its route's next crossing if it has got to that, and returns whether it has.

@@ -37,6 +37,8 @@ pub struct Memory {
     pub stalled: f64,
     /// Whether it was last stalled against an agent that cannot be pushed.
     pub is_blocked: bool,
+    /// Whether it wants a place within `stop_within`, and not just in the pack, since there may be one for all.
+    pub seeks_place: bool,
     /// It stands back for this much longer, since an oncoming agent has pushed it.
     pub yielding: f64,
     /// It pushes others back for this much longer.
@@ -59,8 +61,8 @@ struct Memo {
     /// Each waypoint has a bit here, which is set if a jump or a link leads to it.
     #[prost(uint32, tag = "5")]
     crossings: u32,
-    /// The lowest two bits are the route's ending, and the next four say whether it is whole, whether it is a detour, whether
-    /// the agent has arrived and whether it is blocked.
+    /// The lowest two bits are the route's ending, and the next five say whether it is whole, whether it is a detour, whether
+    /// the agent has arrived, whether it is blocked and whether it seeks a place.
     #[prost(uint32, tag = "6")]
     flags: u32,
     #[prost(fixed32, tag = "7")]
@@ -117,6 +119,7 @@ impl Memory {
                 .filter(|drift| drift.length().is_finite())
                 .unwrap_or_default(),
             is_blocked: memo.flags & 32 != 0,
+            seeks_place: memo.flags & 64 != 0,
             route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
             rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
             age: up_to(memo.age, f32::MAX.into()),
@@ -130,7 +133,8 @@ impl Memory {
     pub fn write(&self, owner: u32, revision: u32, cell_size: f64) -> Vec<u8> {
         let mut memo = Memo {
             flags: u32::from(self.rest.is_some_and(|rest| rest.has_arrived)) << 4
-                | u32::from(self.is_blocked) << 5,
+                | u32::from(self.is_blocked) << 5
+                | u32::from(self.seeks_place) << 6,
             rest_radius: self.rest.map(|rest| rest.radius as f32),
             age: self.age as f32,
             pace: self.pace as f32,
@@ -223,6 +227,7 @@ mod tests {
             cornered: 1.0,
             is_new: false,
             is_blocked: true,
+            seeks_place: true,
             insisting: 1.0,
             drift: Vec2::new(1.0, 1.0),
         };

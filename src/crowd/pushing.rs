@@ -293,7 +293,7 @@ fn own_limits(agent: &Agent, push: Option<Push>, is_firm: bool) -> Planes {
     if let (Some(push), Some(route), Some(_)) = (push, &agent.memory.route, agent.memory.rest)
         && push.is_from_mate
     {
-        let outward = route.end().to(agent.at).plan();
+        let outward = if agent.memory.seeks_place { route.goal } else { route.end() }.to(agent.at).plan();
         planes.push(HalfPlane {
             toward: outward.unit().unwrap_or(push.toward),
             limit: (motion.leash - outward.length()).max(0.0),

@@ -1,10 +1,12 @@
 //! Brings agents to rest: at their goal, or in the pack round it.
 //!
 //! A pack grows from the agent that is at the goal. A newcomer pushes into it until it is as near as a tight pack of that many
-//! would put it, or can get no nearer.
+//! would put it, or can get no nearer. If it has a `stop_within`, it first goes round the pack to any free place within that.
+
+use std::f64::consts::PI;
 
 use super::agent::Agent;
-use super::ground::Ending;
+use super::ground::{Ending, Passage};
 use super::neighbours::Contacts;
 use crate::geom::Vec2;
 
@@ -16,6 +18,8 @@ const TOUCHING: f64 = 1.05;
 const PARTED: f64 = 1.25;
 /// A newcomer gives up pushing into a pack after it has been stalled for this many seconds.
 const PATIENCE: f64 = 0.8;
+/// One that seeks a place within reach waits this long, which leaves time to look for a way round.
+const SEEKING_PATIENCE: f64 = 1.5;
 /// Agents jostle for a goal within this many radii of it.
 const JOSTLING_RANGE: f64 = 6.0;
 
@@ -34,8 +38,12 @@ fn is_there(agent: &Agent, leeway: f64) -> bool {
         && route.end().plan().distance(passage.goal.plan()) <= agent.body.tolerance();
     let is_final = is_for_goal || route.goal.distance(passage.goal) <= agent.body.tolerance();
     let rounding = if is_for_goal { 1e-9 * agent.body.cell_size } else { agent.body.tolerance() };
-    agent.at.distance(passage.goal) <= passage.stop_within + leeway
+    is_in_reach(agent, leeway)
         || (route.is_whole && is_final && agent.at.distance(route.end()) <= rounding + leeway)
+}
+
+fn is_in_reach(agent: &Agent, leeway: f64) -> bool {
+    agent.passage().is_some_and(|passage| agent.at.distance(passage.goal) <= passage.stop_within + leeway)
 }
 
 fn distance_to_end(agent: &Agent) -> f64 {
@@ -60,6 +68,7 @@ pub fn stop_if_there(agent: &mut Agent) {
 pub fn wake_if_astray(agent: &mut Agent) {
     let (Some(rest), Some(passage)) = (agent.memory.rest, agent.passage()) else { return };
     let is_in_pack = (agent.group > 0 || !rest.has_arrived)
+        && !(agent.memory.seeks_place && rest.has_arrived)
         && agent
             .memory
             .route
@@ -74,7 +83,9 @@ pub fn wake_if_astray(agent: &mut Agent) {
 /// Decides which agents rest in this substep. It goes outward from each goal, so a pack needs no memos to hold.
 pub fn update(agents: &mut [Agent], contacts: &Contacts) {
     let key = |agent: &Agent| {
-        agent.passage().map(|passage| [passage.goal.x, passage.goal.y, passage.goal.z].map(f64::to_bits))
+        agent
+            .passage()
+            .map(|Passage { goal, .. }| ([goal.x, goal.y, goal.z].map(f64::to_bits), agent.is_cut_off()))
     };
     let is_on_foot = |index: &usize| agents[*index].crossing.is_none();
     let mut order =
@@ -87,7 +98,17 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts) {
             agent.memory.rest.map_or(0.0, |_| agent.body.radius * agent.body.radius / PACK_DENSITY)
         };
         let mut pack_area: f64 = party.iter().map(|&(.., index)| area(&agents[index])).sum();
+        let resting = party.iter().filter(|&&(.., index)| agents[index].memory.rest.is_some()).count();
         for &(.., index) in party {
+            let agent = &mut agents[index];
+            // This many can stand side by side at the edge of their reach.
+            let places = agent.passage().map_or(0.0, |passage| PI * passage.stop_within / agent.body.radius);
+            let wants_place = agent
+                .memory
+                .rest
+                .map_or(resting > 0, |rest| !rest.has_arrived || is_in_reach(agent, agent.body.tolerance()));
+            agent.memory.seeks_place =
+                wants_place && (resting as f64) < places.floor() && !agent.is_cut_off();
             pack_area -= area(&agents[index]);
             stop_if_there(&mut agents[index]);
             agents[index].memory.rest = rest_of(index, agents, contacts, pack_area.max(0.0).sqrt());
@@ -121,9 +142,14 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
         return rest;
     }
     let has_given_up = agent.memory.stalled >= PATIENCE || (agent.memory.is_new && agent.is_stalled());
-    let may_join = rest.is_some()
-        || has_given_up
-        || distance <= pack_radius.max(passage.stop_within) + agent.body.radius;
+    let may_join = match agent.memory.seeks_place {
+        true => rest.is_some() || agent.memory.stalled >= SEEKING_PATIENCE,
+        false => {
+            rest.is_some()
+                || has_given_up
+                || distance <= pack_radius.max(passage.stop_within) + agent.body.radius
+        }
+    };
     let mut found = None;
     for other in contacts.of(index).map(|other| &agents[other]) {
         let touching = agent.touching(other);

@@ -1,9 +1,9 @@
 //! Gives each agent its heading and its speed, and finds routes for those that need them.
 
 use super::Grounds;
-use super::agent::{Agent, Aim, Motion};
+use super::agent::{Agent, Aim, Body, Motion};
 use super::crossing;
-use super::ground::{Disc, Ground, Passage};
+use super::ground::{Disc, Ground, Passage, Stop};
 use super::rest;
 use super::route::{Route, Target};
 use crate::error::Error;
@@ -151,9 +151,8 @@ fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
 /// Routes the agents that are stalled against ones that they cannot push round all such agents nearby.
 fn take_detours(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog) -> Result<(), Error> {
     let is_due = |agent: &Agent| {
-        agent.memory.stalled >= DETOUR_DELAY
-            && agent.memory.is_blocked
-            && agent.memory.rest.is_none()
+        let is_blocked = agent.memory.stalled >= DETOUR_DELAY && agent.memory.is_blocked;
+        agent.memory.rest.map_or(is_blocked, |rest| agent.memory.seeks_place && !rest.has_arrived)
             && agent.crossing.is_none()
             && agent.memory.route.as_ref().is_some_and(|route| route.age >= DETOUR_INTERVAL)
     };
@@ -172,10 +171,37 @@ fn take_detours(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog
             Vec::from_iter(obstacles.map(|(_, other)| Disc { at: other.at, radius: other.body.radius }));
         discs.sort_by(|a, b| agent.at.compare_distances(a.at, b.at));
         discs.truncate(MOST_DISCS);
-        match (ground.detour(agent.at, passage, &discs, watchdog)?, &mut agents[index]) {
-            (Some(route), agent) => adopt(agent, Route { is_detour: true, ..route }, ground),
+        let start = backed_off(agent, &discs, ground, watchdog)?;
+        match (ground.detour(start, passage, &discs, watchdog)?, &mut agents[index]) {
+            (Some(route), agent) => {
+                let stops = [Stop::walked_to(agent.at)].into_iter().chain(route.stops);
+                let joined = Route::new(stops, route.goal, route.ending);
+                adopt(
+                    agent,
+                    Route { is_detour: true, is_whole: joined.is_whole && route.is_whole, ..joined },
+                    ground,
+                );
+            }
             (None, agent) => agent.memory.route.iter_mut().for_each(|route| route.age = 0.0),
         }
     }
     Ok(())
+}
+
+/// Returns a point a cell back from the discs that an agent is up against. They are drawn on cells, so a search from its own place
+/// could be snapped to their far side.
+fn backed_off(
+    agent: &Agent,
+    discs: &[Disc],
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Vec3, Error> {
+    let Body { radius, cell_size, .. } = agent.body;
+    let near = discs.iter().take_while(|disc| agent.at.distance(disc.at) < disc.radius + radius + cell_size);
+    let away = near
+        .filter_map(|disc| disc.at.to(agent.at).plan().unit())
+        .fold(Vec2::default(), |sum, way| sum.along(way, 1.0));
+    Ok(ground
+        .sweep(agent.at, agent.at.plan().along(away.unit().unwrap_or_default(), cell_size), watchdog)?
+        .stop)
 }

@@ -85,12 +85,12 @@ impl Vec2 {
 
     /// Returns the turn to the left, in radians from -π to π, that points this vector the way of the other.
     pub fn angle_to(self, other: Self) -> f64 {
-        self.leftward().dot(other).atan2(self.dot(other))
+        libm::atan2(self.leftward().dot(other), self.dot(other))
     }
 
     /// Returns this vector turned to its left by an angle in radians.
     pub fn turned(self, angle: f64) -> Self {
-        let (sine, cosine) = angle.sin_cos();
+        let (sine, cosine) = libm::sincos(angle);
         Self::new(self.x * cosine - self.y * sine, self.x * sine + self.y * cosine)
     }
 

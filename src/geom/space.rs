@@ -78,7 +78,7 @@ impl Vec3 {
 /// Rotates a pair of coordinates, from the first axis toward the second. Quarter turns are exact, so that an
 /// upright wall stays upright.
 fn turned(first: f64, second: f64, degrees: f64) -> (f64, f64) {
-    let (sine, cosine) = degrees.rem_euclid(360.0).to_radians().sin_cos();
+    let (sine, cosine) = libm::sincos(degrees.rem_euclid(360.0).to_radians());
     let (sine, cosine) = if degrees % 90.0 == 0.0 { (sine.round(), cosine.round()) } else { (sine, cosine) };
     (first * cosine - second * sine, first * sine + second * cosine)
 }

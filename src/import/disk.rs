@@ -12,7 +12,7 @@ use super::document::Syntax;
 use super::file_kind::{JsonKind, is_other_toml};
 use super::listing::{ListedFile, list_files, real_path};
 use super::readers::{LevelFormat, ldtk, png};
-use super::sources::read_scene_sources;
+use super::sources::{Readers, read_scene_sources};
 use crate::error::{Error, quoted};
 use crate::field::Field;
 use crate::limits::Limits;
@@ -220,7 +220,7 @@ fn scene_file(
     if scene.name.is_empty() {
         scene.name = stem;
     }
-    read_scene_sources(&mut scene, loader, &Field::Root, limits)
+    read_scene_sources(&mut scene, Readers::ALL, loader, &Field::Root, limits)
         .and_then(|diagnostics| {
             Ok(LoadedScene { scene: Scene::new(scene, &Field::Root, limits)?, diagnostics })
         })

@@ -27,13 +27,15 @@ mod sources;
 
 pub use common::files::{FileLoader, RequestFiles};
 pub use common::level::{Diagnostics, SceneSettings};
+pub use common::parse_error::ParseError;
 pub use disk::{SceneFile, annotate, read_scenes};
-pub use sources::{read_area_source, read_scene_sources};
+pub use document::Document;
+pub use sources::{Readers, read_area_source, read_scene_sources};
 #[cfg(feature = "server")]
 pub use {
-    common::{parse_error::ParseError, text::decode},
+    common::text::decode,
     disk::{LoadedScene, SceneReader, is_level_json, name_clash, read_file_of_scenes},
-    document::{Document, Syntax},
+    document::Syntax,
     listing::{ListedFile, list_files, real_path},
     readers::LevelFormat,
     scene_writer::write_scene,

@@ -17,9 +17,28 @@ use crate::limits::Limits;
 use crate::proto::{self, SceneKind};
 use crate::scene::{Mask, needs_cells, needs_flat, values};
 
+type ReadSource = fn(
+    &mut proto::WalkArea,
+    proto::LevelSource,
+    SceneSettings,
+    &mut FileLoader,
+    &Field,
+    &Limits,
+) -> Result<(Option<f64>, Diagnostics), Fault>;
+
+/// The level readers, or none. They are reached through a pointer, so that a program which never names [`Self::ALL`] links none.
+#[derive(Clone, Copy)]
+pub struct Readers(Option<ReadSource>);
+
+impl Readers {
+    pub const ALL: Self = Self(Some(read_source));
+    pub const NONE: Self = Self(None);
+}
+
 /// Replaces every variant's source by its contents, and stores the files' cell size if none is set.
 pub fn read_scene_sources(
     scene: &mut proto::Scene,
+    readers: Readers,
     loader: &mut FileLoader,
     field: &Field,
     limits: &Limits,
@@ -44,7 +63,7 @@ pub fn read_scene_sources(
     let (mut all, mut bytes) = (BTreeMap::new(), 0);
     for (name, area) in scene.variants.iter_mut().filter(|(_, area)| area.source.is_some()) {
         let area_field = variants_field.member(name);
-        let (own_size, diagnostics) = read_area_source(area, settings, loader, &area_field, limits)?;
+        let (own_size, diagnostics) = read_area_source(area, settings, readers, loader, &area_field, limits)?;
         all.insert(name.clone(), diagnostics);
         // The total is limited too, since many variants can name one large file.
         bytes += area.encoded_len();
@@ -64,11 +83,29 @@ pub fn read_scene_sources(
 pub fn read_area_source(
     area: &mut proto::WalkArea,
     settings: SceneSettings,
+    readers: Readers,
     loader: &mut FileLoader,
     field: &Field,
     limits: &Limits,
 ) -> Result<(Option<f64>, Diagnostics), Fault> {
     let Some(source) = area.source.take() else { return Ok(Default::default()) };
+    let Some(read) = readers.0 else {
+        let advice = "let a server read the level, and give this navigator the scene that GetScene returns";
+        return Err(field
+            .member("source")
+            .invalid(format!("this navigator reads no level files, and takes no `files`; {advice}")));
+    };
+    read(area, source, settings, loader, field, limits)
+}
+
+fn read_source(
+    area: &mut proto::WalkArea,
+    source: proto::LevelSource,
+    settings: SceneSettings,
+    loader: &mut FileLoader,
+    field: &Field,
+    limits: &Limits,
+) -> Result<(Option<f64>, Diagnostics), Fault> {
     let (source_field, path) = (field.member("source"), Path::new(&source.file));
     let (file_field, named) = (source_field.member("file"), LevelFormat::of(path));
     let no_level = || {

@@ -23,6 +23,7 @@ mod writes;
 use std::fmt;
 
 use crate::error::Error;
+use crate::import::Readers;
 use crate::limits::Limits;
 use crate::proto::{BatchRequest, BatchResponse, CheckPathRequest, CheckPathResponse};
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, DropTargetRequest, DropTargetResponse};
@@ -38,13 +39,10 @@ use crate::proto::{SteerRequest, SteerResponse};
 use crate::watchdog::Watchdog;
 use cache::GridCache;
 use compile_budget::CompileBudget;
-pub(crate) use journal::NoJournal;
+pub(crate) use journal::{Journal, NoJournal};
 use registry::Registry;
 #[cfg(feature = "server")]
-pub(crate) use {
-    journal::Journal,
-    registry::{ChangeListener, SceneWriter},
-};
+pub(crate) use registry::{ChangeListener, SceneWriter};
 
 /// Holds scenes and answers the API's requests in process, exactly as the server does.
 ///
@@ -55,26 +53,34 @@ pub struct Navigator {
     pub(crate) scenes: Registry,
     pub(crate) grids: GridCache,
     compile_budget: CompileBudget,
+    readers: Readers,
 }
 
 impl Navigator {
     /// Creates a navigator with no scenes and the default limits.
     pub fn new() -> Self {
-        Self::with_checked_limits(Limits::default())
+        Self::with_checked_limits(Limits::default(), Readers::ALL)
+    }
+
+    /// Creates a navigator like [`Self::new`]'s that refuses a request's level files. A program that makes no other links none of
+    /// their readers, which matters to the size of a WebAssembly module.
+    pub fn without_level_files() -> Self {
+        Self::with_checked_limits(Limits::default(), Readers::NONE)
     }
 
     /// Creates a navigator with no scenes. It fails if a limit is outside the range that its documentation
     /// gives.
     pub fn with_limits(limits: Limits) -> Result<Self, Error> {
         limits.check()?;
-        Ok(Self::with_checked_limits(limits))
+        Ok(Self::with_checked_limits(limits, Readers::ALL))
     }
 
-    fn with_checked_limits(limits: Limits) -> Self {
+    fn with_checked_limits(limits: Limits, readers: Readers) -> Self {
         Self {
             scenes: Registry::new(),
             grids: GridCache::new(limits.cache_bytes),
             compile_budget: CompileBudget::new(&limits),
+            readers,
             limits,
         }
     }

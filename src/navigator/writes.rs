@@ -11,7 +11,7 @@ use crate::import::{
 };
 use crate::proto::rebuild_grid_request::Change;
 use crate::proto::{DeleteSceneRequest, DeleteSceneResponse, PutSceneRequest, PutSceneResponse};
-use crate::proto::{RebuildGridRequest, RebuildGridResponse};
+use crate::proto::{GetSceneResponse, RebuildGridRequest, RebuildGridResponse};
 use crate::scene::{Scene, or_default, patched};
 use crate::watchdog::Watchdog;
 
@@ -32,6 +32,7 @@ impl Navigator {
         let mut files = RequestFiles::new(&files);
         let diagnostics = read_scene_sources(
             &mut message,
+            self.readers,
             &mut FileLoader::new(&mut files, &self.limits),
             &field,
             &self.limits,
@@ -47,6 +48,23 @@ impl Navigator {
             let revision = commit(staged, writer, journal, watchdog)?;
             Ok(revision.map(|revision| PutSceneResponse { revision, variants }))
         })
+    }
+
+    /// Serves what a server's `GetScene` returned, at that server's revision, so that both give the same answers with the same
+    /// `revision`. Call it again whenever `WatchScenes` reports a change. It replaces the scene even with an earlier revision.
+    pub fn mirror_scene(&self, fetched: GetSceneResponse) -> Result<PutSceneResponse, Error> {
+        let (GetSceneResponse { scene, revision }, field) = (fetched, Field::top("scene"));
+        let scene = Scene::new(scene.ok_or_else(|| field.invalid("is required"))?, &field, &self.limits)?;
+        if revision == 0 {
+            return Err(Field::top("revision").invalid("is required").into());
+        }
+        let watchdog = &mut Watchdog::unlimited();
+        let writer = self.scenes.writer(&scene.header.name, watchdog)?;
+        let mut staged = self.stage(&writer, scene.clone());
+        let variants = staged.compile_variants(watchdog)?;
+        staged.compile_grids_in_use(watchdog)?;
+        staged.swap(&writer, revision);
+        Ok(PutSceneResponse { revision, variants })
     }
 
     pub(crate) fn rebuild(
@@ -152,6 +170,7 @@ impl Navigator {
                 let (own_size, mut diagnostics) = read_area_source(
                     &mut area,
                     settings,
+                    self.readers,
                     &mut FileLoader::new(files, limits),
                     &field,
                     limits,

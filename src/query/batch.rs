@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
 use crate::mesh::Cuts;
-use crate::proto::{self, Answer, Failure, answer, query};
+use crate::proto::{self, Answer, answer, query};
 use crate::scene::{Profile, World, or_default};
 use crate::watchdog::Watchdog;
 
@@ -138,7 +138,9 @@ impl Batch<'_> {
             }
         }
 
-        let spread_at = Instant::now() + TIME_ALONE;
+        // WebAssembly has no clock, and no spare thread either.
+        let spread_at = (!watchdog.must_not_block && SPARE_THREADS.load(Relaxed) > 0)
+            .then(|| Instant::now() + TIME_ALONE);
         for (profile, grid, queries) in groups {
             let group = Group {
                 profile,
@@ -148,8 +150,7 @@ impl Batch<'_> {
                 taken: AtomicUsize::new(0),
                 waypoints,
             };
-            let can_spread = !watchdog.must_not_block && SPARE_THREADS.load(Relaxed) > 0;
-            let mut done = self.work(&group, can_spread.then_some(spread_at), watchdog)?;
+            let mut done = self.work(&group, spread_at, watchdog)?;
             if done.len() < queries.len() {
                 let threads = BorrowedThreads::up_to(queries.len() - done.len() - 1);
                 let mut shares = vec![Ok(Vec::new()); threads.0];
@@ -273,7 +274,5 @@ fn profile_name(query: &query::Query) -> &str {
 }
 
 fn failure(error: &Error) -> Answer {
-    let failure =
-        Failure { code: error.code(), reason: error.reason().to_owned(), message: error.to_string() };
-    Answer { answer: Some(answer::Answer::Failure(failure)) }
+    Answer { answer: Some(answer::Answer::Failure(error.clone().into())) }
 }

@@ -8,7 +8,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tonic::Code;
 
-use crate::proto::{AgentStep, Outcome};
+use crate::calls::Observer;
+use crate::proto::{BatchResponse, Outcome, RouteResponse, SteerResponse, answer};
 
 /// The names of the gRPC status codes, indexed by code.
 const CODES: [&str; 17] = [
@@ -82,15 +83,28 @@ impl Metrics {
         let seconds = self.call_seconds.get_or_create_owned(&[("method", method)]);
         MethodMetrics { method, calls: self.calls.clone(), by_code: Default::default(), seconds }
     }
+}
 
-    pub fn count_steps(&self, steps: &[AgentStep]) {
+impl Observer for Metrics {
+    fn route(&self, route: &RouteResponse) {
+        if let Some(index) = OUTCOMES.iter().position(|&(other, _)| other == route.outcome()) {
+            self.by_outcome[index].inc();
+        }
+    }
+
+    fn steer(&self, SteerResponse { steps, .. }: &SteerResponse) {
         self.agent_steps.inc_by(steps.len() as u64);
         self.agent_routes.inc_by(steps.iter().filter(|step| step.routed).count() as u64);
     }
 
-    pub fn count_route(&self, outcome: Outcome) {
-        if let Some(index) = OUTCOMES.iter().position(|&(other, _)| other == outcome) {
-            self.by_outcome[index].inc();
+    fn batch(&self, batch: &BatchResponse) {
+        self.batched_queries.inc_by(batch.answers.len() as u64);
+        for answer in &batch.answers {
+            match &answer.answer {
+                Some(answer::Answer::Route(route)) => self.route(route),
+                Some(answer::Answer::Steer(tick)) => self.steer(tick),
+                _ => {}
+            }
         }
     }
 }

@@ -27,7 +27,7 @@
 // 2. `protocol::demux` tells gRPC, gRPC-Web and Connect apart. A GET goes to `inspector` instead.
 // 3. `router` finds the method, and checks the origin and the token with `admission`.
 // 4. `protocol::grpc` or `protocol::connect` reads the message, within the limits of `admission`.
-// 5. `exec` chooses a thread, on which `methods` decodes the message and calls the navigator.
+// 5. `exec` chooses a thread, on which `crate::calls` decodes the message and calls the navigator.
 // 6. The answer goes back the same way, and `router` counts the call in `metrics`.
 //
 // Beside that path, `changes` feeds the `WatchScenes` streams from the `change_log`, and `monitor` serves the metrics on a second
@@ -38,7 +38,6 @@ mod change_log;
 mod changes;
 mod exec;
 mod inspector;
-mod methods;
 mod metrics;
 mod monitor;
 mod net;
@@ -58,8 +57,7 @@ use tonic_health::ServingStatus;
 
 use crate::navigator::{Navigator, NoJournal};
 use crate::store::StoreSync;
-use exec::scheduler::Scheduler;
-use methods::MethodContext;
+use exec::scheduler::{Engine, Scheduler};
 use monitor::Monitor;
 use net::accept::connections;
 pub(crate) use net::tls::Tls;
@@ -139,7 +137,7 @@ impl Server {
         let journal =
             store_sync.clone().map_or_else(|| Arc::new(NoJournal) as _, |store_sync| store_sync as _);
         let scheduler =
-            Scheduler::new(MethodContext { navigator, journal, metrics: Default::default() }, &settings)?;
+            Scheduler::new(Engine { navigator, journal, metrics: Default::default() }, &settings)?;
         let endpoints = Arc::new(Endpoints::new(scheduler, &health, origins, &settings)?);
         let monitor =
             Arc::new(Monitor { endpoints: Arc::clone(&endpoints), store_sync, is_serving: true.into() });

@@ -15,11 +15,11 @@ use super::Settings;
 use super::admission::access::Access;
 use super::admission::cors::Origins;
 use super::exec::scheduler::Scheduler;
-use super::methods::{METHODS, Method};
 use super::metrics::MethodMetrics;
 use super::protocol::connect::{self, Format};
 use super::protocol::health_reflection::{Handler, Health, reflection};
 use super::protocol::{Request, Response, deadline, grpc, gzip};
+use crate::calls::Method;
 use crate::error::{Error, quoted};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl Endpoints {
         settings: &Settings,
     ) -> io::Result<Self> {
         let [v1, v1alpha] = reflection()?;
-        let unary = METHODS.iter().map(|method| (method.path, method.name(), EndpointKind::Unary(method)));
+        let unary = Method::served().map(|method| (method.path, method.name, EndpointKind::Unary(method)));
         let others = [
             ("/footpath.v1.SceneService/WatchScenes", "WatchScenes", EndpointKind::Watch),
             ("/grpc.health.v1.Health/", "health", EndpointKind::Health(health.handler())),

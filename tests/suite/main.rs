@@ -2,6 +2,7 @@
 //! link once.
 
 mod actor;
+mod calls;
 #[cfg(feature = "server")]
 mod cli;
 mod crowd;

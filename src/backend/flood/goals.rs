@@ -94,9 +94,9 @@ pub fn search<G: NodeGraph, T>(
     let count = aims.len().min(NEAREST_GOALS);
     let mut ring = f64::INFINITY;
     if count < aims.len() {
-        let next =
-            by_distance.select_nth_unstable_by(count, |a, b| to(origin, *a).total_cmp(&to(origin, *b))).1;
-        ring = to(origin, *next) - metric.across(GOAL_MARGIN);
+        // A stable sort breaks ties alike on every platform.
+        by_distance.sort_by(|a, b| to(origin, *a).total_cmp(&to(origin, *b)));
+        ring = to(origin, by_distance[count]) - metric.across(GOAL_MARGIN);
     }
     let nearest: [(Vec2, f64); NEAREST_GOALS] =
         std::array::from_fn(|index| by_distance[index.min(count - 1)]);

@@ -62,7 +62,7 @@ impl Clearance {
         let nearest = 2.0 * ((quarters - 1.0) / 2.0).floor() + 1.0;
         Self {
             radius,
-            may_graze_half_steps: quarters <= nearest.hypot(1.0) + CONVERSION_SLACK,
+            may_graze_half_steps: quarters <= libm::hypot(nearest, 1.0) + CONVERSION_SLACK,
             own_slack: CONVERSION_SLACK + f32_error,
             callers_slack: 2.0 * (CONVERSION_SLACK + f32_error),
             footprints: [(0, 0), (1, 0), (0, 1)].map(|(x, y)| footprint(Spot::new(x, y).position(), radius)),

@@ -133,7 +133,7 @@ fn circumscribed_arc(
 ) -> impl Iterator<Item = Vec2> {
     let side_angle = angle / sides as f64;
     (0..sides).map(move |side| {
-        centre.along(first.turned(side_angle * (side as f64 + 0.5)), radius / (side_angle / 2.0).cos())
+        centre.along(first.turned(side_angle * (side as f64 + 0.5)), radius / libm::cos(side_angle / 2.0))
     })
 }
 

@@ -95,7 +95,7 @@ impl Boxes {
         // The normal is turned by a radian, so that the angle wraps round at a heading that no drawn wall
         // has.
         let normal = self.normal(self.walls_at(side)?.0).turned(1.0);
-        Some((self.side(side).corner == NONE, (normal.y.atan2(normal.x) * 1e12) as i64))
+        Some((self.side(side).corner == NONE, (libm::atan2(normal.y, normal.x) * 1e12) as i64))
     }
 
     /// Returns every box that holds the location on its own side of any wall.

@@ -62,7 +62,7 @@ impl<'a> Arrivals<'a> {
                 |polygon| Member { polygon, at: location.at, end: end as u32, is_entry: is_entry[end] };
             members.extend(problem.ground.boxes.polygons_at(location).into_iter().map(member));
         }
-        members.sort_unstable_by_key(|member| (member.polygon, member.end));
+        members.sort_unstable_by_key(|member| (member.polygon, member.end, member.is_entry));
         let (mut blocks, mut first) = (Vec::new(), 0);
         for in_box in members.chunk_by_mut(|a, b| a.polygon == b.polygon) {
             divide(in_box, first, &mut blocks);
@@ -130,7 +130,7 @@ fn divide(members: &mut [Member], first: usize, blocks: &mut Vec<Block>) {
         return blocks.push(Block { polygon, members, extent, highest: f64::INFINITY });
     }
     let (half, is_wide) = (members.len() / 2, extent.high.x - extent.low.x == extent.longer_side());
-    members.select_nth_unstable_by_key(half, |member| if is_wide { member.at.x } else { member.at.y });
+    members.sort_by_key(|member| if is_wide { member.at.x } else { member.at.y });
     let (lower, upper) = members.split_at_mut(half);
     divide(lower, first, blocks);
     divide(upper, first + half, blocks);

@@ -21,7 +21,8 @@ use crate::watchdog::Watchdog;
 pub use ground::Setting;
 
 const AGENTS: Field = Field::top("agents");
-/// A tick may be this many seconds long.
+/// A tick is between these many seconds long.
+const SHORTEST_TICK: f64 = 1e-6;
 const LONGEST_TICK: f64 = 10.0;
 /// The agents of one call may have this many profiles, since the match is drawn once for each.
 const MOST_PROFILES: usize = 32;
@@ -40,8 +41,11 @@ pub struct Steer<'a> {
 impl<'a> Steer<'a> {
     /// Validates a request, without its scene.
     pub fn check(request: &SteerRequest, limits: &Limits) -> Result<(), Error> {
-        if !(request.seconds > 0.0 && request.seconds <= LONGEST_TICK) {
-            let problem = format!("must be above 0 and at most {LONGEST_TICK}, not {:?}", request.seconds);
+        if !(request.seconds >= SHORTEST_TICK && request.seconds <= LONGEST_TICK) {
+            let problem = format!(
+                "must be at least {SHORTEST_TICK} and at most {LONGEST_TICK}, not {:?}",
+                request.seconds
+            );
             return Err(Field::top("seconds").invalid(problem).into());
         }
         AGENTS.at_most(request.agents.len(), "agents", limits.max_agents, "max_agents")?;

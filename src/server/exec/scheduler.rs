@@ -14,17 +14,25 @@ use tokio::sync::Semaphore;
 use super::fair_queue::FairQueue;
 use super::pool::{Pool, Priority};
 use super::write_order::WriteOrder;
+use crate::calls::{Context, Method, MethodKind};
 use crate::error::Error;
+use crate::navigator::{Journal, Navigator};
 use crate::panics::catch_panic;
 use crate::server::Settings;
 use crate::server::admission::byte_budget::Reservation;
 use crate::server::admission::item_limit::{ItemCounter, too_many_items};
 use crate::server::admission::message_limits::MessageLimits;
 use crate::server::changes::ChangeFeed;
-use crate::server::methods::{Method, MethodContext, MethodKind};
+use crate::server::metrics::Metrics;
 use crate::server::net::accept::Caller;
+use crate::server::protocol::json;
 use crate::watchdog::Watchdog;
 
+/// A read gets this long on the async thread, and then starts again on a pool. The hop costs about
+/// as much as a small query; a long one inline would delay every call on its thread.
+const INLINE_TIME: Duration = Duration::from_micros(100);
+/// A tick's batch is a handful of small queries, and starting it again would double its cost.
+const INLINE_TICK_TIME: Duration = Duration::from_micros(300);
 /// A larger request would take longer to decode than a read may run on the async thread.
 const INLINE_BYTES: usize = 16 << 10;
 /// A read may run in the brief lane for this long.
@@ -38,6 +46,13 @@ const FEWEST_WRITE_THREADS: usize = 4;
 
 /// A read waits this long for its scene to reach `min_revision`.
 const REVISION_WAIT: Duration = Duration::from_secs(5);
+
+/// What every call works on.
+pub struct Engine {
+    pub navigator: Arc<Navigator>,
+    pub journal: Arc<dyn Journal>,
+    pub metrics: Metrics,
+}
 
 /// A call whose request has arrived.
 #[derive(Clone)]
@@ -54,27 +69,29 @@ impl Job {
     /// Runs the method on this thread.
     fn run(
         &self,
-        context: &MethodContext,
+        context: &Engine,
         item_counter: &ItemCounter,
         limits: &MessageLimits,
         watchdog: &mut Watchdog,
     ) -> Result<Vec<u8>, Error> {
         let items = limits.item_limit(self.method.uploads());
         let from_json =
-            self.is_request_json.then(|| self.method.json.read(&self.request, items)).transpose()?;
+            self.is_request_json.then(|| json::read(self.method.json, &self.request, items)).transpose()?;
         let request = from_json.as_deref().unwrap_or(&self.request);
         if item_counter.exceeds(self.method.path, request, items.0) {
             return Err(too_many_items(items.0, items.1));
         }
-        let answer = (self.method.run)(context, request, watchdog)?;
+        let context =
+            Context { navigator: &context.navigator, journal: &*context.journal, observer: &context.metrics };
+        let answer = (self.method.run)(&context, request, watchdog)?;
         match (self.is_answer_json, self.method.writes()) {
             (false, _) => Ok(answer),
-            (true, true) => Ok(self.method.json.write_small(&answer)),
+            (true, true) => Ok(json::write_small(self.method.json, &answer)),
             (true, false) => {
                 if answer.len() > INLINE_BYTES {
                     watchdog.before_blocking()?;
                 }
-                self.method.json.write(&answer, &limits.answer_budget)
+                json::write(self.method.json, &answer, &limits.answer_budget)
             }
         }
     }
@@ -87,7 +104,7 @@ struct Lane {
 }
 
 pub struct Scheduler {
-    pub context: Arc<MethodContext>,
+    pub context: Arc<Engine>,
     pub changes: Arc<ChangeFeed>,
     pub limits: Arc<MessageLimits>,
     item_counter: Arc<ItemCounter>,
@@ -102,7 +119,7 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(context: MethodContext, settings: &Settings) -> io::Result<Self> {
+    pub fn new(context: Engine, settings: &Settings) -> io::Result<Self> {
         let cores = settings.threads;
         let most_waiting = settings.max_queue();
         let lane = |name, threads, threads_per_caller, most_waiting, priority| {
@@ -150,8 +167,10 @@ impl Scheduler {
     }
 
     async fn run(&self, job: &Job) -> Result<Vec<u8>, Error> {
-        let MethodKind::Read(inline_time) = job.method.kind else {
-            return Box::pin(self.write(job.clone())).await;
+        let inline_time = match job.method.kind {
+            MethodKind::Read => INLINE_TIME,
+            MethodKind::Tick => INLINE_TICK_TIME,
+            _ => return Box::pin(self.write(job.clone())).await,
         };
         let mut give_up_at = None;
         loop {
@@ -216,7 +235,7 @@ impl Scheduler {
             let method = job.method;
             let text = job.request;
             let items = self.limits.item_limit(job.method.uploads());
-            let encode = move |_: &mut Watchdog| method.json.read(&text, items);
+            let encode = move |_: &mut Watchdog| json::read(method.json, &text, items);
             job.request = self.writes.run(Arc::clone(&permit), job.deadline, encode).await?.into();
             job.is_request_json = false;
         }
@@ -239,12 +258,11 @@ impl Scheduler {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::calls::{METHODS, Run};
     use crate::navigator::NoJournal;
-    use crate::server::methods::{METHODS, READ, Run};
-    use crate::server::metrics::Metrics;
 
     const fn read(run: Run) -> Method {
-        Method { path: "/Test", kind: READ, run, json: METHODS[0].json }
+        Method { name: "Test", path: "/Test", kind: MethodKind::Read, run, json: METHODS[0].json }
     }
 
     static PANICS: Method = read(|_, _, _| panic!("on purpose"));
@@ -258,11 +276,8 @@ mod tests {
     });
 
     fn scheduler() -> Arc<Scheduler> {
-        let context = MethodContext {
-            navigator: Arc::default(),
-            journal: Arc::new(NoJournal),
-            metrics: Metrics::default(),
-        };
+        let context =
+            Engine { navigator: Arc::default(), journal: Arc::new(NoJournal), metrics: Metrics::default() };
         Arc::new(
             Scheduler::new(context, &Settings { threads: 1, max_queue: Some(3), ..Settings::default() })
                 .unwrap(),

@@ -18,14 +18,14 @@ use tonic::codegen::tokio_stream::StreamExt;
 use tonic::{Code, Status};
 
 use super::health_reflection::Handler;
-use super::json::Json;
+use super::json;
 use super::{Request, Response, deadline};
+use crate::calls::{Json, Method, decoded};
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{WatchScenesRequest, WatchScenesResponse};
 use crate::server::admission::bodies::CountedBody;
 use crate::server::exec::scheduler::{Job, Scheduler};
-use crate::server::methods::{Method, decoded};
 use crate::server::net::accept::caller_of;
 
 /// An envelope has a byte of flags and four of length before its message.
@@ -72,14 +72,14 @@ pub async fn watch(scheduler: &Scheduler, format: Format, request: Request) -> R
     let received = receive(body, scheduler.limits.size_limit(false)).await?;
     let (0, message) = only_envelope(&received)? else { return Err(bad_envelope()) };
     let request = match format {
-        Format::Json => decoded(&WATCH_JSON.read(message, scheduler.limits.item_limit(false))?),
+        Format::Json => decoded(&json::read(WATCH_JSON, message, scheduler.limits.item_limit(false))?),
         Format::Proto => decoded(message),
     };
     let mut has_ended = false;
     let envelopes = scheduler.changes.watch(request?)?.map_while(move |change| {
         let envelope = match change {
             _ if has_ended => return None,
-            Ok(change) if format == Format::Json => envelope(0, &WATCH_JSON.write_small(&change)),
+            Ok(change) if format == Format::Json => envelope(0, &json::write_small(WATCH_JSON, &change)),
             Ok(change) => envelope(0, &change),
             Err(status) => {
                 has_ended = true;

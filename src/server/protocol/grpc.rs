@@ -9,10 +9,10 @@ use tonic::server::{Grpc, ServerStreamingService, UnaryService};
 
 use super::codec::BytesCodec;
 use super::{Request, Response, deadline};
+use crate::calls::{Method, decoded};
 use crate::error::Error;
 use crate::server::changes::WatchStream;
 use crate::server::exec::scheduler::{Job, Scheduler};
-use crate::server::methods::{Method, decoded};
 use crate::server::net::accept::caller_of;
 
 pub async fn unary(

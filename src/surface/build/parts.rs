@@ -41,8 +41,8 @@ pub enum Part<'a> {
 /// ground, and has none.
 pub fn classify(sheet: &Sheet, frame: &Frame, max_slope: f64, mut add: impl FnMut(Part)) -> Option<String> {
     // The squared sine of half the angle is exact near level ground, where the angle's cosine is not.
-    let steepness = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
-    let degrees = |steepness: f64| 2.0 * steepness.sqrt().asin().to_degrees();
+    let steepness = |degrees: f64| libm::sin(degrees.to_radians() / 2.0).powi(2);
+    let degrees = |steepness: f64| 2.0 * libm::asin(steepness.sqrt()).to_degrees();
     let max_slope = sheet.max_slope.unwrap_or(max_slope);
     let limit = steepness(max_slope + SLOPE_TOLERANCE);
     let mut least = 1.0_f64;

@@ -137,7 +137,7 @@ impl HeightProfile {
             return self.push(FacetStretch { from: if only.from > from { only.from } else { from }, ..only });
         }
         // Most facets only meet at their edges, and then follow one another.
-        self.layers.sort_unstable_by(|a, b| a.from.total_cmp(&b.from));
+        self.layers.sort_by(|a, b| a.from.total_cmp(&b.from));
         if self.layers.is_sorted_by(|a, b| a.to - b.from <= EPSILON) {
             for index in 0..self.layers.len() {
                 let run = self.layers[index];

@@ -103,3 +103,27 @@ fn a_ladder_is_climbed() {
     game.finish_within(20.0);
     assert!(game.tally.tracks.iter().flatten().all(|at| at.x < 14.0));
 }
+
+#[test]
+fn a_walker_on_the_line_of_a_link_keeps_walking() {
+    let changes: [fn(&mut Agent); 3] =
+        [|agent| agent.max_speed = 1.0, |agent| agent.memo.clear(), |agent| agent.stop_within = 0.1];
+    for (kind, flags) in KINDS.into_iter().flat_map(|kind| [(kind, vec![]), (kind, vec!["ebb"])]) {
+        for change in changes {
+            let link =
+                json!({"entry": {"x": 1, "y": 6}, "exit": {"x": 25, "y": 6}, "cost": 0, "unless": "ebb"});
+            let scene = floor_plan(
+                kind,
+                &[[0.0, 0.0, 12.0, 12.0], [18.0, 0.0, 12.0, 12.0]],
+                &[],
+                json!({"links": [link]}),
+            );
+            let mut game = Game::new(Setup::new(scene, vec![walker((3.0, 6.0), (10.0, 6.0))]));
+            game.request.world = Some(message(json!({"flags": flags})));
+            game.play(0.5);
+            change(&mut game.request.agents[0]);
+            game.finish_within(6.0);
+            assert!(game.tally.tracks[0].iter().all(|at| at.x <= 10.0));
+        }
+    }
+}

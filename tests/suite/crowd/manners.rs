@@ -208,3 +208,44 @@ fn ticks_may_be_long_or_short() {
         game.finish_within(20.0);
     }
 }
+
+#[test]
+fn one_that_is_too_wide_for_a_door_lets_its_mates_through() {
+    for (kind, group) in KINDS.into_iter().zip([0, 1, 1]) {
+        let member =
+            |x: f64, profile: &str| Agent { profile: profile.into(), group, ..walker((x, 9.6), (26.0, 9.6)) };
+        let mut game =
+            hall(kind, &CORRIDOR, vec![member(7.0, "large"), member(2.0, "small"), member(1.0, "small")]);
+        assert!(
+            game.until(20.0, |game| game.at(1).x > 24.0 && game.at(2).x > 24.0 && game.is_still()),
+            "{kind}"
+        );
+        assert_eq!(game.steps[0].state(), AgentState::CutOff);
+    }
+}
+
+#[test]
+fn attackers_surround_a_building() {
+    for (kind, holds_ground) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let attackers = squad(16, (4.0, 5.0), (20.0, 10.0), &mut Rng::with_seed(1));
+        let attackers = attackers.into_iter().map(|agent| Agent { stop_within: 5.0, ..agent });
+        let mut game = hall(kind, &[[17.0, 7.0, 6.0, 6.0]], attackers.collect());
+        let in_reach = |game: &Game| {
+            (0..16).filter(|&agent| level_distance(game.at(agent), Point::new(20.0, 10.0)) <= 5.01).count()
+        };
+        let surrounds = game.until(25.0, |game| {
+            for (agent, step) in game.request.agents.iter_mut().zip(&game.steps) {
+                agent.holds_ground = holds_ground && step.state() == AgentState::Arrived;
+            }
+            in_reach(game) == 16 && game.is_still()
+        });
+        assert!(surrounds, "{} are in reach on {kind}", in_reach(&game));
+    }
+}
+
+#[test]
+fn guards_that_were_put_on_one_spot_part() {
+    let mut game = hall("grid", &[], vec![Agent { holds_ground: true, ..idler((5.0, 5.0)) }; 2]);
+    game.play(2.0);
+    assert!(game.is_still() && level_distance(game.at(0), game.at(1)) >= 0.9);
+}

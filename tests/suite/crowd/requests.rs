@@ -38,7 +38,8 @@ fn bad_input_is_named() {
     };
     assert_eq!(ask(json!({})).unwrap().steps, []);
     for (fields, words) in [
-        (json!({"seconds": 0}), "seconds: must be above 0"),
+        (json!({"seconds": 0}), "seconds: must be at least"),
+        (json!({"seconds": 1e-320}), "seconds: must be at least"),
         (json!({"seconds": "NaN"}), "seconds"),
         (json!({"seconds": 11}), "at most 10"),
         (json!({"agents": vec![&good; 4097]}), "max_agents"),
@@ -85,7 +86,7 @@ fn extreme_agents_stay_on_the_ground() {
         }
         let mut game =
             Game::new(Setup::new(floor_plan(kind, &[[0.0, 0.0, 9.0, 9.0]], &[], json!({})), agents));
-        for seconds in [10.0, 1e-300, 0.05, 0.05] {
+        for seconds in [10.0, 1e-6, 0.05, 0.05] {
             game.request.seconds = seconds;
             game.tick();
         }

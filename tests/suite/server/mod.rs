@@ -2,6 +2,7 @@
 
 mod access;
 mod bad_input;
+mod bindings;
 mod compression;
 mod grpc;
 #[cfg(unix)]

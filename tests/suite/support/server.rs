@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use footpath::Navigator;
 use footpath::prost::bytes::Bytes;
+use footpath::proto::Failure;
 use footpath::proto::navigation_service_client::NavigationServiceClient;
 use footpath::proto::scene_service_client::SceneServiceClient;
 use footpath::server::Server;
@@ -15,6 +16,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tonic::Status;
 use tonic::transport::Channel;
+use tonic_types::StatusExt;
 
 pub struct Running {
     pub navigator: Arc<Navigator>,
@@ -56,6 +58,25 @@ impl Running {
         body.send_data([&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into(), true)
             .unwrap();
         status_of(response).await
+    }
+
+    /// Returns the very bytes of a call's answer.
+    pub async fn answer(&self, method: &str, message: &[u8]) -> Result<Vec<u8>, Failure> {
+        let (response, mut body) = self.open(method, None).await;
+        body.send_data([&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into(), true)
+            .unwrap();
+        let ((head, mut body), mut framed) = (response.await.unwrap().into_parts(), Vec::new());
+        if let Some(status) = Status::from_header_map(&head.headers) {
+            let mut failure = Failure::default();
+            (failure.code, failure.message) = (status.code().into(), status.message().to_owned());
+            failure.reason = status.get_details_error_info().unwrap().reason;
+            return Err(failure);
+        }
+        while let Some(data) = body.data().await.transpose().unwrap() {
+            body.flow_control().release_capacity(data.len()).unwrap();
+            framed.extend(data);
+        }
+        Ok(framed.split_off(5))
     }
 
     /// Starts a call on a connection of its own.

@@ -46,7 +46,7 @@ pub fn merge(
         };
         let mut stretches: SmallVec<[(f64, f64); 8]> =
             blocks.iter().map(stretch).filter(|(from, to)| from <= to).collect();
-        stretches.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
         stretches
             .iter()
             .try_fold(0.0, |end: f64, &(from, to)| (from - end <= widest_gap).then_some(end.max(to)))

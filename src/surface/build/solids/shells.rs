@@ -224,7 +224,7 @@ impl Welded {
         round.sort_by_cached_key(|side| {
             let [a, b, c] = self.triangles[side.triangle as usize];
             let wing = from.to(self.vertices[(a ^ b ^ c ^ edge[0] ^ edge[1]) as usize]);
-            let angle = dot(wing, onward).atan2(dot(wing, across) * axis.length());
+            let angle = libm::atan2(dot(wing, onward), dot(wing, across) * axis.length());
             let forward = if side.is_rising { 1 } else { -1 };
             let angle = (angle - forward as f64 * COINCIDENT).rem_euclid(TAU);
             ((angle / COINCIDENT * 4.0).round() as i64, forward * i64::from(side.triangle))
