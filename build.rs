@@ -17,14 +17,16 @@ const FILES: [&str; 4] = [
 ];
 
 /// Messages that only the server builds, besides those whose name ends in `Response`.
-const RESPONSE_PARTS: [&str; 12] = [
+const RESPONSE_PARTS: [&str; 14] = [
     "ActorEvent",
     "ActorQuestion",
     "AgentStep",
     "Answer",
+    "Blocker",
     "CellWindow",
     "CostField",
     "Failure",
+    "FileInfo",
     "Floors",
     "GridSummary",
     "Probe",

@@ -84,7 +84,7 @@ fn play(setup: &Setup, starts: &[(&str, Start)], is_chase: bool) -> Result<Vec<P
             let answers = judge.batch(&BatchRequest { scene, world, queries, ..Default::default() })?.answers;
             played.illegal += answers
                 .iter()
-                .filter(|ray| !matches!(ray.answer, Some(answer::Answer::Raycast(ray)) if ray.clear))
+                .filter(|ray| !matches!(&ray.answer, Some(answer::Answer::Raycast(ray)) if ray.clear))
                 .count();
         }
     }

@@ -271,6 +271,7 @@ pub struct Path<'a, Point = Vec2> {
 }
 
 /// Where a straight move ends.
+#[derive(Clone, Copy)]
 pub struct Sweep<Point> {
     /// The straight walk from the start to here is legal.
     pub stop: Point,

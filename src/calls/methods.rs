@@ -90,7 +90,7 @@ pub const METHODS: &[Method] = &[
         encoded(context.navigator.read_scene(&decoded(request)?, watchdog))
     }),
     method!(SceneService / ListScenes, Read, ListScenesRequest -> ListScenesResponse, |context, request, watchdog| {
-        encoded(context.navigator.list(&decoded(request)?, watchdog))
+        encoded(context.navigator.list(&decoded(request)?, context.journal, watchdog))
     }),
     method!(SceneService / RebuildGrid, Rebuild, RebuildGridRequest -> RebuildGridResponse, |context, request, watchdog| {
         encoded(context.navigator.rebuild(decoded(request)?, context.journal, watchdog))

@@ -5,7 +5,7 @@
 //! - `serve` runs the server.
 //! - `queries` (route, nearest and drop), `floods` (flood and pick) and `render` ask about one scene, which `scene_args` finds in a file
 //!   or on a server.
-//! - `check` compiles files in process.
+//! - `check` compiles files in process, and `replay` answers a saved case.
 //! - `manage` (push, list and delete) and `pull` work on a running server.
 //!
 //! The commands share `points`, `limits` and `secrets` for their arguments, `remote` for calls to a server,
@@ -22,6 +22,7 @@ mod pull;
 mod queries;
 mod remote;
 mod render;
+mod replay;
 mod report;
 mod scene_args;
 mod secrets;
@@ -65,6 +66,7 @@ enum Command {
     Pick(floods::Pick),
     Render(render::Render),
     Check(check::Check),
+    Replay(replay::Replay),
     Push(manage::Push),
     Pull(pull::Pull),
     List(manage::List),
@@ -83,6 +85,7 @@ pub fn run() -> ExitCode {
         Command::Pick(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Replay(command) => command.run(),
         Command::Push(command) => command.run(),
         Command::Pull(command) => command.run(),
         Command::List(command) => command.run(),

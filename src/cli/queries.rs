@@ -12,6 +12,7 @@ Examples:
   footpath route scenes/playground.toml 150,400 700,400
   footpath route scenes/entrance.toml 580,457 258,507 --exact-goal
   footpath route scenes/island.toml 35,35 145,85 --profile jumper --flag gate_open
+  footpath route scenes/playground.toml 150,400 700,400 --obstacle 400,520:90
   footpath route scenes/courtyard.toml 0,0,-6 0,3,0
   footpath route --server 127.0.0.1:50051 pool -50,500 600,545 --variant shade --json";
 
@@ -52,6 +53,10 @@ pub struct Route {
     /// After reaching a snapped goal, hop to the goal itself
     #[arg(long)]
     exact_goal: bool,
+
+    /// Do not work out what cuts the goal off, which can take seconds on a large level
+    #[arg(long)]
+    no_explain: bool,
 
     /// Give no route at all rather than a partial one; a snapped goal counts as complete unless --max-snap is set
     #[arg(long)]
@@ -186,6 +191,7 @@ impl Route {
             max_snap: self.max_snap,
             snap: self.snap as i32,
             stop_within: self.stop_within.unwrap_or(0.0),
+            explain: !self.no_explain,
             ..Default::default()
         };
         let is_3d = are_3d(goals.iter().copied().chain([self.start]))?;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::proto::{
-    CostField, DropTargetResponse, FloodResponse, GridSummary, Movement, NearestLegalResponse, Outcome,
-    PickPointsResponse, Point, Probe, RouteResponse, SceneInfo, Waypoint,
+    Blocker, CostField, DropTargetResponse, FloodResponse, GridSummary, Movement, NearestLegalResponse,
+    Outcome, PickPointsResponse, Point, Probe, RouteResponse, SceneInfo, Waypoint,
 };
 
 pub fn scene(heading: &str, variants: &BTreeMap<String, GridSummary>) -> String {
@@ -49,6 +49,7 @@ pub fn route(route: &RouteResponse, is_3d: bool) -> String {
     let mut lines =
         vec![format!("{outcome}: {waypoints}, length {}, cost {}", number(route.length), number(route.cost))];
     lines.extend(route.waypoints.iter().map(|own| waypoint(own, is_3d)));
+    lines.extend(route.blockers.iter().map(|own| format!("In the way: {}", blocker(own, is_3d))));
     lines.extend(route.goal_index.map(|index| format!("The route is for goal {index}, counted from 0.")));
     let notes = [
         (route.start_snapped, "The start is not on legal ground."),
@@ -57,6 +58,10 @@ pub fn route(route: &RouteResponse, is_3d: bool) -> String {
     ];
     lines.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()));
     lines.join("\n")
+}
+
+pub fn blocker(blocker: &Blocker, is_3d: bool) -> String {
+    format!("at {}, {}", point(blocker.at, is_3d), blocker.message)
 }
 
 fn waypoint(waypoint: &Waypoint, is_3d: bool) -> String {

@@ -6,10 +6,11 @@ use std::path::Path;
 use anyhow::bail;
 
 use super::manage::all_scenes;
+use super::points::obstacle;
 use super::remote::{Call, Connection, ConnectionFlags};
 use crate::error::choices;
 use crate::import::SceneReader;
-use crate::proto::{PutSceneRequest, SceneKind, World};
+use crate::proto::{Obstacle, PutSceneRequest, SceneKind, World};
 use crate::{Error, Limits, Navigator};
 
 pub enum SceneLocation {
@@ -45,13 +46,21 @@ pub struct SceneArgs {
     #[arg(long = "flag", value_name = "NAME")]
     flags: Vec<String>,
 
+    /// Add a hard obstacle, as X,Y or X,Y,Z with an optional :RADIUS; repeat it for more
+    #[arg(long = "obstacle", value_name = "POINT[:RADIUS]", value_parser = obstacle, allow_hyphen_values = true)]
+    obstacles: Vec<(Obstacle, bool)>,
+
     #[command(flatten)]
     remote: ConnectionFlags,
 }
 
 impl SceneArgs {
     pub fn world(&self) -> Option<World> {
-        Some(World { flags: self.flags.clone(), ..Default::default() })
+        Some(World {
+            flags: self.flags.clone(),
+            obstacles: self.obstacles.iter().map(|(obstacle, _)| obstacle.clone()).collect(),
+            ..Default::default()
+        })
     }
 
     /// Asks one query. `request` builds it from the scene's name, and `local` answers it if the scene is a
@@ -84,7 +93,7 @@ impl SceneArgs {
         // Any error that matters will come from the query too, in better words.
         let scenes = all_scenes(&mut connection).unwrap_or_default();
         if let Some(scene) = scenes.iter().find(|scene| scene.name == self.scene) {
-            check_dimensions(scene.kind(), is_3d)?;
+            self.check_dimensions(scene.kind(), is_3d)?;
         }
         Ok(SceneLocation::Server(connection.into(), self.scene.clone()))
     }
@@ -121,7 +130,7 @@ impl SceneArgs {
                 bail!("--level must name one of the levels of the LDtk project {}; {levels}", self.scene)
             }
         };
-        check_dimensions(file.scene.kind(), is_3d)?;
+        self.check_dimensions(file.scene.kind(), is_3d)?;
         let (navigator, name) = (Navigator::new(), file.scene.name.clone());
         let mut stored = navigator.put_scene(PutSceneRequest {
             scene: Some(std::mem::take(&mut file.scene)),
@@ -134,14 +143,15 @@ impl SceneArgs {
         }
         Ok(SceneLocation::File(navigator.into(), name))
     }
-}
 
-/// Checks that the points suit the scene's kind. On surfaces, two numbers are most likely meant as x and z,
-/// but would be taken as x and y.
-fn check_dimensions(kind: SceneKind, is_3d: Option<bool>) -> anyhow::Result<()> {
-    match (kind == SceneKind::Surfaces, is_3d) {
-        (true, Some(false)) => bail!("the scene has surfaces; give its points as X,Y,Z"),
-        (false, Some(true)) => bail!("the scene is flat; give its points as X,Y"),
-        _ => Ok(()),
+    /// Checks that the points and the obstacles suit the scene's kind. On surfaces, two numbers are most likely meant as x and z,
+    /// but would be taken as x and y.
+    fn check_dimensions(&self, kind: SceneKind, is_3d: Option<bool>) -> anyhow::Result<()> {
+        let mut typed = self.obstacles.iter().map(|&(_, has_z)| has_z).chain(is_3d);
+        match typed.find(|&has_z| has_z != (kind == SceneKind::Surfaces)) {
+            Some(false) => bail!("the scene has surfaces; give its points as X,Y,Z"),
+            Some(true) => bail!("the scene is flat; give its points as X,Y"),
+            None => Ok(()),
+        }
     }
 }

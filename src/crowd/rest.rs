@@ -67,8 +67,7 @@ pub fn stop_if_there(agent: &mut Agent) {
 /// Ends an agent's rest if its goal has moved, or it has been pushed away.
 pub fn wake_if_astray(agent: &mut Agent) {
     let (Some(rest), Some(passage)) = (agent.memory.rest, agent.passage()) else { return };
-    let is_in_pack = (agent.group > 0 || !rest.has_arrived)
-        && !(agent.memory.seeks_place && rest.has_arrived)
+    let is_in_pack = (!rest.has_arrived || (agent.group > 0 && !agent.memory.seeks_place))
         && agent
             .memory
             .route

@@ -8,6 +8,7 @@
 mod crossing;
 mod frame;
 mod rounding;
+pub mod rtree;
 mod shape;
 mod space;
 mod spans;

@@ -63,9 +63,34 @@ impl Extent {
             high: Vec2::new(self.high.x.max(other.high.x), self.high.y.max(other.high.y)),
         }
     }
+
+    /// Returns the distance to a point, which is zero inside.
+    pub fn distance_to(self, point: Vec2) -> f64 {
+        point.distance(Vec2::new(
+            point.x.max(self.low.x).min(self.high.x),
+            point.y.max(self.low.y).min(self.high.y),
+        ))
+    }
 }
 
 impl Geometry {
+    /// Returns the distance to a point, which is zero inside.
+    pub fn distance_to(&self, point: Vec2) -> f64 {
+        let to_edge = |(a, b): (Vec2, Vec2)| point.distance(point.nearest_on(a, b));
+        let is_crossed = |&(a, b): &(Vec2, Vec2)| {
+            (a.y > point.y) != (b.y > point.y) && (a.side_of_line(b, point) > 0.0) == (b.y > a.y)
+        };
+        match self {
+            Self::Rect(extent) => extent.distance_to(point),
+            Self::Circle { centre, radius } => (centre.distance(point) - radius).max(0.0),
+            Self::Polygon(points) if edges(points).filter(is_crossed).count() % 2 == 1 => 0.0,
+            Self::Polygon(points) => edges(points).map(to_edge).fold(f64::INFINITY, f64::min),
+            Self::Line(points) => {
+                edges(points).take(points.len() - 1).map(to_edge).fold(f64::INFINITY, f64::min)
+            }
+        }
+    }
+
     pub fn extent(&self) -> Extent {
         match self {
             Self::Rect(extent) => *extent,

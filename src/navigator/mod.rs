@@ -4,7 +4,7 @@
 //!
 //! A query (`reads`) takes the scene's current snapshot from the `registry`, gets its grid from the `cache`,
 //! and hands both to `crate::query`. It never waits for a write. If the grid is missing, it compiles that within
-//! the `compile_budget`.
+//! the `compile_budget`, as `explanations` does for its trials.
 //!
 //! A write (`writes`) locks the scene in the `registry`, and compiles the new revision beside the old one
 //! (`swap`). It records that in the `journal`, and only then publishes it. Queries that hold the old snapshot
@@ -12,6 +12,7 @@
 
 mod cache;
 mod compile_budget;
+mod explanations;
 mod journal;
 mod reads;
 mod registry;
@@ -148,7 +149,7 @@ impl Navigator {
 
     /// Lists the scenes by name.
     pub fn list_scenes(&self, request: &ListScenesRequest) -> Result<ListScenesResponse, Error> {
-        self.list(request, &mut Watchdog::unlimited())
+        self.list(request, &NoJournal, &mut Watchdog::unlimited())
     }
 
     /// Adds a scene, or replaces the one of that name.

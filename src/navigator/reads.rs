@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Navigator;
 use super::cache::Key;
 use super::compile_budget::peak_bytes;
+use super::journal::Journal;
 use super::registry::Snapshot;
 use crate::error::Error;
 use crate::field::Field;
 use crate::proto::{self, BatchRequest, BatchResponse, GetSceneRequest, GetSceneResponse};
 use crate::proto::{ListScenesRequest, ListScenesResponse, SceneInfo, SteerRequest, SteerResponse};
+use crate::query::blockers::Allowance;
 use crate::query::{Batch, Compiled, Query, Selection, Steer};
 use crate::scene::{Layout, Profile, World};
 use crate::watchdog::Watchdog;
@@ -37,12 +39,18 @@ impl Navigator {
             let world = World::new(address.world, selection.scene, selection.variant, &self.limits)?;
             let profile = selection.scene.profile(address.profile)?;
             if let Some(grid) = self.grid(&snapshot, selection, profile, &world, watchdog)? {
-                return grid.answer(
-                    (request, &checked),
-                    (selection, profile),
-                    (&world, &self.limits),
-                    watchdog,
-                );
+                let mut response =
+                    grid.answer((request, &checked), (selection, profile), (&world, &self.limits), watchdog)?;
+                if let Some(route) = request.to_explain(&mut response) {
+                    self.explain(
+                        (selection, profile, &grid),
+                        address.world,
+                        route,
+                        &mut Allowance::default(),
+                        watchdog,
+                    )?;
+                }
+                return Ok(response);
             }
         }
     }
@@ -67,7 +75,9 @@ impl Navigator {
                 self.grid(&snapshot, selection, profile, world, watchdog)
             };
             let batch = Batch { selection, world, world_message: request.world.as_ref(), queries, limits };
-            if let Some(answers) = batch.answer(grid_for, watchdog)? {
+            if let Some(mut answers) = batch.answer(grid_for, watchdog)?
+                && self.explain_all(&batch, &mut answers, grid_for, watchdog)?
+            {
                 return Ok(BatchResponse { answers, revision: selection.revision });
             }
         }
@@ -156,6 +166,7 @@ impl Navigator {
     pub(crate) fn list(
         &self,
         request: &ListScenesRequest,
+        journal: &dyn Journal,
         watchdog: &mut Watchdog,
     ) -> Result<ListScenesResponse, Error> {
         let page_size = match request.page_size as usize {
@@ -187,6 +198,7 @@ impl Navigator {
                 variants: snapshot.scene.variants.keys().cloned().collect(),
                 profiles: snapshot.scene.profiles.keys().cloned().collect(),
                 flags: snapshot.scene.flags.iter().cloned().collect(),
+                file: journal.file_of(&snapshot.scene.header.name),
             })
             .collect();
         let mut next_page_token = String::new();

@@ -1,12 +1,13 @@
 //! `CheckPath`: whether each leg of a route can still be taken.
 
+use super::blockers::{Hit, named};
 use super::{Query, View, address_from_fields};
 use crate::backend::{Backend, Located, Position};
 use crate::error::Error;
 use crate::field::Field;
 use crate::geom::Vec3;
 use crate::limits::Limits;
-use crate::proto::{CheckPathRequest, CheckPathResponse, Movement, Waypoint};
+use crate::proto::{Blocker, BlockerKind, CheckPathRequest, CheckPathResponse, Movement, Waypoint};
 use crate::scene::{Link, values};
 use crate::watchdog::Watchdog;
 
@@ -60,7 +61,53 @@ impl Query for CheckPathRequest {
             };
             blocked_waypoint = (!holds).then_some(index);
         }
-        Ok(CheckPathResponse { valid: blocked_waypoint.is_none(), blocked_waypoint, revision: view.revision })
+        let leg = |index: u32| &self.waypoints[index.saturating_sub(1) as usize..=index as usize];
+        let hit = blocked_waypoint
+            .map(|index| hit_on(leg(index), Hit { view, ignore: &self.ignore }, watchdog))
+            .transpose()?;
+        Ok(CheckPathResponse {
+            valid: blocked_waypoint.is_none(),
+            blocked_waypoint,
+            hit,
+            revision: view.revision,
+        })
+    }
+}
+
+/// Describes what is wrong with a leg that does not hold, or with a first waypoint alone.
+fn hit_on<G: Backend>(leg: &[Waypoint], hit: Hit<G>, watchdog: &mut Watchdog) -> Result<Blocker, Error> {
+    let (view, last) = (hit.view, &leg[leg.len() - 1]);
+    let [from, to] = [&leg[0], last].map(|&Waypoint { x, y, z, .. }| view.point(Vec3::new(x, y, z)));
+    let Some(start) = view.ground.settled(from) else { return hit.at(from.in_3d(), None, watchdog) };
+    let at_end = |blocker: Blocker| Blocker { at: Some(last.point()), ..blocker };
+    match last.movement() {
+        Movement::Exempt => {
+            Ok(at_end(named(BlockerKind::Wall, "", "only the last waypoint can be exempt".to_owned())))
+        }
+        Movement::Link | Movement::Jump if view.ground.settled(to).is_none() => {
+            hit.at(to.in_3d(), None, watchdog)
+        }
+        Movement::Link => {
+            let shut = view
+                .ground
+                .links()
+                .iter()
+                .find(|link| link.name == last.link && link_joins(view, link, from, to));
+            let missing = || {
+                named(
+                    BlockerKind::Link,
+                    &last.link,
+                    format!("no link {:?} leads there for this profile", last.link),
+                )
+            };
+            Ok(at_end(shut.map_or_else(missing, |link| hit.flag(link.condition))))
+        }
+        _ => {
+            let found = hit.of_sweep(view.ground.sweep(start, to.in_3d().plan(), watchdog)?, to, watchdog)?;
+            Ok(found.unwrap_or_else(|| {
+                at_end(named(BlockerKind::Wall, "", "the profile cannot make this move".to_owned()))
+            }))
+        }
     }
 }
 

@@ -26,7 +26,12 @@ pub enum Compiled {
 }
 
 /// A compiled area under one match, on which queries take turns.
-pub enum MatchOverlay<'a> {
+pub struct MatchOverlay<'a> {
+    world: &'a World<'a>,
+    overlay: AnyOverlay<'a>,
+}
+
+enum AnyOverlay<'a> {
     Grid(Overlay<'a>),
     Mesh(mesh::Overlay<'a>),
     Surface(surface::Overlay<'a>),
@@ -107,18 +112,19 @@ impl Compiled {
     /// Lays a match over the area. Nothing is drawn until a query needs it.
     #[inline]
     pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {
-        match self {
-            Self::Grid(grid) => MatchOverlay::Grid(Overlay::new(grid, world)),
-            Self::Mesh(mesh) => MatchOverlay::Mesh(mesh::Overlay::new(mesh, world, limits)),
-            Self::Surface(surface) => MatchOverlay::Surface(surface::Overlay::new(surface, world, limits)),
-        }
+        let overlay = match self {
+            Self::Grid(grid) => AnyOverlay::Grid(Overlay::new(grid, world)),
+            Self::Mesh(mesh) => AnyOverlay::Mesh(mesh::Overlay::new(mesh, world, limits)),
+            Self::Surface(surface) => AnyOverlay::Surface(surface::Overlay::new(surface, world, limits)),
+        };
+        MatchOverlay { world, overlay }
     }
 }
 
 impl<'a> MatchOverlay<'a> {
     /// Makes walk boxes share their cuts with other overlays of the same area and match.
     pub fn share(&mut self, cuts: &'a mesh::Cuts) {
-        if let Self::Mesh(overlay) = self {
+        if let AnyOverlay::Mesh(overlay) = &mut self.overlay {
             overlay.share(cuts);
         }
     }
@@ -129,10 +135,10 @@ impl<'a> MatchOverlay<'a> {
         setting: Setting<'b>,
         watchdog: &mut Watchdog,
     ) -> Result<Box<dyn crowd::Ground + 'b>, Error> {
-        Ok(match self {
-            Self::Grid(overlay) => setting.on(overlay.ground(&[], &[], watchdog)?),
-            Self::Surface(overlay) => setting.on(overlay.ground(&[], std::iter::empty(), watchdog)?),
-            Self::Mesh(overlay) => setting.on(overlay.ground(watchdog)?),
+        Ok(match &mut self.overlay {
+            AnyOverlay::Grid(overlay) => setting.on(overlay.ground(&[], &[], watchdog)?),
+            AnyOverlay::Surface(overlay) => setting.on(overlay.ground(&[], std::iter::empty(), watchdog)?),
+            AnyOverlay::Mesh(overlay) => setting.on(overlay.ground(watchdog)?),
         })
     }
 
@@ -146,22 +152,27 @@ impl<'a> MatchOverlay<'a> {
         profile: &Profile,
         watchdog: &mut Watchdog,
     ) -> Result<Q::Response, Error> {
-        let (Selection { scene, variant, revision }, ignore) = (selection, request.address().ignore);
-        match self {
-            Self::Grid(overlay) => {
+        let (Selection { scene, variant, revision }, ignore, world) =
+            (selection, request.address().ignore, self.world);
+        match &mut self.overlay {
+            AnyOverlay::Grid(overlay) => {
                 let visited: Vec<Vec2> = Q::visited(checked).iter().map(|point| point.plan()).collect();
                 let ground = &overlay.ground(ignore, &visited, watchdog)?;
-                request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
+                request.answer(checked, &View { scene, variant, profile, world, ground, revision }, watchdog)
             }
-            Self::Surface(overlay) => {
+            AnyOverlay::Surface(overlay) => {
                 let visited = Q::visited(checked).iter().map(|&point| scene.space.exchange(point));
                 let ground = &overlay.ground(ignore, visited, watchdog)?;
-                request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
+                request.answer(checked, &View { scene, variant, profile, world, ground, revision }, watchdog)
             }
-            Self::Mesh(overlay) => {
+            AnyOverlay::Mesh(overlay) => {
                 request.check_for_walk_boxes()?;
                 overlay.answer(ignore, watchdog, |ground, watchdog| {
-                    request.answer(checked, &View { scene, variant, profile, ground, revision }, watchdog)
+                    request.answer(
+                        checked,
+                        &View { scene, variant, profile, world, ground, revision },
+                        watchdog,
+                    )
                 })
             }
         }

@@ -4,9 +4,11 @@
 //! Every request is a [`Query`]. The navigator first calls [`Query::check`], then fetches the [`Compiled`] area that the
 //! request's [`Address`] names, and lays the match over it. That overlay calls [`Query::answer`] with a [`View`] of
 //! whichever back end it has. A [`Batch`] does the same for many queries, which share one overlay for each profile.
-//! [`Steer`] alone is no [`Query`], because it needs the overlays of several profiles at once.
+//! [`Steer`] alone is no [`Query`], because it needs the overlays of several profiles at once. [`blockers`] says what
+//! was in the way.
 
 mod batch;
+pub mod blockers;
 mod check_path;
 mod compiled;
 mod drop_target;
@@ -25,7 +27,7 @@ use crate::field::Field;
 use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto;
-use crate::scene::{Profile, Scene, Variant, values};
+use crate::scene::{Profile, Scene, Variant, World, values};
 use crate::watchdog::Watchdog;
 pub use batch::Batch;
 pub use compiled::Compiled;
@@ -55,6 +57,14 @@ pub trait Query {
     /// Returns the obstacles that this query alone has, besides the world's.
     fn obstacles(&self) -> &[proto::Obstacle] {
         &[]
+    }
+
+    /// Returns the request and the response as a route's, if that is to be explained.
+    fn to_explain<'a>(
+        &'a self,
+        _: &'a mut Self::Response,
+    ) -> Option<(&'a proto::RouteRequest, &'a mut proto::RouteResponse)> {
+        None
     }
 
     /// Refuses the fields that need cells, which walk boxes do not have.
@@ -105,6 +115,7 @@ pub struct View<'a, G> {
     scene: &'a Scene,
     variant: &'a Variant,
     profile: &'a Profile,
+    world: &'a World<'a>,
     ground: &'a G,
     revision: u32,
 }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::FRAC_PI_4;
 
+use super::blockers::Hit;
 use super::{Query, View, address_from_fields, required_point};
 use crate::backend::{Backend, Deflection, Position, Sweep};
 use crate::error::Error;
@@ -38,13 +39,16 @@ impl Query for RaycastRequest {
         watchdog: &mut Watchdog,
     ) -> Result<RaycastResponse, Error> {
         let (ground, target, revision) = (view.ground, view.point(target), view.revision);
-        let Some(start) = ground.settled(view.point(start)) else {
-            return Ok(RaycastResponse { clear: false, stop: None, revision });
+        let (given, ignore) = (view.point(start), &self.ignore);
+        let Some(start) = ground.settled(given) else {
+            let hit = Some(Hit { view, ignore }.at(given.in_3d(), None, watchdog)?);
+            return Ok(RaycastResponse { clear: false, stop: None, normal: None, hit, revision });
         };
-        let Sweep { stop, normal } = ground.sweep(start, target.in_3d().plan(), watchdog)?;
-        let clear = normal.is_none() && ground.is_on_floor_of(target, stop);
+        let sweep @ Sweep { stop, normal } = ground.sweep(start, target.in_3d().plan(), watchdog)?;
+        let hit = Hit { view, ignore }.of_sweep(sweep, target, watchdog)?;
         let stop = if normal.is_some() { legal_as_f32(view, stop, plan(start), watchdog)? } else { stop };
-        Ok(RaycastResponse { clear, stop: Some(view.message(stop)), revision })
+        let normal = normal.map(|normal| view.scene.space.message(normal.into()));
+        Ok(RaycastResponse { clear: hit.is_none(), stop: Some(view.message(stop)), normal, hit, revision })
     }
 }
 
@@ -66,26 +70,31 @@ impl Query for MoveAlongRequest {
     ) -> Result<MoveAlongResponse, Error> {
         let (given, target) = (view.point(start), view.point(target).in_3d().plan());
         let (start, start_snapped) = view.start_of_move(given, watchdog)?;
-        let (point, blocked) = moved(view, start, target, watchdog)?;
+        let (point, first) = moved(view, start, target, watchdog)?;
+        let hit = first
+            .normal
+            .map(|normal| Hit { view, ignore: &self.ignore }.at(first.stop.in_3d(), Some(normal), watchdog))
+            .transpose()?;
         Ok(MoveAlongResponse {
             point: Some(view.message(point)),
-            blocked,
+            blocked: hit.is_some(),
+            hit,
             revision: view.revision,
             start_snapped,
         })
     }
 }
 
-/// Returns where a move from a legal point ends, and whether anything was in its way.
+/// Returns where a move from a legal point ends, and its first straight stretch.
 pub fn moved<G: Backend>(
     view: &View<G>,
     start: G::Point,
     target: Vec2,
     watchdog: &mut Watchdog,
-) -> Result<(G::Point, bool), Error> {
+) -> Result<(G::Point, Sweep<G::Point>), Error> {
     let first = view.ground.sweep(start, target, watchdog)?;
     if first.normal.is_none() {
-        return Ok((first.stop, false));
+        return Ok((first.stop, first));
     }
     let distance = |point: G::Point| plan(point).distance(target);
     let (stop, mut nearest) = (first.stop, first.stop);
@@ -95,7 +104,7 @@ pub fn moved<G: Backend>(
     // Going round a step can lead away from the target for a while. A move that has got somewhere leaves that to the next.
     let has_advanced = distance(start) - distance(nearest) > LEAST_ADVANCE * view.scene.layout.cell_size();
     let end = if has_advanced && distance(end) > distance(stop) { nearest } else { end };
-    Ok((legal_as_f32(view, end, plan(start), watchdog)?, true))
+    Ok((legal_as_f32(view, end, plan(start), watchdog)?, first))
 }
 
 /// Returns where a move from `start` toward `target` ends, given its first sweep. `visit` is given each point

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::values;
 use crate::field::{Fault, Field};
-use crate::geom::Frame;
+use crate::geom::{Cell, Frame};
 use crate::limits::Limits;
 use crate::proto;
 
@@ -139,6 +139,16 @@ impl Mask {
                 })
             },
         )
+    }
+
+    /// Returns the mark on a cell of the frame, unless there is none or it leaves the cell as it was.
+    pub fn mark_at(&self, frame: &Frame, cell: Cell) -> Option<u8> {
+        let (column, row) = (i64::from(cell.x) - frame.mask_shift.0, i64::from(cell.y) - frame.mask_shift.1);
+        let index =
+            || (row - self.rows.start) as usize * self.width() + (column - self.columns.start) as usize;
+        (self.columns.contains(&column) && self.rows.contains(&row))
+            .then(|| self.marks[index()])
+            .filter(|&mark| mark != Self::BLANK)
     }
 
     /// Returns this mask with `top` written over it, in the rectangle that holds both.

@@ -9,11 +9,13 @@
 //! 3. The [`Layout`] that all variants share is chosen: by `framing` for a grid, and by `walk_boxes` or `surfaces`
 //!    for those kinds. The last two also refuse the fields that make no sense for a kind.
 //!
-//! Later, `patch` applies an edit to a variant, and `world` checks the flags and obstacles of each query. All the
+//! Later, `patch` applies an edit to a variant, and `world` checks the flags and obstacles of each query. `items`
+//! finds what lies near a point. All the
 //! parts check single numbers and names with `values`.
 
 mod area;
 mod framing;
+mod items;
 mod link;
 mod mask;
 mod names;
@@ -26,23 +28,25 @@ mod walk_boxes;
 mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use prost::Message;
 
 use crate::error::{Error, choices, quoted};
 use crate::field::{Fault, Field};
+use crate::geom::rtree::Tree;
 use crate::geom::{Frame, Plan, Space};
 use crate::limits::Limits;
 use crate::proto;
 use area::AreaReader;
 pub use area::{Area, Layer, Shape};
+pub use items::Item;
 pub use link::Link;
 pub use mask::Mask;
 pub use names::{Condition, GROUND, Terrain, WALL};
 pub use patch::patched;
-pub use profile::{Build, Jump, Profile};
+pub use profile::{Build, Jump, Profile, STEEPEST_SLOPE};
 pub use structure::{Sheet, Structure};
 pub use surfaces::needs_flat;
 pub use walk_boxes::needs_cells;
@@ -138,6 +142,7 @@ pub struct Variant {
     /// This is the message as it was given.
     pub message: proto::WalkArea,
     encoded_bytes: usize,
+    item_tree: OnceLock<Tree>,
 }
 
 fn next_id() -> u64 {
@@ -161,6 +166,7 @@ impl Variant {
             area,
             shape_flags,
             encoded_bytes: message.encoded_len(),
+            item_tree: OnceLock::new(),
             message,
         }))
     }

@@ -67,8 +67,8 @@ pub struct Flags(pub BTreeMap<String, usize>);
 /// A shape or a link exists while the flag numbered `when` is set, and the flag numbered `unless` is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Condition {
-    when: Option<usize>,
-    unless: Option<usize>,
+    pub when: Option<usize>,
+    pub unless: Option<usize>,
 }
 
 impl Flags {

@@ -23,7 +23,7 @@ pub struct World<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Obstacle<'a> {
-    id: &'a str,
+    pub id: &'a str,
     pub middle: Vec2,
     /// This is the height of the middle, which matters only on surfaces.
     pub height: f64,

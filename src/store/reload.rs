@@ -113,6 +113,12 @@ impl Reloader {
                 report(ReloadEvent::Withdrawn { name });
             }
         }
+        for (name, path) in &self.owners {
+            let now = (path.clone(), self.files.get(path).and_then(|file| file.reported.clone()));
+            if self.store_sync.paths.get(name).is_none_or(|known| *known != now) {
+                self.store_sync.paths.insert(name.clone(), now);
+            }
+        }
         self.has_polled = true;
     }
 

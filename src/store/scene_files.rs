@@ -1,12 +1,13 @@
 //! Serves the scenes of scene files, unless [`verdict`] finds that a write through the API takes precedence.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::precedence::{Verdict, after_file, verdict};
 use super::record::encode;
 use super::sync::StoreSync;
 use crate::error::Error;
-use crate::proto::GridSummary;
+use crate::proto::{FileInfo, FileState, GridSummary};
 use crate::scene::Scene;
 use crate::watchdog::Watchdog;
 
@@ -51,11 +52,44 @@ impl StoreSync {
         Ok(status)
     }
 
+    /// Says how a scene's file stands to what is served. It names no folder, since any reader may ask.
+    pub(super) fn describe_file(&self, name: &str) -> Option<FileInfo> {
+        let (path, fault) = self.paths.get(name)?.clone();
+        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (file, digest) = (name_of(&path), self.files.get(name).map(|digest| *digest));
+        let settle = format!(
+            "To keep the edit, run `footpath pull {name:?} --output {file:?}` in its folder. To drop it, run `footpath push {file:?}`."
+        );
+        let (state, message) = match (fault, digest.map(|digest| verdict(self.metadata(name), digest, None)))
+        {
+            (Some(Error::InvalidFile { file, line, problem }), _) => (
+                FileState::Broken,
+                Error::InvalidFile { file: name_of(Path::new(&file)), line, problem }.to_string(),
+            ),
+            (Some(fault), _) => (FileState::Broken, format!("{file}: {fault}")),
+            (_, Some(Verdict::Superseded)) => (
+                FileState::Superseded,
+                format!(
+                    "The scene has been edited since {file} was read, so that is no longer followed. {settle}"
+                ),
+            ),
+            (_, Some(Verdict::InConflict)) => (
+                FileState::InConflict,
+                format!(
+                    "The scene has been edited, and so has {file}, whose changes are not served. {settle}"
+                ),
+            ),
+            _ => (FileState::Followed, String::new()),
+        };
+        Some(FileInfo { name: file, state: state.into(), message })
+    }
+
     /// Forgets a scene that no file has any more. Returns whether it stopped being served, which it does
     /// unless it was ever written through the API.
     pub(super) fn withdraw(&self, name: &str) -> Result<bool, Error> {
         let writer = self.navigator.scenes.writer(name, &mut Watchdog::unlimited())?;
         self.files.remove(name);
+        self.paths.remove(name);
         let unedited = self.metadata(name).filter(|metadata| !metadata.from_api);
         Ok(unedited.inspect(|metadata| self.navigator.retire(&writer, metadata.revision)).is_some())
     }

@@ -1,6 +1,7 @@
 //! Keeps a navigator and a store in step.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -15,6 +16,7 @@ use super::{Lookup, Problem, Store};
 use crate::error::Error;
 use crate::field::Field;
 use crate::navigator::{Journal, Navigator, SceneWriter};
+use crate::proto::FileInfo;
 use crate::scene::{Scene, values};
 use crate::watchdog::Watchdog;
 
@@ -30,6 +32,8 @@ pub struct StoreSync {
     pub(super) known_records: DashMap<String, Metadata>,
     /// The digest of each scene that this server has a file for, as that file was last read.
     pub(super) files: DashMap<String, Digest>,
+    /// The path of each of those files, with its fault if it is broken now.
+    pub(super) paths: DashMap<String, (PathBuf, Option<Error>)>,
     /// The scenes that the store has lost or rolled back, as when a backup is restored. Their files must be
     /// applied again.
     pub(super) rewound: DashSet<String>,
@@ -43,7 +47,7 @@ impl StoreSync {
     /// Opens what `--store` names, and serves the scenes in it that need no file.
     pub fn open(setting: Option<&str>, navigator: Arc<Navigator>) -> Result<Self, Error> {
         let (name, store) = super::open(setting)?;
-        let (known_records, files, rewound, failures) = Default::default();
+        let (known_records, files, paths, rewound, failures) = Default::default();
         let write_seconds = Histogram::new(exponential_buckets(0.000_25, 2.0, 15));
         let store_sync = Self {
             navigator,
@@ -51,6 +55,7 @@ impl StoreSync {
             store,
             known_records,
             files,
+            paths,
             rewound,
             is_up: true.into(),
             failures,
@@ -163,6 +168,10 @@ impl StoreSync {
 }
 
 impl Journal for StoreSync {
+    fn file_of(&self, name: &str) -> Option<FileInfo> {
+        self.describe_file(name)
+    }
+
     fn catch_up(&self, writer: &SceneWriter) -> Result<(), Error> {
         // No record has such a name, and a database may refuse to look for it.
         if values::name(writer.name, &Field::Root).is_err() {

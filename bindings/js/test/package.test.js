@@ -22,7 +22,7 @@ async function host(context) {
   const site = createServer(async ({ url }, response) => {
     const name = url.match(/^\/([\w.]*)/)[1] || "index.html";
     response.setHeader("content-type", name.endsWith(".js") ? "text/javascript" : "text/html");
-    response.end(name === "calls.bin" ? record : name === "blank" ? "" : await built(name));
+    response.end(name === "calls.bin" ? record : ["blank", "favicon.ico"].includes(name) ? "" : await built(name));
   });
   await once(site.listen(0, "127.0.0.1"), "listening");
   context.after(() => site.close().closeAllConnections());
@@ -33,7 +33,7 @@ test("the module links no level reader, and imports nothing", async () => {
   const module = await built("footpath.wasm");
   // These words are in the readers' errors, and the last is in the engine's own.
   assert.deepEqual(
-    ["Draco", "tileset", "legal ground"].map((word) => module.includes(word)),
+    ["Draco", "IntGrid", "legal ground"].map((word) => module.includes(word)),
     [false, false, true],
   );
   assert.deepEqual(WebAssembly.Module.imports(await WebAssembly.compile(module)), []);

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::cli::top_down::{from_above, walkable_cells};
-use crate::proto::{GetGridResponse, Point};
+use crate::proto::{Blocker, GetGridResponse, Point, RouteRequest};
+use crate::{Error, Navigator};
+
+/// An island is large if it has at least one part in this many of the largest one's cells or boxes.
+const LARGE_SHARE: usize = 100;
 
 #[derive(Serialize)]
 pub struct Island {
@@ -13,6 +17,8 @@ pub struct Island {
     pub size: usize,
     /// A legal point on the island.
     pub at: Point,
+    /// What parts it from the largest, if it is large itself and no route leads to it from there.
+    pub blockers: Vec<Blocker>,
 }
 
 /// Returns the islands, largest first. The grid must have been fetched with `with_islands`.
@@ -37,9 +43,29 @@ pub fn of(grid: &GetGridResponse) -> Vec<Island> {
     });
     let mut by_number = BTreeMap::new();
     for (number, at) in boxes.chain(grid.islands.iter().copied().zip(centres)) {
-        by_number.entry(number).or_insert(Island { size: 0, at }).size += 1;
+        by_number.entry(number).or_insert(Island { size: 0, at, blockers: Vec::new() }).size += 1;
     }
     let mut islands: Vec<Island> = by_number.into_values().collect();
     islands.sort_by_key(|island| std::cmp::Reverse(island.size));
     islands
+}
+
+/// Finds what parts each large island from the first. `asked` names the scene and the variant.
+pub fn explain(islands: &mut [Island], navigator: &Navigator, asked: &RouteRequest) -> Result<(), Error> {
+    let Some((main, others)) = islands.split_first_mut() else { return Ok(()) };
+    for island in others.iter_mut().filter(|island| island.size * LARGE_SHARE >= main.size) {
+        let request = RouteRequest {
+            start: Some(main.at),
+            goal: Some(island.at),
+            require_complete: true,
+            explain: true,
+            ..asked.clone()
+        };
+        island.blockers = match navigator.route(&request) {
+            // A level that is too tangled to explain is not at fault.
+            Err(Error::LimitExceeded { .. }) => Vec::new(),
+            route => route?.blockers,
+        };
+    }
+    Ok(())
 }

@@ -171,6 +171,12 @@ impl Check {
             }
             let mut largest_islands = islands::of(&grid(DEFAULT_NAME)?);
             largest_islands.truncate(ISLANDS_LISTED);
+            let asked = proto::RouteRequest {
+                scene: scene.name.clone(),
+                variant: variant.clone(),
+                ..Default::default()
+            };
+            islands::explain(&mut largest_islands, &navigator, &asked)?;
             variants.insert(variant, CheckedVariant { summary, largest_islands });
         }
         Ok(CheckedScene {
@@ -206,14 +212,17 @@ impl Findings {
             for (name, CheckedVariant { summary, largest_islands }) in &scene.variants {
                 lines.push(report::variant(name, summary));
 
-                let islands = largest_islands.iter().filter(|_| summary.islands > 1);
-                lines.extend(islands.map(|island| {
-                    format!(
-                        "    an island of {} at {}",
-                        island.size,
-                        report::point(Some(island.at), scene.is_3d)
-                    )
-                }));
+                for Island { size, at, blockers } in largest_islands.iter().filter(|_| summary.islands > 1) {
+                    lines.push(format!(
+                        "    an island of {size} at {}",
+                        report::point(Some(*at), scene.is_3d)
+                    ));
+                    lines.extend(
+                        blockers
+                            .iter()
+                            .map(|own| format!("      cut off: {}", report::blocker(own, scene.is_3d))),
+                    );
+                }
             }
         }
         lines.extend(

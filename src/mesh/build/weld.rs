@@ -8,11 +8,11 @@ use std::collections::{HashMap, HashSet};
 use super::budget::Budget;
 use super::outlines::TerrainLayer;
 use crate::error::Error;
+use crate::geom::rtree::{intersecting, tree};
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
 use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::margin::crosses;
-use crate::mesh::navmesh::rtree::{intersecting, tree};
 
 /// Rounding can put things that meet up to this many lattice units apart.
 pub const ROUNDING: f64 = 4.0;

@@ -4,9 +4,9 @@ use super::budget::Budget;
 use super::outlines::TerrainLayer;
 use super::weld::extent_of;
 use crate::error::Error;
+use crate::geom::rtree::{Tree, intersecting, tree};
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::Edge;
-use crate::mesh::navmesh::rtree::{Tree, intersecting, tree};
 use crate::scene::{Terrain, WALL};
 
 /// A layer with at most this many edges is small: all its edges are tested, but only for points within its bounds.

@@ -7,8 +7,8 @@ use rstar::{RTreeNode, RTreeObject};
 use smallvec::SmallVec;
 
 use super::lattice::{Lattice, LatticePoint};
-use super::rtree::{distance_to, intersecting};
 use super::{Boxes, NONE};
+use crate::geom::rtree::{distance_to, intersecting};
 use crate::geom::{Extent, Vec2};
 use crate::scene::WALL;
 

@@ -1,7 +1,7 @@
 //! The navigation mesh: convex boxes in a half-edge structure, and the geometric queries on them.
 //!
 //! [`lattice`] defines the integer coordinates that everything here is in. [`Boxes`] are made and changed by a [`patch`],
-//! which indexes the new boxes in an [`rtree`], labels their [`islands`] and finds their corners. The lists are [`paged`], so
+//! which indexes the new boxes in an R-tree, labels their [`islands`] and finds their corners. The lists are [`paged`], so
 //! patched boxes share all the rest with the originals. A query finds the box at a point with [`locate`], and follows
 //! straight lines from there with [`raycast`]. [`margin`] measures how near those come to the walls. The searches look
 //! through the portals by [`interval`] and skip the [`dead_ends`], and [`geodesics`] measures the walk to every corner.
@@ -16,15 +16,14 @@ pub mod margin;
 pub mod paged;
 pub mod patch;
 pub mod raycast;
-pub mod rtree;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::geom::rtree::{Leaf, Tree};
 use crate::scene::{Terrain, WALL};
 use lattice::LatticePoint;
 use paged::Paged;
-use rtree::{Leaf, Tree};
 
 /// This number stands for no side, corner, island or other numbered thing.
 pub const NONE: u32 = u32::MAX;

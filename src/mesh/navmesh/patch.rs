@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::rtree::tree;
 use super::{Boxes, Corner, NONE, Polygon, Side};
 use crate::geom::Extent;
+use crate::geom::rtree::tree;
 use crate::scene::WALL;
 use crate::watchdog::{Interrupted, Watchdog};
 

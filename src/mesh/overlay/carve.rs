@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::footprint::Footprint;
 use crate::error::Error;
+use crate::geom::rtree::{intersecting, tree};
 use crate::geom::{Extent, Vec2};
 use crate::mesh::Mesh;
 use crate::mesh::build::arrange::arrange;
@@ -17,7 +18,6 @@ use crate::mesh::build::weld::{SEAL, extent_of, weld};
 use crate::mesh::navmesh::lattice::LatticePoint;
 use crate::mesh::navmesh::margin::are_within;
 use crate::mesh::navmesh::patch::Patch;
-use crate::mesh::navmesh::rtree::{intersecting, tree};
 use crate::mesh::navmesh::{Boxes, Edge, NONE};
 use crate::scene::{Terrain, WALL};
 

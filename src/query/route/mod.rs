@@ -110,6 +110,14 @@ impl Query for RouteRequest {
         &self.obstacles
     }
 
+    fn to_explain<'a>(
+        &'a self,
+        response: &'a mut RouteResponse,
+    ) -> Option<(&'a Self, &'a mut RouteResponse)> {
+        (self.explain && matches!(response.outcome(), Outcome::Partial | Outcome::Unreachable))
+            .then_some((self, response))
+    }
+
     fn check_for_walk_boxes(&self) -> Result<(), Error> {
         if !self.visited.is_empty() && !self.visited_is_hint() {
             return Err(needs_cells(&Field::top("visited"), "leave it empty").into());

@@ -45,7 +45,14 @@ struct CrowdGround<'a, G> {
 impl<G: Backend> CrowdGround<'_, G> {
     fn view(&self) -> View<'_, G> {
         let Selection { scene, variant, revision } = self.setting.steer.selection;
-        View { scene, variant, profile: self.setting.profile, ground: &self.ground, revision }
+        View {
+            scene,
+            variant,
+            profile: self.setting.profile,
+            world: self.setting.steer.world,
+            ground: &self.ground,
+            revision,
+        }
     }
 
     fn jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<Option<Crossing>, Error> {

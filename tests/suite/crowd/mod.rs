@@ -7,6 +7,6 @@ mod memos;
 mod random;
 mod requests;
 mod routes;
-mod scenes;
+pub mod scenes;
 mod streams;
 mod tally;

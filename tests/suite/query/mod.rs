@@ -1,5 +1,6 @@
 //! What the queries mean, whatever the kind of scene.
 
+mod blockers;
 mod consistency;
 mod contract;
 mod drops;

@@ -3,7 +3,7 @@
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
-use crate::geom::{Extent, Vec2};
+use super::{Extent, Vec2};
 
 pub type Tree = RTree<Leaf>;
 pub type Leaf = GeomWithData<Rectangle<[f64; 2]>, u32>;
