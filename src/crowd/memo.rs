@@ -73,22 +73,9 @@ struct Memo {
     route_age: f32,
     #[prost(float, optional, tag = "10")]
     rest_radius: Option<f32>,
-    #[prost(float, tag = "11")]
-    age: f32,
-    #[prost(float, tag = "12")]
-    pace: f32,
-    #[prost(float, tag = "13")]
-    stalled: f32,
-    #[prost(float, tag = "14")]
-    yielding: f32,
-    #[prost(float, tag = "15")]
-    cornered: f32,
-    #[prost(float, tag = "16")]
-    drift_x: f32,
-    #[prost(float, tag = "17")]
-    drift_y: f32,
-    #[prost(float, tag = "18")]
-    insisting: f32,
+    /// These are its age, pace, the two parts of its drift, and its four timers. One list takes fewer bytes than eight fields.
+    #[prost(float, repeated, tag = "11")]
+    progress: Vec<f32>,
 }
 
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
@@ -111,22 +98,24 @@ impl Memory {
         let Some(memo) = memo else { return Self { is_new: true, ..Self::default() } };
         // Unlike `clamp`, these turn a NaN into a number.
         let up_to = |value: f32, most: f64| f64::min(f64::from(value).max(0.0), most);
+        let [age, pace, drift_x, drift_y, stalled, yielding, insisting, cornered] =
+            memo.progress[..].try_into().unwrap_or([0.0; 8]);
         let has_arrived = memo.flags & 16 != 0;
         Self {
             is_new: false,
-            insisting: up_to(memo.insisting, LONGEST_TIMER),
-            drift: Some(Vec2::new(memo.drift_x.into(), memo.drift_y.into()))
+            insisting: up_to(insisting, LONGEST_TIMER),
+            drift: Some(Vec2::new(drift_x.into(), drift_y.into()))
                 .filter(|drift| drift.length().is_finite())
                 .unwrap_or_default(),
             is_blocked: memo.flags & 32 != 0,
             seeks_place: memo.flags & 64 != 0,
             route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
             rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
-            age: up_to(memo.age, f32::MAX.into()),
-            pace: up_to(memo.pace, 1.0),
-            stalled: up_to(memo.stalled, LONGEST_TIMER),
-            yielding: up_to(memo.yielding, LONGEST_TIMER),
-            cornered: up_to(memo.cornered, LONGEST_TIMER),
+            age: up_to(age, f32::MAX.into()),
+            pace: up_to(pace, 1.0),
+            stalled: up_to(stalled, LONGEST_TIMER),
+            yielding: up_to(yielding, LONGEST_TIMER),
+            cornered: up_to(cornered, LONGEST_TIMER),
         }
     }
 
@@ -136,14 +125,18 @@ impl Memory {
                 | u32::from(self.is_blocked) << 5
                 | u32::from(self.seeks_place) << 6,
             rest_radius: self.rest.map(|rest| rest.radius as f32),
-            age: self.age as f32,
-            pace: self.pace as f32,
-            insisting: self.insisting as f32,
-            drift_x: self.drift.x as f32,
-            drift_y: self.drift.y as f32,
-            stalled: self.stalled as f32,
-            yielding: self.yielding as f32,
-            cornered: self.cornered as f32,
+            progress: [
+                self.age,
+                self.pace,
+                self.drift.x,
+                self.drift.y,
+                self.stalled,
+                self.yielding,
+                self.insisting,
+                self.cornered,
+            ]
+            .map(|value| value as f32)
+            .into(),
             ..Memo::default()
         };
         if let Some(route) = &self.route {

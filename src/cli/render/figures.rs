@@ -6,6 +6,8 @@ pub type Pixel = (f32, f32);
 
 pub const BACKGROUND: Colour = [0x20, 0x27, 0x31];
 pub const ROUTE: Colour = [0xff, 0xc8, 0x57];
+/// A route has this colour where it is not on the floor that shows.
+pub const OTHER_FLOOR: Colour = [0x6b, 0x5a, 0x3a];
 pub const LINK: Colour = [0xd9, 0xa7, 0xff];
 pub const SNAP: Colour = [0xff, 0x7b, 0x72];
 pub const START: Colour = [0xff, 0xff, 0xff];

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::figures::{self, BACKGROUND, Colour, Drawing, Figure, LINK, Pixel, ROUTE, SNAP, START};
+use super::figures::{
+    self, BACKGROUND, Colour, Drawing, Figure, LINK, OTHER_FLOOR, Pixel, ROUTE, SNAP, START,
+};
 use crate::cli::top_down::{from_above, walkable_cells};
 use crate::proto::{CostField, GetGridResponse, Movement, Point, RouteResponse, UpAxis};
 use crate::search::dijkstra::{AT_SOURCE, HEADINGS};
@@ -12,6 +14,9 @@ const USUAL_SIZE: u32 = 1024;
 const FARTHEST: f64 = 1e6;
 /// The arrows of a flow field are at least this many pixels apart.
 const ARROW_SPACING: f64 = 12.0;
+
+/// A route is on another floor where it is more than this many cells above or below the one that shows.
+const FLOOR_GAP: f64 = 4.0;
 
 /// A cell that a flood has reached, on the highest of its floors that shows.
 struct Reached {
@@ -206,22 +211,60 @@ impl Painter<'_> {
             self.line(SNAP, &[asked, given.map_or(asked, |given| given.point())], 1.0, true);
             self.dot(SNAP, asked, 2.5);
         }
-        self.line(
-            BACKGROUND,
-            &waypoints.iter().map(|waypoint| waypoint.point()).collect::<Vec<_>>(),
-            4.0,
-            false,
-        );
-        for leg in waypoints.windows(2) {
-            let leaves_ground = !matches!(leg[1].movement(), Movement::Walk | Movement::Slide);
-            self.line(ROUTE, &[leg[0].point(), leg[1].point()], 2.2, leaves_ground);
+        let mut shown = vec![None; self.grid.floors.as_ref().map_or(0, |floors| floors.counts.len())];
+        let columns = self.grid.window.map_or(0, |window| window.columns as usize);
+        for cell in walkable_cells(self.grid)
+            .filter(|cell| self.grid.floors.is_some() && cell.floor < self.style.floors)
+        {
+            shown[cell.row * columns + cell.column] = Some(cell.height);
         }
+        let stretches = Vec::from_iter(waypoints.windows(2).flat_map(|leg| {
+            let leaves_ground = !matches!(leg[1].movement(), Movement::Walk | Movement::Slide);
+            self.stretches([leg[0].point(), leg[1].point()], if leaves_ground { &[] } else { &shown })
+                .into_iter()
+                .map(move |stretch| (stretch, leaves_ground))
+        }));
+        let (hidden, seen): (Vec<_>, Vec<_>) =
+            stretches.into_iter().partition(|((_, is_hidden), _)| *is_hidden);
+        hidden.iter().for_each(|((ends, _), _)| self.line(OTHER_FLOOR, ends, 1.2, false));
+        seen.iter().for_each(|((ends, _), _)| self.line(BACKGROUND, ends, 4.0, false));
+        seen.iter().for_each(|((ends, _), leaves_ground)| self.line(ROUTE, ends, 2.2, *leaves_ground));
         for (end, colour) in [(waypoints.last(), ROUTE), (waypoints.first(), START)] {
             end.iter().for_each(|end| self.dot(colour, end.point(), 4.5));
         }
     }
 
     /// Adds a line whose `width` is a multiple of [`Self::pen`].
+    /// Cuts a leg where it passes under or over the floors that show, and says of each stretch whether it is on another. `shown` has
+    /// the height that shows in each cell, and is empty if there are no floors.
+    fn stretches(&self, [from, to]: [Point; 2], shown: &[Option<f64>]) -> Vec<([Point; 2], bool)> {
+        let (grid, bounds) = (self.grid, self.grid.bounds.unwrap_or_default());
+        let along = |share: f64| {
+            Point::new_3d(
+                from.x + share * (to.x - from.x),
+                from.y + share * (to.y - from.y),
+                from.z + share * (to.z - from.z),
+            )
+        };
+        let is_hidden = |point: Point| {
+            let Point { x, y, z } = from_above(grid, point);
+            let [column, row] = [x - bounds.x, y - bounds.y].map(|offset| (offset / grid.cell_size) as usize);
+            let height = shown
+                .get(row * grid.window.map_or(0, |window| window.columns as usize) + column)
+                .copied()
+                .flatten();
+            height.is_some_and(|height| (height - z).abs() > FLOOR_GAP * grid.cell_size)
+        };
+        let length = (to.x - from.x).abs() + (to.y - from.y).abs() + (to.z - from.z).abs();
+        let count = if shown.is_empty() { 1.0 } else { (length / grid.cell_size).ceil().max(1.0) };
+        let steps = Vec::from_iter(
+            (0..count as u32).map(f64::from).map(|step| (step, is_hidden(along((step + 0.5) / count)))),
+        );
+        let runs = steps.chunk_by(|a, b| a.1 == b.1);
+        runs.map(|run| ([along(run[0].0 / count), along((run[0].0 + run.len() as f64) / count)], run[0].1))
+            .collect()
+    }
+
     fn line(&mut self, colour: Colour, points: &[Point], width: f32, is_dashed: bool) {
         let points = points.iter().map(|&point| self.pixel(point)).collect();
         self.drawing.figures.push((colour, Figure::Line { points, width: width * self.pen, is_dashed }));

@@ -1,5 +1,7 @@
 //! Names what stopped a straight walk, by looking at what the scene and the match have just beyond where it ended.
 
+use std::f64::consts::TAU;
+
 use super::changes::Piece;
 use super::words;
 use crate::backend::{Backend, Position, Sweep};
@@ -16,6 +18,7 @@ const BITE: f64 = 0.06;
 const FLOOR_LEEWAY: f64 = 0.75;
 /// A line blocks each cell that it touches, so from this many cells off the cell's centre.
 const LINE_LEEWAY: f64 = 0.71;
+const RING_POINTS: u32 = 16;
 /// A mesh of more triangles is not named, since looking through it would take far longer than the walk did.
 const MOST_TRIANGLES: usize = 2048;
 
@@ -63,7 +66,7 @@ impl<G: Backend> Hit<'_, G> {
         let spread = if normal.is_some() { 0.0 } else { radius };
         let cause = match &scene.layout {
             Layout::Cells(frame) => self.in_cells(frame, probe, spread, watchdog)?,
-            Layout::Boxes(_) => self.near(probe.into(), spread + BITE * (cell_size + radius), watchdog)?,
+            Layout::Boxes(_) => self.in_boxes(probe, spread, watchdog)?,
             Layout::Surfaces(_) => {
                 self.near(Vec3::above(probe, at.z), spread + FLOOR_LEEWAY * cell_size, watchdog)?
             }
@@ -113,6 +116,19 @@ impl<G: Backend> Hit<'_, G> {
             }
         }
         Ok(None)
+    }
+
+    /// Returns what is in the way at a point. The ground's own faults are found only at a point, so it also tries a ring of `spread`.
+    fn in_boxes(&self, point: Vec2, spread: f64, watchdog: &mut Watchdog) -> Result<Option<Cause>, Error> {
+        let reach = BITE * (self.view.scene.layout.cell_size() + self.view.profile.radius);
+        let mut cause = self.near(point.into(), spread + reach, watchdog)?;
+        for turn in (0..RING_POINTS).filter(|_| spread > 0.0) {
+            if cause.is_none() {
+                let way = Vec2::new(1.0, 0.0).turned(TAU * f64::from(turn) / f64::from(RING_POINTS));
+                cause = self.near(point.along(way, spread + reach).into(), 0.0, watchdog)?;
+            }
+        }
+        Ok(cause)
     }
 
     /// Returns the nearest thing in the way that is within `reach` of a point.

@@ -156,3 +156,35 @@ fn a_signal_stops_it_cleanly_and_each_call_has_a_span() {
         );
     }
 }
+
+#[test]
+fn a_route_and_a_check_say_what_is_in_the_way() {
+    let shut = "route scenes/island.toml 35,35 145,35";
+    assert_mentions(run(shut, 0), &["partial", "In the way: at 11", "the flag \"gate_open\" is not set"]);
+    assert!(!run(&format!("{shut} --no-explain"), 0).contains("In the way"));
+    let blocked = run(&format!("{shut} --flag gate_open --obstacle 115,35:4"), 0);
+    assert_mentions(blocked, &["In the way: at 115,35, the obstacle \"115,35:4\""]);
+    assert_mentions(run(&format!("{shut} --obstacle 1,2,3"), 1), &["X,Y"]);
+    assert_mentions(run(&format!("{shut} --obstacle 1,2:wide"), 2), &["--obstacle", "a number"]);
+    assert_mentions(run("check scenes/island.toml", 0), &["an island of ", "cut off: at 11", "gate_open"]);
+}
+
+#[test]
+fn a_case_is_replayed() {
+    let folder = tempfile::tempdir().unwrap();
+    let replay = |case: Value, flags: &str, exit_code: i32| {
+        std::fs::write(folder.path().join("a.case.json"), format!("\u{feff}{case:#}")).unwrap();
+        output(command(&format!("replay a.case.json {flags}")).current_dir(&folder), exit_code)
+    };
+    let scene = footpath::read_scenes(["scenes/island.toml"], &Default::default()).unwrap().remove(0).scene;
+    let request =
+        json!({"scene": "island", "start": {"x": 35, "y": 35}, "goal": {"x": 145, "y": 35}, "explain": true});
+    let case = |method: &str| json!({"scene": scene, "method": method, "request": request});
+    assert_eq!(replay(case("Route"), "", 0), run("route scenes/island.toml 35,35 145,35", 0));
+    assert_eq!(
+        replay(case("Route"), "--json", 0).parse::<Value>().unwrap()["blockers"][0]["name"],
+        "gate_open"
+    );
+    assert_mentions(replay(case("Raycast"), "", 1), &["a.case.json", "request", "unknown field"]);
+    assert_mentions(replay(json!({"scene": scene}), "", 1), &["a.case.json", "method"]);
+}

@@ -126,3 +126,12 @@ fn a_file_that_the_scene_is_read_from_is_not_overwritten() {
     }
     assert_eq!(std::fs::read(&mask).unwrap(), before);
 }
+
+#[test]
+fn a_route_under_a_bridge_is_dark_unless_its_floor_shows() {
+    let under = |more: &str| {
+        picture_of(&format!("scenes/courtyard.toml --size 2000 --from 0,0,4 --to 0,0,-3 {more}"))
+    };
+    let (top, lowest) = (under(""), under("--floor 1"));
+    assert_eq!([top(1000, 1300), top(1000, 1000), lowest(1000, 1000)], [ROUTE, [0x6b, 0x5a, 0x3a], ROUTE]);
+}

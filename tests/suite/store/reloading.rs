@@ -95,3 +95,41 @@ async fn a_swapped_link_is_followed() {
     fs::rename(path("..next"), path("..data")).unwrap();
     server.reaches("town", Some((2, 2))).await;
 }
+
+#[tokio::test]
+async fn a_list_says_how_each_file_stands() {
+    use footpath::proto::{FileState, ListScenesRequest};
+
+    let folder = tempfile::tempdir().unwrap();
+    save_scene(&folder, "town", 1);
+    let server = serve(&folder, &folder.path().display().to_string());
+    server.put("village", 1).await.unwrap();
+    let becomes = async |state: FileState| {
+        for _ in 0..3000 {
+            let scenes =
+                server.scenes().list_scenes(ListScenesRequest::default()).await.unwrap().into_inner().scenes;
+            assert_eq!(scenes[1].file, None);
+            if let Some(file) =
+                scenes[0].file.clone().filter(|file| file.state() == state && file.name == "town.toml")
+            {
+                return file.message;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        panic!("the file never becomes {state:?}");
+    };
+    assert_eq!(becomes(FileState::Followed).await, "");
+    fs::write(folder.path().join("town.toml"), "\ncell_size = 'wide'").unwrap();
+    assert!(becomes(FileState::Broken).await.starts_with("town.toml:2: cell_size"));
+    save_scene(&folder, "town", 1);
+    becomes(FileState::Followed).await;
+    server.put("town", 2).await.unwrap();
+    assert_mentions(
+        becomes(FileState::Superseded).await,
+        &["footpath pull \"town\"", "footpath push \"town.toml\""],
+    );
+    save_scene(&folder, "town", 3);
+    becomes(FileState::InConflict).await;
+    server.put("town", 3).await.unwrap();
+    becomes(FileState::Followed).await;
+}
