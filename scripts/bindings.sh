@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the bindings' checks and their benchmark. `scratch` must name a folder outside the checkout.
 
+# shellcheck disable=SC2034 # The scripts that source this use it.
 record=target/tmp/calls.bin
 c_flags=(-std=c11 -D_GNU_SOURCE -Ibindings/c/include)
 export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1

@@ -48,11 +48,10 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
         {
             continue;
         }
-        let at = Some(at);
         let max_speed = level.cell_size * within(random, 4.0, 9.0);
         let agent = Agent {
             id: id.to_string(),
-            at,
+            at: Some(at),
             max_speed,
             max_acceleration: (random.u8(..4) == 0).then(|| max_speed * within(random, 2.0, 10.0)),
             aim: goal.map(agent::Aim::Goal),
@@ -61,7 +60,7 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
             priority: u32::from(random.u8(..6) == 0),
             ..Default::default()
         };
-        if agents.iter().all(|other| apart(other.at.unwrap(), at.unwrap()) >= 2.0 * radius) {
+        if agents.iter().all(|other| apart(other.at.unwrap(), at) >= 2.0 * radius) {
             agents.push(agent);
         }
     }

@@ -223,7 +223,14 @@ fn obstacles_and_flags_answer_as_the_same_shapes_do_when_they_are_drawn() {
             };
             let (expected, carved, case) =
                 (ask(&drawn, json!({})), ask(&flagged, json!({"obstacles": crates})), (seed, start, goal));
-            assert_eq!(ask(&flagged, json!({"flags": ["shut"]})), expected);
+            let mut shut = ask(&flagged, json!({"flags": ["shut"]}));
+            // The one difference is that a ray blames the flag, where it would blame the shape.
+            if let Some(hit) = shut.pointer_mut("/4/raycast/hit").filter(|hit| hit["name"] == "shut") {
+                let wall = &expected[4]["raycast"]["hit"];
+                assert_eq!((&hit["at"], &wall["kind"]), (&wall["at"], &json!("BLOCKER_KIND_WALL")));
+                *hit = wall.clone();
+            }
+            assert_eq!(shut, expected);
             let is_legal = expected[0]["route"]["startSnapped"] == false;
             let is_complete = expected[0]["route"]["outcome"] == "OUTCOME_COMPLETE";
             assert_eq!(carved[0]["route"]["outcome"], expected[0]["route"]["outcome"], "{case:?}");
