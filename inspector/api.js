@@ -6,6 +6,11 @@ import { askForToken, token } from "./token.js";
 const ENVELOPE_BYTES = 5;
 const END_OF_STREAM = 2;
 export const RETRY_MILLISECONDS = 1500;
+/** A call may have to compile a large scene. Listing the scenes takes no work, so it shows that a server has hung. */
+const PATIENCE_SECONDS = { list: 8, other: 120 };
+
+/** When the server hangs, this ends every call that is under way. */
+let outage = new AbortController();
 
 export class CallError extends Error {
   /** @param {{code?: string, message?: string, details?: {debug?: {reason?: string}}[]}} failure */
@@ -29,9 +34,31 @@ export const urlOf = (method) => new URL(`./footpath.v1.${method}`, document.bas
 /** @type {(method: string, type: string, body: BodyInit, signal?: AbortSignal) => Promise<Response>} */
 async function post(method, type, body, signal) {
   const headers = { "content-type": type, ...(token() && { authorization: `Bearer ${token()}` }) };
-  return fetch(urlOf(method), { method: "POST", headers, body, signal }).catch(() => {
-    throw new CallError({ code: "unavailable", message: "the server cannot be reached" });
-  });
+  return fetch(urlOf(method), { method: "POST", headers, body, signal });
+}
+
+/** The body is null if it is not JSON. @type {(method: string, request: object, cancel?: AbortSignal) => Promise<{response: Response, body: any}>} */
+async function exchange(method, request, cancel) {
+  const isList = method === "SceneService/ListScenes";
+  const [seconds, limit] = [PATIENCE_SECONDS[isList ? "list" : "other"], new AbortController()];
+  const timer = setTimeout(() => {
+    const error = new CallError({
+      code: "deadline_exceeded",
+      message: `the server gave no answer in ${seconds} seconds`,
+    });
+    (isList ? outage : limit).abort(error);
+    if (isList) outage = new AbortController();
+  }, 1000 * seconds);
+  const signal = AbortSignal.any([outage.signal, limit.signal, ...(cancel ? [cancel] : [])]);
+  try {
+    const response = await post(method, "application/json", JSON.stringify(request), signal);
+    const isJson = response.headers.get("content-type")?.startsWith("application/json");
+    return { response, body: isJson ? await response.json() : null };
+  } catch {
+    throw signal.reason ?? new CallError({ code: "unavailable", message: "the server cannot be reached" });
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** @type {(error: CallError, sent: string) => string | undefined} */
@@ -47,17 +74,17 @@ function whyTokenIsWanted(error, sent) {
  * @param {M} method
  * @param {object} request
  * @param {string} [label] Under which the user may copy it; none if empty.
+ * @param {AbortSignal} [cancel]
  * @returns {Promise<Answers[M] & {timing: Timing}>}
  */
-export async function call(method, request, label = method.split("/")[1]) {
+export async function call(method, request, label = method.split("/")[1], cancel = undefined) {
   if (label) {
     asked.delete(label);
     asked.set(label, { method, request: structuredClone(request) });
   }
   for (;;) {
     const [sent, started] = [token(), performance.now()];
-    const response = await post(method, "application/json", JSON.stringify(request));
-    const body = await response.json().catch(() => null);
+    const { response, body } = await exchange(method, request, cancel);
     if (response.ok && body) {
       const server = Number(response.headers.get("server-timing")?.match(/call;dur=([\d.]+)/)?.[1]);
       return { ...body, timing: { server, roundTrip: performance.now() - started } };

@@ -1,10 +1,10 @@
 // Which part of the plan is on the screen. Screen points are in CSS pixels from the map's corner.
 
-import { between, rowsRunUp, stepOf } from "./plan.js";
+import { between, middleOf, rowsRunUp, stepOf } from "./plan.js";
 import { moved, state } from "./state.js";
 
 /** In pixels. The top and bottom leave room for the tools and the footer. */
-const MARGIN = { sides: 24, ends: 64 };
+const MARGIN = { sides: 24, top: 112, bottom: 56 };
 const LARGEST_CELL_PIXELS = 400;
 
 /** The middle is in world units, and the scale in pixels to a unit. */
@@ -32,17 +32,29 @@ export function toPlan({ x, y }) {
 /** @type {() => Rect} */
 export const inView = () => between(toPlan({ x: 0, y: 0 }), toPlan({ x: camera.width, y: camera.height }));
 
+/** The rectangle may have no width or height. @type {(rect: Rect) => boolean} */
+export function isInView({ x, y, width, height }) {
+  const view = inView();
+  return x <= view.x + view.width && x + width >= view.x && y <= view.y + view.height && y + height >= view.y;
+}
+
 /** @type {(grid: Grid) => number} */
 function scaleToFit(grid) {
-  const [across, down] = [camera.width - 2 * MARGIN.sides, camera.height - 2 * MARGIN.ends];
+  const [across, down] = [camera.width - 2 * MARGIN.sides, camera.height - MARGIN.top - MARGIN.bottom];
   const scale = Math.min(Math.max(across, 40) / grid.bounds.width, Math.max(down, 40) / grid.bounds.height);
   return Math.min(scale, LARGEST_CELL_PIXELS / stepOf(grid));
 }
 
 export function fit() {
   if (!state.grid) return;
-  const { x, y, width, height } = state.grid.bounds;
-  Object.assign(camera, { x: x + width / 2, y: y + height / 2, scale: scaleToFit(state.grid), isFitted: true });
+  Object.assign(camera, middleOf(state.grid.bounds), { scale: scaleToFit(state.grid), isFitted: true });
+  camera.y -= (MARGIN.top - MARGIN.bottom) / 2 / verticalScale();
+  moved();
+}
+
+/** @type {(at: Xy) => void} */
+export function lookAt({ x, y }) {
+  Object.assign(camera, { x, y, isFitted: false });
   moved();
 }
 

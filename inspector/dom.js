@@ -61,6 +61,11 @@ export function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
 }
 
+/** It leaves a field alone while the user is typing in it. @type {(id: string, value: string) => void} */
+export function suggest(id, value) {
+  if (document.activeElement !== input(id)) input(id).value = value;
+}
+
 /** @type {(value: number) => string} */
 export const figure = (value) => String(Number(value.toFixed(Math.abs(value) < 100 ? 2 : 1)));
 

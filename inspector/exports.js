@@ -1,8 +1,9 @@
-// What leaves the inspector: queries as commands, and the scene as a file.
+// What leaves the inspector: queries as commands, and the scene or a case as a file.
 
 import { call, urlOf } from "./api.js";
 import { element, find } from "./dom.js";
-import { attempt, notify } from "./notices.js";
+import { attempt, notify, warn } from "./notices.js";
+import { state } from "./state.js";
 import { token } from "./token.js";
 
 /** For a POSIX shell. @type {(text: string) => string} */
@@ -38,19 +39,37 @@ export async function copy(command) {
 }
 
 /** Leaves out the fields that say nothing. Numbers stay, since an optional one may be set to 0. @type {(this: unknown, key: string, value: unknown) => unknown} */
-function withoutBlanks(_, value) {
+export function withoutBlanks(_, value) {
   const isBlank = value === "" || value === false || (Array.isArray(value) && value.length === 0);
   return isBlank && !Array.isArray(this) ? undefined : value;
+}
+
+/** It gives the file's name. @type {(scene: string, extension: string, json: string) => string} */
+function saveFile(scene, extension, json) {
+  const file = new Blob([json, "\n"], { type: "application/json" });
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file) });
+  link.download = `${scene.replace(/[^\p{L}\p{N}-]+/gu, "_")}${extension}`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return link.download;
 }
 
 /** @type {(name: string) => Promise<void>} */
 export function download(name) {
   return attempt("download the scene", async () => {
     const { scene } = await call("SceneService/GetScene", { scene: name });
-    const file = new Blob([JSON.stringify(scene, withoutBlanks, 2), "\n"], { type: "application/json" });
-    const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file) });
-    link.download = `${name.replace(/[^\p{L}\p{N}-]+/gu, "_")}.json`;
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    const [saved, original] = [saveFile(name, ".json", JSON.stringify(scene, withoutBlanks, 2)), state.files.get(name)];
+    const reason = "A server does not start if two of its files hold the same scene.";
+    if (original) warn(`Replace ${original.name} with ${saved}, and do not keep both. ${reason}`, "choice");
+  });
+}
+
+/** @type {(query: Query) => Promise<void>} */
+export function downloadCase({ method, request }) {
+  return attempt("export the case", async () => {
+    const { scene } = await call("SceneService/GetScene", { scene: state.scene }, "");
+    const contents = { scene: JSON.parse(JSON.stringify(scene, withoutBlanks)), method: method.split("/")[1], request };
+    const saved = saveFile(scene.name, ".case.json", JSON.stringify(contents, null, 2));
+    notify(`Anyone can open ${saved} here, or run: footpath replay ${saved}`);
   });
 }

@@ -2,7 +2,8 @@
 
 import { call, mayPass, RETRY_MILLISECONDS } from "./api.js";
 import { camera, fit, inView } from "./camera.js";
-import { explain, fallBehind, notify } from "./notices.js";
+import { explain, fallBehind, settle, warn } from "./notices.js";
+import { areaOf } from "./outlines.js";
 import { exchange, overlap, rounded } from "./plan.js";
 import { address, changed, moved, state } from "./state.js";
 import { Tile } from "./tile.js";
@@ -11,12 +12,16 @@ import { Tile } from "./tile.js";
 const TILE_SIDE = { flat: 512, floors: 256 };
 /** A browser has six connections to a server, and queries must not wait for tiles. */
 const TILES_AT_ONCE = 2;
+/** In cells: a point over no floor takes its height from one that is at most this far away. */
+const FLOOR_REACH = 32;
 const NO_CELLS = { x: 0, y: 0, width: 1e-6, height: 1e-6 };
 
 /** By their column and row. A stale one shows until its successor comes. @type {Map<string, Tile>} */
 export const tiles = new Map();
 /** Of the floors fetched since the tiles were last cleared. */
 export const relief = { low: Infinity, high: -Infinity, floors: 0 };
+/** This is the number of the largest island, as far as the ground has been fetched. */
+export let mainland = 0;
 /** Those that need no fetching, until the grid changes. @type {Set<string>} */
 let requested = new Set();
 /** What the tiles are of: until the figures of a new choice have come, the old one. @type {object | null} */
@@ -60,6 +65,8 @@ export async function load() {
     const isReframed = frame(grid) !== frame(state.grid);
     [state.grid, source, requested] = [grid, { ...whole, withLinks: false }, new Set()];
     loadedRevision = grid.revision;
+    settle("load");
+    if (!grid.window) findMainland(grid.polygons.map(({ island, points }) => [island, areaOf(points)]));
     if (isReframed) clearTiles();
     if (isReframed && camera.isFitted) fit();
   } catch (error) {
@@ -113,7 +120,7 @@ async function fetchTile(key, request) {
     if (batch === requested && grid.window?.columns) keep(key, grid);
   } catch (error) {
     if (mayPass(error)) setTimeout(() => batch.delete(key) && moved(), RETRY_MILLISECONDS);
-    else notify(explain("fetch a part of the map", error), true);
+    else warn(explain("fetch a part of the map", error), "load");
   }
   fetching--;
   changed();
@@ -122,16 +129,47 @@ async function fetchTile(key, request) {
 /** @type {(key: string, grid: Grid) => void} */
 function keep(key, grid) {
   tiles.set(key, new Tile(grid, latestLoad));
+  findMainland([...tiles.values()].flatMap((tile) => (tile.load === latestLoad ? [...tile.islandSizes] : [])));
   for (const height of grid.floors?.heights ?? [])
     [relief.low, relief.high] = [Math.min(relief.low, height), Math.max(relief.high, height)];
   for (const count of grid.floors?.counts ?? []) relief.floors = Math.max(relief.floors, count);
 }
 
-/** @type {(at: Xy) => ReturnType<Tile["at"]>} */
-export const cellAt = (at) => [...tiles.values()].map((tile) => tile.at(at, state.floor)).find(Boolean);
+/** Each piece is an island's number and a size. @type {(pieces: number[][]) => void} */
+function findMainland(pieces) {
+  /** @type {Map<number, number>} */
+  const sizes = new Map();
+  for (const [island, size] of pieces) sizes.set(island, (sizes.get(island) ?? 0) + size);
+  [mainland] = [...sizes].reduce((best, other) => (other[1] > best[1] ? other : best), [0, 0]);
+}
 
-/** In the scene's axes: on the floor that shows there, or else level with the character. @type {(grid: Grid, at: Xy) => Point} */
+/** @type {(at: Xy) => ReturnType<Tile["at"]>} */
+export function cellAt(at) {
+  for (const tile of tiles.values()) {
+    const cell = tile.at(at, state.floor);
+    if (cell) return cell;
+  }
+}
+
+/** It searches ring after ring of cells for a floor that shows. @type {(grid: Grid, at: Xy) => number | undefined} */
+function heightNear({ cellSize }, { x, y }) {
+  for (let ring = 0; ring <= FLOOR_REACH; ring++) {
+    for (let aside = 0; aside <= ring; aside++) {
+      for (const [u, v] of [ring, -ring].flatMap((u) =>
+        [aside, -aside].flatMap((v) => [
+          [u, v],
+          [v, u],
+        ]),
+      )) {
+        const height = cellAt({ x: x + u * cellSize, y: y + v * cellSize })?.height;
+        if (height !== undefined) return height;
+      }
+    }
+  }
+}
+
+/** The point is in the scene's axes: on the floor that shows there or nearby, or else level with the character. @type {(grid: Grid, at: Xy) => Point} */
 export function pointAt(grid, at) {
-  const height = cellAt(at)?.height ?? (state.character ? exchange(state.character).z : 0);
+  const height = grid.floors ? (heightNear(grid, at) ?? (state.character ? exchange(state.character).z : 0)) : 0;
   return exchange({ x: rounded(grid, at.x), y: rounded(grid, at.y), z: rounded(grid, height) });
 }

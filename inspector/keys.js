@@ -2,12 +2,14 @@
 
 import { camera, fit, pan, toScreen, verticalScale, zoom } from "./camera.js";
 import { drop } from "./character.js";
-import { redo, save, undo } from "./drafts.js";
+import { redo, undo } from "./drafts.js";
 import { dismiss } from "./notices.js";
 import { exchange, stepOf } from "./plan.js";
 import { cancelPress } from "./pointers.js";
-import { moved, state } from "./state.js";
-import { chooseTool, click, press } from "./tools.js";
+import { save } from "./saving.js";
+import { deleteSelected } from "./shapes.js";
+import { changed, moved, state } from "./state.js";
+import { chooseTool, click, press, TOOLS } from "./tools.js";
 
 export const ZOOM_STEP = 1.5;
 /** In pixels: the least that the cursor moves, and the nearest that it gets to an edge before the map pans. */
@@ -19,10 +21,7 @@ let gesture = null;
 
 /** @type {Record<string, () => unknown>} */
 const ANYWHERE = {
-  1: () => chooseTool("walk"),
-  2: () => chooseTool("obstacle"),
-  3: () => chooseTool("brush"),
-  4: () => chooseTool("rectangle"),
+  ...Object.fromEntries(TOOLS.map((tool, index) => [index + 1, () => chooseTool(tool)])),
   "+": () => zoom(ZOOM_STEP),
   "=": () => zoom(ZOOM_STEP),
   "-": () => zoom(1 / ZOOM_STEP),
@@ -31,7 +30,11 @@ const ANYWHERE = {
     cancelRectangle();
     cancelPress();
     dismiss();
+    [state.corners, state.selected] = [[], ""];
+    changed();
   },
+  delete: deleteSelected,
+  backspace: deleteSelected,
 };
 
 /** @type {Record<string, (event: KeyboardEvent) => unknown>} */
@@ -54,11 +57,16 @@ export function listenToKeys(map) {
   map.addEventListener("pointerdown", cancelRectangle, { capture: true });
   addEventListener("keydown", (event) => {
     if (event.altKey || document.querySelector("dialog[open]")) return;
-    const [key, isInMenu] = [event.key.toLowerCase(), event.target instanceof HTMLSelectElement];
-    const plain = event.target === map ? (ON_THE_MAP[key] ?? ANYWHERE[key]) : isInMenu ? undefined : ANYWHERE[key];
-    const action = event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : plain;
+    const [key, target] = [event.key.toLowerCase(), /** @type {Element} */ (event.target)];
+    const isTyped = target.matches("[type=text], [type=number]");
+    // A menu finds its options by their first letters.
+    const isTaken = isTyped || (target.matches("select") && key.length === 1);
+    const plain = target === map ? (ON_THE_MAP[key] ?? ANYWHERE[key]) : isTaken ? undefined : ANYWHERE[key];
+    const action = event.ctrlKey || event.metaKey ? (!isTyped || key === "s") && WITH_CONTROL[key] : plain;
     if (!action) return;
     event.preventDefault();
+    // Leaving a field commits what was typed in it.
+    if (isTyped) map.focus();
     action(event);
   });
 }
@@ -92,7 +100,7 @@ function moveCursor(right, down, event) {
 
 function useTool() {
   const at = { ...cursor() };
-  if (state.tool === "walk" || state.tool === "obstacle") {
+  if (state.tool !== "brush" && state.tool !== "rectangle") {
     cancelRectangle();
     click(at);
   } else if (state.tool === "rectangle" && !gesture) {

@@ -1,9 +1,11 @@
 // Starts the inspector.
 
+import { keepAnswerCurrent } from "./answers.js";
 import { camera, fit } from "./camera.js";
-import { keepAnswerCurrent } from "./character.js";
 import { listenToControls } from "./controls.js";
+import { keepCrowdMoving } from "./crowd.js";
 import { write } from "./dom.js";
+import { follow } from "./following.js";
 import { fetchTilesInView } from "./ground.js";
 import { listenToKeys } from "./keys.js";
 import { drawMarks } from "./marks.js";
@@ -12,7 +14,9 @@ import { clear, map } from "./pen.js";
 import { listenToPointers } from "./pointers.js";
 import { aboutPoint } from "./reports.js";
 import { drawLinkNames, drawScenery } from "./scenery.js";
-import { follow, refresh } from "./scenes.js";
+import { refresh } from "./scenes.js";
+import { keepSourceCurrent } from "./shapes.js";
+import { drawItems } from "./sketch.js";
 import { changed, moved, state, views } from "./state.js";
 
 views.panels = showPanels;
@@ -23,7 +27,10 @@ views.map = () => {
   if (!grid) return;
   fetchTilesInView();
   void keepAnswerCurrent();
+  void keepSourceCurrent(grid);
+  void keepCrowdMoving();
   drawScenery(grid);
+  drawItems();
   drawMarks(grid);
   drawLinkNames(grid);
 };

@@ -6,14 +6,33 @@ import { changed, state } from "./state.js";
 
 const GOOD_NEWS_MILLISECONDS = 4000;
 let timer = 0;
+/** Any of these ends the notice that shows. @type {string[]} */
+let endings = [];
 
-/** Bad news stays until it is dismissed or replaced. @type {(text: string, isBad?: boolean) => void} */
-export function notify(text, isBad = false) {
+/** Good news goes by itself. @type {(text: string) => void} */
+export function notify(text) {
+  warn(text);
+  element("notice").classList.remove("bad");
+  timer = setTimeout(dismiss, GOOD_NEWS_MILLISECONDS);
+}
+
+/**
+ * Bad news stays until it is dismissed or replaced, or until `settle` is called with one of `until`. Those are
+ * "load" when the ground has been fetched, "choice" when the user has moved on, "server" when that is back, and
+ * the name of whatever failed.
+ * @type {(text: string, ...until: string[]) => void}
+ */
+export function warn(text, ...until) {
   element("notice-text").textContent = text;
-  element("notice").classList.toggle("bad", isBad);
+  element("notice").classList.add("bad");
   element("notice").hidden = false;
+  endings = until;
   clearTimeout(timer);
-  if (!isBad) timer = setTimeout(dismiss, GOOD_NEWS_MILLISECONDS);
+}
+
+/** @type {(ending: string) => void} */
+export function settle(ending) {
+  if (endings.includes(ending)) dismiss();
 }
 
 export function dismiss() {
@@ -26,7 +45,7 @@ export const explain = (what, error) => `Cannot ${what}: ${error instanceof Erro
 /** Of a call that the page made by itself. @type {(what: string, error: unknown) => void} */
 export function fallBehind(what, error) {
   if (mayPass(error)) state.setback = explain(what, error);
-  else if (state.grid) notify(explain(what, error), true);
+  else if (state.grid) warn(explain(what, error), "load");
   changed();
 }
 
@@ -34,8 +53,9 @@ export function fallBehind(what, error) {
 export async function attempt(what, work) {
   try {
     await work();
+    settle(what);
   } catch (error) {
-    notify(explain(what, error), true);
+    warn(explain(what, error), what, "load");
   }
 }
 

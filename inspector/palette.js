@@ -3,6 +3,7 @@
 export const ROUTE = "#ffc857";
 export const LINK = "#d9a7ff";
 export const SNAP = "#ff7b72";
+export const UNSAVED = "#8fd0ff";
 export const INK = "#12161c";
 /** @type {Colour} */
 export const BLOCKED = [32, 39, 49];
@@ -19,6 +20,7 @@ const OTHERS = [
   [80, 181, 176],
   [154, 165, 177],
 ];
+const ISLANDS = [0, 1, 2, 4, 5, 7].map((index) => OTHERS[index]);
 /** @type {Map<string, Colour>} */
 const BY_NAME = new Map([
   ["", BLOCKED],
@@ -53,9 +55,24 @@ export function ofTerrain(name, names) {
   return BY_NAME.get(name) ?? OTHERS[(1 + place) % OTHERS.length];
 }
 
-/** @type {(number: number) => Colour} */
-export const ofIsland = (number) => (number === 0 ? GROUND : OTHERS[(number - 1) % OTHERS.length]);
+/** No other island is green, or near it. @type {(number: number, mainland: number) => Colour} */
+export const ofIsland = (number, mainland) =>
+  number === mainland ? GROUND : ISLANDS[(number - Number(number > mainland)) % ISLANDS.length];
+
+/** The share runs from 0 at a source to 1 at the dearest cell. @type {(share: number) => Colour} */
+export const ofCost = (share) => mix([255, 241, 184], [194, 75, 110], share);
 
 /** From 0 at the lowest to 1 at the highest. @type {(share: number) => Colour} */
 export const ofHeight = (share) =>
   share < 0.5 ? mix(HEIGHTS[0], HEIGHTS[1], share * 2) : mix(HEIGHTS[1], HEIGHTS[2], share * 2 - 1);
+
+/** @type {Record<string, string>} */
+const AGENTS = {
+  AGENT_STATE_MOVING: ROUTE,
+  AGENT_STATE_ARRIVED: UNSAVED,
+  AGENT_STATE_CUT_OFF: SNAP,
+  AGENT_STATE_CROSSING: LINK,
+};
+
+/** @type {(doing: string) => string} */
+export const ofAgent = (doing) => AGENTS[doing] ?? "#c3ccd8";

@@ -5,6 +5,9 @@ import { find } from "./dom.js";
 import { INK } from "./palette.js";
 import { between } from "./plan.js";
 
+/** Things on another floor than the one that shows are drawn this opaque. */
+export const FAINT = 0.35;
+
 export const map = find("map", HTMLCanvasElement);
 export const pen = /** @type {CanvasRenderingContext2D} */ (map.getContext("2d"));
 
@@ -17,7 +20,7 @@ export function clear() {
 }
 
 /** On whole pixels of the device, so that neighbours meet without a seam. @type {(rect: Rect) => Rect} */
-function onScreen({ x, y, width, height }) {
+export function onScreen({ x, y, width, height }) {
   /** @type {(point: Xy) => Xy} */
   const corner = (point) => {
     const { x, y } = toScreen(point);
@@ -86,8 +89,8 @@ export function dots(centres, radius, colour) {
   flood(colour);
 }
 
-/** Just above a point. @type {(text: string, at: Xy, colour: string) => void} */
-export function label(text, at, colour) {
+/** Its baseline is `rise` above the point. @type {(text: string, at: Xy, colour: string, rise?: number) => void} */
+export function label(text, at, colour, rise = 10) {
   const { x, y } = toScreen(at);
   Object.assign(pen, {
     font: "600 12px system-ui, sans-serif",
@@ -97,6 +100,6 @@ export function label(text, at, colour) {
     lineWidth: 3,
   });
   pen.setLineDash([]);
-  pen.strokeText(text, x, y - 10);
-  pen.fillText(text, x, y - 10);
+  pen.strokeText(text, x, y - rise);
+  pen.fillText(text, x, y - rise);
 }

@@ -45,3 +45,17 @@ export function overlap(a, b) {
   const [width, height] = [Math.min(a.x + a.width, b.x + b.width) - x, Math.min(a.y + a.height, b.y + b.height) - y];
   return width > 0 && height > 0 ? { x, y, width, height } : null;
 }
+
+/** @type {(at: Xy, rect: Rect) => boolean} */
+export const isWithin = (at, { x, y, width, height }) =>
+  at.x >= x && at.y >= y && at.x <= x + width && at.y <= y + height;
+
+/** @type {(rect: Rect) => Xy} */
+export const middleOf = ({ x, y, width, height }) => ({ x: x + width / 2, y: y + height / 2 });
+
+/** The share runs from 0 at `from` to 1 at `to`. @type {(from: Point, to: Point, share: number) => Point} */
+export const along = (from, to, share) => ({
+  x: from.x + (to.x - from.x) * share,
+  y: from.y + (to.y - from.y) * share,
+  z: from.z + (to.z - from.z) * share,
+});

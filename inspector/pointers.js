@@ -30,6 +30,8 @@ export function listenToPointers(map) {
     return { x: event.clientX - left, y: event.clientY - top };
   };
   map.onpointerdown = (event) => {
+    // The focus would move only after this event, too late for a typed name to go to what was selected.
+    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
     map.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, pixelOf(event));
     cancelPress();

@@ -1,9 +1,12 @@
 // Puts answers and figures into words.
 
+import { radiusOf } from "./crowd.js";
 import { counted, figure } from "./dom.js";
-import { cellAt, pointAt, relief } from "./ground.js";
-import { css, ofHeight, ofIsland, ofTerrain } from "./palette.js";
-import { distance, spelt } from "./plan.js";
+import { dearest } from "./field.js";
+import { cellAt, mainland, pointAt, relief } from "./ground.js";
+import { LISTS } from "./items.js";
+import { css, ofCost, ofHeight, ofIsland, ofTerrain } from "./palette.js";
+import { distance, hasFloors, spelt } from "./plan.js";
 import { state } from "./state.js";
 
 /** @type {Record<string, string>} */
@@ -13,7 +16,7 @@ const OUTCOMES = {
   OUTCOME_UNREACHABLE: "Unreachable",
   OUTCOME_BUDGET_EXHAUSTED: "The search ran out of expansions",
 };
-const MOST_IN_LEGEND = 12;
+const [MOST_IN_LEGEND, LONGEST_JSON] = [12, 4000];
 
 /** @type {Record<Tool, string>} */
 export const HINTS = {
@@ -21,14 +24,33 @@ export const HINTS = {
   obstacle: "Click to place an obstacle, or on one to take it away. Obstacles are never saved.",
   brush: "Drag to paint cells. Pan with the right button or two fingers.",
   rectangle: "Drag out a rectangle. Pan with the right button or two fingers.",
+  polygon: "Click each corner, and then the first or the last again. Esc gives it up.",
+  link: "Click the link\u2019s entry, and then its exit. Esc gives it up.",
+  shapes: "Click a shape or a link to select it, and again for the one beneath.",
+  range: "Click to see how far the character could go from there. Arrows point the way back.",
+  crowd: "Place agents with a click, then choose Order and click their goal. There, a drag selects.",
 };
+
+/** @type {(timing: Timing) => [string, string]} */
+const aboutTime = ({ server, roundTrip }) => [
+  "Time",
+  `${Number.isNaN(server) ? "" : `${figure(server)} ms; `}${roundTrip.toFixed(1)} ms round trip`,
+];
 
 /** @type {(answer: Answer | null) => [string, string][]} */
 export function aboutAnswer(answer) {
-  if (!answer) return [["Outcome", "Click the map to find a route"]];
-  const { server, roundTrip } = answer.timing;
-  /** @type {[string, string]} */
-  const time = ["Time", `${Number.isNaN(server) ? "" : `${figure(server)} ms; `}${roundTrip.toFixed(1)} ms round trip`];
+  if (!answer) return [["Outcome", `Click the map to find a ${state.tool === "range" ? "range" : "route"}`]];
+  const time = aboutTime(answer.timing);
+  if (answer.kind === "other") return [["Answer", JSON.stringify(answer.response).slice(0, LONGEST_JSON)], time];
+  if (answer.kind === "range") {
+    const reached = answer.field.costs.reduce((count, cost) => count + Number(cost >= 0), 0);
+    return [
+      ["Source", answer.request.sources.slice(0, 1).map(spelt).join()],
+      ["Reaches", counted(reached, hasFloors() ? "floor" : "cell")],
+      ["Dearest", figure(dearest(answer.field))],
+      time,
+    ];
+  }
   if (answer.kind === "drop") {
     const { point, inColumn, fallHeight, fallSeconds } = answer.drop;
     return [
@@ -38,7 +60,9 @@ export function aboutAnswer(answer) {
       time,
     ];
   }
-  const { start, goal, route, cells } = answer;
+  const [{ start, goal }, { route, cells, why }] = [answer.request, answer];
+  /** @type {[string, string][]} */
+  const reasons = why ? [["Why", why]] : route.blockers.map(({ message }, index) => [`Blocker ${index + 1}`, message]);
   const [first, last] = [route.waypoints[0] ?? start, route.waypoints.at(-1) ?? goal];
   const snaps = [
     route.startSnapped && `start, by ${figure(distance(start, first))}`,
@@ -46,12 +70,53 @@ export function aboutAnswer(answer) {
   ];
   return [
     ["Outcome", OUTCOMES[route.outcome] ?? route.outcome],
+    ...reasons,
+    ["Starts at", spelt(first)],
     ["Ends at", spelt(last)],
     ["Snapped", snaps.filter(Boolean).join("; ") || "Neither end"],
     ["Cost", `${figure(route.cost)}, for a length of ${figure(route.length)}`],
     ["Waypoints", `${route.waypoints.length}${cells.length > 0 ? `, from ${cells.length} on the grid` : ""}`],
     time,
   ];
+}
+
+/** @type {() => [string, string][]} */
+export function aboutCrowd() {
+  const { crowd, profile, tickTiming, source } = state;
+  /** @type {(name: string) => [string, string]} */
+  const count = (name) => [
+    name,
+    String(crowd.filter(({ doing }) => doing === `AGENT_STATE_${name.toUpperCase().replace(" ", "_")}`).length),
+  ];
+  const advice = "0, so agents pass through each other. Choose a profile that has one.";
+  return [
+    ["Radius", source ? String(radiusOf(profile) || advice) : ""],
+    ["Agents", `${crowd.length}, with ${crowd.filter(({ isSelected }) => isSelected).length} selected`],
+    ...["Moving", "Crossing", "Waiting", "Arrived", "Cut off"].map(count).filter(([, count]) => count !== "0"),
+    ...(tickTiming ? [aboutTime(tickTiming)] : []),
+  ];
+}
+
+/** @type {(item: Item) => string} */
+export function aboutItem({ list, thing: { name, terrain, when, unless }, change }) {
+  const details = [
+    LISTS[list],
+    terrain !== "ground" && terrain,
+    when && `when ${when}`,
+    unless && `unless ${unless}`,
+    change,
+  ];
+  return `${name || "(no name)"} \u00b7 ${details.filter(Boolean).join(", ")}`;
+}
+
+/** The first of the two is for the header, and the second says more. They are empty if all is well. @type {() => string[]} */
+export function aboutTrouble() {
+  const [{ silence, isLive, setback }, file] = [state, state.files.get(state.scene)];
+  if (silence) return ["Not answering", `Trying again: ${silence}.`];
+  if (!isLive) return ["Not connected", ""];
+  if (setback) return ["Behind; trying again", setback];
+  if (file?.state === "FILE_STATE_BROKEN") return ["Stale: the file is broken", file.message];
+  return file?.message ? ["Live, but the file is not followed", file.message] : ["", ""];
 }
 
 /** @type {(grid: Grid) => [string, string][]} */
@@ -69,9 +134,12 @@ export function aboutGrid({ window, floors, summary, bounds, cellSize, revision 
 export function legend({ floors, summary, terrainNames }) {
   /** @type {[string, Colour][]} */
   const entries = [];
+  if (state.answer?.kind === "range")
+    entries.push(["cost 0", ofCost(0)], [`cost ${figure(dearest(state.answer.field))}`, ofCost(1)]);
   if (state.overlays.islands) {
-    for (let island = 0; island < Math.min(summary.islands, 9); island++)
-      entries.push([`island ${island}`, ofIsland(island)]);
+    entries.push([`island ${mainland}, the largest`, ofIsland(mainland, mainland)]);
+    for (let island = 0; island < Math.min(summary.islands, 6); island++)
+      if (island !== mainland) entries.push([`island ${island}`, ofIsland(island, mainland)]);
   } else {
     const { low, high } = relief;
     const shares = !floors || high < low ? [] : high > low ? [0, 0.5, 1] : [0.5];

@@ -1,10 +1,12 @@
 // Draws the ground, and whatever belongs to the scene.
 
 import { camera, inView } from "./camera.js";
-import { relief, tiles } from "./ground.js";
+import { mainland, relief, tiles } from "./ground.js";
 import { BLOCKED, css, LINK, ofIsland, ofTerrain } from "./palette.js";
 import { dots, flood, label, lines, pen, picture, rectangles, stroke } from "./pen.js";
 import { exchange, overlap } from "./plan.js";
+import { isListShown } from "./shapes.js";
+import { drawEdits } from "./sketch.js";
 import { state } from "./state.js";
 
 /** In pixels: smaller cells are not ruled off. */
@@ -13,25 +15,41 @@ const MOST_LABELLED_LINKS = 40;
 
 /** @type {(grid: Grid) => void} */
 export function drawScenery(grid) {
-  const { image, doesImageFillBounds, opacity, overlays } = state;
-  if (image) {
-    pen.imageSmoothingEnabled = true;
-    picture(image, doesImageFillBounds ? grid.bounds : { x: 0, y: 0, width: image.width, height: image.height }, false);
-    pen.globalAlpha = opacity;
-  }
+  const { opacity, overlays } = state;
+  drawArt(grid, 1);
   if (grid.window) drawCells(grid);
   else drawWalkBoxes(grid);
-  pen.globalAlpha = 1;
+  drawEdits(grid);
+  // Art that is drawn over the ground shows through it and through the edits alike.
+  drawArt(grid, 1 - opacity);
   rectangles([grid.bounds]);
   stroke("#47556a", 1);
   if (overlays.links) drawLinks(grid.links);
+}
+
+/** @type {(grid: Grid, opacity: number) => void} */
+function drawArt({ bounds }, opacity) {
+  const art = state.art.get(state.scene);
+  if (!art) return;
+  const { width, height } = art.image;
+  Object.assign(pen, { imageSmoothingEnabled: true, globalAlpha: opacity });
+  picture(art.image, art.doesFillBounds ? bounds : { x: 0, y: 0, width, height }, false);
+  pen.globalAlpha = 1;
 }
 
 /** @type {(grid: Grid) => void} */
 function drawCells({ bounds, cellSize }) {
   const [view, { blocked, terrain, islands, outlines }] = [overlap(inView(), bounds), state.overlays];
   if (!view) return;
-  const look = { blocked, terrain, islands, floor: state.floor, low: relief.low, high: relief.high };
+  const look = {
+    blocked,
+    terrain,
+    islands,
+    mainland: islands ? mainland : 0,
+    floor: state.floor,
+    low: relief.low,
+    high: relief.high,
+  };
   pen.imageSmoothingEnabled = cellSize * camera.scale * devicePixelRatio < 1;
   for (const tile of tiles.values()) {
     if (overlap(tile.rect, view)) picture(tile.picture(look), tile.rect, true);
@@ -64,7 +82,7 @@ function drawWalkBoxes({ bounds, polygons, terrainNames }) {
   for (const box of polygons.filter(
     ({ points }) => meets(points, "x", view.width) && meets(points, "y", view.height),
   )) {
-    const colour = islands ? ofIsland(box.island) : ofTerrain(terrain ? box.terrain : "ground", terrainNames);
+    const colour = islands ? ofIsland(box.island, mainland) : ofTerrain(terrain ? box.terrain : "ground", terrainNames);
     if (!byColour.has(colour)) byColour.set(colour, []);
     byColour.get(colour)?.push(box.points);
   }
@@ -85,7 +103,8 @@ function drawLinks(links) {
 
 /** They go over everything else. @type {(grid: Grid) => void} */
 export function drawLinkNames({ links }) {
-  if (!state.overlays.links || links.length > MOST_LABELLED_LINKS) return;
+  const areListed = isListShown() || state.overlays.shapes;
+  if (areListed || !state.overlays.links || links.length > MOST_LABELLED_LINKS) return;
   for (const { name, twoWay, ...ends } of links) {
     const [entry, exit] = [exchange(ends.entry), exchange(ends.exit)];
     if (twoWay) label(name, { x: (entry.x + exit.x) / 2, y: (entry.y + exit.y) / 2 }, LINK);

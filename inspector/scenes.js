@@ -1,10 +1,12 @@
-// Chooses among the server's scenes, and follows their changes.
+// Chooses among the server's scenes.
 
-import { asked, call, RETRY_MILLISECONDS, watchScenes } from "./api.js";
+import { asked, CallError, call } from "./api.js";
 import { camera } from "./camera.js";
 import { halt, place, remove } from "./character.js";
 import { forget, load } from "./ground.js";
-import { explain, fallBehind, notify } from "./notices.js";
+import { explain, fallBehind, settle, warn } from "./notices.js";
+import { stepOf } from "./plan.js";
+import { fetchSourceAgain } from "./shapes.js";
 import { changed, state } from "./state.js";
 import { whyUnavailable } from "./tools.js";
 
@@ -34,14 +36,10 @@ export async function choose({
   const info = state.scenes.find((other) => other.name === name);
   const isVariantGone =
     state.grid && name === state.scene && info && !info.variants.includes(variant) && variant === state.variant;
-  if (isVariantGone) notify(`The variant \u201c${variant}\u201d is gone, so another is shown.`, true);
-  if (name !== state.scene || !info || info.kind !== shownKind) {
-    forget();
-    remove();
-    asked.clear();
-    [state.obstacles, state.floor, state.stroke, camera.isFitted] = [[], 0, null, true];
-  }
+  if (isVariantGone) warn(`The variant \u201c${variant}\u201d is gone, so another is shown.`, "choice");
+  if (name !== state.scene || !info || info.kind !== shownKind) leaveScene();
   [state.scene, shownKind] = [name, info?.kind];
+  reportFile();
   if (!info) {
     state.absence = name ? `There is no scene \u201c${name}\u201d on this server now.` : NO_SCENES;
     return;
@@ -50,17 +48,49 @@ export async function choose({
     variant: firstOf(info.variants, variant, "default"),
     profile: firstOf(info.profiles, profile, "default"),
   };
-  if (chosen.variant !== state.variant) state.stroke = null;
-  if (chosen.variant !== state.variant || chosen.profile !== state.profile) halt();
+  if (chosen.variant !== state.variant) [state.stroke, state.corners] = [null, []];
+  if (chosen.variant !== state.variant || chosen.profile !== state.profile) {
+    halt();
+    asked.clear();
+  }
   Object.assign(state, chosen, { flags: flags.filter((flag) => info.flags.includes(flag)) });
   history.replaceState(null, "", `#${new URLSearchParams({ scene: name, ...chosen })}`);
   await load();
+  if (state.grid && !state.speed) fitOptions(state.grid);
   if (whyUnavailable(state.tool)) state.tool = "walk";
   await place();
 }
 
 /** @type {string | undefined} */
 let shownKind;
+/** The user hears of each fault of a file once, and may then dismiss it. */
+let reportedFault = "";
+
+function leaveScene() {
+  forget();
+  remove();
+  asked.clear();
+  fetchSourceAgain();
+  Object.assign(state, { obstacles: [], crowd: [], corners: [], floor: 0, speed: 0, selected: "" });
+  Object.assign(state, { source: null, stroke: null, cursor: null, tickTiming: null, isCrowdPaused: false });
+  camera.isFitted = true;
+}
+
+/** Scenes differ a thousandfold in their units, so a range and a speed begin as shares of the scene. @type {(grid: Grid) => void} */
+function fitOptions(grid) {
+  const side = Math.max(grid.bounds.width, grid.bounds.height);
+  state.maxCost = Number((side / 3).toPrecision(2));
+  state.speed = Number(Math.min(side / 8, 20 * stepOf(grid)).toPrecision(2)) || 1;
+}
+
+/** A file that is only superseded is no news to whoever has just saved, so the header alone says that. */
+function reportFile() {
+  const file = state.files.get(state.scene);
+  const fault = file && ["FILE_STATE_BROKEN", "FILE_STATE_IN_CONFLICT"].includes(file.state) ? file.message : "";
+  if (!fault) settle("file");
+  else if (fault !== reportedFault) warn(`The map does not show what its file holds. ${fault}`, "file");
+  reportedFault = fault;
+}
 
 export async function chooseAsInUrl() {
   const inUrl = new URLSearchParams(location.hash.slice(1));
@@ -71,22 +101,39 @@ export async function chooseAsInUrl() {
     variant && info && !info.variants.includes(variant) && `no variant \u201c${variant}\u201d`,
     profile && info && !info.profiles.includes(profile) && `no profile \u201c${profile}\u201d`,
   ].filter(Boolean);
-  if (lacks.length > 0) notify(`This scene has ${lacks.join(" and ")}, so another is shown.`, true);
+  if (lacks.length > 0) warn(`This scene has ${lacks.join(" and ")}, so another is shown.`, "choice");
   await choosing;
 }
 
-/** Lists the scenes again, and shows the chosen one again if it has changed, or `anyway`. @type {(anyway: boolean) => Promise<void>} */
-export async function refresh(anyway) {
+/** It also notes the state of their files, and whether the server answered. @type {() => Promise<SceneInfo[]>} */
+export async function listScenes() {
+  /** @type {SceneInfo[]} */
+  const scenes = [];
+  let pageToken = "";
   try {
-    /** @type {SceneInfo[]} */
-    const scenes = [];
-    let pageToken = "";
     do {
       const page = await call("SceneService/ListScenes", { pageSize: LARGEST_PAGE, pageToken }, "");
       scenes.push(...page.scenes);
       pageToken = page.nextPageToken;
     } while (pageToken);
+  } catch (error) {
+    state.silence = error instanceof CallError && error.code === "deadline_exceeded" ? error.message : "";
+    throw error;
+  }
+  const files = new Map(scenes.map(({ name, file }) => [name, file]));
+  if (state.silence || JSON.stringify([...files]) !== JSON.stringify([...state.files])) changed();
+  if (state.silence) settle("server");
+  [state.files, state.silence] = [files, ""];
+  reportFile();
+  return scenes;
+}
+
+/** Lists the scenes again, and shows the chosen one again if it has changed, or `anyway`. @type {(anyway: boolean) => Promise<void>} */
+export async function refresh(anyway) {
+  try {
+    const scenes = await listScenes();
     state.scenes = scenes;
+    if (anyway) fetchSourceAgain();
     const isCurrent =
       state.grid && scenes.some(({ name, revision }) => name === state.scene && revision === state.grid?.revision);
     if (anyway || !isCurrent) await (state.scene ? choose({}) : chooseAsInUrl());
@@ -95,50 +142,4 @@ export async function refresh(anyway) {
     fallBehind("list the scenes", error);
   }
   changed();
-}
-
-let [isRefreshing, isRefreshDue] = [false, false];
-
-/** A burst of changes takes two refreshes, not one each. */
-async function refreshSoon() {
-  isRefreshDue = true;
-  if (isRefreshing) return;
-  for (isRefreshing = true; isRefreshDue; ) {
-    isRefreshDue = false;
-    await refresh(false);
-  }
-  isRefreshing = false;
-}
-
-function catchUp() {
-  if (!state.setback || !state.isLive) return;
-  state.setback = "";
-  void refresh(true);
-}
-
-/** Never ends. A hidden tab lets go of its stream, since a browser has only six connections for all its tabs. */
-export async function follow() {
-  let watching = new AbortController();
-  setInterval(catchUp, RETRY_MILLISECONDS);
-  document.addEventListener("visibilitychange", () => document.hidden && watching.abort());
-  for (let isFirst = true; ; isFirst = false) {
-    if (document.hidden)
-      await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
-    watching = new AbortController();
-    try {
-      for await (const change of watchScenes(watching.signal)) {
-        state.isLive = true;
-        changed();
-        // A server that has restarted may have other contents at the same revision.
-        if (!change && !isFirst) await refresh(true);
-        const known = change && state.scenes.find(({ name }) => name === change.scene);
-        if (change && (change.deleted || known?.revision !== change.revision)) void refreshSoon();
-      }
-    } catch {
-      // However the stream ends, the header says so and it is opened again.
-    }
-    state.isLive = false;
-    changed();
-    if (!watching.signal.aborted) await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
-  }
 }

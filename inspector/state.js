@@ -3,6 +3,8 @@
 export const state = {
   /** @type {SceneInfo[]} */
   scenes: [],
+  /** These are by scene. @type {Map<string, FileInfo | undefined>} */
+  files: new Map(),
   scene: "",
   variant: "",
   profile: "",
@@ -12,9 +14,13 @@ export const state = {
   obstacles: [],
   /** The figures and links of the chosen grid, and any walk boxes. Its cells are in tiles. @type {Grid | null} */
   grid: null,
+  /** This is the stored scene, if something has needed it. @type {Scene | null} */
+  source: null,
   /** Why there is no grid. */
   absence: "",
   isLive: false,
+  /** This says how the server failed to answer, for as long as it hangs. */
+  silence: "",
   /** Why the page is behind the server, for a reason that may pass. Everything is then asked for again. */
   setback: "",
 
@@ -24,26 +30,55 @@ export const state = {
   /** @type {Answer | null} */
   answer: null,
   smoothing: "SMOOTHING_UNSPECIFIED",
+  /** This is the most that a range costs, if it has a limit. @type {number | null} */
+  maxCost: null,
+  isRangeInward: false,
+
+  /** @type {Member[]} */
+  crowd: [],
+  isCrowdPaused: false,
+  /** A click of the Crowd tool gives an order if this is set, and otherwise places a squad. */
+  isOrdering: false,
+  /** This is how many agents a click places. */
+  squad: 12,
+  /** This is in world units a second. It is 0 until the scene's size is known. */
+  speed: 0,
+  /** @type {Timing | null} */
+  tickTiming: null,
+  /** This is the box that is being dragged round agents. @type {Rect | null} */
+  marquee: null,
 
   /** @type {Tool} */
   tool: "walk",
-  /** What the brush and the rectangle draw. The empty terrain is blocked. */
+  /** What the brush, the rectangle and the polygon draw. The empty terrain is blocked. */
   material: "",
   /** Of the brush and of obstacles, in cells across. */
   size: 3,
-  /** The edit under way. @type {Edit | null} */
+  /** The edit under way. @type {Paint | null} */
   stroke: null,
+  /** These are the points of the polygon or the link under way, in the scene's axes. @type {Point[]} */
+  corners: [],
+  isLinkTwoWay: true,
+  /** This is the key of the selected shape or link. */
+  selected: "",
   /** Seen from above. @type {Xy | null} */
   cursor: null,
   isCursorByKeys: false,
 
   /** @type {Record<Overlay, boolean>} */
-  overlays: { blocked: true, terrain: true, islands: false, links: true, outlines: true, gridPath: true },
+  overlays: {
+    blocked: true,
+    terrain: true,
+    islands: false,
+    links: true,
+    outlines: true,
+    gridPath: true,
+    shapes: false,
+  },
   /** The highest floor of a cell that shows, counted from 1; 0 for all. */
   floor: 0,
-  /** @type {ImageBitmap | null} */
-  image: null,
-  doesImageFillBounds: true,
+  /** These are the background pictures, by scene. @type {Map<string, {image: HTMLImageElement, doesFillBounds: boolean}>} */
+  art: new Map(),
   /** Of the ground, over an image. */
   opacity: 0.55,
 };

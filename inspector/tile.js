@@ -7,13 +7,14 @@ import { BLOCKED, dimmed, mix, ofHeight, ofIsland, ofTerrain } from "./palette.j
  * @property {boolean} blocked
  * @property {boolean} terrain
  * @property {boolean} islands
+ * @property {number} mainland The number of the largest island.
  * @property {number} floor The highest of a cell that shows, counted from 1; 0 for all.
  * @property {number} low The height of the level's lowest floor.
  * @property {number} high
  */
 
 /** @type {(base64: string) => Uint8Array} */
-function decode(base64) {
+export function decode(base64) {
   const text = atob(base64);
   return new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
 }
@@ -39,6 +40,9 @@ export class Tile {
     this.terrain = decode(terrain);
     this.terrainNames = terrainNames;
     this.islands = Uint32Array.from(islands);
+    /** This has the count of spots on each island. @type {Map<number, number>} */
+    this.islandSizes = new Map();
+    for (const island of islands) this.islandSizes.set(island, (this.islandSizes.get(island) ?? 0) + 1);
     this.heights = floors && Float32Array.from(floors.heights);
     /** The first spot of each cell, and then their count. */
     this.firsts = new Uint32Array(columns * rows + 1);
@@ -57,7 +61,7 @@ export class Tile {
   /**
    * @param {Xy} point
    * @param {number} floor
-   * @returns {{isWalkable: boolean, terrain: string, height?: number, island?: number} | undefined}
+   * @returns {{isWalkable: boolean, terrain: string, height?: number, heights?: Float32Array, island?: number} | undefined}
    */
   at(point, floor) {
     const [column, row] = [point.x - this.rect.x, point.y - this.rect.y].map((part) =>
@@ -67,7 +71,8 @@ export class Tile {
     const cell = row * this.columns + column;
     const spot = this.#spot(cell, floor);
     const terrain = this.terrainNames[this.terrain[this.heights ? spot : cell]] ?? "";
-    return { isWalkable: spot >= 0, terrain, height: this.heights?.[spot], island: this.islands[spot] };
+    const heights = this.heights?.subarray(this.firsts[cell], this.firsts[cell + 1]);
+    return { isWalkable: spot >= 0, terrain, height: this.heights?.[spot], heights, island: this.islands[spot] };
   }
 
   /** @type {(look: Look) => HTMLCanvasElement} */
@@ -89,7 +94,7 @@ export class Tile {
   }
 
   /** @type {(look: Look) => (cell: number, spot: number) => Colour | null} */
-  #colouring({ blocked, terrain, islands, floor, low, high }) {
+  #colouring({ blocked, terrain, islands, mainland, floor, low, high }) {
     const open = this.terrainNames.map((name) => ofTerrain(terrain ? name : "ground", this.terrainNames));
     const shut = this.terrainNames.map((name) =>
       terrain && name ? dimmed(ofTerrain(name, this.terrainNames)) : blocked ? BLOCKED : null,
@@ -97,12 +102,16 @@ export class Tile {
     const [heights, byIsland] = [this.heights, islands && this.islands.length > 0];
     if (!heights) {
       return (cell, spot) =>
-        spot < 0 ? shut[this.terrain[cell]] : byIsland ? ofIsland(this.islands[spot]) : open[this.terrain[cell]];
+        spot < 0
+          ? shut[this.terrain[cell]]
+          : byIsland
+            ? ofIsland(this.islands[spot], mainland)
+            : open[this.terrain[cell]];
     }
     return (cell, spot) => {
       if (spot < 0) return shut[0];
       let colour = byIsland
-        ? ofIsland(this.islands[spot])
+        ? ofIsland(this.islands[spot], mainland)
         : ofHeight(high > low ? (heights[spot] - low) / (high - low) : 0.5);
       const material = this.terrain[spot];
       if (terrain && !byIsland && this.terrainNames[material] !== "ground") colour = mix(colour, open[material], 0.5);

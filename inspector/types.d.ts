@@ -13,7 +13,9 @@ type SceneInfo = {
   variants: string[];
   profiles: string[];
   flags: string[];
+  file?: FileInfo;
 };
+type FileInfo = { name: string; state: string; message: string };
 type Summary = {
   columns: number;
   rows: number;
@@ -24,8 +26,33 @@ type Summary = {
 };
 type WalkBox = { points: Point[]; terrain: string; island: number };
 type Link = { name: string; entry: Point; exit: Point; twoWay: boolean };
-type Obstacle = { at: Point; radius: number };
+type Obstacle = { at?: Point; radius?: number; rect?: Rect; size?: Point; rotation?: Point };
 type Waypoint = Point & { movement: string; link: string };
+
+/** A thing is a shape, a link, a quad, a wall or a mesh, and has the fields of one of those. */
+type Thing = Partial<{
+  name: string;
+  terrain: string;
+  when: string;
+  unless: string;
+  rect: Rect;
+  circle: Xy & { radius: number };
+  polygon: { points: Xy[] };
+  line: { points: Xy[] };
+  entry: Point;
+  exit: Point;
+  twoWay: boolean;
+  center: Point;
+  rotation: Point;
+  size: Point;
+  width: number;
+  depth: number;
+  vertices: number[];
+}>;
+type List = "walkable" | "blocked" | "links" | "surfaces" | "walls" | "meshes";
+type Mask = { rows: string[]; legend: Record<string, string>; column: number; row: number };
+type Area = Partial<Record<List, Thing[]> & { mask: Mask; paint: Mask }>;
+type Scene = { name: string; variants: Record<string, Area>; profiles: Record<string, { radius: number }> };
 
 type Grid = {
   bounds: Rect;
@@ -52,7 +79,16 @@ type Route = {
   cost: number;
   startSnapped: boolean;
   goalSnapped: boolean;
+  blockers: Blocker[];
 };
+type Blocker = { name: string; at: Point; message: string };
+type CostField = Record<"column" | "row" | "columns" | "rows", number> & {
+  costs: number[];
+  steps: string;
+  counts: number[];
+};
+type Agent = { profile: string; at: Point; maxSpeed: number; goal?: Point };
+type AgentStep = { at: Point; velocity: Point; state: string; memo: string };
 type Drop = { point: Point; inColumn: boolean; fallHeight: number; fallSeconds: number };
 
 /** The answer of each method that the inspector calls. */
@@ -60,9 +96,13 @@ type Answers = {
   "NavigationService/Route": Route;
   "NavigationService/NearestLegal": { point: Point };
   "NavigationService/DropTarget": Drop;
+  "NavigationService/Flood": { cells: CostField };
+  "NavigationService/PickPoints": { points: Point[] };
+  "NavigationService/Steer": { steps: AgentStep[] };
   "NavigationService/Batch": { revision: number };
   "SceneService/GetGrid": Grid;
-  "SceneService/GetScene": { scene: object; revision: number };
+  "SceneService/GetScene": { scene: Scene; revision: number };
+  "SceneService/PutScene": { revision: number };
   "SceneService/ListScenes": { scenes: SceneInfo[]; nextPageToken: string };
   "SceneService/RebuildGrid": { revision: number; summary: Summary };
 };
@@ -70,21 +110,54 @@ type Query = { method: keyof Answers; request: object };
 /** In milliseconds. */
 type Timing = { server: number; roundTrip: number };
 
-/** The last thing asked about the character, with its answer and the grid that showed at the time. */
+/** A question's request lacks the scene, the variant, the profile and the world, which come from the page. */
+type RouteQuestion = { kind: "route"; request: { start: Point; goal: Point } };
+type DropQuestion = { kind: "drop"; request: { point: Point } };
+type RangeQuestion = { kind: "range"; request: { sources: Point[]; withCells: true } };
+type OtherQuestion = { kind: "other"; method: keyof Answers; request: object };
+type Question = RouteQuestion | DropQuestion | RangeQuestion | OtherQuestion;
+
+/** An answer keeps its question, and the grid that showed at the time. `why` stands in for blockers that have not come. */
 type Answer = { grid: Grid | null; timing: Timing } & (
-  | { kind: "route"; start: Point; goal: Point; route: Route; cells: Waypoint[] }
-  | { kind: "drop"; release: Point; drop: Drop }
+  | (RouteQuestion & { sent: object; route: Route; cells: Waypoint[]; why: string })
+  | (DropQuestion & { drop: Drop })
+  | (RangeQuestion & { field: CostField })
+  | (OtherQuestion & { response: object })
 );
 
-type Tool = "walk" | "obstacle" | "brush" | "rectangle";
-type Overlay = "blocked" | "terrain" | "islands" | "links" | "outlines" | "gridPath";
+/** `doing` is the state of the agent's last step. */
+type Member = { agent: Agent; doing: string; isSelected: boolean };
 
-/** One stroke or rectangle, in world units. The empty terrain is blocked. */
-type Edit = {
-  terrain: string;
-  rects: Rect[];
-  /** The revision that the user saw on starting it. Their own saves move it on, and so does hearing of a conflict. */
-  base: number;
+type Tool = "walk" | "obstacle" | "brush" | "rectangle" | "polygon" | "link" | "shapes" | "range" | "crowd";
+type Overlay = "blocked" | "terrain" | "islands" | "links" | "outlines" | "gridPath" | "shapes";
+
+/** An item is a thing in the list at the side, with any change to it that is not saved. */
+type Item = { key: string; list: List; thing: Thing; change: "" | "new" | "renamed" | "deleted" };
+type Outline = { points: Xy[]; isClosed: boolean };
+
+/** The base is the revision that the user saw on starting an edit. Their own saves move it on, and so does hearing of a conflict. */
+type Based = { base: number };
+/** Paint is one stroke or rectangle, in world units. The empty terrain is blocked. */
+type Paint = Based & { kind: "paint"; terrain: string; rects: Rect[] };
+type Edit =
+  | Paint
+  | (Based & { kind: "add"; key: string; list: List; thing: Thing })
+  | (Based & { kind: "rename"; key: string; name: string })
+  | (Based & { kind: "delete"; key: string });
+
+type Draft = {
+  scene: string;
+  variant: string;
+  /** This list is replaced, and never changed, so the history can share it. */
+  edits: Edit[];
+  /** These are the lists that Undo and Redo bring back, the nearest last. */
+  past: Edit[][];
+  future: Edit[][];
+  /** These are saved, but the picture of the ground may not show them yet. */
+  saved: Edit[];
+  /** These saves got no answer, so one of them may have happened. The latest is first. */
+  unanswered: Edit[][];
+  isSaving: boolean;
 };
 
 /** What a tool does with a press, from where it lands until it is let go. */

@@ -5,8 +5,10 @@ use tonic::body::Body;
 
 use super::protocol::{Request, Response};
 
-/// It loads nothing from elsewhere, and no other page may frame it and steer a user's clicks.
-const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// It loads nothing from elsewhere, and no other page may frame it and steer a user's clicks. A blob is a
+/// background picture that the user chose.
+const POLICY: &str =
+    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// Each file has its name, its content type and its text. `build.rs` lists them from `inspector/`.
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/inspector_files.rs"));
