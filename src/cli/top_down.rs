@@ -1,5 +1,7 @@
 //! Reads the cells and floors of a `GetGrid` answer as they are seen from above.
 
+use std::collections::BTreeMap;
+
 use crate::proto::{GetGridResponse, Point, UpAxis};
 
 /// A walkable cell of a flat grid, or a floor.
@@ -28,6 +30,19 @@ pub fn walkable_cells(grid: &GetGridResponse) -> impl Iterator<Item = WalkableCe
             let height = heights.next().map_or(0.0, |&height| height.into());
             WalkableCell { column: cell % columns, row: cell / columns, floor, height }
         })
+}
+
+/// Returns the number of the island with the most cells or floors, or with the greatest area of walk boxes.
+pub fn largest_island(grid: &GetGridResponse) -> u32 {
+    let boxes = grid.polygons.iter().map(|each| {
+        let edges = each.points.iter().zip(each.points.iter().cycle().skip(1));
+        (each.island, edges.map(|(from, to)| from.x * to.y - from.y * to.x).sum::<f64>())
+    });
+    let mut sizes = BTreeMap::new();
+    for (island, size) in boxes.chain(grid.islands.iter().map(|&island| (island, 1.0))) {
+        *sizes.entry(island).or_insert(0.0) += size;
+    }
+    sizes.into_iter().min_by(|a: &(u32, f64), b| b.1.total_cmp(&a.1)).map_or(0, |(island, _)| island)
 }
 
 /// Converts a point of the scene to one with x along the columns, y along the rows and z up. It is its own

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { BLOCKED, eventually, GROUND, inspect, serve } from "./harness.js";
+import { BLOCKED, eventually, GROUND, ready, serve } from "./harness.js";
 
 const putTwo = (server, names) => {
   const variants = Object.fromEntries(names.map((name) => [name, { mask: { rows: ["....", "...."] } }]));
@@ -18,13 +18,6 @@ async function hold(ui, method) {
     return Promise.all(calls.splice(0).map((route) => route.continue()));
   };
   return { calls, release, hasCome: () => eventually(() => assert.ok(calls.length > 0)) };
-}
-
-async function ready(t, server, hash) {
-  const ui = await inspect(t, server, { hash });
-  await ui.isReady();
-  await ui.says("live", /Live/);
-  return ui;
 }
 
 for (const method of ["ListScenes", "GetGrid", "Route"]) {
@@ -141,4 +134,82 @@ test("while edits keep coming, every part of a map gets its turn", async (t) => 
   await letThrough(() => true, 2);
   await letThrough(({ x }) => fetched.add(x), 2);
   assert.equal(fetched.size, 4);
+});
+
+/** The next save reaches the server, and its answer does not come back. */
+const loseAnswer = (ui) =>
+  ui.page.route("**/*/RebuildGrid", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+
+test("a save whose answer is lost is not doubled, nor blamed on anyone", async (t) => {
+  const server = await serve(t);
+  const ui = await ready(t, server, "#scene=room");
+  const blocked = async () =>
+    (await server.call("SceneService/GetScene", { scene: "room" })).scene.variants.default.blocked;
+  await ui.tool("Rectangle");
+  await ui.drag([130, 500], [230, 540]);
+  await loseAnswer(ui);
+  await ui.save(/Cannot save .room.: the server cannot be reached/);
+  await ui.says("unsaved", /got no answer/);
+  await ui.drag([600, 400], [620, 420]);
+  await ui.save(/^Saved as revision 3\.$/);
+  assert.equal((await blocked()).length, 5);
+
+  await ui.tool("Shapes");
+  await ui.says("items", /table/);
+  await ui.click(370, 480);
+  await ui.button("Delete");
+  await loseAnswer(ui);
+  await ui.save(/Cannot save/);
+  await ui.save(/^Saved as revision 4\.$/);
+  assert.equal((await blocked()).length, 4);
+});
+
+test("a save that never arrived is still a conflict with someone else's", async (t) => {
+  const server = await serve(t);
+  const ui = await ready(t, server);
+  await ui.tool("Brush");
+  await ui.click(305, 505);
+  await ui.page.route("**/*/RebuildGrid", (route) => route.abort(), { times: 1 });
+  await ui.save(/Cannot save/);
+  await server.block("playground", 600, 540, 30);
+  await ui.save(/someone else/);
+  await loseAnswer(ui);
+  await ui.save(/Cannot save/);
+  await ui.save(/^Saved as revision 3\.$/);
+  assert.equal(await server.isWalkable("playground", 305, 505), false);
+});
+
+test("a server that hangs times out in words, and the notice clears when it is back", async (t) => {
+  const server = await serve(t);
+  const ui = await ready(t, server);
+  await ui.tool("Brush");
+  await ui.click(305, 505);
+  server.child.kill("SIGSTOP");
+  await ui.page.keyboard.press("Control+s");
+  await ui.says("unsaved", /Saving/);
+  await ui.says("live", /Not answering/);
+  await ui.says("notice", /Cannot save .playground.: the server gave no answer in 8 seconds/);
+  await ui.photograph("hung");
+  server.child.kill("SIGCONT");
+  await ui.says("live", /Live/);
+  await ui.hasNoNotice();
+  await ui.save(/^Saved as revision 2\.$/);
+});
+
+test("a failed query's notice clears with its cause", async (t) => {
+  const server = await serve(t);
+  const ui = await ready(t, server);
+  await server.stop();
+  await ui.click(600, 540);
+  await ui.says("notice", /Cannot find a route/);
+  const again = await serve(t, { listen: new URL(server.url).host });
+  await ui.hasNoNotice();
+
+  await again.block("playground", 400, 300, 900);
+  await ui.says("figures", /0 cells/);
+  await ui.tool("Range");
+  await ui.click(600, 540);
+  await ui.says("notice", /Cannot find the range/);
+  await again.call("SceneService/RebuildGrid", { scene: "playground", area: { mask: { rows: [".."] } } });
+  await ui.hasNoNotice();
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import test from "node:test";
-import { BLOCKED, eventually, GROUND, inspect, serve } from "./harness.js";
+import { BLOCKED, eventually, GROUND, inspect, ready, serve, TEST_DATA } from "./harness.js";
 
 test("a click walks the character round the slide, and the query can be copied and run", async (t) => {
   const server = await serve(t);
@@ -188,4 +188,59 @@ test("it works by touch on a phone", async (t) => {
   await ui.says("unsaved", /Nothing/);
   for (const step of [["touchStart", 150], ["touchMove", 200], ["touchEnd"]]) await touch(...step);
   await ui.says("unsaved", /1 unsaved edit/);
+});
+
+test("another profile or variant is asked for the same ends", async (t) => {
+  const server = await serve(t);
+  const { scene } = await server.call("SceneService/GetScene", { scene: "island" });
+  scene.variants.open = { ...scene.variants.default, blocked: [] };
+  await server.call("SceneService/PutScene", { scene });
+  const ui = await ready(t, server, "#scene=island");
+  const { x, y } = (await ui.state()).character;
+  await ui.drag([x, y], [25, 85]);
+  await ui.standsAt(25, 85);
+  await ui.click(145, 85);
+  await ui.says("answer", /Partial[\s\S]*Starts at\s+25, 85/);
+  await ui.page.locator("#profile").selectOption("jumper");
+  await ui.page.locator("#variant").selectOption("open");
+  await ui.says("answer", /Complete[\s\S]*Starts at\s+25, 85\s+Ends at\s+145, 85/);
+  await ui.button("Copy curl");
+  assert.match(await ui.page.locator("#command").inputValue(), /"variant":"open","profile":"jumper".*Route/);
+});
+
+test("the keyboard's cursor begins on the character in each scene", async (t) => {
+  const ui = await ready(t, await serve(t));
+  await ui.page.locator("#map").press("Shift+ArrowRight");
+  await ui.page.locator("#scene").selectOption("courtyard");
+  await ui.says("figures", /floors/);
+  await ui.isReady();
+  await ui.page.locator("#map").press("ArrowRight");
+  const { cursor, character } = await ui.state();
+  assert.deepEqual(cursor, { x: character.x + 0.25, y: character.z });
+});
+
+test("only the mainland has its colour", { skip: !TEST_DATA }, async (t) => {
+  const server = await serve(t, { flags: [`${TEST_DATA}/movingai/Aurora.map`] });
+  const { islands, walkable, summary, cellSize } = await server.call("SceneService/GetGrid", {
+    scene: "Aurora",
+    withIslands: true,
+  });
+  const [bits, byNumber] = [Buffer.from(walkable, "base64"), new Map()];
+  for (let [cell, spot] = [0, 0]; spot < islands.length; cell++) {
+    if (!((bits[cell >> 3] >> (cell & 7)) & 1)) continue;
+    const island = byNumber.get(islands[spot]) ?? { cell, size: 0 };
+    island.size++;
+    byNumber.set(islands[spot++], island);
+  }
+  const cells = [...byNumber.values()].sort((a, b) => b.size - a.size).map(({ cell }) => cell);
+  const ui = await ready(t, server, "", { viewport: { width: 2500, height: 1900 } });
+  for (const name of ["Islands", "Cells"]) await ui.page.getByRole("checkbox", { name }).click();
+  await eventually(async () => {
+    for (const [rank, cell] of cells.entries()) {
+      const [column, row] = [cell % summary.columns, Math.floor(cell / summary.columns)];
+      const colour = await ui.colour((column + 0.5) * cellSize, (row + 0.5) * cellSize);
+      assert.equal(String(colour) === String(GROUND), rank === 0, `island ${rank} is ${colour}`);
+    }
+  });
+  assert.ok(cells.length > 100);
 });

@@ -64,8 +64,11 @@ pub fn of_terrains(names: &[String]) -> Vec<Colour> {
     names.iter().map(colour).collect()
 }
 
-pub fn of_island(number: u32) -> Colour {
-    number.checked_sub(1).map_or(GROUND, |other| OTHERS[other as usize % OTHERS.len()])
+/// Returns the colour of an island. Only the mainland is green, or near it.
+pub fn of_island(number: u32, mainland: u32) -> Colour {
+    const NOT_GREEN: [usize; 6] = [0, 1, 2, 4, 5, 7];
+    let other = (number - u32::from(number > mainland)) as usize;
+    if number == mainland { GROUND } else { OTHERS[NOT_GREEN[other % NOT_GREEN.len()]] }
 }
 
 /// Returns the colour of a height. `share` runs from 0 at the lowest floor to 1 at the highest.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::figures::{
     self, BACKGROUND, Colour, Drawing, Figure, LINK, OTHER_FLOOR, Pixel, ROUTE, SNAP, START,
 };
-use crate::cli::top_down::{from_above, walkable_cells};
+use crate::cli::top_down::{from_above, largest_island, walkable_cells};
 use crate::proto::{CostField, GetGridResponse, Movement, Point, RouteResponse, UpAxis};
 use crate::search::dijkstra::{AT_SOURCE, HEADINGS};
 
@@ -43,6 +43,8 @@ struct Painter<'a> {
     scale: f64,
     /// The width of a thin line, in pixels.
     pen: f32,
+    /// The number of the largest island.
+    mainland: u32,
     drawing: Drawing,
 }
 
@@ -61,7 +63,7 @@ pub fn draw(
         [bounds.width, bounds.height].map(|length| ((length * scale).round() as u32).max(1));
     let pen = (size as f32 / 700.0).max(0.5);
     let drawing = Drawing { width, height, figures: Vec::new() };
-    let mut painter = Painter { grid, style, scale, pen, drawing };
+    let mut painter = Painter { grid, style, scale, pen, mainland: largest_island(grid), drawing };
     let reached = field.map_or(Vec::new(), |field| reached_cells(field, style.floors));
     painter.cells(&reached);
     painter.steps(&reached);
@@ -124,7 +126,7 @@ impl Painter<'_> {
             let by_height =
                 || figures::of_height(if high > low { (walkable.height - low) / (high - low) } else { 0.5 });
             colours[cell] = match grid.floors {
-                _ if self.style.by_island => figures::of_island(grid.islands[index]),
+                _ if self.style.by_island => figures::of_island(grid.islands[index], self.mainland),
                 Some(_) if grid.terrain_names[usize::from(grid.terrain[index])] == "ground" => by_height(),
                 Some(_) => figures::mix(by_height(), terrain(index), 0.5),
                 None => terrain(cell),
@@ -193,7 +195,7 @@ impl Painter<'_> {
         let terrains: BTreeMap<_, _> =
             grid.terrain_names.iter().zip(figures::of_terrains(&grid.terrain_names)).collect();
         let boxes = grid.polygons.iter().map(|each| {
-            (if by_island { figures::of_island(each.island) } else { terrains[&each.terrain] }, &each.points)
+            (if by_island { figures::of_island(each.island, self.mainland) } else { terrains[&each.terrain] }, &each.points)
         });
         for (colour, corners) in boxes.clone() {
             let corners = corners.iter().map(|&corner| self.pixel(corner)).collect();

@@ -70,6 +70,16 @@ fn routes_floors_islands_and_the_up_axis_are_drawn() {
 }
 
 #[test]
+fn only_the_largest_island_has_the_mainlands_colour() {
+    let (folder, row) = (tempfile::tempdir().unwrap(), format!("{}...{}", ".#".repeat(10), "#.".repeat(10)));
+    let file = folder.path().join("isles.toml");
+    std::fs::write(&file, format!("variants.default.mask.rows = ['{row}']")).unwrap();
+    let colour = picture_of(&format!("{} --islands --size 43", file.display()));
+    let mainland = colour(21, 0);
+    assert_eq!((0..43).filter(|&x| colour(x, 0) == mainland).collect::<Vec<_>>(), [20, 21, 22]);
+}
+
+#[test]
 fn svg_is_the_same_from_a_file_and_from_a_server() {
     let (folder, server, route) =
         (tempfile::tempdir().unwrap(), Serving::start("scenes"), "--size 800 --from 150,400 --to 500,500");
