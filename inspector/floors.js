@@ -8,15 +8,26 @@ import { state } from "./state.js";
 const SAME_FLOOR = 3;
 const MOST_SAMPLES_OF_A_LEG = 200;
 
+/** An obstacle takes its floor out of the cell, so that floor is put back here. @type {(grid: Grid, at: Xy) => number[]} */
+function floorsAt({ cellSize }, { x, y }) {
+  const heights = [...(cellAt({ x, y })?.heights ?? [])];
+  for (const { at, radius = 0 } of state.obstacles) {
+    const middle = at && exchange(at);
+    if (!middle || Math.hypot(middle.x - x, middle.y - y) > radius) continue;
+    if (heights.every((height) => Math.abs(height - middle.z) > SAME_FLOOR * cellSize)) heights.push(middle.z);
+  }
+  return heights;
+}
+
 /**
  * It gives words such as "floor 1, below" for a point that is not on the floor that shows, and otherwise nothing.
- * The point's own floor may be missing from its cell, as it is under an obstacle.
+ * The point's own floor may be missing from its cell, as it is beside a wall.
  * @type {(point: Point) => string}
  */
 export function otherFloor(point) {
   if (!state.grid || !hasFloors()) return "";
   const at = exchange(point);
-  const rises = [...(cellAt(at)?.heights ?? [])].map((height) => height - at.z);
+  const rises = floorsAt(state.grid, at).map((height) => height - at.z);
   const nearest = Math.min(SAME_FLOOR * state.grid.cellSize, ...rises.map(Math.abs));
   const floor = 1 + rises.filter((rise) => rise < -nearest).length;
   const count = floor + rises.filter((rise) => rise > nearest).length;

@@ -38,7 +38,7 @@ function drawObstacle(obstacle) {
   else lines([outlineOfObstacle(obstacle).points], true);
   if (!floor) flood(`${SNAP}59`);
   stroke(SNAP, 1.5, floor !== "");
-  if (at) label(floor, exchange(at), SNAP, radius * camera.scale + 6);
+  if (at) label(floor, exchange(at), SNAP, radius * camera.scale + 10);
 }
 
 function drawCrowd() {

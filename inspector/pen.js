@@ -3,10 +3,16 @@
 import { camera, toScreen, verticalScale } from "./camera.js";
 import { find } from "./dom.js";
 import { INK } from "./palette.js";
-import { between } from "./plan.js";
+import { between, overlap } from "./plan.js";
 
 /** Things on another floor than the one that shows are drawn this opaque. */
 export const FAINT = 0.35;
+
+/** In pixels: the height of a line of text. */
+const LINE = 15;
+
+/** These are the places of this frame's labels, in pixels. @type {Rect[]} */
+let labels = [];
 
 export const map = find("map", HTMLCanvasElement);
 export const pen = /** @type {CanvasRenderingContext2D} */ (map.getContext("2d"));
@@ -17,6 +23,7 @@ export function clear() {
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, camera.width, camera.height);
   pen.lineCap = pen.lineJoin = "round";
+  [pen.font, labels] = ["600 12px system-ui, sans-serif", []];
 }
 
 /** On whole pixels of the device, so that neighbours meet without a seam. @type {(rect: Rect) => Rect} */
@@ -89,12 +96,12 @@ export function dots(centres, radius, colour) {
   flood(colour);
 }
 
-/** Its baseline is `rise` above the point. @type {(text: string, at: Xy, colour: string, rise?: number) => void} */
-export function label(text, at, colour, rise = 10) {
+/** It is centred `rise` above the point. @type {(text: string, at: Xy, colour: string, rise: number) => void} */
+export function text(text, at, colour, rise) {
   const { x, y } = toScreen(at);
   Object.assign(pen, {
-    font: "600 12px system-ui, sans-serif",
     textAlign: "center",
+    textBaseline: "middle",
     strokeStyle: INK,
     fillStyle: colour,
     lineWidth: 3,
@@ -102,4 +109,16 @@ export function label(text, at, colour, rise = 10) {
   pen.setLineDash([]);
   pen.strokeText(text, x, y - rise);
   pen.fillText(text, x, y - rise);
+}
+
+/** A label is a text that moves up or down to keep clear of earlier labels, if it can. @type {(words: string, at: Xy, colour: string, rise?: number) => void} */
+export function label(words, at, colour, rise = LINE) {
+  if (!words) return;
+  const [{ x, y }, { width }] = [toScreen(at), pen.measureText(words)];
+  /** @type {(rise: number) => Rect} */
+  const box = (rise) => ({ x: x - width / 2, y: y - rise, width, height: LINE - 1 });
+  const tries = [0, 1, -1, 2, -2].map((lines) => rise + lines * LINE);
+  const free = tries.find((rise) => !labels.some((other) => overlap(other, box(rise)))) ?? rise;
+  labels.push(box(free));
+  text(words, at, colour, free);
 }

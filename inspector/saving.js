@@ -1,6 +1,7 @@
 // Saves a draft, and says what came of that.
 
 import { CallError, call, mayPass } from "./api.js";
+import { place } from "./character.js";
 import { counted } from "./dom.js";
 import { draft, everyEditIn, everyEditOf, markSaved } from "./drafts.js";
 import { load } from "./ground.js";
@@ -79,7 +80,8 @@ function accept(own, edits, revision) {
   for (const edit of [...everyEditIn(own.scene), ...(isShown && state.stroke ? [state.stroke] : [])])
     if (edit.base === before) edit.base = revision;
   if (isShown && state.grid?.revision === before) state.grid.revision = revision;
-  if (isShown) void load();
+  // A scene that had no ground had no character either.
+  if (isShown) void load().then(place);
 }
 
 /** A conflict may be with the user's own save, whose answer was lost. @type {(own: Draft, edits: Edit[], grid: Grid, error: unknown) => Promise<number>} */

@@ -95,7 +95,7 @@ export function drawItems() {
   }
   for (const { item, colour, points } of shown) {
     const isLabelled = areAllShown && item.thing.name && (shown.length <= MOST_LABELS || colour === ROUTE);
-    if (isLabelled) label(String(item.thing.name), middleOf(extentOf(points)), colour, item.list === "links" ? 10 : -4);
+    if (isLabelled) label(String(item.thing.name), middleOf(extentOf(points)), colour, 0);
   }
   drawCorners();
 }

@@ -3,7 +3,7 @@
 import { camera } from "./camera.js";
 import { cutByFloor, otherFloor } from "./floors.js";
 import { INK, ROUTE, SNAP } from "./palette.js";
-import { circles, dots, FAINT, flood, label, lines, pen, stroke } from "./pen.js";
+import { circles, dots, FAINT, flood, label, lines, pen, stroke, text } from "./pen.js";
 import { along, distance, exchange } from "./plan.js";
 import { state } from "./state.js";
 
@@ -33,7 +33,8 @@ export function drawRoute(grid, { request: { start, goal }, route, cells }) {
   const pieces = piecesOf(grid, waypoints);
   const elsewhere = pieces.filter(({ floor }) => floor);
   trace(elsewhere);
-  stroke(`${INK}80`, 5, true);
+  stroke(`${INK}66`, 5);
+  stroke(ROUTE, 1.5, true);
   for (const isOnGround of [true, false]) {
     trace(pieces.filter((piece) => !piece.floor && piece.isOnGround === isOnGround));
     stroke(`${INK}b3`, 6);
@@ -54,9 +55,9 @@ export function drawBlockers(blockers) {
     const [point, floor] = [exchange(at), otherFloor(at)];
     pen.globalAlpha = floor ? 2 * FAINT : 1;
     dots([point], 9, SNAP);
-    label(String(index + 1), point, "#fff", -4);
+    text(String(index + 1), point, "#fff", 0);
     pen.globalAlpha = 1;
-    label([name, floor].filter(Boolean).join(": "), point, SNAP, -26);
+    label([name, floor].filter(Boolean).join(": "), point, SNAP, 22);
   });
 }
 

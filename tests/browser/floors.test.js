@@ -10,7 +10,8 @@ const ROUTE = [255, 200, 87];
 const labels = (ui) =>
   ui.page.evaluate(async () => {
     const [{ pen }, { moved }, texts] = [await import("/pen.js"), await import("/state.js"), []];
-    pen.fillText = (text) => texts.push(text);
+    const fillText = pen.fillText.bind(pen);
+    pen.fillText = (text, x, y) => texts.push(text) && fillText(text, x, y);
     moved();
     await new Promise(requestAnimationFrame);
     delete pen.fillText;

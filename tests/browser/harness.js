@@ -1,30 +1,46 @@
-// A real server and a real Chromium. FOOTPATH_BINARY and CHROMIUM name others than the usual ones.
+// A real server and a real browser. That is Chromium, unless FOOTPATH_BROWSER is "firefox". FOOTPATH_BINARY, CHROMIUM and FIREFOX
+// name other programs than the usual ones.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const BINARY = process.env.FOOTPATH_BINARY ?? "target/debug/footpath";
+export const TEST_DATA = process.env.FOOTPATH_TEST_DATA;
+const IS_FIREFOX = process.env.FOOTPATH_BROWSER === "firefox";
 
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP *.test 127.0.0.1",
-  ],
-});
+const which = (program) => execFileSync("which", [program], { encoding: "utf8" }).trim();
+const browser = IS_FIREFOX
+  ? await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? which("firefox-esr") })
+  : await chromium.launch({
+      executablePath: process.env.CHROMIUM ?? which("chromium"),
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP *.test 127.0.0.1",
+      ],
+    });
 after(() => browser.close());
 
+/** It is removed when the file's tests end. */
+export function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "footpath-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
 /** It stops when the test ends. */
-export async function serve(test, { flags = ["scenes"], env = {}, listen = "127.0.0.1:0" } = {}) {
-  const child = spawn(BINARY, ["serve", "--store", "memory", "--listen", listen, ...flags], {
+export async function serve(test, { flags = ["scenes"], env = {}, listen = "127.0.0.1:0", store = "memory" } = {}) {
+  const child = spawn(BINARY, ["serve", "--store", store, "--listen", listen, ...flags], {
     env,
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -53,7 +69,7 @@ export async function serve(test, { flags = ["scenes"], env = {}, listen = "127.
     !(await call("NavigationService/NearestLegal", { scene, point: { x, y } })).snapped;
   const block = (scene, x, y, radius) =>
     call("SceneService/RebuildGrid", { scene, patch: { add: { blocked: [{ circle: { x, y, radius } }] } } });
-  return { url, call, isWalkable, block, stop };
+  return { url, call, isWalkable, block, stop, child };
 }
 
 /** Tries until the assertions hold. The limit only keeps a broken test from hanging. */
@@ -82,16 +98,23 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
   const [page, faults] = [await newPage(test, options), []];
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+  page.on(
+    "request",
+    (request) =>
+      request
+        .url()
+        .replace(/^blob:/, "")
+        .startsWith(server.url) || faults.push(request.url()),
+  );
   test.after(() => assert.deepEqual(faults, []));
   await page.goto(server.url + hash);
 
-  const state = () => page.evaluate(async () => (await import("./state.js")).state);
+  const state = () => page.evaluate(async () => JSON.parse(JSON.stringify((await import("/state.js")).state)));
   const pixel = (x, y) =>
     page.evaluate(
       async (point) => {
         const [{ x, y }, { left, top }] = [
-          (await import("./camera.js")).toScreen(point),
+          (await import("/camera.js")).toScreen(point),
           document.querySelector("canvas").getBoundingClientRect(),
         ];
         return { x: x + left, y: y + top, inMap: [x * devicePixelRatio, y * devicePixelRatio] };
@@ -121,6 +144,20 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
     colour,
     click: (x, y) => drag([x, y]),
     tool: (name) => page.getByRole("radio", { name }).check(),
+    button: (name) => page.getByRole("button", { name, exact: true }).click(),
+    /** It gives the path of the file that a button downloads. */
+    async download(name) {
+      const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
+      const file = join(newFolder(), download.suggestedFilename());
+      await download.saveAs(file);
+      return file;
+    },
+    async save(outcome = /^Saved as revision \d+\.$/) {
+      await page.keyboard.press("Control+s");
+      await this.says("notice-text", outcome);
+      await page.locator("#dismiss").click();
+    },
+    hasNoNotice: () => eventually(async () => assert.ok(await page.locator("#notice").isHidden())),
     isReady: () => eventually(async () => assert.ok((await state()).character)),
     says: (id, pattern) =>
       eventually(async () => assert.match(await page.locator(`#${id}:visible`).innerText({ timeout: 1000 }), pattern)),
@@ -134,8 +171,16 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
           `it is at ${[x, y, z]}`,
         );
       }),
-    photograph: (name) => page.screenshot({ path: `target/screenshots/${name}.png` }),
+    photograph: (name) => page.screenshot({ path: `target/screenshots/${name}${IS_FIREFOX ? "-firefox" : ""}.png` }),
   };
+}
+
+/** It opens the inspector, and waits until that shows a scene and follows the server. */
+export async function ready(test, server, hash = "", options = {}) {
+  const ui = await inspect(test, server, { hash, ...options });
+  await ui.isReady();
+  await ui.says("live", /Live/);
+  return ui;
 }
 
 export const GROUND = [79, 157, 120];

@@ -19,7 +19,7 @@ async function routeAcrossIsland(ui) {
 test("the blockers are told and marked, and go as they are undone", async (t) => {
   const ui = await ready(t, await serve(t), "#scene=island");
   await ui.tool("Obstacle");
-  await ui.page.getByLabel("Size").fill("1");
+  await ui.page.getByRole("slider", { name: "Size" }).fill("1");
   await ui.click(125, 35);
   await ui.tool("Walk");
   await routeAcrossIsland(ui);

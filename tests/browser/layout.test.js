@@ -62,7 +62,7 @@ test("a frame draws only the new end of a long stroke", async (t) => {
   await server.call("SceneService/PutScene", { scene: { name: "field", cellSize: 1, variants } });
   const ui = await ready(t, server, "#scene=field");
   await ui.tool("Brush");
-  await ui.page.getByLabel("Size").fill("9");
+  await ui.page.getByRole("slider", { name: "Size" }).fill("9");
   const rows = Array.from({ length: 12 }, (_, row) => [row % 2 ? 20 : 1000, 40 + 80 * row]);
   await ui.drag(...rows);
   await ui.shows(510, 80, BLOCKED);
