@@ -1,4 +1,4 @@
-// How smoothly the inspector pans and zooms over large maps of scattered walls, beside the same page at rest.
+// How smoothly the inspector pans, zooms and paints over large maps of scattered walls, beside the same page at rest.
 
 import test from "node:test";
 import { eventually, inspect, serve } from "../tests/browser/harness.js";
@@ -8,7 +8,7 @@ const TILE_SIDE = 512;
 
 /** Runs in the page. Gives the milliseconds between frames, in order of length. */
 async function timeFrames([count, isMoving]) {
-  const [{ pan, zoom }, gaps] = [await import("./camera.js"), []];
+  const [{ pan, zoom }, gaps] = [await import("/camera.js"), []];
   let before = await new Promise(requestAnimationFrame);
   for (let frame = 0; frame < count; frame++) {
     if (isMoving) {
@@ -22,6 +22,23 @@ async function timeFrames([count, isMoving]) {
   return gaps.sort((a, b) => a - b);
 }
 
+/** Runs in the page. It draws one stroke that crosses the map every ten frames, and gives the same. */
+async function timeStroke([count, side]) {
+  const [{ fit }, { chooseTool, press }, gaps] = [await import("/camera.js"), await import("/tools.js"), []];
+  fit();
+  chooseTool("brush");
+  const stroke = press({ x: 0, y: 0 });
+  let before = await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < count; frame++) {
+    stroke.move({ x: (side * Math.abs((frame % 20) - 10)) / 10, y: (side * frame) / count });
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - before);
+    before = now;
+  }
+  stroke.cancel();
+  return gaps.sort((a, b) => a - b);
+}
+
 for (const side of [1024, 4096]) {
   test(`${side} x ${side} cells`, async (t) => {
     const server = await serve(t, { flags: [] });
@@ -32,7 +49,7 @@ for (const side of [1024, 4096]) {
     });
     const [started, ui] = [performance.now(), await inspect(t, server)];
     await eventually(async () => {
-      if ((await ui.page.evaluate(async () => (await import("./ground.js")).tiles.size)) < (side / TILE_SIDE) ** 2)
+      if ((await ui.page.evaluate(async () => (await import("/ground.js")).tiles.size)) < (side / TILE_SIDE) ** 2)
         throw new Error("not whole");
     });
     const loading = performance.now() - started;
@@ -40,11 +57,11 @@ for (const side of [1024, 4096]) {
       await ui.page.evaluate(timeFrames, [FRAMES, false]),
       await ui.page.evaluate(timeFrames, [FRAMES, true]),
     ];
-    const [median, slow] = [0.5, 0.99].map((share) =>
-      (moving[Math.floor(FRAMES * share)] / still[FRAMES / 2]).toFixed(2),
-    );
+    const painting = await ui.page.evaluate(timeStroke, [FRAMES, side]);
+    const ratios = (gaps) =>
+      [0.5, 0.99].map((share) => (gaps[Math.floor(FRAMES * share)] / still[FRAMES / 2]).toFixed(2)).join(" / ");
     t.diagnostic(
-      `whole after ${loading.toFixed(0)} ms; frames over one at rest: median ${median}, 99th percentile ${slow}`,
+      `whole after ${loading.toFixed(0)} ms; frames over one at rest, median / 99th percentile: ${ratios(moving)} moving, ${ratios(painting)} painting`,
     );
   });
 }

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -16,9 +16,17 @@ export const BINARY = process.env.FOOTPATH_BINARY ?? "target/debug/footpath";
 export const TEST_DATA = process.env.FOOTPATH_TEST_DATA;
 const IS_FIREFOX = process.env.FOOTPATH_BROWSER === "firefox";
 
+/** Playwright adds a style with this hash to take a screenshot in Firefox, and the page's policy refuses it. */
+const SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA=";
+
 const which = (program) => execFileSync("which", [program], { encoding: "utf8" }).trim();
+const downloadsPath = newFolder();
 const browser = IS_FIREFOX
-  ? await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? which("firefox-esr") })
+  ? await firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? which("firefox-esr"),
+      downloadsPath,
+    })
   : await chromium.launch({
       executablePath: process.env.CHROMIUM ?? which("chromium"),
       args: [
@@ -97,7 +105,13 @@ export async function newPage(test, options = {}) {
 export async function inspect(test, server, { hash = "", ...options } = {}) {
   const [page, faults] = [await newPage(test, options), []];
   page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) =>
+      /Content.Security/.test(message.text()) &&
+      !message.text().includes(SCREENSHOT_STYLE) &&
+      faults.push(message.text()),
+  );
   page.on(
     "request",
     (request) =>
@@ -147,6 +161,12 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
     button: (name) => page.getByRole("button", { name, exact: true }).click(),
     /** It gives the path of the file that a button downloads. */
     async download(name) {
+      if (IS_FIREFOX) {
+        // Playwright does not hear of Firefox's downloads from blobs.
+        await page.getByRole("button", { name }).click();
+        const newest = () => join(downloadsPath, readdirSync(downloadsPath)[0]);
+        return eventually(() => JSON.parse(readFileSync(newest())) && newest());
+      }
       const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
       const file = join(newFolder(), download.suggestedFilename());
       await download.saveAs(file);
@@ -156,6 +176,11 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
       await page.keyboard.press("Control+s");
       await this.says("notice-text", outcome);
       await page.locator("#dismiss").click();
+    },
+    async enter(label, text) {
+      await page.getByLabel(label).press("Control+a");
+      for (const key of text || ["Backspace"]) await page.keyboard.press(key);
+      await page.keyboard.press("Enter");
     },
     hasNoNotice: () => eventually(async () => assert.ok(await page.locator("#notice").isHidden())),
     isReady: () => eventually(async () => assert.ok((await state()).character)),

@@ -40,16 +40,14 @@ test("a range shows its cells and follows its options", async (t) => {
   await ui.click(85, 35);
   await ui.says("answer", /Source\s+8[45]/);
   await ui.photograph("range");
-  await ui.page.getByLabel("Most cost").fill("10");
-  await ui.page.keyboard.press("Enter");
+  await ui.enter("Most cost", "10");
   await ui.says("answer", /Reaches\s+5 cells\s+Dearest\s+10\s/);
   await ui.shows(62, 32, GROUND);
   const [red, green] = await ui.colour(72, 32);
   assert.ok(red > green + 50);
   // The arrow of this cell lies along its row, toward the source.
   assert.notDeepEqual(await ui.colour(75, 35), await ui.colour(75, 33.5));
-  await ui.page.getByLabel("Most cost").fill("");
-  await ui.page.keyboard.press("Enter");
+  await ui.enter("Most cost", "");
   await ui.says("answer", /Reaches\s+80 cells/);
   await ui.page.getByLabel("gate_open").check();
   await ui.says("answer", /Reaches\s+123 cells/);
@@ -69,7 +67,7 @@ test("two squads are placed, ordered past each other, and come to rest", async (
     await ui.says("answer", new RegExp(`Agents\\s+${count}`));
   }
   await ui.page.locator("#crowd-mode").selectOption("order");
-  await ui.page.getByLabel("Speed").fill("200");
+  await ui.enter("Speed", "200");
   await ui.drag([20, 350], [350, 598]);
   await ui.says("answer", /24, with 12 selected/);
   await ui.click(620, 520);
@@ -117,8 +115,7 @@ test("a block that hides what is drawn is reported, and can be renamed and delet
   await ui.click(180, 520);
   await ui.button("Delete");
   await ui.page.locator("#items").selectOption({ index: 0 });
-  await ui.page.getByLabel("Name").fill("hall 1");
-  await ui.page.keyboard.press("Enter");
+  await ui.enter("Name", "hall 1");
   await ui.says("items", /hall 1 . walkable shape, renamed[\s\S]*block 1.1 . blocked shape, deleted/);
   await ui.photograph("shapes");
   await ui.save();

@@ -191,11 +191,14 @@ impl Painter<'_> {
     }
 
     fn walk_boxes(&mut self) {
-        let (grid, by_island) = (self.grid, self.style.by_island);
+        let (grid, by_island, mainland) = (self.grid, self.style.by_island, self.mainland);
         let terrains: BTreeMap<_, _> =
             grid.terrain_names.iter().zip(figures::of_terrains(&grid.terrain_names)).collect();
         let boxes = grid.polygons.iter().map(|each| {
-            (if by_island { figures::of_island(each.island, self.mainland) } else { terrains[&each.terrain] }, &each.points)
+            (
+                if by_island { figures::of_island(each.island, mainland) } else { terrains[&each.terrain] },
+                &each.points,
+            )
         });
         for (colour, corners) in boxes.clone() {
             let corners = corners.iter().map(|&corner| self.pixel(corner)).collect();
