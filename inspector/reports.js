@@ -28,7 +28,7 @@ export const HINTS = {
   link: "Click the link\u2019s entry, and then its exit. Esc gives it up.",
   shapes: "Click a shape or a link to select it, and again for the one beneath.",
   range: "Click to see how far the character could go from there. Arrows point the way back.",
-  crowd: "Place agents with a click, then choose Order and click their goal. There, a drag selects.",
+  crowd: "Click to place agents. Then choose Order, drag to select some, and click their goal.",
 };
 
 /** @type {(timing: Timing) => [string, string]} */

@@ -104,14 +104,8 @@ export async function newPage(test, options = {}) {
 /** The test fails if the page throws, breaks its own policy or asks another server for anything. */
 export async function inspect(test, server, { hash = "", ...options } = {}) {
   const [page, faults] = [await newPage(test, options), []];
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on(
-    "console",
-    (message) =>
-      /Content.Security/.test(message.text()) &&
-      !message.text().includes(SCREENSHOT_STYLE) &&
-      faults.push(message.text()),
-  );
+  page.on("pageerror", (error) => error.stack.includes(SCREENSHOT_STYLE) || faults.push(error.stack));
+  page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
   page.on(
     "request",
     (request) =>
