@@ -27,7 +27,8 @@ async function answerTo(question) {
       const route = await call("NavigationService/Route", sent);
       const bare = { ...request, smoothing: "SMOOTHING_NONE", explain: undefined };
       const cells = hasCells() ? (await call("NavigationService/Route", bare, "Grid path")).waypoints : [];
-      return { ...question, grid, sent, route, cells, why: "", timing: route.timing };
+      const { start, goals = [], goal = goals[route.goalIndex ?? 0] ?? start } = question.request;
+      return { ...question, grid, sent, goal, route, cells, why: "", timing: route.timing };
     }
     case "drop": {
       const drop = await call("NavigationService/DropTarget", request);
@@ -76,6 +77,7 @@ async function findBlockers(answer) {
     answer.why = "";
   } catch (error) {
     answer.why = explain("find out why", error);
+    if (mayPass(error) && state.answer === answer) fallBehind("find out why", error);
   }
   changed();
 }

@@ -11,7 +11,7 @@ import { state } from "./state.js";
 import { chooseTool } from "./tools.js";
 
 /** These fields of a request hold one point or several. */
-const POINTS = ["start", "goal", "point", "sources", "at", "size"];
+const POINTS = ["start", "goal", "goals", "point", "sources", "at", "size"];
 
 /** The API also takes names in snake case, and points that leave out their zeros. @type {(value: any, key?: string) => any} */
 function normalised(value, key = "") {
@@ -25,24 +25,35 @@ function normalised(value, key = "") {
   return { ...zeros, ...Object.fromEntries(fields) };
 }
 
-/** A case never overwrites a scene. Unless the server has the very same, it gets a name that is free. @type {(scene: Scene) => Promise<string>} */
+/** It gives four letters and digits that depend on all of a text. @type {(text: string) => string} */
+function tagOf(text) {
+  let hash = 0;
+  for (let index = 0; index < text.length; index++) hash = (Math.imul(hash, 31) + text.charCodeAt(index)) >>> 0;
+  return hash.toString(36).padStart(4, "0").slice(-4);
+}
+
+/**
+ * A case never overwrites a scene. Unless the server has the very same, it gets a copy that is named after its contents,
+ * which serves again until someone edits it.
+ * @type {(scene: Scene) => Promise<{name: string, isNew: boolean}>}
+ */
 async function host(scene) {
-  /** @type {(scene: Scene) => string} */
-  const contents = (scene) => JSON.stringify({ ...scene, name: "" }, withoutBlanks);
-  for (let copy = 0; ; copy++) {
-    const name = copy === 0 ? scene.name : `${scene.name} (case ${copy})`;
-    if (!state.scenes.some((other) => other.name === name)) {
-      await call("SceneService/PutScene", { scene: { ...scene, name }, expectedRevision: 0 }, "");
-      notify(`The case\u2019s scene is now on this server as \u201c${name}\u201d.`);
-      return name;
-    }
-    if (contents((await call("SceneService/GetScene", { scene: name }, "")).scene) === contents(scene)) return name;
+  const contents = JSON.stringify(scene, withoutBlanks);
+  if (state.scenes.some(({ name }) => name === scene.name)) {
+    const stored = await call("SceneService/GetScene", { scene: scene.name }, "");
+    if (JSON.stringify(stored.scene, withoutBlanks) === contents) return { name: scene.name, isNew: false };
+  }
+  for (let copy = 1; ; copy++) {
+    const name = `${scene.name} (case ${tagOf(contents)}${copy > 1 ? `, ${copy}` : ""})`;
+    const revision = state.scenes.find((other) => other.name === name)?.revision;
+    if (!revision) await call("SceneService/PutScene", { scene: { ...scene, name }, expectedRevision: 0 }, "");
+    if (!revision || revision === 1) return { name, isNew: !revision };
   }
 }
 
 /** Answers that the map cannot draw are shown as JSON. @type {(method: string, request: any) => Question} */
 function questionOf(method, request) {
-  if (method === "Route" && request.start && request.goal) return { kind: "route", request };
+  if (method === "Route" && request.start) return { kind: "route", request };
   if (method === "DropTarget" && request.point) return { kind: "drop", request };
   if (method === "Flood" && request.sources && request.withCells) return { kind: "range", request };
   return { kind: "other", method: /** @type {keyof Answers} */ (`NavigationService/${method}`), request };
@@ -54,17 +65,24 @@ export function openCase(file) {
     const { scene, method, request } = JSON.parse(await file.text()) ?? {};
     if (typeof scene?.name !== "string" || typeof method !== "string" || !/^\w+$/.test(method) || !request)
       throw new Error("a case is an object with a named scene, a method and a request");
-    const { scene: _, variant, profile, world, ...rest } = normalised(request);
-    const name = await host(scene);
+    const { scene: named, variant, profile, world, ...rest } = normalised(request);
+    if (named !== scene.name) throw new Error(`its request must name its scene, \u201c${scene.name}\u201d`);
     await refresh(false);
-    const choice = { variant: variant || "default", profile: profile || "default", flags: world?.flags ?? [] };
-    await choose({ scene: name, ...choice });
-    const lacks = [
-      choice.variant !== state.variant && `variant \u201c${choice.variant}\u201d`,
-      choice.profile !== state.profile && `profile \u201c${choice.profile}\u201d`,
-      !world?.ignoreUnknownFlags && choice.flags.length > state.flags.length && "flag that the request sets",
-    ].filter(Boolean);
-    if (lacks.length > 0) throw new Error(`its scene has no ${lacks[0]}`);
+    const { name, isNew } = await host(scene);
+    // The server checks the request before the page takes anything from it.
+    const trial = { ...rest, scene: name, variant, profile, world: { ...world, minRevision: 0 }, explain: undefined };
+    await call(/** @type {keyof Answers} */ (`NavigationService/${method}`), trial, "").catch(async (error) => {
+      if (isNew) await call("SceneService/DeleteScene", { scene: name }, "");
+      throw error;
+    });
+    if (isNew) notify(`The case\u2019s scene is now on this server as \u201c${name}\u201d.`);
+    await refresh(false);
+    await choose({
+      scene: name,
+      variant: variant || "default",
+      profile: profile || "default",
+      flags: world?.flags ?? [],
+    });
     state.obstacles = world?.obstacles ?? [];
     await load();
     restore(method, rest);

@@ -50,9 +50,11 @@ export async function place() {
   }
 }
 
-/** `earlier` is for asking an earlier request again. @type {(goal: Point, earlier?: object) => Promise<void>} */
-export function walk(goal, earlier) {
-  const request = { start: state.character ?? goal, goal, ...earlier };
+/** @type {(goal: Point) => Promise<void>} */
+export const walkTo = (goal) => walk({ start: state.character ?? goal, goal });
+
+/** @type {(request: RouteQuestion["request"]) => Promise<void>} */
+export function walk(request) {
   return ask("find a route", { kind: "route", request }, (answer, stands) => {
     if (answer.kind !== "route" || !state.grid) return;
     const [{ width, height }, { waypoints, length }] = [state.grid.bounds, answer.route];

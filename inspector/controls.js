@@ -54,7 +54,7 @@ const CLICKS = {
     state.isCrowdPaused = !state.isCrowdPaused;
     wake();
   },
-  disband: () => Object.assign(state, { crowd: [], isCrowdPaused: false }),
+  disband: () => Object.assign(state, { crowd: [], isCrowdPaused: false, isOrdering: false }),
   "delete-item": deleteSelected,
   "clear-obstacles": () => Object.assign(state, { obstacles: [] }) && load(),
   save,
@@ -96,7 +96,7 @@ const INPUTS = {
     state.smoothing = value;
     if (state.answer?.kind === "route") {
       const { smoothing: _, ...request } = { smoothing: "", ...state.answer.request };
-      void walk(request.goal, request);
+      void walk(request);
     }
   },
   overlays({ name, checked }) {

@@ -64,7 +64,19 @@ function step(from, to) {
   changed();
 }
 
-export const undo = () => step(draft().past, draft().future);
+/** An edit may be on the server if its save got no answer. It must then stay as it is until the next save finds out. @type {(own: Draft, isIt: (edit: Edit) => boolean) => boolean} */
+export const isInDoubt = ({ unanswered }, isIt) => unanswered.flat().some(isIt);
+
+/** @type {(own: Draft) => boolean} */
+export const canUndo = (own) =>
+  own.past.length > 0 && !own.isSaving && !isInDoubt(own, (edit) => edit === own.edits.at(-1));
+
+/** While a polygon or a link is under way, it takes back a corner. */
+export function undo() {
+  if (state.corners.pop()) changed();
+  else if (canUndo(draft())) step(draft().past, draft().future);
+}
+
 export const redo = () => step(draft().future, draft().past);
 
 /** Any edits that were drawn during the save stay, and can still be undone. @type {(own: Draft, edits: Edit[], revision: number) => void} */

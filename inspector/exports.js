@@ -59,8 +59,11 @@ export function download(name) {
   return attempt("download the scene", async () => {
     const { scene } = await call("SceneService/GetScene", { scene: name });
     const [saved, original] = [saveFile(name, ".json", JSON.stringify(scene, withoutBlanks, 2)), state.files.get(name)];
-    const reason = "A server does not start if two of its files hold the same scene.";
-    if (original) warn(`Replace ${original.name} with ${saved}, and do not keep both. ${reason}`, "choice");
+    if (!original) return;
+    const advice = original.isLevel
+      ? `${original.name} is a level editor\u2019s file, so keep it, and keep ${saved} out of its folder.`
+      : `Replace ${original.name} with ${saved}, and do not keep both.`;
+    warn(`${advice} A server does not start if two of its files hold the same scene.`, "choice", "files");
   });
 }
 

@@ -14,6 +14,8 @@ const TILE_SIDE = { flat: 512, floors: 256 };
 const TILES_AT_ONCE = 2;
 /** In cells: a point over no floor takes its height from one that is at most this far away. */
 const FLOOR_REACH = 32;
+/** In cells: floors that are up to this much farther than the nearest are considered too. */
+const FLOOR_RIVALS = 12;
 const NO_CELLS = { x: 0, y: 0, width: 1e-6, height: 1e-6 };
 
 /** By their column and row. A stale one shows until its successor comes. @type {Map<string, Tile>} */
@@ -107,7 +109,7 @@ export function fetchTilesInView() {
   wanted.sort((a, b) => loadOf(a) - loadOf(b) || fromMiddle(a) - fromMiddle(b));
   for (const { key, x, y } of wanted.slice(0, TILES_AT_ONCE - fetching)) {
     const window = { x, y, width: Math.min(side, bounds.width), height: Math.min(side, bounds.height) };
-    void fetchTile(key, { ...source, window, withIslands: state.overlays.islands });
+    void fetchTile(key, { ...source, window, withIslands: state.overlays.islands || Boolean(floors) });
   }
 }
 
@@ -151,25 +153,36 @@ export function cellAt(at) {
   }
 }
 
-/** It searches ring after ring of cells for a floor that shows. @type {(grid: Grid, at: Xy) => number | undefined} */
+/** These are the offsets of the cells at one distance, by the larger of their two coordinates. @type {(ring: number) => number[][]} */
+const ringOf = (ring) =>
+  Array.from({ length: 2 * ring }, (_, step) => step - ring).flatMap((aside) => [
+    [aside, -ring],
+    [ring, aside],
+    [-aside, ring],
+    [-ring, -aside],
+  ]);
+
+/** The very nearest floor may be a ledge on a wall, so this takes the island that has the most floors near the point. @type {(grid: Grid, at: Xy) => number | undefined} */
 function heightNear({ cellSize }, { x, y }) {
-  for (let ring = 0; ring <= FLOOR_REACH; ring++) {
-    for (let aside = 0; aside <= ring; aside++) {
-      for (const [u, v] of [ring, -ring].flatMap((u) =>
-        [aside, -aside].flatMap((v) => [
-          [u, v],
-          [v, u],
-        ]),
-      )) {
-        const height = cellAt({ x: x + u * cellSize, y: y + v * cellSize })?.height;
-        if (height !== undefined) return height;
-      }
+  /** Each has the height of its nearest floor. @type {Map<number | undefined, {height: number, count: number}>} */
+  const islands = new Map();
+  for (let [ring, last] = [1, FLOOR_REACH]; ring <= last; ring++) {
+    for (const [u, v] of ringOf(ring)) {
+      const { height, island } = cellAt({ x: x + u * cellSize, y: y + v * cellSize }) ?? {};
+      if (height === undefined) continue;
+      if (islands.size === 0) last = ring + FLOOR_RIVALS;
+      const found = islands.get(island) ?? { height, count: 0 };
+      found.count++;
+      islands.set(island, found);
     }
   }
+  return [...islands.values()].sort((a, b) => b.count - a.count)[0]?.height;
 }
 
 /** The point is in the scene's axes: on the floor that shows there or nearby, or else level with the character. @type {(grid: Grid, at: Xy) => Point} */
 export function pointAt(grid, at) {
-  const height = grid.floors ? (heightNear(grid, at) ?? (state.character ? exchange(state.character).z : 0)) : 0;
+  const height = grid.floors
+    ? (cellAt(at)?.height ?? heightNear(grid, at) ?? (state.character ? exchange(state.character).z : 0))
+    : 0;
   return exchange({ x: rounded(grid, at.x), y: rounded(grid, at.y), z: rounded(grid, height) });
 }

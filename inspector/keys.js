@@ -1,5 +1,6 @@
 // The keyboard. A cursor on the map stands in for the pointer.
 
+import { show } from "./answers.js";
 import { camera, fit, pan, toScreen, verticalScale, zoom } from "./camera.js";
 import { drop } from "./character.js";
 import { redo, undo } from "./drafts.js";
@@ -30,6 +31,7 @@ const ANYWHERE = {
     cancelRectangle();
     cancelPress();
     dismiss();
+    if (state.answer?.kind === "range") show(null);
     [state.corners, state.selected] = [[], ""];
     changed();
   },

@@ -2,11 +2,11 @@
 
 import { asked } from "./api.js";
 import { button, counted, describe, element, fill, input, make, offer, select, suggest, write } from "./dom.js";
-import { draft, draftsElsewhere, isStranded } from "./drafts.js";
+import { canUndo, draft, draftsElsewhere, isStranded } from "./drafts.js";
 import { relief } from "./ground.js";
 import { hasCells, hasFloors } from "./plan.js";
 import { aboutAnswer, aboutCrowd, aboutGrid, aboutItem, aboutTrouble, HINTS, legend } from "./reports.js";
-import { isListShown, items, selectedItem } from "./shapes.js";
+import { canEditSelected, isListShown, items, selectedItem } from "./shapes.js";
 import { state } from "./state.js";
 import { whyUnavailable } from "./tools.js";
 
@@ -68,6 +68,7 @@ function showTools() {
   suggest("max-cost", String(state.maxCost ?? ""));
   suggest("speed", String(state.speed));
   input("inward").checked = state.isRangeInward;
+  select("crowd-mode").value = state.isOrdering ? "order" : "place";
   write("pause", state.isCrowdPaused ? "Go on" : "Pause");
   button("pause").disabled = button("disband").disabled = state.crowd.length === 0;
   const terrains = grid?.terrainNames.slice(2) ?? [];
@@ -105,7 +106,7 @@ function showItems() {
   fill("items", items().map(aboutItem), (text) => new Option(text));
   select("items").selectedIndex = items().findIndex(({ key }) => key === state.selected);
   suggest("item-name", selected?.thing.name ?? "");
-  input("item-name").disabled = button("delete-item").disabled = !selected || draft().isSaving;
+  input("item-name").disabled = button("delete-item").disabled = !canEditSelected();
 }
 
 /** @type {(draft: Draft) => string} */
@@ -114,7 +115,7 @@ function aboutDraft(other) {
 }
 
 function showEdits() {
-  const [{ edits, past, future, unanswered, isSaving }, elsewhere] = [draft(), draftsElsewhere()];
+  const [{ edits, future, unanswered, isSaving }, elsewhere] = [draft(), draftsElsewhere()];
   const isBehind = edits.length > 0 && !isSaving && state.grid && edits[0].base !== state.grid.revision;
   const remarks = [
     edits.length > 0 ? `${counted(edits.length, "unsaved edit")}.` : "Nothing to save.",
@@ -127,7 +128,7 @@ function showEdits() {
   // Once these have shown they stay, or the second tap of a double tap would fall on the map.
   if (edits.length > 0) element("edit-buttons").hidden = false;
   for (const id of ["save", "discard", "save-by-map"]) button(id).disabled = edits.length === 0 || isSaving;
-  for (const id of ["undo", "undo-by-map"]) button(id).disabled = past.length === 0 || isSaving;
+  for (const id of ["undo", "undo-by-map"]) button(id).disabled = !canUndo(draft()) && state.corners.length === 0;
   element("discard-stranded").hidden = !elsewhere.some(isStranded);
   button("redo").disabled = future.length === 0 || isSaving;
 }

@@ -18,11 +18,19 @@ export function areaAfter({ mask, paint, ...lists }, grid, edits) {
   return { mask, paint: painted, ...listsAfter(lists, edits) };
 }
 
+/** The server fills in the fields that were left out. @type {(stored: any, sent: any) => boolean} */
+function includes(stored, sent) {
+  if (typeof sent !== "object") return stored === sent;
+  return stored?.length === sent.length && Object.entries(sent).every(([key, value]) => includes(stored?.[key], value));
+}
+
 /** It says whether an area already has all of the edits. @type {(area: Area, grid: Grid, edits: Edit[]) => boolean} */
 export function isAppliedTo(area, grid, edits) {
-  const names = new Set(itemsOf(area, []).map(({ thing }) => thing.name));
+  const stored = itemsOf(area, []);
   return (
-    itemsOf({}, edits).every(({ thing }) => names.has(thing.name)) &&
+    itemsOf({}, edits).every(({ list, thing }) =>
+      stored.some((item) => item.list === list && includes(item.thing, thing)),
+    ) &&
     countMissing(area, edits) === savedKeysIn(edits).length &&
     JSON.stringify(blocksIn(areaAfter(area, grid, edits).paint)) === JSON.stringify(blocksIn(area.paint))
   );

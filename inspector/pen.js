@@ -96,6 +96,19 @@ export function dots(centres, radius, colour) {
   flood(colour);
 }
 
+/** Its tip is at `to`. @type {(from: Xy, to: Xy, colour: string) => void} */
+export function arrowhead(from, to, colour) {
+  const back = Math.atan2(from.y - to.y, from.x - to.x);
+  /** @type {(angle: number) => Xy} */
+  const barb = (angle) => ({
+    x: to.x + (14 * Math.cos(angle)) / camera.scale,
+    y: to.y + (14 * Math.sin(angle)) / camera.scale,
+  });
+  lines([[barb(back - 0.4), to, barb(back + 0.4)]], true);
+  stroke(INK, 3);
+  flood(colour);
+}
+
 /** It is centred `rise` above the point. @type {(text: string, at: Xy, colour: string, rise: number) => void} */
 export function text(text, at, colour, rise) {
   const { x, y } = toScreen(at);

@@ -60,10 +60,20 @@ export function aboutAnswer(answer) {
       time,
     ];
   }
-  const [{ start, goal }, { route, cells, why }] = [answer.request, answer];
+  const [{ start }, { goal, route, cells, why }] = [answer.request, answer];
   /** @type {[string, string][]} */
   const reasons = why ? [["Why", why]] : route.blockers.map(({ message }, index) => [`Blocker ${index + 1}`, message]);
-  const [first, last] = [route.waypoints[0] ?? start, route.waypoints.at(-1) ?? goal];
+  if (route.waypoints.length === 0) {
+    /** @type {[string, string][]} */
+    const otherwise = [["Why", "Every route costs more than max_cost"]];
+    return [
+      ["Outcome", OUTCOMES[route.outcome]],
+      ...(reasons.length > 0 ? reasons : otherwise),
+      ["Starts at", spelt(start)],
+      time,
+    ];
+  }
+  const [first, last] = [route.waypoints[0], route.waypoints[route.waypoints.length - 1]];
   const snaps = [
     route.startSnapped && `start, by ${figure(distance(start, first))}`,
     route.goalSnapped && (route.outcome === "OUTCOME_COMPLETE" ? `goal, by ${figure(distance(goal, last))}` : "goal"),
@@ -88,19 +98,20 @@ export function aboutCrowd() {
     name,
     String(crowd.filter(({ doing }) => doing === `AGENT_STATE_${name.toUpperCase().replace(" ", "_")}`).length),
   ];
-  const advice = "0, so agents pass through each other. Choose a profile that has one.";
+  const advice = "0 in this profile, so new agents pass through each other";
   return [
-    ["Radius", source ? String(radiusOf(profile) || advice) : ""],
+    ["Radius", source ? (radiusOf(profile) ? `${radiusOf(profile)}, for new agents` : advice) : ""],
     ["Agents", `${crowd.length}, with ${crowd.filter(({ isSelected }) => isSelected).length} selected`],
     ...["Moving", "Crossing", "Waiting", "Arrived", "Cut off"].map(count).filter(([, count]) => count !== "0"),
-    ...(tickTiming ? [aboutTime(tickTiming)] : []),
+    ...(tickTiming && crowd.length > 0 ? [aboutTime(tickTiming)] : []),
   ];
 }
 
 /** @type {(item: Item) => string} */
-export function aboutItem({ list, thing: { name, terrain, when, unless }, change }) {
+export function aboutItem({ list, thing: { name, terrain, twoWay, when, unless }, change }) {
   const details = [
     LISTS[list],
+    list === "links" && !twoWay && "one-way",
     terrain !== "ground" && terrain,
     when && `when ${when}`,
     unless && `unless ${unless}`,
@@ -116,7 +127,7 @@ export function aboutTrouble() {
   if (!isLive) return ["Not connected", ""];
   if (setback) return ["Behind; trying again", setback];
   if (file?.state === "FILE_STATE_BROKEN") return ["Stale: the file is broken", file.message];
-  return file?.message ? ["Live, but the file is not followed", file.message] : ["", ""];
+  return file?.message ? ["Live; file not followed", file.message] : ["", ""];
 }
 
 /** @type {(grid: Grid) => [string, string][]} */

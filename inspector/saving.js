@@ -69,8 +69,8 @@ async function send(own, edits, grid) {
 
 /** @type {(revision: number) => void} */
 function reportNoEffect(revision) {
-  const advice = "Blocked shapes win over what you draw. The Shapes tool deletes them.";
-  warn(`Saved as revision ${revision}, but the ground is as it was. ${advice}`, "choice");
+  const advice = "If a blocked shape hides what you drew, the Shapes tool can delete it.";
+  warn(`Saved as revision ${revision}, but with these flags the ground is as it was. ${advice}`, "choice");
 }
 
 /** The user's own save is no conflict for their other edits of the scene, in any variant. @type {(own: Draft, edits: Edit[], revision: number) => void} */

@@ -3,8 +3,8 @@
 import { camera, inView } from "./camera.js";
 import { mainland, relief, tiles } from "./ground.js";
 import { BLOCKED, css, LINK, ofIsland, ofTerrain } from "./palette.js";
-import { dots, flood, label, lines, pen, picture, rectangles, stroke } from "./pen.js";
-import { exchange, overlap } from "./plan.js";
+import { arrowhead, dots, flood, label, lines, pen, picture, rectangles, stroke } from "./pen.js";
+import { along, exchange, overlap } from "./plan.js";
 import { isListShown } from "./shapes.js";
 import { drawEdits } from "./sketch.js";
 import { state } from "./state.js";
@@ -98,16 +98,20 @@ function drawLinks(links) {
   const ends = links.map(({ entry, exit }) => [exchange(entry), exchange(exit)]);
   lines(ends);
   stroke(LINK, 2, true);
-  dots(ends.flat(), 4, LINK);
+  dots(
+    ends.flatMap((both, index) => (links[index].twoWay ? both : [both[0]])),
+    4,
+    LINK,
+  );
+  for (const [entry, exit] of ends.filter((_, index) => !links[index].twoWay)) arrowhead(entry, exit, LINK);
 }
 
 /** They go over everything else. @type {(grid: Grid) => void} */
 export function drawLinkNames({ links }) {
   const areListed = isListShown() || state.overlays.shapes;
   if (areListed || !state.overlays.links || links.length > MOST_LABELLED_LINKS) return;
-  for (const { name, twoWay, ...ends } of links) {
+  for (const { name, ...ends } of links) {
     const [entry, exit] = [exchange(ends.entry), exchange(ends.exit)];
-    if (twoWay) label(name, { x: (entry.x + exit.x) / 2, y: (entry.y + exit.y) / 2 }, LINK);
-    else label(`${name} (exit)`, exit, LINK);
+    label(name, along(entry, exit, 0.5), LINK);
   }
 }

@@ -72,7 +72,7 @@ function leaveScene() {
   asked.clear();
   fetchSourceAgain();
   Object.assign(state, { obstacles: [], crowd: [], corners: [], floor: 0, speed: 0, selected: "" });
-  Object.assign(state, { source: null, stroke: null, cursor: null, tickTiming: null, isCrowdPaused: false });
+  Object.assign(state, { source: null, stroke: null, cursor: null, isOrdering: false, isCrowdPaused: false });
   camera.isFitted = true;
 }
 
@@ -121,7 +121,9 @@ export async function listScenes() {
     throw error;
   }
   const files = new Map(scenes.map(({ name, file }) => [name, file]));
-  if (state.silence || JSON.stringify([...files]) !== JSON.stringify([...state.files])) changed();
+  const haveChanged = JSON.stringify([...files]) !== JSON.stringify([...state.files]);
+  if (state.silence || haveChanged) changed();
+  if (haveChanged) settle("files");
   if (state.silence) settle("server");
   [state.files, state.silence] = [files, ""];
   reportFile();

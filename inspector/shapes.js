@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { camera, isInView, lookAt } from "./camera.js";
-import { add, draft } from "./drafts.js";
+import { add, draft, isInDoubt } from "./drafts.js";
 import { itemsOf } from "./items.js";
 import { fallBehind } from "./notices.js";
 import { areaOf, extentOf, outlineOf, touches } from "./outlines.js";
@@ -72,15 +72,19 @@ export function selectInList(index) {
   if (!isInView(extent)) lookAt(middleOf(extent));
 }
 
+/** @type {() => boolean} */
+export function canEditSelected() {
+  const [own, key] = [draft(), selectedItem()?.key];
+  return key !== undefined && !own.isSaving && !isInDoubt(own, (edit) => edit.kind !== "paint" && edit.key === key);
+}
+
 /** @type {(name: string) => void} */
 export function renameSelected(name) {
-  const item = selectedItem();
-  if (item && state.grid && !draft().isSaving && name !== item.thing.name)
-    add({ kind: "rename", key: item.key, name, base: state.grid.revision });
+  if (state.grid && canEditSelected() && name !== selectedItem()?.thing.name)
+    add({ kind: "rename", key: state.selected, name, base: state.grid.revision });
 }
 
 export function deleteSelected() {
-  const item = selectedItem();
-  if (item && state.grid && state.tool === "shapes" && !draft().isSaving)
-    add({ kind: "delete", key: item.key, base: state.grid.revision });
+  if (state.grid && state.tool === "shapes" && canEditSelected())
+    add({ kind: "delete", key: state.selected, base: state.grid.revision });
 }

@@ -6,7 +6,7 @@ import { shownRevision } from "./ground.js";
 import { itemsOf } from "./items.js";
 import { extentOf, outlineOf } from "./outlines.js";
 import { css, INK, LINK, ofTerrain, ROUTE, SNAP, UNSAVED } from "./palette.js";
-import { dots, flood, label, lines, map, onScreen, pen, rectangles, stroke } from "./pen.js";
+import { arrowhead, dots, flood, label, lines, map, onScreen, pen, rectangles, stroke } from "./pen.js";
 import { exchange, middleOf } from "./plan.js";
 import { isListShown, items } from "./shapes.js";
 import { state } from "./state.js";
@@ -91,7 +91,8 @@ export function drawItems() {
     lines([points], isClosed);
     if (colour === ROUTE && isClosed) flood(`${ROUTE}30`);
     stroke(colour, colour === ROUTE ? 3 : item.change ? 2 : 1.25, item.change === "deleted" || item.list === "links");
-    if (item.list === "links") dots(points, 4, colour);
+    if (item.list === "links") dots(item.thing.twoWay ? points : [points[0]], 4, colour);
+    if (item.list === "links" && !item.thing.twoWay) arrowhead(points[0], points[1], colour);
   }
   for (const { item, colour, points } of shown) {
     const isLabelled = areAllShown && item.thing.name && (shown.length <= MOST_LABELS || colour === ROUTE);

@@ -2,7 +2,7 @@
 
 import { findRange } from "./answers.js";
 import { camera } from "./camera.js";
-import { drop, hold, walk } from "./character.js";
+import { drop, hold, walkTo } from "./character.js";
 import { orderCrowd, placeSquad, selectAgents } from "./crowd.js";
 import { addCorner, addLinkEnd, startStroke } from "./drawing.js";
 import { otherFloor } from "./floors.js";
@@ -62,7 +62,7 @@ function toggleObstacle(grid, at) {
 
 /** @type {Partial<Record<Tool, (grid: Grid, at: Xy) => unknown>>} */
 const CLICKS = {
-  walk: (grid, at) => walk(pointAt(grid, at)),
+  walk: (grid, at) => walkTo(pointAt(grid, at)),
   obstacle: toggleObstacle,
   polygon: addCorner,
   link: addLinkEnd,

@@ -22,7 +22,7 @@ const piecesOf = (grid, points) =>
 const trace = (pieces) => lines(pieces.map(({ from, to }) => [exchange(from), exchange(to)]));
 
 /** @type {(grid: Grid, answer: Answer & {kind: "route"}) => void} */
-export function drawRoute(grid, { request: { start, goal }, route, cells }) {
+export function drawRoute(grid, { request: { start }, goal, route, cells }) {
   const [{ waypoints }, centres] = [route, state.overlays.gridPath ? cells : []];
   trace(piecesOf(grid, centres).filter(({ floor }) => !floor));
   stroke("#ffffff99", 1.5);
@@ -57,7 +57,8 @@ export function drawBlockers(blockers) {
     dots([point], 9, SNAP);
     text(String(index + 1), point, "#fff", 0);
     pen.globalAlpha = 1;
-    label([name, floor].filter(Boolean).join(": "), point, SNAP, 22);
+    const isLabelled = state.overlays.links && state.grid?.links.some((link) => link.name === name);
+    label([!isLabelled && name, floor].filter(Boolean).join(": "), point, SNAP, 22);
   });
 }
 

@@ -15,7 +15,7 @@ type SceneInfo = {
   flags: string[];
   file?: FileInfo;
 };
-type FileInfo = { name: string; state: string; message: string };
+type FileInfo = { name: string; state: string; message: string; isLevel: boolean };
 type Summary = {
   columns: number;
   rows: number;
@@ -80,6 +80,7 @@ type Route = {
   startSnapped: boolean;
   goalSnapped: boolean;
   blockers: Blocker[];
+  goalIndex?: number;
 };
 type Blocker = { name: string; at: Point; message: string };
 type CostField = Record<"column" | "row" | "columns" | "rows", number> & {
@@ -102,6 +103,7 @@ type Answers = {
   "NavigationService/Batch": { revision: number };
   "SceneService/GetGrid": Grid;
   "SceneService/GetScene": { scene: Scene; revision: number };
+  "SceneService/DeleteScene": object;
   "SceneService/PutScene": { revision: number };
   "SceneService/ListScenes": { scenes: SceneInfo[]; nextPageToken: string };
   "SceneService/RebuildGrid": { revision: number; summary: Summary };
@@ -111,7 +113,7 @@ type Query = { method: keyof Answers; request: object };
 type Timing = { server: number; roundTrip: number };
 
 /** A question's request lacks the scene, the variant, the profile and the world, which come from the page. */
-type RouteQuestion = { kind: "route"; request: { start: Point; goal: Point } };
+type RouteQuestion = { kind: "route"; request: { start: Point; goal?: Point; goals?: Point[] } };
 type DropQuestion = { kind: "drop"; request: { point: Point } };
 type RangeQuestion = { kind: "range"; request: { sources: Point[]; withCells: true } };
 type OtherQuestion = { kind: "other"; method: keyof Answers; request: object };
@@ -119,7 +121,7 @@ type Question = RouteQuestion | DropQuestion | RangeQuestion | OtherQuestion;
 
 /** An answer keeps its question, and the grid that showed at the time. `why` stands in for blockers that have not come. */
 type Answer = { grid: Grid | null; timing: Timing } & (
-  | (RouteQuestion & { sent: object; route: Route; cells: Waypoint[]; why: string })
+  | (RouteQuestion & { sent: object; goal: Point; route: Route; cells: Waypoint[]; why: string })
   | (DropQuestion & { drop: Drop })
   | (RangeQuestion & { field: CostField })
   | (OtherQuestion & { response: object })

@@ -11,7 +11,7 @@ use super::limits::LimitFlags;
 use super::manage::{ServerFlags, all_scenes};
 use super::print;
 use super::remote::Connection;
-use crate::import::{LevelFormat, ListedFile, Syntax, is_level_json, read_file_of_scenes, write_scene};
+use crate::import::{ListedFile, Syntax, is_level_file, read_file_of_scenes, write_scene};
 use crate::proto::{GetSceneRequest, ListScenesRequest};
 use crate::{Error, Limits};
 
@@ -141,6 +141,11 @@ impl Pull {
             print(text.trim_end())?;
             return Ok(writeln!(io::stderr(), "Pulled {name}: revision {}", found.revision)?);
         };
+        ensure!(
+            !is_level_file(path, &limits),
+            "{} is a level editor's file, whose layers a scene file cannot hold; choose another --output",
+            path.display()
+        );
         let levels = sources_of(path, &limits);
         replace_file(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
         print(&format!("Pulled {name} to {}: revision {}", path.display(), found.revision))?;
@@ -169,7 +174,7 @@ fn sources_of(path: &Path, limits: &Limits) -> Vec<PathBuf> {
     let mut sources = Vec::new();
     // Only the names matter, and a file that is missing or broken may have none.
     let _ = read_file_of_scenes(&file, limits, &mut |source| sources.push(source.to_owned()));
-    sources.retain(|source| LevelFormat::of(source).is_some() || is_level_json(source, limits));
+    sources.retain(|source| is_level_file(source, limits));
     sources
 }
 

@@ -49,7 +49,9 @@ impl Replay {
         let Case { scene, method, request } =
             serde_json::from_str(&decode(&bytes).map_err(|error| anyhow!(error.problem))?)?;
         let navigator = Navigator::new();
-        navigator.call_json("PutScene", &json!({"scene": scene}).to_string())?;
+        navigator
+            .call_json("PutScene", &json!({"scene": scene}).to_string())
+            .context("its scene cannot be put")?;
         let answer = navigator.call_json(&method, &request.to_string())?;
         if method != "Route" || self.json {
             return Ok(serde_json::to_string_pretty(&serde_json::from_str::<Value>(&answer)?)?);

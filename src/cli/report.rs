@@ -61,7 +61,8 @@ pub fn route(route: &RouteResponse, is_3d: bool) -> String {
 }
 
 pub fn blocker(blocker: &Blocker, is_3d: bool) -> String {
-    format!("at {}, {}", point(blocker.at, is_3d), blocker.message)
+    let Point { x, y, z } = blocker.at.unwrap_or_default();
+    format!("at {}, {}", [x, y, z].map(number)[..2 + usize::from(is_3d)].join(","), blocker.message)
 }
 
 fn waypoint(waypoint: &Waypoint, is_3d: bool) -> String {

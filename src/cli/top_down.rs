@@ -32,17 +32,19 @@ pub fn walkable_cells(grid: &GetGridResponse) -> impl Iterator<Item = WalkableCe
         })
 }
 
-/// Returns the number of the island with the most cells or floors, or with the greatest area of walk boxes.
-pub fn largest_island(grid: &GetGridResponse) -> u32 {
+/// Returns each island's number and size, the largest first. A size is a count of cells or floors, or an area of walk boxes.
+pub fn islands_by_size(grid: &GetGridResponse) -> Vec<(u32, f64)> {
     let boxes = grid.polygons.iter().map(|each| {
         let edges = each.points.iter().zip(each.points.iter().cycle().skip(1));
-        (each.island, edges.map(|(from, to)| from.x * to.y - from.y * to.x).sum::<f64>())
+        (each.island, edges.map(|(from, to)| from.x * to.y - from.y * to.x).sum::<f64>() / 2.0)
     });
     let mut sizes = BTreeMap::new();
     for (island, size) in boxes.chain(grid.islands.iter().map(|&island| (island, 1.0))) {
         *sizes.entry(island).or_insert(0.0) += size;
     }
-    sizes.into_iter().min_by(|a: &(u32, f64), b| b.1.total_cmp(&a.1)).map_or(0, |(island, _)| island)
+    let mut sizes = Vec::from_iter(sizes);
+    sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sizes
 }
 
 /// Converts a point of the scene to one with x along the columns, y along the rows and z up. It is its own

@@ -127,6 +127,11 @@ pub fn is_level_json(path: &Path, limits: &Limits) -> bool {
     read_file(path, limits).is_ok_and(|bytes| JsonKind::of(&bytes).level_format().is_some())
 }
 
+/// Tells a level editor's file from a scene file.
+pub fn is_level_file(path: &Path, limits: &Limits) -> bool {
+    LevelFormat::of(path).is_some() || is_level_json(path, limits)
+}
+
 pub fn name_clash(path: &Path, other: &Path, name: &str) -> Error {
     ParseError::new(format!("{} also has a scene named {}; rename one", other.display(), quoted(name)))
         .in_file(path)

@@ -34,9 +34,8 @@ pub use sources::{Readers, read_area_source, read_scene_sources};
 #[cfg(feature = "server")]
 pub use {
     common::text::decode,
-    disk::{LoadedScene, SceneReader, is_level_json, name_clash, read_file_of_scenes},
+    disk::{LoadedScene, SceneReader, is_level_file, is_level_json, name_clash, read_file_of_scenes},
     document::Syntax,
     listing::{ListedFile, list_files, real_path},
-    readers::LevelFormat,
     scene_writer::write_scene,
 };

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::scene_files::FileStatus;
+use super::scene_files::{FileStatus, KnownFile};
 use super::sync::StoreSync;
 use crate::error::Error;
 use crate::import::{
-    ListedFile, LoadedScene, annotate, is_level_json, list_files, name_clash, read_file_of_scenes, real_path,
+    ListedFile, LoadedScene, annotate, is_level_file, is_level_json, list_files, name_clash,
+    read_file_of_scenes, real_path,
 };
 use crate::panics::catch_panic;
 
@@ -114,9 +115,11 @@ impl Reloader {
             }
         }
         for (name, path) in &self.owners {
-            let now = (path.clone(), self.files.get(path).and_then(|file| file.reported.clone()));
-            if self.store_sync.paths.get(name).is_none_or(|known| *known != now) {
-                self.store_sync.paths.insert(name.clone(), now);
+            let fault = self.files.get(path).and_then(|file| file.reported.clone());
+            if self.store_sync.paths.get(name).is_none_or(|known| known.path != *path || known.fault != fault)
+            {
+                let is_level = is_level_file(path, &self.store_sync.navigator.limits);
+                self.store_sync.paths.insert(name.clone(), KnownFile { path: path.clone(), is_level, fault });
             }
         }
         self.has_polled = true;

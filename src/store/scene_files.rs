@@ -1,7 +1,7 @@
 //! Serves the scenes of scene files, unless [`verdict`] finds that a write through the API takes precedence.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::precedence::{Verdict, after_file, verdict};
 use super::record::encode;
@@ -19,6 +19,15 @@ pub enum FileStatus {
     Superseded { is_deleted: bool },
     /// The file has changed, and so has the scene through the API. The API's version stays in force.
     InConflict { is_deleted: bool },
+}
+
+#[derive(Clone)]
+pub struct KnownFile {
+    pub path: PathBuf,
+    /// It is a level editor's file, so no scene file may be written over it.
+    pub is_level: bool,
+    /// This is set while the file is broken.
+    pub fault: Option<Error>,
 }
 
 impl StoreSync {
@@ -54,12 +63,14 @@ impl StoreSync {
 
     /// Says how a scene's file stands to what is served. It names no folder, since any reader may ask.
     pub(super) fn describe_file(&self, name: &str) -> Option<FileInfo> {
-        let (path, fault) = self.paths.get(name)?.clone();
+        let KnownFile { path, is_level, fault } = self.paths.get(name)?.clone();
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (file, digest) = (name_of(&path), self.files.get(name).map(|digest| *digest));
-        let settle = format!(
-            "To keep the edit, run `footpath pull {name:?} --output {file:?}` in its folder. To drop it, run `footpath push {file:?}`."
-        );
+        let keep = match is_level {
+            true => format!("make it in the editor of {file} too, and then drop it here"),
+            false => format!("run `footpath pull {name:?} --output {file:?}` in its folder"),
+        };
+        let settle = format!("To keep the edit, {keep}. To drop it, run `footpath push {file:?}`.");
         let (state, message) = match (fault, digest.map(|digest| verdict(self.metadata(name), digest, None)))
         {
             (Some(Error::InvalidFile { file, line, problem }), _) => (
@@ -81,7 +92,7 @@ impl StoreSync {
             ),
             _ => (FileState::Followed, String::new()),
         };
-        Some(FileInfo { name: file, state: state.into(), message })
+        Some(FileInfo { name: file, state: state.into(), message, is_level })
     }
 
     /// Forgets a scene that no file has any more. Returns whether it stopped being served, which it does

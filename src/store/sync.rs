@@ -1,7 +1,6 @@
 //! Keeps a navigator and a store in step.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -12,6 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
 use super::precedence::after_write;
 use super::record::{Digest, Metadata, Record, Stamp, encode, new_stamp};
+use super::scene_files::KnownFile;
 use super::{Lookup, Problem, Store};
 use crate::error::Error;
 use crate::field::Field;
@@ -32,8 +32,8 @@ pub struct StoreSync {
     pub(super) known_records: DashMap<String, Metadata>,
     /// The digest of each scene that this server has a file for, as that file was last read.
     pub(super) files: DashMap<String, Digest>,
-    /// The path of each of those files, with its fault if it is broken now.
-    pub(super) paths: DashMap<String, (PathBuf, Option<Error>)>,
+    /// What else is known of each of those files.
+    pub(super) paths: DashMap<String, KnownFile>,
     /// The scenes that the store has lost or rolled back, as when a backup is restored. Their files must be
     /// applied again.
     pub(super) rewound: DashSet<String>,

@@ -150,6 +150,11 @@ test("a save whose answer is lost is not doubled, nor blamed on anyone", async (
   await loseAnswer(ui);
   await ui.save(/Cannot save .room.: the server cannot be reached/);
   await ui.says("unsaved", /got no answer/);
+  await ui.page.keyboard.press("Control+z");
+  await ui.tool("Shapes");
+  await ui.says("items", /block 1.1 . blocked shape, new/);
+  assert.ok(await ui.page.locator("#delete-item").isDisabled());
+  await ui.tool("Rectangle");
   await ui.drag([600, 400], [620, 420]);
   await ui.save(/^Saved as revision 3\.$/);
   assert.equal((await blocked()).length, 5);
@@ -177,6 +182,35 @@ test("a save that never arrived is still a conflict with someone else's", async 
   await ui.save(/Cannot save/);
   await ui.save(/^Saved as revision 3\.$/);
   assert.equal(await server.isWalkable("playground", 305, 505), false);
+});
+
+test("someone else's shape of the same name is not taken for a save that was lost", async (t) => {
+  const server = await serve(t);
+  const [one, other] = [await ready(t, server, "#scene=room"), await ready(t, server, "#scene=room")];
+  for (const [ui, x] of [
+    [one, 130],
+    [other, 600],
+  ]) {
+    await ui.tool("Rectangle");
+    await ui.drag([x, 400], [x + 60, 560]);
+  }
+  await one.page.route("**/*/RebuildGrid", (route) => route.abort(), { times: 1 });
+  await one.save(/Cannot save/);
+  await other.save();
+  await one.save(/someone else/);
+  await one.save();
+  assert.equal(await server.isWalkable("room", 160, 540), false);
+});
+
+test("an explanation that did not come is asked for again", async (t) => {
+  const ui = await ready(t, await serve(t), "#scene=island");
+  let refusals = 0;
+  await ui.page.route("**/*/Route", (route) =>
+    route.request().postDataJSON().explain && refusals++ === 0 ? route.abort() : route.continue(),
+  );
+  await ui.click(25, 85);
+  await ui.says("answer", /Blocker 1/);
+  assert.ok(refusals > 1);
 });
 
 test("a server that hangs times out in words, and the notice clears when it is back", async (t) => {

@@ -48,6 +48,20 @@ test("a download says to replace the original, and a server starts once that is 
   assert.ok(await (await serve(t, { flags: [folder] })).isWalkable("room", 500, 400));
 });
 
+test("no advice and no command writes over a Tiled map", async (t) => {
+  const [file, map] = [join(newFolder(), "cave.json"), readFileSync("tests/fixtures/levels/cave.json", "utf8")];
+  writeFileSync(file, map);
+  const server = await serve(t, { flags: [file] });
+  const ui = await ready(t, server);
+  await server.block("cave", 0, 0, 20);
+  await ui.says("file", /make it in the editor of cave.json too/);
+  await ui.download("Download");
+  await ui.says("notice", /cave.json is a level editor.s file, so keep it/);
+  const pull = ["pull", "cave", "--output", file, "--server", server.url.slice(0, -1)];
+  assert.throws(() => execFileSync(BINARY, pull, { stdio: "pipe" }), /choose another --output/);
+  assert.equal(readFileSync(file, "utf8"), map);
+});
+
 test("a nameless shape is deleted with paint in one save, over someone else's change", async (t) => {
   const server = await serve(t);
   const rect = (x) => ({ rect: { x, y: 0, width: 10, height: 10 } });

@@ -93,6 +93,18 @@ test("in a dungeon, a drag keeps its height and a near miss snaps", { skip: !TES
   });
   await ui.says("answer", /goal, by 0\.\d/);
   await ui.photograph("dungeon");
+  // Thin ledges on the walls are nearer to these points than the corridors are.
+  for (const [x, y, height] of [
+    [13.8, -64, 15],
+    [8, -80, 16.2],
+    [-6.5, -33, 10],
+  ]) {
+    const point = await ui.page.evaluate(
+      async (at) => (await import("/ground.js")).pointAt((await import("/state.js")).state.grid, at),
+      { x, y },
+    );
+    assert.ok(Math.abs(point.y - height) < 1, `${x}, ${y} is asked at ${point.y}`);
+  }
 
   const { x, z } = (await ui.state()).character;
   await ui.drag(

@@ -103,7 +103,7 @@ test("a block that hides what is drawn is reported, and can be renamed and delet
   );
   await ui.page.getByLabel("Draw").selectOption("Walkable");
   await ui.drag([150, 510], [210, 530]);
-  await ui.save(/but the ground is as it was. Blocked shapes win/);
+  await ui.save(/the ground is as it was. If a blocked shape/);
 
   await ui.tool("Shapes");
   await ui.says(
@@ -143,6 +143,8 @@ test("a new scene is traced from a picture, with polygons and a link", async (t)
   await draw([20, 120], [150, 280], [150, 120], [20, 280]);
   await ui.says("notice", /must not cross itself/);
   await draw([20, 120], [150, 120], [150, 280], [20, 280]);
+  await ui.click(200, 150);
+  await ui.page.keyboard.press("Control+z");
   await draw([250, 120], [380, 200], [250, 280]);
   await ui.tool("Link");
   await ui.page.getByLabel("Two-way").uncheck();
@@ -208,13 +210,17 @@ test("a case is exported, replayed, and opened on a server whose scene differs",
     await other.page.locator("#case").setInputFiles(file);
     await other.says("answer", /Blocker 1\s+.*obstacle/);
     const { scene, answer } = await other.state();
-    assert.deepEqual([scene, answer.route.waypoints], ["island (case 1)", route.waypoints]);
+    assert.match(scene, /^island \(case \w+\)$/);
+    assert.deepEqual(answer.route.waypoints, route.waypoints);
   }
   assert.equal((await server.call("SceneService/GetScene", { scene: "island" })).revision, 2);
 
   const { scene } = JSON.parse(readFileSync(file));
   const open = async (contents, id, expected) => {
-    writeFileSync(file, JSON.stringify(contents));
+    writeFileSync(
+      file,
+      JSON.stringify({ ...contents, request: contents.request && { scene: "island", ...contents.request } }),
+    );
     await other.page.locator("#case").setInputFiles(file);
     await other.says(id, expected);
   };
@@ -230,5 +236,16 @@ test("a case is exported, replayed, and opened on a server whose scene differs",
   );
   await open({ scene, method: "Raycast", request: { start, target: goal } }, "answer", /"clear":false.*gate_open/);
   await open({ scene, method: "Route", request: { start, goal, profile: "giant" } }, "notice", /no profile .giant./);
+  await open({ scene, method: "Route", request: { start, goals: [goal] } }, "answer", /Partial[\s\S]*gate_open/);
+  await open(
+    { scene, method: "Route", request: { start, goal: { x: 85, y: 35 }, max_cost: 3 } },
+    "answer",
+    /Unreachable\s+Why\s+Every route costs more/,
+  );
+  const hall = { name: "island", variants: { default: { mask: { rows: [".#."] } } } };
+  await open({ scene: hall, method: "Steer", request: { seconds: 0.1, agents: [{}] } }, "notice", /agents\[0\].at/);
+  await open({ scene, method: "Route", request: { scene: "pool" } }, "notice", /must name its scene/);
+  const { scenes } = await server.call("SceneService/ListScenes", {});
+  assert.equal(scenes.filter(({ name }) => name.includes("(case")).length, 1);
   await open(scene, "notice", /a case is an object with a named scene, a method and a request/);
 });

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::cli::top_down::{from_above, walkable_cells};
+use crate::cli::top_down::{from_above, islands_by_size, walkable_cells};
 use crate::proto::{Blocker, GetGridResponse, Point, RouteRequest};
 use crate::{Error, Navigator};
 
-/// An island is large if it has at least one part in this many of the largest one's cells or boxes.
-const LARGE_SHARE: usize = 100;
+/// An island is large if it has at least one part in this many of the largest one's ground.
+const LARGE_SHARE: f64 = 100.0;
 
 #[derive(Serialize)]
 pub struct Island {
@@ -19,6 +19,8 @@ pub struct Island {
     pub at: Point,
     /// What parts it from the largest, if it is large itself and no route leads to it from there.
     pub blockers: Vec<Blocker>,
+    #[serde(skip)]
+    is_large: bool,
 }
 
 /// Returns the islands, largest first. The grid must have been fetched with `with_islands`.
@@ -43,17 +45,22 @@ pub fn of(grid: &GetGridResponse) -> Vec<Island> {
     });
     let mut by_number = BTreeMap::new();
     for (number, at) in boxes.chain(grid.islands.iter().copied().zip(centres)) {
-        by_number.entry(number).or_insert(Island { size: 0, at, blockers: Vec::new() }).size += 1;
+        by_number
+            .entry(number)
+            .or_insert(Island { size: 0, at, blockers: Vec::new(), is_large: false })
+            .size += 1;
     }
-    let mut islands: Vec<Island> = by_number.into_values().collect();
-    islands.sort_by_key(|island| std::cmp::Reverse(island.size));
-    islands
+    let sizes = islands_by_size(grid);
+    let ranked = sizes.iter().filter_map(|(number, size)| {
+        Some(Island { is_large: size * LARGE_SHARE >= sizes[0].1, ..by_number.remove(number)? })
+    });
+    ranked.collect()
 }
 
 /// Finds what parts each large island from the first. `asked` names the scene and the variant.
 pub fn explain(islands: &mut [Island], navigator: &Navigator, asked: &RouteRequest) -> Result<(), Error> {
     let Some((main, others)) = islands.split_first_mut() else { return Ok(()) };
-    for island in others.iter_mut().filter(|island| island.size * LARGE_SHARE >= main.size) {
+    for island in others.iter_mut().filter(|island| island.is_large) {
         let request = RouteRequest {
             start: Some(main.at),
             goal: Some(island.at),

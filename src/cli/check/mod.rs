@@ -52,6 +52,10 @@ pub struct Check {
     #[arg(long, value_name = "N")]
     max_islands: Option<u32>,
 
+    /// Do not work out what parts the islands, which can take tens of compiles for each
+    #[arg(long)]
+    no_explain: bool,
+
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -176,7 +180,9 @@ impl Check {
                 variant: variant.clone(),
                 ..Default::default()
             };
-            islands::explain(&mut largest_islands, &navigator, &asked)?;
+            if !self.no_explain {
+                islands::explain(&mut largest_islands, &navigator, &asked)?;
+            }
             variants.insert(variant, CheckedVariant { summary, largest_islands });
         }
         Ok(CheckedScene {
@@ -212,7 +218,9 @@ impl Findings {
             for (name, CheckedVariant { summary, largest_islands }) in &scene.variants {
                 lines.push(report::variant(name, summary));
 
-                for Island { size, at, blockers } in largest_islands.iter().filter(|_| summary.islands > 1) {
+                for Island { size, at, blockers, .. } in
+                    largest_islands.iter().filter(|_| summary.islands > 1)
+                {
                     lines.push(format!(
                         "    an island of {size} at {}",
                         report::point(Some(*at), scene.is_3d)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::figures::{
     self, BACKGROUND, Colour, Drawing, Figure, LINK, OTHER_FLOOR, Pixel, ROUTE, SNAP, START,
 };
-use crate::cli::top_down::{from_above, largest_island, walkable_cells};
+use crate::cli::top_down::{from_above, islands_by_size, walkable_cells};
 use crate::proto::{CostField, GetGridResponse, Movement, Point, RouteResponse, UpAxis};
 use crate::search::dijkstra::{AT_SOURCE, HEADINGS};
 
@@ -63,7 +63,8 @@ pub fn draw(
         [bounds.width, bounds.height].map(|length| ((length * scale).round() as u32).max(1));
     let pen = (size as f32 / 700.0).max(0.5);
     let drawing = Drawing { width, height, figures: Vec::new() };
-    let mut painter = Painter { grid, style, scale, pen, mainland: largest_island(grid), drawing };
+    let mainland = islands_by_size(grid).first().map_or(0, |&(island, _)| island);
+    let mut painter = Painter { grid, style, scale, pen, mainland, drawing };
     let reached = field.map_or(Vec::new(), |field| reached_cells(field, style.floors));
     painter.cells(&reached);
     painter.steps(&reached);

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::log_writer::on_one_line;
 use super::logging::Logging;
+use crate::Limits;
 use crate::cli::report;
-use crate::import::Syntax;
+use crate::import::is_level_file;
 use crate::store::{FileStatus, ReloadEvent, Reloader, StoreSync};
 
 /// Loads the files, and polls them every `interval` unless that is zero. A broken file stops the start, but
@@ -83,10 +84,10 @@ fn log(event: ReloadEvent) {
 fn settle(path: &Path, name: &str, is_deleted: bool) -> (&'static str, String) {
     let file = for_shell(&path.display().to_string());
     let name = for_shell(name);
-    let other_way = match Syntax::of(path) {
+    let other_way = match is_level_file(path, &Limits::default()) {
         _ if is_deleted => "remove the file".to_owned(),
-        Some(_) => format!("run `footpath pull {name} --output {file}` to write over it"),
-        None => "stop naming the file".to_owned(),
+        false => format!("run `footpath pull {name} --output {file}` to write over it"),
+        true => "stop naming the file".to_owned(),
     };
     (
         if is_deleted { "deleted" } else { "edited" },

@@ -61,8 +61,10 @@ pub fn weld(
             let foot = corner.as_vec2().nearest_on(a.as_vec2(), b.as_vec2());
             let distance = corner.as_vec2().distance(foot);
             if distance > tolerance {
+                // Between two edges of one thin wall is the wall itself, which is no gap.
+                let is_ground = !seals && !layers[layer].seals;
                 gaps.extend(
-                    (!seals && distance <= widest_gap && gaps.len() < MOST_GAPS)
+                    (is_ground && distance <= widest_gap && gaps.len() < MOST_GAPS)
                         .then_some([corner.as_vec2(), foot]),
                 );
             } else if corner.distance(a) <= tolerance {

@@ -41,8 +41,19 @@ pub fn explain(
         return Ok(());
     };
     drop_needless(trials, &mut changes)?;
-    for index in 0..changes.len() {
-        tighten(trials, &mut changes, index)?;
+    loop {
+        let loose = changes.clone();
+        for index in 0..changes.len() {
+            tighten(trials, &mut changes, index)?;
+        }
+        // A size also decides where the ends are snapped to, so a tighter one can make another change needless.
+        let count = changes.len();
+        if changes != loose {
+            drop_needless(trials, &mut changes)?;
+        }
+        if changes.len() == count {
+            break;
+        }
     }
     let route = trials.route(&changes)?.unwrap_or_default();
     let mut found = Vec::new();

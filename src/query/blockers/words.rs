@@ -66,7 +66,7 @@ pub fn blocker(change: &Change, trials: &Trials) -> Blocker {
             let link = &area.links[index];
             let off_ground = |end: &str, written: Option<Point>, legal: Point| {
                 let distance = number(vector(written.unwrap_or_default()).distance(vector(legal)));
-                format!("has its {end} off legal ground, which is {distance} away")
+                format!("has its {end} off legal ground, by {distance}")
             };
             let problem = match fault {
                 LinkFault::OneWay => "leads only the other way".to_owned(),

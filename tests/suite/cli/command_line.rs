@@ -167,6 +167,18 @@ fn a_route_and_a_check_say_what_is_in_the_way() {
     assert_mentions(run(&format!("{shut} --obstacle 1,2,3"), 1), &["X,Y"]);
     assert_mentions(run(&format!("{shut} --obstacle 1,2:wide"), 2), &["--obstacle", "a number"]);
     assert_mentions(run("check scenes/island.toml", 0), &["an island of ", "cut off: at 11", "gate_open"]);
+    assert!(!run("check scenes/island.toml --no-explain", 0).contains("cut off"));
+}
+
+#[test]
+fn the_main_island_of_walk_boxes_has_the_most_ground_and_not_the_most_boxes() {
+    let folder = tempfile::tempdir().unwrap();
+    let disc = |radius: f64| json!({"circle": {"x": 1100, "y": 500, "radius": radius}});
+    let area = json!({"walkable": [disc(20.), rect(0., 0., 1000., 1000.)], "blocked": [disc(5.)]});
+    let file = folder.path().join("hall.json");
+    std::fs::write(&file, json!({"kind": "walk_boxes", "variants": {"default": area}}).to_string()).unwrap();
+    let report: Value = serde_json::from_str(&run(&format!("check --json {}", file.display()), 0)).unwrap();
+    assert_eq!(report["scenes"][0]["variants"]["default"]["largestIslands"][0]["at"]["x"], 500.0);
 }
 
 #[test]

@@ -118,6 +118,11 @@ fn walls_that_meet_but_for_rounding_do_not_leak_and_a_near_miss_is_reported() {
         let room = navigator_with(scene(json!({"walkable": [rect(0., 0., 10., 10.)], "blocked": blocked})));
         assert_eq!(route(&room, (1., 5.), (9., 5.)).outcome(), Outcome::Partial);
     }
+    let fence = json!({"line": outline(&[(0., 5.), (10., 5.)])});
+    let fenced = scene(json!({"walkable": [rect(0., 0., 10., 10.)], "blocked": [fence]}));
+    let summary =
+        Navigator::new().put_scene(put_request(fenced)).unwrap().variants.remove("default").unwrap();
+    assert_eq!((summary.islands, summary.warnings), (2, vec![]));
     let apart = scene(
         json!({"walkable": [rect(0., 0., 5., 5.), rect(5.00001, 1., 5., 1.), polygon(&[(1., 1.), (2., 2.), (3., 3.)])]}),
     );

@@ -69,8 +69,13 @@ fn try_level(level: &Level, has_cells: bool, random: &mut Rng) -> usize {
         if blockers.is_empty() || summary(&blockers[0]) == (BlockerKind::Wall, "") {
             continue;
         }
+        // A link's end is moved to the ground that there is once the flags are right.
+        let mut flagged = request.clone();
+        for flag in blockers.iter().filter(|blocker| blocker.kind() == BlockerKind::Flag) {
+            undo(flag, &mut scene.clone(), &mut flagged, |point| point);
+        }
         let legal = |point: Option<Point>| {
-            let world = Some(World { obstacles: Vec::new(), ..request.world.clone().unwrap() });
+            let world = Some(World { obstacles: Vec::new(), ..flagged.world.clone().unwrap() });
             navigator
                 .nearest_legal(&NearestLegalRequest {
                     scene: SCENE.into(),
@@ -99,7 +104,7 @@ fn try_level(level: &Level, has_cells: bool, random: &mut Rng) -> usize {
 #[test]
 fn blockers_on_flat_levels_are_needed_and_enough() {
     for kind in ["grid", "walk_boxes"] {
-        let counts = seeds(40)
+        let counts = seeds_and(40, [155, 500, 648])
             .map(|(_, mut random)| try_level(&Level::flat(kind, &mut random), kind == "grid", &mut random));
         assert!(counts.sum::<usize>() >= 5);
     }
