@@ -24,6 +24,8 @@ export const tiles = new Map();
 export const relief = { low: Infinity, high: -Infinity, floors: 0 };
 /** This is the number of the largest island, as far as the ground has been fetched. */
 export let mainland = 0;
+/** @type {Map<number, number>} */
+const islandSizes = new Map();
 /** Those that need no fetching, until the grid changes. @type {Set<string>} */
 let requested = new Set();
 /** What the tiles are of: until the figures of a new choice have come, the old one. @type {object | null} */
@@ -139,10 +141,9 @@ function keep(key, grid) {
 
 /** Each piece is an island's number and a size. @type {(pieces: number[][]) => void} */
 function findMainland(pieces) {
-  /** @type {Map<number, number>} */
-  const sizes = new Map();
-  for (const [island, size] of pieces) sizes.set(island, (sizes.get(island) ?? 0) + size);
-  [mainland] = [...sizes].reduce((best, other) => (other[1] > best[1] ? other : best), [0, 0]);
+  islandSizes.clear();
+  for (const [island, size] of pieces) islandSizes.set(island, (islandSizes.get(island) ?? 0) + size);
+  [mainland] = [...islandSizes].reduce((best, other) => (other[1] > best[1] ? other : best), [0, 0]);
 }
 
 /** @type {(at: Xy) => ReturnType<Tile["at"]>} */
@@ -162,21 +163,20 @@ const ringOf = (ring) =>
     [-ring, -aside],
   ]);
 
-/** The very nearest floor may be a ledge on a wall, so this takes the island that has the most floors near the point. @type {(grid: Grid, at: Xy) => number | undefined} */
+/** The very nearest floor may be a ledge on a wall, so this takes the largest island of those near the point. @type {(grid: Grid, at: Xy) => number | undefined} */
 function heightNear({ cellSize }, { x, y }) {
-  /** Each has the height of its nearest floor. @type {Map<number | undefined, {height: number, count: number}>} */
-  const islands = new Map();
+  /** @type {{height: number, size: number} | undefined} */
+  let best;
   for (let [ring, last] = [1, FLOOR_REACH]; ring <= last; ring++) {
     for (const [u, v] of ringOf(ring)) {
-      const { height, island } = cellAt({ x: x + u * cellSize, y: y + v * cellSize }) ?? {};
+      const { height, island = -1 } = cellAt({ x: x + u * cellSize, y: y + v * cellSize }) ?? {};
       if (height === undefined) continue;
-      if (islands.size === 0) last = ring + FLOOR_RIVALS;
-      const found = islands.get(island) ?? { height, count: 0 };
-      found.count++;
-      islands.set(island, found);
+      if (!best) last = ring + FLOOR_RIVALS;
+      const size = islandSizes.get(island) ?? 0;
+      if (!best || size > best.size) best = { height, size };
     }
   }
-  return [...islands.values()].sort((a, b) => b.count - a.count)[0]?.height;
+  return best?.height;
 }
 
 /** The point is in the scene's axes: on the floor that shows there or nearby, or else level with the character. @type {(grid: Grid, at: Xy) => Point} */

@@ -7,3 +7,4 @@ cargo rustc --locked -p footpath-c --target wasm32-unknown-unknown --profile was
 buf generate
 tsc
 cp "${CARGO_TARGET_DIR:-../../target}/wasm32-unknown-unknown/wasm/footpath_c.wasm" dist/footpath.wasm
+cp ../../LICENSE-* dist

@@ -128,6 +128,7 @@ pub fn is_level_json(path: &Path, limits: &Limits) -> bool {
 }
 
 /// Tells a level editor's file from a scene file.
+#[cfg(feature = "server")]
 pub fn is_level_file(path: &Path, limits: &Limits) -> bool {
     LevelFormat::of(path).is_some() || is_level_json(path, limits)
 }

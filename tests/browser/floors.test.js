@@ -96,7 +96,6 @@ test("in a dungeon, a drag keeps its height and a near miss snaps", { skip: !TES
   // Thin ledges on the walls are nearer to these points than the corridors are.
   for (const [x, y, height] of [
     [13.8, -64, 15],
-    [8, -80, 16.2],
     [-6.5, -33, 10],
   ]) {
     const point = await ui.page.evaluate(

@@ -1,6 +1,7 @@
 // The Rust actor, with a method for each of its commands.
 
-import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { fromBinary, type MessageInitShape } from "@bufbuild/protobuf";
+import { encode } from "./encoding.js";
 import type { Engine } from "./engine.js";
 import {
   ActorCommandSchema,
@@ -124,13 +125,13 @@ export class Actor {
   }
 
   #send(command: Command): ActorResponse {
-    this.call(toBinary(ActorCommandSchema, create(ActorCommandSchema, { command })));
+    this.call(encode(ActorCommandSchema, { command }));
     return this.#latest;
   }
 
   async #ask(ticket: bigint, request: BatchRequest): Promise<void> {
     const result = await Promise.resolve()
-      .then(() => this.#server?.batch(request))
+      .then(async () => (await this.#server?.batch(request)) ?? Promise.reject(new Error("the batch gave no answer")))
       .then(
         (value) => ({ case: "response", value: value as BatchResponse }) as const,
         (error: unknown) =>

@@ -87,6 +87,7 @@ export class Engine {
 
   /** Copies some inputs into the module, each with a final zero. Returns the answer of `call`, or throws its failure. */
   call(inputs: Uint8Array[], call: (exports: Exports, addresses: number[], answer: number) => number): Uint8Array {
+    if (!inputs.every(ArrayBuffer.isView)) throw new TypeError("an encoded message must be a Uint8Array");
     const [code, answer] = this.use((exports) => {
       // An address over 2 GiB comes back as a negative number. A view must be made anew, since the memory may have grown.
       const addresses = inputs.map((input) => exports.footpath_bytes_new(input.length) >>> 0);

@@ -1,13 +1,7 @@
 // The navigator, with a typed method for each unary call of the two services.
 
-import {
-  create,
-  type DescMessage,
-  fromBinary,
-  type MessageInitShape,
-  type MessageShape,
-  toBinary,
-} from "@bufbuild/protobuf";
+import { type DescMessage, fromBinary, type MessageInitShape, type MessageShape } from "@bufbuild/protobuf";
+import { encode } from "./encoding.js";
 import { Engine, type ModuleSource } from "./engine.js";
 import { NavigationService } from "./gen/footpath/v1/navigation_service_pb.js";
 import { GetSceneResponseSchema, PutSceneResponseSchema, SceneService } from "./gen/footpath/v1/scene_service_pb.js";
@@ -51,7 +45,7 @@ export async function loadNavigator(source?: ModuleSource): Promise<Navigator> {
     output: Out,
   ): Call<In, Out> => {
     names.set(name, encoder.encode(name));
-    return (request) => fromBinary(output, call(name, toBinary(input, create(input, request))));
+    return (request) => fromBinary(output, call(name, encode(input, request)));
   };
   const unary = [...NavigationService.methods, ...SceneService.methods].filter(
     (method) => method.methodKind === "unary",

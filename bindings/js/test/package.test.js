@@ -60,6 +60,11 @@ test("a failure names its cause, and the navigator goes on", async () => {
   const scene = { name: "a", variants: { default: { source: { file: "a.tmx" } } } };
   assert.throws(() => navigator.putScene({ scene, files: { "a.tmx": new Uint8Array(9) } }), /reads no level files/);
   assert.throws(() => new Actor(navigator, {}), /position: is required/);
+  assert.throws(() => navigator.route({ ...ROUTE, max_cost: 3 }), /max_cost: there is no such field.* maxCost/);
+  assert.throws(() => navigator.steer({ agents: [{ goal: {} }] }), /agents\[0\].goal: there is no such field.* aim/);
+  assert.throws(() => navigator.rebuildGrid({ change: { patch: {} } }), /change: needs a case and a value/);
+  assert.throws(() => navigator.route({ ...ROUTE, maxWaypoints: -1 }), { reason: "INVALID_FIELD" });
+  assert.throws(() => navigator.call("Route", new ArrayBuffer(4)), TypeError);
   assert.deepEqual(navigator.listScenes({}).scenes, []);
 });
 
@@ -88,6 +93,55 @@ test("a navigator follows edits, deletions and a restart", async (context) => {
   assert.equal(navigator.route(ROUTE).revision, 2);
   await serve(context, { listen: new URL(first.url).host });
   await agrees(1);
+  stop.abort();
+  await following;
+});
+
+test("following outlasts a refused scene, a broken stream and a silent server", async (context) => {
+  const server = await serve(context, { flags: ["scenes", "--max-side", "20000"] });
+  const [client, navigator, stop, heard] = [
+    clientOf(SceneService, server),
+    await loadNavigator(),
+    new AbortController(),
+    [],
+  ];
+  const variants = { default: { mask: { rows: [".".repeat(17_000)] } } };
+  await client.putScene({ scene: { name: "long", variants } });
+  navigator.mirrorScene(await client.getScene({ scene: "pool" }));
+  await client.deleteScene({ scene: "pool" });
+  // These are the codes that Connect's transports for Node give when the server is killed.
+  const breaks = [1, 10];
+  const watchScenes = (...request) => {
+    if (breaks.length > 0) throw Object.assign(new Error("broken"), { code: breaks.pop() });
+    return client.watchScenes(...request);
+  };
+  const following = (async () => {
+    const options = {
+      scenes: ["long", "playground", "pool"],
+      signal: stop.signal,
+      heartbeatSeconds: 1,
+      onOffline: () => heard.push("offline"),
+      onRefused: (_, { message }) => heard.push(message.slice(0, 12)),
+    };
+    for await (const { scene, revision } of follow(navigator, { ...client, watchScenes }, options))
+      heard.push(`${scene} ${revision}`);
+  })();
+  context.after(() => stop.abort());
+  const hears = async (...expected) => {
+    await eventually(() =>
+      assert.ok(
+        expected.every((each) => heard.includes(each)),
+        String(heard),
+      ),
+    );
+    heard.length = 0;
+  };
+  await hears("pool 0", "offline", 'scene "long"', "playground 1");
+  server.child.kill("SIGSTOP");
+  await hears("offline");
+  server.child.kill("SIGCONT");
+  await server.block("playground", 400, 500, 30);
+  await hears("playground 2");
   stop.abort();
   await following;
 });
