@@ -93,9 +93,10 @@ impl CellBox {
         Cell::new(cell.x.max(self.low.x).min(self.high.x), cell.y.max(self.low.y).min(self.high.y))
     }
 
+    /// The box may be empty, as that of a grid with no cells is.
     #[inline]
     pub fn contains(self, cell: Cell) -> bool {
-        self.nearest_to(cell) == cell
+        (cell.x >= self.low.x) & (cell.x <= self.high.x) & (cell.y >= self.low.y) & (cell.y <= self.high.y)
     }
 
     #[inline]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::assert_mentions;
 use crate::support::process::*;
+use crate::support::{assert_mentions, rect};
 
 #[test]
 fn answers_are_readable_text() {

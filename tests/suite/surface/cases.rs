@@ -449,3 +449,34 @@ fn the_actor_walks_turns_and_falls_in_three_dimensions() {
     assert!(finish(&mut actor, &mut |_| {}).contains(&Event::Landed));
     assert_eq!(xyz(Some(actor.position())), [0., 0., 5.]);
 }
+
+#[test]
+fn a_scene_with_no_cells_has_no_ground_beside_its_origin() {
+    let sliver = json!({"meshes": [{"vertices": [0, 0, 0, 0, 0, 0, 0, 0, 0], "indices": [0, 1, 2]}]});
+    for (kind, area) in
+        [("surfaces", sliver), ("surfaces", json!({})), ("grid", json!({})), ("walk_boxes", json!({}))]
+    {
+        let navigator = navigator_with(json!({"kind": kind, "variants": {"default": area}}));
+        for along in (-12..12).map(|step| f64::from(step) / 10.0) {
+            let at = json!({"x": along, "y": along, "z": along});
+            let ask = |method: &str, fields: Value| {
+                navigator.call_json(method, &with(json!({"scene": SCENE}), fields).to_string())
+            };
+            for (method, fields) in [
+                ("Route", json!({"start": at, "goal": at})),
+                ("NearestLegal", json!({"point": at})),
+                ("DropTarget", json!({"point": at})),
+                ("MoveAlong", json!({"start": at, "target": at})),
+                ("Flood", json!({"sources": [at]})),
+                ("Steer", json!({"seconds": 1, "agents": [{"at": at}]})),
+            ] {
+                assert_eq!(ask(method, fields), Err(footpath::Error::NoGround), "{method} on {kind}");
+            }
+            assert_mentions(
+                ask("Raycast", json!({"start": at, "target": at})).unwrap(),
+                &["\"clear\":false"],
+            );
+            assert_mentions(ask("CheckPath", json!({"waypoints": [at]})).unwrap(), &["\"valid\":false"]);
+        }
+    }
+}
