@@ -116,11 +116,14 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
             };
             is_ahead && apart < 0.98 * touching && !agent.is_above_or_below(next, other)
         };
-        let is_held = agent.at != next && contacts.of(index).any(|other| is_in_way(&agents[other]));
+        let holders = || contacts.of(index).map(|other| &agents[other]).filter(|&other| is_in_way(other));
+        let is_held = agent.at != next && holders().next().is_some();
+        // One that is behind another on its crossing needs no limit on its wait, since that one has.
+        let is_queueing = is_held && holders().any(|other| other.crossing.is_some());
         let agent = &mut agents[index];
         agent.motion.next = None;
-        if is_held && agent.memory.stalled < LONGEST_WAIT {
-            agent.memory.stalled += seconds;
+        if is_queueing || (is_held && agent.memory.stalled < LONGEST_WAIT) {
+            agent.memory.stalled = if is_queueing { 0.0 } else { agent.memory.stalled + seconds };
             // A creep keeps the direction, by which the crossing is found again without a memo.
             agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
         } else if agent.at != next {

@@ -47,7 +47,13 @@ pub fn legal_move(
         planes.push(HalfPlane { toward, limit: made.dot(toward).max(0.0) });
     }
     if planes.len() > known && at.distance(end) <= agent.body.tolerance() {
-        end = lined_up(agent, ground, watchdog)?.unwrap_or(end);
+        end = match lined_up(agent, ground, watchdog)? {
+            Some(point) => point,
+            None if planes.len() > known + 1 => {
+                along_an_axis(agent, &planes[..known], choose, ground, watchdog)?.unwrap_or(end)
+            }
+            None => end,
+        };
     }
     if end == at {
         return Ok(at);
@@ -68,6 +74,28 @@ fn lined_up(agent: &Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Resu
         if point != at
             && at.distance(point) <= most
             && let Sweep { stop, normal: None } = ground.sweep(agent.at, point, watchdog)?
+        {
+            return Ok(Some(stop));
+        }
+    }
+    Ok(None)
+}
+
+/// Returns the end of a clear move along an axis, within half-planes that are not walls. At the mouth of a corridor that an agent
+/// fits exactly, the half-planes of the two corners meet in front of it, although it can walk between them.
+fn along_an_axis(
+    agent: &Agent,
+    planes: &[HalfPlane],
+    choose: impl Fn(&[HalfPlane]) -> Vec2,
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Vec3>, Error> {
+    for axis in [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)] {
+        let rails = [axis.leftward(), -axis.leftward()].map(|toward| HalfPlane { toward, limit: 0.0 });
+        let distance = choose(&Planes::from_iter(rails.into_iter().chain(planes.iter().copied()))).dot(axis);
+        if distance.abs() > agent.body.tolerance()
+            && let Sweep { stop, normal: None } =
+                ground.sweep(agent.at, agent.at.plan().along(axis, distance), watchdog)?
         {
             return Ok(Some(stop));
         }

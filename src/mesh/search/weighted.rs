@@ -2,6 +2,9 @@
 //!
 //! A* over Steiner points, which are samples along the portals, finds a corridor. [`refract`] then finds the
 //! cheapest path through that corridor.
+//!
+//! A point that the path's last turn can see is priced by the straight line from there, as in Theta* (Nash et al., 2007).
+//! Otherwise a corridor of many thin boxes would seem dear, for zigzagging from sample to sample.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -50,6 +53,43 @@ struct Node {
     parent: u32,
     /// The path from the parent crosses this box. It is [`NONE`] at the start and at a link's exit.
     through: u32,
+    /// The path comes straight from this turn, if there is one. It is `None` but on a portal.
+    sight: Option<Sight>,
+}
+
+/// What a turn of the path can see through the portals since, over ground of one cost.
+#[derive(Clone, Copy)]
+struct Sight {
+    turn: Vec2,
+    /// This is the cost of the path up to the turn.
+    cost: f64,
+    /// It sees between the directions of these two points, which are on its right and on its left.
+    edges: [Vec2; 2],
+}
+
+impl Sight {
+    /// Returns what a turn sees through a portal, or `None` if it is in line with that.
+    fn through(turn: Vec2, cost: f64, [a, b]: [Vec2; 2]) -> Option<Self> {
+        let side = turn.side_of_line(a, b);
+        (side.abs() > a.distance(b)).then_some(Self {
+            turn,
+            cost,
+            edges: if side > 0.0 { [a, b] } else { [b, a] },
+        })
+    }
+
+    fn holds(&self, point: Vec2) -> bool {
+        let side = |edge: Vec2| self.turn.to(edge).leftward().dot(self.turn.to(point));
+        side(self.edges[0]) >= 0.0 && side(self.edges[1]) <= 0.0
+    }
+
+    /// Returns what is left of it through one more portal, of which it must hold a point.
+    fn narrowed(&self, portal: [Vec2; 2]) -> Option<Self> {
+        let next = Self::through(self.turn, self.cost, portal)?;
+        let edges =
+            [0, 1].map(|end| if self.holds(next.edges[end]) { next.edges[end] } else { self.edges[end] });
+        Some(Self { edges, ..next })
+    }
 }
 
 struct Search<'a> {
@@ -87,6 +127,7 @@ impl Search<'_> {
             bound: 0.0,
             parent: NONE,
             through: NONE,
+            sight: None,
         });
         let mut expansions = 0;
         let mut nearest = (f64::INFINITY, 0);
@@ -110,6 +151,9 @@ impl Search<'_> {
                     .collect(),
             };
             expansions += 1;
+            // The children keep a copy as their parent. Their costs hold for this corridor, and the node may yet get another.
+            let number = self.nodes.len() as u32;
+            self.nodes.push(node);
             if node.at.distance(problem.goal) < nearest.0 {
                 nearest = (node.at.distance(problem.goal), number);
             }
@@ -127,7 +171,11 @@ impl Search<'_> {
         let ground = self.problem.ground;
         let from = self.nodes[parent as usize];
         let factor = ground.rule(through).factor / ground.mesh.least_factor;
-        let cost_at = |at: Vec2| from.cost + from.at.distance(at) * factor;
+        let sight = from.sight.filter(|_| ground.rule(from.through).factor == ground.rule(through).factor);
+        let cost_by = |sight: Option<Sight>, at: Vec2| {
+            let (turn, cost) = sight.map_or((from.at, from.cost), |sight| (sight.turn, sight.cost));
+            cost + turn.distance(at) * factor
+        };
         let rim = (problem.goal_radius > 0.0).then(|| {
             problem.goal.along(
                 problem.goal.to(from.at),
@@ -140,8 +188,9 @@ impl Search<'_> {
         let rim = rim.map(|at| ground.place_at(Location { at, polygon: through }));
         for place in problem.destinations_in(through).chain(rim) {
             let at = place.location.at.as_vec2();
-            if cost_at(at) < self.best {
-                self.best = cost_at(at);
+            let cost = cost_by(sight.filter(|sight| sight.holds(at)), at);
+            if cost < self.best {
+                self.best = cost;
                 self.add(Node {
                     at,
                     kind: NodeKind::Destination(place),
@@ -149,6 +198,7 @@ impl Search<'_> {
                     bound: 0.0,
                     parent,
                     through,
+                    sight: None,
                 });
             }
         }
@@ -164,7 +214,15 @@ impl Search<'_> {
         for (entry, cost) in taken {
             let (entered, left) = (&problem.link_ends[entry], &problem.link_ends[other_end(entry)]);
             let kind = NodeKind::LinkEntry(entry);
-            self.nodes.push(Node { at: entered.site.at, kind, cost, bound: 0.0, parent, through });
+            self.nodes.push(Node {
+                at: entered.site.at,
+                kind,
+                cost,
+                bound: 0.0,
+                parent,
+                through,
+                sight: None,
+            });
             self.add(Node {
                 at: left.site.at,
                 kind: NodeKind::LinkExit(other_end(entry)),
@@ -172,16 +230,26 @@ impl Search<'_> {
                 bound: problem.heuristic.at_site(&left.site),
                 parent: self.nodes.len() as u32 - 1,
                 through: NONE,
+                sight: None,
             });
         }
         for side in ground.boxes.polygon(through).sides() {
             let Some(twin) = ground.boxes.twin(side) else { continue };
             let points = self.points_on(side.min(twin));
             work += 16 + 4 * points.len();
+            let portal = ground.boxes.edge(side).map(LatticePoint::as_vec2);
+            let sight =
+                sight.filter(|_| !matches!(from.kind, NodeKind::Portal(own) if own == side.min(twin)));
             for number in points {
                 let node = &mut self.nodes[number];
-                if cost_at(node.at) < node.cost {
-                    (node.cost, node.parent, node.through) = (cost_at(node.at), parent, through);
+                let sight = sight.filter(|sight| sight.holds(node.at));
+                let cost = cost_by(sight, node.at);
+                if cost < node.cost {
+                    (node.cost, node.parent, node.through) = (cost, parent, through);
+                    node.sight = sight.map_or_else(
+                        || Sight::through(from.at, from.cost, portal),
+                        |sight| sight.narrowed(portal),
+                    );
                     self.enqueue(number);
                 }
             }
@@ -225,6 +293,7 @@ impl Search<'_> {
                 bound: problem.heuristic.at_point(at).max(at_a - a.distance(at)).max(at_b - b.distance(at)),
                 parent: NONE,
                 through: NONE,
+                sight: None,
             }));
             first..nodes.len()
         };

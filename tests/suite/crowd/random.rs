@@ -104,7 +104,7 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
 
 #[test]
 fn random_crowds_on_a_grid_come_to_rest() {
-    seeds_and(12, [283, 317, 492, 1836, 3319])
+    seeds_and(12, [283, 317, 492, 1836, 2462, 3319])
         .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
 }
 
