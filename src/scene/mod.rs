@@ -139,7 +139,7 @@ pub struct Variant {
     pub area: Area,
     /// These are the numbers of the flags that its shapes depend on, in rising order.
     pub shape_flags: Vec<usize>,
-    /// This is the message as it was given.
+    /// This is the message as it was given, but for its meshes' vertices. Those are large, and `area` has them already.
     pub message: proto::WalkArea,
     encoded_bytes: usize,
     item_tree: OnceLock<Tree>,
@@ -153,22 +153,41 @@ fn next_id() -> u64 {
 impl Variant {
     fn new(
         name: &str,
-        message: proto::WalkArea,
+        mut message: proto::WalkArea,
         field: &Field,
         reader: AreaReader,
     ) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
         let conditions = area.shapes().map(|shape| shape.condition).chain(area.structure.conditions());
         let shape_flags = Vec::from_iter(BTreeSet::from_iter(conditions.flat_map(Condition::flags)));
+        let encoded_bytes = message.encoded_len();
+        message.meshes.iter_mut().for_each(|mesh| mesh.vertices = Vec::new());
         Ok(Arc::new(Self {
             id: next_id(),
             name: name.to_owned(),
             area,
             shape_flags,
-            encoded_bytes: message.encoded_len(),
+            encoded_bytes,
             item_tree: OnceLock::new(),
             message,
         }))
+    }
+
+    /// Returns the message just as it was given.
+    pub fn whole_message(&self) -> proto::WalkArea {
+        let mut message = self.message.clone();
+        for (mesh, sheet) in message.meshes.iter_mut().zip(&self.area.structure.sheets) {
+            let vertices = sheet.vertices.iter().map(|&vertex| sheet.space.exchange(vertex));
+            mesh.vertices =
+                vertices.map(|vertex| [vertex.x, vertex.y, vertex.z]).collect::<Vec<_>>().into_flattened();
+        }
+        message
+    }
+
+    /// Whether two variants of scenes with the same axes were given the same message.
+    fn has_message_of(&self, other: &Self) -> bool {
+        let mut sheets = self.area.structure.sheets.iter().zip(&other.area.structure.sheets);
+        self.message == other.message && sheets.all(|(own, other)| own.vertices == other.vertices)
     }
 }
 
@@ -236,7 +255,7 @@ impl Scene {
             match earlier.variants.get(name) {
                 Some(old)
                     if old.id == variant.id
-                        || (self.space == earlier.space && old.message == variant.message) =>
+                        || (self.space == earlier.space && old.has_message_of(variant)) =>
                 {
                     *variant = Arc::clone(old)
                 }
@@ -254,7 +273,7 @@ impl Scene {
     }
 
     pub fn to_message(&self) -> proto::Scene {
-        let variants = self.variants.iter().map(|(name, variant)| (name.clone(), variant.message.clone()));
+        let variants = self.variants.iter().map(|(name, variant)| (name.clone(), variant.whole_message()));
         proto::Scene { variants: variants.collect(), ..self.header.clone() }
     }
 

@@ -16,7 +16,7 @@ pub fn patched(
     field: &Field,
     limits: &Limits,
 ) -> Result<(proto::WalkArea, Option<String>), Fault> {
-    let mut area = variant.message.clone();
+    let mut area = variant.whole_message();
     remove(&mut area, &patch.remove, &field.member("remove"))?;
 
     let Some(mut add) = patch.add else { return Ok((area, None)) };

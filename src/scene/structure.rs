@@ -143,6 +143,7 @@ impl Sheet {
             return Err(field.item(index).invalid(problem));
         }
         let mut first_skipped = None;
+        self.triangles.reserve_exact(triangles.len());
         for (number, &[a, b, c]) in triangles.iter().enumerate() {
             let [p, q, r] = [a, b, c].map(|vertex| self.vertices[vertex as usize]);
             let longest = p.distance(q).max(q.distance(r)).max(r.distance(p));

@@ -182,14 +182,15 @@ impl<'a, 'w> Trials<'a, 'w> {
             compile,
             ..
         } = self.case;
+        let given = variant.whole_message();
         let (mut area, mut profile) =
-            (variant.message.clone(), scene.header.profiles.get(name).cloned().unwrap_or_default());
+            (given.clone(), scene.header.profiles.get(name).cloned().unwrap_or_default());
         apply(&changes, &mut area, &mut profile);
         // The fast search's graph takes longer to build than one route saves.
         profile.search = None;
         let field = Field::top("explain");
         let mut scene = scene.clone();
-        if area != variant.message {
+        if area != given {
             scene = scene.with_variant(&variant.name, area, &field, limits)?;
         }
         scene.profiles.insert(name.clone(), Profile::new(name, &profile, &field)?.into());

@@ -31,6 +31,13 @@ pub struct BarrierLists {
 }
 
 impl BarrierLists {
+    /// Returns what a tile starts with: no barrier, and one empty list.
+    pub fn empty(clearance: Clearance) -> Self {
+        let mut near = Csr::default();
+        near.push([]);
+        Self { clearance, all: Vec::new(), near, holes: Holes::default() }
+    }
+
     #[inline(always)]
     pub fn near(&self, list: u32) -> impl ExactSizeIterator<Item = &Barrier> {
         self.near.get(list).iter().map(|&number| &self.all[number as usize])
@@ -94,7 +101,7 @@ impl BarrierLists {
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.all) + self.near.size_in_bytes() + self.holes.size_in_bytes()
+        size_of::<Self>() + size_of_val(&*self.all) + self.near.size_in_bytes() + self.holes.size_in_bytes()
     }
 }
 

@@ -53,11 +53,13 @@ pub struct Vertex {
     pub weight: f64,
     /// The length of the path of steps up to here, in cells.
     pub step_length: f64,
+    /// Whether the path's steps lead here from the vertex before, all over ground of one terrain.
+    pub is_over_one_terrain: bool,
 }
 
 impl Vertex {
     fn at(spot: Spot, movement: Movement) -> Self {
-        Self { spot, given: None, movement, weight: 0.0, step_length: 0.0 }
+        Self { spot, given: None, movement, weight: 0.0, step_length: 0.0, is_over_one_terrain: false }
     }
 
     /// Whether it is reached by a walk or a slide.
@@ -195,7 +197,11 @@ impl Ground<'_> {
                     ]);
                 }
                 Some((LinkKind::Jump, _)) => vertices.push(Vertex::at(centre, Movement::Jump)),
-                _ => vertices.push(Vertex::at(centre, leaving(before))),
+                _ => vertices.push(Vertex {
+                    is_over_one_terrain: link.is_none()
+                        && self.floors[before].terrain == self.floors[floor].terrain,
+                    ..Vertex::at(centre, leaving(before))
+                }),
             }
             before = floor;
         }

@@ -49,13 +49,13 @@ impl<'a> Smoother<'a> {
         }
         if self.is_weighted {
             for index in 1..vertices.len() {
-                let leg = self.weighted_length(
-                    vertices[index - 1].spot,
-                    vertices[index],
-                    CollisionFilter::Nothing,
-                    watchdog,
-                )?;
-                vertices[index].weight = vertices[index - 1].weight + leg.unwrap_or(0.0);
+                let (from, to) = (vertices[index - 1], vertices[index]);
+                let leg =
+                    match to.is_over_one_terrain && from.given.is_none() && !self.ground.has_surcharges() {
+                        true => Some(from.spot.at.distance(to.spot.at) * self.ground.factor(to.spot.floor)),
+                        false => self.weighted_length(from.spot, to, CollisionFilter::Nothing, watchdog)?,
+                    };
+                vertices[index].weight = from.weight + leg.unwrap_or(0.0);
             }
         }
         kept.clear();

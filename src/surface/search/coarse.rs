@@ -73,7 +73,7 @@ impl Ground<'_> {
                 .positions_in(tile.cells().grown(1))
                 .any(|position| self.has_obstacle_in(floors.tile_in(position)));
         let mut work = 32;
-        for &exit in tile.exits.get(floors[floor].component) {
+        for &exit in tile.exits.get(floors.component_in_tile(floor)) {
             match exit {
                 Exit::Links(node) => all_from(floors.global(id, node), false),
                 Exit::Steps { first, side, count, .. } => {

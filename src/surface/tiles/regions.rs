@@ -13,7 +13,14 @@ impl Floors<'_> {
     /// Returns the number of an open floor's component, among those of all the tiles.
     #[inline]
     pub fn component(&self, floor: FloorId) -> u32 {
-        self.starts(self.page(floor).tile).component + self[floor].component
+        self.starts(self.page(floor).tile).component + self.component_in_tile(floor)
+    }
+
+    /// Returns the index of an open floor's component among those of its own tile.
+    #[inline]
+    pub fn component_in_tile(&self, floor: FloorId) -> u32 {
+        let (tile, local) = self.local(floor);
+        self.tile(tile).component(local)
     }
 
     /// Calls `visit` with each component of a tile, and each floor beyond it that a step, a passage or a jump leads to. Of a
@@ -98,7 +105,7 @@ impl Regions {
         for (tile, first) in tiles().zip(&firsts) {
             floors.for_each_way_out(tile, |component, beyond| {
                 let other = match floors.flagged_index(beyond) {
-                    Some(index) => fixed.count + firsts[index] + floors[beyond].component,
+                    Some(index) => fixed.count + firsts[index] + floors.component_in_tile(beyond),
                     None => fixed.of_component[floors.component(beyond) as usize],
                 };
                 pairs.push([fixed.count + first + component, other]);
@@ -126,7 +133,7 @@ impl Regions {
         if !self.firsts.is_empty()
             && let Some(index) = floors.flagged_index(floor)
         {
-            return self.of_component[(self.firsts[index] + floors[floor].component) as usize];
+            return self.of_component[(self.firsts[index] + floors.component_in_tile(floor)) as usize];
         }
         let own = fixed.of_component[floors.component(floor) as usize];
         self.merged

@@ -4,6 +4,7 @@
 //! lowest, and so on. A page is *plain* if its floors are all alike, and then they share one record.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{FloorKey, LinkKind};
 use crate::geom::{Cell, CellBox, Vec2, Vec3};
@@ -38,8 +39,6 @@ pub struct Floor {
     pub facets: u32,
     /// The number of the floor's list in [`Tile::barriers`]. For a node in a passage, it is an index into [`Tile::middles`].
     pub list: u32,
-    /// An open floor has an index into [`Tile::components`].
-    pub component: u32,
     /// Straight steps over each side go on at least to this column or row of the tile, keep to one layer, and pass no subgoal.
     pub run_ends: [i8; 4],
     pub marks: u16,
@@ -55,7 +54,6 @@ impl Floor {
         next: [NO_LAYER; 4],
         facets: 0,
         list: 0,
-        component: 0,
         run_ends: [0; 4],
         marks: mark::ABSENT | mark::SHUT,
         steps: 0,
@@ -152,7 +150,8 @@ pub struct Tile {
     pub facets: Box<[IndexedFacet]>,
     /// Each uneven floor has a list here of indices into `facets`.
     pub uneven: Csr<u32>,
-    pub barriers: BarrierLists,
+    /// Most tiles of a zone have no barrier, and share this.
+    pub barriers: Arc<BarrierLists>,
     /// The forks are sorted by `from`, which is a [`LocalId`]. Their `to` is a layer.
     pub forks: Box<[Fork]>,
     /// The heights of ground that is under a wall or has no headroom, in the order of their cells.
@@ -164,6 +163,8 @@ pub struct Tile {
     /// Each legal end of an authored link in the tile has its world point here, and the node at which it joins the search.
     pub anchors: Box<[(Vec3, FloorKey)]>,
     pub components: Box<[Component]>,
+    /// Each open record has here an index into `components`. The list is empty if there is only one, as in most tiles.
+    pub labels: Box<[u32]>,
     /// Each component has a list here.
     pub exits: Csr<Exit>,
     pub losses: Box<[SolidLoss]>,
@@ -278,6 +279,12 @@ impl Tile {
         }
     }
 
+    /// Returns the index in `components` of an open node's.
+    #[inline]
+    pub fn component(&self, node: LocalId) -> u32 {
+        if self.labels.is_empty() { 0 } else { self.labels[self.record_of(node) as usize] }
+    }
+
     pub fn forks_of(&self, floor: LocalId) -> &[Fork] {
         of_floor(&self.forks, floor, |fork| fork.from)
     }
@@ -302,8 +309,10 @@ impl Tile {
         let floors = size_of_val(&*self.pages) + size_of_val(&*self.floors) + size_of_val(&*self.forks);
         let heights = size_of_val(&*self.vertices) + size_of_val(&*self.facets) + self.uneven.size_in_bytes();
         let links = size_of_val(&*self.middles) + size_of_val(&*self.links) + size_of_val(&*self.anchors);
-        let components = size_of_val(&*self.components) + self.exits.size_in_bytes();
-        let rest = self.barriers.size_in_bytes() + size_of_val(&*self.covered) + size_of_val(&*self.losses);
+        let components =
+            size_of_val(&*self.components) + size_of_val(&*self.labels) + self.exits.size_in_bytes();
+        let barriers = if self.barriers.near.len() > 1 { self.barriers.size_in_bytes() } else { 0 };
+        let rest = barriers + size_of_val(&*self.covered) + size_of_val(&*self.losses);
         size_of::<Self>() + floors + heights + links + components + rest
     }
 }

@@ -255,3 +255,26 @@ fn a_box_blocks_its_own_outline_on_its_own_storey() {
     );
     assert_mentions(flat.nearest_legal(&request).unwrap_err(), &["size", "three dimensions"]);
 }
+
+#[test]
+fn a_mesh_comes_back_as_it_was_put_and_one_moved_vertex_is_a_change() {
+    for up in ["y", "z"] {
+        let navigator = Navigator::new();
+        for far in [4., 9.] {
+            let vertices = if up == "y" {
+                [0., 1., 0., 0., 1., 5., far, 1., 0.]
+            } else {
+                [0., 0., 1., far, 0., 1., 0., 5., 1.]
+            };
+            let meshes = json!([{"vertices": vertices, "indices": [0, 1, 2]}]);
+            let put = put_request(
+                json!({"kind": "surfaces", "up": up, "variants": {"default": {"meshes": meshes}}}),
+            );
+            navigator.put_scene(put.clone()).unwrap();
+            assert_eq!(navigator.get_scene(&message(json!({"scene": SCENE}))).unwrap().scene, put.scene);
+            let point = at([5., 1., 1.]);
+            let nearest = navigator.nearest_legal(&message(json!({"scene": SCENE, "point": point}))).unwrap();
+            assert_eq!(nearest.snapped, far < 5.);
+        }
+    }
+}

@@ -11,20 +11,21 @@ use crate::surface::tiles::{FloorKey, LinkKind};
 /// A side of a tile is in the open if no floor within this many cells is near a barrier. The halo covers that, so both tiles agree.
 const OPEN_MARGIN: i32 = 3;
 
-/// Sets the `component` of each open record, and the tile's `components` and `exits`.
+/// Sets a tile's `components`, `labels` and `exits`.
 pub fn label(tile: &mut Tile, draft: &Draft) {
     let (sets, count) = join(tile).into_labels();
     let (mut numbers, mut components) = (vec![None; count as usize], Vec::<Component>::new());
     let key = |tile: &Tile, node: LocalId| {
         FloorKey::new(tile.cell(node), tile.pages[(node / PAGE_FLOORS) as usize].layer)
     };
-    for (node, floors) in Vec::from_iter(open_records(tile)) {
+    let mut labels = vec![0; tile.floors.len()];
+    for (node, floors) in open_records(tile) {
         let record = tile.record_of(node) as usize;
         let number = *numbers[sets[record] as usize].get_or_insert(components.len());
         if number == components.len() {
             components.push(Component { first: node, centres: 0 });
         }
-        tile.floors[record].component = number as u32;
+        labels[record] = number as u32;
         let own = &mut components[number];
         if !tile[node].is(mark::MIDDLE) {
             if own.centres == 0 || key(tile, node) < key(tile, own.first) {
@@ -32,6 +33,10 @@ pub fn label(tile: &mut Tile, draft: &Draft) {
             }
             own.centres += floors;
         }
+    }
+
+    if components.len() > 1 {
+        tile.labels = labels.into();
     }
 
     let mut exits = Vec::from_iter((0..4).flat_map(|side| runs(tile, &draft.floors, side)));
@@ -45,7 +50,7 @@ pub fn label(tile: &mut Tile, draft: &Draft) {
     let link_nodes =
         open_records(tile).map(|(node, _)| node).filter(|&node| tile[node].is(mark::OFF_MESH_LINK));
     exits.extend(link_nodes.filter(is_exit).map(Exit::Links));
-    let component_of = |&(Exit::Steps { first: node, .. } | Exit::Links(node)): &Exit| tile[node].component;
+    let component_of = |&(Exit::Steps { first: node, .. } | Exit::Links(node)): &Exit| tile.component(node);
     let by_component = Csr::from_pairs(components.len(), exits.iter().map(component_of).zip(0..));
     let mut lists = Csr::default();
     for component in 0..components.len() as u32 {

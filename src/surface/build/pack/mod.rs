@@ -10,6 +10,7 @@ mod runs;
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::context::BuildContext;
 use super::draft::Draft;
@@ -43,6 +44,8 @@ pub struct Packer<'a> {
     facets_by_chunk: Csr<u32>,
     /// The draft's facets from this number on were made by cutting others.
     whole_facets: u32,
+    /// The tiles that have no barrier share this.
+    no_barriers: Arc<BarrierLists>,
 }
 
 /// This gives some of a window's facets or barriers the numbers that they have in one tile.
@@ -128,7 +131,8 @@ impl<'a> Packer<'a> {
         }
         let chunks = plain::chunks_of(core);
         let facets_by_chunk = plain::facets_by_chunk(&draft.floors.facets[..whole_facets], core, context)?;
-        Ok(Self { draft, source, chunks, facets_by_chunk, whole_facets: whole_facets as u32 })
+        let no_barriers = Arc::new(BarrierLists::empty(*draft.clearance()));
+        Ok(Self { draft, source, chunks, facets_by_chunk, whole_facets: whole_facets as u32, no_barriers })
     }
 
     pub fn new_scratch(&self) -> Scratch {
@@ -144,9 +148,7 @@ impl<'a> Packer<'a> {
     pub fn pack(&self, place: Cell, scratch: &mut Scratch) -> Tile {
         let (draft, corner) = (self.draft, Cell::new(place.x * TILE_SIDE, place.y * TILE_SIDE));
         let cells = CellBox { low: corner, high: corner.offset(TILE_SIDE - 1, TILE_SIDE - 1) };
-        let (all, mut near, holes): (_, Csr<u32>, _) = Default::default();
-        near.push([]);
-        let barriers = BarrierLists { clearance: *draft.clearance(), all, near, holes };
+        let barriers = BarrierLists::empty(*draft.clearance());
         let (pages, floors, uneven, forks, middles, links) = Default::default();
         let mut lists = Lists { scratch, pages, floors, uneven, barriers, forks, middles, links };
         let mut first_pages = [0; CHUNKS + 1];
@@ -174,13 +176,18 @@ impl<'a> Packer<'a> {
             vertices: vertices.into(),
             facets: facets.into(),
             uneven,
-            barriers,
+            barriers: if barriers.near.len() > 1 {
+                Arc::new(barriers)
+            } else {
+                Arc::clone(&self.no_barriers)
+            },
             forks: forks.into(),
             covered: within(&draft.floors.covered, cells, |&(cell, _)| cell).copied().collect(),
             middles: middles.into(),
             links: links.into(),
             anchors: anchors.map(|&(end, node)| (end, self.key(node))).collect(),
             components: Box::default(),
+            labels: Box::default(),
             exits: Csr::default(),
             losses: self.losses(place, cells).into(),
         };

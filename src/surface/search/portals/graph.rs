@@ -34,6 +34,8 @@ pub struct GraphNode {
     coords: [u16; 2],
     /// Whether the node's `crossings` are all the moves that leave its tile, and lead only to portals.
     pub is_simple: bool,
+    /// If it is simple and has just one crossing, as most have, this is a copy. It saves a search two misses of the cache.
+    pub only_crossing: Option<(Node, Weight)>,
 }
 
 impl GraphNode {
@@ -83,6 +85,7 @@ impl PortalGraph {
                 tile,
                 coords: [cell.x as u16, cell.y as u16],
                 is_simple: true,
+                only_crossing: None,
             };
             let fixed = portals.as_ref().filter(|_| !floors.tiling.is_flagged(tile));
             match fixed {
@@ -156,6 +159,11 @@ impl PortalGraph {
         for node in 0..self.nodes.len() as Node {
             self.crossings
                 .push(by_node.get(node).iter().map(|&edge| (all[edge as usize].1, all[edge as usize].2)));
+            if let (own @ GraphNode { is_simple: true, .. }, &[only]) =
+                (&mut self.nodes[node as usize], self.crossings.get(node))
+            {
+                own.only_crossing = Some(only);
+            }
         }
         self.crossings.shrink_to_fit();
     }

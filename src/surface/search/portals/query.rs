@@ -372,7 +372,8 @@ impl Graph for PortalQuery<'_> {
         }
         let is_simple = own.is_some_and(|own| own.is_simple);
         if is_simple && !has_live {
-            for &(next, weight) in graph.crossings.get(node) {
+            let only = own.and_then(|own| own.only_crossing.as_ref());
+            for &(next, weight) in only.map_or_else(|| graph.crossings.get(node), std::slice::from_ref) {
                 visit(next, cost_of(weight));
             }
         } else {
