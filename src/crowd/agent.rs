@@ -128,6 +128,10 @@ impl Agent {
         self.memory.route.as_ref().is_some_and(|route| route.ending == Ending::CutOff)
     }
 
+    pub fn is_leading(&self) -> bool {
+        self.memory.route.as_ref().is_some_and(|route| route.is_leading)
+    }
+
     /// Whether it wants to go anywhere in this substep.
     pub fn is_walking(&self) -> bool {
         self.motion.speed > 0.0

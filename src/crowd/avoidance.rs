@@ -187,9 +187,10 @@ fn parting(index: usize, agents: &[Agent], contacts: &Contacts) -> Vec2 {
     let is_piled = |other: &Agent| {
         other.is_fixed() && agent.at.distance(other.at) < (1.0 - 2.0 * SQUEEZE) * agent.touching(other)
     };
-    let allowed = if agent.is_walking() { SQUEEZE + RESTING_OVERLAP } else { RESTING_OVERLAP };
     for other in contacts.of(index).map(|other| &agents[other]) {
         let (away, touching) = (other.at.to(agent.at).plan(), agent.touching(other));
+        // One that has squeezed up to a walker to reach its goal stays there. If it backed off, it would only set out again.
+        let allowed = RESTING_OVERLAP + if agent.is_walking() || other.is_walking() { SQUEEZE } else { 0.0 };
         let least = (1.0 - allowed) * touching;
         if away.dot(away) < least * least
             && other.crossing.is_none()

@@ -13,6 +13,10 @@ use crate::watchdog::Watchdog;
 
 /// An agent waits this many seconds for room to land. Then it lands regardless, and the discs part as they can.
 const LONGEST_WAIT: f64 = 3.0;
+/// It pushes those that are only passing by for this many seconds.
+const PUSHING_TIME: f64 = 1.0;
+/// A walker is passing by if its goal is more than this many times their radii's sum away.
+const PASSING_BY: f64 = 3.0;
 
 /// Finds the crossing that an agent is in the middle of when a tick begins, and returns whether there is one.
 pub fn resume(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Result<bool, Error> {
@@ -99,6 +103,14 @@ pub fn is_aloft(agent: &Agent, clearance: f64) -> bool {
     agent.crossing.is_some_and(|Crossing { from, to, .. }| at.distance(from).min(at.distance(to)) > clearance)
 }
 
+/// Whether an agent that has long waited to land lets a walker pass through it. Its own disc may be what traps that one there.
+pub fn lets_by(agent: &Agent, walker: &Agent) -> bool {
+    agent.crossing.is_some()
+        && agent.memory.stalled > PUSHING_TIME
+        && walker.is_walking()
+        && walker.motion.remaining > PASSING_BY * agent.touching(walker)
+}
+
 /// Moves the agents that cross, unless another is in the way. The walkers have been pushed aside by now.
 pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
     let left = |agent: &Agent| agent.crossing.map(|crossing| agent.at.distance(crossing.to));
@@ -128,6 +140,9 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
             agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
         } else if agent.at != next {
             (agent.velocity, agent.at) = (Vec3::default().along(agent.at.to(next), 1.0 / seconds), next);
+            if !is_held {
+                agent.memory.stalled = 0.0;
+            }
             if next == crossing.to {
                 land(agent);
             }

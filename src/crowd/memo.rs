@@ -12,7 +12,7 @@ use super::route::{MOST_STOPS, Route};
 use crate::geom::{Vec2, Vec3};
 
 /// The checksum covers this number, so a memo of any other layout is refused.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 const LONGEST_MEMO: usize = 256;
 /// Waypoints are 32-bit offsets from the nearest multiple of this many cells, so that they are as fine in any part of the world.
 const ANCHOR_SPACING: f64 = 16_384.0;
@@ -39,6 +39,8 @@ pub struct Memory {
     pub is_blocked: bool,
     /// Whether it wants a place within `stop_within`, and not just in the pack, since there may be one for all.
     pub seeks_place: bool,
+    /// It has lately walked about near its goal for this long.
+    pub sought: f64,
     /// It stands back for this much longer, since an oncoming agent has pushed it.
     pub yielding: f64,
     /// It pushes others back for this much longer.
@@ -61,8 +63,8 @@ struct Memo {
     /// Each waypoint has a bit here, which is set if a jump or a link leads to it.
     #[prost(uint32, tag = "5")]
     crossings: u32,
-    /// The lowest two bits are the route's ending, and the next five say whether it is whole, whether it is a detour, whether
-    /// the agent has arrived, whether it is blocked and whether it seeks a place.
+    /// The lowest two bits are the route's ending, and the next six say whether it is whole, whether it is a detour, whether
+    /// the agent has arrived, whether it is blocked, whether it seeks a place and whether it leads another.
     #[prost(uint32, tag = "6")]
     flags: u32,
     #[prost(fixed32, tag = "7")]
@@ -73,7 +75,7 @@ struct Memo {
     route_age: f32,
     #[prost(float, optional, tag = "10")]
     rest_radius: Option<f32>,
-    /// These are its age, pace, the two parts of its drift, and its four timers. One list takes fewer bytes than eight fields.
+    /// These are its age, pace, the two parts of its drift, and its five timers. One list takes fewer bytes than nine fields.
     #[prost(float, repeated, tag = "11")]
     progress: Vec<f32>,
 }
@@ -98,8 +100,8 @@ impl Memory {
         let Some(memo) = memo else { return Self { is_new: true, ..Self::default() } };
         // Unlike `clamp`, these turn a NaN into a number.
         let up_to = |value: f32, most: f64| f64::min(f64::from(value).max(0.0), most);
-        let [age, pace, drift_x, drift_y, stalled, yielding, insisting, cornered] =
-            memo.progress[..].try_into().unwrap_or([0.0; 8]);
+        let [age, pace, drift_x, drift_y, stalled, yielding, insisting, cornered, sought] =
+            memo.progress[..].try_into().unwrap_or([0.0; 9]);
         let has_arrived = memo.flags & 16 != 0;
         Self {
             is_new: false,
@@ -112,6 +114,7 @@ impl Memory {
             route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
             rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
             age: up_to(age, f32::MAX.into()),
+            sought: up_to(sought, f32::MAX.into()),
             pace: up_to(pace, 1.0),
             stalled: up_to(stalled, LONGEST_TIMER),
             yielding: up_to(yielding, LONGEST_TIMER),
@@ -134,6 +137,7 @@ impl Memory {
                 self.yielding,
                 self.insisting,
                 self.cornered,
+                self.sought,
             ]
             .map(|value| value as f32)
             .into(),
@@ -171,7 +175,10 @@ impl Memo {
             self.stops.extend([x as f32, y as f32, z as f32]);
             self.crossings |= u32::from(stop.is_crossed_to) << index;
         }
-        self.flags |= route.ending as u32 | u32::from(route.is_whole) << 2 | u32::from(route.is_detour) << 3;
+        self.flags |= route.ending as u32
+            | u32::from(route.is_whole) << 2
+            | u32::from(route.is_detour) << 3
+            | u32::from(route.is_leading) << 7;
         (self.goal, self.world, self.route_age) = (vec![x, y, z], route.world, route.age as f32);
     }
 
@@ -191,6 +198,7 @@ impl Memo {
             ending: *ENDINGS.get(self.flags as usize & 3)?,
             is_whole: self.flags & 4 != 0,
             is_detour: self.flags & 8 != 0,
+            is_leading: self.flags & 128 != 0,
             is_stale: false,
             is_snapped: false,
             world: self.world,
@@ -208,7 +216,7 @@ mod tests {
         let far = Vec3::new(9e11, -9e11, 9e11);
         let mut route =
             Route::new(vec![Stop { at: far, is_crossed_to: true }; MOST_STOPS], far, Ending::CutOff);
-        (route.world, route.age, route.is_detour) = (u32::MAX, 1.0, true);
+        (route.world, route.age, route.is_leading) = (u32::MAX, 1.0, true);
         let rest = Some(Rest { has_arrived: true, radius: 1.0 });
         let memory = Memory {
             route: Some(route),
@@ -218,6 +226,7 @@ mod tests {
             stalled: 1.0,
             yielding: 1.0,
             cornered: 1.0,
+            sought: 1.0,
             is_new: false,
             is_blocked: true,
             seeks_place: true,

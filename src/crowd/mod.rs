@@ -8,6 +8,7 @@
 //! 4. `rest` stops those that have arrived, or have joined the pack round their goal.
 //! 5. `avoidance` turns the others away from the collisions ahead of them.
 //! 6. `pushing` moves them one at a time, in the order of `right_of_way`. `half_planes` chooses each move, and `walls` sweeps it.
+//!    `leading` gives a way out to one that is pushed into a notch.
 //!
 //! The moves are position-based (Weiss et al., 2017), but no disc is ever moved into another, so there is no overlap to relax.
 //! An agent lends its right of way to those that it pushes, as in priority inheritance with backtracking (Okumura et al., 2019).
@@ -18,6 +19,7 @@ mod avoidance;
 mod crossing;
 mod ground;
 mod half_planes;
+mod leading;
 mod memo;
 mod neighbours;
 mod pushing;
@@ -73,7 +75,7 @@ fn substep(
     routing::aim_all(agents, grounds, seconds, watchdog)?;
     let tree = Tree::new(agents);
     let contacts = Contacts::new(&tree, agents, watchdog)?;
-    rest::update(agents, &contacts);
+    rest::update(agents, &contacts, seconds);
     right_of_way::give_way(agents, &tree);
     for index in 0..agents.len() {
         let ground = &*grounds[agents[index].ground];

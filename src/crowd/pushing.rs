@@ -9,7 +9,7 @@ use super::agent::{Agent, SQUEEZE};
 use super::half_planes::{HalfPlane, nearest_allowed};
 use super::neighbours::Contacts;
 use super::walls::{Planes, legal_move};
-use super::{Grounds, right_of_way};
+use super::{Grounds, crossing, leading, right_of_way};
 use crate::backend::random;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
@@ -46,6 +46,13 @@ struct Push {
     is_from_mate: bool,
     /// This many agents have passed the push on, counting the first.
     chain: usize,
+}
+
+impl Push {
+    /// Whether the move that the agent has made takes it next to no way from the pusher.
+    fn has_failed(&self, step: Vec2) -> bool {
+        step.dot(self.toward) < 0.1 * self.distance
+    }
 }
 
 struct Mover<'a> {
@@ -86,7 +93,7 @@ impl Mover<'_> {
         let distance = way.length();
         let gap = distance - touching * if agent.opposes(other) { 1.0 - SQUEEZE } else { 1.0 };
         let is_tangled = distance < (1.0 - TANGLED) * touching && !other.is_fixed();
-        (gap < agent.motion.limit && distance > 0.0 && !is_tangled)
+        (gap < agent.motion.limit && distance > 0.0 && !is_tangled && !crossing::lets_by(other, agent))
             .then(|| HalfPlane { toward: way.times(1.0 / distance), limit: gap.max(0.0) })
     }
 
@@ -106,7 +113,11 @@ impl Mover<'_> {
             let (agent, pushed) = (&self.agents[index], &self.agents[other]);
             let (way, step) = (agent.position().to(pushed.at).plan(), agent.at.to(agent.position()).plan());
             let distance = agent.touching(pushed) - way.length();
-            if distance > 0.0 && !self.has_moved[other] && !pushed.is_fixed() {
+            if distance > 0.0
+                && !self.has_moved[other]
+                && !pushed.is_fixed()
+                && !crossing::lets_by(agent, pushed)
+            {
                 let toward = way.unit().or(step.unit()).unwrap_or(Vec2::new(1.0, 0.0));
                 let step = step.at_most(distance);
                 let push = Push {
@@ -155,7 +166,7 @@ impl Mover<'_> {
         }
         let (first_wall, ground) = (planes.len(), &*self.grounds[agent.ground]);
         let mut end = legal_move(agent, &mut planes, choose, ground, watchdog)?;
-        let step = agent.at.to(end).plan();
+        let (step, is_against_wall) = (agent.at.to(end).plan(), planes.len() > first_wall);
         movable.retain(|(_, plane)| !plane.holds(step, limit));
         for &(other, plane) in &movable {
             if !self.has_moved[other] {
@@ -190,7 +201,15 @@ impl Mover<'_> {
                 end = legal_move(&self.agents[index], &mut planes, choose, ground, watchdog)?;
             }
         }
+        let in_vain = push.filter(|push| {
+            (push.is_firm && push.chain == 1 && is_against_wall)
+                && right_of_way::has_pushed_in_vain(&self.agents[push.by])
+                && push.has_failed(self.agents[index].at.to(end).plan())
+        });
         self.record(index, end, push);
+        if let Some(Ok(pair)) = in_vain.map(|push| self.agents.get_disjoint_mut([push.by, index])) {
+            leading::try_to_lead(pair, ground, watchdog)?;
+        }
         if insists && !movable.is_empty() {
             right_of_way::note_insisting(&mut self.agents[index]);
         }
@@ -203,8 +222,7 @@ impl Mover<'_> {
         let is_blocked = self.agents[index].is_stalled() && self.is_behind(index, 0.0, is_obstacle);
         let agent = &mut self.agents[index];
         let (step, was_yielding) = (agent.at.to(end).plan(), !agent.is_going());
-        (agent.at, agent.velocity, agent.memory.is_blocked) =
-            (end, step.times(1.0 / self.seconds).into(), is_blocked);
+        (agent.at, agent.memory.is_blocked) = (end, is_blocked);
         right_of_way::note_move(agent, step, self.seconds);
 
         let Some(push) = push else { return };
@@ -215,7 +233,7 @@ impl Mover<'_> {
             }
             // One that is wedged in a nook walks toward its goal again.
             if !push.is_from_mate
-                && step.dot(push.toward) < 0.1 * push.distance
+                && push.has_failed(step)
                 && self.agents[push.by].memory.stalled > 2.0 * WEDGED_TIME
             {
                 self.agents[index].memory.rest = None;
@@ -230,7 +248,7 @@ impl Mover<'_> {
         if let (true, Ok(pair)) =
             (push.is_firm && push.chain == 1, self.agents.get_disjoint_mut([push.by, index]))
         {
-            right_of_way::note_confrontation(pair, step.dot(push.toward) < 0.1 * push.distance);
+            right_of_way::note_confrontation(pair, push.has_failed(step));
         }
     }
 }

@@ -20,6 +20,10 @@ const PARTED: f64 = 1.25;
 const PATIENCE: f64 = 0.8;
 /// One that seeks a place within reach waits this long, which leaves time to look for a way round.
 const SEEKING_PATIENCE: f64 = 1.5;
+/// One that has walked about near its goal for this many seconds settles beside whoever is in its way.
+const LONGEST_SEARCH: f64 = 15.0;
+/// Each second at its goal takes this much off that time.
+const FORGETTING: f64 = 0.1;
 /// Agents jostle for a goal within this many radii of it.
 const JOSTLING_RANGE: f64 = 6.0;
 
@@ -53,6 +57,7 @@ fn distance_to_end(agent: &Agent) -> f64 {
 pub fn stop_if_there(agent: &mut Agent) {
     let leeway = if agent.memory.stalled > 0.0 { agent.body.tolerance() } else { 0.0 };
     if agent.crossing.is_none()
+        && !agent.is_leading()
         && !agent.memory.rest.is_some_and(|rest| rest.has_arrived)
         && is_there(agent, leeway)
     {
@@ -80,15 +85,15 @@ pub fn wake_if_astray(agent: &mut Agent) {
 }
 
 /// Decides which agents rest in this substep. It goes outward from each goal, so a pack needs no memos to hold.
-pub fn update(agents: &mut [Agent], contacts: &Contacts) {
+pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
     let key = |agent: &Agent| {
         agent
             .passage()
             .map(|Passage { goal, .. }| ([goal.x, goal.y, goal.z].map(f64::to_bits), agent.is_cut_off()))
     };
-    let is_on_foot = |index: &usize| agents[*index].crossing.is_none();
+    let may_rest = |index: &usize| agents[*index].crossing.is_none() && !agents[*index].is_leading();
     let mut order =
-        Vec::from_iter((0..agents.len()).filter(is_on_foot).filter_map(|index| {
+        Vec::from_iter((0..agents.len()).filter(may_rest).filter_map(|index| {
             Some((key(&agents[index])?, agents[index].motion.remaining.to_bits(), index))
         }));
     order.sort_unstable();
@@ -106,8 +111,11 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts) {
                 .memory
                 .rest
                 .map_or(resting > 0, |rest| !rest.has_arrived || is_in_reach(agent, agent.body.tolerance()));
-            agent.memory.seeks_place =
-                wants_place && (resting as f64) < places.floor() && !agent.is_cut_off();
+            agent.memory.seeks_place = wants_place
+                && (resting as f64) < places.floor()
+                && !agent.is_cut_off()
+                && !has_sought_long(agent);
+            note_seeking(agent, seconds);
             pack_area -= area(&agents[index]);
             stop_if_there(&mut agents[index]);
             agents[index].memory.rest = rest_of(index, agents, contacts, pack_area.max(0.0).sqrt());
@@ -131,6 +139,23 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts) {
             (agent.motion.heading, agent.motion.speed, agent.memory.age) = (Vec2::default(), 0.0, 0.0);
         }
     }
+}
+
+pub fn has_sought_long(agent: &Agent) -> bool {
+    agent.memory.sought >= LONGEST_SEARCH
+}
+
+/// Counts the time that an agent spends walking about near its goal. That wears off once it has arrived, and more slowly than it
+/// grew, since two agents that want one spot may take it in turns.
+fn note_seeking(agent: &mut Agent, seconds: f64) {
+    let is_going_round =
+        agent.memory.seeks_place && agent.memory.route.as_ref().is_some_and(|route| route.is_detour);
+    let change = match agent.memory.rest {
+        Some(rest) if rest.has_arrived && is_there(agent, agent.body.tolerance()) => -FORGETTING,
+        None if is_going_round || is_in_reach(agent, JOSTLING_RANGE * agent.body.scale()) => 1.0,
+        _ => 0.0,
+    };
+    agent.memory.sought = (agent.memory.sought + change * seconds).clamp(0.0, 2.0 * LONGEST_SEARCH);
 }
 
 /// Returns how an agent rests, given the radius of the pack round its goal.
@@ -169,7 +194,13 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
             || other.at.distance(passage.goal) + passage.stop_within < touching - agent.body.tolerance();
         let stays_there =
             (other.is_fixed() && other.crossing.is_none()) || matches!(other.aim, super::Aim::Velocity(_));
-        if (is_mate && other.motion.remaining < agent.motion.remaining) || (stays_there && is_on_goal()) {
+        let is_rival = has_sought_long(agent)
+            && other.memory.rest.is_some_and(|rest| rest.has_arrived)
+            && is_in_reach(agent, JOSTLING_RANGE * agent.body.radius);
+        if (is_mate && other.motion.remaining < agent.motion.remaining)
+            || (stays_there && is_on_goal())
+            || is_rival
+        {
             found = rest.or(Some(Rest { has_arrived: false, radius: distance }));
         }
     }

@@ -85,15 +85,18 @@ pub fn give_way(agents: &mut [Agent], tree: &Tree) {
     }
 }
 
-/// Updates what an agent remembers of how it is getting on, after a move.
+/// Updates an agent's velocity, and what it remembers of how it is getting on, after a move.
 pub fn note_move(agent: &mut Agent, step: Vec2, seconds: f64) {
     let wanted = if agent.passage().is_some() { agent.body.max_speed } else { agent.motion.speed };
     let expected = wanted.min(4.0 * agent.body.max_acceleration * seconds) * seconds;
     let headway = if agent.is_walking() && expected > 0.0 {
-        (step.dot(agent.motion.heading) / expected).clamp(-1.0, 1.0)
+        // A move that undoes the last is no headway, even if the heading has swung round with it.
+        let most = if step.dot(agent.velocity.plan()) < 0.0 { 0.0 } else { 1.0 };
+        (step.dot(agent.motion.heading) / expected).clamp(-1.0, most)
     } else {
         1.0
     };
+    agent.velocity = step.times(1.0 / seconds).into();
     let (weight, memory) = ((seconds / SMOOTHING_TIME).min(1.0), &mut agent.memory);
     if memory.is_new {
         memory.pace = headway.max(0.5);
@@ -135,11 +138,20 @@ pub fn note_insisting(agent: &mut Agent) {
     }
 }
 
+/// Whether a walker has been stalled for so long that it must let out whoever it pushes. On a crossing, an agent cannot back off.
+pub fn has_pushed_in_vain(pusher: &Agent) -> bool {
+    pusher.memory.stalled > DEAD_END_TIME && pusher.crossing.is_none()
+}
+
+pub fn hand_over([pusher, pushed]: [&mut Agent; 2]) {
+    (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
+    (pushed.memory.cornered, pushed.memory.yielding) = (varied(CORNERED_TIME, pushed), 0.0);
+}
+
 /// Hands the right of way to an agent that cannot back away, and lets a cornered one keep it while it gets out.
 pub fn note_confrontation([pusher, pushed]: [&mut Agent; 2], is_wedged: bool) {
-    if is_wedged && pusher.memory.stalled > DEAD_END_TIME {
-        (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
-        (pushed.memory.cornered, pushed.memory.yielding) = (varied(CORNERED_TIME, pushed), 0.0);
+    if is_wedged && has_pushed_in_vain(pusher) {
+        hand_over([pusher, pushed]);
     } else if !is_wedged && pusher.memory.cornered > 0.0 {
         pusher.memory.cornered = pusher.memory.cornered.max(CORNERED_TIME);
     }

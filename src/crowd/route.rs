@@ -12,6 +12,8 @@ pub const MOST_STOPS: usize = 12;
 const GOAL_DRIFT: f64 = 0.125;
 /// A route that ends short of its goal is tried again at most this often while the match changes, in seconds.
 const RETRY_INTERVAL: f64 = 0.5;
+/// An agent leads another for at most this many seconds.
+const LONGEST_LEAD: f64 = 4.0;
 /// Where the ground has costs, an agent is off its way once it is this many radii from its leg.
 const WIDEST_SWERVE: f64 = 12.0;
 /// An agent that cannot see the end of its leg joins that so many radii ahead, taking the first that it can see.
@@ -28,6 +30,8 @@ pub struct Route {
     pub is_whole: bool,
     /// Whether it goes round agents that hold their ground, which a shortcut would run into.
     pub is_detour: bool,
+    /// Whether it only leads another agent out of a tight place, and not toward the goal.
+    pub is_leading: bool,
     /// Whether the scene has been edited since it was found.
     pub is_stale: bool,
     /// Whether the search had to snap the start, to the second waypoint. A memo does not keep this.
@@ -69,6 +73,7 @@ impl Route {
             ending,
             is_whole,
             is_detour: false,
+            is_leading: false,
             is_stale: false,
             is_snapped: false,
             world: 0,
@@ -96,7 +101,7 @@ impl Route {
         watchdog: &mut Watchdog,
     ) -> Result<bool, Error> {
         let (traits, can_retry) = (ground.traits(), self.age >= RETRY_INTERVAL);
-        if self.is_stale {
+        if self.is_stale || (self.is_leading && self.age > LONGEST_LEAD) {
             return Ok(false);
         }
         if self.world != traits.world {
@@ -177,8 +182,8 @@ impl Route {
         let (from, to) = (self.stops[0].at.plan(), self.stops[1]);
         let on_leg = at.plan().nearest_on(from, to.at.plan());
         let swerve = at.plan().distance(on_leg);
-        let is_used_up =
-            !self.is_whole && self.stops.len() == 2 && at.distance(to.at) <= stride + 4.0 * body.scale();
+        let early = if self.is_leading { 0.5 } else { 4.0 } * body.scale();
+        let is_used_up = !self.is_whole && self.stops.len() == 2 && at.distance(to.at) <= stride + early;
         if to.is_crossed_to || is_used_up || (!takes_shortcuts && swerve > WIDEST_SWERVE * body.scale()) {
             return Ok(None);
         }

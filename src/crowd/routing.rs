@@ -92,6 +92,9 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
     rest::wake_if_astray(agent);
     let Some(route) = &mut agent.memory.route else { return Ok(false) };
     route.age += seconds;
+    if route.goal != passage.goal {
+        agent.memory.sought = 0.0;
+    }
     Ok(route.still_serves((agent.at, &agent.body), passage, ground, watchdog)?
         && follow(agent, ground, seconds, watchdog)?)
 }
@@ -121,6 +124,10 @@ fn adopt(agent: &mut Agent, route: Route, ground: &dyn Ground) {
     if memory.route.as_ref().is_none_or(|old| old.end().distance(route.end()) > agent.body.scale()) {
         memory.rest = None;
     }
+    // One that has led another out lets that one go first.
+    if memory.route.as_ref().is_some_and(|old| old.is_leading) {
+        (memory.cornered, memory.insisting) = (0.0, 0.0);
+    }
     memory.route = Some(Route { world: ground.traits().world, ..route });
     agent.is_routed = true;
 }
@@ -141,11 +148,29 @@ fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
     };
     // A turn swings wide by about the square of its sideways speed over twice the acceleration.
     let swing = (body.max_acceleration * body.scale()).sqrt() / heading.distance(target.onward);
-    let at_turn = if target.onward == Vec2::default() { 0.0 } else { swing.min(body.max_speed) };
-    let outside = agent.at.distance(passage.goal) - passage.stop_within + body.tolerance();
-    let to_stop = if passage.stop_within > 0.0 { remaining.min(outside.max(0.0)) } else { remaining };
+    // One that keeps missing its goal stops at each turn, since a swing may be what takes it off a stair.
+    let at_turn = if target.onward == Vec2::default() || rest::has_sought_long(agent) {
+        0.0
+    } else {
+        swing.min(body.max_speed)
+    };
+    let to_stop = if passage.stop_within > 0.0 && !route.is_leading {
+        let outside = agent.at.distance(passage.goal) - passage.stop_within + body.tolerance();
+        // On its way round a pack, an agent may skirt the edge of its reach. It must not brake for that.
+        let ahead = distance_to_circle(agent.at.plan(), heading, passage.goal.plan(), passage.stop_within);
+        remaining.min(outside.max(ahead.min(straight)))
+    } else {
+        remaining
+    };
     let speed = body.max_speed.min(braking(straight, at_turn)).min(braking(to_stop, 0.0));
     agent.motion = Motion { heading, speed, straight, remaining, ..agent.motion };
+}
+
+/// Returns how far a point can go along a unit vector before it is within a circle, which is infinite if it never is.
+fn distance_to_circle(at: Vec2, heading: Vec2, centre: Vec2, radius: f64) -> f64 {
+    let (ahead, aside) = (at.to(centre).dot(heading), at.to(centre).dot(heading.leftward()));
+    let half_chord = (radius * radius - aside * aside).sqrt();
+    if ahead + half_chord >= 0.0 { (ahead - half_chord).max(0.0) } else { f64::INFINITY }
 }
 
 /// Routes the agents that are stalled against ones that they cannot push round all such agents nearby.

@@ -56,7 +56,7 @@ fn checksum(parts: &[&[u8]]) -> [u8; 4] {
 /// Gives a memo the checksum that makes it pass for an agent's own.
 fn reseal(memo: &mut [u8], agent: &Agent) {
     let owner = checksum(&[b"crowddefaultdefault", agent.id.as_bytes(), &0_f64.to_le_bytes()]);
-    let seal = checksum(&[&[1], &owner, &memo[4..]]);
+    let seal = checksum(&[&[2], &owner, &memo[4..]]);
     memo[..4].copy_from_slice(&seal);
 }
 

@@ -104,18 +104,24 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
 
 #[test]
 fn random_crowds_on_a_grid_come_to_rest() {
-    seeds_and(12, [283, 317, 492, 1836, 2462, 3319])
-        .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
+    seeds_and(
+        12,
+        [
+            283, 317, 492, 1836, 2462, 2962, 3063, 3319, 3423, 3691, 4818, 5225, 6115, 11119, 11905, 12637,
+            15509, 16587, 56589,
+        ],
+    )
+    .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
 }
 
 #[test]
 fn random_crowds_on_walk_boxes_come_to_rest() {
-    seeds_and(6, [83, 628])
+    seeds_and(6, [83, 628, 902])
         .for_each(|(_, mut random)| play(Level::flat("walk_boxes", &mut random), false, &mut random));
 }
 
 #[test]
 fn random_crowds_on_surfaces_come_to_rest() {
-    seeds_and(12, [77, 165, 401, 647, 1099, 1300, 1457, 1810, 1943])
+    seeds_and(12, [77, 165, 401, 647, 1099, 1300, 1457, 1810, 1862, 1943, 5505, 6217])
         .for_each(|(_, mut random)| play(Level::surfaces(&mut random), true, &mut random));
 }
