@@ -18,6 +18,7 @@ const LONGEST_MEMO: usize = 256;
 const ANCHOR_SPACING: f64 = 16_384.0;
 /// A timer that is read from a memo is cut to this many seconds.
 const LONGEST_TIMER: f64 = 5.0;
+const FIRST_CROSSING_BIT: usize = 8;
 const ENDINGS: [Ending; 3] = [Ending::AtGoal, Ending::NearGoal, Ending::CutOff];
 
 /// Times are in seconds.
@@ -60,16 +61,14 @@ struct Memo {
     anchor_column: i64,
     #[prost(sint64, tag = "4")]
     anchor_row: i64,
-    /// Each waypoint has a bit here, which is set if a jump or a link leads to it.
-    #[prost(uint32, tag = "5")]
-    crossings: u32,
     /// The lowest two bits are the route's ending, and the next six say whether it is whole, whether it is a detour, whether
     /// the agent has arrived, whether it is blocked, whether it seeks a place and whether it leads another.
+    /// From [`FIRST_CROSSING_BIT`] on, each waypoint has a bit, which is set if a jump or a link leads to it.
     #[prost(uint32, tag = "6")]
     flags: u32,
     #[prost(fixed32, tag = "7")]
     world: u32,
-    #[prost(uint32, tag = "8")]
+    #[prost(fixed32, tag = "8")]
     revision: u32,
     #[prost(float, tag = "9")]
     route_age: f32,
@@ -173,7 +172,7 @@ impl Memo {
         for (index, stop) in route.stops.iter().enumerate() {
             let Vec3 { x, y, z } = anchor.to(stop.at);
             self.stops.extend([x as f32, y as f32, z as f32]);
-            self.crossings |= u32::from(stop.is_crossed_to) << index;
+            self.flags |= u32::from(stop.is_crossed_to) << (FIRST_CROSSING_BIT + index);
         }
         self.flags |= route.ending as u32
             | u32::from(route.is_whole) << 2
@@ -188,7 +187,7 @@ impl Memo {
         let stops =
             Vec::from_iter(offsets.iter().enumerate().take(MOST_STOPS).map(|(index, &[x, y, z])| Stop {
                 at: anchor.along(Vec3::new(x.into(), y.into(), z.into()), 1.0),
-                is_crossed_to: self.crossings >> index & 1 != 0,
+                is_crossed_to: self.flags >> (FIRST_CROSSING_BIT + index) & 1 != 0,
             }));
         let goal = Vec3::new(x, y, z);
         let is_sound = |point: Vec3| point.length() < 2.0 * crate::limits::FARTHEST_COORDINATE;
