@@ -156,13 +156,17 @@ impl Agent {
         self.motion.heading.dot(other.motion.heading) < -0.25
     }
 
-    /// Whether their goals are too near each other for both to be stood on, and both or neither can get there.
+    /// Whether their goals are too near each other for both to be stood on, and both or neither can get there. An archer that has
+    /// stopped at the edge of its longer reach is no part of a swordsman's pack.
     pub fn shares_goal_with(&self, other: &Self) -> bool {
         let touching = self.touching(other) - self.body.tolerance();
-        self.passage()
-            .zip(other.passage())
-            .is_some_and(|(own, other)| own.goal.distance(other.goal) < touching)
-            && self.is_cut_off() == other.is_cut_off()
+        let Some((own, others)) = self.passage().zip(other.passage()) else { return false };
+        let stands_off = || {
+            others.stop_within > own.stop_within + 2.0 * touching
+                && other.memory.rest.is_some()
+                && other.at.distance(others.goal) > others.stop_within - 2.0 * touching
+        };
+        own.goal.distance(others.goal) < touching && self.is_cut_off() == other.is_cut_off() && !stands_off()
     }
 
     /// Returns where others must reckon with it in this substep.
@@ -173,6 +177,16 @@ impl Agent {
     /// Whether it would be wholly above or below another agent if it were at a point.
     pub fn is_above_or_below(&self, at: Vec3, other: &Self) -> bool {
         at.z >= other.at.z + other.body.height || other.at.z >= at.z + self.body.height
+    }
+
+    /// Whether it would overlap another agent if it were at a point.
+    pub fn would_overlap(&self, at: Vec3, other: &Self) -> bool {
+        at.plan().distance(other.at.plan()) < self.touching(other) && !self.is_above_or_below(at, other)
+    }
+
+    /// Puts it at a point that it does not walk to.
+    pub fn snap_to(&mut self, point: Vec3) {
+        (self.at, self.start, self.is_snapped, self.motion.speed) = (point, point, true, 0.0);
     }
 
     pub fn state(&self) -> State {

@@ -11,8 +11,10 @@ use crate::error::Error;
 use crate::geom::Vec3;
 use crate::watchdog::Watchdog;
 
-/// An agent waits this many seconds for room to land. Then it lands regardless, and the discs part as they can.
+/// An agent waits this many seconds for room to land. Then `bypass` sets it down beside the landing.
 const LONGEST_WAIT: f64 = 3.0;
+/// If there is no free ground there either, it lands regardless after this many, and the discs part as they can.
+const HOPELESS_WAIT: f64 = 4.5;
 /// It pushes those that are only passing by for this many seconds.
 const PUSHING_TIME: f64 = 1.0;
 /// A walker is passing by if its goal is more than this many times their radii's sum away.
@@ -134,7 +136,7 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
         let is_queueing = is_held && holders().any(|other| other.crossing.is_some());
         let agent = &mut agents[index];
         agent.motion.next = None;
-        if is_queueing || (is_held && agent.memory.stalled < LONGEST_WAIT) {
+        if is_queueing || (is_held && agent.memory.stalled < HOPELESS_WAIT) {
             agent.memory.stalled = if is_queueing { 0.0 } else { agent.memory.stalled + seconds };
             // A creep keeps the direction, by which the crossing is found again without a memo.
             agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
@@ -148,6 +150,18 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
             }
         }
     }
+}
+
+/// Whether an agent has waited too long for room to land.
+pub fn is_overdue(agent: &Agent) -> bool {
+    agent.crossing.is_some() && agent.memory.stalled >= LONGEST_WAIT
+}
+
+/// Snaps an agent from its crossing to a legal point near the landing.
+pub fn end_at(agent: &mut Agent, point: Vec3) {
+    land(agent);
+    agent.snap_to(point);
+    agent.crossing = None;
 }
 
 fn land(agent: &mut Agent) {

@@ -1,15 +1,17 @@
 //! Gets an agent out of a notch in the wall, into which another has pushed it.
 //!
 //! A push goes only straight away from the pusher, so it cannot take an agent round a bend. The pusher's own route does go round,
-//! so the wedged agent walks some way along that, and only then turns to its own goal again.
+//! so the wedged agent walks some way along that, and only then turns to its own goal again. If two agents wedge each other
+//! so that neither can lead that way, one goes off in a direction taken at random, as a randomised planner leaves a local minimum.
+
+use std::f64::consts::TAU;
 
 use super::agent::Agent;
 use super::ground::{Ending, Ground, Passage};
 use super::right_of_way;
 use super::route::Route;
-use crate::backend::random;
 use crate::error::Error;
-use crate::geom::Vec3;
+use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
 
 /// An agent leads the way for this many of the pusher's radii.
@@ -17,21 +19,26 @@ const LEAD: f64 = 14.0;
 /// It does so after this share of the pushes that fail. After the others it pushes its way out, since either may be what works.
 const SHARE: f64 = 0.5;
 
-/// May send an agent that another has pushed in vain ahead along that one's route.
+/// May send an agent that another has pushed in vain ahead along that one's route, and returns whether it has.
 pub fn try_to_lead(
-    [pusher, pushed]: [&mut Agent; 2],
+    pusher: &Agent,
+    pushed: &mut Agent,
     ground: &dyn Ground,
     watchdog: &mut Watchdog,
-) -> Result<(), Error> {
-    let is_chosen = random::fraction(pusher.memory.age.to_bits(), pusher.at.x.to_bits()) < SHARE;
-    let Some((own, goal)) =
-        pushed.passage().zip(point_ahead(pusher)).filter(|_| is_chosen && !pushed.is_cut_off())
-    else {
-        return Ok(());
+) -> Result<bool, Error> {
+    let chance = right_of_way::chance(pusher);
+    let Some(own) = pushed.passage().filter(|_| chance < SHARE && !pushed.is_cut_off()) else {
+        return Ok(false);
+    };
+    let lead = LEAD * pusher.body.scale();
+    let anywhere = || pushed.at.along(Vec2::new(0.5, 0.0).turned(TAU * chance / SHARE).into(), lead);
+    let Some(goal) = (if pusher.is_leading() { Some(anywhere()) } else { point_ahead(pusher, lead) }) else {
+        return Ok(false);
     };
     let found = ground.routes(&[pushed.at], Passage { goal, stop_within: 0.0 }, watchdog)?.pop();
     let is_a_walk = |route: &Route| !route.stops.iter().any(|stop| stop.is_crossed_to);
-    if let Some(route) = found.filter(|route| route.ending == Ending::AtGoal && is_a_walk(route)) {
+    let is_near = |route: &Route| route.ending != Ending::CutOff && route.remaining(pushed.at) <= 2.0 * lead;
+    if let Some(route) = found.filter(|route| is_near(route) && is_a_walk(route)) {
         pushed.memory.route = Some(Route {
             goal: own.goal,
             ending: Ending::AtGoal,
@@ -42,14 +49,14 @@ pub fn try_to_lead(
             ..route
         });
         (pushed.memory.rest, pushed.is_routed) = (None, true);
-        right_of_way::hand_over([pusher, pushed]);
+        return Ok(true);
     }
-    Ok(())
+    Ok(false)
 }
 
-/// Returns the point of an agent's route that is [`LEAD`] radii ahead of it, or the last that it walks to.
-fn point_ahead(agent: &Agent) -> Option<Vec3> {
-    let (mut at, mut left) = (agent.at, LEAD * agent.body.scale());
+/// Returns the point of an agent's route that is some way ahead of it, or the last that it walks to.
+fn point_ahead(agent: &Agent, distance: f64) -> Option<Vec3> {
+    let (mut at, mut left) = (agent.at, distance);
     for stop in agent.memory.route.as_ref()?.stops[1..].iter().take_while(|stop| !stop.is_crossed_to) {
         let length = at.distance(stop.at);
         if length > left {

@@ -9,6 +9,7 @@
 //! 5. `avoidance` turns the others away from the collisions ahead of them.
 //! 6. `pushing` moves them one at a time, in the order of `right_of_way`. `half_planes` chooses each move, and `walls` sweeps it.
 //!    `leading` gives a way out to one that is pushed into a notch.
+//! 7. `bypass` gets an agent past those that block an end of its jump or link.
 //!
 //! The moves are position-based (Weiss et al., 2017), but no disc is ever moved into another, so there is no overlap to relax.
 //! An agent lends its right of way to those that it pushes, as in priority inheritance with backtracking (Okumura et al., 2019).
@@ -16,6 +17,7 @@
 
 mod agent;
 mod avoidance;
+mod bypass;
 mod crossing;
 mod ground;
 mod half_planes;
@@ -83,6 +85,7 @@ fn substep(
     }
     pushing::move_all(agents, &contacts, grounds, seconds, watchdog)?;
     crossing::advance_all(agents, &contacts, seconds);
+    bypass::snap_all(agents, &contacts, grounds, watchdog)?;
     agents.iter_mut().for_each(rest::stop_if_there);
     Ok(())
 }

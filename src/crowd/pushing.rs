@@ -201,14 +201,19 @@ impl Mover<'_> {
                 end = legal_move(&self.agents[index], &mut planes, choose, ground, watchdog)?;
             }
         }
-        let in_vain = push.filter(|push| {
-            (push.is_firm && push.chain == 1 && is_against_wall)
-                && right_of_way::has_pushed_in_vain(&self.agents[push.by])
-                && push.has_failed(self.agents[index].at.to(end).plan())
-        });
+        let step = self.agents[index].at.to(end).plan();
         self.record(index, end, push);
-        if let Some(Ok(pair)) = in_vain.map(|push| self.agents.get_disjoint_mut([push.by, index])) {
-            leading::try_to_lead(pair, ground, watchdog)?;
+        if let Some(push) = push.filter(|push| push.is_firm && push.chain == 1)
+            && let Ok([pusher, pushed]) = self.agents.get_disjoint_mut([push.by, index])
+        {
+            if !push.has_failed(step) {
+                right_of_way::note_headway(pusher, pushed);
+            } else if right_of_way::has_pushed_in_vain(pusher) {
+                let leads = is_against_wall && leading::try_to_lead(pusher, pushed, ground, watchdog)?;
+                if leads || pushed.is_walking() {
+                    right_of_way::hand_over(pusher, pushed);
+                }
+            }
         }
         if insists && !movable.is_empty() {
             right_of_way::note_insisting(&mut self.agents[index]);
@@ -244,11 +249,6 @@ impl Mover<'_> {
             || (push.is_oncoming && (push.is_firm || was_yielding))
         {
             right_of_way::note_retreat(agent, push.is_oncoming);
-        }
-        if let (true, Ok(pair)) =
-            (push.is_firm && push.chain == 1, self.agents.get_disjoint_mut([push.by, index]))
-        {
-            right_of_way::note_confrontation(pair, push.has_failed(step));
         }
     }
 }

@@ -196,7 +196,7 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
             (other.is_fixed() && other.crossing.is_none()) || matches!(other.aim, super::Aim::Velocity(_));
         let is_rival = has_sought_long(agent)
             && other.memory.rest.is_some_and(|rest| rest.has_arrived)
-            && is_in_reach(agent, JOSTLING_RANGE * agent.body.radius);
+            && is_in_reach(agent, JOSTLING_RANGE * agent.body.scale());
         if (is_mate && other.motion.remaining < agent.motion.remaining)
             || (stays_there && is_on_goal())
             || is_rival

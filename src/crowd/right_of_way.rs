@@ -123,9 +123,15 @@ pub fn note_retreat(agent: &mut Agent, is_for_oncoming: bool) {
         agent.memory.yielding.max(if is_for_oncoming { YIELDING_TIME } else { QUEUEING_TIME });
 }
 
-/// Returns from half to twice a time. Agents that are knotted together would otherwise repeat one round of moves for ever.
+/// Returns a number from 0 to 1 that differs from one moment to the next. Agents that are knotted together would repeat one round
+/// of moves for ever without it.
+pub fn chance(agent: &Agent) -> f64 {
+    random::fraction(agent.memory.age.to_bits(), agent.at.x.to_bits())
+}
+
+/// Returns from half to twice a time.
 fn varied(seconds: f64, agent: &Agent) -> f64 {
-    seconds * (0.5 + 1.5 * random::fraction(agent.memory.age.to_bits(), agent.at.x.to_bits()))
+    seconds * (0.5 + 1.5 * chance(agent))
 }
 
 /// Keeps an agent insisting after a push. One that has done so in vain stands back, so that the next in rank can try.
@@ -143,16 +149,15 @@ pub fn has_pushed_in_vain(pusher: &Agent) -> bool {
     pusher.memory.stalled > DEAD_END_TIME && pusher.crossing.is_none()
 }
 
-pub fn hand_over([pusher, pushed]: [&mut Agent; 2]) {
+/// Hands the right of way to an agent that cannot back away.
+pub fn hand_over(pusher: &mut Agent, pushed: &mut Agent) {
     (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
     (pushed.memory.cornered, pushed.memory.yielding) = (varied(CORNERED_TIME, pushed), 0.0);
 }
 
-/// Hands the right of way to an agent that cannot back away, and lets a cornered one keep it while it gets out.
-pub fn note_confrontation([pusher, pushed]: [&mut Agent; 2], is_wedged: bool) {
-    if is_wedged && has_pushed_in_vain(pusher) {
-        hand_over([pusher, pushed]);
-    } else if !is_wedged && pusher.memory.cornered > 0.0 {
+/// Lets a cornered agent keep the right of way while it pushes walkers back to get out.
+pub fn note_headway(pusher: &mut Agent, pushed: &Agent) {
+    if pushed.is_walking() && pusher.memory.cornered > 0.0 {
         pusher.memory.cornered = pusher.memory.cornered.max(CORNERED_TIME);
     }
 }

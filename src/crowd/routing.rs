@@ -65,10 +65,8 @@ pub fn aim_all(
 }
 
 fn snap_if_free(index: usize, point: Vec3, agents: &mut [Agent]) {
-    let is_in_way = |other: &Agent| point.distance(other.at) < agents[index].touching(other);
-    if !(0..agents.len()).any(|other| other != index && is_in_way(&agents[other])) {
-        let agent = &mut agents[index];
-        (agent.at, agent.start, agent.is_snapped, agent.motion.speed) = (point, point, true, 0.0);
+    if !(0..agents.len()).any(|other| other != index && agents[index].would_overlap(point, &agents[other])) {
+        agents[index].snap_to(point);
     }
 }
 

@@ -17,8 +17,6 @@ const ROUNDING: f64 = 1e-10;
 
 /// A wedged agent moves sideways by up to this many radii to line up with a corridor.
 const LINING_UP: f64 = 0.02;
-/// It tries veering to each side by an angle with this tangent.
-const VEERING: f64 = 0.1;
 
 pub type Planes = SmallVec<[HalfPlane; 16]>;
 
@@ -51,7 +49,10 @@ pub fn legal_move(
     if planes.len() > known && at.distance(end) <= agent.body.tolerance() {
         end = match lined_up(agent, ground, watchdog)? {
             Some(point) => point,
-            None => slipped_by(agent, planes.split_at(known), choose, ground, watchdog)?.unwrap_or(end),
+            None if planes.len() > known + 1 => {
+                along_an_axis(agent, &planes[..known], choose, ground, watchdog)?.unwrap_or(end)
+            }
+            None => end,
         };
     }
     if end == at {
@@ -80,13 +81,11 @@ fn lined_up(agent: &Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -> Resu
     Ok(None)
 }
 
-/// Returns the end of a clear move that the half-planes of the walls have ruled out wrongly. It keeps to the other `planes`.
-///
-/// - At the mouth of a corridor that an agent fits exactly, those of the two corners meet in front of it. It can go along an axis.
-/// - A move that grazes a wall can end where rounding would make it illegal. It can veer a little.
-fn slipped_by(
+/// Returns the end of a clear move along an axis that keeps to some half-planes. At the mouth of a corridor that an agent fits
+/// exactly, the half-planes of the two corners meet in front of it, and wrongly rule that move out.
+fn along_an_axis(
     agent: &Agent,
-    (planes, walls): (&[HalfPlane], &[HalfPlane]),
+    planes: &[HalfPlane],
     choose: impl Fn(&[HalfPlane]) -> Vec2,
     ground: &dyn Ground,
     watchdog: &mut Watchdog,
@@ -97,10 +96,8 @@ fn slipped_by(
         direction
             .times(choose(&Planes::from_iter(rails.into_iter().chain(planes.iter().copied()))).dot(direction))
     };
-    let way = choose(planes).unit().filter(|_| agent.is_stalled());
-    let wider = [VEERING, -VEERING].into_iter().filter_map(|veer| way?.along(way?.leftward(), veer).unit());
-    let axes = [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)].into_iter().filter(|_| walls.len() > 1);
-    for step in axes.chain(wider).map(along).filter(|step| step.length() > agent.body.tolerance()) {
+    let axes = [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)];
+    for step in axes.into_iter().map(along).filter(|step| step.length() > agent.body.tolerance()) {
         if let Sweep { stop, normal: None } =
             ground.sweep(agent.at, agent.at.plan().along(step, 1.0), watchdog)?
         {

@@ -13,7 +13,6 @@ impl Ground<'_> {
     /// watchdog's units.
     pub fn sweep_from(&self, from: Spot, start: Vec3, target: Vec2, work: &mut usize) -> Sweep<Vec3> {
         let ray = Ray::new(from.at, self.floors.frame.in_cells(target));
-        let backward = Vec2::new(-ray.direction.x, -ray.direction.y);
         let blocked = match self.raycast(from.floor, &ray, CollisionFilter::Legal, |_| *work += 6) {
             Ok(floor) => {
                 let end = Spot { floor, at: ray.end };
@@ -21,7 +20,10 @@ impl Ground<'_> {
                 if self.is_safe(end) || (self.allows(end) && self.locate(stop.as_f32()).is_some()) {
                     return Sweep { stop, normal: None };
                 }
-                Hit { distance: ray.length, normal: backward }
+                Hit {
+                    distance: ray.length,
+                    normal: self.grazed(end, ray.direction).unwrap_or(-ray.direction),
+                }
             }
             Err(hit) => hit,
         };
@@ -29,13 +31,19 @@ impl Ground<'_> {
         let Clearance { radius, safe, .. } = *self.clearance();
         let stand_off = STAND_OFF + radius - safe;
         let distance = hit.distance - (stand_off / hit.normal.dot(ray.direction).abs()).min(LONGEST_RETREAT);
-        let stop = match distance > 0.0 {
-            true => self.safe_end(from, ray.at(distance)),
-            // A start that is only just legal steps out, or a slide from there could be rounded into the wall.
-            false if !self.is_safe(from) => self.safe_end(from, from.at.along(hit.normal, STAND_OFF)),
-            false => None,
-        };
+        let mut stop = if distance > 0.0 { self.safe_end(from, ray.at(distance)) } else { None };
+        // A start that is only just legal steps out, or a slide from there could be rounded into the wall.
+        if stop.is_none() && !self.is_safe(from) {
+            stop = self.safe_end(from, from.at.along(hit.normal, STAND_OFF));
+        }
         Sweep { stop: stop.map_or(start, |stop| self.in_world(stop)), normal: Some(hit.normal) }
+    }
+
+    /// Returns the normal of the wall beside a spot that is only just legal, for a move along a unit vector. That move need not
+    /// point into the wall at all, so it has no contact of its own.
+    fn grazed(&self, spot: Spot, direction: Vec2) -> Option<Vec2> {
+        let probe = |side: Vec2| self.first_contact(spot, &Ray::new(spot.at, spot.at.along(side, STAND_OFF)));
+        probe(direction.leftward()).or_else(|| probe(-direction.leftward())).map(|hit| hit.normal)
     }
 
     /// Returns where a ray first comes within the safe clearance of a barrier or an obstacle, or leaves the floors.

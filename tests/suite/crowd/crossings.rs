@@ -5,7 +5,7 @@ use footpath::proto::*;
 use serde_json::{Value, json};
 
 use super::game::Game;
-use super::scenes::{KINDS, SPEED, Setup, TICK, floor_plan, squad, walker};
+use super::scenes::{KINDS, SPEED, Setup, TICK, floor_plan, idler, squad, walker};
 use crate::support::{message, rect, with};
 
 /// Two banks are 6 apart, and joined by a ferry that the flag `ebb` stops.
@@ -125,5 +125,34 @@ fn a_walker_on_the_line_of_a_link_keeps_walking() {
             game.finish_within(6.0);
             assert!(game.tally.tracks[0].iter().all(|at| at.x <= 10.0));
         }
+    }
+}
+
+#[test]
+fn an_agent_lands_beside_a_guard_who_stands_on_its_landing() {
+    for (kind, cost) in KINDS.into_iter().flat_map(|kind| [0.0, 8.0].map(|cost| (kind, cost))) {
+        let guard = Agent { holds_ground: true, ..idler((19.0, 6.0)) };
+        let mut game = ferry(kind, cost, vec![walker((9.0, 6.0), (28.0, 6.0)), guard]);
+        assert!(game.until(6.0, |game| game.steps[0].snapped), "{kind}, {cost}");
+        assert_eq!([game.at(0).x, game.at(1).x], [20.0, 19.0]);
+        game.finish_within(3.0);
+    }
+}
+
+#[test]
+fn an_agent_takes_off_past_idlers_in_a_dead_end_but_not_past_a_guard() {
+    for (kind, holds_ground) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let link = json!({"entry": {"x": 11.5, "y": 6.5}, "exit": {"x": 19, "y": 6}, "cost": 8});
+        let floors = [[0.0, 0.0, 6.0, 12.0], [5.0, 5.9, 7.1, 1.2], [18.0, 0.0, 12.0, 12.0]];
+        let agents = vec![
+            walker((2.0, 6.5), (28.0, 6.0)),
+            idler((9.5, 6.5)),
+            Agent { holds_ground, ..idler((11.5, 6.5)) },
+        ];
+        let mut game =
+            Game::new(Setup::new(floor_plan(kind, &floors, &[], json!({"links": [link]})), agents));
+        let has_arrived = game.until(15.0, |game| game.steps[0].state() == AgentState::Arrived);
+        assert_eq!(has_arrived, !holds_ground, "{kind}");
+        assert!(game.at(1).x < 12.0 && game.at(2).x < 12.0 && game.tally.overlap <= 0.1);
     }
 }
