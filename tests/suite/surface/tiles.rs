@@ -120,7 +120,7 @@ fn flags_give_the_level_that_has_just_the_parts_they_leave() {
 #[test]
 fn a_level_is_the_same_wherever_the_borders_of_its_tiles_fall() {
     let (mut routes, mut floors) = (0, 0);
-    for (seed, mut random) in seeds(3) {
+    for (seed, mut random) in seeds_and(3, [6, 11]) {
         let level = Level::town(&mut random);
         let usual = navigator_with(level.scene.clone());
         let bounds = grid(&usual, &[]).bounds.unwrap();
@@ -139,7 +139,12 @@ fn a_level_is_the_same_wherever_the_borders_of_its_tiles_fall() {
             "seed {seed}: the grids differ"
         );
         floors += ours.islands.len();
-        for request in (0..16).map(|_| any_route(&level, flags, &mut random)) {
+        for mut request in (0..16).map(|_| any_route(&level, flags, &mut random)) {
+            // A point just on a cell's edge, or midway between two centres, has two right answers. The cell that it gets is found
+            // by a division from the grid's corner, so the ends are moved off such ties.
+            for end in request.start.iter_mut().chain(&mut request.goal) {
+                (end.x, end.z) = (end.x + 1e-5, end.z + 3e-5);
+            }
             let [ours, theirs] = [&usual, &moved].map(|navigator| navigator.route(&request).unwrap());
             assert_eq!(ours.outcome, theirs.outcome, "seed {seed}");
             assert!(
