@@ -61,15 +61,10 @@ impl Size {
 }
 
 /// Makes the changes that are to a walk area or a profile.
-pub fn apply(changes: &[Change], area: &mut proto::WalkArea, profile: &mut proto::Profile) {
-    let mut pieces = Vec::new();
+pub fn apply_to_profile(changes: &[Change], profile: &mut proto::Profile) {
     for change in changes {
         match *change {
-            Change::Flag(_) | Change::Obstacle(_) => {}
-            Change::Link(link, LinkFault::OneWay) => area.links[link].two_way = true,
-            Change::Link(link, LinkFault::ForOthers) => area.links[link].profiles.clear(),
-            Change::Link(link, LinkFault::Entry(point)) => area.links[link].entry = Some(point),
-            Change::Link(link, LinkFault::Exit(point)) => area.links[link].exit = Some(point),
+            Change::Flag(_) | Change::Obstacle(_) | Change::Link(..) | Change::Wall(_) => {}
             Change::Terrain(ref terrain) => {
                 profile.blocked_terrains.retain(|other| other != terrain);
                 profile.jump.iter_mut().for_each(|jump| jump.over.retain(|other| other != terrain));
@@ -79,6 +74,19 @@ pub fn apply(changes: &[Change], area: &mut proto::WalkArea, profile: &mut proto
             Change::Size(Size::Slope, value) => profile.max_slope = Some(value),
             Change::Size(Size::Step, value) => profile.max_step = Some(value),
             Change::Size(Size::Height, value) => profile.height = Some(value),
+        }
+    }
+}
+
+pub fn apply_to_area(changes: &[Change], area: &mut proto::WalkArea) {
+    let mut pieces = Vec::new();
+    for change in changes {
+        match *change {
+            Change::Flag(_) | Change::Obstacle(_) | Change::Terrain(_) | Change::Size(..) => {}
+            Change::Link(link, LinkFault::OneWay) => area.links[link].two_way = true,
+            Change::Link(link, LinkFault::ForOthers) => area.links[link].profiles.clear(),
+            Change::Link(link, LinkFault::Entry(point)) => area.links[link].entry = Some(point),
+            Change::Link(link, LinkFault::Exit(point)) => area.links[link].exit = Some(point),
             Change::Wall(piece) => pieces.push(piece),
         }
     }

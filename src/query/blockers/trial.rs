@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::changes::{Change, apply};
+use super::changes::{Change, apply_to_area, apply_to_profile};
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -182,15 +182,15 @@ impl<'a, 'w> Trials<'a, 'w> {
             compile,
             ..
         } = self.case;
-        let given = variant.whole_message();
-        let (mut area, mut profile) =
-            (given.clone(), scene.header.profiles.get(name).cloned().unwrap_or_default());
-        apply(&changes, &mut area, &mut profile);
+        let mut profile = scene.header.profiles.get(name).cloned().unwrap_or_default();
+        apply_to_profile(&changes, &mut profile);
         // The fast search's graph takes longer to build than one route saves.
         profile.search = None;
         let field = Field::top("explain");
         let mut scene = scene.clone();
-        if area != given {
+        if changes.iter().any(|change| matches!(change, Change::Link(..) | Change::Wall(_))) {
+            let mut area = variant.whole_message();
+            apply_to_area(&changes, &mut area);
             scene = scene.with_variant(&variant.name, area, &field, limits)?;
         }
         scene.profiles.insert(name.clone(), Profile::new(name, &profile, &field)?.into());

@@ -38,6 +38,10 @@ impl BarrierLists {
         Self { clearance, all: Vec::new(), near, holes: Holes::default() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.near.len() == 1
+    }
+
     #[inline(always)]
     pub fn near(&self, list: u32) -> impl ExactSizeIterator<Item = &Barrier> {
         self.near.get(list).iter().map(|&number| &self.all[number as usize])

@@ -22,12 +22,10 @@ pub fn scan_fan(
     let lengths = [0, 1, 2, 3].map(|side| scan(floors, origin, (side, u32::MAX), &mut found, &mut seen));
     for side in 0..4 {
         let (turned, (dx, dy)) = ((side + 1) % 4, HEADINGS[side + 4]);
-        let ((mut cell, mut own), mut most) = (origin, [lengths[side], lengths[turned]]);
+        let (mut at, (mut cell, mut own), mut most) = (from, origin, [lengths[side], lengths[turned]]);
         while own.can_step(side + 4) {
-            let (_, beside) = floors.at(cell.offset(HEADINGS[side].0, HEADINGS[side].1), own.next[side]);
-            cell = cell.offset(dx, dy);
-            let at;
-            (at, own) = floors.at(cell, beside.next[turned]);
+            at = floors.step(at, side + 4);
+            (cell, own) = (cell.offset(dx, dy), &floors[at]);
             seen(at);
             if own.is(mark::SUBGOAL) {
                 found(at);
@@ -57,8 +55,8 @@ fn scan<'a>(
             return most;
         }
         cell = cell.offset(dx * run as i32, dy * run as i32);
-        let at;
-        (at, own) = floors.at(cell, own.next[side]);
+        let at = floors.id(cell, own.next[side]);
+        own = &floors[at];
         seen(at);
         if own.is(mark::SUBGOAL) {
             found(at);

@@ -196,15 +196,6 @@ impl<'a> Floors<'a> {
         self.global(tile, self.tile(tile).id(cell, layer))
     }
 
-    /// Returns the number of a floor, which must exist, and its record. This takes fewer loads than finding the one by the other.
-    #[inline(always)]
-    pub fn at(&self, cell: Cell, layer: u16) -> (FloorId, &'a Floor) {
-        let id = self.tile_at(cell);
-        let tile = self.tile(id);
-        let local = tile.id(cell, layer);
-        (self.global(id, local), &tile[local])
-    }
-
     /// Lists a cell's records: its floors from the lowest up, then its nodes in passages, and then any that are absent.
     #[inline]
     fn records_in(&self, cell: Cell) -> impl Iterator<Item = FloorId> + use<> {

@@ -311,7 +311,7 @@ impl Tile {
         let links = size_of_val(&*self.middles) + size_of_val(&*self.links) + size_of_val(&*self.anchors);
         let components =
             size_of_val(&*self.components) + size_of_val(&*self.labels) + self.exits.size_in_bytes();
-        let barriers = if self.barriers.near.len() > 1 { self.barriers.size_in_bytes() } else { 0 };
+        let barriers = if self.barriers.is_empty() { 0 } else { self.barriers.size_in_bytes() };
         let rest = barriers + size_of_val(&*self.covered) + size_of_val(&*self.losses);
         size_of::<Self>() + floors + heights + links + components + rest
     }

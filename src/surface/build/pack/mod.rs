@@ -176,11 +176,7 @@ impl<'a> Packer<'a> {
             vertices: vertices.into(),
             facets: facets.into(),
             uneven,
-            barriers: if barriers.near.len() > 1 {
-                Arc::new(barriers)
-            } else {
-                Arc::clone(&self.no_barriers)
-            },
+            barriers: if barriers.is_empty() { Arc::clone(&self.no_barriers) } else { Arc::new(barriers) },
             forks: forks.into(),
             covered: within(&draft.floors.covered, cells, |&(cell, _)| cell).copied().collect(),
             middles: middles.into(),
