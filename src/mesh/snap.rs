@@ -17,6 +17,8 @@ pub const FARTHEST_FOR_MARGIN: f64 = 64.0;
 /// The search for a way out gives up after this many boxes. If they are all out of sight, the character is
 /// too far from legal ground.
 const MOST_BOXES_TRIED: usize = 256;
+/// Distances that differ by no more than this many lattice units may do so only by rounding.
+const TIE: f64 = 2.0;
 /// Taking one box from the R-tree costs this much, in a watchdog's units.
 const BOX_WORK: usize = 200;
 
@@ -62,12 +64,13 @@ impl Ground<'_> {
         let enterable = self.mesh.enterable.as_ref().unwrap_or(&self.mesh.boxes);
         let at = self.mesh.lattice.to_lattice(point);
         let Some(from) = enterable.locate(at) else { return Ok(None) };
-        for (polygon, edge) in
-            self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED)
-        {
+        let mut candidates =
+            self.boxes.nearest_first(at, |polygon| self.boxes.nearest_in(polygon, at)).take(MOST_BOXES_TRIED);
+        while let Some((polygon, edge)) = candidates.next() {
             if let Some(place) = self.inset(polygon, edge, watchdog)?
                 && enterable.raycast_to(from, place.location.at, watchdog)?.is_some()
             {
+                self.depend_on_ties(at, at.distance(edge), candidates.map(|(_, other)| other));
                 return Ok(Some(place.point));
             }
         }
@@ -83,15 +86,30 @@ impl Ground<'_> {
         accept: impl Fn(u32) -> bool,
         watchdog: &mut Watchdog,
     ) -> Result<Option<Place>, Interrupted> {
-        for (polygon, edge) in self.boxes.nearest_first(at, pick) {
+        let mut candidates = self.boxes.nearest_first(at, pick);
+        while let Some((polygon, edge)) = candidates.next() {
             watchdog.spend(BOX_WORK)?;
             if accept(polygon)
                 && let Some(place) = self.inset(polygon, edge, watchdog)?
             {
+                self.depend_on_ties(at, at.distance(edge), candidates.map(|(_, other)| other));
                 return Ok(Some(place));
             }
         }
         Ok(None)
+    }
+
+    /// Records that the answer depends on those of some points, the nearest first, that are as near to `at` as the chosen one.
+    /// From the middle of a unit all its sides are, and cutting out another obstacle may round any of them nearer. All are in
+    /// lattice units.
+    fn depend_on_ties(&self, at: Vec2, distance: f64, points: impl Iterator<Item = Vec2>) {
+        if self.dependencies.is_some() {
+            for tie in points.take(MOST_BOXES_TRIED).take_while(|&point| at.distance(point) <= distance + TIE)
+            {
+                let point = self.mesh.lattice.to_world(LatticePoint::nearest_to(tie));
+                self.depend_on(point, point);
+            }
+        }
     }
 
     /// Returns a place near `edge` that keeps the clearance from the walls if it can. `edge` is a point of

@@ -342,7 +342,7 @@ fn many_ends_on_a_grid_agree_with_single_routes() {
 
 #[test]
 fn many_ends_on_walk_boxes_agree_with_single_routes() {
-    agree_with_single_routes("walk_boxes", 12, [800]);
+    agree_with_single_routes("walk_boxes", 12, [800, 2687]);
 }
 
 #[test]
