@@ -12,6 +12,7 @@ use super::agent::{Agent, Aim, Motion, SQUEEZE};
 use super::ground::Ground;
 use super::neighbours::{Contacts, Tree};
 use super::right_of_way;
+use super::route::Route;
 use crate::backend::random;
 use crate::error::Error;
 use crate::geom::Vec2;
@@ -118,7 +119,10 @@ impl Outlook {
         let is_pushed_instead = !other.is_fixed()
             && other.priority <= agent.priority
             && (other.memory.yielding > 0.0 || agent.memory.stalled > DODGING_TIME);
-        if is_past_goal || is_own_pack || is_pushed_instead {
+        let take_off = || agent.memory.route.as_ref().and_then(Route::take_off);
+        let is_on_take_off =
+            other.is_fixed() && take_off().is_some_and(|point| agent.would_overlap(point, other));
+        if is_past_goal || is_on_take_off || is_own_pack || is_pushed_instead {
             return;
         }
         let closing = heading.times(speed).along(other.motion.heading, -other.motion.speed);
@@ -190,7 +194,9 @@ fn parting(index: usize, agents: &[Agent], contacts: &Contacts) -> Vec2 {
     for other in contacts.of(index).map(|other| &agents[other]) {
         let (away, touching) = (other.at.to(agent.at).plan(), agent.touching(other));
         // One that has squeezed up to a walker to reach its goal stays there. If it backed off, it would only set out again.
-        let allowed = RESTING_OVERLAP + if agent.is_walking() || other.is_walking() { SQUEEZE } else { 0.0 };
+        // So does one that has no memo, since it would forget that it had arrived.
+        let may_squeeze = agent.is_walking() || other.is_walking() || agent.memory.is_new;
+        let allowed = RESTING_OVERLAP + if may_squeeze { SQUEEZE } else { 0.0 };
         let least = (1.0 - allowed) * touching;
         if away.dot(away) < least * least
             && other.crossing.is_none()

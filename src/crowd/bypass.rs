@@ -8,10 +8,11 @@ use std::f64::consts::TAU;
 use super::agent::Agent;
 use super::ground::Ground;
 use super::neighbours::Contacts;
+use super::route::Route;
 use super::{Grounds, crossing, right_of_way};
 use crate::backend::Sweep;
 use crate::error::Error;
-use crate::geom::Vec2;
+use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
 
 /// An agent is snapped by at most this many times the sum of its radius and that of the one in its way.
@@ -48,21 +49,19 @@ fn take_off_past(
     watchdog: &mut Watchdog,
 ) -> Result<(), Error> {
     let agent = &agents[index];
-    let Some([_, take_off, landing, ..]) = agent.memory.route.as_ref().map(|route| &route.stops[..]) else {
+    let (at, Some(from)) = (agent.at, agent.memory.route.as_ref().and_then(Route::take_off)) else {
         return Ok(());
     };
-    let (at, from) = (agent.at, take_off.at);
-    let is_on_way = |other: &Agent| other.at.distance(other.at.nearest_on(at, from)) < agent.touching(other);
     let is_wedged = |other: &Agent| {
         !other.is_going()
             && other.at.distance(from) < at.distance(from)
             && at.distance(from) <= FARTHEST_SNAP * agent.touching(other)
     };
-    if !landing.is_crossed_to || !contacts.of(index).any(|other| is_wedged(&agents[other])) {
+    if !contacts.of(index).any(|other| is_wedged(&agents[other])) {
         return Ok(());
     }
     watchdog.spend(agents.len())?;
-    let is_barred = agents.iter().any(|other| other.is_fixed() && is_on_way(other));
+    let is_barred = agents.iter().any(|other| bars_way(other, agent, [at, from]));
     if !is_barred && ground.sees(at, from, watchdog)? {
         let agent = &mut agents[index];
         agent.at = from;
@@ -74,7 +73,8 @@ fn take_off_past(
     Ok(())
 }
 
-/// Ends an agent's crossing at the free point nearest to its landing, if there is one that it could walk straight to from there.
+/// Ends an agent's crossing beside its landing. If there is no room there, it waits on, or goes back if it has been given
+/// another goal since it set out.
 fn land_beside(
     index: usize,
     agents: &mut [Agent],
@@ -83,28 +83,56 @@ fn land_beside(
     watchdog: &mut Watchdog,
 ) -> Result<(), Error> {
     let agent = &agents[index];
-    let Some(landing) = agent.crossing.map(|crossing| crossing.to) else { return Ok(()) };
+    let (Some(crossing), Some(route)) = (agent.crossing, &agent.memory.route) else { return Ok(()) };
     let touching = contacts.of(index).map(|other| agent.touching(&agents[other]));
     let range = FARTHEST_SNAP * touching.fold(agent.body.scale(), f64::max);
-    let is_near = |&(number, other): &(usize, &Agent)| {
-        number != index && landing.plan().distance(other.at.plan()) < range + agent.touching(other)
-    };
-    let near = Vec::from_iter(agents.iter().enumerate().filter(is_near).map(|(_, other)| other));
-    watchdog.spend(agents.len() + (CIRCLES * POINTS) as usize * near.len())?;
-    let next = agent.memory.route.as_ref().and_then(|route| route.stops.get(2));
-    let onward =
-        next.and_then(|next| landing.plan().to(next.at.plan()).unit()).unwrap_or(Vec2::new(1.0, 0.0));
-    for offset in offsets(onward, range) {
-        if let Sweep { stop, normal: None } =
-            ground.sweep(landing, landing.plan().along(offset, 1.0), watchdog)?
-            && !near.iter().any(|other| agent.would_overlap(stop, other))
-            && ground.settled(stop.as_f32()).is_some()
-        {
-            crossing::end_at(&mut agents[index], stop);
-            break;
-        }
+    let next = route.stops.get(2).and_then(|next| crossing.to.to(next.at).plan().unit());
+    let ahead = next.unwrap_or(Vec2::new(1.0, 0.0));
+    let is_recalled = agent.passage().is_none_or(|passage| passage.goal.distance(route.goal) > range);
+    if let Some(point) = free_point(index, agents, crossing.to, offsets(ahead, range), ground, watchdog)? {
+        crossing::end_at(&mut agents[index], point);
+    } else if is_recalled
+        && let Some(point) =
+            free_point(index, agents, crossing.from, offsets(-ahead, range), ground, watchdog)?
+    {
+        agents[index].memory.route = None;
+        crossing::end_at(&mut agents[index], point);
+    } else {
+        crossing::wait_on(&mut agents[index]);
     }
     Ok(())
+}
+
+/// Returns the first of some points round an end of a crossing at which an agent overlaps no other. The straight walk there must
+/// be legal, and pass no guard but one that stands on that end.
+fn free_point(
+    index: usize,
+    agents: &[Agent],
+    end: Vec3,
+    offsets: impl Iterator<Item = Vec2>,
+    ground: &dyn Ground,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Vec3>, Error> {
+    let agent = &agents[index];
+    let others = || (0..agents.len()).filter(|&other| other != index).map(|other| &agents[other]);
+    for offset in offsets {
+        if let Sweep { stop, normal: None } = ground.sweep(end, end.plan().along(offset, 1.0), watchdog)? {
+            watchdog.spend(agents.len())?;
+            let is_in_way = |other: &Agent| {
+                agent.would_overlap(stop, other)
+                    || (bars_way(other, agent, [end, stop]) && !agent.would_overlap(end, other))
+            };
+            if !others().any(is_in_way) && ground.settled(stop.as_f32()).is_some() {
+                return Ok(Some(stop));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Whether an agent that cannot be pushed is in the way of another's straight walk.
+fn bars_way(guard: &Agent, agent: &Agent, [from, to]: [Vec3; 2]) -> bool {
+    guard.is_fixed() && agent.would_overlap(guard.at.nearest_on(from, to), guard)
 }
 
 /// Returns points within a range of zero, the nearest first. Each circle starts in the direction of a unit vector, and goes on to

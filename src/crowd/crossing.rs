@@ -13,10 +13,10 @@ use crate::watchdog::Watchdog;
 
 /// An agent waits this many seconds for room to land. Then `bypass` sets it down beside the landing.
 const LONGEST_WAIT: f64 = 3.0;
-/// If there is no free ground there either, it lands regardless after this many, and the discs part as they can.
-const HOPELESS_WAIT: f64 = 4.5;
-/// It pushes those that are only passing by for this many seconds.
-const PUSHING_TIME: f64 = 1.0;
+/// If there is no free ground there either, it looks again at intervals of this many seconds.
+const RETRY_INTERVAL: f64 = 1.0;
+/// An agent that waits to land pushes those that are only passing by for this many seconds.
+const CLEARING_TIME: f64 = 1.0;
 /// A walker is passing by if its goal is more than this many times their radii's sum away.
 const PASSING_BY: f64 = 3.0;
 
@@ -30,37 +30,38 @@ pub fn resume(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) -
                 is_on(agent, crossing) && (crossing.is_open || ground.settled(agent.at).is_none())
             })
         }
-        None if agent.memory.is_new => without_memo(agent, ground, watchdog)?,
+        None if agent.memory.is_new => return resume_without_memo(agent, ground, watchdog),
         _ => None,
     };
     Ok(agent.crossing.is_some())
 }
 
-/// Returns the open crossing that an agent is moving along. A walker may happen to be on a link's line, so for one that is on the
-/// ground it counts only if the way to its goal is by that link.
-fn without_memo(
+/// Finds the open crossing that an agent is moving along, and returns whether there is one. A walker may happen to be on a link's
+/// line, so for one that is on the ground it counts only if the way to its goal is by that link.
+pub fn resume_without_memo(
     agent: &mut Agent,
     ground: &dyn Ground,
     watchdog: &mut Watchdog,
-) -> Result<Option<Crossing>, Error> {
+) -> Result<bool, Error> {
     let speed = agent.velocity.length();
-    let Some(passage) = agent.passage().filter(|_| speed > 0.0) else { return Ok(None) };
+    let Some(passage) = agent.passage().filter(|_| speed > 0.0) else { return Ok(false) };
     let found =
         ground.crossing_through(agent.at, Vec3::default().along(agent.velocity, 1.0 / speed), watchdog)?;
     let Some(crossing) = found.filter(|crossing| crossing.is_open && is_on(agent, crossing)) else {
-        return Ok(None);
+        return Ok(false);
     };
     let lands_there =
         |stop: &Stop| stop.is_crossed_to && stop.at.distance(crossing.to) <= agent.body.cell_size;
     if ground.settled(agent.at).is_some()
         && !ground.routes(&[crossing.from], passage, watchdog)?[0].stops.iter().take(3).any(lands_there)
     {
-        return Ok(None);
+        return Ok(false);
     }
     let stops = [Stop::walked_to(crossing.from), Stop { at: crossing.to, is_crossed_to: true }];
     agent.memory.route =
         Some(Route { is_stale: true, is_whole: false, ..Route::new(stops, passage.goal, Ending::AtGoal) });
-    Ok(Some(crossing))
+    agent.crossing = Some(crossing);
+    Ok(true)
 }
 
 /// Starts an agent on its route's next crossing if it has got to that, and returns whether it has.
@@ -70,9 +71,10 @@ pub fn begin(agent: &mut Agent, ground: &dyn Ground, watchdog: &mut Watchdog) ->
         return Ok(false);
     };
     let (from, to) = (route.stops[leg].at, route.stops[leg + 1].at);
-    if agent.memory.rest.is_some()
-        || agent.at.distance(agent.at.nearest_on(from, to)) > agent.body.tolerance()
-    {
+    let is_at = |point: Vec3| agent.at.distance(point) <= agent.body.tolerance();
+    // A game may have put the agent at the far end itself, or sent a memo from before it landed.
+    let has_landed = is_at(to) && !is_at(from);
+    if agent.memory.rest.is_some() || !is_at(agent.at.nearest_on(from, to)) || has_landed {
         return Ok(false);
     }
     agent.crossing = ground.crossing(from, to, watchdog)?.filter(|crossing| crossing.is_open);
@@ -108,7 +110,7 @@ pub fn is_aloft(agent: &Agent, clearance: f64) -> bool {
 /// Whether an agent that has long waited to land lets a walker pass through it. Its own disc may be what traps that one there.
 pub fn lets_by(agent: &Agent, walker: &Agent) -> bool {
     agent.crossing.is_some()
-        && agent.memory.stalled > PUSHING_TIME
+        && agent.memory.stalled > CLEARING_TIME
         && walker.is_walking()
         && walker.motion.remaining > PASSING_BY * agent.touching(walker)
 }
@@ -136,15 +138,13 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
         let is_queueing = is_held && holders().any(|other| other.crossing.is_some());
         let agent = &mut agents[index];
         agent.motion.next = None;
-        if is_queueing || (is_held && agent.memory.stalled < HOPELESS_WAIT) {
+        if is_held {
             agent.memory.stalled = if is_queueing { 0.0 } else { agent.memory.stalled + seconds };
             // A creep keeps the direction, by which the crossing is found again without a memo.
             agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
         } else if agent.at != next {
             (agent.velocity, agent.at) = (Vec3::default().along(agent.at.to(next), 1.0 / seconds), next);
-            if !is_held {
-                agent.memory.stalled = 0.0;
-            }
+            agent.memory.stalled = 0.0;
             if next == crossing.to {
                 land(agent);
             }
@@ -157,7 +157,12 @@ pub fn is_overdue(agent: &Agent) -> bool {
     agent.crossing.is_some() && agent.memory.stalled >= LONGEST_WAIT
 }
 
-/// Snaps an agent from its crossing to a legal point near the landing.
+/// Makes an agent that is overdue wait a little longer.
+pub fn wait_on(agent: &mut Agent) {
+    agent.memory.stalled = LONGEST_WAIT - RETRY_INTERVAL;
+}
+
+/// Snaps an agent from its crossing to a legal point near one of its ends.
 pub fn end_at(agent: &mut Agent, point: Vec3) {
     land(agent);
     agent.snap_to(point);

@@ -6,17 +6,17 @@
 
 use std::f64::consts::TAU;
 
-use super::agent::Agent;
+use super::agent::{Agent, Aim};
 use super::ground::{Ending, Ground, Passage};
 use super::right_of_way;
 use super::route::Route;
 use crate::error::Error;
-use crate::geom::{Vec2, Vec3};
+use crate::geom::Vec2;
 use crate::watchdog::Watchdog;
 
 /// An agent leads the way for this many of the pusher's radii.
 const LEAD: f64 = 14.0;
-/// It does so after this share of the pushes that fail. After the others it pushes its way out, since either may be what works.
+/// An agent leads after this share of the pushes on it that fail. After the others it pushes its way out, since either may be what works.
 const SHARE: f64 = 0.5;
 
 /// May send an agent that another has pushed in vain ahead along that one's route, and returns whether it has.
@@ -27,20 +27,22 @@ pub fn try_to_lead(
     watchdog: &mut Watchdog,
 ) -> Result<bool, Error> {
     let chance = right_of_way::chance(pusher);
-    let Some(own) = pushed.passage().filter(|_| chance < SHARE && !pushed.is_cut_off()) else {
+    let is_knot = pusher.is_leading() || pushed.is_leading();
+    if (chance >= SHARE && !is_knot) || pushed.is_cut_off() || matches!(pushed.aim, Aim::Velocity(_)) {
         return Ok(false);
-    };
+    }
     let lead = LEAD * pusher.body.scale();
-    let anywhere = || pushed.at.along(Vec2::new(0.5, 0.0).turned(TAU * chance / SHARE).into(), lead);
-    let Some(goal) = (if pusher.is_leading() { Some(anywhere()) } else { point_ahead(pusher, lead) }) else {
-        return Ok(false);
+    let anywhere = || pushed.at.along(Vec2::new(0.5, 0.0).turned(TAU * chance).into(), lead);
+    let goal = match &pusher.memory.route {
+        Some(route) if !is_knot => route.point_ahead(pusher.at, lead),
+        _ => anywhere(),
     };
     let found = ground.routes(&[pushed.at], Passage { goal, stop_within: 0.0 }, watchdog)?.pop();
     let is_a_walk = |route: &Route| !route.stops.iter().any(|stop| stop.is_crossed_to);
     let is_near = |route: &Route| route.ending != Ending::CutOff && route.remaining(pushed.at) <= 2.0 * lead;
     if let Some(route) = found.filter(|route| is_near(route) && is_a_walk(route)) {
         pushed.memory.route = Some(Route {
-            goal: own.goal,
+            goal: pushed.passage().map_or(goal, |own| own.goal),
             ending: Ending::AtGoal,
             is_whole: false,
             is_detour: true,
@@ -52,17 +54,4 @@ pub fn try_to_lead(
         return Ok(true);
     }
     Ok(false)
-}
-
-/// Returns the point of an agent's route that is some way ahead of it, or the last that it walks to.
-fn point_ahead(agent: &Agent, distance: f64) -> Option<Vec3> {
-    let (mut at, mut left) = (agent.at, distance);
-    for stop in agent.memory.route.as_ref()?.stops[1..].iter().take_while(|stop| !stop.is_crossed_to) {
-        let length = at.distance(stop.at);
-        if length > left {
-            return Some(at.along(at.to(stop.at), left / length));
-        }
-        (at, left) = (stop.at, left - length);
-    }
-    Some(at)
 }

@@ -18,7 +18,16 @@ const LONGEST_MEMO: usize = 256;
 const ANCHOR_SPACING: f64 = 16_384.0;
 /// A timer that is read from a memo is cut to this many seconds.
 const LONGEST_TIMER: f64 = 5.0;
-const FIRST_CROSSING_BIT: usize = 8;
+/// These are the bits of a memo's flags. The lowest two count in [`ENDINGS`].
+const ENDING: u32 = 3;
+const IS_WHOLE: u32 = 1 << 2;
+const IS_DETOUR: u32 = 1 << 3;
+const HAS_ARRIVED: u32 = 1 << 4;
+const IS_BLOCKED: u32 = 1 << 5;
+const SEEKS_PLACE: u32 = 1 << 6;
+const IS_LEADING: u32 = 1 << 7;
+/// From this bit on, each waypoint has one, which is set if a jump or a link leads to it.
+const IS_CROSSED_TO: u32 = 1 << 8;
 const ENDINGS: [Ending; 3] = [Ending::AtGoal, Ending::NearGoal, Ending::CutOff];
 
 /// Times are in seconds.
@@ -61,9 +70,6 @@ struct Memo {
     anchor_column: i64,
     #[prost(sint64, tag = "4")]
     anchor_row: i64,
-    /// The lowest two bits are the route's ending, and the next six say whether it is whole, whether it is a detour, whether
-    /// the agent has arrived, whether it is blocked, whether it seeks a place and whether it leads another.
-    /// From [`FIRST_CROSSING_BIT`] on, each waypoint has a bit, which is set if a jump or a link leads to it.
     #[prost(uint32, tag = "6")]
     flags: u32,
     #[prost(fixed32, tag = "7")]
@@ -101,15 +107,15 @@ impl Memory {
         let up_to = |value: f32, most: f64| f64::min(f64::from(value).max(0.0), most);
         let [age, pace, drift_x, drift_y, stalled, yielding, insisting, cornered, sought] =
             memo.progress[..].try_into().unwrap_or([0.0; 9]);
-        let has_arrived = memo.flags & 16 != 0;
+        let has_arrived = memo.has(HAS_ARRIVED);
         Self {
             is_new: false,
             insisting: up_to(insisting, LONGEST_TIMER),
             drift: Some(Vec2::new(drift_x.into(), drift_y.into()))
                 .filter(|drift| drift.length().is_finite())
                 .unwrap_or_default(),
-            is_blocked: memo.flags & 32 != 0,
-            seeks_place: memo.flags & 64 != 0,
+            is_blocked: memo.has(IS_BLOCKED),
+            seeks_place: memo.has(SEEKS_PLACE),
             route: memo.route(cell_size).map(|route| Route { is_stale: memo.revision != revision, ..route }),
             rest: memo.rest_radius.map(|radius| Rest { has_arrived, radius: up_to(radius, f32::MAX.into()) }),
             age: up_to(age, f32::MAX.into()),
@@ -123,9 +129,9 @@ impl Memory {
 
     pub fn write(&self, owner: u32, revision: u32, cell_size: f64) -> Vec<u8> {
         let mut memo = Memo {
-            flags: u32::from(self.rest.is_some_and(|rest| rest.has_arrived)) << 4
-                | u32::from(self.is_blocked) << 5
-                | u32::from(self.seeks_place) << 6,
+            flags: flag(HAS_ARRIVED, self.rest.is_some_and(|rest| rest.has_arrived))
+                | flag(IS_BLOCKED, self.is_blocked)
+                | flag(SEEKS_PLACE, self.seeks_place),
             rest_radius: self.rest.map(|rest| rest.radius as f32),
             progress: [
                 self.age,
@@ -156,7 +162,15 @@ impl Memory {
     }
 }
 
+fn flag(bit: u32, is_set: bool) -> u32 {
+    if is_set { bit } else { 0 }
+}
+
 impl Memo {
+    fn has(&self, bit: u32) -> bool {
+        self.flags & bit != 0
+    }
+
     fn anchor(&self, cell_size: f64) -> Vec3 {
         let [x, y] =
             [self.anchor_column, self.anchor_row].map(|count| count as f64 * ANCHOR_SPACING * cell_size);
@@ -172,12 +186,12 @@ impl Memo {
         for (index, stop) in route.stops.iter().enumerate() {
             let Vec3 { x, y, z } = anchor.to(stop.at);
             self.stops.extend([x as f32, y as f32, z as f32]);
-            self.flags |= u32::from(stop.is_crossed_to) << (FIRST_CROSSING_BIT + index);
+            self.flags |= flag(IS_CROSSED_TO << index, stop.is_crossed_to);
         }
         self.flags |= route.ending as u32
-            | u32::from(route.is_whole) << 2
-            | u32::from(route.is_detour) << 3
-            | u32::from(route.is_leading) << 7;
+            | flag(IS_WHOLE, route.is_whole)
+            | flag(IS_DETOUR, route.is_detour)
+            | flag(IS_LEADING, route.is_leading);
         (self.goal, self.world, self.route_age) = (vec![x, y, z], route.world, route.age as f32);
     }
 
@@ -187,17 +201,17 @@ impl Memo {
         let stops =
             Vec::from_iter(offsets.iter().enumerate().take(MOST_STOPS).map(|(index, &[x, y, z])| Stop {
                 at: anchor.along(Vec3::new(x.into(), y.into(), z.into()), 1.0),
-                is_crossed_to: self.flags >> (FIRST_CROSSING_BIT + index) & 1 != 0,
+                is_crossed_to: self.has(IS_CROSSED_TO << index),
             }));
         let goal = Vec3::new(x, y, z);
         let is_sound = |point: Vec3| point.length() < 2.0 * crate::limits::FARTHEST_COORDINATE;
         (stops.len() > 1 && is_sound(goal) && stops.iter().all(|stop| is_sound(stop.at))).then_some(Route {
             stops,
             goal,
-            ending: *ENDINGS.get(self.flags as usize & 3)?,
-            is_whole: self.flags & 4 != 0,
-            is_detour: self.flags & 8 != 0,
-            is_leading: self.flags & 128 != 0,
+            ending: *ENDINGS.get((self.flags & ENDING) as usize)?,
+            is_whole: self.has(IS_WHOLE),
+            is_detour: self.has(IS_DETOUR),
+            is_leading: self.has(IS_LEADING),
             is_stale: false,
             is_snapped: false,
             world: self.world,

@@ -8,7 +8,7 @@
 //! 4. `rest` stops those that have arrived, or have joined the pack round their goal.
 //! 5. `avoidance` turns the others away from the collisions ahead of them.
 //! 6. `pushing` moves them one at a time, in the order of `right_of_way`. `half_planes` chooses each move, and `walls` sweeps it.
-//!    `leading` gives a way out to one that is pushed into a notch.
+//!    `bends` backs a queue round a corner, and `leading` gives a way out to one that is pushed into a notch.
 //! 7. `bypass` gets an agent past those that block an end of its jump or link.
 //!
 //! The moves are position-based (Weiss et al., 2017), but no disc is ever moved into another, so there is no overlap to relax.
@@ -17,6 +17,7 @@
 
 mod agent;
 mod avoidance;
+mod bends;
 mod bypass;
 mod crossing;
 mod ground;
@@ -55,7 +56,14 @@ pub fn tick(
     for agent in agents.iter_mut() {
         let ground = &*grounds[agent.ground];
         if !crossing::resume(agent, ground, watchdog)? {
-            (agent.at, agent.is_snapped) = ground.legal_start(agent.at, watchdog)?;
+            let (start, is_snapped) = ground.legal_start(agent.at, watchdog)?;
+            // An agent with an old memo may be off the ground because it has taken off since.
+            if !(is_snapped
+                && !agent.memory.is_new
+                && crossing::resume_without_memo(agent, ground, watchdog)?)
+            {
+                (agent.at, agent.is_snapped) = (start, is_snapped);
+            }
         }
         agent.start = agent.at;
     }

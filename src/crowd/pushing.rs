@@ -9,7 +9,7 @@ use super::agent::{Agent, SQUEEZE};
 use super::half_planes::{HalfPlane, nearest_allowed};
 use super::neighbours::Contacts;
 use super::walls::{Planes, legal_move};
-use super::{Grounds, crossing, leading, right_of_way};
+use super::{Grounds, bends, crossing, leading, right_of_way};
 use crate::backend::random;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
@@ -27,12 +27,16 @@ const BACKING_SPEED: f64 = 0.04;
 const BULGING_SPEED: f64 = 0.15;
 /// One that stands and has not made way for so many seconds tries other directions at random.
 const WEDGED_TIME: f64 = 1.0;
-/// A push moves an agent away at no more than this share of its speed.
+/// A push moves an agent away at no more than this share of its speed, which leaves it some to step aside with.
 const FLEEING_SPEED: f64 = 0.95;
+/// At a bend it keeps most of its speed for turning, or it would be in the corner before it had got round.
+const FLEEING_SPEED_AT_BEND: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 struct Push {
     by: usize,
+    /// This agent began the push, which `by` may only be passing on.
+    first: usize,
     /// The agent is to move by `distance` along this unit vector.
     toward: Vec2,
     distance: f64,
@@ -122,6 +126,7 @@ impl Mover<'_> {
                 let step = step.at_most(distance);
                 let push = Push {
                     by: index,
+                    first: index,
                     toward,
                     distance,
                     step,
@@ -136,6 +141,57 @@ impl Mover<'_> {
         Ok(())
     }
 
+    /// Returns the push that an agent's move gives to another, which is at `plane`. `push` is the one that it has had itself.
+    fn push_on(
+        &self,
+        [index, other]: [usize; 2],
+        (step, plane): (Vec2, HalfPlane),
+        push: Option<Push>,
+        is_firm: bool,
+    ) -> Push {
+        let (agent, pushed) = (&self.agents[index], &self.agents[other]);
+        Push {
+            by: index,
+            first: push.map_or(index, |push| push.first),
+            toward: plane.toward,
+            distance: step.dot(plane.toward) - plane.limit,
+            step,
+            is_firm: is_firm || agent.priority > pushed.priority,
+            is_oncoming: match push {
+                Some(Push { is_oncoming: true, .. }) => step.dot(pushed.motion.heading) < 0.0,
+                _ => agent.opposes(pushed) && step.dot(agent.motion.heading) > 0.0,
+            },
+            is_from_mate: push.is_none_or(|push| push.is_from_mate) && agent.shares_goal_with(pushed),
+            chain: push.map_or(0, |push| push.chain) + 1,
+        }
+    }
+
+    /// Returns the move that an agent wants, and the share of its speed at which it flees a push.
+    fn intent(
+        &self,
+        index: usize,
+        push: Option<Push>,
+        insists: bool,
+        watchdog: &mut Watchdog,
+    ) -> Result<(Vec2, f64), Error> {
+        let agent = &self.agents[index];
+        if let Some(Push { is_firm: true, is_from_mate: false, is_oncoming, first, toward, .. }) = push
+            && (is_oncoming || !agent.is_going())
+            && let Some(way) = bends::way_back(
+                (index, agent),
+                (&self.agents[first], toward),
+                &*self.grounds[agent.ground],
+                watchdog,
+            )?
+        {
+            return Ok((way.times(agent.motion.limit), FLEEING_SPEED_AT_BEND));
+        }
+        let pusher = push.map(|push| (push, &self.agents[push.by]));
+        Ok((wanted(agent, pusher, insists, self.seconds), FLEEING_SPEED))
+    }
+
+    /// Moves an agent, which may have been pushed. It chooses a move as if those that it can push were not there, pushes them, and
+    /// chooses again if they are still in its way.
     fn advance(&mut self, index: usize, push: Option<Push>, watchdog: &mut Watchdog) -> Result<(), Error> {
         self.has_moved[index] = true;
         let agent = &self.agents[index];
@@ -148,10 +204,11 @@ impl Mover<'_> {
         let insists =
             push.is_none() && right_of_way::may_insist(agent) && !self.is_behind(index, 0.5, is_leader);
         let (is_firm, chain) = push.map_or((insists, 0), |push| (push.is_firm, push.chain));
-        let pusher = push.map(|push| (push, &self.agents[push.by]));
-        let (wanted, limit) = (wanted(agent, pusher, insists, self.seconds), agent.motion.limit);
-        let choose = |planes: &[HalfPlane]| choose(wanted, limit, push, planes);
+        let ((wanted, fleeing), limit) = (self.intent(index, push, insists, watchdog)?, agent.motion.limit);
+        let flight = push.map(|push| (push.toward, push.distance.min(fleeing * limit)));
+        let choose = |planes: &[HalfPlane]| choose(wanted, limit, flight, planes);
 
+        // The half-planes are the agent's own limits, then those of the agents that it cannot push, and then those of the walls.
         let mut planes = own_limits(agent, push, is_firm);
         let (first_agent, mut movable) = (planes.len(), SmallVec::<[(usize, HalfPlane); 8]>::new());
         for other in self.contacts.of(index) {
@@ -170,26 +227,11 @@ impl Mover<'_> {
         movable.retain(|(_, plane)| !plane.holds(step, limit));
         for &(other, plane) in &movable {
             if !self.has_moved[other] {
-                let (agent, pushed) = (&self.agents[index], &self.agents[other]);
-                let is_oncoming = match push {
-                    Some(Push { is_oncoming: true, .. }) => step.dot(pushed.motion.heading) < 0.0,
-                    _ => agent.opposes(pushed) && step.dot(agent.motion.heading) > 0.0,
-                };
-                let (distance, is_firm) =
-                    (step.dot(plane.toward) - plane.limit, is_firm || agent.priority > pushed.priority);
-                let is_from_mate =
-                    push.is_none_or(|push| push.is_from_mate) && agent.shares_goal_with(pushed);
-                let push = Push {
-                    by: index,
-                    toward: plane.toward,
-                    distance,
-                    step,
-                    is_firm,
-                    is_oncoming,
-                    is_from_mate,
-                    chain: chain + 1,
-                };
-                self.advance(other, Some(push), watchdog)?;
+                self.advance(
+                    other,
+                    Some(self.push_on([index, other], (step, plane), push, is_firm)),
+                    watchdog,
+                )?;
             }
         }
         if !movable.is_empty() {
@@ -203,6 +245,7 @@ impl Mover<'_> {
         }
         let step = self.agents[index].at.to(end).plan();
         self.record(index, end, push);
+        // One that is pushed in vain for long is given the right of way, and a way out if it is against a wall.
         if let Some(push) = push.filter(|push| push.is_firm && push.chain == 1)
             && let Ok([pusher, pushed]) = self.agents.get_disjoint_mut([push.by, index])
         {
@@ -321,11 +364,10 @@ fn own_limits(agent: &Agent, push: Option<Push>, is_firm: bool) -> Planes {
 }
 
 /// Returns the allowed move that is nearest to `wanted` and clears the pusher, or else one that comes near to clearing it.
-fn choose(wanted: Vec2, limit: f64, push: Option<Push>, planes: &[HalfPlane]) -> Vec2 {
+/// `flight` is the unit vector and the distance by which it is to clear the pusher.
+fn choose(wanted: Vec2, limit: f64, flight: Option<(Vec2, f64)>, planes: &[HalfPlane]) -> Vec2 {
     let step = nearest_allowed(wanted, limit, planes);
-    // An agent that fled at its full speed could never step aside.
-    let needed = push.map(|push| (push.toward, push.distance.min(FLEEING_SPEED * limit)));
-    let Some((toward, distance)) = needed.filter(|&(toward, distance)| step.dot(toward) < distance) else {
+    let Some((toward, distance)) = flight.filter(|&(toward, distance)| step.dot(toward) < distance) else {
         return step;
     };
     (HalfPlane { toward: -toward, limit: -distance }.nearest_on_edge(wanted, limit, planes))

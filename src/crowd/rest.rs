@@ -17,7 +17,7 @@ const TOUCHING: f64 = 1.05;
 /// An agent that waits behind another goes on once the two are this many times their radii's sum apart.
 const PARTED: f64 = 1.25;
 /// A newcomer gives up pushing into a pack after it has been stalled for this many seconds.
-const PATIENCE: f64 = 0.8;
+const JOINING_PATIENCE: f64 = 0.8;
 /// One that seeks a place within reach waits this long, which leaves time to look for a way round.
 const SEEKING_PATIENCE: f64 = 1.5;
 /// One that has walked about near its goal for this many seconds settles beside whoever is in its way.
@@ -97,16 +97,23 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
             Some((key(&agents[index])?, agents[index].motion.remaining.to_bits(), index))
         }));
     order.sort_unstable();
+    let mut reaches = Vec::new();
     for party in order.chunk_by(|a, b| a.0 == b.0) {
         let area = |agent: &Agent| {
             agent.memory.rest.map_or(0.0, |_| agent.body.radius * agent.body.radius / PACK_DENSITY)
         };
         let mut pack_area: f64 = party.iter().map(|&(.., index)| area(&agents[index])).sum();
-        let resting = party.iter().filter(|&&(.., index)| agents[index].memory.rest.is_some()).count();
+        let at_rest =
+            party.iter().map(|&(.., index)| &agents[index]).filter(|agent| agent.memory.rest.is_some());
+        reaches.clear();
+        reaches.extend(at_rest.filter_map(|agent| Some(agent.passage()?.stop_within)));
+        reaches.sort_by(f64::total_cmp);
         for &(.., index) in party {
             let agent = &mut agents[index];
-            // This many can stand side by side at the edge of their reach.
-            let places = agent.passage().map_or(0.0, |passage| PI * passage.stop_within / agent.body.radius);
+            // This many can stand side by side at the edge of their reach. Those with a longer one take none of those places.
+            let reach = agent.passage().map_or(0.0, |passage| passage.stop_within);
+            let places = PI * reach / agent.body.radius;
+            let resting = reaches.partition_point(|&other| other <= reach + 4.0 * agent.body.radius);
             let wants_place = agent
                 .memory
                 .rest
@@ -132,9 +139,10 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
         for &(.., index) in party {
             let agent = &mut agents[index];
             let (Some(rest), Some(passage)) = (&mut agent.memory.rest, agent.aim.passage()) else { continue };
-            let is_alone = agent.group == 0 && rest.has_arrived;
+            // Without a memo, one that was shoved out of its place would forget that it was in the pack.
+            let stays_put = (agent.group == 0 && rest.has_arrived) || agent.memory.is_new;
             agent.motion.leash =
-                passage.stop_within.max(if is_alone { 0.0 } else { pack_area.max(0.0).sqrt() });
+                passage.stop_within.max(if stays_put { 0.0 } else { pack_area.max(0.0).sqrt() });
             rest.radius = rest.radius.max(agent.motion.leash);
             (agent.motion.heading, agent.motion.speed, agent.memory.age) = (Vec2::default(), 0.0, 0.0);
         }
@@ -165,7 +173,8 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
     if rest.is_some_and(|rest| rest.has_arrived) {
         return rest;
     }
-    let has_given_up = agent.memory.stalled >= PATIENCE || (agent.memory.is_new && agent.is_stalled());
+    let has_given_up =
+        agent.memory.stalled >= JOINING_PATIENCE || (agent.memory.is_new && agent.is_stalled());
     let may_join = match agent.memory.seeks_place {
         true => rest.is_some() || agent.memory.stalled >= SEEKING_PATIENCE,
         false => {

@@ -92,6 +92,48 @@ impl Route {
         points.fold((at, 0.0), |(last, sum), point| (point, sum + last.distance(point))).1
     }
 
+    /// Returns the end of the agent's leg if a jump or a link starts there.
+    pub fn take_off(&self) -> Option<Vec3> {
+        self.stops.get(2).filter(|next| next.is_crossed_to).map(|_| self.stops[1].at)
+    }
+
+    /// Lists the legs that an agent at a point has to walk before its next crossing.
+    fn legs(&self, at: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
+        let ends = self.stops[1..].iter().take_while(|stop| !stop.is_crossed_to);
+        ends.scan(at, |from, stop| Some([std::mem::replace(from, stop.at), stop.at]))
+    }
+
+    /// Returns the point that is some way ahead of an agent at `at`, or the last that it walks to.
+    pub fn point_ahead(&self, at: Vec3, distance: f64) -> Vec3 {
+        let (mut last, mut left) = (at, distance);
+        for [from, to] in self.legs(at) {
+            let length = from.distance(to);
+            if length > left {
+                return from.along(from.to(to), left / length);
+            }
+            (last, left) = (to, left - length);
+        }
+        last
+    }
+
+    /// Returns how far an agent at `at` walks before it is nearest to a point.
+    pub fn distance_to_pass(&self, at: Vec3, point: Vec3) -> f64 {
+        let (mut walked, mut least_gap, mut found) = (0.0, f64::INFINITY, 0.0);
+        for [from, to] in self.legs(at) {
+            let nearest = point.nearest_on(from, to);
+            if point.distance(nearest) < least_gap {
+                (least_gap, found) = (point.distance(nearest), walked + from.distance(nearest));
+            }
+            walked += from.distance(to);
+        }
+        found
+    }
+
+    /// Whether the scene has been edited since the route was found, or it has led another agent for long enough.
+    pub fn has_expired(&self) -> bool {
+        self.is_stale || (self.is_leading && self.age > LONGEST_LEAD)
+    }
+
     /// Whether the route still serves, in this match and for this goal. Its end moves with a goal that the agent can see.
     pub fn still_serves(
         &mut self,
@@ -101,7 +143,7 @@ impl Route {
         watchdog: &mut Watchdog,
     ) -> Result<bool, Error> {
         let (traits, can_retry) = (ground.traits(), self.age >= RETRY_INTERVAL);
-        if self.is_stale || (self.is_leading && self.age > LONGEST_LEAD) {
+        if self.has_expired() {
             return Ok(false);
         }
         if self.world != traits.world {

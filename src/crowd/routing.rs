@@ -76,6 +76,16 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
         crossing::plan(agent, seconds);
         return Ok(true);
     }
+    if agent.aim == Aim::Stand
+        && !agent.holds_ground
+        && let Some(route) =
+            agent.memory.route.as_mut().filter(|route| route.is_leading && !route.has_expired())
+    {
+        route.age += seconds;
+        if follow(agent, ground, seconds, watchdog)? {
+            return Ok(true);
+        }
+    }
     let Aim::Goal(passage) = agent.aim else {
         (agent.memory.route, agent.memory.rest, agent.memory.age) = (None, None, 0.0);
         if let Aim::Velocity(velocity) = agent.aim {
@@ -132,9 +142,7 @@ fn adopt(agent: &mut Agent, route: Route, ground: &dyn Ground) {
 
 /// Sets an agent's heading, and the speed from which it can still take the next turn or stop at its goal.
 fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
-    let (Some(route), Some(passage), body) = (&agent.memory.route, agent.passage(), agent.body) else {
-        return;
-    };
+    let (Some(route), body) = (&agent.memory.route, agent.body) else { return };
     let way = agent.at.plan().to(target.at);
     let (heading, straight) = (way.unit().unwrap_or_default(), way.length());
     let remaining = route.remaining(agent.at);
@@ -152,7 +160,9 @@ fn head_for(agent: &mut Agent, target: Target, seconds: f64) {
     } else {
         swing.min(body.max_speed)
     };
-    let to_stop = if passage.stop_within > 0.0 && !route.is_leading {
+    let to_stop = if let Some(passage) =
+        agent.passage().filter(|passage| passage.stop_within > 0.0 && !route.is_leading)
+    {
         let outside = agent.at.distance(passage.goal) - passage.stop_within + body.tolerance();
         // On its way round a pack, an agent may skirt the edge of its reach. It must not brake for that.
         let ahead = distance_to_circle(agent.at.plan(), heading, passage.goal.plan(), passage.stop_within);

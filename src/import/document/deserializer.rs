@@ -55,7 +55,7 @@ impl Error for FieldError {
 
     fn duplicate_field(field: &'static str) -> Self {
         Self::custom(format!(
-            "duplicate field `{field}`; give each field once, and a shape only one geometry"
+            "duplicate field `{field}`; give each field once, a shape only one geometry, and an agent only one aim"
         ))
     }
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::game::Game;
 use super::scenes::{KINDS, SPEED, Setup, TICK, floor_plan, idler, squad, walker};
+use super::tally::level_distance;
 use crate::support::{message, rect, with};
 
 /// Two banks are 6 apart, and joined by a ferry that the flag `ebb` stops.
@@ -155,4 +156,50 @@ fn an_agent_takes_off_past_idlers_in_a_dead_end_but_not_past_a_guard() {
         assert_eq!(has_arrived, !holds_ground, "{kind}");
         assert!(game.at(1).x < 12.0 && game.at(2).x < 12.0 && game.tally.overlap <= 0.1);
     }
+}
+
+/// Returns a bank, and a ledge 1.2 wide and some way long, to which a link leads.
+fn ledge(kind: &str, length: f64, agents: Vec<Agent>) -> Game {
+    let link = json!({"entry": {"x": 9, "y": 5.5}, "exit": {"x": 14.5, "y": 5.5}, "cost": 6});
+    let floors = [[0.0, 0.0, 10.0, 10.0], [13.9, 4.9, length + 0.2, 1.2]];
+    Game::new(Setup::new(floor_plan(kind, &floors, &[], json!({"links": [link]})), agents))
+}
+
+#[test]
+fn a_line_of_guards_holds_a_landing_until_the_attacker_is_called_back() {
+    for kind in KINDS {
+        let guards = [14.5, 15.5].map(|x| Agent { holds_ground: true, ..idler((x, 5.5)) });
+        let mut game = ledge(kind, 9.0, [&[walker((2.0, 5.5), (22.0, 5.5))], &guards[..]].concat());
+        game.play(12.0);
+        assert!(game.steps[0].state() == AgentState::Crossing && game.at(0).x < 14.0, "{kind}");
+        game.request.agents[0].aim = Some(agent::Aim::Goal(Point::new(2.0, 2.0)));
+        game.finish_within(4.0);
+    }
+}
+
+#[test]
+fn those_for_whom_a_platform_has_no_room_queue_for_it() {
+    for kind in KINDS {
+        let mut game = ledge(kind, 3.0, squad(5, (4.0, 5.0), (16.5, 5.5), &mut Rng::with_seed(1)));
+        game.play(20.0);
+        let landed = (0..5).filter(|&agent| game.steps[agent].state() != AgentState::Crossing);
+        assert_eq!((landed.count(), game.tally.overlap <= 0.1), (3, true), "{kind}");
+    }
+}
+
+#[test]
+fn a_climber_stands_still_behind_a_guard_at_the_foot_of_a_ladder() {
+    let mut scene = floor_plan("surfaces", &[[0.0, 0.0, 12.0, 10.0]], &[], json!({}));
+    let (area, foot) = (&mut scene["variants"]["default"], json!({"x": 6, "y": 5, "z": 0}));
+    area["links"] = json!([{"entry": foot, "exit": with(foot.clone(), json!({"z": 4}))}]);
+    let upstairs = json!({"center": {"x": 6, "y": 5, "z": 4}, "width": 12, "depth": 10});
+    area["surfaces"].as_array_mut().unwrap().push(upstairs);
+    let climber = Agent { aim: Some(agent::Aim::Goal(Point::new_3d(10.0, 5.0, 4.0))), ..idler((1.0, 5.0)) };
+    let mut game =
+        Game::new(Setup::new(scene, vec![climber, Agent { holds_ground: true, ..idler((6.0, 5.0)) }]));
+    game.play(3.0);
+    let place = game.at(0);
+    assert!(!game.until(10.0, |game| level_distance(game.at(0), place) > 0.01));
+    game.request.agents[1].holds_ground = false;
+    game.finish_within(6.0);
 }

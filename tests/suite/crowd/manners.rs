@@ -249,3 +249,19 @@ fn guards_that_were_put_on_one_spot_part() {
     game.play(2.0);
     assert!(game.is_still() && level_distance(game.at(0), game.at(1)) >= 0.9);
 }
+
+#[test]
+fn swordsmen_find_their_places_whatever_the_archers_behind_the_target() {
+    for kind in KINDS {
+        let (x, y) = (20.0, 10.0);
+        let attacker =
+            |at: (f64, f64), stop_within: f64| Agent { stop_within, group: 1, ..walker(at, (x, y)) };
+        let swordsmen = (0..5).map(|rank| attacker((10.0, 8.0 + 1.2 * f64::from(rank)), 1.9));
+        let angles = (0..10).map(|rank| 0.25 * (f64::from(rank) - 4.5));
+        let archers = angles.map(|angle| attacker((x + 6.5 * angle.cos(), y + 6.5 * angle.sin()), 7.0));
+        let target = Agent { profile: "large".into(), holds_ground: true, ..idler((x, y)) };
+        let mut game = hall(kind, &[], swordsmen.chain(archers).chain([target]).collect());
+        game.finish_within(20.0);
+        assert!((0..5).all(|agent| level_distance(game.at(agent), Point::new(x, y)) <= 1.901), "{kind}");
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::crossings::ferry;
 use super::game::Game;
-use super::scenes::{KINDS, Setup, squad, walker};
+use super::scenes::{KINDS, Setup, TICK, squad, walker};
 use crate::support::{message, seeds};
 
 #[test]
@@ -92,5 +92,33 @@ fn a_forged_memo_takes_nobody_over_the_water() {
             shut.tick();
             assert!(shut.steps.iter().all(|step| step.crossing.is_none() && step.at.unwrap().x < 12.0));
         }
+    }
+}
+
+#[test]
+fn an_old_memo_at_any_point_of_a_crossing_costs_no_ground() {
+    for (kind, lag) in KINDS.into_iter().zip([1, 2, 20]).chain([("grid", 40)]) {
+        for late_tick in lag..90 {
+            let mut game = ferry(kind, 8.0, vec![walker((2.0, 6.0), (28.0, 6.0))]);
+            game.play(f64::from(late_tick + 1 - lag) * TICK);
+            let old = game.request.agents[0].memo.clone();
+            game.play(f64::from(lag) * TICK);
+            game.request.agents[0].memo = old;
+            game.finish_within(5.5 - game.tally.seconds);
+        }
+    }
+}
+
+#[test]
+fn a_group_comes_to_rest_without_memos() {
+    for (kind, count) in KINDS.into_iter().zip([3, 3, 3]).chain([("grid", 10)]) {
+        let mut game = ferry(kind, 8.0, squad(count, (3.0, 3.0), (7.0, 8.0), &mut Rng::with_seed(1)));
+        let mut still = 0;
+        let rests = game.until(20.0, |game| {
+            game.request.agents.iter_mut().for_each(|agent| agent.memo.clear());
+            still = if game.is_still() { still + 1 } else { 0 };
+            still > 20
+        });
+        assert!(rests, "{kind}, {count}");
     }
 }

@@ -1,10 +1,12 @@
 //! Whole crowds pass each other and come to rest.
 
+use fastrand::Rng;
 use footpath::proto::*;
 use footpath::{Limits, read_scenes};
+use serde_json::json;
 
 use super::game::Game;
-use super::scenes::{KINDS, RADIUS, Setup, quarry};
+use super::scenes::{KINDS, RADIUS, Setup, floor_plan, idler, quarry, squad};
 use super::tally::level_distance;
 use crate::support::{seeds, test_data};
 
@@ -78,4 +80,40 @@ fn chasers_pack_round_a_goal_that_moves() {
     // They all come from behind, so the goal may be at the edge of their pack. Discs cover over half of a pack.
     assert!(farthest < 2.0 * RADIUS * (2.0 * count as f64).sqrt(), "one rests {farthest} away");
     assert!(game.routes < count * 20, "they took {} routes", game.routes);
+}
+
+/// Two groups of mixed sizes and speeds meet in a corridor where they cannot pass. It is shaped like a Z or a U, and may have
+/// an idler in it.
+fn bends(kind: &str, random: &mut Rng) -> Game {
+    let (width, x, is_a_u) = (random.choice([1.5, 1.5, 1.25, 1.75]).unwrap(), 15.0, random.bool());
+    let (room, goal) =
+        if is_a_u { ([0.0, 11.0, 10.0, 10.0], (4.0, 16.0)) } else { ([20.0, 0.0, 10.0, 10.0], (26.0, 5.0)) };
+    let last = if is_a_u { [9.0, 12.0, 6.0 + width, width] } else { [x, 6.5, 6.0, width] };
+    let floors = [
+        [0.0, 0.0, 10.0, 10.0],
+        [9.0, 1.0, 6.0 + width, width],
+        [x, 1.0, width, last[1] + width - 1.0],
+        last,
+        room,
+    ];
+    let mut scene = floor_plan(kind, &floors, &[], json!({}));
+    scene["cell_size"] = json!(0.25);
+    let (count, max_acceleration) =
+        (random.usize(2..7), random.choice([None, Some(10.0), Some(30.0)]).unwrap());
+    let mut agents = [squad(count, (4.0, 5.0), goal, random), squad(5, goal, (4.0, 5.0), random)].concat();
+    agents.extend((random.u8(..4) == 0).then(|| idler((x + width / 2.0, 4.0))));
+    for agent in &mut agents {
+        agent.profile = random.choice(["default", "small"]).unwrap().into();
+        (agent.max_speed, agent.max_acceleration) =
+            (random.choice([2.0, 3.0, 5.0]).unwrap(), max_acceleration);
+    }
+    Game::new(Setup::new(scene, agents))
+}
+
+#[test]
+fn one_side_backs_out_of_a_corridor_with_bends() {
+    for (seed, mut random) in seeds(12) {
+        // The slowest takes up to 20 s to walk through alone.
+        bends(KINDS[seed as usize % 3], &mut random).finish_within(120.0);
+    }
 }
