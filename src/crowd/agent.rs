@@ -1,7 +1,8 @@
 //! One agent: what the caller says of it, what it remembers, and what it is doing in this substep.
 
-use super::ground::{Crossing, Ending, Passage};
+use super::ground::{Crossing, Ending, Ground, Passage};
 use super::memo::Memory;
+use super::route::Route;
 use crate::geom::{Vec2, Vec3};
 
 /// Two points are the same if they are within this many cells, which is more than rounding to 32-bit floats moves one.
@@ -182,6 +183,24 @@ impl Agent {
     /// Whether it would overlap another agent if it were at a point.
     pub fn would_overlap(&self, at: Vec3, other: &Self) -> bool {
         at.plan().distance(other.at.plan()) < self.touching(other) && !self.is_above_or_below(at, other)
+    }
+
+    /// Sets it on a new route.
+    pub fn adopt(&mut self, route: Route, ground: &dyn Ground) {
+        let memory = &mut self.memory;
+        let is_new_order = |old: &Route| old.goal.distance(route.goal) > self.at.distance(route.goal) / 2.0;
+        if memory.route.as_ref().is_some_and(is_new_order) {
+            memory.age = 0.0;
+        }
+        if memory.route.as_ref().is_none_or(|old| old.end().distance(route.end()) > self.body.scale()) {
+            memory.rest = None;
+        }
+        // One that has led another out lets that one go first.
+        if memory.route.as_ref().is_some_and(|old| old.is_leading) {
+            (memory.cornered, memory.insisting) = (0.0, 0.0);
+        }
+        memory.route = Some(Route { world: ground.traits().world, ..route });
+        self.is_routed = true;
     }
 
     /// Puts it at a point that it does not walk to.

@@ -28,13 +28,20 @@ pub fn way_back(
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec2>, Error> {
     let (Some(route), scale) = (&first.memory.route, agent.body.scale()) else { return Ok(None) };
+    let is_clear = |to: Vec2, watchdog: &mut Watchdog| ground.is_clear(agent.at, to, watchdog);
     if first.memory.stalled > LONGEST_TRY
-        || ground.is_clear(agent.at, agent.at.plan().along(toward, FEELER * scale), watchdog)?
+        || is_clear(agent.at.plan().along(toward, FEELER * scale), watchdog)?
     {
+        return Ok(None);
+    }
+    let passing = route.distance_to_pass(first.at, agent.at);
+    let beside = route.point_ahead(first.at, passing).plan();
+    // One that has room to step off the route does that, or it could be driven from the mouth of a corridor into it.
+    let aside = beside.to(agent.at.plan()).unit().unwrap_or(toward.leftward());
+    if is_clear(beside.along(aside, agent.touching(first)), watchdog)? {
         return Ok(None);
     }
     let draw = random::fraction((first.memory.age / STEADY_TIME) as u64, index as u64);
     let ahead = (LOOK_AHEAD.start + draw * (LOOK_AHEAD.end - LOOK_AHEAD.start)) * scale;
-    let point = route.point_ahead(first.at, route.distance_to_pass(first.at, agent.at) + ahead);
-    Ok(agent.at.to(point).plan().unit())
+    Ok(agent.at.to(route.point_ahead(first.at, passing + ahead)).plan().unit())
 }

@@ -16,7 +16,7 @@ use crate::watchdog::Watchdog;
 
 /// An agent leads the way for this many of the pusher's radii.
 const LEAD: f64 = 14.0;
-/// An agent leads after this share of the pushes on it that fail. After the others it pushes its way out, since either may be what works.
+/// An agent leads after this share of the pushes on it that fail. After the others it pushes its way out, since either may work.
 const SHARE: f64 = 0.5;
 
 /// May send an agent that another has pushed in vain ahead along that one's route, and returns whether it has.

@@ -4,6 +4,7 @@
 //!
 //! 1. `crossing` carries the agents that are on a jump or a link.
 //! 2. `route` points each of the others at its next waypoint, and `routing` finds a route for any that has lost its own.
+//!    `detours` finds one round agents that cannot be pushed.
 //! 3. `neighbours` puts them all in a k-d tree, and lists those that could touch.
 //! 4. `rest` stops those that have arrived, or have joined the pack round their goal.
 //! 5. `avoidance` turns the others away from the collisions ahead of them.
@@ -20,6 +21,7 @@ mod avoidance;
 mod bends;
 mod bypass;
 mod crossing;
+mod detours;
 mod ground;
 mod half_planes;
 mod leading;

@@ -134,6 +134,14 @@ impl Route {
         self.is_stale || (self.is_leading && self.age > LONGEST_LEAD)
     }
 
+    /// Whether a new route would go on much farther than the waypoints that are left of this one.
+    pub fn is_running_short(&self) -> bool {
+        !self.is_whole
+            && !self.is_detour
+            && self.stops.len() <= MOST_STOPS * 2 / 3
+            && self.age >= RETRY_INTERVAL
+    }
+
     /// Whether the route still serves, in this match and for this goal. Its end moves with a goal that the agent can see.
     pub fn still_serves(
         &mut self,

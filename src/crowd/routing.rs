@@ -1,25 +1,17 @@
 //! Gives each agent its heading and its speed, and finds routes for those that need them.
 
 use super::Grounds;
-use super::agent::{Agent, Aim, Body, Motion};
-use super::crossing;
-use super::ground::{Disc, Ground, Passage, Stop};
+use super::agent::{Agent, Aim, Motion};
+use super::ground::{Ground, Passage};
 use super::rest;
-use super::route::{Route, Target};
+use super::route::Target;
+use super::{crossing, detours};
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
 
-/// An agent looks for a way round those that hold their ground once they have stalled it for this many seconds.
-const DETOUR_DELAY: f64 = 0.2;
-/// It does so at most this often, in seconds.
-const DETOUR_INTERVAL: f64 = 1.0;
 /// An agent in a sliver of legal ground that no search leaves is snapped out, as a route's start is, after this many seconds.
 const SNAP_DELAY: f64 = 1.0;
-/// A substep searches for at most this many detours, since each draws its own obstacles.
-const MOST_DETOURS: usize = 8;
-/// A detour allows for this many of the nearest agents that hold their ground.
-const MOST_DISCS: usize = 256;
 
 pub fn aim_all(
     agents: &mut [Agent],
@@ -27,12 +19,20 @@ pub fn aim_all(
     seconds: f64,
     watchdog: &mut Watchdog,
 ) -> Result<(), Error> {
-    take_detours(agents, grounds, watchdog)?;
-    let mut lost = Vec::new();
-    for (index, agent) in agents.iter_mut().enumerate() {
+    detours::take_all(agents, grounds, watchdog)?;
+    let (mut lost, mut detours_left) = (Vec::new(), detours::MOST_DETOURS);
+    for index in 0..agents.len() {
+        let agent = &mut agents[index];
+        let ground = &*grounds[agent.ground];
         agent.motion = Motion { limit: agent.body.max_speed * seconds, ..Motion::default() };
-        if !aim(agent, &*grounds[agent.ground], seconds, watchdog)? {
-            lost.extend(agent.passage().map(|passage| (index, agent.ground, passage)));
+        let mut is_on_way = aim(agent, ground, seconds, watchdog)?;
+        if !is_on_way && detours_left > 0 && detours::is_unfinished(agent) {
+            detours_left -= 1;
+            is_on_way = detours::go_on(index, agents, grounds, watchdog)?
+                && follow(&mut agents[index], ground, seconds, watchdog)?;
+        }
+        if !is_on_way {
+            lost.extend(agents[index].passage().map(|passage| (index, agents[index].ground, passage)));
         }
     }
     let key = |&(_, ground, Passage { goal, stop_within }): &(usize, usize, Passage)| {
@@ -44,7 +44,7 @@ pub fn aim_all(
         let starts = Vec::from_iter(party.iter().map(|&(index, ..)| agents[index].at));
         for (&(index, ..), route) in party.iter().zip(ground.routes(&starts, passage, watchdog)?) {
             let agent = &mut agents[index];
-            adopt(agent, route, ground);
+            agent.adopt(route, ground);
             let whole = agent.memory.route.clone().filter(|route| !route.stops[1].is_crossed_to);
             // The search vouches for the first leg, so the agent sets out on that if it can see no better way.
             if !follow(agent, ground, seconds, watchdog)?
@@ -103,6 +103,10 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
     if route.goal != passage.goal {
         agent.memory.sought = 0.0;
     }
+    // Those that an agent pushes back need its route to go on past them, and on walk boxes one bend takes most of a memo.
+    if agent.memory.insisting > 0.0 && route.is_running_short() {
+        return Ok(false);
+    }
     Ok(route.still_serves((agent.at, &agent.body), passage, ground, watchdog)?
         && follow(agent, ground, seconds, watchdog)?)
 }
@@ -121,23 +125,6 @@ fn follow(
     let Some(route) = &mut agent.memory.route else { return Ok(false) };
     let target = route.follow((agent.at, &agent.body), agent.motion.limit, ground, watchdog)?;
     Ok(target.map(|target| head_for(agent, target, seconds)).is_some())
-}
-
-fn adopt(agent: &mut Agent, route: Route, ground: &dyn Ground) {
-    let memory = &mut agent.memory;
-    let is_new_order = |old: &Route| old.goal.distance(route.goal) > agent.at.distance(route.goal) / 2.0;
-    if memory.route.as_ref().is_some_and(is_new_order) {
-        memory.age = 0.0;
-    }
-    if memory.route.as_ref().is_none_or(|old| old.end().distance(route.end()) > agent.body.scale()) {
-        memory.rest = None;
-    }
-    // One that has led another out lets that one go first.
-    if memory.route.as_ref().is_some_and(|old| old.is_leading) {
-        (memory.cornered, memory.insisting) = (0.0, 0.0);
-    }
-    memory.route = Some(Route { world: ground.traits().world, ..route });
-    agent.is_routed = true;
 }
 
 /// Sets an agent's heading, and the speed from which it can still take the next turn or stop at its goal.
@@ -179,62 +166,4 @@ fn distance_to_circle(at: Vec2, heading: Vec2, centre: Vec2, radius: f64) -> f64
     let (ahead, aside) = (at.to(centre).dot(heading), at.to(centre).dot(heading.leftward()));
     let half_chord = (radius * radius - aside * aside).sqrt();
     if ahead + half_chord >= 0.0 { (ahead - half_chord).max(0.0) } else { f64::INFINITY }
-}
-
-/// Routes the agents that are stalled against ones that they cannot push round all such agents nearby.
-fn take_detours(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog) -> Result<(), Error> {
-    let is_due = |agent: &Agent| {
-        let is_blocked = agent.memory.stalled >= DETOUR_DELAY && agent.memory.is_blocked;
-        agent.memory.rest.map_or(is_blocked, |rest| agent.memory.seeks_place && !rest.has_arrived)
-            && agent.crossing.is_none()
-            && agent.memory.route.as_ref().is_some_and(|route| route.age >= DETOUR_INTERVAL)
-    };
-    let mut due = Vec::from_iter((0..agents.len()).filter(|&index| is_due(&agents[index])));
-    let waited = |index: usize| agents[index].memory.route.as_ref().map_or(0.0, |route| route.age);
-    due.sort_by(|&a, &b| waited(b).total_cmp(&waited(a)));
-    for index in due.into_iter().take(MOST_DETOURS) {
-        let (agent, ground) = (&agents[index], &*grounds[agents[index].ground]);
-        let Some(passage) = agent.passage() else { continue };
-        watchdog.spend(16 * agents.len())?;
-        let is_obstacle = |&(number, other): &(usize, &Agent)| {
-            number != index && agent.must_go_round(other) && other.body.radius > 0.0
-        };
-        let obstacles = agents.iter().enumerate().filter(is_obstacle);
-        let mut discs =
-            Vec::from_iter(obstacles.map(|(_, other)| Disc { at: other.at, radius: other.body.radius }));
-        discs.sort_by(|a, b| agent.at.compare_distances(a.at, b.at));
-        discs.truncate(MOST_DISCS);
-        let start = backed_off(agent, &discs, ground, watchdog)?;
-        match (ground.detour(start, passage, &discs, watchdog)?, &mut agents[index]) {
-            (Some(route), agent) => {
-                let stops = [Stop::walked_to(agent.at)].into_iter().chain(route.stops);
-                let joined = Route::new(stops, route.goal, route.ending);
-                adopt(
-                    agent,
-                    Route { is_detour: true, is_whole: joined.is_whole && route.is_whole, ..joined },
-                    ground,
-                );
-            }
-            (None, agent) => agent.memory.route.iter_mut().for_each(|route| route.age = 0.0),
-        }
-    }
-    Ok(())
-}
-
-/// Returns a point a cell back from the discs that an agent is up against. They are drawn on cells, so a search from its own place
-/// could be snapped to their far side.
-fn backed_off(
-    agent: &Agent,
-    discs: &[Disc],
-    ground: &dyn Ground,
-    watchdog: &mut Watchdog,
-) -> Result<Vec3, Error> {
-    let Body { radius, cell_size, .. } = agent.body;
-    let near = discs.iter().take_while(|disc| agent.at.distance(disc.at) < disc.radius + radius + cell_size);
-    let away = near
-        .filter_map(|disc| disc.at.to(agent.at).plan().unit())
-        .fold(Vec2::default(), |sum, way| sum.along(way, 1.0));
-    Ok(ground
-        .sweep(agent.at, agent.at.plan().along(away.unit().unwrap_or_default(), cell_size), watchdog)?
-        .stop)
 }

@@ -265,3 +265,16 @@ fn swordsmen_find_their_places_whatever_the_archers_behind_the_target() {
         assert!((0..5).all(|agent| level_distance(game.at(agent), Point::new(x, y)) <= 1.901), "{kind}");
     }
 }
+
+#[test]
+fn a_detour_round_a_guard_may_have_more_turns_than_a_memo_holds() {
+    let mut walls = vec![[14.0, 0.0, 2.0, 1.9], [14.0, 3.1, 2.0, 14.9]];
+    walls.extend((0..6).map(|baffle| {
+        [f64::from(8 - baffle % 2 * 8), f64::from(5 + 2 * baffle), f64::from(6 + baffle % 2 * 5), 0.75]
+    }));
+    for kind in KINDS {
+        let guard = Agent { holds_ground: true, ..idler((15.0, 2.5)) };
+        let walker = Agent { profile: "small".into(), ..walker((12.0, 2.5), (20.0, 2.5)) };
+        hall(kind, &walls, vec![walker, guard]).finish_within(20.0);
+    }
+}

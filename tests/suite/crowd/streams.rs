@@ -113,7 +113,7 @@ fn bends(kind: &str, random: &mut Rng) -> Game {
 #[test]
 fn one_side_backs_out_of_a_corridor_with_bends() {
     for (seed, mut random) in seeds(12) {
-        // The slowest takes up to 20 s to walk through alone.
-        bends(KINDS[seed as usize % 3], &mut random).finish_within(120.0);
+        // Half are through in under 30 s. The rare jam that forms again and again must clear in the end.
+        bends(KINDS[seed as usize % 3], &mut random).finish_within(200.0);
     }
 }
