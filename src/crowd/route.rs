@@ -211,8 +211,10 @@ impl Route {
             && !after.is_crossed_to
         {
             let distance = at.plan().distance(corner.at.plan());
-            let is_round =
-                distance <= body.tolerance() / 16.0 || is_past(at, [before.at, corner.at, after.at], body);
+            // A game that holds 32-bit floats can bring an agent no nearer than the same float.
+            let is_there =
+                distance <= body.tolerance() / 16.0 || at.as_f32().plan() == corner.at.as_f32().plan();
+            let is_round = is_there || is_past(at, [before.at, corner.at, after.at], body);
             let is_near = distance <= if takes_shortcuts { JOINING[0] * body.scale() } else { stride };
             let sees_next =
                 (takes_shortcuts || is_round || is_near) && ground.sees(at, after.at, watchdog)?;
