@@ -7,9 +7,10 @@ use std::f64::consts::TAU;
 
 use super::agent::Agent;
 use super::ground::Ground;
+use super::moves::right_of_way;
 use super::neighbours::Contacts;
 use super::route::Route;
-use super::{Grounds, crossing, right_of_way};
+use super::{Grounds, crossing};
 use crate::backend::Sweep;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};

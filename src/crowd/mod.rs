@@ -7,38 +7,31 @@
 //!    `detours` finds one round agents that cannot be pushed.
 //! 3. `neighbours` puts them all in a k-d tree, and lists those that could touch.
 //! 4. `rest` stops those that have arrived, or have joined the pack round their goal.
-//! 5. `avoidance` turns the others away from the collisions ahead of them.
-//! 6. `pushing` moves them one at a time, in the order of `right_of_way`. `half_planes` chooses each move, and `walls` sweeps it.
-//!    `bends` backs a queue round a corner, and `leading` gives a way out to one that is pushed into a notch.
-//! 7. `bypass` gets an agent past those that block an end of its jump or link.
+//! 5. `moves` turns the others away from collisions, and moves them one at a time.
+//! 6. `bypass` gets an agent past those that block an end of its jump or link.
 //!
 //! The moves are position-based (Weiss et al., 2017), but no disc is ever moved into another, so there is no overlap to relax.
 //! An agent lends its right of way to those that it pushes, as in priority inheritance with backtracking (Okumura et al., 2019).
 //! That is what clears a jammed door. What an agent remembers between ticks travels in its `memo`.
 
 mod agent;
-mod avoidance;
-mod bends;
 mod bypass;
 mod crossing;
 mod detours;
 mod ground;
-mod half_planes;
-mod leading;
 mod memo;
+mod moves;
 mod neighbours;
-mod pushing;
 mod rest;
-mod right_of_way;
 mod route;
 mod routing;
-mod walls;
 
 use crate::error::Error;
 use crate::watchdog::Watchdog;
 pub use agent::{Agent, Aim, Body, Motion, State};
 pub use ground::{Crossing, Disc, Ending, Ground, Passage, Stop, Traits};
 pub use memo::{Memory, checksum};
+use moves::{avoidance, pushing, right_of_way};
 use neighbours::{Contacts, Tree};
 pub use route::{MOST_STOPS, Route};
 

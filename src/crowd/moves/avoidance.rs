@@ -8,12 +8,12 @@
 
 use std::cmp::Ordering;
 
-use super::agent::{Agent, Aim, Motion, SQUEEZE};
-use super::ground::Ground;
-use super::neighbours::{Contacts, Tree};
 use super::right_of_way;
-use super::route::Route;
 use crate::backend::random;
+use crate::crowd::agent::{Agent, Aim, Motion, SQUEEZE};
+use crate::crowd::ground::Ground;
+use crate::crowd::neighbours::{Contacts, Tree};
+use crate::crowd::route::Route;
 use crate::error::Error;
 use crate::geom::Vec2;
 use crate::watchdog::Watchdog;

@@ -5,12 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::agent::{Agent, SQUEEZE};
 use super::half_planes::{HalfPlane, nearest_allowed};
-use super::neighbours::Contacts;
 use super::walls::{Planes, legal_move};
-use super::{Grounds, bends, crossing, leading, right_of_way};
+use super::{bends, leading, right_of_way};
 use crate::backend::random;
+use crate::crowd::agent::{Agent, SQUEEZE};
+use crate::crowd::neighbours::Contacts;
+use crate::crowd::{Grounds, crossing};
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;

@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 
-use super::agent::{Agent, Aim};
-use super::ground::Passage;
-use super::neighbours::Tree;
 use crate::backend::random;
+use crate::crowd::agent::{Agent, Aim};
+use crate::crowd::ground::Passage;
+use crate::crowd::neighbours::Tree;
 use crate::geom::Vec2;
 
 /// An agent's pace and its drift are means over about this many seconds.

@@ -3,9 +3,9 @@
 //! A push goes straight away from the pusher, which would wedge the last of a queue in the bend's outer corner. The route of the
 //! agent that began the push goes round the bend, so the queue backs along that.
 
-use super::agent::Agent;
-use super::ground::Ground;
 use crate::backend::random;
+use crate::crowd::agent::Agent;
+use crate::crowd::ground::Ground;
 use crate::error::Error;
 use crate::geom::Vec2;
 use crate::watchdog::Watchdog;

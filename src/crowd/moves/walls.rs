@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::agent::Agent;
-use super::ground::Ground;
 use super::half_planes::HalfPlane;
 use crate::backend::Sweep;
+use crate::crowd::agent::Agent;
+use crate::crowd::ground::Ground;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;

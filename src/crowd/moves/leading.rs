@@ -1,15 +1,15 @@
 //! Gets an agent out of a notch in the wall, into which another has pushed it.
 //!
-//! A push goes only straight away from the pusher, so it cannot take an agent round a bend. The pusher's own route does go round,
+//! A push goes only straight away from the pusher, so it cannot take an agent out again. The pusher's own route does lead out,
 //! so the wedged agent walks some way along that, and only then turns to its own goal again. If two agents wedge each other
 //! so that neither can lead that way, one goes off in a direction taken at random, as a randomised planner leaves a local minimum.
 
 use std::f64::consts::TAU;
 
-use super::agent::{Agent, Aim};
-use super::ground::{Ending, Ground, Passage};
 use super::right_of_way;
-use super::route::Route;
+use crate::crowd::agent::{Agent, Aim};
+use crate::crowd::ground::{Ending, Ground, Passage};
+use crate::crowd::route::Route;
 use crate::error::Error;
 use crate::geom::Vec2;
 use crate::watchdog::Watchdog;
