@@ -252,7 +252,11 @@ impl Mover<'_> {
         {
             if !push.has_failed(step) {
                 right_of_way::note_headway(pusher, pushed);
-            } else if right_of_way::has_pushed_in_vain(pusher) {
+            } else if right_of_way::has_pushed_in_vain(pusher)
+                || (!pushed.is_walking()
+                    && !push.is_from_mate
+                    && right_of_way::loses_patience(pusher, self.seconds))
+            {
                 let leads = is_against_wall && leading::try_to_lead(pusher, pushed, ground, watchdog)?;
                 if leads || pushed.is_walking() {
                     right_of_way::hand_over(pusher, pushed);

@@ -149,6 +149,12 @@ pub fn has_pushed_in_vain(pusher: &Agent) -> bool {
     pusher.memory.stalled > DEAD_END_TIME && pusher.crossing.is_none()
 }
 
+/// Whether a walker that is pushing in vain lets the other out in this substep, as it does after [`DEAD_END_TIME`] on average. One
+/// that slides to and fro round a wedged agent is never stalled for that long.
+pub fn loses_patience(pusher: &Agent, seconds: f64) -> bool {
+    pusher.memory.insisting > 0.0 && chance(pusher) < seconds / DEAD_END_TIME
+}
+
 /// Hands the right of way to an agent that cannot back away.
 pub fn hand_over(pusher: &mut Agent, pushed: &mut Agent) {
     (pusher.memory.cornered, pusher.memory.stalled) = (0.0, 0.0);
