@@ -90,16 +90,12 @@ fn along_an_axis(
     ground: &dyn Ground,
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec3>, Error> {
-    let along = |direction: Vec2| {
-        let rails =
-            [direction.leftward(), -direction.leftward()].map(|toward| HalfPlane { toward, limit: 0.0 });
-        direction
-            .times(choose(&Planes::from_iter(rails.into_iter().chain(planes.iter().copied()))).dot(direction))
-    };
-    let axes = [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)];
-    for step in axes.into_iter().map(along).filter(|step| step.length() > agent.body.tolerance()) {
-        if let Sweep { stop, normal: None } =
-            ground.sweep(agent.at, agent.at.plan().along(step, 1.0), watchdog)?
+    for axis in [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)] {
+        let rails = [axis.leftward(), -axis.leftward()].map(|toward| HalfPlane { toward, limit: 0.0 });
+        let distance = choose(&Planes::from_iter(rails.into_iter().chain(planes.iter().copied()))).dot(axis);
+        if distance.abs() > agent.body.tolerance()
+            && let Sweep { stop, normal: None } =
+                ground.sweep(agent.at, agent.at.plan().along(axis, distance), watchdog)?
         {
             return Ok(Some(stop));
         }

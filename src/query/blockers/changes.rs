@@ -60,7 +60,7 @@ impl Size {
     }
 }
 
-/// Makes the changes that are to a walk area or a profile.
+/// Makes the changes that are to a profile.
 pub fn apply_to_profile(changes: &[Change], profile: &mut proto::Profile) {
     for change in changes {
         match *change {
@@ -78,6 +78,7 @@ pub fn apply_to_profile(changes: &[Change], profile: &mut proto::Profile) {
     }
 }
 
+/// Makes the changes that are to a walk area.
 pub fn apply_to_area(changes: &[Change], area: &mut proto::WalkArea) {
     let mut pieces = Vec::new();
     for change in changes {
