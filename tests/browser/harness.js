@@ -115,6 +115,8 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
         .startsWith(server.url) || faults.push(request.url()),
   );
   test.after(() => assert.deepEqual(faults, []));
+  // Chromium starts to intercept a moment after a page's first route is set, so a test's own route could miss a call.
+  if (!IS_FIREFOX) await page.route("**/never-asked-for", (route) => route.abort());
   await page.goto(server.url + hash);
 
   const state = () => page.evaluate(async () => JSON.parse(JSON.stringify((await import("/state.js")).state)));
@@ -172,7 +174,9 @@ export async function inspect(test, server, { hash = "", ...options } = {}) {
       await page.locator("#dismiss").click();
     },
     async enter(label, text) {
-      await page.getByLabel(label).press("Control+a");
+      // Unlike a key press, a click waits until the field is enabled, which takes the page a frame.
+      await page.getByLabel(label).click();
+      await page.keyboard.press("Control+a");
       for (const key of text || ["Backspace"]) await page.keyboard.press(key);
       await page.keyboard.press("Enter");
     },
