@@ -4,8 +4,11 @@
 //!    which lets the server apply its limit on items before memory is spent.
 //! 2. `node` gives one view of the values of either syntax, each with its position.
 //! 3. `deserializer` hands those to the message's own `Deserialize`, which has the protobuf JSON mapping.
+//!
+//! `editor_json` reads the JSON of level files, which is no message, into the readers' own structs.
 
 mod deserializer;
+pub mod editor_json;
 mod item_count;
 mod node;
 

@@ -8,6 +8,8 @@ use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visito
 use toml::Spanned;
 use toml::de::{DeValue, ValueDeserializer};
 
+use crate::field::Step;
+
 /// A value that has not been looked into yet.
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
@@ -104,6 +106,31 @@ impl<'a> JsonText<'a> {
 
     pub fn root(&'a self) -> Node<'a> {
         Node::Json { json: self, offset: self.next_token(0) }
+    }
+
+    /// Yields the steps to the innermost value that a parser is at when it has read `offset` bytes. A parser looks at an opening
+    /// bracket before it reads it.
+    pub fn path_to(&'a self, offset: usize) -> impl Iterator<Item = Step> {
+        let is_bracket = |at: usize| matches!(self.text.as_bytes()[at], b'[' | b'{');
+        let mut start = self.root().offset();
+        std::iter::from_fn(move || {
+            let is_object = self.text.as_bytes()[start] == b'{';
+            let (mut contents, mut index) = (is_bracket(start).then(|| self.contents(start))?, 0);
+            loop {
+                let key = if is_object { Some(contents.next()?.offset()) } else { None };
+                start = contents.next()?.offset();
+                if offset < start + usize::from(!is_bracket(start)) {
+                    return None;
+                }
+                if offset <= self.end_of(start) {
+                    return match key {
+                        Some(key) => self.parse_at(key).ok().map(|(key, _)| Step::Member(key)),
+                        None => Some(Step::Item(index)),
+                    };
+                }
+                index += 1;
+            }
+        })
     }
 
     fn value_at(&'a self, offset: usize) -> serde_json::Result<Value<'a>> {

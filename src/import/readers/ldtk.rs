@@ -8,13 +8,13 @@ use crate::error::{choices, quoted};
 use crate::field::Field;
 use crate::geom::{Extent, Geometry, Vec2};
 use crate::import::common::canvas::{Canvas, common_side};
-use crate::import::common::editor_json::{self, optional_whole, whole};
 use crate::import::common::files::FileLoader;
 use crate::import::common::level::{Level, ReadOptions};
 use crate::import::common::parse_error::ParseError;
 use crate::import::common::selectors::{
     is_named, layer_means_collision, means_collision, name_list, normalised, require,
 };
+use crate::import::document::editor_json::{self, optional_whole, whole};
 use crate::limits::Limits;
 use crate::proto::Selector;
 use crate::proto::numbers::Number;

@@ -4,8 +4,8 @@ use gltf::json::{Accessor, Buffer, Index, Mesh, Node, buffer};
 use serde::Deserialize;
 
 use crate::error::quoted;
-use crate::import::common::editor_json;
 use crate::import::common::parse_error::ParseError;
+use crate::import::document::editor_json;
 use crate::limits::Limits;
 
 const GLB_MAGIC: &[u8] = b"glTF";

@@ -7,10 +7,10 @@ use serde::de::DeserializeOwned;
 use super::model::{Either, Layer, Map, Object, Project, Properties, Template, Tile, Tileset};
 use super::xml;
 use crate::error::quoted;
-use crate::import::common::editor_json;
 use crate::import::common::files::{FileLoader, beside};
 use crate::import::common::level::ReadOptions;
 use crate::import::common::parse_error::ParseError;
+use crate::import::document::editor_json;
 use crate::limits::Limits;
 use crate::scene::MOST_WARNINGS;
 

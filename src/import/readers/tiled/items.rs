@@ -96,22 +96,20 @@ impl<'a> MapItem<'a> {
     /// Returns the properties of the object, its template, its tile, its layer and its groups, in that order. The default values of a
     /// class come after the values that could replace them.
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let own = self
-            .objects
-            .into_iter()
-            .flatten()
-            .map(|object| &object.properties)
-            .chain(self.tile.map(|tile| &tile.properties));
-        let assets = self.assets;
-        let defaults = move |class: &'a str| assets.defaults_of(class);
-        let of_layers = self.nested.chain.iter().rev().flat_map(move |layer| {
-            layer
-                .properties
-                .iter()
-                .chain(layer.properties.classes().chain(layer.class.as_deref()).flat_map(defaults))
-        });
-        let classes = own.clone().flat_map(Properties::classes).chain([self.class()]);
-        own.flat_map(Properties::iter).chain(classes.flat_map(defaults)).chain(of_layers)
+        let mut lists: Vec<&Properties> = Vec::new();
+        let mut add = |own: &[&'a Properties], class: Option<&'a str>| {
+            lists.extend(own);
+            for class in own.iter().flat_map(|list| list.classes()).chain(class) {
+                lists.extend(self.assets.classes.get(class));
+            }
+        };
+        let mut own = Vec::from_iter(self.objects.iter().flatten().map(|object| &object.properties));
+        own.extend(self.tile.map(|tile| &tile.properties));
+        add(&own, Some(self.class()));
+        for layer in self.nested.chain.iter().rev() {
+            add(&[&layer.properties], layer.class.as_deref());
+        }
+        lists.into_iter().flat_map(Properties::iter)
     }
 
     pub fn shapes(&self) -> &'a [Object] {

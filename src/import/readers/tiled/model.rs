@@ -9,7 +9,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::import::common::editor_json::{optional_whole, whole};
+use crate::import::document::editor_json::{optional_whole, whole};
 use crate::proto::numbers::Number;
 
 #[derive(Default, Deserialize)]
@@ -203,21 +203,16 @@ impl Properties {
     }
 
     /// Returns each property's name with its value, and then the members of those that have a class.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
-        let (list, keyed) = match self {
-            Self::List(list) => (&list[..], None),
-            Self::Keyed(keyed) => (&[][..], Some(keyed)),
-            Self::Text(_) => (&[][..], None),
-        };
-        let keyed = keyed.into_iter().flatten().map(|(name, value)| (name.as_str(), value.0.as_str()));
-        let members = list
-            .iter()
-            .flat_map(|property| &property.value.1)
-            .map(|(name, value)| (name.as_str(), value.as_str()));
-        list.iter()
-            .map(|property| (property.name.as_str(), property.value.0.as_str()))
-            .chain(keyed)
-            .chain(members)
+    pub fn iter(&self) -> Box<dyn Iterator<Item = (&str, &str)> + '_> {
+        match self {
+            Self::List(list) => {
+                let own = list.iter().map(|property| (&*property.name, &*property.value.0));
+                let members = list.iter().flat_map(|property| &property.value.1);
+                Box::new(own.chain(members.map(|(name, value)| (&**name, &**value))))
+            }
+            Self::Keyed(keyed) => Box::new(keyed.iter().map(|(name, value)| (&**name, &*value.0))),
+            Self::Text(_) => Box::new(std::iter::empty()),
+        }
     }
 }
 
