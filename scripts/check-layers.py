@@ -24,7 +24,7 @@ LAYERS = [
     ["limits", "panics"],
     ["field"],
     ["error"],
-    ["watchdog"],
+    ["sort", "watchdog"],
     ["proto"],
 ]
 LAYER_OF = {module: layer for layer, row in enumerate(LAYERS) for module in row}

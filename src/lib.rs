@@ -53,6 +53,7 @@ mod scene;
 mod search;
 #[cfg(feature = "server")]
 pub mod server;
+mod sort;
 #[cfg(feature = "server")]
 mod store;
 mod surface;

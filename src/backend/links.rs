@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::geom::Vec3;
 use crate::scene::{Area, Link, Profile};
+use crate::sort::SharedSort;
 
 /// Returns the links of an area that a profile may use, whatever the flags. A back end keeps this list, and
 /// [`Movement::Link`](super::Movement::Link) counts in it.
@@ -41,7 +42,7 @@ impl LinkedIslands {
     #[inline]
     pub fn new(start: u32, links: impl Iterator<Item = (u32, u32)>) -> Self {
         let mut links: Vec<(u32, u32)> = links.filter(|&(from, to)| from != to && to != start).collect();
-        links.sort_unstable();
+        links.shared_sort();
         let (mut others, mut unexplored) = (BTreeSet::new(), SmallVec::from_buf([start]));
         while let Some(island) = unexplored.pop() {
             let first = links.partition_point(|&(from, _)| from < island);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::proto::{GetGridResponse, Point, UpAxis};
+use crate::sort::SharedSort;
 
 /// A walkable cell of a flat grid, or a floor.
 pub struct WalkableCell {
@@ -43,7 +44,7 @@ pub fn islands_by_size(grid: &GetGridResponse) -> Vec<(u32, f64)> {
         *sizes.entry(island).or_insert(0.0) += size;
     }
     let mut sizes = Vec::from_iter(sizes);
-    sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sizes.shared_sort_by(|a, b| b.1.total_cmp(&a.1));
     sizes
 }
 

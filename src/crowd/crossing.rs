@@ -9,6 +9,7 @@ use super::neighbours::Contacts;
 use super::route::Route;
 use crate::error::Error;
 use crate::geom::Vec3;
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// An agent waits this many seconds for room to land. Then `bypass` sets it down beside the landing.
@@ -120,7 +121,7 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
     let left = |agent: &Agent| agent.crossing.map(|crossing| agent.at.distance(crossing.to));
     let mut order =
         Vec::from_iter((0..agents.len()).filter_map(|index| Some((left(&agents[index])?, index))));
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    order.shared_sort_by_float(|item| item.0);
     for (_, index) in order {
         let agent = &agents[index];
         let (Some(next), Some(crossing)) = (agent.motion.next, agent.crossing) else { continue };

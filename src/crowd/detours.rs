@@ -6,6 +6,7 @@ use super::ground::{Disc, Ground, Stop};
 use super::route::Route;
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// An agent looks for a way round those that hold their ground once they have stalled it for this many seconds.
@@ -27,7 +28,7 @@ pub fn take_all(agents: &mut [Agent], grounds: &Grounds, watchdog: &mut Watchdog
     };
     let mut due = Vec::from_iter((0..agents.len()).filter(|&index| is_due(&agents[index])));
     let waited = |index: usize| agents[index].memory.route.as_ref().map_or(0.0, |route| route.age);
-    due.sort_by(|&a, &b| waited(b).total_cmp(&waited(a)));
+    due.shared_sort_by(|&a, &b| waited(b).total_cmp(&waited(a)));
     for index in due.into_iter().take(MOST_DETOURS) {
         if !take(index, agents, Agent::must_go_round, grounds, watchdog)? {
             agents[index].memory.route.iter_mut().for_each(|route| route.age = 0.0);
@@ -77,7 +78,7 @@ fn take(
     let obstacles = agents.iter().enumerate().filter(is_obstacle);
     let mut discs =
         Vec::from_iter(obstacles.map(|(_, other)| Disc { at: other.at, radius: other.body.radius }));
-    discs.sort_by(|a, b| agent.at.compare_distances(a.at, b.at));
+    discs.shared_sort_by(|a, b| agent.at.compare_distances(a.at, b.at));
     discs.truncate(MOST_DISCS);
     let start = backed_off(agent, &discs, ground, watchdog)?;
     let Some(route) = ground.detour(start, passage, &discs, watchdog)? else { return Ok(false) };

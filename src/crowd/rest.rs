@@ -9,6 +9,7 @@ use super::agent::Agent;
 use super::ground::{Ending, Passage};
 use super::neighbours::Contacts;
 use crate::geom::Vec2;
+use crate::sort::SharedSort;
 
 /// The discs of a pack cover about this share of its area.
 const PACK_DENSITY: f64 = 0.55;
@@ -107,7 +108,7 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
             party.iter().map(|&(.., index)| &agents[index]).filter(|agent| agent.memory.rest.is_some());
         reaches.clear();
         reaches.extend(at_rest.filter_map(|agent| Some(agent.passage()?.stop_within)));
-        reaches.sort_by(f64::total_cmp);
+        reaches.shared_sort_by(f64::total_cmp);
         for &(.., index) in party {
             let agent = &mut agents[index];
             // This many can stand side by side at the edge of their reach. Those with a longer one take none of those places.

@@ -8,6 +8,7 @@ use super::route::Target;
 use super::{crossing, detours};
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// An agent in a sliver of legal ground that no search leaves is snapped out, as a route's start is, after this many seconds.
@@ -38,7 +39,7 @@ pub fn aim_all(
     let key = |&(_, ground, Passage { goal, stop_within }): &(usize, usize, Passage)| {
         (ground, [goal.x, goal.y, goal.z, stop_within].map(f64::to_bits))
     };
-    lost.sort_by_key(key);
+    lost.shared_sort_by_key(key);
     for party in lost.chunk_by(|a, b| key(a) == key(b)) {
         let (ground, passage) = (&*grounds[party[0].1], party[0].2);
         let starts = Vec::from_iter(party.iter().map(|&(index, ..)| agents[index].at));

@@ -2,6 +2,7 @@
 
 use super::shape::edges;
 use super::{Extent, Vec2};
+use crate::sort::SharedSort;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum SelfCrossing {
@@ -32,7 +33,7 @@ pub fn find_self_crossing(points: &[Vec2], comparisons_left: &mut u64) -> SelfCr
             *edge = Extent { low: edge.low.transposed(), high: edge.high.transposed() };
         }
     }
-    sorted.sort_by(|a, b| a.0.low.x.total_cmp(&b.0.low.x));
+    sorted.shared_sort_by_float(|item| item.0.low.x);
 
     let edge = |index: usize| (points[index], points[(index + 1) % points.len()]);
     for (position, &(extent, first)) in sorted.iter().enumerate() {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::frame::EDGE_TOLERANCE;
 use super::shape::edges;
 use super::{Frame, Geometry, Vec2};
+use crate::sort::SharedSort;
 
 /// A row of a rectangle costs this much beyond its bitmap words, in a watchdog's units.
 const RECT_ROW_WORK: u64 = 4;
@@ -180,11 +181,11 @@ fn polygon_spans<E>(
 
 // A sort inside the generic `polygon_spans` would be compiled again for each of its callers.
 fn sort_by_last_to_start(edges: &mut [Edge]) {
-    edges.sort_by_key(|edge| -edge.rows.start);
+    edges.shared_sort_by_key(|edge| -edge.rows.start);
 }
 
 fn sort_by_crossing(edges: &mut [(f64, Edge)]) {
-    edges.sort_by(|a, b| a.0.total_cmp(&b.0));
+    edges.shared_sort_by_float(|item| item.0);
 }
 
 /// Returns the x at which the line through two points of different heights reaches `y`.

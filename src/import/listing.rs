@@ -8,6 +8,7 @@ use super::common::parse_error::ParseError;
 use super::document::Syntax;
 use super::readers::LevelFormat;
 use crate::error::Error;
+use crate::sort::SharedSort;
 
 pub struct ListedFile {
     pub path: PathBuf,
@@ -40,7 +41,7 @@ pub fn list_files(
         let others: HashSet<PathBuf> =
             inside.iter().filter(|path| !is_gltf(path)).map(|path| path.with_extension("")).collect();
         inside.retain(|path| !(is_gltf(path) && others.contains(&path.with_extension(""))));
-        inside.sort();
+        inside.shared_sort();
         files.extend(inside.into_iter().map(|path| ListedFile { path, is_in_folder: true }));
     }
     // A level that is named itself is read even if a scene file in its folder uses it.

@@ -9,6 +9,7 @@ use crate::backend::{Backend, PathRequest, Reachable};
 use crate::geom::{Extent, Vec2};
 use crate::search::Ending;
 use crate::search::dijkstra::COST_TOLERANCE;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 pub struct RouteFlood<'a> {
@@ -59,7 +60,7 @@ impl Flood<Place> for RouteFlood<'_> {
         };
         let mut order =
             Vec::from_iter(self.ends.iter().map(bound).zip(0..).filter(|&(bound, _)| bound <= most));
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        order.shared_sort_by_float(|item| item.0);
         let mut best = None;
         for (bound, source) in order {
             if bound > most {

@@ -4,6 +4,7 @@ use super::ground::{Ground, Place};
 use crate::backend::flood::Sampling;
 use crate::backend::{Backend, random};
 use crate::geom::{Extent, Vec2};
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// An even sample has this many draws, so that it seldom misses a small part that a query wants.
@@ -40,7 +41,7 @@ impl Scatter {
             let window = Extent::around(&window.corners().map(|corner| lattice.to_lattice(corner)));
             parts.extend(boxes.intersecting(window).map(|polygon| (polygon, Some(window))));
         }
-        parts.sort_by_key(|&(polygon, _)| polygon);
+        parts.shared_sort_by_key(|&(polygon, _)| polygon);
         let (mut scatter, mut total) = (Self::default(), 0.0);
         for (polygon, window) in parts.into_iter().filter(|&(polygon, _)| is_wanted(polygon)) {
             watchdog.spend(64)?;

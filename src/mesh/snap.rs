@@ -8,6 +8,7 @@ use super::navmesh::locate::Location;
 use crate::backend::Backend;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::navmesh::NONE;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A point is moved at most this many clearances out of a sharp corner.
@@ -237,7 +238,7 @@ impl Ground<'_> {
                 boxes.polygon(polygon).island,
             )));
         }
-        stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
+        stretches.shared_sort_by_float(|item| item.0);
         stretches.dedup_by(|later, earlier| {
             let goes_on = later.2 == earlier.2 && later.0 <= earlier.1 + 1.0;
             if goes_on {

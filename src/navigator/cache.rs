@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::error::Error;
 use crate::query::Compiled;
 use crate::scene::{Layout, Profile, Scene, Variant};
+use crate::sort::SharedSort;
 
 /// A failed compile counts as this many bytes. Its error is cached so that it is not tried again at every
 /// query.
@@ -185,7 +186,7 @@ impl GridCache {
             .map(|entry| (entry.last_used.load(Relaxed), entry.size_in_bytes(), entry.key().clone()))
             .filter(|&(_, size, _)| size > 0)
             .collect();
-        compiled.sort_unstable_by_key(|&(last_used, ..)| std::cmp::Reverse(last_used));
+        compiled.shared_sort_by_key(|&(last_used, ..)| std::cmp::Reverse(last_used));
         while excess > 0
             && let Some((_, size, key)) = compiled.pop()
         {

@@ -12,6 +12,7 @@ use crate::limits::Limits;
 use crate::mesh::Cuts;
 use crate::proto::{self, Answer, answer, query};
 use crate::scene::{Profile, World, or_default};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// A batch that takes longer than this is shared out over the cores. Waking them costs tens of
@@ -120,7 +121,7 @@ impl Batch<'_> {
                 }
             }
         }
-        queries.sort_by_key(|(_, query)| profile_name(query));
+        queries.shared_sort_by_key(|(_, query)| profile_name(query));
 
         let mut groups = Vec::new();
         for queries in queries.chunk_by(|a, b| profile_name(a.1) == profile_name(b.1)) {

@@ -8,6 +8,7 @@ use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto::{DropTargetRequest, DropTargetResponse};
 use crate::scene::Fall;
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// Falling past one storey costs this much, in a watchdog's units.
@@ -115,7 +116,7 @@ impl<G: Backend> View<'_, G> {
         let mut places = self.ground.along_axes(level, watchdog)?;
         let descent = |place: &G::Place| self.descent(level, place.point());
         places.retain(|place| descent(place) > 0.0);
-        places.sort_by(|a, b| descent(a).total_cmp(&descent(b)));
+        places.shared_sort_by_float(descent);
         for place in places {
             if reach.includes(place, watchdog)? {
                 return Ok(Some(place.point()));

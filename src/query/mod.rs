@@ -28,6 +28,7 @@ use crate::geom::Vec3;
 use crate::limits::Limits;
 use crate::proto;
 use crate::scene::{Profile, Scene, Variant, World, values};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 pub use batch::Batch;
 pub use compiled::Compiled;
@@ -208,7 +209,7 @@ impl<G: Backend> View<'_, G> {
             };
         }
         let mut places = self.ground.along_axes(point, watchdog)?;
-        places.sort_by(|a, b| point.in_3d().compare_distances(a.point().in_3d(), b.point().in_3d()));
+        places.shared_sort_by(|a, b| point.in_3d().compare_distances(a.point().in_3d(), b.point().in_3d()));
         for place in places {
             if reach.as_mut().map_or(Ok(true), |reach| reach.includes(place, watchdog))? {
                 return Ok(place);

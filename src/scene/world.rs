@@ -8,6 +8,7 @@ use crate::field::{Fault, Field};
 use crate::geom::{Extent, Geometry, Space, Vec2, Vec3};
 use crate::limits::Limits;
 use crate::proto::{self, obstacle};
+use crate::sort::SharedSort;
 
 const FIELD: Field = Field::top("world");
 
@@ -71,7 +72,7 @@ impl<'a> World<'a> {
         let mut sorted: Vec<&str> = Vec::new();
         if ids.len() > FEW_IDS {
             sorted.extend(ids.iter().map(String::as_str));
-            sorted.sort_unstable();
+            sorted.shared_sort();
         }
         self.obstacles.iter().map(move |&Obstacle { id, .. }| {
             !id.is_empty()

@@ -9,6 +9,7 @@ use crate::backend::{Located, Path, Position, Smoothing};
 use crate::geom::Vec2;
 use crate::search::dijkstra::{COST_TOLERANCE, Dijkstra, Moves};
 use crate::search::{Ending, Node};
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// This many goals have estimates of their own.
@@ -95,7 +96,7 @@ pub fn search<G: NodeGraph, T>(
     let mut ring = f64::INFINITY;
     if count < aims.len() {
         // A stable sort breaks ties alike on every platform.
-        by_distance.sort_by(|a, b| to(origin, *a).total_cmp(&to(origin, *b)));
+        by_distance.shared_sort_by(|a, b| to(origin, *a).total_cmp(&to(origin, *b)));
         ring = to(origin, by_distance[count]) - metric.across(GOAL_MARGIN);
     }
     let nearest: [(Vec2, f64); NEAREST_GOALS] =

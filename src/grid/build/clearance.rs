@@ -7,6 +7,7 @@ use crate::grid::bitmap::bits::{Bits, WINDOW};
 use crate::grid::bitmap::planes::Cells;
 use crate::grid::bitmap::{BAND, Bitmap};
 use crate::grid::narrow::spot::Spot;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A point at exactly the radius is legal, and rounding may put a cell centre or any other spot this much
@@ -167,7 +168,7 @@ fn footprint(at: Vec2, radius: f64) -> Vec<CoveredRun> {
             range.clone().filter(|&dx| (gap(at.x, dx) + gap(at.y, dy)).sqrt() < radius - CENTRE_SLACK);
         columns.next().map(|dx| CoveredRun { dy, dx, length: 1 + columns.count() as i32 })
     }));
-    runs.sort_by_key(|run| (-run.length, run.dy.abs()));
+    runs.shared_sort_by_key(|run| (-run.length, run.dy.abs()));
     runs
 }
 

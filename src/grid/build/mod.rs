@@ -29,6 +29,7 @@ use crate::backend::links::links_for;
 use crate::backend::rules::Rules;
 use crate::geom::Frame;
 use crate::scene::{Area, Profile, World};
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 use clearance::Clearance;
 use conditional_shapes::ConditionalShapes;
@@ -101,7 +102,7 @@ impl Grid {
         let ground = Ground::new(&grid, &world, Changes::default());
         let link_edges = ground.place_links(|_| true, watchdog)?;
         let mut link_ends = Vec::from_iter(link_edges.ends());
-        link_ends.sort_unstable();
+        link_ends.shared_sort();
         link_ends.dedup();
         if grid.rules.suit_jump_points() {
             grid.index = Index::build(

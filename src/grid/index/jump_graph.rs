@@ -7,6 +7,7 @@ use super::scan_masks::{HEADINGS, ScanMasks};
 use crate::geom::Cell;
 use crate::grid::bitmap::planes::{Cells, Planes};
 use crate::search::Node;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// Finding the edges may take this many words of scanning for each byte that they are allowed.
@@ -51,7 +52,7 @@ impl JumpGraph {
         let mut edges = Vec::new();
         // Going strip by strip keeps the scanned cells in the processor's cache on a wide grid.
         let mut nodes: Vec<Node> = (0..corners.count() as Node).collect();
-        nodes.sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
+        nodes.shared_sort_by_key(|&node| corners.cell(node).x / STRIP_COLUMNS);
         let mut all_work = 0;
         for node in nodes {
             let cell = corners.cell(node);

@@ -27,6 +27,7 @@ use crate::grid::narrow::spot::Spot;
 use crate::search::Node;
 use crate::search::landmarks::Landmarks;
 use crate::search::octile::Octile;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 use corners::Corners;
 use half_steps::HalfSteps;
@@ -81,7 +82,7 @@ impl Index {
             .flat_map(|spot| spot.touching_cells())
             .chain(link_ends.iter().filter_map(|end| end.as_centre()));
         let mut mouths = Vec::from_iter(touched.filter(|&cell| lattice.open.is_open(cell)));
-        mouths.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        mouths.shared_sort_by_key(|cell| (cell.y, cell.x));
         mouths.dedup();
         let node_bytes = Corners::BYTES_PER_NODE + JumpGraph::BYTES_PER_NODE + Landmarks::BYTES_PER_NODE;
         let Some(corners) = Corners::new(&open.rows, &mouths, allowed / node_bytes) else { return Ok(None) };

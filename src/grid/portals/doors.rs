@@ -16,6 +16,7 @@ use crate::grid::narrow::marks::NarrowPlaces;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::links::LinkEdges;
 use crate::scene::World;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A grid with more doors than this is treated as if they were obstacles.
@@ -116,7 +117,7 @@ impl Doors {
         let mut neighbours = Vec::from_iter(
             spots.filter_map(|spot| self.zone_of(spot)).chain(doors.map(|(_, number)| number)),
         );
-        neighbours.sort_unstable();
+        neighbours.shared_sort();
         neighbours.dedup();
         neighbours
     }

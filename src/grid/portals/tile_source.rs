@@ -11,6 +11,7 @@ use crate::scene::Terrain;
 use crate::search::Cost;
 use crate::search::portals::solver::{IRREGULAR, TileEdge, TileNode};
 use crate::search::portals::{Tile, TileGraph, weight_of};
+use crate::sort::SharedSort;
 
 /// This is one form of one tile.
 pub struct TileSource<'a> {
@@ -98,7 +99,7 @@ impl TileSource<'_> {
             self.ground.lattice().half_steps(from).filter(is_wanted).for_each(|to| add(from, to));
         }
         if graph.edges.len() > steps {
-            graph.edges.sort_by_key(|edge| edge.ends[1]);
+            graph.edges.shared_sort_by_key(|edge| edge.ends[1]);
         }
     }
 }

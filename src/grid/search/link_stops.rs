@@ -2,6 +2,7 @@
 
 use super::links::{Heuristic, LinkEdges};
 use crate::geom::Cell;
+use crate::sort::SharedSort;
 
 pub struct LinkStops<'a> {
     pub link_edges: &'a LinkEdges,
@@ -20,7 +21,7 @@ impl<'a> LinkStops<'a> {
             .collect();
         debug_assert!(by_row.is_sorted());
         let mut by_column: Vec<(i32, i32)> = by_row.iter().map(|&(row, column)| (column, row)).collect();
-        by_column.sort_unstable();
+        by_column.shared_sort();
         Self { link_edges, heuristic, entries: [by_row, by_column] }
     }
 

@@ -13,6 +13,7 @@ use crate::scene::Link;
 use crate::search::Cost;
 use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::octile::Octile;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A link edge is one direction of a link.
@@ -36,7 +37,7 @@ pub struct LinkEdges {
 
 impl LinkEdges {
     fn sorted(mut link_edges: Vec<LinkEdge>) -> Self {
-        link_edges.sort_by_key(|edge| edge.from.spot);
+        link_edges.shared_sort_by_key(|edge| edge.from.spot);
         Self::new(link_edges)
     }
 

@@ -12,6 +12,7 @@ use super::sweep::away_from;
 use crate::backend::{Deflection, STAND_OFF};
 use crate::geom::{Cell, Vec2};
 use crate::grid::ground::Ground;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A run is followed for at most this many cells. Steps that are farther apart are corners.
@@ -118,7 +119,9 @@ impl Ground<'_> {
         let mut ways = [normal.leftward(), -normal.leftward()]
             .map(|heading| self.run_from(middle.along(heading, -0.5), heading, normal));
         let distance = |way: &Run| at.to(way.end()).dot(way.heading);
-        ways.sort_by(|a, b| b.ends_in_nose.cmp(&a.ends_in_nose).then(distance(a).total_cmp(&distance(b))));
+        ways.shared_sort_by(|a, b| {
+            b.ends_in_nose.cmp(&a.ends_in_nose).then(distance(a).total_cmp(&distance(b)))
+        });
         let [ahead, behind] = ways;
         let stairs_at =
             |way: &Run| way.ends_in_nose.then(|| self.stairs_at(way.end(), normal, way.heading)).flatten();

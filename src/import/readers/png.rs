@@ -14,6 +14,7 @@ use crate::import::common::parse_error::ParseError;
 use crate::import::common::selectors::name_list;
 use crate::limits::Limits;
 use crate::proto::Selector;
+use crate::sort::SharedSort;
 
 pub const CONDITIONS: &[&str] = &["values", "colors"];
 
@@ -212,7 +213,7 @@ impl Image {
             _ => {}
         }
         let mut commonest: Vec<Pixel> = pixels().collect();
-        commonest.sort_by_key(|pixel| (std::cmp::Reverse(counts[pixel]), *pixel));
+        commonest.shared_sort_by_key(|pixel| (std::cmp::Reverse(counts[pixel]), *pixel));
         Err(commonest)
     }
 }

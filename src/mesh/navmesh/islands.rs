@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Boxes, NONE};
 use crate::scene::WALL;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// An island that is no wider than about this many lattice units was left by rounding, and is removed.
@@ -42,7 +43,7 @@ impl Boxes {
 
         let mut attached: Vec<_> =
             attached.into_iter().map(|part| (self.polygon(part).island, part)).collect();
-        attached.sort_unstable();
+        attached.shared_sort();
         for parts in attached.chunk_by(|a, b| a.0 == b.0) {
             let (island, mut kept) = parts[0];
             for &(_, part) in &parts[1..] {

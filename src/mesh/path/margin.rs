@@ -17,6 +17,7 @@ use crate::mesh::navmesh::locate::Location;
 use crate::mesh::navmesh::margin::{crosses, distance_to, passes};
 use crate::mesh::navmesh::raycast::Raycast;
 use crate::mesh::navmesh::{NONE, Side};
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A leg is led round at most this many pivots: those of its own turns, and then the nearest.
@@ -164,7 +165,7 @@ impl Ground<'_> {
                 }
             }
         }
-        pivots.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pivots.shared_sort_by_float(|item| item.0);
         Ok(pivots.into_iter().take(MOST_PIVOTS).map(|(_, pivot)| pivot).collect())
     }
 

@@ -9,6 +9,7 @@ use super::problem::Problem;
 use crate::geom::{Extent, Vec2};
 use crate::mesh::links::{LinkEnd, other_end};
 use crate::mesh::navmesh::lattice::LatticePoint;
+use crate::sort::SharedSort;
 
 /// A block has at most this many ends.
 const BLOCK: usize = 32;
@@ -130,7 +131,7 @@ fn divide(members: &mut [Member], first: usize, blocks: &mut Vec<Block>) {
         return blocks.push(Block { polygon, members, extent, highest: f64::INFINITY });
     }
     let (half, is_wide) = (members.len() / 2, extent.high.x - extent.low.x == extent.longer_side());
-    members.sort_by_key(|member| if is_wide { member.at.x } else { member.at.y });
+    members.shared_sort_by_key(|member| if is_wide { member.at.x } else { member.at.y });
     let (lower, upper) = members.split_at_mut(half);
     divide(lower, first, blocks);
     divide(upper, first + half, blocks);

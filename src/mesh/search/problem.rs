@@ -14,6 +14,7 @@ use crate::mesh::navmesh::locate::Location;
 use crate::mesh::path::Leg;
 use crate::mesh::snap::FARTHEST_FOR_MARGIN;
 use crate::search::Ending;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// One path request, prepared for either search.
@@ -86,7 +87,7 @@ impl<'a> Problem<'a> {
         if goal_radius > 0.0 {
             problem.add_wall_crossings(reach, watchdog)?;
         }
-        problem.destinations.sort_by_key(|&(polygon, _)| polygon);
+        problem.destinations.shared_sort_by_key(|&(polygon, _)| polygon);
         Ok(problem)
     }
 

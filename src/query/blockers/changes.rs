@@ -5,6 +5,7 @@ use crate::error::Error;
 use crate::geom::{Extent, Space, Vec2, Vec3};
 use crate::proto::{self, NearestLegalRequest, Point};
 use crate::scene::{Area, Condition, Profile, STEEPEST_SLOPE, Sheet};
+use crate::sort::SharedSort;
 
 /// At most this many settings are tried of the flags that shut one way as they open another.
 const MOST_SETTINGS: usize = 24;
@@ -92,7 +93,7 @@ pub fn apply_to_area(changes: &[Change], area: &mut proto::WalkArea) {
         }
     }
     area.links.retain(|link| link.entry != link.exit);
-    pieces.sort();
+    pieces.shared_sort();
     remove(&mut area.blocked, &pieces, Piece::Blocked);
     remove(&mut area.walls, &pieces, Piece::Wall);
     remove(&mut area.meshes, &pieces, Piece::Mesh);
@@ -121,7 +122,7 @@ impl Suspects {
         let (area, space) = (&selection.variant.area, selection.scene.space);
         let plan = |Point { x, y, z }: Point| space.exchange(Vec3::new(x, y, z)).plan();
         let nearest_first = |mut changes: Vec<(Extent, Change)>| {
-            changes.sort_by(|a, b| a.0.distance_to(plan(gap)).total_cmp(&b.0.distance_to(plan(gap))));
+            changes.shared_sort_by(|a, b| a.0.distance_to(plan(gap)).total_cmp(&b.0.distance_to(plan(gap))));
             Vec::from_iter(changes.into_iter().map(|(_, change)| change))
         };
         let (doors, levers) = flags(area, profile, &trials.flags);

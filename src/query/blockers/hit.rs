@@ -10,6 +10,7 @@ use crate::geom::{Cell, Extent, Frame, Geometry, Vec2, Vec3};
 use crate::proto::{Blocker, BlockerKind};
 use crate::query::View;
 use crate::scene::{Condition, Item, Layer, Layout, Mask, Obstacle, Terrain, WALL};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// A walk ends less than this many cells from what stopped it.
@@ -109,7 +110,7 @@ impl<G: Backend> Hit<'_, G> {
             (-span..=span).flat_map(|y| (-span..=span).map(move |x| Cell::new(middle.x + x, middle.y + y))),
         );
         let distance = |cell: &Cell| Extent::around(&[cell.centre()]).grown(0.5).distance_to(at);
-        cells.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        cells.shared_sort_by_float(distance);
         for cell in cells {
             if let Some(cause) = self.near(frame.centre(cell).into(), 0.0, watchdog)? {
                 return Ok(Some(cause));

@@ -15,6 +15,7 @@ mod words;
 
 use crate::error::Error;
 use crate::proto::{Blocker, Point, RouteRequest, RouteResponse};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 use changes::{Change, Size, Suspects};
 pub use hit::Hit;
@@ -61,7 +62,7 @@ pub fn explain(
         let (rank, at) = frontier::locate(trials, &changes, index, &route)?;
         found.push((rank, Blocker { at: Some(at), ..words::blocker(change, trials) }));
     }
-    found.sort_by_key(|&(rank, _)| rank);
+    found.shared_sort_by_key(|&(rank, _)| rank);
     response.blockers = found.into_iter().map(|(_, blocker)| blocker).collect();
     Ok(())
 }

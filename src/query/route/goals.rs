@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::proto::{Outcome, RouteResponse};
 use crate::query::distance;
 use crate::search::dijkstra::COST_TOLERANCE;
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// A goal is likely to need a route of its own if its bound is at most this many times the least.
@@ -73,7 +74,7 @@ impl<G: Backend> Routing<'_, G> {
             };
             candidates.push(Candidate { index, destination, bound });
         }
-        candidates.sort_by(|a, b| a.bound.total_cmp(&b.bound));
+        candidates.shared_sort_by_float(|item| item.bound);
         Ok(candidates)
     }
 

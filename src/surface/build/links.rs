@@ -6,6 +6,7 @@ use crate::backend::terrain::TerrainRules;
 use crate::error::Error;
 use crate::geom::{Cell, CellBox, Vec3};
 use crate::search::nearest_first;
+use crate::sort::SharedSort;
 use crate::surface::heightfield::{FloorId, NO_FLOOR, Spot, mark};
 use crate::surface::settings::Settings;
 use crate::surface::tiles::LinkKind;
@@ -101,7 +102,7 @@ impl Draft {
         let around =
             nearest_first(floor, distance, |floor| floors.beside(floor).filter(is_near)).flat_map(|floor| {
                 let mut nodes = Vec::from_iter(self.middles_on(floor..floor + 1).chain([floor]));
-                nodes.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+                nodes.shared_sort_by_float(|&node| distance(node));
                 nodes
             });
         std::iter::once(floor).chain(around).find(can_walk_to)

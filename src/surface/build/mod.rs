@@ -50,6 +50,7 @@ use crate::error::Error;
 use crate::geom::{Cell, Frame};
 use crate::limits::Limits;
 use crate::scene::{Area, Profile};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 use context::BuildContext;
 use source::Source;
@@ -226,6 +227,6 @@ fn base_forms(
         })?;
         forms.extend(adopted.into_iter().flatten());
     }
-    forms.sort_by_cached_key(|form| (form.tile.corner.y, form.tile.corner.x));
+    forms.shared_sort_by_key(|form| (form.tile.corner.y, form.tile.corner.x));
     Ok(forms)
 }

@@ -15,6 +15,7 @@ use super::{passages, rasterise};
 use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::{Cell, CellBox};
+use crate::sort::SharedSort;
 use crate::surface::heightfield::mark;
 use crate::surface::settings::Settings;
 use crate::surface::tiles::LinkKind;
@@ -158,7 +159,7 @@ fn draft(
     found.moves.into_iter().for_each(|ends| draft.add_link(ends, LinkKind::Passage));
 
     draft.add_jumps(&rules.terrains, settings, context)?;
-    draft.links.sort_by_key(|&(from, ..)| from);
+    draft.links.shared_sort_by_key(|&(from, ..)| from);
     draft.anchors =
         link_ends.into_iter().filter_map(|end| Some((end, draft.anchor_of(end, settings)?))).collect();
     for (node, marks) in Vec::from_iter(draft.link_marks()) {

@@ -8,6 +8,7 @@ use std::ops::Index;
 
 use super::convex::{Convex, EPSILON, HalfPlane, SLIVER, is_inner, span};
 use crate::geom::{Cell, Vec3};
+use crate::sort::SharedSort;
 
 /// A handle to a polygon in a [`Shapes`]. The default is the empty polygon.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -288,7 +289,7 @@ fn clip(
 
 fn sort_by_x_then_y(corners: &mut [Vec3]) {
     let order = |a: f64, b: f64| i8::from(a > b) - i8::from(a < b);
-    corners.sort_unstable_by(|a, b| (2 * order(a.x, b.x) + order(a.y, b.y)).cmp(&0));
+    corners.shared_sort_by(|a, b| (2 * order(a.x, b.x) + order(a.y, b.y)).cmp(&0));
 }
 
 /// Moves to the front the points that may be corners of their hull, and returns their count. The others lie in or on

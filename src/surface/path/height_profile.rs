@@ -2,6 +2,7 @@
 
 use crate::backend::STAND_OFF;
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::geometry::convex::EPSILON;
 use crate::surface::geometry::facet::{Facet, depth};
@@ -137,7 +138,7 @@ impl HeightProfile {
             return self.push(FacetStretch { from: if only.from > from { only.from } else { from }, ..only });
         }
         // Most facets only meet at their edges, and then follow one another.
-        self.layers.sort_by(|a, b| a.from.total_cmp(&b.from));
+        self.layers.shared_sort_by_float(|item| item.from);
         if self.layers.is_sorted_by(|a, b| a.to - b.from <= EPSILON) {
             for index in 0..self.layers.len() {
                 let run = self.layers[index];

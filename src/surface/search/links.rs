@@ -6,6 +6,7 @@ use crate::geom::{Vec2, Vec3};
 use crate::scene::{Link, Terrain};
 use crate::search::Cost;
 use crate::search::octile::STRAIGHT;
+use crate::sort::SharedSort;
 use crate::surface::geometry::convex::span;
 use crate::surface::ground::{Ground, Place};
 use crate::surface::heightfield::{FloorId, mark, of_floor};
@@ -49,7 +50,7 @@ impl AuthoredLinks {
                 OffMeshLink { from, to, cost, kind: LinkKind::Authored(Authored { index, is_from_exit }) }
             }));
         }
-        all.sort_by_key(|link| link.from);
+        all.shared_sort_by_key(|link| link.from);
         let is_shortcut = |link: &OffMeshLink| {
             let distance = rules.octile.between(floors.cell(link.from), floors.cell(link.to));
             let on_foot =

@@ -8,6 +8,7 @@ use super::raycast::CollisionFilter;
 use crate::backend::STAND_OFF;
 use crate::geom::{Cell, Vec2, Vec3};
 use crate::search::nearest_first;
+use crate::sort::SharedSort;
 use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::{Ground, Place, Spot};
 use crate::surface::heightfield::{FloorId, mark};
@@ -137,7 +138,7 @@ impl Ground<'_> {
             move |(_, floor)| {
                 let mut nodes: SmallVec<[FloorId; 4]> =
                     self.floors.middles_on(floor).chain([floor]).collect();
-                nodes.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+                nodes.shared_sort_by_float(|&node| distance(node));
                 nodes
             },
         )
@@ -217,7 +218,7 @@ impl Ground<'_> {
         .chain(covered.map(|height| (height, height, None)))
         .filter(|&(_, height, _)| height <= point.z + self.leeway(point.z))
         .collect();
-        below.sort_by(|a, b| b.0.total_cmp(&a.0));
+        below.shared_sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, z, spot) in below {
             let landing = match spot {
                 Some(spot) if self.allows(spot) => Some(Vec3 { z, ..point }),

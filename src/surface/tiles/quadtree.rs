@@ -7,6 +7,7 @@ use super::table::tile_counts;
 use super::tile::{CHUNK_SIDE, PAGE_FLOORS, TILE_BITS, chunk_corner, index_in_chunk};
 use super::{Floors, TileId};
 use crate::geom::{Cell, CellBox, Extent, Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::surface::heightfield::FloorId;
 use crate::surface::heightfield::barrier_lists::distance_to;
 
@@ -133,7 +134,7 @@ impl Quadtree {
                     waiting.push((probe.distance_to(corner, side, [bounds.low, bounds.high]), below, child));
                 }
             }
-            waiting[first..].sort_by(|a, b| b.0.total_cmp(&a.0));
+            waiting[first..].shared_sort_by(|a, b| b.0.total_cmp(&a.0));
         }
         Ok(())
     }
@@ -178,7 +179,7 @@ impl Probe {
             let distance = self.distance_to(corner, CHUNK_SIDE, page.heights.map(f64::from));
             pages.extend((!is_too_far(distance, query)).then_some((distance, index)));
         }
-        pages.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        pages.shared_sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         for (distance, index) in pages {
             if is_too_far(distance, query) {
                 break;

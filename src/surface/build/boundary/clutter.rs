@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::surface::build::rasterise::column::FEW_PARTS;
 use crate::surface::geometry::clip::{ShapeId, Shapes};
 use crate::surface::geometry::convex::{Convex, HalfPlane, span};
@@ -46,7 +47,7 @@ pub fn merge(
         };
         let mut stretches: SmallVec<[(f64, f64); 8]> =
             blocks.iter().map(stretch).filter(|(from, to)| from <= to).collect();
-        stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
+        stretches.shared_sort_by_float(|item| item.0);
         stretches
             .iter()
             .try_fold(0.0, |end: f64, &(from, to)| (from - end <= widest_gap).then_some(end.max(to)))

@@ -9,6 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::surface::build::connect::join::Side;
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
@@ -67,7 +68,7 @@ impl Ledges<'_> {
             let (mut from, end) = (a.start.max(b.start), a.end.min(b.end));
             let mut taken: SmallVec<[&Range<f64>; 2]> =
                 forks.iter().filter(|fork| fork.side == number).map(|fork| &fork.stretch).collect();
-            taken.sort_by(|a, b| a.start.total_cmp(&b.start));
+            taken.shared_sort_by_float(|item| item.start);
             for stretch in taken {
                 self.on_side(
                     [floor, next],
@@ -144,7 +145,7 @@ impl Ledges<'_> {
                 shares.extend((is_on_edge && share > 0.0 && share < 1.0).then_some(share));
             }
         }
-        shares.sort_by(f64::total_cmp);
+        shares.shared_sort_by(f64::total_cmp);
         let is_ledge = |share: f64| {
             let [left, right] =
                 [0, 1].map(|side| self.floors.height_at(pair[side], starts[side].along(way, share)));

@@ -10,6 +10,7 @@ use super::weld::{WELD_SIDE, weld};
 use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::Vec2;
+use crate::sort::SharedSort;
 use crate::surface::build::connect::join::Side;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::Outlines;
@@ -171,7 +172,7 @@ impl Tracer<'_> {
                 }
                 beyond.push((stretch, self.hindrance(fork.to)));
             }
-            beyond.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+            beyond.shared_sort_by_float(|item| item.0.start);
             let mut add = |from: f64, to: f64, can_be_jumped: bool| {
                 if to - from > EPSILON {
                     contours
@@ -253,7 +254,7 @@ impl Tracer<'_> {
 
         // The longest barriers go first, so that the shorter ones that lie along them are left out.
         let length = |barrier: &Barrier| barrier.ends[0].distance(barrier.ends[1]);
-        found.sort_by(|a, b| length(b).total_cmp(&length(a)));
+        found.shared_sort_by(|a, b| length(b).total_cmp(&length(a)));
         if found.len() > 64 {
             context.spend(4 * found.len() * found.len())?;
         }

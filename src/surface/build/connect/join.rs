@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::error::Error;
 use crate::geom::{Cell, Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::surface::build::context::{BuildContext, CHUNK_FLOORS};
 use crate::surface::build::outlines::Outlines;
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
@@ -81,7 +82,7 @@ pub fn join(
     }
     floors.forks.extend(chunks.into_iter().flat_map(|chunk| chunk.1));
     floors.forks.iter().for_each(|fork| floors.all[fork.from as usize].marks |= mark::FORKS);
-    floors.forks.sort_by_key(|fork| fork.from);
+    floors.forks.shared_sort_by_key(|fork| fork.from);
     Ok(())
 }
 

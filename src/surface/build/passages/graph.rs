@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Found;
 use crate::geom::Cell;
+use crate::sort::SharedSort;
 use crate::surface::build::draft::Draft;
 use crate::surface::heightfield::Spot;
 use crate::surface::heightfield::{FloorId, Heightfield, NO_FLOOR, mark};
@@ -154,7 +155,7 @@ impl<'a> PassageGraph<'a> {
         };
         let mut kept: Vec<FloorId> =
             (first..first + self.middles.len() as u32).filter(|&node| !is_dead(node)).collect();
-        kept.sort_by_key(|&node| self.spot(node).floor);
+        kept.shared_sort_by_key(|&node| self.spot(node).floor);
         let mut numbers = vec![None; self.middles.len()];
         kept.iter().zip(first..).for_each(|(&node, number)| numbers[(node - first) as usize] = Some(number));
         let renumbered =

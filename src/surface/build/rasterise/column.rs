@@ -9,6 +9,7 @@ use crate::backend::rules::Rules;
 use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec3};
 use crate::scene::Build;
+use crate::sort::SharedSort;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::parts::{FACES, Part, Parts};
 use crate::surface::geometry::clip::{ShapeId, Shapes};
@@ -131,7 +132,7 @@ impl<'a> ColumnRasteriser<'a> {
             self.cut_out_covered(index, strip)?;
         }
         let mut pieces = std::mem::take(&mut self.pieces);
-        pieces.sort_by(|a, b| a.low.total_cmp(&b.low));
+        pieces.shared_sort_by_float(|item| item.low);
         let mut rest = &pieces[..];
         while let Some(lowest) = rest.first() {
             let mut top = lowest.high;
@@ -242,7 +243,7 @@ impl<'a> ColumnRasteriser<'a> {
                 heights,
             });
         }
-        self.covers.sort_by(|a, b| b.area.total_cmp(&a.area));
+        self.covers.shared_sort_by(|a, b| b.area.total_cmp(&a.area));
     }
 
     /// If the cover at `index` is ground, cuts out of it whatever leaves it no headroom, and adds the rest to

@@ -11,6 +11,7 @@ use super::column::{ColumnRasteriser, HEIGHT_TOLERANCE};
 use super::slice::{ALL_CORNERS, Slice};
 use crate::error::Error;
 use crate::geom::Cell;
+use crate::sort::SharedSort;
 use crate::surface::build::parts::Part;
 use crate::surface::geometry::convex::{NO_SPAN, widen};
 use crate::surface::geometry::csr::Csr;
@@ -61,7 +62,7 @@ impl<'a> ColumnRasteriser<'a> {
         if !patches.is_empty() && lows.1 <= highs.0 + self.build.height {
             return self.rasterise_layer(patches, (lows.0, highs.1), others, strip);
         }
-        patches.sort_by(|a, b| a.low.total_cmp(&b.low));
+        patches.shared_sort_by_float(|item| item.low);
         let (mut layers, mut rest) = (SmallVec::<[(&[Patch], (f64, f64)); 4]>::new(), &patches[..]);
         while let Some(&Patch { low, mut high, .. }) = rest.first() {
             let mut count = 1;

@@ -13,6 +13,7 @@ use super::winding::{Face, solid_round};
 use crate::error::Error;
 use crate::geom::{Cell, Extent, Vec2, Vec3};
 use crate::scene::Build;
+use crate::sort::SharedSort;
 use crate::surface::build::context::BuildContext;
 use crate::surface::build::outlines::{Outlines, remove_floors};
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
@@ -81,7 +82,7 @@ pub fn carve(
             None => removed.push(loss.floor),
         }
     }
-    floors.covered.sort_by_key(|(cell, _)| (cell.y, cell.x));
+    floors.covered.shared_sort_by_key(|(cell, _)| (cell.y, cell.x));
     // Each cell's floors move down by the number that are removed from the cells before it.
     let mut end = floors.firsts.len();
     for (before, &floor) in removed.iter().enumerate().rev() {
@@ -303,7 +304,7 @@ impl Carver<'_> {
         shapes.forget_since(0);
         // The longest go first, since a short edge gives its line only roughly.
         let squared = |&(a, b): &(Vec2, Vec2)| a.to(b).dot(a.to(b));
-        edges.sort_by(|a, b| squared(b).total_cmp(&squared(a)));
+        edges.shared_sort_by(|a, b| squared(b).total_cmp(&squared(a)));
         let mut pieces: Polygons = smallvec![shapes.add(&square(cell))];
         for ((a, b), line) in edges.into_iter().filter_map(|edge| Some((edge, HalfPlane::of(edge)?))) {
             self.spend(pieces.len(), work)?;

@@ -9,6 +9,7 @@ use std::f64::consts::TAU;
 
 use crate::geom::{Frame, Vec3};
 use crate::scene::Sheet;
+use crate::sort::SharedSort;
 use crate::surface::build::parts::in_cells;
 use crate::surface::geometry::convex::{Convex, Measures};
 use crate::surface::geometry::csr::Csr;
@@ -67,7 +68,7 @@ pub fn find(sheets: &[Sheet], frame: &Frame) -> Vec<Shell> {
         Vec::from_iter(meshes.values().flat_map(|meshes| closed_parts(&Welded::new(meshes, frame), frame)));
     // A room with two-sided walls is also a solid of the same size. The room must come first, in spite of rounding.
     let size = |shell: &Shell| if shell.is_solid() { shell.volume } else { shell.volume * (1e-6 - 1.0) };
-    shells.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    shells.shared_sort_by_float(size);
     shells
 }
 

@@ -13,6 +13,7 @@ use crate::search::Cost;
 use crate::search::portals::flow_fields::{FlowField, FlowFields, Move};
 use crate::search::portals::solver::{IRREGULAR, LANES, TileEdge, TileNode, solve};
 use crate::search::portals::{TileGraph, Weight, weight_of};
+use crate::sort::SharedSort;
 use crate::surface::form::Form;
 use crate::surface::heightfield::mark;
 use crate::surface::search::links::tile_link_cost;
@@ -229,7 +230,7 @@ fn place(tile: &Tile, is_four_way: bool) -> Vec<TileNode> {
             }
         }
     }
-    nodes.sort_unstable();
+    nodes.shared_sort();
     nodes.dedup();
     nodes
 }
