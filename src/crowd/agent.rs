@@ -114,6 +114,11 @@ impl Agent {
         self.holds_ground || self.body.max_speed == 0.0 || self.crossing.is_some()
     }
 
+    /// Whether it may be where it is to bar the way, as a guard or a player's character may. No jam is snapped past it.
+    pub fn bars_way(&self) -> bool {
+        self.is_fixed() || matches!(self.aim, Aim::Velocity(_))
+    }
+
     /// Whether it must go round another agent. That one is fixed, or has not given way to its pushes, or has taken a place within
     /// reach of their goal while there are more.
     pub fn must_go_round(&self, other: &Self) -> bool {
@@ -183,6 +188,11 @@ impl Agent {
     /// Whether it would overlap another agent if it were at a point.
     pub fn would_overlap(&self, at: Vec3, other: &Self) -> bool {
         at.plan().distance(other.at.plan()) < self.touching(other) && !self.is_above_or_below(at, other)
+    }
+
+    /// Whether it would overlap another agent anywhere on a straight walk.
+    pub fn would_hit(&self, [from, to]: [Vec3; 2], other: &Self) -> bool {
+        self.would_overlap(other.at.nearest_on(from, to), other)
     }
 
     /// Sets it on a new route.

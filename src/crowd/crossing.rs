@@ -16,7 +16,7 @@ use crate::watchdog::Watchdog;
 const LONGEST_WAIT: f64 = 3.0;
 /// If there is no free ground there either, it looks again at intervals of this many seconds.
 const RETRY_INTERVAL: f64 = 1.0;
-/// An agent that waits to land pushes those that are only passing by for this many seconds.
+/// An agent that waits to land pushes those that are only passing by for this many seconds, and other walkers for twice as long.
 const CLEARING_TIME: f64 = 1.0;
 /// A walker is passing by if its goal is more than this many times their radii's sum away.
 const PASSING_BY: f64 = 3.0;
@@ -110,10 +110,10 @@ pub fn is_aloft(agent: &Agent, clearance: f64) -> bool {
 
 /// Whether an agent that has long waited to land lets a walker pass through it. Its own disc may be what traps that one there.
 pub fn lets_by(agent: &Agent, walker: &Agent) -> bool {
+    let is_passing_by = || walker.motion.remaining > PASSING_BY * agent.touching(walker);
     agent.crossing.is_some()
-        && agent.memory.stalled > CLEARING_TIME
         && walker.is_walking()
-        && walker.motion.remaining > PASSING_BY * agent.touching(walker)
+        && agent.memory.stalled > if is_passing_by() { CLEARING_TIME } else { 2.0 * CLEARING_TIME }
 }
 
 /// Moves the agents that cross, unless another is in the way. The walkers have been pushed aside by now.
@@ -135,12 +135,14 @@ pub fn advance_all(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
         };
         let holders = || contacts.of(index).map(|other| &agents[other]).filter(|&other| is_in_way(other));
         let is_held = agent.at != next && holders().next().is_some();
-        // One that is behind another on its crossing needs no limit on its wait, since that one has.
-        let is_queueing = is_held && holders().any(|other| other.crossing.is_some());
+        // One that is behind another on its crossing lets walkers by when that one does, but is not overdue before it.
+        let ahead = holders().find(|other| other.crossing.is_some()).map(|other| other.memory.stalled);
         let agent = &mut agents[index];
         agent.motion.next = None;
         if is_held {
-            agent.memory.stalled = if is_queueing { 0.0 } else { agent.memory.stalled + seconds };
+            agent.memory.stalled = ahead.map_or(agent.memory.stalled + seconds, |ahead| {
+                ahead.min(LONGEST_WAIT - RETRY_INTERVAL / 2.0)
+            });
             // A creep keeps the direction, by which the crossing is found again without a memo.
             agent.velocity = Vec3::default().along(agent.at.to(next), 1e-6 / seconds);
         } else if agent.at != next {

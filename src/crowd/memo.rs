@@ -57,6 +57,8 @@ pub struct Memory {
     pub insisting: f64,
     /// It has right of way for this much longer, since it could not back away.
     pub cornered: f64,
+    /// It has lately pushed others for this long without getting on. It is zero while the agent rests.
+    pub jammed: f64,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -83,6 +85,9 @@ struct Memo {
     /// These are its age, pace, the two parts of its drift, and its five timers. One list takes fewer bytes than nine fields.
     #[prost(float, repeated, tag = "11")]
     progress: Vec<f32>,
+    /// A memo has no room for both this and `rest_radius`.
+    #[prost(float, tag = "12")]
+    jammed: f32,
 }
 
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
@@ -124,6 +129,7 @@ impl Memory {
             stalled: up_to(stalled, LONGEST_TIMER),
             yielding: up_to(yielding, LONGEST_TIMER),
             cornered: up_to(cornered, LONGEST_TIMER),
+            jammed: up_to(memo.jammed, f32::MAX.into()),
         }
     }
 
@@ -133,6 +139,7 @@ impl Memory {
                 | flag(IS_BLOCKED, self.is_blocked)
                 | flag(SEEKS_PLACE, self.seeks_place),
             rest_radius: self.rest.map(|rest| rest.radius as f32),
+            jammed: if self.rest.is_none() { self.jammed as f32 } else { 0.0 },
             progress: [
                 self.age,
                 self.pace,
@@ -240,6 +247,7 @@ mod tests {
             yielding: 1.0,
             cornered: 1.0,
             sought: 1.0,
+            jammed: 1.0,
             is_new: false,
             is_blocked: true,
             seeks_place: true,

@@ -8,7 +8,8 @@
 //! 3. `neighbours` puts them all in a k-d tree, and lists those that could touch.
 //! 4. `rest` stops those that have arrived, or have joined the pack round their goal.
 //! 5. `moves` turns the others away from collisions, and moves them one at a time.
-//! 6. `bypass` gets an agent past those that block an end of its jump or link.
+//! 6. `bypass` gets an agent past those that block an end of its jump or link, and `gridlock` out of a jam that no push clears.
+//!    Both snap it to a point that `free_ground` finds.
 //!
 //! The moves are position-based (Weiss et al., 2017), but no disc is ever moved into another, so there is no overlap to relax.
 //! An agent lends its right of way to those that it pushes, as in priority inheritance with backtracking (Okumura et al., 2019).
@@ -18,6 +19,8 @@ mod agent;
 mod bypass;
 mod crossing;
 mod detours;
+mod free_ground;
+mod gridlock;
 mod ground;
 mod memo;
 mod moves;
@@ -89,6 +92,7 @@ fn substep(
     pushing::move_all(agents, &contacts, grounds, seconds, watchdog)?;
     crossing::advance_all(agents, &contacts, seconds);
     bypass::snap_all(agents, &contacts, grounds, watchdog)?;
+    gridlock::break_up(agents, &contacts, grounds, seconds, watchdog)?;
     agents.iter_mut().for_each(rest::stop_if_there);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::agent::Agent;
 use super::crossing::is_aloft;
-use crate::geom::{Extent, Vec2};
+use crate::geom::{Extent, Vec2, Vec3};
 use crate::watchdog::{Interrupted, Watchdog};
 
 const LEAF_SIZE: usize = 8;
@@ -163,6 +163,20 @@ impl Contacts {
             .iter()
             .map(|&other| other as usize)
     }
+}
+
+/// Lists the other agents that one could touch from within a range of a point. Unlike a search of the [`Tree`], it misses none.
+pub fn within_range<'a>(
+    index: usize,
+    agents: &'a [Agent],
+    (point, range): (Vec3, f64),
+    watchdog: &mut Watchdog,
+) -> Result<Vec<&'a Agent>, Interrupted> {
+    watchdog.spend(agents.len())?;
+    let is_near =
+        |other: &Agent| point.plan().distance(other.at.plan()) < range + agents[index].touching(other);
+    let others = agents[..index].iter().chain(&agents[index + 1..]);
+    Ok(others.filter(|other| is_near(other)).collect())
 }
 
 fn can_collide(a: &Agent, b: &Agent) -> bool {

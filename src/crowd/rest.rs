@@ -21,9 +21,14 @@ const PARTED: f64 = 1.25;
 const JOINING_PATIENCE: f64 = 0.8;
 /// One that seeks a place within reach waits this long, which leaves time to look for a way round.
 const SEEKING_PATIENCE: f64 = 1.5;
-/// One that has walked about near its goal for this many seconds settles beside whoever is in its way.
+/// One that has walked about near its goal for this many seconds settles beside whoever has taken that.
 const LONGEST_SEARCH: f64 = 15.0;
-/// Each second at its goal takes this much off that time.
+/// One that has been driven off its goal and has struggled back for this many seconds is taking turns with another.
+const LONGEST_STRUGGLE: f64 = 25.0;
+/// After this many, it settles behind whoever rests in its way, up to this many radii from its goal.
+const LAST_TRY: f64 = 60.0;
+const LAST_TRY_RANGE: f64 = 24.0;
+/// Each second at its goal, or of walking freely, takes this much off those times.
 const FORGETTING: f64 = 0.1;
 /// Agents jostle for a goal within this many radii of it.
 const JOSTLING_RANGE: f64 = 6.0;
@@ -82,6 +87,13 @@ pub fn wake_if_astray(agent: &mut Agent) {
         && distance_to_end(agent) <= rest.radius + 2.0 * agent.body.radius;
     if !is_in_pack && !is_there(agent, agent.body.tolerance()) {
         agent.memory.rest = None;
+    }
+    // One that is cut off may have been pushed through a gap that no search knows, so it asks again where it comes to a stand.
+    if let Some(route) = agent.memory.route.as_mut().filter(|route| route.ending == Ending::CutOff)
+        && let [start, end] = route.stops[..]
+    {
+        route.is_stale |=
+            start == end && agent.memory.yielding == 0.0 && agent.at.distance(end.at) > agent.body.scale();
     }
 }
 
@@ -154,17 +166,32 @@ pub fn has_sought_long(agent: &Agent) -> bool {
     agent.memory.sought >= LONGEST_SEARCH
 }
 
-/// Counts the time that an agent spends walking about near its goal. That wears off once it has arrived, and more slowly than it
+/// Whether an agent and another keep pushing each other off their goals, as two do that are in a dead end in the wrong order.
+pub fn keeps_losing_goal(agent: &Agent) -> bool {
+    agent.memory.sought >= LONGEST_STRUGGLE
+}
+
+/// Counts the time that an agent spends walking about near its goal, or pushing its way back there. That wears off once it has arrived, and more slowly than it
 /// grew, since two agents that want one spot may take it in turns.
 fn note_seeking(agent: &mut Agent, seconds: f64) {
     let is_going_round =
         agent.memory.seeks_place && agent.memory.route.as_ref().is_some_and(|route| route.is_detour);
+    let memory = &agent.memory;
+    // A struggle begins near the goal, or against one that does not give way. A mere queue is none.
+    let is_struggling = (memory.sought > 0.0 && memory.insisting + memory.yielding + memory.stalled > 0.0)
+        || (memory.is_blocked && memory.insisting > 0.0);
     let change = match agent.memory.rest {
         Some(rest) if rest.has_arrived && is_there(agent, agent.body.tolerance()) => -FORGETTING,
-        None if is_going_round || is_in_reach(agent, JOSTLING_RANGE * agent.body.scale()) => 1.0,
+        None if is_going_round
+            || is_struggling
+            || is_in_reach(agent, JOSTLING_RANGE * agent.body.scale()) =>
+        {
+            1.0
+        }
+        None if !agent.is_stalled() => -FORGETTING,
         _ => 0.0,
     };
-    agent.memory.sought = (agent.memory.sought + change * seconds).clamp(0.0, 2.0 * LONGEST_SEARCH);
+    agent.memory.sought = (agent.memory.sought + change * seconds).clamp(0.0, LAST_TRY + LONGEST_SEARCH);
 }
 
 /// Returns how an agent rests, given the radius of the pack round its goal.
@@ -204,15 +231,29 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
             || other.at.distance(passage.goal) + passage.stop_within < touching - agent.body.tolerance();
         let stays_there =
             (other.is_fixed() && other.crossing.is_none()) || matches!(other.aim, super::Aim::Velocity(_));
-        let is_rival = has_sought_long(agent)
-            && other.memory.rest.is_some_and(|rest| rest.has_arrived)
-            && is_in_reach(agent, JOSTLING_RANGE * agent.body.scale());
         if (is_mate && other.motion.remaining < agent.motion.remaining)
             || (stays_there && is_on_goal())
-            || is_rival
+            || gives_up_behind(agent, other)
         {
             found = rest.or(Some(Rest { has_arrived: false, radius: distance }));
         }
     }
     found
+}
+
+/// Whether an agent that has tried for long to reach its goal settles behind another, which it touches.
+pub fn gives_up_behind(agent: &Agent, other: &Agent) -> bool {
+    let Some(passage) = agent.passage() else { return false };
+    let is_ahead = || agent.at.to(other.at).plan().dot(agent.motion.heading) >= 0.0;
+    if agent.memory.sought >= LAST_TRY {
+        let is_nearer_mate = agent.shares_goal_with(other) && other.motion.remaining < agent.motion.remaining;
+        (other.memory.rest.is_some() || other.crossing.is_some() || is_nearer_mate)
+            && agent.motion.remaining <= passage.stop_within + LAST_TRY_RANGE * agent.body.scale()
+            && is_ahead()
+    } else {
+        has_sought_long(agent)
+            && other.memory.rest.is_some()
+            && other.at.distance(passage.goal) < passage.stop_within + TOUCHING * agent.touching(other)
+            && is_ahead()
+    }
 }

@@ -98,7 +98,7 @@ impl Route {
     }
 
     /// Lists the legs that an agent at a point has to walk before its next crossing.
-    fn legs(&self, at: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
+    pub fn legs(&self, at: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
         let ends = self.stops[1..].iter().take_while(|stop| !stop.is_crossed_to);
         ends.scan(at, |from, stop| Some([std::mem::replace(from, stop.at), stop.at]))
     }

@@ -2,12 +2,13 @@
 
 use super::Grounds;
 use super::agent::{Agent, Aim, Motion};
+use super::free_ground::free_point_at;
 use super::ground::{Ground, Passage};
 use super::rest;
 use super::route::Target;
 use super::{crossing, detours};
 use crate::error::Error;
-use crate::geom::{Vec2, Vec3};
+use crate::geom::Vec2;
 use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
@@ -55,20 +56,15 @@ pub fn aim_all(
                     Some(route.stops[1].at).filter(|_| route.is_snapped && agent.memory.stalled > SNAP_DELAY);
                 let target = agent.memory.route.insert(route).target();
                 head_for(agent, target, seconds);
-                if let Some(point) = snap {
-                    watchdog.spend(agents.len())?;
-                    snap_if_free(index, point, agents);
+                if let Some(point) = snap
+                    && let Some(point) = free_point_at(index, agents, point, ground, watchdog)?
+                {
+                    agents[index].snap_to(point);
                 }
             }
         }
     }
     Ok(())
-}
-
-fn snap_if_free(index: usize, point: Vec3, agents: &mut [Agent]) {
-    if !(0..agents.len()).any(|other| other != index && agents[index].would_overlap(point, &agents[other])) {
-        agents[index].snap_to(point);
-    }
 }
 
 /// Sets an agent's motion, or returns false if it needs a route first.

@@ -195,7 +195,12 @@ fn parting(index: usize, agents: &[Agent], contacts: &Contacts) -> Vec2 {
         let (away, touching) = (other.at.to(agent.at).plan(), agent.touching(other));
         // One that has squeezed up to a walker to reach its goal stays there. If it backed off, it would only set out again.
         // So does one that has no memo, since it would forget that it had arrived.
-        let may_squeeze = agent.is_walking() || other.is_walking() || agent.memory.is_new;
+        // So does one that has arrived beside one that only waits, which is the one to make room.
+        let has_arrived = |agent: &Agent| agent.memory.rest.map(|rest| rest.has_arrived);
+        let may_squeeze = agent.is_walking()
+            || other.is_walking()
+            || agent.memory.is_new
+            || [agent, other].map(has_arrived) == [Some(true), Some(false)];
         let allowed = RESTING_OVERLAP + if may_squeeze { SQUEEZE } else { 0.0 };
         let least = (1.0 - allowed) * touching;
         if away.dot(away) < least * least

@@ -20,6 +20,8 @@ use crate::watchdog::Watchdog;
 const LONGEST_CHAIN: usize = 200;
 /// Discs that overlap by more than this share began that way. They part by themselves, and do not block each other meanwhile.
 const TANGLED: f64 = 0.1;
+/// One that stands parts from its neighbours only by moves of at least this many radii, unless its speed allows none so long.
+const LEAST_PARTING: f64 = 0.01;
 /// An agent is slowed if its pace is less than this.
 const SLOWED_PACE: f64 = 0.8;
 /// One that is slowed goes back the way that it came at no more than this share of its speed, or it would jitter.
@@ -97,7 +99,10 @@ impl Mover<'_> {
         let (way, touching) = (agent.at.to(other.position()).plan(), agent.touching(other));
         let distance = way.length();
         let gap = distance - touching * if agent.opposes(other) { 1.0 - SQUEEZE } else { 1.0 };
-        let is_tangled = distance < (1.0 - TANGLED) * touching && !other.is_fixed();
+        // On a steep stair, discs can overlap from above when they first come within each other's height. Those do block.
+        let is_tangled = distance < (1.0 - TANGLED) * touching
+            && !other.is_fixed()
+            && (agent.at.z - other.at.z).abs() < agent.body.height / 4.0;
         (gap < agent.motion.limit && distance > 0.0 && !is_tangled && !crossing::lets_by(other, agent))
             .then(|| HalfPlane { toward: way.times(1.0 / distance), limit: gap.max(0.0) })
     }
@@ -244,7 +249,17 @@ impl Mover<'_> {
                 end = legal_move(&self.agents[index], &mut planes, choose, ground, watchdog)?;
             }
         }
-        let step = self.agents[index].at.to(end).plan();
+        let agent = &self.agents[index];
+        // Agents that stand and have no room to part would tremble between each other and the walls.
+        let first = &self.agents[push.map_or(index, |push| push.first)];
+        let is_only_parting = !agent.is_walking() && !first.is_walking() && first.crossing.is_none();
+        if is_only_parting
+            && is_against_wall
+            && agent.at.distance(end) < (LEAST_PARTING * agent.body.scale()).min(limit / 10.0)
+        {
+            end = agent.at;
+        }
+        let step = agent.at.to(end).plan();
         self.record(index, end, push);
         // One that is pushed in vain for long is given the right of way, and a way out if it is against a wall.
         if let Some(push) = push.filter(|push| push.is_firm && push.chain == 1)

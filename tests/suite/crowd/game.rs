@@ -13,6 +13,8 @@ pub struct Game {
     pub tally: Tally,
     /// This counts the steps that needed a new route.
     pub routes: usize,
+    /// This counts the steps that were snapped.
+    pub snaps: usize,
     /// The tally has z up, and this scene has y up.
     has_y_up: bool,
 }
@@ -36,6 +38,7 @@ impl Game {
             steps: Vec::new(),
             tally: Tally::new(&upright),
             routes: 0,
+            snaps: 0,
             has_y_up,
         }
     }
@@ -63,6 +66,7 @@ impl Game {
             }
             (agent.at, agent.velocity, agent.memo) = (held(step.at), held(step.velocity), step.memo.clone());
             self.routes += usize::from(step.routed);
+            self.snaps += usize::from(step.snapped);
         }
         let (scene, world) = (self.request.scene.clone(), self.request.world.clone());
         let batch = BatchRequest { scene, world, queries: rays, ..Default::default() };

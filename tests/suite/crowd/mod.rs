@@ -2,6 +2,7 @@
 
 mod crossings;
 mod game;
+mod jams;
 mod manners;
 mod memos;
 mod random;

@@ -13,7 +13,7 @@ use crate::support::generated::{Level, within};
 use crate::support::{message, seeds_and, with};
 
 /// Every agent must come to rest: at its goal, or cut off just where a route is, or waiting for a goal that another has taken.
-fn play(level: Level, has_cells: bool, random: &mut Rng) {
+fn play(level: Level, has_cells: bool, may_enter_dead_ends: bool, random: &mut Rng) {
     let mut setup = Setup::new(with(level.scene.clone(), json!({"name": "crowd"})), Vec::new());
     let world: Option<World> = Some(message(level.world(has_cells, random)));
     let (navigator, radius) = (Navigator::new(), setup.scene.profiles["default"].radius);
@@ -41,8 +41,8 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
         else {
             return;
         };
-        // Agents cannot change places in a dead end, so only one that is alone may be sent into one.
-        let goal = if count == 1 { click } else { legal("wide", click, None) };
+        let profile = if may_enter_dead_ends { "" } else { "wide" };
+        let goal = if count == 1 { click } else { legal(profile, click, None) };
         if goal.is_none()
             || (count > 1 && legal("", goal, Some(at)).is_none_or(|end| apart(end, goal.unwrap()) > 0.0))
         {
@@ -68,7 +68,8 @@ fn play(level: Level, has_cells: bool, random: &mut Rng) {
     let (mut game, mut still) = (Game::new(setup), 0.0);
     let rests = game.until(200.0, |game| {
         still = if game.is_still() { still + game.request.seconds } else { 0.0 };
-        still > 4.0
+        // One that is held up may be in a jam, which takes longer to be noticed.
+        still > if game.steps.iter().any(|step| step.state() == AgentState::Waiting) { 20.0 } else { 4.0 }
     });
     let report = Vec::from_iter(
         game.request
@@ -109,20 +110,38 @@ fn random_crowds_on_a_grid_come_to_rest() {
         [
             283, 317, 492, 1713, 1836, 2462, 2962, 3063, 3319, 3423, 3691, 4818, 5225, 6115, 7330, 8269,
             11119, 11905, 12637, 15509, 16587, 20219, 21696, 32756, 40045, 41584, 54333, 56589, 60247, 81951,
-            200185, 207932, 212798, 252881, 304414,
+            200185, 207932, 212798, 252881, 304414, 404585, 407245,
         ],
     )
-    .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, &mut random));
+    .for_each(|(_, mut random)| play(Level::flat("grid", &mut random), true, false, &mut random));
 }
 
 #[test]
 fn random_crowds_on_walk_boxes_come_to_rest() {
-    seeds_and(6, [83, 628, 902])
-        .for_each(|(_, mut random)| play(Level::flat("walk_boxes", &mut random), false, &mut random));
+    seeds_and(6, [83, 628, 902, 6854])
+        .for_each(|(_, mut random)| play(Level::flat("walk_boxes", &mut random), false, false, &mut random));
 }
 
 #[test]
 fn random_crowds_on_surfaces_come_to_rest() {
     seeds_and(12, [77, 165, 401, 647, 1099, 1300, 1457, 1810, 1862, 1943, 5505, 6217])
-        .for_each(|(_, mut random)| play(Level::surfaces(&mut random), true, &mut random));
+        .for_each(|(_, mut random)| play(Level::surfaces(&mut random), true, false, &mut random));
+}
+
+#[test]
+fn random_crowds_come_to_rest_in_dead_ends_too() {
+    for (seed, mut random) in seeds_and(
+        12,
+        [
+            1094, 1479, 2139, 2872, 3675, 3800, 6959, 7838, 9853, 17078, 18037, 24714, 27228, 27529, 31825,
+            35181, 36065, 37801, 39830, 65761, 79609, 84650, 87575, 93567, 102805, 106809, 106999,
+        ],
+    ) {
+        let level = match seed % 12 {
+            0 => Level::flat("walk_boxes", &mut random),
+            1..4 => Level::surfaces(&mut random),
+            _ => Level::flat("grid", &mut random),
+        };
+        play(level, seed % 12 != 0, true, &mut random);
+    }
 }

@@ -15,6 +15,7 @@ use crate::support::{seeds, test_data};
 fn assert_passes(setup: Setup, seconds: f64, reversals: f64) {
     let mut game = Game::new(setup);
     game.finish_within(3.0 * seconds);
+    assert_eq!(game.snaps, 0, "they must all get through by walking");
     assert!(game.tally.arrival_of(90) <= seconds, "nine in ten take {} s", game.tally.arrival_of(90));
     assert!(game.tally.reversals_each() <= reversals, "each reverses {} times", game.tally.reversals_each());
 }

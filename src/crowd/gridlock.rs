@@ -1,0 +1,138 @@
+//! Gets an agent out of a jam that no push clears, as the last resort.
+//!
+//! Discs in a passage that they barely fit can lock, as grains arch over a hopper's mouth, and no rule for local moves undoes every
+//! such jam. So an agent that has pushed for long without getting on changes places with the one in its way. Or it is
+//! snapped along its route to the first free ground.
+
+use super::agent::Agent;
+use super::free_ground::{free_point_along, snap_range};
+use super::moves::right_of_way;
+use super::neighbours::{Contacts, within_range};
+use super::{Grounds, rest};
+use crate::error::Error;
+use crate::geom::Vec3;
+use crate::watchdog::Watchdog;
+
+/// An agent is snapped once it has pushed in vain for this many seconds. Nearly every jam clears by itself long before.
+const LONGEST_JAM: f64 = 12.0;
+/// It pushes in vain while it makes less than this share of the headway that it wants.
+const VAIN_PACE: f64 = 0.5;
+/// Each second of better headway takes this much off that time. It is little, since agents in a jam back off and come on again.
+const FORGETTING: f64 = 0.25;
+/// The time runs this many times as fast, at any pace, if it or its opponent keeps losing its goal, since their turns are short.
+const HASTE: f64 = 12.0;
+/// If it could do either, it changes places in this share of the cases, which is the shorter move.
+const EXCHANGE_SHARE: f64 = 0.6;
+/// One that can do neither looks again after pushing for this many seconds more.
+const RETRY_INTERVAL: f64 = 1.0;
+/// At most this many look in one substep, since each scans the whole crowd.
+const MOST_TRIES: usize = 8;
+
+/// Counts the time for which each agent is jammed, and snaps those that have been so for too long.
+pub fn break_up(
+    agents: &mut [Agent],
+    contacts: &Contacts,
+    grounds: &Grounds,
+    seconds: f64,
+    watchdog: &mut Watchdog,
+) -> Result<(), Error> {
+    let mut tries = 0..MOST_TRIES;
+    for index in 0..agents.len() {
+        let rate = jam_rate(index, agents, contacts);
+        let jammed = &mut agents[index].memory.jammed;
+        *jammed = (*jammed + rate * seconds).max(0.0);
+        if rate <= 0.0 || *jammed <= LONGEST_JAM || tries.next().is_none() {
+            continue;
+        }
+        *jammed = LONGEST_JAM - RETRY_INTERVAL;
+        let agent = &agents[index];
+        let (range, ground) = (snap_range(index, agents, contacts), &*grounds[agent.ground]);
+        let legs = agent.memory.route.iter().flat_map(|route| route.legs(agent.at));
+        let corners = Vec::from_iter(legs.map(|[_, corner]| corner));
+        let free = free_point_along(index, agents, (agent.at, &corners), range, ground, watchdog)?;
+        // Either way out may lead back into the jam, so the agent does not always take the same.
+        let is_exchange_first = right_of_way::chance(agent) < EXCHANGE_SHARE;
+        if let Some(other) = opponent_of(index, agents, contacts, |_| is_exchange_first || free.is_none())
+            && let Some(ahead) = place_of(other, index, agents, grounds, watchdog)?
+            && let Some(behind) = place_of(index, other, agents, grounds, watchdog)?
+        {
+            snap(&mut agents[index], ahead);
+            snap(&mut agents[other], behind);
+        } else if let Some(point) = free {
+            snap(&mut agents[index], point);
+        }
+    }
+    Ok(())
+}
+
+/// Returns by how much each second changes the time for which an agent has been jammed.
+fn jam_rate(index: usize, agents: &[Agent], contacts: &Contacts) -> f64 {
+    let agent = &agents[index];
+    let is_struggle = |other: &Agent| rest::keeps_losing_goal(agent) || rest::keeps_losing_goal(other);
+    if agent.passage().is_none() || agent.memory.rest.is_some() {
+        -f64::INFINITY
+    } else if !agent.is_going() || agent.is_leading() || agent.crossing.is_some() {
+        0.0
+    } else if opponent_of(index, agents, contacts, is_struggle).is_some() {
+        HASTE
+    } else if agent.memory.pace >= VAIN_PACE {
+        -FORGETTING
+    } else {
+        f64::from(agent.memory.insisting > 0.0)
+    }
+}
+
+/// Returns an agent that is just ahead of another, and that it may have to pass.
+fn opponent_of(
+    index: usize,
+    agents: &[Agent],
+    contacts: &Contacts,
+    is_wanted: impl Fn(&Agent) -> bool,
+) -> Option<usize> {
+    let (agent, heading) = (&agents[index], agents[index].motion.heading);
+    contacts.of(index).find(|&other| {
+        let other = &agents[other];
+        is_wanted(other)
+            && agent.at.to(other.at).plan().dot(heading) > agent.touching(other) / 4.0
+            && !stays_ahead_of(other, agent)
+            && !agent.shares_goal_with(other)
+            && !other.bars_way()
+            && !rest::gives_up_behind(agent, other)
+            && agent.motion.remaining > agent.touching(other) / 2.0
+    })
+}
+
+/// Whether an agent wants to go the same way as the one behind it, and about as far or farther.
+fn stays_ahead_of(agent: &Agent, behind: &Agent) -> bool {
+    let route =
+        agent.memory.route.as_ref().filter(|_| !agent.memory.rest.is_some_and(|rest| rest.has_arrived));
+    route.is_some_and(|route| agent.at.plan().to(route.target().at).dot(behind.motion.heading) > 0.0)
+        && agent.motion.remaining + 2.0 * agent.touching(behind) > behind.motion.remaining
+}
+
+/// An agent that has been snapped once is likely to have more to pass, so it does not wait as long again.
+fn snap(agent: &mut Agent, point: Vec3) {
+    agent.snap_to(point);
+    let memory = &mut agent.memory;
+    (memory.route, memory.rest, memory.jammed) = (None, None, memory.jammed / 2.0);
+}
+
+/// Returns where an agent would stand in the place of its `holder`, or `None` if it cannot walk there or has no room.
+fn place_of(
+    holder: usize,
+    taker: usize,
+    agents: &[Agent],
+    grounds: &Grounds,
+    watchdog: &mut Watchdog,
+) -> Result<Option<Vec3>, Error> {
+    let (at, agent) = (agents[holder].at, &agents[taker]);
+    let ground = &*grounds[agent.ground];
+    // One that is no larger overlaps the holder's neighbours no more than that did.
+    let is_no_larger =
+        agent.body.radius <= agents[holder].body.radius && agent.body.height <= agents[holder].body.height;
+    let has_room = is_no_larger
+        || !(within_range(holder, agents, (at, agent.body.radius), watchdog)?.into_iter())
+            .any(|other| !std::ptr::eq(other, agent) && agent.would_overlap(at, other));
+    let is_legal = ground.sees(agent.at, at, watchdog)? && ground.settled(at.as_f32()).is_some();
+    Ok(ground.settled(at).filter(|_| has_room && is_legal))
+}
