@@ -71,12 +71,12 @@ fn jam_rate(index: usize, agents: &[Agent], contacts: &Contacts) -> f64 {
     let is_struggle = |other: &Agent| rest::keeps_losing_goal(agent) || rest::keeps_losing_goal(other);
     if agent.passage().is_none() || agent.memory.rest.is_some() {
         -f64::INFINITY
-    } else if !agent.is_going() || agent.is_leading() || agent.crossing.is_some() {
+    } else if !agent.is_going() || agent.crossing.is_some() {
         0.0
-    } else if opponent_of(index, agents, contacts, is_struggle).is_some() {
+    } else if !agent.is_leading() && opponent_of(index, agents, contacts, is_struggle).is_some() {
         HASTE
     } else if agent.memory.pace >= VAIN_PACE {
-        -FORGETTING
+        if agent.is_leading() { 0.0 } else { -FORGETTING }
     } else {
         f64::from(agent.memory.insisting > 0.0)
     }
