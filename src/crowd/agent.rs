@@ -130,8 +130,13 @@ impl Agent {
         (other.is_fixed() || (other.memory.rest.is_some() && is_in_way)) && other.crossing.is_none()
     }
 
+    /// Returns where its route ends, if it is cut off from its goal.
+    pub fn cut_off_at(&self) -> Option<Vec3> {
+        self.memory.route.as_ref().filter(|route| route.ending == Ending::CutOff).map(Route::end)
+    }
+
     pub fn is_cut_off(&self) -> bool {
-        self.memory.route.as_ref().is_some_and(|route| route.ending == Ending::CutOff)
+        self.cut_off_at().is_some()
     }
 
     pub fn is_leading(&self) -> bool {
@@ -162,8 +167,8 @@ impl Agent {
         self.motion.heading.dot(other.motion.heading) < -0.25
     }
 
-    /// Whether their goals are too near each other for both to be stood on, and both or neither can get there. An archer that has
-    /// stopped at the edge of its longer reach is no part of a swordsman's pack.
+    /// Whether their goals are too near each other for both to be stood on, and both or neither can get there. Two that
+    /// wait at one shut door count too. An archer that has stopped at the edge of its longer reach is no part of a swordsman's pack.
     pub fn shares_goal_with(&self, other: &Self) -> bool {
         let touching = self.touching(other) - self.body.tolerance();
         let Some((own, others)) = self.passage().zip(other.passage()) else { return false };
@@ -172,7 +177,13 @@ impl Agent {
                 && other.memory.rest.is_some()
                 && other.at.distance(others.goal) > others.stop_within - 2.0 * touching
         };
-        own.goal.distance(others.goal) < touching && self.is_cut_off() == other.is_cut_off() && !stands_off()
+        match [self, other].map(Self::cut_off_at) {
+            [None, None] => own.goal.distance(others.goal) < touching && !stands_off(),
+            [Some(end), Some(other_end)] => {
+                own.goal.distance(others.goal) < touching || end.distance(other_end) < 2.0 * touching
+            }
+            _ => false,
+        }
     }
 
     /// Returns where others must reckon with it in this substep.

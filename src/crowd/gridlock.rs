@@ -23,6 +23,8 @@ const FORGETTING: f64 = 0.25;
 const HASTE: f64 = 12.0;
 /// If it could do either, it changes places in this share of the cases, which is the shorter move.
 const EXCHANGE_SHARE: f64 = 0.6;
+/// Two of different sizes cannot take each other's exact places, so they may end up overlapping by this share of their radii's sum.
+const DEEPEST_OVERLAP: f64 = 0.09;
 /// One that can do neither looks again after pushing for this many seconds more.
 const RETRY_INTERVAL: f64 = 1.0;
 /// At most this many look in one substep, since each scans the whole crowd.
@@ -55,6 +57,8 @@ pub fn break_up(
         if let Some(other) = opponent_of(index, agents, contacts, |_| is_exchange_first || free.is_none())
             && let Some(ahead) = place_of(other, index, agents, grounds, watchdog)?
             && let Some(behind) = place_of(index, other, agents, grounds, watchdog)?
+            && ahead.plan().distance(behind.plan())
+                >= (1.0 - DEEPEST_OVERLAP) * agent.touching(&agents[other])
         {
             snap(&mut agents[index], ahead);
             snap(&mut agents[other], behind);
@@ -114,10 +118,12 @@ fn stays_ahead_of(agent: &Agent, behind: &Agent) -> bool {
 fn snap(agent: &mut Agent, point: Vec3) {
     agent.snap_to(point);
     let memory = &mut agent.memory;
-    (memory.route, memory.rest, memory.jammed) = (None, None, memory.jammed / 2.0);
+    (memory.rest, memory.jammed) = (None, memory.jammed / 2.0);
+    memory.route.iter_mut().for_each(|route| route.is_stale = true);
 }
 
-/// Returns where an agent would stand in the place of its `holder`, or `None` if it cannot walk there or has no room.
+/// Returns where an agent would stand in the place of its `holder`, or as near to that as its size allows. Returns `None` if it has
+/// no room there, or would pass one that bars the way.
 fn place_of(
     holder: usize,
     taker: usize,
@@ -125,14 +131,18 @@ fn place_of(
     grounds: &Grounds,
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec3>, Error> {
-    let (at, agent) = (agents[holder].at, &agents[taker]);
+    let (held, agent) = (&agents[holder], &agents[taker]);
     let ground = &*grounds[agent.ground];
+    let at = ground.slide(agent.at, held.at.plan(), watchdog)?;
     // One that is no larger overlaps the holder's neighbours no more than that did.
-    let is_no_larger =
-        agent.body.radius <= agents[holder].body.radius && agent.body.height <= agents[holder].body.height;
-    let has_room = is_no_larger
-        || !(within_range(holder, agents, (at, agent.body.radius), watchdog)?.into_iter())
-            .any(|other| !std::ptr::eq(other, agent) && agent.would_overlap(at, other));
-    let is_legal = ground.sees(agent.at, at, watchdog)? && ground.settled(at.as_f32()).is_some();
-    Ok(ground.settled(at).filter(|_| has_room && is_legal))
+    let fits = at.distance(held.at) <= agent.body.tolerance()
+        && agent.body.radius <= held.body.radius
+        && agent.body.height <= held.body.height;
+    let is_in_way = |other: &Agent| {
+        (other.bars_way() && agent.would_hit([agent.at, at], other))
+            || (!fits && !std::ptr::eq(other, held) && agent.would_overlap(at, other))
+    };
+    let others = within_range(taker, agents, (agent.at, agent.at.distance(at)), watchdog)?;
+    let is_free = !others.into_iter().any(is_in_way) && ground.settled(at.as_f32()).is_some();
+    Ok(Some(at).filter(|at| is_free && at.distance(held.at) <= agent.body.scale()))
 }

@@ -158,6 +158,7 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
                 passage.stop_within.max(if stays_put { 0.0 } else { pack_area.max(0.0).sqrt() });
             rest.radius = rest.radius.max(agent.motion.leash);
             (agent.motion.heading, agent.motion.speed, agent.memory.age) = (Vec2::default(), 0.0, 0.0);
+            (agent.memory.insisting, agent.memory.cornered) = (0.0, 0.0);
         }
     }
 }
@@ -219,7 +220,10 @@ fn rest_of(index: usize, agents: &[Agent], contacts: &Contacts, pack_radius: f64
         {
             continue;
         }
-        let is_mate = may_join && other.memory.rest.is_some() && agent.shares_goal_with(other);
+        // Those that are cut off from different goals have no pack to tighten, so they queue as they come.
+        let is_queue =
+            agent.is_cut_off() && other.passage().is_some_and(|others| others.goal != passage.goal);
+        let is_mate = (may_join || is_queue) && other.memory.rest.is_some() && agent.shares_goal_with(other);
         if is_mate
             && agent.group > 0
             && agent.group == other.group
@@ -253,7 +257,8 @@ pub fn gives_up_behind(agent: &Agent, other: &Agent) -> bool {
     } else {
         has_sought_long(agent)
             && other.memory.rest.is_some()
-            && other.at.distance(passage.goal) < passage.stop_within + TOUCHING * agent.touching(other)
+            && other.at.distance(agent.cut_off_at().unwrap_or(passage.goal))
+                < passage.stop_within + TOUCHING * agent.touching(other)
             && is_ahead()
     }
 }

@@ -14,6 +14,8 @@ use crate::watchdog::Watchdog;
 
 /// An agent in a sliver of legal ground that no search leaves is snapped out, as a route's start is, after this many seconds.
 const SNAP_DELAY: f64 = 1.0;
+/// A goal that has moved by less than this many radii, as a body under physics does at rest, is still the one that an agent sought.
+const GOAL_WOBBLE: f64 = 0.1;
 
 pub fn aim_all(
     agents: &mut [Agent],
@@ -84,7 +86,8 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
         }
     }
     let Aim::Goal(passage) = agent.aim else {
-        (agent.memory.route, agent.memory.rest, agent.memory.age) = (None, None, 0.0);
+        let memory = &mut agent.memory;
+        (memory.route, memory.rest, memory.age, memory.sought) = (None, None, 0.0, 0.0);
         if let Aim::Velocity(velocity) = agent.aim {
             let (at, speed) = (agent.at.plan(), velocity.length().min(agent.body.max_speed));
             let ahead = at.along(velocity.unit().unwrap_or_default(), speed * seconds);
@@ -97,7 +100,7 @@ fn aim(agent: &mut Agent, ground: &dyn Ground, seconds: f64, watchdog: &mut Watc
     rest::wake_if_astray(agent);
     let Some(route) = &mut agent.memory.route else { return Ok(false) };
     route.age += seconds;
-    if route.goal != passage.goal {
+    if route.goal.distance(passage.goal) > GOAL_WOBBLE * agent.body.scale() {
         agent.memory.sought = 0.0;
     }
     // Those that an agent pushes back need its route to go on past them, and on walk boxes one bend takes most of a memo.
