@@ -10,7 +10,7 @@ use super::moves::right_of_way;
 use super::neighbours::{Contacts, within_range};
 use super::{Grounds, rest};
 use crate::error::Error;
-use crate::geom::Vec3;
+use crate::geom::{Vec2, Vec3};
 use crate::watchdog::Watchdog;
 
 /// An agent is snapped once it has pushed in vain for this many seconds. Nearly every jam clears by itself long before.
@@ -23,8 +23,6 @@ const FORGETTING: f64 = 0.25;
 const HASTE: f64 = 12.0;
 /// If it could do either, it changes places in this share of the cases, which is the shorter move.
 const EXCHANGE_SHARE: f64 = 0.6;
-/// Two of different sizes cannot take each other's exact places, so they may end up overlapping by this share of their radii's sum.
-const DEEPEST_OVERLAP: f64 = 0.09;
 /// One that can do neither looks again after pushing for this many seconds more.
 const RETRY_INTERVAL: f64 = 1.0;
 /// At most this many look in one substep, since each scans the whole crowd.
@@ -55,10 +53,7 @@ pub fn break_up(
         // Either way out may lead back into the jam, so the agent does not always take the same.
         let is_exchange_first = right_of_way::chance(agent) < EXCHANGE_SHARE;
         if let Some(other) = opponent_of(index, agents, contacts, |_| is_exchange_first || free.is_none())
-            && let Some(ahead) = place_of(other, index, agents, grounds, watchdog)?
-            && let Some(behind) = place_of(index, other, agents, grounds, watchdog)?
-            && ahead.plan().distance(behind.plan())
-                >= (1.0 - DEEPEST_OVERLAP) * agent.touching(&agents[other])
+            && let Some([ahead, behind]) = exchanged([index, other], agents, grounds, watchdog)?
         {
             snap(&mut agents[index], ahead);
             snap(&mut agents[other], behind);
@@ -122,18 +117,39 @@ fn snap(agent: &mut Agent, point: Vec3) {
     memory.route.iter_mut().for_each(|route| route.is_stale = true);
 }
 
-/// Returns where an agent would stand in the place of its `holder`, or as near to that as its size allows. Returns `None` if it has
-/// no room there, or would pass one that bars the way.
-fn place_of(
-    holder: usize,
-    taker: usize,
+/// Returns where two agents would stand after changing places, or `None` if they cannot.
+fn exchanged(
+    pair: [usize; 2],
+    agents: &[Agent],
+    grounds: &Grounds,
+    watchdog: &mut Watchdog,
+) -> Result<Option<[Vec3; 2]>, Error> {
+    // A wall may keep the larger from the exact place of the smaller, which then stands back by as much.
+    let is_first_larger = agents[pair[0]].body.radius >= agents[pair[1]].body.radius;
+    let [large, small] = if is_first_larger { pair } else { [pair[1], pair[0]] };
+    let [from, to] = [large, small].map(|index| agents[index].at.plan());
+    let Some(first) = place_near(to, [large, small], agents, grounds, watchdog)? else { return Ok(None) };
+    let apart = from.distance(to).min(agents[large].touching(&agents[small]));
+    let away = first.plan().to(from);
+    let target = from.along(away.unit().unwrap_or_default(), (apart - away.length()).max(0.0));
+    let second = place_near(target, [small, large], agents, grounds, watchdog)?;
+    let is_clear =
+        |second: &Vec3| second.plan().distance(first.plan()) >= apart - agents[small].body.tolerance();
+    Ok(second.filter(is_clear).map(|second| if is_first_larger { [first, second] } else { [second, first] }))
+}
+
+/// Returns where an agent would stand as near to a target as its size allows, once the holder of that place has gone. Returns
+/// `None` if it has no room there, or would pass one that bars the way.
+fn place_near(
+    target: Vec2,
+    [taker, holder]: [usize; 2],
     agents: &[Agent],
     grounds: &Grounds,
     watchdog: &mut Watchdog,
 ) -> Result<Option<Vec3>, Error> {
     let (held, agent) = (&agents[holder], &agents[taker]);
     let ground = &*grounds[agent.ground];
-    let at = ground.slide(agent.at, held.at.plan(), watchdog)?;
+    let at = ground.slide(agent.at, target, watchdog)?;
     // One that is no larger overlaps the holder's neighbours no more than that did.
     let fits = at.distance(held.at) <= agent.body.tolerance()
         && agent.body.radius <= held.body.radius
@@ -144,5 +160,5 @@ fn place_of(
     };
     let others = within_range(taker, agents, (agent.at, agent.at.distance(at)), watchdog)?;
     let is_free = !others.into_iter().any(is_in_way) && ground.settled(at.as_f32()).is_some();
-    Ok(Some(at).filter(|at| is_free && at.distance(held.at) <= agent.body.scale()))
+    Ok(Some(at).filter(|at| is_free && at.plan().distance(target) <= agent.body.scale()))
 }

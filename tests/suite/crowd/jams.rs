@@ -42,8 +42,10 @@ fn nobody_is_snapped_past_a_guard_or_while_waiting_behind_one() {
 #[test]
 fn a_large_agent_changes_places_with_a_small_one() {
     for kind in KINDS {
-        let small = Agent { profile: "small".into(), ..walker((24.0, 9.5), (27.0, 9.5)) };
-        dead_end(kind, vec![small, walker((22.0, 9.5), (29.4, 9.5))]).finish_within(120.0);
+        for (x, y) in [(27.0, 9.5), (28.2, 9.5), (28.2, 9.8)] {
+            let small = Agent { profile: "small".into(), ..walker((24.0, 9.5), (x, y)) };
+            dead_end(kind, vec![small, walker((22.0, 9.5), (29.4, 9.5))]).finish_within(120.0);
+        }
     }
 }
 
