@@ -20,7 +20,7 @@ const VAIN_PACE: f64 = 0.5;
 /// Each second of better headway takes this much off that time. It is little, since agents in a jam back off and come on again.
 const FORGETTING: f64 = 0.25;
 /// The time runs this many times as fast, at any pace, if it or its opponent keeps losing its goal, since their turns are short.
-const HASTE: f64 = 12.0;
+const HASTE: f64 = 24.0;
 /// If it could do either, it changes places in this share of the cases, which is the shorter move.
 const EXCHANGE_SHARE: f64 = 0.6;
 /// One that can do neither looks again after pushing for this many seconds more.
