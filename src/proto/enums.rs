@@ -68,4 +68,4 @@ macro_rules! json_enum {
     };
 }
 
-include!(concat!(env!("OUT_DIR"), "/enums.rs"));
+include!("../../proto/generated/enums.rs");

@@ -4,7 +4,7 @@
 //! written out. Field names are read in `snake_case` or `camelCase`, and enum values by their full or
 //! short name in any case. A whole number may be written as `1`, `1.0` or `"1"`.
 
-// `build.rs` generates the messages with prost, and their JSON mapping with pbjson. That mapping reads enums and
+// `codegen/` generates the messages with prost, and their JSON mapping with pbjson. That mapping reads enums and
 // numbers with these two modules, which take more spellings than pbjson's own.
 mod enums;
 pub(crate) mod numbers;
@@ -12,15 +12,15 @@ pub(crate) mod numbers;
 // The generated clients leave their modules undocumented, and pbjson's code predates some lints.
 #[allow(missing_docs, clippy::all)]
 mod generated {
-    include!(concat!(env!("OUT_DIR"), "/footpath.v1.rs"));
-    include!(concat!(env!("OUT_DIR"), "/footpath.v1.serde.rs"));
+    include!("../../proto/generated/messages.rs");
+    include!("../../proto/generated/json.rs");
 }
 
 pub use generated::*;
 
 /// This is the encoded `FileDescriptorSet` of the whole API.
 #[cfg(feature = "server")]
-pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+pub(crate) const DESCRIPTORS: &[u8] = include_bytes!("../../proto/generated/descriptors.bin");
 
 impl From<Point> for Waypoint {
     /// Makes a waypoint that is reached by walking.

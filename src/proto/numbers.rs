@@ -1,4 +1,4 @@
-//! The JSON mapping of numbers, which `build.rs` puts in place of pbjson's.
+//! The JSON mapping of numbers, which `codegen/` puts in place of pbjson's.
 //!
 //! The mapping lets an integer be written as `1.0` or `1e2`, which pbjson refuses, and GDScript writes every number
 //! with a fraction. An error here also says what kind of number the field takes.
