@@ -21,6 +21,14 @@ target/release/examples/native "$record" "$repeats"
 "$scratch/replay" "$record" "$repeats"
 dotnet "$scratch/csharp/Replay.dll" "$record" "$repeats"
 node "$scratch/game/test/bench.js" "$record" "$repeats"
-bytes=$(gzip -9 <bindings/js/dist/footpath.wasm | wc -c)
-printf '\nThe module is %d kB gzipped (target 600).\n' $((bytes / 1000))
-((bytes < 600000))
+printf '\n| Module | kB | Gzipped |\n| --- | ---: | ---: |\n'
+largest=0
+for module in bindings/js/dist/*.wasm; do
+    gzipped=$(gzip -9 <"$module" | wc -c)
+    echo "| ${module##*/} | $(($(wc -c <"$module") / 1000)) | $((gzipped / 1000)) |"
+    [[ $module == */footpath.wasm ]] || largest=$((gzipped > largest ? gzipped : largest))
+done
+if ((largest >= 600000)); then
+    echo "A module for one kind of scene must be under 600 kB gzipped." >&2
+    exit 1
+fi

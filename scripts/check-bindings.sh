@@ -42,6 +42,8 @@ dotnet "$scratch/csharp/Follow.dll" "http://$address" 2 | {
 }
 
 cargo clippy --locked -p footpath-c --target wasm32-unknown-unknown -- -D warnings
+# The modules for the other kinds differ only in a constant, and each takes minutes to build.
+export FOOTPATH_KINDS="${FOOTPATH_KINDS:-grid}"
 install_game
 (cd "$scratch/game" && npx esbuild test/replay.js --bundle --format=esm --outdir=public --log-level=warning)
 FOOTPATH_BINARY="$footpath" node --test "$scratch/game/test/package.test.js"

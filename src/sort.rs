@@ -62,6 +62,13 @@ fn swaps_to_sort(count: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering
     sources
 }
 
+/// Collects items into a `BTreeMap` or a `BTreeSet` by inserting each. Their own `collect` compiles a standard sort for the items.
+pub fn inserted<T, C: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -> C {
+    let mut all = C::default();
+    all.extend(items);
+    all
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,6 +14,7 @@ import {
   type GetGridResponse,
   loadNavigator,
   NavigationService,
+  SceneKind,
   SceneService,
 } from "footpath-engine";
 
@@ -36,7 +37,7 @@ const late: Interceptor = (next) => async (request) => {
 const baseUrl = options.get("server") ?? "http://127.0.0.1:50051";
 const transport = createGrpcWebTransport({ baseUrl, interceptors: [late] });
 const server = createClient(NavigationService, transport);
-const engine = await loadNavigator();
+const engine = await loadNavigator(SceneKind.GRID);
 const canvas = document.querySelector("canvas") as HTMLCanvasElement;
 const output = document.querySelector("output") as HTMLOutputElement;
 const held = new Set<string>();

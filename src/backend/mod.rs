@@ -35,6 +35,9 @@ use flood::{Flood, FloodRequest, Sampling, Scattered};
 use lower_bound::LowerBounds;
 use picture::{Framing, Picture};
 
+/// WebAssembly has no threads, and its modules are smaller without the code that would share work out to them.
+pub const HAS_THREADS: bool = !cfg!(target_family = "wasm");
+
 /// A computed point is set this far from a wall, in cells.
 pub const STAND_OFF: f64 = 0.01;
 /// A move that glances off a wall is taken back along its own line to get [`STAND_OFF`] clear, but by no more than

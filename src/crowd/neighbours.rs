@@ -3,6 +3,7 @@
 use super::agent::Agent;
 use super::crossing::is_aloft;
 use crate::geom::{Extent, Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 const LEAF_SIZE: usize = 8;
@@ -62,7 +63,7 @@ impl Tree {
         self.nodes[node] = Node { extent: Extent { low, high }, longest_reach };
         if items.len() <= LEAF_SIZE {
             // The order within a leaf must not depend on how the standard library selects.
-            return items.sort_unstable_by_key(|item| item.agent);
+            return items.shared_sort_by_key(|item| item.agent);
         }
         let (is_wide, half) = (high.x - low.x >= high.y - low.y, items.len() / 2);
         let key = |item: &Item| if is_wide { item.at.x } else { item.at.y };

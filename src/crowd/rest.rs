@@ -109,7 +109,7 @@ pub fn update(agents: &mut [Agent], contacts: &Contacts, seconds: f64) {
         Vec::from_iter((0..agents.len()).filter(may_rest).filter_map(|index| {
             Some((key(&agents[index])?, agents[index].motion.remaining.to_bits(), index))
         }));
-    order.sort_unstable();
+    order.shared_sort();
     let mut reaches = Vec::new();
     for party in order.chunk_by(|a, b| a.0 == b.0) {
         let area = |agent: &Agent| {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use prost::Message;
 
-use super::common::files::FileLoader;
+use super::common::files::{FileLoader, RequestFiles, canonical};
 use super::common::level::{Diagnostics, Level, ReadOptions, SceneSettings};
 use super::common::selectors;
 use super::document::Syntax;
@@ -26,13 +26,22 @@ type ReadSource = fn(
     &Limits,
 ) -> Result<(Option<f64>, Diagnostics), Fault>;
 
-/// The level readers, or none. They are reached through a pointer, so that a program which never names [`Self::ALL`] links none.
+/// The level readers, or none. They are reached through pointers, so that a program which never names [`Self::ALL`] links none.
 #[derive(Clone, Copy)]
-pub struct Readers(Option<ReadSource>);
+pub struct Readers {
+    read: Option<ReadSource>,
+    /// This is here too because Unicode's tables for comparing the names of files are large.
+    canonical: fn(&str) -> String,
+}
 
 impl Readers {
-    pub const ALL: Self = Self(Some(read_source));
-    pub const NONE: Self = Self(None);
+    pub const ALL: Self = Self { read: Some(read_source), canonical };
+    pub const NONE: Self = Self { read: None, canonical: str::to_owned };
+
+    /// Offers a request's `files` to these readers.
+    pub fn files(self, files: &BTreeMap<String, Vec<u8>>) -> RequestFiles<'_> {
+        RequestFiles::new(files, self.canonical)
+    }
 }
 
 /// Replaces every variant's source by its contents, and stores the files' cell size if none is set.
@@ -89,7 +98,7 @@ pub fn read_area_source(
     limits: &Limits,
 ) -> Result<(Option<f64>, Diagnostics), Fault> {
     let Some(source) = area.source.take() else { return Ok(Default::default()) };
-    let Some(read) = readers.0 else {
+    let Some(read) = readers.read else {
         let advice = "let a server read the level, and give this navigator the scene that GetScene returns";
         return Err(field
             .member("source")

@@ -70,10 +70,12 @@ impl Staged<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<BTreeMap<String, GridSummary>, Error> {
         let names: Vec<String> = self.scene.variants.keys().cloned().collect();
-        names
-            .into_iter()
-            .map(|name| self.summary(&name, true, watchdog).map(|figures| (name, figures)))
-            .collect()
+        let mut summaries = BTreeMap::new();
+        for name in names {
+            let summary = self.summary(&name, true, watchdog)?;
+            summaries.insert(name, summary);
+        }
+        Ok(summaries)
     }
 
     fn summary(

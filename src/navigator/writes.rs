@@ -29,7 +29,7 @@ impl Navigator {
         let PutSceneRequest { scene, expected_revision, files } = request;
         let field = Field::top("scene");
         let mut message = scene.ok_or_else(|| field.invalid("is required"))?;
-        let mut files = RequestFiles::new(&files);
+        let mut files = self.readers.files(&files);
         let diagnostics = read_scene_sources(
             &mut message,
             self.readers,
@@ -80,7 +80,7 @@ impl Navigator {
             writer.check_is_current()?;
             let old = self.scenes.get(&name)?;
             writer.check_revision(expected_revision)?;
-            let mut files = RequestFiles::new(&files);
+            let mut files = self.readers.files(&files);
             let (scene, diagnostics) =
                 self.changed(old.scene.clone(), variant, change.clone(), &mut files)?;
             files.check_all_are_used()?;

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use super::{Compiled, Query, Selection, Steer};
+use crate::backend::HAS_THREADS;
 use crate::error::Error;
 use crate::field::Field;
 use crate::limits::Limits;
@@ -152,7 +153,7 @@ impl Batch<'_> {
                 waypoints,
             };
             let mut done = self.work(&group, spread_at, watchdog)?;
-            if done.len() < queries.len() {
+            if HAS_THREADS && done.len() < queries.len() {
                 let threads = BorrowedThreads::up_to(queries.len() - done.len() - 1);
                 let mut shares = vec![Ok(Vec::new()); threads.0];
                 done.extend(rayon::in_place_scope(|scope| {

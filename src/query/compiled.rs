@@ -6,10 +6,11 @@ use super::steer::Setting;
 use super::{Query, Selection, View};
 use crate::crowd;
 use crate::error::{Error, quoted};
-use crate::geom::Vec2;
+use crate::geom::{Vec2, Vec3};
 use crate::grid::{Grid, Overlay};
 use crate::limits::Limits;
 use crate::mesh::{self, Mesh};
+use crate::scene::kinds::{HAS_GRID, HAS_SURFACES, HAS_WALK_BOXES};
 use crate::scene::{DEFAULT_NAME, Layout, Profile, Scene, Variant, World};
 use crate::surface::{self, Surface};
 use crate::watchdog::Watchdog;
@@ -63,13 +64,13 @@ impl Compiled {
         watchdog: &mut Watchdog,
     ) -> Result<Self, Error> {
         Ok(match &scene.layout {
-            Layout::Cells(frame) => {
+            Layout::Cells(frame) if HAS_GRID => {
                 Self::Grid(Grid::compile(&variant.area, frame, profile, watchdog)?.into())
             }
-            Layout::Boxes(plan) => {
+            Layout::Boxes(plan) if HAS_WALK_BOXES => {
                 Self::Mesh(Mesh::compile(&variant.area, plan, profile, flags, limits, watchdog)?.into())
             }
-            Layout::Surfaces(frame) => {
+            Layout::Surfaces(frame) if HAS_SURFACES => {
                 let surfaces = earlier.iter().filter_map(|other| {
                     if let Self::Surface(surface) = &**other { Some(&**surface) } else { None }
                 });
@@ -83,6 +84,7 @@ impl Compiled {
                     .into(),
                 )
             }
+            _ => left_out(),
         })
     }
 
@@ -113,9 +115,12 @@ impl Compiled {
     #[inline]
     pub fn under<'a>(&'a self, world: &'a World<'a>, limits: &'a Limits) -> MatchOverlay<'a> {
         let overlay = match self {
-            Self::Grid(grid) => AnyOverlay::Grid(Overlay::new(grid, world)),
-            Self::Mesh(mesh) => AnyOverlay::Mesh(mesh::Overlay::new(mesh, world, limits)),
-            Self::Surface(surface) => AnyOverlay::Surface(surface::Overlay::new(surface, world, limits)),
+            Self::Grid(grid) if HAS_GRID => AnyOverlay::Grid(Overlay::new(grid, world)),
+            Self::Mesh(mesh) if HAS_WALK_BOXES => AnyOverlay::Mesh(mesh::Overlay::new(mesh, world, limits)),
+            Self::Surface(surface) if HAS_SURFACES => {
+                AnyOverlay::Surface(surface::Overlay::new(surface, world, limits))
+            }
+            _ => left_out(),
         };
         MatchOverlay { world, overlay }
     }
@@ -136,9 +141,10 @@ impl<'a> MatchOverlay<'a> {
         watchdog: &mut Watchdog,
     ) -> Result<Box<dyn crowd::Ground + 'b>, Error> {
         Ok(match &mut self.overlay {
-            AnyOverlay::Grid(overlay) => setting.on(overlay.ground(&[], &[], watchdog)?),
-            AnyOverlay::Surface(overlay) => setting.on(overlay.ground(&[], std::iter::empty(), watchdog)?),
-            AnyOverlay::Mesh(overlay) => setting.on(overlay.ground(watchdog)?),
+            AnyOverlay::Grid(overlay) if HAS_GRID => setting.on(overlay.ground(&[], &[], watchdog)?),
+            AnyOverlay::Surface(overlay) if HAS_SURFACES => setting.on(overlay.ground(&[], &[], watchdog)?),
+            AnyOverlay::Mesh(overlay) if HAS_WALK_BOXES => setting.on(overlay.ground(watchdog)?),
+            _ => left_out(),
         })
     }
 
@@ -155,17 +161,18 @@ impl<'a> MatchOverlay<'a> {
         let (Selection { scene, variant, revision }, ignore, world) =
             (selection, request.address().ignore, self.world);
         match &mut self.overlay {
-            AnyOverlay::Grid(overlay) => {
+            AnyOverlay::Grid(overlay) if HAS_GRID => {
                 let visited: Vec<Vec2> = Q::visited(checked).iter().map(|point| point.plan()).collect();
                 let ground = &overlay.ground(ignore, &visited, watchdog)?;
                 request.answer(checked, &View { scene, variant, profile, world, ground, revision }, watchdog)
             }
-            AnyOverlay::Surface(overlay) => {
-                let visited = Q::visited(checked).iter().map(|&point| scene.space.exchange(point));
-                let ground = &overlay.ground(ignore, visited, watchdog)?;
+            AnyOverlay::Surface(overlay) if HAS_SURFACES => {
+                let visited: Vec<Vec3> =
+                    Q::visited(checked).iter().map(|&point| scene.space.exchange(point)).collect();
+                let ground = &overlay.ground(ignore, &visited, watchdog)?;
                 request.answer(checked, &View { scene, variant, profile, world, ground, revision }, watchdog)
             }
-            AnyOverlay::Mesh(overlay) => {
+            AnyOverlay::Mesh(overlay) if HAS_WALK_BOXES => {
                 request.check_for_walk_boxes()?;
                 overlay.answer(ignore, watchdog, |ground, watchdog| {
                     request.answer(
@@ -175,6 +182,11 @@ impl<'a> MatchOverlay<'a> {
                     )
                 })
             }
+            _ => left_out(),
         }
     }
+}
+
+fn left_out() -> ! {
+    unreachable!("a scene is refused if this build has left out its kind")
 }

@@ -8,6 +8,7 @@ use crate::field::{Fault, Field};
 use crate::geom::{Cell, Frame};
 use crate::limits::Limits;
 use crate::proto;
+use crate::sort::inserted;
 
 /// A rectangle of marks, at least one cell large.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,13 +94,13 @@ impl Mask {
             })?;
             values::name(terrain, &field).map(|()| (mark, terrain.clone()))
         };
-        legend.iter().map(entry).collect()
+        legend.iter().map(entry).collect::<Result<Vec<_>, _>>().map(inserted)
     }
 
     pub fn to_message(&self) -> proto::Mask {
         let rows = self.marked_rows().map(|(_, marks)| String::from_utf8_lossy(marks).into_owned()).collect();
         let legend =
-            self.legend.iter().map(|(&mark, terrain)| (char::from(mark).into(), terrain.clone())).collect();
+            inserted(self.legend.iter().map(|(&mark, terrain)| (char::from(mark).into(), terrain.clone())));
         proto::Mask { rows, legend, column: self.columns.start as i32, row: self.rows.start as i32 }
     }
 

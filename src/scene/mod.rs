@@ -7,7 +7,7 @@
 //! 2. `area` checks each variant's walk area, with `mask` for its cells, `structure` for its 3D geometry and `link`
 //!    for its links. `names` numbers the terrains and flags as they are met.
 //! 3. The [`Layout`] that all variants share is chosen: by `framing` for a grid, and by `walk_boxes` or `surfaces`
-//!    for those kinds. The last two also refuse the fields that make no sense for a kind.
+//!    for those kinds. The last two also refuse the fields that make no sense for a kind. `kinds` says which this build has.
 //!
 //! Later, `patch` applies an edit to a variant, and `world` checks the flags and obstacles of each query. `items`
 //! finds what lies near a point. All the
@@ -16,6 +16,7 @@
 mod area;
 mod framing;
 mod items;
+pub mod kinds;
 mod link;
 mod mask;
 mod names;
@@ -39,6 +40,7 @@ use crate::geom::rtree::Tree;
 use crate::geom::{Frame, Plan, Space};
 use crate::limits::Limits;
 use crate::proto;
+use crate::sort::{SharedSort, inserted};
 use area::AreaReader;
 pub use area::{Area, Layer, Shape};
 pub use items::Item;
@@ -104,11 +106,16 @@ impl Layout {
     ) -> Result<Self, Fault> {
         let areas = variants.values().map(|variant| &variant.area);
         match header.kind() {
-            proto::SceneKind::WalkBoxes => walk_boxes::plan(header, areas, field, limits).map(Self::Boxes),
-            proto::SceneKind::Surfaces => {
+            proto::SceneKind::Unspecified | proto::SceneKind::Grid if kinds::HAS_GRID => {
+                framing::frame(header, areas, field, areas_field, limits).map(Self::Cells)
+            }
+            proto::SceneKind::WalkBoxes if kinds::HAS_WALK_BOXES => {
+                walk_boxes::plan(header, areas, field, limits).map(Self::Boxes)
+            }
+            proto::SceneKind::Surfaces if kinds::HAS_SURFACES => {
                 surfaces::frame(header, areas, field, areas_field, limits).map(Self::Surfaces)
             }
-            _ => framing::frame(header, areas, field, areas_field, limits).map(Self::Cells),
+            kind => Err(kinds::not_served(kind, field)),
         }
     }
 }
@@ -159,7 +166,10 @@ impl Variant {
     ) -> Result<Arc<Self>, Fault> {
         let area = reader.area(&message, field)?;
         let conditions = area.shapes().map(|shape| shape.condition).chain(area.structure.conditions());
-        let shape_flags = Vec::from_iter(BTreeSet::from_iter(conditions.flat_map(Condition::flags)));
+        let mut shape_flags = Vec::from_iter(conditions.flat_map(Condition::flags));
+        shape_flags.shared_sort();
+        shape_flags.dedup();
+        shape_flags.shrink_to_fit();
         let encoded_bytes = message.encoded_len();
         message.meshes.iter_mut().for_each(|mesh| mesh.vertices = Vec::new());
         Ok(Arc::new(Self {
@@ -274,7 +284,7 @@ impl Scene {
 
     pub fn to_message(&self) -> proto::Scene {
         let variants = self.variants.iter().map(|(name, variant)| (name.clone(), variant.whole_message()));
-        proto::Scene { variants: variants.collect(), ..self.header.clone() }
+        proto::Scene { variants: inserted(variants), ..self.header.clone() }
     }
 
     pub fn size_in_bytes(&self) -> usize {
@@ -341,10 +351,10 @@ impl Scene {
             }
         }
         let areas = || self.variants.values().map(|variant| &variant.area);
-        let flags: BTreeSet<&String> = areas().flat_map(|area| area.flags.0.keys()).collect();
+        let flags: BTreeSet<String> = inserted(areas().flat_map(|area| area.flags.0.keys().cloned()));
         areas_field.at_most(flags.len(), "flags", limits.max_flags, "max_flags")?;
-        self.flags = flags.into_iter().cloned().collect();
-        let terrains = areas().flat_map(|area| area.terrains.in_use()).map(|(_, name)| name).collect();
+        self.flags = flags;
+        let terrains = inserted(areas().flat_map(|area| area.terrains.in_use()).map(|(_, name)| name));
         self.warnings = self
             .profiles
             .values()

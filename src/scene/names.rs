@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::values;
 use crate::field::{Fault, Field};
+use crate::sort::inserted;
 
 /// This number says what a cell is made of. It has that meaning only within one walk area.
 pub type Terrain = u8;
@@ -25,7 +26,7 @@ pub struct Terrains {
 impl Default for Terrains {
     fn default() -> Self {
         let names = vec![String::new(), "ground".to_owned()];
-        Self { numbers: BTreeMap::from([(names[1].clone(), GROUND)]), names, uses_ground: false }
+        Self { numbers: inserted([(names[1].clone(), GROUND)]), names, uses_ground: false }
     }
 }
 

@@ -7,6 +7,7 @@ use super::values;
 use crate::error::quoted;
 use crate::field::{Fault, Field};
 use crate::proto;
+use crate::sort::inserted;
 
 const DEFAULT_DIAGONAL_COST: f64 = 1.4;
 const DEFAULT_JUMP_COST: f64 = 3.0;
@@ -135,8 +136,9 @@ impl Profile {
     /// variants.
     pub fn warnings(&self, terrains: &BTreeSet<&str>) -> impl Iterator<Item = String> {
         let if_entered = self.terrain_costs.keys().chain(&self.slides_on);
-        let named: BTreeSet<&String> = if_entered.clone().chain(&self.blocked_terrains).collect();
-        let absent = named.into_iter().filter(|terrain| !terrains.contains(terrain.as_str()));
+        let named: BTreeSet<&str> =
+            inserted(if_entered.clone().chain(&self.blocked_terrains).map(String::as_str));
+        let absent = named.into_iter().filter(|terrain| !terrains.contains(terrain));
         let blocked = if_entered.filter(|terrain| self.blocked_terrains.contains(*terrain));
         let name = &self.name;
         (absent.map(move |terrain| {
@@ -157,9 +159,6 @@ fn check_count(count: usize, field: &Field) -> Result<(), Fault> {
 
 fn terrain_set(names: &[String], field: &Field) -> Result<BTreeSet<String>, Fault> {
     check_count(names.len(), field)?;
-    names
-        .iter()
-        .enumerate()
-        .map(|(index, name)| values::name(name, &field.item(index)).map(|()| name.clone()))
-        .collect()
+    names.iter().enumerate().try_for_each(|(index, name)| values::name(name, &field.item(index)))?;
+    Ok(inserted(names.iter().cloned()))
 }

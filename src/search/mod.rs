@@ -68,7 +68,7 @@ pub enum Ending {
 
 /// Leaves in [`Scratch::path`] the cheapest path to a goal, or failing that a path to the node with
 /// the lowest heuristic.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn astar<G: Graph>(
     graph: &G,
     start: Node,

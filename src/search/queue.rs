@@ -60,7 +60,7 @@ impl Queue {
     }
 
     /// Adds a value. A key below the last one taken counts as equal to it.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn push(&mut self, key: Cost, value: u32) {
         let entry = Entry { key, value, next: NONE };
         let mut index = self.unused;
@@ -74,7 +74,7 @@ impl Queue {
     }
 
     /// Takes the value with the least key, or returns `None` if the queue is empty.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn pop(&mut self) -> Option<u32> {
         if self.ready == NONE {
             self.open_first_bucket()?;
@@ -86,7 +86,7 @@ impl Queue {
         Some(entry.value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn file(&mut self, index: u32, key: Cost) {
         let next = if key <= self.last_key {
             std::mem::replace(&mut self.ready, index)

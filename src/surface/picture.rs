@@ -5,6 +5,7 @@ use super::heightfield::FloorId;
 use super::search::coarse::Moves;
 use crate::backend::picture::{Floors, Framing, Picture};
 use crate::geom::Cell;
+use crate::sort::SharedSort;
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A surface with at most this many floors and cells is quick enough to draw and encode on an async thread.
@@ -71,7 +72,7 @@ impl Ground<'_> {
             }
             watchdog.spend(8 + 16 * (seeds.len() - known))?;
         }
-        seeds.sort_by_cached_key(|&floor| floors.key(floor));
+        seeds.shared_sort_by_key(|&floor| floors.key(floor));
         let (mut labels, mut count, mut waiting) = (vec![UNLABELLED; self.coarse_limit()], 0, Vec::new());
         for seed in seeds {
             let mut enter = |floor: FloorId, waiting: &mut Vec<FloorId>| {

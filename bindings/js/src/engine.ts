@@ -2,6 +2,7 @@
 
 import { fromBinary } from "@bufbuild/protobuf";
 import { FailureSchema } from "./gen/footpath/v1/navigation_service_pb.js";
+import { SceneKind } from "./gen/footpath/v1/scene_pb.js";
 
 const INTERNAL = 13;
 
@@ -35,10 +36,26 @@ export class FootpathError extends Error {
   }
 }
 
-/** Where the module is: its address, its bytes, or the module itself. */
-export type ModuleSource = URL | string | BufferSource | WebAssembly.Module;
+/** A module is given by the one kind of scene that it serves, by its address, by its bytes, or as itself. */
+export type ModuleSource = SceneKind | URL | string | BufferSource | WebAssembly.Module;
+
+/** Each address is written out, so that a bundler finds the file. */
+function addressOf(kind: SceneKind): URL {
+  switch (kind) {
+    case SceneKind.UNSPECIFIED:
+    case SceneKind.GRID:
+      return new URL("./footpath-grid.wasm", import.meta.url);
+    case SceneKind.WALK_BOXES:
+      return new URL("./footpath-walk_boxes.wasm", import.meta.url);
+    case SceneKind.SURFACES:
+      return new URL("./footpath-surfaces.wasm", import.meta.url);
+    default:
+      throw new TypeError(`${kind} is no SceneKind that this version knows`);
+  }
+}
 
 async function compiled(source: ModuleSource): Promise<WebAssembly.Module> {
+  if (typeof source === "number") return compiled(addressOf(source));
   if (source instanceof WebAssembly.Module) return source;
   if (!(source instanceof URL || typeof source === "string")) return WebAssembly.compile(source);
   if (String(source).startsWith("file:")) {
@@ -48,7 +65,7 @@ async function compiled(source: ModuleSource): Promise<WebAssembly.Module> {
     return WebAssembly.compile(await files.readFile(new URL(source)));
   }
   const response = await fetch(source);
-  if (!response.ok) throw new Error(`footpath.wasm could not be fetched from ${source}: HTTP ${response.status}`);
+  if (!response.ok) throw new Error(`footpath's module could not be fetched from ${source}: HTTP ${response.status}`);
   return WebAssembly.compile(await response.arrayBuffer());
 }
 

@@ -30,7 +30,10 @@ export const insides = new WeakMap<Navigator, { engine: Engine; address: number 
 
 const encoder = new TextEncoder();
 
-/** Returns a navigator with no scenes. By default the module is the `footpath.wasm` beside this file. */
+/**
+ * Returns a navigator with no scenes. Given a `SceneKind`, it loads a module of half the size that serves only that kind. By default
+ * it loads `footpath.wasm`, which serves every kind. The modules are beside this file.
+ */
 export async function loadNavigator(source?: ModuleSource): Promise<Navigator> {
   const engine = await Engine.load(source);
   const address = engine.use((exports) => exports.footpath_navigator_new());

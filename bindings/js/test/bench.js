@@ -2,8 +2,8 @@
 
 import { readFile } from "node:fs/promises";
 import { fromBinary } from "@bufbuild/protobuf";
-import { NavigationService } from "footpath-engine";
-import { replay } from "./replay.js";
+import { loadNavigator, NavigationService } from "footpath-engine";
+import { callsOf, replay } from "./replay.js";
 
 const repeats = Number(process.argv[3]);
 const times = new Map(["MoveAlong", "Route", "Steer"].map((name) => [name, []]));
@@ -14,7 +14,7 @@ function microseconds(call) {
   return ((performance.now() - started) * 1000) / repeats;
 }
 
-await replay(await readFile(process.argv[2]), (navigator, { method, request, code }) => {
+replay(await loadNavigator(), callsOf(await readFile(process.argv[2])), (navigator, { method, request, code }) => {
   if (code !== 0 || !times.has(method)) return;
   const { input, localName } = NavigationService.methods.find(({ name }) => name === method);
   const message = fromBinary(input, request);

@@ -8,21 +8,36 @@ import { resolve } from "node:path";
 import { test } from "node:test";
 import { createClient } from "@connectrpc/connect";
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
-import { Actor, ActorEventKind, follow, loadNavigator, NavigationService, SceneService } from "footpath-engine";
-import { replay } from "./replay.js";
+import {
+  Actor,
+  ActorEventKind,
+  follow,
+  loadNavigator,
+  NavigationService,
+  SceneKind,
+  SceneService,
+} from "footpath-engine";
+import { callsAbout, callsOf, replay } from "./replay.js";
 
 const { eventually, newPage, serve } = await import(resolve("tests/browser/harness.js"));
 const record = await readFile("target/tmp/calls.bin");
 const built = (name) => readFile(new URL(`../public/${name}`, import.meta.url));
+const packed = (name) => readFile(new URL(import.meta.resolve(`footpath-engine/${name}`)));
+const KINDS = { grid: SceneKind.GRID, walk_boxes: SceneKind.WALK_BOXES, surfaces: SceneKind.SURFACES };
 const clientOf = (service, server) => createClient(service, createGrpcWebTransport({ baseUrl: server.url }));
 const ROUTE = { scene: "playground", start: { x: 150, y: 500 }, goal: { x: 600, y: 500 } };
+
+function contentsOf(name) {
+  if (name === "footpath.wasm") return packed(name);
+  return { "calls.bin": record, blank: "", "favicon.ico": "" }[name] ?? built(name);
+}
 
 /** Serves the built game, and returns its origin. */
 async function host(context) {
   const site = createServer(async ({ url }, response) => {
-    const name = url.match(/^\/([\w.]*)/)[1] || "index.html";
+    const name = url.match(/^\/([\w.-]*)/)[1] || "index.html";
     response.setHeader("content-type", name.endsWith(".js") ? "text/javascript" : "text/html");
-    response.end(name === "calls.bin" ? record : ["blank", "favicon.ico"].includes(name) ? "" : await built(name));
+    response.end(await contentsOf(name));
   });
   await once(site.listen(0, "127.0.0.1"), "listening");
   context.after(() => site.close().closeAllConnections());
@@ -30,7 +45,7 @@ async function host(context) {
 }
 
 test("the module links no level reader, and imports nothing", async () => {
-  const module = await built("footpath.wasm");
+  const module = await packed("footpath.wasm");
   // These words are in the readers' errors, and the last is in the engine's own.
   assert.deepEqual(
     ["Draco", "IntGrid", "legal ground"].map((word) => module.includes(word)),
@@ -40,21 +55,37 @@ test("the module links no level reader, and imports nothing", async () => {
 });
 
 test("Node gives the server's bytes", async () => {
-  const { calls, wrong } = await replay(record);
+  const { calls, wrong } = replay(await loadNavigator(), callsOf(record));
   assert.deepEqual([calls > 3000, wrong], [true, []]);
 });
+
+for (const name of process.env.FOOTPATH_KINDS.split(" ")) {
+  test(`the module for ${name} gives the server's bytes, and has no other kind`, async () => {
+    const navigator = await loadNavigator(KINDS[name]);
+    const { calls, wrong } = replay(navigator, callsAbout(record, name));
+    assert.deepEqual([calls > 900, wrong], [true, []]);
+    for (const other of Object.keys(KINDS).filter((other) => other !== name)) {
+      assert.throws(() => navigator.call("PutScene", callsAbout(record, other)[0].request), {
+        reason: "INVALID_FIELD",
+        message: new RegExp(`scene.kind: is "${other}", but this module serves only "${name}"`),
+      });
+    }
+    assert.ok((await packed(`footpath-${name}.wasm`)).length < (2 / 3) * (await packed("footpath.wasm")).length);
+  });
+}
 
 test("Chromium gives the server's bytes", async (context) => {
   const page = await newPage(context);
   await page.goto(`${await host(context)}/blank`);
-  const { calls, wrong } = await page.evaluate(async () =>
-    (await import("/replay.js")).replay(new Uint8Array(await (await fetch("calls.bin")).arrayBuffer())),
-  );
+  const { calls, wrong } = await page.evaluate(async () => {
+    const { callsOf, loadNavigator, replay } = await import("/replay.js");
+    return replay(await loadNavigator(), callsOf(new Uint8Array(await (await fetch("calls.bin")).arrayBuffer())));
+  });
   assert.deepEqual([calls > 3000, wrong], [true, []]);
 });
 
 test("a failure names its cause, and the navigator goes on", async () => {
-  const navigator = await loadNavigator(await built("footpath.wasm"));
+  const navigator = await loadNavigator(await packed("footpath.wasm"));
   assert.throws(() => navigator.route(ROUTE), { name: "FootpathError", code: 5, reason: "SCENE_NOT_FOUND" });
   assert.throws(() => navigator.call("Route", new Uint8Array([255])), { reason: "INVALID_FIELD" });
   const scene = { name: "a", variants: { default: { source: { file: "a.tmx" } } } };
@@ -66,6 +97,7 @@ test("a failure names its cause, and the navigator goes on", async () => {
   assert.throws(() => navigator.route({ ...ROUTE, maxWaypoints: -1 }), { reason: "INVALID_FIELD" });
   assert.throws(() => navigator.call("Route", new ArrayBuffer(4)), TypeError);
   assert.deepEqual(navigator.listScenes({}).scenes, []);
+  await assert.rejects(loadNavigator(9), /9 is no SceneKind/);
 });
 
 test("a navigator follows edits, deletions and a restart", async (context) => {

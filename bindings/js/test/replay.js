@@ -1,7 +1,9 @@
 // Makes the calls of a record, in Node or in a browser. tests/suite/server/bindings.rs gives the format.
 
-import { create, toBinary } from "@bufbuild/protobuf";
-import { Actor, FailureSchema, FootpathError, loadNavigator } from "footpath-engine";
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { Actor, FailureSchema, FootpathError, PutSceneRequestSchema } from "footpath-engine";
+
+export { loadNavigator } from "footpath-engine";
 
 export function* callsOf(record) {
   const view = new DataView(record.buffer, record.byteOffset);
@@ -32,12 +34,20 @@ function attempt(call) {
   }
 }
 
+/** Returns the calls that are about the scenes of one kind, each of which has its kind's name. */
+export function callsAbout(record, name) {
+  let current;
+  return [...callsOf(record)].filter(({ method, request }) => {
+    if (method === "PutScene") current = fromBinary(PutSceneRequestSchema, request).scene.name;
+    return current === name && method !== "ListScenes";
+  });
+}
+
 /** Returns the number of calls, and those whose answers differ. `after` is given each call once it has been made. */
-export async function replay(record, after = () => {}) {
-  const navigator = await loadNavigator();
+export function replay(navigator, recorded, after = () => {}) {
   const [actor, wrong] = [new Actor(navigator, { position: {} }), []];
   let calls = 0;
-  for (const call of callsOf(record)) {
+  for (const call of recorded) {
     const { method, request, expected } = call;
     const answer = attempt(() => (method === "Actor" ? actor.call(request) : navigator.call(method, request)));
     if (answer.length !== expected.length || answer.some((byte, index) => byte !== expected[index])) {

@@ -120,7 +120,7 @@ pub fn search<G: NodeGraph, T>(
     }
 
     let mut ends = Vec::from_iter(request.goals.iter().map(|goal| graph.node_of(goal.end)).zip(0..));
-    ends.sort_unstable();
+    ends.shared_sort();
     let has_discs = request.goals.iter().any(|goal| goal.within.is_some());
     let goal_at = |node: Node| {
         let own = ends.get(ends.partition_point(|&(end, _)| end < node)).filter(|&&(end, _)| end == node);

@@ -94,14 +94,17 @@ pub fn beside(from: &str, reference: &str) -> String {
 /// The `files` field of a request, with a record of which have been read.
 pub struct RequestFiles<'a> {
     files: &'a BTreeMap<String, Vec<u8>>,
-    /// This finds a key of `files` by its [`canonical`] name.
+    /// Two names mean the same file if this makes them equal.
+    canonical: fn(&str) -> String,
+    /// This finds a key of `files` by its canonical name.
     keys: HashMap<String, &'a String>,
     used: HashSet<&'a String>,
 }
 
 impl<'a> RequestFiles<'a> {
-    pub fn new(files: &'a BTreeMap<String, Vec<u8>>) -> Self {
-        Self { files, keys: files.keys().map(|key| (canonical(key), key)).collect(), used: HashSet::new() }
+    pub fn new(files: &'a BTreeMap<String, Vec<u8>>, canonical: fn(&str) -> String) -> Self {
+        let keys = files.keys().map(|key| (canonical(key), key)).collect();
+        Self { files, canonical, keys, used: HashSet::new() }
     }
 
     pub fn check_all_are_used(&self) -> Result<(), Fault> {
@@ -120,7 +123,7 @@ impl FileProvider for RequestFiles<'_> {
             .files
             .get_key_value(name)
             .map(|(key, _)| key)
-            .or_else(|| self.keys.get(&canonical(name)).copied());
+            .or_else(|| self.keys.get(&(self.canonical)(name)).copied());
         let key = key.ok_or_else(|| {
             format!("the request's `files` has no {}; {}", quoted(name), choices(self.files.keys()))
         })?;
@@ -129,7 +132,8 @@ impl FileProvider for RequestFiles<'_> {
     }
 
     fn find_above(&self, from: &str, extension: &str) -> Option<String> {
-        let (from, folder) = (canonical(from), |name: &str| name.rfind('/').map_or(0, |slash| slash + 1));
+        let (from, folder) =
+            ((self.canonical)(from), |name: &str| name.rfind('/').map_or(0, |slash| slash + 1));
         let found = self
             .keys
             .keys()
@@ -139,7 +143,7 @@ impl FileProvider for RequestFiles<'_> {
 }
 
 /// Returns the name [`folded`], and without the steps that cancel out, such as `.` and `maps/..`.
-fn canonical(name: &str) -> String {
+pub fn canonical(name: &str) -> String {
     let mut steps = Vec::new();
     for step in name.split(['/', '\\']).filter(|step| !["", "."].contains(step)) {
         if step != ".." || steps.pop_if(|last| *last != "..").is_none() {

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+use crate::backend::HAS_THREADS;
 use crate::error::Error;
 use crate::field::Field;
 use crate::geom::Frame;
@@ -57,7 +58,7 @@ impl<'a> BuildContext<'a> {
             work: Arc::default(),
             records: Arc::default(),
         };
-        let cores = if size < WORTH_THREADS {
+        let cores = if !HAS_THREADS || size < WORTH_THREADS {
             1
         } else {
             std::thread::available_parallelism().map_or(1, NonZero::get)
@@ -85,8 +86,12 @@ impl<'a> BuildContext<'a> {
         Self { work: Arc::default(), records: Arc::default(), ..self.clone() }
     }
 
+    fn is_parallel(&self) -> bool {
+        HAS_THREADS && self.has_pool
+    }
+
     pub fn thread_count(&self) -> usize {
-        if self.has_pool { rayon::current_num_threads() } else { 1 }
+        if self.is_parallel() { rayon::current_num_threads() } else { 1 }
     }
 
     /// Returns the total that [`Self::spend`] has counted.
@@ -142,7 +147,7 @@ impl<'a> BuildContext<'a> {
         first: impl FnOnce() -> A + Send,
         second: impl FnOnce() -> B + Send,
     ) -> (A, B) {
-        if self.has_pool { rayon::join(first, second) } else { (first(), second()) }
+        if self.is_parallel() { rayon::join(first, second) } else { (first(), second()) }
     }
 
     /// Returns what `evaluate` gives for each of the first `count` floors, in order.
@@ -179,22 +184,25 @@ impl<'a> BuildContext<'a> {
         chunk: usize,
         job: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let job =
-            |number: usize| self.check().and_then(|()| job(number * chunk..count.min((number + 1) * chunk)));
-        let numbers = 0..count.div_ceil(chunk);
-        if !self.has_pool {
-            return numbers.map(job).collect();
-        }
-        let results = Vec::from_iter(numbers.clone().map(|_| Mutex::new(None)));
-        in_parallel(numbers, &|number| job(number).map(|result| *results[number].lock() = Some(result)))?;
+        let results = Vec::from_iter((0..count.div_ceil(chunk)).map(|_| Mutex::new(None)));
+        self.for_each_number(results.len(), &|number| {
+            let result = job(number * chunk..count.min((number + 1) * chunk))?;
+            *results[number].lock() = Some(result);
+            Ok(())
+        })?;
         Ok(results.into_iter().filter_map(Mutex::into_inner).collect())
     }
-}
 
-/// Runs `job` on each number until one fails. It is not generic, because rayon's iterators are slow to compile.
-fn in_parallel(
-    numbers: Range<usize>,
-    job: &(dyn Fn(usize) -> Result<(), Error> + Sync),
-) -> Result<(), Error> {
-    numbers.into_par_iter().with_max_len(1).try_for_each(job)
+    /// Runs `job` on each number below `count` until one fails. It is not generic, because rayon's iterators are slow to compile.
+    fn for_each_number(
+        &self,
+        count: usize,
+        job: &(dyn Fn(usize) -> Result<(), Error> + Sync),
+    ) -> Result<(), Error> {
+        let job = |number: usize| self.check().and_then(|()| job(number));
+        match self.is_parallel() {
+            true => (0..count).into_par_iter().with_max_len(1).try_for_each(job),
+            false => (0..count).try_for_each(job),
+        }
+    }
 }

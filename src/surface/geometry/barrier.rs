@@ -136,7 +136,7 @@ impl Ray {
 
     /// Returns the distances along the ray's whole line between which it is nearer than `clearance` to a segment. The
     /// first is the greater if there are none.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn stretch_near(&self, ends: [Vec2; 2], clearance: f64) -> (f64, f64) {
         let [a, b] = ends.map(|end| self.in_own_axes(end));
         let mut stretch = NO_SPAN;
@@ -174,7 +174,7 @@ impl Ray {
     }
 
     /// Returns where the ray first comes within `clearance` of a segment, if it does. This is a ray-capsule test.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn hit_segment(&self, ends: [Vec2; 2], clearance: f64) -> Option<Hit> {
         let [a, b] = ends.map(|end| self.in_own_axes(end));
         let is_to_one_side =

@@ -60,7 +60,7 @@ impl Shapes {
     }
 
     /// Returns a polygon's corners, and room in which to write at least `count` new ones.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn room(&mut self, shape: ShapeId, count: usize) -> (&[Vec3], &mut [Vec3]) {
         if self.used + count > self.corners.len() {
             self.grow(count);
@@ -81,7 +81,7 @@ impl Shapes {
         ShapeId { start: (self.used - count) as u32, end: self.used as u32 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn add(&mut self, corners: &[Vec3]) -> ShapeId {
         self.room(ShapeId::default(), corners.len()).1[..corners.len()].copy_from_slice(corners);
         self.take(corners.len())
@@ -170,7 +170,7 @@ impl Shapes {
 
     /// Adds the part of a polygon that is in a row of cells. The row includes its edges, and new corners lie exactly
     /// on them.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn add_in_row(&mut self, corners: &[Vec3], row: i32) -> ShapeId {
         let y = f64::from(row);
         let (_, new) = self.room(ShapeId::default(), 3 * corners.len());

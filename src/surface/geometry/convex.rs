@@ -117,7 +117,7 @@ pub trait Convex {
     }
 
     /// Returns the area, heights and extent, found in one pass.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn measure(&self) -> Measures {
         let mut last = self.corners().last().copied().unwrap_or_default().plan();
         let origin = last;
@@ -189,7 +189,7 @@ impl Convex for [Vec3] {
 }
 
 /// Does the same as [`Convex::separates`] for a triangle, in one pass over `other`.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn triangle_separates(triangle: &[Vec3; 3], other: &[Vec3]) -> bool {
     let corners = triangle.map(Vec3::plan);
     let inward = [0, 1, 2].map(|edge| corners[edge].to(corners[(edge + 1) % 3]).leftward());

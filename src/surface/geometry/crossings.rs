@@ -23,7 +23,7 @@ pub struct Crossings {
 
 impl Crossings {
     /// Returns the crossings on x and on y of a ray that starts in a cell.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn of(ray: &Ray, cell: Cell) -> [Self; 2] {
         [
             Self::new(cell.x, (ray.start.x, ray.end.x), ray.direction.x, 0),
@@ -64,7 +64,7 @@ impl Crossings {
 
     /// Moves on past the crossings up to a distance along the ray, but past no more than `most`. Returns the change in the
     /// column or row.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn skip(&mut self, distance: f64, most: u64) -> i32 {
         let passed = ((distance - f64::from_bits(self.next)) * self.rate + 1.0) as u32;
         let count = u64::from(passed).min(most).min(self.left);

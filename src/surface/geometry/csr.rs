@@ -66,7 +66,7 @@ impl<T> Csr<T> {
         self.starts.len() - 1
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn get(&self, number: u32) -> &[T] {
         &self.items[self.starts[number as usize] as usize..self.starts[number as usize + 1] as usize]
     }

@@ -165,7 +165,7 @@ impl Heightfield {
         if cells.rows().contains(&row) { first(columns.start)..first(columns.end) } else { 0..0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn forks_of(&self, floor: FloorId) -> &[Fork] {
         if self[floor].is(mark::FORKS) { of_floor(&self.forks, floor, |fork| fork.from) } else { &[] }
     }
@@ -179,7 +179,7 @@ impl Heightfield {
 
     /// Returns the height of a floor's top facet at a point. Over a crack, it returns that of the nearest facet's
     /// edge.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn height_at(&self, floor: FloorId, point: Vec2) -> f64 {
         let floor = &self[floor];
         match floor.is(mark::UNEVEN) {

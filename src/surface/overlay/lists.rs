@@ -195,7 +195,7 @@ impl ObstacleLists {
     }
 
     /// Lists the obstacle that is being added on some floors of one floor's page, and on some as margins.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn insert(&mut self, floors: &Floors, floor: FloorId, obstacle: u32, [own, margins]: [u64; 2]) {
         let (page, any) = (floor / PAGE_FLOORS, self.any_in_page(floor) | own | margins);
         let earlier = self.latest[page as usize];

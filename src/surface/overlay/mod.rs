@@ -68,7 +68,7 @@ impl<'a> Overlay<'a> {
     pub fn ground(
         &mut self,
         ignore: &'a [String],
-        visited: impl Iterator<Item = Vec3>,
+        visited: &[Vec3],
         watchdog: &mut Watchdog,
     ) -> Result<Ground<'_>, Error> {
         if !self.is_ready {
@@ -89,12 +89,12 @@ impl<'a> Overlay<'a> {
             has_soft: seen().any(|(footprint, _)| footprint.cost.is_some()),
         });
         let floors = ground.floors;
-        let floor_of = |point: Vec3| {
+        let floor_of = |point: &Vec3| {
             let at = floors.frame.in_cells(point.plan());
             let gap = |floor: &FloorId| (floors.height_at(*floor, at) - point.z).abs();
             floors.in_column_of(at).min_by(|a, b| gap(a).total_cmp(&gap(b)))
         };
-        ground.visited = visited.filter_map(floor_of).collect();
+        ground.visited = visited.iter().filter_map(floor_of).collect();
         Ok(ground)
     }
 

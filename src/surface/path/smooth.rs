@@ -95,7 +95,7 @@ impl<'a> Smoother<'a> {
 
     /// Does the same as [`Self::weighted_length`] for a leg to a position whose floor is not known, and also returns the
     /// spot at which the leg ends.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn cast(
         &self,
         from: Spot,

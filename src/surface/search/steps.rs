@@ -10,7 +10,7 @@ use crate::surface::heightfield::{FloorId, HEADINGS, mark};
 use crate::surface::tiles::LinkKind;
 
 /// Returns the cost between two cells on open ground, given that of a straight step and of a diagonal one.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn walk_cost([straight, diagonal]: [Cost; 2], a: Cell, b: Cell) -> Cost {
     let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
     Cost::from(dx.abs_diff(dy))

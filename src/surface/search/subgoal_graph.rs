@@ -15,6 +15,7 @@ use crate::error::Error;
 use crate::geom::Cell;
 use crate::search::landmarks::{LandmarkDistances, Landmarks, UndirectedGraph};
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
+use crate::sort::SharedSort;
 use crate::surface::Surface;
 use crate::surface::build::context::BuildContext;
 use crate::surface::flags::flag_bit;
@@ -92,7 +93,7 @@ impl SubgoalGraph {
         }
         let mut ranked =
             Vec::from_iter(in_order.iter().zip(0..).map(|(&floor, index)| (floors.key(floor), floor, index)));
-        ranked.sort_unstable();
+        ranked.shared_sort();
         let mut nodes = in_order;
         ranked.iter().zip(0..).for_each(|(&(.., index), node)| nodes[index] = node);
         let subgoals = ranked

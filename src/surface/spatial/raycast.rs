@@ -110,7 +110,7 @@ impl Ground<'_> {
     }
 
     /// Whether a ray from one spot to another hits nothing, and ends on the other's floor.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn is_ray_clear(&self, from: Spot, to: Spot, filter: CollisionFilter) -> bool {
         self.raycast(from.floor, &Ray::new(from.at, to.at), filter, |_| {})
             .is_ok_and(|floor| floor == to.floor)

@@ -115,20 +115,20 @@ impl<'a> Floors<'a> {
         !self.changes.ids.is_empty()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn page(&self, floor: FloorId) -> &'a PageEntry {
         let index = (floor / PAGE_FLOORS) as usize;
         self.pages.get(index).unwrap_or_else(|| &self.changes.table.pages[index - self.pages.len()])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn tile(&self, tile: TileId) -> &'a Tile {
         self.tiles
             .get(tile as usize)
             .unwrap_or_else(|| &self.changes.table.tiles[tile as usize - self.tiles.len()])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn starts(&self, tile: TileId) -> Starts {
         *self
             .starts
@@ -137,7 +137,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns the form that the tile at a position has.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn tile_in(&self, position: TileId) -> TileId {
         if !self.is_changed() {
             return position;
@@ -160,7 +160,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns a floor's record, and the tile that the numbers in it refer to.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn get(&self, floor: FloorId) -> (&'a Tile, &'a Floor) {
         let page = self.page(floor);
         let tile = self.tile(page.tile);
@@ -179,7 +179,7 @@ impl<'a> Floors<'a> {
         self.starts(tile).page * PAGE_FLOORS + floor
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn cell(&self, floor: FloorId) -> Cell {
         cell_in_chunk(self.page(floor).corner.cell(), floor)
     }
@@ -190,7 +190,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns the number of a floor, which must exist.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn id(&self, cell: Cell, layer: u16) -> FloorId {
         let tile = self.tile_at(cell);
         self.global(tile, self.tile(tile).id(cell, layer))
@@ -251,7 +251,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns the floor in a layer of the cell across a side.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn across(&self, floor: FloorId, side: usize, layer: u16) -> FloorId {
         let (corner, (dx, dy)) = (self.page(floor).corner, HEADINGS[side]);
         let (x, y) = ((floor & 7) as i32 + dx, (floor >> 3 & 7) as i32 + dy);
@@ -269,7 +269,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns the floor that a step leads to. The step must be one that can be taken.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn step(&self, from: FloorId, heading: usize) -> FloorId {
         let first = self.across(from, heading % 4, self[from].next[heading % 4]);
         let side = (heading + 1) % 4;

@@ -197,7 +197,7 @@ pub fn cell_in_chunk(corner: Cell, floor: u32) -> Cell {
 impl std::ops::Index<LocalId> for Tile {
     type Output = Floor;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn index(&self, floor: LocalId) -> &Floor {
         &self.floors[self.record_of(floor) as usize]
     }
@@ -224,7 +224,7 @@ impl Tile {
         page.first + (floor & page.mask())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn cell(&self, floor: LocalId) -> Cell {
         cell_in_chunk(
             chunk_corner(self.corner, self.pages[(floor / PAGE_FLOORS) as usize].chunk.into()),
@@ -246,7 +246,7 @@ impl Tile {
     }
 
     /// Returns the floor that a step leads to, or `None` if that is in another tile. The step must be one that can be taken.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn step(&self, (from, cell): (LocalId, Cell), heading: usize) -> Option<(LocalId, Cell)> {
         let [(dx, dy), (side_x, side_y)] = [HEADINGS[heading], HEADINGS[heading % 4]];
         let to = Some(cell.offset(dx, dy)).filter(|&to| self.holds(to))?;
@@ -264,14 +264,14 @@ impl Tile {
         if own.is(mark::MIDDLE) { self.middles[own.list as usize].0 } else { self.cell(node).centre() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn facet(&self, number: u32) -> Facet {
         let IndexedFacet { corners, terrain, slope } = self.facets[number as usize];
         Facet { corners: corners.map(|corner| self.vertices[corner as usize]), slope, terrain }
     }
 
     /// Returns the height of a floor's top facet at a point. Over a crack, it returns that of the nearest facet's edge.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn height_at(&self, floor: &Floor, point: Vec2) -> f64 {
         match floor.is(mark::UNEVEN) {
             true => top_height(self.uneven.get(floor.facets).iter().map(|&facet| self.facet(facet)), point),

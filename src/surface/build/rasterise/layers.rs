@@ -94,7 +94,7 @@ impl<'a> ColumnRasteriser<'a> {
     }
 
     /// Adds the floors of one layer. `others` are the cell's slices that are not ground.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn rasterise_layer(
         &mut self,
         layer: &[Patch<'_, 'a>],

@@ -222,7 +222,7 @@ impl Welded {
             if axis.x.abs() < axis.z.abs() { Vec3::new(1.0, 0.0, 0.0) } else { Vec3::new(0.0, 0.0, 1.0) };
         let across = axis.cross(least);
         let onward = axis.cross(across);
-        round.sort_by_cached_key(|side| {
+        round.shared_sort_by_key(|side| {
             let [a, b, c] = self.triangles[side.triangle as usize];
             let wing = from.to(self.vertices[(a ^ b ^ c ^ edge[0] ^ edge[1]) as usize]);
             let angle = libm::atan2(dot(wing, onward), dot(wing, across) * axis.length());

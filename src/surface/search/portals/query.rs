@@ -37,7 +37,7 @@ pub(super) struct QueryTiles<'a> {
 
 impl<'a> QueryTiles<'a> {
     /// Returns a tile's portals, or `None` if it is live.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn portals(&self, tile: TileId) -> Option<&'a TilePortals> {
         let tiles = &self.graph.tiles;
         let portals = tiles
