@@ -10,7 +10,8 @@
 //!    One with many ends asks for a [`flood`], prunes by [`lower_bound`]s, and draws its points by [`random`].
 //! 4. `GetGrid` asks for a [`picture`] and a [`Summary`], to which [`link_warnings`] adds.
 //!
-//! [`thread_scratch`] and [`cpu_dispatch`] keep the hot loops free of allocation and on wide instructions.
+//! [`thread_scratch`] and [`cpu_dispatch`] keep the hot loops free of allocation and on wide instructions, and [`prefetch`] from
+//! waiting for memory.
 //!
 //! Points and distances are in world units, with z up. Where walk boxes return any legal point, the two back ends with
 //! cells return a cell centre. A method that takes a [`Watchdog`] fails only if that stops it.
@@ -21,6 +22,7 @@ pub mod link_warnings;
 pub mod links;
 pub mod lower_bound;
 pub mod picture;
+pub mod prefetch;
 pub mod random;
 pub mod rules;
 pub mod terrain;

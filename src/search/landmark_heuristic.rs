@@ -40,6 +40,18 @@ impl Region {
         Self { bounds: CellBox::of(place.at), range: LandmarkRange::of(&place.distances), part: place.part }
     }
 
+    /// Returns the region of a place that is no node, given each node that leads to it and the cost from there. `at` is in half cells.
+    #[inline(always)]
+    pub fn by_way_of(
+        landmarks: &Landmarks,
+        at: Cell,
+        joins: impl Iterator<Item = (Node, Cost)> + Clone,
+    ) -> Option<Self> {
+        let part = landmarks.part(joins.clone().next()?.0);
+        let range = LandmarkRange::by_way_of(joins.map(|(node, cost)| (landmarks.of(node), cost)));
+        Some(Self { bounds: CellBox::of(at), range, part })
+    }
+
     #[inline(always)]
     fn meets(&self, part: Node) -> bool {
         self.part == part || self.part == ANY_PART

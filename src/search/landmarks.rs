@@ -3,6 +3,8 @@
 //! Every node stores its distance from a few far-flung nodes, the landmarks. Two places are at least as far apart as
 //! their distances from any landmark differ. That bound knows of walls, where the octile distance does not.
 
+use std::ops::Range;
+
 use super::{Cost, Node, Queue};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -43,6 +45,21 @@ pub struct LandmarkRange {
 }
 
 impl LandmarkRange {
+    /// Returns the range for a place that is no node, given the distances of each node that leads to it and the cost from there.
+    /// A way from a landmark never passes through such a place, so this bounds better than the place's own distances would.
+    #[inline(always)]
+    pub fn by_way_of<'a>(joins: impl Iterator<Item = (&'a LandmarkDistances, Cost)>) -> Self {
+        let mut range =
+            Self { least: LandmarkDistances::UNKNOWN, greatest: LandmarkDistances([-FARTHEST; COUNT]) };
+        for (node, cost) in joins {
+            range.least.improve(node, cost);
+            for (greatest, own) in range.greatest.0.iter_mut().zip(node.0) {
+                *greatest = (*greatest).max(own - stored(cost));
+            }
+        }
+        range
+    }
+
     #[inline(always)]
     pub fn of(place: &LandmarkDistances) -> Self {
         Self { least: *place, greatest: *place }
@@ -64,6 +81,9 @@ fn stored(cost: Cost) -> i32 {
 
 /// A graph whose edges all work both ways, at one cost.
 pub trait UndirectedGraph {
+    /// Whether its landmarks should keep to its rim. On open ground, one in the middle bounds few routes well.
+    const IS_MOSTLY_OPEN: bool = false;
+
     fn node_count(&self) -> usize;
 
     /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was reached from
@@ -85,10 +105,11 @@ impl Landmarks {
     pub const BYTES_PER_NODE: usize = size_of::<LandmarkDistances>();
 
     /// Chooses landmarks farthest first: in each connected part its lowest node, and then each time the node that is
-    /// farthest from all the landmarks before, or the lowest of those. Every edge's cost must be a sum of `unit_costs`. Also returns the nodes
+    /// farthest from all the landmarks before, or the lowest of those. [`UndirectedGraph::IS_MOSTLY_OPEN`] changes what counts as
+    /// farthest. Every edge's cost must be a sum of `unit_costs`. Also returns the nodes
     /// that were chosen.
-    pub fn choose(
-        graph: &impl UndirectedGraph,
+    pub fn choose<G: UndirectedGraph>(
+        graph: &G,
         unit_costs: impl IntoIterator<Item = Cost>,
         watchdog: &mut Watchdog,
     ) -> Result<(Self, Vec<Node>), Interrupted> {
@@ -114,8 +135,12 @@ impl Landmarks {
                     parts[node as usize] = first;
                     let nearest = &mut from_any[node as usize];
                     *nearest = cost.min(*nearest);
-                    if *nearest > farthest || (*nearest == farthest && node < source) {
-                        (farthest, source) = (*nearest, node);
+                    let far = match G::IS_MOSTLY_OPEN {
+                        true => favouring_the_rim(*nearest, &distances[node as usize].0[..=landmark]),
+                        false => *nearest,
+                    };
+                    if far > farthest || (far == farthest && node < source) {
+                        (farthest, source) = (far, node);
                     }
                 }
             }
@@ -127,6 +152,11 @@ impl Landmarks {
     #[inline(always)]
     pub fn of(&self, node: Node) -> &LandmarkDistances {
         &self.distances[node as usize]
+    }
+
+    #[inline(always)]
+    pub fn of_all(&self, nodes: Range<Node>) -> &[LandmarkDistances] {
+        &self.distances[nodes.start as usize..nodes.end as usize]
     }
 
     /// Returns a lower bound on the cost from a node to a place on its island.
@@ -161,6 +191,13 @@ impl Landmarks {
     pub fn size_in_bytes(&self) -> usize {
         size_of_val(&*self.distances) + size_of_val(&*self.parts)
     }
+}
+
+/// Ranks a node as the next landmark, given its distance from the nearest so far and from each. The sum of those is greatest on the
+/// rim. Its fourth power did best on a zone with a road, where it saves a quarter of a search's expansions.
+fn favouring_the_rim(nearest: Cost, from_each: &[i32]) -> u64 {
+    let sum: f64 = from_each.iter().copied().map(f64::from).sum();
+    (nearest as f64 * (sum * sum) * (sum * sum)).to_bits()
 }
 
 const UNREACHED: (Cost, Option<Node>) = (Cost::MAX, None);

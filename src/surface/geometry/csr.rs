@@ -53,6 +53,10 @@ impl<T> Csr<T> {
         self.items.shrink_to_fit();
     }
 
+    pub fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
     pub fn items(&self) -> &[T] {
         &self.items
     }

@@ -123,9 +123,6 @@ impl Ground<'_> {
         {
             return Ok(read(Path { ending, waypoints, cost: 0.0 }));
         }
-        if floor_path.is_by_portals {
-            self.floors.prefetch(floor_path.floors.iter().map(|node| node.floor));
-        }
         let cost = self.cost_of(&floor_path.floors);
         if floor_path.is_by_portals && self.is_changed() && !floor_path.must_be_whole {
             self.keep_only_turns(&mut floor_path.floors);
@@ -136,6 +133,7 @@ impl Ground<'_> {
             Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
             self.skip_what_is_passed(vertices);
         }
+        self.floors.prefetch_heights(vertices.iter().map(|vertex| vertex.spot.at));
         for leg in vertices.windows(2) {
             let from = waypoints[waypoints.len() - 1].0;
             let to = leg[1].given.unwrap_or_else(|| self.in_world(leg[1].spot));

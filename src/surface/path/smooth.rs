@@ -106,6 +106,7 @@ impl<'a> Smoother<'a> {
         let ground = self.ground;
         let ray = Ray::new(from.at, at);
         watchdog.spend(4 + ray.length as usize)?;
+        ground.floors.prefetch_leg(from.at, at, ray.length);
         if !self.is_weighted {
             let end = ground.raycast(from.floor, &ray, filter, |_| {});
             return Ok(end.ok().map(|floor| (Spot { floor, at }, 0.0)));

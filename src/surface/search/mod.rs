@@ -245,8 +245,8 @@ impl Ground<'_> {
         )
     }
 
-    /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on the start, so
-    /// a character that asks again is never handed back and forth between the two searches.
+    /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on
+    /// the start, so a character that asks again is never handed back and forth between the two searches.
     fn improve_near_goal(
         &self,
         (start, goal): (FloorId, Goal),

@@ -2,9 +2,10 @@
 //!
 //! 1. `tile` is the ground of 32 x 32 cells. A tile that flags touch has a *form* for each way in which they are set.
 //! 2. `table` numbers the floors of the tiles with no flag set, and after them those of the forms that one match sees.
-//! 3. [`Floors`] reads both as one level, and `traverse` follows a ray across it.
+//! 3. [`Floors`] reads both as one level, and `traverse` follows a ray across it. `prefetch` loads the tiles ahead of that.
 //! 4. `regions` says which floors are connected, and `quadtree` finds the floors nearest to a point.
 
+mod prefetch;
 pub mod quadtree;
 pub mod regions;
 pub mod table;

@@ -1,19 +1,13 @@
 //! Follows a ray from floor to floor by their joins, whatever is in its way. It crosses a plain page or tile in one stride.
 
-use std::hint::{black_box, select_unpredictable};
+use std::hint::select_unpredictable;
 
-use smallvec::SmallVec;
-
+use super::Floors;
 use super::table::PageEntry;
-use super::tile::{CHUNKS, Floor, NO_LAYER, PAGE_FLOORS, Tile, cell_in_chunk, index_in_chunk};
-use super::{Floors, TileId};
+use super::tile::{Floor, NO_LAYER, PAGE_FLOORS, Tile, cell_in_chunk, index_in_chunk};
 use crate::surface::geometry::barrier::{Hit, Ray};
 use crate::surface::geometry::crossings::{Crossings, end_of_floors};
 use crate::surface::heightfield::{FloorId, HEADINGS, mark};
-
-const CACHE_LINE_BYTES: usize = 64;
-/// This is enough for all the facets of a tile of hills, with triangles of eight cells.
-const PREFETCHED_LINES: usize = 24;
 
 /// The part of a ray that is over one floor, or over many that are alike.
 #[derive(Clone, Copy)]
@@ -28,27 +22,6 @@ pub struct Stride<'a> {
 }
 
 impl<'a> Floors<'a> {
-    /// Reads the start of each list of the tiles that hold some floors, which brings them into the processor's cache. These loads
-    /// overlap, whereas a ray would wait for each in turn. On a large zone that saves a tenth of a route's time.
-    pub fn prefetch(&self, floors: impl Iterator<Item = FloorId>) {
-        fn touch<T: Copy>(items: &[T], read: impl Fn(T) -> u64) -> u64 {
-            let lines = items.iter().step_by(CACHE_LINE_BYTES / size_of::<T>()).take(PREFETCHED_LINES);
-            lines.fold(0, |bits, &item| bits ^ read(item))
-        }
-        let mut ids = SmallVec::<[TileId; 256]>::from_iter(floors.map(|floor| self.page(floor).tile));
-        ids.dedup();
-        let tiles = || ids.iter().map(|&id| self.tile(id));
-        black_box(
-            tiles().fold(0, |sum, tile| sum + tile.floors.len() + tile.facets.len() + tile.uneven.len()),
-        );
-        black_box(tiles().fold(0, |bits, tile| {
-            bits ^ touch(&tile.facets, |facet| facet.corners[0].into())
-                ^ touch(&tile.vertices, |vertex| vertex.x.to_bits())
-                ^ touch(&tile.floors[..tile.floors.len().min(CHUNKS)], |floor| floor.facets.into())
-                ^ touch(tile.uneven.items(), u64::from)
-        }));
-    }
-
     /// Visits the floors under a ray in order, and returns the last. It stops with a hit if `visit` gives one, or if
     /// the floors end. On a plain page, `stride_bits` says how many of its `plain_bits` one stride may span.
     #[inline(always)]

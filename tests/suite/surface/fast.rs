@@ -75,3 +75,23 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
     assert!(complaints.is_empty(), "{} complaints:\n{}", complaints.len(), complaints.join("\n"));
     assert!(mean < 1.02 && inexact > 5 && short > 10 && partial > 2);
 }
+
+/// Open ground has very many equally cheap ways. A route crosses some 35 tiles here, and the search must not try them all.
+#[test]
+fn a_long_route_over_open_ground_takes_few_expansions() {
+    let strip = |west: f64, east: f64| json!({"vertices": [west, 0, 0, west, 0, 256, east, 0, 256, east, 0, 0], "indices": [0, 1, 2, 0, 2, 3]});
+    let navigator = navigator_with(json!({
+        "name": SCENE,
+        "kind": "surfaces",
+        "cell_size": 0.25,
+        "variants": {"default": {"meshes": [strip(0., 248.), with(strip(248., 256.), json!({"terrain": "mud"}))]}},
+        "profiles": {"default": {"search": "fast", "terrain_costs": {"mud": 3}}},
+    }));
+    for turn in (0..12).map(f64::from) {
+        let [start, goal] = [[21., 0., 20. + 7. * turn], [221., 0., 230. - 17. * turn]];
+        let request = json!({"scene": SCENE, "start": at(start), "goal": at(goal), "max_expansions": 200});
+        let route = navigator.route(&message(request)).unwrap();
+        assert_eq!(route.outcome(), Outcome::Complete, "from {start:?} to {goal:?}");
+        assert!(route.length < 1.001 * apart(start, goal), "{} from {start:?} to {goal:?}", route.length);
+    }
+}

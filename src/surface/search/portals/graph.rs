@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::tile_portals::{HalfSteps, SPACING, TilePortals};
+use crate::backend::prefetch::prefetch;
 use crate::error::Error;
 use crate::geom::Cell;
 use crate::search::landmarks::{Landmarks, UndirectedGraph};
@@ -32,10 +33,18 @@ pub struct GraphNode {
     pub floor: FloorId,
     pub tile: TileId,
     coords: [u16; 2],
-    /// Whether the node's `crossings` are all the moves that leave its tile, and lead only to portals.
-    pub is_simple: bool,
-    /// If it is simple and has just one crossing, as most have, this is a copy. It saves a search two misses of the cache.
-    pub only_crossing: Option<(Node, Weight)>,
+    pub exits: Exits,
+}
+
+/// The moves by which a search leaves a node's tile from that node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exits {
+    /// There is one crossing, as for most nodes, and it leads to a portal of `tile`. This copy saves a search two misses of the cache.
+    One { to: Node, tile: TileId, weight: Weight },
+    /// They are just its [`PortalGraph::crossings`], and lead only to portals.
+    Crossings,
+    /// They include a link, or a step into a tile that is not fixed.
+    Any,
 }
 
 impl GraphNode {
@@ -54,6 +63,8 @@ pub struct PortalGraph {
     /// A position that has stand-ins has here the costs of a straight and a diagonal step between them.
     stand_in_costs: Vec<Option<[Cost; 2]>>,
     pub nodes: Vec<GraphNode>,
+    /// Each position has here the [`TilePortals::weights`] of its tile, which saves a search another miss of the cache.
+    weights: Vec<Arc<[Weight]>>,
     /// Each node has here its edges to other tiles.
     pub crossings: Csr<(Node, Weight)>,
     pub landmarks: Landmarks,
@@ -84,8 +95,7 @@ impl PortalGraph {
                 floor,
                 tile,
                 coords: [cell.x as u16, cell.y as u16],
-                is_simple: true,
-                only_crossing: None,
+                exits: Exits::Crossings,
             };
             let fixed = portals.as_ref().filter(|_| !floors.tiling.is_flagged(tile));
             match fixed {
@@ -101,13 +111,20 @@ impl PortalGraph {
             let factor = cheapest_in(tile)
                 .unwrap_or(rules.cheapest_terrain)
                 .min(rules.jump.map_or(f64::INFINITY, |jump| jump.cost));
-            stand_in_costs.push(fixed.is_none().then(|| rules.step_costs(OPTIMISM * factor)));
+            // Whole weights keep the landmarks' distances exact, so that a search need not try all of many equal ways.
+            let whole = |cost: Cost| cost - cost % cost_of(1.0);
+            stand_in_costs.push(fixed.is_none().then(|| rules.step_costs(OPTIMISM * factor).map(whole)));
             firsts.push(nodes.len() as Node);
         }
         nodes.shrink_to_fit();
         let (crossings, landmarks) = Default::default();
+        let weights = tiles
+            .iter()
+            .map(|portals| portals.as_ref().map(|own| own.weights.clone()).unwrap_or_default())
+            .collect();
         let mut graph = Self {
             tiles,
+            weights,
             firsts,
             stand_in_costs,
             nodes,
@@ -116,7 +133,7 @@ impl PortalGraph {
             half_steps: HalfSteps::new(rules),
         };
         graph.add_crossings(&ground);
-        graph.landmarks = Landmarks::choose(&graph, [1], &mut context.watchdog())?.0;
+        graph.landmarks = Landmarks::choose(&graph, [cost_of(1.0)], &mut context.watchdog())?.0;
         Ok(graph)
     }
 
@@ -153,16 +170,17 @@ impl PortalGraph {
                     None => all.extend(self.portal_at(floors, next).map(|other| (node, other, weight))),
                 }
             }
-            self.nodes[node as usize].is_simple = is_simple;
+            self.nodes[node as usize].exits = if is_simple { Exits::Crossings } else { Exits::Any };
         }
         let by_node = Csr::from_pairs(self.nodes.len(), all.iter().map(|&(from, ..)| from).zip(0..));
         for node in 0..self.nodes.len() as Node {
             self.crossings
                 .push(by_node.get(node).iter().map(|&edge| (all[edge as usize].1, all[edge as usize].2)));
-            if let (own @ GraphNode { is_simple: true, .. }, &[only]) =
-                (&mut self.nodes[node as usize], self.crossings.get(node))
+            if let (Exits::Crossings, &[(to, weight)]) =
+                (self.nodes[node as usize].exits, self.crossings.get(node))
             {
-                own.only_crossing = Some(only);
+                self.nodes[node as usize].exits =
+                    Exits::One { to, tile: self.nodes[to as usize].tile, weight };
             }
         }
         self.crossings.shrink_to_fit();
@@ -172,6 +190,22 @@ impl PortalGraph {
     #[inline(always)]
     pub fn nodes_of(&self, position: TileId) -> std::ops::Range<Node> {
         self.firsts[position as usize]..self.firsts[position as usize + 1]
+    }
+
+    /// Returns the weight of the cheapest way from a portal of a fixed tile to each of that tile's.
+    #[inline(always)]
+    pub fn weights_from(&self, position: TileId, portal: Node) -> &[Weight] {
+        let nodes = self.nodes_of(position);
+        &self.weights[position as usize][(portal - nodes.start) as usize * nodes.len()..][..nodes.len()]
+    }
+
+    /// Prefetches all that a search reads when it enters a fixed tile at a portal.
+    #[inline(always)]
+    pub fn prefetch(&self, position: TileId, portal: Node) {
+        let nodes = self.nodes_of(position);
+        prefetch(self.weights_from(position, portal));
+        prefetch(&self.nodes[nodes.start as usize..nodes.end as usize]);
+        prefetch(self.landmarks.of_all(nodes));
     }
 
     /// Whether a tile, which may be a form that flags have put in place, has its portals among the nodes.
@@ -214,7 +248,9 @@ impl PortalGraph {
             .iter()
             .flatten()
             .filter(|portals| portals.open_ground.is_none() || seen.insert(Arc::as_ptr(portals)));
-        let tiles = own.map(|portals| portals.size_in_bytes()).sum::<usize>() + size_of_val(&*self.tiles);
+        let tiles = own.map(|portals| portals.size_in_bytes()).sum::<usize>()
+            + size_of_val(&*self.tiles)
+            + size_of_val(&*self.weights);
         let nodes =
             size_of_val(&*self.firsts) + size_of_val(&*self.stand_in_costs) + size_of_val(&*self.nodes);
         tiles + nodes + self.crossings.size_in_bytes() + self.landmarks.size_in_bytes()
@@ -222,6 +258,8 @@ impl PortalGraph {
 }
 
 impl UndirectedGraph for PortalGraph {
+    const IS_MOSTLY_OPEN: bool = true;
+
     fn node_count(&self) -> usize {
         self.nodes.len()
     }

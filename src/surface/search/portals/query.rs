@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::graph::PortalGraph;
+use super::graph::{Exits, GraphNode, PortalGraph};
 use super::tile_portals::{TilePortals, link_weight};
 use crate::geom::{Cell, CellBox};
 use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
-use crate::search::landmarks::LandmarkDistances;
 use crate::search::portals::{Weight, cost_of};
 use crate::search::{Cost, Graph, Node};
 use crate::surface::ground::Ground;
@@ -138,25 +137,21 @@ impl<'a> QueryTiles<'a> {
         if let Some((node, slack)) = self.graph.stand_in_for(floors, cell).filter(|_| self.disc.is_none()) {
             return Some((Region::of(&self.position(node)), slack));
         }
-        let nodes = floors
-            .tiling
-            .positions_in(self.disc.unwrap_or(CellBox::of(cell)))
-            .flat_map(|tile| self.graph.nodes_of(tile));
         if joins.is_empty() {
-            let mut positions = nodes.map(|node| self.position(node));
+            let tiles = floors.tiling.positions_in(self.disc.unwrap_or(CellBox::of(cell)));
+            let mut positions =
+                tiles.flat_map(|tile| self.graph.nodes_of(tile)).map(|node| self.position(node));
             let mut region = Region::of(&positions.next()?);
             positions.for_each(|position| region.include(&position));
             return Some((region, 0));
         }
-        let (mut distances, mut part) = (LandmarkDistances::UNKNOWN, None);
-        for (node, &weight) in nodes.zip(joins).filter(|(_, weight)| weight.is_finite()) {
-            distances.improve(self.graph.landmarks.of(node), cost_of(weight));
-            part = Some(self.graph.landmarks.part(node));
-        }
-        Some((
-            Region::of(&Position { at: doubled(cell), distances, part: part? }),
-            self.ground.offset_cost(goal),
-        ))
+        let joins = self
+            .graph
+            .nodes_of(floors.tiling.position_of(cell))
+            .zip(joins)
+            .filter(|(_, weight)| weight.is_finite());
+        let joins = joins.map(|(node, &weight)| (node, cost_of(weight)));
+        Some((Region::by_way_of(&self.graph.landmarks, doubled(cell), joins)?, self.ground.offset_cost(goal)))
     }
 }
 
@@ -306,6 +301,34 @@ impl<'a> PortalQuery<'a> {
         });
     }
 
+    /// Does the work of [`Graph::successors`] for nearly all the nodes of a long route: those whose moves are all in the graph.
+    #[inline(always)]
+    fn fixed_successors(
+        &self,
+        (node, own): (Node, &GraphNode),
+        parent: Node,
+        visit: &mut impl FnMut(Node, Cost),
+    ) -> usize {
+        let QueryTiles { graph, start_node, .. } = self.tiles;
+        let portals = graph.nodes_of(own.tile);
+        match own.exits {
+            Exits::One { to, .. } if to == parent => {}
+            Exits::One { to, tile, weight } => {
+                graph.prefetch(tile, to);
+                visit(to, cost_of(weight));
+            }
+            _ => graph.crossings.get(node).iter().for_each(|&(next, weight)| visit(next, cost_of(weight))),
+        }
+        if parent != start_node && !portals.contains(&parent) {
+            for (next, &weight) in portals.clone().zip(graph.weights_from(own.tile, node)) {
+                if weight < Weight::INFINITY {
+                    visit(next, cost_of(weight));
+                }
+            }
+        }
+        portals.len()
+    }
+
     /// Calls `visit` with each portal of a tile that has a finite weight.
     #[inline(always)]
     fn offer_portals(
@@ -350,7 +373,13 @@ impl Graph for PortalQuery<'_> {
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
         let QueryTiles { graph, ground, has_live, start_node, .. } = self.tiles;
-        let (own, floor) = (graph.nodes.get(node as usize), self.floor_of(node));
+        let own = graph.nodes.get(node as usize);
+        if let Some(own) =
+            own.filter(|own| !has_live && own.exits != Exits::Any && own.tile != self.goal_tile)
+        {
+            return self.fixed_successors((node, own), parent, &mut visit);
+        }
+        let floor = self.floor_of(node);
         let tile = own.map_or_else(|| ground.floors.page(floor).tile, |own| own.tile);
         let Some(portals) = self.tiles.portals(tile) else {
             match node == start_node {
@@ -370,12 +399,9 @@ impl Graph for PortalQuery<'_> {
         if tile == self.goal_tile && self.goal_joins[index].is_finite() {
             visit(start_node + 1, cost_of(self.goal_joins[index]));
         }
-        let is_simple = own.is_some_and(|own| own.is_simple);
+        let is_simple = own.is_some_and(|own| own.exits != Exits::Any);
         if is_simple && !has_live {
-            let only = own.and_then(|own| own.only_crossing.as_ref());
-            for &(next, weight) in only.map_or_else(|| graph.crossings.get(node), std::slice::from_ref) {
-                visit(next, cost_of(weight));
-            }
+            graph.crossings.get(node).iter().for_each(|&(next, weight)| visit(next, cost_of(weight)));
         } else {
             self.moves_from(floor, true, &mut visit);
         }

@@ -1,7 +1,11 @@
 //! Turns a path through the portal graph into straight runs of steps, by following the tiles' flow fields.
 
+use smallvec::SmallVec;
+
+use super::graph::Exits;
 use super::query::PortalQuery;
 use super::tile_portals::TilePortals;
+use crate::backend::prefetch::prefetch;
 use crate::search::Node;
 use crate::search::portals::cost_of;
 use crate::surface::heightfield::{FloorId, HEADINGS, mark};
@@ -14,12 +18,16 @@ impl PortalQuery<'_> {
     /// over one terrain.
     pub fn list_turns(&self, nodes: &[Node], path: &mut Vec<PathNode>) {
         let ground = self.tiles.ground;
+        if ground.floors.is_worth_prefetching() {
+            self.prefetch_tiles(nodes);
+        }
         path.clear();
         path.push(PathNode::walked(self.ends[0]));
         for pair in nodes.windows(2) {
             let (from, to) = (self.floor_of(pair[0]), self.floor_of(pair[1]));
             let tile = ground.floors.page(from).tile;
-            let is_simple = self.tiles.graph.nodes.get(pair[0] as usize).is_some_and(|own| own.is_simple);
+            let is_simple =
+                self.tiles.graph.nodes.get(pair[0] as usize).is_some_and(|own| own.exits != Exits::Any);
             match self.tiles.portals(tile).filter(|_| ground.floors.page(to).tile == tile) {
                 Some(portals) => self.cross_tile((tile, portals), [from, to], path),
                 None if is_simple => path.push(PathNode::walked(to)),
@@ -27,6 +35,24 @@ impl PortalQuery<'_> {
                     let link = ground.cheaper_link(from, to, || ground.step_between(from, to));
                     path.extend((from != to).then_some(PathNode { floor: to, link }));
                 }
+            }
+        }
+    }
+
+    /// Prefetches the tiles that a path crosses, and their portals.
+    fn prefetch_tiles(&self, nodes: &[Node]) {
+        let (graph, floors) = (self.tiles.graph, &self.tiles.ground.floors);
+        let portals = nodes.iter().filter_map(|&node| graph.nodes.get(node as usize));
+        let mut tiles = SmallVec::<[TileId; 256]>::from_iter(portals.map(|portal| portal.tile));
+        tiles.dedup();
+        tiles.iter().filter_map(|&tile| graph.tiles[tile as usize].as_deref()).for_each(prefetch);
+        floors.prefetch_floors(&tiles);
+        for &tile in &tiles {
+            if let Some(portals) =
+                graph.tiles[tile as usize].as_deref().filter(|own| own.open_ground.is_none())
+            {
+                prefetch(&*portals.nodes);
+                prefetch(&*floors.tile(tile).pages);
             }
         }
     }

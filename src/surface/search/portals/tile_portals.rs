@@ -48,7 +48,7 @@ pub struct TilePortals {
     /// These are the portals, in order.
     pub nodes: Box<[TileNode]>,
     /// Each portal has a row here, with the weight of the cheapest way to each. That is infinite where there is none.
-    weights: Box<[Weight]>,
+    pub weights: Arc<[Weight]>,
     fields: FlowFields,
     first_field: FlowField,
     /// If the tile is all open ground of one terrain and on one storey, this is that terrain.
