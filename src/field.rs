@@ -83,6 +83,14 @@ impl Fault {
         self
     }
 
+    /// Returns the problem, after the field's path if it has one.
+    pub fn with_field(&self) -> String {
+        match self.path[..] {
+            [] => self.problem.clone(),
+            _ => format!("{}: {}", self.field(), self.problem),
+        }
+    }
+
     /// Returns the path as text, such as `variants.default.blocked[2]`.
     pub fn field(&self) -> String {
         let is_plain = |name: &str| {

@@ -3,8 +3,8 @@
 //! [`run`] parses the arguments, and hands them to one command:
 //!
 //! - `serve` runs the server.
-//! - `queries` (route, nearest and drop), `floods` (flood and pick) and `render` ask about one scene, which `scene_args` finds in a file
-//!   or on a server.
+//! - `queries` (route, nearest and drop), `floods` (flood and pick) and `render` ask about one scene, which `scene_args`
+//!   finds in a file or on a server.
 //! - `check` compiles files in process, and `replay` answers a saved case.
 //! - `manage` (push, list and delete) and `pull` work on a running server.
 //!

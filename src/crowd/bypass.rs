@@ -84,11 +84,11 @@ fn land_beside(
     let onward =
         Vec::from_iter(route.stops[2..].iter().take_while(|stop| !stop.is_crossed_to).map(|stop| stop.at));
     let is_recalled = agent.passage().is_none_or(|passage| passage.goal.distance(route.goal) > range);
-    if let Some(point) = free_point_round(index, agents, crossing.to, (ahead, range), ground, watchdog)? {
-        crossing::end_at(&mut agents[index], point);
-    } else if let Some(point) =
-        free_point_along(index, agents, (crossing.to, &onward), range, ground, watchdog)?
-    {
+    let landing = match free_point_round(index, agents, crossing.to, (ahead, range), ground, watchdog)? {
+        None => free_point_along(index, agents, (crossing.to, &onward), range, ground, watchdog)?,
+        beside => beside,
+    };
+    if let Some(point) = landing {
         crossing::end_at(&mut agents[index], point);
     } else if is_recalled
         && let Some(point) =

@@ -78,8 +78,8 @@ pub fn free_point_along(
     Ok(None)
 }
 
-/// Returns the first of the `offsets` from a point, such as the end of a crossing, at which an agent overlaps no other. The straight walk there must
-/// be legal, and pass no guard but one that stands on that end.
+/// Returns the first of the `offsets` from a point, such as the end of a crossing, at which an agent overlaps no other. The
+/// straight walk there must be legal, and pass no guard but one that stands on that end.
 pub fn free_point_round(
     index: usize,
     agents: &[Agent],

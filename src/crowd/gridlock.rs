@@ -52,7 +52,8 @@ pub fn break_up(
         let free = free_point_along(index, agents, (agent.at, &corners), range, ground, watchdog)?;
         // Either way out may lead back into the jam, so the agent does not always take the same.
         let is_exchange_first = right_of_way::chance(agent) < EXCHANGE_SHARE;
-        if let Some(other) = opponent_of(index, agents, contacts, |_| is_exchange_first || free.is_none())
+        if (is_exchange_first || free.is_none())
+            && let Some(other) = opponent_of(index, agents, contacts, |_| true)
             && let Some([ahead, behind]) = exchanged([index, other], agents, grounds, watchdog)?
         {
             snap(&mut agents[index], ahead);

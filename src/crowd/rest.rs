@@ -172,8 +172,8 @@ pub fn keeps_losing_goal(agent: &Agent) -> bool {
     agent.memory.sought >= LONGEST_STRUGGLE
 }
 
-/// Counts the time that an agent spends walking about near its goal, or pushing its way back there. That wears off once it has arrived, and more slowly than it
-/// grew, since two agents that want one spot may take it in turns.
+/// Counts the time that an agent spends walking about near its goal, or pushing its way back there. That wears off once it
+/// has arrived, and more slowly than it grew, since two agents that want one spot may take it in turns.
 fn note_seeking(agent: &mut Agent, seconds: f64) {
     let is_going_round =
         agent.memory.seeks_place && agent.memory.route.as_ref().is_some_and(|route| route.is_detour);

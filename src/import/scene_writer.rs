@@ -125,7 +125,8 @@ impl Node {
         }
     }
 
-    /// Writes a line for each item or field where one line would be too long, for each row of a mask, and for each vertex or triangle of a mesh.
+    /// Writes a line for each item or field where one line would be too long, for each row of a mask, and for each vertex or
+    /// triangle of a mesh.
     fn spread(&self, syntax: Syntax, depth: usize) -> String {
         let line = self.inline(syntax);
         let (lines, [open, close]): (Vec<String>, _) = match self {

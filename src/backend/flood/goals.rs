@@ -96,7 +96,7 @@ pub fn search<G: NodeGraph, T>(
     let mut ring = f64::INFINITY;
     if count < aims.len() {
         // A stable sort breaks ties alike on every platform.
-        by_distance.shared_sort_by(|a, b| to(origin, *a).total_cmp(&to(origin, *b)));
+        by_distance.shared_sort_by_float(|&goal| to(origin, goal));
         ring = to(origin, by_distance[count]) - metric.across(GOAL_MARGIN);
     }
     let nearest: [(Vec2, f64); NEAREST_GOALS] =

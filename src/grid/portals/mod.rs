@@ -10,8 +10,9 @@
 //!
 //! A query then goes through these steps, which [`route`] drives:
 //!
-//! 1. [`joins`] lead from the start and the goal to their tiles' portals, and the [`graph`] of all those is searched by A* with landmarks. It takes
-//!    single steps only in the tiles that [`tile_states`] has made *live*, of which there are usually none.
+//! 1. [`joins`] lead from the start and the goal to their tiles' portals, and the [`graph`] of all those is searched by A*
+//!    with landmarks. It takes single steps only in the tiles that [`tile_states`] has made *live*, of which there are
+//!    usually none.
 //! 2. [`refine`] turns the edges that were found back into steps.
 //! 3. [`repair`] leads those round the units and other small changes that are in their way. Where that costs too much,
 //!    the tiles there become live, and the search runs again.

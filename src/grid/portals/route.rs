@@ -95,7 +95,8 @@ impl FastSearch {
         Ok(attempt == Attempt::Found)
     }
 
-    /// Adds a path to `legs`, and returns its number of steps and its cost. It returns `None` if it finds none within `max_expansions`.
+    /// Adds a path to `legs`, and returns its number of steps and its cost. It returns `None` if it finds none within
+    /// `max_expansions`.
     pub fn find(
         &mut self,
         query: Query,

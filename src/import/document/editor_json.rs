@@ -48,9 +48,8 @@ fn with_path(error: &serde_json::Error, text: &str) -> ParseError {
         let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = lines_before.map(str::len).sum::<usize>() + error.column();
         let path = Vec::from_iter(JsonText::new(text).path_to(offset).take(LONGEST_PATH));
-        if (1..LONGEST_PATH).contains(&path.len()) {
-            let fault = Fault { path, problem: located.problem, is_past_limit: false };
-            located.problem = format!("{}: {}", fault.field(), fault.problem);
+        if path.len() < LONGEST_PATH {
+            located.problem = Fault { path, problem: located.problem, is_past_limit: false }.with_field();
         }
     }
     located

@@ -120,11 +120,7 @@ impl<'a> Document<'a> {
     }
 
     fn error_at(&self, offset: usize, fault: &Fault) -> ParseError {
-        let problem = match fault.path[..] {
-            [] => fault.problem.clone(),
-            _ => format!("{}: {}", fault.field(), fault.problem),
-        };
-        ParseError::at_line(line_at(self.text.as_bytes(), offset), problem)
+        ParseError::at_line(line_at(self.text.as_bytes(), offset), fault.with_field())
     }
 }
 

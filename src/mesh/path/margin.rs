@@ -45,8 +45,9 @@ enum Effort {
 }
 
 impl Ground<'_> {
-    /// Mends the legs that lack the margin, or have strayed onto costlier ground. The first leg only holds the start, and `exact` holds the legs as they were
-    /// before their turns were moved. The start, the end and the ends of links stay where they are.
+    /// Mends the legs that lack the margin, or have strayed onto costlier ground. The first leg only holds the start, and
+    /// `exact` holds the legs as they were before their turns were moved. The start, the end and the ends of links stay
+    /// where they are.
     pub fn keep_margin(
         &self,
         legs: &mut Vec<Leg>,

@@ -1,8 +1,8 @@
 //! Turns the legs that a search found into waypoints.
 //!
 //! [`Ground::waypoints_of`] joins legs that go straight on, moves each turn a clearance away from its corner,
-//! mends the legs that still lack the [`margin`], and splits legs where sliding starts or stops. [`segment_cost`] tells it, and the weighted search, what
-//! terrain a straight leg crosses and what that costs.
+//! mends the legs that still lack the [`margin`], and splits legs where sliding starts or stops. [`segment_cost`] tells it,
+//! and the weighted search, what terrain a straight leg crosses and what that costs.
 
 pub mod margin;
 pub mod segment_cost;

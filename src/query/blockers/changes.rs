@@ -122,7 +122,7 @@ impl Suspects {
         let (area, space) = (&selection.variant.area, selection.scene.space);
         let plan = |Point { x, y, z }: Point| space.exchange(Vec3::new(x, y, z)).plan();
         let nearest_first = |mut changes: Vec<(Extent, Change)>| {
-            changes.shared_sort_by(|a, b| a.0.distance_to(plan(gap)).total_cmp(&b.0.distance_to(plan(gap))));
+            changes.shared_sort_by_float(|change| change.0.distance_to(plan(gap)));
             Vec::from_iter(changes.into_iter().map(|(_, change)| change))
         };
         let (doors, levers) = flags(area, profile, &trials.flags);

@@ -59,7 +59,8 @@ impl<G: Backend> Hit<'_, G> {
         }))
     }
 
-    /// Describes what a character at `at` is up against. `normal` points away from that. It is `None` if the point itself is not legal.
+    /// Describes what a character at `at` is up against. `normal` points away from that. It is `None` if the point itself is
+    /// not legal.
     pub fn at(&self, at: Vec3, normal: Option<Vec2>, watchdog: &mut Watchdog) -> Result<Blocker, Error> {
         let View { scene, variant, profile, world, .. } = *self.view;
         let (radius, cell_size) = (profile.radius, scene.layout.cell_size());

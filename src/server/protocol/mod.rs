@@ -2,8 +2,8 @@
 //!
 //! `demux` tells them apart by content type. `grpc` then serves gRPC and gRPC-Web, with `codec` passing the
 //! messages through as bytes. `connect` serves the Connect protocol, whose JSON is translated by `json`. Both
-//! read a call's timeout with `deadline`, inflate a request with `gzip`, and turn an error into a status with `status`. `health_reflection`
-//! holds the two standard gRPC services.
+//! read a call's timeout with `deadline`, inflate a request with `gzip`, and turn an error into a status with `status`.
+//! `health_reflection` holds the two standard gRPC services.
 
 pub mod codec;
 pub mod connect;

@@ -1,7 +1,7 @@
 //! A store in one PostgreSQL database, which any number of replicas share.
 //!
-//! `url` parses the address, `tls` sets up its encryption, and `certificate` checks the database's. `connections` runs the statements of this file
-//! on a pool of connections. Each write sends a `NOTIFY`, which the other replicas `LISTEN` for.
+//! `url` parses the address, `tls` sets up its encryption, and `certificate` checks the database's. `connections` runs the
+//! statements of this file on a pool of connections. Each write sends a `NOTIFY`, which the other replicas `LISTEN` for.
 
 mod certificate;
 mod connections;

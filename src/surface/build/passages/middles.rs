@@ -168,7 +168,7 @@ impl Draft {
         floors.dedup();
         let mut stretches = self.legal_stretches(floors, &line, (-reach, reach));
         stretches.retain(|&mut (low, high)| high - low >= NARROWEST);
-        stretches.shared_sort_by(|a, b| (a.0 + a.1).abs().total_cmp(&(b.0 + b.1).abs()));
+        stretches.shared_sort_by_float(|(from, to)| (from + to).abs());
         stretches.into_iter().take(2).any(|(low, high)| {
             let at = line.at(low.midpoint(high));
             let floor_from =

@@ -110,7 +110,8 @@ pub fn rasterise(
     Ok(assemble(strips, parts.into_facets(), window, context))
 }
 
-/// Adds the floors of the row that starts at the cell `first` to a strip. `numbers` are those of the parts that cross the row, in ascending order.
+/// Adds the floors of the row that starts at the cell `first` to a strip. `numbers` are those of the parts that cross the
+/// row, in ascending order.
 fn rasterise_row<'a>(
     first: Cell,
     numbers: &[u32],
