@@ -34,12 +34,17 @@ function attempt(call) {
   }
 }
 
-/** Returns the calls that are about the scenes of one kind, each of which has its kind's name. */
+/**
+ * Returns the calls that are about the scenes of one kind, each of which has its kind's name. It leaves out those whose answers name the
+ * other scenes: a list, and a query of a deleted scene.
+ */
 export function callsAbout(record, name) {
   let current;
   return [...callsOf(record)].filter(({ method, request }) => {
     if (method === "PutScene") current = fromBinary(PutSceneRequestSchema, request).scene.name;
-    return current === name && method !== "ListScenes";
+    const isAbout = current === name && method !== "ListScenes";
+    if (method === "DeleteScene") current = undefined;
+    return isAbout;
   });
 }
 
