@@ -37,7 +37,8 @@ impl LandmarkDistances {
     }
 }
 
-/// The least and the greatest distance from each landmark, over a set of places.
+/// What the landmarks know of a goal. A place is at least `least - own` from it, and at least `own - greatest`, where `own` is the
+/// place's distance from the same landmark. For a set of places, the two are the least and the greatest of their distances.
 #[derive(Clone, Copy, Debug)]
 pub struct LandmarkRange {
     least: LandmarkDistances,
@@ -46,7 +47,8 @@ pub struct LandmarkRange {
 
 impl LandmarkRange {
     /// Returns the range for a place that is no node, given the distances of each node that leads to it and the cost from there.
-    /// A way from a landmark never passes through such a place, so this bounds better than the place's own distances would.
+    /// Each node's cost is added to its distances for `least`, and taken from them for `greatest`, which may then be the smaller.
+    /// That is a tighter bound than the place's own distances give.
     #[inline(always)]
     pub fn by_way_of<'a>(joins: impl Iterator<Item = (&'a LandmarkDistances, Cost)>) -> Self {
         let mut range =

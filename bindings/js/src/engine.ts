@@ -58,15 +58,24 @@ async function compiled(source: ModuleSource): Promise<WebAssembly.Module> {
   if (typeof source === "number") return compiled(addressOf(source));
   if (source instanceof WebAssembly.Module) return source;
   if (!(source instanceof URL || typeof source === "string")) return WebAssembly.compile(source);
-  if (String(source).startsWith("file:")) {
+  try {
+    return await WebAssembly.compile(await contentsOf(source));
+  } catch (cause) {
+    const advice = "give loadNavigator a SceneKind, or the address at which one of the package's .wasm files is served";
+    throw new Error(`no module could be loaded from ${source} (${cause}); ${advice}`, { cause });
+  }
+}
+
+async function contentsOf(address: URL | string): Promise<BufferSource> {
+  if (String(address).startsWith("file:")) {
     // Node cannot fetch a file. The name is not a literal, so that a bundler for browsers leaves it alone.
     const name = "node:fs/promises";
     const files: typeof import("node:fs/promises") = await import(/* @vite-ignore */ /* webpackIgnore: true */ name);
-    return WebAssembly.compile(await files.readFile(new URL(source)));
+    return files.readFile(new URL(address));
   }
-  const response = await fetch(source);
-  if (!response.ok) throw new Error(`footpath's module could not be fetched from ${source}: HTTP ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  return response.arrayBuffer();
 }
 
 /** One instance of the module, with a memory of its own. */

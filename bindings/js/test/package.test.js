@@ -98,6 +98,8 @@ test("a failure names its cause, and the navigator goes on", async () => {
   assert.throws(() => navigator.call("Route", new ArrayBuffer(4)), TypeError);
   assert.deepEqual(navigator.listScenes({}).scenes, []);
   await assert.rejects(loadNavigator(9), /9 is no SceneKind/);
+  await assert.rejects(loadNavigator("surfaces"), /from surfaces .* give loadNavigator a SceneKind/);
+  await assert.rejects(loadNavigator(import.meta.url), /from file:.*package.test.js .*magic word/);
 });
 
 test("a navigator follows edits, deletions and a restart", async (context) => {

@@ -29,7 +29,7 @@ pub use solver::TileGraph;
 /// exact, and a float, so that a sum of extreme ones is still nearly right.
 pub type Weight = f32;
 
-/// A weight of 1 is this much cost.
+/// A weight of 1 is this much cost. It is the unit in which landmarks store distances, so that their bounds are exact.
 const COST_PER_WEIGHT: Cost = 1000;
 
 /// Returns the nearest weight to a cost.

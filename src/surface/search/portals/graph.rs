@@ -36,7 +36,7 @@ pub struct GraphNode {
     pub exits: Exits,
 }
 
-/// The moves by which a search leaves a node's tile from that node.
+/// The moves by which a search leaves a portal's tile from that portal. No search comes to a stand-in, so its own means nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exits {
     /// There is one crossing, as for most nodes, and it leads to a portal of `tile`. This copy saves a search two misses of the cache.
