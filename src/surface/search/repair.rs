@@ -20,8 +20,9 @@ const RUN_UP: usize = 6;
 const NEAR_THE_START: usize = 16;
 /// A stretch of more steps than this is not repaired.
 const LONGEST_STRETCH: usize = 96;
-/// A detour's search may expand this many nodes for each step that it replaces.
-const EXPANSIONS_PER_STEP: u32 = 24;
+/// A detour's search may expand this many nodes for each step that it replaces. Its heuristic is weak where the stretch has
+/// several terrains, and giving up costs far more than going on, since a flood must then decide whether there is a way.
+const EXPANSIONS_PER_STEP: u32 = 96;
 
 /// The detours from any one of them to the goal may together add this many steps, and one part in [`SHARE`] of that way.
 /// Neither depends on the start, so a character that asks again on its way gets the same verdict.
