@@ -126,13 +126,20 @@ impl Ground<'_> {
             return Ok(ending);
         }
         if self.surface.portals.is_some() {
-            let is_good =
-                found.is_some_and(|found| found.ending == Ending::Reached && found.harm <= Harm::Little);
-            if is_good
+            let harm = found.filter(|found| found.ending == Ending::Reached).map(|found| found.harm);
+            let repaired = (harm == Some(Harm::Much)).then(|| (path.floors.clone(), path.is_by_portals));
+            if harm.is_some_and(|harm| harm <= Harm::Little)
                 || (self.is_changed()
                     && found.is_some()
                     && self.search_match((start, goal), max_expansions, path, watchdog)?)
             {
+                // A detour may cross a tile's side where the search cannot. If it were not kept when it is the cheaper, a
+                // character that asks again could be led back to where it is taken, and so to and fro.
+                if let Some(repaired) = repaired
+                    && self.search_cost_of(&repaired.0) < self.search_cost_of(&path.floors)
+                {
+                    (path.floors, path.is_by_portals) = repaired;
+                }
                 self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
                 return Ok(Ending::Reached);
             }

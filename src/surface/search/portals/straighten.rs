@@ -72,8 +72,14 @@ impl Ground<'_> {
             return true;
         }
         let [one, other] = self.direct_steps(a, b);
+        // The walk must not leave the start against the search's own way, which would lead a character that asks again straight back.
+        let turns_back = |next: &FloorId| {
+            let [old, new] = [path[first + 1].floor, *next].map(|floor| self.floors.cell(floor));
+            first == 0 && (old.x - a.x) * (new.x - a.x) + (old.y - a.y) * (new.y - a.y) < 0
+        };
         let walk = [[one, other], [other, one]].into_iter().find_map(|legs| {
-            self.walk_for_less(from, legs, old).filter(|walk| walk.last().unwrap_or(&from) == &to)
+            let walk = self.walk_for_less(from, legs, old)?;
+            (walk.last().unwrap_or(&from) == &to && !walk.first().is_some_and(turns_back)).then_some(walk)
         });
         let Some(walk) = walk else { return false };
         path.truncate(first + 1);
