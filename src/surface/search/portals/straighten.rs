@@ -39,8 +39,10 @@ impl Ground<'_> {
             let is_by_start = steps_apart(start, floors.cell(path[joint].floor)) <= NEAR_THE_START;
             let lengths = [steps + REACH, if is_by_start { steps + 2 * NEAR_THE_START } else { 0 }]
                 .map(|steps| self.moves_on_foot(spare.windows(2).rev(), steps).0);
-            if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1])) {
-                self.straighten_end(spare, lengths[0]);
+            // A portal that is near may lie behind the start. One that is far does not, and a walk that turns back from it goes
+            // where the search has just led away from, so a character that asks again would go to and fro.
+            if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1], false)) {
+                self.straighten_end(spare, lengths[0], true);
             }
         }
         spare.extend_from_slice(&path[done..]);
@@ -61,7 +63,8 @@ impl Ground<'_> {
     }
 
     /// Replaces the last `length` moves of a path if a direct walk is cheaper, and returns whether they are now such a walk.
-    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize) -> bool {
+    /// The walk turns back if its first step is against the first of those moves.
+    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize, may_turn_back: bool) -> bool {
         let first = path.len() - 1 - length;
         let (from, to) = (path[first].floor, path[path.len() - 1].floor);
         let (a, b) = (self.floors.cell(from), self.floors.cell(to));
@@ -72,10 +75,9 @@ impl Ground<'_> {
             return true;
         }
         let [one, other] = self.direct_steps(a, b);
-        // The walk must not leave the start against the search's own way, which would lead a character that asks again straight back.
         let turns_back = |next: &FloorId| {
             let [old, new] = [path[first + 1].floor, *next].map(|floor| self.floors.cell(floor));
-            first == 0 && (old.x - a.x) * (new.x - a.x) + (old.y - a.y) * (new.y - a.y) < 0
+            !may_turn_back && (old.x - a.x) * (new.x - a.x) + (old.y - a.y) * (new.y - a.y) < 0
         };
         let walk = [[one, other], [other, one]].into_iter().find_map(|legs| {
             let walk = self.walk_for_less(from, legs, old)?;
