@@ -39,10 +39,8 @@ impl Ground<'_> {
             let is_by_start = steps_apart(start, floors.cell(path[joint].floor)) <= NEAR_THE_START;
             let lengths = [steps + REACH, if is_by_start { steps + 2 * NEAR_THE_START } else { 0 }]
                 .map(|steps| self.moves_on_foot(spare.windows(2).rev(), steps).0);
-            // A portal that is near may lie behind the start. One that is far does not, and a walk that turns back from it goes
-            // where the search has just led away from, so a character that asks again would go to and fro.
-            if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1], false)) {
-                self.straighten_end(spare, lengths[0], true);
+            if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1])) {
+                self.straighten_end(spare, lengths[0]);
             }
         }
         spare.extend_from_slice(&path[done..]);
@@ -63,8 +61,7 @@ impl Ground<'_> {
     }
 
     /// Replaces the last `length` moves of a path if a direct walk is cheaper, and returns whether they are now such a walk.
-    /// The walk turns back if its first step is against the first of those moves.
-    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize, may_turn_back: bool) -> bool {
+    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize) -> bool {
         let first = path.len() - 1 - length;
         let (from, to) = (path[first].floor, path[path.len() - 1].floor);
         let (a, b) = (self.floors.cell(from), self.floors.cell(to));
@@ -75,13 +72,8 @@ impl Ground<'_> {
             return true;
         }
         let [one, other] = self.direct_steps(a, b);
-        let turns_back = |next: &FloorId| {
-            let [old, new] = [path[first + 1].floor, *next].map(|floor| self.floors.cell(floor));
-            !may_turn_back && (old.x - a.x) * (new.x - a.x) + (old.y - a.y) * (new.y - a.y) < 0
-        };
         let walk = [[one, other], [other, one]].into_iter().find_map(|legs| {
-            let walk = self.walk_for_less(from, legs, old)?;
-            (walk.last().unwrap_or(&from) == &to && !walk.first().is_some_and(turns_back)).then_some(walk)
+            self.walk_for_less(from, legs, old).filter(|walk| walk.last().unwrap_or(&from) == &to)
         });
         let Some(walk) = walk else { return false };
         path.truncate(first + 1);
