@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::{Cost, Node, Queue};
+use super::trees::{Trees, UndirectedGraph};
+use super::{Cost, Node};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// Each connected part of a graph has this many landmarks.
@@ -15,9 +16,6 @@ const COUNT: usize = 16;
 const UNIT: Cost = 1000;
 /// Any greater distance is stored as this, which only weakens the bound. Two of them add up within an `i32`.
 const FARTHEST: i32 = i32::MAX / 2;
-
-/// Settling one node costs this much, in a watchdog's units.
-const SETTLING_WORK: usize = 16;
 
 /// A place's distance from each landmark of its island. It fills one cache line, or two AVX2 vectors.
 #[derive(Clone, Copy, Debug)]
@@ -81,18 +79,6 @@ fn stored(cost: Cost) -> i32 {
     (cost / UNIT).min(FARTHEST as Cost) as i32
 }
 
-/// A graph whose edges all work both ways, at one cost.
-pub trait UndirectedGraph {
-    /// Whether its landmarks should keep to its rim. On open ground, one in the middle bounds few routes well.
-    const IS_MOSTLY_OPEN: bool = false;
-
-    fn node_count(&self) -> usize;
-
-    /// Calls `visit` with the far end and cost of each edge worth following from `node`, which was reached from
-    /// `parent`. The source is its own parent.
-    fn for_each_edge(&self, node: Node, parent: Node, visit: impl FnMut(Node, Cost));
-}
-
 /// The landmark distances of every node of a graph.
 #[derive(Debug, Default)]
 pub struct Landmarks {
@@ -119,8 +105,7 @@ impl Landmarks {
         let mut distances = vec![LandmarkDistances::UNKNOWN; count];
         let mut parts = vec![0; count];
         let mut from_any = vec![Cost::MAX; count];
-        let mut dijkstra =
-            Dijkstra { reached: vec![UNREACHED; count], settled: Vec::new(), queue: Queue::default() };
+        let mut trees = Trees::new(count);
         let mut chosen = Vec::new();
         for first in 0..count as Node {
             if from_any[first as usize] != Cost::MAX {
@@ -129,10 +114,8 @@ impl Landmarks {
             let mut source = first;
             for landmark in 0..COUNT {
                 chosen.push(source);
-                dijkstra.run(graph, source, watchdog)?;
                 let mut farthest = 0;
-                for node in dijkstra.settled.drain(..) {
-                    let (cost, _) = std::mem::replace(&mut dijkstra.reached[node as usize], UNREACHED);
+                trees.grow(graph, source, watchdog, |node, _, cost| {
                     distances[node as usize].0[landmark] = stored(cost);
                     parts[node as usize] = first;
                     let nearest = &mut from_any[node as usize];
@@ -144,7 +127,8 @@ impl Landmarks {
                     if far > farthest || (far == farthest && node < source) {
                         (farthest, source) = (far, node);
                     }
-                }
+                    true
+                })?;
             }
         }
         let rounding = if unit_costs.into_iter().all(|cost| cost.is_multiple_of(UNIT)) { 0 } else { 2 };
@@ -200,49 +184,4 @@ impl Landmarks {
 fn favouring_the_rim(nearest: Cost, from_each: &[i32]) -> u64 {
     let sum: f64 = from_each.iter().copied().map(f64::from).sum();
     (nearest as f64 * (sum * sum) * (sum * sum)).to_bits()
-}
-
-const UNREACHED: (Cost, Option<Node>) = (Cost::MAX, None);
-
-/// The memory of Dijkstra's algorithm.
-struct Dijkstra {
-    /// Each node has its cost so far, and its parent until it is settled.
-    reached: Vec<(Cost, Option<Node>)>,
-    settled: Vec<Node>,
-    queue: Queue,
-}
-
-impl Dijkstra {
-    fn run(
-        &mut self,
-        graph: &impl UndirectedGraph,
-        source: Node,
-        watchdog: &mut Watchdog,
-    ) -> Result<(), Interrupted> {
-        debug_assert_eq!(self.reached[source as usize], UNREACHED);
-        self.reached[source as usize] = (0, Some(source));
-        self.queue.clear(usize::MAX);
-        self.queue.push(0, source);
-        while let Some(node) = self.queue.pop() {
-            let (so_far, parent) = &mut self.reached[node as usize];
-            let (so_far, Some(parent)) = (*so_far, parent.take()) else { continue };
-            self.settled.push(node);
-            graph.for_each_edge(
-                node,
-                parent,
-                #[inline(always)]
-                |next, step| {
-                    // The greatest cost is kept for nodes that have not been reached.
-                    let cost = so_far.saturating_add(step).min(Cost::MAX - 1);
-                    let known = &mut self.reached[next as usize];
-                    if cost < known.0 {
-                        *known = (cost, Some(node));
-                        self.queue.push(cost, next);
-                    }
-                },
-            );
-            watchdog.spend(SETTLING_WORK)?;
-        }
-        Ok(())
-    }
 }

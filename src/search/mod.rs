@@ -6,11 +6,13 @@
 //!
 //! There are three heuristics: the [`octile`] distance over open ground; [`link_heuristic`], which stays a lower bound
 //! when a link is cheaper than walking; and [`landmarks`] (ALT), which knows of walls. [`landmark_heuristic`] puts all three
-//! together. [`portals`] is the graph of the fast search. [`nearest_first`] is no search for a
-//! path, but a flood for finding the nearest legal point.
+//! together. [`portals`] is the graph of the fast search, and [`hub_labels`] do without a search on a small graph. Both those and
+//! the landmarks are measured with [`trees`]. [`nearest_first`] is no search for a path, but a flood for finding the nearest legal
+//! point.
 
 pub mod bucket_ring;
 pub mod dijkstra;
+pub mod hub_labels;
 pub mod landmark_heuristic;
 pub mod landmarks;
 pub mod link_heuristic;
@@ -19,6 +21,7 @@ pub mod octile;
 pub mod portals;
 mod queue;
 mod scratch;
+pub mod trees;
 pub mod union_find;
 
 use crate::watchdog::{Interrupted, Watchdog};

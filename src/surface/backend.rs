@@ -153,8 +153,8 @@ impl Backend for Ground<'_> {
     }
 
     fn expansions_per_route(&self) -> u32 {
-        let has_subgoals = self.surface.graph.is_some() && !self.has_surcharges();
-        if has_subgoals || self.surface.portals.is_some() { 256 } else { u32::MAX }
+        let has_index = self.surface.index.is_some() && !self.has_surcharges();
+        if has_index || self.surface.portals.is_some() { 256 } else { u32::MAX }
     }
 
     fn is_uniform(&self) -> bool {

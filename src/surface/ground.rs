@@ -178,6 +178,14 @@ impl<'a> Ground<'a> {
         Place { point: self.in_world(spot), spot, centre: floor }
     }
 
+    /// Whether a place is at its node, but for the rounding of 64-bit floats.
+    #[inline]
+    pub fn is_at_centre(&self, Place { spot, centre, .. }: Place) -> bool {
+        let centre = self.centre(centre);
+        let way = spot.at.to(centre.at);
+        spot.floor == centre.floor && way.dot(way) < 1e-18
+    }
+
     /// Returns the place of a legal spot, which is at `point` in the world. Returns `None` if it cannot walk straight
     /// to the centre of its own floor, or to another node nearby.
     #[inline]

@@ -5,8 +5,8 @@ use super::half_steps::HalfSteps;
 use super::jump_graph::JumpGraph;
 use super::scan_masks::{HEADINGS, ScanMasks};
 use crate::grid::bitmap::planes::Planes;
-use crate::search::landmarks::UndirectedGraph;
 use crate::search::octile::Octile;
+use crate::search::trees::UndirectedGraph;
 use crate::search::{Cost, Node};
 
 /// The walks of this graph stop at every corner, so that every corner gets its distances.

@@ -4,7 +4,8 @@ use super::flow_fields::{FlowField, FlowFields};
 use super::solver::{LANES, TileGraph, TileNode, Ways, solve};
 use super::{Edge, NO_TILE, Portal, PortalGraph, Tile, TileRecord, Weight, cost_of};
 use crate::geom::Cell;
-use crate::search::landmarks::{Landmarks, UndirectedGraph};
+use crate::search::landmarks::Landmarks;
+use crate::search::trees::UndirectedGraph;
 use crate::search::{Cost, Node};
 use crate::watchdog::{Interrupted, Watchdog};
 

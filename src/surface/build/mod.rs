@@ -36,9 +36,9 @@ use super::flags::{FlagForms, State};
 use super::form::Form;
 use super::geometry::csr::Csr;
 use super::remarks::Remarks;
+use super::search::index::Index;
 use super::search::portals::graph::PortalGraph;
 use super::search::portals::tile_portals::PortalSolver;
-use super::search::subgoal_graph::SubgoalGraph;
 use super::settings::Settings;
 use super::tiles::quadtree::Quadtree;
 use super::tiles::regions::FixedRegions;
@@ -171,7 +171,7 @@ impl Surface {
             unflagged: State::default(),
             regions: FixedRegions::default(),
             quadtree: Quadtree::default(),
-            graph: None,
+            index: None,
             portals: None,
             remarks: Remarks::new(area, warnings, solid_sheets),
         };
@@ -180,8 +180,8 @@ impl Surface {
         surface.quadtree = Quadtree::new(&floors, &surface.regions);
         surface.unflagged = State::new(&surface, std::iter::empty());
         let cheapest_in = |position: TileId| cheapest[bins[position as usize] as usize];
-        let (graph, portals) = context.join(
-            || SubgoalGraph::build(&surface, profile.searches_fast, context),
+        let (index, portals) = context.join(
+            || Index::build(&surface, profile.searches_fast, context),
             || {
                 profile
                     .searches_fast
@@ -189,7 +189,7 @@ impl Surface {
                     .transpose()
             },
         );
-        (surface.graph, surface.portals) = (graph?, portals?);
+        (surface.index, surface.portals) = (index?, portals?);
         Ok(surface)
     }
 

@@ -22,7 +22,7 @@ use crate::surface::heightfield::{FloorId, mark};
 use crate::surface::search::links::OffMeshLink;
 use crate::surface::search::reach::Reach;
 use crate::surface::search::steps::octile_steps;
-use crate::surface::search::{FloorPath, Goal, PathNode};
+use crate::surface::search::{Finder, FloorPath, Goal, PathNode};
 use crate::surface::tiles::{Authored, LinkKind};
 use crate::watchdog::{Interrupted, Watchdog};
 use height_profile::HeightProfile;
@@ -124,14 +124,17 @@ impl Ground<'_> {
             return Ok(read(Path { ending, waypoints, cost: 0.0 }));
         }
         let cost = self.cost_of(&floor_path.floors);
-        if floor_path.is_by_portals && self.is_changed() && !floor_path.must_be_whole {
+        if floor_path.finder == Finder::Portals && self.is_changed() && !floor_path.must_be_whole {
             self.keep_only_turns(&mut floor_path.floors);
         }
-        self.list_vertices((start, end), &floor_path.floors, vertices);
-        self.skip_what_is_passed(vertices);
-        if smoothing != Smoothing::None {
-            Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
+        let is_tight = floor_path.finder == Finder::Sight && smoothing == Smoothing::LineOfSight;
+        if !(is_tight && self.list_corners((start, end), &floor_path.floors, vertices, watchdog)?) {
+            self.list_vertices((start, end), &floor_path.floors, vertices);
             self.skip_what_is_passed(vertices);
+            if smoothing != Smoothing::None {
+                Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
+                self.skip_what_is_passed(vertices);
+            }
         }
         self.floors.prefetch_heights(vertices.iter().map(|vertex| vertex.spot.at));
         for leg in vertices.windows(2) {
@@ -174,6 +177,33 @@ impl Ground<'_> {
             (before, own) = (own, after);
         }
         path.truncate(count);
+    }
+
+    /// Fills `vertices` with a path that is pulled tight already, with `start` and `end` in place of their centres. Returns false
+    /// if that is not legal, or if the path takes a link, and so has to be smoothed after all.
+    #[inline]
+    fn list_corners(
+        &self,
+        (start, end): (Place, Place),
+        path: &[PathNode],
+        vertices: &mut Vec<Vertex>,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        let [_, corners @ .., _] = path else { return Ok(false) };
+        if path.iter().any(|node| node.link.is_some()) {
+            return Ok(false);
+        }
+        vertices.clear();
+        vertices.push(Vertex::of(start, Movement::Walk));
+        vertices.extend(corners.iter().map(|node| Vertex::at(self.centre(node.floor), Movement::Walk)));
+        vertices.push(Vertex::of(end, Movement::Walk));
+        let [is_start_moved, is_end_moved] = [start, end].map(|place| !self.is_at_centre(place));
+        let (smoother, last) = (Smoother::new(self), corners.len());
+        let mut is_clear = |leg: usize| {
+            smoother.shortcut(&vertices[leg], &vertices[leg + 1], watchdog).map(|weight| weight.is_some())
+        };
+        Ok((!is_start_moved || is_clear(0)?)
+            && (!is_end_moved || (is_start_moved && last == 0) || is_clear(last)?))
     }
 
     /// Fills `vertices` with the unsmoothed route from `start`, along a path of floors, to `end`.

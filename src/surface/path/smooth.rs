@@ -142,7 +142,7 @@ impl<'a> Smoother<'a> {
     /// Returns the weight of the straight leg between two vertices, if it is legal and no costlier than the route
     /// between them.
     #[inline]
-    fn shortcut(
+    pub fn shortcut(
         &self,
         from: &Vertex,
         to: &Vertex,

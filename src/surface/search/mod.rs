@@ -12,14 +12,16 @@
 //! to the searches with many ends.
 
 pub mod coarse;
+pub mod index;
 pub mod links;
 pub mod node_graph;
 pub mod portals;
 pub mod reach;
 pub mod repair;
 pub mod steps;
-pub mod subgoal_graph;
+mod subgoal_graph;
 mod subgoal_scan;
+mod visibility;
 
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
@@ -29,6 +31,7 @@ use crate::search::{Ending, Graph, Scratch, astar};
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::{Interrupted, Watchdog};
+use index::Index;
 use links::OffMeshLink;
 use portals::query::PortalQuery;
 use repair::Harm;
@@ -57,6 +60,17 @@ impl PathNode {
     }
 }
 
+/// What has found a path, which decides how it is best smoothed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Finder {
+    /// This is a search of steps or of subgoals.
+    #[default]
+    Steps,
+    Portals,
+    /// The path lists only corners, and is already pulled tight round them.
+    Sight,
+}
+
 /// What has become of a static path.
 #[derive(Clone, Copy)]
 struct StaticPath {
@@ -76,8 +90,7 @@ pub struct FloorPath {
     pub floors: Vec<PathNode>,
     /// Whether the path has to list every floor. If not, it may list only the subgoals, or the turns.
     pub must_be_whole: bool,
-    /// Whether the path came from the fast search.
-    pub is_by_portals: bool,
+    pub finder: Finder,
     /// If `floors` is the static path that showed a floor to be reachable, this has that floor and the verdict.
     known: Option<(FloorId, StaticPath)>,
 }
@@ -127,7 +140,7 @@ impl Ground<'_> {
         }
         if self.surface.portals.is_some() {
             let harm = found.filter(|found| found.ending == Ending::Reached).map(|found| found.harm);
-            let repaired = (harm == Some(Harm::Much)).then(|| (path.floors.clone(), path.is_by_portals));
+            let repaired = (harm == Some(Harm::Much)).then(|| (path.floors.clone(), path.finder));
             if harm.is_some_and(|harm| harm <= Harm::Little)
                 || (self.is_changed()
                     && found.is_some()
@@ -138,7 +151,7 @@ impl Ground<'_> {
                 if let Some(repaired) = repaired
                     && self.search_cost_of(&repaired.0) < self.search_cost_of(&path.floors)
                 {
-                    (path.floors, path.is_by_portals) = repaired;
+                    (path.floors, path.finder) = repaired;
                 }
                 self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
                 return Ok(Ending::Reached);
@@ -171,13 +184,21 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Option<StaticPath>, Interrupted> {
         let bare = self.without_match();
-        // Where flags have changed tiles, the subgoal graph has no landmarks and must find some edges anew.
+        // Where flags have changed tiles the labels do not hold, and the subgoal graph must do without its landmarks.
         let prefers_portals = self.surface.portals.is_some() && self.floors.is_changed();
-        let graph = self.surface.graph.as_ref().filter(|_| goal.within.is_none() && !prefers_portals);
-        let ending = match graph {
-            Some(graph) => {
-                let is_whole = path.must_be_whole || self.is_changed();
-                path.is_by_portals = false;
+        let index = self.surface.index.as_ref().filter(|_| goal.within.is_none() && !prefers_portals);
+        let is_whole = path.must_be_whole || self.is_changed();
+        let ending = match index {
+            Some(Index::Labels(labels)) => {
+                if !labels.search(&bare, (start, goal.floor), is_whole, &mut path.floors) {
+                    return Ok(None);
+                }
+                (path.finder, path.scratch.expansions) =
+                    (if is_whole { Finder::Steps } else { Finder::Sight }, 0);
+                watchdog.spend(256 + path.floors.len()).map(|()| Ending::Reached)?
+            }
+            Some(Index::Subgoals(graph)) => {
+                path.finder = Finder::Steps;
                 graph.search(
                     &bare,
                     (start, goal.floor),
@@ -199,7 +220,7 @@ impl Ground<'_> {
             true => self.repair(&mut path.floors, (&mut path.spare, &mut path.scratch), watchdog)?,
             false => Harm::None,
         };
-        Ok(Some(StaticPath { ending, harm, is_cheapest: graph.is_some(), expansions }))
+        Ok(Some(StaticPath { ending, harm, is_cheapest: index.is_some(), expansions }))
     }
 
     /// Searches the portal graph with the match on it, and returns whether it has left a path to the goal. What harms a long path
@@ -245,7 +266,7 @@ impl Ground<'_> {
                     if path.must_be_whole {
                         self.fill_in(&mut path.floors, &mut path.spare);
                     }
-                    path.is_by_portals = true;
+                    path.finder = Finder::Portals;
                 }
                 Ok(is_found)
             },
@@ -297,6 +318,6 @@ impl Ground<'_> {
         path.floors.clear();
         path.floors.push(PathNode::walked(path.scratch.path()[0]));
         self.push_steps(path.scratch.path(), &mut path.floors);
-        path.is_by_portals = false;
+        path.finder = Finder::Steps;
     }
 }

@@ -1,7 +1,7 @@
 //! Presents a surface to the searches with many ends, as the moves of the exact search with their true costs.
 
 use super::reach::Reach;
-use super::{FloorPath, PathNode};
+use super::{Finder, FloorPath, PathNode};
 use crate::backend::flood::NodeGraph;
 use crate::backend::rules::Rules;
 use crate::backend::{Path, Smoothing};
@@ -119,7 +119,7 @@ impl NodeGraph for FloorGraph<'_> {
         path.floors.clear();
         path.floors.push(PathNode::walked(nodes[0]));
         self.ground.push_steps(nodes, &mut path.floors);
-        path.is_by_portals = false;
+        path.finder = Finder::Steps;
         self.ground.with_waypoints((&mut path, Ending::Reached), ends, smoothing, watchdog, read)
     }
 }

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 
 use super::FloorPath;
 use super::coarse::Moves;
+use crate::backend::Backend;
 use crate::backend::links::LinkedIslands;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::Vec3;
@@ -50,6 +51,8 @@ pub struct Reach<'a> {
     regions: LinkedIslands,
     /// This is `None` until a question needs a flood.
     floods: Option<ThreadScratch<Floods>>,
+    /// This is `None` until a question needs [`Self::others`].
+    others: Option<Vec<Self>>,
     /// This is `None` until a question needs a search. A route can use the path that showed its goal to be reachable.
     pub path: RefCell<Option<ThreadScratch<FloorPath>>>,
 }
@@ -64,7 +67,7 @@ impl<'a> Reach<'a> {
             region(start.centre),
             enabled.map(|link| (region(link.from), region(link.to))),
         );
-        Ok(Self { ground, start, regions, floods: None, path: RefCell::new(None) })
+        Ok(Self { ground, start, regions, floods: None, others: None, path: RefCell::new(None) })
     }
 
     /// Whether an open floor can be reached.
@@ -95,32 +98,66 @@ impl<'a> Reach<'a> {
     }
 
     /// Makes the start join the search at another node that it sees, if a goal that is cut off can be reached from there.
-    /// A smoothed route may pass a gap that the search does not know, such as one between two obstacles. A character that
-    /// asks again in that gap must not be lost because its nearest centre is shut in.
     #[cold]
     pub fn start_elsewhere(&mut self, goal: FloorId, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
-        let (ground, start) = (self.ground, self.start);
-        let mut tried: Vec<Self> = Vec::new();
-        for node in ground.nodes_for_another_start(start) {
-            watchdog.spend(64)?;
-            let mut is_known = !ground.is_open(node);
-            for reach in tried.iter_mut().chain([&mut *self]) {
-                is_known = is_known || reach.has(node, watchdog)?;
-            }
-            if !is_known && ground.can_walk_to(start.spot, node) {
-                let mut other = Self::new(ground, Place { centre: node, ..start }, watchdog)?;
-                if other.has(goal, watchdog)? {
-                    *self = other;
-                    return Ok(true);
-                }
-                tried.push(other);
+        for index in 0..self.others(watchdog)?.len() {
+            if self.others(watchdog)?[index].has(goal, watchdog)? {
+                self.change_to(index);
+                return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// Returns the place nearest to a world point that can be reached, which is at worst the start.
+    /// Returns what can be reached from the other nodes that the start sees, where none of the nodes before leads. A smoothed route
+    /// may pass a gap that the search does not know, such as one between two obstacles. A character that asks again in that gap
+    /// must not be lost because its nearest centre is shut in.
+    fn others(&mut self, watchdog: &mut Watchdog) -> Result<&mut [Self], Interrupted> {
+        if self.others.is_none() {
+            let (ground, start, mut others) = (self.ground, self.start, Vec::<Self>::new());
+            for node in ground.nodes_for_another_start(start) {
+                watchdog.spend(64)?;
+                let mut is_known = !ground.is_open(node);
+                for reach in others.iter_mut().chain([&mut *self]) {
+                    is_known = is_known || reach.has(node, watchdog)?;
+                }
+                if !is_known && ground.can_walk_to(start.spot, node) {
+                    others.push(Self::new(ground, Place { centre: node, ..start }, watchdog)?);
+                }
+            }
+            self.others = Some(others);
+        }
+        Ok(self.others.as_deref_mut().unwrap_or_default())
+    }
+
+    /// Changes places with one of [`Self::others`].
+    fn change_to(&mut self, index: usize) {
+        let mut others = self.others.take().unwrap_or_default();
+        std::mem::swap(self, &mut others[index]);
+        self.others = Some(others);
+    }
+
+    /// Returns the place nearest to a world point that can be reached, which is at worst the start. The start then joins the search
+    /// at a node that leads there.
     pub fn nearest_place(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
+        let mut nearest = self.nearest_from_centre(point, watchdog)?;
+        // Looking for other nodes is slow among obstacles, and is needless if nothing is nearer.
+        if self.ground.nodes_for_another_start(self.start).next().is_none()
+            || self.ground.nearest(point, watchdog)?.is_none_or(|any| any.point == nearest.point)
+        {
+            return Ok(nearest);
+        }
+        for index in 0..self.others(watchdog)?.len() {
+            let other = self.others(watchdog)?[index].nearest_from_centre(point, watchdog)?;
+            if point.compare_distances(other.point, nearest.point).is_lt() {
+                nearest = other;
+                self.change_to(index);
+            }
+        }
+        Ok(nearest)
+    }
+
+    fn nearest_from_centre(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
         let parts =
             ground.state.regions.merged().iter().filter(|&&(_, region)| self.regions.contains(region));
@@ -142,8 +179,7 @@ impl Ground<'_> {
         let is_hemmed_in = self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some();
         let is_by_obstacle =
             self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(start.spot.floor));
-        let is_at_node = start.spot.at.distance(self.centre(start.centre).at) < 1e-9;
-        let may_be_shut_in = is_hemmed_in && (!is_at_node || is_by_obstacle);
+        let may_be_shut_in = is_hemmed_in && (!self.is_at_centre(start) || is_by_obstacle);
         may_be_shut_in
             .then(|| self.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT))
             .into_iter()

@@ -13,7 +13,8 @@ use super::{Goal, PathNode};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::error::Error;
 use crate::geom::Cell;
-use crate::search::landmarks::{LandmarkDistances, Landmarks, UndirectedGraph};
+use crate::search::landmarks::{LandmarkDistances, Landmarks};
+use crate::search::trees::UndirectedGraph;
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::sort::SharedSort;
 use crate::surface::Surface;
@@ -29,9 +30,6 @@ use crate::watchdog::{Interrupted, Watchdog};
 const FLOORS_PER_SUBGOAL: usize = 8;
 /// This many subgoals are allowed however few floors there are.
 const SUBGOALS_ON_ANY_SURFACE: usize = 200_000;
-/// With the fast search, a surface gets this graph too only if it has at most this many floors. On a larger one the fans are
-/// long, and the portals are quicker.
-const FLOORS_BESIDE_PORTALS: usize = 1 << 18;
 /// A thread finds the edges of this many subgoals at a time.
 const CHUNK_SUBGOALS: usize = 128;
 
@@ -39,7 +37,7 @@ const CHUNK_SUBGOALS: usize = 128;
 pub struct SubgoalGraph {
     /// The subgoals, row after row. A subgoal's index is its node.
     subgoals: Vec<Subgoal>,
-    /// Each page has here a bit for each of its subgoals, and the count of those in earlier pages.
+    /// Each page has here a bit for each of its subgoals, and the index in `nodes` of the first.
     pages: Vec<(u64, u32)>,
     /// These are the nodes in the order of their floors' numbers.
     nodes: Vec<Node>,
@@ -69,24 +67,15 @@ impl Subgoal {
 impl SubgoalGraph {
     /// Returns `None` if the profile's terrains differ in cost, if it moves only four ways, or if there are too many
     /// subgoals.
-    pub fn build(
-        surface: &Surface,
-        has_portals: bool,
-        context: &BuildContext,
-    ) -> Result<Option<Self>, Error> {
+    pub fn build(surface: &Surface, context: &BuildContext) -> Result<Option<Self>, Error> {
         let (ground, rules) = (Ground::new(surface, &surface.unflagged, &[]), &surface.rules);
         let floors = &ground.floors;
-        let is_wanted = !rules.four_way && (!has_portals || floors.id_limit() <= FLOORS_BESIDE_PORTALS);
-        let Some(factor) = rules.uniform_factor.filter(|_| is_wanted) else { return Ok(None) };
-        let (mut in_order, mut pages) = (Vec::new(), Vec::with_capacity(floors.totals().page as usize));
-        for first in (0..floors.id_limit() as FloorId).step_by(PAGE_FLOORS as usize) {
-            let own = (first..=first + u32::from(floors.page(first).mask))
-                .filter(|&floor| floors[floor].is(mark::SUBGOAL));
-            pages.push((
-                own.clone().fold(0, |bits, floor| bits | 1 << (floor - first)),
-                in_order.len() as u32,
-            ));
-            in_order.extend(own);
+        let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
+        let (in_order, mut pages) =
+            (Vec::from_iter(floors.subgoals()), vec![(0, 0); floors.totals().page as usize]);
+        for (index, &floor) in in_order.iter().enumerate().rev() {
+            let page = &mut pages[(floor / PAGE_FLOORS) as usize];
+            *page = (page.0 | 1 << (floor % PAGE_FLOORS), index as u32);
         }
         if in_order.len() > SUBGOALS_ON_ANY_SURFACE.max(floors.id_limit() / FLOORS_PER_SUBGOAL) {
             return Ok(None);

@@ -160,6 +160,13 @@ impl<'a> Floors<'a> {
         (0..self.tiles.len() as TileId).map(|position| self.tile_in(position))
     }
 
+    /// Lists the floors that are marked as subgoals, in the order of their numbers.
+    pub fn subgoals(&self) -> impl Iterator<Item = FloorId> {
+        let firsts = (0..self.id_limit() as FloorId).step_by(PAGE_FLOORS as usize);
+        let records = firsts.flat_map(|first| first..=first + u32::from(self.page(first).mask));
+        records.filter(|&floor| self[floor].is(mark::SUBGOAL))
+    }
+
     /// Returns a floor's record, and the tile that the numbers in it refer to.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn get(&self, floor: FloorId) -> (&'a Tile, &'a Floor) {

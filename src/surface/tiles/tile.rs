@@ -70,6 +70,12 @@ impl Floor {
     pub fn can_step(&self, heading: usize) -> bool {
         self.steps >> heading & 1 == 1
     }
+
+    /// Returns a bit for each diagonal heading, less four, that has no step although the straight ones on both its sides do.
+    #[inline]
+    pub fn missing_diagonals(&self) -> u8 {
+        self.steps & (self.steps >> 1 & 7 | self.steps << 3) & !(self.steps >> 4) & 0xF
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -264,8 +264,7 @@ impl<'a> Packer<'a> {
             lists.middles.push((spot.at, self.key(spot.floor).layer));
         }
         // A subgoal has two steps at a right angle and no diagonal between them, or is the end of a link.
-        let right_angles = record.steps & (record.steps >> 1 & 7 | record.steps << 3) & 0xF;
-        if right_angles != record.steps >> 4 || record.is(mark::OFF_MESH_LINK) {
+        if record.missing_diagonals() != 0 || record.is(mark::OFF_MESH_LINK) {
             record.marks |= mark::SUBGOAL;
             let links = of_floor(&draft.links, node, |&(from, ..)| from);
             lists.links.extend(links.iter().map(|&(_, to, kind)| TileLink {
