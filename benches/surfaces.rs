@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 use footpath::proto::{
-    GetGridRequest, Obstacle, Outcome, Profile, RouteRequest, RouteResponse, Search, Smoothing, World,
+    GetGridRequest, Obstacle, Outcome, Point, Profile, RouteRequest, RouteResponse, Search, Smoothing, World,
     obstacle,
 };
-use footpath::{Limits, read_scenes};
+use footpath::{Limits, Navigator, read_scenes};
 use support::{Agent, Detour, FloorGraph, build, navigator, on_one_core, race, test_data};
 
 /// The defaults of Recast's sample.
@@ -20,6 +20,24 @@ fn exactly(value: f32) -> Result<f64> {
 
 fn length_from_above(route: &RouteResponse) -> f64 {
     route.waypoints.windows(2).map(|leg| (leg[1].x - leg[0].x).hypot(leg[1].z - leg[0].z)).sum()
+}
+
+/// Moves the ends of a request from the centres of their cells to other legal points there, as a game's 32-bit floats would be.
+fn off_centre(
+    navigator: &Navigator,
+    request: RouteRequest,
+    random: &mut fastrand::Rng,
+) -> Result<RouteRequest> {
+    loop {
+        let mut shift = |value: f64| f64::from(value as f32 + AGENT.cell_size * (random.f32() - 0.5));
+        let [start, goal] = [request.start, request.goal]
+            .map(|end| end.map(|at| Point::new_3d(shift(at.x), at.y, shift(at.z))));
+        let moved = RouteRequest { start, goal, ..request.clone() };
+        let route = navigator.route(&moved)?;
+        if !route.start_snapped && !route.goal_snapped {
+            return Ok(moved);
+        }
+    }
 }
 
 fn measure(name: &str) -> Result<()> {
@@ -37,6 +55,9 @@ fn measure(name: &str) -> Result<()> {
     scene.profiles.insert("fast".into(), Profile { search: Some(Search::Fast.into()), ..profile.clone() });
     scene.profiles.insert("default".into(), profile);
     scene.cell_size = Some(exactly(AGENT.cell_size)?);
+    let mut all_fast = scene.clone();
+    all_fast.profiles.insert("default".into(), scene.profiles["fast"].clone());
+    let (_, fast_alone) = on_one_core(|| build(|| navigator(&all_fast)))?;
     let (ours, alone) = on_one_core(|| build(|| navigator(&scene)))?;
     let by_recast =
         || Detour::of_meshes(scene.variants["default"].meshes.iter().map(|mesh| (mesh, 1)), AGENT, 0);
@@ -91,18 +112,25 @@ fn measure(name: &str) -> Result<()> {
     let world = Some(World { obstacles: (0..OBSTACLES).map(unit).collect(), ..Default::default() });
     let crowded = |pair| RouteRequest { world: world.clone(), ..request(pair) };
     let fast = |request| RouteRequest { profile: "fast".into(), ..request };
-    let requests: Vec<_> = joined
-        .iter()
-        .map(|&pair| [request(pair), taut(pair), crowded(pair), fast(request(pair)), fast(crowded(pair))])
-        .collect();
-    let [plain, tight, among, quick, quick_among, by_detour, by_astar] = race(
+    let mut off_centres = Vec::new();
+    for &pair in &joined {
+        off_centres.push(off_centre(&ours, fast(request(pair)), &mut random)?);
+    }
+    let all =
+        |make: &dyn Fn([usize; 2]) -> RouteRequest| Vec::from_iter(joined.iter().map(|&pair| make(pair)));
+    let [exact, quick] = [all(&request), all(&|pair| fast(request(pair)))];
+    let [exact_taut, quick_taut] = [all(&taut), all(&|pair| fast(taut(pair)))];
+    let [exact_among, quick_among] = [all(&crowded), all(&|pair| fast(crowded(pair)))];
+    let [plain, tight, among, quick, quick_off, quick_tight, quick_among, by_detour, by_astar] = race(
         joined.len(),
         [
-            &|input| ours.route(&requests[input][0]).is_ok(),
-            &|input| ours.route(&requests[input][1]).is_ok(),
-            &|input| ours.route(&requests[input][2]).is_ok(),
-            &|input| ours.route(&requests[input][3]).is_ok(),
-            &|input| ours.route(&requests[input][4]).is_ok(),
+            &|input| ours.route(&exact[input]).is_ok(),
+            &|input| ours.route(&exact_taut[input]).is_ok(),
+            &|input| ours.route(&exact_among[input]).is_ok(),
+            &|input| ours.route(&quick[input]).is_ok(),
+            &|input| ours.route(&off_centres[input]).is_ok(),
+            &|input| ours.route(&quick_taut[input]).is_ok(),
+            &|input| ours.route(&quick_among[input]).is_ok(),
             &|input| detour.route_on_level(ends(joined[input])).is_some(),
             &|input| floors.cost(joined[input]).is_some(),
         ],
@@ -131,17 +159,22 @@ fn measure(name: &str) -> Result<()> {
         "  Route: {plain:.1} µs with {} waypoints, taut {tight:.1}, among {OBSTACLES} units {among:.0}",
         waypoints / joined.len()
     );
-    println!("  With the fast search: {quick:.1} µs, among {OBSTACLES} units {quick_among:.0}");
     println!(
-        "  Detour {by_detour:.1} µs ({:.2} times ours); pathfinding {by_astar:.0} ({:.0} times)",
-        by_detour / plain,
+        "  With the fast search: {quick:.2} µs, off the centres {quick_off:.2}, taut {quick_tight:.1}, among {OBSTACLES} units \
+         {quick_among:.0}; its build takes {:.1} ms on one core and keeps {:.2} MB",
+        fast_alone.millis,
+        megabytes(fast_alone.bytes)
+    );
+    println!(
+        "  Detour {by_detour:.2} µs (the fast search takes {:.2} times that); pathfinding {by_astar:.0} ({:.0} times ours)",
+        quick / by_detour,
         by_astar / plain
     );
     println!("  Cheaper than the floors alone allow, by a narrow passage: {cheaper} routes");
-    ensure!(shared_millis <= recast_millis, "{name}: the build is slower than Recast's");
     ensure!(quick <= 2.0 * by_detour, "{name}: fast routes take over twice as long as Detour's");
     ensure!(longer <= 2.0, "{name}: routes are over 2% longer than Detour's");
     ensure!(by_astar >= 3.0 * plain, "{name}: routes are not 3 times faster than pathfinding's");
+    ensure!(shared_millis <= recast_millis, "{name}: the build is slower than Recast's");
     Ok(())
 }
 

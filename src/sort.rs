@@ -2,7 +2,7 @@
 //!
 //! The standard sorts are compiled afresh for each item type and comparison, at about 7 kB of code each. These give the same
 //! order from a few hundred bytes, which shortens the build and shrinks the WebAssembly module. Short lists sort as fast as with the
-//! standard ones and long lists take about twice as long, so a long list on a hot path should use `sort_unstable`.
+//! standard ones and long lists take about twice as long, so a long list on a hot path should use [`SharedSort::sort_quickly`].
 
 use std::cmp::Ordering;
 
@@ -27,9 +27,22 @@ pub trait SharedSort<T> {
     {
         self.shared_sort_by(T::cmp);
     }
+
+    /// Sorts by the standard unstable sort, except in WebAssembly, where size matters more. Items that are equal must be alike in
+    /// every way, so that the order is the same.
+    fn sort_quickly(&mut self)
+    where
+        T: Ord;
 }
 
 impl<T> SharedSort<T> for [T] {
+    fn sort_quickly(&mut self)
+    where
+        T: Ord,
+    {
+        if cfg!(target_family = "wasm") { self.shared_sort() } else { self.sort_unstable() }
+    }
+
     fn shared_sort_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
         if self.len() > SHORT {
             for (place, &from) in

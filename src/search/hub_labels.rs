@@ -36,7 +36,7 @@ pub fn label(
     for (source, hub) in rank(&mut trees, graph, watchdog)?.into_iter().zip(0..) {
         labels[source as usize].iter().for_each(|way| from_source[way.hub as usize] = way.cost);
         // The tree ends wherever a hub of a higher rank gives as cheap a way.
-        trees.grow(graph, source, watchdog, |node, next, cost| {
+        trees.grow(graph, source, watchdog, &mut |node, next, cost| {
             let label = &mut labels[node as usize];
             let is_new =
                 label.iter().all(|way| from_source[way.hub as usize].saturating_add(way.cost) > cost);
@@ -62,7 +62,7 @@ fn rank(
     let (mut passing, mut below, mut tree) = (vec![0_u64; count], vec![0; count], Vec::new());
     for sample in 0..SAMPLES.min(count) {
         let source = (sample * count / SAMPLES.min(count)) as Node;
-        trees.grow(graph, source, watchdog, |node, parent, _| {
+        trees.grow(graph, source, watchdog, &mut |node, parent, _| {
             tree.push((node as usize, parent as usize));
             true
         })?;

@@ -115,7 +115,7 @@ impl Landmarks {
             for landmark in 0..COUNT {
                 chosen.push(source);
                 let mut farthest = 0;
-                trees.grow(graph, source, watchdog, |node, _, cost| {
+                trees.grow(graph, source, watchdog, &mut |node, _, cost| {
                     distances[node as usize].0[landmark] = stored(cost);
                     parts[node as usize] = first;
                     let nearest = &mut from_any[node as usize];

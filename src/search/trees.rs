@@ -40,7 +40,7 @@ impl Trees {
         graph: &impl UndirectedGraph,
         source: Node,
         watchdog: &mut Watchdog,
-        mut goes_on: impl FnMut(Node, Node, Cost) -> bool,
+        goes_on: &mut dyn FnMut(Node, Node, Cost) -> bool,
     ) -> Result<(), Interrupted> {
         self.settled.drain(..).for_each(|node| self.reached[node as usize] = UNREACHED);
         self.reached[source as usize] = (0, Some(source));

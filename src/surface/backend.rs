@@ -38,12 +38,15 @@ impl Backend for Ground<'_> {
 
     fn is_legal_segment(&self, a: Vec3, b: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
         let Some(((from, _), (to, _))) = self.locate(a).zip(self.locate(b)) else { return Ok(false) };
+        watchdog.spend(4 * from.at.distance(to.at) as usize)?;
+        if !self.is_ray_clear(from, to, CollisionFilter::Legal) {
+            return Ok(false);
+        }
         let mut height_profile = HeightProfile::default();
         height_profile.trace(self, from, to.at, watchdog)?;
         // A route's leg may be a little off the ground, and rounding may put it on the other side of a ledge.
         let leeway = self.leeway(a.z) + 2.0 * STAND_OFF * self.floors.frame.cell_size;
-        Ok(self.is_ray_clear(from, to, CollisionFilter::Legal)
-            && height_profile.keeps_near((a.z, b.z), leeway))
+        Ok(height_profile.keeps_near((a.z, b.z), leeway))
     }
 
     fn is_jump(&self, from: Vec3, to: Vec3, watchdog: &mut Watchdog) -> Result<bool, Interrupted> {
@@ -153,8 +156,8 @@ impl Backend for Ground<'_> {
     }
 
     fn expansions_per_route(&self) -> u32 {
-        let has_index = self.surface.index.is_some() && !self.has_surcharges();
-        if has_index || self.surface.portals.is_some() { 256 } else { u32::MAX }
+        let has_subgoals = self.surface.graph.is_some() && !self.has_surcharges();
+        if has_subgoals || self.surface.portals.is_some() { 256 } else { u32::MAX }
     }
 
     fn is_uniform(&self) -> bool {

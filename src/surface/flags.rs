@@ -18,6 +18,7 @@ use super::tiles::table::{Changes, TileTable};
 use super::tiles::{Floors, TileId};
 use crate::error::Error;
 use crate::limits::Limits;
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// The cache holds at least this many bytes, which is about 200 states of 16 doors.
@@ -132,7 +133,7 @@ impl FlagForms {
         rest: Option<(Source, usize)>,
     ) -> Self {
         let mut all_flags = Vec::from_iter(flags_of_tiles.iter().flatten().copied());
-        all_flags.sort_unstable();
+        all_flags.sort_quickly();
         all_flags.dedup();
         let (source, bytes) = rest.unzip();
         let cache_bytes =

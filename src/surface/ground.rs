@@ -2,16 +2,17 @@
 
 use super::Surface;
 use super::flags::State;
-use super::geometry::barrier::Ray;
 use super::geometry::clearance::Clearance;
 pub use super::heightfield::Spot;
-use super::heightfield::{FloorId, HEADINGS, mark};
+use super::heightfield::{FloorId, NO_FLOOR, mark};
 use super::overlay::Obstacles;
 use super::spatial::raycast::CollisionFilter;
-use super::tiles::tile::PAGE_FLOORS;
+use super::tiles::cursor::Cursor;
+use super::tiles::tile::{PAGE_FLOORS, bit_of};
 use super::tiles::{Floors, TileId};
 use crate::backend::Located;
 use crate::geom::{Vec2, Vec3};
+use crate::scene::Terrain;
 
 /// A point in a passage that is too narrow for a cell's centre tries this many floors for a centre that it can see.
 const MOST_FLOORS_TO_A_CENTRE: usize = 2048;
@@ -37,6 +38,15 @@ pub struct Place {
     pub spot: Spot,
     /// The open node that the point can walk straight to. Searches start and end there.
     pub centre: FloorId,
+}
+
+/// A step from a floor.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub heading: usize,
+    pub to: FloorId,
+    /// This is the terrain of `to`.
+    pub terrain: Terrain,
 }
 
 impl Located for Place {
@@ -100,12 +110,16 @@ impl<'a> Ground<'a> {
     #[inline]
     pub fn ground_at(&self, plan: Vec2) -> impl Iterator<Item = (Spot, f64)> {
         let at = self.floors.frame.in_cells(plan);
-        self.floors.in_column_of(at).filter_map(move |floor| {
-            let (tile, own) = self.floors.get(floor);
-            tile.barriers
-                .is_ground((own.marks, own.list), at)
-                .then(|| (Spot { floor, at }, tile.height_at(own, at)))
-        })
+        self.floors
+            .in_column_of(at)
+            .filter_map(move |floor| Some((Spot { floor, at }, self.ground_height(floor, at)?)))
+    }
+
+    /// Returns the height of a floor at a point of its cell, if it has ground there.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    fn ground_height(&self, floor: FloorId, at: Vec2) -> Option<f64> {
+        let (tile, own) = self.floors.get(floor);
+        tile.barriers.is_ground((own.marks, own.list), at).then(|| tile.height_at(own, at))
     }
 
     /// Returns the region of an open floor.
@@ -118,9 +132,15 @@ impl<'a> Ground<'a> {
     /// if no ground is within [`Self::leeway`].
     #[inline]
     pub fn under(&self, point: Vec3) -> Option<(Spot, f64)> {
-        let gap = |height: f64| (height - point.z).abs();
-        let nearest = self.ground_at(point.plan()).min_by(|a, b| gap(a.1).total_cmp(&gap(b.1)));
-        nearest.filter(|&(_, height)| gap(height) <= self.leeway(height))
+        let (at, mut floor, mut height, mut gap) =
+            (self.floors.frame.in_cells(point.plan()), NO_FLOOR, 0.0, f64::INFINITY);
+        for own in self.floors.in_column_of(at) {
+            if let Some(there) = self.ground_height(own, at).filter(|there| (there - point.z).abs() < gap) {
+                (floor, height, gap) = (own, there, (there - point.z).abs());
+            }
+        }
+        (gap <= self.surface.settings.build.max_step || gap <= self.leeway(height))
+            .then_some((Spot { floor, at }, height))
     }
 
     /// Whether a spot is legal: it is on the ground, and the profile's radius clear of barriers and solid obstacles.
@@ -190,7 +210,9 @@ impl<'a> Ground<'a> {
     /// to the centre of its own floor, or to another node nearby.
     #[inline]
     pub fn place_on(&self, spot: Spot, point: Vec3) -> Option<Place> {
-        let centre = match self.can_walk_to(spot, spot.floor) {
+        let is_in_the_open = self.floors[spot.floor].marks & (mark::OPEN | mark::NEAR_BARRIER) == mark::OPEN
+            && self.obstacles.as_ref().is_none_or(|obstacles| !obstacles.is_near(spot.floor));
+        let centre = match is_in_the_open || self.can_walk_to(spot, spot.floor) {
             true => spot.floor,
             false => self
                 .nodes_around(spot, MOST_FLOORS_TO_A_CENTRE, mark::SHUT)
@@ -217,25 +239,20 @@ impl<'a> Ground<'a> {
         self.floors[floor].steps & if self.surface.rules.four_way { 0xF } else { 0xFF }
     }
 
-    /// Calls `visit` with the heading and the far end of each step that can be taken from an open floor.
-    #[inline(always)]
-    pub fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(usize, FloorId)) {
-        let mut headings = self.headings(from);
-        // From the inside of a plain page, every step keeps to the page.
-        let is_inside = self.floors.page(from).plain_bits > 0
-            && (from & 7).wrapping_sub(1) < 6
-            && (from >> 3 & 7).wrapping_sub(1) < 6;
+    /// Calls `visit` with each step that can be taken from an open floor.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub fn for_each_step(&self, from: FloorId, mut visit: impl FnMut(Step)) {
+        let own = Cursor::new(&self.floors, from);
+        let near = |floor: FloorId| self.obstacles.as_ref().map_or(0, |all| all.lists.any_in_page(floor));
+        let near_in_page = near(from);
+        let mut headings = own.record().steps & if self.surface.rules.four_way { 0xF } else { 0xFF };
         while headings != 0 {
             let heading = headings.trailing_zeros() as usize;
             headings &= headings - 1;
-            let (dx, dy) = HEADINGS[heading];
-            let to = if is_inside {
-                from.wrapping_add_signed(dx + 8 * dy)
-            } else {
-                self.floors.step(from, heading)
-            };
-            if self.is_step_free(from, to) {
-                visit(heading, to);
+            let next @ Cursor { floor: to, .. } = own.step(&self.floors, heading);
+            let near_there = if to / PAGE_FLOORS == from / PAGE_FLOORS { near_in_page } else { near(to) };
+            if (near_in_page & bit_of(from)) | (near_there & bit_of(to)) == 0 || self.clears(from, to) {
+                visit(Step { heading, to, terrain: next.record().terrain });
             }
         }
     }
@@ -244,18 +261,15 @@ impl<'a> Ground<'a> {
     #[inline(always)]
     pub fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
         match &self.obstacles {
-            Some(obstacles) if obstacles.is_near(from) || obstacles.is_near(to) => {
-                self.clears(obstacles, from, to)
-            }
+            Some(obstacles) if obstacles.is_near(from) || obstacles.is_near(to) => self.clears(from, to),
             _ => true,
         }
     }
 
     #[inline(never)]
-    fn clears(&self, obstacles: &Obstacles, from: FloorId, to: FloorId) -> bool {
-        let ray = Ray::new(self.floors.cell(from).centre(), self.floors.cell(to).centre());
-        let safe = self.clearance().safe;
-        [from, to].into_iter().all(|floor| !obstacles.stop(floor, &ray, (0.0, ray.length), safe))
+    fn clears(&self, from: FloorId, to: FloorId) -> bool {
+        let ends = [(from, self.floors.cell(from).centre()), (to, self.floors.cell(to).centre())];
+        self.obstacles.as_ref().is_none_or(|obstacles| !obstacles.stop_step(ends))
     }
 
     /// Returns what the cost of a step into a floor is multiplied by, for its terrain, soft obstacles and visits.

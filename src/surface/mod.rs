@@ -58,9 +58,11 @@ use crate::backend::rules::Rules;
 use crate::scene::Link;
 use flags::{FlagForms, State};
 pub use overlay::Overlay;
+use path::corners::CornerLegs;
 use remarks::Remarks;
-use search::index::Index;
 use search::portals::graph::PortalGraph;
+use search::subgoal_graph::SubgoalGraph;
+use search::visibility::SightLabels;
 use settings::Settings;
 use tiles::quadtree::Quadtree;
 use tiles::regions::FixedRegions;
@@ -83,8 +85,10 @@ pub struct Surface {
     unflagged: State,
     regions: FixedRegions,
     quadtree: Quadtree,
-    /// This is `None` where [`Index::build`] makes none.
-    index: Option<Index>,
+    /// This is `None` where [`SubgoalGraph::build`] makes no graph.
+    graph: Option<SubgoalGraph>,
+    /// These are several times quicker than the graph, but slower to compile, so only the fast search may have them too.
+    labels: Option<(SightLabels, CornerLegs)>,
     /// This is `None` unless the profile has the fast search.
     portals: Option<PortalGraph>,
     remarks: Remarks,
@@ -97,7 +101,8 @@ impl Surface {
             self.tiling.size_in_bytes() + size_of_val(&*self.fingerprints) + self.forms.size_in_bytes();
         let lookups =
             self.unflagged.size_in_bytes() + self.regions.size_in_bytes() + self.quadtree.size_in_bytes();
-        let graphs = self.index.as_ref().map_or(0, Index::size_in_bytes)
+        let graphs = self.graph.as_ref().map_or(0, SubgoalGraph::size_in_bytes)
+            + self.labels.as_ref().map_or(0, |(labels, legs)| labels.size_in_bytes() + legs.size_in_bytes())
             + self.portals.as_ref().map_or(0, PortalGraph::size_in_bytes);
         size_of::<Self>()
             + size_of_val(&*self.links)

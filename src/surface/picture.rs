@@ -40,7 +40,7 @@ impl Ground<'_> {
                 let mut steps = self.headings(floor);
                 if self.obstacles.is_some() {
                     steps = 0;
-                    self.for_each_step(floor, |heading, _| steps |= 1 << heading);
+                    self.for_each_step(floor, |step| steps |= 1 << step.heading);
                 }
                 picture.walkable[index / 8] |= 1 << (index % 8);
                 picture.terrain.extend(framing.has_terrain.then_some(self.floors[floor].terrain));

@@ -14,6 +14,7 @@ use crate::crowd::neighbours::Contacts;
 use crate::crowd::{Grounds, crossing};
 use crate::error::Error;
 use crate::geom::{Vec2, Vec3};
+use crate::sort::SharedSort;
 use crate::watchdog::Watchdog;
 
 /// A push is passed on through at most this many agents, which bounds the stack.
@@ -78,7 +79,7 @@ pub fn move_all(
     watchdog: &mut Watchdog,
 ) -> Result<(), Error> {
     let mut order = Vec::from_iter(agents.iter().map(right_of_way::rank).zip(0..));
-    order.sort_unstable();
+    order.sort_quickly();
     let has_moved = Vec::from_iter(agents.iter().map(|agent| agent.crossing.is_some()));
     let mut mover = Mover { agents, contacts, grounds, has_moved, seconds };
     for (_, index) in order {

@@ -8,6 +8,7 @@ use crate::field::Field;
 use crate::geom::Vec3;
 use crate::proto::{Selector, TriangleMesh, WalkArea};
 use crate::scene::values;
+use crate::sort::SharedSort;
 
 /// Some triangles, and only the vertices that they use.
 pub struct Triangles {
@@ -19,7 +20,7 @@ impl Triangles {
     /// `vertex` gives the vertex of an index.
     pub fn using(vertex: impl Fn(usize) -> Vec3, mut indices: Vec<u32>) -> Self {
         let mut used = indices.clone();
-        used.sort_unstable();
+        used.sort_quickly();
         used.dedup();
         indices.iter_mut().for_each(|index| *index = used.partition_point(|other| other < index) as u32);
         Self { vertices: used.into_iter().map(|index| vertex(index as usize)).collect(), indices }

@@ -35,10 +35,13 @@ use super::Surface;
 use super::flags::{FlagForms, State};
 use super::form::Form;
 use super::geometry::csr::Csr;
+use super::ground::Ground;
+use super::path::corners::CornerLegs;
 use super::remarks::Remarks;
-use super::search::index::Index;
 use super::search::portals::graph::PortalGraph;
 use super::search::portals::tile_portals::PortalSolver;
+use super::search::subgoal_graph::SubgoalGraph;
+use super::search::visibility::SightLabels;
 use super::settings::Settings;
 use super::tiles::quadtree::Quadtree;
 use super::tiles::regions::FixedRegions;
@@ -171,7 +174,8 @@ impl Surface {
             unflagged: State::default(),
             regions: FixedRegions::default(),
             quadtree: Quadtree::default(),
-            index: None,
+            graph: None,
+            labels: None,
             portals: None,
             remarks: Remarks::new(area, warnings, solid_sheets),
         };
@@ -180,8 +184,8 @@ impl Surface {
         surface.quadtree = Quadtree::new(&floors, &surface.regions);
         surface.unflagged = State::new(&surface, std::iter::empty());
         let cheapest_in = |position: TileId| cheapest[bins[position as usize] as usize];
-        let (index, portals) = context.join(
-            || Index::build(&surface, profile.searches_fast, context),
+        let (graph, portals) = context.join(
+            || SubgoalGraph::build(&surface, profile.searches_fast, context),
             || {
                 profile
                     .searches_fast
@@ -189,7 +193,18 @@ impl Surface {
                     .transpose()
             },
         );
-        (surface.index, surface.portals) = (index?, portals?);
+        (surface.graph, surface.portals) = (graph?, portals?);
+        if profile.searches_fast
+            && surface.graph.is_some()
+            && let Some(labels) = SightLabels::build(&surface, context)?
+        {
+            let legs = CornerLegs::new(
+                &Ground::new(&surface, &surface.unflagged, &[]),
+                &labels,
+                &mut context.watchdog(),
+            )?;
+            surface.labels = Some((labels, legs));
+        }
         Ok(surface)
     }
 

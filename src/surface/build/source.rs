@@ -16,6 +16,7 @@ use crate::backend::terrain::TerrainRules;
 use crate::error::Error;
 use crate::geom::{Cell, CellBox, Extent, Vec3};
 use crate::scene::{Area, Condition, DEFAULT_NAME, Link, Profile, Terrain};
+use crate::sort::SharedSort;
 use crate::surface::geometry::convex::Convex;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::geometry::facet::Facet;
@@ -224,7 +225,7 @@ impl Source {
     pub fn flags_in(&self, bin: u32) -> FlagList {
         let conditions = self.items_in(bin).map(|&(_, condition)| self.conditions[condition as usize]);
         let mut flags = FlagList::from_iter(conditions.flat_map(Condition::flags).map(|flag| flag as u32));
-        flags.sort_unstable();
+        flags.sort_quickly();
         flags.dedup();
         flags.shrink_to_fit();
         flags
@@ -255,7 +256,7 @@ impl Source {
     pub fn contents(&self, (core, window): (CellBox, CellBox), flags: &[bool]) -> Contents {
         let bins = self.bins_of(core).cells().flat_map(|bin| self.bins.get(self.all_bins.index(bin) as u32));
         let mut numbers = Vec::from_iter(bins.copied());
-        numbers.sort_unstable();
+        numbers.sort_quickly();
         numbers.dedup();
         let mut contents = Contents::default();
         for (item, condition) in numbers.into_iter().map(|number| &self.items[number as usize]) {
@@ -284,7 +285,7 @@ impl Source {
     pub fn only(self, is_kept: &[bool]) -> Self {
         let kept_in = |bin: u32| if is_kept[bin as usize] { self.bins.get(bin) } else { &[] };
         let mut numbers = Vec::from_iter((0..self.bins.len() as u32).flat_map(kept_in).copied());
-        numbers.sort_unstable();
+        numbers.sort_quickly();
         numbers.dedup();
         let mut bins = Csr::default();
         for bin in 0..self.bins.len() as u32 {

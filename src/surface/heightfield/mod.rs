@@ -57,6 +57,10 @@ pub mod mark {
     pub const ANCHOR: u16 = 1 << 10;
     /// A cheapest path over ground of one cost may have to turn at this node.
     pub const SUBGOAL: u16 = 1 << 11;
+    /// A legal walk keeps to this floor's plane and layer for as long as it is in the chunk.
+    pub const PLANAR: u16 = 1 << 12;
+    /// Every step from this floor that keeps to its chunk also keeps to its layer.
+    pub const KEEPS_LAYER: u16 = 1 << 13;
 }
 
 /// The ground of one cell at one storey.

@@ -8,7 +8,7 @@ use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::geometry::barrier::{Hit, Ray};
 use crate::surface::geometry::clearance::Clearance;
 use crate::surface::geometry::clip::Shapes;
-use crate::surface::geometry::convex::Convex;
+use crate::surface::geometry::convex::{Convex, EPSILON};
 use crate::surface::heightfield::barrier_lists::square;
 use crate::surface::settings::Settings;
 
@@ -107,6 +107,25 @@ impl Footprint {
                     || self.distance(ray.at(stretch.0)) <= 0.0
             }
         }
+    }
+
+    /// Whether a step between two centres comes nearer than the safe clearance.
+    #[inline]
+    pub fn stops_step(&self, [start, end]: [Vec2; 2], clearance: &Clearance) -> bool {
+        // The ends decide nearly every step past a disc. The point of a step that is nearest to the middle is at most the root of
+        // a half from one of them, at a right angle.
+        if let Outline::Disc(radius) = self.outline {
+            let [a, b] = [start, end].map(|at| self.middle.to(at)).map(|way| way.dot(way));
+            let nearer = if a < b { a } else { b };
+            let is_inside = nearer + EPSILON < (radius + clearance.legal).powi(2);
+            if is_inside || nearer - 0.5 - EPSILON > (radius + clearance.safe).powi(2) {
+                return is_inside;
+            }
+        }
+        let ray = Ray::new(start, end);
+        // A caller's own walk may end nearer than is safe, but such a centre is not open.
+        self.distance(start).min(self.distance(end)) < clearance.safe
+            || self.stops((&ray, (0.0, ray.length)), clearance, clearance.safe)
     }
 
     /// Returns where a ray first comes within `clearance` of the shape, if it does.

@@ -8,7 +8,7 @@ use crate::geom::{Cell, CellBox, Extent};
 use crate::surface::build::rasterise::column::HEIGHT_TOLERANCE;
 use crate::surface::heightfield::FloorId;
 use crate::surface::settings::Settings;
-use crate::surface::tiles::tile::{CHUNK_BITS, CHUNK_SIDE, PAGE_FLOORS, index_in_chunk};
+use crate::surface::tiles::tile::{CHUNK_SIDE, PAGE_FLOORS, bit_of, chunks_of, index_in_chunk};
 use crate::surface::tiles::{Floors, TileId};
 use crate::watchdog::{Interrupted, Watchdog};
 
@@ -42,11 +42,6 @@ pub struct Entry {
     pub margins: u64,
     /// This is the union of both masks of this entry and all the page's earlier ones.
     any: u64,
-}
-
-#[inline(always)]
-pub fn bit_of(floor: FloorId) -> u64 {
-    1 << (floor % PAGE_FLOORS)
 }
 
 impl ObstacleLists {
@@ -106,14 +101,11 @@ impl ObstacleLists {
         let Extent { low, high } = footprint.extent().grown(clearance + STAND_OFF);
         let cells = CellBox { low: Cell::holding(low), high: Cell::holding(high) };
         let Some(cells) = cells.intersection(floors.frame.all_cells()) else { return Ok(()) };
-        let [first, last] =
-            [cells.low, cells.high].map(|cell| Cell::new(cell.x >> CHUNK_BITS, cell.y >> CHUNK_BITS));
         let ((bottom, top), step) = (footprint.heights, settings.build.max_step + 2.0 * HEIGHT_TOLERANCE);
         // On level ground each page is wholly within the heights or well outside them, and no floor need be read.
         let (mut pages, mut is_level) = (SmallVec::<[(FloorId, CellBox, bool); 8]>::new(), true);
-        for corner in (CellBox { low: first, high: last })
-            .cells()
-            .map(|chunk| Cell::new(chunk.x * CHUNK_SIDE, chunk.y * CHUNK_SIDE))
+        for corner in
+            chunks_of(cells).cells().map(|chunk| Cell::new(chunk.x * CHUNK_SIDE, chunk.y * CHUNK_SIDE))
         {
             let (id, far) = (floors.tile_at(corner), corner.offset(CHUNK_SIDE - 1, CHUNK_SIDE - 1));
             let tile = floors.tile(id);

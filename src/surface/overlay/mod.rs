@@ -15,6 +15,7 @@ use super::geometry::clearance::Clearance;
 use super::ground::Ground;
 use super::heightfield::FloorId;
 use super::tiles::Floors;
+use super::tiles::tile::{PAGE_FLOORS, bit_of};
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::error::Error;
 use crate::field::Field;
@@ -23,7 +24,7 @@ use crate::limits::Limits;
 use crate::scene::World;
 use crate::watchdog::Watchdog;
 use footprint::Footprint;
-use lists::{Entry, ObstacleLists, bit_of};
+use lists::{Entry, ObstacleLists};
 
 thread_local! {
     static OBSTACLE_LISTS: ScratchSlot<ObstacleLists> = const { ScratchSlot::new(None) };
@@ -175,6 +176,24 @@ impl Obstacles<'_> {
     #[inline]
     pub fn stop(&self, floor: FloorId, ray: &Ray, stretch: (f64, f64), wanted: f64) -> bool {
         self.solid(floor, wanted).any(|footprint| footprint.stops((ray, stretch), self.clearance, wanted))
+    }
+
+    /// Whether a solid obstacle on either floor of a step is in its way. Each end has its floor and its position.
+    #[inline]
+    pub fn stop_step(&self, [(from, start), (to, end)]: [(FloorId, Vec2); 2]) -> bool {
+        let stops = |entry: &Entry, floors: u64| {
+            let footprint = &self.footprints[entry.obstacle as usize];
+            (entry.floors | entry.margins) & floors != 0
+                && !self.ignored[entry.obstacle as usize]
+                && footprint.cost.is_none()
+                && footprint.stops_step([start, end], self.clearance)
+        };
+        match from / PAGE_FLOORS == to / PAGE_FLOORS {
+            true => self.lists.of_page(from).any(|entry| stops(entry, bit_of(from) | bit_of(to))),
+            false => [from, to]
+                .into_iter()
+                .any(|floor| self.lists.of_page(floor).any(|entry| stops(entry, bit_of(floor)))),
+        }
     }
 
     /// Returns where a ray first comes within the safe clearance of the solid obstacles on a floor, if it does.

@@ -1,13 +1,16 @@
 //! The height of the ground along a straight leg, and the waypoints that keep a route on it.
 
+use std::cmp::Ordering;
+
 use crate::backend::STAND_OFF;
+use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::{Vec2, Vec3};
 use crate::sort::SharedSort;
 use crate::surface::geometry::barrier::Ray;
-use crate::surface::geometry::convex::EPSILON;
+use crate::surface::geometry::convex::{EPSILON, only_if};
 use crate::surface::geometry::facet::{Facet, depth};
 use crate::surface::ground::{Ground, Spot};
-use crate::surface::heightfield::mark;
+use crate::surface::heightfield::{FloorId, mark};
 use crate::surface::tiles::tile::{CHUNK_BITS, Tile};
 use crate::surface::tiles::traverse::Stride;
 use crate::watchdog::{Interrupted, Watchdog};
@@ -43,8 +46,9 @@ impl FacetStretch {
             let gain = a.to(b).leftward().dot(ray.direction);
             // Adding zero turns a negative zero into a plain one.
             let crossing = -depth / (gain + 0.0);
-            from = if gain >= 0.0 && crossing > from { crossing } else { from };
-            to = if gain < 0.0 && crossing < to { crossing } else { to };
+            let (entering, leaving) = (only_if(gain >= 0.0, crossing), only_if(gain < 0.0, crossing));
+            from = if entering > from { entering } else { from };
+            to = if leaving < to { leaving } else { to };
         }
         Self::over(facet, ray, from, to)
     }
@@ -67,12 +71,10 @@ pub struct HeightProfile {
     recent: [u32; RECENT_FACETS],
     /// The whole run of each of those.
     recent_runs: [FacetStretch; RECENT_FACETS],
-    /// The distance and height of each point at which the slope may change.
-    bends: Vec<(f64, f64)>,
 }
 
 impl HeightProfile {
-    /// Records the ground from a spot to `to`, which is in cells. If the floors end sooner, so does the record.
+    /// Records the ground from a spot to `to`, which is in cells. The walk there must be legal.
     pub fn trace(
         &mut self,
         ground: &Ground,
@@ -83,33 +85,46 @@ impl HeightProfile {
         let ray = Ray::new(from.at, to);
         self.ray = Some(ray);
         self.runs.clear();
+        with_best_instructions(
+            #[inline(always)]
+            || self.push_runs(ground, from.floor, &ray),
+        );
+        watchdog.spend(4 * ray.length as usize)
+    }
+
+    #[inline(always)]
+    fn push_runs(&mut self, ground: &Ground, from: FloorId, ray: &Ray) {
         let (mut last_tile, mut last_facet) = (std::ptr::null(), u32::MAX);
         let _ = ground.floors.traverse(
-            from.floor,
-            &ray,
-            |_, _| CHUNK_BITS,
+            from,
+            ray,
+            |_, page, record| {
+                if page.plain_bits > 0 || record.is(mark::PLANAR) { CHUNK_BITS } else { 0 }
+            },
             #[inline(always)]
             |Stride { tile, record, enter, leave, .. }| {
                 // Each tile numbers its own facets.
                 if !std::ptr::eq(last_tile, tile) {
                     (last_tile, last_facet, self.recent) = (tile, u32::MAX, [u32::MAX; RECENT_FACETS]);
                 }
-                if record.is(mark::UNEVEN) {
+                if record.marks & (mark::UNEVEN | mark::PLANAR) == mark::UNEVEN {
                     // A ray through a cell's corner only touches the floors beside it, and must not take their heights.
                     if leave - enter > EPSILON {
                         last_facet = u32::MAX;
-                        self.cross_uneven(tile, record.facets, &ray, enter, leave);
+                        self.cross_uneven(tile, record.facets, ray, enter, leave);
                     }
-                } else if let Some(run) = self.runs.last_mut().filter(|_| record.facets == last_facet) {
+                    return Ok(());
+                }
+                let facet = tile.facets_of(record)[0];
+                if let Some(run) = self.runs.last_mut().filter(|_| facet == last_facet) {
                     run.to = leave;
                 } else if leave - enter > EPSILON {
-                    last_facet = record.facets;
-                    self.push(FacetStretch::over(&tile.facet(record.facets), &ray, enter, leave));
+                    last_facet = facet;
+                    self.push(FacetStretch::over(&tile.facet(facet), ray, enter, leave));
                 }
                 Ok(())
             },
         );
-        watchdog.spend(4 * ray.length as usize)
     }
 
     /// Adds a run, or extends the last one if they have the same plane.
@@ -122,6 +137,7 @@ impl HeightProfile {
     }
 
     /// Adds the runs over an uneven floor between two distances, following whichever facet is on top.
+    #[inline(always)]
     fn cross_uneven(&mut self, tile: &Tile, list: u32, ray: &Ray, mut from: f64, leave: f64) {
         self.layers.clear();
         for &facet in tile.uneven.get(list) {
@@ -130,15 +146,21 @@ impl HeightProfile {
             if std::mem::replace(&mut self.recent[slot], facet) != facet {
                 *run = FacetStretch::within(&tile.facet(facet), ray);
             }
-            if run.to > from + EPSILON && run.from < leave - EPSILON && run.to - run.from > EPSILON {
-                self.layers.push(FacetStretch { to: if run.to < leave { run.to } else { leave }, ..*run });
-            }
+            // About half the facets are crossed, so a branch would often be mispredicted.
+            let is_crossed =
+                (run.to > from + EPSILON) & (run.from < leave - EPSILON) & (run.to - run.from > EPSILON);
+            self.layers.push(FacetStretch { to: if run.to < leave { run.to } else { leave }, ..*run });
+            self.layers.truncate(self.layers.len() - usize::from(!is_crossed));
         }
         if let [only] = self.layers[..] {
             return self.push(FacetStretch { from: if only.from > from { only.from } else { from }, ..only });
         }
         // Most facets only meet at their edges, and then follow one another.
-        self.layers.shared_sort_by_float(|item| item.from);
+        match &mut self.layers[..] {
+            [a, b] if b.from < a.from => std::mem::swap(a, b),
+            [_, _] => {}
+            all => all.shared_sort_by(|a, b| a.from.partial_cmp(&b.from).unwrap_or(Ordering::Equal)),
+        }
         if self.layers.is_sorted_by(|a, b| a.to - b.from <= EPSILON) {
             for index in 0..self.layers.len() {
                 let run = self.layers[index];
@@ -187,7 +209,7 @@ impl HeightProfile {
     /// Calls `visit` with the world points without which a leg between ends at these heights would be more than
     /// [`STAND_OFF`] off the ground. A ledge has one on each side.
     pub fn for_each_bend(
-        &mut self,
+        &self,
         ground: &Ground,
         (first, last): (f64, f64),
         is_first_leg: bool,
@@ -195,40 +217,55 @@ impl HeightProfile {
     ) {
         let (Some(ray), frame) = (self.ray, &ground.floors.frame) else { return };
         let tolerance = STAND_OFF * frame.cell_size;
+        if let [FacetStretch { from, to, .. }] = self.runs[..]
+            && from <= EPSILON
+            && ray.length - to <= EPSILON
+            && (self.runs[0].base - first).abs().max((self.runs[0].height(to) - last).abs())
+                <= 1e-3 * tolerance
+        {
+            return;
+        }
         let end = |distance: f64, base: f64| FacetStretch { from: distance, to: distance, base, rise: 0.0 };
         let mut before = end(0.0, first);
-        self.bends.clear();
+        let nearest = if is_first_leg { 2.0 * ground.clearance().rounding + EPSILON } else { EPSILON };
+        // `least` and `most` bound the slopes from the last waypoint that pass near enough to all the bends since.
+        let (mut anchor, mut previous) = ((0.0, first), (0.0, first));
+        let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
+        let mut add = |bend @ (distance, height): (f64, f64), is_end: bool| {
+            if !is_end
+                && (distance <= nearest
+                    || distance >= ray.length - EPSILON
+                    || distance - previous.0 <= EPSILON)
+            {
+                return;
+            }
+            let (run, rise) = (distance - anchor.0, height - anchor.1);
+            if (rise < least * run || rise > most * run) && previous != anchor {
+                visit(Vec3::above(frame.in_world(ray.at(previous.0)), previous.1));
+                (anchor, least, most) = (previous, f64::NEG_INFINITY, f64::INFINITY);
+            }
+            let (per_cell, rise) = (1.0 / (distance - anchor.0), height - anchor.1);
+            let (low, high) = ((rise - tolerance) * per_cell, (rise + tolerance) * per_cell);
+            (least, most) = (if low > least { low } else { least }, if high < most { high } else { most });
+            previous = bend;
+        };
         for run in self.runs.iter().copied().chain([end(ray.length, last)]) {
             if run.from - before.to <= EPSILON
                 && (run.height(run.from) - before.height(before.to)).abs() <= 1e-3 * tolerance
             {
-                self.bends.push((run.from, run.height(run.from)));
+                add((run.from, run.height(run.from)), false);
             } else {
                 let inset = |run: &FacetStretch| STAND_OFF.min((run.to - run.from) / 2.0);
                 let (near, far) = (before.to - inset(&before), run.from + inset(&run));
                 // Otherwise a unit that asks again from each first waypoint would only ever halve its distance from a ledge.
                 let is_at_ledge = is_first_leg && before.to < SHORTEST_LEG;
-                self.bends.extend((!is_at_ledge).then(|| (near, before.height(near))));
-                self.bends.push((far, run.height(far)));
+                if !is_at_ledge {
+                    add((near, before.height(near)), false);
+                }
+                add((far, run.height(far)), false);
             }
             before = run;
         }
-        let nearest = if is_first_leg { 2.0 * ground.clearance().rounding + EPSILON } else { EPSILON };
-        self.bends.retain(|&(distance, _)| distance > nearest && distance < ray.length - EPSILON);
-        self.bends.dedup_by(|later, earlier| later.0 - earlier.0 <= EPSILON);
-
-        // `least` and `most` bound the slopes from the last waypoint that pass near enough to all the bends since.
-        let (mut anchor, mut previous) = ((0.0, first), (0.0, first));
-        let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
-        for bend @ (distance, height) in self.bends.iter().copied().chain([(ray.length, last)]) {
-            if !(least..=most).contains(&((height - anchor.1) / (distance - anchor.0))) && previous != anchor
-            {
-                visit(Vec3::above(frame.in_world(ray.at(previous.0)), previous.1));
-                (anchor, least, most) = (previous, f64::NEG_INFINITY, f64::INFINITY);
-            }
-            least = least.max((height - tolerance - anchor.1) / (distance - anchor.0));
-            most = most.min((height + tolerance - anchor.1) / (distance - anchor.0));
-            previous = bend;
-        }
+        add((ray.length, last), true);
     }
 }

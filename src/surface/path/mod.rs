@@ -6,8 +6,11 @@
 //! 4. `taut`, if it is asked for, moves the remaining turns off the centres and up to the corners that they go round.
 //! 5. `height_profile` follows the ground under each leg, and adds a waypoint wherever its slope changes enough.
 //!
+//! For a path from the labels of the fast search, `corners` takes the place of steps 2 and 3, and has done most of step 5 ahead.
+//!
 //! The cost that is reported is that of the path of floors, before smoothing.
 
+pub mod corners;
 pub mod height_profile;
 mod resume;
 pub mod smooth;
@@ -55,11 +58,21 @@ pub struct Vertex {
     pub step_length: f64,
     /// Whether the path's steps lead here from the vertex before, all over ground of one terrain.
     pub is_over_one_terrain: bool,
+    /// Whether the leg to here only joins a given point to its node, and so is no part of the path of steps.
+    pub is_joining: bool,
 }
 
 impl Vertex {
     fn at(spot: Spot, movement: Movement) -> Self {
-        Self { spot, given: None, movement, weight: 0.0, step_length: 0.0, is_over_one_terrain: false }
+        Self {
+            spot,
+            given: None,
+            movement,
+            weight: 0.0,
+            step_length: 0.0,
+            is_over_one_terrain: false,
+            is_joining: false,
+        }
     }
 
     /// Whether it is reached by a walk or a slide.
@@ -127,8 +140,10 @@ impl Ground<'_> {
         if floor_path.finder == Finder::Portals && self.is_changed() && !floor_path.must_be_whole {
             self.keep_only_turns(&mut floor_path.floors);
         }
-        let is_tight = floor_path.finder == Finder::Sight && smoothing == Smoothing::LineOfSight;
-        if !(is_tight && self.list_corners((start, end), &floor_path.floors, vertices, watchdog)?) {
+        let is_smooth = floor_path.finder == Finder::Labels
+            && smoothing == Smoothing::LineOfSight
+            && self.smooth_corners((start, end), &floor_path.floors, vertices, watchdog)?;
+        if !is_smooth {
             self.list_vertices((start, end), &floor_path.floors, vertices);
             self.skip_what_is_passed(vertices);
             if smoothing != Smoothing::None {
@@ -136,11 +151,18 @@ impl Ground<'_> {
                 self.skip_what_is_passed(vertices);
             }
         }
+        let known = self.surface.labels.as_ref().filter(|_| is_smooth).map(|(_, legs)| legs);
         self.floors.prefetch_heights(vertices.iter().map(|vertex| vertex.spot.at));
         for leg in vertices.windows(2) {
             let from = waypoints[waypoints.len() - 1].0;
             let to = leg[1].given.unwrap_or_else(|| self.in_world(leg[1].spot));
-            if leg[1].is_on_foot() {
+            if let Some(bends) = known.and_then(|legs| legs.bends(&leg[0], &leg[1])) {
+                let first = waypoints.len();
+                waypoints.extend(bends.iter().map(|&bend| (bend, Movement::Walk)));
+                if leg[0].spot.floor > leg[1].spot.floor {
+                    waypoints[first..].reverse();
+                }
+            } else if leg[1].is_on_foot() {
                 height_profile.trace(self, leg[0].spot, leg[1].spot.at, watchdog)?;
                 let is_first_leg = waypoints.len() == 1;
                 height_profile.for_each_bend(self, (from.z, to.z), is_first_leg, |bend| {
@@ -179,33 +201,6 @@ impl Ground<'_> {
         path.truncate(count);
     }
 
-    /// Fills `vertices` with a path that is pulled tight already, with `start` and `end` in place of their centres. Returns false
-    /// if that is not legal, or if the path takes a link, and so has to be smoothed after all.
-    #[inline]
-    fn list_corners(
-        &self,
-        (start, end): (Place, Place),
-        path: &[PathNode],
-        vertices: &mut Vec<Vertex>,
-        watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
-        let [_, corners @ .., _] = path else { return Ok(false) };
-        if path.iter().any(|node| node.link.is_some()) {
-            return Ok(false);
-        }
-        vertices.clear();
-        vertices.push(Vertex::of(start, Movement::Walk));
-        vertices.extend(corners.iter().map(|node| Vertex::at(self.centre(node.floor), Movement::Walk)));
-        vertices.push(Vertex::of(end, Movement::Walk));
-        let [is_start_moved, is_end_moved] = [start, end].map(|place| !self.is_at_centre(place));
-        let (smoother, last) = (Smoother::new(self), corners.len());
-        let mut is_clear = |leg: usize| {
-            smoother.shortcut(&vertices[leg], &vertices[leg + 1], watchdog).map(|weight| weight.is_some())
-        };
-        Ok((!is_start_moved || is_clear(0)?)
-            && (!is_end_moved || (is_start_moved && last == 0) || is_clear(last)?))
-    }
-
     /// Fills `vertices` with the unsmoothed route from `start`, along a path of floors, to `end`.
     fn list_vertices(&self, (start, end): (Place, Place), path: &[PathNode], vertices: &mut Vec<Vertex>) {
         let can_slide = self.surface.rules.can_slide;
@@ -221,11 +216,12 @@ impl Ground<'_> {
                     push_end(vertices, entry, leaving(before));
                     vertices.extend([
                         Vertex::of(exit, Movement::Link(index as usize)),
-                        Vertex::at(centre, leaving(floor)),
+                        Vertex { is_joining: true, ..Vertex::at(centre, leaving(floor)) },
                     ]);
                 }
                 Some((LinkKind::Jump, _)) => vertices.push(Vertex::at(centre, Movement::Jump)),
                 _ => vertices.push(Vertex {
+                    is_joining: vertices.len() == 1,
                     is_over_one_terrain: link.is_none()
                         && self.floors[before].terrain == self.floors[floor].terrain,
                     ..Vertex::at(centre, leaving(before))
@@ -275,5 +271,5 @@ fn push_end(vertices: &mut Vec<Vertex>, end: Place, otherwise: Movement) {
         .last()
         .map(|vertex| vertex.movement)
         .filter(|movement| matches!(movement, Movement::Walk | Movement::Slide));
-    vertices.push(Vertex::of(end, earlier.unwrap_or(otherwise)));
+    vertices.push(Vertex { is_joining: true, ..Vertex::of(end, earlier.unwrap_or(otherwise)) });
 }

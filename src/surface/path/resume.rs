@@ -20,6 +20,10 @@ impl Ground<'_> {
     #[inline]
     pub fn resumed_in_passage(&self, start: Place) -> Place {
         let Place { spot, centre, .. } = start;
+        let tile = self.floors.get(spot.floor).0;
+        if tile.links.is_empty() && tile.cells().grown(-1).contains(self.floors.cell(spot.floor)) {
+            return start;
+        }
         let distance = |node: FloorId| spot.at.distance(self.centre(node).at);
         let mut nearest = None;
         // Every move that crosses a floor has an end on that floor or beside it.

@@ -15,6 +15,9 @@ use crate::watchdog::{Interrupted, Watchdog};
 /// a legal line there is always a path of steps, but for passages too narrow for a cell's centre.
 const LONGEST_DETOUR: f64 = 3.0;
 
+/// No step is longer than this, in cells, even if a diagonal counts as two.
+const LONGEST_STEP: f64 = 2.0;
+
 /// A shortcut may be costlier by this share, for rounding.
 const WEIGHT_TOLERANCE: f64 = 1e-12;
 
@@ -42,10 +45,7 @@ impl<'a> Smoother<'a> {
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         for index in 1..vertices.len() {
-            // The way between a given point and its centre may be a detour, and must rule nothing out.
-            let sign = if vertices[index - 1].given.or(vertices[index].given).is_some() { -1.0 } else { 1.0 };
-            vertices[index].step_length = vertices[index - 1].step_length
-                + sign * self.octile_length(&vertices[index - 1], &vertices[index]);
+            vertices[index].step_length = self.after(&vertices[index - 1], vertices[index]).step_length;
         }
         if self.is_weighted {
             for index in 1..vertices.len() {
@@ -127,6 +127,17 @@ impl<'a> Smoother<'a> {
         Ok(end.ok().filter(is_pure).map(|floor| (Spot { floor, at }, weight)))
     }
 
+    /// Returns a vertex with the [`Vertex::step_length`] that it has after another.
+    #[inline]
+    pub fn after(&self, before: &Vertex, vertex: Vertex) -> Vertex {
+        // The way between a given point and its centre may be a detour, and must rule nothing out. A start that has passed its
+        // centre may still be a step from the path.
+        let length = self.octile_length(before, &vertex);
+        let forgiven =
+            if vertex.is_joining { length } else { before.given.map_or(0.0, |_| length.min(LONGEST_STEP)) };
+        Vertex { step_length: before.step_length + length - 2.0 * forgiven, ..vertex }
+    }
+
     /// Returns the length in cells that the steps between two vertices would have on open ground.
     #[inline]
     fn octile_length(&self, from: &Vertex, to: &Vertex) -> f64 {
@@ -135,7 +146,7 @@ impl<'a> Smoother<'a> {
 
     /// Whether a straight line between two vertices is worth trying. See [`LONGEST_DETOUR`].
     #[inline]
-    fn may_see(&self, from: &Vertex, to: &Vertex) -> bool {
+    pub fn may_see(&self, from: &Vertex, to: &Vertex) -> bool {
         self.is_weighted || to.step_length - from.step_length <= self.octile_length(from, to) + LONGEST_DETOUR
     }
 

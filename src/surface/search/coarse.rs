@@ -53,7 +53,7 @@ impl Ground<'_> {
         let floors = &self.floors;
         let mut all_from = |floor: FloorId, with_steps: bool| {
             if with_steps {
-                self.for_each_step(floor, |_, next| visit(next));
+                self.for_each_step(floor, |step| visit(step.to));
             }
             self.for_each_link(floor, moves == Moves::Backward, |link| {
                 if moves != Moves::OnFoot || link.kind == LinkKind::Passage {

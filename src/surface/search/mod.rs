@@ -3,47 +3,39 @@
 //! `reach` first decides whether the goal can be reached at all, so that no search has to exhaust an island. Where obstacles
 //! may be in the way, it floods the graph in `coarse`. `Ground::find_path` then tries, in this order:
 //!
-//! 1. a *static* path, which knows nothing of obstacles, and which `repair` leads round them. It comes from `subgoal_graph` on
-//!    ground of one cost, and is then the cheapest. Otherwise it comes from `portals`, if the profile has the fast search;
-//! 2. the fast search again, with single steps in the tiles that the match has changed;
+//! 1. a *static* path, which knows nothing of obstacles, and which `repair` leads round them. On ground of one cost it comes from
+//!    the labels of `visibility` or from `subgoal_graph`, and is then the cheapest. Otherwise it comes from `portals`, if the profile has the fast search;
+//! 2. the `fast` search again, with single steps in the tiles that the match has changed;
 //! 3. A* (Hart, Nilsson and Raphael, 1968) over single `steps`.
 //!
 //! Every search also takes the jumps, passages and authored links of `links`. `node_graph` lends the moves of the exact search
 //! to the searches with many ends.
 
 pub mod coarse;
-pub mod index;
+mod fast;
 pub mod links;
 pub mod node_graph;
 pub mod portals;
 pub mod reach;
 pub mod repair;
 pub mod steps;
-mod subgoal_graph;
+pub mod subgoal_graph;
 mod subgoal_scan;
-mod visibility;
+pub mod visibility;
 
-use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::{EDGE_TOLERANCE, Vec3};
-use crate::scene::WALL;
-use crate::search::{Ending, Graph, Scratch, astar};
+use crate::search::{Cost, Ending, Scratch, astar};
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::{Interrupted, Watchdog};
-use index::Index;
 use links::OffMeshLink;
-use portals::query::PortalQuery;
 use repair::Harm;
 use steps::StepGraph;
 
 thread_local! {
     static FLOOR_PATHS: ScratchSlot<FloorPath> = const { ScratchSlot::new(None) };
 }
-
-/// Within this many cells of its goal, the fast search's path is checked by the exact search. A detour to a portal would be a large
-/// share of so short a path.
-const NEAR_THE_GOAL: i32 = 64;
 
 /// A floor on a path.
 #[derive(Clone, Copy)]
@@ -67,8 +59,8 @@ pub enum Finder {
     #[default]
     Steps,
     Portals,
-    /// The path lists only corners, and is already pulled tight round them.
-    Sight,
+    /// The path lists only corners.
+    Labels,
 }
 
 /// What has become of a static path.
@@ -138,28 +130,43 @@ impl Ground<'_> {
         if let Some(StaticPath { ending, harm: Harm::None, is_cheapest: true, .. }) = found {
             return Ok(ending);
         }
-        if self.surface.portals.is_some() {
-            let harm = found.filter(|found| found.ending == Ending::Reached).map(|found| found.harm);
-            let repaired = (harm == Some(Harm::Much)).then(|| (path.floors.clone(), path.finder));
-            if harm.is_some_and(|harm| harm <= Harm::Little)
-                || (self.is_changed()
-                    && found.is_some()
-                    && self.search_match((start, goal), max_expansions, path, watchdog)?)
-            {
-                // A detour may cross a tile's side where the search cannot. If it were not kept when it is the cheaper, a
-                // character that asks again could be led back to where it is taken, and so to and fro.
-                if let Some(repaired) = repaired
-                    && self.search_cost_of(&repaired.0) < self.search_cost_of(&path.floors)
+        let ends = (start, goal);
+        let Some(StaticPath { ending, harm, .. }) = found.filter(|_| self.surface.portals.is_some()) else {
+            return self.search_steps(ends, (max_expansions, None), path, watchdog);
+        };
+        match (ending, harm) {
+            (Ending::Reached, Harm::None | Harm::Little) => {}
+            (Ending::Reached, Harm::Much { allowance }) => {
+                let ceiling = self.search_cost_of(&path.floors).saturating_sub(allowance);
+                if self.suits_live_tiles() {
+                    let repaired = (path.floors.clone(), path.finder);
+                    if !self.search_live_tiles(ends, max_expansions, path, watchdog)?
+                        || self.search_cost_of(&path.floors) > ceiling
+                    {
+                        (path.floors, path.finder) = repaired;
+                    }
+                } else if self.search_steps(ends, (max_expansions, Some(ceiling)), path, watchdog)?
+                    == Ending::Reached
                 {
-                    (path.floors, path.finder) = repaired;
+                    return Ok(Ending::Reached);
                 }
-                self.improve_near_goal((start, goal), max_expansions, path, watchdog)?;
-                return Ok(Ending::Reached);
             }
+            _ if self.suits_live_tiles()
+                && self.search_live_tiles(ends, max_expansions, path, watchdog)? => {}
+            _ => return self.search_steps(ends, (max_expansions, None), path, watchdog),
         }
-        let ending = astar(&StepGraph::new(self, goal), start, max_expansions, &mut path.scratch, watchdog)?;
-        self.take_steps(path);
-        Ok(ending)
+        self.improve_near_goal(ends, max_expansions, path, watchdog).map(|()| Ending::Reached)
+    }
+
+    /// Runs the exact search. See [`Self::search_graph`] for the ceiling.
+    fn search_steps(
+        &self,
+        (start, goal): (FloorId, Goal),
+        limits: (u32, Option<Cost>),
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        self.search_graph((&StepGraph::new(self, goal), start), limits, path, watchdog)
     }
 
     /// Whether a static path to a floor is free of obstacles, or can be led round them. If so, [`Self::find_path`] takes it up.
@@ -183,24 +190,24 @@ impl Ground<'_> {
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Option<StaticPath>, Interrupted> {
-        let bare = self.without_match();
-        // Where flags have changed tiles the labels do not hold, and the subgoal graph must do without its landmarks.
-        let prefers_portals = self.surface.portals.is_some() && self.floors.is_changed();
-        let index = self.surface.index.as_ref().filter(|_| goal.within.is_none() && !prefers_portals);
+        let bare = self.is_changed().then(|| self.without_match());
+        let bare = bare.as_ref().unwrap_or(self);
+        let graph = self.surface.graph.as_ref().filter(|_| goal.within.is_none());
+        let labels = self.surface.labels.as_ref().filter(|_| graph.is_some() && !self.floors.is_changed());
         let is_whole = path.must_be_whole || self.is_changed();
-        let ending = match index {
-            Some(Index::Labels(labels)) => {
-                if !labels.search(&bare, (start, goal.floor), is_whole, &mut path.floors) {
-                    return Ok(None);
-                }
+        let ending = match graph {
+            _ if labels.is_some_and(|(labels, _)| {
+                labels.search(bare, (start, goal.floor), is_whole, &mut path.floors)
+            }) =>
+            {
                 (path.finder, path.scratch.expansions) =
-                    (if is_whole { Finder::Steps } else { Finder::Sight }, 0);
+                    (if is_whole { Finder::Steps } else { Finder::Labels }, 0);
                 watchdog.spend(256 + path.floors.len()).map(|()| Ending::Reached)?
             }
-            Some(Index::Subgoals(graph)) => {
+            Some(graph) => {
                 path.finder = Finder::Steps;
                 graph.search(
-                    &bare,
+                    bare,
                     (start, goal.floor),
                     (max_expansions, is_whole),
                     (&mut path.scratch, &mut path.floors),
@@ -217,107 +224,31 @@ impl Ground<'_> {
         };
         let expansions = path.scratch.expansions;
         let harm = match self.is_changed() {
-            true => self.repair(&mut path.floors, (&mut path.spare, &mut path.scratch), watchdog)?,
+            true => self.repair(path, graph.is_some(), watchdog)?,
             false => Harm::None,
         };
-        Ok(Some(StaticPath { ending, harm, is_cheapest: index.is_some(), expansions }))
+        Ok(Some(StaticPath { ending, harm, is_cheapest: graph.is_some(), expansions }))
     }
 
-    /// Searches the portal graph with the match on it, and returns whether it has left a path to the goal. What harms a long path
-    /// much is mostly near its ends, so only those tiles are live at first, and the rest of the path is repaired.
-    fn search_match(
+    /// Leaves in `path` what A* finds over a graph of steps. With a ceiling, it leaves the path as it was unless it reaches the goal
+    /// for no more than that.
+    #[inline(never)]
+    fn search_graph(
         &self,
-        ends @ (start, goal): (FloorId, Goal),
-        max_expansions: u32,
+        (graph, start): (&StepGraph, FloorId),
+        (max_expansions, ceiling): (u32, Option<Cost>),
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
-        let is_long = !self.bounds_of(goal).grown(3 * NEAR_THE_GOAL).contains(self.floors.cell(start));
-        if is_long && self.search_portals((ends, NEAR_THE_GOAL / 2), max_expansions, path, watchdog)? {
-            self.fill_in(&mut path.floors, &mut path.spare);
-            if self.repair(&mut path.floors, (&mut path.spare, &mut path.scratch), watchdog)? <= Harm::Little
-            {
-                return Ok(true);
-            }
-        }
-        let everywhere = self.floors.frame.columns.max(self.floors.frame.rows);
-        self.search_portals((ends, everywhere), max_expansions, path, watchdog)
-    }
-
-    /// Searches the portal graph, if there is one, and returns whether it has left a path to the goal.
-    fn search_portals(
-        &self,
-        (ends, sight): ((FloorId, Goal), i32),
-        max_expansions: u32,
-        path: &mut FloorPath,
-        watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
-        let Some(graph) = &self.surface.portals else { return Ok(false) };
-        with_best_instructions(
-            #[inline(always)]
-            || {
-                let Some(query) = PortalQuery::new(graph, self, ends, sight) else { return Ok(false) };
-                let is_found =
-                    astar(&query, query.start_node(), max_expansions, &mut path.scratch, watchdog)?
-                        == Ending::Reached;
-                if is_found {
-                    query.list_turns(path.scratch.path(), &mut path.floors);
-                    self.straighten(&mut path.floors, &mut path.spare);
-                    if path.must_be_whole {
-                        self.fill_in(&mut path.floors, &mut path.spare);
-                    }
-                    path.finder = Finder::Portals;
-                }
-                Ok(is_found)
-            },
-        )
-    }
-
-    /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on
-    /// the start, so a character that asks again is never handed back and forth between the two searches.
-    fn improve_near_goal(
-        &self,
-        (start, goal): (FloorId, Goal),
-        max_expansions: u32,
-        path: &mut FloorPath,
-        watchdog: &mut Watchdog,
-    ) -> Result<(), Interrupted> {
-        let (floors, rules) = (&self.floors, &self.surface.rules);
-        let cells = self.bounds_of(goal).grown(NEAR_THE_GOAL);
-        let Some(portals) = self.surface.portals.as_ref().filter(|_| cells.contains(floors.cell(start)))
-        else {
-            return Ok(());
-        };
-        let has_links = rules.jump.is_some()
-            || self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.from)));
-        let cheapest =
-            floors.tiling.positions_in(cells).filter_map(|position| match portals.is_fixed(position) {
-                true => portals.tiles[position as usize].as_ref()?.cheapest,
-                false => Some(WALL),
-            });
-        let least_costs =
-            cheapest.map(|terrain| rules.terrain_step_costs[usize::from(terrain)]).min().unwrap_or_default();
-        let graph =
-            if has_links { StepGraph::new(self, goal) } else { StepGraph::on_foot(self, goal, least_costs) }
-                .within(cells);
-        let cost = self.search_cost_of(&path.floors);
-        if cost <= graph.heuristic(start) {
-            return Ok(());
-        }
-        path.scratch.ceiling = Some(cost);
-        let ending = astar(&graph, start, max_expansions, &mut path.scratch, watchdog);
+    ) -> Result<Ending, Interrupted> {
+        path.scratch.ceiling = ceiling;
+        let ending = astar(graph, start, max_expansions, &mut path.scratch, watchdog);
         path.scratch.ceiling = None;
-        if ending? == Ending::Reached {
-            self.take_steps(path);
+        if ending? == Ending::Reached || ceiling.is_none() {
+            path.floors.clear();
+            path.floors.push(PathNode::walked(start));
+            self.push_steps(path.scratch.path(), &mut path.floors);
+            path.finder = Finder::Steps;
         }
-        Ok(())
-    }
-
-    /// Takes the path that the last search of a [`StepGraph`] has found.
-    fn take_steps(&self, path: &mut FloorPath) {
-        path.floors.clear();
-        path.floors.push(PathNode::walked(path.scratch.path()[0]));
-        self.push_steps(path.scratch.path(), &mut path.floors);
-        path.finder = Finder::Steps;
+        ending
     }
 }

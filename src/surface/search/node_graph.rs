@@ -6,9 +6,10 @@ use crate::backend::flood::NodeGraph;
 use crate::backend::rules::Rules;
 use crate::backend::{Path, Smoothing};
 use crate::geom::{Cell, Frame, Vec2, Vec3};
+use crate::scene::Terrain;
 use crate::search::dijkstra::{Moves, NO_STEP};
 use crate::search::{Ending, Node};
-use crate::surface::ground::{Ground, Place};
+use crate::surface::ground::{Ground, Place, Step};
 use crate::watchdog::{Interrupted, Watchdog};
 
 pub struct FloorGraph<'a> {
@@ -24,18 +25,18 @@ impl Moves for FloorGraph<'_> {
     #[inline(always)]
     fn for_each_move(&self, from: Node, _: u8, mut visit: impl FnMut(Node, f64, u8)) -> usize {
         let (ground, rules) = (self.ground, &self.ground.surface.rules);
-        let factor = |floor: Node| match ground.may_have_surcharge(floor) {
+        let factor = |floor: Node, terrain: Terrain| match ground.may_have_surcharge(floor) {
             true => ground.factor(floor),
-            false => rules.terrains.of(ground.floors[floor].terrain).factor,
+            false => rules.terrains.of(terrain).factor,
         };
         // A step costs by the floor that it enters, which for a backward graph is this one.
-        let own = self.is_backward.then(|| factor(from));
+        let own = self.is_backward.then(|| factor(from, ground.floors[from].terrain));
         ground.for_each_step(
             from,
             #[inline(always)]
-            |heading, next| {
+            |Step { heading, to, terrain }| {
                 let length = if heading >= 4 { rules.diagonal_cost } else { 1.0 };
-                visit(next, length * own.unwrap_or_else(|| factor(next)), heading as u8 ^ 2);
+                visit(to, length * own.unwrap_or_else(|| factor(to, terrain)), heading as u8 ^ 2);
             },
         );
         ground.for_each_link(from, self.is_backward, |link| visit(link.to, ground.true_cost(&link), NO_STEP));

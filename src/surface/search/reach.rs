@@ -109,7 +109,7 @@ impl<'a> Reach<'a> {
         Ok(false)
     }
 
-    /// Returns what can be reached from the other nodes that the start sees, where none of the nodes before leads. A smoothed route
+    /// Returns what can be reached from the other nodes that the start sees, one for each pocket of ground. A smoothed route
     /// may pass a gap that the search does not know, such as one between two obstacles. A character that asks again in that gap
     /// must not be lost because its nearest centre is shut in.
     fn others(&mut self, watchdog: &mut Watchdog) -> Result<&mut [Self], Interrupted> {
@@ -176,10 +176,7 @@ impl<'a> Reach<'a> {
 impl Ground<'_> {
     /// Lists the nodes that a start might join in place of its own. There are none if nothing could have shut that in.
     pub fn nodes_for_another_start(&self, start: Place) -> impl Iterator<Item = FloorId> {
-        let is_hemmed_in = self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some();
-        let is_by_obstacle =
-            self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(start.spot.floor));
-        let may_be_shut_in = is_hemmed_in && (!self.is_at_centre(start) || is_by_obstacle);
+        let may_be_shut_in = self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some();
         may_be_shut_in
             .then(|| self.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT))
             .into_iter()

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::steps::{StepGraph, walk_cost};
-use super::{Goal, PathNode};
+use super::{FloorPath, Goal, PathNode};
 use crate::geom::CellBox;
 use crate::search::{Cost, Ending, Scratch, astar};
 use crate::surface::ground::Ground;
@@ -24,10 +24,11 @@ const LONGEST_STRETCH: usize = 96;
 /// several terrains, and giving up costs far more than going on, since a flood must then decide whether there is a way.
 const EXPANSIONS_PER_STEP: u32 = 96;
 
-/// The detours from any one of them to the goal may together add this many steps, and one part in [`SHARE`] of that way.
-/// Neither depends on the start, so a character that asks again on its way gets the same verdict.
+/// The detours may together add this many steps, and one part in [`SHARE`] of the path.
 const FREE_STEPS: Cost = 4;
 const SHARE: Cost = 32;
+/// If the path was the cheapest, they may instead add one part in this many, since nothing else adds to its cost.
+const SHARE_OF_THE_CHEAPEST: Cost = 12;
 
 /// What a match does to a path, from the least harm to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +36,11 @@ pub enum Harm {
     /// The path costs no more than it would without the match.
     None,
     Little,
-    /// The path is legal, but another may be much cheaper.
-    Much,
+    /// The path is legal, but is to give way to any that is cheaper by more than this. As a character goes along either of two
+    /// paths that part, the other falls behind faster than the allowance changes. So one that asks again is not handed back and forth.
+    Much {
+        allowance: Cost,
+    },
     /// No detour was found, and the path is not legal.
     Blocked,
 }
@@ -82,33 +86,43 @@ impl Ground<'_> {
                 && self.move_cost(from, to) > self.static_cost(from, to))
     }
 
-    /// Makes every move of a path that lists every floor one that the match allows, if it can. `spare` is scratch.
+    /// Makes every move of a path that lists every floor one that the match allows, if it can.
     pub fn repair(
         &self,
-        path: &mut Vec<PathNode>,
-        (spare, scratch): (&mut Vec<PathNode>, &mut Scratch),
+        FloorPath { floors: path, spare, scratch, .. }: &mut FloorPath,
+        is_cheapest: bool,
         watchdog: &mut Watchdog,
     ) -> Result<Harm, Interrupted> {
         watchdog.spend(2 * path.len())?;
         spare.clear();
-        let (mut done, mut detours) = (0, Vec::new());
-        while let Some(stretch) = self.next_spoilt_stretch(path, done.max(1)) {
+        let (mut done, mut added, mut first_costly) = (0, 0_u64, None);
+        while let Some((stretch, first_spoilt)) = self.next_spoilt_stretch(path, done.max(1)) {
             spare.extend_from_slice(&path[done..stretch.start]);
             let Some(extra) =
                 self.push_detour(&path[stretch.start - 1..stretch.end], spare, scratch, watchdog)?
             else {
                 return Ok(Harm::Blocked);
             };
-            done = stretch.end;
-            detours.push((stretch, extra));
+            (done, added) = (stretch.end, added.saturating_add(extra));
+            first_costly = first_costly.or((extra > 0).then_some(first_spoilt as Cost));
         }
-        if detours.is_empty() {
+        if done == 0 {
             return Ok(Harm::None);
         }
         spare.extend_from_slice(&path[done..]);
-        let harm = self.judge(path, &detours);
         std::mem::swap(path, spare);
-        Ok(harm)
+        let Some(steps_to_detour) = first_costly else { return Ok(Harm::None) };
+        let whole = self.static_cost_of(spare);
+        let one_step = whole / (spare.len() as Cost - 1);
+        let usual = one_step.saturating_mul(FREE_STEPS).saturating_add(whole / SHARE);
+        let usual = if is_cheapest { usual.max(whole / SHARE_OF_THE_CHEAPEST) } else { usual };
+        // A detour that is near the start may set off against the static path. A character that asks again could then be given
+        // another static path, which leads it straight back. So the allowance falls by a step with each step toward the detour.
+        let to_detour = one_step.saturating_mul(steps_to_detour);
+        // A path through portals may cost a few steps more than the search with the match finds, even without its detours.
+        let doubt = if is_cheapest { 0 } else { one_step.saturating_mul(FREE_STEPS) };
+        let is_little = added < usual && added.saturating_add(doubt) < to_detour;
+        Ok(if is_little { Harm::Little } else { Harm::Much { allowance: usual.min(to_detour) } })
     }
 
     fn static_cost_of(&self, path: &[PathNode]) -> Cost {
@@ -138,36 +152,13 @@ impl Ground<'_> {
         }
         let first = repaired.len();
         self.push_steps(scratch.path(), repaired);
-        let extra = self.search_cost_of(&repaired[first - 1..]).saturating_sub(self.static_cost_of(old));
-        // A character that begins by stepping away may be given another path from there, which leads it straight back.
-        let distance = |node: &PathNode| {
-            self.surface.rules.octile.between(self.floors.cell(node.floor), self.floors.cell(to))
-        };
-        let steps_away =
-            first == 1 && extra > 0 && repaired.get(1).is_some_and(|next| distance(next) > distance(&old[0]));
-        Ok(Some(if steps_away { Cost::MAX } else { extra }))
-    }
-
-    /// Works back from the goal over the detours, each with the moves of `path` that it replaces and the cost that it adds.
-    fn judge(&self, path: &[PathNode], detours: &[(Range<usize>, Cost)]) -> Harm {
-        if detours.iter().all(|&(_, extra)| extra == 0) {
-            return Harm::None;
-        }
-        let (mut onward, mut added, mut counted) = (0_u64, 0_u64, path.len());
-        for (moves, extra) in detours.iter().rev() {
-            onward = onward.saturating_add(self.static_cost_of(&path[moves.start - 1..counted]));
-            (added, counted) = (added.saturating_add(*extra), moves.start);
-            let one_step = self.static_cost_of(&path[moves.start - 1..moves.end]) / moves.len() as Cost;
-            if added >= one_step.saturating_mul(FREE_STEPS).saturating_add(onward / SHARE) {
-                return Harm::Much;
-            }
-        }
-        Harm::Little
+        Ok(Some(self.search_cost_of(&repaired[first - 1..]).saturating_sub(self.static_cost_of(old))))
     }
 
     /// Returns the next moves to replace from `first` on: some spoilt ones with their run-ups, which take in no authored link.
+    /// Also returns the first that is spoilt.
     #[inline]
-    fn next_spoilt_stretch(&self, path: &[PathNode], first: usize) -> Option<Range<usize>> {
+    fn next_spoilt_stretch(&self, path: &[PathNode], first: usize) -> Option<(Range<usize>, usize)> {
         let is_bad = |index: usize| self.is_spoilt(&path[index - 1], &path[index]);
         let bad = (first..path.len()).find(|&index| is_bad(index))?;
         let can_include = |index: usize| {
@@ -185,6 +176,6 @@ impl Ground<'_> {
             last_bad = if is_bad(end) { end } else { last_bad };
             end += 1;
         }
-        Some(start..end)
+        Some((start..end, bad))
     }
 }

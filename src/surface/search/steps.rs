@@ -5,7 +5,7 @@ use super::{Goal, PathNode};
 use crate::geom::{Cell, CellBox, Extent};
 use crate::search::link_heuristic::LinkHeuristic;
 use crate::search::{Cost, Graph, Node};
-use crate::surface::ground::Ground;
+use crate::surface::ground::{Ground, Step};
 use crate::surface::heightfield::{FloorId, HEADINGS, mark};
 use crate::surface::tiles::LinkKind;
 
@@ -30,13 +30,13 @@ pub fn octile_steps(from: Cell, to: Cell) -> [(usize, i32); 2] {
 }
 
 impl Ground<'_> {
-    /// Returns what the search pays for a step into a floor, with the match's surcharges.
+    /// Returns what the search pays for a step, with the match's surcharges.
     #[inline(always)]
-    pub fn step_cost(&self, heading: usize, into: FloorId) -> Cost {
+    pub fn step_cost(&self, Step { heading, to, terrain }: Step) -> Cost {
         let rules = &self.surface.rules;
-        let costs = match self.may_have_surcharge(into) {
-            true => rules.step_costs(self.factor(into)),
-            false => rules.terrain_step_costs[usize::from(self.floors[into].terrain)],
+        let costs = match self.may_have_surcharge(to) {
+            true => rules.step_costs(self.factor(to)),
+            false => rules.terrain_step_costs[usize::from(terrain)],
         };
         costs[usize::from(heading >= 4)]
     }
@@ -46,7 +46,8 @@ impl Ground<'_> {
         let (a, b) = (self.floors.cell(from), self.floors.cell(to));
         let heading = HEADINGS.iter().position(|&way| way == (b.x - a.x, b.y - a.y))?;
         let is_step = self.headings(from) >> heading & 1 == 1 && self.floors.step(from, heading) == to;
-        (is_step && self.is_step_free(from, to)).then(|| self.step_cost(heading, to))
+        (is_step && self.is_step_free(from, to))
+            .then(|| self.step_cost(Step { heading, to, terrain: self.floors[to].terrain }))
     }
 
     /// Appends the floors after the first of a path that a search of a [`StepGraph`] has found.
@@ -182,7 +183,7 @@ impl Graph for StepGraph<'_> {
         ground.for_each_step(
             node,
             #[inline(always)]
-            |heading, next| visit(next, ground.step_cost(heading, next)),
+            |step| visit(step.to, ground.step_cost(step)),
         );
         ground.for_each_link(node, false, |link| {
             if matches!(self.estimate, Estimate::WithLinks(_)) || !matches!(link.kind, LinkKind::Authored(_))

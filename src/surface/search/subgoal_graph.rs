@@ -30,6 +30,9 @@ use crate::watchdog::{Interrupted, Watchdog};
 const FLOORS_PER_SUBGOAL: usize = 8;
 /// This many subgoals are allowed however few floors there are.
 const SUBGOALS_ON_ANY_SURFACE: usize = 200_000;
+/// With the fast search, a surface gets this graph too only if it has at most this many floors. On a larger one the fans are
+/// long, and the portals are quicker.
+const FLOORS_BESIDE_PORTALS: usize = 1 << 18;
 /// A thread finds the edges of this many subgoals at a time.
 const CHUNK_SUBGOALS: usize = 128;
 
@@ -67,10 +70,15 @@ impl Subgoal {
 impl SubgoalGraph {
     /// Returns `None` if the profile's terrains differ in cost, if it moves only four ways, or if there are too many
     /// subgoals.
-    pub fn build(surface: &Surface, context: &BuildContext) -> Result<Option<Self>, Error> {
+    pub fn build(
+        surface: &Surface,
+        has_portals: bool,
+        context: &BuildContext,
+    ) -> Result<Option<Self>, Error> {
         let (ground, rules) = (Ground::new(surface, &surface.unflagged, &[]), &surface.rules);
         let floors = &ground.floors;
-        let Some(factor) = rules.uniform_factor.filter(|_| !rules.four_way) else { return Ok(None) };
+        let is_wanted = !rules.four_way && (!has_portals || floors.id_limit() <= FLOORS_BESIDE_PORTALS);
+        let Some(factor) = rules.uniform_factor.filter(|_| is_wanted) else { return Ok(None) };
         let (in_order, mut pages) =
             (Vec::from_iter(floors.subgoals()), vec![(0, 0); floors.totals().page as usize]);
         for (index, &floor) in in_order.iter().enumerate().rev() {
@@ -286,7 +294,7 @@ impl<'a> QueryGraph<'a> {
                 .then(|| StepGraph::new(ground, Goal { floor: goal, within: None })),
         };
         query.last_subgoals = query.around(goal, ground.floors[goal].is(mark::SUBGOAL));
-        query.last_subgoals.sort_unstable();
+        query.last_subgoals.sort_quickly();
         for &node in query.last_subgoals.iter().filter(|_| !is_changed) {
             query.goal_distances.improve(
                 graph.landmarks.of(node),

@@ -31,7 +31,9 @@ impl Ground<'_> {
     #[inline(always)]
     pub fn stride_bits(&self, floor: FloorId, page: &PageEntry) -> u8 {
         match () {
-            () if !self.is_changed() || !self.is_changed_in(page.tile) => page.plain_bits,
+            () if page.plain_bits == 0 || !self.is_changed() || !self.is_changed_in(page.tile) => {
+                page.plain_bits
+            }
             () if self.is_page_changed(floor) => 0,
             () => CHUNK_BITS,
         }
@@ -52,7 +54,7 @@ impl Ground<'_> {
             from,
             ray,
             #[inline(always)]
-            |floor, page| self.stride_bits(floor, page),
+            |floor, page, _| self.stride_bits(floor, page),
             #[inline(always)]
             |stride| {
                 let may_hit = filter != CollisionFilter::Nothing

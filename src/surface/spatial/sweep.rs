@@ -48,7 +48,7 @@ impl Ground<'_> {
 
     /// Returns where a ray first comes within the safe clearance of a barrier or an obstacle, or leaves the floors.
     fn first_contact(&self, from: Spot, ray: &Ray) -> Option<Hit> {
-        let (mut first, stride_bits) = (None, |floor, page: &_| self.stride_bits(floor, page));
+        let (mut first, stride_bits) = (None, |floor, page: &_, _: &_| self.stride_bits(floor, page));
         let ended = self.floors.traverse(
             from.floor,
             ray,

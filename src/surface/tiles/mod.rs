@@ -2,9 +2,11 @@
 //!
 //! 1. `tile` is the ground of 32 x 32 cells. A tile that flags touch has a *form* for each way in which they are set.
 //! 2. `table` numbers the floors of the tiles with no flag set, and after them those of the forms that one match sees.
-//! 3. [`Floors`] reads both as one level, and `traverse` follows a ray across it. `prefetch` loads the tiles ahead of that.
+//! 3. [`Floors`] reads both as one level. `cursor` takes steps on it, and `traverse` follows a ray across it. `prefetch` loads
+//!    the tiles ahead of that.
 //! 4. `regions` says which floors are connected, and `quadtree` finds the floors nearest to a point.
 
+pub mod cursor;
 mod prefetch;
 pub mod quadtree;
 pub mod regions;
@@ -205,7 +207,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Lists a cell's records: its floors from the lowest up, then its nodes in passages, and then any that are absent.
-    #[inline]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn records_in(&self, cell: Cell) -> impl Iterator<Item = FloorId> + use<> {
         let pages = self.frame.all_cells().contains(cell).then(|| {
             let tile = self.tile_at(cell);

@@ -7,6 +7,7 @@
 use super::tile::Exit;
 use super::{Floors, TileId};
 use crate::search::union_find::UnionFind;
+use crate::sort::SharedSort;
 use crate::surface::heightfield::FloorId;
 
 impl Floors<'_> {
@@ -19,8 +20,8 @@ impl Floors<'_> {
     /// Returns the index of an open floor's component among those of its own tile.
     #[inline]
     pub fn component_in_tile(&self, floor: FloorId) -> u32 {
-        let (tile, local) = self.local(floor);
-        self.tile(tile).component(local)
+        let page = self.page(floor);
+        self.tile(page.tile).component_of_record(page.first + (floor & u32::from(page.mask)))
     }
 
     /// Calls `visit` with each component of a tile, and each floor beyond it that a step, a passage or a jump leads to. Of a
@@ -113,7 +114,7 @@ impl Regions {
         }
         let mut members =
             Vec::from_iter(pairs.iter().map(|pair| pair[1]).filter(|&other| other < fixed.count));
-        members.sort_unstable();
+        members.sort_quickly();
         members.dedup();
         let bordering = members.len();
         members.extend(fixed.count..fixed.count + count);

@@ -182,10 +182,22 @@ pub fn chunk_of(cell: Cell) -> usize {
     ((cell.y >> 1 & 12) | (cell.x >> 3 & 3)) as usize
 }
 
+/// Returns the columns and rows, counted in chunks, of the chunks that hold some cells.
+pub fn chunks_of(CellBox { low, high }: CellBox) -> CellBox {
+    let [low, high] = [low, high].map(|cell| Cell::new(cell.x >> CHUNK_BITS, cell.y >> CHUNK_BITS));
+    CellBox { low, high }
+}
+
 /// Returns the index of a cell in its chunk.
 #[inline(always)]
 pub fn index_in_chunk(cell: Cell) -> u32 {
     ((cell.y & 7) << 3 | (cell.x & 7)) as u32
+}
+
+/// Returns a floor's bit in a mask of its page.
+#[inline(always)]
+pub fn bit_of(floor: u32) -> u64 {
+    1 << (floor % PAGE_FLOORS)
 }
 
 /// Returns the first cell of one of the chunks of the tile at `corner`.
@@ -276,6 +288,16 @@ impl Tile {
         Facet { corners: corners.map(|corner| self.vertices[corner as usize]), slope, terrain }
     }
 
+    /// Returns the numbers of a floor's facets.
+    #[inline(always)]
+    pub fn facets_of<'a>(&'a self, floor: &'a Floor) -> &'a [u32] {
+        if floor.is(mark::UNEVEN) {
+            self.uneven.get(floor.facets)
+        } else {
+            std::slice::from_ref(&floor.facets)
+        }
+    }
+
     /// Returns the height of a floor's top facet at a point. Over a crack, it returns that of the nearest facet's edge.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn height_at(&self, floor: &Floor, point: Vec2) -> f64 {
@@ -285,10 +307,10 @@ impl Tile {
         }
     }
 
-    /// Returns the index in `components` of an open node's.
+    /// Returns the index in `components` of an open record's.
     #[inline]
-    pub fn component(&self, node: LocalId) -> u32 {
-        if self.labels.is_empty() { 0 } else { self.labels[self.record_of(node) as usize] }
+    pub fn component_of_record(&self, record: u32) -> u32 {
+        self.labels.get(record as usize).copied().unwrap_or(0)
     }
 
     pub fn forks_of(&self, floor: LocalId) -> &[Fork] {

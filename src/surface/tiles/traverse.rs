@@ -23,13 +23,14 @@ pub struct Stride<'a> {
 
 impl<'a> Floors<'a> {
     /// Visits the floors under a ray in order, and returns the last. It stops with a hit if `visit` gives one, or if
-    /// the floors end. On a plain page, `stride_bits` says how many of its `plain_bits` one stride may span.
+    /// the floors end. `stride_bits` gets the first floor of each page, and says over how large a square the floors are alike for
+    /// the caller's purpose. It gives that as [`Page::plain_bits`](super::tile::Page::plain_bits) does.
     #[inline(always)]
     pub fn traverse(
         &self,
         mut floor: FloorId,
         ray: &Ray,
-        stride_bits: impl Fn(FloorId, &PageEntry) -> u8,
+        stride_bits: impl Fn(FloorId, &PageEntry, &Floor) -> u8,
         mut visit: impl FnMut(Stride<'a>) -> Result<(), Hit>,
     ) -> Result<FloorId, Hit> {
         let mut cell = cell_in_chunk(self.page(floor).corner.cell(), floor);
@@ -39,7 +40,8 @@ impl<'a> Floors<'a> {
             let page = self.page(floor);
             let tile = self.tile(page.tile);
             let records = &tile.floors[page.first as usize..];
-            let bits = if page.plain_bits == 0 { 0 } else { stride_bits(floor, page) };
+            let record_of = |floor: FloorId| &records[(floor & u32::from(page.mask)) as usize];
+            let bits = stride_bits(floor, page, record_of(floor));
             let entered = cell;
             if bits > 0 {
                 let last = (1 << bits) - 1;
@@ -50,7 +52,7 @@ impl<'a> Floors<'a> {
                 cell = cell.offset(x.skip(exits[1], room[0]), y.skip(exits[0], room[1]));
             }
             loop {
-                let record = &records[(floor & u32::from(page.mask)) as usize];
+                let record = record_of(floor);
                 let is_last = x.left | y.left == 0;
                 // The axis is chosen without a branch, which would be mispredicted half the time.
                 let is_y = y.next < x.next;
@@ -62,10 +64,10 @@ impl<'a> Floors<'a> {
                 let side = select_unpredictable(is_y, y.side, x.side) % 4;
                 x.advance_if(!is_y);
                 y.advance_if(is_y);
-                let layer = if record.is(mark::FORKS) {
-                    self.fork(floor, side, ray, leave)
-                } else {
-                    record.next[side]
+                let layer = match () {
+                    () if bits > 0 => record_of(index_in_chunk(cell)).next[side],
+                    () if record.is(mark::FORKS) => self.fork(floor, side, ray, leave),
+                    () => record.next[side],
                 };
                 if layer == NO_LAYER {
                     return Err(end_of_floors(leave, side));

@@ -1,6 +1,6 @@
 //! Seeded levels of all three kinds, with doors, terrain and links. Lengths are in cells until a level is placed.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{SQRT_2, TAU};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -172,6 +172,21 @@ impl Level {
         yard.spots.extend((0..30).map(|_| [within(random, -20., 20.), 0., within(random, -20., 20.)]));
         let count = random.usize(6..20);
         Self::of_yard(yard, (count, 12.), random)
+    }
+
+    /// Makes a town or a yard whose profile has the fast search and one cost, so that it gets labels. Only its links depend on flags.
+    pub fn arena(random: &mut Rng) -> Self {
+        let mut level = if random.u8(..3) == 0 { Self::town(random) } else { Self::surfaces(random) };
+        let profile = level.scene["profiles"]["default"].as_object_mut().unwrap();
+        profile.retain(|field, _| !["terrain_costs", "four_way", "jump"].contains(&field.as_str()));
+        profile.insert("search".into(), json!("fast"));
+        profile.insert("diagonal_cost".into(), json!(pick(random, [1.4, 1.4, SQRT_2, 1., 2.])));
+        for list in ["surfaces", "walls", "meshes"] {
+            for part in level.scene["variants"]["default"][list].as_array_mut().unwrap() {
+                part.as_object_mut().unwrap().retain(|field, _| field != "when" && field != "unless");
+            }
+        }
+        level
     }
 
     /// Returns a match: some flags, and maybe some obstacles. Those are soft or have no size only if the level has cells.

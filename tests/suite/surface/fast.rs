@@ -6,7 +6,7 @@ use footpath::proto::*;
 use serde_json::json;
 
 use crate::support::generated::{Level, within};
-use crate::support::site::{apart, at, stops};
+use crate::support::site::{Xyz, apart, at, quad, stops, turned, wall};
 use crate::support::*;
 
 #[test]
@@ -74,6 +74,74 @@ fn the_fast_search_gives_up_a_little_cost_and_nothing_else() {
     );
     assert!(complaints.is_empty(), "{} complaints:\n{}", complaints.len(), complaints.join("\n"));
     assert!(mean < 1.02 && inexact > 5 && short > 10 && partial > 2);
+}
+
+/// Counts the waypoints at which a route changes its direction as seen from above.
+fn count_turns(route: &RouteResponse) -> usize {
+    let heading = |from: Xyz, to: Xyz| (to[2] - from[2]).atan2(to[0] - from[0]);
+    stops(route)
+        .windows(3)
+        .filter(|at| (heading(at[0], at[1]) - heading(at[1], at[2])).sin().abs() > 1e-4)
+        .count()
+}
+
+#[test]
+fn a_route_along_a_slanted_wall_does_not_follow_the_cells() {
+    let navigator = navigator_with(json!({
+        "kind": "surfaces",
+        "variants": {"default": {
+            "surfaces": [quad([0.; 3], 20., 20.)],
+            "walls": [turned(wall([0., 1., 0.], [14., 2., 0.3]), [0., 25., 0.])],
+        }},
+        "profiles": {"default": {"radius": 0.4, "search": "fast"}},
+    }));
+    let request = json!({"scene": SCENE, "start": at([6.1, 0., -2.2]), "goal": at([-3.5, 0., 2.4])});
+    assert_eq!(navigator.route(&message(request)).unwrap().waypoints.len(), 2);
+}
+
+/// A search could not find these routes in one expansion, so they come from the labels.
+#[test]
+fn on_a_small_level_of_one_cost_the_fast_search_needs_no_expansions_and_gives_up_no_cost() {
+    let (mut lengths, mut turns, mut turning, mut linked) = ([0.; 2], [0; 2], 0, 0);
+    for (seed, mut random) in seeds(16) {
+        let mut level = Level::arena(&mut random);
+        let fast = level.scene["profiles"]["default"].clone();
+        level.scene["profiles"]["exact"] = with(fast, json!({"search": "exact"}));
+        let navigator = navigator_with(level.scene.clone());
+        for number in 0..100 {
+            let request: RouteRequest = message(json!({
+                "scene": SCENE,
+                "start": at(level.anywhere(&mut random)),
+                "goal": at(level.anywhere(&mut random)),
+                "world": with(level.world(true, &mut random), json!({"obstacles": []})),
+                "smoothing": random.choice(["unspecified", "unspecified", "none", "taut"]),
+            }));
+            let Ok(exact) = navigator.route(&RouteRequest { profile: "exact".into(), ..request.clone() })
+            else {
+                break;
+            };
+            let fast = navigator.route(&RouteRequest { max_expansions: 1, ..request.clone() }).unwrap();
+            let case = format!("seed {seed}, route {number}");
+            assert_eq!((fast.outcome, stops(&fast).pop()), (exact.outcome, stops(&exact).pop()), "{case}");
+            let allowed = 1e-4 * (level.cell_size + exact.cost);
+            assert!((fast.cost - exact.cost).abs() <= allowed, "{case}: {} for {}", fast.cost, exact.cost);
+            let check = like(&request, json!({"waypoints": fast.waypoints}));
+            assert!(navigator.check_path(&check).unwrap().valid, "{case}");
+            let has_link = fast.waypoints.iter().any(|waypoint| waypoint.movement() == Movement::Link);
+            if request.smoothing() == Smoothing::Unspecified && !has_link {
+                lengths = [lengths[0] + fast.length, lengths[1] + exact.length];
+                turning += usize::from(fast.waypoints.len() > 2);
+                turns = [turns[0] + count_turns(&fast), turns[1] + count_turns(&exact)];
+            }
+            linked += usize::from(has_link);
+        }
+    }
+    println!(
+        "{turning} routes turn and {linked} take links; they are {} times as long, with {turns:?} turns",
+        lengths[0] / lengths[1]
+    );
+    assert!(turning > 100 && linked > 20 && lengths[0] < 1.005 * lengths[1]);
+    assert!(100 * turns[0] <= 105 * turns[1], "{turns:?}");
 }
 
 /// Open ground has very many equally cheap ways. A route crosses some 35 tiles here, and the search must not try them all.

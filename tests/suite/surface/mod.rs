@@ -9,3 +9,4 @@ mod properties;
 mod solids;
 mod stairs;
 mod tiles;
+mod watersheds;

@@ -185,8 +185,9 @@ fn routes_and_moves_keep_to_the_ground_and_clear_of_walls() {
 #[test]
 fn costs_outcomes_and_snaps_are_those_of_brute_force() {
     let (mut compared, mut through_passages) = (0, 0);
-    // In the two further scenes, a ramp is within the tolerance of the floor under it.
-    for (seed, mut random) in seeds_and(32, [670, 997]) {
+    // In the first further scene, a centre is legal but within rounding of a unit. In the other two, a ramp is within the tolerance of
+    // the floor under it.
+    for (seed, mut random) in seeds_and(32, [83, 670, 997]) {
         let random = &mut random;
         let mut yard = Yard::new(random);
         let discs = (0..random.choice([0, 0, 3, 30]).unwrap())

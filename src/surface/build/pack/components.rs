@@ -50,7 +50,9 @@ pub fn label(tile: &mut Tile, draft: &Draft) {
     let link_nodes =
         open_records(tile).map(|(node, _)| node).filter(|&node| tile[node].is(mark::OFF_MESH_LINK));
     exits.extend(link_nodes.filter(is_exit).map(Exit::Links));
-    let component_of = |&(Exit::Steps { first: node, .. } | Exit::Links(node)): &Exit| tile.component(node);
+    let component_of = |&(Exit::Steps { first: node, .. } | Exit::Links(node)): &Exit| {
+        tile.component_of_record(tile.record_of(node))
+    };
     let by_component = Csr::from_pairs(components.len(), exits.iter().map(component_of).zip(0..));
     let mut lists = Csr::default();
     for component in 0..components.len() as u32 {

@@ -2,10 +2,12 @@
 //!
 //! 1. `plain` finds the pages whose floors are all alike, and the facets that each of those shares.
 //! 2. This file copies the other floors one by one, and numbers their facets and barriers within the tile.
-//! 3. `runs` records how far straight steps go, and `components` which floors are joined and how the tile can be left.
+//! 3. `planar` records where the ground keeps to one plane, `runs` how far straight steps go, and `components` which floors are
+//!    joined and how the tile can be left.
 
 mod components;
 mod plain;
+mod planar;
 mod runs;
 
 use std::collections::HashMap;
@@ -26,7 +28,7 @@ use crate::surface::heightfield::{FloorId, Fork, HEADINGS, NO_FLOOR, mark, of_fl
 use crate::surface::tiles::FloorKey;
 use crate::surface::tiles::tile::{
     CHUNK_BITS, CHUNKS, Floor, IndexedFacet, LocalId, NO_LAYER, PAGE_FLOORS, Page, SolidLoss, TILE_BITS,
-    TILE_SIDE, Tile, TileLink, cell_in_chunk, chunk_corner,
+    TILE_SIDE, Tile, TileLink, cell_in_chunk, chunk_corner, chunks_of,
 };
 
 /// A cell may have this many floors, which leaves layers for the nodes in its passages.
@@ -129,7 +131,7 @@ impl<'a> Packer<'a> {
                 .invalid(format!("has over {MOST_LAYERS} floors above each other"))
                 .into());
         }
-        let chunks = plain::chunks_of(core);
+        let chunks = chunks_of(core);
         let facets_by_chunk = plain::facets_by_chunk(&draft.floors.facets[..whole_facets], core, context)?;
         let no_barriers = Arc::new(BarrierLists::empty(*draft.clearance()));
         Ok(Self { draft, source, chunks, facets_by_chunk, whole_facets: whole_facets as u32, no_barriers })
@@ -188,7 +190,9 @@ impl<'a> Packer<'a> {
             losses: self.losses(place, cells).into(),
         };
         widen_plain_pages(&mut tile);
+        planar::mark_floors(&mut tile, frame.cell_size);
         runs::measure(&mut tile);
+        runs::mark_layers(&mut tile);
         components::label(&mut tile, draft);
         tile
     }

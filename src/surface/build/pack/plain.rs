@@ -12,18 +12,12 @@ use crate::surface::geometry::convex::{Convex, NO_SPAN, span, widen};
 use crate::surface::geometry::csr::Csr;
 use crate::surface::geometry::facet::Facet;
 use crate::surface::heightfield::{FloorId, mark};
-use crate::surface::tiles::tile::{CHUNK_BITS, CHUNK_SIDE, Floor, PAGE_FLOORS};
+use crate::surface::tiles::tile::{CHUNK_SIDE, Floor, PAGE_FLOORS, chunks_of};
 
 /// A plain page has at most this many facets, since each height on it is found by trying them all.
 const MOST_FACETS: usize = 128;
 
 type Facets = SmallVec<[u32; 16]>;
-
-/// Returns the columns and rows, counted in chunks, of the chunks that hold some cells.
-pub fn chunks_of(CellBox { low, high }: CellBox) -> CellBox {
-    let [low, high] = [low, high].map(|cell| Cell::new(cell.x >> CHUNK_BITS, cell.y >> CHUNK_BITS));
-    CellBox { low, high }
-}
 
 /// Returns for each chunk of some cells the numbers of the facets whose bounding boxes overlap it.
 pub fn facets_by_chunk(facets: &[Facet], cells: CellBox, context: &BuildContext) -> Result<Csr<u32>, Error> {

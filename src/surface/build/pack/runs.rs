@@ -1,7 +1,8 @@
-//! Records how far straight steps go from each floor, so that a scan for subgoals crosses a tile in a few strides.
+//! Records how far straight steps go from each floor, so that a scan for subgoals crosses a tile in a few strides. It also marks
+//! the floors whose steps need no lookup.
 
 use crate::surface::heightfield::{HEADINGS, mark};
-use crate::surface::tiles::tile::{LocalId, PAGE_FLOORS, Tile};
+use crate::surface::tiles::tile::{LocalId, PAGE_FLOORS, Page, Tile};
 
 /// Sets [`Floor::run_ends`](crate::surface::tiles::tile::Floor::run_ends) on every record of a tile.
 pub fn measure(tile: &mut Tile) {
@@ -16,6 +17,22 @@ pub fn measure(tile: &mut Tile) {
                     tile.floors[tile.record_of(floor) as usize].run_ends[side] = run_end(tile, floor, side);
                 }
             }
+        }
+    }
+}
+
+/// Sets [`mark::KEEPS_LAYER`] on the records of a tile.
+pub fn mark_layers(tile: &mut Tile) {
+    for page @ &Page { layer, first, .. } in &tile.pages {
+        let records = &mut tile.floors[first as usize..][..=page.mask() as usize];
+        // A diagonal step is two straight ones, so it keeps to the layer if its neighbours' straight ones do.
+        let changes = (0..).zip(&*records).fold(0_u64, |changes, (index, floor)| {
+            let does_change = (0..4).any(|side| floor.can_step(side) && floor.next[side] != layer);
+            changes | u64::from(does_change) << index
+        });
+        let near = changes | changes << 1 | changes >> 1 | changes << 8 | changes >> 8;
+        for (_, floor) in (0..).zip(records).filter(|(index, _)| near >> index & 1 == 0) {
+            floor.marks |= mark::KEEPS_LAYER;
         }
     }
 }

@@ -164,7 +164,7 @@ impl Draft {
         let around = [from, to].into_iter().flat_map(|end| self.floors.beside(end.floor).chain([end.floor]));
         let mut floors: SmallVec<[FloorId; 12]> =
             around.filter(|&floor| !self.floors[floor].is(mark::SHUT)).collect();
-        floors.sort_unstable();
+        floors.sort_quickly();
         floors.dedup();
         let mut stretches = self.legal_stretches(floors, &line, (-reach, reach));
         stretches.retain(|&mut (low, high)| high - low >= NARROWEST);

@@ -15,6 +15,7 @@ mod middles;
 
 use super::context::{BuildContext, CHUNK_FLOORS};
 use crate::error::Error;
+use crate::sort::SharedSort;
 use crate::surface::build::draft::Draft;
 use crate::surface::heightfield::Spot;
 use crate::surface::heightfield::{FloorId, mark};
@@ -50,7 +51,7 @@ pub fn find(draft: &Draft, context: &BuildContext) -> Result<Found, Error> {
     let mut graph = PassageGraph::new(draft, middles.concat());
     let mut pairs = pairs.concat();
     pairs.extend(graph.pairs_in_squares());
-    pairs.sort_unstable();
+    pairs.sort_quickly();
     pairs.dedup();
 
     let mut hidden = Vec::new();

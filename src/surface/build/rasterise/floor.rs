@@ -7,6 +7,7 @@ use super::column::{Band, COMPARISON_WORK, ColumnRasteriser, FEW_PARTS, Fragment
 use crate::error::Error;
 use crate::geom::{Extent, Vec2};
 use crate::scene::Terrain;
+use crate::sort::SharedSort;
 use crate::surface::build::parts::Part;
 use crate::surface::geometry::clip::ShapeId;
 use crate::surface::geometry::convex::{Convex, EPSILON, HalfPlane, SLIVER, boxes_touch};
@@ -117,7 +118,7 @@ impl ColumnRasteriser<'_> {
                 strip.cut_facets.push(Facet { corners, ..*piece.facet });
             }
         }
-        numbers.sort_unstable();
+        numbers.sort_quickly();
         numbers.dedup();
         strip.uneven.push(numbers.iter().copied())
     }

@@ -137,7 +137,7 @@ impl Welded {
         let key =
             |(at, number): (&Vec3, u128)| step(at.x) << 96 | step(at.y) << 64 | step(at.z) << 32 | number;
         let mut keys: Vec<u128> = vertices.iter().zip(0..).map(key).collect();
-        keys.sort_unstable();
+        keys.sort_quickly();
         let mut welded = vec![0; vertices.len()];
         for same in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             same.iter().for_each(|&key| welded[key as u32 as usize] = same[0] as u32);
@@ -189,7 +189,7 @@ impl Welded {
         for (&end, low) in ends[..self.vertices.len()].iter().zip(0_u32..) {
             let own;
             (own, rest) = rest.split_at_mut((end - std::mem::replace(&mut start, end)) as usize);
-            own.sort_unstable();
+            own.sort_quickly();
             for edge in own.chunk_by(|a, b| a >> 32 == b >> 32) {
                 match *edge {
                     [a, b] if (a ^ b) & 1 == 1 => patches.join(side(a).triangle, side(b).triangle),
@@ -306,7 +306,7 @@ impl Groups {
             self.parents[triangle] = root;
             closed.extend((!self.is_open[root as usize]).then_some((root, triangle as u32)));
         }
-        closed.sort_unstable();
+        closed.sort_quickly();
         closed
     }
 }

@@ -53,6 +53,12 @@ impl GraphNode {
     pub fn cell(&self) -> Cell {
         Cell::new(self.coords[0].into(), self.coords[1].into())
     }
+
+    /// Whether a search leaves the tile from here only by [`PortalGraph::crossings`].
+    #[inline(always)]
+    pub fn has_only_crossings(&self) -> bool {
+        self.exits != Exits::Any
+    }
 }
 
 #[derive(Debug)]

@@ -1,5 +1,6 @@
 //! The portal graph as one query sees it. A tile is *live*, and searched by single steps, if it has no portals, if the search may
-//! end anywhere in part of it, or if the ground that is searched has an obstacle or a visit there.
+//! end anywhere in part of it, if the start is near one of its sides, or if the ground that is searched has an obstacle or a visit
+//! there.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -7,16 +8,23 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 
 use super::graph::{Exits, GraphNode, PortalGraph};
-use super::tile_portals::{TilePortals, link_weight};
+use super::tile_portals::{SPACING, TilePortals, link_weight};
 use crate::geom::{Cell, CellBox};
+use crate::scene::Terrain;
 use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
 use crate::search::portals::{Weight, cost_of};
 use crate::search::{Cost, Graph, Node};
-use crate::surface::ground::Ground;
-use crate::surface::heightfield::FloorId;
+use crate::surface::ground::{Ground, Step};
+use crate::surface::heightfield::{FloorId, mark};
 use crate::surface::search::Goal;
 use crate::surface::search::steps::{StepGraph, walk_cost};
+use crate::surface::tiles::table::tiles_of;
+use crate::surface::tiles::tile::{CHUNK_SIDE, TILE_SIDE, chunks_of};
 use crate::surface::tiles::{LinkKind, TileId};
+
+/// No portal within this many cells of the start decides which way a path sets off. It is the greatest distance between two portals
+/// beside a wall.
+const ROUND_THE_START: i32 = SPACING as i32;
 
 /// This holds the weight of the cheapest way between one floor and each portal of its tile.
 type Joins = SmallVec<[Weight; 32]>;
@@ -27,10 +35,12 @@ pub(super) struct QueryTiles<'a> {
     pub ground: &'a Ground<'a>,
     /// The search may end anywhere in these cells. It is `None` if the goal is one floor.
     disc: Option<CellBox>,
+    /// The tiles of these cells round the start are live. See [`Ground::cells_to_step_over`].
+    round_start: Option<CellBox>,
     /// The match makes tiles live only within these boxes.
     watched: [CellBox; 2],
-    /// Whether any tile that has portals may be live.
-    has_live: bool,
+    /// No cell outside these boxes is in a live tile that has portals, or beside one.
+    by_live: [Option<CellBox>; 2],
     pub start_node: Node,
 }
 
@@ -42,13 +52,21 @@ impl<'a> QueryTiles<'a> {
         let portals = tiles
             .get(tile as usize)
             .unwrap_or_else(|| &self.ground.state.portals[tile as usize - tiles.len()]);
-        portals.as_deref().filter(|_| !self.has_live || !(self.is_in_disc(tile) || self.is_changed_in(tile)))
+        portals.as_deref().filter(|_| self.by_live.iter().all(Option::is_none) || !self.is_live(tile))
     }
 
-    fn is_changed_in(&self, tile: TileId) -> bool {
-        let is_watched =
-            |cells: &CellBox| cells.intersection(self.ground.floors.tile(tile).cells()).is_some();
-        self.ground.is_changed_in(tile) && self.watched.iter().any(is_watched)
+    #[inline]
+    fn is_live(&self, tile: TileId) -> bool {
+        let own = self.ground.floors.tile(tile).cells();
+        let overlaps = |cells: &CellBox| cells.intersection(own).is_some();
+        self.round_start.iter().chain(&self.disc).any(overlaps)
+            || (self.ground.is_changed_in(tile) && self.watched.iter().any(overlaps))
+    }
+
+    /// Whether a portal's own tile may be live, or one that it steps into.
+    #[inline(always)]
+    fn is_by_live(&self, portal: &GraphNode) -> bool {
+        self.by_live.iter().flatten().any(|cells| cells.contains(portal.cell()))
     }
 
     fn is_in_disc(&self, tile: TileId) -> bool {
@@ -155,6 +173,26 @@ impl<'a> QueryTiles<'a> {
     }
 }
 
+impl Ground<'_> {
+    /// Returns the cells round a start, if they are in several tiles and are not all open ground of one terrain. The way to a portal
+    /// so near may lead against the route's true direction. Of two ways round a wall, each could then be chosen from a little way
+    /// along the other, and a character that asks on every tick would go to and fro.
+    pub fn cells_to_step_over(&self, start: FloorId) -> Option<CellBox> {
+        let (floors, own) = (&self.floors, self.floors.key(start));
+        let cells = CellBox::of(own.cell()).grown(ROUND_THE_START).intersection(floors.frame.all_cells())?;
+        let is_open = |chunk: Cell| {
+            let floor =
+                floors.in_cell(Cell::new(chunk.x * CHUNK_SIDE, chunk.y * CHUNK_SIDE)).nth(own.layer.into());
+            floor.is_some_and(|floor| {
+                floors.page(floor).plain_bits > 0
+                    && floors[floor].is(mark::OPEN)
+                    && floors[floor].terrain == floors[start].terrain
+            })
+        };
+        (tiles_of(cells).cell_count() > 1 && !chunks_of(cells).cells().all(is_open)).then_some(cells)
+    }
+}
+
 /// Returns a cell's centre in half cells, as the shared heuristic takes it.
 #[inline(always)]
 fn doubled(cell: Cell) -> Cell {
@@ -174,20 +212,25 @@ pub struct PortalQuery<'a> {
 }
 
 impl<'a> PortalQuery<'a> {
-    /// Returns `None` if no portal leads to the goal. The search heeds the match only up to `sight` cells from either end.
+    /// Returns `None` if no portal leads to the goal. The search heeds the match only up to `sight` cells from either end, and
+    /// takes single steps in the tiles of `round_start`.
     #[inline(always)]
     pub fn new(
         graph: &'a PortalGraph,
         ground: &'a Ground<'a>,
         (start, goal): (FloorId, Goal),
-        sight: i32,
+        (sight, round_start): (i32, Option<CellBox>),
     ) -> Option<Self> {
         let steps = StepGraph::new(ground, goal);
         let disc = goal.within.map(|_| steps.bounds);
-        let has_live = disc.is_some() || ground.is_changed();
         let watched = [CellBox::of(ground.floors.cell(start)), steps.bounds].map(|cells| cells.grown(sight));
-        let tiles =
-            QueryTiles { graph, ground, disc, watched, has_live, start_node: graph.nodes.len() as Node };
+        let by_live = [(round_start, watched[0]), (disc, watched[1])].map(|(always, watched)| {
+            let cells =
+                always.into_iter().chain(ground.is_changed().then_some(watched)).reduce(CellBox::union);
+            cells.map(|cells| cells.grown(TILE_SIDE))
+        });
+        let start_node = graph.nodes.len() as Node;
+        let tiles = QueryTiles { graph, ground, disc, round_start, watched, by_live, start_node };
         let goal_joins = tiles.joins(goal.floor);
         let (region, goal_slack) = tiles.goal_region(goal.floor, &goal_joins)?;
         let links =
@@ -262,23 +305,21 @@ impl<'a> PortalQuery<'a> {
         straight.max(by_way_of.min().unwrap_or(0))
     }
 
-    /// Returns what this graph charges for a step.
+    /// Returns what this graph charges for a step from a floor of some terrain.
     #[inline(always)]
-    pub(super) fn step_cost(&self, from: FloorId, heading: usize, to: FloorId) -> Cost {
+    fn step_cost(&self, from: Terrain, step @ Step { heading, terrain, .. }: Step) -> Cost {
         let QueryTiles { graph, ground, .. } = self.tiles;
-        let terrain = ground.floors[to].terrain;
-        let surcharge = ground.step_cost(heading, to)
+        let surcharge = ground.step_cost(step)
             - ground.surface.rules.terrain_step_costs[usize::from(terrain)][heading / 4 % 2];
-        cost_of(graph.half_steps.between(ground.floors[from].terrain, terrain, heading))
-            .saturating_add(surcharge)
+        cost_of(graph.half_steps.between(from, terrain, heading)).saturating_add(surcharge)
     }
 
     /// Calls `visit` with the moves from a floor to other nodes. From a portal, those are only the moves that leave its tile.
     #[inline(never)]
     fn moves_from(&self, floor: FloorId, is_portal: bool, visit: &mut dyn FnMut(Node, Cost)) {
         let (ground, tiles) = (self.tiles.ground, &self.tiles);
-        let tile = ground.floors.page(floor).tile;
-        ground.for_each_step(floor, |heading, next| {
+        let (tile, terrain) = (ground.floors.page(floor).tile, ground.floors[floor].terrain);
+        ground.for_each_step(floor, |step @ Step { heading, to: next, .. }| {
             let other = ground.floors.page(next).tile;
             // The landmarks know of no diagonal step between two portals.
             let is_wanted = !is_portal || (other != tile && (heading < 4 || tiles.portals(other).is_none()));
@@ -286,7 +327,7 @@ impl<'a> PortalQuery<'a> {
                 && let Some(node) =
                     if other == tile { Some(tiles.floor_node(next)) } else { tiles.node_of(next) }
             {
-                visit(node, self.step_cost(floor, heading, next));
+                visit(node, self.step_cost(terrain, step));
             }
         });
         ground.for_each_link(floor, false, |link| {
@@ -319,6 +360,10 @@ impl<'a> PortalQuery<'a> {
             }
             _ => graph.crossings.get(node).iter().for_each(|&(next, weight)| visit(next, cost_of(weight))),
         }
+        if own.tile == self.goal_tile {
+            self.offer_goal((node - portals.start) as usize, visit);
+        }
+        // The portals of a tile are all joined directly, so no cheapest way takes two of those edges in a row.
         if parent != start_node && !portals.contains(&parent) {
             for (next, &weight) in portals.clone().zip(graph.weights_from(own.tile, node)) {
                 if weight < Weight::INFINITY {
@@ -327,6 +372,14 @@ impl<'a> PortalQuery<'a> {
             }
         }
         portals.len()
+    }
+
+    /// Calls `visit` with the goal, if one of its tile's portals leads there.
+    #[inline(always)]
+    fn offer_goal(&self, portal: usize, visit: &mut impl FnMut(Node, Cost)) {
+        if self.goal_joins[portal].is_finite() {
+            visit(self.tiles.start_node + 1, cost_of(self.goal_joins[portal]));
+        }
     }
 
     /// Calls `visit` with each portal of a tile that has a finite weight.
@@ -372,11 +425,9 @@ impl Graph for PortalQuery<'_> {
 
     #[inline(always)]
     fn successors(&self, node: Node, parent: Node, mut visit: impl FnMut(Node, Cost)) -> usize {
-        let QueryTiles { graph, ground, has_live, start_node, .. } = self.tiles;
+        let QueryTiles { graph, ground, start_node, .. } = self.tiles;
         let own = graph.nodes.get(node as usize);
-        if let Some(own) =
-            own.filter(|own| !has_live && own.exits != Exits::Any && own.tile != self.goal_tile)
-        {
+        if let Some(own) = own.filter(|own| own.has_only_crossings() && !self.tiles.is_by_live(own)) {
             return self.fixed_successors((node, own), parent, &mut visit);
         }
         let floor = self.floor_of(node);
@@ -396,17 +447,13 @@ impl Graph for PortalQuery<'_> {
             Some(_) => (node - graph.nodes_of(tile).start) as usize,
             None => portals.index_of(ground.floors.local(floor).1).unwrap_or_default(),
         };
-        if tile == self.goal_tile && self.goal_joins[index].is_finite() {
-            visit(start_node + 1, cost_of(self.goal_joins[index]));
+        if tile == self.goal_tile {
+            self.offer_goal(index, &mut visit);
         }
-        let is_simple = own.is_some_and(|own| own.exits != Exits::Any);
-        if is_simple && !has_live {
-            graph.crossings.get(node).iter().for_each(|&(next, weight)| visit(next, cost_of(weight)));
-        } else {
-            self.moves_from(floor, true, &mut visit);
-        }
-        // The portals of a tile are all joined directly, so no cheapest way takes two of those edges in a row.
-        if !(is_simple && (parent == start_node || graph.nodes_of(tile).contains(&parent))) {
+        self.moves_from(floor, true, &mut visit);
+        if !(own.is_some_and(GraphNode::has_only_crossings)
+            && (parent == start_node || graph.nodes_of(tile).contains(&parent)))
+        {
             self.offer_portals((tile, portals), portals.weights_from(index), &mut visit);
         }
         portals.nodes.len()

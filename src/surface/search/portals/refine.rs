@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::graph::Exits;
+use super::graph::GraphNode;
 use super::query::PortalQuery;
 use super::tile_portals::TilePortals;
 use crate::backend::prefetch::prefetch;
@@ -27,7 +27,7 @@ impl PortalQuery<'_> {
             let (from, to) = (self.floor_of(pair[0]), self.floor_of(pair[1]));
             let tile = ground.floors.page(from).tile;
             let is_simple =
-                self.tiles.graph.nodes.get(pair[0] as usize).is_some_and(|own| own.exits != Exits::Any);
+                self.tiles.graph.nodes.get(pair[0] as usize).is_some_and(GraphNode::has_only_crossings);
             match self.tiles.portals(tile).filter(|_| ground.floors.page(to).tile == tile) {
                 Some(portals) => self.cross_tile((tile, portals), [from, to], path),
                 None if is_simple => path.push(PathNode::walked(to)),

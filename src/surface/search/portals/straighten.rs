@@ -5,15 +5,13 @@ use smallvec::SmallVec;
 
 use crate::geom::Cell;
 use crate::search::Cost;
-use crate::surface::ground::Ground;
+use crate::surface::ground::{Ground, Step};
 use crate::surface::heightfield::FloorId;
 use crate::surface::search::PathNode;
 use crate::surface::search::steps::{octile_steps, walk_cost};
 
 /// The window round a crossing ends at the first floors of the path that are this many steps away.
 const REACH: u32 = 12;
-/// It takes in the start if the crossing is within this many cells of that, so that a character that asks again is shown the same way.
-const NEAR_THE_START: u32 = 32;
 
 fn steps_apart(a: Cell, b: Cell) -> u32 {
     a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
@@ -23,7 +21,7 @@ impl Ground<'_> {
     /// Replaces a path that the match allows by one that costs no more. `spare` is scratch.
     pub fn straighten(&self, path: &mut Vec<PathNode>, spare: &mut Vec<PathNode>) {
         let floors = &self.floors;
-        let (start, mut done) = (floors.cell(path[0].floor), 0);
+        let mut done = 0;
         spare.clear();
         for joint in 1..path.len() {
             if floors.page(path[joint - 1].floor).tile == floors.page(path[joint].floor).tile {
@@ -36,12 +34,8 @@ impl Ground<'_> {
             }
             spare.extend_from_slice(&path[done..end]);
             done = end;
-            let is_by_start = steps_apart(start, floors.cell(path[joint].floor)) <= NEAR_THE_START;
-            let lengths = [steps + REACH, if is_by_start { steps + 2 * NEAR_THE_START } else { 0 }]
-                .map(|steps| self.moves_on_foot(spare.windows(2).rev(), steps).0);
-            if !(lengths[1] > lengths[0] && self.straighten_end(spare, lengths[1])) {
-                self.straighten_end(spare, lengths[0]);
-            }
+            let (length, _) = self.moves_on_foot(spare.windows(2).rev(), steps + REACH);
+            self.straighten_end(spare, length);
         }
         spare.extend_from_slice(&path[done..]);
         std::mem::swap(path, spare);
@@ -60,8 +54,8 @@ impl Ground<'_> {
         (count, steps)
     }
 
-    /// Replaces the last `length` moves of a path if a direct walk is cheaper, and returns whether they are now such a walk.
-    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize) -> bool {
+    /// Replaces the last `length` moves of a path if a direct walk is cheaper.
+    fn straighten_end(&self, path: &mut Vec<PathNode>, length: usize) {
         let first = path.len() - 1 - length;
         let (from, to) = (path[first].floor, path[path.len() - 1].floor);
         let (a, b) = (self.floors.cell(from), self.floors.cell(to));
@@ -69,16 +63,15 @@ impl Ground<'_> {
         // Steps that go straight to their end on ground of one cost can hardly be bettered.
         if old == walk_cost(self.surface.rules.terrain_step_costs[usize::from(self.floors[to].terrain)], a, b)
         {
-            return true;
+            return;
         }
         let [one, other] = self.direct_steps(a, b);
         let walk = [[one, other], [other, one]].into_iter().find_map(|legs| {
             self.walk_for_less(from, legs, old).filter(|walk| walk.last().unwrap_or(&from) == &to)
         });
-        let Some(walk) = walk else { return false };
+        let Some(walk) = walk else { return };
         path.truncate(first + 1);
         path.extend(walk.into_iter().map(PathNode::walked));
-        true
     }
 
     /// Returns the two headings by which the profile goes from one cell to another over open ground, each with its count of steps.
@@ -103,7 +96,11 @@ impl Ground<'_> {
         for (heading, count) in legs {
             for _ in 0..count {
                 let next = self.floors[at].can_step(heading).then(|| self.floors.step(at, heading))?;
-                cost = cost.saturating_add(self.step_cost(heading, next));
+                cost = cost.saturating_add(self.step_cost(Step {
+                    heading,
+                    to: next,
+                    terrain: self.floors[next].terrain,
+                }));
                 if cost >= most || !self.is_step_free(at, next) {
                     return None;
                 }

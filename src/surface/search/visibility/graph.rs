@@ -8,11 +8,12 @@ use crate::error::Error;
 use crate::geom::Cell;
 use crate::search::trees::UndirectedGraph;
 use crate::search::{Cost, Node};
+use crate::sort::SharedSort;
 use crate::surface::build::context::BuildContext;
 use crate::surface::geometry::csr::Csr;
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::{FloorId, mark};
-use crate::surface::tiles::tile::PAGE_FLOORS;
+use crate::surface::tiles::tile::{PAGE_FLOORS, bit_of};
 use crate::surface::tiles::{Floors, LinkKind};
 
 /// A surface gets no graph if it has more corners than this.
@@ -71,7 +72,7 @@ impl Looking {
         let mut see = |floor: FloorId| {
             let mask = &mut masks[(floor / PAGE_FLOORS) as usize];
             pages.extend((*mask == 0).then_some(floor / PAGE_FLOORS));
-            *mask |= 1 << (floor % PAGE_FLOORS);
+            *mask |= bit_of(floor);
             count += 1;
         };
         if floors[corner.floor].is(mark::OFF_MESH_LINK) {
@@ -83,12 +84,12 @@ impl Looking {
                 for_each_seen(floors, (corner.floor, side + 4), beams, &mut see);
             }
             let mut at = corner.floor;
-            while floors[at].can_step(side) && (at == corner.floor || !floors[at].is(mark::SUBGOAL)) {
+            while floors[at].can_step(side) {
                 at = floors.step(at, side);
                 see(at);
             }
         }
-        pages.sort_unstable();
+        pages.sort_quickly();
         sightings.push(
             pages.drain(..).map(|page| Sighting { page, floors: std::mem::take(&mut masks[page as usize]) }),
         );
@@ -130,9 +131,8 @@ impl CornerGraph {
         let by_page = Csr::from_pairs(ground.floors.totals().page as usize, in_pages);
         for (corner, node) in self.corners.iter().zip(0..) {
             let near = self.sightings.get(node).iter().flat_map(|sighting| {
-                let is_seen = |other: &&Node| {
-                    sighting.floors >> (self.corners[**other as usize].floor % PAGE_FLOORS) & 1 == 1
-                };
+                let is_seen =
+                    |other: &&Node| sighting.floors & bit_of(self.corners[**other as usize].floor) != 0;
                 by_page.get(sighting.page).iter().filter(is_seen).copied()
             });
             let lines = near
@@ -148,7 +148,7 @@ impl CornerGraph {
     fn sees(&self, corner: Node, floor: FloorId) -> bool {
         let all = self.sightings.get(corner);
         all.binary_search_by_key(&(floor / PAGE_FLOORS), |sighting| sighting.page)
-            .is_ok_and(|index| all[index].floors >> (floor % PAGE_FLOORS) & 1 == 1)
+            .is_ok_and(|index| all[index].floors & bit_of(floor) != 0)
     }
 
     /// Returns the node of a floor, which must be a corner.

@@ -1,6 +1,9 @@
 //! Gives each page one label for all its floors: the corners that they see, and the ways on from those to their hubs.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::graph::{Corner, CornerGraph, MOST_CORNERS};
+use crate::backend::prefetch::prefetch;
 use crate::error::Error;
 use crate::geom::Cell;
 use crate::search::hub_labels::HubWay;
@@ -24,19 +27,13 @@ const WEIGHT_SHIFT: u32 = CORNER_BITS + MOST_CORNERS.ilog2();
 /// A thread labels this many pages at a time.
 const CHUNK_PAGES: usize = 64;
 
-/// A corner, and the floors of one page that see it.
-#[derive(Clone, Copy, Debug)]
-pub struct SeenCorner {
-    pub floors: u64,
-    pub node: Node,
-    coords: [u16; 2],
-}
-
-impl SeenCorner {
-    #[inline(always)]
-    pub fn cell(&self) -> Cell {
-        Cell::new(self.coords[0].into(), self.coords[1].into())
-    }
+/// The corners that a page's floors see. Each has an item in every list.
+pub struct SeenCorners<'a> {
+    /// These are the floors of the page that see the corner.
+    pub floors: &'a [u64],
+    pub columns: &'a [u16],
+    pub rows: &'a [u16],
+    pub nodes: &'a [u16],
 }
 
 /// A way to a hub from one of a page's corners. From the highest bits down it has the weight, the hub, and the index of that corner.
@@ -47,6 +44,11 @@ pub struct PageWay(u64);
 impl PageWay {
     /// A way that weighs as much as this does not exist. Two of those still add up.
     pub const NONE: Self = Self(1 << 62);
+
+    /// `corner` is the index of the way's first corner among those of the page.
+    pub fn new(way: &HubWay, corner: u64) -> Self {
+        Self(u64::from(way.hub) << CORNER_BITS | corner).plus(way.cost)
+    }
 
     #[inline(always)]
     pub fn weight(self) -> Cost {
@@ -69,9 +71,51 @@ impl PageWay {
     }
 }
 
+/// The lightest way from one place to each hub.
+pub struct HubWeights(Box<[PageWay; MOST_CORNERS]>);
+
+impl Default for HubWeights {
+    fn default() -> Self {
+        Self(vec![PageWay::NONE; MOST_CORNERS].try_into().expect("it has that length"))
+    }
+}
+
+impl HubWeights {
+    #[inline(always)]
+    pub fn of(&self, hub: usize) -> PageWay {
+        self.0[hub]
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, way: PageWay) {
+        self.0[way.hub()] = way.min(self.0[way.hub()]);
+    }
+
+    /// Returns a way from another place, lengthened by the lightest from this place to the same hub.
+    #[inline(always)]
+    pub fn joined(&self, way: PageWay) -> PageWay {
+        way.plus(self.0[way.hub()].weight())
+    }
+
+    /// Returns the weight of the lightest walk to the place that has some ways, if there is one.
+    #[inline]
+    pub fn weight_by(&self, ways: impl Iterator<Item = PageWay>) -> Option<Cost> {
+        ways.map(|way| self.joined(way)).min().filter(|&way| way < PageWay::NONE).map(PageWay::weight)
+    }
+
+    /// Takes back some ways that were offered.
+    #[inline(always)]
+    pub fn forget(&mut self, ways: &[PageWay]) {
+        ways.iter().for_each(|way| self.0[way.hub()] = PageWay::NONE);
+    }
+}
+
 #[derive(Debug)]
 pub struct PageLabels {
-    pub corners: Csr<SeenCorner>,
+    /// Each page has here its [`SeenCorners::floors`].
+    floors: Csr<u64>,
+    /// Each page has here its columns, then its rows, and then its nodes.
+    numbers: Vec<u16>,
     pub ways: Csr<PageWay>,
 }
 
@@ -83,10 +127,9 @@ impl PageLabels {
         context: &BuildContext,
     ) -> Result<Option<Self>, Error> {
         let mut by_page = vec![Vec::new(); floors.totals().page as usize];
-        for (corner, node) in graph.corners.iter().zip(0..) {
-            let coords = [corner.cell.x as u16, corner.cell.y as u16];
+        for node in 0..graph.corners.len() as Node {
             for sighting in graph.sightings.get(node) {
-                by_page[sighting.page as usize].push(SeenCorner { floors: sighting.floors, node, coords });
+                by_page[sighting.page as usize].push((node as usize, sighting.floors));
             }
         }
         if by_page.iter().any(|corners| corners.len() > MOST_IN_SIGHT)
@@ -94,30 +137,59 @@ impl PageLabels {
         {
             return Ok(None);
         }
+        let total = AtomicUsize::new(0);
         let chunks = context.map_chunks(by_page.len(), CHUNK_PAGES, |chunk| {
             let mut ways = Csr::default();
-            for page in chunk {
+            for page in chunk.take_while(|_| total.load(Relaxed) <= MOST_WAYS) {
                 let first_cell = floors.cell(page as u32 * PAGE_FLOORS);
-                ways.push(by_page[page].iter().zip(0..).flat_map(|(seen, index)| {
-                    let turns = Turns::new(graph.corners[seen.node as usize], (first_cell, seen.floors));
+                let own = ways.push(by_page[page].iter().zip(0..).flat_map(|(&(node, seen), index)| {
+                    let turns = Turns::new(graph.corners[node], (first_cell, seen));
                     let is_taut =
                         move |way: &&HubWay| turns.may_go_on_to(graph.corners[way.next as usize].cell);
-                    let label = labels[seen.node as usize].iter().filter(is_taut);
-                    label.map(move |way| PageWay(u64::from(way.hub) << CORNER_BITS | index).plus(way.cost))
+                    let label = labels[node].iter().filter(is_taut);
+                    label.map(move |way| PageWay::new(way, index))
                 }));
+                total.fetch_add(ways.get(own).len(), Relaxed);
             }
             Ok(ways)
         })?;
-        let (mut corners, ways) = (Csr::default(), Csr::concat(chunks));
-        for seen in by_page {
-            corners.push(seen);
+        if total.into_inner() > MOST_WAYS {
+            return Ok(None);
         }
-        corners.shrink_to_fit();
-        Ok((ways.items().len() <= MOST_WAYS).then_some(Self { corners, ways }))
+        let mut pages = Self { floors: Csr::default(), numbers: Vec::new(), ways: Csr::concat(chunks) };
+        for seen in by_page {
+            pages.floors.push(seen.iter().map(|&(_, floors)| floors));
+            for part in 0..3 {
+                let numbers =
+                    |node: usize| [graph.corners[node].cell.x, graph.corners[node].cell.y, node as i32];
+                pages.numbers.extend(seen.iter().map(|&(node, _)| numbers(node)[part] as u16));
+            }
+        }
+        pages.floors.shrink_to_fit();
+        pages.numbers.shrink_to_fit();
+        Ok(Some(pages))
+    }
+
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub fn corners(&self, page: u32) -> SeenCorners<'_> {
+        let floors = self.floors.get(page);
+        let numbers = &self.numbers[3 * self.floors.starts()[page as usize] as usize..];
+        let part = |part: usize| &numbers[part * floors.len()..][..floors.len()];
+        SeenCorners { floors, columns: part(0), rows: part(1), nodes: part(2) }
+    }
+
+    /// Starts to load a page's label into the processor's cache.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub fn prefetch(&self, page: u32) {
+        let SeenCorners { floors, columns, rows, .. } = self.corners(page);
+        prefetch(floors);
+        prefetch(columns);
+        prefetch(rows);
+        prefetch(self.ways.get(page));
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        self.corners.size_in_bytes() + self.ways.size_in_bytes()
+        self.floors.size_in_bytes() + size_of_val(&*self.numbers) + self.ways.size_in_bytes()
     }
 }
 

@@ -1,15 +1,21 @@
 //! Reads a path from the labels.
 
-use super::graph::MOST_CORNERS;
-use super::pages::{MOST_IN_SIGHT, PageWay};
-use super::sight::{follow, sees};
+use std::hint::select_unpredictable;
+
+use super::pages::{HubWeights, MOST_IN_SIGHT, PageWay, SeenCorners};
+use super::sight::{diagonal_between, follow, sees, sides_toward};
 use super::{SightLabels, weight_between};
+use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
+use crate::geom::Cell;
 use crate::search::{Cost, Node};
-use crate::surface::ground::Ground;
+use crate::surface::ground::{Ground, Spot};
 use crate::surface::heightfield::FloorId;
 use crate::surface::search::PathNode;
-use crate::surface::tiles::tile::PAGE_FLOORS;
+use crate::surface::search::links::OffMeshLink;
+use crate::surface::tiles::Floors;
+use crate::surface::tiles::cursor::Cursor;
+use crate::surface::tiles::tile::{PAGE_FLOORS, bit_of};
 
 thread_local! {
     static MEMORY: ScratchSlot<Memory> = const { ScratchSlot::new(None) };
@@ -18,20 +24,20 @@ thread_local! {
 struct Memory {
     /// Each corner of the page that is being read has here the weight of the line to it.
     lines: [Cost; MOST_IN_SIGHT],
-    /// Each hub has here the lightest way to it from the start. All are [`PageWay::NONE`] between queries.
-    from_start: [PageWay; MOST_CORNERS],
+    /// These are for the start and for the goal. Both are empty between queries.
+    hubs: [HubWeights; 2],
     turns: Vec<FloorId>,
 }
 
 impl Default for Memory {
     fn default() -> Self {
-        Self { lines: [0; MOST_IN_SIGHT], from_start: [PageWay::NONE; MOST_CORNERS], turns: Vec::new() }
+        Self { lines: [0; MOST_IN_SIGHT], hubs: Default::default(), turns: Vec::new() }
     }
 }
 
 impl SightLabels {
-    /// Fills `path` with the cheapest path over ground that no match has changed, and returns whether there is one. Unless it must
-    /// be whole, it lists only the corners. Each leads to the next by a link or by a clear line.
+    /// Fills `path` with the cheapest path over ground that has no obstacles and no changed tile, and returns whether there is one.
+    /// Unless it must be whole, it lists only the corners. Each leads to the next by a link or by a clear line.
     pub fn search(
         &self,
         ground: &Ground,
@@ -40,40 +46,99 @@ impl SightLabels {
         path: &mut Vec<PathNode>,
     ) -> bool {
         let memory = &mut *ThreadScratch::take(&MEMORY);
-        memory.turns.clear();
-        if !sees(&ground.floors, start, goal) && !self.find_turns(ground, [start, goal], memory) {
-            return false;
-        }
+        self.pages.prefetch(start / PAGE_FLOORS);
+        self.pages.prefetch(goal / PAGE_FLOORS);
         path.clear();
         path.push(PathNode::walked(start));
-        for to in memory.turns.iter().copied().chain([goal]) {
-            push_leg(ground, to, is_whole, path);
+        if !ground.state.links.all.is_empty() {
+            for link in self.choose_links(ground, [start, goal], memory) {
+                if !self.push_walk(ground, (link.from, is_whole), memory, path) {
+                    return false;
+                }
+                path.push(PathNode { floor: link.to, link: Some(link) });
+            }
         }
+        self.push_walk(ground, (goal, is_whole), memory, path)
+    }
+
+    /// Whether a spot plainly sees the corner in some cell, because the four centres round it do. Their lines to it are less
+    /// than a square apart, so no square that is in the way fits between them.
+    #[inline]
+    pub fn is_seen_from(&self, floors: &Floors, corner: Cell, Spot { floor, at }: Spot) -> bool {
+        let way = floors.cell(floor).centre().to(at);
+        let (x, y) = sides_toward(way.x < 0.0, way.y < 0.0);
+        let (own, diagonal) = (Cursor::new(floors, floor), diagonal_between(x, y));
+        if !own.record().can_step(diagonal) {
+            return false;
+        }
+        let square =
+            [floor, own.step(floors, x).floor, own.step(floors, y).floor, own.step(floors, diagonal).floor];
+        let mut pages = square.chunk_by(|a, b| a / PAGE_FLOORS == b / PAGE_FLOORS);
+        pages.all(|some| {
+            let bits = some.iter().fold(0, |bits, floor| bits | bit_of(*floor));
+            let SeenCorners { floors, columns, rows, .. } = self.pages.corners(some[0] / PAGE_FLOORS);
+            let is_seen = |(seen, (&x, &y)): (&u64, (&u16, &u16))| {
+                (Cell::new(x.into(), y.into()) == corner) & (seen & bits == bits)
+            };
+            floors.iter().zip(columns.iter().zip(rows)).filter(|&corner| is_seen(corner)).count() > 0
+        })
+    }
+
+    /// Returns the authored links of the cheapest path between two floors.
+    #[inline(never)]
+    fn choose_links(&self, ground: &Ground, ends: [FloorId; 2], memory: &mut Memory) -> Vec<OffMeshLink> {
+        let (Memory { lines, hubs, .. }, floors) = (memory, &ground.floors);
+        let ways = ends.map(|end| self.pages.ways.get(end / PAGE_FLOORS));
+        for (end, hubs) in ends.into_iter().zip(&mut *hubs) {
+            self.for_each_way(ground, end, lines, |way| hubs.offer(way));
+        }
+        let on_foot = match sees(floors, ends[0], ends[1]) {
+            true => {
+                Some(weight_between(ground.surface.rules.octile, floors.cell(ends[0]), floors.cell(ends[1])))
+            }
+            false => hubs[0].weight_by(ways[1].iter().map(|way| hubs[1].of(way.hub()))),
+        };
+        let chosen = self.links.choose(ground, hubs, on_foot);
+        hubs.iter_mut().zip(ways).for_each(|(hubs, ways)| hubs.forget(ways));
+        chosen
+    }
+
+    /// Appends the cheapest way from the last floor of a path to another that takes no authored link, and returns whether there
+    /// is one.
+    fn push_walk(
+        &self,
+        ground: &Ground,
+        (to, is_whole): (FloorId, bool),
+        memory: &mut Memory,
+        path: &mut Vec<PathNode>,
+    ) -> bool {
+        let from = path[path.len() - 1].floor;
+        memory.turns.clear();
+        if !sees(&ground.floors, from, to)
+            && !with_best_instructions(
+                #[inline(always)]
+                || self.find_turns(ground, [from, to], memory),
+            )
+        {
+            return false;
+        }
+        memory.turns.iter().chain([&to]).for_each(|&turn| push_leg(ground, turn, is_whole, path));
         true
     }
 
     /// Lists the corners between two floors that do not see each other, and returns whether there is a way.
-    #[inline]
+    #[inline(always)]
     fn find_turns(&self, ground: &Ground, ends: [FloorId; 2], memory: &mut Memory) -> bool {
-        let Memory { lines, from_start, turns } = memory;
-        self.for_each_way(ground, ends[0], lines, |way| {
-            from_start[way.hub()] = way.min(from_start[way.hub()])
-        });
-        let mut last = PageWay::NONE;
-        self.for_each_way(ground, ends[1], lines, |way| {
-            last = last.min(way.plus(from_start[way.hub()].weight()))
-        });
-        let first = from_start[last.hub()];
-        self.pages
-            .ways
-            .get(ends[0] / PAGE_FLOORS)
-            .iter()
-            .for_each(|way| from_start[way.hub()] = PageWay::NONE);
+        let (Memory { lines, hubs: [from_start, _], turns }, mut last) = (memory, PageWay::NONE);
+        self.for_each_way(ground, ends[0], lines, |way| from_start.offer(way));
+        self.for_each_way(ground, ends[1], lines, |way| last = last.min(from_start.joined(way)));
+        let first = from_start.of(last.hub());
+        from_start.forget(self.pages.ways.get(ends[0] / PAGE_FLOORS));
         if last >= PageWay::NONE {
             return false;
         }
         let corner =
-            |end: FloorId, way: PageWay| self.pages.corners.get(end / PAGE_FLOORS)[way.corner()].node;
+            |end: FloorId, way: PageWay| self.pages.corners(end / PAGE_FLOORS).nodes[way.corner()].into();
         self.push_way(corner(ends[0], first), last.hub(), turns);
         let to_hub = turns.len();
         self.push_way(corner(ends[1], last), last.hub(), turns);
@@ -82,7 +147,7 @@ impl SightLabels {
     }
 
     /// Calls `visit` with each way of a floor's page, as it weighs from that floor.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn for_each_way(
         &self,
         ground: &Ground,
@@ -92,10 +157,10 @@ impl SightLabels {
     ) {
         let (page, cell, octile) =
             (floor / PAGE_FLOORS, ground.floors.cell(floor), ground.surface.rules.octile);
-        for (line, corner) in lines.iter_mut().zip(self.pages.corners.get(page)) {
-            let is_seen = corner.floors >> (floor % PAGE_FLOORS) & 1 == 1;
-            let weight = weight_between(octile, cell, corner.cell());
-            *line = std::hint::select_unpredictable(is_seen, weight, PageWay::NONE.weight());
+        let SeenCorners { floors, columns, rows, .. } = self.pages.corners(page);
+        for ((line, seen), (&x, &y)) in lines.iter_mut().zip(floors).zip(columns.iter().zip(rows)) {
+            let weight = weight_between(octile, cell, Cell::new(x.into(), y.into()));
+            *line = select_unpredictable(seen & bit_of(floor) != 0, weight, PageWay::NONE.weight());
         }
         self.pages.ways.get(page).iter().for_each(|way| visit(way.plus(lines[way.corner()])));
     }
@@ -103,7 +168,8 @@ impl SightLabels {
     /// Appends the corners from one to its hub, both included.
     #[inline]
     fn push_way(&self, corner: Node, hub: usize, turns: &mut Vec<FloorId>) {
-        let place = self.ways.get(corner).partition_point(|way| (way.hub as usize) < hub);
+        // Counting reads the label at once, where a binary search would wait for each part in turn.
+        let place = self.ways.get(corner).iter().filter(|way| (way.hub as usize) < hub).count();
         let mut index = self.ways.starts()[corner as usize] + place as u32;
         loop {
             let way = self.ways.items()[index as usize];
@@ -127,7 +193,8 @@ fn push_leg(ground: &Ground, to: FloorId, is_whole: bool, path: &mut Vec<PathNod
     };
     let link = ground.cheaper_link(at, to, walk);
     if link.is_none() && is_whole {
-        return follow(floors, at, to, |floor| path.push(PathNode::walked(floor)));
+        let is_clear = follow(floors, at, to, |floor| path.push(PathNode::walked(floor)));
+        return debug_assert!(is_clear, "the labels join only corners that see each other");
     }
     // A line that only grazes a corner does not turn there.
     if let [.., before, PathNode { link: None, .. }] = path[..]

@@ -2,10 +2,24 @@
 //! may cross. That takes whole numbers and no barrier, and every clear line is a legal walk.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use crate::geom::Cell;
 use crate::surface::heightfield::FloorId;
 use crate::surface::tiles::Floors;
+use crate::surface::tiles::cursor::Cursor;
+
+/// Returns the heading between two straight ones that are at a right angle.
+#[inline(always)]
+pub fn diagonal_between(one: usize, other: usize) -> usize {
+    4 + if (one + 1) % 4 == other { one } else { other }
+}
+
+/// Returns the straight headings along x and along y, given whether each is to lead to lower numbers.
+#[inline(always)]
+pub fn sides_toward(is_x_falling: bool, is_y_falling: bool) -> (usize, usize) {
+    (2 * usize::from(is_x_falling), 1 + 2 * usize::from(is_y_falling))
+}
 
 /// An eighth of the compass, between a straight heading and a diagonal one. Its *columns* go by `along`, and its *rows* by
 /// `across`.
@@ -19,14 +33,14 @@ struct Octant {
 impl Octant {
     #[inline(always)]
     fn new(along: usize, across: usize) -> Self {
-        Self { along, across, diagonal: 4 + if (along + 1) % 4 == across { along } else { across } }
+        Self { along, across, diagonal: diagonal_between(along, across) }
     }
 
     /// Returns the octant of the line between two cells, and the counts of columns and of rows that it spans.
     #[inline(always)]
     fn of(from: Cell, to: Cell) -> (Self, [i32; 2]) {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let (x, y) = (2 * usize::from(dx < 0), 1 + 2 * usize::from(dy < 0));
+        let (x, y) = sides_toward(dx < 0, dy < 0);
         match dx.abs() >= dy.abs() {
             true => (Self::new(x, y), [dx.abs(), dy.abs()]),
             false => (Self::new(y, x), [dy.abs(), dx.abs()]),
@@ -34,41 +48,37 @@ impl Octant {
     }
 }
 
+/// Takes the steps that keep nearest to the line between two centres (Bresenham, 1965), and calls `visit` with each floor after
+/// the first. Returns whether the line is clear, and stops as soon as it is not.
+#[inline]
+pub fn follow(floors: &Floors, from: FloorId, to: FloorId, mut visit: impl FnMut(FloorId)) -> bool {
+    let (Octant { along, across, diagonal }, [columns, rows]) =
+        Octant::of(floors.cell(from), floors.cell(to));
+    let square = |along: usize, across: usize| 1_u8 << diagonal_between(along, across);
+    let [ahead_above, ahead_below, behind_above] =
+        [square(along, across), square(along, across ^ 2), square(along ^ 2, across)];
+    // The line is `rise / columns` of a row above the centre of `at`.
+    let (mut at, mut rise) = (Cursor::new(floors, from), 0);
+    for _ in 0..columns {
+        let needed = (1 << along)
+            | (ahead_above * u8::from(rise + rows > 0))
+            | (ahead_below * u8::from(rise < 0))
+            | (behind_above * u8::from(rise > 0));
+        if at.record().steps & needed != needed {
+            return false;
+        }
+        let rises = 2 * (rise + rows) >= columns;
+        rise += rows - columns * i32::from(rises);
+        at = at.step(floors, select_unpredictable(rises, diagonal, along));
+        visit(at.floor);
+    }
+    at.floor == to
+}
+
 /// Whether the line between two centres is clear.
 #[inline]
 pub fn sees(floors: &Floors, from: FloorId, to: FloorId) -> bool {
-    let (octant, [columns, rows]) = Octant::of(floors.cell(from), floors.cell(to));
-    let needed = if rows == 0 { octant.along } else { octant.diagonal };
-    // The line is `rise / columns` of a row past the centre of `at`.
-    let (mut at, mut rise) = (from, 0);
-    for _ in 0..columns {
-        if !floors[at].can_step(needed) {
-            return false;
-        }
-        rise += rows;
-        if rise >= columns {
-            (at, rise) = (floors.step(at, octant.across), rise - columns);
-            if rise > 0 && !floors[at].can_step(needed) {
-                return false;
-            }
-        }
-        at = floors.step(at, octant.along);
-    }
-    at == to
-}
-
-/// Calls `visit` with each floor after the first of the steps that keep nearest to a clear line (Bresenham, 1965).
-#[inline]
-pub fn follow(floors: &Floors, mut at: FloorId, to: FloorId, mut visit: impl FnMut(FloorId)) {
-    let (octant, [columns, rows]) = Octant::of(floors.cell(at), floors.cell(to));
-    let mut rise = columns / 2;
-    for _ in 0..columns {
-        rise += rows;
-        let is_diagonal = rise >= columns;
-        rise -= if is_diagonal { columns } else { 0 };
-        at = floors.step(at, if is_diagonal { octant.diagonal } else { octant.along });
-        visit(at);
-    }
+    follow(floors, from, to, |_| {})
 }
 
 /// The direction to a centre that is some rows and columns away.
@@ -128,7 +138,7 @@ fn cross_column(
     beams: &mut Vec<Beam>,
     visit: &mut impl FnMut(FloorId),
 ) {
-    let Beam { low, high, column, mut row, mut floor } = beam;
+    let Beam { low, high, column, mut row, floor } = beam;
     // Each part begins at a legal square, which is given by the floor and the row of its first corner.
     let mut push_part = |first: Option<(FloorId, i32)>, low: Slope, high: Slope| {
         if let Some((floor, row)) = first.filter(|_| low.compare(high).is_lt()) {
@@ -137,14 +147,14 @@ fn cross_column(
             beams.push(Beam { low, high, column: column + 1, row: row + i32::from(rises), floor });
         }
     };
-    let (mut first, mut part_low) = (None, low);
+    let (mut at, mut first, mut part_low) = (Cursor::new(floors, floor), None, low);
     loop {
-        let (own, is_legal) = (Slope::new(row, column), floors[floor].can_step(octant.diagonal));
+        let (own, is_legal) = (Slope::new(row, column), at.record().can_step(octant.diagonal));
         if row > 0 && own.compare(low).is_ge() && own.compare(high).is_le() {
-            visit(floor);
+            visit(at.floor);
         }
         if is_legal {
-            first = first.or(Some((floor, row)));
+            first = first.or(Some((at.floor, row)));
         } else {
             push_part(first.take(), part_low, Slope::new(row, column + 1));
             part_low = Slope::new(row + 1, column);
@@ -152,6 +162,6 @@ fn cross_column(
         if Slope::new(row + 1, column + 1).compare(high).is_ge() || !(is_legal || own.compare(high).is_lt()) {
             return push_part(first, part_low, high);
         }
-        (floor, row) = (floors.step(floor, octant.across), row + 1);
+        (at, row) = (at.step(floors, octant.across), row + 1);
     }
 }

@@ -68,7 +68,7 @@ fn journey(
             let stride = within(random, 0.3, 2.);
             player.ask_on_every_tick(&route, stride)?;
             // A flood on every tick is slow, so only the longer strides have one.
-            if stride > if kind == "towns" { 1.9 } else { 1.4 } {
+            if stride > if matches!(kind, "towns" | "arenas") { 1.9 } else { 1.4 } {
                 player.chase(&route, stride)?;
             }
         }
@@ -88,6 +88,7 @@ fn holds_to_itself<const N: usize>(kind: &str, quick_seeds: u64, once_failed: [u
         let mut level = match kind {
             "surfaces" => Level::surfaces(&mut random),
             "towns" => Level::town(&mut random),
+            "arenas" => Level::arena(&mut random),
             _ => Level::flat(kind, &mut random),
         };
         if kind == "towns" {
@@ -123,10 +124,15 @@ fn walk_boxes_hold_to_their_own_answers() {
 
 #[test]
 fn surfaces_hold_to_their_own_answers() {
-    holds_to_itself("surfaces", 30, [353, 799, 885, 961, 1561, 1709]);
+    holds_to_itself("surfaces", 30, [353, 728, 799, 885, 961, 1561, 1709]);
 }
 
 #[test]
 fn the_fast_search_on_surfaces_holds_to_its_own_answers() {
-    holds_to_itself("towns", 6, [386]);
+    holds_to_itself("towns", 6, [386, 462, 962]);
+}
+
+#[test]
+fn the_labels_of_surfaces_hold_to_their_own_answers() {
+    holds_to_itself("arenas", 12, [424]);
 }
