@@ -57,6 +57,11 @@ impl Scratch {
             .map(|record| record.cost)
     }
 
+    /// Lists the nodes that the last search found, each with the cost of its cheapest way there.
+    pub fn found(&self) -> impl Iterator<Item = (Node, Cost)> {
+        self.records.iter().map(|record| (record.node, record.cost))
+    }
+
     pub(super) fn begin(&mut self, node_limit: usize, start: Node) {
         if self.slots.len() < node_limit {
             // Not `resize`: fresh zeroed pages cost nothing until they are touched.

@@ -8,7 +8,7 @@ use super::heightfield::{FloorId, NO_FLOOR, mark};
 use super::overlay::Obstacles;
 use super::spatial::raycast::CollisionFilter;
 use super::tiles::cursor::Cursor;
-use super::tiles::tile::{PAGE_FLOORS, bit_of};
+use super::tiles::tile::{Floor, PAGE_FLOORS, bit_of};
 use super::tiles::{Floors, TileId};
 use crate::backend::Located;
 use crate::geom::{Vec2, Vec3};
@@ -236,7 +236,12 @@ impl<'a> Ground<'a> {
     /// Returns a bit for each heading on which the profile can step from a floor, whatever the obstacles.
     #[inline(always)]
     pub fn headings(&self, floor: FloorId) -> u8 {
-        self.floors[floor].steps & if self.surface.rules.four_way { 0xF } else { 0xFF }
+        self.headings_of(&self.floors[floor])
+    }
+
+    #[inline(always)]
+    fn headings_of(&self, record: &Floor) -> u8 {
+        record.steps & if self.surface.rules.four_way { 0xF } else { 0xFF }
     }
 
     /// Calls `visit` with each step that can be taken from an open floor.
@@ -245,7 +250,7 @@ impl<'a> Ground<'a> {
         let own = Cursor::new(&self.floors, from);
         let near = |floor: FloorId| self.obstacles.as_ref().map_or(0, |all| all.lists.any_in_page(floor));
         let near_in_page = near(from);
-        let mut headings = own.record().steps & if self.surface.rules.four_way { 0xF } else { 0xFF };
+        let mut headings = self.headings_of(own.record());
         while headings != 0 {
             let heading = headings.trailing_zeros() as usize;
             headings &= headings - 1;

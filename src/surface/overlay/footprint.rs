@@ -60,6 +60,14 @@ impl Footprint {
         }
     }
 
+    /// Calls `visit` with each corner of the shape and its radius. A disc is one round corner.
+    pub fn for_each_corner(&self, mut visit: impl FnMut(Vec2, f64)) {
+        match &self.outline {
+            Outline::Disc(radius) => visit(self.middle, *radius),
+            Outline::Polygon(corners) => corners.iter().for_each(|&corner| visit(corner, 0.0)),
+        }
+    }
+
     /// Returns how far a point is outside the shape. Inside it, this is 0 or less.
     #[inline]
     pub fn distance(&self, point: Vec2) -> f64 {

@@ -104,6 +104,7 @@ impl ObstacleLists {
         let ((bottom, top), step) = (footprint.heights, settings.build.max_step + 2.0 * HEIGHT_TOLERANCE);
         // On level ground each page is wholly within the heights or well outside them, and no floor need be read.
         let (mut pages, mut is_level) = (SmallVec::<[(FloorId, CellBox, bool); 8]>::new(), true);
+        let mut has_others = false;
         for corner in
             chunks_of(cells).cells().map(|chunk| Cell::new(chunk.x * CHUNK_SIDE, chunk.y * CHUNK_SIDE))
         {
@@ -117,6 +118,8 @@ impl ObstacleLists {
                     let shared = CellBox { low: cells.nearest_to(corner), high: cells.nearest_to(far) };
                     pages.push((floors.global(id, page * PAGE_FLOORS), shared, is_within));
                     is_level &= is_within;
+                } else {
+                    has_others = true;
                 }
             }
         }
@@ -129,17 +132,22 @@ impl ObstacleLists {
             watchdog.spend(4 * cells.cell_count())?;
             for cell in cells.cells().filter(|&cell| footprint.concerns(cell, clearance)) {
                 let floor = page + index_in_chunk(cell);
-                let is_at_height = || {
-                    floors.is_floor(floor)
-                        && (is_within || (bottom.next_up()..top).contains(&floors.centre_height(floor)))
-                };
-                if is_level || is_at_height() {
+                if !is_level && !floors.is_floor(floor) {
+                    continue;
+                }
+                if is_within || (bottom.next_up()..top).contains(&floors.centre_height(floor)) {
                     self.insert(floors, floor, number, [bit_of(floor), 0]);
                     waiting.extend((!is_level).then_some(floor));
+                } else {
+                    has_others = true;
                 }
             }
         }
-        self.spread(waiting, (floors, settings), (number, footprint), watchdog)
+        // It can spread only to a floor that is outside its heights.
+        match has_others {
+            true => self.spread(waiting, (floors, settings), (number, footprint), watchdog),
+            false => Ok(()),
+        }
     }
 
     /// Lists an obstacle on the floors that adjoin those that are `waiting`, breadth first.

@@ -203,6 +203,11 @@ impl Obstacles<'_> {
         self.solid(floor, safe).map(|footprint| footprint.hit(ray, safe)).fold(None, Hit::earlier)
     }
 
+    /// Calls `visit` with each corner of the solid obstacles on a floor, and its radius in cells.
+    pub fn for_each_corner(&self, floor: FloorId, mut visit: impl FnMut(Vec2, f64)) {
+        self.solid(floor, self.clearance.safe).for_each(|footprint| footprint.for_each_corner(&mut visit));
+    }
+
     /// Returns the cost factor of the costliest soft obstacle on a floor, or 1 if there is none.
     #[inline]
     pub fn cost(&self, floor: FloorId) -> f64 {

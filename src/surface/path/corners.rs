@@ -169,7 +169,7 @@ impl Ground<'_> {
         vertices.clear();
         vertices.push(Vertex::of(start, Movement::Walk));
         // A leg to an end is in doubt until a ray has been cast along it.
-        let mut in_doubt = [true; 2];
+        let (mut first_in_doubt, mut last_in_doubt) = (true, true);
         for index in 0..=corners.len() {
             let next = corners.get(index).map_or_else(
                 || Vertex::of(end, Movement::Walk),
@@ -186,31 +186,23 @@ impl Ground<'_> {
                 && ((smoother.may_see(from, &next) && legs.bends(from, &next).is_some())
                     || smoother.shortcut(from, &next, watchdog)?.is_some())
             {
-                in_doubt = [in_doubt[0] && from.given.is_none(), next.given.is_none()];
+                (first_in_doubt, last_in_doubt) =
+                    (first_in_doubt && from.given.is_none(), next.given.is_none());
                 vertices.pop();
             }
             vertices.push(next);
         }
-        let last = vertices.len() - 2;
-        for (is_in_doubt, (place, corner, leg)) in
-            in_doubt.into_iter().zip([(start, 1, 0), (end, last, last)])
-        {
-            let is_clear = !is_in_doubt
-                || self.is_at_centre(place)
-                || (last > 0
+        let is_plainly_clear = |place: Place, corner: &Vertex| {
+            self.is_at_centre(place)
+                || (corner.given.is_none()
                     && place.centre == place.spot.floor
-                    && labels.is_seen_from(
-                        &self.floors,
-                        Cell::holding(vertices[corner].spot.at),
-                        place.spot,
-                    ));
-            if !is_clear {
-                let is_clear = smoother.shortcut(&vertices[leg], &vertices[leg + 1], watchdog)?.is_some();
-                if !is_clear || last == 0 {
-                    return Ok(is_clear);
-                }
-            }
-        }
-        Ok(true)
+                    && labels.is_seen_from(&self.floors, Cell::holding(corner.spot.at), place.spot))
+        };
+        let [first, last] = [&vertices[..2], &vertices[vertices.len() - 2..]];
+        let casts_first = first_in_doubt && !is_plainly_clear(start, &first[1]);
+        let casts_last =
+            last_in_doubt && !is_plainly_clear(end, &last[0]) && !(casts_first && vertices.len() == 2);
+        Ok((!casts_first || smoother.shortcut(&first[0], &first[1], watchdog)?.is_some())
+            && (!casts_last || smoother.shortcut(&last[0], &last[1], watchdog)?.is_some()))
     }
 }

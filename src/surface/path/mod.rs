@@ -13,6 +13,7 @@
 pub mod corners;
 pub mod height_profile;
 mod resume;
+mod shift;
 pub mod smooth;
 pub mod taut;
 
@@ -141,7 +142,7 @@ impl Ground<'_> {
             self.keep_only_turns(&mut floor_path.floors);
         }
         let is_smooth = floor_path.finder == Finder::Labels
-            && smoothing == Smoothing::LineOfSight
+            && smoothing != Smoothing::None
             && self.smooth_corners((start, end), &floor_path.floors, vertices, watchdog)?;
         if !is_smooth {
             self.list_vertices((start, end), &floor_path.floors, vertices);
@@ -150,8 +151,15 @@ impl Ground<'_> {
                 Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
                 self.skip_what_is_passed(vertices);
             }
+        } else if smoothing == Smoothing::Taut {
+            Smoother::new(self).tighten(vertices, 0, watchdog)?;
         }
-        let known = self.surface.labels.as_ref().filter(|_| is_smooth).map(|(_, legs)| legs);
+        let known = self
+            .surface
+            .labels
+            .as_ref()
+            .filter(|_| is_smooth && smoothing != Smoothing::Taut)
+            .map(|(_, legs)| legs);
         self.floors.prefetch_heights(vertices.iter().map(|vertex| vertex.spot.at));
         for leg in vertices.windows(2) {
             let from = waypoints[waypoints.len() - 1].0;

@@ -1,22 +1,33 @@
 //! Pulls a smoothed stretch tight, by moving and cutting off its turns as far as they will go.
 
+use smallvec::SmallVec;
+
 use super::Vertex;
+use super::shift::Shift;
 use super::smooth::Smoother;
 use crate::backend::{Movement, STAND_OFF};
 use crate::geom::Vec2;
+use crate::surface::geometry::barrier::Ray;
+use crate::surface::geometry::convex::EPSILON;
 use crate::surface::ground::Spot;
+use crate::surface::heightfield::FloorId;
 use crate::surface::spatial::raycast::CollisionFilter;
 use crate::watchdog::{Interrupted, Watchdog};
 
 const MOST_ROUNDS: usize = 6;
 /// The farthest that a turn can move is found to within this many cells.
 const PRECISION: f64 = STAND_OFF / 2.0;
+/// A turn moves only if that saves this many cells.
+const LEAST_SAVING: f64 = PRECISION / 2.0;
 /// One turn becomes two only if that saves this many cells.
 const WORTH_A_TURN: f64 = 0.05;
 /// A moved turn keeps this many cells more than the safe clearance. It is a little under where a move stops.
 const MARGIN: f64 = 0.9 * STAND_OFF;
 /// Later rounds keep less, or a leg that is tight at one turn could hold the next turn where it is.
 const LATER_MARGIN: f64 = 0.6 * STAND_OFF;
+
+/// A shift makes one turn or two.
+type Turns<T> = SmallVec<[T; 2]>;
 
 impl Smoother<'_> {
     /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
@@ -33,32 +44,16 @@ impl Smoother<'_> {
             let mut index = first + 1;
             while index + 1 < vertices.len() {
                 for (toward, other) in [(index + 1, index - 1), (index - 1, index + 1)] {
-                    let turn = vertices[index].spot.at;
-                    let aim = vertices[toward].spot.at;
-                    let pivot = Some(vertices[other].spot);
-                    self.replace_turn(
-                        vertices,
-                        index,
-                        (|share| [turn.along(turn.to(aim), share)], pivot),
-                        (0.0, margin),
-                        watchdog,
-                    )?;
+                    let shift =
+                        Shift::slide(vertices[index].spot, vertices[toward].spot.at, vertices[other].spot);
+                    self.shift_turn(vertices, (index, shift), (LEAST_SAVING, margin), watchdog)?;
                 }
-                let [from, turn, to] = [index - 1, index, index + 1].map(|index| vertices[index].spot.at);
-                let most = turn.distance(from).min(turn.distance(to));
-                let cut = |share: f64| {
-                    [from, to].map(|end| turn.along(turn.to(end), share * most / turn.distance(end)))
+                let [from, to] = [index - 1, index + 1].map(|index| vertices[index].spot.at);
+                let is_cut = match Shift::cut(vertices[index].spot, [from, to]) {
+                    Some(cut) => self.shift_turn(vertices, (index, cut), (WORTH_A_TURN, margin), watchdog)?,
+                    None => false,
                 };
-                index += 1 + usize::from(
-                    most > PRECISION
-                        && self.replace_turn(
-                            vertices,
-                            index,
-                            (cut, None),
-                            (WORTH_A_TURN, margin),
-                            watchdog,
-                        )?,
-                );
+                index += 1 + usize::from(is_cut);
             }
             for index in first + 1..vertices.len() {
                 // Turns that have moved are off the path of steps, so its length must rule out no shortcut.
@@ -72,115 +67,132 @@ impl Smoother<'_> {
         Ok(())
     }
 
-    /// Replaces the turn at `index` with `points(share)`, for the greatest share from 0 to 1 that bisection finds
-    /// legal and no costlier. It does so only if that saves more than `least` cells, and returns whether it did.
-    /// The points lie on the old legs, so just one leg is new. It joins the first point to `pivot`, or else to the second.
-    fn replace_turn<const N: usize>(
+    /// Shifts the turn at `index` as far as is legal and no costlier. It does so only if that saves more than `least` cells, and
+    /// returns whether it did.
+    fn shift_turn(
         &self,
         vertices: &mut Vec<Vertex>,
-        index: usize,
-        (points, pivot): (impl Fn(f64) -> [Vec2; N], Option<Spot>),
+        (index, shift): (usize, Shift),
         (least, margin): (f64, f64),
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
-        let old: [Vertex; 3] = [vertices[index - 1], vertices[index], vertices[index + 1]];
-        let span = points(0.0)[0].distance(points(1.0)[0]);
-        let saving = |share: f64| {
-            let [from, turn, to] = old.map(|vertex| vertex.spot.at);
-            let new = points(share);
-            from.distance(turn) + turn.distance(to)
-                - (from.distance(new[0]) + new[0].distance(new[N - 1]) + new[N - 1].distance(to))
-        };
-        if span <= PRECISION || saving(1.0) <= least {
+        let [from, to] = [vertices[index - 1], vertices[index + 1]];
+        let wanted = self.ground.clearance().safe + margin;
+        let turn_at = |spot: Spot, weight: f64| Vertex { spot, given: None, weight, ..to };
+        let is_worth_it = |share: f64| share * shift.span() > PRECISION && shift.saving(share) > least;
+        let mut most = 1.0;
+        // Where costs do not matter, the corners that stop the new leg nearly always say how far it can go.
+        if !self.is_weighted && is_worth_it(most) {
+            most = self.share_clear_of(shift.turn.floor, (&shift, most), wanted);
+            while is_worth_it(most) {
+                let mut stop = None;
+                if let Some(spots) = self.cast_new_leg((&shift, most), wanted, &mut stop, watchdog)? {
+                    vertices.splice(index..=index, spots.into_iter().map(|spot| turn_at(spot, 0.0)));
+                    return Ok(true);
+                }
+                match stop.map(|floor| self.share_clear_of(floor, (&shift, most), wanted)) {
+                    Some(share) if share < most => most = share,
+                    _ => break,
+                }
+            }
+        }
+        if !is_worth_it(most) {
             return Ok(false);
         }
         // The saving of a cut is in proportion to its share, so no smaller share need be tried.
-        let shares = (least / saving(1.0), PRECISION / span);
-        let mut best = None;
-        // Where costs do not matter, the new leg alone nearly always decides, and the rest is cast just once.
-        if !self.is_weighted {
-            let is_clear =
-                |share: f64| self.is_new_leg_clear(old[1].spot, (&points(share), pivot), margin, watchdog);
-            let Some(share) = greatest_share(shares, is_clear)? else { return Ok(false) };
-            best = self.through(old[0], points(share), old[2], margin, watchdog)?.map(|way| (share, way));
-        }
-        if best.is_none() {
-            greatest_share(shares, |share| {
-                let way = self.through(old[0], points(share), old[2], margin, watchdog)?;
-                best = way.map(|way| (share, way)).or(best);
-                Ok(way.is_some())
-            })?;
-        }
-        let Some((_, (turns, end))) = best.filter(|&(share, _)| saving(share) > least) else {
+        let (smallest, mut best) =
+            (if shift.pivot.is_some() { 0.0 } else { least / shift.saving(1.0) }, None);
+        bisect((smallest, most), PRECISION / shift.span(), |share| {
+            let way = self.through(from, &shift.leg(share)[..shift.turn_count()], to, wanted, watchdog)?;
+            let is_allowed = way.is_some();
+            best = way.map(|way| (share, way)).or(best.take());
+            Ok(is_allowed)
+        })?;
+        let Some((_, (turns, end))) = best.filter(|&(share, _)| shift.saving(share) > least) else {
             return Ok(false);
         };
-        vertices[index + 1..].iter_mut().for_each(|vertex| vertex.weight -= old[2].weight - end);
-        vertices.splice(index..=index, turns);
+        vertices[index + 1..].iter_mut().for_each(|vertex| vertex.weight -= to.weight - end);
+        vertices.splice(index..=index, turns.into_iter().map(|(spot, weight)| turn_at(spot, weight)));
         Ok(true)
     }
 
-    /// Whether the new leg of [`Self::replace_turn`] is legal. It is cast away from the old turn, since whatever stops it
-    /// is most often near there.
-    fn is_new_leg_clear(
-        &self,
-        turn: Spot,
-        (points, pivot): (&[Vec2], Option<Spot>),
-        margin: f64,
-        watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
-        let wanted = self.ground.clearance().safe + margin;
-        let mut cast = |from: Spot, at: Vec2, filter: CollisionFilter| {
-            self.cast(from, (at, Movement::Walk), filter, watchdog).map(|leg| leg.map(|(end, _)| end))
-        };
-        let Some(start) = cast(turn, points[0], CollisionFilter::Nothing)? else { return Ok(false) };
-        let aim = pivot.map_or(points[points.len() - 1], |pivot| pivot.at);
-        let Some(end) = cast(start, aim, CollisionFilter::Safe(wanted))? else { return Ok(false) };
-        let has_room = |spot: Spot| self.ground.has_room(spot, wanted);
-        Ok(has_room(start) && pivot.map_or_else(|| has_room(end), |pivot| pivot.floor == end.floor))
+    /// Returns the greatest share up to `most` at which a shift has kept `wanted` cells from the corners that a floor lists.
+    fn share_clear_of(&self, floor: FloorId, (shift, mut most): (&Shift, f64), wanted: f64) -> f64 {
+        let mut clear =
+            |corner: Vec2, radius: f64| most = shift.share_touching(corner, radius + wanted + EPSILON, most);
+        let (tile, own) = self.ground.floors.get(floor);
+        tile.barriers.near(own.list).flat_map(|barrier| barrier.ends).for_each(|end| clear(end, 0.0));
+        self.ground.obstacles.iter().for_each(|obstacles| obstacles.for_each_corner(floor, &mut clear));
+        most
     }
 
-    /// Returns the vertices at some points, and the new weight at `to`, if the way through them is legal and no
+    /// Returns the new turns of a shift, if its new leg is legal. If a floor stops that leg, this leaves it in `stop`. The leg is
+    /// cast away from the old turn, since whatever stops it is most often near there.
+    fn cast_new_leg(
+        &self,
+        (shift, share): (&Shift, f64),
+        wanted: f64,
+        stop: &mut Option<FloorId>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Turns<Spot>>, Interrupted> {
+        let (ground, leg, mut turns) = (self.ground, shift.leg(share), Turns::new());
+        for &at in &leg[..shift.turn_count()] {
+            let on_old_leg =
+                self.cast(shift.turn, (at, Movement::Walk), CollisionFilter::Nothing, watchdog)?;
+            let Some((spot, _)) = on_old_leg else { return Ok(None) };
+            turns.push(spot);
+        }
+        let (ray, far_end) = (Ray::new(leg[0], leg[1]), shift.pivot.unwrap_or(turns[turns.len() - 1]));
+        watchdog.spend(64 + ray.length as usize)?;
+        let end =
+            ground.raycast_noting_stop(turns[0].floor, (&ray, CollisionFilter::Safe(wanted)), |_| {}, stop);
+        let is_legal = end.is_ok_and(|floor| floor == far_end.floor)
+            && turns.iter().all(|&turn| ground.has_room(turn, wanted));
+        Ok(is_legal.then_some(turns))
+    }
+
+    /// Returns the spot and the weight at each of some points, and the new weight at `to`, if the way through them is legal and no
     /// costlier.
-    fn through<const N: usize>(
+    fn through(
         &self,
         from: Vertex,
-        points: [Vec2; N],
+        points: &[Vec2],
         to: Vertex,
-        margin: f64,
+        wanted: f64,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<([Vertex; N], f64)>, Interrupted> {
-        let (mut turns, mut last) = ([to; N], from);
-        let wanted = self.ground.clearance().safe + margin;
-        let filter = CollisionFilter::Safe(wanted);
-        for (turn, at) in turns.iter_mut().zip(points) {
-            let leg = self.cast(last.spot, (at, to.movement), filter, watchdog)?;
-            let Some((spot, weight)) = leg.filter(|&(spot, _)| self.ground.has_room(spot, wanted)) else {
-                return Ok(None);
+    ) -> Result<Option<(Turns<(Spot, f64)>, f64)>, Interrupted> {
+        let (mut turns, mut last) = (Turns::new(), (from.spot, from.weight));
+        for (index, &at) in points.iter().chain([&to.spot.at]).enumerate() {
+            let leg = self.cast(last.0, (at, to.movement), CollisionFilter::Safe(wanted), watchdog)?;
+            let is_turn = index < points.len();
+            let fits = |spot: Spot| {
+                if is_turn { self.ground.has_room(spot, wanted) } else { spot.floor == to.spot.floor }
             };
-            *turn = Vertex { spot, given: None, weight: last.weight + weight, ..to };
-            last = *turn;
+            let Some((spot, weight)) = leg.filter(|&(spot, _)| fits(spot)) else { return Ok(None) };
+            last = (spot, last.1 + weight);
+            turns.extend(is_turn.then_some(last));
         }
-        let end = self.weighted_length(last.spot, to, filter, watchdog)?.map(|weight| last.weight + weight);
-        Ok(end.filter(|&end| end <= to.weight).map(|end| (turns, end)))
+        Ok((last.1 <= to.weight).then_some((turns, last.1)))
     }
 }
 
-/// Returns about the greatest share from `least` to 1 that `allows`, to within `precision`, or `None` if it refuses the least.
-fn greatest_share(
-    (least, precision): (f64, f64),
+/// Tries shares from `least` to `most`, so as to find the greatest that `allows` to within `precision`. `least` must be
+/// below `most`.
+fn bisect(
+    (least, most): (f64, f64),
+    precision: f64,
     mut allows: impl FnMut(f64) -> Result<bool, Interrupted>,
-) -> Result<Option<f64>, Interrupted> {
+) -> Result<(), Interrupted> {
     // Most turns are tight already, which the least move shows at once. Most others move only a little, so the move grows
     // eightfold until it fails, and bisection starts from there.
-    let (mut good, mut bad) = (precision.min(0.5).max(least), 1.0);
-    if !allows(good)? {
-        return Ok(None);
-    }
-    while bad - good > precision {
-        let share = (8.0 * good).min(good.midpoint(bad));
+    let (mut good, mut bad, mut share) = (0.0, most, precision.min(0.5 * most).max(least));
+    loop {
         *(if allows(share)? { &mut good } else { &mut bad }) = share;
+        if good == 0.0 || bad - good <= precision {
+            return Ok(());
+        }
+        share = (8.0 * good).min(good.midpoint(bad));
     }
-    Ok(Some(good))
 }
 
 fn length(vertices: &[Vertex]) -> f64 {

@@ -1,9 +1,9 @@
-//! Runs the search of the portal graph for a route: with which tiles live, and with the exact search to check it near the goal.
+//! Runs the fast search for a route. It decides whether a repaired path will do, and has the exact search check a path near the goal.
 
 use super::portals::query::PortalQuery;
 use super::repair::Harm;
 use super::steps::StepGraph;
-use super::{Finder, FloorPath, Goal};
+use super::{Finder, FloorPath, Goal, StaticPath};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::CellBox;
 use crate::scene::WALL;
@@ -17,59 +17,84 @@ use crate::watchdog::{Interrupted, Watchdog};
 const NEAR_THE_GOAL: i32 = 64;
 
 impl Ground<'_> {
-    /// Whether the fast search should try the portals with the match on them. Where most tiles would be live, the portals save
-    /// little, and the exact search is better.
-    pub(super) fn suits_live_tiles(&self) -> bool {
-        let live = self.obstacles.as_ref().map_or(0, |obstacles| obstacles.lists.floors_in_tiles as usize);
-        self.is_changed() && 2 * live <= self.floors.id_limit()
+    /// Takes a repaired static path for the route if it is nearly the cheapest and sets off the right way. Otherwise searches with
+    /// the match, as far as is needed.
+    pub(super) fn finish_fast_path(
+        &self,
+        (ends @ (start, goal), found): ((FloorId, Goal), StaticPath),
+        max_expansions: u32,
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        if let StaticPath { ending: Ending::Reached, harm: Harm::Little(added), is_cheapest, .. } = found {
+            self.improve_near_goal(ends, max_expansions, path, watchdog)?;
+            let Some(joint) =
+                self.watershed_until((goal, max_expansions), (added, is_cheapest), path, watchdog)?
+            else {
+                return Ok(Ending::Reached);
+            };
+            if joint < path.floors.len() {
+                let rest = path.floors.split_off(joint);
+                let ends = (start, Goal { floor: rest[0].floor, within: None });
+                if self.search_with_match((ends, is_cheapest), max_expansions, path, watchdog)?
+                    == Ending::Reached
+                {
+                    path.floors.extend_from_slice(&rest[1..]);
+                    return Ok(Ending::Reached);
+                }
+            }
+        }
+        self.search_with_match((ends, found.is_cheapest), max_expansions, path, watchdog)
     }
 
-    /// Searches the portal graph with the match on it, and returns whether it has left a path to the goal. What harms a long path
-    /// much is mostly near its ends, so only those tiles are live at first, and the rest of the path is repaired.
-    pub(super) fn search_live_tiles(
+    /// Searches with the obstacles and visits counted everywhere. Where most tiles would be live, the portals save little, so the
+    /// exact search does it. It also does where static paths are the cheapest, since a path through portals might lead against them.
+    fn search_with_match(
+        &self,
+        (ends, must_be_cheapest): ((FloorId, Goal), bool),
+        max_expansions: u32,
+        path: &mut FloorPath,
+        watchdog: &mut Watchdog,
+    ) -> Result<Ending, Interrupted> {
+        let live = self.obstacles.as_ref().map_or(0, |obstacles| obstacles.lists.floors_in_tiles as usize);
+        let suits_portals = !must_be_cheapest && self.is_changed() && 2 * live <= self.floors.id_limit();
+        if suits_portals && self.search_portals(ends, max_expansions, path, watchdog)? {
+            return self.improve_near_goal(ends, max_expansions, path, watchdog).map(|()| Ending::Reached);
+        }
+        self.search_steps(ends, max_expansions, path, watchdog)
+    }
+
+    /// Returns the cells that count as [`NEAR_THE_GOAL`].
+    fn cells_near(&self, goal: Goal) -> CellBox {
+        self.bounds_of(goal).grown(NEAR_THE_GOAL)
+    }
+
+    /// Searches the portal graph, if there is one, and returns whether it has left a path to the goal.
+    pub(super) fn search_portals(
         &self,
         ends @ (start, goal): (FloorId, Goal),
         max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
-        let is_long = !self.bounds_of(goal).grown(3 * NEAR_THE_GOAL).contains(self.floors.cell(start));
-        if is_long && self.search_portals((ends, NEAR_THE_GOAL / 2), max_expansions, path, watchdog)? {
-            self.fill_in(&mut path.floors, &mut path.spare);
-            if self.repair(path, false, watchdog)? <= Harm::Little {
-                return Ok(true);
-            }
-        }
-        let everywhere = self.floors.frame.columns.max(self.floors.frame.rows);
-        self.search_portals((ends, everywhere), max_expansions, path, watchdog)
-    }
-
-    /// Searches the portal graph, if there is one, and returns whether it has left a path to the goal.
-    pub(super) fn search_portals(
-        &self,
-        (ends, sight): ((FloorId, Goal), i32),
-        max_expansions: u32,
-        path: &mut FloorPath,
-        watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
-        let (start, near_goal) = (ends.0, self.bounds_of(ends.1).grown(NEAR_THE_GOAL));
+        let near_goal = self.cells_near(goal);
         let is_near = |floor: FloorId| near_goal.contains(self.floors.cell(floor));
         let round_start = self.surface.portals.as_ref().and_then(|_| self.cells_to_step_over(start));
         // A path that keeps near the goal gives way to the exact search's, so it need not set off the right way.
         if round_start.is_some()
             && is_near(start)
-            && self.search_portals_once((ends, (sight, None)), max_expansions, path, watchdog)?
+            && self.search_portals_once((ends, None), max_expansions, path, watchdog)?
             && path.floors.iter().all(|node| is_near(node.floor))
         {
             return Ok(true);
         }
-        self.search_portals_once((ends, (sight, round_start)), max_expansions, path, watchdog)
+        self.search_portals_once((ends, round_start), max_expansions, path, watchdog)
     }
 
     #[inline(never)]
     fn search_portals_once(
         &self,
-        (ends, live): ((FloorId, Goal), (i32, Option<CellBox>)),
+        (ends, round_start): ((FloorId, Goal), Option<CellBox>),
         max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
@@ -78,7 +103,7 @@ impl Ground<'_> {
         with_best_instructions(
             #[inline(always)]
             || {
-                let Some(query) = PortalQuery::new(graph, self, ends, live) else { return Ok(false) };
+                let Some(query) = PortalQuery::new(graph, self, ends, round_start) else { return Ok(false) };
                 let is_found =
                     astar(&query, query.start_node(), max_expansions, &mut path.scratch, watchdog)?
                         == Ending::Reached;
@@ -97,7 +122,7 @@ impl Ground<'_> {
 
     /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on
     /// the start, so a character that asks again is never handed back and forth between the two searches.
-    pub(super) fn improve_near_goal(
+    fn improve_near_goal(
         &self,
         (start, goal): (FloorId, Goal),
         max_expansions: u32,
@@ -105,7 +130,7 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<(), Interrupted> {
         let (floors, rules) = (&self.floors, &self.surface.rules);
-        let cells = self.bounds_of(goal).grown(NEAR_THE_GOAL);
+        let cells = self.cells_near(goal);
         let Some(portals) = self.surface.portals.as_ref().filter(|_| cells.contains(floors.cell(start)))
         else {
             return Ok(());

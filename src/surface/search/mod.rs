@@ -4,14 +4,17 @@
 //! may be in the way, it floods the graph in `coarse`. `Ground::find_path` then tries, in this order:
 //!
 //! 1. a *static* path, which knows nothing of obstacles, and which `repair` leads round them. On ground of one cost it comes from
-//!    the labels of `visibility` or from `subgoal_graph`, and is then the cheapest. Otherwise it comes from `portals`, if the profile has the fast search;
-//! 2. the `fast` search again, with single steps in the tiles that the match has changed;
+//!    the labels of `visibility` or from `subgoal_graph`, and is then the cheapest. Otherwise it comes from `portals`, if the profile
+//!    has the `fast` search. That keeps a path whose detours add little, unless the start is at a `watershed`;
+//! 2. the fast search again, with single steps in the tiles that the match has changed;
 //! 3. A* (Hart, Nilsson and Raphael, 1968) over single `steps`.
 //!
+//! If the goal is a small `disc` on ground of one cost, the static path leads to its cheapest centre.
 //! Every search also takes the jumps, passages and authored links of `links`. `node_graph` lends the moves of the exact search
 //! to the searches with many ends.
 
 pub mod coarse;
+mod disc;
 mod fast;
 pub mod links;
 pub mod node_graph;
@@ -22,6 +25,7 @@ pub mod steps;
 pub mod subgoal_graph;
 mod subgoal_scan;
 pub mod visibility;
+mod watershed;
 
 use crate::backend::thread_scratch::{ScratchSlot, ThreadScratch};
 use crate::geom::{EDGE_TOLERANCE, Vec3};
@@ -35,6 +39,7 @@ use steps::StepGraph;
 
 thread_local! {
     static FLOOR_PATHS: ScratchSlot<FloorPath> = const { ScratchSlot::new(None) };
+    static SECOND_PATHS: ScratchSlot<FloorPath> = const { ScratchSlot::new(None) };
 }
 
 /// A floor on a path.
@@ -94,6 +99,11 @@ impl FloorPath {
         path.known = None;
         path
     }
+
+    /// Borrows this thread's memory for a search beside those.
+    fn take_second() -> ThreadScratch<Self> {
+        ThreadScratch::take(&SECOND_PATHS)
+    }
 }
 
 /// Where a search may end.
@@ -127,46 +137,25 @@ impl Ground<'_> {
             Some((_, known)) => Some(known),
             None => self.find_static_path((start, goal), max_expansions, path, watchdog)?,
         };
-        if let Some(StaticPath { ending, harm: Harm::None, is_cheapest: true, .. }) = found {
-            return Ok(ending);
-        }
-        let ends = (start, goal);
-        let Some(StaticPath { ending, harm, .. }) = found.filter(|_| self.surface.portals.is_some()) else {
-            return self.search_steps(ends, (max_expansions, None), path, watchdog);
-        };
-        match (ending, harm) {
-            (Ending::Reached, Harm::None | Harm::Little) => {}
-            (Ending::Reached, Harm::Much { allowance }) => {
-                let ceiling = self.search_cost_of(&path.floors).saturating_sub(allowance);
-                if self.suits_live_tiles() {
-                    let repaired = (path.floors.clone(), path.finder);
-                    if !self.search_live_tiles(ends, max_expansions, path, watchdog)?
-                        || self.search_cost_of(&path.floors) > ceiling
-                    {
-                        (path.floors, path.finder) = repaired;
-                    }
-                } else if self.search_steps(ends, (max_expansions, Some(ceiling)), path, watchdog)?
-                    == Ending::Reached
-                {
-                    return Ok(Ending::Reached);
-                }
+        match found {
+            // A match only adds cost, so the cheapest static path is still the cheapest if its detours add nothing.
+            Some(StaticPath { ending, harm: Harm::Little(0), is_cheapest: true, .. }) => Ok(ending),
+            Some(found) if self.surface.portals.is_some() => {
+                self.finish_fast_path(((start, goal), found), max_expansions, path, watchdog)
             }
-            _ if self.suits_live_tiles()
-                && self.search_live_tiles(ends, max_expansions, path, watchdog)? => {}
-            _ => return self.search_steps(ends, (max_expansions, None), path, watchdog),
+            _ => self.search_steps((start, goal), max_expansions, path, watchdog),
         }
-        self.improve_near_goal(ends, max_expansions, path, watchdog).map(|()| Ending::Reached)
     }
 
-    /// Runs the exact search. See [`Self::search_graph`] for the ceiling.
+    /// Runs the exact search.
     fn search_steps(
         &self,
         (start, goal): (FloorId, Goal),
-        limits: (u32, Option<Cost>),
+        max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
-        self.search_graph((&StepGraph::new(self, goal), start), limits, path, watchdog)
+        self.search_graph((&StepGraph::new(self, goal), start), (max_expansions, None), path, watchdog)
     }
 
     /// Whether a static path to a floor is free of obstacles, or can be led round them. If so, [`Self::find_path`] takes it up.
@@ -185,47 +174,44 @@ impl Ground<'_> {
     /// Returns `None` if the surface has no graph that serves this goal, or that finds a path to it.
     fn find_static_path(
         &self,
-        ends @ (start, goal): (FloorId, Goal),
+        (start, mut goal): (FloorId, Goal),
         max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
     ) -> Result<Option<StaticPath>, Interrupted> {
+        if let Some(disc) = self.small_disc(goal) {
+            let Some(floor) = self.entry_to_disc((start, goal, disc), max_expansions, path, watchdog)? else {
+                return Ok(None);
+            };
+            goal = Goal { floor, within: None };
+        }
         let bare = self.is_changed().then(|| self.without_match());
         let bare = bare.as_ref().unwrap_or(self);
         let graph = self.surface.graph.as_ref().filter(|_| goal.within.is_none());
         let labels = self.surface.labels.as_ref().filter(|_| graph.is_some() && !self.floors.is_changed());
         let is_whole = path.must_be_whole || self.is_changed();
-        let ending = match graph {
-            _ if labels.is_some_and(|(labels, _)| {
-                labels.search(bare, (start, goal.floor), is_whole, &mut path.floors)
-            }) =>
-            {
-                (path.finder, path.scratch.expansions) =
-                    (if is_whole { Finder::Steps } else { Finder::Labels }, 0);
-                watchdog.spend(256 + path.floors.len()).map(|()| Ending::Reached)?
+        let is_labelled = labels
+            .is_some_and(|(labels, _)| labels.search(bare, (start, goal.floor), is_whole, &mut path.floors));
+        let ending = if is_labelled {
+            (path.finder, path.scratch.expansions) =
+                (if is_whole { Finder::Steps } else { Finder::Labels }, 0);
+            watchdog.spend(256 + path.floors.len()).map(|()| Ending::Reached)?
+        } else if let Some(graph) = graph {
+            path.finder = Finder::Steps;
+            let memory = (&mut path.scratch, &mut path.floors);
+            graph.search(bare, (start, goal.floor), (max_expansions, is_whole), memory, watchdog)?
+        } else if bare.search_portals((start, goal), max_expansions, path, watchdog)? {
+            if self.is_changed() && !path.must_be_whole {
+                self.fill_in(&mut path.floors, &mut path.spare);
             }
-            Some(graph) => {
-                path.finder = Finder::Steps;
-                graph.search(
-                    bare,
-                    (start, goal.floor),
-                    (max_expansions, is_whole),
-                    (&mut path.scratch, &mut path.floors),
-                    watchdog,
-                )?
-            }
-            None if bare.search_portals((ends, 0), max_expansions, path, watchdog)? => {
-                if self.is_changed() && !path.must_be_whole {
-                    self.fill_in(&mut path.floors, &mut path.spare);
-                }
-                Ending::Reached
-            }
-            None => return Ok(None),
+            Ending::Reached
+        } else {
+            return Ok(None);
         };
         let expansions = path.scratch.expansions;
         let harm = match self.is_changed() {
             true => self.repair(path, graph.is_some(), watchdog)?,
-            false => Harm::None,
+            false => Harm::Little(0),
         };
         Ok(Some(StaticPath { ending, harm, is_cheapest: graph.is_some(), expansions }))
     }

@@ -30,17 +30,13 @@ const SHARE: Cost = 32;
 /// If the path was the cheapest, they may instead add one part in this many, since nothing else adds to its cost.
 const SHARE_OF_THE_CHEAPEST: Cost = 12;
 
-/// What a match does to a path, from the least harm to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a match does to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
-    /// The path costs no more than it would without the match.
-    None,
-    Little,
-    /// The path is legal, but is to give way to any that is cheaper by more than this. As a character goes along either of two
-    /// paths that part, the other falls behind faster than the allowance changes. So one that asks again is not handed back and forth.
-    Much {
-        allowance: Cost,
-    },
+    /// The detours add only this much, which may be nothing.
+    Little(Cost),
+    /// The path is legal, but another may be much cheaper.
+    Much,
     /// No detour was found, and the path is not legal.
     Blocked,
 }
@@ -95,8 +91,8 @@ impl Ground<'_> {
     ) -> Result<Harm, Interrupted> {
         watchdog.spend(2 * path.len())?;
         spare.clear();
-        let (mut done, mut added, mut first_costly) = (0, 0_u64, None);
-        while let Some((stretch, first_spoilt)) = self.next_spoilt_stretch(path, done.max(1)) {
+        let (mut done, mut added) = (0, 0_u64);
+        while let Some(stretch) = self.next_spoilt_stretch(path, done.max(1)) {
             spare.extend_from_slice(&path[done..stretch.start]);
             let Some(extra) =
                 self.push_detour(&path[stretch.start - 1..stretch.end], spare, scratch, watchdog)?
@@ -104,28 +100,21 @@ impl Ground<'_> {
                 return Ok(Harm::Blocked);
             };
             (done, added) = (stretch.end, added.saturating_add(extra));
-            first_costly = first_costly.or((extra > 0).then_some(first_spoilt as Cost));
         }
         if done == 0 {
-            return Ok(Harm::None);
+            return Ok(Harm::Little(0));
         }
         spare.extend_from_slice(&path[done..]);
         std::mem::swap(path, spare);
-        let Some(steps_to_detour) = first_costly else { return Ok(Harm::None) };
         let whole = self.static_cost_of(spare);
         let one_step = whole / (spare.len() as Cost - 1);
         let usual = one_step.saturating_mul(FREE_STEPS).saturating_add(whole / SHARE);
         let usual = if is_cheapest { usual.max(whole / SHARE_OF_THE_CHEAPEST) } else { usual };
-        // A detour that is near the start may set off against the static path. A character that asks again could then be given
-        // another static path, which leads it straight back. So the allowance falls by a step with each step toward the detour.
-        let to_detour = one_step.saturating_mul(steps_to_detour);
-        // A path through portals may cost a few steps more than the search with the match finds, even without its detours.
-        let doubt = if is_cheapest { 0 } else { one_step.saturating_mul(FREE_STEPS) };
-        let is_little = added < usual && added.saturating_add(doubt) < to_detour;
-        Ok(if is_little { Harm::Little } else { Harm::Much { allowance: usual.min(to_detour) } })
+        Ok(if added <= usual { Harm::Little(added) } else { Harm::Much })
     }
 
-    fn static_cost_of(&self, path: &[PathNode]) -> Cost {
+    /// Returns what the search pays for a path without the match's surcharges.
+    pub fn static_cost_of(&self, path: &[PathNode]) -> Cost {
         path.windows(2).fold(0, |sum, pair| sum.saturating_add(self.static_cost(&pair[0], &pair[1])))
     }
 
@@ -156,9 +145,8 @@ impl Ground<'_> {
     }
 
     /// Returns the next moves to replace from `first` on: some spoilt ones with their run-ups, which take in no authored link.
-    /// Also returns the first that is spoilt.
     #[inline]
-    fn next_spoilt_stretch(&self, path: &[PathNode], first: usize) -> Option<(Range<usize>, usize)> {
+    fn next_spoilt_stretch(&self, path: &[PathNode], first: usize) -> Option<Range<usize>> {
         let is_bad = |index: usize| self.is_spoilt(&path[index - 1], &path[index]);
         let bad = (first..path.len()).find(|&index| is_bad(index))?;
         let can_include = |index: usize| {
@@ -176,6 +164,6 @@ impl Ground<'_> {
             last_bad = if is_bad(end) { end } else { last_bad };
             end += 1;
         }
-        Some((start..end, bad))
+        Some(start..end)
     }
 }

@@ -47,7 +47,19 @@ impl Ground<'_> {
         from: FloorId,
         ray: &Ray,
         filter: CollisionFilter,
+        visit: impl FnMut(Stride),
+    ) -> Result<FloorId, Hit> {
+        self.raycast_noting_stop(from, (ray, filter), visit, &mut None)
+    }
+
+    /// Does the same as [`Self::raycast`], and leaves in `stop` the floor on which the filter stops the ray, if it does.
+    #[inline(always)]
+    pub fn raycast_noting_stop(
+        &self,
+        from: FloorId,
+        (ray, filter): (&Ray, CollisionFilter),
         mut visit: impl FnMut(Stride),
+        stop: &mut Option<FloorId>,
     ) -> Result<FloorId, Hit> {
         let mut passed = (std::ptr::null(), Mailbox::EMPTY);
         self.floors.traverse(
@@ -61,6 +73,7 @@ impl Ground<'_> {
                     && (stride.record.is(mark::NEAR_BARRIER | mark::SHUT)
                         || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(stride.floor)));
                 if may_hit && self.is_stopped(&stride, ray, filter, &mut passed) {
+                    *stop = Some(stride.floor);
                     return Err(Hit { distance: stride.enter, normal: -ray.direction });
                 }
                 visit(stride);

@@ -174,7 +174,7 @@ impl<'a> Floors<'a> {
     pub fn get(&self, floor: FloorId) -> (&'a Tile, &'a Floor) {
         let page = self.page(floor);
         let tile = self.tile(page.tile);
-        (tile, &tile.floors[(page.first + (floor & u32::from(page.mask))) as usize])
+        (tile, &tile.floors[page.record_of(floor) as usize])
     }
 
     /// Returns a floor's tile, and its number there.

@@ -21,7 +21,7 @@ impl Floors<'_> {
     #[inline]
     pub fn component_in_tile(&self, floor: FloorId) -> u32 {
         let page = self.page(floor);
-        self.tile(page.tile).component_of_record(page.first + (floor & u32::from(page.mask)))
+        self.tile(page.tile).component_of_record(page.record_of(floor))
     }
 
     /// Calls `visit` with each component of a tile, and each floor beyond it that a step, a passage or a jump leads to. Of a

@@ -21,6 +21,14 @@ pub struct PageEntry {
     pub plain_bits: u8,
 }
 
+impl PageEntry {
+    /// Returns the index in [`Tile::floors`] of the record of one of the page's floors.
+    #[inline(always)]
+    pub fn record_of(&self, floor: u32) -> u32 {
+        self.first + (floor & u32::from(self.mask))
+    }
+}
+
 /// These are the numbers of a tile's first page and first component.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Starts {

@@ -4,7 +4,6 @@
 //! At a *junction*, where more than two meet, they are sorted round the edge and paired back to back, which keeps apart
 //! the shells that touch. A set of patches in which every edge has found its partner is closed.
 
-use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use crate::geom::{Frame, Vec3};
@@ -60,12 +59,11 @@ impl Shell {
 /// Returns the shells of the meshes among some sheets, the smallest first. The work is O(n log n) in the triangles.
 /// Only meshes that depend on flags in the same way can close each other, so no flag changes the shape of a shell.
 pub fn find(sheets: &[Sheet], frame: &Frame) -> Vec<Shell> {
-    let mut meshes = BTreeMap::<_, Vec<_>>::new();
-    for (index, sheet) in sheets.iter().enumerate().filter(|(_, sheet)| !sheet.is_quad) {
-        meshes.entry(sheet.condition).or_default().push((index, sheet));
-    }
+    let mut meshes = Vec::from_iter(sheets.iter().enumerate().filter(|(_, sheet)| !sheet.is_quad));
+    meshes.shared_sort_by_key(|&(index, sheet)| (sheet.condition, index));
+    let alike = meshes.chunk_by(|(_, a), (_, b)| a.condition == b.condition);
     let mut shells =
-        Vec::from_iter(meshes.values().flat_map(|meshes| closed_parts(&Welded::new(meshes, frame), frame)));
+        Vec::from_iter(alike.flat_map(|meshes| closed_parts(&Welded::new(meshes, frame), frame)));
     // A room with two-sided walls is also a solid of the same size. The room must come first, in spite of rounding.
     let size = |shell: &Shell| if shell.is_solid() { shell.volume } else { shell.volume * (1e-6 - 1.0) };
     shells.shared_sort_by_float(size);

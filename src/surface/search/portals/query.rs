@@ -3,7 +3,6 @@
 //! there.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
@@ -29,6 +28,9 @@ const ROUND_THE_START: i32 = SPACING as i32;
 /// This holds the weight of the cheapest way between one floor and each portal of its tile.
 type Joins = SmallVec<[Weight; 32]>;
 
+/// This holds the cell of each portal of a tile, and a lower bound on the cost from there.
+type PortalBounds = Vec<(Cell, Cost)>;
+
 /// The tiles of one query. Its nodes are those of the graph, then the start and the goal, and then one for each floor.
 pub(super) struct QueryTiles<'a> {
     pub graph: &'a PortalGraph,
@@ -37,8 +39,6 @@ pub(super) struct QueryTiles<'a> {
     disc: Option<CellBox>,
     /// The tiles of these cells round the start are live. See [`Ground::cells_to_step_over`].
     round_start: Option<CellBox>,
-    /// The match makes tiles live only within these boxes.
-    watched: [CellBox; 2],
     /// No cell outside these boxes is in a live tile that has portals, or beside one.
     by_live: [Option<CellBox>; 2],
     pub start_node: Node,
@@ -59,8 +59,7 @@ impl<'a> QueryTiles<'a> {
     fn is_live(&self, tile: TileId) -> bool {
         let own = self.ground.floors.tile(tile).cells();
         let overlaps = |cells: &CellBox| cells.intersection(own).is_some();
-        self.round_start.iter().chain(&self.disc).any(overlaps)
-            || (self.ground.is_changed_in(tile) && self.watched.iter().any(overlaps))
+        self.round_start.iter().chain(&self.disc).any(overlaps) || self.ground.is_changed_in(tile)
     }
 
     /// Whether a portal's own tile may be live, or one that it steps into.
@@ -207,30 +206,25 @@ pub struct PortalQuery<'a> {
     steps: StepGraph<'a>,
     heuristic: LandmarkHeuristic<'a>,
     goal_slack: Cost,
-    /// Each fixed tile that is live, and that the search has entered, has here its portals and their bounds.
-    portal_bounds: RefCell<BTreeMap<TileId, Vec<(Cell, Cost)>>>,
+    /// Each fixed tile that is live, and that the search has entered, has here its portals and their bounds, in the order of the tiles.
+    portal_bounds: RefCell<Vec<(TileId, PortalBounds)>>,
 }
 
 impl<'a> PortalQuery<'a> {
-    /// Returns `None` if no portal leads to the goal. The search heeds the match only up to `sight` cells from either end, and
-    /// takes single steps in the tiles of `round_start`.
+    /// Returns `None` if no portal leads to the goal. The search takes single steps in the tiles of `round_start`.
     #[inline(always)]
     pub fn new(
         graph: &'a PortalGraph,
         ground: &'a Ground<'a>,
         (start, goal): (FloorId, Goal),
-        (sight, round_start): (i32, Option<CellBox>),
+        round_start: Option<CellBox>,
     ) -> Option<Self> {
         let steps = StepGraph::new(ground, goal);
         let disc = goal.within.map(|_| steps.bounds);
-        let watched = [CellBox::of(ground.floors.cell(start)), steps.bounds].map(|cells| cells.grown(sight));
-        let by_live = [(round_start, watched[0]), (disc, watched[1])].map(|(always, watched)| {
-            let cells =
-                always.into_iter().chain(ground.is_changed().then_some(watched)).reduce(CellBox::union);
-            cells.map(|cells| cells.grown(TILE_SIDE))
-        });
+        let changed = ground.is_changed().then(|| ground.floors.frame.all_cells());
+        let by_live = [changed.or(round_start), disc].map(|cells| cells.map(|cells| cells.grown(TILE_SIDE)));
         let start_node = graph.nodes.len() as Node;
-        let tiles = QueryTiles { graph, ground, disc, round_start, watched, by_live, start_node };
+        let tiles = QueryTiles { graph, ground, disc, round_start, by_live, start_node };
         let goal_joins = tiles.joins(goal.floor);
         let (region, goal_slack) = tiles.goal_region(goal.floor, &goal_joins)?;
         let links =
@@ -291,12 +285,13 @@ impl<'a> PortalQuery<'a> {
             return straight.max(self.bound_from(node).saturating_sub(slack));
         }
         let mut all = self.portal_bounds.borrow_mut();
-        let portals = all.entry(tile).or_insert_with(|| {
-            graph
-                .nodes_of(tile)
-                .map(|node| (graph.nodes[node as usize].cell(), self.bound_from(node)))
-                .collect()
+        let index = all.binary_search_by_key(&tile, |&(tile, _)| tile).unwrap_or_else(|index| {
+            let bounds =
+                graph.nodes_of(tile).map(|node| (graph.nodes[node as usize].cell(), self.bound_from(node)));
+            all.insert(index, (tile, bounds.collect()));
+            index
         });
+        let portals = &all[index].1;
         let cheapest =
             graph.tiles[tile as usize].as_ref().and_then(|portals| portals.cheapest).unwrap_or_default();
         let costs = ground.surface.rules.terrain_step_costs[usize::from(cheapest)];
