@@ -201,13 +201,10 @@ impl Legs {
         }
     }
 
-    /// Returns the path's length in steps, or `None` if it takes a link. A jump counts as the steps that it spans.
-    pub fn step_count(&self) -> Option<usize> {
-        let half_cells = self
-            .0
-            .iter()
-            .map(|leg| (!matches!(leg.kind, LegKind::Link(_))).then(|| leg.half_cells() as usize));
-        Some(half_cells.sum::<Option<usize>>()? / 2)
+    /// Whether the first steps of two paths from one spot lead more than a right angle apart.
+    pub fn sets_off_against(&self, other: &Self) -> bool {
+        let headings = self.0.first().zip(other.0.first()).map(|(a, b)| (a.heading(), b.heading()));
+        headings.is_some_and(|(a, b)| a.0 * b.0 + a.1 * b.1 < 0)
     }
 
     /// Returns the path's cost in world units, without the rounding of the search's integers.

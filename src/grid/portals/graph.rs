@@ -3,6 +3,7 @@
 //! The portals keep their numbers. One node for the goal follows them, and then one for every spot. A spot is used in a
 //! live tile, where it has its steps, and as a start or a landing anywhere else, where it is joined to its tile's portals.
 
+use super::exits::Exits;
 use super::joins::Joins;
 use super::tile_states::TileStates;
 use super::tiles::SPACING;
@@ -14,15 +15,11 @@ use crate::grid::narrow::spot::Spot;
 use crate::grid::search::astar::StepGraph;
 use crate::grid::search::goal::Goal;
 use crate::grid::search::links::LinkEdges;
-use crate::grid::spatial::line_of_sight::is_walk_open;
 use crate::search::landmark_heuristic::{LandmarkHeuristic, Region, Shortcut};
 use crate::search::octile::Numbering;
 use crate::search::portals::{Tile, cost_of};
 use crate::search::{Cost, Graph, Node, Scratch};
 use smallvec::SmallVec;
-
-/// A start within this many cells of a line may cross it anywhere in its own row or column.
-const NEAR_A_LINE: u32 = 5;
 
 pub struct PortalSearchGraph<'a> {
     pub portals: &'a Portals,
@@ -36,9 +33,7 @@ pub struct PortalSearchGraph<'a> {
     /// This box holds the portals of `goal_joins`, in half cells.
     goal_tiles: CellBox,
     heuristic: LandmarkHeuristic<'a>,
-    /// The portals of live tile `n`, each with its heuristic, are `exits[first_exits[n]..first_exits[n + 1]]`.
-    exits: Vec<(Cell, Cost)>,
-    first_exits: Vec<u32>,
+    exits: Exits,
     steps: &'a StepGraph<'a>,
     unmarked: Option<&'a Cells<'a>>,
     numbering: Numbering,
@@ -92,22 +87,7 @@ impl<'a> PortalSearchGraph<'a> {
         }
         let heuristic = LandmarkHeuristic::new(&graph.landmarks, ground.rules.octile, region, &shortcuts);
 
-        let (mut exits, mut first_exits) = (Vec::with_capacity(16 * states.live().len()), Vec::new());
-        for &tile in states.live() {
-            first_exits.push(exits.len() as u32);
-            for (portal, _) in graph.portals_of(tile) {
-                exits.push((graph.at(portal), heuristic.from(portal, graph.at(portal))));
-            }
-            // A link that has no portal is a way out too.
-            let cells = portals.tiles.cells(tile);
-            let in_rows =
-                link_edges.leaving_all(Spot::centre_of(cells.low)..Spot::centre_of(cells.high).offset(1, 0));
-            let own = in_rows.iter().filter(|edge| {
-                cells.contains(edge.from.spot.cell()) && portals.portal_at(edge.from.spot).is_none()
-            });
-            exits.extend(own.map(|edge| (edge.from.spot.doubled(), edge.cost)));
-        }
-        first_exits.extend((!states.live().is_empty()).then_some(exits.len() as u32));
+        let exits = Exits::new(portals, (ground, link_edges), states, &heuristic);
         let goal_tiles =
             goal_joins.iter().fold(goal.spots, |all, join| all.union(CellBox::of(graph.at(join.portal))));
         Self {
@@ -121,7 +101,6 @@ impl<'a> PortalSearchGraph<'a> {
             goal_tiles,
             heuristic,
             exits,
-            first_exits,
             steps,
             unmarked,
             numbering: Numbering::new(ground.frame),
@@ -225,9 +204,15 @@ impl<'a> PortalSearchGraph<'a> {
                     && self.live_tile_of(before).is_none()
                     && self.link_edges.leaving(before).is_empty()
             });
-            let joins = self.portals.joins_beyond(from, before, self.costs, self.states);
+            let is_new =
+                |tile| before.is_none_or(|before| !self.portals.tiles.four_of(before).contains(&tile));
+            let joins = self.portals.joins_where(from, self.costs, self.states, &is_new);
             joins.iter().for_each(|join| visit(join.portal, join.cost));
-            return from.as_centre().into_iter().for_each(|cell| self.walks_to_lines(cell, visit));
+            let walks = self.walks_to_lines(from).filter(|&(to, _)| to != from);
+            return walks.for_each(|(to, cost)| visit(self.node_of(to), cost));
+        }
+        if parent == self.node_of(from) {
+            self.joins_over_lines(from).for_each(|(_, join)| visit(join.portal, join.cost));
         }
         if let Some(portal) = self.portals.portal_at(from) {
             visit(portal, 0);
@@ -238,27 +223,6 @@ impl<'a> PortalSearchGraph<'a> {
                     self.node_of(to),
                     self.ground.half_step_cost(from, to, Some(self.ground.factor_at(to))),
                 );
-            }
-        }
-    }
-
-    /// Calls `visit` with the end and the cost of the straight walk from a cell to each line that is near it.
-    ///
-    /// From there the nearest portal may lie to one side, or even behind. A character that followed its smoothed route
-    /// could then find that it had come no nearer, and turn back when it asked again.
-    fn walks_to_lines(&self, from: Cell, visit: &mut dyn FnMut(Node, Cost)) {
-        let on_line = |at: i32| (at + SPACING / 2) / SPACING * SPACING;
-        for to in [Cell::new(on_line(from.x), from.y), Cell::new(from.x, on_line(from.y))] {
-            let length = from.x.abs_diff(to.x) + from.y.abs_diff(to.y);
-            if (1..=NEAR_A_LINE).contains(&length)
-                && self.ground.frame.all_cells().contains(to)
-                && is_walk_open(&self.ground.open, from, to)
-            {
-                let cost_of = |spot: Spot| self.costs.steps_into(spot)[0];
-                let [from, to] = [from, to].map(Spot::centre_of);
-                let cost = straight_walk(from, to).map(cost_of).fold(cost_of(from) / 2, Cost::saturating_add)
-                    - cost_of(to) / 2;
-                visit(self.node_of(to), cost);
             }
         }
     }
@@ -351,18 +315,11 @@ impl<'a> PortalSearchGraph<'a> {
         let (octile, at) = (self.ground.rules.octile, spot.doubled());
         let to_goal = octile.to_box(at, self.goal.spots) / 2;
         let Some(index) = self.live_tile_of(spot) else { return 0 };
-        let exits = &self.exits[self.first_exits[index] as usize..self.first_exits[index + 1] as usize];
-        let by_exits =
-            exits.iter().map(|&(exit, onward)| (octile.between(at, exit) / 2).saturating_add(onward));
         let is_near_goal = self.goal.spots.grown(2 * SPACING).contains(at);
-        by_exits.min().map_or(0, |least| if is_near_goal { least.min(to_goal) } else { least })
+        self.exits
+            .bound(index, at, octile)
+            .map_or(0, |least| if is_near_goal { least.min(to_goal) } else { least })
     }
-}
-
-/// Lists the centres that a walk along a row or a column comes to.
-pub fn straight_walk(from: Spot, to: Spot) -> impl Iterator<Item = Spot> {
-    let (dx, dy) = (to.x - from.x, to.y - from.y);
-    (1..=(dx + dy).abs() / 2).map(move |step| from.offset(2 * step * dx.signum(), 2 * step * dy.signum()))
 }
 
 type Rare = SmallVec<[(Node, Cost); 32]>;

@@ -25,20 +25,20 @@ pub type Joins = SmallVec<[Join; 32]>;
 impl Portals {
     /// Returns the joins of a spot with the match's doors, but without its obstacles. It has none if it is no node there.
     pub(super) fn joins(&self, spot: Spot, costs: LeastCosts, states: &TileStates) -> Joins {
-        self.joins_beyond(spot, None, costs, states)
+        self.joins_where(spot, costs, states, &|_| true)
     }
 
-    /// Returns [`Self::joins`], without those in the tiles that hold another spot.
-    pub(super) fn joins_beyond(
+    /// Returns [`Self::joins`], but only those in some of its tiles.
+    pub(super) fn joins_where(
         &self,
         spot: Spot,
-        other: Option<Spot>,
         costs: LeastCosts,
         states: &TileStates,
+        is_wanted: &dyn Fn(Tile) -> bool,
     ) -> Joins {
         let mut joins = Joins::new();
-        let is_new = |tile: &Tile| other.is_none_or(|other| !self.tiles.four_of(other).contains(tile));
-        for tile in self.tiles.of(spot).filter(is_new).map(|tile| states.form_of(tile, self)) {
+        for tile in self.tiles.of(spot).filter(|&tile| is_wanted(tile)).map(|tile| states.form_of(tile, self))
+        {
             let steps_into = self.step_costs_in(tile, costs);
             let Some(node) = self.tile_node(tile, spot) else { continue };
             let clear =

@@ -10,21 +10,23 @@
 //!
 //! A query then goes through these steps, which [`route`] drives:
 //!
-//! 1. [`joins`] lead from the start and the goal to their tiles' portals, and the [`graph`] of all those is searched by A*
-//!    with landmarks. It takes single steps only in the tiles that [`tile_states`] has made *live*, of which there are
-//!    usually none.
+//! 1. [`joins`] lead from the start and the goal to their tiles' portals, and from the start over nearby [`lines`]. The [`graph`]
+//!    of all those is searched by A* with landmarks. It takes single steps only in the tiles that [`tile_states`] has made *live*,
+//!    of which there are usually none. Their [`exits`] guide it there.
 //! 2. [`refine`] turns the edges that were found back into steps.
 //! 3. [`repair`] leads those round the units and other small changes that are in their way. Where that costs too much,
-//!    the tiles there become live, and the search runs again.
+//!    or the start may be at a [`watershed`], the tiles there become live, and the search runs again.
 //! 4. [`straighten`] takes out the detours that the path made to pass through portals.
 
 mod build;
 mod costly_hops;
 pub mod doors;
+mod exits;
 mod flag_terrain;
 mod graph;
 mod joins;
 mod jumps;
+mod lines;
 mod placement;
 mod refine;
 mod repair;
@@ -33,6 +35,7 @@ mod straighten;
 mod tile_source;
 mod tile_states;
 mod tiles;
+mod watershed;
 
 use super::Grid;
 use super::narrow::spot::Spot;

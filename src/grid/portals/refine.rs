@@ -1,7 +1,8 @@
 //! Turns a path of portals back into single steps, by following the flow fields.
 
-use super::graph::{PortalSearchGraph, straight_walk};
+use super::graph::PortalSearchGraph;
 use super::joins::Join;
+use super::lines::straight_walk;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::steps::{Step, StepKind, total_cost};
 use crate::search::portals::flow_fields::FlowField;
@@ -34,6 +35,16 @@ impl PortalSearchGraph<'_> {
             |steps: &mut Vec<Step>| steps.push(Step { cost: link.unwrap_or(0), ..Step::start(end) });
         let is_live = self.live_tile_of(start).is_some();
         if from > self.goal_node && is_live {
+            let joins = (steps.len() == 1 && to < self.goal_node).then(|| self.joins_over_lines(start));
+            let joins = joins.into_iter().flatten().filter(|(_, join)| join.portal == to);
+            if let Some((on_line, join)) = joins.min_by_key(|(_, join)| join.cost)
+                && link.is_none_or(|link| join.cost <= link)
+            {
+                for to in straight_walk(start, on_line) {
+                    steps.push(Step::live(steps[steps.len() - 1].to, to, self.ground));
+                }
+                return self.push_way(join.tile, join.field, on_line, steps);
+            }
             let is_own_move = to > self.goal_node && (link.is_none() || self.ground.has_move(start, end));
             return match is_own_move.then(|| Step::live(start, end, self.ground)) {
                 Some(step) if link.is_none_or(|link| step.cost <= link) => steps.push(step),

@@ -14,65 +14,79 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// A detour leaves the path this many steps before a spoilt stretch, and joins it as many after.
 const RUN_UP: usize = 3;
-/// It leaves from the start itself if that is within this many cells. Otherwise a character that was already on the detour,
-/// and asked again, could be sent back to where it leaves the path.
+/// A detour that adds cost may not leave within this many steps of the start. Where it joins the path decides which way it sets off,
+/// and that varies from one start to the next.
 const NEAR_THE_START: usize = 16;
 /// A stretch of more steps than this is not repaired.
 const LONGEST_STRETCH: usize = 56;
 /// A detour's search may expand this many nodes for each step that it replaces.
 const EXPANSIONS_PER_STEP: u32 = 16;
 
-/// The detours from any one of them to the goal may together add this many steps, and one part in [`SHARE`] of that way.
-/// Neither depends on the start, so a character that asks again on its way gets the same verdict.
+/// The detours may together add this many steps, and one part in [`SHARE`] of the path.
 const FREE_STEPS: Cost = 3;
 const SHARE: Cost = 32;
 
-struct Detour {
-    /// These are the steps of the old path that it replaces.
-    steps: Range<usize>,
-    /// It adds this much cost. That is the greatest cost if no detour was found.
-    extra: Cost,
+/// What a match does to a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    None,
+    /// The path has been repaired, and its detours add little.
+    Little,
+    /// The path is of no use.
+    Much,
 }
 
 /// This holds the buffers that repairs reuse.
 #[derive(Default)]
 pub struct Repairer {
     repaired: Vec<Step>,
-    detours: Vec<Detour>,
-    /// After a failure, these boxes hold the steps that could not be repaired cheaply, in half cells.
-    pub failures: Vec<CellBox>,
+    /// These boxes hold the steps of the last path that were spoilt, in half cells.
+    pub spoilt: Vec<CellBox>,
 }
 
 impl Repairer {
-    /// Makes every step one that the match allows, at its true cost, and returns whether it could.
+    /// Makes every step one that the match allows, at its true cost, if it can.
     pub fn repair(
         &mut self,
         ground: &Ground,
         steps: &mut Vec<Step>,
         scratch: &mut Scratch,
         watchdog: &mut Watchdog,
-    ) -> Result<bool, Interrupted> {
+    ) -> Result<Harm, Interrupted> {
         self.repaired.clear();
-        self.detours.clear();
-        self.failures.clear();
-        let mut done = 0;
+        self.spoilt.clear();
+        let (mut done, mut added) = (0, 0);
         while let Some(stretch) = next_spoilt_stretch(ground, steps, done.max(1)) {
             self.repaired.extend_from_slice(&steps[done..stretch.start]);
             let (from, old) = (steps[stretch.start - 1].to, &steps[stretch.clone()]);
-            let extra = self.push_detour(ground, from, old, scratch, watchdog)?;
+            if added < Cost::MAX {
+                let extra = self.push_detour(ground, from, old, scratch, watchdog)?;
+                let is_near_start = extra > 0 && stretch.start <= NEAR_THE_START;
+                added = if is_near_start { Cost::MAX } else { added.saturating_add(extra) };
+            }
+            let moves = steps[stretch.start - 1..stretch.end].windows(2);
+            self.spoilt.extend(
+                moves
+                    .filter(|pair| is_spoilt(ground, pair[0].to, &pair[1]))
+                    .map(|pair| CellBox::of(pair[0].to.doubled()).union(CellBox::of(pair[1].to.doubled()))),
+            );
             done = stretch.end;
-            self.detours.push(Detour { steps: stretch, extra });
         }
-        if self.detours.is_empty() {
-            return Ok(true);
+        if done == 0 {
+            return Ok(Harm::None);
+        }
+        let whole = total_cost(steps);
+        let free = (whole / (steps.len() as Cost - 1)).saturating_mul(FREE_STEPS);
+        if added == Cost::MAX || added > free.saturating_add(whole / SHARE) {
+            return Ok(Harm::Much);
         }
         self.repaired.extend_from_slice(&steps[done..]);
-        self.judge(ground, steps);
         std::mem::swap(steps, &mut self.repaired);
-        Ok(self.failures.is_empty())
+        Ok(Harm::Little)
     }
 
-    /// Appends the cheapest way from a spot to the end of `old`, and returns how much more it costs.
+    /// Appends the cheapest way from a spot to the end of `old`, and returns how much more it costs. That is the greatest
+    /// cost if no detour was found.
     fn push_detour(
         &mut self,
         ground: &Ground,
@@ -93,42 +107,9 @@ impl Repairer {
             return Ok(Cost::MAX);
         }
         let extra = total_cost(&self.repaired[first..]).saturating_sub(total_cost(old));
-        // A character that begins by stepping away may be given another path from there, which leads it straight back.
-        let distance = |spot: Spot| ground.rules.octile.between(spot.cell(), to.cell());
-        if first == 1 && extra > 0 && distance(self.repaired[first].to) > distance(from) {
-            return Ok(Cost::MAX);
-        }
         let last = self.repaired.len() - 1;
         [first - 1, last].into_iter().for_each(|index| self.repaired[index].is_joint = true);
         Ok(extra)
-    }
-
-    /// Lists in `failures` the spoilt steps of the detours that add too much, working back from the goal.
-    fn judge(&mut self, ground: &Ground, steps: &[Step]) {
-        let (mut onward, mut counted) = (0_u64, steps.len());
-        let (mut added, mut judged) = (0_u64, self.detours.len());
-        for (index, detour) in self.detours.iter().enumerate().rev() {
-            onward = onward.saturating_add(total_cost(&steps[detour.steps.start..counted]));
-            counted = detour.steps.start;
-            let one_step = total_cost(&steps[detour.steps.clone()]) / detour.steps.len() as Cost;
-            added = added.saturating_add(detour.extra);
-            let blamed = match added
-                > one_step.saturating_mul(FREE_STEPS).saturating_add(onward / SHARE).min(Cost::MAX - 1)
-            {
-                false => continue,
-                true if detour.extra == Cost::MAX => &self.detours[index..=index],
-                true => &self.detours[index..judged],
-            };
-            for index in
-                blamed.iter().filter(|detour| detour.extra > 0).flat_map(|detour| detour.steps.clone())
-            {
-                let (from, step) = (steps[index - 1].to, &steps[index]);
-                if is_spoilt(ground, from, step) {
-                    self.failures.push(CellBox::of(from.doubled()).union(CellBox::of(step.to.doubled())));
-                }
-            }
-            (added, judged) = (0, index);
-        }
     }
 }
 
@@ -140,11 +121,9 @@ fn next_spoilt_stretch(ground: &Ground, steps: &[Step], first: usize) -> Option<
         first + steps[first - 1..].windows(2).position(|pair| is_spoilt(ground, pair[0].to, &pair[1]))?;
     let can_include = |index: usize| steps.get(index).is_some_and(|step| step.kind != StepKind::Link);
     let (mut start, mut end, mut last_bad) = (bad, bad + 1, bad);
-    let is_near_start = bad <= 2 * NEAR_THE_START
-        && CellBox::of(steps[0].to.cell()).grown(NEAR_THE_START as i32).contains(steps[bad].to.cell());
     while start > first
         && can_include(start - 1)
-        && (start + RUN_UP > bad || is_near_start || !steps[start - 1].to.is_centre())
+        && (start + RUN_UP > bad || !steps[start - 1].to.is_centre())
     {
         start -= 1;
     }

@@ -1,7 +1,7 @@
 //! Drives the fast search: searches, repairs, and searches again with more live tiles until a path holds.
 
 use super::graph::PortalSearchGraph;
-use super::repair::Repairer;
+use super::repair::{Harm, Repairer};
 use super::straighten::Straightener;
 use super::tile_states::{TileStates, is_changed};
 use super::{HAS_LINK, Portals};
@@ -179,7 +179,8 @@ impl FastSearch {
         let no_links = LinkEdges::default();
         let step_graph = StepGraph::new(ground, &no_links, goal);
         let budget = max_expansions.saturating_sub(self.expansions);
-        let ending = with_best_instructions(
+        let is_changed = ground.changes.closed.is_some() || ground.may_cost_more_than_portals();
+        let attempt = with_best_instructions(
             #[inline(always)]
             || {
                 let graph = PortalSearchGraph::new(
@@ -190,35 +191,34 @@ impl FastSearch {
                     (&step_graph, unmarked.as_ref()),
                 );
                 let ending = astar(&graph, graph.node_of(start), budget, &mut self.scratch, watchdog)?;
-                if ending == Ending::Reached {
-                    graph.list_steps(self.scratch.path(), &mut self.steps);
-                    let cost = total_cost(&self.steps);
-                    self.may_be_mispriced = graph.may_take_a_costly_hop(start, &self.scratch, cost);
-                    let is_short = self.steps.len() <= query.checked_steps() * 5 / 4;
-                    self.promising_links = (is_short && !self.may_be_mispriced && !link_edges.all.is_empty())
-                        .then(|| graph.promising_links(start, &self.scratch, cost.saturating_add(cost / 8)));
+                self.expansions += self.scratch.expansions;
+                match ending {
+                    Ending::Reached => graph.list_steps(self.scratch.path(), &mut self.steps),
+                    Ending::OutOfExpansions => return Ok(Attempt::OutOfExpansions),
+                    Ending::NoWay | Ending::CostOverflow => return Ok(Attempt::NoWay),
                 }
-                Ok(ending)
+                let cost = total_cost(&self.steps);
+                self.may_be_mispriced = graph.may_take_a_costly_hop(start, &self.scratch, cost);
+                let is_short = self.steps.len() <= query.checked_steps() * 5 / 4;
+                self.promising_links = (is_short && !self.may_be_mispriced && !link_edges.all.is_empty())
+                    .then(|| graph.promising_links(start, &self.scratch, cost.saturating_add(cost / 8)));
+                let holds = !is_changed
+                    || match self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
+                        Harm::None => true,
+                        Harm::Little => !graph.may_have_rival(&self.steps, &mut self.scratch, watchdog)?,
+                        Harm::Much => false,
+                    };
+                Ok(if holds { Attempt::Found } else { Attempt::Unfinished })
             },
         )?;
-        self.expansions += self.scratch.expansions;
-        match ending {
-            Ending::Reached => {}
-            Ending::OutOfExpansions => return Ok(Attempt::OutOfExpansions),
-            Ending::NoWay | Ending::CostOverflow => return Ok(Attempt::NoWay),
-        }
-        let is_changed = ground.changes.closed.is_some() || ground.may_cost_more_than_portals();
-        if !is_changed || self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
-            return Ok(Attempt::Found);
-        }
-        self.learn_from_failure(query, watchdog)
+        if attempt == Attempt::Unfinished { self.learn_from_failure(query, watchdog) } else { Ok(attempt) }
     }
 
     /// Makes live the tiles in which the last path failed.
     fn learn_from_failure(&mut self, query: Query, watchdog: &mut Watchdog) -> Result<Attempt, Interrupted> {
         let Query { portals, ground, .. } = query;
         let before = self.states.live().len();
-        let mut failed = self.repairer.failures.iter().flat_map(|&spots| portals.tiles.meeting(spots));
+        let mut failed = self.repairer.spoilt.iter().flat_map(|&spots| portals.tiles.meeting(spots));
         let mut work = self.states.make_live(&mut failed, portals, ground);
         self.failures += 1;
         if self.failures == MOST_FAILURES {

@@ -3,7 +3,10 @@
 //! The steps round each portal are replaced by the cheapest walk between their ends that uses only the two headings
 //! nearest to the straight line. Those walks fill a parallelogram, so dynamic programming finds the cheapest in one pass.
 
+use smallvec::SmallVec;
+
 use crate::geom::{Cell, CellBox};
+use crate::grid::bitmap::bits::WINDOW;
 use crate::grid::bitmap::set_bits;
 use crate::grid::ground::Ground;
 use crate::grid::narrow::spot::Spot;
@@ -16,6 +19,9 @@ use crate::watchdog::{Interrupted, Watchdog};
 const REACH: usize = 10;
 /// A walk in a window passes at most this many cells on one heading.
 const ROWS: usize = 3 * REACH + 1;
+/// A window that begins within this many steps of the start must pass each wall on the side that the search chose. From a little way
+/// along the other side, the search would lead a character back.
+const NEAR_THE_START: usize = 16;
 /// The search in a window may expand this many nodes.
 const MOST_EXPANSIONS: u32 = 512;
 
@@ -111,13 +117,34 @@ fn straighten_end(
     }
     let turns_back =
         steps.len() - first > walks.counts[0] + walks.counts[1] + 3 * usize::from(walks.is_diagonal());
+    let before = (first <= NEAR_THE_START).then(|| SmallVec::<[Step; 64]>::from_slice(&steps[first - 1..]));
     if !walks.replace(ground, steps, first, old) && turns_back && may_search {
         let end = steps.len();
         if push_cheapest_steps(ground, (from, to), MOST_EXPANSIONS, steps, scratch, watchdog)? {
             steps.drain(first..end);
         }
     }
+    if let Some(before) = before
+        && walls_beside(ground, &before) != walls_beside(ground, &steps[first - 1..])
+    {
+        steps.truncate(first - 1);
+        steps.extend(before);
+    }
     Ok(())
+}
+
+/// Counts the closed cells to the left of a walk, in each row that it crosses. They count up on the way down, and down on the way up.
+/// So two walks with the same ends have the same count unless a wall lies between them. Only the columns near the walk's start count.
+fn walls_beside(ground: &Ground, steps: &[Step]) -> i32 {
+    let (rows, left) = (&ground.open.rows, (steps[0].to.cell().x - WINDOW / 2).max(0));
+    let crossings = steps.windows(2).map(|pair| {
+        let (from, to) = (pair[0].to.cell(), pair[1].to.cell());
+        let lower = if from.y < to.y { to } else { from };
+        let closed =
+            !rows.window_from(rows.bit(left, lower.y)) & ((1 << (lower.x - left).clamp(0, WINDOW)) - 1);
+        (to.y - from.y) * closed.count_ones() as i32
+    });
+    crossings.sum()
 }
 
 /// These are the walks between two cells that take so many steps on each of two headings, in any order.

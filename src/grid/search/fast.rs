@@ -1,19 +1,19 @@
 //! Runs the fast search where it applies, and has the exact search check its short paths.
 //!
 //! A few steps of detour to a portal are a large share of a short path. So the exact search's path is taken instead if it
-//! is very short, or much cheaper. It is taken only if no much costlier one would be at any step along it. Otherwise a character
-//! that asks again on its way could be handed back and forth between the two searches. A path of any length is checked if
-//! the portal graph may have mispriced a jump or a link.
+//! keeps near the goal, or is much cheaper. A much cheaper one is taken only if the fast search would not undo it from any step
+//! along it. Otherwise a character that asks again on its way could be handed back and forth between the two searches. A path of
+//! any length is checked if the portal graph may have mispriced a jump or a link.
 
 use super::Search;
 use super::goal::Goal;
 use crate::grid::narrow::spot::Spot;
-use crate::grid::path::legs::Legs;
+use crate::grid::path::legs::{Leg, LegKind, Legs};
 use crate::grid::portals::route::{FastSearch, Query};
 use crate::search::{Cost, Ending};
 use crate::watchdog::{Interrupted, Watchdog};
 
-/// The exact search's path is taken if it has no link and at most this many steps.
+/// The exact search's path is taken if it has no link and keeps within this many cells of the goal.
 const EXACT_STEPS: usize = 32;
 /// It is also taken if it costs at most this share of the fast search's.
 const MUCH_CHEAPER: f64 = 0.92;
@@ -26,6 +26,11 @@ const MORE_EXPANSIONS: u32 = 16_384;
 fn is_near(spot: Spot, goal: &Goal) -> bool {
     let nearest = goal.spots.nearest_to(spot.doubled());
     nearest.x.abs_diff(spot.x).max(nearest.y.abs_diff(spot.y)) as usize <= 2 * EXACT_STEPS
+}
+
+/// Whether a path has no link, and every spot of it [is near](is_near) the goal.
+fn keeps_near(legs: &[Leg], goal: &Goal) -> bool {
+    legs.iter().all(|leg| !matches!(leg.kind, LegKind::Link(_)) && is_near(leg.from, goal))
 }
 
 impl Search<'_> {
@@ -61,7 +66,7 @@ impl Search<'_> {
                 .exactly(watchdog);
         self.scratch.ceiling = None;
         let is_taken = ending? == Ending::Reached
-            && (self.legs.step_count().is_some_and(|steps| steps <= EXACT_STEPS)
+            && (keeps_near(&self.legs.0, goal)
                 || (self.legs.cost(reach.ground) <= fast_cost * MUCH_CHEAPER
                     && self.is_never_undone(search, query, watchdog)?));
         if !is_taken {
@@ -71,8 +76,8 @@ impl Search<'_> {
         Ok(true)
     }
 
-    /// Whether, from every spot of the path in `legs`, the fast search's path would be checked or cost little more than the
-    /// rest of this one. This takes a search from each, but is seldom needed.
+    /// Whether, from every spot of the path in `legs`, the fast search's path would be replaced too, or would cost little more
+    /// and not lead back. This takes a search from each, but is seldom needed.
     #[cold]
     fn is_never_undone(
         &self,
@@ -89,8 +94,8 @@ impl Search<'_> {
                 } else {
                     rest.0[0].from = start;
                 }
-                if is_near(start, self.goal) {
-                    continue;
+                if keeps_near(&rest.0, self.goal) {
+                    return Ok(true);
                 }
                 other.0.clear();
                 let found = search.find(
@@ -100,9 +105,16 @@ impl Search<'_> {
                     &mut other,
                     watchdog,
                 )?;
-                if found.is_some_and(|(steps, _)| steps > query.checked_steps() && !search.may_be_mispriced)
-                    && rest.cost(ground) <= other.cost(ground) * MUCH_CHEAPER
-                {
+                let Some((steps, _)) = found else { continue };
+                let is_undone = match rest.cost(ground) <= other.cost(ground) * MUCH_CHEAPER {
+                    true => {
+                        !is_near(start, self.goal)
+                            && steps > query.checked_steps()
+                            && !search.may_be_mispriced
+                    }
+                    false => rest.sets_off_against(&other),
+                };
+                if is_undone {
                     return Ok(false);
                 }
             }

@@ -7,4 +7,5 @@ mod drops;
 mod floods;
 mod recipes;
 mod visited;
+mod watersheds;
 mod windows;

@@ -9,4 +9,3 @@ mod properties;
 mod solids;
 mod stairs;
 mod tiles;
-mod watersheds;

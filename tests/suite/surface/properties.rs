@@ -248,10 +248,13 @@ fn costs_outcomes_and_snaps_are_those_of_brute_force() {
                     "seed {seed}: {from:?} to {to:?}"
                 );
 
-                let route = site.route_with(from, to, json!({"stop_within": 1.234}));
-                let cheapest =
-                    reached().filter(|&(centre, _)| apart(centre, to) <= 1.234).map(|(_, cost)| cost).min();
-                assert_costs(&route, cheapest, unsmoothed(1.234));
+                let distance = [0.321, 1.234, 4.321][goal % 3];
+                let route = site.route_with(from, to, json!({"stop_within": distance}));
+                let cheapest = reached()
+                    .filter(|&(centre, _)| apart(centre, to) <= distance)
+                    .map(|(_, cost)| cost)
+                    .min();
+                assert_costs(&route, cheapest, unsmoothed(distance));
             }
             let click = between([0.; 3], anywhere(random), 2.);
             let nearest =
