@@ -28,6 +28,8 @@ const LATER_MARGIN: f64 = 0.6 * STAND_OFF;
 
 /// A shift makes one turn or two.
 type Turns<T> = SmallVec<[T; 2]>;
+/// This is a spot on a route, with the [`Vertex::weight`] there.
+type WeightedSpot = (Spot, f64);
 
 impl Smoother<'_> {
     /// Shortens the route by moving and splitting the vertices between `first` and the last. Those two stay where
@@ -160,7 +162,7 @@ impl Smoother<'_> {
         to: Vertex,
         wanted: f64,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<(Turns<(Spot, f64)>, f64)>, Interrupted> {
+    ) -> Result<Option<(Turns<WeightedSpot>, f64)>, Interrupted> {
         let (mut turns, mut last) = (Turns::new(), (from.spot, from.weight));
         for (index, &at) in points.iter().chain([&to.spot.at]).enumerate() {
             let leg = self.cast(last.0, (at, to.movement), CollisionFilter::Safe(wanted), watchdog)?;
