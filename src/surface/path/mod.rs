@@ -2,7 +2,8 @@
 //!
 //! 1. This file runs the search, and makes a [`Vertex`] of each centre on the path and each end of a link.
 //! 2. `resume` drops the first vertices if the start is already past them.
-//! 3. `smooth` drops the vertices that line of sight makes needless, which is known as string pulling.
+//! 3. `smooth` drops the vertices that line of sight makes needless, which is known as string pulling. `pocket` may then
+//!    have it keep the first step.
 //! 4. `taut`, if it is asked for, moves the remaining turns off the centres and up to the corners that they go round.
 //! 5. `height_profile` follows the ground under each leg, and adds a waypoint wherever its slope changes enough.
 //!
@@ -12,6 +13,7 @@
 
 pub mod corners;
 pub mod height_profile;
+mod pocket;
 mod resume;
 mod shift;
 pub mod smooth;
@@ -113,52 +115,50 @@ impl Reach<'_> {
 
         let last = ground.place_at_centre(floor_path.floors[floor_path.floors.len() - 1].floor);
         let end = if ending == Ending::Reached && !is_there(last) { request.end } else { last };
-        ground.with_waypoints((&mut floor_path, ending), (self.start, end), request.smoothing, watchdog, read)
+        let search = (goal, request.max_expansions, ending);
+        ground.with_waypoints((&mut floor_path, search), (self.start, end), request.smoothing, watchdog, read)
     }
 }
 
 impl Ground<'_> {
-    /// Turns a path of floors into waypoints, and lends them to `read`.
+    /// Turns a path of floors into waypoints, and lends them to `read`. The path comes with the goal and the budget of its search,
+    /// and how that ended.
     #[inline]
     pub fn with_waypoints<T>(
         &self,
-        (floor_path, ending): (&mut FloorPath, Ending),
+        (floor_path, (goal, max_expansions, ending)): (&mut FloorPath, (Goal, u32, Ending)),
         (start, end): (Place, Place),
         smoothing: Smoothing,
         watchdog: &mut Watchdog,
         read: impl FnOnce(Path<Vec3>) -> T,
     ) -> Result<T, Interrupted> {
-        let Buffers { vertices, kept, height_profile, waypoints } = &mut *ThreadScratch::take(&BUFFERS);
-        waypoints.clear();
-        waypoints.push((start.point, Movement::Walk));
         // A game that holds the end as 32-bit floats gets no nearer than this, and may then be on the other side of a ledge.
         if start.point == end.point
             || (floor_path.floors.len() == 1 && start.point.plan() == end.point.as_f32().plan())
         {
-            return Ok(read(Path { ending, waypoints, cost: 0.0 }));
+            return Ok(read(Path { ending, waypoints: &[(start.point, Movement::Walk)], cost: 0.0 }));
         }
         let cost = self.cost_of(&floor_path.floors);
-        if floor_path.finder == Finder::Portals && self.is_changed() && !floor_path.must_be_whole {
-            self.keep_only_turns(&mut floor_path.floors);
+        let buffers = &mut *ThreadScratch::take(&BUFFERS);
+        let mut is_from_corners =
+            self.find_turns((start, end), floor_path, (smoothing, false), buffers, watchdog)?;
+        if smoothing != Smoothing::None
+            && ending == Ending::Reached
+            && let Some(pocket) = self.pocket_on(&buffers.vertices)
+        {
+            let keeps_step =
+                self.leads_back(pocket, (goal, max_expansions), (floor_path, buffers), watchdog)?;
+            is_from_corners =
+                self.find_turns((start, end), floor_path, (smoothing, keeps_step), buffers, watchdog)?;
         }
-        let is_smooth = floor_path.finder == Finder::Labels
-            && smoothing != Smoothing::None
-            && self.smooth_corners((start, end), &floor_path.floors, vertices, watchdog)?;
-        if !is_smooth {
-            self.list_vertices((start, end), &floor_path.floors, vertices);
-            self.skip_what_is_passed(vertices);
-            if smoothing != Smoothing::None {
-                Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
-                self.skip_what_is_passed(vertices);
-            }
-        } else if smoothing == Smoothing::Taut {
-            Smoother::new(self).tighten(vertices, 0, watchdog)?;
-        }
+        let Buffers { vertices, height_profile, waypoints, .. } = buffers;
+        waypoints.clear();
+        waypoints.push((start.point, Movement::Walk));
         let known = self
             .surface
             .labels
             .as_ref()
-            .filter(|_| is_smooth && smoothing != Smoothing::Taut)
+            .filter(|_| is_from_corners && smoothing != Smoothing::Taut)
             .map(|(_, legs)| legs);
         self.floors.prefetch_heights(vertices.iter().map(|vertex| vertex.spot.at));
         for leg in vertices.windows(2) {
@@ -180,6 +180,37 @@ impl Ground<'_> {
             waypoints.extend((from != to).then_some((to, leg[1].movement)));
         }
         Ok(read(Path { ending, waypoints, cost }))
+    }
+
+    /// Leaves in the buffers the vertices of the smoothed route along a path, and returns whether `corners` has found them.
+    fn find_turns(
+        &self,
+        ends: (Place, Place),
+        path: &mut FloorPath,
+        (smoothing, keeps_first_step): (Smoothing, bool),
+        Buffers { vertices, kept, .. }: &mut Buffers,
+        watchdog: &mut Watchdog,
+    ) -> Result<bool, Interrupted> {
+        if path.finder == Finder::Portals && self.is_changed() && !path.must_be_whole {
+            self.keep_only_turns(&mut path.floors);
+        }
+        let is_from_corners = path.finder == Finder::Labels
+            && smoothing != Smoothing::None
+            && !keeps_first_step
+            && self.smooth_corners(ends, &path.floors, vertices, watchdog)?;
+        if !is_from_corners {
+            self.list_vertices(ends, &path.floors, vertices);
+            self.skip_what_is_passed(vertices);
+            if smoothing != Smoothing::None {
+                let start = (keeps_first_step && vertices.len() > 2).then(|| vertices.remove(0));
+                Smoother::new(self).smooth(vertices, kept, smoothing == Smoothing::Taut, watchdog)?;
+                start.into_iter().for_each(|start| vertices.insert(0, start));
+                self.skip_what_is_passed(vertices);
+            }
+        } else if smoothing == Smoothing::Taut {
+            Smoother::new(self).tighten(vertices, 0, watchdog)?;
+        }
+        Ok(is_from_corners)
     }
 
     /// Drops the floors at which a path goes straight on over the same terrain, so that there are fewer to smooth. It keeps

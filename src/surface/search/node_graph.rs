@@ -1,7 +1,7 @@
 //! Presents a surface to the searches with many ends, as the moves of the exact search with their true costs.
 
 use super::reach::Reach;
-use super::{Finder, FloorPath, PathNode};
+use super::{Finder, FloorPath, Goal, PathNode};
 use crate::backend::flood::NodeGraph;
 use crate::backend::rules::Rules;
 use crate::backend::{Path, Smoothing};
@@ -121,6 +121,7 @@ impl NodeGraph for FloorGraph<'_> {
         path.floors.push(PathNode::walked(nodes[0]));
         self.ground.push_steps(nodes, &mut path.floors);
         path.finder = Finder::Steps;
-        self.ground.with_waypoints((&mut path, Ending::Reached), ends, smoothing, watchdog, read)
+        let search = (Goal { floor: nodes[nodes.len() - 1], within: None }, u32::MAX, Ending::Reached);
+        self.ground.with_waypoints((&mut path, search), ends, smoothing, watchdog, read)
     }
 }

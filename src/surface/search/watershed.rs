@@ -10,12 +10,16 @@
 use super::steps::{StepGraph, walk_cost};
 use super::subgoal_scan::is_direct;
 use super::{FloorPath, Goal, PathNode};
+use crate::geom::Vec2;
 use crate::search::octile::STRAIGHT;
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
+use crate::surface::geometry::barrier::Ray;
 use crate::surface::ground::Ground;
 use crate::surface::heightfield::FloorId;
 use crate::watchdog::{Interrupted, Watchdog};
 
+/// A path's first move may be well to one side of its smoothed route, so the direction of this many steps counts too.
+const FIRST_STEPS: usize = 4;
 /// A static path through portals may cost this many steps more than a search with the match finds.
 const PORTAL_STEPS: Cost = 8;
 /// The flood goes this many steps farther than the path may be dearer than the cheapest. In the open, one static search then rules
@@ -42,13 +46,15 @@ struct Flood<'a> {
     ground: &'a Ground<'a>,
     /// These are the path's first two floors.
     first_move: [FloorId; 2],
+    /// These are the unit directions of that move and of the first [`FIRST_STEPS`].
+    directions: [Vec2; 2],
 }
 
 impl Flood<'_> {
-    /// Returns a measure of how far a floor is ahead of the flood's source. It is negative behind.
+    /// Returns how many cells a floor is ahead of the flood's source. It is negative if the floor is behind by either direction.
     fn ahead(&self, floor: FloorId) -> f64 {
-        let [start, source] = self.first_move.map(|end| self.ground.centre(end).at);
-        start.to(source).dot(source.to(self.ground.centre(floor).at))
+        let way = self.ground.centre(self.first_move[1]).at.to(self.ground.centre(floor).at);
+        way.dot(self.directions[0]).min(way.dot(self.directions[1]))
     }
 
     /// Returns the floors behind that cost just over `radius` to reach, each with that cost. It is `None` if the flood is
@@ -109,7 +115,10 @@ impl Ground<'_> {
         let (floors, rules, start) = (&self.floors, &self.surface.rules, path[0].floor);
         let Some(second) = path.get(1).filter(|_| self.is_changed()) else { return Ok(None) };
         let steps = StepGraph::on_foot(self, goal, [0; 2]);
-        let flood = Flood { steps, ground: self, first_move: [start, second.floor] };
+        let on_foot = path[2..].iter().take(FIRST_STEPS - 1).take_while(|node| node.link.is_none());
+        let directions = [second, on_foot.last().unwrap_or(second)]
+            .map(|node| Ray::new(self.centre(start).at, self.centre(node.floor).at).direction);
+        let flood = Flood { steps, ground: self, first_move: [start, second.floor], directions };
         let costs = |floor: FloorId| rules.terrain_step_costs[usize::from(floors[floor].terrain)];
         let margin = if is_cheapest { 0 } else { costs(start)[0].saturating_mul(PORTAL_STEPS) };
         let radius =

@@ -16,9 +16,14 @@ use crate::support::*;
 
 const CELL: f64 = 0.25;
 
+/// These are the least and the greatest stride in cells, at about 20 and 60 ticks a second.
+const LONG_STRIDES: [f64; 2] = [0.6, 2.];
+const SHORT_STRIDES: [f64; 2] = [0.15, 0.5];
+
 /// Places are given as on surfaces, where y is up. On a grid, z becomes y.
 struct Walker {
     is_grid: bool,
+    strides: [f64; 2],
     navigator: Navigator,
     request: RouteRequest,
 }
@@ -85,7 +90,7 @@ impl Walker {
         let share = self.watershed(line)?;
         let faults = [-1.5, 0.5, 2.5].into_iter().filter_map(|cells| {
             let start = between(from, to, share + cells * CELL / apart(from, to));
-            let stride = within(random, 0.6, 2.);
+            let stride = within(random, self.strides[0], self.strides[1]);
             let at = self.stuck_at(start, stride)?;
             Some(format!("from {start:?} by {stride}, stuck at {at:?} {}", json!(self.request)))
         });
@@ -177,23 +182,33 @@ fn level(is_grid: bool, (seed, radius): (u64, f64), random: &mut Rng) -> (Naviga
 
 #[test]
 fn no_character_is_led_to_and_fro_behind_a_fence_on_surfaces() {
-    walk_from_watersheds(false, seeds_and(1, [9, 24, 26, 70, 81, 90, 91, 115, 140, 145, 150, 175, 284]));
+    walk_from_watersheds(
+        false,
+        LONG_STRIDES,
+        seeds_and(1, [9, 24, 26, 70, 81, 86, 90, 91, 115, 140, 145, 150, 175, 284]),
+    );
+}
+
+#[test]
+fn no_character_with_a_short_stride_is_led_to_and_fro_on_surfaces() {
+    walk_from_watersheds(false, SHORT_STRIDES, seeds_and(1, [2, 52]));
 }
 
 #[test]
 fn no_character_is_led_to_and_fro_behind_a_fence_on_a_grid() {
     walk_from_watersheds(
         true,
+        LONG_STRIDES,
         seeds_and(1, [3, 9, 12, 47, 56, 80, 81, 97, 166, 189, 205, 233, 258, 426, 465, 473]),
     );
 }
 
-fn walk_from_watersheds(is_grid: bool, seeds: impl Iterator<Item = (u64, Rng)>) {
+fn walk_from_watersheds(is_grid: bool, strides: [f64; 2], seeds: impl Iterator<Item = (u64, Rng)>) {
     let (mut watersheds, mut complaints) = (0, Vec::new());
     for (seed, mut random) in seeds {
         let radius = random.choice([0., 0.3, 0.55]).unwrap();
         let (navigator, sides) = level(is_grid, (seed, radius), &mut random);
-        let mut walker = Walker { is_grid, navigator, request: RouteRequest::default() };
+        let mut walker = Walker { is_grid, strides, navigator, request: RouteRequest::default() };
         let mut note = |faults: Option<Vec<String>>| {
             watersheds += usize::from(faults.is_some());
             complaints.extend(faults.into_iter().flatten().map(|fault| format!("seed {seed}: {fault}")));
