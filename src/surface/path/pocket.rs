@@ -16,6 +16,8 @@ use crate::watchdog::{Interrupted, Watchdog};
 
 /// A pocket counts within this many cells of the start. A character whose stride is longer seldom stops in one twice.
 const NEAR_THE_START: f64 = 2.0;
+/// A route leads back if the cosine of its turn is below this. After a lesser turn, a character slips out of the pocket sideways.
+const STRAIGHT_BACK: f64 = -0.8;
 
 impl Ground<'_> {
     /// Returns a place in the first pocket that a smoothed route crosses near its start, with the direction of the route there.
@@ -46,7 +48,7 @@ impl Ground<'_> {
         !HEADINGS.iter().enumerate().any(leads_on) && self.is_open(floor)
     }
 
-    /// Whether the route from a pocket sets off against a direction. This leaves `path` as it was, and overwrites the vertices.
+    /// Whether the route from a pocket leads back against a direction. This leaves `path` as it was, and overwrites the vertices.
     #[cold]
     pub(super) fn leads_back(
         &self,
@@ -60,7 +62,7 @@ impl Ground<'_> {
         let end = self.place_at_centre(path.floors[path.floors.len() - 1].floor);
         self.find_turns((pocket, end), path, (Smoothing::LineOfSight, false), buffers, watchdog)?;
         (path.floors, path.finder) = own;
-        let way = pocket.spot.at.to(buffers.vertices[1].spot.at);
-        Ok(ending == Ending::Reached && way.dot(direction) < 0.0)
+        let onward = Ray::new(pocket.spot.at, buffers.vertices[1].spot.at).direction;
+        Ok(ending == Ending::Reached && onward.dot(direction) < STRAIGHT_BACK)
     }
 }
