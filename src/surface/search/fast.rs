@@ -2,7 +2,7 @@
 
 use super::portals::query::PortalQuery;
 use super::repair::Harm;
-use super::steps::StepGraph;
+use super::steps::{StepGraph, steps_apart};
 use super::{Finder, FloorPath, Goal, StaticPath};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::CellBox;
@@ -27,7 +27,9 @@ impl Ground<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<Ending, Interrupted> {
         if let StaticPath { ending: Ending::Reached, harm: Harm::Little(added), is_cheapest, .. } = found {
-            self.improve_near_goal(ends, max_expansions, path, watchdog)?;
+            if self.improve_near_goal(ends, max_expansions, path, watchdog)? {
+                return Ok(Ending::Reached);
+            }
             let Some(joint) =
                 self.watershed_until((goal, max_expansions), (added, is_cheapest), path, watchdog)?
             else {
@@ -59,7 +61,7 @@ impl Ground<'_> {
         let live = self.obstacles.as_ref().map_or(0, |obstacles| obstacles.lists.floors_in_tiles as usize);
         let suits_portals = !must_be_cheapest && self.is_changed() && 2 * live <= self.floors.id_limit();
         if suits_portals && self.search_portals(ends, max_expansions, path, watchdog)? {
-            return self.improve_near_goal(ends, max_expansions, path, watchdog).map(|()| Ending::Reached);
+            return self.improve_near_goal(ends, max_expansions, path, watchdog).map(|_| Ending::Reached);
         }
         self.search_steps(ends, max_expansions, path, watchdog)
     }
@@ -121,19 +123,20 @@ impl Ground<'_> {
     }
 
     /// Replaces a path by the cheapest that keeps [`NEAR_THE_GOAL`], if that is no costlier. Those cells do not depend on
-    /// the start, so a character that asks again is never handed back and forth between the two searches.
+    /// the start, so a character that asks again is never handed back and forth between the two searches. Returns true if no path
+    /// at all can be cheaper.
     fn improve_near_goal(
         &self,
         (start, goal): (FloorId, Goal),
         max_expansions: u32,
         path: &mut FloorPath,
         watchdog: &mut Watchdog,
-    ) -> Result<(), Interrupted> {
+    ) -> Result<bool, Interrupted> {
         let (floors, rules) = (&self.floors, &self.surface.rules);
         let cells = self.cells_near(goal);
         let Some(portals) = self.surface.portals.as_ref().filter(|_| cells.contains(floors.cell(start)))
         else {
-            return Ok(());
+            return Ok(false);
         };
         let has_links = rules.jump.is_some()
             || self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.from)));
@@ -148,9 +151,14 @@ impl Ground<'_> {
             if has_links { StepGraph::new(self, goal) } else { StepGraph::on_foot(self, goal, least_costs) }
                 .within(cells);
         let cost = self.search_cost_of(&path.floors);
-        if cost <= graph.heuristic(start) {
-            return Ok(());
-        }
-        self.search_graph((&graph, start), (max_expansions, Some(cost)), path, watchdog).map(drop)
+        let is_settled = cost <= graph.heuristic(start)
+            || self.search_graph((&graph, start), (max_expansions, Some(cost)), path, watchdog)?
+                != Ending::OutOfExpansions;
+        // Any other path walks out of those cells, and then walks back in unless a link brings it.
+        let (from, to) = (floors.cell(start), graph.bounds.nearest_to(floors.cell(start)));
+        let out_and_back = 2 * NEAR_THE_GOAL as u32 - steps_apart(from, to);
+        let has_links =
+            has_links || self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.to)));
+        Ok(is_settled && !has_links && cost <= least_costs[0].saturating_mul(out_and_back.into()))
     }
 }

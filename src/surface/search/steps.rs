@@ -18,6 +18,12 @@ pub fn walk_cost([straight, diagonal]: [Cost; 2], a: Cell, b: Cell) -> Cost {
         .saturating_add(Cost::from(dx.min(dy)).saturating_mul(diagonal))
 }
 
+/// Returns the fewest steps between two cells, which is their Chebyshev distance.
+#[inline]
+pub fn steps_apart(a: Cell, b: Cell) -> u32 {
+    a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
+}
+
 /// Returns the heading and count of the diagonal steps from one cell to another, and then those of the straight
 /// steps.
 #[inline]

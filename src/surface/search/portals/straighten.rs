@@ -8,14 +8,10 @@ use crate::search::Cost;
 use crate::surface::ground::{Ground, Step};
 use crate::surface::heightfield::FloorId;
 use crate::surface::search::PathNode;
-use crate::surface::search::steps::{octile_steps, walk_cost};
+use crate::surface::search::steps::{octile_steps, steps_apart, walk_cost};
 
 /// The window round a crossing ends at the first floors of the path that are this many steps away.
 const REACH: u32 = 12;
-
-fn steps_apart(a: Cell, b: Cell) -> u32 {
-    a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
-}
 
 impl Ground<'_> {
     /// Replaces a path that the match allows by one that costs no more. `spare` is scratch.
