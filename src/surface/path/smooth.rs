@@ -108,8 +108,8 @@ impl<'a> Smoother<'a> {
         watchdog.spend(4 + ray.length as usize)?;
         ground.floors.prefetch_leg(from.at, at, ray.length);
         if !self.is_weighted {
-            let end = ground.raycast(from.floor, &ray, filter, |_| {});
-            return Ok(end.ok().map(|floor| (Spot { floor, at }, 0.0)));
+            let end = ground.floor_at_end(from.floor, &ray, filter);
+            return Ok(end.map(|floor| (Spot { floor, at }, 0.0)));
         }
         let mut weight = 0.0;
         // Only the floor that the leg ends on may be of the other kind, so only the first such floor need be known.

@@ -166,8 +166,7 @@ impl Ground<'_> {
             // Of an arc of legal points, the middle is the way straight out.
             let toward = |way: Vec2| {
                 let at = from.at.along(way, distance);
-                let floor =
-                    self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape, |_| {}).ok()?;
+                let floor = self.floor_at_end(from.floor, &Ray::new(from.at, at), CollisionFilter::Escape)?;
                 Some(Spot { floor, at }).filter(|&spot| self.is_safe(spot))
             };
             let ways = (0..DIRECTIONS)

@@ -52,6 +52,12 @@ impl Ground<'_> {
         self.raycast_noting_stop(from, (ray, filter), visit, &mut None)
     }
 
+    /// Returns the floor that a ray ends on, or `None` if it is stopped.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub fn floor_at_end(&self, from: FloorId, ray: &Ray, filter: CollisionFilter) -> Option<FloorId> {
+        self.raycast(from, ray, filter, |_| {}).ok()
+    }
+
     /// Does the same as [`Self::raycast`], and leaves in `stop` the floor on which the filter stops the ray, if it does.
     #[inline(always)]
     pub fn raycast_noting_stop(
@@ -127,7 +133,6 @@ impl Ground<'_> {
     /// Whether a ray from one spot to another hits nothing, and ends on the other's floor.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn is_ray_clear(&self, from: Spot, to: Spot, filter: CollisionFilter) -> bool {
-        self.raycast(from.floor, &Ray::new(from.at, to.at), filter, |_| {})
-            .is_ok_and(|floor| floor == to.floor)
+        self.floor_at_end(from.floor, &Ray::new(from.at, to.at), filter) == Some(to.floor)
     }
 }

@@ -72,7 +72,7 @@ impl Ground<'_> {
 
     /// Returns the end of a straight walk, if the walk is legal and its end is safe.
     fn safe_end(&self, from: Spot, at: Vec2) -> Option<Spot> {
-        let floor = self.raycast(from.floor, &Ray::new(from.at, at), CollisionFilter::Legal, |_| {}).ok()?;
+        let floor = self.floor_at_end(from.floor, &Ray::new(from.at, at), CollisionFilter::Legal)?;
         Some(Spot { floor, at }).filter(|&end| self.is_safe(end))
     }
 }
