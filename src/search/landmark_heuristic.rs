@@ -126,7 +126,7 @@ impl<'a> LandmarkHeuristic<'a> {
     }
 
     /// Returns a lower bound on the cost to the goal from a node of the landmarks' graph, which is `at` in half cells.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn from(&self, node: Node, at: Cell) -> Cost {
         let distances = self.landmarks.of(node);
         if self.groups.is_empty() {

@@ -43,7 +43,7 @@ impl LinkHeuristic {
     }
 
     /// Returns a lower bound on the cost from a cell to the goal.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn from(&self, cell: Cell) -> Cost {
         if self.groups.is_empty() {
             return self.octile.to_box(cell, self.goal);

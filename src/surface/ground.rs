@@ -263,7 +263,7 @@ impl<'a> Ground<'a> {
     }
 
     /// Whether no obstacle is in the way of a step that the surface allows.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn is_step_free(&self, from: FloorId, to: FloorId) -> bool {
         match &self.obstacles {
             Some(obstacles) if obstacles.is_near(from) || obstacles.is_near(to) => self.clears(from, to),

@@ -37,7 +37,7 @@ pub fn octile_steps(from: Cell, to: Cell) -> [(usize, i32); 2] {
 
 impl Ground<'_> {
     /// Returns what the search pays for a step, with the match's surcharges.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn step_cost(&self, Step { heading, to, terrain }: Step) -> Cost {
         let rules = &self.surface.rules;
         let costs = match self.may_have_surcharge(to) {
@@ -159,7 +159,7 @@ impl Graph for StepGraph<'_> {
         self.ground.floors.id_limit()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn is_goal(&self, node: Node) -> bool {
         let ground = self.ground;
         node == self.goal.floor
@@ -170,7 +170,7 @@ impl Graph for StepGraph<'_> {
             })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn heuristic(&self, node: Node) -> Cost {
         let cell = self.ground.floors.cell(node);
         let estimate = match &self.estimate {

@@ -344,7 +344,7 @@ impl Graph for QueryGraph<'_> {
         node == self.first + 1
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn heuristic(&self, node: Node) -> Cost {
         if node.wrapping_sub(self.first) < 2 {
             return 0;

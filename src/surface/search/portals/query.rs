@@ -265,7 +265,7 @@ impl<'a> PortalQuery<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn bound_from(&self, node: Node) -> Cost {
         self.heuristic
             .from(node, doubled(self.tiles.graph.nodes[node as usize].cell()))
@@ -409,7 +409,7 @@ impl Graph for PortalQuery<'_> {
         node > self.tiles.start_node && self.steps.is_goal(self.floor_of(node))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn heuristic(&self, node: Node) -> Cost {
         match node.checked_sub(self.tiles.start_node) {
             None => self.bound_from(node),
