@@ -218,6 +218,17 @@ pub trait Reachable<Place: Located> {
     fn nearest(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
     /// Returns [`Backend::nearest_corner`] of the reachable ground alone.
     fn nearest_corner(&mut self, point: Place::Point, watchdog: &mut Watchdog) -> Result<Place, Interrupted>;
+    /// Whether the start may see ground that its own node does not lead to. The questions above then make it join the search at
+    /// another node where that helps, and paths set off from there.
+    fn may_join_elsewhere(&self) -> bool {
+        false
+    }
+    /// Whether it has done so.
+    fn has_joined_elsewhere(&self) -> bool {
+        false
+    }
+    /// Makes the start join the search at its own node again.
+    fn rejoin(&mut self) {}
     /// Searches for the cheapest path from the start and hands it to `read`, which saves copying it out of this
     /// thread's buffers. A search that gives up still has a path, to the nearest point that it found.
     fn with_path<T>(

@@ -197,6 +197,18 @@ impl Reachable<Place> for Reach<'_> {
         self.nearest_place(point, watchdog)
     }
 
+    fn may_join_elsewhere(&self) -> bool {
+        self.ground.may_be_shut_in(self.start)
+    }
+
+    fn has_joined_elsewhere(&self) -> bool {
+        !self.is_own
+    }
+
+    fn rejoin(&mut self) {
+        self.change_back();
+    }
+
     #[inline]
     fn with_path<T>(
         &self,

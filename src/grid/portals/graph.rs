@@ -325,6 +325,9 @@ impl<'a> PortalSearchGraph<'a> {
 type Rare = SmallVec<[(Node, Cost); 32]>;
 
 impl Graph for PortalSearchGraph<'_> {
+    /// The bounds of live tiles do not meet those of the portals round them.
+    const IS_INCONSISTENT: bool = true;
+
     fn node_limit(&self) -> usize {
         self.goal_node as usize + 1 + self.numbering.limit() * if self.ground.may_be_narrow() { 4 } else { 1 }
     }

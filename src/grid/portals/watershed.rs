@@ -26,6 +26,8 @@ struct Backward<'a> {
 }
 
 impl Graph for Backward<'_> {
+    const IS_INCONSISTENT: bool = PortalSearchGraph::IS_INCONSISTENT;
+
     fn node_limit(&self) -> usize {
         self.graph.node_limit()
     }
@@ -60,6 +62,7 @@ impl PortalSearchGraph<'_> {
         watchdog: &mut Watchdog,
     ) -> Result<bool, Interrupted> {
         let from = path[0].to;
+        // A right angle counts as behind only at the last of those steps.
         let is_behind = |way: [Spot; FIRST_STEPS]| {
             way.iter().zip(&path[1..]).enumerate().any(|(index, (to, ahead))| {
                 let along = |from: i32, a: i32, b: i32| i64::from(a - from) * i64::from(b - from);

@@ -26,6 +26,14 @@ struct Candidate<Place: Located> {
     bound: f64,
 }
 
+/// Which goals may be cheaper than the best so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Doubt {
+    Every,
+    /// A search from the start's own node has ruled out all but those that only another node leads to.
+    OtherNodes,
+}
+
 impl<G: Backend> Routing<'_, G> {
     pub fn route_to_any(&self, watchdog: &mut Watchdog) -> Result<RouteResponse, Error> {
         let mut candidates = self.candidates(watchdog)?;
@@ -34,6 +42,7 @@ impl<G: Backend> Routing<'_, G> {
         while cut_off < candidates.len()
             && !self.can_reach(&mut candidates[cut_off].destination, &mut reach, watchdog)?
         {
+            reach.rejoin();
             cut_off += 1;
         }
         if self.is_start_too_far || (cut_off == candidates.len() && self.request.require_complete) {
@@ -46,6 +55,7 @@ impl<G: Backend> Routing<'_, G> {
         } else {
             for candidate in &mut candidates {
                 self.end_short(&mut candidate.destination, &mut reach, watchdog)?;
+                reach.rejoin();
             }
             let gap = |candidate: &Candidate<G::Place>| {
                 distance(candidate.destination.wanted, candidate.destination.end.point())
@@ -105,36 +115,55 @@ impl<G: Backend> Routing<'_, G> {
         };
         let rivals = candidates.partition_point(|candidate| candidate.bound <= RIVAL_BOUND * first.bound);
         let budget = self.view.ground.expansions_per_route().saturating_mul(rivals.max(1) as u32);
+        reach.rejoin();
         // A negative bound means that the start is at that goal already.
-        match if first.bound < 0.0 { Choice::Undecided } else { search(budget, reach, watchdog)? } {
-            Choice::Path(response) => return response.map(Some),
-            Choice::NoWay => return Ok(None),
-            Choice::Undecided => {}
+        let found = match if first.bound < 0.0 { Choice::Undecided } else { search(budget, reach, watchdog)? }
+        {
+            Choice::Path(response) => Some(Some(response?)),
+            Choice::NoWay => Some(None),
+            Choice::Undecided => None,
+        };
+        if let Some(best) = found {
+            return match reach.may_join_elsewhere() {
+                true => self.by_branch_and_bound(candidates, (best, Doubt::OtherNodes), reach, watchdog),
+                false => Ok(best),
+            };
         }
-        let best = self.by_branch_and_bound(candidates, reach, watchdog)?;
+        let best = self.by_branch_and_bound(candidates, (None, Doubt::Every), reach, watchdog)?;
         if best.is_some() || !self.view.profile.searches_fast {
             return Ok(best);
         }
         // The fast search's routes may be a little dearer than the cheapest, so only the exact one can say that none is in reach.
+        reach.rejoin();
         match search(u32::MAX, reach, watchdog)? {
             Choice::Path(response) => response.map(Some),
             Choice::NoWay | Choice::Undecided => Ok(None),
         }
     }
 
+    /// Improves on the best route so far, with one to each candidate that is in doubt.
     fn by_branch_and_bound(
         &self,
         candidates: &[Candidate<G::Place>],
+        (mut best, doubt): (Option<RouteResponse>, Doubt),
         reach: &mut G::Reach<'_>,
         watchdog: &mut Watchdog,
     ) -> Result<Option<RouteResponse>, Error> {
-        let (mut best, mut unfinished): (Option<RouteResponse>, _) = (None, None);
+        let mut unfinished = None;
         for candidate in candidates {
             if best.as_ref().is_some_and(|best| candidate.bound.max(0.0) >= best.cost) {
                 break;
             }
+            if best.as_ref().is_some_and(|best| best.goal_index.unwrap_or(0) == candidate.index) {
+                continue;
+            }
             let mut destination = candidate.destination;
-            if !(destination.is_cut_off || self.can_reach(&mut destination, reach, watchdog)?) {
+            reach.rejoin();
+            let is_reachable = match destination.is_cut_off {
+                true => !reach.may_join_elsewhere() || reach.includes(destination.end, watchdog)?,
+                false => self.can_reach(&mut destination, reach, watchdog)?,
+            };
+            if !is_reachable || (doubt == Doubt::OtherNodes && !reach.has_joined_elsewhere()) {
                 continue;
             }
             let route = self.numbered(self.follow(&destination, reach, watchdog)?, candidate);

@@ -50,7 +50,7 @@ impl Ground<'_> {
     }
 
     /// Searches with the obstacles and visits counted everywhere. Where most tiles would be live, the portals save little, so the
-    /// exact search does it. It also does where static paths are the cheapest, since a path through portals might lead against them.
+    /// exact search does it. The exact search is also used if static paths are the cheapest, since portals might lead against them.
     fn search_with_match(
         &self,
         (ends, must_be_cheapest): ((FloorId, Goal), bool),
@@ -157,8 +157,10 @@ impl Ground<'_> {
         // Any other path walks out of those cells, and then walks back in unless a link brings it.
         let (from, to) = (floors.cell(start), graph.bounds.nearest_to(floors.cell(start)));
         let out_and_back = 2 * NEAR_THE_GOAL as u32 - steps_apart(from, to);
-        let has_links =
-            has_links || self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.to)));
-        Ok(is_settled && !has_links && cost <= least_costs[0].saturating_mul(out_and_back.into()))
+        let has_link_in = self.state.links.all.iter().any(|link| cells.contains(floors.cell(link.to)));
+        Ok(is_settled
+            && !has_links
+            && !has_link_in
+            && cost <= least_costs[0].saturating_mul(out_and_back.into()))
     }
 }

@@ -53,6 +53,8 @@ pub struct Reach<'a> {
     floods: Option<ThreadScratch<Floods>>,
     /// This is `None` until a question needs [`Self::others`].
     others: Option<Vec<Self>>,
+    /// Whether `start` has its own node, and not one of those others.
+    pub is_own: bool,
     /// This is `None` until a question needs a search. A route can use the path that showed its goal to be reachable.
     pub path: RefCell<Option<ThreadScratch<FloorPath>>>,
 }
@@ -67,7 +69,15 @@ impl<'a> Reach<'a> {
             region(start.centre),
             enabled.map(|link| (region(link.from), region(link.to))),
         );
-        Ok(Self { ground, start, regions, floods: None, others: None, path: RefCell::new(None) })
+        Ok(Self {
+            ground,
+            start,
+            regions,
+            floods: None,
+            others: None,
+            is_own: true,
+            path: RefCell::new(None),
+        })
     }
 
     /// Whether an open floor can be reached.
@@ -122,7 +132,9 @@ impl<'a> Reach<'a> {
                     is_known = is_known || reach.has(node, watchdog)?;
                 }
                 if !is_known && ground.can_walk_to(start.spot, node) {
-                    others.push(Self::new(ground, Place { centre: node, ..start }, watchdog)?);
+                    let mut other = Self::new(ground, Place { centre: node, ..start }, watchdog)?;
+                    other.is_own = false;
+                    others.push(other);
                 }
             }
             self.others = Some(others);
@@ -135,6 +147,13 @@ impl<'a> Reach<'a> {
         let mut others = self.others.take().unwrap_or_default();
         std::mem::swap(self, &mut others[index]);
         self.others = Some(others);
+    }
+
+    /// Changes back to the start's own node.
+    pub fn change_back(&mut self) {
+        if let Some(index) = self.others.iter().flatten().position(|other| other.is_own) {
+            self.change_to(index);
+        }
     }
 
     /// Returns the place nearest to a world point that can be reached, which is at worst the start. The start then joins the search
@@ -174,10 +193,14 @@ impl<'a> Reach<'a> {
 }
 
 impl Ground<'_> {
+    /// Whether a wall or an obstacle could have shut in a start's node.
+    pub fn may_be_shut_in(&self, start: Place) -> bool {
+        self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some()
+    }
+
     /// Lists the nodes that a start might join in place of its own. There are none if nothing could have shut that in.
     pub fn nodes_for_another_start(&self, start: Place) -> impl Iterator<Item = FloorId> {
-        let may_be_shut_in = self.floors[start.centre].steps != u8::MAX || self.obstacles.is_some();
-        may_be_shut_in
+        self.may_be_shut_in(start)
             .then(|| self.nodes_around(start.spot, MOST_FLOORS_TO_ANOTHER_NODE, mark::SHUT))
             .into_iter()
             .flatten()

@@ -27,7 +27,7 @@ const PORTAL_STEPS: Cost = 8;
 const EXTRA_RADIUS: Cost = 3;
 /// A start is taken to be at a watershed if the flood needs more expansions than this.
 const MOST_EXPANSIONS: u32 = 8192;
-/// So it is if this many static searches do not rule out every floor behind.
+/// A start is taken to be at a watershed if this many static searches do not rule out every floor behind.
 const MOST_SEARCHES: usize = 6;
 /// A rival is taken to have joined a path this many steps after a floor that they share. The first this many floors do not count.
 const STEPS_TO_JOIN: usize = 64;

@@ -4,6 +4,7 @@ mod cases;
 mod edges;
 mod fast;
 mod files;
+mod nooks;
 mod passages;
 mod properties;
 mod solids;
