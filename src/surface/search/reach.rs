@@ -178,6 +178,20 @@ impl<'a> Reach<'a> {
 
     fn nearest_from_centre(&mut self, point: Vec3, watchdog: &mut Watchdog) -> Result<Place, Interrupted> {
         let ground = self.ground;
+        if ground.obstacles.is_some()
+            && let Some(any) = ground.nearest(point, watchdog)?
+            && self.has(any.centre, watchdog)?
+        {
+            return Ok(any);
+        }
+        // If units have shut the start in, its few floors are far quicker to try than all those that are nearer to the point.
+        if let Some(Floods { states, forward, done, .. }) = self.floods.as_deref()
+            && *done == forward.len()
+            && forward.iter().all(|&floor| ground.has_obstacle_in(ground.floors.page(floor).tile))
+        {
+            let is_reached = |floor, _: &mut Watchdog| Ok(states[ground.coarse_node(floor)] == REACHED);
+            return Ok(ground.nearest_among((point, forward), is_reached, watchdog)?.unwrap_or(self.start));
+        }
         let parts =
             ground.state.regions.merged().iter().filter(|&&(_, region)| self.regions.contains(region));
         let regions = self.regions.iter().chain(parts.map(|&(fixed, _)| fixed));

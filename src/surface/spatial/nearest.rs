@@ -88,6 +88,27 @@ impl Ground<'_> {
         Ok(nearest.best)
     }
 
+    /// Does the same as [`Self::nearest_where`] if `accept` is known to take no centre but those of `floors`.
+    pub fn nearest_among(
+        &self,
+        (point, floors): (Vec3, &[FloorId]),
+        accept: impl FnMut(FloorId, &mut Watchdog) -> Result<bool, Interrupted>,
+        watchdog: &mut Watchdog,
+    ) -> Result<Option<Place>, Interrupted> {
+        let mut nearest = Nearest {
+            ground: self,
+            point,
+            region_bits: u64::MAX,
+            accept,
+            best: None,
+            limit: f64::INFINITY,
+            watchdog,
+        };
+        self.places_at(point.plan()).try_for_each(|place| nearest.offer(place))?;
+        floors.iter().try_for_each(|&floor| nearest.consider(floor))?;
+        Ok(nearest.best)
+    }
+
     /// Lists the places at a world position, one for each floor that has one there.
     fn places_at(&self, plan: Vec2) -> impl Iterator<Item = Place> {
         let legal = self.ground_at(plan).filter(|&(spot, _)| self.allows(spot));
