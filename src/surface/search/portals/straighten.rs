@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::geom::Cell;
 use crate::search::Cost;
+use crate::search::octile::STRAIGHT;
 use crate::surface::ground::{Ground, Step};
 use crate::surface::heightfield::FloorId;
 use crate::surface::search::PathNode;
@@ -35,6 +36,22 @@ impl Ground<'_> {
         }
         spare.extend_from_slice(&path[done..]);
         std::mem::swap(path, spare);
+        if self.surface.rules.octile.diagonal() >= 2 * STRAIGHT {
+            self.straighten_start(path);
+        }
+    }
+
+    /// Replaces the first moves of a path by a direct walk that costs no more. Where a diagonal step saves nothing, a path may as well
+    /// begin with a step aside. That gains no ground, and the path from there might begin by undoing it.
+    #[cold]
+    fn straighten_start(&self, path: &mut Vec<PathNode>) {
+        let (last, _) = self.moves_on_foot(path.windows(2), REACH);
+        let (from, to) = (path[0].floor, path[last].floor);
+        let legs = self.direct_steps(self.floors.cell(from), self.floors.cell(to));
+        let walk = self.walk_for_less(from, legs, self.search_cost_of(&path[..=last]).saturating_add(1));
+        if let Some(walk) = walk.filter(|walk| walk.last() == Some(&to)) {
+            path.splice(1..=last, walk.into_iter().map(PathNode::walked));
+        }
     }
 
     /// Counts moves until one is a link or they make `enough` steps, and returns the counts of moves and of steps.
@@ -71,9 +88,11 @@ impl Ground<'_> {
     }
 
     /// Returns the two headings by which the profile goes from one cell to another over open ground, each with its count of steps.
+    /// A four-way walk takes its longer leg first.
     pub(super) fn direct_steps(&self, from: Cell, to: Cell) -> [(usize, i32); 2] {
-        let turn = Cell::new(to.x, from.y);
         if self.surface.rules.four_way {
+            let is_wide = from.x.abs_diff(to.x) >= from.y.abs_diff(to.y);
+            let turn = if is_wide { Cell::new(to.x, from.y) } else { Cell::new(from.x, to.y) };
             [octile_steps(from, turn)[1], octile_steps(turn, to)[1]]
         } else {
             octile_steps(from, to)
