@@ -35,14 +35,19 @@ impl Ground<'_> {
         let ([from, to, ..], [first, second, ..]) = (vertices, path) else { return None };
         let leg = Some(Ray::new(from.spot.at, to.spot.at)).filter(|_| to.is_on_foot())?;
         let (ray, direction) = (Ray::new(leg.start, leg.at(leg.length.min(NEAR_THE_START))), leg.direction);
-        let is_against_path = self.centre(first.floor).at.to(self.centre(second.floor).at).dot(direction) < 0.0;
+        let is_against_path =
+            self.centre(first.floor).at.to(self.centre(second.floor).at).dot(direction) < 0.0;
         let mut pocket = None;
         let _ = self.raycast(from.spot.floor, &ray, CollisionFilter::Nothing, |stride| {
             let floor = stride.floor;
             let is_by_something = stride.record.is(mark::NEAR_BARRIER)
                 || self.obstacles.as_ref().is_some_and(|obstacles| obstacles.is_near(floor));
             let is_between = floor != from.spot.floor && floor != to.spot.floor;
-            if is_by_something && is_between && pocket.is_none() && (is_against_path || self.is_dead_end(floor, direction)) {
+            if is_by_something
+                && is_between
+                && pocket.is_none()
+                && (is_against_path || self.is_dead_end(floor, direction))
+            {
                 let spot = Spot { floor, at: ray.at(stride.enter.midpoint(stride.leave)) };
                 pocket = self.place_on(spot, self.in_world(spot)).filter(|place| place.centre != first.floor);
             }
@@ -75,6 +80,7 @@ impl Ground<'_> {
         self.find_turns((place, end), path, (Smoothing::LineOfSight, false), buffers, watchdog)?;
         (path.floors, path.finder) = own;
         let onward = Ray::new(place.spot.at, buffers.vertices[1].spot.at).direction;
-        Ok(ending == Ending::Reached && onward.dot(direction) < if is_against_path { 0.0 } else { STRAIGHT_BACK })
+        Ok(ending == Ending::Reached
+            && onward.dot(direction) < if is_against_path { 0.0 } else { STRAIGHT_BACK })
     }
 }

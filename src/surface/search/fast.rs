@@ -90,7 +90,14 @@ impl Ground<'_> {
         {
             return Ok(true);
         }
-        self.search_portals_once((ends, round_start), max_expansions, path, watchdog)
+        let is_found = self.search_portals_once((ends, round_start), max_expansions, path, watchdog)?;
+        match round_start
+            .filter(|_| is_found)
+            .and_then(|cells| self.cells_that_stay_live(cells, &path.floors))
+        {
+            None => Ok(is_found),
+            fewer => self.search_portals_once((ends, fewer), max_expansions, path, watchdog),
+        }
     }
 
     #[inline(never)]

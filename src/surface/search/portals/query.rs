@@ -7,23 +7,18 @@ use std::cell::RefCell;
 use smallvec::SmallVec;
 
 use super::graph::{Exits, GraphNode, PortalGraph};
-use super::tile_portals::{SPACING, TilePortals, link_weight};
+use super::tile_portals::{TilePortals, link_weight};
 use crate::geom::{Cell, CellBox};
 use crate::scene::Terrain;
 use crate::search::landmark_heuristic::{LandmarkHeuristic, Position, Region, Shortcut};
 use crate::search::portals::{Weight, cost_of};
 use crate::search::{Cost, Graph, Node};
 use crate::surface::ground::{Ground, Step};
-use crate::surface::heightfield::{FloorId, mark};
+use crate::surface::heightfield::FloorId;
 use crate::surface::search::Goal;
 use crate::surface::search::steps::{StepGraph, walk_cost};
-use crate::surface::tiles::table::tiles_of;
-use crate::surface::tiles::tile::{CHUNK_SIDE, TILE_SIDE, chunks_of};
+use crate::surface::tiles::tile::TILE_SIDE;
 use crate::surface::tiles::{LinkKind, TileId};
-
-/// No portal within this many cells of the start decides which way a path sets off. It is the greatest distance between two portals
-/// beside a wall.
-const ROUND_THE_START: i32 = SPACING as i32;
 
 /// This holds the weight of the cheapest way between one floor and each portal of its tile.
 type Joins = SmallVec<[Weight; 32]>;
@@ -169,26 +164,6 @@ impl<'a> QueryTiles<'a> {
             .filter(|(_, weight)| weight.is_finite());
         let joins = joins.map(|(node, &weight)| (node, cost_of(weight)));
         Some((Region::by_way_of(&self.graph.landmarks, doubled(cell), joins)?, self.ground.offset_cost(goal)))
-    }
-}
-
-impl Ground<'_> {
-    /// Returns the cells round a start, if they are in several tiles and are not all open ground of one terrain. The way to a portal
-    /// so near may lead against the route's true direction. Of two ways round a wall, each could then be chosen from a little way
-    /// along the other, and a character that asks on every tick would go to and fro.
-    pub fn cells_to_step_over(&self, start: FloorId) -> Option<CellBox> {
-        let (floors, own) = (&self.floors, self.floors.key(start));
-        let cells = CellBox::of(own.cell()).grown(ROUND_THE_START).intersection(floors.frame.all_cells())?;
-        let is_open = |chunk: Cell| {
-            let floor =
-                floors.in_cell(Cell::new(chunk.x * CHUNK_SIDE, chunk.y * CHUNK_SIDE)).nth(own.layer.into());
-            floor.is_some_and(|floor| {
-                floors.page(floor).plain_bits > 0
-                    && floors[floor].is(mark::OPEN)
-                    && floors[floor].terrain == floors[start].terrain
-            })
-        };
-        (tiles_of(cells).cell_count() > 1 && !chunks_of(cells).cells().all(is_open)).then_some(cells)
     }
 }
 
