@@ -3,6 +3,7 @@
 use super::portals::query::PortalQuery;
 use super::repair::Harm;
 use super::steps::{StepGraph, steps_apart};
+use super::watershed::Rival;
 use super::{Finder, FloorPath, Goal, StaticPath};
 use crate::backend::cpu_dispatch::with_best_instructions;
 use crate::geom::CellBox;
@@ -30,20 +31,19 @@ impl Ground<'_> {
             if self.improve_near_goal(ends, max_expansions, path, watchdog)? {
                 return Ok(Ending::Reached);
             }
-            let Some(joint) =
-                self.watershed_until((goal, max_expansions), (added, is_cheapest), path, watchdog)?
-            else {
-                return Ok(Ending::Reached);
-            };
-            if joint < path.floors.len() {
-                let rest = path.floors.split_off(joint);
-                let ends = (start, Goal { floor: rest[0].floor, within: None });
-                if self.search_with_match((ends, is_cheapest), max_expansions, path, watchdog)?
-                    == Ending::Reached
-                {
-                    path.floors.extend_from_slice(&rest[1..]);
-                    return Ok(Ending::Reached);
+            match self.rival_of((goal, max_expansions), (added, is_cheapest), path, watchdog)? {
+                Rival::None => return Ok(Ending::Reached),
+                Rival::Joins(joint) => {
+                    let rest = path.floors.split_off(joint);
+                    let ends = (start, Goal { floor: rest[0].floor, within: None });
+                    if self.search_with_match((ends, is_cheapest), max_expansions, path, watchdog)?
+                        == Ending::Reached
+                    {
+                        path.floors.extend_from_slice(&rest[1..]);
+                        return Ok(Ending::Reached);
+                    }
                 }
+                Rival::Apart => {}
             }
         }
         self.search_with_match((ends, found.is_cheapest), max_expansions, path, watchdog)

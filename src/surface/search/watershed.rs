@@ -40,6 +40,15 @@ const BACK_TO_THE_START: Cost = 2;
 /// A first move that does not lead backward costs this much less, so that a floor is also behind if all the cheapest ways do.
 const ONWARD: Cost = 1;
 
+/// Whether a cheaper path could set off against a repaired one.
+pub(super) enum Rival {
+    None,
+    /// One could, and the two have joined again at the floor with this index.
+    Joins(usize),
+    /// One could, and may keep apart all the way.
+    Apart,
+}
+
 /// A flood of steps from the second floor of a path.
 struct Flood<'a> {
     steps: StepGraph<'a>,
@@ -102,18 +111,16 @@ impl Graph for Flood<'_> {
 }
 
 impl Ground<'_> {
-    /// Returns `None` if no cheaper path could set off against a repaired one, whose detours have added some cost. Otherwise returns
-    /// the index of the floor at which the two have joined again, or the count of floors if they do not. `is_cheapest` says whether
-    /// static paths are.
-    pub(super) fn watershed_until(
+    /// Looks for a rival to a repaired path, whose detours have added some cost. `is_cheapest` says whether static paths are.
+    pub(super) fn rival_of(
         &self,
         (goal, max_expansions): (Goal, u32),
         (added, is_cheapest): (Cost, bool),
         FloorPath { floors: path, scratch, .. }: &mut FloorPath,
         watchdog: &mut Watchdog,
-    ) -> Result<Option<usize>, Interrupted> {
+    ) -> Result<Rival, Interrupted> {
         let (floors, rules, start) = (&self.floors, &self.surface.rules, path[0].floor);
-        let Some(second) = path.get(1).filter(|_| self.is_changed()) else { return Ok(None) };
+        let Some(second) = path.get(1).filter(|_| self.is_changed()) else { return Ok(Rival::None) };
         let steps = StepGraph::on_foot(self, goal, [0; 2]);
         let on_foot = path[2..].iter().take(FIRST_STEPS - 1).take_while(|node| node.link.is_none());
         let directions = [second, on_foot.last().unwrap_or(second)]
@@ -124,7 +131,7 @@ impl Ground<'_> {
         let radius =
             added.saturating_add(margin).saturating_add(costs(start)[0].saturating_mul(EXTRA_RADIUS));
         let Some(mut behind) = flood.rim_behind(radius, scratch, watchdog)? else {
-            return Ok(Some(path.len()));
+            return Ok(Rival::Apart);
         };
         let (most, bare) = (self.search_cost_of(path).saturating_add(margin), self.without_match());
         let mut rival = FloorPath::take_second();
@@ -132,7 +139,7 @@ impl Ground<'_> {
             let hindmost = behind.iter().min_by(|a, b| flood.ahead(a.0).total_cmp(&flood.ahead(b.0)));
             let Some(&(floor, so_far)) = hindmost else { break };
             if bare.find_static_path((floor, goal), max_expansions, &mut rival, watchdog)?.is_none() {
-                return Ok(Some(path.len()));
+                return Ok(Rival::Apart);
             }
             let onward = bare.static_cost_of(&rival.floors);
             if onward.saturating_add(so_far) < most {
@@ -144,17 +151,20 @@ impl Ground<'_> {
                 onward.saturating_add(so_far) < most.saturating_add(walk) || !is_direct(floors, floor, near)
             });
         }
-        Ok((!behind.is_empty()).then(|| self.joint_of(path, &rival.floors)))
+        Ok(if behind.is_empty() { Rival::None } else { self.joint_of(path, &rival.floors) })
     }
 
-    /// Returns the index in a path at which a rival has joined it, or the count of floors if it does not. See [`STEPS_TO_JOIN`].
-    fn joint_of(&self, path: &[PathNode], rival: &[PathNode]) -> usize {
+    /// Returns where a rival has joined a path. See [`STEPS_TO_JOIN`].
+    fn joint_of(&self, path: &[PathNode], rival: &[PathNode]) -> Rival {
         // Where a diagonal step saves nothing, so many ways tie that one rival says nothing of the others.
         if self.surface.rules.octile.diagonal() >= 2 * STRAIGHT {
-            return path.len();
+            return Rival::Apart;
         }
-        let passed = Vec::from_iter(rival.iter().map(|node| node.floor));
-        let apart = path.iter().skip(STEPS_TO_JOIN).take_while(|node| !passed.contains(&node.floor));
-        path.len().min(apart.count() + 2 * STEPS_TO_JOIN)
+        let mut passed = Vec::from_iter(rival.iter().map(|node| node.floor));
+        passed.sort_unstable();
+        let apart =
+            path.iter().skip(STEPS_TO_JOIN).take_while(|node| passed.binary_search(&node.floor).is_err());
+        let joint = apart.count() + 2 * STEPS_TO_JOIN;
+        if joint < path.len() { Rival::Joins(joint) } else { Rival::Apart }
     }
 }

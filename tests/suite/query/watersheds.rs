@@ -185,13 +185,13 @@ fn no_character_is_led_to_and_fro_behind_a_fence_on_surfaces() {
     walk_from_watersheds(
         false,
         LONG_STRIDES,
-        seeds_and(1, [9, 24, 26, 70, 81, 86, 90, 91, 97, 115, 140, 145, 150, 175, 284]),
+        seeds_and(1, [9, 24, 26, 45, 70, 81, 86, 90, 91, 97, 115, 140, 145, 150, 175, 284]),
     );
 }
 
 #[test]
 fn no_character_with_a_short_stride_is_led_to_and_fro_on_surfaces() {
-    walk_from_watersheds(false, SHORT_STRIDES, seeds_and(1, [2, 52]));
+    walk_from_watersheds(false, SHORT_STRIDES, seeds_and(1, [2, 52, 80, 105]));
 }
 
 #[test]
