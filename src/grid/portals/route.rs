@@ -4,9 +4,10 @@ use super::graph::PortalSearchGraph;
 use super::repair::{Harm, Repairer};
 use super::straighten::Straightener;
 use super::tile_states::{TileStates, is_changed};
+use super::watershed::direction_of;
 use super::{HAS_LINK, Portals};
 use crate::backend::cpu_dispatch::with_best_instructions;
-use crate::geom::CellBox;
+use crate::geom::{CellBox, Vec2};
 use crate::grid::ground::Ground;
 use crate::grid::narrow::marks::NarrowMarks;
 use crate::grid::narrow::spot::Spot;
@@ -58,6 +59,8 @@ pub struct FastSearch {
     /// This is the goal if it is one spot, with how the last attempt at it ended.
     last: Option<(Spot, Attempt)>,
     failures: u32,
+    /// This is the direction in which the first path to that goal set off.
+    first_direction: Vec2,
     /// All the searches for that goal have expanded this many nodes.
     pub expansions: u32,
     states: TileStates,
@@ -202,6 +205,15 @@ impl FastSearch {
                 let is_short = self.steps.len() <= query.checked_steps() * 5 / 4;
                 self.promising_links = (is_short && !self.may_be_mispriced && !link_edges.all.is_empty())
                     .then(|| graph.promising_links(start, &self.scratch, cost.saturating_add(cost / 8)));
+                if self.failures == 0 {
+                    self.first_direction = direction_of(&self.steps);
+                } else if self.failures < MOST_FAILURES
+                    && direction_of(&self.steps).dot(self.first_direction) < 0.0
+                {
+                    // The start is at a watershed. Its neighbours must choose with the same live tiles, whichever way failed first.
+                    self.failures = MOST_FAILURES - 1;
+                    return Ok(Attempt::Unfinished);
+                }
                 let holds = !is_changed
                     || match self.repairer.repair(ground, &mut self.steps, &mut self.scratch, watchdog)? {
                         Harm::None => true,
@@ -229,6 +241,7 @@ impl FastSearch {
             }
         }
         watchdog.spend(work)?;
-        Ok(if self.states.live().len() > before { Attempt::Unfinished } else { Attempt::NoWay })
+        let is_worth_another = self.states.live().len() > before || self.failures == MOST_FAILURES;
+        Ok(if is_worth_another { Attempt::Unfinished } else { Attempt::NoWay })
     }
 }

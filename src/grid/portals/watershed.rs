@@ -8,15 +8,25 @@ use smallvec::SmallVec;
 
 use super::graph::PortalSearchGraph;
 use crate::backend::cpu_dispatch::with_best_instructions;
+use crate::geom::Vec2;
 use crate::grid::narrow::spot::Spot;
 use crate::grid::search::steps::{Step, total_cost};
+use crate::search::octile::STRAIGHT;
 use crate::search::{Cost, Ending, Graph, Node, Scratch, astar};
 use crate::watchdog::{Interrupted, Watchdog};
 
 /// A way's direction is that of its first this many steps. One step says little, since paths of the same cost order theirs differently.
 const FIRST_STEPS: usize = 4;
+/// Where a diagonal step saves nothing, a rival may cost this many steps more through portals than it would through live tiles.
+const PORTAL_STEPS: Cost = 4;
 /// A start is taken to be at a watershed if the second search needs more expansions than this.
 const MOST_EXPANSIONS: u32 = 1024;
+
+/// Returns how far a path gets in its [`FIRST_STEPS`], in half cells.
+pub fn direction_of(path: &[Step]) -> Vec2 {
+    let (from, to) = (path[0].to, path[FIRST_STEPS.min(path.len() - 1)].to);
+    Vec2::new((to.x - from.x).into(), (to.y - from.y).into())
+}
 
 /// This graph has only some of the moves from its start.
 struct Backward<'a> {
@@ -70,7 +80,10 @@ impl PortalSearchGraph<'_> {
                     < i64::from(index == FIRST_STEPS - 1)
             })
         };
-        let (start, most) = (self.node_of(from), total_cost(path));
+        let has_ties = self.ground.rules.octile.diagonal() >= 2 * STRAIGHT;
+        let margin =
+            if has_ties { self.ground.step_costs(from.cell())[0].saturating_mul(PORTAL_STEPS) } else { 0 };
+        let (start, most) = (self.node_of(from), total_cost(path).saturating_add(margin));
         let mut first_moves = SmallVec::new();
         with_best_instructions(
             #[inline(always)]

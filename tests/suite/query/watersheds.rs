@@ -199,7 +199,10 @@ fn no_character_is_led_to_and_fro_behind_a_fence_on_a_grid() {
     walk_from_watersheds(
         true,
         LONG_STRIDES,
-        seeds_and(1, [3, 9, 12, 47, 56, 80, 81, 97, 166, 189, 205, 233, 258, 426, 465, 473]),
+        seeds_and(
+            1,
+            [3, 9, 12, 47, 56, 80, 81, 97, 166, 189, 205, 233, 258, 335, 377, 426, 465, 473, 488, 542],
+        ),
     );
 }
 
