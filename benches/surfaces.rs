@@ -121,17 +121,24 @@ fn measure(name: &str) -> Result<()> {
     let [exact, quick] = [all(&request), all(&|pair| fast(request(pair)))];
     let [exact_taut, quick_taut] = [all(&taut), all(&|pair| fast(taut(pair)))];
     let [exact_among, quick_among] = [all(&crowded), all(&|pair| fast(crowded(pair)))];
-    let [plain, tight, among, quick, quick_off, quick_tight, quick_among, by_detour, by_astar] = race(
+    // The target's contenders race alone. The machine's speed would drift while the slow ones took their turns in between.
+    let [quick, quick_off, by_detour] = race(
+        joined.len(),
+        [
+            &|input| ours.route(&quick[input]).is_ok(),
+            &|input| ours.route(&off_centres[input]).is_ok(),
+            &|input| detour.route_on_level(ends(joined[input])).is_some(),
+        ],
+    )
+    .map(|time| time.mean);
+    let [plain, tight, among, quick_tight, quick_among, by_astar] = race(
         joined.len(),
         [
             &|input| ours.route(&exact[input]).is_ok(),
             &|input| ours.route(&exact_taut[input]).is_ok(),
             &|input| ours.route(&exact_among[input]).is_ok(),
-            &|input| ours.route(&quick[input]).is_ok(),
-            &|input| ours.route(&off_centres[input]).is_ok(),
             &|input| ours.route(&quick_taut[input]).is_ok(),
             &|input| ours.route(&quick_among[input]).is_ok(),
-            &|input| detour.route_on_level(ends(joined[input])).is_some(),
             &|input| floors.cost(joined[input]).is_some(),
         ],
     )
