@@ -144,7 +144,7 @@ impl Ground<'_> {
             self.find_turns((start, end), floor_path, (smoothing, false), buffers, watchdog)?;
         if smoothing != Smoothing::None
             && ending == Ending::Reached
-            && let Some(pocket) = self.pocket_on(&buffers.vertices, &floor_path.floors)
+            && let Some(pocket) = self.pocket_on(&buffers.vertices)
         {
             let keeps_step =
                 self.leads_back(pocket, (goal, max_expansions), (floor_path, buffers), watchdog)?;

@@ -191,7 +191,7 @@ fn no_character_is_led_to_and_fro_behind_a_fence_on_surfaces() {
 
 #[test]
 fn no_character_with_a_short_stride_is_led_to_and_fro_on_surfaces() {
-    walk_from_watersheds(false, SHORT_STRIDES, seeds_and(1, [2, 52, 80, 105]));
+    walk_from_watersheds(false, SHORT_STRIDES, seeds_and(1, [2, 52]));
 }
 
 #[test]

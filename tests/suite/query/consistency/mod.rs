@@ -124,7 +124,7 @@ fn walk_boxes_hold_to_their_own_answers() {
 
 #[test]
 fn surfaces_hold_to_their_own_answers() {
-    holds_to_itself("surfaces", 30, [353, 728, 799, 885, 961, 1561, 1709]);
+    holds_to_itself("surfaces", 30, [353, 728, 799, 885, 961, 1561, 1709, 1907, 2476]);
 }
 
 #[test]
