@@ -5,6 +5,8 @@
 # Serves on a free loopback port until the script exits. Sets address, server_pid and scratch.
 start_server() {
     scratch=$(mktemp -d)
+    # The log must exist before it is first read, which may be before the server has started.
+    : >"$scratch/server.log"
     FOOTPATH_STORE="$scratch/footpath.db" "$1" serve --listen 127.0.0.1:0 "${@:2}" >"$scratch/server.log" 2>&1 &
     server_pid=$!
     trap 'kill "$server_pid" 2>/dev/null && wait "$server_pid"; rm -rf "$scratch"' EXIT
